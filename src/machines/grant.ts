@@ -1,0 +1,55 @@
+import { assign, emit, setup } from 'xstate';
+
+/** What a remembered approval covers. It never crosses to another tool. */
+export interface GrantCoverage {
+  tool: string;
+  /** Absent when the grant holds for every session. */
+  session?: string;
+  /** Absent when the human widened the grant to any input. */
+  inputDigest?: string;
+}
+
+export interface GrantContext {
+  covers: GrantCoverage;
+  grantedBy: string;
+  grantedAt: number;
+}
+
+export type GrantEvent = { type: 'grant' | 'revoke'; by: string; at: number };
+
+export type GrantFact = { type: 'receipt'; status: 'recorded' | 'duplicate' };
+
+const types: {
+  context?: GrantContext;
+  events?: GrantEvent;
+  emitted?: GrantFact;
+  input?: GrantCoverage;
+  tags?: 'finished';
+} = {};
+
+/** An approval that a human asked to have remembered. */
+export const grantMachine = setup({
+  types,
+  actions: {
+    recordGrant: assign(({ event }) => ({ grantedBy: event.by, grantedAt: event.at })),
+    receipt: emit((_, { status }: Pick<GrantFact, 'status'>) => ({ type: 'receipt' as const, status })),
+  },
+}).createMachine({
+  id: 'grant',
+  context: ({ input }) => ({ covers: input, grantedBy: '', grantedAt: 0 }),
+  initial: 'new',
+  states: {
+    new: {
+      description: 'Left in the transaction that creates the grant, so it is never stored.',
+      on: { grant: { target: 'active', actions: 'recordGrant' } },
+    },
+    active: {
+      description: 'Approves the requests that it covers, unless a rule denies them.',
+      on: { revoke: { target: 'revoked', actions: { type: 'receipt', params: { status: 'recorded' } } } },
+    },
+    revoked: {
+      tags: 'finished',
+      on: { revoke: { actions: { type: 'receipt', params: { status: 'duplicate' } } } },
+    },
+  },
+});

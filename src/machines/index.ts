@@ -1,0 +1,4 @@
+export { grantMachine, type GrantContext, type GrantEvent } from './grant.js';
+export type { Owner, ProcessIdentity, Verdict } from './owner.js';
+export { promptMachine } from './prompt.js';
+export type { PromptContext, PromptEvent, PromptFact, PromptRequest } from './prompt-protocol.js';

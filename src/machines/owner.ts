@@ -1,0 +1,35 @@
+/** Enough to tell one process from every other, including a later one with the same pid. */
+export interface ProcessIdentity {
+  host: string;
+  /** Differs after a reboot. Empty where the system has no boot id. */
+  boot: string;
+  /** Differs between containers. Empty where the system has no pid namespaces. */
+  pidNamespace: string;
+  pid: number;
+  /** When the process began, in a unit that only the prober reads. */
+  startTime: number;
+}
+
+/** Who holds something. Every later act on it must show the token. */
+export interface Owner {
+  token: string;
+  /** The owner lives while any of these does. */
+  processes: ProcessIdentity[];
+}
+
+/** `unknown` means that there is no way to tell from here, so the lease decides. */
+export type Verdict = 'alive' | 'gone' | 'unknown';
+
+/** What a runtime found when it looked for an owner's processes. */
+export interface Probe {
+  owner: Owner;
+  verdict: Verdict;
+}
+
+export type OwnerProbed = { type: 'ownerProbed' } & Probe;
+
+/** A probe runs outside the write lock, so the owner may have been replaced, or gained a process, since. */
+export function verdictOn(owner: Owner | undefined, probe: Probe | undefined): Verdict | undefined {
+  if (!owner || owner.token !== probe?.owner.token) return undefined;
+  return owner.processes.length <= probe.owner.processes.length ? probe.verdict : undefined;
+}
