@@ -1,0 +1,14 @@
+import type { ProcessIdentity, Verdict } from '../../machines/owner.js';
+
+/** The port for telling processes apart. It is never called under the write lock, and never rejects. */
+export interface Processes {
+  /** This process. */
+  self(): Promise<ProcessIdentity>;
+  /** A process on this host, or `undefined` if it has already ended. */
+  identify(pid: number): Promise<ProcessIdentity | undefined>;
+  /**
+   * `gone` only when it is certain: dead, a zombie, a reused pid, or an earlier boot of this host.
+   * `alive` only when it is the same process. Anything else is `unknown`.
+   */
+  probe(identity: ProcessIdentity): Promise<Verdict>;
+}

@@ -1,0 +1,124 @@
+/**
+ * The port that every store implements. A store keeps rows and knows nothing of statecharts.
+ *
+ * Every method rejects with a `HandraiseError` whose code begins with `store_`, or with `closed` after
+ * `close()`. Times are milliseconds since the epoch. Text comes back exactly as it was written.
+ */
+export interface Store extends StoreReader {
+  /** Made with the store, and the same from every process and path that reaches it. */
+  readonly id: string;
+
+  /**
+   * Takes the store's one write lock. The wait is fair, leaves the event loop free, and ends in
+   * `store_busy`. The engine ends each transaction before it begins the next.
+   */
+  begin(): Promise<StoreTransaction>;
+
+  /**
+   * Calls `onRing` soon after another connection commits, until the returned function is called. A ring is
+   * only a hint: it may be lost, merged or spurious. Listening never throws or keeps the process alive.
+   */
+  listen(onRing: () => void): () => void;
+
+  /** Safe to call twice. */
+  close(): Promise<void>;
+}
+
+/** Reads see all that was committed before they began, and never a part of a commit. */
+export interface StoreReader {
+  getActor(kind: string, id: string): Promise<ActorRow | undefined>;
+  /** Uses an index for every query that has `keys`, `states`, `session` or `idPrefix`. */
+  findActors(query: ActorQuery): Promise<ActorRow[]>;
+  countActors(filter: ActorFilter): Promise<number>;
+  /** The actors that have a timer, soonest first; ties go by `createdSeq`. */
+  soonestTimers(limit: number): Promise<TimerRow[]>;
+  getPayload(kind: string, id: string, name: string): Promise<string | undefined>;
+  /** The entries whose `seq` is above `after`, in order. */
+  readJournal(after: number, limit: number): Promise<JournalRow[]>;
+  /** The highest `seq` ever committed, or 0. */
+  journalHead(): Promise<number>;
+}
+
+/** Holds the write lock until `commit` or `rollback` settles, whether or not it succeeds. */
+export interface StoreTransaction extends StoreReader {
+  /** Writes all or nothing. Once it resolves, the changes survive a power cut and the bell has rung. */
+  commit(changes: Changes): Promise<void>;
+  /** Never rejects, and does nothing once the transaction has ended. */
+  rollback(): Promise<void>;
+}
+
+export interface Changes {
+  /** Inserted, or replaced by kind and id. An actor's `createdSeq` never changes. */
+  actors: ActorRow[];
+  /** Inserted, or replaced by kind, id and name. */
+  payloads: PayloadRow[];
+  /** Numbered by the engine, upward from the head. */
+  journal: JournalRow[];
+}
+
+export interface ActorRow {
+  kind: string;
+  id: string;
+  /** The `seq` of the journal entry that created it. Unique, and the order of every list. */
+  createdSeq: number;
+  /** The version of the machine that wrote the snapshot. */
+  version: number;
+  /** XState's persisted snapshot, as JSON. */
+  snapshot: string;
+  /** The pending delayed events, as JSON. */
+  timers: string;
+  /** When the first of those is due. */
+  dueAt: number | null;
+  /** The path of the active state, such as `running.leased`. */
+  state: string;
+  session: string | null;
+  /** What the actor is looked up by, other than its id. Several actors may share one. */
+  key: string | null;
+}
+
+/** An actor must meet every condition that is given. An empty list matches nothing. */
+export interface ActorFilter {
+  kind: string;
+  states?: readonly string[];
+  session?: string;
+  keys?: readonly string[];
+  /** Matched literally and with case. */
+  idPrefix?: string;
+  /** Only actors with a higher `createdSeq`. */
+  createdAfter?: number;
+}
+
+export interface ActorQuery extends ActorFilter {
+  /** By `createdSeq`; the default is oldest first. */
+  newestFirst?: boolean;
+  limit: number;
+}
+
+export interface TimerRow {
+  kind: string;
+  id: string;
+  dueAt: number;
+}
+
+/** A user's input or result. It is opaque, and lies beside the snapshot so that transitions stay cheap. */
+export interface PayloadRow {
+  kind: string;
+  id: string;
+  name: string;
+  text: string;
+}
+
+export interface JournalRow {
+  seq: number;
+  at: number;
+  kind: string;
+  id: string;
+  session: string | null;
+  event: string;
+  /** State paths, as in `ActorRow.state`. */
+  from: string;
+  to: string;
+  by: string | null;
+  /** Whatever else the kind of actor notes, as a JSON object. */
+  detail: string;
+}

@@ -1,0 +1,44 @@
+import { inspect } from 'node:util';
+
+export type ErrorCode =
+  /** An argument or option is missing, misspelt or of the wrong shape. */
+  | 'invalid_argument'
+  | 'invalid_config'
+  | 'limit_exceeded'
+  /** A guarded call guarded itself, and would wait for its own result. */
+  | 'deadlock'
+  /** A guarded command tried to do what only a human may. */
+  | 'forbidden'
+  | 'closed'
+  /** One stored actor cannot be read. The others are unaffected. */
+  | 'actor_damaged'
+  | 'store_busy'
+  | 'store_full'
+  | 'store_read_only'
+  /** The file is something other than a handraise store. */
+  | 'store_foreign'
+  | 'store_too_new'
+  | 'store_damaged'
+  | 'store_failed';
+
+/** Misuse or a storage fault. Expected outcomes, such as a denial, are values instead. */
+export class HandraiseError extends Error {
+  override readonly name = 'HandraiseError';
+  /** Stable across releases; the message is not. */
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export function hasCode(error: unknown, code: ErrorCode): error is HandraiseError {
+  return error instanceof HandraiseError && error.code === code;
+}
+
+/** JavaScript can throw anything. */
+export function toError(thrown: unknown): Error {
+  if (thrown instanceof Error) return thrown;
+  return new Error(typeof thrown === 'string' ? thrown : inspect(thrown), { cause: thrown });
+}
