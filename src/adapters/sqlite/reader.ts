@@ -1,0 +1,48 @@
+import type { Database, Statement } from 'better-sqlite3';
+import type { ActorRow, JournalRow, StoreReader, TimerRow } from '../../runtime/engine/store.js';
+import { ACTOR_COLUMNS, countActorsSql, findActorsSql, LIMIT, type Sql } from './actor-query.js';
+import type { Connection } from './connection.js';
+
+/**
+ * Serves the store and its transactions alike. They can share a connection because a transaction writes
+ * and commits in one synchronous step, so no read ever falls between the two.
+ */
+export function createReader(connection: Connection): StoreReader {
+  const { db } = connection;
+  const actor = db.prepare<[string, string], ActorRow>(
+    `SELECT ${ACTOR_COLUMNS} FROM actors WHERE kind = ? AND id = ?`,
+  );
+  const timers = db.prepare<[number], TimerRow>(
+    `SELECT kind, id, due_at AS dueAt FROM actors WHERE due_at IS NOT NULL ORDER BY due_at, created_seq ${LIMIT}`,
+  );
+  const payload = db.prepare<[string, string, string], { text: string }>(
+    'SELECT text FROM payloads WHERE kind = ? AND id = ? AND name = ?',
+  );
+  const journal = db.prepare<[number, number], JournalRow>(
+    `SELECT seq, at, kind, id, session, event, from_state AS "from", to_state AS "to", by, detail
+     FROM journal WHERE seq > ? ORDER BY seq ${LIMIT}`,
+  );
+  const head = db.prepare<[], { seq: number }>("SELECT seq FROM sqlite_sequence WHERE name = 'journal'");
+  const find = preparedOnDemand<ActorRow>(db);
+  const count = preparedOnDemand<{ count: number }>(db);
+
+  const read = <T>(work: () => T) => connection.retryWhileBusy(work);
+  return {
+    getActor: (kind, id) => read(() => actor.get(kind, id)),
+    findActors: (query) => read(() => find(findActorsSql(query))),
+    countActors: (filter) => read(() => count(countActorsSql(filter))[0]?.count ?? 0),
+    soonestTimers: (limit) => read(() => timers.all(limit)),
+    getPayload: (kind, id, name) => read(() => payload.get(kind, id, name)?.text),
+    readJournal: (after, limit) => read(() => journal.all(after, limit)),
+    journalHead: () => read(() => head.get()?.seq ?? 0),
+  };
+}
+
+function preparedOnDemand<Row>(db: Database): (sql: Sql) => Row[] {
+  const statements = new Map<string, Statement<Sql['values'], Row>>();
+  return ({ text, values }) => {
+    let statement = statements.get(text);
+    if (!statement) statements.set(text, (statement = db.prepare<Sql['values'], Row>(text)));
+    return statement.all(...values);
+  };
+}

@@ -1,0 +1,54 @@
+import { randomUUID } from 'node:crypto';
+import type { Migration } from './format.js';
+
+/** Step N takes a store from format N - 1 to N. Once released, a step never changes: add another. */
+export const migrations: readonly Migration[] = [
+  (db) => {
+    db.exec(`
+      CREATE TABLE store (id TEXT NOT NULL) STRICT;
+
+      -- created_seq is the rowid, so the equal entries of every index are already in list order.
+      CREATE TABLE actors (
+        created_seq INTEGER PRIMARY KEY,
+        kind        TEXT NOT NULL,
+        id          TEXT NOT NULL,
+        version     INTEGER NOT NULL,
+        state       TEXT NOT NULL,
+        session     TEXT,
+        key         TEXT,
+        due_at      REAL,
+        timers      TEXT NOT NULL,
+        snapshot    TEXT NOT NULL
+      ) STRICT;
+      CREATE UNIQUE INDEX actors_by_id ON actors (kind, id);
+      CREATE INDEX actors_by_kind      ON actors (kind);
+      CREATE INDEX actors_by_state     ON actors (kind, state);
+      CREATE INDEX actors_by_session   ON actors (kind, session, state) WHERE session IS NOT NULL;
+      CREATE INDEX actors_by_key       ON actors (kind, key) WHERE key IS NOT NULL;
+      CREATE INDEX actors_by_due_at    ON actors (due_at) WHERE due_at IS NOT NULL;
+
+      CREATE TABLE payloads (
+        kind TEXT NOT NULL,
+        id   TEXT NOT NULL,
+        name TEXT NOT NULL,
+        text TEXT NOT NULL,
+        PRIMARY KEY (kind, id, name)
+      ) STRICT;
+
+      -- AUTOINCREMENT remembers the highest seq even when its entry has been deleted.
+      CREATE TABLE journal (
+        seq        INTEGER PRIMARY KEY AUTOINCREMENT,
+        at         REAL NOT NULL,
+        kind       TEXT NOT NULL,
+        id         TEXT NOT NULL,
+        session    TEXT,
+        event      TEXT NOT NULL,
+        from_state TEXT NOT NULL,
+        to_state   TEXT NOT NULL,
+        by         TEXT,
+        detail     TEXT NOT NULL
+      ) STRICT;
+    `);
+    db.prepare('INSERT INTO store (id) VALUES (?)').run(randomUUID());
+  },
+];
