@@ -1,0 +1,104 @@
+import { isAssignment, plainWords, readShellLine, type Word } from './shell-line.js';
+
+/** What an `input.command` would run, as far as its text shows. */
+export interface Command {
+  /** Its words, if it is one simple command with nothing to expand. */
+  plain?: string[];
+  /** Every simple command in it, including those handed to `sh -c` or `eval`. */
+  parts: Part[];
+  /** False if it might run something that `parts` lacks. */
+  complete: boolean;
+}
+
+export interface Part {
+  words: Word[];
+  /** The positions of the words that may name a program to run. */
+  starts: number[];
+}
+
+const LENGTH_MAX = 128 * 1024;
+const NESTING_MAX = 4;
+
+const names = (list: string) => new Set(list.split(' '));
+const KEYWORDS = names('! { if then elif else while until do');
+const SHELLS = names('sh bash dash ash ksh zsh fish su');
+/** Each has options of its own, so any later word may be the program that it runs. */
+const WRAPPERS = names(
+  'builtin busybox caffeinate chroot command coproc doas env exec flock function ionice nice nohup npx ' +
+    'setsid stdbuf strace sudo time timeout watch xargs',
+);
+const FIND_ACTIONS = names('-exec -execdir -ok -okdir');
+/** These change what later text means, or have a syntax of their own. */
+const OPAQUE = names('alias case eval trap');
+const UNKNOWN_WORD: Word = { text: '$_', literal: false };
+
+/** Reads a shell line or an argv array. Anything else, or anything too long, is incomplete. */
+export function readCommand(value: unknown): Command {
+  if (typeof value === 'string' && value.length <= LENGTH_MAX) {
+    const line = readShellLine(value);
+    const command: Command = { plain: plainWords(line), parts: [], complete: line.complete };
+    for (const words of line.commands) addPart(command, words, 0);
+    return command;
+  }
+  if (isArgv(value) && value.reduce((length, word) => length + word.length + 1, 0) <= LENGTH_MAX) {
+    const command: Command = { plain: value, parts: [], complete: true };
+    const words = value.map((text) => ({ text, literal: true }));
+    addPart(command, words, 0);
+    return command;
+  }
+  return { parts: [], complete: false };
+}
+
+/** Without its folder, and in lower case, since macOS runs `git` for `GIT`. */
+export function programName(text: string): string {
+  return text.slice(text.lastIndexOf('/') + 1).toLowerCase();
+}
+
+function isArgv(value: unknown): value is string[] {
+  return Array.isArray(value) && value.every((word) => typeof word === 'string');
+}
+
+function addPart(command: Command, words: Word[], depth: number): void {
+  const starts = findStarts(words);
+  const programs = starts.map((start) => programName(words[start]?.text ?? ''));
+  const argumentsOf = (isWanted: (program: string) => boolean) => {
+    const start = starts[programs.findIndex(isWanted)];
+    return start === undefined ? undefined : words.slice(start + 1);
+  };
+
+  command.parts.push({ words: programs.includes('xargs') ? [...words, UNKNOWN_WORD] : words, starts });
+  if (programs.some((program) => OPAQUE.has(program))) command.complete = false;
+
+  const evaluated = argumentsOf((program) => program === 'eval');
+  const shellArguments = argumentsOf((program) => SHELLS.has(program));
+  if (evaluated) addScript(command, evaluated.map((word) => word.text).join(' '), depth + 1);
+  else if (shellArguments) addShellCall(command, shellArguments, depth + 1);
+}
+
+function findStarts(words: Word[]): number[] {
+  const first = words.findIndex(({ text }) => !KEYWORDS.has(text) && !isAssignment(text));
+  const program = programName(words[first]?.text ?? '');
+  const action = program === 'find' ? words.findIndex(({ text }) => FIND_ACTIONS.has(text)) : -1;
+  const runs = (index: number) =>
+    WRAPPERS.has(program) ? index >= first : index === first || (action !== -1 && index > action);
+  return [...words.keys()].filter(runs);
+}
+
+function addShellCall(command: Command, words: Word[], depth: number): void {
+  const flag = words.findIndex(({ text }) => /^-[a-zA-Z]+$/.test(text) && text.includes('c'));
+  if (flag === -1) {
+    // A script file is a program like any other. Without one, the commands come from standard input.
+    const [script] = words;
+    if (!script?.literal || /^[-+]|^\/(dev|proc)\//.test(script.text)) command.complete = false;
+    return;
+  }
+  const scripts = words.slice(flag + 1);
+  if (scripts.length === 0 || !words.every((word) => word.literal)) command.complete = false;
+  for (const { text } of scripts) addScript(command, text, depth);
+}
+
+function addScript(command: Command, script: string, depth: number): void {
+  const line = depth <= NESTING_MAX ? readShellLine(script) : undefined;
+  if (!line?.complete) command.complete = false;
+  for (const words of line?.commands ?? []) addPart(command, words, depth);
+}

@@ -1,0 +1,89 @@
+import { posix } from 'node:path';
+import picomatch from 'picomatch';
+import { allOf, anyOf, type Match } from './match.js';
+import type { FieldPattern } from './rule.js';
+
+const LENGTH_MAX = 4096;
+const BACKTRACKING_STEPS_MAX = 1e9;
+const PARENT_FOLDER = /(?:^|[/\\])\.\.(?:[/\\]|$)/;
+
+/** For an allow: the value, or every item of a list, plainly fits the pattern. */
+export function fitsWithin(pattern: FieldPattern): (value: unknown) => Match {
+  const fits = typeof pattern === 'string' ? textFitsWithin(pattern) : () => 'no' as const;
+  return (value) => {
+    const items: unknown[] = Array.isArray(value) && value.length > 0 ? value : [value];
+    return allOf(
+      items.map((item) => (item === pattern ? 'yes' : typeof item === 'string' ? fits(item) : 'no')),
+    );
+  };
+}
+
+/** For a deny or an ask: the value, or some item of a list, is or could be what the pattern names. */
+export function touches(pattern: FieldPattern): (value: unknown) => Match {
+  const touchesText = typeof pattern === 'string' ? textTouches(pattern) : () => 'maybe' as const;
+  const touchesItem = (item: unknown): Match => {
+    if (item === pattern) return 'yes';
+    if (item === undefined || item === null) return pattern === null ? 'maybe' : 'no';
+    if (pattern === null) return 'no';
+    if (typeof item === 'string') return touchesText(item);
+    // A tool may well take 1 for true, or 80 for '80'.
+    return typeof item === typeof pattern ? 'no' : 'maybe';
+  };
+  return (value) => (Array.isArray(value) ? anyOf(value.map(touchesItem)) : touchesItem(value));
+}
+
+function textFitsWithin(pattern: string): (text: string) => Match {
+  const fits = glob(posix.normalize(pattern), {});
+  // Even `src/link/../x` is refused: where it leads depends on the link.
+  return (text) => (text === '' || PARENT_FOLDER.test(text) ? 'no' : fits(normalize(text)));
+}
+
+function textTouches(written: string): (text: string) => Match {
+  const pattern = posix.normalize(written);
+  // With `bash`, a `*` crosses slashes, so that `*.pem` also stops `keys/a.pem`.
+  const names = glob(pattern, { bash: true });
+  const namesInAnyCase = glob(pattern, { bash: true, nocase: true });
+  const namesFromAnyFolder = glob(unanchor(pattern), { bash: true, nocase: true });
+
+  return (text) => {
+    const path = normalize(text);
+    const exact = anyOf([names(path), names(text)]);
+    if (exact !== 'no') return exact;
+
+    // The tool's working folder is unknown, and so is whether its file system minds case or `\`.
+    const loose = normalize(text.replaceAll('\\', '/'));
+    const anchored = posix.isAbsolute(pattern) && posix.isAbsolute(loose);
+    const resembles = anchored ? namesInAnyCase(loose) : namesFromAnyFolder(`/${loose}`);
+    return PARENT_FOLDER.test(loose) || resembles !== 'no' ? 'maybe' : 'no';
+  };
+}
+
+/** Keeps the pattern from its last fixed name on: any `.ssh` folder, for `~/.ssh/*`. */
+function unanchor(pattern: string): string {
+  const segments = pattern.split('/');
+  const wild = segments.findIndex((segment) => /[*?{]/.test(segment));
+  const tail = segments.slice(wild === -1 ? -1 : Math.max(0, wild - 1)).join('/');
+  return tail.startsWith('*') ? tail : posix.join('**', tail);
+}
+
+function normalize(text: string): string {
+  return text.length > LENGTH_MAX ? text : posix.normalize(text).replace(/(?<=.)\/$/s, '');
+}
+
+function glob(pattern: string, options: picomatch.PicomatchOptions): (text: string) => Match {
+  // picomatch would read these as negation or as a regular expression; in `app/(auth)/[id]` they are a name.
+  const escaped = pattern.replaceAll(/[!"$()+@[\]^|]/g, '\\$&');
+  const flags = options.nocase ? 'si' : 's';
+  const expression = picomatch.makeRe(escaped, {
+    ...options,
+    flags,
+    dot: true,
+    windows: false,
+    fastpaths: false,
+  });
+
+  // A failing match takes up to length ** wildcards steps.
+  const wildcards = pattern.match(/\*+/g)?.length ?? 0;
+  const lengthMax = Math.min(LENGTH_MAX, Math.round(BACKTRACKING_STEPS_MAX ** (1 / wildcards)));
+  return (text) => (text.length > lengthMax ? 'maybe' : expression.test(text) ? 'yes' : 'no');
+}
