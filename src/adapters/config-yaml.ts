@@ -1,0 +1,77 @@
+import {
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  visit,
+  type Document,
+  type ErrorCode,
+} from 'yaml';
+import { checkConfig, type ConfigLayer } from '../runtime/config.js';
+import { HandraiseError, toError } from '../runtime/error.js';
+
+const QUOTE_THE_STAR = "YAML reads a leading * as an alias. Put the pattern in quotes, as in '*'.";
+
+/** For the mistakes that people make, where the parser's own message speaks to a programmer. */
+const MENDS: Partial<Record<ErrorCode, string>> = {
+  BAD_ALIAS: QUOTE_THE_STAR,
+  DUPLICATE_KEY: 'A key appears twice. Keep one, or join the two.',
+  MULTIPLE_DOCS: 'A second YAML document begins here. Remove the "---" and join the two.',
+  TAB_AS_INDENT: 'YAML does not allow tabs as indentation. Use spaces.',
+  TAG_RESOLVE_FAILED: 'YAML reads a leading ! as a tag. Remove it: a pattern cannot be negated.',
+};
+
+/** Throws `invalid_config`, naming the file and the line. */
+export function parseConfigYaml(text: string, path: string): ConfigLayer {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, stringKeys: true });
+  const place = (offset: number) => `${path}, line ${lineCounter.linePos(offset).line}`;
+  const refuse = (offset: number, mend: string) => {
+    const written = text.split('\n')[lineCounter.linePos(offset).line - 1]?.trim().slice(0, 80);
+    const quoted = written ? `cannot read ${JSON.stringify(written)}. ` : '';
+    return new HandraiseError('invalid_config', `${place(offset)}: ${quoted}${mend}`);
+  };
+
+  // A warning means that the parser guessed, and a guess must not become a rule.
+  const [problem] = [...document.errors, ...document.warnings];
+  if (problem) throw refuse(problem.pos[0], MENDS[problem.code] ?? `${problem.message}.`);
+
+  const anchors = new Set<string | undefined>();
+  visit(document, {
+    Value: (_, node) => void anchors.add(node.anchor),
+    Alias(_, alias) {
+      if (!anchors.has(alias.source)) throw refuse(alias.range?.[0] ?? 0, QUOTE_THE_STAR);
+    },
+  });
+
+  return checkConfig(toValue(document, path), {
+    takesMilliseconds: false,
+    locate: (keys) => place(offsetOf(document.contents, keys) ?? 0),
+  });
+}
+
+function toValue(document: Document, path: string): unknown {
+  try {
+    return document.toJS();
+  } catch (cause) {
+    const message = `${path}: ${toError(cause).message}. Write the values out, with fewer aliases.`;
+    throw new HandraiseError('invalid_config', message, { cause });
+  }
+}
+
+/** Where the last of the keys is written or, failing that, the nearest key that holds it. */
+function offsetOf(node: unknown, [key, ...deeper]: PropertyKey[]): number | undefined {
+  if (isMap(node)) {
+    const pair = node.items.find((item) => isScalar(item.key) && item.key.value === key);
+    return pair && (offsetOf(pair.value, deeper) ?? startOf(pair.key));
+  }
+  if (isSeq(node) && typeof key === 'number')
+    return offsetOf(node.items[key], deeper) ?? startOf(node.items[key]);
+  return undefined;
+}
+
+function startOf(node: unknown): number | undefined {
+  return isNode(node) ? node.range?.[0] : undefined;
+}

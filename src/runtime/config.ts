@@ -1,0 +1,115 @@
+import { inspect } from 'node:util';
+import { z } from 'zod';
+import { storedDurationMs, type Duration } from './duration.js';
+import { HandraiseError, toError } from './error.js';
+import { ruleSchema, type Rule } from './policy/rule.js';
+
+/** What `open({ config })` takes. It has the same keys as `config.yaml`, and its settings win. */
+export interface ConfigInput {
+  /** Joined with the file's rules, so a program cannot drop a deny that the human wrote. */
+  rules?: readonly Rule[];
+  prompts?: {
+    /** How long a prompt waits for an answer, unless its request says otherwise. Default `'5m'`. */
+    expiresIn?: Duration;
+    /** How long a guarded call's approval stays good while nobody uses it. Default `'24h'`. */
+    lapsesIn?: Duration;
+    /** How long a running call may go without a sign of life from its runner. Default `'90s'`. */
+    lease?: Duration;
+    /** How many more iterations an approval at an iteration limit adds. Default 10. */
+    extendBy?: number;
+  };
+}
+
+export interface Config {
+  rules: Rule[];
+  prompts: { expiresInMs: number; lapsesInMs: number; leaseMs: number; extendBy: number };
+}
+
+/** Settings from one source, checked, with durations in milliseconds and no defaults yet. */
+export type ConfigLayer = z.output<ReturnType<typeof layerSchema>>;
+
+export interface ConfigSource {
+  /** Only the library takes a number for milliseconds; in a file it could as well mean seconds. */
+  takesMilliseconds: boolean;
+  /** Where the key at this path was written, to begin a message with. */
+  locate(path: PropertyKey[]): string;
+}
+
+const PROBLEMS_SHOWN_MAX = 10;
+
+function layerSchema({ takesMilliseconds }: ConfigSource) {
+  const duration = durationSchema(takesMilliseconds).optional();
+  const count = z
+    .int('Write a whole number, 1 or more.')
+    .min(1, 'Write a whole number, 1 or more.')
+    .optional();
+  // A section is null when it has been left empty, or all its lines are comments.
+  return z.strictObject({
+    rules: z.array(ruleSchema, 'Write a list, with a "-" before each rule.').nullish(),
+    prompts: z
+      .strictObject({ expiresIn: duration, lapsesIn: duration, lease: duration, extendBy: count })
+      .nullish(),
+  });
+}
+
+export function resolveConfig(file: ConfigLayer, overrides: ConfigLayer): Config {
+  return {
+    rules: [...(file.rules ?? []), ...(overrides.rules ?? [])],
+    prompts: {
+      expiresInMs: overrides.prompts?.expiresIn ?? file.prompts?.expiresIn ?? 5 * 60_000,
+      lapsesInMs: overrides.prompts?.lapsesIn ?? file.prompts?.lapsesIn ?? 24 * 3_600_000,
+      leaseMs: overrides.prompts?.lease ?? file.prompts?.lease ?? 90_000,
+      extendBy: overrides.prompts?.extendBy ?? file.prompts?.extendBy ?? 10,
+    },
+  };
+}
+
+/** Throws `invalid_config`, with a line for each problem. */
+export function checkConfig(value: unknown, source: ConfigSource): ConfigLayer {
+  if (value === undefined || value === null) return {};
+  const result = layerSchema(source).safeParse(value, { reportInput: true, error: suggestKeys });
+  if (result.success) return result.data;
+
+  const problems = result.error.issues.flatMap((issue) => describeIssue(issue, source));
+  const hidden = problems.splice(PROBLEMS_SHOWN_MAX).length;
+  if (hidden > 0) problems.push(`And ${hidden} more.`);
+  throw new HandraiseError('invalid_config', problems.join('\n'));
+}
+
+function durationSchema(takesMilliseconds: boolean) {
+  return z.union([z.string(), z.number()], 'Write a duration, such as 90s.').transform((value, context) => {
+    try {
+      // The name is left out here, and `describeIssue` puts the key's whole path in its place.
+      return storedDurationMs(takesMilliseconds ? value : String(value), '');
+    } catch (error) {
+      context.addIssue({ code: 'custom', message: toError(error).message, params: { showsValue: true } });
+      return z.NEVER;
+    }
+  });
+}
+
+function suggestKeys({ code, inst: schema }: z.core.$ZodRawIssue): string | undefined {
+  if (!(schema instanceof z.ZodObject)) return undefined;
+  const keys = Object.keys(schema.shape).join(', ');
+  return code === 'unrecognized_keys'
+    ? `The keys allowed here are: ${keys}.`
+    : `Write "key: value" for any of: ${keys}.`;
+}
+
+function describeIssue(issue: z.core.$ZodIssue, source: ConfigSource): string[] {
+  const name = z.core.toDotPath(issue.path) || 'the config';
+  if (issue.code === 'unrecognized_keys') {
+    return issue.keys.map(
+      (key) =>
+        `${source.locate([...issue.path, key])}: unknown key ${show(key)} in ${name}. ${issue.message}`,
+    );
+  }
+  const subject = `${source.locate(issue.path)}: ${name}`;
+  if (issue.code === 'custom' && issue.params?.['showsValue']) return [`${subject}${issue.message}`];
+  return [`${subject} is ${show(issue.input)}. ${issue.message}`];
+}
+
+function show(value: unknown): string {
+  if (value === null || value === '') return 'empty';
+  return inspect(value, { maxStringLength: 80, maxArrayLength: 4, depth: 1, breakLength: Infinity });
+}
