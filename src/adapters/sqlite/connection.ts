@@ -2,6 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite, { type Database } from 'better-sqlite3';
 import { busy, closed, isBusy, toStoreError } from './faults.js';
 
+const CACHE_KIB = 4096;
+const IDLE_LOG_BYTES = 16 * 1024 * 1024;
+
 /** A SQLite connection that waits without blocking the event loop, and fails with the port's errors. */
 export class Connection {
   readonly db: Database;
@@ -17,11 +20,15 @@ export class Connection {
   }
 
   /** This writes to the file's header, so the file must be known to be ours. */
-  makeDurable(): void {
+  configure(): void {
     this.db.pragma('journal_mode = WAL');
     this.db.pragma('synchronous = FULL');
     // On macOS, a plain fsync leaves the data in the drive's cache.
     this.db.pragma('fullfsync = ON');
+    this.db.pragma('temp_store = MEMORY');
+    this.db.pragma(`cache_size = -${CACHE_KIB}`);
+    // Otherwise the log stays as large as the largest commit ever made it.
+    this.db.pragma(`journal_size_limit = ${IDLE_LOG_BYTES}`);
   }
 
   run<T>(work: () => T): T {

@@ -41,7 +41,7 @@ export async function bringUpToDate(
 ): Promise<void> {
   const { db } = connection;
   const format = await connection.retryWhileBusy(() => inspectFormat(db, migrations));
-  await connection.retryWhileBusy(() => connection.makeDurable());
+  await connection.retryWhileBusy(() => connection.configure());
   if (format === migrations.length) return;
 
   const held = await lock.acquire();

@@ -16,13 +16,15 @@ export function createReader(connection: Connection): StoreReader {
     `SELECT kind, id, due_at AS dueAt FROM actors WHERE due_at IS NOT NULL ORDER BY due_at, created_seq ${LIMIT}`,
   );
   const payload = db.prepare<[string, string, string], { text: string }>(
-    'SELECT text FROM payloads WHERE kind = ? AND id = ? AND name = ?',
+    'SELECT text FROM actors JOIN payloads ON actor = created_seq WHERE kind = ? AND id = ? AND name = ?',
   );
   const journal = db.prepare<[number, number], JournalRow>(
     `SELECT seq, at, kind, id, session, event, from_state AS "from", to_state AS "to", by, detail
      FROM journal WHERE seq > ? ORDER BY seq ${LIMIT}`,
   );
-  const head = db.prepare<[], { seq: number }>("SELECT seq FROM sqlite_sequence WHERE name = 'journal'");
+  const head = db.prepare<[], { seq: number }>(
+    'SELECT max(highest_deleted_seq, coalesce((SELECT max(seq) FROM journal), 0)) AS seq FROM store',
+  );
   const find = preparedOnDemand<ActorRow>(db);
   const count = preparedOnDemand<{ count: number }>(db);
 

@@ -5,7 +5,10 @@ import type { Migration } from './format.js';
 export const migrations: readonly Migration[] = [
   (db) => {
     db.exec(`
-      CREATE TABLE store (id TEXT NOT NULL) STRICT;
+      CREATE TABLE store (
+        id                  TEXT NOT NULL,
+        highest_deleted_seq INTEGER NOT NULL DEFAULT 0
+      ) STRICT;
 
       -- created_seq is the rowid, so the equal entries of every index are already in list order.
       CREATE TABLE actors (
@@ -27,17 +30,16 @@ export const migrations: readonly Migration[] = [
       CREATE INDEX actors_by_key       ON actors (kind, key) WHERE key IS NOT NULL;
       CREATE INDEX actors_by_due_at    ON actors (due_at) WHERE due_at IS NOT NULL;
 
+      -- actor is a created_seq. Ids are random, and would scatter a batch over the whole index.
       CREATE TABLE payloads (
-        kind TEXT NOT NULL,
-        id   TEXT NOT NULL,
-        name TEXT NOT NULL,
-        text TEXT NOT NULL,
-        PRIMARY KEY (kind, id, name)
+        actor INTEGER NOT NULL,
+        name  TEXT NOT NULL,
+        text  TEXT NOT NULL,
+        PRIMARY KEY (actor, name)
       ) STRICT;
 
-      -- AUTOINCREMENT remembers the highest seq even when its entry has been deleted.
       CREATE TABLE journal (
-        seq        INTEGER PRIMARY KEY AUTOINCREMENT,
+        seq        INTEGER PRIMARY KEY,
         at         REAL NOT NULL,
         kind       TEXT NOT NULL,
         id         TEXT NOT NULL,
@@ -48,6 +50,10 @@ export const migrations: readonly Migration[] = [
         by         TEXT,
         detail     TEXT NOT NULL
       ) STRICT;
+      -- A seq is never reused. AUTOINCREMENT would see to that too, but writes a page more in every commit.
+      CREATE TRIGGER remember_deleted_seq AFTER DELETE ON journal BEGIN
+        UPDATE store SET highest_deleted_seq = max(highest_deleted_seq, old.seq);
+      END;
     `);
     db.prepare('INSERT INTO store (id) VALUES (?)').run(randomUUID());
   },

@@ -1,24 +1,34 @@
 import type { Database } from 'better-sqlite3';
-import type { ActorRow, Changes, JournalRow, PayloadRow } from '../../runtime/engine/store.js';
+import type { Changes } from '../../runtime/engine/store.js';
 
 /** Gives the function that writes a transaction's changes. The caller holds the lock, and commits. */
 export function prepareWriter(db: Database): (changes: Changes) => void {
-  const putActor = db.prepare<ActorRow>(`
-    INSERT INTO actors (created_seq, kind, id, version, state, session, key, due_at, timers, snapshot)
-    VALUES (:createdSeq, :kind, :id, :version, :state, :session, :key, :dueAt, :timers, :snapshot)
+  // SQLite rewrites the index of every column that is set, changed or not. This spares the key's.
+  const advanceActor = db.prepare(`
+    UPDATE actors SET version = ?, state = ?, session = ?, due_at = ?, timers = ?, snapshot = ?
+    WHERE created_seq = ? AND kind = ? AND id = ? AND key IS ?`);
+  const putActor = db.prepare(`
+    INSERT INTO actors (version, state, session, due_at, timers, snapshot, created_seq, kind, id, key)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (kind, id) DO UPDATE SET
-      version = :version, state = :state, session = :session, key = :key,
-      due_at = :dueAt, timers = :timers, snapshot = :snapshot`);
-  const putPayload = db.prepare<PayloadRow>(`
-    INSERT INTO payloads (kind, id, name, text) VALUES (:kind, :id, :name, :text)
-    ON CONFLICT (kind, id, name) DO UPDATE SET text = :text`);
-  const appendEntry = db.prepare<JournalRow>(`
+      version = excluded.version, state = excluded.state, session = excluded.session, key = excluded.key,
+      due_at = excluded.due_at, timers = excluded.timers, snapshot = excluded.snapshot`);
+  const putPayload = db.prepare(`
+    INSERT INTO payloads (actor, name, text)
+    VALUES ((SELECT created_seq FROM actors WHERE kind = ? AND id = ?), ?, ?)
+    ON CONFLICT (actor, name) DO UPDATE SET text = excluded.text`);
+  const appendEntry = db.prepare(`
     INSERT INTO journal (seq, at, kind, id, session, event, from_state, to_state, by, detail)
-    VALUES (:seq, :at, :kind, :id, :session, :event, :from, :to, :by, :detail)`);
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`);
 
   return ({ actors, payloads, journal }) => {
-    for (const actor of actors) putActor.run(actor);
-    for (const payload of payloads) putPayload.run(payload);
-    for (const entry of journal) appendEntry.run(entry);
+    for (const { version, state, session, dueAt, timers, snapshot, createdSeq, kind, id, key } of actors) {
+      const values = [version, state, session, dueAt, timers, snapshot, createdSeq, kind, id, key];
+      if (advanceActor.run(...values).changes === 0) putActor.run(...values);
+    }
+    for (const { kind, id, name, text } of payloads) putPayload.run(kind, id, name, text);
+    for (const { seq, at, kind, id, session, event, from, to, by, detail } of journal) {
+      appendEntry.run(seq, at, kind, id, session, event, from, to, by, detail);
+    }
   };
 }

@@ -2,7 +2,7 @@
  * The port that every store implements. A store keeps rows and knows nothing of statecharts.
  *
  * Every method rejects with a `HandraiseError` whose code begins with `store_`, or with `closed` after
- * `close()`. Times are milliseconds since the epoch. Text comes back exactly as it was written.
+ * `close()`. Times are milliseconds since the epoch. Well-formed text comes back exactly as written.
  */
 export interface Store extends StoreReader {
   /** Made with the store, and the same from every process and path that reaches it. */
@@ -50,7 +50,7 @@ export interface StoreTransaction extends StoreReader {
 export interface Changes {
   /** Inserted, or replaced by kind and id. An actor's `createdSeq` never changes. */
   actors: ActorRow[];
-  /** Inserted, or replaced by kind, id and name. */
+  /** Inserted, or replaced by kind, id and name. Its actor is already stored, or among `actors`. */
   payloads: PayloadRow[];
   /** Numbered by the engine, upward from the head. */
   journal: JournalRow[];
