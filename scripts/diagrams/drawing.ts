@@ -1,0 +1,34 @@
+import type { TextBlock } from './typeset.js';
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export interface Rectangle extends Point {
+  width: number;
+  height: number;
+}
+
+export interface Box extends Rectangle {
+  look: 'state' | 'compound' | 'finished' | 'start' | 'panel';
+  /** How far down the line runs that parts a state's heading from its reactions. */
+  ruleAt?: number;
+}
+
+export type PlacedText = Point & TextBlock;
+
+export interface Route {
+  points: Point[];
+  /** It passes behind this, and behind no other text. */
+  label?: PlacedText;
+}
+
+/** A chart with everything in its place. Boxes are listed back to front. */
+export interface Drawing {
+  width: number;
+  height: number;
+  boxes: Box[];
+  texts: PlacedText[];
+  routes: Route[];
+}

@@ -1,0 +1,21 @@
+import { StateMachine } from 'xstate';
+import * as exported from '../../src/machines/index.js';
+import { chartOf } from './chart.js';
+import { toJson } from './json.js';
+import { layOut } from './layout.js';
+import { toMermaid } from './mermaid.js';
+import { pageOf } from './page.js';
+import { toSvg } from './svg.js';
+
+/** What belongs in `visualizations/`, by file name: three files for each exported machine. */
+export async function diagramFiles(): Promise<Map<string, string>> {
+  const files = new Map<string, string>();
+  for (const machine of Object.values<unknown>(exported)) {
+    if (!(machine instanceof StateMachine)) continue;
+    const chart = chartOf(machine.root);
+    files.set(`${chart.name}.svg`, toSvg(chart.name, pageOf(chart, await layOut(chart))));
+    files.set(`${chart.name}.mmd`, toMermaid(chart));
+    files.set(`${chart.name}.json`, toJson(machine.config));
+  }
+  return files;
+}

@@ -1,0 +1,67 @@
+import elkjs, { type ElkNode, type ElkShape } from 'elkjs';
+import { cardOf, textsAt } from './card.js';
+import { statesIn, type State } from './chart.js';
+import { collisionsIn, crossingsIn } from './collisions.js';
+import type { Box, Drawing, Rectangle, Route } from './drawing.js';
+import { LABEL_PADDING, anyState, elkGraphOf, type Edge } from './elk-graph.js';
+
+/** ELK's result varies a good deal with its seed, so a fixed few compete. */
+const SEEDS = [1, 2, 3, 4, 5, 6, 7, 8];
+const WIDTH_PER_CROSSING = 30;
+
+const costOf = (drawing: Drawing) => drawing.width + WIDTH_PER_CROSSING * crossingsIn(drawing);
+
+/** The narrowest and least tangled layout in which no text is hidden. */
+export async function layOut(chart: State): Promise<Drawing> {
+  const elk = new elkjs.default();
+  const graphs = await Promise.all(SEEDS.map((seed) => elk.layout(elkGraphOf(chart, seed))));
+  const drawings = graphs.map((graph) => drawingOf(chart, graph)).toSorted((a, b) => costOf(a) - costOf(b));
+  const best = drawings.find((drawing) => collisionsIn(drawing).length === 0);
+  if (best) return best;
+  const collisions = new Set(drawings.flatMap(collisionsIn));
+  throw new Error(
+    `Every layout of "${chart.name}" hides some text: ${[...collisions].join('; ')}. ` +
+      'Try more seeds, or wider spacing in elk-graph.ts.',
+  );
+}
+
+function drawingOf(chart: State, graph: ElkNode): Drawing {
+  const states = [anyState(chart), ...chart.children.flatMap(statesIn)];
+  const { width, height } = rectangleOf(graph);
+  const drawing: Drawing = { width, height, boxes: [], texts: [], routes: graph.edges?.map(routeOf) ?? [] };
+  for (const node of nodesIn(graph)) {
+    const place = rectangleOf(node);
+    const state = states.find(({ id }) => id === node.id);
+    const card = state && cardOf(state);
+    drawing.boxes.push({ ...place, look: lookOf(state), ruleAt: card?.ruleAt });
+    if (card) drawing.texts.push(...textsAt(card, place));
+  }
+  return drawing;
+}
+
+function nodesIn({ children = [] }: ElkNode): ElkNode[] {
+  return children.flatMap((node) => [node, ...nodesIn(node)]);
+}
+
+function rectangleOf({ x = 0, y = 0, width = 0, height = 0 }: ElkShape): Rectangle {
+  return { x, y, width, height };
+}
+
+function lookOf(state?: State): Box['look'] {
+  if (!state) return 'start';
+  if (state.children.length > 0) return 'compound';
+  return state.finished ? 'finished' : 'state';
+}
+
+function routeOf({ sections = [], labels = [], text, backwards }: Edge): Route {
+  const points = sections.flatMap(({ startPoint, bendPoints = [], endPoint }) => [
+    startPoint,
+    ...bendPoints,
+    endPoint,
+  ]);
+  const [place] = labels.map(rectangleOf);
+  return {
+    points: backwards ? points.toReversed() : points,
+    label: text && place && { ...text, x: place.x + LABEL_PADDING, y: place.y + LABEL_PADDING },
+  };
+}

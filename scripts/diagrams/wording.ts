@@ -1,0 +1,55 @@
+import type { Branch, State } from './chart.js';
+
+export type Style = 'title' | 'name' | 'note' | 'tag' | 'event' | 'timer' | 'guard' | 'action' | 'receipt';
+
+/** Words in one style, which stay on one line. */
+export interface Span {
+  style: Style;
+  text: string;
+}
+
+/** Starts on a new line, and may break between its spans. */
+export type Paragraph = Span[];
+
+const span = (style: Style, text: string): Span => ({ style, text });
+
+const listed = (items: string[]) => items.map((item, i) => (i < items.length - 1 ? `${item},` : item));
+
+export const prose = (text = ''): Paragraph => (text.match(/\S+/g) ?? []).map((word) => span('note', word));
+
+/** Such as `approve [3. else] / rememberIfAsked “recorded”`. */
+export function wordBranch(branch: Branch): Paragraph {
+  const { triggers, order, guard, reenters, actions, receipt, description } = branch;
+  return [
+    ...listed(triggers).map((text) => span(text.startsWith('after ') ? 'timer' : 'event', text)),
+    ...(guard ? [span('guard', order ? `[${order}. ${guard}]` : `[${guard}]`)] : []),
+    ...listed(actions).map((text, i) => span('action', i === 0 ? `/ ${text}` : text)),
+    ...(receipt ? [span('receipt', `“${receipt}”`)] : []),
+    ...(reenters ? [span('note', '(starts over)')] : []),
+    ...prose(description),
+  ];
+}
+
+/** What a state says of itself, under its name. */
+export function wordAbout({ type, description, tags }: State): Paragraph[] {
+  const kind = type === 'parallel' || type === 'history' ? [span('tag', `(${type})`)] : [];
+  const marks = [...kind, ...tags.map((tag) => span('tag', `#${tag}`))];
+  return [prose(description), marks].filter((paragraph) => paragraph.length > 0);
+}
+
+export const ROOT_HEADING = 'In any state';
+
+export const LEGEND: Paragraph[] = [
+  [
+    span('event', 'event'),
+    ...prose('or'),
+    span('timer', 'after delay'),
+    span('guard', '[guard]'),
+    span('action', '/ action'),
+    span('receipt', '“the sender’s receipt”'),
+  ],
+  prose('Numbered guards are tried in order.'),
+  prose('What a state does not take goes to the state around it.'),
+  prose('An event listed inside a state does not leave it.'),
+  prose('A dot marks the start, and a double border a finished state.'),
+];

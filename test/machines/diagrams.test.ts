@@ -1,0 +1,112 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { and, createMachine, not } from 'xstate';
+import { chartOf, statesIn } from '../../scripts/diagrams/chart.js';
+import { collisionsIn } from '../../scripts/diagrams/collisions.js';
+import { diagramFiles } from '../../scripts/diagrams/files.js';
+import { toJson } from '../../scripts/diagrams/json.js';
+import { layOut } from '../../scripts/diagrams/layout.js';
+import { toMermaid } from '../../scripts/diagrams/mermaid.js';
+import { pageOf } from '../../scripts/diagrams/page.js';
+import { toSvg } from '../../scripts/diagrams/svg.js';
+import { wordBranch } from '../../scripts/diagrams/wording.js';
+import { promptMachine } from '../../src/machines/index.js';
+
+const receipt = (status) => ({ type: 'receipt', params: { status } });
+
+const kettle = chartOf(
+  createMachine({
+    id: 'kettle',
+    initial: 'cold',
+    on: { drop: '.broken', fill: { actions: receipt('full') }, top: { actions: receipt('full') } },
+    states: {
+      cold: {
+        description: 'Holds <b>"tea" & more</b>;',
+        on: {
+          press: [
+            { guard: { type: 'holdsUnder', params: { cups: 1 } }, actions: receipt('empty') },
+            { guard: and(['plugged', not('open')]), target: 'on', actions: ['click', receipt('recorded')] },
+            {
+              actions: { type: 'receipt', params: ({ event }) => ({ status: 'invalid', reason: event.why }) },
+            },
+          ],
+        },
+      },
+      on: {
+        type: 'parallel',
+        states: {
+          lamp: { entry: 'glow' },
+          water: {
+            initial: 'heating',
+            states: { heating: { after: { 500: 'hot' } }, hot: { always: '#kettle.cold' } },
+          },
+        },
+      },
+      broken: { type: 'final' },
+    },
+  }).root,
+);
+
+const page = pageOf(kettle, await layOut(kettle));
+
+const spell = (branch) =>
+  wordBranch(branch)
+    .map(({ text }) => text)
+    .join(' ');
+
+const linesOf = (chart) =>
+  statesIn(chart).flatMap(({ name, reactions, arrows }) => [
+    ...reactions.map((branch) => `${name}: ${spell(branch)}`),
+    ...arrows.flatMap(({ target, branches }) =>
+      branches.map((branch) => `${name} to ${target}: ${spell(branch)}`),
+    ),
+  ]);
+
+test('visualizations/ shows the machines as they are now', async () => {
+  const files = await diagramFiles();
+  const stored = readdirSync('visualizations').filter((name) => /\.(svg|mmd|json)$/.test(name));
+  const outdated = [...new Set([...files.keys(), ...stored])].filter(
+    (name) => !stored.includes(name) || readFileSync(`visualizations/${name}`, 'utf8') !== files.get(name),
+  );
+  expect([...files.keys()]).toEqual(expect.arrayContaining(['prompt.svg', 'prompt.mmd', 'grant.json']));
+  expect(outdated, 'Run `npm run diagrams`, and delete the files of machines that are gone').toEqual([]);
+});
+
+test('a diagram words every transition, with its guards in order and its receipt', () => {
+  expect(linesOf(kettle)).toEqual([
+    'kettle: fill, top “full”',
+    'kettle to kettle.broken: drop',
+    'cold: press [1. holdsUnder(cups: 1)] “empty”',
+    'cold: press [3. else] “invalid”',
+    'cold to kettle.on: press [2. and(plugged, not(open))] / click “recorded”',
+    'lamp: entry / glow',
+    'heating to kettle.on.water.hot: after 500 ms',
+    'hot to kettle.cold: always',
+  ]);
+});
+
+test('no text on a page is hidden', () => {
+  expect(collisionsIn(page)).toEqual([]);
+});
+
+test('text under other text, or under an arrow, is found', () => {
+  const title = page.texts.find(({ lines }) => lines[0].spans[0].style === 'title');
+  const strike = { points: [0, page.width].map((x) => ({ x, y: title.y + 5 })) };
+  expect(collisionsIn({ ...page, texts: [title, { ...title }], routes: [] })).toEqual([
+    '"kettle" overlaps "kettle"',
+  ]);
+  expect(collisionsIn({ ...page, texts: [title], routes: [strike] })).toEqual([
+    'an arrow runs through "kettle"',
+  ]);
+});
+
+test('markup in a description is shown as text', () => {
+  expect(toSvg('kettle', page)).toContain('Holds &#60;b&#62;"tea" &#38; more&#60;/b&#62;;');
+  expect(toMermaid(kettle)).toContain('Holds #60;b#62;#34;tea#34; #38; more#60;/b#62;#59;');
+});
+
+test('the JSON makes a machine with the same states and transitions', () => {
+  const { actions } = promptMachine.implementations;
+  const imported = createMachine(JSON.parse(toJson(promptMachine.config)), { actions });
+  expect(chartOf(imported.root)).toEqual(chartOf(promptMachine.root));
+});
