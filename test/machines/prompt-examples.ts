@@ -1,0 +1,20 @@
+const request = {
+  session: 'coder',
+  title: 'Push the branch?',
+  inputDigest: 'asked',
+  expiresInMs: 300_000,
+  lapsesInMs: 86_400_000,
+  leaseMs: 90_000,
+};
+
+export const requests = {
+  guard: { ...request, kind: 'guard', tool: 'shell' },
+  ask: { ...request, kind: 'ask', tool: 'shell' },
+  askWithoutTool: { ...request, kind: 'ask' },
+  openQuestion: { ...request, kind: 'question' },
+  choice: { ...request, kind: 'question', choices: ['yes', 'no'] },
+};
+
+export const processOf = (pid) => ({ host: 'laptop', boot: 'boot', pidNamespace: '', pid, startTime: 1 });
+
+export const runnerOf = (token) => ({ token, processes: [processOf(100)] });

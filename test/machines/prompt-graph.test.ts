@@ -1,0 +1,334 @@
+import { isDeepStrictEqual } from 'node:util';
+import { describe, expect, test } from 'vitest';
+import { promptMachine } from '../../src/machines/index.js';
+import { distinct, moves, neverUsed, reachable, statesOf, walkChart } from '../support/chart-walk.js';
+import { processOf, requests, runnerOf } from './prompt-examples.js';
+
+const answers = {
+  approve: { type: 'approve', by: 'ann' },
+  approveAgain: { type: 'approve', by: 'bob', editedInputDigest: 'asked' },
+  approveEdited: { type: 'approve', by: 'ann', editedInputDigest: 'edited' },
+  approveAlways: { type: 'approve', by: 'ann', remember: { scope: 'always', anyInput: false } },
+  deny: { type: 'deny', by: 'ann' },
+  denyAgain: { type: 'deny', by: 'bob', reason: 'Not today.' },
+  yes: { type: 'reply', by: 'ann', text: 'yes' },
+  no: { type: 'reply', by: 'ann', text: 'no' },
+  maybe: { type: 'reply', by: 'ann', text: 'maybe' },
+  blank: { type: 'reply', by: 'ann', text: ' ' },
+  malformed: { type: 'malformedAnswer', reason: 'The edit does not fit the schema.' },
+};
+
+const raises = [
+  { effect: 'ask' },
+  { effect: 'allow', by: 'rule', reason: 'allow: shell' },
+  { effect: 'deny', by: 'rule', reason: 'deny: shell' },
+].flatMap((ruling) => [true, false].map((interactive) => ({ type: 'raise', ruling, interactive })));
+
+const child = processOf(101);
+
+function eventsAbout(token) {
+  const runner = runnerOf(token);
+  const withChild = { token, processes: [...runner.processes, child] };
+  const probes = [
+    ...['alive', 'gone', 'unknown'].map((verdict) => ({ owner: withChild, verdict })),
+    { owner: runner, verdict: 'gone' },
+  ];
+  return [
+    { type: 'claim', runner },
+    { type: 'adopt', token, process: child },
+    ...['renew', 'succeed'].map((type) => ({ type, token })),
+    ...['withdraw', 'interrupt', 'stopped', 'fail'].map((type) => ({ type, token, reason: 'Why.' })),
+    ...probes.map((probe) => ({ type: 'ownerProbed', ...probe })),
+    ...probes.flatMap((probe) => ['done', 'retry'].map((as) => ({ type: 'settle', as, by: 'ann', probe }))),
+  ];
+}
+
+const events = [
+  ...raises,
+  ...Object.entries(answers).map(([name, answer]) => ({ ...answer, name })),
+  { type: 'cancel', reason: 'Why.' },
+  { type: 'forbid', reason: 'Why.' },
+  { type: 'settle', as: 'retry', by: 'ann' },
+  ...['first', 'second'].flatMap(eventsAbout),
+];
+
+function allow(snapshot, { type }) {
+  // The runtime raises a prompt in the transaction that creates it.
+  if (snapshot.matches('new')) return type === 'raise';
+  const { runner, decision } = snapshot.context;
+  if (type !== 'adopt' || !runner) return true;
+  // Each adoption grows the context. One child, under one of the approvals, keeps the walk short.
+  return decision?.name === 'approve' && !runner.processes.includes(child);
+}
+
+const walks = Object.fromEntries(
+  Object.entries(requests).map(([kind, input]) => [kind, walkChart(promptMachine, { input, events, allow })]),
+);
+const { guard } = walks;
+const nodes = Object.values(walks).flatMap((walk) => walk.nodes);
+const steps = Object.values(walks).flatMap((walk) => walk.steps);
+
+const changes = ({ from, to }) => from !== to;
+const isAnswer = ({ event }) => 'name' in event;
+const isRecorded = ({ receipts }) => receipts.includes('recorded');
+const isClaim = (step) => step.event.type === 'claim' && (isRecorded(step) || changes(step));
+const isRunning = ({ snapshot }) => snapshot.matches('running');
+const ends = (some) => some.map(({ to }) => to);
+const stepsFrom = (some) => some.flatMap((node) => node.steps);
+const nodesIn = (state) => nodes.filter(({ snapshot }) => snapshot.matches(state));
+const receiptsOf = (some) => distinct(some.map(({ receipts }) => receipts.join(' and ')));
+
+/** The answers that get each receipt, somewhere among these nodes. */
+function answersByReceipt(some) {
+  const answered = stepsFrom(some).filter(isAnswer);
+  const namesFor = (receipt) =>
+    distinct(
+      answered.filter(({ receipts }) => receipts.join(' and ') === receipt).map(({ event }) => event.name),
+    );
+  return Object.fromEntries(receiptsOf(answered).map((receipt) => [receipt, namesFor(receipt)]));
+}
+
+const answersBut = (names) => distinct(Object.keys(answers).filter((name) => !names.includes(name)));
+
+test('the walk enters every state and takes every transition that the chart declares', () => {
+  expect(neverUsed(promptMachine, steps)).toEqual([]);
+});
+
+describe('raising', () => {
+  test.for([
+    ['guard', 'ask', true, 'pending'],
+    ['guard', 'ask', false, 'denied'],
+    ['guard', 'allow', true, 'approved.unclaimed'],
+    ['guard', 'allow', false, 'approved.unclaimed'],
+    ['guard', 'deny', true, 'denied'],
+    ['ask', 'allow', false, 'approved.recorded'],
+    ['choice', 'allow', true, 'pending'],
+    ['choice', 'allow', false, 'denied'],
+  ])('%s, with policy saying %s and interactive %s, is %s', ([kind, effect, interactive, state]) => {
+    const raise = walks[kind].start.steps.find(
+      ({ event }) => event.ruling.effect === effect && event.interactive === interactive,
+    );
+    expect(raise.to.state).toBe(state);
+  });
+});
+
+describe('deciding', () => {
+  test('every answer gets exactly one receipt', () => {
+    expect(moves(steps.filter((step) => isAnswer(step) && step.receipts.length !== 1))).toEqual([]);
+  });
+
+  test.for([
+    ['guard', ['approve', 'approveAgain', 'approveAlways', 'approveEdited', 'deny', 'denyAgain']],
+    ['ask', ['approve', 'approveAgain', 'approveAlways', 'approveEdited', 'deny', 'denyAgain']],
+    ['askWithoutTool', ['approve', 'approveAgain', 'approveEdited', 'deny', 'denyAgain']],
+    ['openQuestion', ['deny', 'denyAgain', 'maybe', 'no', 'yes']],
+    ['choice', ['deny', 'denyAgain', 'no', 'yes']],
+  ])('a pending %s records the answers that fit it and calls the rest invalid', ([kind, fitting]) => {
+    const pending = walks[kind].nodes.filter(({ state }) => state === 'pending');
+    expect(answersByReceipt(pending)).toEqual({ recorded: fitting, invalid: answersBut(fitting) });
+  });
+
+  test('a recorded answer becomes the decision, as it was given', () => {
+    const recorded = steps.filter((step) => isAnswer(step) && isRecorded(step));
+    expect(moves(recorded)).toEqual([
+      'pending -approve-> approved.recorded',
+      'pending -approve-> approved.unclaimed',
+      'pending -deny-> denied',
+      'pending -reply-> answered',
+    ]);
+    for (const { event, to } of recorded) expect(to.context.decision).toEqual(event);
+  });
+
+  test.for([
+    ['guard', 'approve', ['approve', 'approveAgain']],
+    ['guard', 'approveEdited', ['approveEdited']],
+    ['guard', 'approveAlways', ['approve', 'approveAgain', 'approveAlways']],
+    ['guard', 'deny', ['deny', 'denyAgain']],
+    ['ask', 'approveAgain', ['approve', 'approveAgain']],
+    ['choice', 'yes', ['yes']],
+    ['openQuestion', 'denyAgain', ['deny', 'denyAgain']],
+  ])('once a %s got %s, the same answer is a duplicate and another a conflict', ([kind, first, same]) => {
+    const won = walks[kind].steps.filter((step) => step.event.name === first && isRecorded(step));
+    const later = reachable(ends(won)).filter(({ state }) => state !== 'expired' && state !== 'cancelled');
+    expect(answersByReceipt(later)).toEqual({
+      duplicate: same,
+      conflict: answersBut([same, 'malformed'].flat()),
+      invalid: ['malformed'],
+    });
+  });
+
+  test.for(['expired', 'cancelled'])('an answer to a prompt that is %s is told so', (state) => {
+    expect(answersByReceipt(nodesIn(state))).toEqual({
+      [state]: answersBut(['malformed']),
+      invalid: ['malformed'],
+    });
+  });
+
+  test('the decision never changes once it is made', () => {
+    const rewrites = ({ from, to }) => !isDeepStrictEqual(from.context.decision, to.context.decision);
+    expect(moves(steps.filter((step) => step.from.context.decision && rewrites(step)))).toEqual([]);
+  });
+
+  test('a refused event changes nothing and tells no other actor', () => {
+    const refused = steps.filter(({ receipts }) => receipts.some((status) => status !== 'recorded'));
+    expect(receiptsOf(refused)).toEqual([
+      'cancelled',
+      'conflict',
+      'duplicate',
+      'expired',
+      'invalid',
+      'running',
+      'stale',
+    ]);
+    expect(moves(refused.filter((step) => changes(step) || step.facts.length > 1))).toEqual([]);
+  });
+
+  test('only a winning approval that asks for it is remembered, and for its own tool', () => {
+    const remembered = steps.flatMap(({ from, event, facts }) =>
+      facts.filter(({ type }) => type === 'remembered').map((fact) => [from.state, event.name, fact]),
+    );
+    const fact = { type: 'remembered', by: 'ann', tool: 'shell', scope: 'always', anyInput: false };
+    const forGuardAndAsk = ['pending', 'approveAlways', fact];
+    expect(remembered).toEqual([forGuardAndAsk, forGuardAndAsk]);
+  });
+});
+
+describe('running once', () => {
+  test('there is no way to running without an approval', () => {
+    const approves = (step) =>
+      (step.event.type === 'approve' && isRecorded(step)) || step.event.ruling?.effect === 'allow';
+    const unapproved = reachable([guard.start], (step) => !approves(step));
+    expect(statesOf(unapproved)).toEqual(['cancelled', 'denied', 'expired', 'new', 'pending']);
+  });
+
+  test('there is no way to running without a claim', () => {
+    expect(statesOf(reachable([guard.start], (step) => !isClaim(step)).filter(isRunning))).toEqual([]);
+  });
+
+  test('only a guarded call can be claimed', () => {
+    expect(distinct(steps.filter(isClaim).map(({ from }) => from.context.request.kind))).toEqual(['guard']);
+  });
+
+  test('there is no second claim unless a human allows another try', () => {
+    const claimed = ends(steps.filter(isClaim));
+    const allowsRetry = (step) => step.event.as === 'retry' && isRecorded(step);
+    const claimsAmong = (some) => moves(stepsFrom(some).filter(isClaim));
+    expect(claimsAmong(reachable(claimed, (step) => !allowsRetry(step)))).toEqual([]);
+    expect(claimsAmong(reachable(claimed))).toEqual(['approved.unclaimed -claim-> running.leased']);
+  });
+
+  test.for(['expired', 'denied', 'cancelled'])('nothing runs once a prompt is %s', (state) => {
+    expect(statesOf(reachable(nodesIn(state)))).toEqual([state]);
+    expect(moves(stepsFrom(nodesIn(state)).filter(isClaim))).toEqual([]);
+  });
+
+  test('a wrong token changes nothing', () => {
+    const wrong = steps.filter(({ from, event }) => {
+      const token = event.token ?? (event.probe ?? event).owner?.token;
+      return token !== undefined && token !== from.context.runner?.token;
+    });
+    expect(distinct(wrong.map(({ event }) => event.type))).toEqual([
+      'adopt',
+      'fail',
+      'interrupt',
+      'ownerProbed',
+      'renew',
+      'settle',
+      'stopped',
+      'succeed',
+      'withdraw',
+    ]);
+    expect(moves(wrong.filter((step) => changes(step) || isRecorded(step)))).toEqual([]);
+  });
+
+  test('the outcome becomes unknown on an abort, a dead runner, or a lapsed lease that nobody can check', () => {
+    const losses = steps.filter(({ from, to }) => from.state !== 'unknown' && to.state === 'unknown');
+    expect(
+      distinct(losses.map(({ from, event }) => `${from.state}: ${event.verdict ?? event.type}`)),
+    ).toEqual([
+      'running.leased: gone',
+      'running.leased: interrupt',
+      'running.leased: stopped',
+      'running.overdue: gone',
+      'running.overdue: interrupt',
+      'running.overdue: stopped',
+      'running.overdue: unknown',
+    ]);
+  });
+
+  test('a probe that missed a process adopted since changes nothing', () => {
+    const outdated = steps.filter(({ from, event }) => {
+      const probed = (event.probe ?? event).owner?.processes.length;
+      return probed === 1 && from.context.runner?.processes.length === 2;
+    });
+    expect(distinct(outdated.map(({ event }) => event.type))).toEqual(['ownerProbed', 'settle']);
+    expect(moves(outdated.filter(changes))).toEqual([]);
+  });
+
+  test('a late result still settles an unknown outcome', () => {
+    const results = stepsFrom(nodesIn('unknown')).filter(
+      ({ from, event }) =>
+        ['succeed', 'fail'].includes(event.type) && event.token === from.context.runner.token,
+    );
+    expect(moves(results)).toEqual(['unknown -fail-> failed', 'unknown -succeed-> succeeded']);
+  });
+
+  test('a human settles only an unknown outcome, and never while its runner may be alive', () => {
+    const settled = steps.filter(
+      (step) => step.event.type === 'settle' && (changes(step) || isRecorded(step)),
+    );
+    const told = ({ from, event, to }) =>
+      `${from.state}, runner ${event.probe?.verdict}, ${event.as}: ${to.state}`;
+    expect(distinct(settled.map(told))).toEqual([
+      'unknown, runner gone, done: succeeded',
+      'unknown, runner gone, retry: approved.unclaimed',
+      'unknown, runner unknown, done: succeeded',
+      'unknown, runner unknown, retry: approved.unclaimed',
+    ]);
+  });
+});
+
+describe('ending', () => {
+  const isFinished = ({ snapshot }) => snapshot.hasTag('finished');
+
+  test('nothing changes a finished prompt', () => {
+    expect(moves(stepsFrom(nodes.filter(isFinished)).filter(changes))).toEqual([]);
+  });
+
+  test('only finished states cannot be left', () => {
+    const stuck = nodes.filter((node) => node.steps.every(({ to }) => to.state === node.state));
+    expect(statesOf(stuck.filter((node) => !isFinished(node)))).toEqual([]);
+    expect(statesOf(stuck)).toEqual([
+      'answered',
+      'approved.recorded',
+      'cancelled',
+      'denied',
+      'expired',
+      'failed',
+      'succeeded',
+    ]);
+  });
+
+  test('every undecided prompt, and every unused approval, has a timer that expires it', () => {
+    const starts = Object.values(walks).flatMap(({ start }) => ends(start.steps));
+    const waiting = reachable(starts, (step) => !isClaim(step)).filter((node) => !isFinished(node));
+    const expires = (node) => node.steps.some(({ isTimer, to }) => isTimer && to.state === 'expired');
+    expect(statesOf(waiting)).toEqual(['approved.unclaimed', 'pending']);
+    expect(statesOf(waiting.filter((node) => !expires(node)))).toEqual([]);
+  });
+
+  test('time alone never starts a call, nor ends one that was claimed', () => {
+    expect(moves(steps.filter(({ isTimer }) => isTimer))).toEqual([
+      'approved.unclaimed -after lapse-> expired',
+      'pending -after expiry-> expired',
+      'running.leased -after lease-> running.overdue',
+    ]);
+  });
+
+  test('an asker can cancel a pending prompt or an unclaimed approval, and nothing else', () => {
+    expect(moves(steps.filter((step) => step.event.type === 'cancel' && changes(step)))).toEqual([
+      'approved.unclaimed -cancel-> cancelled',
+      'pending -cancel-> cancelled',
+    ]);
+  });
+});
