@@ -42,3 +42,10 @@ export function toError(thrown: unknown): Error {
   if (thrown instanceof Error) return thrown;
   return new Error(typeof thrown === 'string' ? thrown : inspect(thrown), { cause: thrown });
 }
+
+export function closedError(): HandraiseError {
+  return new HandraiseError(
+    'closed',
+    'This handraise runtime is closed. What it stored is kept: open another to go on.',
+  );
+}

@@ -1,0 +1,34 @@
+import * as z from 'zod';
+import { HandraiseError } from './error.js';
+import { limits } from './limits.js';
+
+/** A session, a tool or a person. Stores index these, and not every store can hold the excluded characters. */
+export const nameArgument = z
+  .string()
+  .refine((name) => name.trim() !== '', 'must not be blank')
+  .refine((name) => !/[\0\p{Surrogate}]/u.test(name), 'must be well-formed text with no NUL')
+  .refine((name) => Buffer.byteLength(name) <= limits.nameBytes, `must be at most ${limits.nameBytes} bytes`);
+
+export const durationArgument = z.union(
+  [z.string(), z.number()],
+  'must be text such as "90s", or milliseconds',
+);
+
+export const functionArgument = z.custom((value) => typeof value === 'function', 'must be a function');
+
+/** Checks what a caller passed. Types cannot: the caller may be JavaScript, or relay what a model wrote. */
+export function parseArgument<T>(schema: z.ZodType<T>, value: unknown, name: string): T {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  throw new HandraiseError('invalid_argument', `${describeIssues(result.error, name)}.`);
+}
+
+export function describeIssues({ issues }: z.ZodError, name: string): string {
+  return issues
+    .slice(0, 3)
+    .map(
+      ({ path, message }) =>
+        `${[name, ...path.map(String)].join('.')}: ${message.replace(/^Invalid input: /, '')}`,
+    )
+    .join('; ');
+}

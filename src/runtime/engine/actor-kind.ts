@@ -1,0 +1,70 @@
+import type { AnyEventObject, AnyStateMachine, AnyStateNode, EventFromLogic, SnapshotFrom } from 'xstate';
+import type { Owner } from '../../machines/owner.js';
+import type { ActorRow } from './store.js';
+
+/** All that the engine knows of a sort of actor. Its functions run under the write lock, so they are pure. */
+export interface ActorKind<M extends AnyStateMachine = AnyStateMachine> {
+  /** Its id is the name of the kind. */
+  machine: M;
+  /** Raise it whenever a stored snapshot or timer id would no longer fit the machine. */
+  version: number;
+  /** Throws if a context read from the store is not one that the machine could have made. */
+  checkContext(context: unknown): void;
+  /** What the actor is found by, besides its id and state. */
+  index(snapshot: SnapshotFrom<M>): { session?: string; key?: string };
+  /** What the journal notes of a transition. Tokens stay out of it. */
+  annotate(event: EventFromLogic<M>, after: SnapshotFrom<M>, before: SnapshotFrom<M>): Annotation;
+  /** Who is probed while the actor is in a state tagged `owned`. The machine takes `ownerProbed`. */
+  owners?(snapshot: SnapshotFrom<M>): Owner[];
+}
+
+export interface Annotation {
+  by?: string;
+  [detail: string]: string | number | boolean | undefined;
+}
+
+/** A delayed event of the machine, with its delay turned into a time. */
+export interface Timer {
+  id: string;
+  dueAt: number;
+  event: AnyEventObject;
+}
+
+export interface Address<M extends AnyStateMachine = AnyStateMachine> {
+  kind: ActorKind<M>;
+  id: string;
+}
+
+export interface StoredActor<M extends AnyStateMachine = AnyStateMachine> extends Address<M> {
+  snapshot: SnapshotFrom<M>;
+  /** Soonest first. */
+  timers: readonly Timer[];
+  row: ActorRow;
+}
+
+export const actorKey = (kind: string, id: string): string => `${kind}/${id}`;
+
+export function isOfKind<M extends AnyStateMachine>(
+  actor: StoredActor,
+  kind: ActorKind<M>,
+): actor is StoredActor<M> {
+  return actor.kind === kind;
+}
+
+/** The stored states in which an actor has the tag. Queries ask the chart this, and list no states. */
+export function statesTagged(machine: AnyStateMachine, tag: string): string[] {
+  return leavesWithin(machine.root, (node) => node.tags.includes(tag));
+}
+
+/** The stored states that lie within a top-level one. */
+export function statesWithin(machine: AnyStateMachine, topState: string): string[] {
+  return leavesWithin(machine.root, (node) => node.path[0] === topState);
+}
+
+export const topStateOf = (path: string): string => path.replace(/\..*/, '');
+
+function leavesWithin(node: AnyStateNode, chosen: (node: AnyStateNode) => boolean): string[] {
+  const children = Object.values(node.states);
+  if (children.length === 0) return chosen(node) ? [node.path.join('.')] : [];
+  return children.flatMap((child) => leavesWithin(child, chosen(node) ? () => true : chosen));
+}

@@ -1,0 +1,100 @@
+import type { AnyStateMachine } from 'xstate';
+import { hasCode } from '../error.js';
+import type { ActorCodec } from './actor-codec.js';
+import type { ActorKind, StoredActor } from './actor-kind.js';
+import type { ActorFilter, StoreReader } from './store.js';
+
+const PAGE_SIZE = 500;
+
+export type RowSource = Pick<StoreReader, 'getActor' | 'findActors' | 'countActors' | 'getPayload'>;
+
+export interface ReaderContext {
+  codec: ActorCodec;
+  warn(warning: Error): void;
+}
+
+type Filter = Omit<ActorFilter, 'kind'>;
+
+/** Reads actors, from the store or from a transaction's view of it. */
+export class ActorReader {
+  readonly #rows: RowSource;
+  readonly #context: ReaderContext;
+
+  constructor(rows: RowSource, context: ReaderContext) {
+    this.#rows = rows;
+    this.#context = context;
+  }
+
+  /** Throws `actor_damaged`. */
+  async get<M extends AnyStateMachine>(kind: ActorKind<M>, id: string): Promise<StoredActor<M> | undefined> {
+    const row = await this.#rows.getActor(kind.machine.id, id);
+    return row && this.#context.codec.decode(kind, row);
+  }
+
+  /** Throws `actor_damaged`: passing over a damaged call would let it run a second time. */
+  async newestWithKey<M extends AnyStateMachine>(
+    kind: ActorKind<M>,
+    key: string,
+  ): Promise<StoredActor<M> | undefined> {
+    const [row] = await this.#rows.findActors({
+      kind: kind.machine.id,
+      keys: [key],
+      newestFirst: true,
+      limit: 1,
+    });
+    return row && this.#context.codec.decode(kind, row);
+  }
+
+  /** Oldest first. A damaged actor is reported and left out. */
+  find<M extends AnyStateMachine>(
+    kind: ActorKind<M>,
+    filter: Filter,
+    limit = Infinity,
+  ): Promise<StoredActor<M>[]> {
+    return this.view(kind, filter, async (actor) => actor, limit);
+  }
+
+  /** As `find`, with a view of each actor. A view that throws `actor_damaged` leaves its actor out too. */
+  async view<M extends AnyStateMachine, V>(
+    kind: ActorKind<M>,
+    filter: Filter,
+    viewOf: (actor: StoredActor<M>) => Promise<V>,
+    limit = Infinity,
+  ): Promise<V[]> {
+    const views: V[] = [];
+    let { createdAfter } = filter;
+    while (views.length < limit) {
+      const pageSize = Math.min(PAGE_SIZE, limit - views.length);
+      const rows = await this.#rows.findActors({
+        ...filter,
+        kind: kind.machine.id,
+        createdAfter,
+        limit: pageSize,
+      });
+      for (const row of rows) {
+        try {
+          views.push(await viewOf(this.#context.codec.decode(kind, row)));
+        } catch (error) {
+          this.skipIfDamaged(error);
+        }
+      }
+      if (rows.length < pageSize) break;
+      createdAfter = rows.at(-1)?.createdSeq;
+    }
+    return views;
+  }
+
+  count(kind: ActorKind, filter: Filter): Promise<number> {
+    return this.#rows.countActors({ ...filter, kind: kind.machine.id });
+  }
+
+  payload({ row }: StoredActor, name: string): Promise<string | undefined> {
+    return this.#rows.getPayload(row.kind, row.id, name);
+  }
+
+  /** Reports a damaged actor, so that the caller can go on without it. Any other error is thrown again. */
+  skipIfDamaged(error: unknown): undefined {
+    if (!hasCode(error, 'actor_damaged')) throw error;
+    this.#context.warn(error);
+  }
+}

@@ -1,0 +1,103 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { HandraiseError } from '../error.js';
+import type { Clock } from './clock.js';
+import { Overlay } from './overlay.js';
+import type { JournalRow, Store, StoreTransaction } from './store.js';
+import type { Timers } from './timers.js';
+import { Transaction, type TransactionContext } from './transaction.js';
+
+/** Real time, whatever the clock: it bounds how long other processes wait for the lock. */
+const WORK_PER_TRANSACTION_MS = 10;
+const MOST_QUEUED_COMMANDS = 100_000;
+
+/** Runs under the write lock, so it only reads and sends through `tx`. If it throws, it leaves no trace. */
+export type Command<T> = (tx: Transaction) => Promise<T>;
+
+interface Queued {
+  /** Returns the way to answer the caller, which waits for the commit. */
+  run(tx: Transaction): Promise<() => void>;
+  reject(error: unknown): void;
+}
+
+interface QueueContext extends TransactionContext {
+  store: Store;
+  clock: Clock;
+  timers: Timers;
+  onCommit(entries: JournalRow[]): void;
+}
+
+/** Group commit: all the commands of one turn of the event loop share a transaction, and its disk sync. */
+export class CommandQueue {
+  readonly #context: QueueContext;
+  #queue: Queued[] = [];
+  #draining: Promise<void> | undefined;
+
+  constructor(context: QueueContext) {
+    this.#context = context;
+  }
+
+  /** Commands run in the order of these calls. Resolves once the command's changes are on disk. */
+  submit<T>(command: Command<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      if (this.#queue.length >= MOST_QUEUED_COMMANDS) {
+        throw new HandraiseError(
+          'limit_exceeded',
+          `${MOST_QUEUED_COMMANDS} operations already wait for the store, which is the limit. Await some before you start more.`,
+        );
+      }
+      const run = async (tx: Transaction) => {
+        const value = await command(tx);
+        return () => resolve(value);
+      };
+      this.#queue.push({ run, reject });
+      this.#draining ??= this.#drain();
+    });
+  }
+
+  /** Resolves when every command so far has been answered. */
+  async flush(): Promise<void> {
+    await this.#draining;
+  }
+
+  async #drain(): Promise<void> {
+    while (this.#queue.length > 0) {
+      await nextTurn();
+      this.#context.onCommit(await this.#runTransaction());
+    }
+    this.#draining = undefined;
+  }
+
+  /** Returns what it added to the journal. */
+  async #runTransaction(): Promise<JournalRow[]> {
+    const { store, clock, timers } = this.#context;
+    const answers: (() => void)[] = [];
+    let locked: StoreTransaction | undefined;
+    try {
+      locked = await store.begin();
+      const stopAt = performance.now() + WORK_PER_TRANSACTION_MS;
+      const isTimeUp = () => performance.now() > stopAt;
+      const overlay = new Overlay(locked, await locked.journalHead());
+      const tx = new Transaction(overlay, this.#context, Math.floor(clock.now()));
+
+      if (await timers.fireOverdue(overlay, tx.at, isTimeUp)) {
+        for (const queued of this.#queue) {
+          answers.push(
+            await overlay.attempt(() => queued.run(tx)).catch((error: unknown) => () => queued.reject(error)),
+          );
+          if (isTimeUp()) break;
+        }
+      }
+
+      const { changes } = overlay;
+      await (changes.journal.length > 0 ? locked.commit(changes) : locked.rollback());
+      this.#queue = this.#queue.slice(answers.length);
+      for (const answer of answers) answer();
+      return changes.journal;
+    } catch (error) {
+      await locked?.rollback();
+      // A fault before any command ran, such as a lock that never came, is a fault for all that wait.
+      for (const queued of this.#queue.splice(0, answers.length || this.#queue.length)) queued.reject(error);
+      return [];
+    }
+  }
+}

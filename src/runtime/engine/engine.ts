@@ -1,0 +1,177 @@
+import type { AnyMachineSnapshot, AnyStateMachine } from 'xstate';
+import { closedError, hasCode, toError } from '../error.js';
+import type { Patience } from '../patience.js';
+import { ActorCodec, vanished } from './actor-codec.js';
+import { statesTagged, type ActorKind, type Address, type StoredActor } from './actor-kind.js';
+import { ActorReader } from './actor-reader.js';
+import { ChangeWatchers } from './change-watchers.js';
+import type { Clock } from './clock.js';
+import { coalesce } from './coalesce.js';
+import { CommandQueue, type Command } from './command-queue.js';
+import type { TailObserver } from './journal-tail.js';
+import type { Link } from './link.js';
+import { Lookout } from './lookout.js';
+import { probe } from './probe.js';
+import type { Processes } from './processes.js';
+import type { JournalRow, Store } from './store.js';
+import { Timers } from './timers.js';
+import type { Payloads, Sent, Unstamped } from './transaction.js';
+
+export interface EngineOptions {
+  store: Store;
+  clock: Clock;
+  processes: Processes;
+  kinds: readonly ActorKind[];
+  links: readonly Link[];
+  /** Hears of faults that have no caller to throw to. It must not throw. */
+  warn: (warning: Error) => void;
+}
+
+/** Runs statecharts whose snapshots live in a store. It serves every machine and knows none of them. */
+export class Engine {
+  readonly clock: Clock;
+  readonly processes: Processes;
+  readonly #store: Store;
+  readonly #warn: (warning: Error) => void;
+  readonly #reader: ActorReader;
+  readonly #timers: Timers;
+  readonly #queue: CommandQueue;
+  readonly #lookout: Lookout;
+  readonly #watchers: ChangeWatchers;
+  #closed: Promise<void> | undefined;
+
+  constructor({ store, clock, processes, kinds, links, warn }: EngineOptions) {
+    this.clock = clock;
+    this.processes = processes;
+    this.#store = store;
+    this.#warn = warn;
+    const context = { codec: new ActorCodec(), links, warn };
+    this.#reader = new ActorReader(store, context);
+    this.#timers = new Timers(kinds, context);
+    this.#lookout = new Lookout({
+      store,
+      clock,
+      fireTimers: () => this.#fireTimers(),
+      probeOwners: async () => {
+        for (const kind of kinds) await this.probeOwners(kind);
+      },
+      onError: (error) => this.warn(error),
+    });
+    this.#watchers = new ChangeWatchers(this.#lookout);
+    const onCommit = (entries: JournalRow[]) => this.#lookout.announce(entries);
+    this.#queue = new CommandQueue({ ...context, store, clock, timers: this.#timers, onCommit });
+  }
+
+  /** Resolves once the command's changes are on disk. */
+  execute<T>(command: Command<T>): Promise<T> {
+    return this.#closed ? Promise.reject(closedError()) : this.#queue.submit(command);
+  }
+
+  /** Sends one event to an actor that is known to exist. */
+  send<M extends AnyStateMachine>(
+    address: Address<M>,
+    event: Unstamped<M>,
+    payloads?: Payloads,
+  ): Promise<Sent<M>> {
+    return this.execute((tx) => tx.sendTo(address, event, payloads));
+  }
+
+  /** A reader of the store as it is now, with every overdue timer fired. It takes no lock otherwise. */
+  async read(): Promise<ActorReader> {
+    await this.#fireTimers();
+    return this.#reader;
+  }
+
+  /** The actor as it is now, after its timers and a probe of its owners. */
+  async get<M extends AnyStateMachine>(kind: ActorKind<M>, id: string): Promise<StoredActor<M> | undefined> {
+    const actor = await (await this.read()).get(kind, id);
+    return actor && kind.owners ? this.#probe(actor) : actor;
+  }
+
+  /** Tells each owned actor of the kind what has become of its owners. */
+  async probeOwners(kind: ActorKind): Promise<void> {
+    if (!kind.owners) return;
+    const owned = await (await this.read()).find(kind, { states: statesTagged(kind.machine, 'owned') });
+    await Promise.all(owned.map((actor) => this.#probe(actor)));
+  }
+
+  /**
+   * Waits until the actor satisfies `isDone` or patience runs out, and returns it as it is then.
+   * A state that comes and goes between two looks is not seen.
+   */
+  async until<M extends AnyStateMachine>(
+    { kind, id }: Address<M>,
+    isDone: (actor: StoredActor<M>) => boolean,
+    patience: Patience,
+  ): Promise<StoredActor<M>> {
+    const look = async () => (await this.get(kind, id)) ?? vanished(kind, id);
+    if (this.#closed || patience.isOver) return look();
+    const stops: (() => void)[] = [];
+    try {
+      return await new Promise((resolve, reject) => {
+        const check = coalesce(async () => {
+          const actor = await look();
+          if (isDone(actor) || patience.isOver) resolve(actor);
+        }, reject);
+        stops.push(
+          this.#watchers.watch(kind.machine.id, id, { check, error: reject }),
+          patience.onOver(check),
+        );
+      });
+    } finally {
+      for (const stop of stops) stop();
+    }
+  }
+
+  /** Gives each journal entry after `after`, or from now on, until the returned function is called. */
+  follow(after: number | undefined, observer: TailObserver): () => void {
+    if (this.#closed) throw closedError();
+    const following = this.#lookout.follow(after, observer);
+    return () => following.stop();
+  }
+
+  /** The `seq` of the latest journal entry, with every overdue timer fired. */
+  async journalHead(): Promise<number> {
+    await this.#fireTimers();
+    return this.#store.journalHead();
+  }
+
+  /** Reports a fault in background work. Being closed is no fault. */
+  warn(error: unknown): void {
+    if (!hasCode(error, 'closed')) this.#warn(toError(error));
+  }
+
+  /** Commits what is queued, then fails whoever still waits with `closed`. */
+  close(): Promise<void> {
+    return (this.#closed ??= this.#queue.flush().then(() => {
+      this.#lookout.failAll(closedError());
+      return this.#store.close();
+    }));
+  }
+
+  /** Returns when the next timer is due. */
+  async #fireTimers(): Promise<number | undefined> {
+    if (this.#closed) throw closedError();
+    const timer = await this.#timers.soonest(this.#store);
+    if (!timer || timer.dueAt > this.clock.now()) return timer?.dueAt;
+    // Every transaction begins by firing them.
+    await this.execute(async () => {});
+    return (await this.#timers.soonest(this.#store))?.dueAt;
+  }
+
+  async #probe<M extends AnyStateMachine>(actor: StoredActor<M>): Promise<StoredActor<M>> {
+    const { kind, id }: StoredActor = actor;
+    const snapshot: AnyMachineSnapshot = actor.snapshot;
+    if (!snapshot.hasTag('owned')) return actor;
+    const probes = await Promise.all(
+      (kind.owners?.(snapshot) ?? []).map((owner) => probe(this.processes, owner)),
+    );
+    const events = probes
+      .map((found) => ({ type: 'ownerProbed', ...found }))
+      // Most verdicts change nothing, and are not worth the write lock.
+      .filter((event) => snapshot.can({ ...event, at: this.clock.now() }));
+    if (events.length === 0) return actor;
+    await Promise.all(events.map((event) => this.send({ kind, id }, event)));
+    return (await this.#reader.get(actor.kind, id)) ?? actor;
+  }
+}

@@ -1,0 +1,105 @@
+import type { Clock } from './clock.js';
+import { coalesce } from './coalesce.js';
+import { JournalTail, type TailObserver } from './journal-tail.js';
+import type { JournalRow, Store } from './store.js';
+
+/** Real time, whatever the clock: it covers a lost ring, a step of the wall clock and an owner's death. */
+const POLL_MS = 1000;
+
+interface LookoutContext {
+  store: Store;
+  clock: Clock;
+  /** Fires overdue timers, and returns when the next is due. */
+  fireTimers(): Promise<number | undefined>;
+  probeOwners(): Promise<void>;
+  onError: (error: unknown) => void;
+}
+
+export interface Following {
+  /** Resolves once no later commit can be missed. */
+  started: Promise<void>;
+  stop(): void;
+}
+
+/**
+ * Listens for the bell, sleeps until the next timer, and polls. It does so only while someone follows the
+ * journal, and that is all that keeps a process alive. With nobody looking, the next read catches up.
+ */
+export class Lookout {
+  readonly #context: LookoutContext;
+  readonly #tails = new Set<JournalTail>();
+  readonly #setAlarm: () => void;
+  readonly #probeOwners: () => void;
+  #stopListening: (() => void) | undefined;
+  #alarm: { dueAt: number; cancel(): void } | undefined;
+
+  constructor(context: LookoutContext) {
+    this.#context = context;
+    this.#setAlarm = coalesce(() => this.#sleepUntilNextTimer(), context.onError);
+    this.#probeOwners = coalesce(() => context.probeOwners(), context.onError);
+  }
+
+  follow(after: number | undefined, observer: TailObserver): Following {
+    this.#stopListening ??= this.#listen();
+    const stop = () => {
+      tail.stop();
+      if (this.#tails.delete(tail) && this.#tails.size === 0) this.#rest();
+    };
+    const tail: JournalTail = new JournalTail(this.#context.store, after, {
+      ...observer,
+      error(error) {
+        stop();
+        observer.error(error);
+      },
+    });
+    this.#tails.add(tail);
+    this.#setAlarm();
+    return { started: tail.started, stop };
+  }
+
+  /** This process has committed these. */
+  announce(entries: JournalRow[]): void {
+    if (this.#tails.size === 0 || entries.length === 0) return;
+    for (const tail of this.#tails) tail.offer(entries);
+    this.#setAlarm();
+  }
+
+  failAll(error: unknown): void {
+    for (const tail of this.#tails) tail.fail(error);
+  }
+
+  #listen(): () => void {
+    const wake = () => {
+      for (const tail of this.#tails) tail.catchUp();
+      this.#setAlarm();
+    };
+    const stopRinging = this.#context.store.listen(wake);
+    const poll = setInterval(() => {
+      wake();
+      this.#probeOwners();
+    }, POLL_MS);
+    return () => {
+      stopRinging();
+      clearInterval(poll);
+    };
+  }
+
+  #rest(): void {
+    this.#stopListening?.();
+    this.#alarm?.cancel();
+    this.#stopListening = this.#alarm = undefined;
+  }
+
+  async #sleepUntilNextTimer(): Promise<void> {
+    if (this.#tails.size === 0) return;
+    const { clock } = this.#context;
+    const dueAt = await this.#context.fireTimers();
+    if (this.#tails.size === 0 || dueAt === this.#alarm?.dueAt) return;
+    this.#alarm?.cancel();
+    const ring = () => {
+      this.#alarm = undefined;
+      this.#setAlarm();
+    };
+    this.#alarm = dueAt === undefined ? undefined : { dueAt, cancel: clock.after(dueAt - clock.now(), ring) };
+  }
+}

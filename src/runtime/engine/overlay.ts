@@ -1,0 +1,145 @@
+import { actorKey } from './actor-kind.js';
+import type { RowSource } from './actor-reader.js';
+import type {
+  ActorFilter,
+  ActorQuery,
+  ActorRow,
+  Changes,
+  JournalRow,
+  PayloadRow,
+  StoreReader,
+  TimerRow,
+} from './store.js';
+
+interface ChangedActor {
+  /** As the store has it; absent for a new actor. */
+  stored: ActorRow | undefined;
+  row: ActorRow;
+}
+
+/** A transaction's changes, held in memory over the store until its one write. Reads see them. */
+export class Overlay implements RowSource {
+  readonly #store: StoreReader;
+  readonly #head: number;
+  readonly #actors = new Map<string, ChangedActor>();
+  readonly #payloads = new Map<string, PayloadRow>();
+  readonly #journal: JournalRow[] = [];
+  /** The store cannot change under the lock, so each count is asked of it once. */
+  readonly #storedCounts = new Map<string, number>();
+  #undo: (() => void)[] = [];
+
+  constructor(store: StoreReader, journalHead: number) {
+    this.#store = store;
+    this.#head = journalHead;
+  }
+
+  get nextSeq(): number {
+    return this.#head + this.#journal.length + 1;
+  }
+
+  get changes(): Changes {
+    return {
+      actors: Array.from(this.#actors.values(), ({ row }) => row),
+      payloads: [...this.#payloads.values()],
+      journal: this.#journal,
+    };
+  }
+
+  /** Keeps what `work` writes only if it returns. Attempts do not nest or overlap. */
+  async attempt<T>(work: () => Promise<T>): Promise<T> {
+    this.#undo = [];
+    try {
+      return await work();
+    } catch (error) {
+      for (const undo of this.#undo.reverse()) undo();
+      throw error;
+    }
+  }
+
+  putActor(row: ActorRow, replaces: ActorRow | undefined): void {
+    const key = actorKey(row.kind, row.id);
+    const earlier = this.#actors.get(key);
+    this.#set(this.#actors, key, { stored: earlier ? earlier.stored : replaces, row });
+  }
+
+  putPayload(row: PayloadRow): void {
+    this.#set(this.#payloads, payloadKey(row.kind, row.id, row.name), row);
+  }
+
+  appendToJournal(entry: Omit<JournalRow, 'seq'>): void {
+    this.#journal.push({ seq: this.nextSeq, ...entry });
+    this.#undo.push(() => this.#journal.pop());
+  }
+
+  async getActor(kind: string, id: string): Promise<ActorRow | undefined> {
+    return this.#actors.get(actorKey(kind, id))?.row ?? this.#store.getActor(kind, id);
+  }
+
+  async getPayload(kind: string, id: string, name: string): Promise<string | undefined> {
+    return this.#payloads.get(payloadKey(kind, id, name))?.text ?? this.#store.getPayload(kind, id, name);
+  }
+
+  async findActors(query: ActorQuery): Promise<ActorRow[]> {
+    const { outdated, current } = this.#changedWithin(query);
+    const stored = await this.#store.findActors({ ...query, limit: query.limit + outdated });
+    const direction = query.newestFirst ? -1 : 1;
+    return [...stored.filter((row) => !this.#isChanged(row)), ...current]
+      .sort((a, b) => direction * (a.createdSeq - b.createdSeq))
+      .slice(0, query.limit);
+  }
+
+  async countActors(filter: ActorFilter): Promise<number> {
+    const key = JSON.stringify(filter);
+    const stored = this.#storedCounts.get(key) ?? (await this.#store.countActors(filter));
+    this.#storedCounts.set(key, stored);
+    const { outdated, current } = this.#changedWithin(filter);
+    return stored - outdated + current.length;
+  }
+
+  /** The actors with a timer, soonest first. */
+  async soonestTimers(limit: number): Promise<TimerRow[]> {
+    const stored = await this.#store.soonestTimers(limit + this.#actors.size);
+    const timers = stored.filter((timer) => !this.#isChanged(timer));
+    for (const { row } of this.#actors.values()) {
+      if (row.dueAt !== null) timers.push({ kind: row.kind, id: row.id, dueAt: row.dueAt });
+    }
+    return timers.sort((a, b) => a.dueAt - b.dueAt).slice(0, limit);
+  }
+
+  /** How many of the store's matches have since been changed, and which changed actors match now. */
+  #changedWithin(filter: ActorFilter): { outdated: number; current: ActorRow[] } {
+    let outdated = 0;
+    const current: ActorRow[] = [];
+    for (const { stored, row } of this.#actors.values()) {
+      if (stored && matches(stored, filter)) outdated++;
+      if (matches(row, filter)) current.push(row);
+    }
+    return { outdated, current };
+  }
+
+  #isChanged({ kind, id }: { kind: string; id: string }): boolean {
+    return this.#actors.has(actorKey(kind, id));
+  }
+
+  #set<V>(map: Map<string, V>, key: string, value: V): void {
+    const earlier = map.get(key);
+    map.set(key, value);
+    this.#undo.push(() => (earlier === undefined ? map.delete(key) : map.set(key, earlier)));
+  }
+}
+
+const payloadKey = (kind: string, id: string, name: string) => `${name}/${actorKey(kind, id)}`;
+
+function matches(
+  row: ActorRow,
+  { kind, states, session, keys, idPrefix, createdAfter }: ActorFilter,
+): boolean {
+  return (
+    row.kind === kind &&
+    (keys === undefined || (row.key !== null && keys.includes(row.key))) &&
+    (states === undefined || states.includes(row.state)) &&
+    (session === undefined || row.session === session) &&
+    (idPrefix === undefined || row.id.startsWith(idPrefix)) &&
+    (createdAfter === undefined || row.createdSeq > createdAfter)
+  );
+}

@@ -1,0 +1,9 @@
+import type { Owner, Probe } from '../../machines/owner.js';
+import type { Processes } from './processes.js';
+
+/** An owner is alive while any of its processes is, and gone only when all of them are. */
+export async function probe(processes: Processes, owner: Owner): Promise<Probe> {
+  const verdicts = await Promise.all(owner.processes.map((identity) => processes.probe(identity)));
+  const verdict = (['alive', 'unknown'] as const).find((wanted) => verdicts.includes(wanted)) ?? 'gone';
+  return { owner, verdict };
+}

@@ -1,0 +1,26 @@
+const listenersBySignal = new WeakMap<AbortSignal, Set<(reason: unknown) => void>>();
+
+/**
+ * Calls the listener when any of the signals aborts from now on, and returns the way to stop listening.
+ * Each signal gets one real listener, since Node warns of a leak when eleven parallel calls share one.
+ */
+export function onAbort(signals: readonly AbortSignal[], listener: (reason: unknown) => void): () => void {
+  const sets = signals.map((signal) => listenersOf(signal).add(listener));
+  return () => {
+    for (const listeners of sets) listeners.delete(listener);
+  };
+}
+
+export const anyAborted = (signals: readonly AbortSignal[]): boolean =>
+  signals.some(({ aborted }) => aborted);
+
+function listenersOf(signal: AbortSignal): Set<(reason: unknown) => void> {
+  const known = listenersBySignal.get(signal);
+  if (known) return known;
+  const listeners = new Set<(reason: unknown) => void>();
+  listenersBySignal.set(signal, listeners);
+  signal.addEventListener('abort', () => listeners.forEach((listener) => listener(signal.reason)), {
+    once: true,
+  });
+  return listeners;
+}
