@@ -52,6 +52,7 @@ export type Ruling = { effect: 'ask' } | { effect: 'allow' | 'deny'; by: 'rule' 
 type FromAsker =
   | { type: 'raise'; ruling: Ruling; interactive: boolean }
   | { type: 'cancel'; reason: string }
+  /** A deny rule matches the approved input. */
   | { type: 'forbid'; reason: string };
 
 type FromHuman =
@@ -63,9 +64,12 @@ type FromRunner =
   | { type: 'claim'; runner: Owner }
   | { type: 'renew'; token: string }
   | { type: 'adopt'; token: string; process: ProcessIdentity }
+  /** The runner holds the claim, and gives it up without having called the function. */
   | { type: 'withdraw'; token: string; reason: string }
+  /** The function was told to stop, and may still be at work. */
   | { type: 'interrupt'; token: string; reason: string }
-  | { type: 'stopped'; token: string }
+  /** The function was told to stop, and has thrown. */
+  | { type: 'stopped'; token: string; reason: string }
   /** `reason` says why the value was not kept. */
   | { type: 'succeed'; token: string; reason?: string }
   | { type: 'fail'; token: string; reason: string };

@@ -140,6 +140,7 @@ export const promptMachine = promptSetup.createMachine({
         adopt: { guard: 'showsToken', actions: ['addProcess', recorded] },
         withdraw: { guard: 'showsToken', ...cancel },
         interrupt: { guard: 'showsToken', target: 'unknown', actions: 'remarkReason' },
+        stopped: { guard: 'showsToken', target: 'unknown', actions: ['dropClaimingProcess', 'remarkReason'] },
         ownerProbed: {
           guard: 'runnerIsGone',
           target: 'unknown',

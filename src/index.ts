@@ -1,0 +1,18 @@
+export { open, type OpenOptions } from './open.js';
+export type { ConfigInput } from './runtime/config.js';
+export type { Duration } from './runtime/duration.js';
+export type { Clock } from './runtime/engine/clock.js';
+export { HandraiseError, type ErrorCode } from './runtime/error.js';
+export type { EventFilter, JournalEvent } from './runtime/events.js';
+export type { Grant, Grants } from './runtime/grants/grants.js';
+export type { Handraise, SessionOptions } from './runtime/handraise.js';
+export type { WaitOptions } from './runtime/patience.js';
+export type { AnswerOptions, ApproveOptions, DenyOptions, SettleOptions } from './runtime/prompts/answers.js';
+export type { Prompt, PromptState } from './runtime/prompts/prompt-view.js';
+export type { PromptFilter, Prompts, Receipt } from './runtime/prompts/prompts.js';
+export type { DeadlineOutcome } from './runtime/sessions/deadline.js';
+export type { LimitRequest } from './runtime/sessions/iteration-limit.js';
+export type { AskOutcome, GuardOutcome, LimitOutcome, QuestionOutcome } from './runtime/sessions/outcomes.js';
+export type { AskRequest, GuardRequest, Key, QuestionRequest } from './runtime/sessions/request.js';
+export type { CallContext, GuardedFunction } from './runtime/sessions/runner.js';
+export type { GuardedCall, RaisedPrompt, Session } from './runtime/sessions/session.js';

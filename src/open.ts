@@ -1,0 +1,76 @@
+import { mkdir } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import * as z from 'zod';
+import { loadConfig } from './adapters/config-file.js';
+import { systemClock } from './adapters/os/system-clock.js';
+import { systemProcesses } from './adapters/os/system-processes.js';
+import { toStoreError } from './adapters/sqlite/faults.js';
+import { openSqliteStore } from './adapters/sqlite/sqlite-store.js';
+import { functionArgument, parseArgument } from './runtime/arguments.js';
+import type { ConfigInput } from './runtime/config.js';
+import type { Clock } from './runtime/engine/clock.js';
+import type { Store } from './runtime/engine/store.js';
+import { HandraiseError } from './runtime/error.js';
+import { Handraise } from './runtime/handraise.js';
+import { loadPolicy } from './runtime/policy/policy.js';
+import { warnOnce } from './runtime/warn-once.js';
+
+export interface OpenOptions {
+  /** The folder for `config.yaml` and the store. By default `HANDRAISE_HOME`, or `~/.handraise`. */
+  home?: string;
+  /** The path of a SQLite file, or `:memory:`. By default `HANDRAISE_STORE`, or a file in `home`. */
+  store?: string;
+  /** Its settings override those of `config.yaml`, and its rules join them. */
+  config?: ConfigInput;
+  clock?: Clock;
+  /** Hears of faults that have no caller to throw to, such as a damaged actor. By default, `process.emitWarning`. */
+  onWarning?: (warning: Error) => void;
+}
+
+const openOptions = z.strictObject({
+  home: z.string().min(1).optional(),
+  store: z.string().min(1).optional(),
+  config: z.unknown().optional(),
+  clock: z
+    .object({ now: functionArgument, monotonicNow: functionArgument, after: functionArgument })
+    .optional(),
+  onWarning: functionArgument.optional(),
+});
+
+/** Opens the store, and makes it if need be. Any number of processes may have it open at once. */
+export async function open(options: OpenOptions = {}): Promise<Handraise> {
+  parseArgument(openOptions, options, 'options');
+  const { env } = process;
+  const { clock = systemClock, onWarning = (warning) => process.emitWarning(warning) } = options;
+  const home = resolve(options.home ?? (env.HANDRAISE_HOME || join(homedir(), '.handraise')));
+  const config = await loadConfig(join(home, 'config.yaml'), options.config);
+  const policy = await loadPolicy(config.rules);
+  const store = await openStore(options.store ?? (env.HANDRAISE_STORE || join(home, 'handraise.db')));
+  return new Handraise({
+    store,
+    clock,
+    processes: systemProcesses,
+    config,
+    policy,
+    env,
+    warn: warnOnce(onWarning),
+  });
+}
+
+async function openStore(location: string): Promise<Store> {
+  if (location === ':memory:') return openSqliteStore(location);
+  // Only the scheme is shown: the rest of a URL may hold a password.
+  const scheme = /^([a-z][\w+.-]*):\/\//i.exec(location)?.[1];
+  if (scheme) {
+    throw new HandraiseError(
+      'invalid_argument',
+      `The store cannot be a ${scheme}:// URL. Give the path of a SQLite file, or :memory:.`,
+    );
+  }
+  const path = resolve(location);
+  await mkdir(dirname(path), { recursive: true, mode: 0o700 }).catch((error: unknown) => {
+    throw toStoreError(error, path);
+  });
+  return openSqliteStore(path);
+}

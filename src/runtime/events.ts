@@ -1,0 +1,95 @@
+import { AsyncResource } from 'node:async_hooks';
+// The package's index loads two hundred modules, which would double the start-up time of every command.
+import { Observable } from 'rxjs/internal/Observable';
+import * as z from 'zod';
+import { nameArgument, parseArgument } from './arguments.js';
+import { topStateOf } from './engine/actor-kind.js';
+import type { Engine } from './engine/engine.js';
+import type { JournalRow } from './engine/store.js';
+import { hasCode } from './error.js';
+import { isoTime, type IsoTime } from './iso-time.js';
+import { fromJsonText } from './json-text.js';
+
+/** One entry of the journal: an event that changed an actor, or that it refused. */
+export interface JournalEvent {
+  /** Rises in commit order and is never reused, so it serves as a cursor. */
+  seq: number;
+  at: IsoTime;
+  kind: string;
+  id: string;
+  session?: string;
+  event: string;
+  from: string;
+  to: string;
+  /** A person's name, or `rule`, `grant`, `session` or `clock`. */
+  by?: string;
+  /** What the sender was told, such as `recorded` or `conflict`. */
+  receipt?: string;
+  reason?: string;
+  title?: string;
+  tool?: string;
+  /** SHA-256 of the input concerned, as JSON with sorted keys, in base64url. */
+  inputDigest?: string;
+}
+
+export interface EventFilter {
+  /** Starts after this `seq`; 0 is the beginning. By default a live stream starts now. */
+  after?: number;
+  kind?: string;
+  session?: string;
+  id?: string;
+  /** `false` reads the history so far, and completes. */
+  live?: boolean;
+}
+
+const eventFilter = z.strictObject({
+  after: z.int().nonnegative().optional(),
+  kind: nameArgument.optional(),
+  session: nameArgument.optional(),
+  id: nameArgument.optional(),
+  live: z.boolean().default(true),
+});
+
+export function journalEvents(engine: Engine, filter: EventFilter): Observable<JournalEvent> {
+  const {
+    kind,
+    session,
+    id,
+    live,
+    after = live ? undefined : 0,
+  } = parseArgument(eventFilter, filter, 'filter');
+  const isWanted = (row: JournalRow) =>
+    row.kind === (kind ?? row.kind) && row.session === (session ?? row.session) && row.id === (id ?? row.id);
+
+  return new Observable((subscriber) => {
+    const follow = (lastSeq: number) =>
+      engine.follow(after, {
+        // Otherwise a listener would inherit the deadline of whichever caller happened to cause the event.
+        next: AsyncResource.bind((row: JournalRow) => {
+          if (isWanted(row)) subscriber.next(toEvent(row));
+          if (row.seq >= lastSeq) subscriber.complete();
+        }),
+        error: (error) =>
+          live && hasCode(error, 'closed') ? subscriber.complete() : subscriber.error(error),
+      });
+    if (live) return follow(Infinity);
+
+    engine
+      .journalHead()
+      .then((head) => (head > (after ?? 0) ? subscriber.add(follow(head)) : subscriber.complete()))
+      .catch((error: unknown) => subscriber.error(error));
+    return undefined;
+  });
+}
+
+function toEvent({ detail, ...row }: JournalRow): JournalEvent {
+  return {
+    ...row,
+    at: isoTime(row.at),
+    session: row.session ?? undefined,
+    from: topStateOf(row.from),
+    to: topStateOf(row.to),
+    by: row.by ?? undefined,
+    ...fromJsonText<Partial<JournalEvent>>(detail),
+  };
+}

@@ -1,0 +1,91 @@
+import type { Observable } from 'rxjs';
+import * as z from 'zod';
+import { nameArgument, parseArgument } from './arguments.js';
+import type { Config } from './config.js';
+import { Engine, type EngineOptions } from './engine/engine.js';
+import { closedError } from './error.js';
+import { journalEvents, type EventFilter, type JournalEvent } from './events.js';
+import { grantKind } from './grants/grant-kind.js';
+import { Grants } from './grants/grants.js';
+import { links } from './links.js';
+import type { Policy } from './policy/policy.js';
+import { promptKind } from './prompts/prompt-kind.js';
+import type { Prompt } from './prompts/prompt-view.js';
+import { Prompts, promptsNeedingHuman } from './prompts/prompts.js';
+import { CallEnvironment } from './sessions/call-environment.js';
+import { HumanWaitLedger } from './sessions/human-wait-ledger.js';
+import { Session } from './sessions/session.js';
+import type { SessionServices } from './sessions/session-context.js';
+import { Withdrawals } from './sessions/withdrawals.js';
+
+/** Everything that the runtime takes from the world. */
+export interface Ports extends Omit<EngineOptions, 'kinds' | 'links'> {
+  config: Config;
+  policy: Policy;
+  env: Record<string, string | undefined>;
+}
+
+export interface SessionOptions {
+  /** `false` denies at once whatever would ask a human. Rules and grants still apply. */
+  interactive?: boolean;
+}
+
+const sessionOptions = z.strictObject({ interactive: z.boolean().default(true) });
+
+/** One process's way into a store. Get one from `open`. */
+export class Handraise {
+  readonly prompts: Prompts;
+  readonly grants: Grants;
+  readonly #engine: Engine;
+  readonly #services: SessionServices;
+  readonly #closing = new AbortController();
+
+  constructor({ config, policy, env, ...ports }: Ports) {
+    const engine = new Engine({ ...ports, kinds: [promptKind, grantKind], links });
+    const environment = new CallEnvironment(ports.store.id, env);
+    const operator = {
+      name: env.USER || env.USERNAME || 'human',
+      isInsideGuardedCommand: environment.enclosingCalls.length > 0,
+    };
+    this.prompts = new Prompts(engine, operator);
+    this.grants = new Grants(engine, operator);
+    this.#engine = engine;
+    this.#services = {
+      engine,
+      config,
+      policy,
+      environment,
+      ledger: new HumanWaitLedger(engine.clock),
+      withdrawals: new Withdrawals(engine),
+      closing: this.#closing.signal,
+    };
+  }
+
+  session(name: string, options: SessionOptions = {}): Session {
+    return new Session({
+      ...this.#services,
+      name: parseArgument(nameArgument, name, 'the session name'),
+      ...parseArgument(sessionOptions, options, 'options'),
+    });
+  }
+
+  /** All that waits on a human, oldest first: pending prompts, and calls whose outcome is unknown. */
+  inbox(): Promise<Prompt[]> {
+    return promptsNeedingHuman(this.#engine);
+  }
+
+  /** The journal, from every process. A live subscription keeps the process alive, and completes on `close()`. */
+  events(filter: EventFilter = {}): Observable<JournalEvent> {
+    return journalEvents(this.#engine, filter);
+  }
+
+  /** Commits what is queued, aborts running calls, and rejects waiters with `closed`. Pending prompts stay. */
+  close(): Promise<void> {
+    this.#closing.abort(closedError());
+    return this.#engine.close();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+}

@@ -1,0 +1,105 @@
+import * as z from 'zod';
+import type { promptMachine } from '../../machines/prompt.js';
+import { nameArgument, parseArgument } from '../arguments.js';
+import type { ActorReader } from '../engine/actor-reader.js';
+import type { Unstamped } from '../engine/transaction.js';
+import { loadValidator } from '../json-schema.js';
+import { fromJsonText, toJsonText, type JsonText } from '../json-text.js';
+import { checkSize, limits } from '../limits.js';
+import type { StoredPrompt } from './prompt-kind.js';
+import { readPayload, type PromptPayloads } from './prompt-payloads.js';
+
+export interface AnswerOptions {
+  /** Who answers, for the journal. By default, the user of this process. */
+  by?: string;
+  /** Finds the prompt only if it is this session's. */
+  session?: string;
+}
+
+export interface ApproveOptions extends AnswerOptions {
+  /** Runs this in place of the requested input. It must fit the prompt's schema, if there is one. */
+  input?: unknown;
+  /** Also approves later requests for this tool with this input: those of its session, or all. */
+  remember?: 'session' | 'always';
+  /** Widens `remember` to any input of the tool. */
+  anyInput?: boolean;
+}
+
+export interface DenyOptions extends AnswerOptions {
+  /** Reaches the asker, and so the model. */
+  reason?: string;
+}
+
+export interface SettleOptions extends AnswerOptions {
+  /** `done` records that the call took effect. `retry` lets its asker run it once more. */
+  as: 'done' | 'retry';
+}
+
+/** An answer, ready for the chart. */
+export interface Delivery {
+  event: Unstamped<typeof promptMachine>;
+  payloads?: PromptPayloads;
+}
+
+/** An answer that needs a look at its prompt, outside the write lock, before it is ready. */
+export type Draft = Delivery | ((prompt: StoredPrompt, reader: ActorReader) => Promise<Delivery>);
+
+const answerOptions = z.strictObject({ by: nameArgument.optional(), session: nameArgument.optional() });
+
+const approveOptions = answerOptions
+  .extend({
+    input: z.unknown().optional(),
+    remember: z.enum(['session', 'always']).optional(),
+    anyInput: z.boolean().optional(),
+  })
+  .refine(({ remember, anyInput }) => remember !== undefined || !anyInput, '`anyInput` needs `remember`');
+
+const denyOptions = answerOptions.extend({ reason: z.string().optional() });
+
+export const settleOptions = answerOptions.extend({ as: z.enum(['done', 'retry']) });
+
+// Each draft throws if the answer is malformed.
+
+export function draftApproval(options: ApproveOptions, user: string): Draft {
+  const {
+    by = user,
+    input,
+    remember: scope,
+    anyInput = false,
+  } = parseArgument(approveOptions, options, 'options');
+  const event = { type: 'approve', by, remember: scope && { scope, anyInput } } as const;
+  if (input === undefined) return { event };
+
+  const edit = toJsonText(input, 'input');
+  return async (prompt, reader) => {
+    if (edit.digest === prompt.snapshot.context.request.inputDigest) return { event };
+    const misfit = await checkAgainstSchema(edit, await readPayload(reader, prompt, 'schema'));
+    if (misfit)
+      return {
+        event: { type: 'malformedAnswer', by, reason: `The edit does not fit the schema: ${misfit}.` },
+      };
+    return { event: { ...event, editedInputDigest: edit.digest }, payloads: { editedInput: edit.text } };
+  };
+}
+
+export function draftDenial(options: DenyOptions, user: string): Draft {
+  const { by = user, reason } = parseArgument(denyOptions, options, 'options');
+  return {
+    event: { type: 'deny', by, reason: reason ? checkSize(reason, limits.textBytes, 'a reason') : undefined },
+  };
+}
+
+export function draftReply(text: string, options: AnswerOptions, user: string): Draft {
+  const { by = user } = parseArgument(answerOptions, options, 'options');
+  return {
+    event: {
+      type: 'reply',
+      by,
+      text: checkSize(parseArgument(z.string(), text, 'text'), limits.textBytes, 'a reply'),
+    },
+  };
+}
+
+async function checkAgainstSchema(edit: JsonText, schema: string | undefined): Promise<string | undefined> {
+  return schema === undefined ? undefined : (await loadValidator(schema))(fromJsonText(edit.text), 'input');
+}

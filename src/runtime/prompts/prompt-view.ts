@@ -1,0 +1,95 @@
+import type { PromptRequest } from '../../machines/prompt-protocol.js';
+import { damagedActor } from '../engine/actor-codec.js';
+import { topStateOf } from '../engine/actor-kind.js';
+import type { ActorReader } from '../engine/actor-reader.js';
+import { isoTime, type IsoTime } from '../iso-time.js';
+import { fromJsonText } from '../json-text.js';
+import type { StoredPrompt } from './prompt-kind.js';
+import { readEditedInput, readPayload, readRequestedInput } from './prompt-payloads.js';
+
+export const PROMPT_STATES = [
+  'pending',
+  'approved',
+  'running',
+  'unknown',
+  'succeeded',
+  'failed',
+  'answered',
+  'denied',
+  'expired',
+  'cancelled',
+] as const;
+
+export type PromptState = (typeof PROMPT_STATES)[number];
+
+/** A prompt as a human sees it. Its texts come from an agent: show them as text. */
+export interface Prompt {
+  id: string;
+  kind: PromptRequest['kind'];
+  session: string;
+  title: string;
+  tool?: string;
+  /** What runs if it is approved: the human's edit, if there is one. */
+  input?: unknown;
+  /** What the agent asked for, when a human has edited it. */
+  requestedInput?: unknown;
+  choices?: string[];
+  meta?: unknown;
+  state: PromptState;
+  /** Whether asking again finds this prompt. Without a key, nobody can come back for it. */
+  keyed: boolean;
+  raisedAt: IsoTime;
+  expiresAt: IsoTime;
+  decidedAt?: IsoTime;
+  /** A person's name, or `rule`, `grant`, `session` or `clock`. */
+  by?: string;
+  reason?: string;
+  answer?: string;
+  /** It is running, and its runner has let the lease lapse. */
+  overdue?: true;
+}
+
+export async function viewPrompt(reader: ActorReader, prompt: StoredPrompt): Promise<Prompt> {
+  const { request, raisedAt, decision } = prompt.snapshot.context;
+  const [requested, edited, meta] = await Promise.all([
+    readRequestedInput(reader, prompt),
+    readEditedInput(reader, prompt),
+    readPayload(reader, prompt, 'meta'),
+  ]);
+  try {
+    return {
+      id: prompt.id,
+      kind: request.kind,
+      session: request.session,
+      title: request.title,
+      tool: request.tool,
+      input: fromJsonText(edited ?? requested),
+      requestedInput: edited === undefined ? undefined : fromJsonText(requested),
+      choices: request.choices && [...request.choices],
+      meta: fromJsonText(meta),
+      state: stateOf(prompt),
+      keyed: request.identity !== undefined,
+      raisedAt: isoTime(raisedAt),
+      expiresAt: isoTime(raisedAt + request.expiresInMs),
+      decidedAt: decision && isoTime(decision.at),
+      ...accountOf(prompt),
+      answer: decision?.type === 'reply' ? decision.text : undefined,
+      overdue: prompt.snapshot.matches({ running: 'overdue' }) || undefined,
+    };
+  } catch (cause) {
+    throw damagedActor(prompt.row, cause);
+  }
+}
+
+export function stateOf({ row }: StoredPrompt): PromptState {
+  const top = topStateOf(row.state);
+  const state = PROMPT_STATES.find((name) => name === top);
+  if (!state) throw damagedActor(row, `it is stored in the state "${row.state}"`);
+  return state;
+}
+
+/** Who brought the prompt to where it is, and why. */
+export function accountOf({ snapshot }: StoredPrompt): { by?: string; reason?: string } {
+  const { remark, decision } = snapshot.context;
+  return { by: remark?.by ?? decision?.by, reason: remark?.reason ?? decision?.reason };
+}

@@ -1,0 +1,182 @@
+import * as z from 'zod';
+import { nameArgument, parseArgument } from '../arguments.js';
+import { statesTagged, statesWithin } from '../engine/actor-kind.js';
+import type { Engine } from '../engine/engine.js';
+import { probe } from '../engine/probe.js';
+import type { ActorFilter } from '../engine/store.js';
+import { HandraiseError } from '../error.js';
+import { requireHuman, type Operator } from '../human-only.js';
+import { Patience, waitOptions, type WaitOptions } from '../patience.js';
+import {
+  draftApproval,
+  draftDenial,
+  draftReply,
+  settleOptions,
+  type AnswerOptions,
+  type ApproveOptions,
+  type DenyOptions,
+  type Draft,
+  type SettleOptions,
+} from './answers.js';
+import { promptKind, type StoredPrompt } from './prompt-kind.js';
+import { PROMPT_STATES, viewPrompt, type Prompt, type PromptState } from './prompt-view.js';
+
+export interface PromptFilter {
+  state?: PromptState | PromptState[];
+  session?: string;
+  idPrefix?: string;
+  /** The id of the last prompt of the page before. */
+  after?: string;
+  limit?: number;
+}
+
+/** What became of an answer. Only `recorded` changed anything. */
+export interface Receipt {
+  /** `running` is for `settle` alone: the call's runner may still be at work. */
+  status:
+    | 'recorded'
+    | 'duplicate'
+    | 'conflict'
+    | 'expired'
+    | 'cancelled'
+    | 'notFound'
+    | 'invalid'
+    | 'running';
+  reason?: string;
+}
+
+const stateArgument = z.enum(PROMPT_STATES);
+
+const promptFilter = z.strictObject({
+  state: z.preprocess(
+    (state) => (typeof state === 'string' ? [state] : state),
+    z.array(stateArgument).optional(),
+  ),
+  session: nameArgument.optional(),
+  idPrefix: nameArgument.optional(),
+  after: nameArgument.optional(),
+  limit: z.int().nonnegative().optional(),
+});
+
+const idArgument = z.string();
+
+/** The human's side of prompts: finding them and answering them. It needs only the store. */
+export class Prompts {
+  readonly #engine: Engine;
+  readonly #operator: Operator;
+
+  constructor(engine: Engine, operator: Operator) {
+    this.#engine = engine;
+    this.#operator = operator;
+  }
+
+  /** Oldest first. */
+  async list(filter: PromptFilter = {}): Promise<Prompt[]> {
+    const { state, after, ...rest } = parseArgument(promptFilter, filter, 'filter');
+    const createdAfter =
+      after === undefined ? undefined : (await this.#engine.get(promptKind, after))?.row.createdSeq;
+    if (after !== undefined && createdAfter === undefined) {
+      throw new HandraiseError('invalid_argument', `filter.after: there is no prompt ${after}.`);
+    }
+    const states = state?.flatMap((name) => statesWithin(promptKind.machine, name));
+    return listPrompts(this.#engine, { ...rest, states, createdAfter });
+  }
+
+  async get(id: string): Promise<Prompt | undefined> {
+    const prompt = await this.#engine.get(promptKind, parseArgument(idArgument, id, 'id'));
+    return prompt && viewPrompt(await this.#engine.read(), prompt);
+  }
+
+  /** Waits until the prompt is decided, as an onlooker: it counts as no session's human wait. */
+  async wait(id: string, options: WaitOptions = {}): Promise<Prompt | undefined> {
+    const patience = Patience.of(this.#engine.clock, parseArgument(waitOptions, options, 'options'));
+    const prompt = await this.#engine.get(promptKind, parseArgument(idArgument, id, 'id'));
+    if (!prompt) return undefined;
+    const latest = await this.#engine.until(
+      prompt,
+      ({ snapshot }) => !snapshot.hasTag('undecided'),
+      patience,
+    );
+    return viewPrompt(await this.#engine.read(), latest);
+  }
+
+  approve(id: string, options: ApproveOptions = {}): Promise<Receipt> {
+    return this.#answer('approve', id, options, () => draftApproval(options, this.#operator.name));
+  }
+
+  deny(id: string, options: DenyOptions = {}): Promise<Receipt> {
+    return this.#answer('deny', id, options, () => draftDenial(options, this.#operator.name));
+  }
+
+  /** Answers a question. */
+  reply(id: string, text: string, options: AnswerOptions = {}): Promise<Receipt> {
+    return this.#answer('reply', id, options, () => draftReply(text, options, this.#operator.name));
+  }
+
+  /** Says what is to become of a call whose outcome is unknown. */
+  settle(id: string, options: SettleOptions): Promise<Receipt> {
+    return this.#answer('settle', id, options, () => {
+      const { as, by = this.#operator.name } = parseArgument(settleOptions, options, 'options');
+      return async ({ snapshot }) => {
+        const { runner } = snapshot.context;
+        return {
+          event: { type: 'settle', as, by, probe: runner && (await probe(this.#engine.processes, runner)) },
+        };
+      };
+    });
+  }
+
+  async #answer(
+    verb: string,
+    id: string,
+    options: AnswerOptions | undefined,
+    makeDraft: () => Draft,
+  ): Promise<Receipt> {
+    requireHuman(this.#operator, verb);
+    parseArgument(idArgument, id, 'id');
+    const session = options?.session;
+    const isAddressed = (prompt: StoredPrompt | undefined): prompt is StoredPrompt =>
+      prompt !== undefined && (session === undefined || session === prompt.row.session);
+
+    let draft = draftOrMalformed(makeDraft, nameArgument.safeParse(options?.by).data ?? this.#operator.name);
+    if (typeof draft === 'function') {
+      const prompt = await this.#engine.get(promptKind, id);
+      if (!isAddressed(prompt)) return { status: 'notFound' };
+      draft = await draft(prompt, await this.#engine.read());
+    }
+
+    const { event, payloads } = draft;
+    return this.#engine.execute(async (tx) => {
+      const prompt = await tx.get(promptKind, id);
+      if (!isAddressed(prompt)) return { status: 'notFound' };
+      const { receipt } = await tx.send(prompt, event, payloads);
+      if (!receipt || receipt.status === 'stale')
+        throw new Error(`The prompt chart gave "${event.type}" no receipt.`);
+      return { ...receipt, status: receipt.status };
+    });
+  }
+}
+
+/** A malformed answer goes to the chart like any other, so that it gets a receipt and is journalled. */
+function draftOrMalformed(makeDraft: () => Draft, by: string): Draft {
+  try {
+    return makeDraft();
+  } catch (error) {
+    if (!(error instanceof HandraiseError)) throw error;
+    return { event: { type: 'malformedAnswer', by, reason: error.message.slice(0, 1000) } };
+  }
+}
+
+/** The prompts that wait for an answer, and the calls that wait to be settled. */
+export function promptsNeedingHuman(engine: Engine): Promise<Prompt[]> {
+  return listPrompts(engine, { states: statesTagged(promptKind.machine, 'needsHuman') });
+}
+
+async function listPrompts(
+  engine: Engine,
+  { limit = Infinity, ...filter }: Omit<ActorFilter, 'kind'> & { limit?: number },
+): Promise<Prompt[]> {
+  await engine.probeOwners(promptKind);
+  const reader = await engine.read();
+  return reader.view(promptKind, filter, (prompt) => viewPrompt(reader, prompt), limit);
+}

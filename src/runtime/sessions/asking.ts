@@ -1,0 +1,131 @@
+import { NOBODY_TO_ASK } from '../../machines/prompt-setup.js';
+import { fromJsonText } from '../json-text.js';
+import { anyAborted } from '../on-abort.js';
+import type { Patience } from '../patience.js';
+import type { StoredPrompt } from '../prompts/prompt-kind.js';
+import { isEdited, readEditedInput } from '../prompts/prompt-payloads.js';
+import { accountOf, stateOf } from '../prompts/prompt-view.js';
+import { randomId } from '../random-id.js';
+import { Mailbox } from './mailbox.js';
+import type { AskOutcome, NoGo, QuestionOutcome } from './outcomes.js';
+import { raise, type Raised } from './raise.js';
+import type { PreparedRequest } from './request.js';
+import { currentScope } from './scope.js';
+import type { SessionContext } from './session-context.js';
+import { WITHDRAWN } from './withdrawals.js';
+
+/** A request that has a prompt, from its asker's side. */
+export class Asking {
+  readonly id: string;
+  readonly joined: boolean;
+  /** The request's own signal, and those that it inherits. Any of them withdraws it. */
+  readonly signals: readonly AbortSignal[];
+  readonly #session: SessionContext;
+  readonly #request: PreparedRequest;
+  readonly #mailbox: Mailbox;
+
+  /** Stores and announces the request. A request that ends before it has a prompt to wait on gives its outcome. */
+  static async begin(session: SessionContext, request: PreparedRequest): Promise<Asking | NoGo> {
+    const signals = signalsOf(request);
+    const raised = await raise(session, request, signals);
+    if (!raised) return { id: randomId(), status: 'cancelled', replayed: false, reason: WITHDRAWN };
+
+    const { prompt } = raised;
+    // The chart has denied a new prompt. One that was found is another asker's, and stays as it is.
+    if (!session.interactive && prompt.snapshot.hasTag('undecided')) {
+      return { id: prompt.id, status: 'denied', replayed: false, by: 'session', reason: NOBODY_TO_ASK };
+    }
+    if (prompt.snapshot.hasTag('open')) session.withdrawals.tie(prompt.id, signals);
+    const asking = new Asking(session, request, raised, signals);
+    if (!asking.isWithdrawn) await asking.#mailbox.announce(raised, request.onOpen);
+    return asking;
+  }
+
+  private constructor(
+    session: SessionContext,
+    request: PreparedRequest,
+    raised: Raised,
+    signals: readonly AbortSignal[],
+  ) {
+    this.id = raised.prompt.id;
+    this.joined = raised.joined;
+    this.signals = signals;
+    this.#session = session;
+    this.#request = request;
+    this.#mailbox = new Mailbox(session, raised.prompt);
+  }
+
+  get isWithdrawn(): boolean {
+    return anyAborted(this.signals);
+  }
+
+  /** The prompt once it is decided or withdrawn, or as it is when patience runs out. */
+  async decided(patience: Patience): Promise<StoredPrompt> {
+    return this.afterWaiting(await this.#mailbox.read(patience.orUntil(this.signals)));
+  }
+
+  /** Sees a withdrawal through to the disk, so that `cancelled` is never reported before it is true. */
+  async afterWaiting(latest: StoredPrompt): Promise<StoredPrompt> {
+    const { withdrawals } = this.#session;
+    const prompt =
+      this.isWithdrawn && latest.snapshot.hasTag('open') ? await withdrawals.withdraw(this.id) : latest;
+    if (prompt.snapshot.hasTag('finished')) this.untie();
+    return prompt;
+  }
+
+  untie(): void {
+    this.#session.withdrawals.untie(this.id, this.signals);
+  }
+
+  /** A fresh copy of the human's edit, or else of the input as it was when the request was made. */
+  async inputOf<Input>(prompt: StoredPrompt): Promise<Input> {
+    const edit = isEdited(prompt)
+      ? await readEditedInput(await this.#session.engine.read(), prompt)
+      : undefined;
+    return fromJsonText(edit ?? this.#request.payloads.input);
+  }
+
+  /** The outcome of a prompt that gave no go-ahead. */
+  noGo(prompt: StoredPrompt): NoGo {
+    const state = stateOf(prompt);
+    const outcome = { id: this.id, replayed: this.joined };
+    if (state === 'denied' || state === 'expired' || state === 'cancelled') {
+      return { ...outcome, status: state, ...accountOf(prompt) };
+    }
+    return this.isWithdrawn
+      ? { ...outcome, status: 'cancelled', reason: WITHDRAWN }
+      : { ...outcome, status: 'pending' };
+  }
+}
+
+function signalsOf({ signal }: PreparedRequest): readonly AbortSignal[] {
+  const { signals } = currentScope();
+  return signal ? [...signals, signal] : signals;
+}
+
+export async function awaitApproval<Input>(
+  asking: Asking | NoGo,
+  request: PreparedRequest,
+  patience: Patience,
+): Promise<AskOutcome<Input>> {
+  if (!(asking instanceof Asking)) return { ...asking, input: fromJsonText(request.payloads.input) };
+  const prompt = await asking.decided(patience);
+  const approved = { input: await asking.inputOf<Input>(prompt), edited: isEdited(prompt) || undefined };
+  // The approval stands in the store, but an asker that has given up must not go on to act on it.
+  if (stateOf(prompt) !== 'approved' || asking.isWithdrawn) return { ...asking.noGo(prompt), ...approved };
+  return { id: asking.id, status: 'approved', replayed: asking.joined, ...accountOf(prompt), ...approved };
+}
+
+export async function awaitReply(asking: Asking | NoGo, patience: Patience): Promise<QuestionOutcome> {
+  if (!(asking instanceof Asking)) return asking;
+  const prompt = await asking.decided(patience);
+  const { decision } = prompt.snapshot.context;
+  if (decision?.type !== 'reply') return asking.noGo(prompt);
+  return {
+    id: asking.id,
+    status: 'answered',
+    replayed: asking.joined,
+    answer: decision.text,
+    by: decision.by,
+  };
+}

@@ -1,0 +1,65 @@
+import * as z from 'zod';
+import type { promptMachine } from '../../machines/prompt.js';
+import type { ActorReader } from '../engine/actor-reader.js';
+import type { Unstamped } from '../engine/transaction.js';
+import { toError } from '../error.js';
+import { fromJsonText, toJsonText } from '../json-text.js';
+import { limits } from '../limits.js';
+import type { StoredPrompt } from '../prompts/prompt-kind.js';
+import { readPayload, type PromptPayloads } from '../prompts/prompt-payloads.js';
+
+/** How a guarded function ended. */
+export type CallResult<Value> = { status: 'succeeded'; value: Value } | { status: 'failed'; error: Error };
+
+export interface Report {
+  event: Unstamped<typeof promptMachine>;
+  payloads?: PromptPayloads;
+}
+
+const storedError = z.object({
+  name: z.string().catch('Error'),
+  message: z.string().catch(''),
+  code: z.union([z.string(), z.number()]).optional().catch(undefined),
+});
+
+/** Never throws: the call has happened, and must be recorded whatever it gave. */
+export function reportOf(result: CallResult<unknown>, token: string): Report {
+  if (result.status === 'failed') {
+    const { name, message, code } = storedError.parse(result.error);
+    const error = {
+      name: name.slice(0, limits.nameBytes),
+      message: message.slice(0, limits.textBytes),
+      code,
+    };
+    return {
+      event: { type: 'fail', token, reason: message.slice(0, limits.titleBytes) },
+      payloads: { error: JSON.stringify(error) },
+    };
+  }
+  try {
+    const value =
+      result.value === undefined
+        ? undefined
+        : toJsonText(result.value, 'the result', { dropUndefinedFields: true }).text;
+    return { event: { type: 'succeed', token }, payloads: { value } };
+  } catch (error) {
+    return {
+      event: {
+        type: 'succeed',
+        token,
+        reason: `The value was not kept: ${toError(error).message.slice(0, limits.titleBytes)}`,
+      },
+    };
+  }
+}
+
+export async function readValue<Value>(reader: ActorReader, prompt: StoredPrompt): Promise<Value> {
+  return fromJsonText(await readPayload(reader, prompt, 'value'));
+}
+
+export async function readError(reader: ActorReader, prompt: StoredPrompt): Promise<Error> {
+  const { message, ...rest } = storedError.parse(
+    fromJsonText(await readPayload(reader, prompt, 'error')) ?? {},
+  );
+  return Object.assign(new Error(message), rest);
+}

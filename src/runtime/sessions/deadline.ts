@@ -1,0 +1,70 @@
+import { formatDuration } from '../duration.js';
+import { onAbort } from '../on-abort.js';
+import { currentScope, runInScope } from './scope.js';
+import type { SessionContext } from './session-context.js';
+
+export type DeadlineOutcome<T> = { status: 'finished'; value: T } | { status: 'timedOut' };
+
+/** A limit on a session's time that leaves out what the session spends waiting on a human. */
+export class Deadline {
+  /** Resolves when the limit has passed. */
+  readonly passed: Promise<void>;
+  readonly #controller = new AbortController();
+  readonly #stops: (() => void)[] = [];
+
+  constructor({ name, ledger, engine: { clock } }: SessionContext, limitMs: number) {
+    const activeMs = () => clock.monotonicNow() - ledger.totalMs(name);
+    const endsAtActiveMs = activeMs() + limitMs;
+    let cancelTimer = () => {};
+
+    this.passed = new Promise((resolve) => {
+      const arm = () => {
+        cancelTimer();
+        // While a window is open the time left stands still, so sleep through it rather than poll.
+        const leftMs = endsAtActiveMs - activeMs();
+        cancelTimer = clock.after(leftMs > 0 ? leftMs + ledger.stillCoveredMs(name) : 0, check);
+      };
+      const check = () => {
+        // Less than a timer can measure counts as nothing.
+        if (endsAtActiveMs - activeMs() >= 1) return arm();
+        resolve();
+        this.#controller.abort(
+          new DOMException(`The deadline of ${formatDuration(limitMs)} passed.`, 'TimeoutError'),
+        );
+      };
+      this.#stops.push(ledger.watch(name, arm), () => cancelTimer());
+      arm();
+    });
+
+    const { signals } = currentScope();
+    const outer = signals.find(({ aborted }) => aborted);
+    if (outer) this.#controller.abort(outer.reason);
+    this.#stops.push(onAbort(signals, (reason) => this.#controller.abort(reason)));
+  }
+
+  /** Prompts that are opened inside `body` are withdrawn when the limit passes. */
+  async run<T>(body: (context: { signal: AbortSignal }) => T | PromiseLike<T>): Promise<T> {
+    const { signal } = this.#controller;
+    return runInScope({ signal }, () => body({ signal }));
+  }
+
+  stop(): void {
+    for (const stop of this.#stops.splice(0)) stop();
+  }
+}
+
+export async function withDeadline<T>(
+  session: SessionContext,
+  limitMs: number,
+  body: (context: { signal: AbortSignal }) => T | PromiseLike<T>,
+): Promise<DeadlineOutcome<T>> {
+  const deadline = new Deadline(session, limitMs);
+  try {
+    return await Promise.race([
+      deadline.passed.then(() => ({ status: 'timedOut' as const })),
+      deadline.run(body).then((value) => ({ status: 'finished' as const, value })),
+    ]);
+  } finally {
+    deadline.stop();
+  }
+}

@@ -1,0 +1,125 @@
+import { closedError, HandraiseError } from '../error.js';
+import { limits } from '../limits.js';
+import { Patience } from '../patience.js';
+import type { StoredPrompt } from '../prompts/prompt-kind.js';
+import { isEdited } from '../prompts/prompt-payloads.js';
+import { accountOf, stateOf } from '../prompts/prompt-view.js';
+import { randomId } from '../random-id.js';
+import { Asking } from './asking.js';
+import { readError, readValue } from './call-result.js';
+import type { GuardOutcome } from './outcomes.js';
+import type { PreparedRequest } from './request.js';
+import { CUT_SHORT, Runner, type GuardedFunction } from './runner.js';
+import { currentScope } from './scope.js';
+import type { SessionContext } from './session-context.js';
+import { WITHDRAWN } from './withdrawals.js';
+
+const isRunning = ({ snapshot }: StoredPrompt) => snapshot.hasTag('owned');
+
+/** Asks, and then either wins the claim and runs the function, or waits for whoever did. */
+export async function guard<Input, Value>(
+  session: SessionContext,
+  request: PreparedRequest,
+  fn: GuardedFunction<Input, Value>,
+): Promise<GuardOutcome<Value, Input>> {
+  const enclosingCalls = [...session.environment.enclosingCalls, ...currentScope().calls];
+  if (enclosingCalls.length >= limits.nesting) {
+    throw new HandraiseError(
+      'limit_exceeded',
+      `The limit is ${limits.nesting} guarded calls within one another. Look for a call that guards itself with a new key each time.`,
+    );
+  }
+  const callerPatience = Patience.of(session.engine.clock, { wait: request.wait });
+  const asking = await Asking.begin(session, request);
+  if (!(asking instanceof Asking)) return asking;
+  const patience = callerPatience.orUntil(asking.signals);
+
+  let prompt = await asking.decided(patience);
+  for (;;) {
+    if (prompt.snapshot.hasTag('claimable')) {
+      const attempt = await claimAndRun(session, asking, prompt, fn);
+      if ('status' in attempt) return attempt;
+      prompt = attempt;
+    } else if (isRunning(prompt)) {
+      if (enclosingCalls.includes(prompt.id)) throw deadlock(prompt);
+      prompt = await asking.afterWaiting(
+        await session.engine.until(prompt, (latest) => !isRunning(latest), patience),
+      );
+      if (isRunning(prompt)) break;
+    } else break;
+  }
+  if (!prompt.snapshot.hasTag('undecided')) asking.untie();
+  return {
+    ...(await outcomeOf<Value>(session, asking, prompt)),
+    editedInput: await editOf<Input>(asking, prompt),
+  };
+}
+
+/** Returns the outcome if the function was called here, and otherwise the prompt as it now is. */
+async function claimAndRun<Input, Value>(
+  session: SessionContext,
+  asking: Asking,
+  approved: StoredPrompt,
+  fn: GuardedFunction<Input, Value>,
+): Promise<GuardOutcome<Value, Input> | StoredPrompt> {
+  const { engine, policy, closing } = session;
+  const input = await asking.inputOf<Input>(approved);
+  const editedInput = await editOf<Input>(asking, approved);
+  const runner = { token: randomId(), processes: [await engine.processes.self()] };
+
+  // The input may have been edited, and the rules changed, since the request was judged.
+  const judgement = policy.judge(approved.snapshot.context.request.tool ?? '', input);
+  if (judgement.effect === 'deny')
+    return (await engine.send(approved, { type: 'forbid', reason: judgement.reason })).actor;
+  if (asking.isWithdrawn) return asking.afterWaiting(approved);
+
+  const { token } = runner;
+  const { actor: claimed, receipt } = await engine.execute(async (tx) => {
+    // `close()` flushes the queue. A claim that nobody will run would leave the call unknown for nothing.
+    if (closing.aborted) throw closedError();
+    return tx.sendTo(approved, { type: 'claim', runner });
+  });
+  if (receipt?.status !== 'recorded') return claimed;
+  asking.untie();
+  if (asking.isWithdrawn)
+    return (await engine.send(claimed, { type: 'withdraw', token, reason: WITHDRAWN })).actor;
+  if (closing.aborted) throw closedError();
+
+  const result = await new Runner(session, claimed, token).run(fn, input, asking.signals);
+  const outcome = { id: asking.id, replayed: false, by: claimed.snapshot.context.decision?.by, editedInput };
+  return { ...outcome, ...(result ?? { status: 'unknown', reason: CUT_SHORT }) };
+}
+
+/** The outcome for a caller that did not run the function. */
+async function outcomeOf<Value>(
+  { engine }: SessionContext,
+  asking: Asking,
+  prompt: StoredPrompt,
+): Promise<GuardOutcome<Value, never>> {
+  const state = stateOf(prompt);
+  const replay = { id: asking.id, replayed: true, ...accountOf(prompt) };
+  if (state === 'succeeded') {
+    // The only remark on a success is why it has no value.
+    if (prompt.snapshot.context.remark)
+      return { ...replay, status: state, value: undefined, valueKept: false };
+    return { ...replay, status: state, value: await readValue<Value>(await engine.read(), prompt) };
+  }
+  if (state === 'failed')
+    return { ...replay, status: state, error: await readError(await engine.read(), prompt) };
+  if (state === 'unknown') return { ...replay, status: state };
+  // `cancelled` would promise that nothing ran.
+  if (isRunning(prompt) && asking.isWithdrawn)
+    return { ...replay, status: 'unknown', reason: 'Another caller is still running it.' };
+  return asking.noGo(prompt);
+}
+
+async function editOf<Input>(asking: Asking, prompt: StoredPrompt): Promise<Input | undefined> {
+  return isEdited(prompt) ? asking.inputOf<Input>(prompt) : undefined;
+}
+
+function deadlock({ id, snapshot }: StoredPrompt): HandraiseError {
+  return new HandraiseError(
+    'deadlock',
+    `Call ${id} of "${snapshot.context.request.tool}" guards itself, and would wait for its own result. Give the inner call another key.`,
+  );
+}

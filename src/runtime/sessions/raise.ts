@@ -1,0 +1,87 @@
+import type { PromptRequest, Ruling } from '../../machines/prompt-protocol.js';
+import { statesTagged } from '../engine/actor-kind.js';
+import type { Transaction } from '../engine/transaction.js';
+import { HandraiseError } from '../error.js';
+import { findGrant } from '../grants/grant-kind.js';
+import { loadValidator } from '../json-schema.js';
+import { fromJsonText } from '../json-text.js';
+import { limits } from '../limits.js';
+import { anyAborted } from '../on-abort.js';
+import type { Judgement } from '../policy/policy.js';
+import { promptKind, type StoredPrompt } from '../prompts/prompt-kind.js';
+import { randomId } from '../random-id.js';
+import type { PreparedRequest } from './request.js';
+import type { SessionContext } from './session-context.js';
+
+const UNDECIDED_STATES = statesTagged(promptKind.machine, 'undecided');
+
+export interface Raised {
+  prompt: StoredPrompt;
+  /** The prompt was there already. */
+  joined: boolean;
+}
+
+/** Finds the request's prompt, or stores a new one. Returns nothing if a signal aborts first. */
+export async function raise(
+  session: SessionContext,
+  request: PreparedRequest,
+  signals: readonly AbortSignal[],
+): Promise<Raised | undefined> {
+  const { stored, payloads } = request;
+  if (anyAborted(signals)) return undefined;
+  // A schema that does not compile is the asker's mistake, so the asker hears of it, not the human who edits.
+  if (payloads.schema !== undefined) await loadValidator(payloads.schema);
+  const judgement =
+    stored.tool === undefined ? undefined : session.policy.judge(stored.tool, fromJsonText(payloads.input));
+  const id = randomId();
+
+  return session.engine.execute(async (tx) => {
+    if (anyAborted(signals)) return undefined;
+    const earlier =
+      stored.identity === undefined ? undefined : await tx.newestWithKey(promptKind, stored.identity);
+    if (earlier && !makesWay(earlier, request)) return { prompt: earlier, joined: true };
+
+    const ruling = await ruleOn(tx, stored, judgement);
+    const event = { type: 'raise', ruling, interactive: session.interactive } as const;
+    const { actor: prompt } = await tx.create(promptKind, { id, input: stored, payloads }, event);
+    if (prompt.snapshot.hasTag('undecided')) await checkPendingLimit(tx, stored.session);
+    return { prompt, joined: false };
+  });
+}
+
+function makesWay({ snapshot }: StoredPrompt, { renew = false }: PreparedRequest): boolean {
+  return snapshot.hasTag('vacated') || (renew && snapshot.hasTag('renewable'));
+}
+
+/** A grant answers only what the rules would ask about. */
+async function ruleOn(
+  tx: Transaction,
+  request: PromptRequest,
+  judgement: Judgement | undefined,
+): Promise<Ruling> {
+  const { tool, session, inputDigest } = request;
+  if (tool === undefined || !judgement) return { effect: 'ask' };
+  if (judgement.effect !== 'ask') return { ...judgement, by: 'rule' };
+
+  const exact = [
+    { tool, session, inputDigest },
+    { tool, inputDigest },
+  ];
+  // Where a deny rule may apply, only an approval of this very input will do.
+  const grant = await findGrant(tx, judgement.doubtful ? exact : [...exact, { tool, session }, { tool }]);
+  if (!grant) return { effect: 'ask' };
+  return {
+    effect: 'allow',
+    by: 'grant',
+    reason: `Allowed by grant ${grant.id}, from ${grant.snapshot.context.grantedBy}.`,
+  };
+}
+
+async function checkPendingLimit(tx: Transaction, session: string): Promise<void> {
+  const most = limits.pendingPromptsPerSession;
+  if ((await tx.count(promptKind, { session, states: UNDECIDED_STATES })) <= most) return;
+  throw new HandraiseError(
+    'limit_exceeded',
+    `The limit is ${most.toLocaleString('en')} pending prompts per session, and "${session}" has that many. Answer some, or cancel the session.`,
+  );
+}

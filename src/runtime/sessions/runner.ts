@@ -1,0 +1,137 @@
+import { HandraiseError, hasCode, toError } from '../error.js';
+import { onAbort } from '../on-abort.js';
+import type { StoredPrompt } from '../prompts/prompt-kind.js';
+import { reportOf, type CallResult, type Report } from './call-result.js';
+import { currentScope, runInScope } from './scope.js';
+import type { SessionContext } from './session-context.js';
+
+const FIRST_RETRY_MS = 100;
+const LONGEST_RETRY_MS = 5000;
+
+export const CUT_SHORT = 'An abort cut it short, so it may have done part of its work.';
+
+/** What a guarded function gets besides its input. */
+export interface CallContext {
+  /** The prompt's id: a ready idempotency key for whatever the function calls. */
+  id: string;
+  /** Aborts with the request's signal, an enclosing deadline, or `close()`. */
+  signal: AbortSignal;
+  /** Add these to a command's environment. Inside it, handraise then refuses to answer prompts. */
+  env: Record<string, string>;
+  /** Counts a child process as part of the call: while it lives, so does the call, even if this process dies. */
+  adopt(pid: number): Promise<void>;
+}
+
+export type GuardedFunction<Input, Value> = (
+  input: Input,
+  context: CallContext,
+) => Value | PromiseLike<Value>;
+
+/** Holds the claim on a call: runs its function, renews the lease, and gets the result to the store. */
+export class Runner {
+  readonly #session: SessionContext;
+  readonly #prompt: StoredPrompt;
+  readonly #token: string;
+  readonly #controller = new AbortController();
+  #cancelRenewal = () => {};
+
+  constructor(session: SessionContext, prompt: StoredPrompt, token: string) {
+    this.#session = session;
+    this.#prompt = prompt;
+    this.#token = token;
+  }
+
+  /** Returns when the function ends, or without a result as soon as a signal aborts. It never rejects. */
+  async run<Input, Value>(
+    fn: GuardedFunction<Input, Value>,
+    input: Input,
+    signals: readonly AbortSignal[],
+  ): Promise<CallResult<Value> | undefined> {
+    const { signal } = this.#controller;
+    const stopListening = onAbort([...signals, this.#session.closing], (reason) =>
+      this.#controller.abort(reason),
+    );
+    // The report is queued within the abort itself, so that `close()` still flushes it.
+    const interrupted = new Promise<void>((resolve) =>
+      onAbort([signal], () => {
+        this.#cancelRenewal();
+        resolve(this.#deliver({ event: { type: 'interrupt', token: this.#token, reason: CUT_SHORT } }));
+      }),
+    );
+    this.#renewLater();
+
+    let result: CallResult<Value> | undefined;
+    const reported = this.#call(fn, input).then((ending) => {
+      stopListening();
+      this.#cancelRenewal();
+      // A throw after an abort says that the function stopped, not how far it got.
+      if (signal.aborted && ending.status === 'failed') {
+        return this.#deliver({ event: { type: 'stopped', token: this.#token, reason: CUT_SHORT } });
+      }
+      result = ending;
+      return this.#deliver(reportOf(ending, this.#token));
+    });
+    await Promise.race([reported, interrupted]);
+    if (result) await reported;
+    return result;
+  }
+
+  async #call<Input, Value>(fn: GuardedFunction<Input, Value>, input: Input): Promise<CallResult<Value>> {
+    const { id } = this.#prompt;
+    const { signal } = this.#controller;
+    const env = this.#session.environment.inside([...currentScope().calls, id]);
+    const context: CallContext = { id, signal, env, adopt: (pid) => this.#adopt(pid) };
+    try {
+      return { status: 'succeeded', value: await runInScope({ signal, call: id }, () => fn(input, context)) };
+    } catch (error) {
+      return { status: 'failed', error: toError(error) };
+    }
+  }
+
+  async #adopt(pid: number): Promise<void> {
+    const { engine } = this.#session;
+    if (!Number.isInteger(pid) || pid <= 0)
+      throw new HandraiseError('invalid_argument', `adopt needs a process id, not ${pid}.`);
+    const process = await engine.processes.identify(pid);
+    if (!process) return;
+    const { receipt } = await engine.send(this.#prompt, { type: 'adopt', token: this.#token, process });
+    if (receipt?.status !== 'recorded') {
+      throw new HandraiseError(
+        'invalid_argument',
+        `Cannot adopt process ${pid}: call ${this.#prompt.id} is no longer running. End that process.`,
+      );
+    }
+  }
+
+  #renewLater(): void {
+    const { engine } = this.#session;
+    const renew = () => {
+      this.#renewLater();
+      engine.send(this.#prompt, { type: 'renew', token: this.#token }).then(
+        ({ receipt }) =>
+          receipt?.status === 'stale' && this.#controller.abort(new Error('A human has settled this call.')),
+        (error: unknown) => engine.warn(error),
+      );
+    };
+    const { leaseMs } = this.#prompt.snapshot.context.request;
+    this.#cancelRenewal = engine.clock.after(leaseMs / 3, renew, { background: true });
+  }
+
+  /** Resolves after the first try. If that failed, the tries go on until one commits or the runtime closes. */
+  async #deliver(report: Report, retryInMs = FIRST_RETRY_MS): Promise<void> {
+    const { engine, closing } = this.#session;
+    try {
+      await engine.send(this.#prompt, report.event, report.payloads);
+    } catch (error) {
+      engine.warn(error);
+      if (closing.aborted || hasCode(error, 'actor_damaged')) return;
+      const retry = () => {
+        cancelTimer();
+        stopListening();
+        void this.#deliver(report, Math.min(retryInMs * 2, LONGEST_RETRY_MS));
+      };
+      const cancelTimer = engine.clock.after(retryInMs, retry);
+      const stopListening = onAbort([closing], retry);
+    }
+  }
+}

@@ -1,0 +1,23 @@
+import type { Config } from '../config.js';
+import type { Engine } from '../engine/engine.js';
+import type { Policy } from '../policy/policy.js';
+import type { CallEnvironment } from './call-environment.js';
+import type { HumanWaitLedger } from './human-wait-ledger.js';
+import type { Withdrawals } from './withdrawals.js';
+
+/** What all the sessions of a runtime share. */
+export interface SessionServices {
+  engine: Engine;
+  config: Config;
+  policy: Policy;
+  ledger: HumanWaitLedger;
+  withdrawals: Withdrawals;
+  environment: CallEnvironment;
+  /** Aborts as the runtime begins to close, while the engine still takes commands. */
+  closing: AbortSignal;
+}
+
+export interface SessionContext extends SessionServices {
+  name: string;
+  interactive: boolean;
+}

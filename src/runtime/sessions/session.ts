@@ -1,0 +1,165 @@
+import * as z from 'zod';
+import type { PromptRequest } from '../../machines/prompt-protocol.js';
+import { durationArgument, functionArgument, parseArgument } from '../arguments.js';
+import { durationMs, storedDurationMs, type Duration } from '../duration.js';
+import { statesTagged } from '../engine/actor-kind.js';
+import { toError } from '../error.js';
+import { Patience, waitOptions, type WaitOptions } from '../patience.js';
+import { promptKind } from '../prompts/prompt-kind.js';
+import { randomId } from '../random-id.js';
+import { Asking, awaitApproval, awaitReply } from './asking.js';
+import { Deadline, withDeadline, type DeadlineOutcome } from './deadline.js';
+import { guard } from './guard.js';
+import { checkLimit, type LimitRequest } from './iteration-limit.js';
+import type { AskOutcome, GuardOutcome, LimitOutcome, QuestionOutcome } from './outcomes.js';
+import {
+  prepareRequest,
+  type AskRequest,
+  type GuardRequest,
+  type PreparedRequest,
+  type QuestionRequest,
+} from './request.js';
+import type { GuardedFunction } from './runner.js';
+import type { SessionContext } from './session-context.js';
+
+/** A prompt that is stored and announced, and not yet waited for. */
+export interface RaisedPrompt<Input = unknown> {
+  id: string;
+  /** Call it as often and as late as you like. */
+  decision(options?: WaitOptions): Promise<AskOutcome<Input>>;
+}
+
+export interface GuardedCall<Input = unknown, Value = unknown> extends GuardRequest<Input> {
+  run: GuardedFunction<Input, Value>;
+}
+
+const guardAllOptions = z.strictObject({ deadline: durationArgument.optional() });
+const humanWaitOptions = z.strictObject({ expiresIn: durationArgument.optional() });
+
+/** One agent's side of the conversation. It is only a name: any process that uses the name shares it. */
+export class Session {
+  readonly name: string;
+  readonly #context: SessionContext;
+
+  constructor(context: SessionContext) {
+    this.name = context.name;
+    this.#context = context;
+  }
+
+  /** Asks a human for approval, and waits. To run something at most once on it, use `guard`. */
+  async ask<Input = undefined>(request: AskRequest<Input>): Promise<AskOutcome<Input>> {
+    const prepared = this.#prepare('ask', request);
+    const patience = this.#patience({ wait: prepared.wait });
+    return awaitApproval(await Asking.begin(this.#context, prepared), prepared, patience);
+  }
+
+  /** The first half of `ask`. */
+  async raise<Input = undefined>(request: AskRequest<Input>): Promise<RaisedPrompt<Input>> {
+    const prepared = this.#prepare('ask', request);
+    const asking = await Asking.begin(this.#context, prepared);
+    const decision = async (options: WaitOptions = {}) => {
+      const { wait = prepared.wait, signal } = parseArgument(waitOptions, options, 'options');
+      return awaitApproval<Input>(asking, prepared, this.#patience({ wait, signal }));
+    };
+    return { id: asking.id, decision };
+  }
+
+  /** Asks, and runs `fn` with the approved input at most once, however many callers and crashes there are. */
+  async guard<Input = undefined, Value = unknown>(
+    request: GuardRequest<Input>,
+    fn: GuardedFunction<Input, Value>,
+  ): Promise<GuardOutcome<Value, Input>> {
+    parseArgument(functionArgument, fn, 'the guarded function');
+    return guard(this.#context, this.#prepare('guard', request), fn);
+  }
+
+  /**
+   * Guards calls side by side, and gives one outcome for each, in order. A call that `guard` would throw
+   * for is `failed`. At the deadline, what waits is `cancelled` and what runs is `unknown`.
+   */
+  async guardAll<Input, Value>(
+    calls: readonly GuardedCall<Input, Value>[],
+    options: { deadline?: Duration } = {},
+  ): Promise<GuardOutcome<Value, Input>[]> {
+    parseArgument(z.array(z.looseObject({})), calls, 'calls');
+    const { deadline: limit } = parseArgument(guardAllOptions, options, 'options');
+    const guardOne = ({ run, ...request }: GuardedCall<Input, Value>) =>
+      this.guard(request, run).catch((error: unknown) => ({
+        id: randomId(),
+        status: 'failed' as const,
+        replayed: false,
+        error: toError(error),
+      }));
+    const guardEach = () => Promise.all(calls.map(guardOne));
+    if (limit === undefined) return guardEach();
+
+    const deadline = new Deadline(this.#context, durationMs(limit, 'deadline'));
+    return deadline.run(guardEach).finally(() => deadline.stop());
+  }
+
+  /** Asks for text, or for one of some choices. */
+  async question(request: QuestionRequest): Promise<QuestionOutcome> {
+    const prepared = this.#prepare('question', request);
+    const patience = this.#patience({ wait: prepared.wait });
+    return awaitReply(await Asking.begin(this.#context, prepared), patience);
+  }
+
+  /** Call it before each iteration of a loop. At the limit, it asks a human whether to go on. */
+  checkLimit(request: LimitRequest): Promise<LimitOutcome> {
+    return checkLimit((extension) => this.ask(extension), request, this.#context.config.prompts.extendBy);
+  }
+
+  /**
+   * Limits the time that `fn` takes, less what this session spends waiting on a human. At the limit it
+   * returns, even if `fn` ignores the signal, and withdraws the prompts that were opened inside.
+   */
+  async withDeadline<T>(
+    limit: Duration,
+    fn: (context: { signal: AbortSignal }) => T | PromiseLike<T>,
+  ): Promise<DeadlineOutcome<T>> {
+    parseArgument(functionArgument, fn, 'fn');
+    return withDeadline(this.#context, durationMs(limit, 'the deadline'), fn);
+  }
+
+  /** Counts a prompt of your host's own as human wait, for at most `expiresIn` and a minute. */
+  async humanWait<T>(fn: () => T | PromiseLike<T>, options: { expiresIn?: Duration } = {}): Promise<T> {
+    parseArgument(functionArgument, fn, 'fn');
+    const { expiresIn = this.#context.config.prompts.expiresInMs } = parseArgument(
+      humanWaitOptions,
+      options,
+      'options',
+    );
+    const closeWindow = this.#context.ledger.openWindow(this.name, storedDurationMs(expiresIn, 'expiresIn'));
+    try {
+      return await fn();
+    } finally {
+      closeWindow();
+    }
+  }
+
+  /** How long this session has waited on a human, in this process. */
+  humanWaitMs(): number {
+    return this.#context.ledger.totalMs(this.name);
+  }
+
+  /** Cancels the session's pending prompts and unused approvals, whichever process asked. Returns their ids. */
+  async cancel(): Promise<string[]> {
+    const { engine } = this.#context;
+    const states = statesTagged(promptKind.machine, 'open');
+    // Through the queue, so that it comes after this process's requests that are not yet stored.
+    await engine.execute(async () => {});
+    const open = await (await engine.read()).find(promptKind, { session: this.name, states });
+    const sent = await Promise.all(
+      open.map((prompt) => engine.send(prompt, { type: 'cancel', reason: 'Its session was cancelled.' })),
+    );
+    return sent.filter(({ receipt }) => receipt?.status === 'recorded').map(({ actor }) => actor.id);
+  }
+
+  #prepare(kind: PromptRequest['kind'], request: unknown): PreparedRequest {
+    return prepareRequest(kind, this.name, request, this.#context.config.prompts);
+  }
+
+  #patience(options: WaitOptions): Patience {
+    return Patience.of(this.#context.engine.clock, options);
+  }
+}
