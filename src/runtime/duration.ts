@@ -8,6 +8,7 @@ export type Duration = string | number;
 const DAY_MS = 86_400_000;
 const STORED_MAX_MS = 365 * DAY_MS;
 const TEXT_LENGTH_MAX = 100;
+const REMEMBERED_MAX = 64;
 const UNITS_MS = [
   ['d', DAY_MS],
   ['h', 3_600_000],
@@ -19,6 +20,9 @@ const UNITS_MS = [
 // text that is amounts and units throughout. Lower case only, since "1M" could be a month.
 const AMOUNTS_WITH_UNITS =
   /^(?: *(?:\d+(?:\.\d+)?|\.\d+) *(?:ms|[smhdw]|(?:millisecond|sec|second|min|minute|hr|hour|day|week)s?))+ *$/;
+
+/** A program passes the same few texts on every request. */
+const remembered = new Map<string, number | null>();
 
 /** Reads a duration, which may be zero. `name` is what the error calls it. */
 export function durationMs(value: Duration, name: string): number {
@@ -55,7 +59,14 @@ export function formatDuration(ms: number): string {
 }
 
 function parseText(text: string): number | null {
-  return text.length <= TEXT_LENGTH_MAX && AMOUNTS_WITH_UNITS.test(text) ? parse(text) : null;
+  if (text.length > TEXT_LENGTH_MAX) return null;
+  let ms = remembered.get(text);
+  if (ms === undefined) {
+    ms = AMOUNTS_WITH_UNITS.test(text) ? parse(text) : null;
+    if (remembered.size >= REMEMBERED_MAX) remembered.clear();
+    remembered.set(text, ms);
+  }
+  return ms;
 }
 
 function explainRefusal(value: Duration): string {
