@@ -4,7 +4,8 @@ import { allOf, anyOf, type Match } from './match.js';
 import type { FieldPattern } from './rule.js';
 
 const LENGTH_MAX = 4096;
-const BACKTRACKING_STEPS_MAX = 1e9;
+const LIST_LENGTH_MAX = 8192;
+const BACKTRACKING_STEPS_MAX = 1e8;
 const PARENT_FOLDER = /(?:^|[/\\])\.\.(?:[/\\]|$)/;
 
 /** For an allow: the value, or every item of a list, plainly fits the pattern. */
@@ -12,6 +13,7 @@ export function fitsWithin(pattern: FieldPattern): (value: unknown) => Match {
   const fits = typeof pattern === 'string' ? textFitsWithin(pattern) : () => 'no' as const;
   return (value) => {
     const items: unknown[] = Array.isArray(value) && value.length > 0 ? value : [value];
+    if (isTooLong(items)) return 'maybe';
     return allOf(
       items.map((item) => (item === pattern ? 'yes' : typeof item === 'string' ? fits(item) : 'no')),
     );
@@ -29,17 +31,31 @@ export function touches(pattern: FieldPattern): (value: unknown) => Match {
     // A tool may well take 1 for true, or 80 for '80'.
     return typeof item === typeof pattern ? 'no' : 'maybe';
   };
-  return (value) => (Array.isArray(value) ? anyOf(value.map(touchesItem)) : touchesItem(value));
+  return (value) => {
+    const items: unknown[] = Array.isArray(value) ? value : [value];
+    return isTooLong(items) ? 'maybe' : anyOf(items.map(touchesItem));
+  };
+}
+
+function isTooLong(items: unknown[]): boolean {
+  let length = items.length;
+  for (const item of items) if (typeof item === 'string') length += item.length;
+  return length > LIST_LENGTH_MAX;
 }
 
 function textFitsWithin(pattern: string): (text: string) => Match {
-  const fits = glob(posix.normalize(pattern), {});
-  // Even `src/link/../x` is refused: where it leads depends on the link.
-  return (text) => (text === '' || PARENT_FOLDER.test(text) ? 'no' : fits(normalize(text)));
+  const fits = glob(normalize(pattern), {});
+  const reachesRoot = /^\{?(?:\/|\*\*)/.test(pattern);
+  return (text) => {
+    // Even `src/link/../x` is refused: where it leads depends on the link.
+    if (text === '' || PARENT_FOLDER.test(text)) return 'no';
+    // picomatch lets a leading `*` match the nothing before the first slash.
+    return posix.isAbsolute(text) && !reachesRoot ? 'no' : fits(normalize(text));
+  };
 }
 
 function textTouches(written: string): (text: string) => Match {
-  const pattern = posix.normalize(written);
+  const pattern = normalize(written.endsWith('/') ? `${written}**` : written);
   // With `bash`, a `*` crosses slashes, so that `*.pem` also stops `keys/a.pem`.
   const names = glob(pattern, { bash: true });
   const namesInAnyCase = glob(pattern, { bash: true, nocase: true });
@@ -82,8 +98,8 @@ function glob(pattern: string, options: picomatch.PicomatchOptions): (text: stri
     fastpaths: false,
   });
 
-  // A failing match takes up to length ** wildcards steps.
-  const wildcards = pattern.match(/\*+/g)?.length ?? 0;
+  // A failing match takes up to length ** wildcards steps. One at the very end adds none.
+  const wildcards = pattern.match(/\*[^*]/g)?.length ?? 0;
   const lengthMax = Math.min(LENGTH_MAX, Math.round(BACKTRACKING_STEPS_MAX ** (1 / wildcards)));
   return (text) => (text.length > lengthMax ? 'maybe' : expression.test(text) ? 'yes' : 'no');
 }

@@ -18,25 +18,32 @@ export type Rule = (
 
 export type Effect = 'allow' | 'ask' | 'deny';
 
-const toolSchema = z
-  .string("Write a tool's name, or a pattern such as read_* or '*'.")
-  .regex(
-    /^[^\s!?,|()[\]{}\\^$]+$/,
-    'Name one tool, with * as the only wildcard. Use a rule for each tool, and put a command under `command`.',
-  );
+/** What a web page or a word processor puts for spaces, dashes and quotes. A deny with one would never match. */
+const LOOKALIKES = /[\u00a0\u2000-\u200b\u2010-\u201f\u202f\ufeff]/;
 
-const commandSchema = z
-  .string('Write the words of a command as text, such as git status.')
-  .refine(
-    (command) => commandWords(command) !== undefined,
-    'Write the plain words of one command, such as git status; further arguments match by themselves. ' +
-      'Wildcards, variables and operators have no meaning here: quote one to match that very text.',
-  );
+function textSchema(mend?: string) {
+  return z
+    .string(mend)
+    .refine(
+      (text) => !LOOKALIKES.test(text),
+      'It has a no-break or invisible space, a long dash or a curly quote. Type the plain character.',
+    );
+}
+
+const toolSchema = textSchema("Write a tool's name, or a pattern such as read_* or '*'.").regex(
+  /^[^\s!?,|()[\]{}\\^$]+$/,
+  'Name one tool, with * as the only wildcard. Use a rule for each tool, and put a command under `command`.',
+);
+
+const commandSchema = textSchema('Write the words of a command as text, such as git status.').refine(
+  (command) => commandWords(command) !== undefined,
+  'Write the plain words of one command, such as git status; further arguments match by themselves. ' +
+    'Wildcards, variables and operators have no meaning here: quote one to match that very text.',
+);
 
 const patternSchema = z.union(
   [
-    z
-      .string()
+    textSchema()
       .min(1, 'Write a pattern, such as src/**.')
       .max(1024, 'A pattern can have at most 1024 characters.')
       .refine((text) => !text.startsWith('!'), 'A pattern cannot be negated. Use a deny or an ask rule.')
@@ -53,7 +60,10 @@ const patternSchema = z.union(
 );
 
 const inputSchema = z
-  .record(z.string(), patternSchema, 'Write fields and their patterns, such as { path: src/** }.')
+  .unknown()
+  // zod drops this key without a word, and with it a condition of the rule.
+  .refine((input) => !Object.hasOwn(input ?? {}, '__proto__'), 'A field cannot be named __proto__.')
+  .pipe(z.record(z.string(), patternSchema, 'Write fields and their patterns, such as { path: src/** }.'))
   .refine((input) => Object.keys(input).length > 0, 'Name a field, or leave `input` out to match every call.')
   .refine(
     (input) => !Object.hasOwn(input, 'command'),
@@ -66,8 +76,9 @@ export const ruleSchema = z
       allow: toolSchema.optional(),
       ask: toolSchema.optional(),
       deny: toolSchema.optional(),
-      command: commandSchema.optional(),
-      input: inputSchema.optional(),
+      // An undefined condition is refused: left out, it would widen an allow to the whole tool.
+      command: commandSchema.exactOptional(),
+      input: inputSchema.exactOptional(),
     },
     {
       error: ({ code }) => (code === 'invalid_type' ? 'Write a rule, such as { allow: read_* }.' : undefined),

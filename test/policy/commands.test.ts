@@ -1,0 +1,206 @@
+import { describe, expect, test } from 'vitest';
+import { verdictsBy } from './verdict.js';
+
+const commands = (...list) => list.map((command) => ({ command }));
+
+describe('an allow of git status', async () => {
+  const verdict = await verdictsBy({ allow: 'shell', command: 'git status' });
+
+  test.each(
+    commands(
+      'git status',
+      '  git \t status  -s ',
+      `"git" sta'tus' \\*`,
+      `git status 'a; b' "c | d" '$HOME' "\\$x"`,
+      'git status a#b HEAD~1 --x=y',
+      ['git', 'status'],
+      ['git', 'status', '$(x); *'],
+    ),
+  )('covers $command', (input) => {
+    expect(verdict(input)).toBe('allow');
+  });
+
+  test.each(
+    commands(
+      '',
+      'git',
+      'git statusx',
+      'git -C x status',
+      './git status',
+      'GIT status',
+      'sudo git status',
+      'git status; rm x',
+      'git status && rm x',
+      'git status | rm x',
+      'git status &',
+      '(git status)',
+      'git status $(rm x)',
+      'git status "$(rm x)"',
+      'git status `rm x`',
+      'git status "`rm x`"',
+      'git status <(rm x)',
+      'git status > x',
+      'git status 2>&1',
+      'git status &>x',
+      'git status <<x',
+      'git status $X',
+      'git status "${X}"',
+      "git status $'a'",
+      'git status *',
+      'git status [ab]',
+      'git status {a,b}',
+      'git status ~',
+      'git status a=~',
+      'git status =rm',
+      'PAGER=x git status',
+      'git status # x',
+      'git status a#b; rm x',
+      'git status\nrm x',
+      'git status \\\n-s',
+      'git status\r',
+      'git status "x',
+      "git status 'x",
+      'git status \\',
+      'git\u00a0status',
+      'git status \0',
+      ['git status'],
+      ['sh', '-c', 'git status'],
+      [],
+    ),
+  )('does not cover $command', (input) => {
+    expect(verdict(input)).toBe('ask');
+  });
+});
+
+describe('a deny of git push --force, beside an allow of the whole tool', async () => {
+  const verdict = await verdictsBy({ allow: 'shell' }, { deny: '*', command: 'git push --force' });
+
+  test.each(
+    commands(
+      'git push --force',
+      'git push origin main --force',
+      'git push --force=true',
+      'FOO=1 sudo /usr/bin/git -C x push --force',
+      'env -i A=b timeout 5 GIT push --force',
+      `\\git "pu"sh '--force'`,
+      'git pu\\\nsh \\\n --force',
+      'cd x && git push --force | cat',
+      'ls # note\ngit push --force',
+      'echo a#b; git push --force',
+      '2>/dev/null git push >log --force',
+      'git push &>log --force',
+      '(git push --force)',
+      '{ git push --force; }',
+      'if true; then ! git push --force; fi',
+      'for r in a b; do git push $r --force; done',
+      'echo $(git push --force)',
+      'echo "a $(echo ")"; git push --force) b"',
+      'echo "`git push --force`"',
+      'X=$(git push --force)',
+      'cat <(git push --force)',
+      'git push $(echo origin) --force',
+      "sh -c 'git push --force'",
+      `sudo bash -lc "cd x; sh -c 'git push --force'"`,
+      "eval 'git push' --force",
+      'find . -exec git push --force \\;',
+      'git push --force "unbalanced',
+      ['git', 'push', 'origin', '--force'],
+      ['bash', '-c', 'ls; git push --force'],
+    ),
+  )('denies $command', (input) => {
+    expect(verdict(input)).toBe('deny');
+  });
+
+  test.each(
+    commands(
+      'git push $FLAGS',
+      '$GIT push --force',
+      '"$(cat x)"',
+      'sudo $X',
+      'git push --f*',
+      'gi? push --force',
+      'git push --{force,all}',
+      "git push $'--forc\\x65'",
+      'echo ${X:-$(a)}',
+      'eval ls',
+      'alias g=git',
+      'echo "x',
+      "echo 'x",
+      'echo `x',
+      'echo $(x',
+      'echo x)',
+      'cat <<END\nx\nEND',
+      'sh -c "ls $X"',
+      'cat x | sh',
+      'bash -s <x',
+      'bash /dev/stdin',
+      'cat x | xargs git push',
+      'echo "$(case a in a) x;; esac)"',
+      "ssh host 'git push --force'",
+      'unknown-wrapper git push --force',
+      'unknown-wrapper git push $FLAGS',
+      `python -c 'run(["git", "push", "--force"])'`,
+    ),
+  )('doubts $command', (input) => {
+    expect(verdict(input)).toBe('doubtful');
+  });
+
+  test.each(
+    commands(
+      'git push',
+      'git push --force-with-lease',
+      'git push; rm --force x',
+      'git status # push --force',
+      'legit push --force',
+      'ls *.ts ~ $HOME "${USER}" > out',
+      '[ -f x ] && echo $((1 + 2))',
+      "sh -c 'git push'",
+      'bash test.sh',
+      'grep "end$" x',
+      "find . -name '*.ts' -exec wc {} +",
+      ['git', 'push', '$FLAGS', '*'],
+    ),
+  )('leaves $command alone', (input) => {
+    expect(verdict(input)).toBe('allow');
+  });
+
+  test.each(['$(', '"$(', 'eval ', 'sudo sh -c ', 'sudo git $x ', '`', '{', '1'])(
+    'comes to an end on %j repeated up to the length limit',
+    (piece) => {
+      expect(verdict({ command: `$x; ${piece.repeat(130_000 / piece.length)}` })).toBe('doubtful');
+    },
+  );
+});
+
+describe('a deny', () => {
+  test.each([
+    ['rm -rf', 'rm -fr x', 'deny'],
+    ['rm -rf', 'rm -r x -vf', 'deny'],
+    ['rm -rf', 'rm -r x', 'allow'],
+    ['find -delete', 'find . -depth -ls', 'allow'],
+    ['rm', 'git rm x', 'doubtful'],
+    ['rm', 'npm run format', 'allow'],
+    ['sudo', 'env sudo ls', 'deny'],
+    ['/bin/rm', 'rm x', 'deny'],
+    ["rm '~'", 'rm -r ~', 'deny'],
+  ])('of %s, for %s: %s', async (rule, command, expected) => {
+    expect((await verdictsBy({ allow: 'shell' }, { deny: 'shell', command: rule }))({ command })).toBe(
+      expected,
+    );
+  });
+});
+
+describe('an ask of git push, beside an allow of the whole tool', async () => {
+  const verdict = await verdictsBy({ allow: 'shell' }, { ask: 'shell', command: 'git push' });
+
+  test.each(['git push origin', 'cd x && git push', 'git -C x push', 'git $X'])(
+    'asks about %s',
+    (command) => {
+      expect(verdict({ command })).toBe('ask');
+    },
+  );
+
+  test('leaves other commands alone', () => {
+    expect(verdict({ command: 'git status | head' })).toBe('allow');
+  });
+});

@@ -1,0 +1,11 @@
+import { loadPolicy } from '../../src/runtime/policy/policy.js';
+import { ruleSchema } from '../../src/runtime/policy/rule.js';
+
+/** Judges by these rules, in one word: allow, deny, ask or doubtful. */
+export async function verdictsBy(...rules) {
+  const policy = await loadPolicy(rules.map((rule) => ruleSchema.parse(rule)));
+  return (input, tool = 'shell') => {
+    const judgement = policy.judge(tool, input);
+    return judgement.doubtful ? 'doubtful' : judgement.effect;
+  };
+}
