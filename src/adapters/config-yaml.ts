@@ -8,6 +8,7 @@ import {
   visit,
   type Document,
   type ErrorCode,
+  type YAMLMap,
 } from 'yaml';
 import { checkConfig, type ConfigLayer } from '../runtime/config.js';
 import { HandraiseError, toError } from '../runtime/error.js';
@@ -17,21 +18,28 @@ const QUOTE_THE_STAR = "YAML reads a leading * as an alias. Put the pattern in q
 /** For the mistakes that people make, where the parser's own message speaks to a programmer. */
 const MENDS: Partial<Record<ErrorCode, string>> = {
   BAD_ALIAS: QUOTE_THE_STAR,
-  DUPLICATE_KEY: 'A key appears twice. Keep one, or join the two.',
   MULTIPLE_DOCS: 'A second YAML document begins here. Remove the "---" and join the two.',
   TAB_AS_INDENT: 'YAML does not allow tabs as indentation. Use spaces.',
   TAG_RESOLVE_FAILED: 'YAML reads a leading ! as a tag. Remove it: a pattern cannot be negated.',
 };
 
 /** Throws `invalid_config`, naming the file and the line. */
-export function parseConfigYaml(text: string, path: string): ConfigLayer {
+export function parseConfigYaml(source: string, path: string): ConfigLayer {
+  // The parser does not end a line at a lone CR, so a leading comment would swallow every rule.
+  const text = source.replaceAll(/\r\n?/g, '\n');
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, stringKeys: true });
+  const document = parseDocument(text, {
+    lineCounter,
+    prettyErrors: false,
+    stringKeys: true,
+    uniqueKeys: false,
+  });
   const place = (offset: number) => `${path}, line ${lineCounter.linePos(offset).line}`;
   const refuse = (offset: number, mend: string) => {
     const written = text.split('\n')[lineCounter.linePos(offset).line - 1]?.trim().slice(0, 80);
     const quoted = written ? `cannot read ${JSON.stringify(written)}. ` : '';
-    return new HandraiseError('invalid_config', `${place(offset)}: ${quoted}${mend}`);
+    const hint = written?.includes('\u00a0') ? ' The line has a no-break space: type a plain one.' : '';
+    return new HandraiseError('invalid_config', `${place(offset)}: ${quoted}${mend}${hint}`);
   };
 
   // A warning means that the parser guessed, and a guess must not become a rule.
@@ -40,9 +48,14 @@ export function parseConfigYaml(text: string, path: string): ConfigLayer {
 
   const anchors = new Set<string | undefined>();
   visit(document, {
-    Value: (_, node) => void anchors.add(node.anchor),
+    Value(_, node) {
+      anchors.add(node.anchor);
+      const repeated = isMap(node) && repeatedKey(node);
+      if (repeated)
+        throw refuse(startOf(repeated) ?? 0, 'This key appears twice. Keep one, or join the two.');
+    },
     Alias(_, alias) {
-      if (!anchors.has(alias.source)) throw refuse(alias.range?.[0] ?? 0, QUOTE_THE_STAR);
+      if (!anchors.has(alias.source)) throw refuse(startOf(alias) ?? 0, QUOTE_THE_STAR);
     },
   });
 
@@ -50,6 +63,16 @@ export function parseConfigYaml(text: string, path: string): ConfigLayer {
     takesMilliseconds: false,
     locate: (keys) => place(offsetOf(document.contents, keys) ?? 0),
   });
+}
+
+/** The parser's own check blames the line before, when that line's value is empty. */
+function repeatedKey(map: YAMLMap): unknown {
+  const seen = new Set<string>();
+  for (const { key } of map.items) {
+    if (seen.has(String(key))) return key;
+    seen.add(String(key));
+  }
+  return undefined;
 }
 
 function toValue(document: Document, path: string): unknown {

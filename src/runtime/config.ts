@@ -40,7 +40,7 @@ const PROBLEMS_SHOWN_MAX = 10;
 function layerSchema({ takesMilliseconds }: ConfigSource) {
   const duration = durationSchema(takesMilliseconds).optional();
   const count = z
-    .int('Write a whole number, 1 or more.')
+    .int('Write a whole number, without quotes.')
     .min(1, 'Write a whole number, 1 or more.')
     .optional();
   // A section is null when it has been left empty, or all its lines are comments.
