@@ -68,8 +68,8 @@ type FromRunner =
   | { type: 'withdraw'; token: string; reason: string }
   /** The function was told to stop, and may still be at work. */
   | { type: 'interrupt'; token: string; reason: string }
-  /** The function was told to stop, and has thrown. */
-  | { type: 'stopped'; token: string; reason: string }
+  /** The function was told to stop, and has thrown. Its process no longer counts, though what it adopted does. */
+  | { type: 'stopped'; token: string; pid: number; reason: string }
   /** `reason` says why the value was not kept. */
   | { type: 'succeed'; token: string; reason?: string }
   | { type: 'fail'; token: string; reason: string };

@@ -31,8 +31,7 @@ function repeatsDecision(context: PromptContext, event: PromptEvent): boolean {
         event.remember.anyInput === decision.remember.anyInput);
     return sameInput && addsNoGrant;
   }
-  if (event.type === 'reply' && decision?.type === 'reply') return event.text === decision.text;
-  return event.type === 'deny' && decision?.type === 'deny';
+  return event.type === 'reply' && decision?.type === 'reply' && event.text === decision.text;
 }
 
 /** The words that the prompt chart is written in: its guards, actions and delays. */
@@ -66,6 +65,7 @@ export const promptSetup = setup({
       event.type === 'ownerProbed' && verdictOn(context.runner, event) === 'unknown',
     runnerMayBeAlive: ({ context, event }) =>
       event.type === 'settle' && (verdictOn(context.runner, event.probe) ?? 'alive') === 'alive',
+    wasTriedBefore: ({ context }) => context.settlement !== undefined,
     settlesAsDone: ({ event }) => event.type === 'settle' && event.as === 'done',
     repeatsSettlement: ({ context, event }) => event.type === 'settle' && event.as === context.settlement?.as,
   },
@@ -104,16 +104,18 @@ export const promptSetup = setup({
 
     recordRunner: assign(({ event }) => {
       assertEvent(event, 'claim');
-      return { runner: event.runner, settlement: undefined, remark: undefined };
+      return { runner: event.runner, remark: undefined };
     }),
     addProcess: assign(({ context: { runner }, event }) => {
       assertEvent(event, 'adopt');
       return { runner: runner && { ...runner, processes: [...runner.processes, event.process] } };
     }),
-    // The first process is the one that claimed. What it adopted may live on.
-    dropClaimingProcess: assign(({ context: { runner } }) => ({
-      runner: runner && { ...runner, processes: runner.processes.slice(1) },
-    })),
+    dropProcess: assign(({ context: { runner }, event }) => {
+      assertEvent(event, 'stopped');
+      return {
+        runner: runner && { ...runner, processes: runner.processes.filter(({ pid }) => pid !== event.pid) },
+      };
+    }),
     recordSettlement: assign(({ event }) => {
       assertEvent(event, 'settle');
       const { as, by } = event;

@@ -1,3 +1,4 @@
+import { and } from 'xstate';
 import type { PromptContext, PromptReceiptStatus } from './prompt-protocol.js';
 import { promptSetup } from './prompt-setup.js';
 
@@ -26,6 +27,22 @@ const results = {
   fail: { guard: 'showsToken', target: '#prompt.failed', actions: ['remarkReason', recorded] },
 } as const;
 
+const claim = { target: '#prompt.running', actions: ['recordRunner', recorded] } as const;
+
+/** A runner that was given up for lost shows that it is still at work. */
+const resume = {
+  guard: 'showsToken',
+  target: '#prompt.running',
+  actions: ['remarkReason', recorded],
+} as const;
+
+const backToUnknown = {
+  target: '#prompt.unknown',
+  actions: remark(
+    'Another try was allowed but did not run. The outcome of the earlier one is still unknown.',
+  ),
+} as const;
+
 const stillRunning = receipt('running', 'Its runner may still be at work. Wait for it, or end it first.');
 
 const stale = { actions: receipt('stale') };
@@ -33,13 +50,13 @@ const stale = { actions: receipt('stale') };
 /** One request to a human and, for a guarded call, the one run that an approval buys. */
 export const promptMachine = promptSetup.createMachine({
   id: 'prompt',
-  description: 'An event that no state takes gets a receipt that says why, and changes nothing.',
+  description: 'An answer or a report that no state takes gets a receipt that says why, and changes nothing.',
   options: { maxIterations: 10 },
   context: ({ input }): PromptContext => ({ request: input, raisedAt: 0 }),
   initial: 'new',
   on: {
     approve: lateAnswer,
-    deny: lateAnswer,
+    deny: { actions: receipt('conflict') },
     reply: lateAnswer,
     malformedAnswer: {
       actions: { type: 'receipt', params: ({ event }) => ({ status: 'invalid', reason: event.reason }) },
@@ -119,12 +136,23 @@ export const promptMachine = promptSetup.createMachine({
             lapse: { target: '#prompt.expired', actions: remark('The approval was never used.', 'clock') },
           },
           on: {
-            claim: { target: '#prompt.running', actions: ['recordRunner', recorded] },
+            claim,
             forbid: {
               target: '#prompt.denied',
               actions: { type: 'remark', params: ({ event }) => ({ by: 'rule', reason: event.reason }) },
             },
             cancel,
+          },
+        },
+        retryAllowed: {
+          description: 'Unless it runs again, the outcome is as unknown as before.',
+          tags: ['claimable', 'open'],
+          after: { lapse: backToUnknown },
+          on: {
+            claim,
+            forbid: backToUnknown,
+            cancel: backToUnknown,
+            renew: resume,
             ...results,
           },
         },
@@ -138,9 +166,12 @@ export const promptMachine = promptSetup.createMachine({
       on: {
         ...results,
         adopt: { guard: 'showsToken', actions: ['addProcess', recorded] },
-        withdraw: { guard: 'showsToken', ...cancel },
+        withdraw: [
+          { guard: and(['showsToken', 'wasTriedBefore']), ...backToUnknown },
+          { guard: 'showsToken', ...cancel },
+        ],
         interrupt: { guard: 'showsToken', target: 'unknown', actions: 'remarkReason' },
-        stopped: { guard: 'showsToken', target: 'unknown', actions: ['dropClaimingProcess', 'remarkReason'] },
+        stopped: { guard: 'showsToken', target: 'unknown', actions: ['dropProcess', 'remarkReason'] },
         ownerProbed: {
           guard: 'runnerIsGone',
           target: 'unknown',
@@ -172,12 +203,12 @@ export const promptMachine = promptSetup.createMachine({
       tags: 'needsHuman',
       on: {
         ...results,
-        renew: { guard: 'showsToken', target: 'running', actions: ['remarkReason', recorded] },
-        stopped: { guard: 'showsToken', actions: 'dropClaimingProcess' },
+        renew: resume,
+        stopped: { guard: 'showsToken', actions: 'dropProcess' },
         settle: [
           { guard: 'runnerMayBeAlive', actions: stillRunning },
           { guard: 'settlesAsDone', target: 'succeeded', actions: ['recordSettlement', recorded] },
-          { target: 'approved', actions: ['recordSettlement', recorded] },
+          { target: 'approved.retryAllowed', actions: ['recordSettlement', recorded] },
         ],
       },
     },
@@ -185,7 +216,10 @@ export const promptMachine = promptSetup.createMachine({
     succeeded: { tags: 'finished' },
     failed: { tags: 'finished' },
     answered: { tags: 'finished' },
-    denied: { tags: 'finished' },
+    denied: {
+      tags: 'finished',
+      on: { ...everyAnswerGets('conflict'), deny: { actions: receipt('duplicate') } },
+    },
     expired: { tags: ['finished', 'renewable'], on: everyAnswerGets('expired') },
     cancelled: { tags: ['finished', 'vacated'], on: everyAnswerGets('cancelled') },
   },

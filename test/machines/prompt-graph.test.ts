@@ -37,7 +37,12 @@ function eventsAbout(token) {
     { type: 'claim', runner },
     { type: 'adopt', token, process: child },
     ...['renew', 'succeed'].map((type) => ({ type, token })),
-    ...['withdraw', 'interrupt', 'stopped', 'fail'].map((type) => ({ type, token, reason: 'Why.' })),
+    ...['withdraw', 'interrupt', 'stopped', 'fail'].map((type) => ({
+      type,
+      token,
+      pid: 100,
+      reason: 'Why.',
+    })),
     ...probes.map((probe) => ({ type: 'ownerProbed', ...probe })),
     ...probes.flatMap((probe) => ['done', 'retry'].map((as) => ({ type: 'settle', as, by: 'ann', probe }))),
   ];
@@ -149,7 +154,9 @@ describe('deciding', () => {
     ['openQuestion', 'denyAgain', ['deny', 'denyAgain']],
   ])('once a %s got %s, the same answer is a duplicate and another a conflict', ([kind, first, same]) => {
     const won = walks[kind].steps.filter((step) => step.event.name === first && isRecorded(step));
-    const later = reachable(ends(won)).filter(({ state }) => state !== 'expired' && state !== 'cancelled');
+    const later = reachable(ends(won)).filter(
+      ({ state, context }) => state !== 'expired' && state !== 'cancelled' && context.remark?.by !== 'rule',
+    );
     expect(answersByReceipt(later)).toEqual({
       duplicate: same,
       conflict: answersBut([same, 'malformed'].flat()),
@@ -214,12 +221,34 @@ describe('running once', () => {
     const allowsRetry = (step) => step.event.as === 'retry' && isRecorded(step);
     const claimsAmong = (some) => moves(stepsFrom(some).filter(isClaim));
     expect(claimsAmong(reachable(claimed, (step) => !allowsRetry(step)))).toEqual([]);
-    expect(claimsAmong(reachable(claimed))).toEqual(['approved.unclaimed -claim-> running.leased']);
+    expect(claimsAmong(reachable(claimed))).toEqual(['approved.retryAllowed -claim-> running.leased']);
   });
 
   test.for(['expired', 'denied', 'cancelled'])('nothing runs once a prompt is %s', (state) => {
     expect(statesOf(reachable(nodesIn(state)))).toEqual([state]);
     expect(moves(stepsFrom(nodesIn(state)).filter(isClaim))).toEqual([]);
+  });
+
+  test('a call that may have run never reads as one that ran nothing', () => {
+    // A runner that withdraws its first claim is the one witness that the function was never called.
+    const vouchesForNoRun = ({ from, event }) => event.type === 'withdraw' && !from.context.settlement;
+    const later = reachable(nodesIn('unknown'), (step) => !vouchesForNoRun(step));
+    expect(statesOf(later.filter(({ snapshot }) => snapshot.hasTag('finished')))).toEqual([
+      'failed',
+      'succeeded',
+    ]);
+  });
+
+  test('an approval that a deny rule has overruled reads as a denial', () => {
+    const overruled = nodesIn('denied').filter(({ context }) => context.decision.type === 'approve');
+    expect(answersByReceipt(overruled).duplicate).toEqual(['deny', 'denyAgain']);
+  });
+
+  test('a runner that has stopped leaves its adopted child on record, however often it says so', () => {
+    const stops = steps.filter(
+      ({ from, event }) => event.type === 'stopped' && from.context.runner?.processes.includes(child),
+    );
+    expect(distinct(stops.map(({ to }) => String(to.context.runner.processes.at(-1)?.pid)))).toEqual(['101']);
   });
 
   test('a wrong token changes nothing', () => {
@@ -242,7 +271,8 @@ describe('running once', () => {
   });
 
   test('the outcome becomes unknown on an abort, a dead runner, or a lapsed lease that nobody can check', () => {
-    const losses = steps.filter(({ from, to }) => from.state !== 'unknown' && to.state === 'unknown');
+    const firstTries = steps.filter(({ from }) => !from.context.settlement);
+    const losses = firstTries.filter(({ from, to }) => from.state !== 'unknown' && to.state === 'unknown');
     expect(
       distinct(losses.map(({ from, event }) => `${from.state}: ${event.verdict ?? event.type}`)),
     ).toEqual([
@@ -281,9 +311,9 @@ describe('running once', () => {
       `${from.state}, runner ${event.probe?.verdict}, ${event.as}: ${to.state}`;
     expect(distinct(settled.map(told))).toEqual([
       'unknown, runner gone, done: succeeded',
-      'unknown, runner gone, retry: approved.unclaimed',
+      'unknown, runner gone, retry: approved.retryAllowed',
       'unknown, runner unknown, done: succeeded',
-      'unknown, runner unknown, retry: approved.unclaimed',
+      'unknown, runner unknown, retry: approved.retryAllowed',
     ]);
   });
 });
@@ -319,6 +349,7 @@ describe('ending', () => {
 
   test('time alone never starts a call, nor ends one that was claimed', () => {
     expect(moves(steps.filter(({ isTimer }) => isTimer))).toEqual([
+      'approved.retryAllowed -after lapse-> unknown',
       'approved.unclaimed -after lapse-> expired',
       'pending -after expiry-> expired',
       'running.leased -after lease-> running.overdue',
@@ -327,6 +358,7 @@ describe('ending', () => {
 
   test('an asker can cancel a pending prompt or an unclaimed approval, and nothing else', () => {
     expect(moves(steps.filter((step) => step.event.type === 'cancel' && changes(step)))).toEqual([
+      'approved.retryAllowed -cancel-> unknown',
       'approved.unclaimed -cancel-> cancelled',
       'pending -cancel-> cancelled',
     ]);

@@ -85,6 +85,13 @@ export class Asking {
     return fromJsonText(edit ?? this.#request.payloads.input);
   }
 
+  /** Why this process's rules deny the input, which may have been edited since the request was judged. */
+  denialOf(input: unknown): string | undefined {
+    const { tool } = this.#request.stored;
+    const judgement = tool === undefined ? undefined : this.#session.policy.judge(tool, input);
+    return judgement?.effect === 'deny' ? judgement.reason : undefined;
+  }
+
   /** The outcome of a prompt that gave no go-ahead. */
   noGo(prompt: StoredPrompt): NoGo {
     const state = stateOf(prompt);
@@ -113,7 +120,10 @@ export async function awaitApproval<Input>(
   const approved = { input: await asking.inputOf<Input>(prompt), edited: isEdited(prompt) || undefined };
   // The approval stands in the store, but an asker that has given up must not go on to act on it.
   if (stateOf(prompt) !== 'approved' || asking.isWithdrawn) return { ...asking.noGo(prompt), ...approved };
-  return { id: asking.id, status: 'approved', replayed: asking.joined, ...accountOf(prompt), ...approved };
+  const outcome = { id: asking.id, replayed: asking.joined, ...approved };
+  const denial = approved.edited && asking.denialOf(approved.input);
+  if (denial) return { ...outcome, status: 'denied', by: 'rule', reason: denial };
+  return { ...outcome, status: 'approved', ...accountOf(prompt) };
 }
 
 export async function awaitReply(asking: Asking | NoGo, patience: Patience): Promise<QuestionOutcome> {

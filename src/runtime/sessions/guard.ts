@@ -62,15 +62,14 @@ async function claimAndRun<Input, Value>(
   approved: StoredPrompt,
   fn: GuardedFunction<Input, Value>,
 ): Promise<GuardOutcome<Value, Input> | StoredPrompt> {
-  const { engine, policy, closing } = session;
+  const { engine, closing } = session;
   const input = await asking.inputOf<Input>(approved);
   const editedInput = await editOf<Input>(asking, approved);
-  const runner = { token: randomId(), processes: [await engine.processes.self()] };
+  const self = await engine.processes.self();
+  const runner = { token: randomId(), processes: [self] };
 
-  // The input may have been edited, and the rules changed, since the request was judged.
-  const judgement = policy.judge(approved.snapshot.context.request.tool ?? '', input);
-  if (judgement.effect === 'deny')
-    return (await engine.send(approved, { type: 'forbid', reason: judgement.reason })).actor;
+  const denial = asking.denialOf(input);
+  if (denial) return (await engine.send(approved, { type: 'forbid', reason: denial })).actor;
   if (asking.isWithdrawn) return asking.afterWaiting(approved);
 
   const { token } = runner;
@@ -85,7 +84,7 @@ async function claimAndRun<Input, Value>(
     return (await engine.send(claimed, { type: 'withdraw', token, reason: WITHDRAWN })).actor;
   if (closing.aborted) throw closedError();
 
-  const result = await new Runner(session, claimed, token).run(fn, input, asking.signals);
+  const result = await new Runner(session, claimed, { token, pid: self.pid }).run(fn, input, asking.signals);
   const outcome = { id: asking.id, replayed: false, by: claimed.snapshot.context.decision?.by, editedInput };
   return { ...outcome, ...(result ?? { status: 'unknown', reason: CUT_SHORT }) };
 }

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { PromptRequest } from '../../machines/prompt-protocol.js';
 import { durationArgument, nameArgument, parseArgument } from '../arguments.js';
 import type { Config } from '../config.js';
-import { storedDurationMs, type Duration } from '../duration.js';
+import { durationMs, storedDurationMs, type Duration } from '../duration.js';
 import { digestOf, toJsonText } from '../json-text.js';
 import { checkSize, limits } from '../limits.js';
 import { NO_INPUT_DIGEST, type PromptPayloads } from '../prompts/prompt-payloads.js';
@@ -130,7 +130,7 @@ export function prepareRequest(
       meta: looseText(checked.meta, 'meta'),
     },
     renew,
-    wait,
+    wait: wait === undefined ? undefined : durationMs(wait, 'wait'),
     signal,
     onOpen,
   };

@@ -32,10 +32,12 @@ export class Runner {
   readonly #session: SessionContext;
   readonly #prompt: StoredPrompt;
   readonly #token: string;
+  readonly #pid: number;
   readonly #controller = new AbortController();
   #cancelRenewal = () => {};
 
-  constructor(session: SessionContext, prompt: StoredPrompt, token: string) {
+  constructor(session: SessionContext, prompt: StoredPrompt, { token, pid }: { token: string; pid: number }) {
+    this.#pid = pid;
     this.#session = session;
     this.#prompt = prompt;
     this.#token = token;
@@ -66,7 +68,9 @@ export class Runner {
       this.#cancelRenewal();
       // A throw after an abort says that the function stopped, not how far it got.
       if (signal.aborted && ending.status === 'failed') {
-        return this.#deliver({ event: { type: 'stopped', token: this.#token, reason: CUT_SHORT } });
+        return this.#deliver({
+          event: { type: 'stopped', token: this.#token, pid: this.#pid, reason: CUT_SHORT },
+        });
       }
       result = ending;
       return this.#deliver(reportOf(ending, this.#token));
