@@ -1,0 +1,46 @@
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { loadConfig } from '../../src/adapters/config-file.js';
+import { openSqliteStore } from '../../src/adapters/sqlite/sqlite-store.js';
+import { HandraiseError } from '../../src/runtime/error.js';
+import { Handraise } from '../../src/runtime/handraise.js';
+import { loadPolicy } from '../../src/runtime/policy/policy.js';
+import { scratchFolder } from './scratch.js';
+import { virtualClock } from './virtual-clock.js';
+
+/**
+ * A runtime whose world the test controls: `world.verdict` is what every probe finds, `world.beforeCommit`
+ * and `world.afterCommit` run around each commit, and with `world.deaf` the bell is never heard.
+ */
+export async function openFaultyRuntime({ home = scratchFolder(), clock = virtualClock(), env = {} } = {}) {
+  const world = { verdict: 'alive', deaf: false, commits: 0, beforeCommit() {}, afterCommit() {} };
+  const real = await openSqliteStore(join(home, 'handraise.db'));
+  const store = {
+    ...real,
+    listen: (onRing) => real.listen(() => world.deaf || onRing()),
+    async begin() {
+      const tx = await real.begin();
+      async function commit(changes) {
+        world.beforeCommit(changes);
+        await tx.commit(changes);
+        world.commits++;
+        world.afterCommit(changes);
+      }
+      return { ...tx, commit };
+    },
+  };
+  const identify = async (pid) => ({ host: 'test', boot: '', pidNamespace: '', pid, startTime: 0 });
+  const processes = { self: () => identify(1), identify, probe: async () => world.verdict };
+  const config = await loadConfig(join(home, 'config.yaml'));
+  const warnings = [];
+  const warn = (warning) => warnings.push(warning);
+  const hr = new Handraise({ store, clock, processes, config, policy: await loadPolicy([]), env, warn });
+  onTestFinished(() => hr.close());
+  return { hr, session: hr.session('agent'), clock, home, world, warnings };
+}
+
+export function diskFull() {
+  throw new HandraiseError('store_full', 'The disk is full.');
+}
+
+export const journals = (changes, event) => changes.journal.some((entry) => entry.event === event);
