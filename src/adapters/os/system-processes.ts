@@ -45,7 +45,7 @@ function isSamePlace(a: Place, b: Place): boolean {
 
 /** To `kill`, zero and the negative numbers mean whole groups. */
 function isPid(pid: number): boolean {
-  return Number.isInteger(pid) && pid > 0;
+  return Number.isInteger(pid) && pid > 0 && pid < 2 ** 31;
 }
 
 /** Signal 0 is never delivered. It finds even a hidden process, by being refused. */
