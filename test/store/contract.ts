@@ -1,0 +1,403 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { actor, append, changes, commit, entry, payload } from './rows.js';
+
+// In both suites, `createStore()` makes an empty store, which it removes when the test ends, and gives
+// `connect({ busyTimeoutMs })`, which opens a connection to it.
+
+async function connector(createStore) {
+  const connect = await createStore();
+  return async (options = {}) => {
+    const store = await connect(options);
+    onTestFinished(() => store.close());
+    return store;
+  };
+}
+
+const storeFault = { name: 'HandraiseError', code: expect.stringMatching(/^store_/) };
+const closed = { name: 'HandraiseError', code: 'closed' };
+
+/** What every store promises on one connection. */
+export function storeContract(createStore) {
+  async function storeWith(some = {}) {
+    const store = await (await connector(createStore))();
+    await commit(store, some);
+    return store;
+  }
+
+  describe('rows', () => {
+    test('a new store is empty', async () => {
+      const store = await storeWith();
+      expect(await store.getActor('prompt', 'actor-1')).toBeUndefined();
+      expect(await store.findActors({ kind: 'prompt', limit: 10 })).toEqual([]);
+      expect(await store.countActors({ kind: 'prompt' })).toBe(0);
+      expect(await store.soonestTimers(10)).toEqual([]);
+      expect(await store.getPayload('prompt', 'actor-1', 'input')).toBeUndefined();
+      expect(await store.readJournal(0, 10)).toEqual([]);
+      expect(await store.journalHead()).toBe(0);
+    });
+
+    test('every field comes back as it was written, nulls and large numbers included', async () => {
+      const actors = [actor(1), actor(2 ** 40, { version: 7, dueAt: 8.64e15, session: 's', key: 'k' })];
+      const journal = [entry(1), entry(2 ** 40, { session: 's', by: 'ada', detail: '{"reason":"no"}' })];
+      const store = await storeWith({ actors, journal });
+      expect(await store.getActor('prompt', 'actor-1')).toStrictEqual(actors[0]);
+      expect(await store.findActors({ kind: 'prompt', limit: 10 })).toStrictEqual(actors);
+      expect(await store.readJournal(0, 10)).toStrictEqual(journal);
+      expect(await store.journalHead()).toBe(2 ** 40);
+    });
+
+    test.each([
+      ['nothing', ''],
+      ['digits', '007'],
+      ['quotes', `'"\\ %_ ?`],
+      ['line ends', ' a\r\nb\n'],
+      ['a NUL', 'a\0b'],
+      ['other scripts', '\uFEFFé e\u0301 手 ✋🏽 \u202E'],
+      ['loose JSON', '{ "b": 1.0, "a": 1e3, "a": 2 }'],
+    ])('text that holds %s is kept and matched exactly', async (_, text) => {
+      const row = actor(1, { id: text, snapshot: text, timers: text, state: text, session: text, key: text });
+      const noted = entry(1, { id: text, session: text, event: text, by: text, detail: text });
+      const store = await storeWith({
+        actors: [row, actor(2, { id: 'a', state: 'a', session: 'a', key: 'a' })],
+        payloads: [payload(text, text, { id: text })],
+        journal: [noted],
+      });
+      expect(await store.getActor('prompt', text)).toEqual(row);
+      expect(await store.getPayload('prompt', text, text)).toBe(text);
+      expect(await store.readJournal(0, 1)).toEqual([noted]);
+      for (const filter of [
+        { keys: [text] },
+        { keys: [text, 'x'] },
+        { states: [text, 'x'] },
+        { session: text },
+      ]) {
+        expect(await store.findActors({ kind: 'prompt', ...filter, limit: 10 })).toEqual([row]);
+      }
+    });
+
+    test('a payload of several megabytes comes back whole', async () => {
+      const text = '手0123456789'.repeat(400_000);
+      const store = await storeWith({ actors: [actor(1)], payloads: [payload('input', text)] });
+      expect((await store.getPayload('prompt', 'actor-1', 'input')) === text).toBe(true);
+    });
+
+    test.each([
+      ['keeps its key', 'old'],
+      ['changes its key', 'new'],
+      ['loses its key', null],
+    ])('an actor that %s is replaced, and found only by its new values', async (_, key) => {
+      const store = await storeWith({ actors: [actor(1, { session: 'a', key: 'old', dueAt: 5 })] });
+      const next = actor(1, { version: 2, snapshot: '{}', timers: '[1]', state: 'done', session: 'b', key });
+      await commit(store, { actors: [next] });
+      const count = (filter) => store.countActors({ kind: 'prompt', ...filter });
+      expect(await store.findActors({ kind: 'prompt', limit: 10 })).toEqual([next]);
+      expect(await count({ states: ['done'], session: 'b' })).toBe(1);
+      expect(await count({ states: ['pending'] })).toBe(0);
+      expect(await count({ session: 'a' })).toBe(0);
+      expect(await count({ keys: ['old'] })).toBe(key === 'old' ? 1 : 0);
+      expect(await store.soonestTimers(1)).toEqual([]);
+    });
+
+    test('a replaced actor keeps its place in the order', async () => {
+      const store = await storeWith({ actors: [actor(1), actor(2)] });
+      await commit(store, { actors: [actor(3, { id: 'actor-1', state: 'done' })] });
+      expect(await store.findActors({ kind: 'prompt', limit: 10 })).toEqual([
+        actor(1, { state: 'done' }),
+        actor(2),
+      ]);
+    });
+
+    test('actors of two kinds may share an id, and each keeps its own payloads', async () => {
+      const grant = actor(2, { kind: 'grant', id: 'actor-1' });
+      const store = await storeWith({
+        actors: [actor(1), grant],
+        payloads: [payload('input', 'a'), payload('result', 'b'), payload('input', 'c', { kind: 'grant' })],
+      });
+      await commit(store, { payloads: [payload('input', 'edited')] });
+      expect(await store.getActor('grant', 'actor-1')).toEqual(grant);
+      expect(await store.getPayload('prompt', 'actor-1', 'input')).toBe('edited');
+      expect(await store.getPayload('prompt', 'actor-1', 'result')).toBe('b');
+      expect(await store.getPayload('grant', 'actor-1', 'input')).toBe('c');
+      expect(await store.getPayload('grant', 'actor-1', 'result')).toBeUndefined();
+    });
+
+    test('timers come soonest first, across kinds, with ties in order of creation', async () => {
+      const store = await storeWith({
+        actors: [
+          actor(1, { dueAt: 30 }),
+          actor(2),
+          actor(5, { id: 'a', dueAt: 20 }),
+          actor(3, { id: 'z', dueAt: 20 }),
+          actor(4, { kind: 'grant', dueAt: 0.5 }),
+        ],
+      });
+      expect(await store.soonestTimers(3)).toStrictEqual([
+        { kind: 'grant', id: 'actor-4', dueAt: 0.5 },
+        { kind: 'prompt', id: 'z', dueAt: 20 },
+        { kind: 'prompt', id: 'a', dueAt: 20 },
+      ]);
+      expect(await store.soonestTimers(64)).toHaveLength(4);
+    });
+
+    test('the journal is read in pages from a cursor', async () => {
+      const store = await storeWith({ journal: [entry(1), entry(2), entry(3)] });
+      await commit(store, { journal: [entry(4)] });
+      expect(await store.readJournal(1, 2)).toEqual([entry(2), entry(3)]);
+      expect(await store.readJournal(3, 2)).toEqual([entry(4)]);
+      expect(await store.readJournal(4, 2)).toEqual([]);
+      expect(await store.journalHead()).toBe(4);
+    });
+  });
+
+  describe('queries', () => {
+    const actors = [
+      actor(4, { id: 'a%c', state: 'denied', session: 'two', key: 'y' }),
+      actor(1, { id: 'abc', state: 'running', session: 'one', key: 'x' }),
+      actor(2, { id: 'ab✋🏽', state: 'pending', session: 'one', key: 'y' }),
+      actor(3, { id: 'ABC', state: 'running.leased', session: 'two', key: 'x' }),
+      actor(5, { id: 'ab', state: 'pending', session: 'one', key: 'x', kind: 'grant' }),
+      actor(6, { id: 'ab', state: 'pending' }),
+      actor(7, { id: 'ac', state: 'denied', session: 'one', key: 'x' }),
+    ];
+
+    test.each([
+      [{}, [1, 2, 3, 4, 6, 7]],
+      [{ kind: 'grant' }, [5]],
+      [{ kind: 'kettle' }, []],
+      [{ createdAfter: 3 }, [4, 6, 7]],
+      [{ states: ['running'] }, [1]],
+      [{ states: ['pending', 'denied', 'pending'] }, [2, 4, 6, 7]],
+      [{ states: ['pending', 'denied'], createdAfter: 2 }, [4, 6, 7]],
+      [{ states: [] }, []],
+      [{ session: 'one' }, [1, 2, 7]],
+      [{ session: '' }, []],
+      [{ session: 'one', states: ['denied', 'pending'] }, [2, 7]],
+      [{ keys: ['x'] }, [1, 3, 7]],
+      [{ keys: ['y', 'x', 'z'] }, [1, 2, 3, 4, 7]],
+      [{ keys: ['x', 'y'], states: ['denied', 'running'] }, [1, 4, 7]],
+      [{ keys: [] }, []],
+      [{ idPrefix: 'ab' }, [1, 2, 6]],
+      [{ idPrefix: 'AB' }, [3]],
+      [{ idPrefix: 'a%' }, [4]],
+      [{ idPrefix: 'a_' }, []],
+      [{ idPrefix: 'a*' }, []],
+      [{ idPrefix: '' }, [1, 2, 3, 4, 6, 7]],
+      [{ idPrefix: 'a', keys: ['x'], session: 'one', states: ['denied', 'running'], createdAfter: 1 }, [7]],
+    ])('%j finds and counts %j', async (conditions, expected) => {
+      const store = await storeWith({ actors });
+      const filter = { kind: 'prompt', ...conditions };
+      const find = async (order) =>
+        (await store.findActors({ ...filter, ...order })).map((a) => a.createdSeq);
+      expect(await find({ limit: 10 })).toEqual(expected);
+      expect(await find({ limit: 2 })).toEqual(expected.slice(0, 2));
+      expect(await find({ limit: 2, newestFirst: true })).toEqual(expected.toReversed().slice(0, 2));
+      expect(await find({ limit: 0 })).toEqual([]);
+      expect(await store.countActors(filter)).toBe(expected.length);
+    });
+
+    test('a list may hold more keys than a statement has parameters', async () => {
+      const store = await storeWith({ actors });
+      const keys = [...Array.from({ length: 70_000 }, (_, n) => `key-${n}`), 'y'];
+      expect(await store.countActors({ kind: 'prompt', keys })).toBe(2);
+    });
+  });
+
+  describe('transactions', () => {
+    test('a transaction reads what was committed, and the store can be read meanwhile', async () => {
+      const store = await storeWith({
+        actors: [actor(1, { dueAt: 9 })],
+        payloads: [payload('input', 'a')],
+        journal: [entry(1)],
+      });
+      for (const reader of [await store.begin(), store]) {
+        expect(await reader.getActor('prompt', 'actor-1')).toEqual(actor(1, { dueAt: 9 }));
+        expect(await reader.findActors({ kind: 'prompt', limit: 5 })).toEqual([actor(1, { dueAt: 9 })]);
+        expect(await reader.countActors({ kind: 'prompt' })).toBe(1);
+        expect(await reader.soonestTimers(5)).toEqual([{ kind: 'prompt', id: 'actor-1', dueAt: 9 }]);
+        expect(await reader.getPayload('prompt', 'actor-1', 'input')).toBe('a');
+        expect(await reader.readJournal(0, 5)).toEqual([entry(1)]);
+        expect(await reader.journalHead()).toBe(1);
+      }
+    });
+
+    test.each([
+      ['reuses a journal number', { journal: [entry(2), entry(1)] }],
+      ['gives two actors one createdSeq', { actors: [actor(2), actor(1, { id: 'other' })] }],
+    ])('a commit that %s writes nothing, and lets the lock go', async (_, mistake) => {
+      const store = await storeWith({ actors: [actor(1)], journal: [entry(1)] });
+      const sound = {
+        actors: [actor(1, { state: 'done' }), actor(2)],
+        payloads: [payload('input', 'a')],
+        journal: [entry(2)],
+      };
+      await expect(commit(store, { ...sound, ...mistake })).rejects.toMatchObject(storeFault);
+      expect(await store.findActors({ kind: 'prompt', limit: 5 })).toEqual([actor(1)]);
+      expect(await store.getPayload('prompt', 'actor-1', 'input')).toBeUndefined();
+      expect(await append(store)).toBe(2);
+    });
+
+    test.each(['commit', 'rollback'])('after its %s, a transaction cannot touch the next', async (end) => {
+      const store = await storeWith();
+      const first = await store.begin();
+      await first[end](changes({}));
+      const second = await store.begin();
+      await first.rollback();
+      await expect(first.commit(changes({ actors: [actor(1)] }))).rejects.toMatchObject(storeFault);
+      await second.commit(changes({ actors: [actor(2)] }));
+      expect(await store.findActors({ kind: 'prompt', limit: 5 })).toEqual([actor(2)]);
+    });
+
+    test('after close, everything rejects with closed, except what is safe to repeat', async () => {
+      const store = await storeWith();
+      const transaction = await store.begin();
+      await store.close();
+      for (const call of [
+        () => store.begin(),
+        () => store.getActor('prompt', 'a'),
+        () => store.findActors({ kind: 'prompt', limit: 1 }),
+        () => store.countActors({ kind: 'prompt' }),
+        () => store.soonestTimers(1),
+        () => store.getPayload('prompt', 'a', 'input'),
+        () => store.readJournal(0, 1),
+        () => store.journalHead(),
+        () => transaction.journalHead(),
+        () => transaction.commit(changes({})),
+      ]) {
+        await expect(call()).rejects.toMatchObject(closed);
+      }
+      await transaction.rollback();
+      store.listen(() => {})();
+      await store.close();
+    });
+  });
+}
+
+/** What a store promises between connections. */
+export function sharedStoreContract(createStore) {
+  async function twoConnections() {
+    const connect = await connector(createStore);
+    return [await connect(), await connect()];
+  }
+  const nextRing = (store) => new Promise((resolve) => store.listen(resolve));
+
+  describe('connections', () => {
+    test('a store keeps its id and its rows when it is opened again', async () => {
+      const connect = await connector(createStore);
+      const first = await connect();
+      await commit(first, { actors: [actor(1)], journal: [entry(1)] });
+      await first.close();
+      const second = await connect();
+      expect(second.id).toBe(first.id);
+      expect(await second.getActor('prompt', 'actor-1')).toEqual(actor(1));
+      expect(await second.journalHead()).toBe(1);
+    });
+
+    test('two stores share neither id, rows nor lock', async () => {
+      const [[one], [other]] = [await twoConnections(), await twoConnections()];
+      await append(one);
+      await one.begin();
+      expect(other.id).not.toBe(one.id);
+      expect(await append(other)).toBe(1);
+    });
+
+    test('a store opens and reads while another connection holds the lock', async () => {
+      const connect = await connector(createStore);
+      const holder = await connect();
+      await append(holder);
+      await holder.begin();
+      expect(await (await connect()).journalHead()).toBe(1);
+    });
+  });
+
+  describe('the write lock', () => {
+    test('a second writer waits with the event loop free, then sees what the first wrote', async () => {
+      const [first, second] = await twoConnections();
+      const held = await first.begin();
+      const begun = vi.fn();
+      const waiting = second.begin().finally(begun);
+      await nextTurn();
+      expect(begun).not.toHaveBeenCalled();
+      await held.commit(changes({ journal: [entry(1)] }));
+      expect(await (await waiting).journalHead()).toBe(1);
+    });
+
+    test.each([
+      ['rolls back', (_, transaction) => transaction.rollback()],
+      ['closes', (store) => store.close()],
+    ])('the lock passes on when its holder %s', async (_, letGo) => {
+      const [first, second] = await twoConnections();
+      const held = await first.begin();
+      const appended = append(second);
+      await letGo(first, held);
+      expect(await appended).toBe(1);
+    });
+
+    test('a wait that is too long ends in store_busy, and the next can succeed', async () => {
+      const connect = await connector(createStore);
+      const [holder, waiter] = [await connect(), await connect({ busyTimeoutMs: 20 })];
+      const held = await holder.begin();
+      await expect(waiter.begin()).rejects.toMatchObject({ code: 'store_busy' });
+      await held.rollback();
+      expect(await append(waiter)).toBe(1);
+    });
+
+    test('closing ends a wait for the lock', async () => {
+      const [holder, waiter] = await twoConnections();
+      await holder.begin();
+      const failure = waiter.begin().catch((error) => error);
+      await waiter.close();
+      expect(await failure).toMatchObject(closed);
+    });
+
+    test('a writer that never pauses still lets another in', async () => {
+      const [greedy, modest] = await twoConnections();
+      const held = await greedy.begin();
+      const served = vi.fn();
+      const appended = append(modest, { by: 'modest' }).finally(served);
+      await held.rollback();
+      while (served.mock.calls.length === 0) await append(greedy);
+      expect(await greedy.readJournal((await appended) - 1, 1)).toMatchObject([{ by: 'modest' }]);
+    });
+
+    test('writers on four connections lose nothing', async () => {
+      const connect = await connector(createStore);
+      const stores = await Promise.all([connect(), connect(), connect(), connect()]);
+      await Promise.all(
+        stores.map(async (store) => {
+          for (let count = 0; count < 25; count++) await append(store);
+        }),
+      );
+      expect(await stores[0].readJournal(0, 200)).toEqual(
+        Array.from({ length: 100 }, (_, n) => entry(n + 1)),
+      );
+    });
+  });
+
+  describe('the bell', () => {
+    /** A ring may be lost, as one is while a listener is still connecting. */
+    async function commitUntil(writer, ring) {
+      const heard = vi.fn();
+      void ring.then(heard);
+      while (heard.mock.calls.length === 0) {
+        await append(writer);
+        await nextTurn();
+      }
+    }
+
+    test("every listener hears of another connection's commit, and can read it", async () => {
+      const [writer, reader] = await twoConnections();
+      const heads = Promise.all([1, 2].map(() => nextRing(reader).then(() => reader.journalHead())));
+      await commitUntil(writer, heads);
+      expect(Math.min(...(await heads))).toBeGreaterThan(0);
+    });
+
+    test('a listener that has stopped hears nothing, while a later one does', async () => {
+      const [writer, reader] = await twoConnections();
+      const stopped = vi.fn();
+      reader.listen(stopped)();
+      await commitUntil(writer, nextRing(reader));
+      expect(stopped).not.toHaveBeenCalled();
+    });
+  });
+}
