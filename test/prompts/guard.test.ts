@@ -396,7 +396,7 @@ describe('nesting', () => {
     let refusal;
     const nest = (depth) =>
       session
-        .guard({ tool: 'step', key: depth }, async () => void (await nest(depth + 1)))
+        .guard({ tool: 'step', key: depth }, () => nest(depth + 1).then(() => {}))
         .catch((error) => (refusal = { depth, code: error.code }));
     await nest(1);
     expect(refusal).toEqual({ depth: 101, code: 'limit_exceeded' });
