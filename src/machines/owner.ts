@@ -10,6 +10,14 @@ export interface ProcessIdentity {
   startTime: number;
 }
 
+/** The start time of a process that was hidden when it was identified. It matches nothing. */
+export const UNSEEN = -1;
+
+export function isSameProcess(a: ProcessIdentity | undefined, b: ProcessIdentity | undefined): boolean {
+  if (!a || !b || a.startTime === UNSEEN) return false;
+  return (['host', 'boot', 'pidNamespace', 'pid', 'startTime'] as const).every((part) => a[part] === b[part]);
+}
+
 /** Who holds something. Every later act on it must show the token. */
 export interface Owner {
   token: string;

@@ -63,9 +63,9 @@ export class Handraise {
 
   session(name: string, options: SessionOptions = {}): Session {
     return new Session({
-      ...this.#services,
       name: parseArgument(nameArgument, name, 'the session name'),
-      ...parseArgument(sessionOptions, options, 'options'),
+      interactive: parseArgument(sessionOptions, options, 'options').interactive,
+      ...this.#services,
     });
   }
 

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { HandraiseError } from './error.js';
 import { checkSize, limits, tooLarge } from './limits.js';
 
@@ -22,7 +22,7 @@ export function toJsonText(value: unknown, name: string, options: JsonOptions = 
 }
 
 export function digestOf(text: string): string {
-  return createHash('sha256').update(text).digest('base64url');
+  return hash('sha256', text, 'base64url');
 }
 
 /** A fresh copy on each call. `T` is the type of the value that the text was made from, or a human's edit of it. */

@@ -2,8 +2,8 @@
 export const faults = {
   buffer: {
     about: 'a waiter hears only the answers that come after it began to wait',
-    file: 'src/runtime/engine/change-watchers.ts',
-    remove: 'void this.#following.started.then(() => peers.has(watcher) && watcher.check());',
+    file: 'src/runtime/engine/actor-watchers.ts',
+    remove: 'void this.#following.started.then(() => watched.look());',
     caughtBy: ['test/prompts/deciding.test.ts', 'keeps an answer that comes before the asker waits'],
   },
   key: {

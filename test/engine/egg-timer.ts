@@ -34,7 +34,7 @@ export const eggKind = {
   version: 1,
   checkContext() {},
   index: ({ context }) => ({ key: context.pan }),
-  annotate: () => ({}),
+  annotate: () => ({ detail: {} }),
 };
 
 export async function openEngine({

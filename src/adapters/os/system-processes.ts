@@ -1,11 +1,8 @@
-import type { ProcessIdentity, Verdict } from '../../machines/owner.js';
+import { UNSEEN, type ProcessIdentity, type Verdict } from '../../machines/owner.js';
 import type { Processes } from '../../runtime/engine/processes.js';
 import { openPortableTable } from './portable-table.js';
 import { openProcTable } from './proc-table.js';
 import type { Place, ProcessTable } from './process-table.js';
-
-/** The start time of a process that was hidden when it was identified. It matches nothing. */
-const UNSEEN = -1;
 
 export const systemProcesses: Processes = createProcesses(() => openProcTable() ?? openPortableTable());
 

@@ -14,10 +14,10 @@ export const LIMIT = 'LIMIT +?';
 
 export function findActorsSql(query: ActorQuery): Sql {
   const { text, values } = matching(query);
-  const order = query.newestFirst ? 'DESC' : 'ASC';
+  values.push(query.limit);
   return {
-    text: `SELECT ${ACTOR_COLUMNS} ${text} ORDER BY created_seq ${order} ${LIMIT}`,
-    values: [...values, query.limit],
+    text: `SELECT ${ACTOR_COLUMNS} ${text} ORDER BY created_seq ${query.newestFirst ? 'DESC' : 'ASC'} ${LIMIT}`,
+    values,
   };
 }
 
@@ -28,23 +28,23 @@ export function countActorsSql(filter: ActorFilter): Sql {
 
 function matching(filter: ActorFilter): Sql {
   const { kind, keys, idPrefix, session, states, createdAfter } = filter;
-  const conditions: Sql[] = [{ text: 'kind = ?', values: [kind] }];
-  if (keys) conditions.push(oneOf('key', keys));
-  // No UTF-8 text holds the byte FF, so it sorts after every continuation of the prefix.
-  if (idPrefix) conditions.push({ text: "id >= ? AND id < ? || x'ff'", values: [idPrefix, idPrefix] });
-  if (session !== undefined) conditions.push({ text: 'session = ?', values: [session] });
-  if (states) conditions.push(oneOf('state', states));
-  if (createdAfter !== undefined) conditions.push({ text: 'created_seq > ?', values: [createdAfter] });
-  return {
-    text: `FROM actors INDEXED BY ${indexFor(filter)} WHERE ${conditions.map(({ text }) => text).join(' AND ')}`,
-    values: conditions.flatMap(({ values }) => values),
+  const sql: Sql = { text: `FROM actors INDEXED BY ${indexFor(filter)} WHERE kind = ?`, values: [kind] };
+  const and = (condition: string, ...values: Sql['values']) => {
+    sql.text += ` AND ${condition}`;
+    sql.values.push(...values);
   };
-}
+  const oneOf = (column: string, list: readonly string[]) =>
+    list.length === 1
+      ? and(`${column} = ?`, ...list)
+      : and(`${column} IN (SELECT value FROM json_each(?))`, JSON.stringify(list));
 
-function oneOf(column: string, list: readonly string[]): Sql {
-  return list.length === 1
-    ? { text: `${column} = ?`, values: [...list] }
-    : { text: `${column} IN (SELECT value FROM json_each(?))`, values: [JSON.stringify(list)] };
+  if (keys) oneOf('key', keys);
+  // No UTF-8 text holds the byte FF, so it sorts after every continuation of the prefix.
+  if (idPrefix) and("id >= ? AND id < ? || x'ff'", idPrefix, idPrefix);
+  if (session !== undefined) and('session = ?', session);
+  if (states) oneOf('state', states);
+  if (createdAfter !== undefined) and('created_seq > ?', createdAfter);
+  return sql;
 }
 
 /** The narrowest first. Left alone, the planner prefers an index that spares it a sort, and reads all of it. */

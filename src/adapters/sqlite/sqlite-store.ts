@@ -69,12 +69,12 @@ function assemble(
       throw error;
     }
     return {
-      ...reader,
       async commit(changes) {
         held.commit(() => write(changes));
         bell?.ring();
       },
       rollback: async () => held.release(),
+      ...reader,
     };
   }
 

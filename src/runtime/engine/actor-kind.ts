@@ -20,7 +20,9 @@ export interface ActorKind<M extends AnyStateMachine = AnyStateMachine> {
 
 export interface Annotation {
   by?: string;
-  [detail: string]: string | number | boolean | undefined;
+  /** Whom the entry concerns, if not the session that the actor is indexed by. */
+  session?: string;
+  detail: Record<string, string | number | boolean | undefined>;
 }
 
 /** A delayed event of the machine, with its delay turned into a time. */

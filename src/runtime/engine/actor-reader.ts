@@ -62,14 +62,15 @@ export class ActorReader {
     limit = Infinity,
   ): Promise<V[]> {
     const views: V[] = [];
-    let { createdAfter } = filter;
+    const { createdAfter: start, ...conditions } = filter;
+    let createdAfter = start;
     while (views.length < limit) {
       const pageSize = Math.min(PAGE_SIZE, limit - views.length);
       const rows = await this.#rows.findActors({
-        ...filter,
         kind: kind.machine.id,
         createdAfter,
         limit: pageSize,
+        ...conditions,
       });
       for (const row of rows) {
         try {
@@ -85,7 +86,7 @@ export class ActorReader {
   }
 
   count(kind: ActorKind, filter: Filter): Promise<number> {
-    return this.#rows.countActors({ ...filter, kind: kind.machine.id });
+    return this.#rows.countActors({ kind: kind.machine.id, ...filter });
   }
 
   payload({ row }: StoredActor, name: string): Promise<string | undefined> {

@@ -2,11 +2,10 @@ import type { AnyMachineSnapshot, AnyStateMachine } from 'xstate';
 import { closedError, hasCode, toError } from '../error.js';
 import type { Patience } from '../patience.js';
 import { ActorCodec, vanished } from './actor-codec.js';
-import { statesTagged, type ActorKind, type Address, type StoredActor } from './actor-kind.js';
+import { isOfKind, statesTagged, type ActorKind, type Address, type StoredActor } from './actor-kind.js';
 import { ActorReader } from './actor-reader.js';
-import { ChangeWatchers } from './change-watchers.js';
+import { ActorWatchers, type Watcher } from './actor-watchers.js';
 import type { Clock } from './clock.js';
-import { coalesce } from './coalesce.js';
 import { CommandQueue, type Command } from './command-queue.js';
 import type { TailObserver } from './journal-tail.js';
 import type { Link } from './link.js';
@@ -37,7 +36,7 @@ export class Engine {
   readonly #timers: Timers;
   readonly #queue: CommandQueue;
   readonly #lookout: Lookout;
-  readonly #watchers: ChangeWatchers;
+  readonly #watchers: ActorWatchers;
   #closed: Promise<void> | undefined;
 
   constructor({ store, clock, processes, kinds, links, warn }: EngineOptions) {
@@ -57,7 +56,11 @@ export class Engine {
       },
       onError: (error) => this.warn(error),
     });
-    this.#watchers = new ChangeWatchers(this.#lookout);
+    this.#watchers = new ActorWatchers(this.#lookout, {
+      // The lookout fires the timers, and that brings another look.
+      read: async ({ kind, id }) => (await this.#reader.get(kind, id)) ?? vanished(kind, id),
+      probe: (actor) => this.#probe(actor).catch((error: unknown) => this.warn(error)),
+    });
     const onCommit = (entries: JournalRow[]) => this.#lookout.announce(entries);
     this.#queue = new CommandQueue({ ...context, store, clock, timers: this.#timers, onCommit });
   }
@@ -95,39 +98,42 @@ export class Engine {
     await Promise.all(owned.map((actor) => this.#probe(actor)));
   }
 
-  /**
-   * Waits until the actor satisfies `isDone` or patience runs out, and returns it as it is then.
-   * A state that comes and goes between two looks is not seen.
-   */
+  /** Shows the actor now and after each change, until the returned function is called. It keeps no process alive. */
+  watch<M extends AnyStateMachine>(address: Address<M>, watcher: Watcher<StoredActor<M>>): () => void {
+    if (this.#closed) throw closedError();
+    return this.#watchers.watch(address, {
+      next: (actor) => isOfKind(actor, address.kind) && watcher.next(actor),
+      error: (error) => watcher.error(error),
+    });
+  }
+
+  /** Waits until the actor satisfies `isDone` or patience runs out, and returns it as it is then. */
   async until<M extends AnyStateMachine>(
-    { kind, id }: Address<M>,
+    address: Address<M>,
     isDone: (actor: StoredActor<M>) => boolean,
     patience: Patience,
   ): Promise<StoredActor<M>> {
-    const look = async () => (await this.get(kind, id)) ?? vanished(kind, id);
-    if (this.#closed || patience.isOver) return look();
     const stops: (() => void)[] = [];
-    try {
-      return await new Promise((resolve, reject) => {
-        const check = coalesce(async () => {
-          const actor = await look();
-          if (isDone(actor) || patience.isOver) resolve(actor);
-        }, reject);
-        stops.push(
-          this.#watchers.watch(kind.machine.id, id, { check, error: reject }),
-          patience.onOver(check),
-        );
-      });
-    } finally {
-      for (const stop of stops) stop();
-    }
+    const done = await new Promise<StoredActor<M> | undefined>((resolve, reject) => {
+      if (patience.isOver) return resolve(undefined);
+      stops.push(this.watch(address, { next: (actor) => isDone(actor) && resolve(actor), error: reject }));
+      stops.push(
+        patience.onOver(() => resolve(undefined)),
+        this.#lookout.keepAlive(),
+      );
+    }).finally(() => stops.forEach((stop) => stop()));
+    return done ?? (await this.get(address.kind, address.id)) ?? vanished(address.kind, address.id);
   }
 
   /** Gives each journal entry after `after`, or from now on, until the returned function is called. */
   follow(after: number | undefined, observer: TailObserver): () => void {
     if (this.#closed) throw closedError();
     const following = this.#lookout.follow(after, observer);
-    return () => following.stop();
+    const letExit = this.#lookout.keepAlive();
+    return () => {
+      following.stop();
+      letExit();
+    };
   }
 
   /** The `seq` of the latest journal entry, with every overdue timer fired. */
@@ -167,8 +173,9 @@ export class Engine {
       (kind.owners?.(snapshot) ?? []).map((owner) => probe(this.processes, owner)),
     );
     const events = probes
+      .filter(({ verdict }) => verdict !== 'alive')
       .map((found) => ({ type: 'ownerProbed', ...found }))
-      // Most verdicts change nothing, and are not worth the write lock.
+      // A verdict that would change nothing is not worth the write lock.
       .filter((event) => snapshot.can({ ...event, at: this.clock.now() }));
     if (events.length === 0) return actor;
     await Promise.all(events.map((event) => this.send({ kind, id }, event)));

@@ -23,14 +23,15 @@ export interface Following {
 
 /**
  * Listens for the bell, sleeps until the next timer, and polls. It does so only while someone follows the
- * journal, and that is all that keeps a process alive. With nobody looking, the next read catches up.
+ * journal: with nobody looking, the next read catches up.
  */
 export class Lookout {
   readonly #context: LookoutContext;
   readonly #tails = new Set<JournalTail>();
   readonly #setAlarm: () => void;
   readonly #probeOwners: () => void;
-  #stopListening: (() => void) | undefined;
+  readonly #waiters = new Set<object>();
+  #listening: { poll: NodeJS.Timeout; stopRinging(): void } | undefined;
   #alarm: { dueAt: number; cancel(): void } | undefined;
 
   constructor(context: LookoutContext) {
@@ -40,7 +41,7 @@ export class Lookout {
   }
 
   follow(after: number | undefined, observer: TailObserver): Following {
-    this.#stopListening ??= this.#listen();
+    this.#listening ??= this.#listen();
     const stop = () => {
       tail.stop();
       if (this.#tails.delete(tail) && this.#tails.size === 0) this.#rest();
@@ -57,6 +58,17 @@ export class Lookout {
     return { started: tail.started, stop };
   }
 
+  /** Keeps the process alive, while it follows the journal, until the returned function is called. */
+  keepAlive(): () => void {
+    const waiter = {};
+    this.#waiters.add(waiter);
+    this.#listening?.poll.ref();
+    return () => {
+      this.#waiters.delete(waiter);
+      if (this.#waiters.size === 0) this.#listening?.poll.unref();
+    };
+  }
+
   /** This process has committed these. */
   announce(entries: JournalRow[]): void {
     if (this.#tails.size === 0 || entries.length === 0) return;
@@ -68,7 +80,7 @@ export class Lookout {
     for (const tail of this.#tails) tail.fail(error);
   }
 
-  #listen(): () => void {
+  #listen() {
     const wake = () => {
       for (const tail of this.#tails) tail.catchUp();
       this.#setAlarm();
@@ -78,16 +90,14 @@ export class Lookout {
       wake();
       this.#probeOwners();
     }, POLL_MS);
-    return () => {
-      stopRinging();
-      clearInterval(poll);
-    };
+    return { poll: poll.unref(), stopRinging };
   }
 
   #rest(): void {
-    this.#stopListening?.();
+    this.#listening?.stopRinging();
+    clearInterval(this.#listening?.poll);
     this.#alarm?.cancel();
-    this.#stopListening = this.#alarm = undefined;
+    this.#listening = this.#alarm = undefined;
   }
 
   async #sleepUntilNextTimer(): Promise<void> {
@@ -100,6 +110,9 @@ export class Lookout {
       this.#alarm = undefined;
       this.#setAlarm();
     };
-    this.#alarm = dueAt === undefined ? undefined : { dueAt, cancel: clock.after(dueAt - clock.now(), ring) };
+    this.#alarm =
+      dueAt === undefined
+        ? undefined
+        : { dueAt, cancel: clock.after(dueAt - clock.now(), ring, { background: true }) };
   }
 }

@@ -81,7 +81,9 @@ export class Overlay implements RowSource {
 
   async findActors(query: ActorQuery): Promise<ActorRow[]> {
     const { outdated, current } = this.#changedWithin(query);
-    const stored = await this.#store.findActors({ ...query, limit: query.limit + outdated });
+    const stored = await this.#store.findActors(
+      outdated === 0 ? query : { ...query, limit: query.limit + outdated },
+    );
     const direction = query.newestFirst ? -1 : 1;
     return [...stored.filter((row) => !this.#isChanged(row)), ...current]
       .sort((a, b) => direction * (a.createdSeq - b.createdSeq))

@@ -18,7 +18,10 @@ export const grantKind: ActorKind<typeof grantMachine> = {
   version: 1,
   checkContext: (context) => contextSchema.parse(context),
   index: ({ context: { covers } }) => ({ session: covers.session, key: keyOf(covers) }),
-  annotate: ({ by }, { context: { covers } }) => ({ by, tool: covers.tool, inputDigest: covers.inputDigest }),
+  annotate: ({ by }, { context: { covers } }) => ({
+    by,
+    detail: { tool: covers.tool, inputDigest: covers.inputDigest },
+  }),
 };
 
 export const activeGrantStates = statesWithin(grantMachine, 'active');

@@ -49,14 +49,13 @@ export const promptKind: ActorKind<typeof promptMachine> = {
   annotate(event, { context }, before) {
     const decision = context.decision === before.context.decision ? undefined : context.decision;
     const remark = context.remark === before.context.remark ? undefined : context.remark;
-    const note = {
-      by: ('by' in event ? event.by : undefined) ?? decision?.by ?? remark?.by,
-      reason: decision?.reason ?? remark?.reason,
-    };
+    const by = ('by' in event ? event.by : undefined) ?? decision?.by ?? remark?.by;
+    const reason = decision?.reason ?? remark?.reason;
     const { title, tool, inputDigest } = context.request;
-    if (event.type === 'raise') return { ...note, title, tool, inputDigest };
-    if (event.type === 'approve') return { ...note, inputDigest: event.editedInputDigest ?? inputDigest };
+    if (event.type === 'raise') return { by, detail: { reason, title, tool, inputDigest } };
+    if (event.type === 'approve')
+      return { by, detail: { inputDigest: event.editedInputDigest ?? inputDigest } };
     const concernsInput = decision ?? remark?.by ?? event.type === 'claim';
-    return concernsInput ? { ...note, inputDigest: effectiveInputDigest(context) } : note;
+    return { by, detail: { reason, inputDigest: concernsInput ? effectiveInputDigest(context) : undefined } };
   },
 };

@@ -152,7 +152,9 @@ export class Prompts {
       const { receipt } = await tx.send(prompt, event, payloads);
       if (!receipt || receipt.status === 'stale')
         throw new Error(`The prompt chart gave "${event.type}" no receipt.`);
-      return { ...receipt, status: receipt.status };
+      return receipt.reason === undefined
+        ? { status: receipt.status }
+        : { status: receipt.status, reason: receipt.reason };
     });
   }
 }

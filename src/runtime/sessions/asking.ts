@@ -123,7 +123,7 @@ export async function awaitApproval<Input>(
   const outcome = { id: asking.id, replayed: asking.joined, ...approved };
   const denial = approved.edited && asking.denialOf(approved.input);
   if (denial) return { ...outcome, status: 'denied', by: 'rule', reason: denial };
-  return { ...outcome, status: 'approved', ...accountOf(prompt) };
+  return { status: 'approved', ...outcome, ...accountOf(prompt) };
 }
 
 export async function awaitReply(asking: Asking | NoGo, patience: Patience): Promise<QuestionOutcome> {
