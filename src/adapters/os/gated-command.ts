@@ -1,0 +1,92 @@
+import { spawn, type IOType } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { constants } from 'node:os';
+import { Writable } from 'node:stream';
+import { findProgram } from './find-program.js';
+
+// `exec` keeps the pid and the start time, so the process that was recorded is the command itself.
+// The words arrive as arguments, so the shell never parses them.
+const GATE = 'read -r handraise_gate <&3 && exec "$@" 3<&-';
+
+type Stdio = IOType | number;
+
+export interface GateOptions {
+  cwd: string;
+  env: Record<string, string | undefined>;
+  stdio: [Stdio, Stdio, Stdio];
+  /** Makes the command the leader of a new process group. */
+  detached?: boolean;
+}
+
+export interface CommandExit {
+  /** As a shell reports it: 128 + n after signal n. */
+  exitCode: number;
+  signal?: NodeJS.Signals;
+}
+
+/** A process that exists, and so can be recorded, but does nothing until its gate opens. */
+export interface GatedCommand {
+  pid: number;
+  /** Never rejects. */
+  exited: Promise<CommandExit>;
+  open(): void;
+  /** Ends the process without running the command. The death of its parent does the same. */
+  abandon(): void;
+  /** Does nothing once the process has ended. */
+  kill(signal: NodeJS.Signals): void;
+}
+
+/** Nothing ran. `code` is the exit code that a shell gives for the same fault. */
+export class CannotStart extends Error {
+  override readonly name = 'CannotStart';
+  readonly code: 126 | 127;
+
+  constructor(code: 126 | 127, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export async function startBehindGate(argv: readonly string[], options: GateOptions): Promise<GatedCommand> {
+  checkCanStart(argv[0] ?? '', options);
+  const child = spawn('/bin/sh', ['-c', GATE, 'handraise', ...argv], {
+    ...options,
+    stdio: [...options.stdio, 'pipe'],
+  });
+  const exited = new Promise<CommandExit>((resolve) =>
+    child.once('exit', (code, signal) =>
+      resolve(signal ? { exitCode: 128 + constants.signals[signal], signal } : { exitCode: code ?? 1 }),
+    ),
+  );
+  await once(child, 'spawn').catch((cause: Error) => {
+    throw new CannotStart(126, `The command could not be started: ${cause.message}.`, { cause });
+  });
+
+  const { pid } = child;
+  const gate = child.stdio[3];
+  if (pid === undefined || !(gate instanceof Writable)) throw new Error('The gate has no pid or no pipe.');
+  // A gate that was killed, or a signal that cannot be sent, changes nothing: `exited` tells the outcome.
+  gate.on('error', () => {});
+  child.on('error', () => {});
+  return {
+    pid,
+    exited,
+    open: () => void gate.end('\n'),
+    abandon: () => void gate.destroy(),
+    kill: (signal) => void child.kill(signal),
+  };
+}
+
+/** The shell would report these only as an exit code, which the command itself could have given. */
+function checkCanStart(program: string, { cwd, env }: GateOptions): void {
+  if (!existsSync(cwd)) throw new CannotStart(126, `There is no folder "${cwd}" to run the command in.`);
+  // Some shells would read it as an option of `exec`, and run the next word instead.
+  if (program.startsWith('-')) {
+    throw new CannotStart(127, `"${program}" is an option, not a program. For a file, write ./${program}.`);
+  }
+  if (findProgram(program, cwd, env.PATH)) return;
+  const where = program.includes('/') ? '' : ' in PATH';
+  const hint = /\s/.test(program) ? " To run a shell line, write: sh -c 'LINE'" : '';
+  throw new CannotStart(127, `There is no program "${program}"${where}.${hint}`);
+}
