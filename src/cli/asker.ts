@@ -1,0 +1,133 @@
+import type { Command } from 'commander';
+import type { AskOutcome, AskRequest, GuardOutcome, Prompt, QuestionOutcome, Session } from '../index.js';
+import { EXIT } from './exit-code.js';
+import type { Invocation } from './invocation.js';
+import { pasteableLine } from './location.js';
+import { note, printJson } from './output.js';
+import { parseDeadline, parseText, parseWait } from './parsers.js';
+import { excerpt, summaryOf, timeLeft } from './text/describe.js';
+
+export interface AskerOptions {
+  session: string;
+  key?: string;
+  expiresIn?: number;
+  wait?: number;
+}
+
+type Outcome = AskOutcome | QuestionOutcome | GuardOutcome;
+
+const EXIT_CODES = {
+  approved: EXIT.done,
+  answered: EXIT.done,
+  succeeded: EXIT.done,
+  failed: EXIT.failed,
+  denied: EXIT.denied,
+  expired: EXIT.timedOut,
+  pending: EXIT.timedOut,
+  unknown: EXIT.unknown,
+  cancelled: EXIT.cancelled,
+} satisfies Record<Outcome['status'], number>;
+
+export function addAskerOptions(command: Command): Command {
+  return command
+    .option('--session <name>', 'who asks', parseText, 'cli')
+    .option('--key <key>', 'the same key and request find the same prompt, and its outcome', parseText)
+    .option(
+      '--expires-in <duration>',
+      "how long the human has, as in 90s or 1h30m (default: 5m, or the config's)",
+      parseDeadline,
+    )
+    .option('--wait <duration>', 'leave after this long with 124; the prompt stays', parseWait);
+}
+
+/** What `ask` and `run` share: the request's options, and what they say on stderr before and after. */
+export class Asker {
+  readonly session: Session;
+  readonly #invocation: Invocation;
+  readonly #options: AskerOptions;
+  #hasWaited = false;
+
+  constructor(invocation: Invocation, options: AskerOptions) {
+    this.session = invocation.hr.session(options.session);
+    this.#invocation = invocation;
+    this.#options = options;
+  }
+
+  request(
+    signal: AbortSignal,
+  ): Pick<AskRequest, 'expiresIn' | 'wait' | 'renew' | 'signal' | 'onOpen'> & { key: string | null } {
+    const { key = null, expiresIn, wait } = this.#options;
+    return { key, expiresIn, wait, renew: true, signal, onOpen: (prompt) => this.#sayHowToAnswer(prompt) };
+  }
+
+  /** Reports the outcome, and gives its exit code. */
+  conclude(outcome: Outcome): number {
+    const { id, status } = outcome;
+    // To join a pending prompt and wait for it is no replay, but a call that ran elsewhere always is.
+    const ranElsewhere = status === 'succeeded' || status === 'failed' || status === 'unknown';
+    if (outcome.replayed && status !== 'pending' && (ranElsewhere || !this.#hasWaited)) {
+      note(
+        `Replaying the outcome of ${id}, which has the same key${ranElsewhere ? '. Nothing ran this time' : ''}.`,
+      );
+    }
+    const account = this.#account(outcome);
+    if (account.length > 0) note(...account);
+    if (this.#invocation.json) printJson(outcome);
+    return EXIT_CODES[status];
+  }
+
+  #sayHowToAnswer(prompt: Prompt & { replayed: boolean }): void {
+    this.#hasWaited = true;
+    const { id, kind, choices, replayed } = prompt;
+    const answers =
+      kind === 'question' ? (choices ?? ['TEXT']).map((text) => replyWords(id, text)) : [['approve', id]];
+    const how =
+      this.#invocation.location.store === ':memory:'
+        ? ['No other process can reach a :memory: store, so nobody can answer.']
+        : [...answers, ['deny', id], ['inbox']].map((words) => this.#line(...words));
+    const waiting = replayed ? 'Still waiting' : 'Waiting';
+    note(`${waiting} for a human, ${timeLeft(prompt, Date.now())} left: ${excerpt(summaryOf(prompt), 200)}`);
+    note('Answer from another terminal with one of:', ...how);
+  }
+
+  #account(outcome: Outcome): string[] {
+    const { id, by, reason } = outcome;
+    const decided = (verb: string) => [`${verb}${by ? ` by ${by}` : ''}${reason ? `: ${reason}` : '.'}`];
+    switch (outcome.status) {
+      case 'approved':
+        return decided(outcome.edited ? 'Edited and approved' : 'Approved');
+      case 'answered':
+        return decided('Answered');
+      case 'denied':
+        return decided('Denied');
+      case 'expired':
+        return [`Expired. ${reason ?? ''}`];
+      case 'cancelled':
+        return [`Cancelled. ${reason ?? ''}`];
+      case 'pending':
+        return [
+          this.#options.key === undefined
+            ? `Stopped waiting for ${id}. It has no --key, so nothing can come back for its answer.`
+            : `Stopped waiting for ${id}. Repeat this command to come back to it.`,
+        ];
+      case 'succeeded':
+        return outcome.replayed && reason ? [reason] : [];
+      case 'failed':
+        return [outcome.error.message];
+      case 'unknown':
+        return [
+          `The outcome is unknown. ${reason ?? ''} Check what it did, then say which holds:`,
+          this.#line('settle', id, '--as', 'done'),
+          this.#line('settle', id, '--as', 'retry'),
+        ];
+    }
+  }
+
+  #line(...words: string[]): string {
+    return pasteableLine(this.#invocation.location, ...words);
+  }
+}
+
+function replyWords(id: string, text: string): string[] {
+  return text.startsWith('-') ? ['reply', id, '--', text] : ['reply', id, text];
+}

@@ -1,0 +1,8 @@
+#!/usr/bin/env node
+import { reportFailure } from './failure.js';
+import { watchOutput } from './output.js';
+import { createProgram } from './program.js';
+
+watchOutput();
+// The process is left to end by itself: `process.exit` would cut output that a pipe has not yet taken.
+await createProgram().parseAsync().catch(reportFailure);

@@ -1,0 +1,84 @@
+import { Option, type Command } from 'commander';
+import type { AnswerOptions, ApproveOptions, DenyOptions, SettleOptions } from '../../index.js';
+import { sendAnswer, type Answer } from '../answer.js';
+import { EXIT } from '../exit-code.js';
+import { findPrompt, ID_HELP, noSuchPrompt, parseId } from '../ids.js';
+import { withRuntime } from '../invocation.js';
+import { note, print, printJson } from '../output.js';
+import { parseJson, parseText } from '../parsers.js';
+
+type ApproveFlags = Omit<ApproveOptions, 'input'> & { input?: { value: unknown } };
+
+const APPROVE_EPILOGUE = `
+Examples:
+  handraise approve 7k2
+  handraise approve 7k2 --remember session
+  handraise approve 7k2 --input '{"order": 17, "amount": 20}'`;
+
+const SETTLE_EPILOGUE = `
+A call is unknown when it was cut short or its runner died. Check what it did.
+"done" records that it took effect. "retry" lets its asker run it once more.`;
+
+export function addAnswers(program: Command): void {
+  const verb = (name: Answer['verb'], description: string) =>
+    program
+      .command(name)
+      .helpGroup('Answer:')
+      .description(description)
+      .argument('<id>', ID_HELP, parseId)
+      .option('--by <name>', 'who answers, for the journal (default: $USER)', parseText)
+      .option('--session <name>', "find the prompt only if it is this session's", parseText);
+
+  verb('approve', 'approve a prompt')
+    .option('--input <json>', 'approve this in place of the requested input', parseJson)
+    .addOption(
+      new Option('--remember <scope>', 'also approve later requests for this tool and input').choices([
+        'session',
+        'always',
+      ]),
+    )
+    .option('--any-input', 'widen --remember to any input of the tool')
+    .addHelpText('after', APPROVE_EPILOGUE)
+    .action((id: string, { by, session, input, remember, anyInput }: ApproveFlags, command: Command) => {
+      if (anyInput && !remember) command.error("error: option '--any-input' needs '--remember <scope>'");
+      const options = { by, session, input: input?.value, remember, anyInput };
+      return answer(command, id, { verb: 'approve', options });
+    });
+
+  verb('deny', 'deny a prompt')
+    .option('--reason <text>', 'why; the asker gets it')
+    .action((id: string, { by, session, reason }: DenyOptions, command: Command) =>
+      answer(command, id, { verb: 'deny', options: { by, session, reason } }),
+    );
+
+  verb('reply', 'answer a question')
+    .argument('<text...>', 'the answer, or one of the choices')
+    .action((id: string, words: string[], { by, session }: AnswerOptions, command: Command) =>
+      answer(command, id, { verb: 'reply', text: words.join(' '), options: { by, session } }),
+    );
+
+  verb('settle', 'resolve a call whose outcome is unknown')
+    .addOption(
+      new Option('--as <outcome>', 'what is to become of it')
+        .choices(['done', 'retry'])
+        .makeOptionMandatory(),
+    )
+    .addHelpText('after', SETTLE_EPILOGUE)
+    .action((id: string, { by, session, as }: SettleOptions, command: Command) =>
+      answer(command, id, { verb: 'settle', options: { by, session, as } }),
+    );
+}
+
+function answer(command: Command, idPrefix: string, given: Answer): Promise<void> {
+  return withRuntime(command, async ({ hr, json }) => {
+    const { session } = given.options;
+    const id = (await findPrompt(hr, idPrefix, session))?.id ?? idPrefix;
+    const { receipt, stands, account } = await sendAnswer(hr, id, given);
+
+    if (json) printJson(receipt);
+    if (receipt.status === 'notFound') throw await noSuchPrompt(hr, idPrefix, session);
+    if (!stands) note(account);
+    else if (!json) print([[account]]);
+    return stands ? EXIT.done : EXIT.failed;
+  });
+}

@@ -1,0 +1,76 @@
+import type { Command } from 'commander';
+import type { JournalEvent } from '../../index.js';
+import { EXIT } from '../exit-code.js';
+import { findPrompt, noSuchPrompt, parseId } from '../ids.js';
+import { withRuntime, type Invocation } from '../invocation.js';
+import { print, printJson, stdoutClosed } from '../output.js';
+import { parseCount, parseText } from '../parsers.js';
+import type { Line } from '../text/line.js';
+
+interface LogOptions {
+  follow?: boolean;
+  after?: number;
+  kind?: string;
+  session?: string;
+  id?: string;
+}
+
+export function addLog(program: Command): void {
+  program
+    .command('log')
+    .helpGroup('Look:')
+    .description('print the journal: who asked, and who decided')
+    .option('-f, --follow', 'go on printing events as they happen')
+    .option('--after <seq>', 'start after this event number', parseCount)
+    .option('--kind <kind>', 'only events of this kind of actor, such as prompt or grant', parseText)
+    .option('--session <name>', "only this session's", parseText)
+    .option('--id <id>', "only this prompt's; any unique start of the id will do", parseId)
+    .addHelpText('after', '\nWith --json, each event is one line of JSON.')
+    .action((options: LogOptions, command: Command) =>
+      withRuntime(command, (invocation) => log(invocation, options)),
+    );
+}
+
+async function log({ hr, json }: Invocation, options: LogOptions): Promise<number> {
+  const { follow: live = false, after = 0, kind, session, id: idPrefix } = options;
+  const prompt = idPrefix === undefined ? undefined : await findPrompt(hr, idPrefix, session);
+  if (idPrefix !== undefined && !prompt) throw await noSuchPrompt(hr, idPrefix, session);
+
+  await new Promise<void>((complete, error) => {
+    stdoutClosed.addEventListener('abort', () => complete());
+    const next = (event: JournalEvent) =>
+      json ? printJson(event, { oneLine: true }) : print([lineOf(event)]);
+    hr.events({ live, after, kind, session, id: prompt?.id }).subscribe({ next, error, complete });
+  });
+  return EXIT.done;
+}
+
+function lineOf({
+  seq,
+  at,
+  kind,
+  id,
+  session,
+  event,
+  from,
+  to,
+  by,
+  receipt,
+  reason,
+  title,
+}: JournalEvent): Line {
+  const isRefused = receipt !== undefined && receipt !== 'recorded';
+  const remarks = [session && `[${session}]`, by && `by ${by}`, title, reason && `(${reason})`].filter(
+    Boolean,
+  );
+  return [
+    { text: `${String(seq).padStart(4)}  ${at}  ${kind.padEnd(6)} `, tone: 'dim' },
+    `${id}  `,
+    { text: event.padEnd(8), tone: 'bold' },
+    {
+      text: ` ${isRefused ? receipt : from === to ? to : `→ ${to}`}`.padEnd(13),
+      tone: isRefused ? 'red' : 'cyan',
+    },
+    ` ${remarks.join(' ')}`,
+  ];
+}

@@ -1,0 +1,60 @@
+import { Option, type Command } from 'commander';
+import type { PromptState } from '../../index.js';
+import { EXIT } from '../exit-code.js';
+import { findPrompt, ID_HELP, noSuchPrompt, parseId } from '../ids.js';
+import { withRuntime, type Invocation } from '../invocation.js';
+import { printJson } from '../output.js';
+import { parseCount, parseText } from '../parsers.js';
+import { STATE_TONES } from '../text/describe.js';
+
+interface PromptsOptions {
+  all?: boolean;
+  state?: PromptState[];
+  session?: string;
+  limit?: number;
+}
+
+export function addPrompts(program: Command): void {
+  program
+    .command('prompts')
+    .helpGroup('Look:')
+    .description('list what waits on a human, or show one prompt in full')
+    .argument('[id]', ID_HELP, parseId)
+    .option('--all', 'list prompts in every state')
+    .addOption(
+      new Option('--state <state...>', 'list prompts in these states')
+        .choices(Object.keys(STATE_TONES))
+        .conflicts('all'),
+    )
+    .option('--session <name>', "only this session's", parseText)
+    .option('--limit <count>', 'only the oldest so many', parseCount)
+    .action((id: string | undefined, options: PromptsOptions, command: Command) =>
+      withRuntime(command, (invocation) => (id ? show(invocation, id, options) : list(invocation, options))),
+    );
+}
+
+async function list(
+  { hr, json }: Invocation,
+  { all, state, session, limit }: PromptsOptions,
+): Promise<number> {
+  const prompts = await hr.prompts.list({
+    state: all ? undefined : (state ?? ['pending', 'unknown']),
+    session,
+    limit,
+  });
+  if (json) printJson(prompts);
+  else
+    (await import('../listings.js')).printPrompts(
+      prompts,
+      all || state ? 'There are no such prompts.' : undefined,
+    );
+  return EXIT.done;
+}
+
+async function show({ hr, json }: Invocation, id: string, { session }: PromptsOptions): Promise<number> {
+  const prompt = await findPrompt(hr, id, session);
+  if (!prompt) throw await noSuchPrompt(hr, id, session);
+  if (json) printJson(prompt);
+  else (await import('../listings.js')).printPrompt(prompt);
+  return EXIT.done;
+}

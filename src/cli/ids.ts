@@ -1,0 +1,48 @@
+import type { Handraise, Prompt } from '../index.js';
+import { Refusal } from './failure.js';
+import { parseText } from './parsers.js';
+import { excerpt, summaryOf } from './text/describe.js';
+
+const NAMED_AT_MOST = 8;
+
+export const ID_HELP = 'its id, or any start of it that is unique';
+
+export const parseId = (text: string): string => parseText(text).trim().toLowerCase();
+
+/** The only match, if there is any. It never picks among several. */
+export function onlyMatch<T>(prefix: string, matches: T[], describe: (match: T) => string): T | undefined {
+  if (matches.length <= 1) return matches[0];
+  throw new Refusal(`More than one id starts with "${prefix}". Type more of it:`, name(matches, describe));
+}
+
+/** Finished prompts count too: a short id must not come to mean another prompt when its own has ended. */
+export async function findPrompt(
+  hr: Handraise,
+  idPrefix: string,
+  session?: string,
+): Promise<Prompt | undefined> {
+  return onlyMatch(
+    idPrefix,
+    await hr.prompts.list({ idPrefix, session, limit: NAMED_AT_MOST + 1 }),
+    describePrompt,
+  );
+}
+
+export async function noSuchPrompt(hr: Handraise, idPrefix: string, session?: string): Promise<Refusal> {
+  const waiting = await hr.prompts.list({ state: ['pending', 'unknown'], session, limit: NAMED_AT_MOST + 1 });
+  const whose = session === undefined ? '' : ` of session "${session}"`;
+  const instead = waiting.length > 0 ? 'These are waiting:' : 'Nothing is waiting: check --home and --store.';
+  return new Refusal(
+    `No prompt${whose} has an id that starts with "${idPrefix}". ${instead}`,
+    name(waiting, describePrompt),
+  );
+}
+
+function describePrompt(prompt: Prompt): string {
+  return `${prompt.id}  ${prompt.state}  ${excerpt(summaryOf(prompt), 50)}`;
+}
+
+function name<T>(candidates: T[], describe: (candidate: T) => string): string[] {
+  const named = candidates.slice(0, NAMED_AT_MOST).map(describe);
+  return candidates.length > NAMED_AT_MOST ? [...named, 'and more'] : named;
+}

@@ -1,0 +1,49 @@
+import type { Command } from 'commander';
+import type { Handraise } from '../index.js';
+import { setExitCode } from './exit-code.js';
+import { locate, type Location } from './location.js';
+import { note } from './output.js';
+import { parseText } from './parsers.js';
+
+interface CommonOptions extends Partial<Location> {
+  json?: boolean;
+}
+
+/** What every command works with. */
+export interface Invocation {
+  hr: Handraise;
+  location: Location;
+  json: boolean;
+}
+
+/** To the command and all below it, so that they work before or after any verb. */
+export function addCommonOptions(command: Command): void {
+  command
+    .optionsGroup('Common options:')
+    .option('--home <folder>', 'config and store (default: $HANDRAISE_HOME, or ~/.handraise)', parseText)
+    .option('--store <file>', "a store other than the home's (default: $HANDRAISE_STORE)", parseText)
+    .option('--json', "print the library's own value, alone, on stdout");
+  command.commands.forEach(addCommonOptions);
+}
+
+/** Opens the store for the length of `act`, which gives the exit code. */
+export async function withRuntime(
+  command: Command,
+  act: (invocation: Invocation) => Promise<number>,
+): Promise<void> {
+  const { json = false, ...where } = commonOptions(command);
+  const location = locate(where);
+  // Help and wrong usage need no library, and it is most of the time that a start takes.
+  const { open } = await import('../index.js');
+  const hr = await open({ ...location, onWarning: ({ message }) => note(`Warning: ${message}`) });
+  try {
+    setExitCode(await act({ hr, location, json }));
+  } finally {
+    await hr.close();
+  }
+}
+
+/** The last one written wins, which `optsWithGlobals` has the other way round. */
+function commonOptions(command: Command): CommonOptions {
+  return { ...(command.parent && commonOptions(command.parent)), ...command.opts<CommonOptions>() };
+}

@@ -1,0 +1,42 @@
+import { homedir } from 'node:os';
+import { delimiter, join, resolve } from 'node:path';
+import { findProgram } from '../adapters/os/find-program.js';
+import { shellLine } from './text/shell-line.js';
+
+/** Where the store is, in a form that means the same from any folder. */
+export interface Location {
+  home: string;
+  /** Absent when it is the home's own. */
+  store?: string;
+}
+
+const defaultHome = () => join(homedir(), '.handraise');
+
+export function locate(options: Partial<Location>): Location {
+  const home = resolve(options.home ?? (process.env.HANDRAISE_HOME || defaultHome()));
+  const store = options.store ?? (process.env.HANDRAISE_STORE || undefined);
+  const isFile = store !== undefined && store !== ':memory:' && !store.includes('://');
+  return { home, store: isFile ? resolve(store) : store };
+}
+
+/** The home's own store is not named, or it would override the `--home` of a command further in. */
+export function environmentFor({ home, store }: Location): Record<string, string | undefined> {
+  return { HANDRAISE_HOME: home, HANDRAISE_STORE: store };
+}
+
+/** A line that reaches this store from another terminal, which has neither our folder nor our variables. */
+export function pasteableLine({ home, store }: Location, ...words: string[]): string {
+  const flags = [
+    ...(home === defaultHome() ? [] : ['--home', home]),
+    ...(store === undefined ? [] : ['--store', store]),
+  ];
+  const endOfOptions = words.includes('--') ? words.indexOf('--') : words.length;
+  return shellLine([...programWords(), ...words.toSpliced(endOfOptions, 0, ...flags)]);
+}
+
+function programWords(): string[] {
+  // npm and npx lend these folders to their own children alone.
+  const lasting = process.env.PATH?.split(delimiter).filter((folder) => !folder.includes('node_modules'));
+  const isInstalled = findProgram('handraise', '/', lasting?.join(delimiter)) !== undefined;
+  return isInstalled ? ['handraise'] : [process.execPath, ...process.argv.slice(1, 2)];
+}

@@ -1,0 +1,37 @@
+import { InvalidArgumentError } from 'commander';
+import { durationMs, storedDurationMs } from '../runtime/duration.js';
+import { toError } from '../runtime/error.js';
+
+// Each reads one word of the command line. What it throws is wrong usage, found before the store is opened.
+
+/** A blank is most often a variable that was never set. */
+export function parseText(text: string): string {
+  if (text.trim() === '') throw new InvalidArgumentError('It must not be blank.');
+  return text;
+}
+
+export function collectText(text: string, earlier: string[] = []): string[] {
+  return [...earlier, parseText(text)];
+}
+
+export function parseCount(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
+
+export const parseWait = (text: string): number => asUsage(() => durationMs(text, 'It'));
+
+export const parseDeadline = (text: string): number => asUsage(() => storedDurationMs(text, 'It'));
+
+/** Boxed, because commander turns a parsed `null` into an empty string. */
+export function parseJson(text: string): { value: unknown } {
+  return asUsage(() => ({ value: JSON.parse(text) as unknown }), 'It must be JSON: ');
+}
+
+function asUsage<T>(parse: () => T, preamble = ''): T {
+  try {
+    return parse();
+  } catch (error) {
+    throw new InvalidArgumentError(preamble + toError(error).message);
+  }
+}

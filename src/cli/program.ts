@@ -1,0 +1,47 @@
+import { Command } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { addAnswers } from './commands/answers.js';
+import { addAsk } from './commands/ask.js';
+import { addGrants } from './commands/grants.js';
+import { addLog } from './commands/log.js';
+import { addPrompts } from './commands/prompts.js';
+import { addRun } from './commands/run.js';
+import { addCommonOptions } from './invocation.js';
+import { visible } from './text/visible.js';
+
+/** In the order of the help. Every one is loaded at each start, so it imports what is heavy in its action. */
+const COMMAND_GROUPS: ((program: Command) => void)[] = [
+  addAsk,
+  addRun,
+  addPrompts,
+  addAnswers,
+  addGrants,
+  addLog,
+];
+
+const EPILOGUE = `
+Try it:
+  handraise run -- git push    in one terminal: asks, and waits
+  handraise inbox              in another: answers
+
+Exit codes:
+  0 done, 1 refused or failed, 2 wrong usage, 77 denied,
+  124 timed out or expired, 125 outcome unknown, 130 cancelled`;
+
+export function createProgram(): Command {
+  const program = new Command('handraise')
+    .description('Ask a human, wait for the answer, and run what was approved at most once.')
+    .version(manifest.version, '-V, --version', 'show the version')
+    .helpOption('-h, --help', 'show this help')
+    .helpCommand(false)
+    .addHelpText('after', EPILOGUE)
+    // Otherwise `run` would lose its command's --json to ours.
+    .enablePositionalOptions()
+    .configureOutput({ outputError: (text, write) => write(text.split('\n').map(visible).join('\n')) })
+    .showHelpAfterError('Add --help to see the usage.')
+    .exitOverride();
+  for (const addGroup of COMMAND_GROUPS) addGroup(program);
+  program.commandsGroup('Help:').helpCommand('help [command]', 'show the help of a command');
+  addCommonOptions(program);
+  return program;
+}

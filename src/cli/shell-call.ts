@@ -1,0 +1,104 @@
+import {
+  CannotStart,
+  startBehindGate,
+  type CommandExit,
+  type GatedCommand,
+} from '../adapters/os/gated-command.js';
+import { startGroupWitness, type GroupWitness } from '../adapters/os/group-witness.js';
+import type { CallContext } from '../index.js';
+
+/** The input of the tool `shell`. */
+export interface ShellInput {
+  command: string[];
+  cwd: string;
+  host: string;
+}
+
+/** What a human's edit must fit. It cannot move the command to another host. */
+export function shellSchema(host: string): object {
+  return {
+    type: 'object',
+    required: ['command', 'cwd', 'host'],
+    additionalProperties: false,
+    properties: {
+      command: { type: 'array', minItems: 1, items: { type: 'string', pattern: '^[^\\u0000]*$' } },
+      cwd: { type: 'string', pattern: '^/[^\\u0000]*$' },
+      host: { const: host },
+    },
+  };
+}
+
+/** The exit code is the error's `code`, because that is what a replay keeps. */
+class CommandFailed extends Error {
+  override readonly name = 'CommandFailed';
+  readonly code: number;
+
+  constructor({ exitCode, signal }: CommandExit) {
+    super(signal ? `The command was killed by ${signal}.` : `The command exited with ${exitCode}.`);
+    this.code = exitCode;
+  }
+}
+
+interface ShellCallOptions {
+  env: Record<string, string | undefined>;
+  /** The descriptor that the command's stdout goes to. */
+  stdout: 1 | 2;
+}
+
+/** One guarded command, and what a signal means at each point of its life. */
+export class ShellCall {
+  readonly #options: ShellCallOptions;
+  readonly #controller = new AbortController();
+  #running: { child: GatedCommand; witness: GroupWitness } | undefined;
+  #hasBegun = false;
+  #interruptions = 0;
+
+  constructor(options: ShellCallOptions) {
+    this.#options = options;
+  }
+
+  /** For the request. Before the call begins it withdraws the prompt, and afterwards it means `unknown`. */
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  async interrupt(signal: NodeJS.Signals): Promise<void> {
+    const isFirst = ++this.#interruptions === 1;
+    if (!this.#hasBegun) this.#controller.abort();
+    if (!this.#running) return;
+    const { child, witness } = this.#running;
+    // Ctrl-C has reached the command too, and many take a second one as an order to skip their clean-up.
+    const hasHadIt = isFirst && signal === 'SIGINT' && (await witness.dismiss()) === signal;
+    if (!hasHadIt) child.kill(signal);
+  }
+
+  /** The guarded function. It ends only when the command has. */
+  async run(input: ShellInput, context: CallContext): Promise<{ exitCode: 0 }> {
+    this.#hasBegun = true;
+    const exit = await this.#execute(input, context);
+    if (exit.exitCode === 0) return { exitCode: 0 };
+    // Aborting only now keeps the call `running` while the command lives, and lets one that finishes succeed.
+    if (this.#interruptions > 0) this.#controller.abort();
+    throw new CommandFailed(exit);
+  }
+
+  async #execute({ command, cwd }: ShellInput, context: CallContext): Promise<CommandExit> {
+    const child = await startBehindGate(command, {
+      cwd,
+      env: { ...this.#options.env, ...context.env },
+      stdio: [0, this.#options.stdout, 2],
+    });
+    const witness = startGroupWitness();
+    this.#running = { child, witness };
+    try {
+      await context.adopt(child.pid);
+      if (this.#interruptions > 0)
+        throw new CannotStart(126, 'A signal came before the command began. Nothing ran.');
+      child.open();
+      return await child.exited;
+    } finally {
+      child.abandon();
+      await Promise.all([child.exited, witness.dismiss()]);
+    }
+  }
+}

@@ -1,0 +1,65 @@
+import type { Grant, Prompt, PromptState } from '../../index.js';
+import { formatDuration } from '../../runtime/duration.js';
+import type { Tone } from './line.js';
+import { shellLine } from './shell-line.js';
+
+export const STATE_TONES: Record<PromptState, Tone> = {
+  pending: 'yellow',
+  approved: 'green',
+  running: 'cyan',
+  unknown: 'red',
+  succeeded: 'green',
+  failed: 'red',
+  answered: 'green',
+  denied: 'red',
+  expired: 'dim',
+  cancelled: 'dim',
+};
+
+type Call = Pick<Prompt, 'tool' | 'input'>;
+
+/** One line, of any length. A title is the asker's claim, so what would run always follows it. */
+export function summaryOf(prompt: Prompt): string {
+  const choices = prompt.choices && `[${prompt.choices.join(' | ')}]`;
+  return [ownTitleOf(prompt), choices ?? callOf(prompt)].filter(Boolean).join(' · ');
+}
+
+/** The title, unless it only repeats the tool or the command. */
+export function ownTitleOf(prompt: Prompt): string | undefined {
+  const { title, tool, input, requestedInput = input } = prompt;
+  const argv = argvOf({ tool, input: requestedInput });
+  return title === tool || (argv && title === titleOfCommand(argv)) ? undefined : title;
+}
+
+export function titleOfCommand(argv: readonly string[]): string {
+  return excerpt(shellLine(argv), 200);
+}
+
+export function coverageOf(grant: Grant): string {
+  return grant.anyInput ? `${grant.tool} with any input` : callOf(grant);
+}
+
+/** The command of a call such as `run` makes. */
+export function argvOf({ tool, input }: Call): string[] | undefined {
+  const command = tool === 'shell' && isRecord(input) ? input.command : undefined;
+  const isArgv =
+    Array.isArray(command) && command.length > 0 && command.every((word) => typeof word === 'string');
+  return isArgv ? command : undefined;
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function timeLeft({ expiresAt }: Prompt, now: number): string {
+  return formatDuration(Math.ceil((Date.parse(expiresAt) - now) / 1000) * 1000);
+}
+
+export function excerpt(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length).replace(/\p{Surrogate}$/u, '')}…`;
+}
+
+function callOf(call: Call): string {
+  const argv = argvOf(call);
+  return argv ? `$ ${shellLine(argv)}` : [call.tool, JSON.stringify(call.input)].filter(Boolean).join(' ');
+}
