@@ -41,7 +41,7 @@ async function runOnce(agent: Agent, call: ToolCall, key: Key): Promise<GuardOut
   const request: GuardRequest<ShellInput> = {
     key,
     tool: 'shell',
-    title: `Run ${commandLine(call.input.command)}`,
+    title: 'Run a command in the scratch repository',
     input: call.input,
     schema: shellSchema,
     // A prompt that expired while the agent was down is asked again.

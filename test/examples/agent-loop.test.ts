@@ -106,9 +106,9 @@ test('without a terminal it waits for the commands that it prints, and the model
   expect(commits()).toEqual(['Fix a typo', 'Add a README']);
   expect(hasNotes()).toBe(true);
   expect(await hr.prompts.list()).toMatchObject([
-    { title: 'Run git status --short', state: 'succeeded', by: 'rule' },
-    { title: "Run git commit -am 'Fix a typo'", state: 'succeeded', by: 'ada' },
-    { title: 'Run git clean --force', state: 'denied', by: 'ada' },
+    { input: { command: ['git', 'status', '--short'] }, state: 'succeeded', by: 'rule' },
+    { input: { command: ['git', 'commit', '-am', 'Fix a typo'] }, state: 'succeeded', by: 'ada' },
+    { input: { command: ['git', 'clean', '--force'] }, state: 'denied', by: 'ada' },
   ]);
 });
 
@@ -184,7 +184,9 @@ test('a prompt that expired while the agent was down is asked again', async () =
 
   const id = await start().nextPrompt();
 
-  expect(await hr.inbox()).toMatchObject([{ id, title: "Run git commit -am 'Fix a typo'" }]);
+  expect(await hr.inbox()).toMatchObject([
+    { id, input: { command: ['git', 'commit', '-am', 'Fix a typo'] } },
+  ]);
 });
 
 test('killed just after git commits, it waits to be told that the call is done', async () => {
