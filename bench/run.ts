@@ -1,0 +1,18 @@
+import { cpus } from 'node:os';
+import { approvals } from './suites/approvals.js';
+import { memory } from './suites/memory.js';
+
+const suites = new Map(Object.entries({ approvals, memory }));
+const named = process.argv.slice(2);
+
+const chosen = (named.length > 0 ? named : [...suites.keys()]).map((name) => {
+  const suite = suites.get(name);
+  if (suite) return suite;
+  console.error(`There is no suite "${name}". Choose from: ${[...suites.keys()].join(', ')}.`);
+  return process.exit(2);
+});
+
+console.log(
+  `Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}. Each suite takes up to a few minutes.`,
+);
+for (const suite of chosen) await suite();
