@@ -1,20 +1,12 @@
-import type {
-  AnswerOptions,
-  ApproveOptions,
-  DenyOptions,
-  Handraise,
-  Prompt,
-  Receipt,
-  SettleOptions,
-} from '../index.js';
+import type { AnswerOptions, ApproveOptions, Handraise, Prompt, Receipt, SettleOptions } from '../index.js';
 import { excerpt, summaryOf } from './text/describe.js';
 
 /** What a human says to a prompt, from a command or from the inbox. */
 export type Answer =
-  | { verb: 'approve'; options: ApproveOptions }
-  | { verb: 'deny'; options: DenyOptions }
-  | { verb: 'reply'; text: string; options: AnswerOptions }
-  | { verb: 'settle'; options: SettleOptions };
+  | ({ verb: 'approve' } & Pick<ApproveOptions, 'input' | 'remember' | 'anyInput'>)
+  | { verb: 'deny'; reason?: string }
+  | { verb: 'reply'; text: string }
+  | { verb: 'settle'; as: SettleOptions['as'] };
 
 export interface AnswerResult {
   receipt: Receipt;
@@ -24,8 +16,13 @@ export interface AnswerResult {
   account: string;
 }
 
-export async function sendAnswer(hr: Handraise, id: string, answer: Answer): Promise<AnswerResult> {
-  const receipt = await send(hr, id, answer);
+export async function sendAnswer(
+  hr: Handraise,
+  id: string,
+  answer: Answer,
+  from: AnswerOptions,
+): Promise<AnswerResult> {
+  const receipt = await send(hr, id, answer, from);
   const prompt = await hr.prompts.get(id);
   return {
     receipt,
@@ -34,16 +31,18 @@ export async function sendAnswer(hr: Handraise, id: string, answer: Answer): Pro
   };
 }
 
-function send({ prompts }: Handraise, id: string, answer: Answer): Promise<Receipt> {
+function send({ prompts }: Handraise, id: string, answer: Answer, from: AnswerOptions): Promise<Receipt> {
   switch (answer.verb) {
-    case 'approve':
-      return prompts.approve(id, answer.options);
+    case 'approve': {
+      const { input, remember, anyInput } = answer;
+      return prompts.approve(id, { ...from, input, remember, anyInput });
+    }
     case 'deny':
-      return prompts.deny(id, answer.options);
+      return prompts.deny(id, { ...from, reason: answer.reason });
     case 'reply':
-      return prompts.reply(id, answer.text, answer.options);
+      return prompts.reply(id, answer.text, from);
     case 'settle':
-      return prompts.settle(id, answer.options);
+      return prompts.settle(id, { ...from, as: answer.as });
   }
 }
 
@@ -70,19 +69,19 @@ function accountOf({ status, reason }: Receipt, answer: Answer, prompt: Prompt):
   }
 }
 
-function deedOf({ verb, options }: Answer, id: string): string {
-  switch (verb) {
+function deedOf(answer: Answer, id: string): string {
+  switch (answer.verb) {
     case 'approve': {
-      if (!options.remember) return `Approved ${id}`;
-      const scope = options.remember === 'session' ? 'its session' : 'every session';
-      return `Approved ${id}, and granted ${options.anyInput ? 'any input' : 'this input'} to ${scope}`;
+      if (!answer.remember) return `Approved ${id}`;
+      const scope = answer.remember === 'session' ? 'its session' : 'every session';
+      return `Approved ${id}, and granted ${answer.anyInput ? 'any input' : 'this input'} to ${scope}`;
     }
     case 'deny':
       return `Denied ${id}`;
     case 'reply':
       return `Answered ${id}`;
     case 'settle':
-      return options.as === 'done'
+      return answer.as === 'done'
         ? `Settled ${id} as done`
         : `Allowed ${id} another try, when its asker repeats it`;
   }

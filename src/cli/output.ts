@@ -3,6 +3,7 @@ import { paint, type Line } from './text/line.js';
 import { visibleJson } from './text/visible.js';
 
 const closing = new AbortController();
+let heldNotes: string[] | undefined;
 
 /** Aborts when stdout takes no more, as after `| head`. */
 export const stdoutClosed: AbortSignal = closing.signal;
@@ -40,7 +41,18 @@ export function note(...lines: string[]): void {
   const painted = lines.map((text, index) =>
     paint([index === 0 ? { text: 'handraise: ', tone: 'dim' } : '  ', text], colours),
   );
-  process.stderr.write(`${painted.join('\n')}\n`);
+  const text = `${painted.join('\n')}\n`;
+  if (heldNotes) heldNotes.push(text);
+  else process.stderr.write(text);
+}
+
+/** Keeps notes off a full screen, where they would cover a prompt. Returns the way to write them. */
+export function holdNotes(): () => void {
+  const held: string[] = (heldNotes = []);
+  return () => {
+    heldNotes = undefined;
+    process.stderr.write(held.join(''));
+  };
 }
 
 /** JSON would leave an error empty. */

@@ -3,6 +3,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { addAnswers } from './commands/answers.js';
 import { addAsk } from './commands/ask.js';
 import { addGrants } from './commands/grants.js';
+import { addInbox } from './commands/inbox.js';
 import { addLog } from './commands/log.js';
 import { addPrompts } from './commands/prompts.js';
 import { addRun } from './commands/run.js';
@@ -13,8 +14,9 @@ import { visible } from './text/visible.js';
 const COMMAND_GROUPS: ((program: Command) => void)[] = [
   addAsk,
   addRun,
-  addPrompts,
+  addInbox,
   addAnswers,
+  addPrompts,
   addGrants,
   addLog,
 ];

@@ -1,11 +1,7 @@
-import {
-  CannotStart,
-  startBehindGate,
-  type CommandExit,
-  type GatedCommand,
-} from '../adapters/os/gated-command.js';
+import { startBehindGate, type CommandExit, type GatedCommand } from '../adapters/os/gated-command.js';
 import { startGroupWitness, type GroupWitness } from '../adapters/os/group-witness.js';
 import type { CallContext } from '../index.js';
+import { EXIT } from './exit-code.js';
 
 /** The input of the tool `shell`. */
 export interface ShellInput {
@@ -33,9 +29,9 @@ class CommandFailed extends Error {
   override readonly name = 'CommandFailed';
   readonly code: number;
 
-  constructor({ exitCode, signal }: CommandExit) {
-    super(signal ? `The command was killed by ${signal}.` : `The command exited with ${exitCode}.`);
-    this.code = exitCode;
+  constructor(code: number, message: string) {
+    super(message);
+    this.code = code;
   }
 }
 
@@ -75,11 +71,14 @@ export class ShellCall {
   /** The guarded function. It ends only when the command has. */
   async run(input: ShellInput, context: CallContext): Promise<{ exitCode: 0 }> {
     this.#hasBegun = true;
-    const exit = await this.#execute(input, context);
-    if (exit.exitCode === 0) return { exitCode: 0 };
+    const { exitCode, signal } = await this.#execute(input, context);
+    if (exitCode === 0) return { exitCode };
     // Aborting only now keeps the call `running` while the command lives, and lets one that finishes succeed.
     if (this.#interruptions > 0) this.#controller.abort();
-    throw new CommandFailed(exit);
+    throw new CommandFailed(
+      exitCode,
+      signal ? `The command was killed by ${signal}.` : `The command exited with ${exitCode}.`,
+    );
   }
 
   async #execute({ command, cwd }: ShellInput, context: CallContext): Promise<CommandExit> {
@@ -93,7 +92,7 @@ export class ShellCall {
     try {
       await context.adopt(child.pid);
       if (this.#interruptions > 0)
-        throw new CannotStart(126, 'A signal came before the command began. Nothing ran.');
+        throw new CommandFailed(EXIT.cancelled, 'A signal came before the command began. Nothing ran.');
       child.open();
       return await child.exited;
     } finally {

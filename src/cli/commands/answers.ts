@@ -39,22 +39,21 @@ export function addAnswers(program: Command): void {
     )
     .option('--any-input', 'widen --remember to any input of the tool')
     .addHelpText('after', APPROVE_EPILOGUE)
-    .action((id: string, { by, session, input, remember, anyInput }: ApproveFlags, command: Command) => {
+    .action((id: string, { input, remember, anyInput }: ApproveFlags, command: Command) => {
       if (anyInput && !remember) command.error("error: option '--any-input' needs '--remember <scope>'");
-      const options = { by, session, input: input?.value, remember, anyInput };
-      return answer(command, id, { verb: 'approve', options });
+      return answer(command, id, { verb: 'approve', input: input?.value, remember, anyInput });
     });
 
   verb('deny', 'deny a prompt')
     .option('--reason <text>', 'why; the asker gets it')
-    .action((id: string, { by, session, reason }: DenyOptions, command: Command) =>
-      answer(command, id, { verb: 'deny', options: { by, session, reason } }),
+    .action((id: string, { reason }: DenyOptions, command: Command) =>
+      answer(command, id, { verb: 'deny', reason }),
     );
 
   verb('reply', 'answer a question')
     .argument('<text...>', 'the answer, or one of the choices')
-    .action((id: string, words: string[], { by, session }: AnswerOptions, command: Command) =>
-      answer(command, id, { verb: 'reply', text: words.join(' '), options: { by, session } }),
+    .action((id: string, words: string[], _options: unknown, command: Command) =>
+      answer(command, id, { verb: 'reply', text: words.join(' ') }),
     );
 
   verb('settle', 'resolve a call whose outcome is unknown')
@@ -64,16 +63,16 @@ export function addAnswers(program: Command): void {
         .makeOptionMandatory(),
     )
     .addHelpText('after', SETTLE_EPILOGUE)
-    .action((id: string, { by, session, as }: SettleOptions, command: Command) =>
-      answer(command, id, { verb: 'settle', options: { by, session, as } }),
+    .action((id: string, { as }: SettleOptions, command: Command) =>
+      answer(command, id, { verb: 'settle', as }),
     );
 }
 
 function answer(command: Command, idPrefix: string, given: Answer): Promise<void> {
   return withRuntime(command, async ({ hr, json }) => {
-    const { session } = given.options;
+    const { by, session } = command.opts<AnswerOptions>();
     const id = (await findPrompt(hr, idPrefix, session))?.id ?? idPrefix;
-    const { receipt, stands, account } = await sendAnswer(hr, id, given);
+    const { receipt, stands, account } = await sendAnswer(hr, id, given, { by, session });
 
     if (json) printJson(receipt);
     if (receipt.status === 'notFound') throw await noSuchPrompt(hr, idPrefix, session);

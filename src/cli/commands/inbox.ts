@@ -1,0 +1,44 @@
+import type { Command } from 'commander';
+import { EXIT } from '../exit-code.js';
+import { withRuntime, type Invocation } from '../invocation.js';
+import { printJson } from '../output.js';
+import { parseText } from '../parsers.js';
+
+const EPILOGUE = `
+Keys:
+  y approve   m approve and remember   n deny   N deny with a reason
+  r reply     1-9 pick a choice        d settle as done   t allow another try
+  ↑ ↓ or k j move   space b scroll   g G top and end   q quit
+
+Without a terminal, or with --json, it prints the list once.`;
+
+export function addInbox(program: Command): void {
+  program
+    .command('inbox')
+    .helpGroup('Answer:')
+    .description('answer prompts on a live screen')
+    .option('--by <name>', 'who answers, for the journal (default: $USER)', parseText)
+    .addHelpText('after', EPILOGUE)
+    .action(({ by }: { by?: string }, command: Command) =>
+      withRuntime(command, (invocation) => inbox(invocation, by)),
+    );
+}
+
+async function inbox({ hr, json }: Invocation, by: string | undefined): Promise<number> {
+  if (json) printJson(await hr.inbox());
+  else if (!hasScreen()) (await import('../listings.js')).printPrompts(await hr.inbox());
+  else {
+    const [{ runInbox }, { openTerminal }, { systemClock }] = await Promise.all([
+      import('../inbox/run-inbox.js'),
+      import('../inbox/terminal.js'),
+      import('../../adapters/os/system-clock.js'),
+    ]);
+    if ((await runInbox({ hr, openTerminal, clock: systemClock, by })) === 'interrupted')
+      return EXIT.cancelled;
+  }
+  return EXIT.done;
+}
+
+function hasScreen(): boolean {
+  return process.stdout.isTTY && process.stdin.isTTY && process.env.TERM !== 'dumb';
+}

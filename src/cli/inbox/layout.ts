@@ -1,0 +1,64 @@
+import type { Prompt } from '../../index.js';
+import { flow } from '../text/columns.js';
+import { promptDetail } from '../text/detail.js';
+import type { Line } from '../text/line.js';
+import { bindingsOf } from './bindings.js';
+import { isArmed, type Cursor, type InboxState } from './state.js';
+
+const COLUMNS_MIN = 24;
+/** The heading, the rules above and below the detail, and the status line. */
+const FRAME_ROWS = 4;
+const DETAIL_ROWS_MIN = 2;
+
+/** How the screen is shared out. Drawing and the keys both go by it, so they agree on what is in sight. */
+export interface Layout {
+  listRows: number;
+  detail: readonly Line[];
+  detailRows: number;
+  /** The first row of the detail that is in sight. */
+  scroll: number;
+  scrollMax: number;
+  legend: Line[];
+}
+
+/** Gives nothing if the screen is too small to show a prompt. */
+export function layOut(state: InboxState, cursor: Cursor): Layout | undefined {
+  const { columns, rows } = state.size;
+  if (columns < COLUMNS_MIN) return undefined;
+  const legend = flow(legendOf(state, cursor), columns, '  ');
+  const spare = rows - FRAME_ROWS - legend.length;
+  if (spare < DETAIL_ROWS_MIN) return undefined;
+
+  const listRows = Math.min(state.prompts?.length ?? 0, Math.floor(spare / 3));
+  const detailRows = spare - listRows;
+  const detail = detailOf(cursor.prompt, columns);
+  const scrollMax = Math.max(0, detail.length - detailRows);
+  return { listRows, detail, detailRows, scroll: Math.min(cursor.scroll, scrollMax), scrollMax, legend };
+}
+
+const details = new WeakMap<Prompt, { columns: number; lines: Line[] }>();
+
+/** Remembered, because an input can be megabytes. */
+function detailOf(prompt: Prompt, columns: number): Line[] {
+  const known = details.get(prompt);
+  if (known?.columns === columns) return known.lines;
+  const lines = promptDetail(prompt, columns);
+  details.set(prompt, { columns, lines });
+  return lines;
+}
+
+function legendOf(state: InboxState, cursor: Cursor): Line[] {
+  const item = (key: string, label: string, isLive = true): Line => [
+    { text: key, tone: isLive ? 'bold' : 'dim' },
+    { text: ` ${label}`, tone: isLive ? undefined : 'dim' },
+  ];
+  const { mode, prompt } = cursor;
+  if (mode.name === 'typing') return [item('enter', mode.verb), item('esc', 'back')];
+
+  const bindings = bindingsOf(cursor);
+  const answers = bindings.flatMap(({ key, label }) => (label ? [item(key, label, isArmed(state))] : []));
+  if (mode.name === 'remembering') return [...answers, item('esc', 'back')];
+  const picks =
+    answers.length < bindings.length ? [item(`1-${prompt.choices?.length}`, 'pick', isArmed(state))] : [];
+  return [...picks, ...answers, item('↑↓', 'move'), item('q', 'quit')];
+}

@@ -1,0 +1,90 @@
+import { bestEffort } from '../../adapters/os/best-effort.js';
+import { hasColours, holdNotes } from '../output.js';
+import { onStopSignal } from '../signals.js';
+import { paint, type Line } from '../text/line.js';
+import { readKeys, type Key } from './keyboard.js';
+import type { Size } from './state.js';
+
+/** The alternate screen, no cursor, no wrapping at the margin, and bracketed paste. */
+const ENTER = '\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h';
+const LEAVE = '\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l';
+
+export interface TerminalListener {
+  onKey: (key: Key) => void;
+  /** What was drawn is lost: the window has a new size, or the process is back from Ctrl-Z. */
+  onReset: (size: Size) => void;
+  /** Ctrl-C, a signal, or the end of the terminal. */
+  onInterrupt: () => void;
+}
+
+export interface Terminal {
+  size(): Size;
+  /** One line for each row. */
+  draw(lines: readonly Line[]): void;
+  ring(): void;
+  /** Leaves the terminal as it was found. */
+  close(): void;
+}
+
+export function openTerminal({ onKey, onReset, onInterrupt }: TerminalListener): Terminal {
+  const { stdin, stdout } = process;
+  const colours = hasColours(stdout);
+  const size = () => ({ columns: stdout.columns || 80, rows: stdout.rows || 24 });
+  let drawn: string[] = [];
+
+  const enter = () => {
+    stdin.setRawMode(true);
+    stdout.write(ENTER);
+  };
+  const leave = () => {
+    stdout.write(LEAVE);
+    // It throws if the terminal has hung up.
+    bestEffort(() => stdin.setRawMode(false));
+  };
+  const reset = () => {
+    drawn = [];
+    onReset(size());
+  };
+  const suspend = () => {
+    leave();
+    // The whole job, as the terminal would. The call returns when the job is continued.
+    process.kill(0, 'SIGTSTP');
+    enter();
+    reset();
+  };
+
+  const releaseNotes = holdNotes();
+  const releaseSignals = onStopSignal(onInterrupt);
+  // For a crash, which runs no `finally`.
+  process.once('exit', leave);
+  stdout.on('resize', reset);
+  stdin.on('end', onInterrupt).on('error', onInterrupt);
+  enter();
+  const stopReading = readKeys(stdin, (key) => {
+    if (key.name === 'ctrl+c') onInterrupt();
+    else if (key.name === 'ctrl+z' && !key.pasted) suspend();
+    else if (key.name === 'ctrl+l') reset();
+    else onKey(key);
+  });
+
+  return {
+    size,
+    draw(lines) {
+      const rows = lines.map((line) => paint(line, colours));
+      const changes = rows
+        .map((row, index) => (row === drawn[index] ? '' : `\x1b[${index + 1};1H\x1b[2K${row}`))
+        .join('');
+      drawn = rows;
+      if (changes) stdout.write(changes);
+    },
+    ring: () => void stdout.write('\x07'),
+    close() {
+      stopReading();
+      stdout.off('resize', reset);
+      process.off('exit', leave);
+      leave();
+      releaseSignals();
+      releaseNotes();
+    },
+  };
+}
