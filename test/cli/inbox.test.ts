@@ -1,0 +1,319 @@
+import { PassThrough } from 'node:stream';
+import stringWidth from 'string-width';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { readKeys } from '../../src/cli/inbox/keyboard.js';
+import { runInbox } from '../../src/cli/inbox/run-inbox.js';
+import { ARMING_MS } from '../../src/cli/inbox/state.js';
+import { paint } from '../../src/cli/text/line.js';
+import { deferred, eventWith, openRuntime } from '../support/runtime.js';
+
+const DOWN = '\x1b[B';
+const paste = (text) => `\x1b[200~${text}\x1b[201~`;
+
+/** The inbox on a real store, with a virtual clock, and a terminal that keeps its last frame. */
+async function openInbox(size = { columns: 80, rows: 24 }) {
+  const runtime = await openRuntime();
+  const { hr, clock } = runtime;
+  const keyboard = new PassThrough();
+  const screen = { rows: [], rings: 0 };
+  let redrawn = deferred();
+  let listener;
+  const openTerminal = (given) => ({
+    close: readKeys(keyboard, (listener = given).onKey),
+    size: () => size,
+    ring: () => screen.rings++,
+    draw(lines) {
+      screen.rows = lines.map((line) => paint(line, false));
+      redrawn.resolve();
+      redrawn = deferred();
+    },
+  });
+  const ended = runInbox({ hr, openTerminal, clock, by: 'ann' });
+  onTestFinished(async () => {
+    listener.onInterrupt();
+    await ended;
+  });
+
+  const text = () => screen.rows.join('\n');
+  async function shows(pattern) {
+    while (!text().match(pattern)) await redrawn.promise;
+  }
+  await shows('Nothing is waiting');
+  return {
+    ...runtime,
+    screen,
+    text,
+    shows,
+    /** Waits until this title is under the cursor, and has been for long enough. */
+    reads: async (title) => {
+      await shows(`❯.*${title}`);
+      await clock.advance(ARMING_MS);
+    },
+    /** Each argument arrives in a read of its own. */
+    press: async (...reads) => {
+      for (const read of reads) {
+        keyboard.write(read);
+        await clock.advance(0);
+      }
+    },
+    resize: async (next) => {
+      listener.onReset(next);
+      await clock.advance(0);
+    },
+    raise: async (title, request = {}) => (await runtime.session.raise({ title, ...request })).id,
+    states: async () => (await hr.prompts.list()).map(({ state }) => state),
+  };
+}
+
+const shell = (...command) => ({ tool: 'shell', input: { command, cwd: '/srv', host: 'box' } });
+
+test('a new prompt rings, and shows who asks, what will run and the time left', async () => {
+  const { raise, shows, screen, text, clock } = await openInbox({ columns: 72, rows: 13 });
+  const id = await raise('Commit it', shell('git', 'commit', '-m', 'a b'));
+  await shows('Commit it');
+  await clock.advance(2000);
+
+  expect(screen.rings).toBe(1);
+  expect(text().replace(id, 'ID'.padEnd(id.length, '.')).split('\n')).toEqual([
+    'Inbox  1 waiting',
+    "❯ 4m58s   agent  Commit it · $ git commit -m 'a b'",
+    '─ 4m58s left ─ ID............ '.padEnd(72, '─'),
+    'agent asks to use shell',
+    'Commit it',
+    '',
+    "  $ git commit -m 'a b'",
+    '  cwd: "/srv"',
+    '  host: "box"',
+    '',
+    '─'.repeat(72),
+    '',
+    'y approve  m remember  n deny  N deny with a reason  ↑↓ move  q quit',
+  ]);
+});
+
+describe('answers', () => {
+  test('y approves, n denies, and N denies with a reason', async () => {
+    const { hr, raise, reads, press, shows } = await openInbox();
+    for (const title of ['First', 'Second', 'Third']) await raise(title);
+
+    await reads('First');
+    await press('y');
+    await reads('Second');
+    await press('n');
+    await reads('Third');
+    await press('N', 'not yet!', '\x7f', '\r');
+    await shows('Nothing is waiting');
+
+    expect(await hr.prompts.list()).toMatchObject([
+      { state: 'approved', by: 'ann' },
+      { state: 'denied', reason: undefined },
+      { state: 'denied', reason: 'not yet' },
+    ]);
+  });
+
+  test('m remembers as far as the next key says', async () => {
+    const { hr, raise, reads, press, shows } = await openInbox();
+    await raise('List', shell('ls'));
+    await reads('List');
+
+    await press('m', 's');
+    await shows('Approved');
+
+    expect(await hr.grants.list()).toMatchObject([{ tool: 'shell', session: 'agent', anyInput: false }]);
+  });
+
+  test('a question takes typed or pasted text, a digit, or a typed number among many choices', async () => {
+    const { session, reads, press } = await openInbox();
+    const many = Array.from({ length: 12 }, (_, n) => `zone-${n + 1}`);
+    const outcomes = [
+      session.question({ title: 'Name' }),
+      session.question({ title: 'Region', choices: ['eu', 'us'] }),
+      session.question({ title: 'Zone', choices: many }),
+    ];
+
+    await reads('Name');
+    await press('y', 'r', '\r', 'q', paste('uiet\rriver\r'), '\r');
+    await reads('Region');
+    await press('3', '2');
+    await reads('Zone');
+    await press('G', 'r', '1', '2', '\r');
+
+    expect((await Promise.all(outcomes)).map(({ answer }) => answer)).toEqual([
+      'quiet\nriver',
+      'us',
+      'zone-12',
+    ]);
+  });
+
+  test.each([
+    ['d', 'succeeded'],
+    ['t', 'approved'],
+  ])('%s settles an unknown call, which is then %s', async (key, state) => {
+    const { hr, session, reads, press, shows, states } = await openInbox();
+    const abort = new AbortController();
+    const onOpen = ({ id }) => hr.prompts.approve(id);
+    await session.guard({ title: 'Migrate', tool: 'migrate', key: 1, signal: abort.signal, onOpen }, () => {
+      abort.abort();
+      throw new Error('Cut short.');
+    });
+    await eventWith(hr, { to: 'unknown' });
+    await shows('outcome of this call is unknown');
+    await reads('Migrate');
+
+    await press('y', key);
+    await shows('Nothing is waiting');
+
+    expect(await states()).toEqual([state]);
+  });
+});
+
+describe('a prompt that the human has not seen', () => {
+  async function twoPrompts() {
+    const inbox = await openInbox();
+    const ids = [await inbox.raise('First'), await inbox.raise('Second')];
+    await inbox.shows('1 of 2');
+    await inbox.reads('First');
+    return { ...inbox, ids };
+  }
+
+  test('takes no key that was meant for the one whose place it has just taken', async () => {
+    const { hr, ids, shows, press, clock, states, text } = await twoPrompts();
+    await hr.prompts.deny(ids[0]);
+    await shows('❯.*Second');
+
+    await clock.advance(ARMING_MS - 1);
+    await press('y');
+    expect(text()).toContain('Too soon');
+    expect(await states()).toEqual(['denied', 'pending']);
+
+    await clock.advance(ARMING_MS);
+    await press('y');
+    expect(await states()).toEqual(['denied', 'approved']);
+  });
+
+  test('does not take the cursor when the list shifts under it', async () => {
+    const { hr, ids, raise, shows, reads, press, states } = await twoPrompts();
+    await raise('Third');
+    await press(DOWN);
+    await reads('Second');
+
+    await hr.prompts.deny(ids[0]);
+    await shows('1 of 2');
+    await press('y');
+
+    expect(await states()).toEqual(['denied', 'approved', 'pending']);
+  });
+
+  test('is not answered by a double press, or by a key that is held for seconds', async () => {
+    const { shows, press, clock, states } = await twoPrompts();
+
+    await press('yy');
+    await shows('❯.*Second');
+    await clock.advance(660);
+    for (let repeat = 0; repeat < 100; repeat++) {
+      await press('y');
+      await clock.advance(40);
+    }
+
+    expect(await states()).toEqual(['approved', 'pending']);
+  });
+
+  test('is not answered straight after a move', async () => {
+    const { press, states } = await twoPrompts();
+
+    await press('j', 'y');
+
+    expect(await states()).toEqual(['pending', 'pending']);
+  });
+
+  test.each([paste('y'), 'yes, and no\r'])(
+    'is not answered by pasting %j, and nor is any other',
+    async (pasted) => {
+      const { press, states } = await twoPrompts();
+
+      await press(pasted);
+
+      expect(await states()).toEqual(['pending', 'pending']);
+    },
+  );
+
+  test('does not get the rest of a reason whose prompt has gone', async () => {
+    const { hr, ids, shows, press, clock, states } = await twoPrompts();
+    await press('N', 'w', 'h');
+    await hr.prompts.approve(ids[0], { by: 'bob' });
+    await shows('no longer waiting');
+
+    await clock.advance(ARMING_MS);
+    await press('y', '\r');
+
+    await shows('has another answer, from bob');
+    expect(await states()).toEqual(['approved', 'pending']);
+  });
+});
+
+describe('what does not fit', () => {
+  const padded = shell('sh', '-c', `echo hello${' '.repeat(3000)}; rm -rf data`);
+
+  test('is announced, and cannot be approved until its end has been on the screen', async () => {
+    const { raise, reads, press, text, states } = await openInbox();
+    await raise('Greet', padded);
+    await reads('Greet');
+
+    await press('y', 'm');
+    expect(text()).toMatch(/▼ \d+ lines below.*\nPart of it is out of sight/);
+    expect(await states()).toEqual(['pending']);
+
+    await press(' ', ' ', 'm');
+    expect(text()).toMatch(/▲ \d+ lines above[^]*; rm -rf data'[^]*host: "box"/);
+    await press('s');
+    expect(await states()).toEqual(['approved']);
+  });
+
+  test('can be denied unread', async () => {
+    const { raise, reads, press, states } = await openInbox();
+    await raise('Greet', padded);
+    await reads('Greet');
+
+    await press('n');
+
+    expect(await states()).toEqual(['denied']);
+  });
+
+  test('takes no answer in a window too small to show it', async () => {
+    const { raise, reads, resize, press, clock, text, states } = await openInbox();
+    await raise('Deploy');
+    await reads('Deploy');
+
+    await resize({ columns: 40, rows: 4 });
+    await clock.advance(ARMING_MS);
+    await press('y');
+
+    expect(text()).toContain('too small');
+    expect(await states()).toEqual(['pending']);
+  });
+
+  test('never spills over the edges, at any size, with wide characters', async () => {
+    const { hr, shows, resize, screen } = await openInbox();
+    const wide = '日本語🚀'.repeat(20);
+    await hr.session(wide).raise({ title: wide, tool: wide, input: { [wide]: wide } });
+    await shows('1 waiting');
+
+    for (const columns of [1, 2, 23, 24, 25, 40, 81]) {
+      for (const rows of [1, 8, 10, 30]) {
+        await resize({ columns, rows });
+        expect(screen.rows).toHaveLength(rows);
+        expect(Math.max(...screen.rows.map((row) => stringWidth(row)))).toBeLessThanOrEqual(columns);
+      }
+    }
+  });
+
+  test('among thousands of prompts, the list follows the cursor', async () => {
+    const { raise, shows, press, text } = await openInbox();
+    await Promise.all(Array.from({ length: 2000 }, (_, n) => raise(`Step ${n + 1}.`)));
+    await shows('1 of 2000');
+
+    await press(DOWN.repeat(50));
+
+    expect(text()).toMatch(/51 of 2000 waiting[^]*❯.*Step 51\./);
+  });
+});
