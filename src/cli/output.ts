@@ -14,7 +14,7 @@ export function watchOutput(): void {
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
     if (stdoutClosed.aborted) return;
     closing.abort();
-    if (error.code === 'EPIPE') return;
+    if (error.code === 'EPIPE' || process.stdout.isTTY) return;
     note(`Cannot write the output: ${error.message}`);
     setExitCode(EXIT.failed);
   });
