@@ -18,6 +18,8 @@ describe('an allow by input', () => {
     ['src/*', 'src/a/b', 'ask'],
     ['*', '', 'ask'],
     ['*/**', '/etc/x', 'ask'],
+    ['{/tmp,*}/**', '/etc/x', 'ask'],
+    ['{/tmp,src}/**', '/tmp/x', 'allow'],
     ['**/*.md', '/work/a.md', 'allow'],
     ['*.{ts,js}', 'a.js', 'allow'],
     ['*.ts', 'a.ts\n.sh', 'ask'],

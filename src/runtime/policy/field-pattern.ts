@@ -45,7 +45,8 @@ function isTooLong(items: unknown[]): boolean {
 
 function textFitsWithin(pattern: string): (text: string) => Match {
   const fits = glob(normalize(pattern), {});
-  const reachesRoot = /^\{?(?:\/|\*\*)/.test(pattern);
+  const mayBeginWithStar = /^\{[^}]*,\*(?!\*)/.test(pattern);
+  const reachesRoot = /^\{?(?:\/|\*\*)/.test(pattern) && !mayBeginWithStar;
   return (text) => {
     // Even `src/link/../x` is refused: where it leads depends on the link.
     if (text === '' || PARENT_FOLDER.test(text)) return 'no';

@@ -78,6 +78,7 @@ class Reader {
     while (this.#at < this.#text.length) {
       if (this.#take(BLANK)) continue;
       const separator = this.#take(SEPARATOR);
+      let redirection: string | undefined;
       if (separator || this.#take(COMMENT)) {
         this.#line.bare = false;
         words = [];
@@ -87,8 +88,10 @@ class Reader {
         if (inParentheses && open === 0) return;
       } else if (this.#take(HERE_DOCUMENT)) {
         this.#giveUp();
-      } else if (this.#take(REDIRECTION)) {
+      } else if ((redirection = this.#take(REDIRECTION))) {
         this.#line.bare = false;
+        // Like a here-document, it may be a script for `ssh` or `source`.
+        if (redirection.endsWith('<<<')) this.#line.complete = false;
         redirecting = true;
       } else {
         const word = this.#readWord(depth);
