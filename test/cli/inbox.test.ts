@@ -191,6 +191,21 @@ describe('a prompt that the human has not seen', () => {
     expect(await states()).toEqual(['denied', 'approved']);
   });
 
+  test('takes no early key that a busy process reads late', async () => {
+    const { hr, ids, shows, press, clock, states } = await twoPrompts();
+    await hr.prompts.deny(ids[0]);
+    await shows('❯.*Second');
+
+    clock.stall(2 * ARMING_MS);
+    await clock.advance(0);
+    await press('y');
+    expect(await states()).toEqual(['denied', 'pending']);
+
+    await clock.advance(ARMING_MS);
+    await press('y');
+    expect(await states()).toEqual(['denied', 'approved']);
+  });
+
   test('does not take the cursor when the list shifts under it', async () => {
     const { hr, ids, raise, shows, reads, press, states } = await twoPrompts();
     await raise('Third');

@@ -34,6 +34,11 @@ export function virtualClock(start = Date.UTC(2030, 0, 1)) {
       monotonic = until;
     },
 
+    /** Lets time pass while the process is busy. Its timers fire late, at the next `advance`. */
+    stall(ms) {
+      monotonic += ms;
+    },
+
     /** Moves the wall clock alone, as a correction or a laptop's sleep does. No timer fires. */
     step(ms) {
       wallOffset += ms;

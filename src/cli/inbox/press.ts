@@ -3,9 +3,9 @@ import { bindingsOf, isRefusal } from './bindings.js';
 import type { Key } from './keyboard.js';
 import { layOut, type Layout } from './layout.js';
 import {
-  ARMING_MS,
   BROWSING,
   cursorOn,
+  disarm,
   isArmed,
   positionOf,
   withPrompts,
@@ -127,13 +127,6 @@ function scroll(state: InboxState, cursor: Cursor, layout: Layout, pages: number
     notice: undefined,
     cursor: { ...cursor, scroll: wanted >= layout.scrollMax ? Infinity : Math.max(0, wanted) },
   };
-}
-
-function disarm(state: InboxState): InboxState {
-  const { cursor, monotonicNow } = state;
-  return cursor?.armsAt === undefined
-    ? state
-    : { ...state, cursor: { ...cursor, armsAt: monotonicNow + ARMING_MS } };
 }
 
 function warn(state: InboxState, text: string): InboxState {

@@ -3,6 +3,9 @@ import type { Prompt } from '../../index.js';
 /** Longer than the pause before a held key starts to repeat, which is 660 ms under X11. */
 export const ARMING_MS = 700;
 
+/** The clock ticks several times within this, unless the process is busy or stopped. */
+const STALL_MS = 400;
+
 export interface Size {
   columns: number;
   rows: number;
@@ -41,6 +44,8 @@ export interface InboxState {
   monotonicNow: number;
 }
 
+export type Time = Pick<InboxState, 'now' | 'monotonicNow'>;
+
 export const BROWSING: Mode = { name: 'browsing' };
 
 export function cursorOn(prompt: Prompt): Cursor {
@@ -59,6 +64,20 @@ export function positionOf({ prompts = [], cursor }: InboxState): number {
 
 export function isArmed({ cursor, monotonicNow }: InboxState): boolean {
   return monotonicNow >= (cursor?.armsAt ?? Infinity);
+}
+
+/** Starts the wait before an answer again, if it has begun. */
+export function disarm(state: InboxState): InboxState {
+  const { cursor, monotonicNow } = state;
+  return cursor?.armsAt === undefined
+    ? state
+    : { ...state, cursor: { ...cursor, armsAt: monotonicNow + ARMING_MS } };
+}
+
+/** A stall arms nothing: a key that is read after it may have been pressed at its very start. */
+export function withTime(state: InboxState, time: Time): InboxState {
+  const next = { ...state, ...time };
+  return !isArmed(state) && time.monotonicNow - state.monotonicNow > STALL_MS ? disarm(next) : next;
 }
 
 /** Keeps the cursor on its prompt wherever that has moved to. If it has gone, the next one takes its place. */

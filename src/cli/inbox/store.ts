@@ -4,7 +4,16 @@ import type { Answer } from '../answer.js';
 import type { Key } from './keyboard.js';
 import { layOut } from './layout.js';
 import { press } from './press.js';
-import { ARMING_MS, entryOf, withPrompts, type InboxState, type Notice, type Size } from './state.js';
+import {
+  ARMING_MS,
+  entryOf,
+  withPrompts,
+  withTime,
+  type InboxState,
+  type Notice,
+  type Size,
+  type Time,
+} from './state.js';
 
 export interface InboxEffects {
   send(id: string, answer: Answer): void;
@@ -13,8 +22,6 @@ export interface InboxEffects {
 }
 
 /** The store reads no clock: the events that need the time bring it. */
-type Time = Pick<InboxState, 'now' | 'monotonicNow'>;
-
 export function createInboxStore(context: InboxState, effects: InboxEffects) {
   return createStore({
     context,
@@ -26,7 +33,7 @@ export function createInboxStore(context: InboxState, effects: InboxEffects) {
       },
 
       pressed(before, { key, time }: { key: Key; time: Time }, enqueue) {
-        const { state, send, quits } = press({ ...before, ...time }, key);
+        const { state, send, quits } = press(withTime(before, time), key);
         if (send) enqueue.effect(() => effects.send(send.id, send.answer));
         if (quits) enqueue.effect(() => effects.quit());
         return state;
@@ -49,7 +56,7 @@ export function createInboxStore(context: InboxState, effects: InboxEffects) {
         cursor: state.cursor && { ...state.cursor, armsAt: undefined },
       }),
 
-      ticked: (state, { time }: { time: Time }) => ({ ...state, ...time }),
+      ticked: (state, { time }: { time: Time }) => withTime(state, time),
 
       told: (state, { notice }: { notice: Notice }) => ({ ...state, notice }),
     },
