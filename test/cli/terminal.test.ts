@@ -1,4 +1,4 @@
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { shellLine } from '../../src/cli/text/shell-line.js';
 import { openDesk } from './desk.js';
@@ -40,6 +40,18 @@ describe.runIf(hasScript)('on a real terminal, the inbox', () => {
     inbox.press('y');
 
     expect(await prompt.decision()).toMatchObject({ status: 'approved', by: 'ann' });
+  });
+
+  test('takes it back after being stopped from outside, when a shell has reset it', async () => {
+    const inbox = await inboxInTerminal();
+
+    process.kill(inbox.pid, 'SIGSTOP');
+    execFileSync('stty', ['--file', `/proc/${inbox.pid}/fd/0`, 'sane']);
+    process.kill(inbox.pid, 'SIGCONT');
+    await inbox.says('stdout', /Nothing is waiting[^]*Nothing is waiting/);
+    inbox.press('q');
+
+    expect((await inbox.ended).stdout).toContain('exit 0');
   });
 
   test('uses no colour under NO_COLOR', async () => {

@@ -53,10 +53,20 @@ export function openTerminal({ onKey, onReset, onInterrupt }: TerminalListener):
     reset();
   };
 
+  // A stop from outside gives no chance to leave, and the shell resets the terminal meanwhile.
+  // Node skips a change to the mode that it believes to be set, so this leaves first.
+  const retake = () => {
+    leave();
+    // As in `leave`: a hang-up also sends SIGCONT.
+    bestEffort(enter);
+    reset();
+  };
+
   const releaseNotes = holdNotes();
   const releaseSignals = onStopSignal(onInterrupt);
   // For a crash, which runs no `finally`.
   process.once('exit', leave);
+  process.on('SIGCONT', retake);
   stdout.on('resize', reset);
   stdin.on('end', onInterrupt).on('error', onInterrupt);
   enter();
@@ -81,7 +91,7 @@ export function openTerminal({ onKey, onReset, onInterrupt }: TerminalListener):
     close() {
       stopReading();
       stdout.off('resize', reset);
-      process.off('exit', leave);
+      process.off('exit', leave).off('SIGCONT', retake);
       leave();
       releaseSignals();
       releaseNotes();
