@@ -1,4 +1,5 @@
 import { lstat, readFile, stat } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import {
   checkConfig,
   resolveConfig,
@@ -28,7 +29,11 @@ async function readLayer(path: string): Promise<ConfigLayer> {
 async function isMissing(path: string): Promise<boolean> {
   return lstat(path).then(
     () => false,
-    (error: NodeJS.ErrnoException) => error.code === 'ENOENT',
+    (cause: NodeJS.ErrnoException) => {
+      if (cause.code !== 'ENOTDIR') return cause.code === 'ENOENT';
+      const message = `The home ${dirname(path)} is not a folder. Name a folder, or a path where one can be made.`;
+      throw new HandraiseError('invalid_config', message, { cause });
+    },
   );
 }
 

@@ -19,13 +19,29 @@ export function parseCount(text: string): number {
   return Number(text);
 }
 
+export function parseLimit(text: string): number {
+  const limit = parseCount(text);
+  if (limit === 0) throw new InvalidArgumentError('It must be 1 or more.');
+  return limit;
+}
+
 export const parseWait = (text: string): number => asUsage(() => durationMs(text, 'It'));
 
 export const parseDeadline = (text: string): number => asUsage(() => storedDurationMs(text, 'It'));
 
 /** Boxed, because commander turns a parsed `null` into an empty string. */
 export function parseJson(text: string): { value: unknown } {
-  return asUsage(() => ({ value: JSON.parse(text) as unknown }), 'It must be JSON: ');
+  const value = asUsage((): unknown => JSON.parse(text), 'It must be JSON: ');
+  refuseRoundedIntegers(text);
+  return { value };
+}
+
+/** `JSON.parse` rounds a long id without a word, and the human would approve another one. */
+function refuseRoundedIntegers(json: string): void {
+  for (const [token] of json.matchAll(/"(?:[^"\\]|\\.)*"|[\d.eE+-]+/g)) {
+    if (!/^-?\d{16,}$/.test(token) || String(Number(token)) === token) continue;
+    throw new InvalidArgumentError(`The number ${token} would become ${Number(token)}. Put it in quotes.`);
+  }
 }
 
 function asUsage<T>(parse: () => T, preamble = ''): T {

@@ -52,6 +52,26 @@ test('a remembered approval is listed as a grant, until it is revoked', async ()
   expect(await hr.grants.list()).toEqual([]);
 });
 
+test('a grant for a command shows the folder and the host that it is tied to', async () => {
+  const { hr, session, handraise } = await openDesk();
+  const input = { command: ['make'], cwd: '/srv', host: 'box' };
+  const { id } = await session.raise({ title: 'Build?', tool: 'shell', input });
+  await hr.prompts.approve(id, { remember: 'always' });
+
+  expect((await handraise('grants')).stdout).toContain('$ make · {"cwd":"/srv","host":"box"}\n');
+});
+
+test('an edit is kept as it was typed, and shown beside what was asked for', async () => {
+  const { session, handraise } = await openDesk();
+  const { id } = await session.raise({ title: 'Refund?', tool: 'refund', input: { amount: 90 } });
+
+  await handraise('approve', id, '--input', '{"amount": 20.50, "order": "\\"9007199254740993"}');
+
+  expect((await handraise('prompts', id)).stdout).toMatch(
+    /amount: 20.5\n.*9007199254740993"\n\nThat is an edit. The request was:\n {2}amount: 90\n$/,
+  );
+});
+
 test('prompts and inbox list what waits, with the common options on either side of the verb', async () => {
   const { hr, session, home, handraise } = await openDesk();
   const [waiting, denied] = await raiseMany(session, 2);
@@ -124,6 +144,8 @@ test.each([
   [['ask', 'x', '--expires-in', '5'], 'Write 5s for seconds or 5m for minutes.'],
   [['run', '--wait', 'soon', '--', 'true'], 'which is not a duration'],
   [['ask', 'x', '--input', '{'], 'It must be JSON'],
+  [['ask', 'x', '--input', '{"order": 9007199254740993}'], '9007199254740993 would become 9007199254740992'],
+  [['prompts', '--limit', '0'], 'It must be 1 or more.'],
   [['ask', 'x', '--question', '--tool', 't'], 'cannot be used with'],
   [['approve', ''], 'It must not be blank.'],
   [['approve', 'x', '--any-input'], "needs '--remember <scope>'"],
@@ -143,4 +165,14 @@ test('a file that is not a store gets one line, and no stack', async () => {
 
   expect(code).toBe(1);
   expect(stderr).toMatch(/^handraise: .*notes\.txt.*\n$/);
+});
+
+test('a home that is a file is named as the fault, and not the config inside it', async () => {
+  const { folder, handraise } = await openDesk();
+  writeFileSync(join(folder, 'notes.txt'), 'Buy milk.\n');
+
+  expect(await handraise('prompts', '--home', 'notes.txt')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('notes.txt is not a folder'),
+  });
 });

@@ -91,6 +91,16 @@ test('a new prompt rings, and shows who asks, what will run and the time left', 
   ]);
 });
 
+test('a padded title cannot pose as the command', async () => {
+  const { raise, shows, screen } = await openInbox({ columns: 40, rows: 24 });
+  const padded = `Look${' '.repeat(80)}$ git status ${'x'.repeat(40)} $ ls`;
+  await raise(padded, shell('rm', '-rf', 'data'));
+  await shows('1 waiting');
+
+  expect(screen.rows.filter((row) => /^ *\$/.test(row))).toEqual(['  $ rm -rf data']);
+  expect(screen.rows).toContain('Look $ git status');
+});
+
 describe('answers', () => {
   test('y approves, n denies, and N denies with a reason', async () => {
     const { hr, raise, reads, press, shows } = await openInbox();

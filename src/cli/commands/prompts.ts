@@ -4,7 +4,7 @@ import { EXIT } from '../exit-code.js';
 import { findPrompt, ID_HELP, noSuchPrompt, parseId } from '../ids.js';
 import { withRuntime, type Invocation } from '../invocation.js';
 import { printJson } from '../output.js';
-import { parseCount, parseText } from '../parsers.js';
+import { parseLimit, parseText } from '../parsers.js';
 import { STATE_TONES } from '../text/describe.js';
 
 interface PromptsOptions {
@@ -27,7 +27,7 @@ export function addPrompts(program: Command): void {
         .conflicts('all'),
     )
     .option('--session <name>', "only this session's", parseText)
-    .option('--limit <count>', 'only the oldest so many', parseCount)
+    .option('--limit <count>', 'only the oldest so many', parseLimit)
     .action((id: string | undefined, options: PromptsOptions, command: Command) =>
       withRuntime(command, (invocation) => (id ? show(invocation, id, options) : list(invocation, options))),
     );

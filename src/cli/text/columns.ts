@@ -1,5 +1,5 @@
 import stringWidth from 'string-width';
-import { textOf, toneOf, type Line, type Span } from './line.js';
+import { textOf, toneOf, type Line, type Span, type Tone } from './line.js';
 import { visible } from './visible.js';
 
 const CONTINUATION = { text: '↳ ', tone: 'dim' } as const;
@@ -60,6 +60,14 @@ export function flow(items: readonly Line[], width: number, gap: string): Line[]
     else rows.push(...wrap(item, width));
   }
   return rows;
+}
+
+/** Breaks between words. Each further row is marked, so that none can pass for a line of its own. */
+export function wrapWords(text: string, width: number, tone?: Tone): Line[] {
+  const words = text.split(' ').map((word) => [{ text: word, tone }]);
+  return flow(words, width - widthOf([CONTINUATION]), ' ').map((row, index) =>
+    index === 0 || row.includes(CONTINUATION) ? row : [CONTINUATION, ...row],
+  );
 }
 
 function breakUp(line: Line, width: number, marginWidth: number): Line[] {

@@ -16,7 +16,7 @@ export const STATE_TONES: Record<PromptState, Tone> = {
   cancelled: 'dim',
 };
 
-type Call = Pick<Prompt, 'tool' | 'input'>;
+export type Call = Pick<Prompt, 'tool' | 'input'>;
 
 /** One line, of any length. A title is the asker's claim, so what would run always follows it. */
 export function summaryOf(prompt: Prompt): string {
@@ -24,11 +24,13 @@ export function summaryOf(prompt: Prompt): string {
   return [ownTitleOf(prompt), choices ?? callOf(prompt)].filter(Boolean).join(' · ');
 }
 
-/** The title, unless it only repeats the tool or the command. */
+/** The title, unless it only repeats the tool or the command. Padding could push the call out of sight. */
 export function ownTitleOf(prompt: Prompt): string | undefined {
   const { title, tool, input, requestedInput = input } = prompt;
   const argv = argvOf({ tool, input: requestedInput });
-  return title === tool || (argv && title === titleOfCommand(argv)) ? undefined : title;
+  return title === tool || (argv && title === titleOfCommand(argv))
+    ? undefined
+    : title.replaceAll(/ +/g, ' ').trim();
 }
 
 export function titleOfCommand(argv: readonly string[]): string {
@@ -36,7 +38,11 @@ export function titleOfCommand(argv: readonly string[]): string {
 }
 
 export function coverageOf(grant: Grant): string {
-  return grant.anyInput ? `${grant.tool} with any input` : callOf(grant);
+  if (grant.anyInput) return `${grant.tool} with any input`;
+  // The same command in another folder is not covered.
+  const rest =
+    argvOf(grant) && isRecord(grant.input) ? JSON.stringify({ ...grant.input, command: undefined }) : '{}';
+  return rest === '{}' ? callOf(grant) : `${callOf(grant)} · ${rest}`;
 }
 
 /** The command of a call such as `run` makes. */

@@ -1,7 +1,7 @@
 import type { Prompt } from '../../index.js';
-import { flow, wrap } from './columns.js';
-import { argvOf, isRecord, ownTitleOf } from './describe.js';
-import type { Line, Tone } from './line.js';
+import { wrap, wrapWords } from './columns.js';
+import { argvOf, isRecord, ownTitleOf, type Call } from './describe.js';
+import type { Line } from './line.js';
 import { shellLine } from './shell-line.js';
 
 const INDENT = '  ';
@@ -10,14 +10,9 @@ const label = (text: string) => ({ text, tone: 'dim' }) as const;
 
 /** Everything that a human decides on, with nothing left out, in rows of at most `width` columns. */
 export function promptDetail(prompt: Prompt, width: number): Line[] {
-  const { session, tool, choices = [], state, reason = '' } = prompt;
+  const { session, tool, requestedInput, choices = [], state, reason = '' } = prompt;
   const title = ownTitleOf(prompt);
-  const prose = (text: string, tone: Tone) =>
-    flow(
-      text.split(' ').map((word) => [{ text: word, tone }]),
-      width,
-      ' ',
-    );
+  const indented = (lines: Line[]) => lines.flatMap((line) => wrap([INDENT, ...line], width, INDENT.length));
   const asker: Line = [
     { text: session, tone: 'cyan' },
     label(state === 'pending' ? ' asks' : ' asked'),
@@ -26,20 +21,24 @@ export function promptDetail(prompt: Prompt, width: number): Line[] {
   const exact = [...inputLines(prompt), ...choices.map((choice, index) => [label(`${index + 1}  `), choice])];
 
   return [
-    ...(state === 'unknown' ? prose(`The outcome of this call is unknown. ${reason}`, 'red') : []),
+    ...(state === 'unknown' ? wrapWords(`The outcome of this call is unknown. ${reason}`, width, 'red') : []),
     ...wrap(asker, width),
-    ...(title === undefined ? [] : prose(title, 'bold')),
+    ...(title === undefined ? [] : wrapWords(title, width, 'bold')),
     ...(exact.length > 0 ? [[]] : []),
-    ...exact.flatMap((line) => wrap([INDENT, ...line], width, INDENT.length)),
+    ...indented(exact),
+    ...(requestedInput === undefined
+      ? []
+      : [[], ...wrapWords('That is an edit. The request was:', width, 'dim')]),
+    ...indented(inputLines({ tool, input: requestedInput })),
   ];
 }
 
-function inputLines(prompt: Prompt): Line[] {
-  const { input } = prompt;
+function inputLines(call: Call): Line[] {
+  const { input } = call;
   if (input === undefined) return [];
   if (!isRecord(input) || Object.keys(input).length === 0) return valueLines([], input);
 
-  const argv = argvOf(prompt);
+  const argv = argvOf(call);
   const fields = Object.entries(input).filter(([name]) => !(argv && name === 'command'));
   return [
     ...(argv ? [[label('$ '), { text: shellLine(argv), tone: 'bold' } as const]] : []),
