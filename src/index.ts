@@ -11,8 +11,22 @@ export type { AnswerOptions, ApproveOptions, DenyOptions, SettleOptions } from '
 export type { Prompt, PromptState } from './runtime/prompts/prompt-view.js';
 export type { PromptFilter, Prompts, Receipt } from './runtime/prompts/prompts.js';
 export type { DeadlineOutcome } from './runtime/sessions/deadline.js';
+export type { GuardedCall } from './runtime/sessions/guard-all.js';
 export type { LimitRequest } from './runtime/sessions/iteration-limit.js';
-export type { AskOutcome, GuardOutcome, LimitOutcome, QuestionOutcome } from './runtime/sessions/outcomes.js';
-export type { AskRequest, GuardRequest, Key, QuestionRequest } from './runtime/sessions/request.js';
+export type {
+  AskOutcome,
+  GuardOutcome,
+  LimitOutcome,
+  NoGo,
+  QuestionOutcome,
+} from './runtime/sessions/outcomes.js';
+export type {
+  AskRequest,
+  GuardRequest,
+  Key,
+  OnOpen,
+  QuestionRequest,
+  RequestOptions,
+} from './runtime/sessions/request.js';
 export type { CallContext, GuardedFunction } from './runtime/sessions/runner.js';
-export type { GuardedCall, RaisedPrompt, Session } from './runtime/sessions/session.js';
+export type { RaisedPrompt, Session } from './runtime/sessions/session.js';

@@ -1,8 +1,8 @@
 import { mkdir } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { loadConfig } from './adapters/config-file.js';
+import { locate } from './adapters/location.js';
 import { systemClock } from './adapters/os/system-clock.js';
 import { systemProcesses } from './adapters/os/system-processes.js';
 import { toStoreError } from './adapters/sqlite/faults.js';
@@ -43,10 +43,10 @@ export async function open(options: OpenOptions = {}): Promise<Handraise> {
   parseArgument(openOptions, options, 'options');
   const { env } = process;
   const { clock = systemClock, onWarning = (warning) => process.emitWarning(warning) } = options;
-  const home = resolve(options.home ?? (env.HANDRAISE_HOME || join(homedir(), '.handraise')));
+  const { home, store: location = join(home, 'handraise.db') } = locate(options);
   const config = await loadConfig(join(home, 'config.yaml'), options.config);
   const policy = await loadPolicy(config.rules);
-  const store = await openStore(options.store ?? (env.HANDRAISE_STORE || join(home, 'handraise.db')));
+  const store = await openStore(location);
   return new Handraise({
     store,
     clock,
@@ -68,9 +68,8 @@ async function openStore(location: string): Promise<Store> {
       `The store cannot be a ${scheme}:// URL. Give the path of a SQLite file, or :memory:.`,
     );
   }
-  const path = resolve(location);
-  await mkdir(dirname(path), { recursive: true, mode: 0o700 }).catch((error: unknown) => {
-    throw toStoreError(error, path);
+  await mkdir(dirname(location), { recursive: true, mode: 0o700 }).catch((error: unknown) => {
+    throw toStoreError(error, location);
   });
-  return openSqliteStore(path);
+  return openSqliteStore(location);
 }

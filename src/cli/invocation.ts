@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
+import { locate, type Location } from '../adapters/location.js';
 import type { Handraise } from '../index.js';
 import { setExitCode } from './exit-code.js';
-import { locate, type Location } from './location.js';
 import { note } from './output.js';
 import { parseText } from './parsers.js';
 

@@ -1,23 +1,7 @@
-import { homedir } from 'node:os';
-import { delimiter, join, resolve } from 'node:path';
+import { delimiter } from 'node:path';
+import { defaultHome, type Location } from '../adapters/location.js';
 import { findProgram } from '../adapters/os/find-program.js';
 import { shellLine } from './text/shell-line.js';
-
-/** Where the store is, in a form that means the same from any folder. */
-export interface Location {
-  home: string;
-  /** Absent when it is the home's own. */
-  store?: string;
-}
-
-const defaultHome = () => join(homedir(), '.handraise');
-
-export function locate(options: Partial<Location>): Location {
-  const home = resolve(options.home ?? (process.env.HANDRAISE_HOME || defaultHome()));
-  const store = options.store ?? (process.env.HANDRAISE_STORE || undefined);
-  const isFile = store !== undefined && store !== ':memory:' && !store.includes('://');
-  return { home, store: isFile ? resolve(store) : store };
-}
 
 /** The home's own store is not named, or it would override the `--home` of a command further in. */
 export function environmentFor({ home, store }: Location): Record<string, string | undefined> {

@@ -66,6 +66,8 @@ type FromRunner =
   | { type: 'adopt'; token: string; process: ProcessIdentity }
   /** The runner holds the claim, and gives it up without having called the function. */
   | { type: 'withdraw'; token: string; reason: string }
+  /** The same, when its runtime closes. The approval is still good for the next start. */
+  | { type: 'unclaim'; token: string }
   /** The function was told to stop, and may still be at work. */
   | { type: 'interrupt'; token: string; reason: string }
   /** The function was told to stop, and has thrown. Its process no longer counts, though what it adopted does. */

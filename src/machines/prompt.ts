@@ -170,6 +170,10 @@ export const promptMachine = promptSetup.createMachine({
           { guard: and(['showsToken', 'wasTriedBefore']), ...backToUnknown },
           { guard: 'showsToken', ...cancel },
         ],
+        unclaim: [
+          { guard: and(['showsToken', 'wasTriedBefore']), target: 'approved.retryAllowed' },
+          { guard: 'showsToken', target: 'approved.unclaimed' },
+        ],
         interrupt: { guard: 'showsToken', target: 'unknown', actions: 'remarkReason' },
         stopped: { guard: 'showsToken', target: 'unknown', actions: ['dropProcess', 'remarkReason'] },
         ownerProbed: {

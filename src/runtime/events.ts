@@ -66,7 +66,7 @@ export function journalEvents(engine: Engine, filter: EventFilter): Observable<J
       engine.follow(after, {
         // Otherwise a listener would inherit the deadline of whichever caller happened to cause the event.
         next: AsyncResource.bind((row: JournalRow) => {
-          if (isWanted(row)) subscriber.next(toEvent(row));
+          if (isWanted(row)) subscriber.next(toEvent(row, engine));
           if (row.seq >= lastSeq) subscriber.complete();
         }),
         error: (error) =>
@@ -82,7 +82,7 @@ export function journalEvents(engine: Engine, filter: EventFilter): Observable<J
   });
 }
 
-function toEvent({ detail, ...row }: JournalRow): JournalEvent {
+function toEvent({ detail, ...row }: JournalRow, engine: Engine): JournalEvent {
   return {
     ...row,
     at: isoTime(row.at),
@@ -90,6 +90,15 @@ function toEvent({ detail, ...row }: JournalRow): JournalEvent {
     from: topStateOf(row.from),
     to: topStateOf(row.to),
     by: row.by ?? undefined,
-    ...fromJsonText<Partial<JournalEvent>>(detail),
+    ...detailOf(row.seq, detail, engine),
   };
+}
+
+function detailOf(seq: number, detail: string, engine: Engine): Partial<JournalEvent> {
+  try {
+    return fromJsonText(detail);
+  } catch (cause) {
+    engine.warn(new Error(`Journal entry ${seq} is damaged, and is given without its details.`, { cause }));
+    return {};
+  }
 }

@@ -57,6 +57,7 @@ export class Handraise {
       environment,
       ledger: new HumanWaitLedger(engine.clock),
       withdrawals: new Withdrawals(engine),
+      unstored: new Set(),
       closing: this.#closing.signal,
     };
   }

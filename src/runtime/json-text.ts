@@ -10,7 +10,6 @@ export interface JsonText {
 }
 
 interface JsonOptions {
-  mostBytes?: number;
   /** Lets `{ a: undefined }` stand as `{}`. */
   dropUndefinedFields?: boolean;
 }
@@ -33,26 +32,24 @@ export function fromJsonText<T>(text: string | undefined): T {
 
 class CanonicalWriter {
   readonly #name: string;
-  readonly #mostBytes: number;
   readonly #dropUndefinedFields: boolean;
   readonly #path: (string | number)[] = [];
   readonly #ancestors: object[] = [];
   /** Never more than the real size. Counting on the way stops a huge value early. */
   #leastBytes = 0;
 
-  constructor(name: string, { mostBytes = limits.payloadBytes, dropUndefinedFields = false }: JsonOptions) {
+  constructor(name: string, { dropUndefinedFields = false }: JsonOptions) {
     this.#name = name;
-    this.#mostBytes = mostBytes;
     this.#dropUndefinedFields = dropUndefinedFields;
   }
 
   write(value: unknown): string {
-    return checkSize(this.#value(value), this.#mostBytes, this.#name);
+    return checkSize(this.#value(value), limits.payloadBytes, this.#name);
   }
 
   #value(value: unknown): string {
     this.#leastBytes += typeof value === 'string' ? value.length : 1;
-    if (this.#leastBytes > this.#mostBytes) throw tooLarge(this.#name, this.#mostBytes);
+    if (this.#leastBytes > limits.payloadBytes) throw tooLarge(this.#name, limits.payloadBytes);
     if (typeof value === 'object' && value !== null) return this.#container(value);
     if (value === null || typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value)) {
       return JSON.stringify(value);

@@ -11,8 +11,17 @@ export function onAbort(signals: readonly AbortSignal[], listener: (reason: unkn
   };
 }
 
-export const anyAborted = (signals: readonly AbortSignal[]): boolean =>
-  signals.some(({ aborted }) => aborted);
+const checksBySignal = new WeakMap<AbortSignal, () => void>();
+
+/** For a signal that a timer aborts. Synchronous work can hold the timer back, so `anyAborted` calls `check` first. */
+export function checkWhenAsked(signal: AbortSignal, check: () => void): void {
+  checksBySignal.set(signal, check);
+}
+
+export function anyAborted(signals: readonly AbortSignal[]): boolean {
+  for (const signal of signals) checksBySignal.get(signal)?.();
+  return signals.some(({ aborted }) => aborted);
+}
 
 function listenersOf(signal: AbortSignal): Set<(reason: unknown) => void> {
   const known = listenersBySignal.get(signal);

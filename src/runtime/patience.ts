@@ -8,7 +8,7 @@ export interface WaitOptions {
   /** How long this caller waits. It changes nothing in the store. By default, for as long as it takes. */
   wait?: Duration;
   /** Stops the waiting, and nothing else. */
-  signal?: AbortSignal;
+  signal?: AbortSignal | undefined;
 }
 
 export const waitOptions = z.strictObject({

@@ -36,7 +36,7 @@ function eventsAbout(token) {
   return [
     { type: 'claim', runner },
     { type: 'adopt', token, process: child },
-    ...['renew', 'succeed'].map((type) => ({ type, token })),
+    ...['renew', 'succeed', 'unclaim'].map((type) => ({ type, token })),
     ...['withdraw', 'interrupt', 'stopped', 'fail'].map((type) => ({
       type,
       token,
@@ -216,12 +216,16 @@ describe('running once', () => {
     expect(distinct(steps.filter(isClaim).map(({ from }) => from.context.request.kind))).toEqual(['guard']);
   });
 
-  test('there is no second claim unless a human allows another try', () => {
+  test('there is no second claim unless a human allows another try, or the runner hands back one that it never used', () => {
     const claimed = ends(steps.filter(isClaim));
-    const allowsRetry = (step) => step.event.as === 'retry' && isRecorded(step);
+    const allowsRetry = (step) =>
+      (step.event.as === 'retry' && isRecorded(step)) || (step.event.type === 'unclaim' && changes(step));
     const claimsAmong = (some) => moves(stepsFrom(some).filter(isClaim));
     expect(claimsAmong(reachable(claimed, (step) => !allowsRetry(step)))).toEqual([]);
-    expect(claimsAmong(reachable(claimed))).toEqual(['approved.retryAllowed -claim-> running.leased']);
+    expect(claimsAmong(reachable(claimed))).toEqual([
+      'approved.retryAllowed -claim-> running.leased',
+      'approved.unclaimed -claim-> running.leased',
+    ]);
   });
 
   test.for(['expired', 'denied', 'cancelled'])('nothing runs once a prompt is %s', (state) => {
@@ -231,7 +235,8 @@ describe('running once', () => {
 
   test('a call that may have run never reads as one that ran nothing', () => {
     // A runner that withdraws its first claim is the one witness that the function was never called.
-    const vouchesForNoRun = ({ from, event }) => event.type === 'withdraw' && !from.context.settlement;
+    const vouchesForNoRun = ({ from, event }) =>
+      ['withdraw', 'unclaim'].includes(event.type) && !from.context.settlement;
     const later = reachable(nodesIn('unknown'), (step) => !vouchesForNoRun(step));
     expect(statesOf(later.filter(({ snapshot }) => snapshot.hasTag('finished')))).toEqual([
       'failed',
@@ -265,6 +270,7 @@ describe('running once', () => {
       'settle',
       'stopped',
       'succeed',
+      'unclaim',
       'withdraw',
     ]);
     expect(moves(wrong.filter((step) => changes(step) || isRecorded(step)))).toEqual([]);

@@ -248,6 +248,7 @@ describe('withdrawing', () => {
     await hr.prompts.approve(id);
     controller.abort();
     expect(await eventWith(hr, { id, to: 'cancelled' })).toMatchObject({ from: 'approved' });
+    expect((await hr.prompts.get(id)).by).toBeUndefined();
   });
 
   test('an asker that has given up is not told to go ahead', async () => {
@@ -299,11 +300,18 @@ describe('withdrawing', () => {
     ]);
   });
 
-  test('cancelling a session reaches a request that is not yet stored', async () => {
+  test('cancelling a session reaches the requests made before it, stored or not, and none made after', async () => {
     const { session } = await openRuntime();
-    const outcome = session.ask(deploy);
-    await session.cancel();
-    expect((await outcome).status).toBe('cancelled');
+    const before = [
+      session.ask(deploy),
+      session.ask({ title: 'Go?', schema: { title: 'Not yet compiled' } }),
+    ];
+    const [, after] = await Promise.all([session.cancel(), session.ask({ title: 'Next?', wait: 0 })]);
+    expect([...(await Promise.all(before)), after].map(({ status }) => status)).toEqual([
+      'cancelled',
+      'cancelled',
+      'pending',
+    ]);
   });
 });
 

@@ -234,6 +234,15 @@ describe('the result', () => {
 });
 
 describe('an abort', () => {
+  test('before the request still replays a call that has run', async () => {
+    const { session } = await openRuntime(allowAll);
+    await session.guard(pay, () => 'paid');
+    expect(await session.guard({ ...pay, signal: AbortSignal.abort() }, () => 'again')).toMatchObject({
+      value: 'paid',
+      replayed: true,
+    });
+  });
+
   test('between the claim and the call runs nothing', async () => {
     const { hr, session, world } = await openFaultyRuntime();
     const controller = new AbortController();
@@ -288,6 +297,43 @@ describe('an abort', () => {
     await runtime.hr.close();
     expect([signal.reason.code, (await outcome).status]).toEqual(['closed', 'unknown']);
     expect((await (await runtime.another()).hr.prompts.get(id)).state).toBe('unknown');
+  });
+});
+
+describe('close', () => {
+  test('hands back a claim that has not been used, and keeps a result that is already known', async () => {
+    const { hr, session, another } = await openRuntime(allowAll);
+    const run = vi.fn(() => 'paid');
+    const quit = () => (void hr.close(), 'bye');
+    const [first, second] = await Promise.allSettled([
+      session.guard({ tool: 'quit', key: 1 }, quit),
+      session.guard(pay, run),
+    ]);
+    await hr.close();
+    expect([first.value.value, second.reason.code, run.mock.calls.length]).toEqual(['bye', 'closed', 0]);
+    const later = (await another()).session;
+    expect(await later.guard({ tool: 'quit', key: 1 }, run)).toMatchObject({ value: 'bye', replayed: true });
+    expect(await later.guard(pay, run)).toMatchObject({ value: 'paid', replayed: false });
+  });
+
+  test('keeps a prompt that a running call had opened, and lets that call be settled', async () => {
+    const { hr, session, another } = await openRuntime();
+    const inner = deferred();
+    const outer = session.guard(approving(hr), (_, { signal }) =>
+      session.ask({ title: 'Sure?', signal, onOpen: inner.resolve }),
+    );
+    const { id } = await inner.promise;
+    await hr.close();
+    const { prompts } = (await another()).hr;
+    expect((await prompts.get(id)).state).toBe('pending');
+    expect(await prompts.settle((await outer).id, { as: 'retry' })).toEqual({ status: 'recorded' });
+  });
+
+  test('rejects `guardAll`, since `failed` would invite a repeat', async () => {
+    const { hr, session } = await openRuntime();
+    const { outcome } = await opened((onOpen) => session.guardAll([{ ...pay, onOpen, run: () => 'paid' }]));
+    await hr.close();
+    await expect(outcome).rejects.toMatchObject({ code: 'closed' });
   });
 });
 
@@ -389,6 +435,19 @@ describe('nesting', () => {
       session.guard({ tool: 'step', key: 1 }, () => session.guard(pay, () => 0)),
     );
     expect(outer.value.error.code).toBe('deadlock');
+  });
+
+  test('does not count a call that has ended, though it began the next', async () => {
+    const { session } = await openRuntime({ store: ':memory:', ...allowAll });
+    const last = deferred();
+    const turn = (n) =>
+      session
+        .guard({ tool: 'step', key: n }, () =>
+          n < 120 ? void setImmediate(() => turn(n + 1)) : last.resolve(n),
+        )
+        .catch(last.reject);
+    void turn(1);
+    expect(await last.promise).toBe(120);
   });
 
   test('stops at a hundred levels', async () => {

@@ -180,6 +180,16 @@ describe('a deadline', () => {
     expect(run).not.toHaveBeenCalled();
   });
 
+  test('that passes during synchronous work lets nothing be approved after it', async () => {
+    const { session, clock } = await openRuntime({ config: { rules: [{ allow: 'read' }] } });
+    const late = deferred();
+    const outcome = await session.withDeadline('1s', async () => {
+      clock.stall(2 * SECOND);
+      late.resolve(await session.ask({ title: 'Read?', tool: 'read' }));
+    });
+    expect([outcome.status, (await late.promise).status]).toEqual(['timedOut', 'cancelled']);
+  });
+
   test('does not reach a listener that merely heard of a prompt inside it', async () => {
     const { hr, session, clock } = await openRuntime();
     const followUp = deferred();

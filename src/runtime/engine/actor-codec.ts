@@ -61,6 +61,8 @@ export class ActorCodec {
       const timers = storedTimers.parse(JSON.parse(row.timers));
       if ((timers[0]?.dueAt ?? null) !== row.dueAt) throw new Error('its timers do not match its due time');
       const snapshot = restore(kind.machine, { ...persisted, output: undefined, error: undefined });
+      if (statePath(snapshot) !== row.state)
+        throw new Error(`it is listed as "${row.state}", and its snapshot disagrees`);
       return this.#remember(kind, row, { snapshot, timers });
     } catch (cause) {
       throw damagedActor(row, cause);
@@ -103,6 +105,7 @@ function holdSameActor(a: ActorRow, b: ActorRow): boolean {
     a.snapshot === b.snapshot &&
     a.timers === b.timers &&
     a.dueAt === b.dueAt &&
+    a.state === b.state &&
     a.version === b.version &&
     a.createdSeq === b.createdSeq
   );

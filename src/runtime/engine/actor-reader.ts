@@ -1,6 +1,7 @@
 import type { AnyStateMachine } from 'xstate';
 import { hasCode } from '../error.js';
-import type { ActorCodec } from './actor-codec.js';
+import { fromJsonText } from '../json-text.js';
+import { damagedActor, type ActorCodec } from './actor-codec.js';
 import type { ActorKind, StoredActor } from './actor-kind.js';
 import type { ActorFilter, StoreReader } from './store.js';
 
@@ -91,6 +92,16 @@ export class ActorReader {
 
   payload({ row }: StoredActor, name: string): Promise<string | undefined> {
     return this.#rows.getPayload(row.kind, row.id, name);
+  }
+
+  /** The value of a payload that is JSON. `T` is what was stored. Throws `actor_damaged`. */
+  async json<T>(actor: StoredActor, name: string): Promise<T | undefined> {
+    const text = await this.payload(actor, name);
+    try {
+      return fromJsonText<T | undefined>(text);
+    } catch {
+      throw damagedActor(actor.row, `its ${name} is not JSON`);
+    }
   }
 
   /** Reports a damaged actor, so that the caller can go on without it. Any other error is thrown again. */

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { AnyMachineSnapshot, AnyStateMachine } from 'xstate';
 import { closedError, hasCode, toError } from '../error.js';
 import type { Patience } from '../patience.js';
@@ -38,6 +39,7 @@ export class Engine {
   readonly #lookout: Lookout;
   readonly #watchers: ActorWatchers;
   #closed: Promise<void> | undefined;
+  #takesReports = true;
 
   constructor({ store, clock, processes, kinds, links, warn }: EngineOptions) {
     this.clock = clock;
@@ -77,6 +79,16 @@ export class Engine {
     payloads?: Payloads,
   ): Promise<Sent<M>> {
     return this.execute((tx) => tx.sendTo(address, event, payloads));
+  }
+
+  /** As `send`, for the end of work that is already under way. `close()` still takes these for a moment. */
+  report<M extends AnyStateMachine>(
+    address: Address<M>,
+    event: Unstamped<M>,
+    payloads?: Payloads,
+  ): Promise<Sent<M>> {
+    if (!this.#takesReports) return Promise.reject(closedError());
+    return this.#queue.submit((tx) => tx.sendTo(address, event, payloads));
   }
 
   /** A reader of the store as it is now, with every overdue timer fired. It takes no lock otherwise. */
@@ -149,10 +161,17 @@ export class Engine {
 
   /** Commits what is queued, then fails whoever still waits with `closed`. */
   close(): Promise<void> {
-    return (this.#closed ??= this.#queue.flush().then(() => {
-      this.#lookout.failAll(closedError());
-      return this.#store.close();
-    }));
+    return (this.#closed ??= this.#shutDown());
+  }
+
+  async #shutDown(): Promise<void> {
+    await this.#queue.flush();
+    // Whoever has just been answered, or aborted, gets one turn to report.
+    await nextTurn();
+    this.#takesReports = false;
+    await this.#queue.flush();
+    this.#lookout.failAll(closedError());
+    await this.#store.close();
   }
 
   /** Returns when the next timer is due. */

@@ -3,7 +3,6 @@ import { nameArgument, parseArgument } from '../arguments.js';
 import type { Engine } from '../engine/engine.js';
 import type { Operator } from '../human-only.js';
 import { isoTime, type IsoTime } from '../iso-time.js';
-import { fromJsonText } from '../json-text.js';
 import { activeGrantStates, grantKind } from './grant-kind.js';
 
 /** A remembered approval. Its id is that of the prompt it came from. */
@@ -39,7 +38,7 @@ export class Grants {
         tool: covers.tool,
         session: covers.session,
         anyInput: covers.inputDigest === undefined,
-        input: fromJsonText(await reader.payload(grant, 'input')),
+        input: await reader.json(grant, 'input'),
         by: grantedBy,
         grantedAt: isoTime(grantedAt),
       };

@@ -7,7 +7,7 @@ import { loadValidator } from '../json-schema.js';
 import { fromJsonText, toJsonText, type JsonText } from '../json-text.js';
 import { checkSize, limits } from '../limits.js';
 import type { StoredPrompt } from './prompt-kind.js';
-import { readPayload, type PromptPayloads } from './prompt-payloads.js';
+import type { PromptPayloads } from './prompt-payloads.js';
 
 export interface AnswerOptions {
   /** Who answers, for the journal. By default, the user of this process. */
@@ -73,7 +73,7 @@ export function draftApproval(options: ApproveOptions, user: string): Draft {
   const edit = toJsonText(input, 'input');
   return async (prompt, reader) => {
     if (edit.digest === prompt.snapshot.context.request.inputDigest) return { event };
-    const misfit = await checkAgainstSchema(edit, await readPayload(reader, prompt, 'schema'));
+    const misfit = await checkAgainstSchema(edit, await reader.payload(prompt, 'schema'));
     if (misfit)
       return {
         event: { type: 'malformedAnswer', by, reason: `The edit does not fit the schema: ${misfit}.` },

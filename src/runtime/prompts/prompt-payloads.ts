@@ -1,6 +1,7 @@
+import { effectiveInputDigest } from '../../machines/prompt-protocol.js';
 import { damagedActor } from '../engine/actor-codec.js';
 import type { ActorReader } from '../engine/actor-reader.js';
-import { digestOf } from '../json-text.js';
+import { digestOf, toJsonText } from '../json-text.js';
 import type { StoredPrompt } from './prompt-kind.js';
 
 /** The JSON texts that lie beside a prompt's snapshot. */
@@ -10,27 +11,21 @@ export type PromptPayloads = Partial<
 
 export const NO_INPUT_DIGEST = digestOf('');
 
-export function readPayload(
-  reader: ActorReader,
-  prompt: StoredPrompt,
-  name: keyof PromptPayloads,
-): Promise<string | undefined> {
-  return reader.payload(prompt, name);
-}
-
 export async function readRequestedInput(
   reader: ActorReader,
   prompt: StoredPrompt,
 ): Promise<string | undefined> {
-  if (prompt.snapshot.context.request.inputDigest === NO_INPUT_DIGEST) return undefined;
-  return readRequired(reader, prompt, 'input');
+  const { inputDigest } = prompt.snapshot.context.request;
+  return inputDigest === NO_INPUT_DIGEST ? undefined : readInput(reader, prompt, 'input', inputDigest);
 }
 
 export async function readEditedInput(
   reader: ActorReader,
   prompt: StoredPrompt,
 ): Promise<string | undefined> {
-  return isEdited(prompt) ? readRequired(reader, prompt, 'editedInput') : undefined;
+  return isEdited(prompt)
+    ? readInput(reader, prompt, 'editedInput', effectiveInputDigest(prompt.snapshot.context))
+    : undefined;
 }
 
 export function isEdited({ snapshot }: StoredPrompt): boolean {
@@ -38,12 +33,15 @@ export function isEdited({ snapshot }: StoredPrompt): boolean {
   return decision?.type === 'approve' && decision.editedInputDigest !== undefined;
 }
 
-async function readRequired(
+/** A human must never be shown one input while another runs, even if the store has been damaged. */
+async function readInput(
   reader: ActorReader,
   prompt: StoredPrompt,
   name: keyof PromptPayloads,
+  digest: string,
 ): Promise<string> {
-  const text = await readPayload(reader, prompt, name);
-  if (text === undefined) throw damagedActor(prompt.row, `its ${name} is missing`);
-  return text;
+  const value = await reader.json(prompt, name);
+  const input = value === undefined ? undefined : toJsonText(value, name);
+  if (input?.digest !== digest) throw damagedActor(prompt.row, `its ${name} is missing or altered`);
+  return input.text;
 }

@@ -5,7 +5,7 @@ import type { ActorReader } from '../engine/actor-reader.js';
 import { isoTime, type IsoTime } from '../iso-time.js';
 import { fromJsonText } from '../json-text.js';
 import type { StoredPrompt } from './prompt-kind.js';
-import { readEditedInput, readPayload, readRequestedInput } from './prompt-payloads.js';
+import { readEditedInput, readRequestedInput } from './prompt-payloads.js';
 
 export const PROMPT_STATES = [
   'pending',
@@ -54,31 +54,27 @@ export async function viewPrompt(reader: ActorReader, prompt: StoredPrompt): Pro
   const [requested, edited, meta] = await Promise.all([
     readRequestedInput(reader, prompt),
     readEditedInput(reader, prompt),
-    readPayload(reader, prompt, 'meta'),
+    reader.json(prompt, 'meta'),
   ]);
-  try {
-    return {
-      id: prompt.id,
-      kind: request.kind,
-      session: request.session,
-      title: request.title,
-      tool: request.tool,
-      input: fromJsonText(edited ?? requested),
-      requestedInput: edited === undefined ? undefined : fromJsonText(requested),
-      choices: request.choices && [...request.choices],
-      meta: fromJsonText(meta),
-      state: stateOf(prompt),
-      keyed: request.identity !== undefined,
-      raisedAt: isoTime(raisedAt),
-      expiresAt: isoTime(raisedAt + request.expiresInMs),
-      decidedAt: decision && isoTime(decision.at),
-      ...accountOf(prompt),
-      answer: decision?.type === 'reply' ? decision.text : undefined,
-      overdue: prompt.snapshot.matches({ running: 'overdue' }) || undefined,
-    };
-  } catch (cause) {
-    throw damagedActor(prompt.row, cause);
-  }
+  return {
+    id: prompt.id,
+    kind: request.kind,
+    session: request.session,
+    title: request.title,
+    tool: request.tool,
+    input: fromJsonText(edited ?? requested),
+    requestedInput: edited === undefined ? undefined : fromJsonText(requested),
+    choices: request.choices && [...request.choices],
+    meta,
+    state: stateOf(prompt),
+    keyed: request.identity !== undefined,
+    raisedAt: isoTime(raisedAt),
+    expiresAt: isoTime(raisedAt + request.expiresInMs),
+    decidedAt: decision && isoTime(decision.at),
+    ...accountOf(prompt),
+    answer: decision?.type === 'reply' ? decision.text : undefined,
+    overdue: prompt.snapshot.matches({ running: 'overdue' }) || undefined,
+  };
 }
 
 export function stateOf({ row }: StoredPrompt): PromptState {
@@ -91,5 +87,7 @@ export function stateOf({ row }: StoredPrompt): PromptState {
 /** Who brought the prompt to where it is, and why. */
 export function accountOf({ snapshot }: StoredPrompt): { by?: string; reason?: string } {
   const { remark, decision } = snapshot.context;
-  return { by: remark?.by ?? decision?.by, reason: remark?.reason ?? decision?.reason };
+  // Whoever approved a call stands behind how it ran, but not behind its being withdrawn.
+  const decider = snapshot.matches('cancelled') ? undefined : decision?.by;
+  return { by: remark?.by ?? decider, reason: remark?.reason ?? decision?.reason };
 }

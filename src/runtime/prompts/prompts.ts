@@ -22,7 +22,7 @@ import { promptKind, type StoredPrompt } from './prompt-kind.js';
 import { PROMPT_STATES, viewPrompt, type Prompt, type PromptState } from './prompt-view.js';
 
 export interface PromptFilter {
-  state?: PromptState | PromptState[];
+  state?: PromptState | readonly PromptState[];
   session?: string;
   idPrefix?: string;
   /** The id of the last prompt of the page before. */

@@ -1,12 +1,13 @@
 import * as z from 'zod';
 import type { promptMachine } from '../../machines/prompt.js';
+import { damagedActor } from '../engine/actor-codec.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import type { Unstamped } from '../engine/transaction.js';
 import { toError } from '../error.js';
-import { fromJsonText, toJsonText } from '../json-text.js';
+import { toJsonText } from '../json-text.js';
 import { limits } from '../limits.js';
 import type { StoredPrompt } from '../prompts/prompt-kind.js';
-import { readPayload, type PromptPayloads } from '../prompts/prompt-payloads.js';
+import type { PromptPayloads } from '../prompts/prompt-payloads.js';
 
 /** How a guarded function ended. */
 export type CallResult<Value> = { status: 'succeeded'; value: Value } | { status: 'failed'; error: Error };
@@ -39,9 +40,10 @@ export function reportOf(result: CallResult<unknown>, token: string): Report {
   try {
     const value =
       result.value === undefined
-        ? undefined
+        ? ''
         : toJsonText(result.value, 'the result', { dropUndefinedFields: true }).text;
-    return { event: { type: 'succeed', token }, payloads: { value } };
+    // In a list, so that a function that returned nothing differs from a value that has been lost.
+    return { event: { type: 'succeed', token }, payloads: { value: `[${value}]` } };
   } catch (error) {
     return {
       event: {
@@ -54,12 +56,12 @@ export function reportOf(result: CallResult<unknown>, token: string): Report {
 }
 
 export async function readValue<Value>(reader: ActorReader, prompt: StoredPrompt): Promise<Value> {
-  return fromJsonText(await readPayload(reader, prompt, 'value'));
+  const list = await reader.json<[Value]>(prompt, 'value');
+  if (!Array.isArray(list)) throw damagedActor(prompt.row, 'it succeeded, but its value is missing');
+  return list[0];
 }
 
 export async function readError(reader: ActorReader, prompt: StoredPrompt): Promise<Error> {
-  const { message, ...rest } = storedError.parse(
-    fromJsonText(await readPayload(reader, prompt, 'error')) ?? {},
-  );
+  const { message, ...rest } = storedError.parse((await reader.json(prompt, 'error')) ?? {});
   return Object.assign(new Error(message), rest);
 }

@@ -1,5 +1,5 @@
 import { formatDuration } from '../duration.js';
-import { onAbort } from '../on-abort.js';
+import { checkWhenAsked, onAbort } from '../on-abort.js';
 import { currentScope, runInScope } from './scope.js';
 import type { SessionContext } from './session-context.js';
 
@@ -15,6 +15,8 @@ export class Deadline {
   constructor({ name, ledger, engine: { clock } }: SessionContext, limitMs: number) {
     const activeMs = () => clock.monotonicNow() - ledger.totalMs(name);
     const endsAtActiveMs = activeMs() + limitMs;
+    // Less than a timer can measure counts as nothing.
+    const hasPassed = () => endsAtActiveMs - activeMs() < 1;
     let cancelTimer = () => {};
 
     this.passed = new Promise((resolve) => {
@@ -25,13 +27,13 @@ export class Deadline {
         cancelTimer = clock.after(leftMs > 0 ? leftMs + ledger.stillCoveredMs(name) : 0, check);
       };
       const check = () => {
-        // Less than a timer can measure counts as nothing.
-        if (endsAtActiveMs - activeMs() >= 1) return arm();
+        if (!hasPassed()) return arm();
         resolve();
         this.#controller.abort(
           new DOMException(`The deadline of ${formatDuration(limitMs)} passed.`, 'TimeoutError'),
         );
       };
+      checkWhenAsked(this.#controller.signal, () => this.#stops.length > 0 && hasPassed() && check());
       this.#stops.push(ledger.watch(name, arm), () => cancelTimer());
       arm();
     });

@@ -51,7 +51,7 @@ export async function guard<Input, Value>(
   if (!prompt.snapshot.hasTag('undecided')) asking.untie();
   return {
     ...(await outcomeOf<Value>(session, asking, prompt)),
-    editedInput: await editOf<Input>(asking, prompt),
+    editedInput: isEdited(prompt) ? await asking.inputOf<Input>(prompt) : undefined,
   };
 }
 
@@ -64,7 +64,7 @@ async function claimAndRun<Input, Value>(
 ): Promise<GuardOutcome<Value, Input> | StoredPrompt> {
   const { engine, closing } = session;
   const input = await asking.inputOf<Input>(approved);
-  const editedInput = await editOf<Input>(asking, approved);
+  const editedInput = isEdited(approved) ? structuredClone(input) : undefined;
   const self = await engine.processes.self();
   const runner = { token: randomId(), processes: [self] };
 
@@ -73,16 +73,15 @@ async function claimAndRun<Input, Value>(
   if (asking.isWithdrawn) return asking.afterWaiting(approved);
 
   const { token } = runner;
-  const { actor: claimed, receipt } = await engine.execute(async (tx) => {
-    // `close()` flushes the queue. A claim that nobody will run would leave the call unknown for nothing.
-    if (closing.aborted) throw closedError();
-    return tx.sendTo(approved, { type: 'claim', runner });
-  });
+  const { actor: claimed, receipt } = await engine.send(approved, { type: 'claim', runner });
   if (receipt?.status !== 'recorded') return claimed;
   asking.untie();
+  if (closing.aborted) {
+    await engine.report(claimed, { type: 'unclaim', token });
+    throw closedError();
+  }
   if (asking.isWithdrawn)
     return (await engine.send(claimed, { type: 'withdraw', token, reason: WITHDRAWN })).actor;
-  if (closing.aborted) throw closedError();
 
   const result = await new Runner(session, claimed, { token, pid: self.pid }).run(fn, input, asking.signals);
   const outcome = { id: asking.id, replayed: false, by: claimed.snapshot.context.decision?.by, editedInput };
@@ -110,10 +109,6 @@ async function outcomeOf<Value>(
   if (isRunning(prompt) && asking.isWithdrawn)
     return { ...replay, status: 'unknown', reason: 'Another caller is still running it.' };
   return asking.noGo(prompt);
-}
-
-async function editOf<Input>(asking: Asking, prompt: StoredPrompt): Promise<Input | undefined> {
-  return isEdited(prompt) ? asking.inputOf<Input>(prompt) : undefined;
 }
 
 function deadlock({ id, snapshot }: StoredPrompt): HandraiseError {

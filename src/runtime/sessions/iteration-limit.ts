@@ -27,11 +27,12 @@ const limitRequest = requestOptions.extend({
   title: z.string().optional(),
 });
 
-const extensionSchema = {
+const extensionSchema = (limit: number) => ({
   type: 'object',
-  properties: { extendBy: { type: 'integer', minimum: 1, maximum: 1e9 } },
+  properties: { limit: { const: limit }, extendBy: { type: 'integer', minimum: 1, maximum: 1e9 } },
   required: ['extendBy'],
-};
+  additionalProperties: false,
+});
 
 /** Each extension is an ordinary keyed prompt, so the limit so far is found by replaying their answers. */
 export async function checkLimit(
@@ -54,7 +55,7 @@ export async function checkLimit(
       title: title ?? `The limit of ${limit} iterations is reached. Go on for ${extendBy} more?`,
       key: ['iteration limit', JSON.stringify(key)],
       input: { limit, extendBy },
-      schema: extensionSchema,
+      schema: extensionSchema(limit),
     });
     if (outcome.status !== 'approved') {
       const { input: _, edited: __, ...noGo } = outcome;

@@ -21,7 +21,7 @@ export type AskOutcome<Input = unknown> = (NoGo | (Outcome & { status: 'approved
   edited?: true;
 };
 
-export type QuestionOutcome = NoGo | (Outcome & { status: 'answered'; answer: string });
+export type QuestionOutcome<Answer = string> = NoGo | (Outcome & { status: 'answered'; answer: Answer });
 
 export type GuardOutcome<Value = unknown, Input = unknown> = Outcome & {
   /** What the human changed the input to, if they did. */

@@ -21,25 +21,30 @@ export interface Raised {
   joined: boolean;
 }
 
-/** Finds the request's prompt, or stores a new one. Returns nothing if a signal aborts first. */
+/** Finds the request's prompt, or stores a new one. Returns nothing if it is withdrawn first. */
 export async function raise(
   session: SessionContext,
   request: PreparedRequest,
   signals: readonly AbortSignal[],
 ): Promise<Raised | undefined> {
   const { stored, payloads } = request;
-  if (anyAborted(signals)) return undefined;
   // A schema that does not compile is the asker's mistake, so the asker hears of it, not the human who edits.
-  if (payloads.schema !== undefined) await loadValidator(payloads.schema);
+  if (payloads.schema !== undefined && !(await compileUnlessCancelled(session, request, payloads.schema)))
+    return undefined;
   const judgement =
     stored.tool === undefined ? undefined : session.policy.judge(stored.tool, fromJsonText(payloads.input));
   const id = randomId();
 
   return session.engine.execute(async (tx) => {
-    if (anyAborted(signals)) return undefined;
     const earlier =
       stored.identity === undefined ? undefined : await tx.newestWithKey(promptKind, stored.identity);
-    if (earlier && !makesWay(earlier, request)) return { prompt: earlier, joined: true };
+    const found = earlier && !makesWay(earlier, request) ? { prompt: earlier, joined: true } : undefined;
+    // An asker that has given up must still not be told that nothing ran, if its call has.
+    if (anyAborted(signals))
+      return found?.prompt.snapshot.context.runner && !found.prompt.snapshot.hasTag('open')
+        ? found
+        : undefined;
+    if (found) return found;
 
     const ruling = await ruleOn(tx, stored, judgement);
     const event = { type: 'raise', ruling, interactive: session.interactive } as const;
@@ -47,6 +52,20 @@ export async function raise(
     if (prompt.snapshot.hasTag('undecided')) await checkPendingLimit(tx, stored.session);
     return { prompt, joined: false };
   });
+}
+
+async function compileUnlessCancelled(
+  { unstored }: SessionContext,
+  request: PreparedRequest,
+  schema: string,
+): Promise<boolean> {
+  unstored.add(request);
+  try {
+    await loadValidator(schema);
+    return unstored.has(request);
+  } finally {
+    unstored.delete(request);
+  }
 }
 
 function makesWay({ snapshot }: StoredPrompt, { renew = false }: PreparedRequest): boolean {

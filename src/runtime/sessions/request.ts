@@ -24,7 +24,7 @@ export interface RequestOptions {
   /** How long this caller waits before it leaves with `pending`. The prompt stays. */
   wait?: Duration;
   /** Withdraws the prompt, and an approval of it that has not been used. */
-  signal?: AbortSignal;
+  signal?: AbortSignal | undefined;
   /** Called once the prompt is stored and waits for a human. It may answer the prompt itself. */
   onOpen?: OnOpen;
   /** Any JSON for your own use. It is stored and listed, and is no part of the prompt's identity. */
@@ -49,10 +49,10 @@ export interface GuardRequest<Input = unknown> extends Omit<AskRequest<Input>, '
   title?: string;
 }
 
-export interface QuestionRequest extends RequestOptions {
+export interface QuestionRequest<Choice extends string = string> extends RequestOptions {
   title: string;
   /** Without them, any text that is not blank is an answer. */
-  choices?: readonly string[];
+  choices?: readonly Choice[];
 }
 
 /** A request that has been checked and fixed as text. */

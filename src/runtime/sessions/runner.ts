@@ -125,7 +125,7 @@ export class Runner {
   async #deliver(report: Report, retryInMs = FIRST_RETRY_MS): Promise<void> {
     const { engine, closing } = this.#session;
     try {
-      await engine.send(this.#prompt, report.event, report.payloads);
+      await engine.report(this.#prompt, report.event, report.payloads);
     } catch (error) {
       engine.warn(error);
       if (closing.aborted || hasCode(error, 'actor_damaged')) return;

@@ -7,11 +7,36 @@ export interface Scope {
   calls: readonly string[];
 }
 
-const storage = new AsyncLocalStorage<Scope>();
+interface Frame extends Scope {
+  outer?: Frame;
+  /** Its body has ended well, so what that left behind, such as a timer, is no longer inside it. */
+  isOver: boolean;
+}
 
-export const currentScope = (): Scope => storage.getStore() ?? { signals: [], calls: [] };
+const storage = new AsyncLocalStorage<Frame>();
 
-export function runInScope<T>({ signal, call }: { signal: AbortSignal; call?: string }, body: () => T): T {
+function currentFrame(): Frame | undefined {
+  let frame = storage.getStore();
+  while (frame?.isOver) frame = frame.outer;
+  return frame;
+}
+
+export const currentScope = (): Scope => currentFrame() ?? { signals: [], calls: [] };
+
+export async function runInScope<T>(
+  { signal, call }: { signal: AbortSignal; call?: string },
+  body: () => T | PromiseLike<T>,
+): Promise<T> {
   const { signals, calls } = currentScope();
-  return storage.run({ signals: [...signals, signal], calls: call ? [...calls, call] : calls }, body);
+  const frame = {
+    signals: [...signals, signal],
+    calls: call ? [...calls, call] : calls,
+    outer: currentFrame(),
+    isOver: false,
+  };
+  try {
+    return await storage.run(frame, body);
+  } finally {
+    frame.isOver = !signal.aborted;
+  }
 }

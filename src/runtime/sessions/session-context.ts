@@ -3,6 +3,7 @@ import type { Engine } from '../engine/engine.js';
 import type { Policy } from '../policy/policy.js';
 import type { CallEnvironment } from './call-environment.js';
 import type { HumanWaitLedger } from './human-wait-ledger.js';
+import type { PreparedRequest } from './request.js';
 import type { Withdrawals } from './withdrawals.js';
 
 /** What all the sessions of a runtime share. */
@@ -12,6 +13,8 @@ export interface SessionServices {
   policy: Policy;
   ledger: HumanWaitLedger;
   withdrawals: Withdrawals;
+  /** Requests that wait for their schema to compile, and so are not yet queued. Cancelling takes them out. */
+  unstored: Set<PreparedRequest>;
   environment: CallEnvironment;
   /** Aborts as the runtime begins to close, while the engine still takes commands. */
   closing: AbortSignal;

@@ -3,13 +3,12 @@ import type { PromptRequest } from '../../machines/prompt-protocol.js';
 import { durationArgument, functionArgument, parseArgument } from '../arguments.js';
 import { durationMs, storedDurationMs, type Duration } from '../duration.js';
 import { statesTagged } from '../engine/actor-kind.js';
-import { toError } from '../error.js';
 import { Patience, waitOptions, type WaitOptions } from '../patience.js';
 import { promptKind } from '../prompts/prompt-kind.js';
-import { randomId } from '../random-id.js';
 import { Asking, awaitApproval, awaitReply } from './asking.js';
-import { Deadline, withDeadline, type DeadlineOutcome } from './deadline.js';
+import { withDeadline, type DeadlineOutcome } from './deadline.js';
 import { guard } from './guard.js';
+import { guardAll, type GuardedCall } from './guard-all.js';
 import { checkLimit, type LimitRequest } from './iteration-limit.js';
 import type { AskOutcome, GuardOutcome, LimitOutcome, QuestionOutcome } from './outcomes.js';
 import {
@@ -29,11 +28,6 @@ export interface RaisedPrompt<Input = unknown> {
   decision(options?: WaitOptions): Promise<AskOutcome<Input>>;
 }
 
-export interface GuardedCall<Input = unknown, Value = unknown> extends GuardRequest<Input> {
-  run: GuardedFunction<Input, Value>;
-}
-
-const guardAllOptions = z.strictObject({ deadline: durationArgument.optional() });
 const humanWaitOptions = z.strictObject({ expiresIn: durationArgument.optional() });
 
 /** One agent's side of the conversation. It is only a name: any process that uses the name shares it. */
@@ -74,30 +68,21 @@ export class Session {
   }
 
   /**
-   * Guards calls side by side, and gives one outcome for each, in order. A call that `guard` would throw
-   * for is `failed`. At the deadline, what waits is `cancelled` and what runs is `unknown`.
+   * Guards calls side by side, and gives one outcome for each, in order. A call that is itself at fault, as
+   * with input that is not JSON, is `failed`. At the deadline, what waits is `cancelled` and what runs is `unknown`.
    */
-  async guardAll<Input, Value>(
-    calls: readonly GuardedCall<Input, Value>[],
-    options: { deadline?: Duration } = {},
-  ): Promise<GuardOutcome<Value, Input>[]> {
-    parseArgument(z.array(z.looseObject({})), calls, 'calls');
-    const { deadline: limit } = parseArgument(guardAllOptions, options, 'options');
-    const guardOne = ({ run, ...request }: GuardedCall<Input, Value>) =>
-      this.guard(request, run).catch((error: unknown) => ({
-        id: randomId(),
-        status: 'failed' as const,
-        replayed: false,
-        error: toError(error),
-      }));
-    const guardEach = () => Promise.all(calls.map(guardOne));
-    if (limit === undefined) return guardEach();
-
-    const deadline = new Deadline(this.#context, durationMs(limit, 'deadline'));
-    return deadline.run(guardEach).finally(() => deadline.stop());
+  guardAll<Inputs extends readonly unknown[] | []>(
+    calls: { readonly [N in keyof Inputs]: GuardedCall<Inputs[N]> },
+    options?: { deadline?: Duration },
+  ): Promise<{ -readonly [N in keyof Inputs]: GuardOutcome<unknown, Inputs[N]> }>;
+  guardAll(calls: readonly GuardedCall[], options: { deadline?: Duration } = {}): Promise<GuardOutcome[]> {
+    return guardAll(this.#context, calls, options, ({ run, ...request }) => this.guard(request, run));
   }
 
   /** Asks for text, or for one of some choices. */
+  question<const Choice extends string = string>(
+    request: QuestionRequest<Choice>,
+  ): Promise<QuestionOutcome<Choice>>;
   async question(request: QuestionRequest): Promise<QuestionOutcome> {
     const prepared = this.#prepare('question', request);
     const patience = this.#patience({ wait: prepared.wait });
@@ -144,15 +129,17 @@ export class Session {
 
   /** Cancels the session's pending prompts and unused approvals, whichever process asked. Returns their ids. */
   async cancel(): Promise<string[]> {
-    const { engine } = this.#context;
-    const states = statesTagged(promptKind.machine, 'open');
-    // Through the queue, so that it comes after this process's requests that are not yet stored.
-    await engine.execute(async () => {});
-    const open = await (await engine.read()).find(promptKind, { session: this.name, states });
-    const sent = await Promise.all(
-      open.map((prompt) => engine.send(prompt, { type: 'cancel', reason: 'Its session was cancelled.' })),
-    );
-    return sent.filter(({ receipt }) => receipt?.status === 'recorded').map(({ actor }) => actor.id);
+    const { engine, unstored } = this.#context;
+    for (const request of unstored) if (request.stored.session === this.name) unstored.delete(request);
+    return engine.execute(async (tx) => {
+      const open = await tx.find(promptKind, {
+        session: this.name,
+        states: statesTagged(promptKind.machine, 'open'),
+      });
+      for (const prompt of open)
+        await tx.sendTo(prompt, { type: 'cancel', reason: 'Its session was cancelled.' });
+      return open.map(({ id }) => id);
+    });
   }
 
   #prepare(kind: PromptRequest['kind'], request: unknown): PreparedRequest {

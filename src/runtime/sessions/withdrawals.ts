@@ -1,4 +1,5 @@
 import type { Engine } from '../engine/engine.js';
+import { hasCode } from '../error.js';
 import { anyAborted, onAbort } from '../on-abort.js';
 import { promptKind, type StoredPrompt } from '../prompts/prompt-kind.js';
 
@@ -37,7 +38,11 @@ export class Withdrawals {
     if (known) return known;
     const ids = new Set<string>();
     this.#idsBySignal.set(signal, ids);
-    onAbort([signal], () => ids.forEach((id) => this.#withdrawUnattended(id)));
+    // `close()` aborts running calls, and the prompts that those had opened stay for the next start.
+    onAbort(
+      [signal],
+      (reason) => hasCode(reason, 'closed') || ids.forEach((id) => this.#withdrawUnattended(id)),
+    );
     return ids;
   }
 }

@@ -1,0 +1,18 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+
+/** Where the store is, in a form that means the same from any folder. */
+export interface Location {
+  home: string;
+  /** Absent when it is the home's own. */
+  store?: string;
+}
+
+export const defaultHome = (): string => join(homedir(), '.handraise');
+
+export function locate(options: Partial<Location>): Location {
+  const home = resolve(options.home ?? (process.env.HANDRAISE_HOME || defaultHome()));
+  const store = options.store ?? (process.env.HANDRAISE_STORE || undefined);
+  const isFile = store !== undefined && store !== ':memory:' && !store.includes('://');
+  return { home, store: isFile ? resolve(store) : store };
+}
