@@ -1,3 +1,5 @@
+export { conchMachine } from './conch.js';
+export type { ConchContext, ConchEvent, ConchFact } from './conch-protocol.js';
 export { grantMachine, type GrantContext, type GrantEvent } from './grant.js';
 export type { Owner, ProcessIdentity, Verdict } from './owner.js';
 export { promptMachine } from './prompt.js';

@@ -14,6 +14,8 @@ export interface PromptRequest {
   /** How long a guarded call's approval waits to be claimed. */
   lapsesInMs: number;
   leaseMs: number;
+  /** The prompt opens only once its session has this conch, and waits that long for it. */
+  conch?: { name: string; waitMs: number };
 }
 
 /** How far an approval reaches beyond its own prompt. */
@@ -38,6 +40,8 @@ export interface Settlement {
 export interface PromptContext {
   request: PromptRequest;
   raisedAt: number;
+  /** When the conch came, and with which turn. Its expiry counts from then. */
+  floor?: { givenAt: number; token: number };
   /** The mailbox's one slot. The first decision fills it and nothing empties it. */
   decision?: Decision;
   /** Why the prompt is where it is, when the decision alone does not say. */
@@ -49,8 +53,17 @@ export interface PromptContext {
 /** What the rules and grants say of a request. */
 export type Ruling = { effect: 'ask' } | { effect: 'allow' | 'deny'; by: 'rule' | 'grant'; reason: string };
 
+/** What a conch needs to know of whoever raises a prompt. */
+export interface Asker {
+  process?: ProcessIdentity;
+  /** That of the turn which the asker is inside. */
+  turnToken?: number;
+}
+
+type FromConch = { type: 'floorGiven'; token: number };
+
 type FromAsker =
-  | { type: 'raise'; ruling: Ruling; interactive: boolean }
+  | ({ type: 'raise'; ruling: Ruling; interactive: boolean } & Asker)
   | { type: 'cancel'; reason: string }
   /** A deny rule matches the approved input. */
   | { type: 'forbid'; reason: string };
@@ -76,7 +89,7 @@ type FromRunner =
   | { type: 'succeed'; token: string; reason?: string }
   | { type: 'fail'; token: string; reason: string };
 
-export type PromptEvent = (FromAsker | FromHuman | FromRunner | OwnerProbed) & { at: number };
+export type PromptEvent = (FromAsker | FromConch | FromHuman | FromRunner | OwnerProbed) & { at: number };
 
 export type PromptReceiptStatus =
   | 'recorded'
@@ -90,7 +103,10 @@ export type PromptReceiptStatus =
 
 export type PromptFact =
   | { type: 'receipt'; status: PromptReceiptStatus; reason?: string }
-  | ({ type: 'remembered'; by: string; tool: string } & Remember);
+  | ({ type: 'remembered'; by: string; tool: string } & Remember)
+  | ({ type: 'queued'; conch: string } & Asker)
+  | { type: 'opened'; conch: string; token: number }
+  | { type: 'ended'; conch: string; token?: number };
 
 export type PromptTag =
   /** Nobody has decided yet. */

@@ -38,6 +38,7 @@ function repeatsDecision(context: PromptContext, event: PromptEvent): boolean {
 export const promptSetup = setup({
   types,
   delays: {
+    conchWait: ({ context }) => context.request.conch?.waitMs ?? 0,
     expiry: ({ context }) => context.request.expiresInMs,
     lapse: ({ context }) => context.request.lapsesInMs,
     lease: ({ context }) => context.request.leaseMs,
@@ -47,6 +48,7 @@ export const promptSetup = setup({
     policyAllows: ({ context, event }) =>
       event.type === 'raise' && event.ruling.effect === 'allow' && context.request.kind !== 'question',
     nobodyToAsk: ({ event }) => event.type === 'raise' && !event.interactive,
+    namesConch: ({ context }) => context.request.conch !== undefined,
 
     isGuardedCall: ({ context }) => context.request.kind === 'guard',
     isQuestion: ({ context }) => context.request.kind === 'question',
@@ -100,6 +102,22 @@ export const promptSetup = setup({
       if (event.remember && tool !== undefined) {
         enqueue.emit({ type: 'remembered', by: event.by, tool, ...event.remember });
       }
+    }),
+
+    askForConch: enqueueActions(({ context: { request }, event, enqueue }) => {
+      assertEvent(event, 'raise');
+      const { process, turnToken } = event;
+      if (request.conch) enqueue.emit({ type: 'queued', conch: request.conch.name, process, turnToken });
+    }),
+    markConch: enqueueActions(({ context: { request }, event, enqueue }) => {
+      assertEvent(event, 'floorGiven');
+      enqueue.assign({ floor: { givenAt: event.at, token: event.token } });
+      if (request.conch) enqueue.emit({ type: 'opened', conch: request.conch.name, token: event.token });
+    }),
+    freeConch: enqueueActions(({ context: { request, floor }, event, enqueue }) => {
+      // Opening is the one way out of the queue that is no ending.
+      if (!request.conch || event.type === 'floorGiven') return;
+      enqueue.emit({ type: 'ended', conch: request.conch.name, token: floor?.token });
     }),
 
     recordRunner: assign(({ event }) => {

@@ -47,6 +47,38 @@ const stillRunning = receipt('running', 'Its runner may still be at work. Wait f
 
 const stale = { actions: receipt('stale') };
 
+const whileUndecided = {
+  approve: [
+    {
+      guard: 'isQuestion',
+      actions: receipt('invalid', 'This is a question: reply to it, or deny it.'),
+    },
+    {
+      guard: 'remembersNoTool',
+      actions: receipt('invalid', 'This prompt names no tool, so there is nothing to remember.'),
+    },
+    { target: 'approved', actions: ['recordAnswer', 'rememberIfAsked', recorded] },
+  ],
+  deny: { target: 'denied', actions: ['recordAnswer', recorded] },
+  reply: [
+    { guard: 'isNoQuestion', actions: receipt('invalid', 'This is no question: approve or deny it.') },
+    {
+      guard: 'replyDoesNotFit',
+      actions: {
+        type: 'receipt',
+        params: ({ context: { request } }: { context: PromptContext }) => ({
+          status: 'invalid' as const,
+          reason: request.choices
+            ? `The reply must be one of: ${request.choices.join(', ')}.`
+            : 'The reply is blank.',
+        }),
+      },
+    },
+    { target: 'answered', actions: ['recordAnswer', recorded] },
+  ],
+  cancel,
+} as const;
+
 /** One request to a human and, for a guarded call, the one run that an approval buys. */
 export const promptMachine = promptSetup.createMachine({
   id: 'prompt',
@@ -79,46 +111,27 @@ export const promptMachine = promptSetup.createMachine({
           { guard: 'policyDenies', target: 'denied', actions: 'recordRuling' },
           { guard: 'policyAllows', target: 'approved', actions: 'recordRuling' },
           { guard: 'nobodyToAsk', target: 'denied', actions: 'recordNobodyToAsk' },
+          { guard: 'namesConch', target: 'queued', actions: 'askForConch' },
           { target: 'pending' },
         ],
       },
+    },
+
+    queued: {
+      description:
+        'Its session does not have the floor yet, so nobody has been asked. It can still be answered.',
+      tags: ['undecided', 'open'],
+      after: { conchWait: { target: 'expired', actions: remark('The conch never came.', 'clock') } },
+      exit: 'freeConch',
+      on: { floorGiven: { target: 'pending', actions: 'markConch' }, ...whileUndecided },
     },
 
     pending: {
       description: 'A human has been asked. The first answer that fits wins.',
       tags: ['undecided', 'awaitsAnswer', 'needsHuman', 'open'],
       after: { expiry: { target: 'expired', actions: remark('Nobody answered in time.', 'clock') } },
-      on: {
-        approve: [
-          {
-            guard: 'isQuestion',
-            actions: receipt('invalid', 'This is a question: reply to it, or deny it.'),
-          },
-          {
-            guard: 'remembersNoTool',
-            actions: receipt('invalid', 'This prompt names no tool, so there is nothing to remember.'),
-          },
-          { target: 'approved', actions: ['recordAnswer', 'rememberIfAsked', recorded] },
-        ],
-        deny: { target: 'denied', actions: ['recordAnswer', recorded] },
-        reply: [
-          { guard: 'isNoQuestion', actions: receipt('invalid', 'This is no question: approve or deny it.') },
-          {
-            guard: 'replyDoesNotFit',
-            actions: {
-              type: 'receipt',
-              params: ({ context: { request } }) => ({
-                status: 'invalid',
-                reason: request.choices
-                  ? `The reply must be one of: ${request.choices.join(', ')}.`
-                  : 'The reply is blank.',
-              }),
-            },
-          },
-          { target: 'answered', actions: ['recordAnswer', recorded] },
-        ],
-        cancel,
-      },
+      exit: 'freeConch',
+      on: whileUndecided,
     },
 
     approved: {
