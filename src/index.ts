@@ -1,4 +1,8 @@
 export { open, type OpenOptions } from './open.js';
+export type { AcquireOptions, Acquisition, Refusal } from './runtime/conch/acquire.js';
+export type { Conch, OperatorOptions, OperatorReceipt } from './runtime/conch/conch.js';
+export type { ConchState, ConchStatus, Holder, Waiter } from './runtime/conch/conch-status.js';
+export { TurnLost, type Turn, type TurnLostCode, type TurnReceipt } from './runtime/conch/turn.js';
 export type { ConfigInput } from './runtime/config.js';
 export type { Duration } from './runtime/duration.js';
 export type { Clock } from './runtime/engine/clock.js';

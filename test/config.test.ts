@@ -7,6 +7,15 @@ import { scratchFolder } from './support/scratch.js';
 const DEFAULTS = {
   rules: [],
   prompts: { expiresInMs: 300_000, lapsesInMs: 86_400_000, leaseMs: 90_000, extendBy: 10 },
+  conch: {
+    waitMs: 300_000,
+    grantMs: 30_000,
+    leaseMs: 300_000,
+    remoteLeaseMs: 90_000,
+    holdMs: 10_000,
+    longestTurnMs: 300_000,
+    awaitingMs: 300_000,
+  },
 };
 
 const SAMPLE = `# Rules first
@@ -27,6 +36,7 @@ const SAMPLE_CONFIG = {
     { allow: 'write_file', input: { path: 'src/café/**', overwrite: false } },
     { deny: '*', command: 'git push --force' },
   ],
+  conch: DEFAULTS.conch,
   prompts: { ...DEFAULTS.prompts, expiresInMs: 1_800_000, extendBy: 3 },
 };
 

@@ -32,3 +32,12 @@ export function describeIssues({ issues }: z.ZodError, name: string): string {
     )
     .join('; ');
 }
+
+/** Something such as a session, or just its name. Gives the name. */
+export const namedArgument = (what: string) =>
+  z.union(
+    [nameArgument, z.object({ name: nameArgument }).transform(({ name }) => name)],
+    `must be a ${what}, or its name`,
+  );
+
+export const pidArgument = z.int().positive();

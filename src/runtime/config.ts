@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
 import { z } from 'zod';
+import { nameArgument } from './arguments.js';
 import { storedDurationMs, type Duration } from './duration.js';
 import { HandraiseError, toError } from './error.js';
 import { ruleSchema, type Rule } from './policy/rule.js';
@@ -18,11 +19,40 @@ export interface ConfigInput {
     /** How many more iterations an approval at an iteration limit adds. Default 10. */
     extendBy?: number;
   };
+  conch?: {
+    /** How long an acquire waits in line, unless it says otherwise. Default `'5m'`. */
+    wait?: Duration;
+    /** How long a grant waits to be claimed. Default `'30s'`. */
+    grant?: Duration;
+    /** How long an active turn lasts without a sign of life from its holder. Default `'5m'`. */
+    lease?: Duration;
+    /** The same, for a holder whose process cannot be probed. Default `'90s'`. */
+    remoteLease?: Duration;
+    /** How long a hold keeps the floor. Default `'10s'`. */
+    hold?: Duration;
+    /** How long a turn may go on once someone else waits. Default `'5m'`. */
+    longestTurn?: Duration;
+    /** How long a human is awaited, unless the mark says otherwise. Default `'5m'`. */
+    awaiting?: Duration;
+    /** Ties a conch to voicemode's lock file: `true` for the default one, or a name. Default `false`. */
+    voicemode?: boolean | string;
+  };
 }
 
 export interface Config {
   rules: Rule[];
   prompts: { expiresInMs: number; lapsesInMs: number; leaseMs: number; extendBy: number };
+  conch: {
+    waitMs: number;
+    grantMs: number;
+    leaseMs: number;
+    remoteLeaseMs: number;
+    holdMs: number;
+    longestTurnMs: number;
+    awaitingMs: number;
+    /** The name of the conch that is tied to voicemode. */
+    voicemode?: string;
+  };
 }
 
 /** Settings from one source, checked, with durations in milliseconds and no defaults yet. */
@@ -43,16 +73,42 @@ function layerSchema({ takesMilliseconds }: ConfigSource) {
     .int('Write a whole number, without quotes.')
     .min(1, 'Write a whole number, 1 or more.')
     .optional();
+  const voicemode = z.union(
+    // YAML reads these words as text, and they would quietly tie a conch of that name.
+    [
+      z.boolean(),
+      nameArgument.refine(
+        (name) => !/^(yes|no|on|off|true|false)$/i.test(name),
+        'Write true or false, without quotes.',
+      ),
+    ],
+    'Write true, false, or the name of a conch.',
+  );
   // A section is null when it has been left empty, or all its lines are comments.
   return z.strictObject({
     rules: z.array(ruleSchema, 'Write a list, with a "-" before each rule.').nullish(),
     prompts: z
       .strictObject({ expiresIn: duration, lapsesIn: duration, lease: duration, extendBy: count })
       .nullish(),
+    conch: z
+      .strictObject({
+        wait: duration,
+        grant: duration,
+        lease: duration,
+        remoteLease: duration,
+        hold: duration,
+        longestTurn: duration,
+        awaiting: duration,
+        voicemode: voicemode.optional(),
+      })
+      .nullish(),
   });
 }
 
 export function resolveConfig(file: ConfigLayer, overrides: ConfigLayer): Config {
+  const conch = <Key extends keyof NonNullable<ConfigLayer['conch']>>(key: Key) =>
+    overrides.conch?.[key] ?? file.conch?.[key];
+  const voicemode = conch('voicemode');
   return {
     rules: [...(file.rules ?? []), ...(overrides.rules ?? [])],
     prompts: {
@@ -60,6 +116,16 @@ export function resolveConfig(file: ConfigLayer, overrides: ConfigLayer): Config
       lapsesInMs: overrides.prompts?.lapsesIn ?? file.prompts?.lapsesIn ?? 24 * 3_600_000,
       leaseMs: overrides.prompts?.lease ?? file.prompts?.lease ?? 90_000,
       extendBy: overrides.prompts?.extendBy ?? file.prompts?.extendBy ?? 10,
+    },
+    conch: {
+      waitMs: conch('wait') ?? 5 * 60_000,
+      grantMs: conch('grant') ?? 30_000,
+      leaseMs: conch('lease') ?? 5 * 60_000,
+      remoteLeaseMs: conch('remoteLease') ?? 90_000,
+      holdMs: conch('hold') ?? 10_000,
+      longestTurnMs: conch('longestTurn') ?? 5 * 60_000,
+      awaitingMs: conch('awaiting') ?? 5 * 60_000,
+      voicemode: voicemode === true ? 'default' : voicemode || undefined,
     },
   };
 }

@@ -30,6 +30,13 @@ export interface JournalEvent {
   tool?: string;
   /** SHA-256 of the input concerned, as JSON with sorted keys, in base64url. */
   inputDigest?: string;
+  /** A conch's turn, and the session that holds it after the event. */
+  turn?: number;
+  holder?: string;
+  /** The ticket whose turn has just come. */
+  granted?: string;
+  /** Whom an operator gave the next turn to. */
+  waiter?: string;
 }
 
 export interface EventFilter {

@@ -1,13 +1,18 @@
 import type { Observable } from 'rxjs';
 import * as z from 'zod';
 import { nameArgument, parseArgument } from './arguments.js';
+import { Conch } from './conch/conch.js';
+import { conchKind } from './conch/conch-kind.js';
+import { Floor } from './conch/floor.js';
+import type { OutsideFloor } from './conch/outside-floor.js';
 import type { Config } from './config.js';
 import { Engine, type EngineOptions } from './engine/engine.js';
 import { closedError } from './error.js';
 import { journalEvents, type EventFilter, type JournalEvent } from './events.js';
 import { grantKind } from './grants/grant-kind.js';
 import { Grants } from './grants/grants.js';
-import { links } from './links.js';
+import type { Operator } from './human-only.js';
+import { linksFor } from './links.js';
 import type { Policy } from './policy/policy.js';
 import { promptKind } from './prompts/prompt-kind.js';
 import type { Prompt } from './prompts/prompt-view.js';
@@ -23,6 +28,8 @@ export interface Ports extends Omit<EngineOptions, 'kinds' | 'links'> {
   config: Config;
   policy: Policy;
   env: Record<string, string | undefined>;
+  /** By the name of the conch that each is shared with. */
+  outsideFloors?: Map<string, OutsideFloor>;
 }
 
 export interface SessionOptions {
@@ -38,10 +45,15 @@ export class Handraise {
   readonly grants: Grants;
   readonly #engine: Engine;
   readonly #services: SessionServices;
+  readonly #operator: Operator;
   readonly #closing = new AbortController();
 
-  constructor({ config, policy, env, ...ports }: Ports) {
-    const engine = new Engine({ ...ports, kinds: [promptKind, grantKind], links });
+  constructor({ config, policy, env, outsideFloors, ...ports }: Ports) {
+    const engine = new Engine({
+      ...ports,
+      kinds: [promptKind, grantKind, conchKind],
+      links: linksFor(config),
+    });
     const environment = new CallEnvironment(ports.store.id, env);
     const operator = {
       name: env.USER || env.USERNAME || 'human',
@@ -50,11 +62,24 @@ export class Handraise {
     this.prompts = new Prompts(engine, operator);
     this.grants = new Grants(engine, operator);
     this.#engine = engine;
+    this.#operator = operator;
+
+    const floorServices = { engine, config, env, storeId: ports.store.id, closing: this.#closing.signal };
+    const floors = new Map<string, Floor>();
+    const floor = (name: string) => {
+      const known = floors.get(name) ?? new Floor(floorServices, name, outsideFloors?.get(name));
+      floors.set(name, known);
+      return known;
+    };
+    // From the start, since any answer that this process gives may end a turn that outsiders can see.
+    for (const name of outsideFloors?.keys() ?? []) floor(name);
+
     this.#services = {
       engine,
       config,
       policy,
       environment,
+      floor,
       ledger: new HumanWaitLedger(engine.clock),
       withdrawals: new Withdrawals(engine),
       unstored: new Set(),
@@ -70,6 +95,14 @@ export class Handraise {
     });
   }
 
+  /** Conches are independent, and need no setting up. */
+  conch(name = 'default'): Conch {
+    return new Conch(
+      this.#services.floor(parseArgument(nameArgument, name, 'the conch name')),
+      this.#operator,
+    );
+  }
+
   /** All that waits on a human, oldest first: pending prompts, and calls whose outcome is unknown. */
   inbox(): Promise<Prompt[]> {
     return promptsNeedingHuman(this.#engine);
@@ -80,7 +113,7 @@ export class Handraise {
     return journalEvents(this.#engine, filter);
   }
 
-  /** Commits what is queued, aborts running calls, and rejects waiters with `closed`. Pending prompts stay. */
+  /** Commits what is queued, aborts running calls, releases turns and rejects waiters. What awaits a human stays. */
   close(): Promise<void> {
     this.#closing.abort(closedError());
     return this.#engine.close();

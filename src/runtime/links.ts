@@ -1,11 +1,13 @@
 import { effectiveInputDigest } from '../machines/prompt-protocol.js';
+import { conchKind, sendToConch, termsFor } from './conch/conch-kind.js';
+import type { Config } from './config.js';
 import { link, type Link } from './engine/link.js';
 import { findGrant, grantKind } from './grants/grant-kind.js';
 import { promptKind } from './prompts/prompt-kind.js';
 import { readEditedInput, readRequestedInput } from './prompts/prompt-payloads.js';
 
 /** Every way in which one actor's news reaches another. */
-export const links: Link[] = [
+export const linksFor = (config: Config): Link[] => [
   link(promptKind, 'remembered', async ({ by, tool, scope, anyInput }, prompt, tx) => {
     const { context } = prompt.snapshot;
     const covers = {
@@ -20,4 +22,23 @@ export const links: Link[] = [
       : ((await readEditedInput(tx, prompt)) ?? (await readRequestedInput(tx, prompt)));
     await tx.create(grantKind, { id: prompt.id, input: covers, payloads: { input } }, { type: 'grant', by });
   }),
+
+  link(promptKind, 'queued', ({ conch, process, turnToken }, { id, snapshot }, tx) => {
+    const { session } = snapshot.context.request;
+    const place = { ticket: id, kind: 'prompt', session, process, terms: termsFor(conch, config) } as const;
+    return sendToConch(tx, conch, { type: 'promptQueued', place, token: turnToken });
+  }),
+
+  link(conchKind, 'floorGiven', ({ prompt, token }, _, tx) =>
+    tx.sendTo({ kind: promptKind, id: prompt }, { type: 'floorGiven', token }),
+  ),
+
+  link(promptKind, 'opened', ({ conch, token }, { id, snapshot }, tx) => {
+    const { expiresInMs } = snapshot.context.request;
+    return sendToConch(tx, conch, { type: 'promptOpened', prompt: id, token, expiresInMs });
+  }),
+
+  link(promptKind, 'ended', ({ conch, token }, { id }, tx) =>
+    sendToConch(tx, conch, { type: 'promptEnded', prompt: id, token }),
+  ),
 ];

@@ -8,12 +8,27 @@ import { loadPolicy } from '../../src/runtime/policy/policy.js';
 import { scratchFolder } from './scratch.js';
 import { virtualClock } from './virtual-clock.js';
 
+let lastPid = 0;
+
 /**
- * A runtime whose world the test controls: `world.verdict` is what every probe finds, `world.beforeCommit`
+ * A runtime whose world the test controls: `world.verdict` or `world.probe` says what probes find, `world.beforeCommit`
  * and `world.afterCommit` run around each commit, and with `world.deaf` the bell is never heard.
  */
-export async function openFaultyRuntime({ home = scratchFolder(), clock = virtualClock(), env = {} } = {}) {
-  const world = { verdict: 'alive', deaf: false, commits: 0, beforeCommit() {}, afterCommit() {} };
+export async function openFaultyRuntime({
+  home = scratchFolder(),
+  clock = virtualClock(),
+  env = {},
+  self = {},
+} = {}) {
+  const world = {
+    pid: self.pid ?? ++lastPid,
+    probe: () => world.verdict,
+    verdict: 'alive',
+    deaf: false,
+    commits: 0,
+    beforeCommit() {},
+    afterCommit() {},
+  };
   const real = await openSqliteStore(join(home, 'handraise.db'));
   const store = {
     ...real,
@@ -30,7 +45,11 @@ export async function openFaultyRuntime({ home = scratchFolder(), clock = virtua
     },
   };
   const identify = async (pid) => ({ host: 'test', boot: '', pidNamespace: '', pid, startTime: 0 });
-  const processes = { self: () => identify(1), identify, probe: async () => world.verdict };
+  const processes = {
+    self: async () => ({ ...(await identify(world.pid)), ...self }),
+    identify,
+    probe: async (identity) => world.probe(identity),
+  };
   const config = await loadConfig(join(home, 'config.yaml'));
   const warnings = [];
   const warn = (warning) => warnings.push(warning);

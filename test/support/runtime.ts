@@ -14,9 +14,9 @@ export async function openRuntime({ home = scratchFolder(), clock = virtualClock
 }
 
 /** The first journal event, past or to come, that has these fields. */
-export function eventWith(hr, fields) {
+export function eventWith(hr, fields, after = 0) {
   const matches = (event) => Object.entries(fields).every(([name, value]) => event[name] === value);
-  return firstValueFrom(hr.events({ after: 0 }).pipe(filter(matches)));
+  return firstValueFrom(hr.events({ after }).pipe(filter(matches)));
 }
 
 export const history = (hr, only = {}) => lastValueFrom(hr.events({ ...only, live: false }).pipe(toArray()));

@@ -4,6 +4,7 @@ import type { Tone } from './line.js';
 import { shellLine } from './shell-line.js';
 
 export const STATE_TONES: Record<PromptState, Tone> = {
+  queued: 'dim',
   pending: 'yellow',
   approved: 'green',
   running: 'cyan',

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { HandraiseError } from '../error.js';
 import type { Clock } from './clock.js';
 import { Overlay } from './overlay.js';
-import type { JournalRow, Store, StoreTransaction } from './store.js';
+import type { Changes, Store, StoreTransaction } from './store.js';
 import type { Timers } from './timers.js';
 import { Transaction, type TransactionContext } from './transaction.js';
 
@@ -23,7 +23,8 @@ interface QueueContext extends TransactionContext {
   store: Store;
   clock: Clock;
   timers: Timers;
-  onCommit(entries: JournalRow[]): void;
+  /** Called before the commands' callers go on. It must not throw. */
+  onCommit(changes: Changes): void;
 }
 
 /** Group commit: all the commands of one turn of the event loop share a transaction, and its disk sync. */
@@ -62,13 +63,12 @@ export class CommandQueue {
   async #drain(): Promise<void> {
     while (this.#queue.length > 0) {
       await nextTurn();
-      this.#context.onCommit(await this.#runTransaction());
+      await this.#runTransaction();
     }
     this.#draining = undefined;
   }
 
-  /** Returns what it added to the journal. */
-  async #runTransaction(): Promise<JournalRow[]> {
+  async #runTransaction(): Promise<void> {
     const { store, clock, timers } = this.#context;
     const answers: (() => void)[] = [];
     let locked: StoreTransaction | undefined;
@@ -92,12 +92,11 @@ export class CommandQueue {
       await (changes.journal.length > 0 ? locked.commit(changes) : locked.rollback());
       this.#queue = this.#queue.slice(answers.length);
       for (const answer of answers) answer();
-      return changes.journal;
+      this.#context.onCommit(changes);
     } catch (error) {
       await locked?.rollback();
       // A fault before any command ran, such as a lock that never came, is a fault for all that wait.
       for (const queued of this.#queue.splice(0, answers.length || this.#queue.length)) queued.reject(error);
-      return [];
     }
   }
 }

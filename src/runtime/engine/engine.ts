@@ -13,7 +13,7 @@ import type { Link } from './link.js';
 import { Lookout } from './lookout.js';
 import { probe } from './probe.js';
 import type { Processes } from './processes.js';
-import type { JournalRow, Store } from './store.js';
+import type { ActorRow, Changes, Store } from './store.js';
 import { Timers } from './timers.js';
 import type { Payloads, Sent, Unstamped } from './transaction.js';
 
@@ -38,6 +38,8 @@ export class Engine {
   readonly #queue: CommandQueue;
   readonly #lookout: Lookout;
   readonly #watchers: ActorWatchers;
+  readonly #codec = new ActorCodec();
+  readonly #commitListeners: ((row: ActorRow) => void)[] = [];
   #closed: Promise<void> | undefined;
   #takesReports = true;
 
@@ -46,7 +48,7 @@ export class Engine {
     this.processes = processes;
     this.#store = store;
     this.#warn = warn;
-    const context = { codec: new ActorCodec(), links, warn };
+    const context = { codec: this.#codec, links, warn };
     this.#reader = new ActorReader(store, context);
     this.#timers = new Timers(kinds, context);
     this.#lookout = new Lookout({
@@ -63,7 +65,10 @@ export class Engine {
       read: async ({ kind, id }) => (await this.#reader.get(kind, id)) ?? vanished(kind, id),
       probe: (actor) => this.#probe(actor).catch((error: unknown) => this.warn(error)),
     });
-    const onCommit = (entries: JournalRow[]) => this.#lookout.announce(entries);
+    const onCommit = ({ actors, journal }: Changes) => {
+      for (const listener of this.#commitListeners) actors.forEach(listener);
+      this.#lookout.announce(journal);
+    };
     this.#queue = new CommandQueue({ ...context, store, clock, timers: this.#timers, onCommit });
   }
 
@@ -116,6 +121,16 @@ export class Engine {
     return this.#watchers.watch(address, {
       next: (actor) => isOfKind(actor, address.kind) && watcher.next(actor),
       error: (error) => watcher.error(error),
+    });
+  }
+
+  /** Shows the actor after each change that this process commits, before the sender goes on. It must not throw. */
+  onCommit<M extends AnyStateMachine>(
+    { kind, id }: Address<M>,
+    listener: (actor: StoredActor<M>) => void,
+  ): void {
+    this.#commitListeners.push((row) => {
+      if (row.kind === kind.machine.id && row.id === id) listener(this.#codec.decode(kind, row));
     });
   }
 

@@ -20,8 +20,10 @@ const contextSchema = z.object({
     expiresInMs: z.number(),
     lapsesInMs: z.number(),
     leaseMs: z.number(),
+    conch: z.object({ name: z.string(), waitMs: z.number() }).optional(),
   }),
   raisedAt: z.number(),
+  floor: z.object({ givenAt: z.number(), token: z.int() }).optional(),
   decision: z
     .discriminatedUnion('type', [
       z.object({

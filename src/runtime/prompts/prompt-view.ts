@@ -8,6 +8,7 @@ import type { StoredPrompt } from './prompt-kind.js';
 import { readEditedInput, readRequestedInput } from './prompt-payloads.js';
 
 export const PROMPT_STATES = [
+  'queued',
   'pending',
   'approved',
   'running',
@@ -35,6 +36,8 @@ export interface Prompt {
   requestedInput?: unknown;
   choices?: string[];
   meta?: unknown;
+  /** The conch that it is asked on. It is `queued` until its session has the floor. */
+  conch?: string;
   state: PromptState;
   /** Whether asking again finds this prompt. Without a key, nobody can come back for it. */
   keyed: boolean;
@@ -50,7 +53,7 @@ export interface Prompt {
 }
 
 export async function viewPrompt(reader: ActorReader, prompt: StoredPrompt): Promise<Prompt> {
-  const { request, raisedAt, decision } = prompt.snapshot.context;
+  const { request, raisedAt, floor, decision } = prompt.snapshot.context;
   const [requested, edited, meta] = await Promise.all([
     readRequestedInput(reader, prompt),
     readEditedInput(reader, prompt),
@@ -66,10 +69,13 @@ export async function viewPrompt(reader: ActorReader, prompt: StoredPrompt): Pro
     requestedInput: edited === undefined ? undefined : fromJsonText(requested),
     choices: request.choices && [...request.choices],
     meta,
+    conch: request.conch?.name,
     state: stateOf(prompt),
     keyed: request.identity !== undefined,
     raisedAt: isoTime(raisedAt),
-    expiresAt: isoTime(raisedAt + request.expiresInMs),
+    expiresAt: isoTime(
+      floor ? floor.givenAt + request.expiresInMs : raisedAt + (request.conch?.waitMs ?? request.expiresInMs),
+    ),
     decidedAt: decision && isoTime(decision.at),
     ...accountOf(prompt),
     answer: decision?.type === 'reply' ? decision.text : undefined,

@@ -10,7 +10,7 @@ import { Mailbox } from './mailbox.js';
 import type { AskOutcome, NoGo, QuestionOutcome } from './outcomes.js';
 import { raise, type Raised } from './raise.js';
 import type { PreparedRequest } from './request.js';
-import { currentScope } from './scope.js';
+import { signalsWith } from '../scope.js';
 import type { SessionContext } from './session-context.js';
 import { WITHDRAWN } from './withdrawals.js';
 
@@ -26,7 +26,7 @@ export class Asking {
 
   /** Stores and announces the request. A request that ends before it has a prompt to wait on gives its outcome. */
   static async begin(session: SessionContext, request: PreparedRequest): Promise<Asking | NoGo> {
-    const signals = signalsOf(request);
+    const signals = signalsWith(request.signal);
     const raised = await raise(session, request, signals);
     if (!raised) return { id: randomId(), status: 'cancelled', replayed: false, reason: WITHDRAWN };
 
@@ -36,8 +36,10 @@ export class Asking {
       return { id: prompt.id, status: 'denied', replayed: false, by: 'session', reason: NOBODY_TO_ASK };
     }
     if (prompt.snapshot.hasTag('open')) session.withdrawals.tie(prompt.id, signals);
+    const { conch } = prompt.snapshot.context.request;
+    if (conch) session.floor(conch.name).accompany(prompt);
     const asking = new Asking(session, request, raised, signals);
-    if (!asking.isWithdrawn) await asking.#mailbox.announce(raised, request.onOpen);
+    if (!asking.isWithdrawn) await asking.#mailbox.announce();
     return asking;
   }
 
@@ -52,11 +54,15 @@ export class Asking {
     this.signals = signals;
     this.#session = session;
     this.#request = request;
-    this.#mailbox = new Mailbox(session, raised.prompt);
+    this.#mailbox = new Mailbox(session, raised, request.onOpen);
   }
 
   get isWithdrawn(): boolean {
     return anyAborted(this.signals);
+  }
+
+  announceInBackground(): void {
+    this.#mailbox.announceInBackground();
   }
 
   /** The prompt once it is decided or withdrawn, or as it is when patience runs out. */
@@ -103,11 +109,6 @@ export class Asking {
       ? { ...outcome, status: 'cancelled', reason: WITHDRAWN }
       : { ...outcome, status: 'pending' };
   }
-}
-
-function signalsOf({ signal }: PreparedRequest): readonly AbortSignal[] {
-  const { signals } = currentScope();
-  return signal ? [...signals, signal] : signals;
 }
 
 export async function awaitApproval<Input>(

@@ -1,6 +1,6 @@
 import { formatDuration } from '../duration.js';
 import { checkWhenAsked, onAbort } from '../on-abort.js';
-import { currentScope, runInScope } from './scope.js';
+import { currentScope, runInScope } from '../scope.js';
 import type { SessionContext } from './session-context.js';
 
 export type DeadlineOutcome<T> = { status: 'finished'; value: T } | { status: 'timedOut' };
@@ -47,7 +47,7 @@ export class Deadline {
   /** Prompts that are opened inside `body` are withdrawn when the limit passes. */
   async run<T>(body: (context: { signal: AbortSignal }) => T | PromiseLike<T>): Promise<T> {
     const { signal } = this.#controller;
-    return runInScope({ signal }, () => body({ signal }));
+    return runInScope({ signals: [signal] }, () => body({ signal }));
   }
 
   stop(): void {

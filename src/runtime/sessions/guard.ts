@@ -10,7 +10,7 @@ import { readError, readValue } from './call-result.js';
 import type { GuardOutcome } from './outcomes.js';
 import type { PreparedRequest } from './request.js';
 import { CUT_SHORT, Runner, type GuardedFunction } from './runner.js';
-import { currentScope } from './scope.js';
+import { currentScope } from '../scope.js';
 import type { SessionContext } from './session-context.js';
 import { WITHDRAWN } from './withdrawals.js';
 

@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks';
 import { toError } from '../error.js';
 import type { Patience } from '../patience.js';
 import type { StoredPrompt } from '../prompts/prompt-kind.js';
@@ -7,6 +8,8 @@ import type { OnOpen } from './request.js';
 import type { SessionContext } from './session-context.js';
 
 const isDecided = ({ snapshot }: StoredPrompt) => !snapshot.hasTag('undecided');
+const awaitsAnswer = ({ snapshot }: StoredPrompt) => snapshot.hasTag('awaitsAnswer');
+const hasLeftQueue = (prompt: StoredPrompt) => isDecided(prompt) || awaitsAnswer(prompt);
 
 /**
  * The asker's end of one prompt's mailbox. The slot is the `decision` in the stored chart, armed by the
@@ -15,33 +18,60 @@ const isDecided = ({ snapshot }: StoredPrompt) => !snapshot.hasTag('undecided');
  */
 export class Mailbox {
   readonly #session: SessionContext;
+  readonly #joined: boolean;
   #prompt: StoredPrompt;
-  /** Settles when the asker's own listener has had its say. */
+  /** The asker's own listener, until it has been called. */
+  #onOpen: OnOpen | undefined;
+  /** Settles when that listener has had its say. */
   #announcing: Promise<unknown> | undefined;
 
-  constructor(session: SessionContext, prompt: StoredPrompt) {
+  constructor(session: SessionContext, { prompt, joined }: Raised, onOpen: OnOpen | undefined) {
     this.#session = session;
     this.#prompt = prompt;
+    this.#joined = joined;
+    this.#onOpen = onOpen;
   }
 
-  /** Calls the listener, and does not wait for it: a hung one must not keep an answer from the asker. */
-  async announce({ prompt, joined }: Raised, onOpen: OnOpen | undefined): Promise<void> {
-    if (!onOpen || isDecided(prompt)) return;
+  /** Calls the listener if the prompt is open, and does not wait for it: a hung one must not keep back an answer. */
+  async announce(prompt = this.#prompt): Promise<void> {
+    const onOpen = this.#onOpen;
+    if (!onOpen || !awaitsAnswer(prompt)) return;
+    this.#onOpen = undefined;
     const { engine } = this.#session;
-    const view = { ...(await viewPrompt(await engine.read(), prompt)), replayed: joined };
-    this.#announcing = (async () => onOpen(view))().catch((cause: unknown) =>
+    const view = await viewPrompt(await engine.read(), prompt);
+    this.#announcing = (async () => onOpen({ replayed: this.#joined, ...view }))().catch((cause: unknown) =>
       engine.warn(
         new Error(`onOpen threw, and prompt ${prompt.id} stays open: ${toError(cause).message}`, { cause }),
       ),
     );
   }
 
+  /** For an asker that may not be reading when a queued prompt opens. It keeps no process alive. */
+  announceInBackground(): void {
+    if (!this.#onOpen || hasLeftQueue(this.#prompt)) return;
+    const { engine } = this.#session;
+    const warn = (error: unknown) => engine.warn(error);
+    const next = AsyncResource.bind((prompt: StoredPrompt) => {
+      if (!hasLeftQueue(prompt)) return;
+      stopWatching();
+      this.announce(prompt).catch(warn);
+    });
+    const stopWatching = engine.watch(this.#prompt, { next, error: warn });
+  }
+
   /** The prompt once it is decided, or as it is when patience runs out. */
   async read(patience: Patience): Promise<StoredPrompt> {
-    if (isDecided(this.#prompt)) return this.#prompt;
+    const { engine } = this.#session;
+    // Time in the queue for a conch is no wait on a human.
+    if (!hasLeftQueue(this.#prompt)) {
+      this.#prompt = await engine.until(this.#prompt, hasLeftQueue, patience);
+      await this.announce();
+    }
+    if (!awaitsAnswer(this.#prompt)) return this.#prompt;
+
     const stopCounting = this.#countAsHumanWait();
     try {
-      return (this.#prompt = await this.#session.engine.until(this.#prompt, isDecided, patience));
+      return (this.#prompt = await engine.until(this.#prompt, isDecided, patience));
     } finally {
       stopCounting();
     }

@@ -34,6 +34,8 @@ export async function raise(
   const judgement =
     stored.tool === undefined ? undefined : session.policy.judge(stored.tool, fromJsonText(payloads.input));
   const id = randomId();
+  const turnToken = stored.conch && session.floor(stored.conch.name).enclosingToken();
+  const process = stored.conch && (await session.engine.processes.self());
 
   return session.engine.execute(async (tx) => {
     const earlier =
@@ -47,7 +49,7 @@ export async function raise(
     if (found) return found;
 
     const ruling = await ruleOn(tx, stored, judgement);
-    const event = { type: 'raise', ruling, interactive: session.interactive } as const;
+    const event = { type: 'raise', ruling, interactive: session.interactive, process, turnToken } as const;
     const { actor: prompt } = await tx.create(promptKind, { id, input: stored, payloads }, event);
     if (prompt.snapshot.hasTag('undecided')) await checkPendingLimit(tx, stored.session);
     return { prompt, joined: false };

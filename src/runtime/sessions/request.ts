@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { PromptRequest } from '../../machines/prompt-protocol.js';
-import { durationArgument, nameArgument, parseArgument } from '../arguments.js';
+import { durationArgument, nameArgument, namedArgument, parseArgument } from '../arguments.js';
 import type { Config } from '../config.js';
 import { durationMs, storedDurationMs, type Duration } from '../duration.js';
 import { digestOf, toJsonText } from '../json-text.js';
@@ -25,6 +25,8 @@ export interface RequestOptions {
   wait?: Duration;
   /** Withdraws the prompt, and an approval of it that has not been used. */
   signal?: AbortSignal | undefined;
+  /** Asks only once the session has this conch, and keeps everyone else silent until the prompt ends. */
+  conch?: string | { name: string };
   /** Called once the prompt is stored and waits for a human. It may answer the prompt itself. */
   onOpen?: OnOpen;
   /** Any JSON for your own use. It is stored and listed, and is no part of the prompt's identity. */
@@ -75,6 +77,7 @@ export const requestOptions = z.strictObject({
   expiresIn: durationArgument.optional(),
   renew: z.boolean().optional(),
   wait: durationArgument.optional(),
+  conch: namedArgument('conch').optional(),
   signal: z.instanceof(AbortSignal).optional(),
   onOpen: z.custom<OnOpen>((value) => typeof value === 'function', 'must be a function').optional(),
   meta: z.unknown().optional(),
@@ -101,10 +104,12 @@ export function prepareRequest(
   kind: PromptRequest['kind'],
   session: string,
   request: unknown,
-  defaults: Config['prompts'],
+  { prompts: defaults, conch: conchDefaults }: Config,
 ): PreparedRequest {
   const checked = parseArgument<CheckedRequest>(requests[kind], request, 'request');
-  const { title, tool, key, choices, expiresIn, renew, wait, signal, onOpen } = checked;
+  const { title, tool, key, choices, expiresIn, renew, wait, signal, onOpen, conch } = checked;
+  const expiresInMs =
+    expiresIn === undefined ? defaults.expiresInMs : storedDurationMs(expiresIn, 'expiresIn');
   const input = checked.input === undefined ? undefined : toJsonText(checked.input, 'input');
   const inputDigest = input?.digest ?? NO_INPUT_DIGEST;
   const choicesText = choices && checkSize(JSON.stringify(choices), limits.textBytes, 'the choices');
@@ -120,9 +125,14 @@ export function prepareRequest(
       tool,
       inputDigest,
       choices,
-      expiresInMs: expiresIn === undefined ? defaults.expiresInMs : storedDurationMs(expiresIn, 'expiresIn'),
+      expiresInMs,
       lapsesInMs: defaults.lapsesInMs,
       leaseMs: defaults.leaseMs,
+      // A prompt that may wait all night for an answer may wait that long behind another.
+      conch:
+        conch === undefined
+          ? undefined
+          : { name: conch, waitMs: Math.max(conchDefaults.waitMs, expiresInMs) },
     },
     payloads: {
       input: input?.text,

@@ -1,12 +1,11 @@
-import { HandraiseError, hasCode, toError } from '../error.js';
+import { HandraiseError, toError } from '../error.js';
+import { parseArgument, pidArgument } from '../arguments.js';
+import { untilCommitted } from '../until-committed.js';
 import { onAbort } from '../on-abort.js';
 import type { StoredPrompt } from '../prompts/prompt-kind.js';
 import { reportOf, type CallResult, type Report } from './call-result.js';
-import { currentScope, runInScope } from './scope.js';
+import { currentScope, runInScope } from '../scope.js';
 import type { SessionContext } from './session-context.js';
-
-const FIRST_RETRY_MS = 100;
-const LONGEST_RETRY_MS = 5000;
 
 export const CUT_SHORT = 'An abort cut it short, so it may have done part of its work.';
 
@@ -86,7 +85,10 @@ export class Runner {
     const env = this.#session.environment.inside([...currentScope().calls, id]);
     const context: CallContext = { id, signal, env, adopt: (pid) => this.#adopt(pid) };
     try {
-      return { status: 'succeeded', value: await runInScope({ signal, call: id }, () => fn(input, context)) };
+      return {
+        status: 'succeeded',
+        value: await runInScope({ signals: [signal], calls: [id] }, () => fn(input, context)),
+      };
     } catch (error) {
       return { status: 'failed', error: toError(error) };
     }
@@ -94,9 +96,7 @@ export class Runner {
 
   async #adopt(pid: number): Promise<void> {
     const { engine } = this.#session;
-    if (!Number.isInteger(pid) || pid <= 0)
-      throw new HandraiseError('invalid_argument', `adopt needs a process id, not ${pid}.`);
-    const process = await engine.processes.identify(pid);
+    const process = await engine.processes.identify(parseArgument(pidArgument, pid, 'pid'));
     if (!process) return;
     const { receipt } = await engine.send(this.#prompt, { type: 'adopt', token: this.#token, process });
     if (receipt?.status !== 'recorded') {
@@ -121,21 +121,7 @@ export class Runner {
     this.#cancelRenewal = engine.clock.after(leaseMs / 3, renew, { background: true });
   }
 
-  /** Resolves after the first try. If that failed, the tries go on until one commits or the runtime closes. */
-  async #deliver(report: Report, retryInMs = FIRST_RETRY_MS): Promise<void> {
-    const { engine, closing } = this.#session;
-    try {
-      await engine.report(this.#prompt, report.event, report.payloads);
-    } catch (error) {
-      engine.warn(error);
-      if (closing.aborted || hasCode(error, 'actor_damaged')) return;
-      const retry = () => {
-        cancelTimer();
-        stopListening();
-        void this.#deliver(report, Math.min(retryInMs * 2, LONGEST_RETRY_MS));
-      };
-      const cancelTimer = engine.clock.after(retryInMs, retry);
-      const stopListening = onAbort([closing], retry);
-    }
+  async #deliver({ event, payloads }: Report): Promise<void> {
+    await untilCommitted(this.#session, () => this.#session.engine.report(this.#prompt, event, payloads));
   }
 }

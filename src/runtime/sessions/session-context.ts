@@ -1,3 +1,4 @@
+import type { Floor } from '../conch/floor.js';
 import type { Config } from '../config.js';
 import type { Engine } from '../engine/engine.js';
 import type { Policy } from '../policy/policy.js';
@@ -16,6 +17,7 @@ export interface SessionServices {
   /** Requests that wait for their schema to compile, and so are not yet queued. Cancelling takes them out. */
   unstored: Set<PreparedRequest>;
   environment: CallEnvironment;
+  floor(conch: string): Floor;
   /** Aborts as the runtime begins to close, while the engine still takes commands. */
   closing: AbortSignal;
 }

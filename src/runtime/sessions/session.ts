@@ -51,6 +51,7 @@ export class Session {
   async raise<Input = undefined>(request: AskRequest<Input>): Promise<RaisedPrompt<Input>> {
     const prepared = this.#prepare('ask', request);
     const asking = await Asking.begin(this.#context, prepared);
+    if (asking instanceof Asking) asking.announceInBackground();
     const decision = async (options: WaitOptions = {}) => {
       const { wait = prepared.wait, signal } = parseArgument(waitOptions, options, 'options');
       return awaitApproval<Input>(asking, prepared, this.#patience({ wait, signal }));
@@ -143,7 +144,7 @@ export class Session {
   }
 
   #prepare(kind: PromptRequest['kind'], request: unknown): PreparedRequest {
-    return prepareRequest(kind, this.name, request, this.#context.config.prompts);
+    return prepareRequest(kind, this.name, request, this.#context.config);
   }
 
   #patience(options: WaitOptions): Patience {

@@ -1,0 +1,188 @@
+import { setTimeout as pause } from 'node:timers/promises';
+import type { ProcessIdentity } from '../../machines/owner.js';
+import type { Duration } from '../duration.js';
+import { closedError } from '../error.js';
+import { anyAborted, onAbort } from '../on-abort.js';
+import { Patience } from '../patience.js';
+import { randomId } from '../random-id.js';
+import { signalsWith } from '../scope.js';
+import { untilCommitted } from '../until-committed.js';
+import { OUTSIDE_POLL_MS } from './bridge.js';
+import type { StoredConch } from './conch-kind.js';
+import { describeHolder, type Holder } from './conch-status.js';
+import type { Floor } from './floor.js';
+import { LiveTurn } from './live-turn.js';
+import { skippedTurn } from './skipped-turn.js';
+import { TurnLost, type Turn } from './turn.js';
+
+export interface AcquireOptions {
+  /** How long this caller waits in line. By default, 5 minutes. */
+  wait?: Duration;
+  /** Speaks out of turn rather than wait. It has no effect while a human is awaited. */
+  skip?: boolean;
+  /** Stops the waiting. It does nothing to a turn that has been acquired. */
+  signal?: AbortSignal;
+  /** Waits in the place that `enqueue` gave. The ticket keeps its place if this wait ends first. */
+  ticket?: string;
+}
+
+/** `stale` is for a ticket alone: it is unknown, used, lapsed or another session's. */
+export interface Refusal {
+  status: 'timedOut' | 'cancelled' | 'stale';
+  holder: Holder | null;
+  /** Who has the floor and why, or what became of the caller's place. */
+  reason: string;
+}
+
+export type Acquisition = { status: 'acquired'; turn: Turn } | Refusal;
+
+/** One caller's way from asking for the conch to having it, or to giving up. */
+export class Acquirer {
+  readonly #floor: Floor;
+  readonly #session: string;
+  readonly #options: AcquireOptions;
+  readonly #signals: readonly AbortSignal[];
+  readonly #patience: Patience;
+  /** Its id as a speaker and, unless it came with a ticket, as a waiter. */
+  readonly #id = randomId();
+  readonly #ticket: string;
+  #stopAttending = () => {};
+
+  constructor(floor: Floor, session: string, options: AcquireOptions) {
+    this.#floor = floor;
+    this.#session = session;
+    this.#options = options;
+    this.#ticket = options.ticket ?? this.#id;
+    this.#signals = signalsWith(options.signal);
+    const { wait = floor.config.conch.waitMs } = options;
+    this.#patience = Patience.of(floor.engine.clock, { wait }).orUntil(this.#signals);
+  }
+
+  async acquire(): Promise<Acquisition> {
+    const floor = this.#floor;
+    if (anyAborted(this.#signals)) return this.#refusal(await floor.read());
+    const process = await floor.engine.processes.self();
+    // Queued within the abort itself, so that `close()` flushes it after whatever this caller has sent.
+    const stopListening = onAbort([floor.closing], () => void this.#leave());
+    try {
+      const outcome = await (this.#options.ticket === undefined
+        ? this.#request(process)
+        : this.#redeem(process));
+      if (outcome.status === 'acquired') return outcome;
+      if (floor.closing.aborted) throw closedError();
+      await this.#leave();
+      return outcome;
+    } catch (error) {
+      if (!floor.closing.aborted) void this.#leave();
+      throw error;
+    } finally {
+      stopListening();
+    }
+  }
+
+  async #request(process: ProcessIdentity): Promise<Acquisition> {
+    const floor = this.#floor;
+    const place = {
+      ticket: this.#id,
+      kind: 'caller',
+      session: this.#session,
+      process,
+      terms: floor.terms,
+    } as const;
+    const skip = this.#options.skip && floor.bridge?.outsider()?.state !== 'awaitingHuman';
+    const { actor, receipt } = await floor.send({
+      type: 'request',
+      place,
+      token: floor.enclosingToken(),
+      skip,
+    });
+    if (receipt?.status === 'skipped') return { status: 'acquired', turn: skippedTurn(floor, this.#session) };
+    this.#attend();
+    return receipt?.status === 'acquired' ? this.#turn(actor) : this.#waitInLine(actor, process);
+  }
+
+  async #redeem(process: ProcessIdentity): Promise<Acquisition> {
+    const conch = await this.#floor.read();
+    const place = conch && this.#placeIn(conch);
+    if (!conch || place?.kind !== 'ticket' || place.session !== this.#session) return this.#placeLost(conch);
+    this.#attend();
+    return this.#waitInLine(conch, process);
+  }
+
+  async #waitInLine(conch: StoredConch, process: ProcessIdentity): Promise<Acquisition> {
+    const { engine, vigil, bridge } = this.#floor;
+    const isGranted = ({ snapshot }: StoredConch) =>
+      snapshot.hasTag('claimable') && snapshot.context.turn?.holder.ticket === this.#ticket;
+    const stopVigil = vigil.keep();
+    try {
+      for (;;) {
+        conch = await engine.until(
+          conch,
+          (latest) => isGranted(latest) || !this.#placeIn(latest),
+          this.#patience,
+        );
+        if (anyAborted(this.#signals)) return this.#refusal(conch);
+        if (!this.#placeIn(conch)) return this.#placeLost(conch);
+        if (isGranted(conch) && (bridge?.take(conch) ?? true)) break;
+        if (this.#patience.isOver) return this.#refusal(conch);
+        await pause(OUTSIDE_POLL_MS);
+      }
+    } finally {
+      stopVigil();
+    }
+    const speaker = { token: this.#id, processes: [process] };
+    const { actor, receipt } = await this.#floor.send({
+      type: 'claim',
+      ticket: this.#ticket,
+      session: this.#session,
+      speaker,
+    });
+    return receipt?.status === 'acquired' ? this.#turn(actor) : this.#placeLost(actor);
+  }
+
+  #placeIn({ snapshot }: StoredConch) {
+    const { turn, queue } = snapshot.context;
+    const places = turn && snapshot.hasTag('claimable') ? [turn.holder, ...queue] : queue;
+    return places.find(({ ticket }) => ticket === this.#ticket);
+  }
+
+  #turn(conch: StoredConch): Acquisition {
+    if (this.#floor.closing.aborted) throw closedError();
+    if (anyAborted(this.#signals))
+      return { status: 'cancelled', holder: null, reason: 'The wait was cancelled.' };
+    return { status: 'acquired', turn: new LiveTurn(this.#floor, conch, this.#id, this.#stopAttending) };
+  }
+
+  #refusal(conch: StoredConch | undefined): Refusal {
+    const { holder } = this.#floor.statusOf(conch);
+    const status = anyAborted(this.#signals) ? 'cancelled' : 'timedOut';
+    return {
+      status,
+      holder,
+      reason: holder ? describeHolder(holder) : 'The wait ended just as the conch came free.',
+    };
+  }
+
+  #placeLost(conch: StoredConch | undefined): Refusal {
+    const { holder } = this.#floor.statusOf(conch);
+    if (this.#options.ticket !== undefined) {
+      return {
+        status: 'stale',
+        holder,
+        reason: "The ticket is unknown, used, lapsed or another session's. Join the queue again.",
+      };
+    }
+    const loss = conch?.snapshot.context.losses.findLast(({ ticket }) => ticket === this.#ticket);
+    return { status: 'cancelled', holder, reason: TurnLost.from(loss).message };
+  }
+
+  #attend(): void {
+    this.#stopAttending = this.#floor.bridge?.attend(this.#id) ?? this.#stopAttending;
+  }
+
+  /** Gives up whatever this caller has got: its place, a grant, or a turn that came too late. */
+  async #leave(): Promise<void> {
+    await untilCommitted(this.#floor, () => this.#floor.send({ type: 'leave', ticket: this.#id }));
+    this.#stopAttending();
+  }
+}

@@ -1,0 +1,118 @@
+import * as z from 'zod';
+import { conchMachine } from '../../machines/conch.js';
+import {
+  MOST_PARTIES,
+  ownerOf,
+  type ConchContext,
+  type ConchEvent,
+  type Terms,
+} from '../../machines/conch-protocol.js';
+import type { Config } from '../config.js';
+import type { ActorKind, StoredActor } from '../engine/actor-kind.js';
+import { ownerSchema, processSchema } from '../engine/owner-schema.js';
+import type { Sent, Transaction, Unstamped } from '../engine/transaction.js';
+import { HandraiseError } from '../error.js';
+
+export type StoredConch = StoredActor<typeof conchMachine>;
+export type ConchMessage = Unstamped<typeof conchMachine>;
+export type SentToConch = Sent<typeof conchMachine>;
+
+const placeSchema = z.object({
+  ticket: z.string(),
+  kind: z.enum(['caller', 'ticket', 'prompt']),
+  session: z.string(),
+  process: processSchema.optional(),
+  terms: z.object({
+    grantMs: z.number(),
+    leaseMs: z.number(),
+    remoteLeaseMs: z.number(),
+    holdMs: z.number(),
+    longestTurnMs: z.number(),
+    shared: z.boolean(),
+  }),
+  joinedAt: z.number(),
+});
+
+const contextSchema = z.object({
+  lastToken: z.int(),
+  turn: z
+    .object({
+      token: z.int(),
+      holder: placeSchema,
+      since: z.number().optional(),
+      speakers: z.array(ownerSchema.extend({ holding: z.boolean() })),
+      marks: z.array(z.object({ prompt: z.string().optional(), until: z.number() })),
+      timed: z.boolean(),
+    })
+    .optional(),
+  queue: z.array(placeSchema),
+  losses: z.array(
+    z.object({
+      token: z.int(),
+      ticket: z.string(),
+      cause: z.enum(['bumped', 'cleared', 'leaseOver', 'holdLapsed', 'tooLong', 'unclaimed']),
+      by: z.string().optional(),
+    }),
+  ),
+}) satisfies z.ZodType<ConchContext>;
+
+export const conchKind: ActorKind<typeof conchMachine> = {
+  machine: conchMachine,
+  version: 1,
+  checkContext: (context) => contextSchema.parse(context),
+  index: () => ({}),
+  owners: ({ context: { turn, queue } }) =>
+    [...ownersOfTurn(turn), ...queue.map(ownerOf)].filter((owner) => owner !== undefined),
+
+  annotate(event, { context }, { context: before }) {
+    const { turn } = context;
+    const isNewTurn = turn !== undefined && turn.token !== before.turn?.token;
+    const loss = context.losses.at(-1) === before.losses.at(-1) ? undefined : context.losses.at(-1);
+    const sender = senderOf(event, before);
+    return {
+      by: 'by' in event ? event.by : sender,
+      // A session that follows its own events hears when its turn comes.
+      session: isNewTurn ? turn.holder.session : (sender ?? before.turn?.holder.session),
+      detail: {
+        turn: (turn ?? before.turn)?.token,
+        holder: turn?.holder.session,
+        granted: isNewTurn ? turn.holder.ticket : undefined,
+        waiter: event.type === 'give' ? event.waiter : undefined,
+        reason: event.type === 'ownerProbed' && !loss ? 'processGone' : loss?.cause,
+      },
+    };
+  },
+};
+
+/** Whose death would end the turn: its speakers or, until it has been taken up, its grantee. */
+export function ownersOfTurn(turn: ConchContext['turn']) {
+  const grantee = turn && turn.since === undefined ? ownerOf(turn.holder) : undefined;
+  return grantee ? [grantee] : (turn?.speakers ?? []);
+}
+
+function senderOf(event: ConchEvent, { turn, queue }: ConchContext): string | undefined {
+  if ('place' in event) return event.place.session;
+  if ('by' in event || event.type === 'ownerProbed' || event.type === 'turnTooLong') return undefined;
+  if ('token' in event && event.token !== undefined)
+    return event.token === turn?.token ? turn.holder.session : undefined;
+  const ticket = 'ticket' in event ? event.ticket : 'prompt' in event ? event.prompt : undefined;
+  return [turn?.holder, ...queue].find((place) => place?.ticket === ticket)?.session;
+}
+
+/** A conch comes to be with the first event that it is sent. */
+export async function sendToConch(tx: Transaction, name: string, event: ConchMessage): Promise<SentToConch> {
+  const conch = await tx.get(conchKind, name);
+  const sent = await (conch
+    ? tx.send(conch, event)
+    : tx.create(conchKind, { id: name, input: undefined }, event));
+  if (sent.receipt?.status !== 'full') return sent;
+  throw new HandraiseError(
+    'limit_exceeded',
+    `The limit is ${MOST_PARTIES.toLocaleString('en')} waiters, speakers and open prompts on one conch, and "${name}" has that many. Let some finish first.`,
+  );
+}
+
+export function termsFor(name: string, { conch }: Config): Terms {
+  const { grantMs, leaseMs, remoteLeaseMs, holdMs, longestTurnMs } = conch;
+  return { grantMs, leaseMs, remoteLeaseMs, holdMs, longestTurnMs, shared: conch.voicemode === name };
+}

@@ -1,0 +1,133 @@
+import * as z from 'zod';
+import type { ConchReceiptStatus } from '../../machines/conch-protocol.js';
+import { functionArgument, nameArgument, namedArgument, parseArgument } from '../arguments.js';
+import { requireHuman, type Operator } from '../human-only.js';
+import { waitOptions } from '../patience.js';
+import { randomId } from '../random-id.js';
+import { runInScope } from '../scope.js';
+import type { Session } from '../sessions/session.js';
+import { Acquirer, type AcquireOptions, type Acquisition, type Refusal } from './acquire.js';
+import type { ConchMessage } from './conch-kind.js';
+import type { ConchStatus } from './conch-status.js';
+import type { Floor } from './floor.js';
+import type { Turn } from './turn.js';
+
+export interface OperatorOptions {
+  /** Who acts, for the journal. By default, the user of this process. */
+  by?: string;
+}
+
+/** `awaitingHuman` means that it was refused, because a human is awaited. Only `recorded` changed anything. */
+export interface OperatorReceipt {
+  status: 'recorded' | 'idle' | 'awaitingHuman' | 'notFound';
+}
+
+const acquireOptions = waitOptions
+  .extend({ skip: z.boolean().optional(), ticket: nameArgument.optional() })
+  .refine(({ skip, ticket }) => !skip || ticket === undefined, '`skip` and `ticket` do not go together');
+const operatorOptions = z.strictObject({ by: nameArgument.optional() });
+const clearOptions = operatorOptions.extend({ force: z.boolean().default(false) });
+const sessionArgument = namedArgument('session');
+
+/** The right to speak, shared by every process on the store. */
+export class Conch {
+  readonly name: string;
+  readonly #floor: Floor;
+  readonly #operator: Operator;
+
+  constructor(floor: Floor, operator: Operator) {
+    this.name = floor.name;
+    this.#floor = floor;
+    this.#operator = operator;
+  }
+
+  /** Waits in line for a turn. Inside a turn of this conch, it re-enters that one. */
+  async acquire(session: Session | string, options: AcquireOptions = {}): Promise<Acquisition> {
+    const name = parseArgument(sessionArgument, session, 'session');
+    return new Acquirer(this.#floor, name, parseArgument(acquireOptions, options, 'options')).acquire();
+  }
+
+  /** Runs `fn` in a turn, and releases it however `fn` ends. Acquires and prompts inside `fn` share the turn. */
+  async withTurn<T>(
+    session: Session | string,
+    fn: (turn: Turn) => T | PromiseLike<T>,
+    options: AcquireOptions = {},
+  ): Promise<{ status: 'finished'; value: T } | Refusal> {
+    parseArgument(functionArgument, fn, 'fn');
+    const acquisition = await this.acquire(session, options);
+    if (acquisition.status !== 'acquired') return acquisition;
+    const { turn } = acquisition;
+    try {
+      const turns = turn.skipped ? [] : [this.#floor.turnEntry(turn.token)];
+      return { status: 'finished', value: await runInScope({ turns }, () => fn(turn)) };
+    } finally {
+      // A release that fails is tried again, and must not hide what `fn` gave.
+      await turn.release().catch((error: unknown) => this.#floor.engine.warn(error));
+    }
+  }
+
+  /**
+   * Takes a place in line without waiting. When its turn comes, the journal has an event whose `granted` is
+   * the ticket, and any process of the session may claim it with `acquire(session, { ticket })`.
+   */
+  async enqueue(session: Session | string): Promise<{ ticket: string; position: number }> {
+    const ticket = randomId();
+    const place = {
+      ticket,
+      kind: 'ticket',
+      session: parseArgument(sessionArgument, session, 'session'),
+      terms: this.#floor.terms,
+    } as const;
+    const { actor } = await this.#floor.send({ type: 'enqueue', place });
+    return {
+      ticket,
+      position: this.#floor.statusOf(actor).queue.findIndex((waiter) => waiter.ticket === ticket) + 1,
+    };
+  }
+
+  /** Gives up a ticket's place, or its unclaimed grant. */
+  async leave(ticket: string): Promise<{ status: 'recorded' | 'notFound' }> {
+    return this.#command({ type: 'returnTicket', ticket: parseArgument(nameArgument, ticket, 'ticket') }, [
+      'recorded',
+    ]);
+  }
+
+  async status(): Promise<ConchStatus> {
+    return this.#floor.statusOf(await this.#floor.read());
+  }
+
+  async isAwaitingHuman(): Promise<boolean> {
+    return (await this.status()).state === 'awaitingHuman';
+  }
+
+  /** Moves a waiter, named by its ticket or its session, to the front. The holder keeps its turn. */
+  async give(waiter: string, options: OperatorOptions = {}): Promise<OperatorReceipt> {
+    const { by = this.#operator.name } = parseArgument(operatorOptions, options, 'options');
+    return this.#command({ type: 'give', by, waiter: parseArgument(nameArgument, waiter, 'waiter') }, [
+      'recorded',
+    ]);
+  }
+
+  /** Ends the holder's turn, unless a human is awaited. */
+  async bump(options: OperatorOptions = {}): Promise<OperatorReceipt> {
+    const { by = this.#operator.name } = parseArgument(operatorOptions, options, 'options');
+    return this.#command({ type: 'bump', by }, ['recorded', 'idle', 'awaitingHuman']);
+  }
+
+  /** As `bump`, and with `force` it ends a wait for a human too. The queue is kept, and so are open prompts. */
+  async clear(options: OperatorOptions & { force?: boolean } = {}): Promise<OperatorReceipt> {
+    const { by = this.#operator.name, force } = parseArgument(clearOptions, options, 'options');
+    if (force) requireHuman(this.#operator, 'clear a conch by force');
+    return this.#command({ type: 'clear', by, force }, ['recorded', 'idle', 'awaitingHuman']);
+  }
+
+  async #command<Status extends ConchReceiptStatus>(
+    event: ConchMessage,
+    statuses: Status[],
+  ): Promise<{ status: Status | 'notFound' }> {
+    // What the operator saw, or would see, has the dead already swept from it.
+    await this.#floor.read();
+    const { receipt } = await this.#floor.send(event);
+    return { status: statuses.find((status) => status === receipt?.status) ?? 'notFound' };
+  }
+}

@@ -1,0 +1,42 @@
+/**
+ * The port for a floor that is shared with programs outside the store, such as voicemode's lock file.
+ * One instance serves one conch in one process. Other processes on the same store have their own, and what
+ * any of them has shown counts as ours.
+ *
+ * Every method is quick, never blocks, and may be called twenty times a second with nothing changed. Only a
+ * fault of the disk throws.
+ */
+export interface OutsideFloor {
+  /** For the journal and the status. */
+  readonly name: string;
+
+  /** Who outside this conch has the floor, or has been promised it next. It changes nothing. */
+  outsider(): Outsider | undefined;
+
+  /** Takes the floor for a turn that is about to begin. If it cannot, it keeps a place in the outsiders' line. */
+  take(presence: Presence): boolean;
+
+  /** Keeps the outside up to date with a turn that has begun. Returns false if an outsider has the floor instead. */
+  show(presence: Presence): boolean;
+
+  /** This process has no part in the turn, or no longer. It leaves the line, and what it has shown stays. */
+  stepAside(): void;
+
+  /** Takes down whatever any of our processes showed for a turn up to this one, and lets the next outsider in. */
+  retract(lastEndedTurn: number): void;
+}
+
+/** One of our turns, as outsiders should see it. */
+export type Presence = { turn: number; session: string } & (
+  | { state: 'active' }
+  | { state: 'held' | 'awaitingHuman'; until: number }
+);
+
+export interface Outsider {
+  state: 'granted' | 'active' | 'held' | 'awaitingHuman';
+  /** Whatever names it best. It is text from another program. */
+  session: string;
+  pid?: number;
+  since?: number;
+  until?: number;
+}

@@ -1,0 +1,53 @@
+import { coalesce } from '../engine/coalesce.js';
+import type { Engine } from '../engine/engine.js';
+import { probe } from '../engine/probe.js';
+import { conchKind, ownersOfTurn, type StoredConch } from './conch-kind.js';
+
+/** Real time: a death rings no bell. It bounds how long the floor stays with a dead holder. */
+const PROBE_EVERY_MS = 50;
+
+/** While anyone in this process waits for a conch, watches for its holder's death. */
+export class Vigil {
+  readonly #engine: Engine;
+  readonly #name: string;
+  readonly #keepers = new Set<object>();
+  #stop: (() => void) | undefined;
+
+  constructor(engine: Engine, name: string) {
+    this.#engine = engine;
+    this.#name = name;
+  }
+
+  /** Returns the way to stop. It keeps no process alive. */
+  keep(): () => void {
+    this.#stop ??= this.#begin();
+    const keeper = {};
+    this.#keepers.add(keeper);
+    return () => {
+      if (!this.#keepers.delete(keeper) || this.#keepers.size > 0) return;
+      this.#stop?.();
+      this.#stop = undefined;
+    };
+  }
+
+  #begin(): () => void {
+    const engine = this.#engine;
+    const warn = (error: unknown) => engine.warn(error);
+    let latest: StoredConch | undefined;
+    // Only the holder is probed, and the store is not read, until there is something to tell it.
+    const check = coalesce(async () => {
+      const owners = ownersOfTurn(latest?.snapshot.context.turn);
+      const probes = await Promise.all(owners.map((owner) => probe(engine.processes, owner)));
+      if (probes.some(({ verdict }) => verdict === 'gone')) await engine.get(conchKind, this.#name);
+    }, warn);
+    const stopWatching = engine.watch(
+      { kind: conchKind, id: this.#name },
+      { next: (conch) => (latest = conch), error: warn },
+    );
+    const poll = setInterval(check, PROBE_EVERY_MS).unref();
+    return () => {
+      stopWatching();
+      clearInterval(poll);
+    };
+  }
+}

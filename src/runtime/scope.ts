@@ -1,0 +1,50 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+
+/** What a request inherits from the deadlines, guarded calls and turns that it is made within, outermost first. */
+export interface Scope {
+  signals: readonly AbortSignal[];
+  /** The ids of guarded calls. */
+  calls: readonly string[];
+  /** As they are written in `HANDRAISE_TURN`. */
+  turns: readonly string[];
+}
+
+interface Frame extends Scope {
+  outer?: Frame;
+  /** Its body has ended unaborted, so what that left behind, such as a timer, is no longer inside it. */
+  isOver: boolean;
+}
+
+const storage = new AsyncLocalStorage<Frame>();
+const outermost: Scope = { signals: [], calls: [], turns: [] };
+
+function currentFrame(): Frame | undefined {
+  let frame = storage.getStore();
+  while (frame?.isOver) frame = frame.outer;
+  return frame;
+}
+
+export const currentScope = (): Scope => currentFrame() ?? outermost;
+
+export async function runInScope<T>(added: Partial<Scope>, body: () => T | PromiseLike<T>): Promise<T> {
+  const { signals = [], calls = [], turns = [] } = added;
+  const outer = currentScope();
+  const frame: Frame = {
+    signals: [...outer.signals, ...signals],
+    calls: [...outer.calls, ...calls],
+    turns: [...outer.turns, ...turns],
+    outer: currentFrame(),
+    isOver: false,
+  };
+  try {
+    return await storage.run(frame, body);
+  } finally {
+    frame.isOver = !signals.some(({ aborted }) => aborted);
+  }
+}
+
+/** The signals that a request obeys: its own, and those that it inherits. */
+export function signalsWith(signal: AbortSignal | undefined): readonly AbortSignal[] {
+  const { signals } = currentScope();
+  return signal ? [...signals, signal] : signals;
+}
