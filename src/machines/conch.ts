@@ -36,12 +36,16 @@ const unlessAwaiting = {
   resolve: { guard: 'showsToken', actions: receipt('notAwaiting') },
   bump: { guard: 'bumpsThisTurn', target: 'idle', actions: [lost('bumped'), recorded] },
   clear: { target: 'idle', actions: [lost('cleared'), recorded] },
-  turnTooLong: { target: 'idle', actions: lost('tooLong') },
+  turnTooLong: { target: 'idle', actions: lost('tooLong'), description: 'Others have waited enough.' },
 } as const;
 
-const keepTurnInOrder = [
-  { guard: 'noSpeakerIsLeft', target: 'idle' },
-  { guard: 'holderHasQueuedPrompts', actions: 'giveFloorToQueuedPrompts' },
+const endWithLastSpeaker = {
+  guard: 'noSpeakerIsLeft',
+  target: 'idle',
+  description: 'Released, or its process is gone.',
+} as const;
+
+const timeTurnWhileOthersWait = [
   { guard: 'othersBeganToWait', actions: 'startLongestTurn' },
   { guard: 'othersStoppedWaiting', actions: 'stopLongestTurn' },
 ] as const;
@@ -76,7 +80,8 @@ export const conchMachine = conchSetup.createMachine({
   },
   states: {
     idle: {
-      description: 'Every turn ends here, and the next waiter is promoted in the same step.',
+      description:
+        'Every turn ends here, and the next waiter is promoted in the same step. On a floor shared with other programs, even the first to ask is queued.',
       entry: ['stopLongestTurn', 'endTurn'],
       always: { guard: 'someoneWaits', target: 'granted', actions: 'grantToFirst' },
       on: {
@@ -107,10 +112,15 @@ export const conchMachine = conchSetup.createMachine({
     },
 
     active: {
-      description: 'The holder speaks.',
+      description: 'The holder speaks. Each acquire that has entered its turn is a speaker.',
       tags: 'owned',
       initial: 'leased',
-      always: [...keepTurnInOrder, { guard: 'everySpeakerHolds', target: 'held' }],
+      always: [
+        endWithLastSpeaker,
+        { guard: 'holderHasQueuedPrompts', actions: 'giveFloorToQueuedPrompts' },
+        ...timeTurnWhileOthersWait,
+        { guard: 'everySpeakerHolds', target: 'held' },
+      ],
       on: {
         request: [refuseIfFull, reenter, skip],
         ...holderActs,
@@ -136,7 +146,7 @@ export const conchMachine = conchSetup.createMachine({
     held: {
       description: 'The holder is silent between utterances, and may resume at once.',
       tags: 'owned',
-      always: [...keepTurnInOrder, { guard: 'someoneSpeaks', target: 'active' }],
+      always: [endWithLastSpeaker, ...timeTurnWhileOthersWait, { guard: 'someoneSpeaks', target: 'active' }],
       after: { holdTime: { target: 'idle', actions: lost('holdLapsed') } },
       on: {
         request: [refuseIfFull, reenter, resumeAsHolder, skip],
@@ -151,7 +161,11 @@ export const conchMachine = conchSetup.createMachine({
         'Nobody else speaks, not even by skipping. No lease, release or death ends it: those take effect after it.',
       tags: ['owned', 'awaitsHuman'],
       entry: 'stopLongestTurn',
-      always: { guard: 'nobodyIsAwaited', target: 'active' },
+      always: {
+        guard: 'nobodyIsAwaited',
+        target: 'active',
+        description: 'The last mark is resolved, or its prompt has ended.',
+      },
       after: { latestMark: { target: 'active', actions: 'removeEveryMark' } },
       on: {
         request: [refuseIfFull, reenter, resumeAsHolder],
