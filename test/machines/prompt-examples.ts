@@ -7,12 +7,17 @@ const request = {
   leaseMs: 90_000,
 };
 
+const conch = { name: 'desk', waitMs: 60_000 };
+
 export const requests = {
   guard: { ...request, kind: 'guard', tool: 'shell' },
   ask: { ...request, kind: 'ask', tool: 'shell' },
   askWithoutTool: { ...request, kind: 'ask' },
   openQuestion: { ...request, kind: 'question' },
   choice: { ...request, kind: 'question', choices: ['yes', 'no'] },
+  guardOnConch: { ...request, kind: 'guard', tool: 'shell', conch },
+  askOnConch: { ...request, kind: 'ask', conch },
+  choiceOnConch: { ...request, kind: 'question', choices: ['yes', 'no'], conch },
 };
 
 export const processOf = (pid) => ({ host: 'laptop', boot: 'boot', pidNamespace: '', pid, startTime: 1 });

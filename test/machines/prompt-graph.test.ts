@@ -53,6 +53,7 @@ const events = [
   ...Object.entries(answers).map(([name, answer]) => ({ ...answer, name })),
   { type: 'cancel', reason: 'Why.' },
   { type: 'forbid', reason: 'Why.' },
+  { type: 'floorGiven', token: 7 },
   { type: 'settle', as: 'retry', by: 'ann' },
   ...['first', 'second'].flatMap(eventsAbout),
 ];
@@ -60,7 +61,9 @@ const events = [
 function allow(snapshot, { type }) {
   // The runtime raises a prompt in the transaction that creates it.
   if (snapshot.matches('new')) return type === 'raise';
-  const { runner, decision } = snapshot.context;
+  const { request, runner, decision } = snapshot.context;
+  // The conch has no part in a run, which the plain guarded call covers.
+  if (type === 'claim' && request.conch) return false;
   if (type !== 'adopt' || !runner) return true;
   // Each adoption grows the context. One child, under one of the approvals, keeps the walk short.
   return decision?.name === 'approve' && !runner.processes.includes(child);
@@ -109,6 +112,10 @@ describe('raising', () => {
     ['ask', 'allow', false, 'approved.recorded'],
     ['choice', 'allow', true, 'pending'],
     ['choice', 'allow', false, 'denied'],
+    ['guardOnConch', 'ask', true, 'queued'],
+    ['guardOnConch', 'ask', false, 'denied'],
+    ['guardOnConch', 'allow', true, 'approved.unclaimed'],
+    ['guardOnConch', 'deny', true, 'denied'],
   ])('%s, with policy saying %s and interactive %s, is %s', ([kind, effect, interactive, state]) => {
     const raise = walks[kind].start.steps.find(
       ({ event }) => event.ruling.effect === effect && event.interactive === interactive,
@@ -140,6 +147,10 @@ describe('deciding', () => {
       'pending -approve-> approved.unclaimed',
       'pending -deny-> denied',
       'pending -reply-> answered',
+      'queued -approve-> approved.recorded',
+      'queued -approve-> approved.unclaimed',
+      'queued -deny-> denied',
+      'queued -reply-> answered',
     ]);
     for (const { event, to } of recorded) expect(to.context.decision).toEqual(event);
   });
@@ -195,17 +206,84 @@ describe('deciding', () => {
       facts.filter(({ type }) => type === 'remembered').map((fact) => [from.state, event.name, fact]),
     );
     const fact = { type: 'remembered', by: 'ann', tool: 'shell', scope: 'always', anyInput: false };
-    const forGuardAndAsk = ['pending', 'approveAlways', fact];
-    expect(remembered).toEqual([forGuardAndAsk, forGuardAndAsk]);
+    // Once each for the guard and the ask, then twice for the guard that names a conch.
+    expect(remembered).toEqual(
+      ['pending', 'pending', 'queued', 'pending'].map((state) => [state, 'approveAlways', fact]),
+    );
   });
+});
+
+describe('with a conch', () => {
+  const toConch = ({ facts }) => facts.filter(({ type }) => ['queued', 'opened', 'ended'].includes(type));
+  const isUndecided = ({ state }) => state === 'queued' || state === 'pending';
+  const namesConch = ({ from }) => from.context.request.conch !== undefined;
+  const ending = (step) => namesConch(step) && isUndecided(step.from) && !isUndecided(step.to);
+
+  test('a prompt asks for the floor as it is queued, and opens only when it is given it', () => {
+    const arrivals = steps.filter((step) => namesConch(step) && changes(step) && isUndecided(step.to));
+    expect(moves(arrivals)).toEqual(['new -raise-> queued', 'queued -floorGiven-> pending']);
+    for (const step of arrivals) {
+      const fact = step.to.state === 'queued' ? { type: 'queued' } : { type: 'opened', token: 7 };
+      expect(toConch(step)).toEqual([{ ...fact, conch: 'desk' }]);
+    }
+  });
+
+  test('its expiry starts when it opens, and not before', () => {
+    expect(
+      distinct(nodes.filter(isUndecided).map(({ state, timers }) => `${state}: ${timers.join()}`)),
+    ).toEqual(['pending: after expiry', 'queued: after conchWait']);
+  });
+
+  test('every other way out of queued or pending tells the conch once, with the token if it had the floor', () => {
+    const endings = steps.filter(ending);
+    expect(moves(endings)).toEqual([
+      'pending -after expiry-> expired',
+      'pending -approve-> approved.recorded',
+      'pending -approve-> approved.unclaimed',
+      'pending -cancel-> cancelled',
+      'pending -deny-> denied',
+      'pending -reply-> answered',
+      'queued -after conchWait-> expired',
+      'queued -approve-> approved.recorded',
+      'queued -approve-> approved.unclaimed',
+      'queued -cancel-> cancelled',
+      'queued -deny-> denied',
+      'queued -reply-> answered',
+    ]);
+    for (const step of endings) {
+      const token = step.from.state === 'pending' ? 7 : undefined;
+      expect(toConch(step)).toEqual([{ type: 'ended', conch: 'desk', token }]);
+    }
+  });
+
+  test('nothing else tells a conch anything', () => {
+    const others = steps.filter((step) => !ending(step) && toConch(step).length > 0);
+    expect(moves(others)).toEqual(['new -raise-> queued', 'queued -floorGiven-> pending']);
+  });
+
+  test('a floor that comes late, or twice, changes nothing', () => {
+    const late = steps.filter(({ from, event }) => event.type === 'floorGiven' && from.state !== 'queued');
+    expect(moves(late.filter(changes))).toEqual([]);
+  });
+
+  test.for(['guardOnConch', 'askOnConch', 'choiceOnConch'])(
+    'a queued %s takes the answers that a pending one does',
+    (kind) => {
+      const [queued, pending] = ['queued', 'pending'].map((name) =>
+        answersByReceipt(walks[kind].nodes.filter(({ state }) => state === name)),
+      );
+      expect(queued).toEqual(pending);
+      expect(queued.recorded).toContain('deny');
+    },
+  );
 });
 
 describe('running once', () => {
   test('there is no way to running without an approval', () => {
     const approves = (step) =>
       (step.event.type === 'approve' && isRecorded(step)) || step.event.ruling?.effect === 'allow';
-    const unapproved = reachable([guard.start], (step) => !approves(step));
-    expect(statesOf(unapproved)).toEqual(['cancelled', 'denied', 'expired', 'new', 'pending']);
+    const unapproved = reachable([guard.start, walks.guardOnConch.start], (step) => !approves(step));
+    expect(statesOf(unapproved)).toEqual(['cancelled', 'denied', 'expired', 'new', 'pending', 'queued']);
   });
 
   test('there is no way to running without a claim', () => {
@@ -259,7 +337,7 @@ describe('running once', () => {
   test('a wrong token changes nothing', () => {
     const wrong = steps.filter(({ from, event }) => {
       const token = event.token ?? (event.probe ?? event).owner?.token;
-      return token !== undefined && token !== from.context.runner?.token;
+      return event.type !== 'floorGiven' && token !== undefined && token !== from.context.runner?.token;
     });
     expect(distinct(wrong.map(({ event }) => event.type))).toEqual([
       'adopt',
@@ -349,7 +427,7 @@ describe('ending', () => {
     const starts = Object.values(walks).flatMap(({ start }) => ends(start.steps));
     const waiting = reachable(starts, (step) => !isClaim(step)).filter((node) => !isFinished(node));
     const expires = (node) => node.steps.some(({ isTimer, to }) => isTimer && to.state === 'expired');
-    expect(statesOf(waiting)).toEqual(['approved.unclaimed', 'pending']);
+    expect(statesOf(waiting)).toEqual(['approved.unclaimed', 'pending', 'queued']);
     expect(statesOf(waiting.filter((node) => !expires(node)))).toEqual([]);
   });
 
@@ -358,15 +436,17 @@ describe('ending', () => {
       'approved.retryAllowed -after lapse-> unknown',
       'approved.unclaimed -after lapse-> expired',
       'pending -after expiry-> expired',
+      'queued -after conchWait-> expired',
       'running.leased -after lease-> running.overdue',
     ]);
   });
 
-  test('an asker can cancel a pending prompt or an unclaimed approval, and nothing else', () => {
+  test('an asker can cancel an undecided prompt or an unclaimed approval, and nothing else', () => {
     expect(moves(steps.filter((step) => step.event.type === 'cancel' && changes(step)))).toEqual([
       'approved.retryAllowed -cancel-> unknown',
       'approved.unclaimed -cancel-> cancelled',
       'pending -cancel-> cancelled',
+      'queued -cancel-> cancelled',
     ]);
   });
 });

@@ -1,30 +1,64 @@
-import { createActor, getNextTransitions } from 'xstate';
-import { getAdjacencyMap, serializeSnapshot } from 'xstate/graph';
+import { getAdjacencyMap } from 'xstate/graph';
 
 /**
- * Sends every event, and fires every running timer, in every snapshot that the machine can reach.
+ * Sends every event, and fires every running timer, in every snapshot that the machine can reach. No time
+ * passes, so timers fire in every order.
  *
- * A node is `{ snapshot, context, state, steps }`, with `state` as a dotted path. A step is
- * `{ from, event, to, facts, receipts, isTimer }`. Equal snapshots share one node, so `to === from`
- * means that nothing changed. `allow(snapshot, event)` keeps a context that can grow finite.
+ * A node is `{ snapshot, context, state, timers, steps }`, with `state` as a dotted path and `timers` as
+ * the names of those that run. A step is `{ from, event, to, context, facts, receipts, started, isTimer }`:
+ * `context` is what the event left, and `started` names the timers that it set going.
+ *
+ * - `events` is a list, or a function from a snapshot to one.
+ * - `allow(snapshot, event)` keeps a context that can grow finite.
+ * - `essence(context)` does so by leaving out counters and logs. Snapshots of equal essence share one node,
+ *   so only without it does `to === from` mean that nothing changed.
+ * - `replyTo(fact)` gives the event, if any, that another actor sends back within the same step.
  */
-export function walkChart(machine, { input, events, allow = () => true }) {
-  const stamped = events.map((event) => ({ at: 0, ...event }));
-  const adjacency = getAdjacencyMap(machine, {
-    input,
-    events: (snapshot) => [...stamped, ...timersOf(snapshot)],
-    filterEvents: allow,
+export function walkChart(machine, options) {
+  const { input, events, allow = () => true, essence = (context) => context, replyTo = () => {} } = options;
+  const eventsIn = (snapshot) => (Array.isArray(events) ? events : events(snapshot)).map(stamped);
+  const keyed = (outcome) => {
+    const { snapshot, timers } = outcome;
+    outcome.key = JSON.stringify([
+      snapshot.value,
+      essence(snapshot.context),
+      [...timers.keys()].sort(byText),
+    ]);
+    return outcome;
+  };
+
+  const logic = {
+    getInitialSnapshot: (scope) =>
+      keyed(observe(scope, new Map(), (watched) => machine.getInitialSnapshot(watched, input))),
+    transition({ snapshot, timers }, event, scope) {
+      const waiting = new Map([...timers].filter(([, timer]) => timer !== event));
+      const isTimer = waiting.size < timers.size;
+      const outcome = observe(scope, waiting, (watched, facts) => {
+        let next = machine.transition(snapshot, event, watched);
+        for (const fact of facts) {
+          const reply = replyTo(fact);
+          if (reply) next = machine.transition(next, stamped(reply), watched);
+        }
+        return next;
+      });
+      return keyed({ isTimer, ...outcome });
+    },
+  };
+  const adjacency = getAdjacencyMap(logic, {
+    events: ({ snapshot, timers }) =>
+      [...eventsIn(snapshot), ...timers.values()].filter((event) => allow(snapshot, event)),
+    serializeState: ({ key }) => key,
     limit: 500_000,
   });
+
   const nodes = new Map(Object.entries(adjacency).map(([key, { state }]) => [key, nodeOf(state)]));
   for (const [key, from] of nodes) {
-    from.steps = Object.values(adjacency[key].transitions).map(({ event, state }) => ({
-      from,
-      event,
-      to: nodes.get(serializeSnapshot(state)),
-      isTimer: !stamped.includes(event),
-      ...observe(machine, from.snapshot, event),
-    }));
+    from.steps = Object.values(adjacency[key].transitions).map(({ event, state: outcome }) => {
+      const { snapshot, facts, taken, started, isTimer } = outcome;
+      const receipts = facts.filter(({ type }) => type === 'receipt').map(({ status }) => status);
+      const to = nodes.get(outcome.key);
+      return { from, event, to, context: snapshot.context, facts, receipts, taken, started, isTimer };
+    });
   }
   const all = [...nodes.values()];
   return { start: all[0], nodes: all, steps: all.flatMap(({ steps }) => steps) };
@@ -63,20 +97,24 @@ export const moves = (steps) =>
 
 export const statesOf = (nodes) => distinct(nodes.map(({ state }) => state));
 
-export const distinct = (words) => [...new Set(words)].sort((a, b) => a.localeCompare(b));
+export const distinct = (words) => [...new Set(words)].sort(byText);
 
-const triggerOf = ({ type }) => type.replace(/^xstate\.after\.(\w+).*/, 'after $1');
+const byText = (a, b) => a.localeCompare(b);
+
+export const triggerOf = ({ type }) => type.replace(/^xstate\.after\.(\w+).*/, 'after $1');
 
 const withAncestors = (state) => (state ? [state, ...withAncestors(state.parent)] : []);
 
 const withDescendants = (state) => [state, ...Object.values(state.states).flatMap(withDescendants)];
 
-const timersOf = (snapshot) =>
-  getNextTransitions(snapshot)
-    .filter((transition) => 'delay' in transition)
-    .map(({ eventType }) => ({ type: eventType }));
+const stamped = (event) => ({ at: 0, ...event });
 
-const nodeOf = (snapshot) => ({ snapshot, context: snapshot.context, state: pathOf(snapshot.value) });
+const nodeOf = ({ snapshot, timers }) => ({
+  snapshot,
+  context: snapshot.context,
+  state: pathOf(snapshot.value),
+  timers: [...timers.values()].map(triggerOf),
+});
 
 function pathOf(value) {
   if (typeof value === 'string') return value;
@@ -85,19 +123,20 @@ function pathOf(value) {
     .join(' & ');
 }
 
-const stoppedClock = { setTimeout() {}, clearTimeout() {} };
-
-/** The adjacency map holds only snapshots. A real actor also tells what was emitted, and by which branch. */
-function observe(machine, snapshot, event) {
+/** A snapshot does not tell what was emitted, which timers run or which branch was taken. Its scope hears all three. */
+function observe(scope, timers, run) {
   const facts = [];
   const taken = [];
-  const actor = createActor(machine, {
-    snapshot,
-    clock: stoppedClock,
-    inspect: (seen) => seen.type === '@xstate.microstep' && taken.push(...seen._transitions),
-  });
-  actor.on('*', (fact) => facts.push(fact));
-  actor.start().send(event);
-  const receipts = facts.filter(({ type }) => type === 'receipt').map(({ status }) => status);
-  return { facts, receipts, taken };
+  const started = [];
+  function actionExecutor({ type, params }) {
+    if (type === 'xstate.emit') facts.push(params.event);
+    if (type === 'xstate.cancel') timers.delete(params.sendId);
+    if (type === 'xstate.raise' && params.delay !== undefined) {
+      timers.set(params.id ?? params.event.type, params.event);
+      started.push(triggerOf(params.event));
+    }
+  }
+  const system = { _sendInspectionEvent: ({ _transitions = [] }) => taken.push(..._transitions) };
+  const snapshot = run({ ...scope, system, actionExecutor }, facts);
+  return { snapshot, timers, facts, taken, started };
 }
