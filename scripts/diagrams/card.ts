@@ -1,3 +1,4 @@
+import { reactionsOf } from './arrows.js';
 import type { State } from './chart.js';
 import type { Box, PlacedText, Point } from './drawing.js';
 import { typeset, type TextBlock } from './typeset.js';
@@ -12,7 +13,9 @@ export interface Card extends Pick<Box, 'width' | 'height' | 'ruleAt'> {
 }
 
 export function cardOf(state: State): Card {
-  const reactions = typeset(state.reactions.map(wordBranch), state.finished ? 140 : 330, { hanging: true });
+  const reactions = typeset(reactionsOf(state).map(wordBranch), state.finished ? 140 : 330, {
+    hanging: true,
+  });
   const name: Paragraph = [{ style: 'name', text: state.name }];
   const width = Math.max(reactions.width, state.children.length > 0 ? 300 : 200);
   return card(typeset([name, ...wordAbout(state)], width), reactions);

@@ -6,53 +6,50 @@ import { referenceTo, spellOut } from './reference.js';
 export interface State {
   id: string;
   name: string;
-  type: AnyStateNode['type'];
+  /** A `group` is no state of the machine: it stands for what its children have in common. */
+  type: AnyStateNode['type'] | 'group';
+  isRoot?: boolean;
   finished: boolean;
   description?: string;
   tags: string[];
   /** The id of the child that it starts in. */
   initial?: string;
   children: State[];
-  /** What it does without moving: targetless transitions, and entry and exit actions. */
-  reactions: Branch[];
-  arrows: Arrow[];
+  choices: Choice[];
 }
 
-/** Every way from one state to one other. */
-export interface Arrow {
-  source: string;
-  target: string;
-  branches: Branch[];
-}
+/** All that a state does on one trigger, in the order that it is tried. */
+export type Choice = Branch[];
 
-/** One transition, or several that differ only in their trigger. */
+/** One transition, or several that differ only in their trigger. Entry and exit count as triggers. */
 export interface Branch {
   triggers: string[];
   /** Its turn, from 1, when its trigger has several branches. */
   order?: number;
   guard?: string;
-  reenters?: boolean;
+  target?: string;
+  /** It leaves its state and enters it again. */
+  restarts?: boolean;
   actions: string[];
   receipt?: string;
   description?: string;
 }
 
 export function chartOf(node: AnyStateNode): State {
-  const moves = joinAlike([...node.transitions.values(), node.always ?? []].map(movesOf));
-  const branchesTo = (target?: string) =>
-    moves.filter((move) => move.target === target).map(({ branch }) => branch);
-  const targets = new Set(moves.flatMap(({ target }) => target ?? []));
+  const transitions = [...node.transitions.values(), node.always ?? []].map(choiceOf);
   return {
     id: node.id,
     name: node.key,
     type: node.type,
+    isRoot: !node.parent,
     finished: node.type === 'final' || node.tags.includes('finished'),
     description: node.description,
     tags: node.tags.filter((tag) => tag !== 'finished'),
     initial: node.type === 'compound' ? node.initial.target[0]?.id : undefined,
     children: Object.values(node.states).map(chartOf),
-    reactions: [...onCrossing(node, 'entry'), ...branchesTo(undefined), ...onCrossing(node, 'exit')],
-    arrows: [...targets].map((target) => ({ source: node.id, target, branches: branchesTo(target) })),
+    choices: [onCrossing(node, 'entry'), ...transitions, onCrossing(node, 'exit')].filter(
+      (choice) => choice.length > 0,
+    ),
   };
 }
 
@@ -61,25 +58,28 @@ export function statesIn(state: State): State[] {
   return [state, ...state.children.flatMap(statesIn)];
 }
 
-interface Move {
-  target?: string;
-  branch: Branch;
+/** A box for the drawing's sake, which the machine does not have. */
+export function standIn(parts: Pick<State, 'id' | 'name'> & Partial<State>): State {
+  return { type: 'atomic', finished: false, tags: [], children: [], choices: [], ...parts };
 }
 
-function movesOf(alternatives: AnyTransitionDefinition[]): Move[] {
-  const isChoice = alternatives.length > 1;
-  return alternatives.flatMap((transition, index) => {
-    const otherwise = isChoice ? 'else' : undefined;
-    const branch = (): Branch => ({
-      triggers: [triggerOf(transition)],
-      order: isChoice ? index + 1 : undefined,
-      guard: transition.guard ? spellOut(referenceTo(transition.guard)) : otherwise,
-      description: transition.description,
-      reenters: transition.reenter,
-      ...effectsOf(transition.target ? withoutAssigns(transition) : transition.actions),
-    });
-    return transition.target?.map(({ id }) => ({ target: id, branch: branch() })) ?? [{ branch: branch() }];
-  });
+function choiceOf(alternatives: AnyTransitionDefinition[]): Choice {
+  const hasSeveral = alternatives.length > 1;
+  const otherwise = hasSeveral ? 'else' : undefined;
+  return alternatives.flatMap((transition, index) =>
+    (transition.target ?? [undefined]).map((target) => {
+      const restarts = target === transition.source && transition.reenter;
+      return {
+        triggers: [triggerOf(transition)],
+        order: hasSeveral ? index + 1 : undefined,
+        guard: transition.guard ? spellOut(referenceTo(transition.guard)) : otherwise,
+        target: restarts ? undefined : target?.id,
+        restarts,
+        description: transition.description,
+        ...effectsOf(target && !restarts ? withoutAssigns(transition) : transition.actions),
+      };
+    }),
+  );
 }
 
 function triggerOf(transition: AnyTransitionDefinition): string {
@@ -93,7 +93,7 @@ function triggerOf(transition: AnyTransitionDefinition): string {
 }
 
 /** Reads the config, because the node's own lists also hold what XState adds to run `after`. */
-function onCrossing(node: AnyStateNode, trigger: 'entry' | 'exit'): Branch[] {
+function onCrossing(node: AnyStateNode, trigger: 'entry' | 'exit'): Choice {
   const actions = [node.config[trigger] ?? []].flat();
   return actions.length > 0 ? [{ triggers: [trigger], ...effectsOf(actions) }] : [];
 }
@@ -116,17 +116,4 @@ function effectsOf(actions: readonly unknown[]): Pick<Branch, 'actions' | 'recei
     actions: references.filter((each) => each !== receipt).map(({ type }) => type),
     receipt: receipt && (receiptParams.safeParse(receipt.params).data?.status ?? '…'),
   };
-}
-
-/** Triggers share their lines only if all their branches agree, so that the order stays readable. */
-function joinAlike(choices: Move[][]): Move[] {
-  const joined = new Map<string, Move[]>();
-  for (const moves of choices) {
-    const key = JSON.stringify(moves, (field, value: unknown) => (field === 'triggers' ? undefined : value));
-    const earlier = joined.get(key);
-    if (earlier)
-      earlier.forEach(({ branch }, i) => branch.triggers.push(...(moves[i]?.branch.triggers ?? [])));
-    else joined.set(key, moves);
-  }
-  return [...joined.values()].flat();
 }

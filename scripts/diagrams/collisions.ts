@@ -4,7 +4,7 @@ import type { Drawing, PlacedText, Point, Rectangle, Route } from './drawing.js'
 export function collisionsIn({ boxes, texts, routes }: Drawing): string[] {
   const labels = routes.flatMap(({ label }) => label ?? []);
   const all = [...texts, ...labels];
-  const solid = boxes.filter(({ look }) => look !== 'compound');
+  const solid = boxes.filter(({ look }) => look !== 'compound' && look !== 'group');
   const crosses = ({ points, label }: Route, text: PlacedText) =>
     label !== text && segmentsOf(points).some((segment) => overlap(segment, text));
   return [

@@ -11,7 +11,8 @@ export interface Rectangle extends Point {
 }
 
 export interface Box extends Rectangle {
-  look: 'state' | 'compound' | 'finished' | 'start' | 'panel';
+  /** A `heading` has no outline: it only keeps arrows off the text of a state that holds others. */
+  look: 'state' | 'compound' | 'group' | 'heading' | 'finished' | 'start' | 'panel';
   /** How far down the line runs that parts a state's heading from its reactions. */
   ruleAt?: number;
 }

@@ -1,6 +1,7 @@
 import type { ElkExtendedEdge, ElkNode } from 'elkjs';
+import { arrowsOf, type Arrow } from './arrows.js';
 import { cardOf } from './card.js';
-import { statesIn, type Arrow, type State } from './chart.js';
+import { standIn, statesIn, type State } from './chart.js';
 import { typeset, type TextBlock } from './typeset.js';
 import { wordBranch } from './wording.js';
 
@@ -16,9 +17,9 @@ const OPTIONS = {
   'elk.spacing.edgeNode': '14',
   'elk.spacing.edgeEdge': '16',
   'elk.spacing.portPort': '24',
-  'elk.spacing.nodeSelfLoop': '24',
   'elk.layered.spacing.nodeNodeBetweenLayers': '16',
   'elk.layered.spacing.edgeNodeBetweenLayers': '16',
+  'elk.layered.edgeLabels.centerLabelPlacementStrategy': 'SPACE_EFFICIENT_LAYER',
   'elk.layered.nodePlacement.strategy': 'NETWORK_SIMPLEX',
 };
 
@@ -28,8 +29,18 @@ export interface Edge extends ElkExtendedEdge {
   backwards?: boolean;
 }
 
+/**
+ * How room is made for the text of a state that holds others. A `margin` keeps it in the corner, where an
+ * arrow may cross it. An `obstacle` is a node that arrows go round, which ELK puts where it likes.
+ */
+export type Heading = 'margin' | 'obstacle';
+
+/** The id of the node in whose corner the state's text goes. */
+export const textNodeOf = ({ id, children }: State, heading: Heading) =>
+  heading === 'obstacle' && children.length > 0 ? `heading of ${id}` : id;
+
 /** The chart as ELK's input: sizes and connections, with no places yet. */
-export function elkGraphOf(chart: State, seed: number): ElkNode & { edges: Edge[] } {
+export function elkGraphOf(chart: State, seed: number, heading: Heading): ElkNode & { edges: Edge[] } {
   const states = statesIn(chart);
   const order = states.map(({ id }) => id);
   // Left to break cycles itself, ELK may put the start at the bottom. The chart's own order reads best.
@@ -45,33 +56,28 @@ export function elkGraphOf(chart: State, seed: number): ElkNode & { edges: Edge[
       'elk.padding': '[top=0,left=0,bottom=0,right=0]',
     },
     // The root has no outline, so an arrow that leaves it starts from a box that stands for it.
-    children: [...childrenOf(chart), ...(chart.arrows.length > 0 ? [leafOf(anyState(chart))] : [])],
+    children: [
+      ...childrenOf(chart, heading),
+      ...(arrowsOf(chart).length > 0 ? [leafOf(anyState(chart))] : []),
+    ],
     edges: states.flatMap((state) => [
       ...startEdgeOf(state),
-      ...state.arrows.map((arrow) => edgeOf(arrow, leadsBack(arrow))),
+      ...arrowsOf(state).map((arrow) => edgeOf(arrow, leadsBack(arrow))),
     ]),
   };
 }
 
-export function anyState({ id }: State): State {
-  return {
-    id,
-    name: 'any state',
-    type: 'atomic',
-    finished: false,
-    tags: [],
-    children: [],
-    reactions: [],
-    arrows: [],
-  };
+export const anyState = ({ id }: State) => standIn({ id, name: 'any state' });
+
+function childrenOf({ id, initial, children }: State, heading: Heading): ElkNode[] {
+  const start = initial ? [{ id: `start of ${id}`, width: DOT_SIZE, height: DOT_SIZE }] : [];
+  return [...start, ...children.flatMap((child) => nodesOf(child, heading))];
 }
 
-function childrenOf({ id, initial, children }: State): ElkNode[] {
-  const start = initial ? [{ id: `start of ${id}`, width: DOT_SIZE, height: DOT_SIZE }] : [];
-  return [
-    ...start,
-    ...children.map((child) => (child.children.length > 0 ? parentOf(child) : leafOf(child))),
-  ];
+function nodesOf(state: State, heading: Heading): ElkNode[] {
+  if (state.children.length === 0) return [leafOf(state)];
+  const needsNoBox = state.type === 'group' && arrowsOf(state).length === 0;
+  return needsNoBox ? childrenOf(state, heading) : [parentOf(state, heading)];
 }
 
 function leafOf(state: State): ElkNode {
@@ -79,11 +85,26 @@ function leafOf(state: State): ElkNode {
   return { id: state.id, width, height };
 }
 
-function parentOf(state: State): ElkNode {
+function parentOf(state: State, heading: Heading): ElkNode {
+  if (state.type === 'group') {
+    const layoutOptions = { ...OPTIONS, 'elk.padding': '[top=14,left=14,bottom=14,right=14]' };
+    return { id: state.id, children: childrenOf(state, heading), layoutOptions };
+  }
   const { width, height } = cardOf(state);
+  if (heading === 'obstacle') {
+    const layoutOptions = { 'elk.layered.layering.layerConstraint': 'FIRST' };
+    return {
+      id: state.id,
+      children: [
+        { id: textNodeOf(state, heading), width, height, layoutOptions },
+        ...childrenOf(state, heading),
+      ],
+      layoutOptions: { ...OPTIONS, 'elk.padding': '[top=4,left=14,bottom=18,right=14]' },
+    };
+  }
   return {
     id: state.id,
-    children: childrenOf(state),
+    children: childrenOf(state, heading),
     layoutOptions: {
       ...OPTIONS,
       'elk.padding': `[top=${height},left=14,bottom=18,right=14]`,
@@ -106,7 +127,7 @@ function edgeOf({ source, target, branches }: Arrow, backwards: boolean): Edge {
     text: id,
     width: text.width + 2 * LABEL_PADDING,
     height: text.height + 2 * LABEL_PADDING,
-    layoutOptions: { 'elk.edgeLabels.inline': String(source !== target) },
+    layoutOptions: { 'elk.edgeLabels.inline': 'true' },
   };
   const [from, to] = backwards ? [target, source] : [source, target];
   return { id, sources: [from], targets: [to], labels: [label], text, backwards };

@@ -1,6 +1,7 @@
 import { StateMachine } from 'xstate';
 import * as exported from '../../src/machines/index.js';
 import { chartOf } from './chart.js';
+import { withGroups } from './groups.js';
 import { toJson } from './json.js';
 import { layOut } from './layout.js';
 import { toMermaid } from './mermaid.js';
@@ -13,7 +14,8 @@ export async function diagramFiles(): Promise<Map<string, string>> {
   for (const machine of Object.values<unknown>(exported)) {
     if (!(machine instanceof StateMachine)) continue;
     const chart = chartOf(machine.root);
-    files.set(`${chart.name}.svg`, toSvg(chart.name, pageOf(chart, await layOut(chart))));
+    const grouped = withGroups(chart);
+    files.set(`${chart.name}.svg`, toSvg(chart.name, pageOf(grouped, await layOut(grouped))));
     files.set(`${chart.name}.mmd`, toMermaid(chart));
     files.set(`${chart.name}.json`, toJson(machine.config));
   }

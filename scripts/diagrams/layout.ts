@@ -3,10 +3,12 @@ import { cardOf, textsAt } from './card.js';
 import { statesIn, type State } from './chart.js';
 import { collisionsIn, crossingsIn } from './collisions.js';
 import type { Box, Drawing, Rectangle, Route } from './drawing.js';
-import { LABEL_PADDING, anyState, elkGraphOf, type Edge } from './elk-graph.js';
+import { LABEL_PADDING, anyState, elkGraphOf, textNodeOf, type Edge, type Heading } from './elk-graph.js';
 
 /** ELK's result varies a good deal with its seed, so a fixed few compete. */
 const SEEDS = [1, 2, 3, 4, 5, 6, 7, 8];
+/** The better looking first, then the surer. */
+const HEADINGS: Heading[] = ['margin', 'obstacle'];
 const WIDTH_PER_CROSSING = 30;
 
 const costOf = (drawing: Drawing) => drawing.width + WIDTH_PER_CROSSING * crossingsIn(drawing);
@@ -14,26 +16,36 @@ const costOf = (drawing: Drawing) => drawing.width + WIDTH_PER_CROSSING * crossi
 /** The narrowest and least tangled layout in which no text is hidden. */
 export async function layOut(chart: State): Promise<Drawing> {
   const elk = new elkjs.default();
-  const graphs = await Promise.all(SEEDS.map((seed) => elk.layout(elkGraphOf(chart, seed))));
-  const drawings = graphs.map((graph) => drawingOf(chart, graph)).toSorted((a, b) => costOf(a) - costOf(b));
-  const best = drawings.find((drawing) => collisionsIn(drawing).length === 0);
-  if (best) return best;
-  const collisions = new Set(drawings.flatMap(collisionsIn));
+  const collisions = new Set<string>();
+  for (const heading of HEADINGS) {
+    const graphs = await Promise.all(SEEDS.map((seed) => elk.layout(elkGraphOf(chart, seed, heading))));
+    const drawings = graphs.map((graph) => drawingOf(chart, graph, heading));
+    for (const drawing of drawings.toSorted((a, b) => costOf(a) - costOf(b))) {
+      const found = collisionsIn(drawing);
+      if (found.length === 0) return drawing;
+      for (const collision of found) collisions.add(collision);
+    }
+  }
   throw new Error(
     `Every layout of "${chart.name}" hides some text: ${[...collisions].join('; ')}. ` +
       'Try more seeds, or wider spacing in elk-graph.ts.',
   );
 }
 
-function drawingOf(chart: State, graph: ElkNode): Drawing {
+function drawingOf(chart: State, graph: ElkNode, heading: Heading): Drawing {
   const states = [anyState(chart), ...chart.children.flatMap(statesIn)];
+  // A group's text is in a panel under the graph.
+  const cards = new Map(
+    states.filter(({ type }) => type !== 'group').map((state) => [textNodeOf(state, heading), cardOf(state)]),
+  );
   const { width, height } = rectangleOf(graph);
   const drawing: Drawing = { width, height, boxes: [], texts: [], routes: graph.edges?.map(routeOf) ?? [] };
   for (const node of nodesIn(graph)) {
     const place = rectangleOf(node);
     const state = states.find(({ id }) => id === node.id);
-    const card = state && cardOf(state);
-    drawing.boxes.push({ ...place, look: lookOf(state), ruleAt: card?.ruleAt });
+    const card = cards.get(node.id);
+    const look = state ? lookOf(state) : card ? 'heading' : 'start';
+    drawing.boxes.push({ ...place, look, ruleAt: card?.ruleAt });
     if (card) drawing.texts.push(...textsAt(card, place));
   }
   return drawing;
@@ -47,8 +59,8 @@ function rectangleOf({ x = 0, y = 0, width = 0, height = 0 }: ElkShape): Rectang
   return { x, y, width, height };
 }
 
-function lookOf(state?: State): Box['look'] {
-  if (!state) return 'start';
+function lookOf(state: State): Box['look'] {
+  if (state.type === 'group') return 'group';
   if (state.children.length > 0) return 'compound';
   return state.finished ? 'finished' : 'state';
 }

@@ -1,3 +1,4 @@
+import { arrowsOf, reactionsOf } from './arrows.js';
 import { statesIn, type State } from './chart.js';
 import { ROOT_HEADING, wordAbout, wordBranch, type Paragraph } from './wording.js';
 
@@ -5,17 +6,15 @@ export function toMermaid(chart: State): string {
   const states = statesIn(chart);
   const finished = states.filter((state) => state.finished).map(({ id }) => nameOf(id));
   const rootText = [ROOT_HEADING, ...textOf(chart)].join('<br>');
-  const hasRootBox = chart.reactions.length > 0 || chart.arrows.length > 0 || chart.description;
+  const hasRootBox = chart.choices.length > 0 || chart.description;
   const lines = [
     ...contentsOf(chart),
     ...(hasRootBox ? [`state "${rootText}" as ${nameOf(chart.id)}`] : []),
     // Last, because Mermaid puts a state wherever it is first mentioned.
-    ...states
-      .flatMap(({ arrows }) => arrows)
-      .map(({ source, target, branches }) => {
-        const label = branches.map(wordBranch).map(escaped).join('<br>');
-        return `${nameOf(source)} --> ${nameOf(target)}: ${label}`;
-      }),
+    ...states.flatMap(arrowsOf).map(({ source, target, branches }) => {
+      const label = branches.map(wordBranch).map(escaped).join('<br>');
+      return `${nameOf(source)} --> ${nameOf(target)}: ${label}`;
+    }),
     ...(finished.length > 0
       ? ['classDef finished stroke-width:4px', `class ${finished.join(',')} finished`]
       : []),
@@ -41,7 +40,7 @@ function declare(state: State): string[] {
   return [`${declaration} {`, ...indented(contentsOf(state)), '}', ...note];
 }
 
-const textOf = (state: State) => [...wordAbout(state), ...state.reactions.map(wordBranch)].map(escaped);
+const textOf = (state: State) => [...wordAbout(state), ...reactionsOf(state).map(wordBranch)].map(escaped);
 
 const nameOf = (id: string) => id.replaceAll(/\W/g, '_');
 

@@ -34,6 +34,7 @@ const DARK: typeof LIGHT = {
 const colours = (theme: typeof LIGHT) => `
   .page, .label { fill: ${theme.page} }
   .compound { fill: ${theme.compound}; stroke: ${theme.line} }
+  .group { fill: none; stroke: ${theme.line}; stroke-dasharray: 2 4 }
   .state { fill: ${theme.state}; stroke: ${theme.line} }
   .finished { fill: ${theme.finished}; stroke: ${theme.line} }
   .panel { fill: ${theme.page} }
@@ -79,7 +80,7 @@ ${[
 
 function drawBox(box: Box): string[] {
   const { look, x, y, width, ruleAt } = box;
-  const shapes = [rectangle(look, box, 8)];
+  const shapes = look === 'heading' ? [] : [rectangle(look, box, 8)];
   if (look === 'finished') shapes.push(rectangle(look, grown(box, -3), 5));
   if (ruleAt) {
     const ends = [x + 10, x + width - 10].map((end) => at({ x: end, y: y + ruleAt }));

@@ -1,4 +1,5 @@
-import type { Branch, State } from './chart.js';
+import type { Reaction } from './arrows.js';
+import type { State } from './chart.js';
 
 export type Style = 'title' | 'name' | 'note' | 'tag' | 'event' | 'timer' | 'guard' | 'action' | 'receipt';
 
@@ -17,15 +18,19 @@ const listed = (items: string[]) => items.map((item, i) => (i < items.length - 1
 
 export const prose = (text = ''): Paragraph => (text.match(/\S+/g) ?? []).map((word) => span('note', word));
 
+/** A compound guard may break after a comma. */
+const wordGuard = (guard: string) => guard.split(/(?<=,) /).map((part) => span('guard', part));
+
 /** Such as `approve [3. else] / rememberIfAsked “recorded”`. */
-export function wordBranch(branch: Branch): Paragraph {
-  const { triggers, order, guard, reenters, actions, receipt, description } = branch;
+export function wordBranch(branch: Reaction): Paragraph {
+  const { triggers, order, guard, into, restarts, actions, receipt, description } = branch;
   return [
     ...listed(triggers).map((text) => span(text.startsWith('after ') ? 'timer' : 'event', text)),
-    ...(guard ? [span('guard', order ? `[${order}. ${guard}]` : `[${guard}]`)] : []),
+    ...(guard ? wordGuard(order ? `[${order}. ${guard}]` : `[${guard}]`) : []),
     ...listed(actions).map((text, i) => span('action', i === 0 ? `/ ${text}` : text)),
     ...(receipt ? [span('receipt', `“${receipt}”`)] : []),
-    ...(reenters ? [span('note', '(starts over)')] : []),
+    ...(into ? [span('event', `→ ${into}`)] : []),
+    ...(restarts ? [span('note', '(starts over)')] : []),
     ...prose(description),
   ];
 }
@@ -38,6 +43,8 @@ export function wordAbout({ type, description, tags }: State): Paragraph[] {
 }
 
 export const ROOT_HEADING = 'In any state';
+
+export const GROUP_LEGEND = prose('An arrow from a dashed box leaves each of the states in it.');
 
 export const LEGEND: Paragraph[] = [
   [

@@ -1,9 +1,11 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { and, createMachine, not } from 'xstate';
+import { arrowsOf, reactionsOf } from '../../scripts/diagrams/arrows.js';
 import { chartOf, statesIn } from '../../scripts/diagrams/chart.js';
 import { collisionsIn } from '../../scripts/diagrams/collisions.js';
 import { diagramFiles } from '../../scripts/diagrams/files.js';
+import { withGroups } from '../../scripts/diagrams/groups.js';
 import { toJson } from '../../scripts/diagrams/json.js';
 import { layOut } from '../../scripts/diagrams/layout.js';
 import { toMermaid } from '../../scripts/diagrams/mermaid.js';
@@ -55,10 +57,10 @@ const spell = (branch) =>
     .join(' ');
 
 const linesOf = (chart) =>
-  statesIn(chart).flatMap(({ name, reactions, arrows }) => [
-    ...reactions.map((branch) => `${name}: ${spell(branch)}`),
-    ...arrows.flatMap(({ target, branches }) =>
-      branches.map((branch) => `${name} to ${target}: ${spell(branch)}`),
+  statesIn(chart).flatMap((state) => [
+    ...reactionsOf(state).map((branch) => `${state.name}: ${spell(branch)}`),
+    ...arrowsOf(state).flatMap(({ target, branches }) =>
+      branches.map((branch) => `${state.name} to ${target}: ${spell(branch)}`),
     ),
   ]);
 
@@ -68,7 +70,7 @@ test('visualizations/ shows the machines as they are now', async () => {
   const outdated = [...new Set([...files.keys(), ...stored])].filter(
     (name) => !stored.includes(name) || readFileSync(`visualizations/${name}`, 'utf8') !== files.get(name),
   );
-  expect([...files.keys()]).toEqual(expect.arrayContaining(['prompt.svg', 'prompt.mmd', 'grant.json']));
+  expect([...files.keys()]).toEqual(expect.arrayContaining(['conch.svg', 'prompt.mmd', 'grant.json']));
   expect(outdated, 'Run `npm run diagrams`, and delete the files of machines that are gone').toEqual([]);
 });
 
@@ -83,6 +85,59 @@ test('a diagram words every transition, with its guards in order and its receipt
     'heating to kettle.on.water.hot: after 500 ms',
     'hot to kettle.cold: always',
   ]);
+});
+
+const chartWith = (states) =>
+  chartOf(createMachine({ id: 'm', initial: Object.keys(states)[0], states }).root);
+
+test('a transition that stays within its state is written in it', () => {
+  const on = { poke: { target: 'busy', reenter: true }, reset: '.fresh' };
+  expect(linesOf(chartWith({ busy: { on, initial: 'fresh', states: { fresh: {} } } }))).toEqual([
+    'busy: poke (starts over)',
+    'busy: reset → fresh',
+  ]);
+});
+
+describe('what sibling states repeat', () => {
+  const chores = Object.fromEntries(
+    ['dust', 'mop', 'sweep', 'wipe'].map((type) => [type, { actions: 'work' }]),
+  );
+  const twins = (both) => withGroups(chartWith({ a: both, b: both, done: {}, gone: {} }));
+
+  test('is said once, and their arrows are drawn once', () => {
+    expect(linesOf(twins({ on: { ...chores, finish: 'done' } }))).toEqual([
+      'In a or b: dust, mop, sweep, wipe / work',
+      'In a or b to m.done: finish',
+    ]);
+  });
+
+  test('stays with each state if it is a timer, an exit or a way to the other', () => {
+    expect(linesOf(twins({ on: { ...chores, back: 'a' }, after: { 5: 'gone' }, exit: 'tidy' }))).toEqual([
+      'In a or b: dust, mop, sweep, wipe / work',
+      'a: back → a',
+      'a: exit / tidy',
+      'a to m.gone: after 5 ms',
+      'b: exit / tidy',
+      'b to m.a: back',
+      'b to m.gone: after 5 ms',
+    ]);
+  });
+
+  test('is left alone if it is little', () => {
+    expect(linesOf(twins({ on: { finish: 'done' } }))).toEqual([
+      'a to m.done: finish',
+      'b to m.done: finish',
+    ]);
+  });
+});
+
+test("an arrow to an inner state goes round its parent's text", async () => {
+  const description = 'Words enough to fill the whole width of the state that holds the others.';
+  const chart = chartWith({
+    outside: { on: { enter: 'parent.inner' } },
+    parent: { description, initial: 'inner', states: { inner: {} } },
+  });
+  expect(collisionsIn(await layOut(chart))).toEqual([]);
 });
 
 test('no text on a page is hidden', () => {
