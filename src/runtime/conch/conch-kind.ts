@@ -61,8 +61,8 @@ export const conchKind: ActorKind<typeof conchMachine> = {
   version: 1,
   checkContext: (context) => contextSchema.parse(context),
   index: () => ({}),
-  owners: ({ context: { turn, queue } }) =>
-    [...ownersOfTurn(turn), ...queue.map(ownerOf)].filter((owner) => owner !== undefined),
+  owners: ({ context }) => ownersOfTurn(context.turn),
+  waiters: ({ context }) => context.queue.flatMap((place) => ownerOf(place) ?? []),
 
   annotate(event, { context }, { context: before }) {
     const { turn } = context;

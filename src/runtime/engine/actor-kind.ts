@@ -16,6 +16,8 @@ export interface ActorKind<M extends AnyStateMachine = AnyStateMachine> {
   annotate(event: EventFromLogic<M>, after: SnapshotFrom<M>, before: SnapshotFrom<M>): Annotation;
   /** Who is probed while the actor is in a state tagged `owned`. The machine takes `ownerProbed`. */
   owners?(snapshot: SnapshotFrom<M>): Owner[];
+  /** Probed with the owners by a read and by the poll, but not at each change: their death holds nobody up. */
+  waiters?(snapshot: SnapshotFrom<M>): Owner[];
 }
 
 export interface Annotation {

@@ -63,7 +63,7 @@ export class Engine {
     this.#watchers = new ActorWatchers(this.#lookout, {
       // The lookout fires the timers, and that brings another look.
       read: async ({ kind, id }) => (await this.#reader.get(kind, id)) ?? vanished(kind, id),
-      probe: (actor) => this.#probe(actor).catch((error: unknown) => this.warn(error)),
+      probe: (actor) => this.#probe(actor, { waiters: false }).catch((error: unknown) => this.warn(error)),
     });
     const onCommit = ({ actors, journal }: Changes) => {
       for (const listener of this.#commitListeners) actors.forEach(listener);
@@ -199,13 +199,17 @@ export class Engine {
     return (await this.#timers.soonest(this.#store))?.dueAt;
   }
 
-  async #probe<M extends AnyStateMachine>(actor: StoredActor<M>): Promise<StoredActor<M>> {
+  async #probe<M extends AnyStateMachine>(
+    actor: StoredActor<M>,
+    { waiters = true } = {},
+  ): Promise<StoredActor<M>> {
     const { kind, id }: StoredActor = actor;
     const snapshot: AnyMachineSnapshot = actor.snapshot;
     if (!snapshot.hasTag('owned')) return actor;
-    const probes = await Promise.all(
-      (kind.owners?.(snapshot) ?? []).map((owner) => probe(this.processes, owner)),
+    const owners = [kind.owners?.(snapshot), waiters ? kind.waiters?.(snapshot) : []].flatMap(
+      (some) => some ?? [],
     );
+    const probes = await Promise.all(owners.map((owner) => probe(this.processes, owner)));
     const events = probes
       .filter(({ verdict }) => verdict !== 'alive')
       .map((found) => ({ type: 'ownerProbed', ...found }))
