@@ -1,5 +1,7 @@
 import type { TurnRecord } from '../../machines/conch-protocol.js';
+import { coalesce } from '../engine/coalesce.js';
 import type { Engine } from '../engine/engine.js';
+import { HandraiseError, toError } from '../error.js';
 import { conchKind, type ConchMessage, type StoredConch } from './conch-kind.js';
 import { deadlineOf } from './conch-status.js';
 import type { OutsideFloor, Outsider, Presence } from './outside-floor.js';
@@ -14,6 +16,7 @@ export class Bridge {
   readonly #floor: OutsideFloor;
   /** The ids by which this process waits, speaks or asks. */
   readonly #parties = new Set<string>();
+  readonly #refresh: () => void;
   #latest: StoredConch | undefined;
   #stopFollowing: (() => void) | undefined;
   #isSending = false;
@@ -22,12 +25,16 @@ export class Bridge {
     this.#engine = engine;
     this.#name = name;
     this.#floor = floor;
+    this.#refresh = coalesce(
+      () => this.#readAndMirror(),
+      (error) => engine.warn(error),
+    );
     // Whichever process ends a turn takes it down, even one that only answers a prompt and exits.
     engine.onCommit({ kind: conchKind, id: name }, (conch) => this.#mirror(conch));
   }
 
   outsider(): (Outsider & { outside: string }) | undefined {
-    const outsider = this.#floor.outsider();
+    const outsider = this.#orFault(() => this.#floor.outsider());
     return outsider && { outside: this.#floor.name, ...outsider };
   }
 
@@ -41,6 +48,8 @@ export class Bridge {
       if (this.#parties.size === 0) {
         this.#stopFollowing?.();
         this.#stopFollowing = undefined;
+        // A prompt's end can be heard before its turn's, and nothing would now bring that news.
+        this.#refresh();
       }
       this.#mirror(this.#latest);
     };
@@ -50,8 +59,11 @@ export class Bridge {
   take(conch: StoredConch): boolean {
     const { turn } = conch.snapshot.context;
     if (!turn) return false;
-    this.#floor.retract(turn.token - 1);
-    if (this.#floor.take({ turn: turn.token, session: turn.holder.session, state: 'active' })) return true;
+    const isTaken = this.#orFault(() => {
+      this.#floor.retract(turn.token - 1);
+      return this.#floor.take(presenceOf(conch, turn));
+    });
+    if (isTaken) return true;
     const leftMs = (deadlineOf(conch) ?? 0) - this.#engine.clock.now();
     if (leftMs < (turn.holder.terms.grantMs * 2) / 3)
       this.#send({ type: 'postpone', ticket: turn.holder.ticket });
@@ -71,18 +83,26 @@ export class Bridge {
   }
 
   /** Works from the state alone, so that a step which was missed or failed is made good by the next. */
-  #mirror(conch: StoredConch | undefined): void {
+  #mirror(conch: StoredConch | undefined, { isJustRead = false } = {}): void {
     if (!conch) return;
     this.#latest = conch;
     const { turn, lastToken } = conch.snapshot.context;
     try {
       this.#floor.retract(turn ? turn.token - 1 : lastToken);
-      if (!turn || !this.#hasPartIn(conch, turn)) this.#floor.stepAside();
-      else if (conch.snapshot.hasTag('claimable')) this.#claimForPrompt(conch, turn);
-      else this.#show(conch, turn);
+      if (!turn || !this.#hasPartIn(conch, turn)) return this.#floor.stepAside();
+      if (conch.snapshot.hasTag('claimable')) return this.#claimForPrompt(conch, turn);
+      if (this.#floor.show(presenceOf(conch, turn))) return;
+      // Another of our processes may have ended the turn and taken it down, with the news still on its way.
+      if (isJustRead) this.#onTakenDown(conch, turn);
+      else this.#refresh();
     } catch (error) {
-      this.#engine.warn(error);
+      this.#engine.warn(this.#fault(error));
     }
+  }
+
+  async #readAndMirror(): Promise<void> {
+    const reader = await this.#engine.read();
+    this.#mirror(await reader.get(conchKind, this.#name), { isJustRead: true });
   }
 
   /** A prompt has no process of its own, so whoever is present acts for it. */
@@ -96,11 +116,11 @@ export class Bridge {
       this.#send({ type: 'promptClaim', ticket: holder.ticket });
   }
 
-  #show(conch: StoredConch, turn: TurnRecord): void {
-    const presence = presenceOf(conch, turn);
-    // A wait for a human outlasts the loss of the outside floor, and shows itself again when it can.
-    if (this.#floor.show(presence) || presence.state === 'awaitingHuman') return;
-    this.#send({ type: 'bump', by: this.#floor.name, token: turn.token });
+  /** A wait for a human outlasts the loss of the outside floor. A turn that was begun untied never had it. */
+  #onTakenDown(conch: StoredConch, turn: TurnRecord): void {
+    if (conch.snapshot.hasTag('awaitsHuman') || !turn.holder.terms.shared)
+      this.#floor.take(presenceOf(conch, turn));
+    else this.#send({ type: 'bump', by: this.#floor.name, token: turn.token });
   }
 
   /** One at a time: the poll would otherwise repeat an event that only waits for the lock. */
@@ -111,6 +131,23 @@ export class Bridge {
       .send({ kind: conchKind, id: this.#name }, event)
       .catch((error: unknown) => this.#engine.warn(error))
       .finally(() => (this.#isSending = false));
+  }
+
+  #orFault<T>(call: () => T): T {
+    try {
+      return call();
+    } catch (error) {
+      throw this.#fault(error);
+    }
+  }
+
+  #fault(cause: unknown): HandraiseError {
+    if (cause instanceof HandraiseError) return cause;
+    return new HandraiseError(
+      'store_failed',
+      `The conch "${this.#name}" cannot use the files of ${this.#floor.name}: ${toError(cause).message}. Mend that, or untie the conch in the config.`,
+      { cause },
+    );
   }
 }
 

@@ -13,13 +13,16 @@ export interface OutsideFloor {
   /** Who outside this conch has the floor, or has been promised it next. It changes nothing. */
   outsider(): Outsider | undefined;
 
-  /** Takes the floor for a turn that is about to begin. If it cannot, it keeps a place in the outsiders' line. */
+  /** Takes the floor for a turn, unless the turn has it. If it cannot, it keeps a place in the outsiders' line. */
   take(presence: Presence): boolean;
 
-  /** Keeps the outside up to date with a turn that has begun. Returns false if an outsider has the floor instead. */
+  /**
+   * Keeps the outside up to date with a turn that has the floor. Returns false if it no longer has: an outsider
+   * has taken it down or taken over, or another of our processes has retracted it. Only `take` gets it back.
+   */
   show(presence: Presence): boolean;
 
-  /** This process has no part in the turn, or no longer. It leaves the line, and what it has shown stays. */
+  /** This process has no part in the turn, or no longer. It leaves the line, and others take over the showing. */
   stepAside(): void;
 
   /** Takes down whatever any of our processes showed for a turn up to this one, and lets the next outsider in. */
