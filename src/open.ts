@@ -7,6 +7,7 @@ import { systemClock } from './adapters/os/system-clock.js';
 import { systemProcesses } from './adapters/os/system-processes.js';
 import { toStoreError } from './adapters/sqlite/faults.js';
 import { openSqliteStore } from './adapters/sqlite/sqlite-store.js';
+import { loadVoicemode } from './adapters/voicemode/load.js';
 import { functionArgument, parseArgument } from './runtime/arguments.js';
 import type { ConfigInput } from './runtime/config.js';
 import type { Clock } from './runtime/engine/clock.js';
@@ -46,6 +47,8 @@ export async function open(options: OpenOptions = {}): Promise<Handraise> {
   const { home, store: location = join(home, 'handraise.db') } = locate(options);
   const config = await loadConfig(join(home, 'config.yaml'), options.config);
   const policy = await loadPolicy(config.rules);
+  const { voicemode } = config.conch;
+  const floorsFor = voicemode === undefined ? undefined : await loadVoicemode(voicemode);
   const store = await openStore(location);
   return new Handraise({
     store,
@@ -54,6 +57,7 @@ export async function open(options: OpenOptions = {}): Promise<Handraise> {
     config,
     policy,
     env,
+    outsideFloors: floorsFor?.(store.id),
     warn: warnOnce(onWarning),
   });
 }
