@@ -1,5 +1,15 @@
 import type { Command } from 'commander';
-import type { AskOutcome, AskRequest, GuardOutcome, Prompt, QuestionOutcome, Session } from '../index.js';
+import type {
+  AskOutcome,
+  AskRequest,
+  GuardOutcome,
+  Prompt,
+  QuestionOutcome,
+  Session,
+  Waiter,
+} from '../index.js';
+import { narrateWait } from './conch/narrate-wait.js';
+import { ownSession } from './conch/own-session.js';
 import { EXIT } from './exit-code.js';
 import type { Invocation } from './invocation.js';
 import { pasteableLine } from './location.js';
@@ -8,7 +18,8 @@ import { parseDeadline, parseText, parseWait } from './parsers.js';
 import { excerpt, summaryOf, timeLeft } from './text/describe.js';
 
 export interface AskerOptions {
-  session: string;
+  session?: string;
+  conch?: string;
   key?: string;
   expiresIn?: number;
   wait?: number;
@@ -30,13 +41,14 @@ const EXIT_CODES = {
 
 export function addAskerOptions(command: Command): Command {
   return command
-    .option('--session <name>', 'who asks', parseText, 'cli')
+    .option('--session <name>', 'who asks (default: cli, or with --conch a session of its own)', parseText)
     .option('--key <key>', 'the same key and request find the same prompt, and its outcome', parseText)
     .option(
       '--expires-in <duration>',
       "how long the human has, as in 90s or 1h30m (default: 5m, or the config's)",
       parseDeadline,
     )
+    .option('--conch <name>', 'wait for this conch, and keep others silent until the answer', parseText)
     .option('--wait <duration>', 'leave after this long with 124; the prompt stays', parseWait);
 }
 
@@ -46,23 +58,38 @@ export class Asker {
   readonly #invocation: Invocation;
   readonly #options: AskerOptions;
   #hasWaited = false;
+  #stopNarrating = () => {};
 
   constructor(invocation: Invocation, options: AskerOptions) {
-    this.session = invocation.hr.session(options.session);
+    const { conch, key, session = conch === undefined ? 'cli' : ownSession(key) } = options;
+    this.session = invocation.hr.session(session);
     this.#invocation = invocation;
     this.#options = options;
   }
 
-  request(
-    signal: AbortSignal,
-  ): Pick<AskRequest, 'expiresIn' | 'wait' | 'renew' | 'signal' | 'onOpen'> & { key: string | null } {
-    const { key = null, expiresIn, wait } = this.#options;
-    return { key, expiresIn, wait, renew: true, signal, onOpen: (prompt) => this.#sayHowToAnswer(prompt) };
+  request(signal: AbortSignal): Pick<
+    AskRequest,
+    'expiresIn' | 'wait' | 'conch' | 'renew' | 'signal' | 'onOpen'
+  > & {
+    key: string | null;
+  } {
+    const { key = null, expiresIn, wait, conch } = this.#options;
+    if (conch !== undefined) this.#narrateQueue(conch);
+    return {
+      key,
+      expiresIn,
+      wait,
+      conch,
+      renew: true,
+      signal,
+      onOpen: (prompt) => this.#sayHowToAnswer(prompt),
+    };
   }
 
   /** Reports the outcome, and gives its exit code. */
   conclude(outcome: Outcome): number {
     const { id, status } = outcome;
+    this.#stopNarrating();
     // To join a pending prompt and wait for it is no replay, but a call that ran elsewhere always is.
     const ranElsewhere = status === 'succeeded' || status === 'failed' || status === 'unknown';
     if (outcome.replayed && status !== 'pending' && (ranElsewhere || !this.#hasWaited)) {
@@ -76,7 +103,17 @@ export class Asker {
     return EXIT_CODES[status];
   }
 
+  #narrateQueue(conch: string): void {
+    // A keyed prompt may have been queued by an earlier start.
+    const isOurs = ({ kind, session, pid }: Waiter) =>
+      kind === 'prompt' &&
+      session === this.session.name &&
+      (pid === process.pid || this.#options.key !== undefined);
+    this.#stopNarrating = narrateWait(this.#invocation.hr, conch, isOurs, () => (this.#hasWaited = true));
+  }
+
   #sayHowToAnswer(prompt: Prompt & { replayed: boolean }): void {
+    this.#stopNarrating();
     this.#hasWaited = true;
     const { id, kind, choices, replayed } = prompt;
     const answers =

@@ -1,9 +1,11 @@
-import type { Handraise, Prompt } from '../index.js';
+import type { Handraise, Prompt, PromptState } from '../index.js';
 import { Refusal } from './failure.js';
 import { parseText } from './parsers.js';
 import { excerpt, summaryOf } from './text/describe.js';
 
 const NAMED_AT_MOST = 8;
+
+export const WAITING_STATES: PromptState[] = ['queued', 'pending', 'unknown'];
 
 export const ID_HELP = 'its id, or any start of it that is unique';
 
@@ -29,7 +31,7 @@ export async function findPrompt(
 }
 
 export async function noSuchPrompt(hr: Handraise, idPrefix: string, session?: string): Promise<Refusal> {
-  const waiting = await hr.prompts.list({ state: ['pending', 'unknown'], session, limit: NAMED_AT_MOST + 1 });
+  const waiting = await hr.prompts.list({ state: WAITING_STATES, session, limit: NAMED_AT_MOST + 1 });
   const whose = session === undefined ? '' : ` of session "${session}"`;
   const instead = waiting.length > 0 ? 'These are waiting:' : 'Nothing is waiting: check --home and --store.';
   return new Refusal(

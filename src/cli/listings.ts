@@ -8,13 +8,15 @@ import { table } from './text/table.js';
 /** A pipe has no width, and gets everything. */
 const columns = () => (process.stdout.isTTY && process.stdout.columns) || Infinity;
 
+const isUndecided = ({ state }: Prompt) => state === 'queued' || state === 'pending';
+
 export function printPrompts(prompts: readonly Prompt[], whenEmpty = 'Nothing is waiting on a human.'): void {
   if (prompts.length === 0) return note(whenEmpty);
   const now = Date.now();
   const rows = prompts.map((prompt) => [
     prompt.id,
     { text: prompt.state, tone: STATE_TONES[prompt.state] },
-    prompt.state === 'pending' ? timeLeft(prompt, now) : '-',
+    isUndecided(prompt) ? timeLeft(prompt, now) : '-',
     prompt.session,
     summaryOf(prompt),
   ]);
@@ -34,12 +36,16 @@ export function printGrants(grants: readonly Grant[]): void {
 
 export function printPrompt(prompt: Prompt): void {
   const { id, state, by, reason, answer, raisedAt } = prompt;
-  const standing =
-    state === 'pending' ? `, ${timeLeft(prompt, Date.now())} left` : by ? `, decided by ${by}` : '';
+  const standing = isUndecided(prompt)
+    ? `, ${timeLeft(prompt, Date.now())} left`
+    : by
+      ? `, decided by ${by}`
+      : '';
   print([
     [
       `${id}  `,
       { text: state, tone: STATE_TONES[state] },
+      state === 'queued' ? ` for the conch "${prompt.conch}"` : '',
       standing,
       { text: `  asked ${raisedAt}`, tone: 'dim' },
     ],

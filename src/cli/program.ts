@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { addAnswers } from './commands/answers.js';
 import { addAsk } from './commands/ask.js';
+import { addConch } from './commands/conch.js';
 import { addGrants } from './commands/grants.js';
 import { addInbox } from './commands/inbox.js';
 import { addLog } from './commands/log.js';
@@ -16,6 +17,7 @@ const COMMAND_GROUPS: ((program: Command) => void)[] = [
   addRun,
   addInbox,
   addAnswers,
+  addConch,
   addPrompts,
   addGrants,
   addLog,

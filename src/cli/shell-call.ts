@@ -25,7 +25,7 @@ export function shellSchema(host: string): object {
 }
 
 /** The exit code is the error's `code`, because that is what a replay keeps. */
-class CommandFailed extends Error {
+export class CommandFailed extends Error {
   override readonly name = 'CommandFailed';
   readonly code: number;
 
@@ -34,6 +34,11 @@ class CommandFailed extends Error {
     this.code = code;
   }
 }
+
+type Launch = Pick<ShellInput, 'command' | 'cwd'>;
+
+/** What the command runs inside: a guarded call, or a turn. */
+type Enclosure = Pick<CallContext, 'env' | 'adopt'>;
 
 interface ShellCallOptions {
   env: Record<string, string | undefined>;
@@ -69,7 +74,7 @@ export class ShellCall {
   }
 
   /** The guarded function. It ends only when the command has. */
-  async run(input: ShellInput, context: CallContext): Promise<{ exitCode: 0 }> {
+  async run(input: Launch, context: Enclosure): Promise<{ exitCode: 0 }> {
     this.#hasBegun = true;
     const { exitCode, signal } = await this.#execute(input, context);
     if (exitCode === 0) return { exitCode };
@@ -81,7 +86,7 @@ export class ShellCall {
     );
   }
 
-  async #execute({ command, cwd }: ShellInput, context: CallContext): Promise<CommandExit> {
+  async #execute({ command, cwd }: Launch, context: Enclosure): Promise<CommandExit> {
     const child = await startBehindGate(command, {
       cwd,
       env: { ...this.#options.env, ...context.env },

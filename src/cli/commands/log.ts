@@ -15,6 +15,8 @@ interface LogOptions {
   id?: string;
 }
 
+const ACCEPTED = new Set(['recorded', 'acquired', 'queued', 'skipped']);
+
 export function addLog(program: Command): void {
   program
     .command('log')
@@ -22,7 +24,7 @@ export function addLog(program: Command): void {
     .description('print the journal: who asked, and who decided')
     .option('-f, --follow', 'go on printing events as they happen')
     .option('--after <seq>', 'start after this event number', parseCount)
-    .option('--kind <kind>', 'only events of this kind of actor, such as prompt or grant', parseText)
+    .option('--kind <kind>', 'only events of this kind of actor, such as prompt, grant or conch', parseText)
     .option('--session <name>', "only this session's", parseText)
     .option('--id <id>', "only this prompt's; any unique start of the id will do", parseId)
     .addHelpText('after', '\nWith --json, each event is one line of JSON.')
@@ -58,19 +60,39 @@ function lineOf({
   receipt,
   reason,
   title,
+  turn,
+  waiter,
 }: JournalEvent): Line {
-  const isRefused = receipt !== undefined && receipt !== 'recorded';
-  const remarks = [session && `[${session}]`, by && `by ${by}`, title, reason && `(${reason})`].filter(
-    Boolean,
-  );
+  const isRefused = receipt !== undefined && !ACCEPTED.has(receipt);
+  // A request that queues or skips leaves the conch as it was, so its receipt is the news.
+  const result = isRefused
+    ? receipt
+    : from !== to
+      ? `→ ${to}`
+      : receipt && receipt !== 'recorded'
+        ? receipt
+        : to;
+  const remarks = [
+    session && `[${session}]`,
+    by && !(kind === 'conch' && by === session) && `by ${by}`,
+    waiter && `to ${waiter}`,
+    turn && `turn ${turn}`,
+    title,
+    reason && `(${reason})`,
+  ].filter(Boolean);
   return [
     { text: `${String(seq).padStart(4)}  ${at}  ${kind.padEnd(6)} `, tone: 'dim' },
-    `${id}  `,
-    { text: event.padEnd(8), tone: 'bold' },
+    `${id.padEnd(14)}  `,
+    { text: nameOf(event).padEnd(12), tone: 'bold' },
     {
-      text: ` ${isRefused ? receipt : from === to ? to : `→ ${to}`}`.padEnd(13),
+      text: ` ${result}`.padEnd(16),
       tone: isRefused ? 'red' : 'cyan',
     },
     ` ${remarks.join(' ')}`,
   ];
+}
+
+/** XState names a timer's event for its delay and its state, as in `xstate.after.holdTime.conch.held`. */
+function nameOf(event: string): string {
+  return /^xstate\.after\.([^.]+)/.exec(event)?.[1] ?? event;
 }

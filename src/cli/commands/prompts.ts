@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import type { PromptState } from '../../index.js';
 import { EXIT } from '../exit-code.js';
-import { findPrompt, ID_HELP, noSuchPrompt, parseId } from '../ids.js';
+import { findPrompt, ID_HELP, noSuchPrompt, parseId, WAITING_STATES } from '../ids.js';
 import { withRuntime, type Invocation } from '../invocation.js';
 import { printJson } from '../output.js';
 import { parseLimit, parseText } from '../parsers.js';
@@ -38,7 +38,7 @@ async function list(
   { all, state, session, limit }: PromptsOptions,
 ): Promise<number> {
   const prompts = await hr.prompts.list({
-    state: all ? undefined : (state ?? ['pending', 'unknown']),
+    state: all ? undefined : (state ?? WAITING_STATES),
     session,
     limit,
   });

@@ -47,9 +47,9 @@ async function run(invocation: Invocation, command: string[], options: RunOption
   const input = { command, cwd: process.cwd(), host: hostname() };
   const call = new ShellCall({ env: { ...process.env, ...environmentFor(location) }, stdout: json ? 2 : 1 });
   onStopSignal((signal) => void call.interrupt(signal));
-  if (options.key !== undefined) await mentionRunningTwin(hr, options.session, input);
-
   const asker = new Asker(invocation, options);
+  if (options.key !== undefined) await mentionRunningTwin(hr, asker.session.name, input);
+
   const outcome = await asker.session.guard(
     {
       ...asker.request(call.signal),

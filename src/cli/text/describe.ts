@@ -58,7 +58,7 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-export function timeLeft({ expiresAt }: Prompt, now: number): string {
+export function timeLeft({ expiresAt }: Pick<Prompt, 'expiresAt'>, now: number): string {
   return formatDuration(Math.ceil((Date.parse(expiresAt) - now) / 1000) * 1000);
 }
 
