@@ -1,8 +1,9 @@
 import { cpus } from 'node:os';
 import { approvals } from './suites/approvals.js';
+import { conch } from './suites/conch.js';
 import { memory } from './suites/memory.js';
 
-const suites = new Map(Object.entries({ approvals, memory }));
+const suites = new Map(Object.entries({ approvals, conch, memory }));
 const named = process.argv.slice(2);
 
 const chosen = (named.length > 0 ? named : [...suites.keys()]).map((name) => {
