@@ -60,7 +60,7 @@ describe('a full disk', () => {
     expect(await (await openStore(path)).journalHead()).toBe(2);
   });
 
-  test.each([0, 8, 64])(
+  test.each([0, 8, 48])(
     'a store that could not be made in %i blocks is made once there is room',
     async (blocks) => {
       const path = scratchPath();

@@ -27,7 +27,7 @@ test.each([
     { session: 's', states, createdAfter: 5 },
     'actors_by_session (kind=? AND session=? AND state=? AND rowid>?)',
   ],
-  [{ createdAfter: 5 }, 'actors_by_kind (kind=? AND rowid>?)'],
+  [{ createdAfter: 5 }, 'INTEGER PRIMARY KEY (rowid>?)'],
   [{ idPrefix: 'ab' }, 'actors_by_id (kind=? AND id>? AND id<?)'],
 ])('%j searches %s', (conditions, search) => {
   const filter = { kind: 'prompt', ...conditions };

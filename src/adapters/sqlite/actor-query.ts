@@ -28,7 +28,11 @@ export function countActorsSql(filter: ActorFilter): Sql {
 
 function matching(filter: ActorFilter): Sql {
   const { kind, keys, idPrefix, session, states, createdAfter } = filter;
-  const sql: Sql = { text: `FROM actors INDEXED BY ${indexFor(filter)} WHERE kind = ?`, values: [kind] };
+  const index = indexFor(filter);
+  const sql: Sql = {
+    text: `FROM actors ${index ? `INDEXED BY ${index}` : 'NOT INDEXED'} WHERE kind = ?`,
+    values: [kind],
+  };
   const and = (condition: string, ...values: Sql['values']) => {
     sql.text += ` AND ${condition}`;
     sql.values.push(...values);
@@ -48,9 +52,10 @@ function matching(filter: ActorFilter): Sql {
 }
 
 /** The narrowest first. Left alone, the planner prefers an index that spares it a sort, and reads all of it. */
-function indexFor({ keys, idPrefix, session, states }: ActorFilter): string {
+function indexFor({ keys, idPrefix, session, states }: ActorFilter): string | undefined {
   if (keys) return 'actors_by_key';
   if (idPrefix) return 'actors_by_id';
   if (session !== undefined) return 'actors_by_session';
-  return states ? 'actors_by_state' : 'actors_by_kind';
+  // A list of a whole kind is rare, and walks the table. An index for it would cost every creation a page.
+  return states && 'actors_by_state';
 }

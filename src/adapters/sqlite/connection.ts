@@ -21,7 +21,10 @@ export class Connection {
 
   /** This writes to the file's header, so the file must be known to be ours. */
   configure(): void {
+    // A commit writes a whole page for each index that it touches. It has no effect on an existing file.
+    this.db.pragma('page_size = 2048');
     this.db.pragma('journal_mode = WAL');
+    this.db.pragma('wal_autocheckpoint = 2000');
     this.db.pragma('synchronous = FULL');
     // On macOS, a plain fsync leaves the data in the drive's cache.
     this.db.pragma('fullfsync = ON');

@@ -24,7 +24,6 @@ export const migrations: readonly Migration[] = [
         snapshot    TEXT NOT NULL
       ) STRICT;
       CREATE UNIQUE INDEX actors_by_id ON actors (kind, id);
-      CREATE INDEX actors_by_kind      ON actors (kind);
       CREATE INDEX actors_by_state     ON actors (kind, state);
       CREATE INDEX actors_by_session   ON actors (kind, session, state) WHERE session IS NOT NULL;
       CREATE INDEX actors_by_key       ON actors (kind, key) WHERE key IS NOT NULL;
