@@ -4,6 +4,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
+import { spread } from './report.js';
+
+const REPEATS = 3;
 
 /** What one trial measured, by name. */
 export type Figures = Record<string, number>;
@@ -31,4 +34,21 @@ export function figure(figures: Figures, name: string): number {
   const value = figures[name];
   if (value === undefined) throw new Error(`The trial did not measure "${name}".`);
   return value;
+}
+
+export const rate = async (...args: Parameters<typeof trial>): Promise<number> =>
+  figure(await trial(...args), 'perSecond');
+
+/** Ours, the peer's, and their ratio. They take turns, so that a slow minute on the machine falls on both. */
+export async function takeTurns(ours: () => Promise<number>, peer: () => Promise<number>): Promise<string[]> {
+  const runs: { ours: number; peer: number }[] = [];
+  while (runs.length < REPEATS) runs.push({ peer: await peer(), ours: await ours() });
+  return [
+    spread(runs.map((run) => run.ours)),
+    spread(runs.map((run) => run.peer)),
+    spread(
+      runs.map((run) => run.ours / run.peer),
+      '×',
+    ),
+  ];
 }

@@ -3,14 +3,25 @@ import { Annotation, Command, END, interrupt, START, StateGraph } from '@langcha
 import { SqliteSaver } from '@langchain/langgraph-checkpoint-sqlite';
 import { callNumber, roundsPerSecond } from '../workloads/rounds.js';
 
-const [folder, atOnce] = process.argv.slice(2);
+const [folder, atOnce, verb] = process.argv.slice(2);
 
-// The least that LangGraph needs for an approval: one node that interrupts, with every default kept.
-const graph = new StateGraph(Annotation.Root({ call: Annotation<unknown>, approved: Annotation<unknown> }))
+// The least that LangGraph needs, with every default kept: a node that interrupts and, to guard a call, one that makes it.
+const state = Annotation.Root({
+  call: Annotation<unknown>,
+  approved: Annotation<unknown>,
+  result: Annotation<unknown>,
+});
+const asking = new StateGraph(state)
   .addNode('ask', ({ call }) => ({ approved: interrupt(call) }))
-  .addEdge(START, 'ask')
-  .addEdge('ask', END)
-  .compile({ checkpointer: SqliteSaver.fromConnString(`${folder}/checkpoints.db`) });
+  .addEdge(START, 'ask');
+const builder =
+  verb === 'guard'
+    ? asking
+        .addNode('run', () => ({ result: 'pushed' }))
+        .addEdge('ask', 'run')
+        .addEdge('run', END)
+    : asking.addEdge('ask', END);
+const graph = builder.compile({ checkpointer: SqliteSaver.fromConnString(`${folder}/checkpoints.db`) });
 
 async function round(n: number): Promise<void> {
   const config = { configurable: { thread_id: `thread-${n}` } };
