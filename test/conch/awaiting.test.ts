@@ -292,6 +292,13 @@ describe('a prompt on a conch', () => {
     expect(await summary()).toBe('awaitingHuman a');
   });
 
+  test('is cancelled with its session, even straight after it was asked', async () => {
+    const { session, summary } = await openConch();
+    const outcome = session.ask({ ...question, wait: 0 });
+    await session.cancel();
+    expect([(await outcome).status, await summary()]).toEqual(['cancelled', 'idle']);
+  });
+
   test('of several sessions open one after another, with nobody present', async () => {
     const { hr, clock } = await openConch();
     for (const name of ['a', 'b', 'c']) await hr.session(name).raise({ ...question, expiresIn: '1m' });

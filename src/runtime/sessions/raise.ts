@@ -1,3 +1,4 @@
+import type { ProcessIdentity } from '../../machines/owner.js';
 import type { PromptRequest, Ruling } from '../../machines/prompt-protocol.js';
 import { statesTagged } from '../engine/actor-kind.js';
 import type { Transaction } from '../engine/transaction.js';
@@ -28,14 +29,23 @@ export async function raise(
   signals: readonly AbortSignal[],
 ): Promise<Raised | undefined> {
   const { stored, payloads } = request;
-  // A schema that does not compile is the asker's mistake, so the asker hears of it, not the human who edits.
-  if (payloads.schema !== undefined && !(await compileUnlessCancelled(session, request, payloads.schema)))
-    return undefined;
+  const turnToken = stored.conch && session.floor(stored.conch.name).enclosingToken();
+  let process: ProcessIdentity | undefined;
+  // Any other request is queued within its call, where a later `cancel()` finds it.
+  if (payloads.schema !== undefined || stored.conch) {
+    session.unstored.add(request);
+    try {
+      // A schema that does not compile is the asker's mistake, so the asker hears of it, not the human who edits.
+      if (payloads.schema !== undefined) await loadValidator(payloads.schema);
+      if (stored.conch) process = await session.engine.processes.self();
+      if (!session.unstored.has(request)) return undefined;
+    } finally {
+      session.unstored.delete(request);
+    }
+  }
   const judgement =
     stored.tool === undefined ? undefined : session.policy.judge(stored.tool, fromJsonText(payloads.input));
   const id = randomId();
-  const turnToken = stored.conch && session.floor(stored.conch.name).enclosingToken();
-  const process = stored.conch && (await session.engine.processes.self());
 
   return session.engine.execute(async (tx) => {
     const earlier =
@@ -54,20 +64,6 @@ export async function raise(
     if (prompt.snapshot.hasTag('undecided')) await checkPendingLimit(tx, stored.session);
     return { prompt, joined: false };
   });
-}
-
-async function compileUnlessCancelled(
-  { unstored }: SessionContext,
-  request: PreparedRequest,
-  schema: string,
-): Promise<boolean> {
-  unstored.add(request);
-  try {
-    await loadValidator(schema);
-    return unstored.has(request);
-  } finally {
-    unstored.delete(request);
-  }
 }
 
 function makesWay({ snapshot }: StoredPrompt, { renew = false }: PreparedRequest): boolean {

@@ -14,7 +14,7 @@ export interface SessionServices {
   policy: Policy;
   ledger: HumanWaitLedger;
   withdrawals: Withdrawals;
-  /** Requests that wait for their schema to compile, and so are not yet queued. Cancelling takes them out. */
+  /** Requests that wait for a schema or this process's identity, and are not yet queued. Cancelling takes them out. */
   unstored: Set<PreparedRequest>;
   environment: CallEnvironment;
   floor(conch: string): Floor;
