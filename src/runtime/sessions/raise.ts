@@ -1,5 +1,6 @@
 import type { ProcessIdentity } from '../../machines/owner.js';
 import type { PromptRequest, Ruling } from '../../machines/prompt-protocol.js';
+import { conchKind } from '../conch/conch-kind.js';
 import { statesTagged } from '../engine/actor-kind.js';
 import type { Transaction } from '../engine/transaction.js';
 import { HandraiseError } from '../error.js';
@@ -62,6 +63,8 @@ export async function raise(
     const event = { type: 'raise', ruling, interactive: session.interactive, process, turnToken } as const;
     const { actor: prompt } = await tx.create(promptKind, { id, input: stored, payloads }, event);
     if (prompt.snapshot.hasTag('undecided')) await checkPendingLimit(tx, stored.session);
+    // A link passes over a damaged conch, which would leave the prompt in no line. Reading it throws.
+    if (stored.conch && prompt.snapshot.hasTag('undecided')) await tx.get(conchKind, stored.conch.name);
     return { prompt, joined: false };
   });
 }
