@@ -110,34 +110,34 @@ export class Acquirer {
   }
 
   async #waitInLine(conch: StoredConch, process: ProcessIdentity): Promise<Acquisition> {
-    const { engine, vigil, bridge } = this.#floor;
+    const floor = this.#floor;
+    const speaker = { token: this.#id, processes: [process] };
+    const claim = { type: 'claim', ticket: this.#ticket, session: this.#session, speaker } as const;
     const isGranted = ({ snapshot }: StoredConch) =>
       snapshot.hasTag('claimable') && snapshot.context.turn?.holder.ticket === this.#ticket;
-    const stopVigil = vigil.keep();
+    const hasNews = (latest: StoredConch) => isGranted(latest) || !this.#placeIn(latest);
+    const stopVigil = floor.vigil.keep();
     try {
       for (;;) {
-        conch = await engine.until(
-          conch,
-          (latest) => isGranted(latest) || !this.#placeIn(latest),
-          this.#patience,
-        );
+        if (!hasNews(conch)) conch = await floor.engine.until(conch, hasNews, this.#patience);
+        if (floor.closing.aborted) throw closedError();
         if (anyAborted(this.#signals)) return this.#refusal(conch);
         if (!this.#placeIn(conch)) return this.#placeLost(conch);
-        if (isGranted(conch) && (bridge?.take(conch) ?? true)) break;
-        if (this.#patience.isOver) return this.#refusal(conch);
-        await pause(OUTSIDE_POLL_MS);
+        if (isGranted(conch) && (floor.bridge?.take(conch) ?? true)) {
+          const { actor, receipt } = await floor.send(claim);
+          if (receipt?.status === 'acquired') return this.#turn(actor);
+          // The grant has gone since the look. Its place may be left.
+          conch = actor;
+        } else if (this.#patience.isOver) {
+          return this.#refusal(conch);
+        } else {
+          await pause(OUTSIDE_POLL_MS);
+          conch = floor.bridge?.latest ?? conch;
+        }
       }
     } finally {
       stopVigil();
     }
-    const speaker = { token: this.#id, processes: [process] };
-    const { actor, receipt } = await this.#floor.send({
-      type: 'claim',
-      ticket: this.#ticket,
-      session: this.#session,
-      speaker,
-    });
-    return receipt?.status === 'acquired' ? this.#turn(actor) : this.#placeLost(actor);
   }
 
   #placeIn({ snapshot }: StoredConch) {

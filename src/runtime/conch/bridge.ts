@@ -33,6 +33,11 @@ export class Bridge {
     engine.onCommit({ kind: conchKind, id: name }, (conch) => this.#mirror(conch));
   }
 
+  /** The conch as it was last seen. It is kept up to date while a party attends. */
+  get latest(): StoredConch | undefined {
+    return this.#latest;
+  }
+
   outsider(): (Outsider & { outside: string }) | undefined {
     const outsider = this.#orFault(() => this.#floor.outsider());
     return outsider && { outside: this.#floor.name, ...outsider };
