@@ -36,6 +36,9 @@ export const conchGuards = {
     [...(turn && turn.since === undefined ? [turn.holder] : []), ...queue].some(
       ({ kind, ticket }) => kind === 'ticket' && ticket === event.ticket,
     ),
+  outsiderHasFloor: ({ event }: Moment) => 'outsiderHasFloor' in event && event.outsiderHasFloor === true,
+  namesGrantee: ({ context: { turn }, event }: Moment) =>
+    event.type === 'give' && [turn?.holder.ticket, turn?.holder.session].includes(event.waiter),
   isForced: ({ event }: Moment) => event.type === 'clear' && event.force,
   /** An operator's bump names no turn. One that does is about that turn alone. */
   bumpsThisTurn: (moment: Moment) =>

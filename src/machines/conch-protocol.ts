@@ -97,11 +97,14 @@ type FromPrompt =
   | { type: 'promptOpened'; prompt: string; token: number; expiresInMs: number }
   | { type: 'promptEnded'; prompt: string; token?: number };
 
-type FromOperator =
+type OperatorAct =
   /** `waiter` is a ticket, or a session, which stands for its first place. */
   | { type: 'give'; by: string; waiter: string }
   | { type: 'bump'; by: string; token?: number }
   | { type: 'clear'; by: string; force: boolean };
+
+/** While a program outside the store has the floor, our grantee is only the first in line. */
+type FromOperator = OperatorAct & { outsiderHasFloor?: boolean };
 
 export type ConchEvent =
   | ((FromWaiter | FromHolder | FromPrompt | FromOperator | OwnerProbed) & { at: number })

@@ -130,6 +130,10 @@ export const conchSetup = setup({
         queue: [...context.queue.filter((place) => !isGrantee(place)), ...context.queue.filter(isGrantee)],
       };
     }),
+    putGranteeFirst: assign(({ context }) => {
+      const { holder } = turnOf(context);
+      return { queue: [holder, ...context.queue.filter(({ ticket }) => ticket !== holder.ticket)] };
+    }),
     endTurn: assign({ turn: undefined }),
 
     addSpeaker: assign(({ context, event }) => {

@@ -12,6 +12,7 @@ const stale = { actions: receipt('stale') };
 const refuseIfFull = { guard: 'isFull', actions: receipt('full') } as const;
 const joinQueue = { actions: ['joinQueue', receipt('queued')] } as const;
 const skip = { guard: 'skips', actions: receipt('skipped') } as const;
+const noTurnOfOurs = { guard: 'outsiderHasFloor', actions: receipt('idle') } as const;
 const reenter = { guard: 'showsToken', actions: ['addSpeaker', acquired] } as const;
 const resumeAsHolder = {
   guard: 'isOriginalHolder',
@@ -106,8 +107,19 @@ export const conchMachine = conchSetup.createMachine({
         promptClaim: { guard: and(['isGrantee', 'granteeIsPrompt']), actions: 'giveFloorToQueuedPrompts' },
         promptOpened: holderActs.promptOpened,
         promptEnded: { guard: 'granteePromptEnded', target: 'idle', actions: 'removeParty' },
-        bump: { ...unlessAwaiting.bump, actions: ['sendGranteeToBack', lost('bumped'), recorded] },
-        clear: { target: 'idle', actions: ['sendGranteeToBack', lost('cleared'), recorded] },
+        give: [
+          { guard: and(['outsiderHasFloor', 'namesGrantee']), actions: recorded },
+          {
+            guard: and(['outsiderHasFloor', 'isWaiter']),
+            target: 'idle',
+            actions: ['putGranteeFirst', 'moveToFront', recorded],
+          },
+        ],
+        bump: [
+          noTurnOfOurs,
+          { ...unlessAwaiting.bump, actions: ['sendGranteeToBack', lost('bumped'), recorded] },
+        ],
+        clear: [noTurnOfOurs, { target: 'idle', actions: ['sendGranteeToBack', lost('cleared'), recorded] }],
       },
     },
 

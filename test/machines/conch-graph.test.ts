@@ -101,7 +101,9 @@ describe('one holder', () => {
   test('a holder that loses its turn can read why', () => {
     const whyLost = ({ from, context }) =>
       context.losses.find(({ token }) => token === from.context.turn.token)?.cause;
-    const ended = steps.filter((step) => step.from.context.turn && !keepsTurn(step));
+    const ended = steps.filter(
+      (step) => step.from.context.turn && !keepsTurn(step) && !step.event.outsiderHasFloor,
+    );
     const ofOwnAccord = [
       'leave',
       'ownerProbed gone',
@@ -235,12 +237,23 @@ describe('the queue', () => {
   });
 
   test("an operator's give puts one waiter first, and leaves the holder and the rest as they were", () => {
-    const given = steps.filter(gives);
+    const given = steps.filter((step) => gives(step) && !step.event.outsiderHasFloor);
     expect(statesOf(given.map(({ from }) => from))).toHaveLength(5);
     for (const { from, event, context } of given) {
       const others = ticketsOf(from.context.queue).filter((ticket) => ticket !== event.waiter);
       expect(ticketsOf(context.queue)).toEqual([event.waiter, ...others]);
       expect(context.turn).toBe(from.context.turn);
+    }
+  });
+
+  test('behind an outsider the grantee is first in line: a give can pass it, and nothing removes it', () => {
+    const wholeLine = ({ turn, queue }) => [...new Set(ticketsOf([turn.holder, ...queue]))];
+    const acts = steps.filter(({ event }) => event.outsiderHasFloor);
+    expect(causesOf(acts)).toEqual(['bump', 'clear forced', 'give']);
+    for (const { from, event, context } of acts) {
+      const before = wholeLine(from.context);
+      const chosen = before.filter((ticket) => ticket === event.waiter);
+      expect(wholeLine(context)).toEqual([...new Set([...chosen, ...before])]);
     }
   });
 

@@ -104,11 +104,19 @@ function eventsOf(cast, { lastToken, turn, queue }) {
       { type: 'bump', by: 'voicemode', token },
     ]),
     { type: 'promptOpened', prompt: 'late', token: lastToken - 1, expiresInMs },
+    ...(holder?.terms.shared && turn.since === undefined ? behindOutsider(cast) : []),
     { type: 'give', by: 'operator', waiter: 'nobody' },
     { type: 'bump', by: 'operator' },
     ...[true, false].map((force) => ({ type: 'clear', by: 'operator', force })),
   ];
 }
+
+const behindOutsider = (cast) =>
+  [
+    ...cast.map(({ ticket }) => ({ type: 'give', waiter: ticket })),
+    { type: 'bump' },
+    { type: 'clear', force: true },
+  ].map((act) => ({ ...act, by: 'operator', outsiderHasFloor: true }));
 
 const probesOf = (owner) =>
   ['alive', 'gone', 'unknown'].map((verdict) => ({ type: 'ownerProbed', owner, verdict }));

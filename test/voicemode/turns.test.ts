@@ -309,3 +309,28 @@ test('a lock file that cannot be opened fails the acquire, which leaves no place
   await eventWith(hr, { event: 'leave' });
   expect([(await conch.status()).queue, warnings]).toEqual([[], []]);
 });
+
+describe('an operator, while voicemode has the floor', () => {
+  async function twoInLine() {
+    const runtime = await openBesideVoicemode();
+    expect(await runtime.voicemode.do('tryAcquire')).toBe(true);
+    return { ...runtime, a: await runtime.line('a'), b: await runtime.line('b') };
+  }
+
+  test.for(['bump', 'clear'])('does not %s our first waiter out of the line', async (verb) => {
+    const { conch, summary } = await twoInLine();
+    expect(await conch[verb]()).toEqual({ status: 'idle' });
+    expect(await summary()).toBe('active mina | a b');
+  });
+
+  test('gives the next turn to any waiter that the status lists', async () => {
+    const { conch, voicemode, summary, a, b } = await twoInLine();
+    expect(await conch.give('a')).toEqual({ status: 'recorded' });
+    expect(await conch.give('b')).toEqual({ status: 'recorded' });
+    expect(await summary()).toBe('active mina | b a');
+
+    await voicemode.do('release');
+    await (await b.outcome).turn.release();
+    expect((await a.outcome).status).toBe('acquired');
+  });
+});

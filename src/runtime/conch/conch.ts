@@ -126,8 +126,11 @@ export class Conch {
     statuses: Status[],
   ): Promise<{ status: Status | 'notFound' }> {
     // What the operator saw, or would see, has the dead already swept from it.
-    await this.#floor.read();
-    const { receipt } = await this.#floor.send(event);
+    const conch = await this.#floor.read();
+    const outsider = conch?.snapshot.hasTag('claimable') && this.#floor.bridge?.outsider();
+    const { receipt } = await this.#floor.send(
+      outsider && 'by' in event ? { ...event, outsiderHasFloor: true } : event,
+    );
     return { status: statuses.find((status) => status === receipt?.status) ?? 'notFound' };
   }
 }
