@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, opendirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, opendirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { Outsider } from '../../runtime/conch/outside-floor.js';
@@ -34,6 +34,8 @@ export class Queue {
   readonly #id = `handraise-${randomUUID()}`;
   /** The turn for which this process stands in line. */
   #waitsFor: number | undefined;
+  /** The file of its latest place. voicemode may have removed it. */
+  #placePath: string | undefined;
 
   constructor(home: string, ours: Signature) {
     this.#folder = join(home, 'conch.queue.d');
@@ -53,12 +55,12 @@ export class Queue {
   /** Takes a place, or keeps it. If the counter is busy, the next call does. */
   join(turn: number): void {
     this.#waitsFor = turn;
-    const entries = this.#entries();
-    if (entries.some(({ session_id }) => session_id === this.#id)) return;
+    if (this.#placePath !== undefined && existsSync(this.#placePath)) return;
     mkdirSync(this.#folder, { recursive: true });
-    const seq = this.#nextSeq(entries.at(-1)?.seq ?? 0);
+    const seq = this.#nextSeq(this.#entries().at(-1)?.seq ?? 0);
     if (seq === undefined) return;
-    replaceSmallFile(join(this.#folder, `${String(seq).padStart(6, '0')}-${this.#id}.json`), {
+    this.#placePath = join(this.#folder, `${String(seq).padStart(6, '0')}-${this.#id}.json`);
+    replaceSmallFile(this.#placePath, {
       session_id: this.#id,
       seq,
       agent: 'handraise',

@@ -119,7 +119,8 @@ export class Acquirer {
     const stopVigil = floor.vigil.keep();
     try {
       for (;;) {
-        if (!hasNews(conch)) conch = await floor.engine.until(conch, hasNews, this.#patience);
+        // A grant that is out of date is harmless, since the claim is what decides.
+        if (!isGranted(conch)) conch = await floor.engine.until(conch, hasNews, this.#patience);
         if (floor.closing.aborted) throw closedError();
         if (anyAborted(this.#signals)) return this.#refusal(conch);
         if (!this.#placeIn(conch)) return this.#placeLost(conch);
