@@ -411,3 +411,18 @@ test.for([
   await expect(misuse(conch, await take('a'))).rejects.toThrow(cause);
   expect(await summary()).toBe('active a');
 });
+
+test('the last in a long line still gets the floor when all those ahead have died', async () => {
+  const holder = withConch(await openFaultyRuntime());
+  await holder.take('a');
+  const waiters = [];
+  for (const name of ['b', 'c', 'd']) {
+    const runtime = withConch(
+      await openFaultyRuntime({ ...holder, self: name === 'd' ? { pid: process.pid } : {} }),
+    );
+    waiters.push({ ...runtime, ...(await runtime.line(name)) });
+  }
+  const last = waiters[2];
+  last.world.probe = ({ pid }) => (pid === process.pid ? 'alive' : 'gone');
+  expect((await last.outcome).status).toBe('acquired');
+});

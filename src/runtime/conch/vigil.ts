@@ -5,6 +5,8 @@ import { conchKind, ownersOfTurn, type StoredConch } from './conch-kind.js';
 
 /** Real time: a death rings no bell. It bounds how long the floor stays with a dead holder. */
 const PROBE_EVERY_MS = 50;
+/** Should these all die with the holder, the engine's slow poll finds it. */
+const WATCHERS = 2;
 
 /** While anyone in this process waits for a conch, watches for its holder's death. */
 export class Vigil {
@@ -40,14 +42,23 @@ export class Vigil {
       const probes = await Promise.all(owners.map((owner) => probe(engine.processes, owner)));
       if (probes.some(({ verdict }) => verdict === 'gone')) await engine.get(conchKind, this.#name);
     }, warn);
-    const stopWatching = engine.watch(
-      { kind: conchKind, id: this.#name },
-      { next: (conch) => (latest = conch), error: warn },
-    );
-    const poll = setInterval(check, PROBE_EVERY_MS).unref();
+    let poll: NodeJS.Timeout | undefined;
+    const next = (conch: StoredConch) => {
+      latest = conch;
+      if (isNearFront(conch)) poll ??= setInterval(check, PROBE_EVERY_MS).unref();
+    };
+    const stopWatching = engine.watch({ kind: conchKind, id: this.#name }, { next, error: warn });
     return () => {
       stopWatching();
       clearInterval(poll);
     };
   }
+}
+
+/** Waking twenty times a second costs CPU, so a process leaves that to two others that are ahead of it in line. */
+function isNearFront({ snapshot }: StoredConch): boolean {
+  const { queue } = snapshot.context;
+  const position = queue.findIndex((place) => place.process?.pid === process.pid);
+  const ahead = queue.slice(0, Math.max(0, position)).filter(({ kind }) => kind === 'caller');
+  return new Set(ahead.map((place) => place.process?.pid)).size < WATCHERS;
 }
