@@ -33,7 +33,11 @@ export const eggKind = {
   machine: eggMachine,
   version: 1,
   checkContext() {},
-  index: ({ context }) => ({ key: context.pan }),
+  index: ({ context, value }) => ({
+    key: context.pan,
+    group: 'stove',
+    ...(value === 'raw' && { rank: context.pan.length, lane: context.pan }),
+  }),
   annotate: () => ({ detail: {} }),
 };
 

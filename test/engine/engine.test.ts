@@ -80,6 +80,8 @@ describe('commands', () => {
         await ids({ states: ['boiling'] }, 2),
         await ids({ keys: ['big'], states: ['raw'] }),
         await ids({ createdAfter: 2 }, 1),
+        (await reader.firstInLine(eggKind, { group: 'stove' }))?.id,
+        (await reader.firstInLine(eggKind, { group: 'stove', lane: 'big' }))?.id,
         await reader.count(eggKind, { states: ['raw'] }),
         (await reader.newestWithKey(eggKind, 'small'))?.id,
       ];

@@ -38,7 +38,18 @@ export function storeContract(createStore) {
     });
 
     test('every field comes back as it was written, nulls and large numbers included', async () => {
-      const actors = [actor(1), actor(2 ** 40, { version: 7, dueAt: 8.64e15, session: 's', key: 'k' })];
+      const actors = [
+        actor(1),
+        actor(2 ** 40, {
+          version: 7,
+          dueAt: 8.64e15,
+          session: 's',
+          key: 'k',
+          group: 'g',
+          rank: -3,
+          lane: '',
+        }),
+      ];
       const journal = [entry(1), entry(2 ** 40, { session: 's', by: 'ada', detail: '{"reason":"no"}' })];
       const store = await storeWith({ actors, journal });
       expect(await store.getActor('prompt', 'actor-1')).toStrictEqual(actors[0]);
@@ -200,6 +211,34 @@ export function storeContract(createStore) {
       const store = await storeWith({ actors });
       const keys = [...Array.from({ length: 70_000 }, (_, n) => `key-${n}`), 'y'];
       expect(await store.countActors({ kind: 'prompt', keys })).toBe(2);
+    });
+  });
+
+  describe('lines', () => {
+    const main = { kind: 'prompt', group: 'main' };
+    const actors = [
+      actor(1, { group: 'main', rank: 0, lane: 'a' }),
+      actor(2, { group: 'main', rank: 5, lane: '' }),
+      actor(3, { group: 'main', state: 'denied' }),
+      actor(4, { group: 'other', rank: 9, lane: 'a' }),
+      actor(5, { group: 'main', rank: 5, lane: 'a' }),
+      actor(6, { group: 'main', rank: -1, lane: 'a' }),
+    ];
+    const seqs = async (rows) => (await rows).map(({ createdSeq }) => createdSeq);
+
+    test('go by rank and then by age, within a group or one of its lanes', async () => {
+      const store = await storeWith({ actors });
+      expect(await seqs(store.firstInLine(main, 10))).toEqual([2, 5, 1, 6]);
+      expect(await seqs(store.firstInLine({ ...main, lane: 'a' }, 2))).toEqual([5, 1]);
+      expect(await seqs(store.firstInLine({ ...main, lane: '' }, 10))).toEqual([2]);
+    });
+
+    test('lose an actor whose rank goes, though it stays in its group', async () => {
+      const store = await storeWith({ actors });
+      await commit(store, { actors: [actor(2, { group: 'main', state: 'denied' })] });
+      expect(await seqs(store.firstInLine(main, 1))).toEqual([5]);
+      expect(await seqs(store.findActors({ ...main, states: ['denied'], limit: 10 }))).toEqual([2, 3]);
+      expect(await store.countActors(main)).toBe(5);
     });
   });
 

@@ -9,6 +9,9 @@ export const actor = (createdSeq, fields = {}) => ({
   state: 'pending',
   session: null,
   key: null,
+  group: null,
+  rank: null,
+  lane: null,
   ...fields,
 });
 

@@ -1,6 +1,6 @@
 import Sqlite from 'better-sqlite3';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { countActorsSql, findActorsSql } from '../../src/adapters/sqlite/actor-query.js';
+import { countActorsSql, findActorsSql, firstInLineSql } from '../../src/adapters/sqlite/actor-query.js';
 import { migrations } from '../../src/adapters/sqlite/schema.js';
 import { actor, commit } from './rows.js';
 import { openStore } from './sqlite-fixture.js';
@@ -28,6 +28,7 @@ test.each([
     'actors_by_session (kind=? AND session=? AND state=? AND rowid>?)',
   ],
   [{ createdAfter: 5 }, 'INTEGER PRIMARY KEY (rowid>?)'],
+  [{ group: 'g', states }, 'actors_by_group (kind=? AND group_name=? AND state=?)'],
   [{ idPrefix: 'ab' }, 'actors_by_id (kind=? AND id>? AND id<?)'],
 ])('%j searches %s', (conditions, search) => {
   const filter = { kind: 'prompt', ...conditions };
@@ -42,6 +43,12 @@ test.each([{ keys: ['a'], newestFirst: true }, { states: ['pending'] }, { create
     expect(planOf(findActorsSql({ kind: 'prompt', ...conditions, limit: 1 }).text)).not.toContain('B-TREE');
   },
 );
+
+test.each([undefined, 'a'])('the front of the line for lane %j is read with no scan or sort', (lane) => {
+  expect(planOf(firstInLineSql({ kind: 'task', group: 'g', lane }, 1).text)).toMatch(
+    /^SEARCH actors USING INDEX actors_by_(rank|lane) \(kind=\? AND group_name=\?[^\n]*$/,
+  );
+});
 
 test('no fixed statement scans or sorts a table that grows', async () => {
   const prepare = vi.spyOn(Sqlite.prototype, 'prepare');

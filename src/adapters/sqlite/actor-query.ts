@@ -1,4 +1,4 @@
-import type { ActorFilter, ActorQuery } from '../../runtime/engine/store.js';
+import type { ActorFilter, ActorQuery, Line } from '../../runtime/engine/store.js';
 
 /** The text depends only on the shape of a query, never on its values, so few are ever prepared. */
 export interface Sql {
@@ -7,7 +7,8 @@ export interface Sql {
 }
 
 export const ACTOR_COLUMNS =
-  'kind, id, created_seq AS createdSeq, version, snapshot, timers, due_at AS dueAt, state, session, key';
+  'kind, id, created_seq AS createdSeq, version, snapshot, timers, due_at AS dueAt, state, session, key, ' +
+  'group_name AS "group", rank, lane';
 
 /** With a bare `LIMIT ?`, SQLite plans the statement again each time that it is run. */
 export const LIMIT = 'LIMIT +?';
@@ -26,8 +27,17 @@ export function countActorsSql(filter: ActorFilter): Sql {
   return { text: `SELECT count(*) AS count ${text}`, values };
 }
 
+export function firstInLineSql({ kind, group, lane }: Line, limit: number): Sql {
+  const [index, inLane] = lane === undefined ? ['actors_by_rank', ''] : ['actors_by_lane', 'AND lane = ?'];
+  return {
+    text: `SELECT ${ACTOR_COLUMNS} FROM actors INDEXED BY ${index}
+           WHERE kind = ? AND group_name = ? ${inLane} AND rank IS NOT NULL ORDER BY rank DESC, created_seq ${LIMIT}`,
+    values: lane === undefined ? [kind, group, limit] : [kind, group, lane, limit],
+  };
+}
+
 function matching(filter: ActorFilter): Sql {
-  const { kind, keys, idPrefix, session, states, createdAfter } = filter;
+  const { kind, keys, idPrefix, session, group, states, createdAfter } = filter;
   const index = indexFor(filter);
   const sql: Sql = {
     text: `FROM actors ${index ? `INDEXED BY ${index}` : 'NOT INDEXED'} WHERE kind = ?`,
@@ -46,16 +56,18 @@ function matching(filter: ActorFilter): Sql {
   // No UTF-8 text holds the byte FF, so it sorts after every continuation of the prefix.
   if (idPrefix) and("id >= ? AND id < ? || x'ff'", idPrefix, idPrefix);
   if (session !== undefined) and('session = ?', session);
+  if (group !== undefined) and('group_name = ?', group);
   if (states) oneOf('state', states);
   if (createdAfter !== undefined) and('created_seq > ?', createdAfter);
   return sql;
 }
 
 /** The narrowest first. Left alone, the planner prefers an index that spares it a sort, and reads all of it. */
-function indexFor({ keys, idPrefix, session, states }: ActorFilter): string | undefined {
+function indexFor({ keys, idPrefix, session, group, states }: ActorFilter): string | undefined {
   if (keys) return 'actors_by_key';
   if (idPrefix) return 'actors_by_id';
   if (session !== undefined) return 'actors_by_session';
+  if (group !== undefined) return 'actors_by_group';
   // A list of a whole kind is rare, and walks the table. An index for it would cost every creation a page.
   return states && 'actors_by_state';
 }

@@ -1,6 +1,13 @@
 import type { Database, Statement } from 'better-sqlite3';
 import type { ActorRow, JournalRow, StoreReader, TimerRow } from '../../runtime/engine/store.js';
-import { ACTOR_COLUMNS, countActorsSql, findActorsSql, LIMIT, type Sql } from './actor-query.js';
+import {
+  ACTOR_COLUMNS,
+  countActorsSql,
+  findActorsSql,
+  firstInLineSql,
+  LIMIT,
+  type Sql,
+} from './actor-query.js';
 import type { Connection } from './connection.js';
 
 /**
@@ -33,6 +40,7 @@ export function createReader(connection: Connection): StoreReader {
     getActor: (kind, id) => read(() => actor.get(kind, id)),
     findActors: (query) => read(() => find(findActorsSql(query))),
     countActors: (filter) => read(() => count(countActorsSql(filter))[0]?.count ?? 0),
+    firstInLine: (line, limit) => read(() => find(firstInLineSql(line, limit))),
     soonestTimers: (limit) => read(() => timers.all(limit)),
     getPayload: (kind, id, name) => read(() => payload.get(kind, id, name)?.text),
     readJournal: (after, limit) => read(() => journal.all(after, limit)),

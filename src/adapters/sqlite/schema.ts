@@ -19,6 +19,9 @@ export const migrations: readonly Migration[] = [
         state       TEXT NOT NULL,
         session     TEXT,
         key         TEXT,
+        group_name  TEXT,
+        rank        INTEGER,
+        lane        TEXT,
         due_at      REAL,
         timers      TEXT NOT NULL,
         snapshot    TEXT NOT NULL
@@ -27,6 +30,9 @@ export const migrations: readonly Migration[] = [
       CREATE INDEX actors_by_state     ON actors (kind, state);
       CREATE INDEX actors_by_session   ON actors (kind, session, state) WHERE session IS NOT NULL;
       CREATE INDEX actors_by_key       ON actors (kind, key) WHERE key IS NOT NULL;
+      CREATE INDEX actors_by_group     ON actors (kind, group_name, state) WHERE group_name IS NOT NULL;
+      CREATE INDEX actors_by_rank      ON actors (kind, group_name, rank DESC) WHERE rank IS NOT NULL;
+      CREATE INDEX actors_by_lane      ON actors (kind, group_name, lane, rank DESC) WHERE rank IS NOT NULL;
       CREATE INDEX actors_by_due_at    ON actors (due_at) WHERE due_at IS NOT NULL;
 
       -- actor is a created_seq. Ids are random, and would scatter a batch over the whole index.

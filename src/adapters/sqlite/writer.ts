@@ -5,14 +5,14 @@ import type { Changes } from '../../runtime/engine/store.js';
 export function prepareWriter(db: Database): (changes: Changes) => void {
   // SQLite rewrites the index of every column that is set, changed or not. This spares the key's.
   const advanceActor = db.prepare(`
-    UPDATE actors SET version = ?, state = ?, session = ?, due_at = ?, timers = ?, snapshot = ?
-    WHERE created_seq = ? AND kind = ? AND id = ? AND key IS ?`);
+    UPDATE actors SET version = ?, state = ?, session = ?, rank = ?, lane = ?, due_at = ?, timers = ?, snapshot = ?
+    WHERE created_seq = ? AND kind = ? AND id = ? AND key IS ? AND group_name IS ?`);
   const putActor = db.prepare(`
-    INSERT INTO actors (version, state, session, due_at, timers, snapshot, created_seq, kind, id, key)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    INSERT INTO actors (version, state, session, rank, lane, due_at, timers, snapshot, created_seq, kind, id, key, group_name)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (kind, id) DO UPDATE SET
       version = excluded.version, state = excluded.state, session = excluded.session, key = excluded.key,
-      due_at = excluded.due_at, timers = excluded.timers, snapshot = excluded.snapshot`);
+      rank = excluded.rank, lane = excluded.lane, due_at = excluded.due_at, timers = excluded.timers, snapshot = excluded.snapshot`);
   const putPayload = db.prepare(`
     INSERT INTO payloads (actor, name, text)
     VALUES ((SELECT created_seq FROM actors WHERE kind = ? AND id = ?), ?, ?)
@@ -22,8 +22,37 @@ export function prepareWriter(db: Database): (changes: Changes) => void {
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`);
 
   return ({ actors, payloads, journal }) => {
-    for (const { version, state, session, dueAt, timers, snapshot, createdSeq, kind, id, key } of actors) {
-      const values = [version, state, session, dueAt, timers, snapshot, createdSeq, kind, id, key];
+    for (const actor of actors) {
+      const {
+        version,
+        state,
+        session,
+        rank,
+        lane,
+        dueAt,
+        timers,
+        snapshot,
+        createdSeq,
+        kind,
+        id,
+        key,
+        group,
+      } = actor;
+      const values = [
+        version,
+        state,
+        session,
+        rank,
+        lane,
+        dueAt,
+        timers,
+        snapshot,
+        createdSeq,
+        kind,
+        id,
+        key,
+        group,
+      ];
       if (advanceActor.run(...values).changes === 0) putActor.run(...values);
     }
     for (const { kind, id, name, text } of payloads) putPayload.run(kind, id, name, text);

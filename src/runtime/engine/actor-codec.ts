@@ -39,10 +39,13 @@ export class ActorCodec {
       state: statePath(step.snapshot),
       session: null,
       key: null,
+      group: null,
+      rank: null,
+      lane: null,
     };
     const actor = this.#remember(kind, row, step);
-    const { session = null, key = null } = kind.index(actor.snapshot);
-    Object.assign(row, { session, key });
+    const { session = null, key = null, group = null, rank = null, lane = null } = kind.index(actor.snapshot);
+    Object.assign(row, { session, key, group, rank, lane });
     return actor;
   }
 

@@ -11,13 +11,22 @@ export interface ActorKind<M extends AnyStateMachine = AnyStateMachine> {
   /** Throws if a context read from the store is not one that the machine could have made. */
   checkContext(context: unknown): void;
   /** What the actor is found by, besides its id and state. */
-  index(snapshot: SnapshotFrom<M>): { session?: string; key?: string };
+  index(snapshot: SnapshotFrom<M>): ActorIndex;
   /** What the journal notes of a transition. Tokens stay out of it. */
   annotate(event: EventFromLogic<M>, after: SnapshotFrom<M>, before: SnapshotFrom<M>): Annotation;
   /** Who is probed while the actor is in a state tagged `owned`. The machine takes `ownerProbed`. */
   owners?(snapshot: SnapshotFrom<M>): Owner[];
   /** Probed with the owners by a read and by the poll, but not at each change: their death holds nobody up. */
   waiters?(snapshot: SnapshotFrom<M>): Owner[];
+}
+
+/** The fields of the same names in `ActorRow`. */
+export interface ActorIndex {
+  session?: string;
+  key?: string;
+  group?: string;
+  rank?: number;
+  lane?: string;
 }
 
 export interface Annotation {

@@ -3,11 +3,14 @@ import { hasCode } from '../error.js';
 import { fromJsonText } from '../json-text.js';
 import { damagedActor, type ActorCodec } from './actor-codec.js';
 import type { ActorKind, StoredActor } from './actor-kind.js';
-import type { ActorFilter, StoreReader } from './store.js';
+import type { ActorFilter, Line, StoreReader } from './store.js';
 
 const PAGE_SIZE = 500;
 
-export type RowSource = Pick<StoreReader, 'getActor' | 'findActors' | 'countActors' | 'getPayload'>;
+export type RowSource = Pick<
+  StoreReader,
+  'getActor' | 'findActors' | 'countActors' | 'firstInLine' | 'getPayload'
+>;
 
 export interface ReaderContext {
   codec: ActorCodec;
@@ -84,6 +87,21 @@ export class ActorReader {
       createdAfter = rows.at(-1)?.createdSeq;
     }
     return views;
+  }
+
+  /** The first in the line that is not damaged. */
+  async firstInLine<M extends AnyStateMachine>(
+    kind: ActorKind<M>,
+    { group, lane }: Omit<Line, 'kind'>,
+  ): Promise<StoredActor<M> | undefined> {
+    for (let limit = 1; ; limit++) {
+      const row = (await this.#rows.firstInLine({ kind: kind.machine.id, group, lane }, limit))[limit - 1];
+      try {
+        return row && this.#context.codec.decode(kind, row);
+      } catch (error) {
+        this.skipIfDamaged(error);
+      }
+    }
   }
 
   count(kind: ActorKind, filter: Filter): Promise<number> {

@@ -6,6 +6,7 @@ import type {
   ActorRow,
   Changes,
   JournalRow,
+  Line,
   PayloadRow,
   StoreReader,
   TimerRow,
@@ -26,6 +27,8 @@ export class Overlay implements RowSource {
   readonly #journal: JournalRow[] = [];
   /** The store cannot change under the lock, so each count is asked of it once. */
   readonly #storedCounts = new Map<string, number>();
+  /** Likewise the front of each line, which a batch of claims would otherwise read again and again. */
+  readonly #storedLines = new Map<string, { rows: ActorRow[]; isWhole: boolean }>();
   #undo: (() => void)[] = [];
 
   constructor(store: StoreReader, journalHead: number) {
@@ -98,6 +101,24 @@ export class Overlay implements RowSource {
     return stored - outdated + current.length;
   }
 
+  async firstInLine(line: Line, limit: number): Promise<ActorRow[]> {
+    const rows = await this.#unchangedFrontOf(line, limit);
+    for (const { row } of this.#actors.values()) if (standsIn(row, line)) rows.push(row);
+    return rows.sort((a, b) => (b.rank ?? 0) - (a.rank ?? 0) || a.createdSeq - b.createdSeq).slice(0, limit);
+  }
+
+  async #unchangedFrontOf(line: Line, limit: number): Promise<ActorRow[]> {
+    const key = JSON.stringify(line);
+    let front = this.#storedLines.get(key) ?? { rows: [], isWhole: false };
+    for (;;) {
+      const unchanged = front.rows.filter((row) => !this.#isChanged(row));
+      if (front.isWhole || unchanged.length >= limit) return unchanged.slice(0, limit);
+      const wanted = front.rows.length * 2 + limit;
+      const rows = await this.#store.firstInLine(line, wanted);
+      this.#storedLines.set(key, (front = { rows, isWhole: rows.length < wanted }));
+    }
+  }
+
   /** The actors with a timer, soonest first. */
   async soonestTimers(limit: number): Promise<TimerRow[]> {
     const stored = await this.#store.soonestTimers(limit + this.#actors.size);
@@ -134,14 +155,19 @@ const payloadKey = (kind: string, id: string, name: string) => `${name}/${actorK
 
 function matches(
   row: ActorRow,
-  { kind, states, session, keys, idPrefix, createdAfter }: ActorFilter,
+  { kind, states, session, group, keys, idPrefix, createdAfter }: ActorFilter,
 ): boolean {
   return (
     row.kind === kind &&
     (keys === undefined || (row.key !== null && keys.includes(row.key))) &&
     (states === undefined || states.includes(row.state)) &&
     (session === undefined || row.session === session) &&
+    (group === undefined || row.group === group) &&
     (idPrefix === undefined || row.id.startsWith(idPrefix)) &&
     (createdAfter === undefined || row.createdSeq > createdAfter)
   );
+}
+
+function standsIn(row: ActorRow, { kind, group, lane }: Line): boolean {
+  return row.rank !== null && row.kind === kind && row.group === group && row.lane === (lane ?? row.lane);
 }

@@ -27,9 +27,11 @@ export interface Store extends StoreReader {
 /** Reads see all that was committed before they began, and never a part of a commit. */
 export interface StoreReader {
   getActor(kind: string, id: string): Promise<ActorRow | undefined>;
-  /** Uses an index for every query that has `keys`, `states`, `session` or `idPrefix`. */
+  /** Uses an index for every query that has `keys`, `states`, `session`, `group` or `idPrefix`. */
   findActors(query: ActorQuery): Promise<ActorRow[]>;
   countActors(filter: ActorFilter): Promise<number>;
+  /** The actors of a group that have a rank: highest first, and then oldest first. Uses an index. */
+  firstInLine(line: Line, limit: number): Promise<ActorRow[]>;
   /** The actors that have a timer, soonest first; ties go by `createdSeq`. */
   soonestTimers(limit: number): Promise<TimerRow[]>;
   getPayload(kind: string, id: string, name: string): Promise<string | undefined>;
@@ -74,6 +76,19 @@ export interface ActorRow {
   session: string | null;
   /** What the actor is looked up by, other than its id. Several actors may share one. */
   key: string | null;
+  /** What it is a member of, such as a board. It never changes. */
+  group: string | null;
+  /** Present while it stands in its group's line. */
+  rank: number | null;
+  /** Which part of that line it stands in. Present with `rank`. */
+  lane: string | null;
+}
+
+export interface Line {
+  kind: string;
+  group: string;
+  /** By default, all lanes together. */
+  lane?: string;
 }
 
 /** An actor must meet every condition that is given. An empty list matches nothing. */
@@ -81,6 +96,7 @@ export interface ActorFilter {
   kind: string;
   states?: readonly string[];
   session?: string;
+  group?: string;
   keys?: readonly string[];
   /** Matched literally and with case. */
   idPrefix?: string;

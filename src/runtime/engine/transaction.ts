@@ -41,6 +41,11 @@ export class Transaction extends ActorReader {
     this.at = at;
   }
 
+  /** Whatever is created from now on has a higher `createdSeq`. */
+  get journalHead(): number {
+    return this.#overlay.nextSeq - 1;
+  }
+
   /** Makes an actor and sends it its first event, so that the journal says why it exists. */
   async create<M extends AnyStateMachine>(
     kind: ActorKind<M>,

@@ -1,0 +1,28 @@
+export type JobEndingCause =
+  /** A command ended by itself, with `exitCode`. */
+  | 'exited'
+  | 'returned'
+  | 'threw'
+  /** Its process is gone, and left no word of how it ended. */
+  | 'crashed'
+  /** Nothing ran, as when there is no such program. */
+  | 'cannotStart'
+  /** It ended well, but the output that it promised is missing or invalid. */
+  | 'badOutput'
+  | 'timedOut'
+  /** It showed no sign of life for too long. */
+  | 'wedged'
+  | 'cancelled'
+  /** Its supervisor was told to stop, as by Ctrl-C or `close()`. It is no fault of the job's. */
+  | 'interrupted'
+  /** Its owner cannot be probed, and let the lease lapse. It may still be running somewhere. */
+  | 'lost';
+
+/** Why a job is over. The first cause stands, whatever its processes do while they are being ended. */
+export interface JobEnding {
+  cause: JobEndingCause;
+  /** As a shell reports it: 128 + n after signal n. */
+  exitCode?: number;
+  /** A sentence for people. */
+  reason: string;
+}
