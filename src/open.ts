@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { loadConfig } from './adapters/config-file.js';
 import { locate } from './adapters/location.js';
+import { systemChildren } from './adapters/os/system-children.js';
 import { systemClock } from './adapters/os/system-clock.js';
 import { systemProcesses } from './adapters/os/system-processes.js';
 import { toStoreError } from './adapters/sqlite/faults.js';
@@ -54,6 +55,7 @@ export async function open(options: OpenOptions = {}): Promise<Handraise> {
     store,
     clock,
     processes: systemProcesses,
+    children: systemChildren(join(home, 'logs')),
     config,
     policy,
     env,

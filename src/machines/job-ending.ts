@@ -23,6 +23,8 @@ export interface JobEnding {
   cause: JobEndingCause;
   /** As a shell reports it: 128 + n after signal n. */
   exitCode?: number;
+  /** What is wrong with the output, when that is the cause. */
+  output?: 'missing' | 'invalid';
   /** A sentence for people. */
   reason: string;
 }

@@ -37,6 +37,16 @@ export interface ConfigInput {
     /** Ties a conch to voicemode's lock file: `true` for the default one, or a name. Default `false`. */
     voicemode?: boolean | string;
   };
+  jobs?: {
+    /** How many jobs a pool runs at once, unless it says otherwise. Default 4. */
+    concurrency?: number;
+    /** How many more may wait in a pool's queue. Default 1000. */
+    queue?: number;
+    /** How long a job has to stop before it is killed. Default `'5s'`. */
+    grace?: Duration;
+    /** How long a job is kept for a supervisor that cannot be probed, with no word from it. Default `'90s'`. */
+    lease?: Duration;
+  };
 }
 
 export interface Config {
@@ -53,6 +63,7 @@ export interface Config {
     /** The name of the conch that is tied to voicemode. */
     voicemode?: string;
   };
+  jobs: { concurrency: number; queue: number; graceMs: number; leaseMs: number };
 }
 
 /** Settings from one source, checked, with durations in milliseconds and no defaults yet. */
@@ -102,6 +113,7 @@ function layerSchema({ takesMilliseconds }: ConfigSource) {
         voicemode: voicemode.optional(),
       })
       .nullish(),
+    jobs: z.strictObject({ concurrency: count, queue: count, grace: duration, lease: duration }).nullish(),
   });
 }
 
@@ -126,6 +138,12 @@ export function resolveConfig(file: ConfigLayer, overrides: ConfigLayer): Config
       longestTurnMs: conch('longestTurn') ?? 5 * 60_000,
       awaitingMs: conch('awaiting') ?? 5 * 60_000,
       voicemode: voicemode === true ? 'default' : voicemode || undefined,
+    },
+    jobs: {
+      concurrency: overrides.jobs?.concurrency ?? file.jobs?.concurrency ?? 4,
+      queue: overrides.jobs?.queue ?? file.jobs?.queue ?? 1000,
+      graceMs: overrides.jobs?.grace ?? file.jobs?.grace ?? 5000,
+      leaseMs: overrides.jobs?.lease ?? file.jobs?.lease ?? 90_000,
     },
   };
 }

@@ -37,6 +37,10 @@ export interface JournalEvent {
   granted?: string;
   /** Whom an operator gave the next turn to. */
   waiter?: string;
+  /** Why a job is ending, such as `exited` or `timedOut`. */
+  cause?: string;
+  /** What a job said of its progress. */
+  progress?: string;
 }
 
 export interface EventFilter {

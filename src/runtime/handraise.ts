@@ -12,6 +12,12 @@ import { journalEvents, type EventFilter, type JournalEvent } from './events.js'
 import { grantKind } from './grants/grant-kind.js';
 import { Grants } from './grants/grants.js';
 import type { Operator } from './human-only.js';
+import type { Children } from './jobs/children.js';
+import { JobEnvironment } from './jobs/job-environment.js';
+import { jobKind } from './jobs/job-kind.js';
+import type { JobServices } from './jobs/job-services.js';
+import { openJobWait } from './jobs/job-waits.js';
+import { Supervisor } from './jobs/supervisor.js';
 import { linksFor } from './links.js';
 import type { Policy } from './policy/policy.js';
 import { promptKind } from './prompts/prompt-kind.js';
@@ -27,6 +33,7 @@ import { Withdrawals } from './sessions/withdrawals.js';
 export interface Ports extends Omit<EngineOptions, 'kinds' | 'links'> {
   config: Config;
   policy: Policy;
+  children: Children;
   env: Record<string, string | undefined>;
   /** By the name of the conch that each is shared with. */
   outsideFloors?: Map<string, OutsideFloor>;
@@ -46,12 +53,15 @@ export class Handraise {
   readonly #engine: Engine;
   readonly #services: SessionServices;
   readonly #operator: Operator;
+  readonly #jobServices: JobServices;
+  readonly #supervisor: Supervisor;
   readonly #closing = new AbortController();
+  #closed: Promise<void> | undefined;
 
-  constructor({ config, policy, env, outsideFloors, ...ports }: Ports) {
+  constructor({ config, policy, children, env, outsideFloors, ...ports }: Ports) {
     const engine = new Engine({
       ...ports,
-      kinds: [promptKind, grantKind, conchKind],
+      kinds: [promptKind, grantKind, conchKind, jobKind],
       links: linksFor(config),
     });
     const environment = new CallEnvironment(ports.store.id, env);
@@ -74,13 +84,29 @@ export class Handraise {
     // From the start, since any answer that this process gives may end a turn that outsiders can see.
     for (const name of outsideFloors?.keys() ?? []) floor(name);
 
+    this.#jobServices = {
+      engine,
+      config,
+      children,
+      environment: new JobEnvironment(ports.store.id, env, environment),
+      closing: this.#closing.signal,
+    };
+    this.#supervisor = new Supervisor(this.#jobServices);
+
+    const ledger = new HumanWaitLedger(engine.clock);
+    const openHumanWait = (session: string, expiresInMs: number) => {
+      const closers = [ledger.openWindow(session, expiresInMs), openJobWait(this.#jobServices, expiresInMs)];
+      return () => closers.forEach((close) => close());
+    };
+
     this.#services = {
       engine,
       config,
       policy,
       environment,
       floor,
-      ledger: new HumanWaitLedger(engine.clock),
+      ledger,
+      openHumanWait,
       withdrawals: new Withdrawals(engine),
       unstored: new Set(),
       closing: this.#closing.signal,
@@ -113,10 +139,12 @@ export class Handraise {
     return journalEvents(this.#engine, filter);
   }
 
-  /** Commits what is queued, aborts running calls, releases turns and rejects waiters. What awaits a human stays. */
+  /** Commits what is queued, stops calls and jobs, releases turns and rejects waiters. What awaits a human stays. */
   close(): Promise<void> {
     this.#closing.abort(closedError());
-    return this.#engine.close();
+    return (this.#closed ??= this.#supervisor.isIdle
+      ? this.#engine.close()
+      : this.#supervisor.close().then(() => this.#engine.close()));
   }
 
   [Symbol.asyncDispose](): Promise<void> {

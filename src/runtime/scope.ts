@@ -1,12 +1,14 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 
-/** What a request inherits from the deadlines, guarded calls and turns that it is made within, outermost first. */
+/** What a request inherits from the deadlines, guarded calls, turns and jobs that it is made within, outermost first. */
 export interface Scope {
   signals: readonly AbortSignal[];
   /** The ids of guarded calls. */
   calls: readonly string[];
   /** As they are written in `HANDRAISE_TURN`. */
   turns: readonly string[];
+  /** The ids of jobs. */
+  jobs: readonly string[];
 }
 
 interface Frame extends Scope {
@@ -16,7 +18,7 @@ interface Frame extends Scope {
 }
 
 const storage = new AsyncLocalStorage<Frame>();
-const outermost: Scope = { signals: [], calls: [], turns: [] };
+const outermost: Scope = { signals: [], calls: [], turns: [], jobs: [] };
 
 function currentFrame(): Frame | undefined {
   let frame = storage.getStore();
@@ -27,12 +29,13 @@ function currentFrame(): Frame | undefined {
 export const currentScope = (): Scope => currentFrame() ?? outermost;
 
 export async function runInScope<T>(added: Partial<Scope>, body: () => T | PromiseLike<T>): Promise<T> {
-  const { signals = [], calls = [], turns = [] } = added;
+  const { signals = [], calls = [], turns = [], jobs = [] } = added;
   const outer = currentScope();
   const frame: Frame = {
     signals: [...outer.signals, ...signals],
     calls: [...outer.calls, ...calls],
     turns: [...outer.turns, ...turns],
+    jobs: [...outer.jobs, ...jobs],
     outer: currentFrame(),
     isOver: false,
   };

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { loadConfig } from '../../src/adapters/config-file.js';
+import { systemChildren } from '../../src/adapters/os/system-children.js';
 import { openSqliteStore } from '../../src/adapters/sqlite/sqlite-store.js';
 import { HandraiseError } from '../../src/runtime/error.js';
 import { Handraise } from '../../src/runtime/handraise.js';
@@ -53,7 +54,17 @@ export async function openFaultyRuntime({
   const config = await loadConfig(join(home, 'config.yaml'));
   const warnings = [];
   const warn = (warning) => warnings.push(warning);
-  const hr = new Handraise({ store, clock, processes, config, policy: await loadPolicy([]), env, warn });
+  const children = systemChildren(join(home, 'logs'));
+  const hr = new Handraise({
+    store,
+    clock,
+    processes,
+    children,
+    config,
+    policy: await loadPolicy([]),
+    env,
+    warn,
+  });
   onTestFinished(() => hr.close());
   return { hr, session: hr.session('agent'), clock, home, world, warnings };
 }

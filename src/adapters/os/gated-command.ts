@@ -9,6 +9,17 @@ import { findProgram } from './find-program.js';
 // The words arrive as arguments, so the shell never parses them.
 const GATE = 'read -r handraise_gate <&3 && exec "$@" 3<&-';
 
+// This shell stays, to write the exit status. It outlasts a signal that the command can catch, and keeps its
+// own remarks out of the command's stderr.
+const RECORDING_GATE = `read -r handraise_gate <&3 || exit
+handraise_exit=$1 handraise_stopped=; shift
+trap handraise_stopped=yes HUP INT TERM
+exec 3>&2 2>/dev/null
+([ -z "$handraise_stopped" ] && exec "$@" 2>&3 3>&-)
+set -- $?
+echo "$1" >"$handraise_exit"
+exit "$1"`;
+
 type Stdio = IOType | number;
 
 export interface GateOptions {
@@ -17,6 +28,8 @@ export interface GateOptions {
   stdio: [Stdio, Stdio, Stdio];
   /** Makes the command the leader of a new process group. */
   detached?: boolean;
+  /** Where to write the exit code. The process is then a shell, and the command is its child. */
+  exitFile?: string;
 }
 
 export interface CommandExit {
@@ -48,9 +61,13 @@ export class CannotStart extends Error {
   }
 }
 
-export async function startBehindGate(argv: readonly string[], options: GateOptions): Promise<GatedCommand> {
+export async function startBehindGate(
+  argv: readonly string[],
+  { exitFile, ...options }: GateOptions,
+): Promise<GatedCommand> {
   checkCanStart(argv[0] ?? '', options);
-  const child = spawn('/bin/sh', ['-c', GATE, 'handraise', ...argv], {
+  const gateWords = exitFile === undefined ? [GATE, 'handraise'] : [RECORDING_GATE, 'handraise', exitFile];
+  const child = spawn('/bin/sh', ['-c', ...gateWords, ...argv], {
     ...options,
     stdio: [...options.stdio, 'pipe'],
   });
@@ -79,7 +96,7 @@ export async function startBehindGate(argv: readonly string[], options: GateOpti
 }
 
 /** The shell would report these only as an exit code, which the command itself could have given. */
-function checkCanStart(program: string, { cwd, env }: GateOptions): void {
+export function checkCanStart(program: string, { cwd, env }: Pick<GateOptions, 'cwd' | 'env'>): void {
   if (!existsSync(cwd)) throw new CannotStart(126, `There is no folder "${cwd}" to run the command in.`);
   // Some shells would read it as an option of `exec`, and run the next word instead.
   if (program.startsWith('-')) {

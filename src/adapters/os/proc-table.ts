@@ -48,13 +48,19 @@ function fingerprint(machineId: string | undefined): string {
   return createHmac('sha256', machineId).update('handraise').digest('hex').slice(0, 12);
 }
 
-function parseStat(stat: string | undefined): ProcessEntry | undefined {
+export function parseStat(stat: string | undefined): ProcessEntry | undefined {
   if (!stat) return undefined;
-  // Field 2 is the name in parentheses, and may itself hold spaces and parentheses.
-  const afterName = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  const field = (number: number) => afterName[number - 3];
+  const field = fieldsOf(stat);
   const [state, threads, startTime] = [field(3), Number(field(20)), Number(field(22))];
   if (!Number.isInteger(startTime)) return undefined;
   // The state is the first thread's, and the others can outlive it.
   return { startTime, zombie: (state === 'Z' || state === 'X') && threads <= 1 };
+}
+
+export const parseGroup = (stat: string): number => Number(fieldsOf(stat)(5));
+
+function fieldsOf(stat: string): (number: number) => string | undefined {
+  // Field 2 is the name in parentheses, and may itself hold spaces and parentheses.
+  const afterName = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  return (number) => afterName[number - 3];
 }

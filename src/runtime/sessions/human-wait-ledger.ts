@@ -13,7 +13,7 @@ interface Account {
 }
 
 /** The clamp: without it, a hung wait would stretch every deadline of its session for ever. */
-const longestWaitMs = (expiresInMs: number) => expiresInMs + GRACE_MS;
+export const longestWaitMs = (expiresInMs: number) => expiresInMs + GRACE_MS;
 
 /** Every open window began by `countedTo`, so together they cover one stretch, and overlaps count once. */
 const coveredUntil = ({ countedTo, windowEnds }: Account) =>

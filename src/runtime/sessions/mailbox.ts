@@ -79,8 +79,8 @@ export class Mailbox {
 
   /** Time in the listener is the program's, not the human's, so the window opens after it. */
   #countAsHumanWait(): () => void {
-    const { ledger, name } = this.#session;
-    const open = () => ledger.openWindow(name, this.#prompt.snapshot.context.request.expiresInMs);
+    const session = this.#session;
+    const open = () => session.openHumanWait(session.name, this.#prompt.snapshot.context.request.expiresInMs);
     if (!this.#announcing) return open();
 
     let isWaiting = true;

@@ -17,6 +17,8 @@ export interface SessionServices {
   /** Requests that wait for a schema or this process's identity, and are not yet queued. Cancelling takes them out. */
   unstored: Set<PreparedRequest>;
   environment: CallEnvironment;
+  /** Counts a human wait for the session, and for the jobs that the caller is inside. Returns the way to close it. */
+  openHumanWait(session: string, expiresInMs: number): () => void;
   floor(conch: string): Floor;
   /** Aborts as the runtime begins to close, while the engine still takes commands. */
   closing: AbortSignal;

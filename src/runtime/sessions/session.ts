@@ -115,7 +115,7 @@ export class Session {
       options,
       'options',
     );
-    const closeWindow = this.#context.ledger.openWindow(this.name, storedDurationMs(expiresIn, 'expiresIn'));
+    const closeWindow = this.#context.openHumanWait(this.name, storedDurationMs(expiresIn, 'expiresIn'));
     try {
       return await fn();
     } finally {

@@ -1,0 +1,166 @@
+import type { JobEnding } from '../../machines/job-ending.js';
+import type { ProcessIdentity } from '../../machines/owner.js';
+import { hasCode } from '../error.js';
+import { Patience } from '../patience.js';
+import { runInScope } from '../scope.js';
+import { untilCommitted } from '../until-committed.js';
+import { CheckIns } from './check-ins.js';
+import type { Child, CommandLaunch } from './children.js';
+import { isSettled, type StoredJob } from './job-kind.js';
+import { failureOf, reportOfExit, reportOfReturn, tailOf, type JobReport } from './job-report.js';
+import type { JobServices } from './job-services.js';
+
+const WATCH_AGAIN_MS = 1000;
+
+export interface HandlerLaunch {
+  handler(context: { signal: AbortSignal }): unknown;
+}
+
+export type Launch = CommandLaunch | HandlerLaunch;
+
+/** Says what to run. The signal aborts if the job is stopped meanwhile. */
+export type Launcher = (signal: AbortSignal) => Promise<Launch>;
+
+/** The life of one job in this process. It tells the chart what happens, and does what the chart's tags ask. */
+export class Supervision {
+  readonly #services: JobServices;
+  readonly #job: StoredJob;
+  readonly #token: string;
+  readonly #checkIns: CheckIns;
+  readonly #stop = new AbortController();
+  readonly #force = new AbortController();
+  readonly #stopped = new Promise<undefined>((resolve) =>
+    this.#stop.signal.addEventListener('abort', () => resolve(undefined)),
+  );
+
+  constructor(services: JobServices, job: StoredJob) {
+    const { supervisor } = job.snapshot.context;
+    if (!supervisor) throw new Error(`Job ${job.id} has no supervisor.`);
+    this.#services = services;
+    this.#job = job;
+    this.#token = supervisor.token;
+    this.#checkIns = new CheckIns(services.engine, job, supervisor.token);
+  }
+
+  /** A queued job waits for its `slot` first. */
+  run(launcher: Launcher, slot?: Promise<void>): Promise<JobEnding> {
+    return this.#seeThrough(
+      this.#start(launcher, slot).catch((error: unknown) => failureOf('cannotStart', error)),
+    );
+  }
+
+  takeOver(child: Child): Promise<JobEnding> {
+    return this.#seeThrough(this.#schema().then((schema) => this.#attend(child, schema)));
+  }
+
+  /** Stops the job even if the store will not hear of it. */
+  interrupt(): void {
+    const reason = 'The runtime that supervised it was closed.';
+    void untilCommitted(this.#services, () =>
+      this.#services.engine.send(this.#job, { type: 'cancel', cause: 'interrupted', reason }),
+    ).then(() => this.#stop.abort(new Error(reason)));
+  }
+
+  kill(): void {
+    this.#force.abort();
+  }
+
+  async #seeThrough(work: Promise<JobReport>): Promise<JobEnding> {
+    const reported = work.then(({ ending, payloads }) =>
+      untilCommitted(this.#services, () =>
+        this.#services.engine.send(this.#job, { type: 'end', token: this.#token, ending }, payloads),
+      ),
+    );
+    try {
+      const [{ snapshot }] = await Promise.all([this.#obeyUntilSettled(), reported]);
+      if (!snapshot.context.ending) throw new Error(`Job ${this.#job.id} has settled with no ending.`);
+      return snapshot.context.ending;
+    } finally {
+      this.#checkIns.stop();
+    }
+  }
+
+  async #obeyUntilSettled(): Promise<StoredJob> {
+    const { engine } = this.#services;
+    const obey = (job: StoredJob) => {
+      const { snapshot } = job;
+      if (snapshot.hasTag('mustStop')) this.#stop.abort(new Error(snapshot.context.ending?.reason));
+      if (snapshot.hasTag('pastGrace')) this.#force.abort();
+      if (snapshot.hasTag('due')) this.#checkIns.now();
+      return isSettled(job);
+    };
+    for (;;) {
+      try {
+        return await engine.until(this.#job, obey, Patience.of(engine.clock, {}));
+      } catch (error) {
+        if (hasCode(error, 'closed') || hasCode(error, 'actor_damaged')) throw error;
+        engine.warn(error);
+        await new Promise<void>((resolve) => engine.clock.after(WATCH_AGAIN_MS, resolve));
+      }
+    }
+  }
+
+  async #start(launcher: Launcher, slot: Promise<void> | undefined): Promise<JobReport> {
+    if (slot) {
+      await Promise.race([slot, this.#stopped]);
+      await this.#ask({ type: 'admit' });
+    }
+    const launch = await launcher(this.#stop.signal);
+    const schema = await this.#schema();
+    return 'handler' in launch ? this.#call(launch, schema) : this.#spawn(launch, schema);
+  }
+
+  async #call(launch: HandlerLaunch, schema: string | undefined): Promise<JobReport> {
+    await this.#ask({ type: 'start' });
+    const { signal } = this.#stop;
+    try {
+      const returned = await runInScope({ signals: [signal], jobs: [this.#job.id] }, () =>
+        launch.handler({ signal }),
+      );
+      return await reportOfReturn(returned, schema);
+    } catch (error) {
+      return failureOf('threw', error);
+    }
+  }
+
+  async #spawn(launch: CommandLaunch, schema: string | undefined): Promise<JobReport> {
+    const { children, environment } = this.#services;
+    const { id } = this.#job;
+    const child = await children.start(id, { ...launch, env: { ...launch.env, ...environment.inside(id) } });
+    try {
+      await this.#ask({ type: 'start', child: child.leader });
+    } catch (error) {
+      child.abandon();
+      await child.exit();
+      throw error;
+    }
+    child.open();
+    return this.#attend(child, schema);
+  }
+
+  async #attend(child: Child, schema: string | undefined): Promise<JobReport> {
+    this.#checkIns.child = child;
+    const exit = child.exit();
+    await Promise.race([exit, this.#stopped]);
+    if (this.#stop.signal.aborted) await child.end(this.#force.signal);
+
+    const { ending, payloads } = await reportOfExit(child, await exit, schema);
+    if (await child.hasProcesses()) {
+      await untilCommitted(this.#services, () =>
+        this.#services.engine.send(this.#job, { type: 'exit', token: this.#token, ending }),
+      );
+      await child.end(this.#force.signal);
+    }
+    return { ending, payloads: { ...payloads, tail: tailOf(child) } };
+  }
+
+  /** Throws unless the chart lets the job go on. */
+  async #ask(event: { type: 'admit' } | { type: 'start'; child?: ProcessIdentity }): Promise<void> {
+    const { receipt } = await this.#services.engine.send(this.#job, { ...event, token: this.#token });
+    if (receipt?.status !== 'recorded') throw new Error('It was stopped before it started.');
+  }
+
+  async #schema(): Promise<string | undefined> {
+    return (await this.#services.engine.read()).payload(this.#job, 'schema');
+  }
+}

@@ -1,0 +1,148 @@
+import type { JobEnding } from '../../machines/job-ending.js';
+import type { JobRequest } from '../../machines/job-protocol.js';
+import type { Owner } from '../../machines/owner.js';
+import { statesTagged } from '../engine/actor-kind.js';
+import type { Payloads, Transaction } from '../engine/transaction.js';
+import { closedError, HandraiseError, toError } from '../error.js';
+import { randomId } from '../random-id.js';
+import type { Child, Environment, LogPaths, Usage } from './children.js';
+import { isSettled, jobKind, type StoredJob } from './job-kind.js';
+import type { JobServices } from './job-services.js';
+import { Supervision, type Launcher } from './supervision.js';
+
+export type { Launch } from './supervision.js';
+
+/** After the grace, how long `close()` waits for what it has killed. */
+const LAST_WAIT_MS = 1000;
+
+export interface JobOptions extends Omit<JobRequest, 'graceMs' | 'leaseMs'> {
+  /** It begins in `queued`, and `run` is given its slot. */
+  queued?: boolean;
+}
+
+export interface PreparedJob {
+  id: string;
+  /** Makes the job, owned by this process. Pass it to `run` once the transaction has committed. */
+  create(tx: Transaction, payloads?: Payloads): Promise<StoredJob>;
+}
+
+export interface AdoptedJob {
+  job: StoredJob;
+  ended: Promise<JobEnding>;
+}
+
+/** Runs the jobs of one runtime, for its pools and its boards. */
+export class Supervisor {
+  readonly #services: JobServices;
+  readonly #supervisions = new Map<Supervision, Promise<unknown>>();
+
+  constructor(services: JobServices) {
+    this.#services = services;
+  }
+
+  get isIdle(): boolean {
+    return this.#supervisions.size === 0;
+  }
+
+  async prepare({ queued, ...options }: JobOptions): Promise<PreparedJob> {
+    const { graceMs, leaseMs } = this.#services.config.jobs;
+    const id = randomId();
+    const supervisor = await this.#newOwner();
+    const input = { request: { ...options, graceMs, leaseMs }, supervisor };
+    const event = queued
+      ? ({ type: 'enqueue' } as const)
+      : ({ type: 'admit', token: supervisor.token } as const);
+    const create = async (tx: Transaction, payloads?: Payloads) => {
+      if (this.#services.closing.aborted) throw closedError();
+      // A transaction that is tried again may find its own commit.
+      return (await tx.get(jobKind, id)) ?? (await tx.create(jobKind, { id, input, payloads }, event)).actor;
+    };
+    return { id, create };
+  }
+
+  /** Resolves once the job has settled on disk. Rejects only if the runtime closes first, or the job is damaged. */
+  run(job: StoredJob, launcher: Launcher, slot?: Promise<void>): Promise<JobEnding> {
+    return this.#supervise(job, (supervision) => supervision.run(launcher, slot));
+  }
+
+  /** Takes over the group's commands whose supervisor is gone. Each goes to one process. */
+  async adoptOrphans(group: string): Promise<AdoptedJob[]> {
+    const { engine } = this.#services;
+    await engine.probeOwners(jobKind);
+    const jobs = await (
+      await engine.read()
+    ).find(jobKind, { group, states: statesTagged(jobKind.machine, 'owned') });
+    const adopted = await Promise.all(jobs.map((job) => this.#adopt(job, () => true)));
+    return adopted.filter((job) => job !== undefined);
+  }
+
+  /** Takes over an orphan only if its command is over, so that all that is left is to settle it. */
+  adoptIfOver(job: StoredJob): Promise<AdoptedJob | undefined> {
+    return this.#adopt(job, (child) => child.wasOver);
+  }
+
+  checkProgram(command: readonly string[], cwd: string, env: Environment): void {
+    try {
+      this.#services.children.check(command, cwd, env);
+    } catch (cause) {
+      throw new HandraiseError('invalid_argument', toError(cause).message, { cause });
+    }
+  }
+
+  /** Nothing, unless it is a command that runs on this host. */
+  async usage(job: StoredJob): Promise<Usage | undefined> {
+    const { child } = job.snapshot.context;
+    if (!child || isSettled(job)) return undefined;
+    return (await this.#services.children.find(job.id, child))?.usage();
+  }
+
+  logPaths(jobId: string): LogPaths {
+    return this.#services.children.logPaths(jobId);
+  }
+
+  /** Interrupts every job, and waits for them. A function that ignores its signal is left `closing`. */
+  async close(): Promise<void> {
+    for (const supervision of this.#supervisions.keys()) supervision.interrupt();
+    if (await this.#idleWithin(this.#services.config.jobs.graceMs)) return;
+    for (const supervision of this.#supervisions.keys()) supervision.kill();
+    await this.#idleWithin(LAST_WAIT_MS);
+  }
+
+  /** Real time, whatever the clock: closing must end even if that has stopped, or the store has failed. */
+  async #idleWithin(ms: number): Promise<boolean> {
+    let timer: NodeJS.Timeout | undefined;
+    const timeUp = new Promise<false>(
+      (resolve) => (timer = setTimeout(() => resolve(false), Math.min(ms, 2 ** 31 - 1))),
+    );
+    const idle = async () => {
+      while (!this.isIdle) await Promise.all(this.#supervisions.values());
+      return true;
+    };
+    return Promise.race([idle(), timeUp]).finally(() => clearTimeout(timer));
+  }
+
+  async #adopt(orphan: StoredJob, isWanted: (child: Child) => boolean): Promise<AdoptedJob | undefined> {
+    const { engine, children, closing } = this.#services;
+    const { supervisor: present, child: leader } = orphan.snapshot.context;
+    if (present || !leader) return undefined;
+    const child = await children.find(orphan.id, leader);
+    const supervisor = await this.#newOwner();
+    if (!child || !isWanted(child) || closing.aborted) return undefined;
+    const { actor: job } = await engine.send(orphan, { type: 'adopt', supervisor });
+    if (job.snapshot.context.supervisor?.token !== supervisor.token) return undefined;
+    return { job, ended: this.#supervise(job, (supervision) => supervision.takeOver(child)) };
+  }
+
+  #supervise(job: StoredJob, begin: (supervision: Supervision) => Promise<JobEnding>): Promise<JobEnding> {
+    const supervision = new Supervision(this.#services, job);
+    if (this.#services.closing.aborted) supervision.interrupt();
+    const ended = begin(supervision);
+    const forget = () => this.#supervisions.delete(supervision);
+    this.#supervisions.set(supervision, ended.then(forget, forget));
+    return ended;
+  }
+
+  async #newOwner(): Promise<Owner> {
+    return { token: randomId(), processes: [await this.#services.engine.processes.self()] };
+  }
+}
