@@ -7,6 +7,8 @@ export interface GrantCoverage {
   session?: string;
   /** Absent when the human widened the grant to any input. */
   inputDigest?: string;
+  /** It approves one request, and is then used up. */
+  once?: true;
 }
 
 export interface GrantContext {
@@ -15,7 +17,7 @@ export interface GrantContext {
   grantedAt: number;
 }
 
-export type GrantEvent = { type: 'grant' | 'revoke'; by: string; at: number };
+export type GrantEvent = { type: 'grant' | 'use' | 'revoke'; by: string; at: number };
 
 export type GrantFact = { type: 'receipt'; status: 'recorded' | 'duplicate' };
 
@@ -30,6 +32,7 @@ const types: {
 /** An approval that a human asked to have remembered. */
 export const grantMachine = setup({
   types,
+  guards: { isForOneUse: ({ context }) => context.covers.once === true },
   actions: {
     recordGrant: assign(({ event }) => ({ grantedBy: event.by, grantedAt: event.at })),
     receipt: emit((_, { status }: Pick<GrantFact, 'status'>) => ({ type: 'receipt' as const, status })),
@@ -45,7 +48,10 @@ export const grantMachine = setup({
     },
     active: {
       description: 'Approves the requests that it covers, unless a rule denies them.',
-      on: { revoke: { target: 'revoked', actions: { type: 'receipt', params: { status: 'recorded' } } } },
+      on: {
+        use: { guard: 'isForOneUse', target: 'revoked' },
+        revoke: { target: 'revoked', actions: { type: 'receipt', params: { status: 'recorded' } } },
+      },
     },
     revoked: {
       tags: 'finished',

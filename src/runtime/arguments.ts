@@ -9,6 +9,8 @@ export const nameArgument = z
   .refine((name) => !/[\0\p{Surrogate}]/u.test(name), 'must be well-formed text with no NUL')
   .refine((name) => Buffer.byteLength(name) <= limits.nameBytes, `must be at most ${limits.nameBytes} bytes`);
 
+export const textArgument = z.string().refine((text) => text.trim() !== '', 'must not be blank');
+
 export const durationArgument = z.union(
   [z.string(), z.number()],
   'must be text such as "90s", or milliseconds',

@@ -4,7 +4,11 @@ export type ErrorCode =
   /** An argument or option is missing, misspelt or of the wrong shape. */
   | 'invalid_argument'
   | 'invalid_config'
+  | 'invalid_plan'
   | 'limit_exceeded'
+  /** A link names a task that the board lacks, or would make tasks wait on one another. */
+  | 'unknown_task'
+  | 'cycle'
   /** A guarded call guarded itself, and would wait for its own result. */
   | 'deadlock'
   /** A guarded command tried to do what only a human may. */

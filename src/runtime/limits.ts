@@ -9,6 +9,9 @@ export const limits = {
   titleBytes: 4 * KIB,
   /** A key, a reason, a reply, or all the choices of a question. */
   textBytes: 64 * KIB,
+  /** A task's summary, reason or comment. */
+  noteBytes: 16 * KIB,
+  taskBodyBytes: 256 * KIB,
   /** An input, a result, a schema or `meta`, as JSON. */
   payloadBytes: 8 * MIB,
   /** Of guarded calls within one another, and of JSON values. */

@@ -13,7 +13,7 @@ export interface ActorKind<M extends AnyStateMachine = AnyStateMachine> {
   /** What the actor is found by, besides its id and state. */
   index(snapshot: SnapshotFrom<M>): ActorIndex;
   /** What the journal notes of a transition. Tokens stay out of it. */
-  annotate(event: EventFromLogic<M>, after: SnapshotFrom<M>, before: SnapshotFrom<M>): Annotation;
+  annotate(event: EventFromLogic<M>, after: SnapshotFrom<M>, before: SnapshotFrom<M>, id: string): Annotation;
   /** Who is probed while the actor is in a state tagged `owned`. The machine takes `ownerProbed`. */
   owners?(snapshot: SnapshotFrom<M>): Owner[];
   /** Probed with the owners by a read and by the poll, but not at each change: their death holds nobody up. */

@@ -111,7 +111,7 @@ export class Transaction extends ActorReader {
     const receipt = receiptAmong<M>(step.facts);
     if (changed || receipt) {
       const untyped: ActorKind = kind;
-      const { by, session, detail } = untyped.annotate(event, step.snapshot, before.snapshot);
+      const { by, session, detail } = untyped.annotate(event, step.snapshot, before.snapshot, id);
       this.#overlay.appendToJournal({
         at: this.at,
         kind: row.kind,

@@ -13,6 +13,8 @@ export interface Grant {
   session?: string;
   anyInput: boolean;
   input?: unknown;
+  /** It came with an unblock, and approves one request of the task's next attempt. */
+  once?: true;
   by: string;
   grantedAt: IsoTime;
 }
@@ -39,6 +41,7 @@ export class Grants {
         session: covers.session,
         anyInput: covers.inputDigest === undefined,
         input: await reader.json(grant, 'input'),
+        once: covers.once,
         by: grantedBy,
         grantedAt: isoTime(grantedAt),
       };

@@ -1,10 +1,12 @@
 import type { ProcessIdentity } from '../../machines/owner.js';
 import type { PromptRequest, Ruling } from '../../machines/prompt-protocol.js';
 import { conchKind } from '../conch/conch-kind.js';
+import type { GrantCoverage } from '../../machines/grant.js';
+import { isTaskSession } from '../board/task-session.js';
 import { statesTagged } from '../engine/actor-kind.js';
 import type { Transaction } from '../engine/transaction.js';
 import { HandraiseError } from '../error.js';
-import { findGrant } from '../grants/grant-kind.js';
+import { findGrant, oneUseOf } from '../grants/grant-kind.js';
 import { loadValidator } from '../json-schema.js';
 import { fromJsonText } from '../json-text.js';
 import { limits } from '../limits.js';
@@ -69,7 +71,9 @@ export async function raise(
   });
 }
 
-function makesWay({ snapshot }: StoredPrompt, { renew = false }: PreparedRequest): boolean {
+function makesWay({ snapshot }: StoredPrompt, request: PreparedRequest): boolean {
+  // A task keeps its session, so a later attempt would otherwise replay what an earlier one missed.
+  const { renew = isTaskSession(request.stored.session) } = request;
   return snapshot.hasTag('vacated') || (renew && snapshot.hasTag('renewable'));
 }
 
@@ -79,22 +83,27 @@ async function ruleOn(
   request: PromptRequest,
   judgement: Judgement | undefined,
 ): Promise<Ruling> {
-  const { tool, session, inputDigest } = request;
-  if (tool === undefined || !judgement) return { effect: 'ask' };
-  if (judgement.effect !== 'ask') return { ...judgement, by: 'rule' };
-
-  const exact = [
-    { tool, session, inputDigest },
-    { tool, inputDigest },
-  ];
-  // Where a deny rule may apply, only an approval of this very input will do.
-  const grant = await findGrant(tx, judgement.doubtful ? exact : [...exact, { tool, session }, { tool }]);
+  if (judgement && judgement.effect !== 'ask') return { ...judgement, by: 'rule' };
+  const coverages = coveragesOf(request, judgement?.doubtful ?? false);
+  const grant = coverages.length > 0 ? await findGrant(tx, coverages) : undefined;
   if (!grant) return { effect: 'ask' };
+  await tx.send(grant, { type: 'use', by: request.session });
   return {
     effect: 'allow',
     by: 'grant',
     reason: `Allowed by grant ${grant.id}, from ${grant.snapshot.context.grantedBy}.`,
   };
+}
+
+/** The grants that would answer the request. */
+function coveragesOf(request: PromptRequest, isDoubtful: boolean): GrantCoverage[] {
+  const { kind, tool, session, inputDigest } = request;
+  const coverages = kind !== 'question' && isTaskSession(session) ? [oneUseOf(request)] : [];
+  if (tool === undefined) return coverages;
+  coverages.push({ tool, session, inputDigest }, { tool, inputDigest });
+  // Where a deny rule may apply, only an approval of this very input will do.
+  if (!isDoubtful) coverages.push({ tool, session }, { tool });
+  return coverages;
 }
 
 async function checkPendingLimit(tx: Transaction, session: string): Promise<void> {

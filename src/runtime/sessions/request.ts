@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { PromptRequest } from '../../machines/prompt-protocol.js';
-import { durationArgument, nameArgument, namedArgument, parseArgument } from '../arguments.js';
+import { durationArgument, nameArgument, namedArgument, parseArgument, textArgument } from '../arguments.js';
 import type { Config } from '../config.js';
 import { durationMs, storedDurationMs, type Duration } from '../duration.js';
 import { digestOf, toJsonText } from '../json-text.js';
@@ -69,8 +69,6 @@ export const keyArgument = z.union(
   [z.string().min(1, 'must not be empty'), z.number(), z.array(keyPart).min(1, 'must not be empty')],
   'must be a string, a number or an array of them, such as [turn, callId], or null to make every request new',
 );
-
-const textArgument = z.string().refine((text) => text.trim() !== '', 'must not be blank');
 
 export const requestOptions = z.strictObject({
   key: keyArgument.nullish(),

@@ -1,0 +1,74 @@
+import type { MissedPrompt } from '../../machines/task-protocol.js';
+import { statesTagged, statesWithin } from '../engine/actor-kind.js';
+import type { ActorReader } from '../engine/actor-reader.js';
+import type { Transaction } from '../engine/transaction.js';
+import { activeGrantStates, grantKind, oneUseOf } from '../grants/grant-kind.js';
+import { promptKind, type StoredPrompt } from '../prompts/prompt-kind.js';
+import { readRequestedInput } from '../prompts/prompt-payloads.js';
+import type { StoredTask } from './task-kind.js';
+import { sessionOfTask } from './task-session.js';
+
+const OPEN = statesTagged(promptKind.machine, 'open');
+const AWAITING = statesTagged(promptKind.machine, 'awaitsAnswer');
+const EXPIRED = statesWithin(promptKind.machine, 'expired');
+const NAMED_CHARACTERS = 500;
+
+const callOf = ({ snapshot }: StoredPrompt) => JSON.stringify(oneUseOf(snapshot.context.request));
+
+/** The first prompt of the task's attempt that expired unanswered, unless the same thing was answered later. */
+export async function missedPrompt(reader: ActorReader, task: StoredTask): Promise<MissedPrompt | undefined> {
+  const { claim } = task.snapshot.context;
+  if (!claim) return undefined;
+  const ofAttempt = { session: sessionOfTask(task.id), createdAfter: claim.afterSeq };
+  if ((await reader.count(promptKind, { states: EXPIRED, ...ofAttempt })) === 0) return undefined;
+
+  const missed = new Map<string, StoredPrompt>();
+  for (const prompt of await reader.find(promptKind, ofAttempt)) {
+    if (prompt.snapshot.context.decision) missed.delete(callOf(prompt));
+    else if (prompt.snapshot.matches('expired')) missed.set(callOf(prompt), prompt);
+  }
+  const [prompt] = missed.values();
+  if (!prompt) return undefined;
+  const { title, tool } = prompt.snapshot.context.request;
+  const words = [title, tool !== title && tool, await readRequestedInput(reader, prompt)]
+    .filter(Boolean)
+    .join(' ');
+  return {
+    id: prompt.id,
+    about: words.length > NAMED_CHARACTERS ? `${words.slice(0, NAMED_CHARACTERS)}…` : words,
+  };
+}
+
+/** The ids of the prompts on which the task's worker waits for a human. */
+export async function awaitedPrompts(reader: ActorReader, task: StoredTask): Promise<string[]> {
+  return (await reader.find(promptKind, { session: sessionOfTask(task.id), states: AWAITING })).map(
+    ({ id }) => id,
+  );
+}
+
+export async function cancelOpenPrompts(tx: Transaction, task: StoredTask): Promise<void> {
+  for (const prompt of await tx.find(promptKind, { session: sessionOfTask(task.id), states: OPEN })) {
+    await tx.sendTo(prompt, { type: 'cancel', reason: "Its task's attempt has ended." });
+  }
+}
+
+/** Lets the task's next attempt make the call of that prompt once, without asking. */
+export async function approveOnce(tx: Transaction, promptId: string, by: string): Promise<void> {
+  const prompt = await tx.get(promptKind, promptId);
+  if (!prompt) return;
+  const input = oneUseOf(prompt.snapshot.context.request);
+  await tx.create(
+    grantKind,
+    { id: prompt.id, input, payloads: { input: await readRequestedInput(tx, prompt) } },
+    { type: 'grant', by },
+  );
+}
+
+export async function revokeUnusedApprovals(tx: Transaction, task: StoredTask): Promise<void> {
+  for (const grant of await tx.find(grantKind, {
+    session: sessionOfTask(task.id),
+    states: activeGrantStates,
+  })) {
+    if (grant.snapshot.context.covers.once) await tx.send(grant, { type: 'revoke', by: 'board' });
+  }
+}

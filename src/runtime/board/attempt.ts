@@ -1,0 +1,124 @@
+import * as z from 'zod';
+import type { Report } from '../../machines/task-protocol.js';
+import { parseArgument, textArgument } from '../arguments.js';
+import type { Engine } from '../engine/engine.js';
+import { checkSize, limits } from '../limits.js';
+import { missedPrompt } from './attempt-prompts.js';
+import { briefingFor } from './briefing.js';
+import { taskKind, type StoredTask } from './task-kind.js';
+import type { Task } from './task-view.js';
+
+export interface ReportReceipt {
+  /**
+   * `stale`: the attempt is over, and the report changed nothing.
+   * `blocked`: one of its prompts expired unanswered, so the task waits for a human instead.
+   */
+  status: 'recorded' | 'stale' | 'blocked';
+}
+
+const summaryOptions = z.strictObject({ summary: z.string().optional() });
+const failOptions = z.strictObject({ reason: z.string().optional() });
+const blockOptions = z.strictObject({ reason: textArgument });
+
+export const noteText = <T extends string | undefined>(text: T): T => {
+  if (text !== undefined) checkSize(text, limits.noteBytes, 'a summary, a reason or a comment');
+  return text;
+};
+
+/** One claim on a task. Whoever has its token can report, from any process. */
+export class Attempt {
+  /** As it was when this was made. */
+  readonly task: Task;
+  readonly token: string;
+  readonly #engine: Engine;
+  #controller: AbortController | undefined;
+
+  constructor(engine: Engine, task: Task, token: string) {
+    this.task = task;
+    this.token = token;
+    this.#engine = engine;
+  }
+
+  /** Aborts once the attempt is over, as when a human blocks or cancels the task. */
+  get signal(): AbortSignal {
+    // Watching begins at first use, so that a claimer that never looks pays nothing.
+    return (this.#controller ??= this.#watch()).signal;
+  }
+
+  /** The task, its parents' summaries, earlier attempts and human notes, as Markdown. */
+  async briefing(): Promise<string> {
+    return briefingFor(await this.#engine.read(), this.task);
+  }
+
+  /** A sign of life. */
+  async heartbeat(): Promise<ReportReceipt> {
+    const { receipt } = await this.#engine.send(this.#address, { type: 'heartbeat', token: this.token });
+    return { status: receipt?.status === 'recorded' ? 'recorded' : 'stale' };
+  }
+
+  /** The summary is passed on to the tasks that come after this one. */
+  async complete(options: { summary?: string } = {}): Promise<ReportReceipt> {
+    return this.#report({
+      type: 'complete',
+      token: this.token,
+      text: parseArgument(summaryOptions, options, 'options').summary,
+    });
+  }
+
+  async requestReview(options: { summary?: string } = {}): Promise<ReportReceipt> {
+    return this.#report({
+      type: 'requestReview',
+      token: this.token,
+      text: parseArgument(summaryOptions, options, 'options').summary,
+    });
+  }
+
+  /** Counts towards the breaker. */
+  async fail(options: { reason?: string } = {}): Promise<ReportReceipt> {
+    return this.#report({
+      type: 'fail',
+      token: this.token,
+      text: parseArgument(failOptions, options, 'options').reason,
+    });
+  }
+
+  /** Hands the task to a human. Nothing but their unblock gives it back. */
+  async block(options: { reason: string }): Promise<ReportReceipt> {
+    return this.#report({
+      type: 'raiseHand',
+      token: this.token,
+      text: parseArgument(blockOptions, options, 'options').reason,
+    });
+  }
+
+  get #address() {
+    return { kind: taskKind, id: this.task.id };
+  }
+
+  #report(report: Report): Promise<ReportReceipt> {
+    noteText(report.text);
+    return this.#engine.execute(async (tx) => {
+      const task = await tx.get(taskKind, this.task.id);
+      if (!task) return { status: 'stale' };
+      const { receipt } = await tx.send(task, { missed: await missedPrompt(tx, task), ...report });
+      return {
+        status: receipt?.status === 'recorded' || receipt?.status === 'blocked' ? receipt.status : 'stale',
+      };
+    });
+  }
+
+  #watch(): AbortController {
+    const controller = new AbortController();
+    const end = (reason: unknown) => {
+      stopWatching();
+      controller.abort(reason);
+    };
+    const next = ({ snapshot, row }: StoredTask) => {
+      const isLive = snapshot.matches('running') && snapshot.context.claim?.token === this.token;
+      if (!isLive)
+        end(new DOMException(`The attempt is over, and the task is now ${row.state}.`, 'AbortError'));
+    };
+    const stopWatching = this.#engine.watch(this.#address, { next, error: end });
+    return controller;
+  }
+}

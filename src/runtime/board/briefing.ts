@@ -1,0 +1,67 @@
+import type { ActorReader } from '../engine/actor-reader.js';
+import { taskKind } from './task-kind.js';
+import { summaryOf, type Task } from './task-view.js';
+
+/** Each part has its own share, so that a long one cannot push out the others. The body's limit is its own. */
+const SHARE_BYTES = { notes: 32 * 1024, parents: 24 * 1024, attempts: 8 * 1024 };
+
+const HOW_TO_REPORT = `## How to report
+
+When you have finished, run one of these, and then exit:
+
+    handraise task complete --summary "What you did, for the tasks that come after this one"
+    handraise task request-review --summary "What a human should look at"
+    handraise task block --reason "What you need from a human"
+    handraise task fail --reason "What went wrong"
+
+To ask a human and wait for the answer, run: handraise ask "Your question"`;
+
+/** What a worker is told, as Markdown. */
+export async function briefingFor(reader: ActorReader, task: Task): Promise<string> {
+  const parents: string[] = [];
+  for (const id of task.after) {
+    const parent = await reader.get(taskKind, id).catch((error: unknown) => reader.skipIfDamaged(error));
+    if (parent)
+      parents.push(
+        `### ${parent.snapshot.context.spec.title}\n\n${summaryOf(parent) ?? '(It left no summary.)'}`,
+      );
+  }
+  const notes = task.comments.map(
+    ({ kind, by, at, text }) => `### ${NOTE_HEADINGS[kind]} ${by}, ${at}\n\n${text}`,
+  );
+  const attempts = task.attempts.map(({ number, outcome, text = '' }) =>
+    `### Attempt ${number}: ${outcome}\n\n${text}`.trim(),
+  );
+  const parts = [
+    `# ${task.title}`,
+    task.body,
+    section('Notes', notes, SHARE_BYTES.notes),
+    section('What the tasks before this one did', parents, SHARE_BYTES.parents),
+    section('Earlier attempts', attempts, SHARE_BYTES.attempts),
+    HOW_TO_REPORT,
+  ];
+  return `${parts.filter(Boolean).join('\n\n')}\n`;
+}
+
+const NOTE_HEADINGS = { comment: 'Comment from', unblock: 'Unblocked by', feedback: 'Changes requested by' };
+
+/** Keeps the latest entries that fit, and says what it leaves out. */
+function section(heading: string, entries: string[], shareBytes: number): string | undefined {
+  if (entries.length === 0) return undefined;
+  const kept: string[] = [];
+  let leftBytes = shareBytes;
+  for (const entry of entries.toReversed()) {
+    const bytes = Buffer.from(entry);
+    if (bytes.length > leftBytes && kept.length > 0) break;
+    kept.unshift(
+      bytes.length > leftBytes ? `${bytes.subarray(0, leftBytes).toString()}… (cut short)` : entry,
+    );
+    leftBytes -= bytes.length;
+  }
+  const omitted = entries.length - kept.length;
+  return [
+    `## ${heading}`,
+    ...(omitted > 0 ? [`(${omitted} earlier ones are left out. \`handraise task show\` has them.)`] : []),
+    ...kept,
+  ].join('\n\n');
+}

@@ -1,0 +1,98 @@
+import type { Transaction } from '../engine/transaction.js';
+import { HandraiseError } from '../error.js';
+import { randomId } from '../random-id.js';
+import { createTask, cycle, findTask } from './dependencies.js';
+import { keyOnBoard, taskKind } from './task-kind.js';
+import type { NewTask, TaskRequest } from './task-request.js';
+
+/** A plan loads in one transaction, which keeps every other process waiting. */
+export const MOST_PLANNED_TASKS = 5000;
+
+/** Tasks in any order. `after` names keys of the plan, or tasks already on the board. A key defaults to the title. */
+export interface Plan {
+  tasks: readonly TaskRequest[];
+}
+
+export interface PlannedTask extends NewTask {
+  /** Where it was written, to begin a message with. */
+  origin: string;
+}
+
+/** The port for plan files. Rejects with `invalid_plan`, naming the line. */
+export type ReadPlanFile = (path: string, board: string) => Promise<PlannedTask[]>;
+
+export interface LoadResult {
+  /** The ids of all the plan's tasks, by key. */
+  ids: Record<string, string>;
+  /** How many were new. The rest were there already, and are as they were. */
+  added: number;
+}
+
+const keyOf = ({ spec }: NewTask) => spec.key ?? spec.title;
+
+/** Parents first, and otherwise as written, since age breaks ties between claims. Throws on a repeated key or a cycle. */
+export function inOrder(tasks: readonly PlannedTask[]): PlannedTask[] {
+  const byKey = new Map<string, PlannedTask>();
+  for (const task of tasks) {
+    const first = byKey.get(keyOf(task));
+    if (first)
+      throw new HandraiseError(
+        'invalid_plan',
+        `${task.origin}: the key "${keyOf(task)}" is already that of ${first.origin}. Give each task its own.`,
+      );
+    byKey.set(keyOf(task), task);
+  }
+
+  const ordered = new Set<PlannedTask>();
+  for (const start of tasks) {
+    // A stack of its own: a chain of five thousand would overflow the real one.
+    const path = [start];
+    for (let task = path.at(-1); task; task = path.at(-1)) {
+      const parent = task.after.map((key) => byKey.get(key)).find((each) => each && !ordered.has(each));
+      if (parent && path.includes(parent)) {
+        throw cycle([...path.slice(path.indexOf(parent)), parent].map((each) => `"${keyOf(each)}"`));
+      }
+      if (parent) path.push(parent);
+      else ordered.add(path.pop() ?? task);
+    }
+  }
+  return [...ordered];
+}
+
+export async function loadPlan(
+  tx: Transaction,
+  board: string,
+  ordered: readonly PlannedTask[],
+): Promise<LoadResult> {
+  // Every look-up comes before the first write, while the transaction has no changes to search as well.
+  const ids = new Map<string, string>();
+  const fresh: PlannedTask[] = [];
+  for (const task of ordered) {
+    const existing = await tx.newestWithKey(taskKind, keyOnBoard(board, keyOf(task)));
+    ids.set(keyOf(task), existing?.id ?? randomId());
+    if (!existing) fresh.push(task);
+  }
+  const known = new Map(ids);
+  for (const { after, origin } of ordered) {
+    for (const name of after.filter((each) => !known.has(each))) {
+      const parent = await findTask(tx, board, name);
+      if (!parent)
+        throw new HandraiseError(
+          'unknown_task',
+          `${origin}: it comes after "${name}", which is neither in the plan nor on the board. Nothing has changed.`,
+        );
+      known.set(name, parent.id);
+    }
+  }
+
+  const idOf = (name: string) => known.get(name) ?? name;
+  for (const task of fresh) {
+    await createTask(
+      tx,
+      idOf(keyOf(task)),
+      { ...task, spec: { ...task.spec, key: keyOf(task) } },
+      task.after.map(idOf),
+    );
+  }
+  return { ids: Object.fromEntries(ids), added: fresh.length };
+}

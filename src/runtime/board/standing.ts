@@ -1,0 +1,76 @@
+import { isoTime } from '../iso-time.js';
+import type { StoredTask } from './task-kind.js';
+
+/** Two sentences for people. */
+export interface Standing {
+  why: string;
+  /** What would move it. */
+  next: string;
+}
+
+interface Surroundings {
+  waitingOn: readonly { id: string; key?: string; state: string }[];
+  attempt?: { overdue?: true; waitsOn: readonly string[] };
+}
+
+const NAMED_PARENTS = 5;
+
+export function standingOf(
+  { snapshot, timers }: StoredTask,
+  { waitingOn, attempt }: Surroundings,
+): Standing | undefined {
+  const { spec, block, spent, terms } = snapshot.context;
+  const then = () => isoTime(timers.find(({ id }) => id.startsWith('xstate.after'))?.dueAt ?? 0);
+
+  if (snapshot.matches({ scheduled: 'forItsTime' }))
+    return { why: 'It is scheduled.', next: `Its time comes at ${then()}.` };
+  if (snapshot.matches({ scheduled: 'rateLimited' })) {
+    return {
+      why: `Its worker met a rate limit (${spent.rateLimits} of ${terms?.rateLimits} times).`,
+      next: `It is tried again at ${then()}.`,
+    };
+  }
+  if (snapshot.matches('todo') || snapshot.matches({ blocked: { breaker: 'cooled' } }))
+    return waitingForParents(waitingOn);
+  if (snapshot.matches({ ready: 'workerLingers' })) {
+    return {
+      why: 'Its last worker has not exited yet.',
+      next: 'It can be claimed as soon as that has ended.',
+    };
+  }
+  if (snapshot.matches('ready')) {
+    return {
+      why: 'Nobody has claimed it.',
+      next: `It needs a free slot of a dispatcher${spec.assignee ? ` that has a worker for "${spec.assignee}"` : ''}.`,
+    };
+  }
+  if (attempt?.waitsOn.length)
+    return { why: 'Its worker waits on a human.', next: `Answer prompt ${attempt.waitsOn.join(', ')}.` };
+  if (attempt?.overdue)
+    return {
+      why: 'Its claimer is alive, and has sent no heartbeat in time.',
+      next: 'Wait, end that process, or block the task.',
+    };
+  if (snapshot.matches('review'))
+    return { why: 'It waits for review.', next: 'Accept it, or request changes.' };
+  if (block && snapshot.matches({ blocked: 'breaker' }))
+    return { why: block.reason, next: `It gets one more try at ${then()}, or unblock it now.` };
+  if (block)
+    return {
+      why: block.reason,
+      next: block.missed ? 'Unblock it, with that call approved or not.' : 'Only an unblock moves it.',
+    };
+  return undefined;
+}
+
+function waitingForParents(parents: Surroundings['waitingOn']): Standing {
+  const named = parents.slice(0, NAMED_PARENTS).map(({ id, key, state }) => `${key ?? id} (${state})`);
+  if (parents.length > NAMED_PARENTS) named.push(`${parents.length - NAMED_PARENTS} more`);
+  const never = parents.find(({ state }) => state === 'cancelled' || state === 'archived');
+  return {
+    why: `It waits for ${named.join(', ')}.`,
+    next: never
+      ? `${never.key ?? never.id} was cancelled, and will never be done. Unlink it, or cancel this task.`
+      : 'It goes on when they are done.',
+  };
+}

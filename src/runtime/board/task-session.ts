@@ -1,0 +1,6 @@
+const PREFIX = 'task:';
+
+/** The session that all of a task's attempts ask in. That is what ties a prompt to its task. */
+export const sessionOfTask = (id: string): string => PREFIX + id;
+
+export const isTaskSession = (session: string): boolean => session.startsWith(PREFIX);

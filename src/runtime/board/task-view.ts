@@ -1,0 +1,147 @@
+import type { AttemptOutcome, Note, Workspace } from '../../machines/task-protocol.js';
+import { damagedActor } from '../engine/actor-codec.js';
+import type { ActorReader } from '../engine/actor-reader.js';
+import { isoTime, type IsoTime } from '../iso-time.js';
+import { fromJsonText } from '../json-text.js';
+import { awaitedPrompts } from './attempt-prompts.js';
+import { standingOf, type Standing } from './standing.js';
+import { taskKind, type StoredTask } from './task-kind.js';
+import { sessionOfTask } from './task-session.js';
+
+export const TASK_STATES = [
+  'scheduled',
+  'todo',
+  'ready',
+  'running',
+  'review',
+  'blocked',
+  'done',
+  'cancelled',
+  'archived',
+] as const;
+
+export type TaskState = (typeof TASK_STATES)[number];
+
+const BLOCK_KINDS = ['forHuman', 'breaker', 'escalated'] as const;
+
+/** A task as people and workers see it. Its texts may come from an agent: show them as text. */
+export interface Task {
+  id: string;
+  board: string;
+  key?: string;
+  title: string;
+  body?: string;
+  state: TaskState;
+  priority: number;
+  assignee?: string;
+  workspace?: Workspace;
+  /** The session that its attempts ask in. */
+  session: string;
+  addedAt: IsoTime;
+  /** The ids of its parents. */
+  after: string[];
+  /** The parents that are not done. */
+  waitingOn: { id: string; key?: string; title: string; state: TaskState }[];
+  /** `missedPrompt` is the id of the prompt that `unblock({ approve: true })` would approve. */
+  block?: { kind: (typeof BLOCK_KINDS)[number]; reason: string; by?: string; missedPrompt?: string };
+  /** What the attempt that finished it, or sent it to review, had to say. */
+  summary?: string;
+  /** The attempt that is running. `waitsOn` has the ids of the prompts on which it waits for a human. */
+  attempt?: {
+    number: number;
+    worker: string;
+    job?: string;
+    startedAt: IsoTime;
+    overdue?: true;
+    waitsOn: string[];
+  };
+  /** The last fifty that have ended. */
+  attempts: {
+    number: number;
+    worker: string;
+    job?: string;
+    startedAt: IsoTime;
+    endedAt: IsoTime;
+    outcome: AttemptOutcome;
+    text?: string;
+  }[];
+  comments: (Omit<Note, 'at'> & { at: IsoTime })[];
+  /** Why it is not running, and what would move it. Absent while it runs unhindered, and once it is done. */
+  standing?: Standing;
+}
+
+export async function viewTask(reader: ActorReader, task: StoredTask): Promise<Task> {
+  const { id, snapshot } = task;
+  const { spec, addedAt, parents, claim, attemptCount, attempts, notes, block } = snapshot.context;
+  const state = stateOf(task);
+  const blockKind = BLOCK_KINDS.find((kind) => snapshot.matches({ blocked: kind }));
+  const view: Task = {
+    id,
+    board: spec.board,
+    key: spec.key,
+    title: spec.title,
+    body: await readBody(reader, task),
+    state,
+    priority: spec.priority,
+    assignee: spec.assignee,
+    workspace: spec.workspace && { ...spec.workspace },
+    session: sessionOfTask(id),
+    addedAt: isoTime(addedAt),
+    after: [...parents],
+    waitingOn: await unfinishedParents(reader, task),
+    block: block &&
+      blockKind && { kind: blockKind, reason: block.reason, by: block.by, missedPrompt: block.missed?.id },
+    summary: summaryOf(task),
+    attempt:
+      claim && state === 'running'
+        ? {
+            number: attemptCount,
+            worker: claim.worker,
+            job: claim.job?.id,
+            startedAt: isoTime(claim.startedAt),
+            overdue: snapshot.matches({ running: { claimed: 'overdue' } }) || undefined,
+            waitsOn: await awaitedPrompts(reader, task),
+          }
+        : undefined,
+    attempts: attempts.map((past) => ({
+      ...past,
+      startedAt: isoTime(past.startedAt),
+      endedAt: isoTime(past.endedAt),
+    })),
+    comments: notes.map((note) => ({ ...note, at: isoTime(note.at) })),
+    standing: undefined,
+  };
+  view.standing = standingOf(task, view);
+  return view;
+}
+
+export function stateOf({ row, snapshot }: StoredTask): TaskState {
+  const state = TASK_STATES.find((name) => snapshot.matches(name));
+  if (!state) throw damagedActor(row, `it is stored in the state "${row.state}"`);
+  return state;
+}
+
+export function summaryOf({ snapshot }: StoredTask): string | undefined {
+  return snapshot.hasTag('done') || snapshot.matches('review')
+    ? snapshot.context.attempts.at(-1)?.text
+    : undefined;
+}
+
+async function readBody(reader: ActorReader, task: StoredTask): Promise<string | undefined> {
+  const text = await reader.payload(task, 'body');
+  try {
+    return fromJsonText(text);
+  } catch (cause) {
+    throw damagedActor(task.row, cause);
+  }
+}
+
+async function unfinishedParents(reader: ActorReader, { snapshot }: StoredTask): Promise<Task['waitingOn']> {
+  const parents: Task['waitingOn'] = [];
+  for (const id of snapshot.context.waitingOn) {
+    const parent = await reader.get(taskKind, id).catch((error: unknown) => reader.skipIfDamaged(error));
+    const { key, title = '(damaged)' } = parent?.snapshot.context.spec ?? {};
+    parents.push({ id, key, title, state: parent ? stateOf(parent) : 'todo' });
+  }
+  return parents;
+}

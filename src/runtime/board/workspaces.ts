@@ -1,0 +1,20 @@
+import type { Workspace } from '../../machines/task-protocol.js';
+
+export interface WorkspaceUser {
+  id: string;
+  title: string;
+  workspace: Workspace;
+}
+
+/** The port for the folders that workers run in. Any process may call it for the same task. */
+export interface Workspaces {
+  /**
+   * Makes the task's folder, or finds it as an earlier attempt left it, and returns its path. A worktree
+   * starts from the work of those `parents` that have one in the same repository. It rejects with a message
+   * for a human, as on a conflict between parents, and the task is then blocked with that message.
+   */
+  prepare(task: WorkspaceUser, parents: readonly WorkspaceUser[], signal: AbortSignal): Promise<string>;
+
+  /** Removes what `prepare` made, unless that would lose work. Returns why it kept something, and never rejects. */
+  cleanUp(task: WorkspaceUser): Promise<string | undefined>;
+}
