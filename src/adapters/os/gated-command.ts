@@ -10,12 +10,12 @@ import { findProgram } from './find-program.js';
 const GATE = 'read -r handraise_gate <&3 && exec "$@" 3<&-';
 
 // This shell stays, to write the exit status. It outlasts a signal that the command can catch, and keeps its
-// own remarks out of the command's stderr.
-const RECORDING_GATE = `read -r handraise_gate <&3 || exit
-handraise_exit=$1 handraise_stopped=; shift
-trap handraise_stopped=yes HUP INT TERM
-exec 3>&2 2>/dev/null
-([ -z "$handraise_stopped" ] && exec "$@" 2>&3 3>&-)
+// own remarks out of the command's stderr. A signal is lost while a shell with a trap forks, so the gate is
+// in the subshell, which says when it is there. An abandoned gate leaves no status, since nothing ran.
+const RECORDING_GATE = `handraise_exit=$1; shift
+trap : HUP INT TERM
+exec 4>&2 2>/dev/null
+(echo >&3; read -r handraise_gate <&3 || kill -KILL 0; exec "$@" 2>&4 3<&- 4>&-)
 set -- $?
 echo "$1" >"$handraise_exit"
 exit "$1"`;
@@ -28,7 +28,7 @@ export interface GateOptions {
   stdio: [Stdio, Stdio, Stdio];
   /** Makes the command the leader of a new process group. */
   detached?: boolean;
-  /** Where to write the exit code. The process is then a shell, and the command is its child. */
+  /** Where to write the exit code. The process is then a detached shell, and the command is its child. */
   exitFile?: string;
 }
 
@@ -69,6 +69,7 @@ export async function startBehindGate(
   const gateWords = exitFile === undefined ? [GATE, 'handraise'] : [RECORDING_GATE, 'handraise', exitFile];
   const child = spawn('/bin/sh', ['-c', ...gateWords, ...argv], {
     ...options,
+    detached: options.detached === true || exitFile !== undefined,
     stdio: [...options.stdio, 'pipe'],
   });
   const exited = new Promise<CommandExit>((resolve) =>
@@ -86,6 +87,7 @@ export async function startBehindGate(
   // A gate that was killed, or a signal that cannot be sent, changes nothing: `exited` tells the outcome.
   gate.on('error', () => {});
   child.on('error', () => {});
+  if (exitFile !== undefined) await Promise.race([new Promise((ready) => gate.once('data', ready)), exited]);
   return {
     pid,
     exited,

@@ -23,7 +23,7 @@ export function systemChildren(logs: string): Children {
     async start(job, { command, cwd, env, stdin }) {
       const files = new JobFiles(logs, job);
       const gated = await files.withStdio(stdin, (stdio) =>
-        startBehindGate(command, { cwd, env, stdio, detached: true, exitFile: files.exit }),
+        startBehindGate(command, { cwd, env, stdio, exitFile: files.exit }),
       );
       const leader = await systemProcesses.identify(gated.pid);
       if (!leader) {
