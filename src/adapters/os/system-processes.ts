@@ -1,4 +1,4 @@
-import { UNSEEN, type ProcessIdentity, type Verdict } from '../../machines/owner.js';
+import { isSameProcess, UNSEEN, type ProcessIdentity, type Verdict } from '../../machines/owner.js';
 import type { Processes } from '../../runtime/engine/processes.js';
 import { openPortableTable } from './portable-table.js';
 import { openProcTable } from './proc-table.js';
@@ -23,6 +23,8 @@ export function createProcesses(openTable: () => ProcessTable): Processes {
   async function probe(recorded: ProcessIdentity): Promise<Verdict> {
     if (!isSamePlace(recorded, table().here)) return table().isEarlierBoot(recorded) ? 'gone' : 'unknown';
     if (!isPid(recorded.pid)) return 'unknown';
+    // A pool probes each of its own jobs every second, and needs no look at the system for that.
+    if (isSameProcess(recorded, await self)) return 'alive';
     const seen = await identify(recorded.pid);
     if (!seen) return 'gone';
     if (recorded.startTime === UNSEEN || seen.startTime === UNSEEN) return 'unknown';
