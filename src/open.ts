@@ -56,6 +56,10 @@ export async function open(options: OpenOptions = {}): Promise<Handraise> {
     clock,
     processes: systemProcesses,
     children: systemChildren(join(home, 'logs')),
+    location: {
+      HANDRAISE_HOME: home,
+      HANDRAISE_STORE: location === ':memory:' ? location : resolve(location),
+    },
     config,
     policy,
     env,

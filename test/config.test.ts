@@ -7,6 +7,7 @@ import { scratchFolder } from './support/scratch.js';
 const DEFAULTS = {
   rules: [],
   prompts: { expiresInMs: 300_000, lapsesInMs: 86_400_000, leaseMs: 90_000, extendBy: 10 },
+  jobs: { concurrency: 4, queue: 1000, graceMs: 5000, leaseMs: 90_000 },
   conch: {
     waitMs: 300_000,
     grantMs: 30_000,
@@ -37,6 +38,7 @@ const SAMPLE_CONFIG = {
     { deny: '*', command: 'git push --force' },
   ],
   conch: DEFAULTS.conch,
+  jobs: DEFAULTS.jobs,
   prompts: { ...DEFAULTS.prompts, expiresInMs: 1_800_000, extendBy: 3 },
 };
 

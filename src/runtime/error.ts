@@ -9,7 +9,11 @@ export type ErrorCode =
   /** A link names a task that the board lacks, or would make tasks wait on one another. */
   | 'unknown_task'
   | 'cycle'
-  /** A guarded call guarded itself, and would wait for its own result. */
+  /** A dispatcher could not start its worker, and has stopped. */
+  | 'cannot_start'
+  /** A job with that id has not ended. */
+  | 'busy'
+  /** A guarded call guarded itself, or every slot of a pool waits on the pool. */
   | 'deadlock'
   /** A guarded command tried to do what only a human may. */
   | 'forbidden'

@@ -1,6 +1,9 @@
 import type { Observable } from 'rxjs';
 import * as z from 'zod';
 import { nameArgument, parseArgument } from './arguments.js';
+import { Board } from './board/board.js';
+import type { BoardServices } from './board/board-services.js';
+import { taskKind } from './board/task-kind.js';
 import { Conch } from './conch/conch.js';
 import { conchKind } from './conch/conch-kind.js';
 import { Floor } from './conch/floor.js';
@@ -15,8 +18,10 @@ import type { Operator } from './human-only.js';
 import type { Children } from './jobs/children.js';
 import { JobEnvironment } from './jobs/job-environment.js';
 import { jobKind } from './jobs/job-kind.js';
+import { reporterFor, type JobReporter } from './jobs/job-reporter.js';
 import type { JobServices } from './jobs/job-services.js';
 import { openJobWait } from './jobs/job-waits.js';
+import { JobPool, type PoolOptions } from './jobs/pool.js';
 import { Supervisor } from './jobs/supervisor.js';
 import { linksFor } from './links.js';
 import type { Policy } from './policy/policy.js';
@@ -30,10 +35,13 @@ import type { SessionServices } from './sessions/session-context.js';
 import { Withdrawals } from './sessions/withdrawals.js';
 
 /** Everything that the runtime takes from the world. */
-export interface Ports extends Omit<EngineOptions, 'kinds' | 'links'> {
+export interface Ports
+  extends Omit<EngineOptions, 'kinds' | 'links'>, Pick<BoardServices, 'workspaces' | 'readPlanFile'> {
   config: Config;
   policy: Policy;
   children: Children;
+  /** The variables that lead a job's command to this home and store. */
+  location?: Record<string, string>;
   env: Record<string, string | undefined>;
   /** By the name of the conch that each is shared with. */
   outsideFloors?: Map<string, OutsideFloor>;
@@ -54,14 +62,16 @@ export class Handraise {
   readonly #services: SessionServices;
   readonly #operator: Operator;
   readonly #jobServices: JobServices;
+  readonly #env: Ports['env'];
   readonly #supervisor: Supervisor;
+  readonly #boardServices: BoardServices;
   readonly #closing = new AbortController();
   #closed: Promise<void> | undefined;
 
-  constructor({ config, policy, children, env, outsideFloors, ...ports }: Ports) {
+  constructor({ config, policy, children, env, outsideFloors, workspaces, readPlanFile, ...ports }: Ports) {
     const engine = new Engine({
       ...ports,
-      kinds: [promptKind, grantKind, conchKind, jobKind],
+      kinds: [promptKind, grantKind, conchKind, jobKind, taskKind],
       links: linksFor(config),
     });
     const environment = new CallEnvironment(ports.store.id, env);
@@ -88,10 +98,21 @@ export class Handraise {
       engine,
       config,
       children,
-      environment: new JobEnvironment(ports.store.id, env, environment),
+      environment: new JobEnvironment(ports.store.id, env, environment, ports.location),
       closing: this.#closing.signal,
     };
+    this.#env = env;
     this.#supervisor = new Supervisor(this.#jobServices);
+    this.#boardServices = {
+      engine,
+      config,
+      supervisor: this.#supervisor,
+      workspaces,
+      readPlanFile,
+      operator,
+      env,
+      closing: this.#closing.signal,
+    };
 
     const ledger = new HumanWaitLedger(engine.clock);
     const openHumanWait = (session: string, expiresInMs: number) => {
@@ -127,6 +148,22 @@ export class Handraise {
       this.#services.floor(parseArgument(nameArgument, name, 'the conch name')),
       this.#operator,
     );
+  }
+
+  /** Boards are independent, and need no setting up. */
+  board(name = 'default'): Board {
+    return new Board(this.#boardServices, parseArgument(nameArgument, name, 'the board name'));
+  }
+
+  /** A new pool, with slots of its own. */
+  jobs(options: PoolOptions = {}): JobPool {
+    return new JobPool(this.#jobServices, this.#supervisor, this.#env, options);
+  }
+
+  /** The innermost job that the caller runs inside, as its function or in one of its processes. */
+  currentJob(): JobReporter | undefined {
+    const runId = this.#jobServices.environment.enclosingJobs().at(-1);
+    return runId === undefined ? undefined : reporterFor(this.#engine, runId);
   }
 
   /** All that waits on a human, oldest first: pending prompts, and calls whose outcome is unknown. */

@@ -7,11 +7,13 @@ export class JobEnvironment {
   readonly #prefix: string;
   readonly #inherited: readonly string[];
   readonly #calls: CallEnvironment;
+  readonly #location: Environment;
 
-  constructor(storeId: string, env: Environment, calls: CallEnvironment) {
+  constructor(storeId: string, env: Environment, calls: CallEnvironment, location: Environment = {}) {
     this.#prefix = `${storeId}/`;
     this.#inherited = env[JOB_VARIABLE]?.split(',').filter(Boolean) ?? [];
     this.#calls = calls;
+    this.#location = location;
   }
 
   /** The jobs that the caller runs inside, outermost first. */
@@ -21,9 +23,10 @@ export class JobEnvironment {
   }
 
   /** The variables for a job's command. It counts as a guarded call, so that it cannot answer prompts. */
-  inside(job: string): Record<string, string> {
+  inside(job: string): Environment {
     const { calls, jobs } = currentScope();
     return {
+      ...this.#location,
       ...this.#calls.inside([...calls, job]),
       [JOB_VARIABLE]: [...this.#inherited, ...[...jobs, job].map((id) => this.#prefix + id)].join(','),
     };

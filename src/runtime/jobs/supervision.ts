@@ -32,6 +32,7 @@ export class Supervision {
   readonly #stopped = new Promise<undefined>((resolve) =>
     this.#stop.signal.addEventListener('abort', () => resolve(undefined)),
   );
+  #workIsOver = false;
 
   constructor(services: JobServices, job: StoredJob) {
     const { supervisor } = job.snapshot.context;
@@ -66,11 +67,12 @@ export class Supervision {
   }
 
   async #seeThrough(work: Promise<JobReport>): Promise<JobEnding> {
-    const reported = work.then(({ ending, payloads }) =>
-      untilCommitted(this.#services, () =>
+    const reported = work.then(({ ending, payloads }) => {
+      this.#workIsOver = true;
+      return untilCommitted(this.#services, () =>
         this.#services.engine.send(this.#job, { type: 'end', token: this.#token, ending }, payloads),
-      ),
-    );
+      );
+    });
     try {
       const [{ snapshot }] = await Promise.all([this.#obeyUntilSettled(), reported]);
       if (!snapshot.context.ending) throw new Error(`Job ${this.#job.id} has settled with no ending.`);
@@ -84,6 +86,8 @@ export class Supervision {
     const { engine } = this.#services;
     const obey = (job: StoredJob) => {
       const { snapshot } = job;
+      // The jobs that it started inherit its signal, and must not be stopped by its ending well.
+      if (this.#workIsOver) return isSettled(job);
       if (snapshot.hasTag('mustStop')) this.#stop.abort(new Error(snapshot.context.ending?.reason));
       if (snapshot.hasTag('pastGrace')) this.#force.abort();
       if (snapshot.hasTag('due')) this.#checkIns.now();

@@ -16,14 +16,18 @@ export type { Launch } from './supervision.js';
 const LAST_WAIT_MS = 1000;
 
 export interface JobOptions extends Omit<JobRequest, 'graceMs' | 'leaseMs'> {
+  id?: string;
   /** It begins in `queued`, and `run` is given its slot. */
   queued?: boolean;
 }
 
+/** What a dispatcher learns only in the transaction that claims the task. */
+type LateOptions = Pick<JobRequest, 'task' | 'timeLimitMs'>;
+
 export interface PreparedJob {
   id: string;
   /** Makes the job, owned by this process. Pass it to `run` once the transaction has committed. */
-  create(tx: Transaction, payloads?: Payloads): Promise<StoredJob>;
+  create(tx: Transaction, payloads?: Payloads, late?: LateOptions): Promise<StoredJob>;
 }
 
 export interface AdoptedJob {
@@ -44,15 +48,14 @@ export class Supervisor {
     return this.#supervisions.size === 0;
   }
 
-  async prepare({ queued, ...options }: JobOptions): Promise<PreparedJob> {
+  async prepare({ id = randomId(), queued, ...options }: JobOptions): Promise<PreparedJob> {
     const { graceMs, leaseMs } = this.#services.config.jobs;
-    const id = randomId();
     const supervisor = await this.#newOwner();
-    const input = { request: { ...options, graceMs, leaseMs }, supervisor };
     const event = queued
       ? ({ type: 'enqueue' } as const)
       : ({ type: 'admit', token: supervisor.token } as const);
-    const create = async (tx: Transaction, payloads?: Payloads) => {
+    const create = async (tx: Transaction, payloads?: Payloads, late?: LateOptions) => {
+      const input = { request: { ...options, ...late, graceMs, leaseMs }, supervisor };
       if (this.#services.closing.aborted) throw closedError();
       // A transaction that is tried again may find its own commit.
       return (await tx.get(jobKind, id)) ?? (await tx.create(jobKind, { id, input, payloads }, event)).actor;

@@ -1,0 +1,113 @@
+import { Observable } from 'rxjs/internal/Observable';
+import type { JobEnding } from '../../machines/job-ending.js';
+import { parseArgument } from '../arguments.js';
+import { vanished } from '../engine/actor-codec.js';
+import type { Engine } from '../engine/engine.js';
+import { journalEvents } from '../events.js';
+import { fromJsonText } from '../json-text.js';
+import { Patience, waitOptions, type WaitOptions } from '../patience.js';
+import type { LogPaths, Usage } from './children.js';
+import { isSettled, jobKind, type StoredJob } from './job-kind.js';
+import type { Supervisor } from './supervisor.js';
+
+export type JobState = 'queued' | 'starting' | 'running' | 'closing' | 'settled';
+
+export type JobResult<Value = unknown> = { id: string } & (
+  | ({ status: 'succeeded'; value: Value } & JobEnding)
+  | ({ status: 'failed' | 'cancelled' } & JobEnding)
+  /** Only when `wait` or `signal` ends the waiting. */
+  | { status: 'pending' }
+);
+
+export interface JobHost {
+  engine: Engine;
+  supervisor: Supervisor;
+  /** Hears that the caller waits for the first of these runs, until the returned function is called. */
+  noteWait(runIds: readonly string[]): () => void;
+}
+
+const STATES: readonly JobState[] = ['queued', 'starting', 'running', 'closing'];
+
+/** A handle on one run of a job. Any process that has the store open can hold one. */
+export class Job<Value = unknown> {
+  /** The id that it was started with, or else `runId`. */
+  readonly id: string;
+  /** Unique to this run. The journal and the folder of logs go by it. */
+  readonly runId: string;
+  /** Only a command has these files. */
+  readonly logs: LogPaths;
+  readonly #host: JobHost;
+  readonly #created: StoredJob;
+
+  constructor(host: JobHost, job: StoredJob) {
+    this.id = job.snapshot.context.request.key ?? job.id;
+    this.runId = job.id;
+    this.logs = host.supervisor.logPaths(job.id);
+    this.#host = host;
+    this.#created = job;
+  }
+
+  /** Waits until it has really ended. Every call gives the same value, and a failure is a value too. */
+  async result(options: WaitOptions = {}): Promise<JobResult<Value>> {
+    const { engine } = this.#host;
+    const { wait, signal } = parseArgument(waitOptions, options, 'options');
+    const patience = Patience.of(engine.clock, { wait, signal });
+    // A wait that can end by itself is no deadlock.
+    const stopWaiting = wait === undefined && !signal ? this.#host.noteWait([this.runId]) : undefined;
+    const job = await engine.until(this.#created, isSettled, patience).finally(stopWaiting);
+
+    const { id } = this;
+    const { snapshot } = job;
+    const { ending } = snapshot.context;
+    if (!ending || !isSettled(job)) return { id, status: 'pending' };
+    if (snapshot.matches({ settled: 'cancelled' })) return { id, status: 'cancelled', ...ending };
+    if (snapshot.matches({ settled: 'failed' })) return { id, status: 'failed', ...ending };
+    const value = fromJsonText<Value>(await (await engine.read()).payload(job, 'value'));
+    return { id, status: 'succeeded', value, ...ending };
+  }
+
+  /**
+   * Stops it, and waits until it has ended. For a function that ignores its signal, or a command that nobody
+   * supervises, it gives `closing` after the grace.
+   */
+  async cancel(): Promise<{ status: 'settled' | 'closing' }> {
+    const { engine } = this.#host;
+    await engine.send(this.#created, { type: 'cancel', cause: 'cancelled', reason: 'It was cancelled.' });
+    const job = await engine.until(this.#created, nothingMoreCanBeDone, Patience.of(engine.clock, {}));
+    return { status: isSettled(job) ? 'settled' : 'closing' };
+  }
+
+  async state(): Promise<JobState> {
+    const { snapshot } = await this.#now();
+    return STATES.find((state) => snapshot.matches(state)) ?? 'settled';
+  }
+
+  /** All that it has reported and will report. It completes when the job settles. */
+  progress(): Observable<string> {
+    const filter = { kind: jobKind.machine.id, id: this.runId, after: this.#created.row.createdSeq - 1 };
+    return new Observable((subscriber) =>
+      journalEvents(this.#host.engine, filter).subscribe({
+        next({ progress, to }) {
+          if (progress !== undefined) subscriber.next(progress);
+          if (to === 'settled') subscriber.complete();
+        },
+        error: (error: unknown) => subscriber.error(error),
+        complete: () => subscriber.complete(),
+      }),
+    );
+  }
+
+  /** Nothing, unless it is a command that runs on this host. */
+  async usage(): Promise<Usage | undefined> {
+    return this.#host.supervisor.usage(await this.#now());
+  }
+
+  async #now(): Promise<StoredJob> {
+    return (await this.#host.engine.get(jobKind, this.runId)) ?? vanished(jobKind, this.runId);
+  }
+}
+
+function nothingMoreCanBeDone(job: StoredJob): boolean {
+  const { child, supervisor } = job.snapshot.context;
+  return isSettled(job) || (job.snapshot.hasTag('pastGrace') && !(child && supervisor));
+}

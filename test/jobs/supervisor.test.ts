@@ -1,0 +1,97 @@
+import { join } from 'node:path';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { loadConfig } from '../../src/adapters/config-file.js';
+import { systemChildren } from '../../src/adapters/os/system-children.js';
+import { systemProcesses } from '../../src/adapters/os/system-processes.js';
+import { openSqliteStore } from '../../src/adapters/sqlite/sqlite-store.js';
+import { Engine } from '../../src/runtime/engine/engine.js';
+import { link } from '../../src/runtime/engine/link.js';
+import { JobEnvironment } from '../../src/runtime/jobs/job-environment.js';
+import { jobKind } from '../../src/runtime/jobs/job-kind.js';
+import { Supervisor } from '../../src/runtime/jobs/supervisor.js';
+import { CallEnvironment } from '../../src/runtime/sessions/call-environment.js';
+import { deferred } from '../support/runtime.js';
+import { scratchFolder } from '../support/scratch.js';
+import { virtualClock } from '../support/virtual-clock.js';
+import { heldHandler, sh, untilAborted } from './support.js';
+
+/** One job in `starting`. `announced` is what a link sees when it settles. */
+async function startingJob() {
+  const home = scratchFolder();
+  const clock = virtualClock();
+  const announced = [];
+  const onSettled = link(jobKind, 'settled', async ({ ending }, job, tx) =>
+    announced.push({ ending, tail: await tx.payload(job, 'tail'), value: await tx.payload(job, 'value') }),
+  );
+  const store = await openSqliteStore(':memory:');
+  const engine = new Engine({
+    store,
+    clock,
+    processes: systemProcesses,
+    kinds: [jobKind],
+    links: [onSettled],
+    warn() {},
+  });
+  const supervisor = new Supervisor({
+    engine,
+    config: await loadConfig(join(home, 'config.yaml')),
+    children: systemChildren(home),
+    environment: new JobEnvironment(store.id, {}, new CallEnvironment(store.id, {})),
+    closing: new AbortController().signal,
+  });
+  onTestFinished(() => supervisor.close().then(() => engine.close()));
+  const prepared = await supervisor.prepare({ group: 'board:default' });
+  const job = await engine.execute((tx) => prepared.create(tx));
+  return { engine, supervisor, job, clock, home, announced };
+}
+
+describe('the supervisor', () => {
+  it('has the last 4 KiB of stdout ready for links, cut between characters', async () => {
+    const { supervisor, job, home, announced } = await startingJob();
+    const launch = { command: sh('cat'), cwd: home, env: process.env, stdin: '€'.repeat(2000) };
+    const ending = await supervisor.run(job, async () => launch);
+    expect(ending).toMatchObject({ cause: 'exited', exitCode: 0 });
+    expect(announced).toEqual([{ ending, tail: '€'.repeat(1365) }]);
+  });
+
+  it('has the value of a function ready for links', async () => {
+    const { supervisor, job, announced } = await startingJob();
+    await supervisor.run(job, async () => ({ handler: () => ({ done: true }) }));
+    expect(announced).toMatchObject([{ ending: { cause: 'returned' }, value: '{"done":true}' }]);
+  });
+
+  it('ends a job as cannotStart if its launch throws', async () => {
+    const { supervisor, job } = await startingJob();
+    const ending = await supervisor.run(job, () => Promise.reject(new Error('No worktree.')));
+    expect(ending).toEqual({ cause: 'cannotStart', reason: 'No worktree.' });
+  });
+
+  it('aborts a launch that is cancelled, and runs nothing', async () => {
+    const { engine, supervisor, job } = await startingJob();
+    const held = heldHandler();
+    const ended = supervisor.run(job, (signal) => untilAborted({ signal }).then(() => held));
+    await engine.send(job, { type: 'cancel', cause: 'interrupted', reason: 'Ctrl-C.' });
+    expect(await ended).toEqual({ cause: 'interrupted', reason: 'Ctrl-C.' });
+    expect(held.hasStarted).toBe(false);
+  });
+
+  it('cancels a job at the earliest time that it was told to wind down by', async () => {
+    const { engine, supervisor, job, clock } = await startingJob();
+    const started = deferred();
+    const handler = (context) => (started.resolve(context), untilAborted(context));
+    const ended = supervisor.run(job, async () => ({ handler }));
+    const { signal } = await started.promise;
+    for (const afterMs of [60_000, 30_000, 90_000]) await engine.send(job, { type: 'windDown', afterMs });
+    await clock.advance(29_999);
+    expect(signal.aborted).toBe(false);
+    await clock.advance(1);
+    expect(await ended).toMatchObject({ cause: 'cancelled' });
+  });
+
+  it('names a program that is missing', async () => {
+    const { supervisor, home } = await startingJob();
+    expect(() => supervisor.checkProgram(['no-such-agent'], home, process.env)).toThrow(
+      'There is no program "no-such-agent" in PATH.',
+    );
+  });
+});
