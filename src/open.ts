@@ -2,11 +2,13 @@ import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { loadConfig } from './adapters/config-file.js';
-import { locate } from './adapters/location.js';
+import { environmentFor, locate } from './adapters/location.js';
 import { systemChildren } from './adapters/os/system-children.js';
 import { systemClock } from './adapters/os/system-clock.js';
 import { systemProcesses } from './adapters/os/system-processes.js';
 import { toStoreError } from './adapters/sqlite/faults.js';
+import { systemWorkspaces } from './adapters/os/system-workspaces.js';
+import { readPlanFile } from './adapters/plan-file.js';
 import { openSqliteStore } from './adapters/sqlite/sqlite-store.js';
 import { loadVoicemode } from './adapters/voicemode/load.js';
 import { functionArgument, parseArgument } from './runtime/arguments.js';
@@ -45,21 +47,21 @@ export async function open(options: OpenOptions = {}): Promise<Handraise> {
   parseArgument(openOptions, options, 'options');
   const { env } = process;
   const { clock = systemClock, onWarning = (warning) => process.emitWarning(warning) } = options;
-  const { home, store: location = join(home, 'handraise.db') } = locate(options);
+  const location = locate(options);
+  const { home } = location;
   const config = await loadConfig(join(home, 'config.yaml'), options.config);
   const policy = await loadPolicy(config.rules);
   const { voicemode } = config.conch;
   const floorsFor = voicemode === undefined ? undefined : await loadVoicemode(voicemode);
-  const store = await openStore(location);
+  const store = await openStore(location.store ?? join(home, 'handraise.db'));
   return new Handraise({
     store,
     clock,
     processes: systemProcesses,
+    workspaces: systemWorkspaces(join(home, 'workspaces')),
+    readPlanFile,
     children: systemChildren(join(home, 'logs')),
-    location: {
-      HANDRAISE_HOME: home,
-      HANDRAISE_STORE: location === ':memory:' ? location : resolve(location),
-    },
+    location: environmentFor(location),
     config,
     policy,
     env,

@@ -5,6 +5,22 @@ import { loadConfig } from '../src/adapters/config-file.js';
 import { scratchFolder } from './support/scratch.js';
 
 const DEFAULTS = {
+  workers: new Map(),
+  board: {
+    concurrency: 4,
+    wedgedAfterMs: 3_600_000,
+    terms: {
+      leaseMs: 900_000,
+      windDownMs: 30_000,
+      failures: 2,
+      violations: 3,
+      rateLimits: 12,
+      rateLimitWaitMs: 300_000,
+      recoveries: 2,
+      coolDownMs: 300_000,
+      reclaim: false,
+    },
+  },
   rules: [],
   prompts: { expiresInMs: 300_000, lapsesInMs: 86_400_000, leaseMs: 90_000, extendBy: 10 },
   jobs: { concurrency: 4, queue: 1000, graceMs: 5000, leaseMs: 90_000 },
@@ -32,13 +48,12 @@ prompts:
 `;
 
 const SAMPLE_CONFIG = {
+  ...DEFAULTS,
   rules: [
     { allow: 'read_*' },
     { allow: 'write_file', input: { path: 'src/café/**', overwrite: false } },
     { deny: '*', command: 'git push --force' },
   ],
-  conch: DEFAULTS.conch,
-  jobs: DEFAULTS.jobs,
   prompts: { ...DEFAULTS.prompts, expiresInMs: 1_800_000, extendBy: 3 },
 };
 

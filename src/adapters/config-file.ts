@@ -1,4 +1,4 @@
-import { lstat, readFile, stat } from 'node:fs/promises';
+import { lstat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import {
   checkConfig,
@@ -7,7 +7,8 @@ import {
   type ConfigInput,
   type ConfigLayer,
 } from '../runtime/config.js';
-import { HandraiseError, toError } from '../runtime/error.js';
+import { HandraiseError } from '../runtime/error.js';
+import { readTextFile } from './text-file.js';
 
 const SIZE_MAX_KIB = 256;
 
@@ -19,10 +20,15 @@ export async function loadConfig(path: string, overrides?: ConfigInput): Promise
 
 async function readLayer(path: string): Promise<ConfigLayer> {
   if (await isMissing(path)) return {};
-  const text = decode(await readBytes(path), path);
+  const text = await readTextFile(path, {
+    code: 'invalid_config',
+    mostKib: SIZE_MAX_KIB,
+    mend: 'Mend it, or remove it to run with the defaults and no rules.',
+  });
   // Loaded late: a hook starts the command line on every tool call, and many homes have no config.
-  const { parseConfigYaml } = await import('./config-yaml.js');
-  return parseConfigYaml(text, path);
+  const { parseYaml } = await import('./yaml-source.js');
+  const yaml = parseYaml(text, path, { code: 'invalid_config' });
+  return checkConfig(yaml.value, { takesMilliseconds: false, locate: (keys) => yaml.locate(keys) });
 }
 
 /** A link to nowhere is not missing: to take it so would silently drop the deny rules it once led to. */
@@ -35,32 +41,4 @@ async function isMissing(path: string): Promise<boolean> {
       throw new HandraiseError('invalid_config', message, { cause });
     },
   );
-}
-
-async function readBytes(path: string): Promise<Uint8Array> {
-  try {
-    const stats = await stat(path);
-    if (!stats.isFile()) throw new Error('it is not a regular file');
-    if (stats.size > SIZE_MAX_KIB * 1024)
-      throw new Error(`it is larger than the limit of ${SIZE_MAX_KIB} KiB`);
-    return await readFile(path);
-  } catch (cause) {
-    throw new HandraiseError(
-      'invalid_config',
-      `Cannot read ${path}: ${toError(cause).message}. Mend it, or remove it to run with the defaults and no rules.`,
-      { cause },
-    );
-  }
-}
-
-function decode(bytes: Uint8Array, path: string): string {
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch (cause) {
-    throw new HandraiseError(
-      'invalid_config',
-      `${path} is not UTF-8 text. Windows tools often save UTF-16 ("Unicode") or ANSI instead. Save it as UTF-8.`,
-      { cause },
-    );
-  }
 }

@@ -16,3 +16,8 @@ export function locate(options: Partial<Location>): Location {
   const isFile = store !== undefined && store !== ':memory:' && !store.includes('://');
   return { home, store: isFile ? resolve(store) : store };
 }
+
+/** The home's own store is not named, or it would override the `--home` of a command further in. */
+export function environmentFor({ home, store }: Location): Record<string, string | undefined> {
+  return { HANDRAISE_HOME: home, HANDRAISE_STORE: store };
+}

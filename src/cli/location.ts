@@ -3,11 +3,6 @@ import { defaultHome, type Location } from '../adapters/location.js';
 import { findProgram } from '../adapters/os/find-program.js';
 import { shellLine } from './text/shell-line.js';
 
-/** The home's own store is not named, or it would override the `--home` of a command further in. */
-export function environmentFor({ home, store }: Location): Record<string, string | undefined> {
-  return { HANDRAISE_HOME: home, HANDRAISE_STORE: store };
-}
-
 /** A line that reaches this store from another terminal, which has neither our folder nor our variables. */
 export function pasteableLine({ home, store }: Location, ...words: string[]): string {
   const flags = [

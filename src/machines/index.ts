@@ -7,3 +7,5 @@ export type { JobContext, JobEvent, JobFact, JobInput, JobRequest } from './job-
 export type { Owner, ProcessIdentity, Verdict } from './owner.js';
 export { promptMachine } from './prompt.js';
 export type { PromptContext, PromptEvent, PromptFact, PromptRequest } from './prompt-protocol.js';
+export { taskMachine } from './task.js';
+export type { TaskContext, TaskEvent, TaskFact } from './task-protocol.js';

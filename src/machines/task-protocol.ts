@@ -155,6 +155,8 @@ export type TaskFact =
   | { type: 'done'; children: string[] }
   /** Its prompts and its one-time approval are no longer wanted. `job` is a worker that has yet to exit. */
   | { type: 'attemptEnded'; job?: string; windDownMs: number }
+  /** Whatever it asked while it lingered has nobody left to hear the answer. */
+  | { type: 'workerGone' }
   | { type: 'workerAlive'; job: string }
   | { type: 'approvedOnce'; prompt: string; by: string };
 

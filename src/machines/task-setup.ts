@@ -119,8 +119,7 @@ export const taskSetup = setup({
     forgetWorker: enqueueActions(({ enqueue }) => {
       enqueue.assign({ claim: undefined });
       enqueue.cancel(WIND_DOWN_TIMER);
-      // Whatever it asked while it lingered has nobody left to hear the answer.
-      enqueue.emit({ type: 'attemptEnded', windDownMs: 0 });
+      enqueue.emit({ type: 'workerGone' });
     }),
 
     spend: assign(({ context: { spent } }, { budget }: { budget: keyof Spent }) => ({

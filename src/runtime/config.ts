@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
 import { z } from 'zod';
+import type { AttemptTerms } from '../machines/task-protocol.js';
 import { nameArgument } from './arguments.js';
 import { storedDurationMs, type Duration } from './duration.js';
 import { HandraiseError, toError } from './error.js';
@@ -47,6 +48,32 @@ export interface ConfigInput {
     /** How long a job is kept for a supervisor that cannot be probed, with no word from it. Default `'90s'`. */
     lease?: Duration;
   };
+  board?: {
+    /** How many workers may run on a board. Default 4. */
+    concurrency?: number;
+    /** How long a caller's own claim lasts without a heartbeat. Default `'15m'`. */
+    lease?: Duration;
+    /** A worker with no heartbeat, output or CPU use for this long is ended. Default `'60m'`. */
+    wedgedAfter?: Duration;
+    /** How long a worker has to exit once its task has left `running`. Default `'30s'`. */
+    windDown?: Duration;
+    /** How many failures trip the breaker. Default 2. */
+    failures?: number;
+    /** How many exits without a report trip it, under `onExit: 'fail'`. Default 3. */
+    violations?: number;
+    /** How many rate limits are waited out before it trips. Default 12. */
+    rateLimits?: number;
+    /** Default `'5m'`. */
+    rateLimitWait?: Duration;
+    /** How many times a tripped breaker recovers by itself. Default 2. */
+    recoveries?: number;
+    /** The wait before the first recovery. It doubles for each further one. Default `'5m'`. */
+    coolDown?: Duration;
+    /** Counts an attempt that is lost on another host as a failure, rather than block for a human. Default `false`. */
+    reclaim?: boolean;
+  };
+  /** A command for each assignee. `default` serves tasks that have none. */
+  workers?: Record<string, readonly string[]>;
 }
 
 export interface Config {
@@ -64,6 +91,8 @@ export interface Config {
     voicemode?: string;
   };
   jobs: { concurrency: number; queue: number; graceMs: number; leaseMs: number };
+  board: { concurrency: number; wedgedAfterMs: number; terms: AttemptTerms };
+  workers: ReadonlyMap<string, readonly string[]>;
 }
 
 /** Settings from one source, checked, with durations in milliseconds and no defaults yet. */
@@ -84,6 +113,13 @@ function layerSchema({ takesMilliseconds }: ConfigSource) {
     .int('Write a whole number, without quotes.')
     .min(1, 'Write a whole number, 1 or more.')
     .optional();
+  const budget = z.int('Write a whole number, without quotes.').min(0, 'Write 0 or more.');
+  const command = z
+    .array(
+      z.string('Put this word in quotes.'),
+      'Write the program and its arguments as a list, as in [claude, -p].',
+    )
+    .min(1, 'Name a program.');
   const voicemode = z.union(
     // YAML reads these words as text, and they would quietly tie a conch of that name.
     [
@@ -114,14 +150,50 @@ function layerSchema({ takesMilliseconds }: ConfigSource) {
       })
       .nullish(),
     jobs: z.strictObject({ concurrency: count, queue: count, grace: duration, lease: duration }).nullish(),
+    board: z
+      .strictObject({
+        concurrency: count,
+        lease: duration,
+        wedgedAfter: duration,
+        windDown: duration,
+        failures: count,
+        violations: count,
+        rateLimits: budget.optional(),
+        rateLimitWait: duration,
+        recoveries: budget.max(12, 'Write 12 or fewer: the cool-down doubles each time.').optional(),
+        coolDown: duration,
+        reclaim: z.boolean('Write true or false, without quotes.').optional(),
+      })
+      .nullish(),
+    workers: z
+      .record(nameArgument, command, 'Write "assignee: [program, argument]" for each worker.')
+      .nullish(),
   });
 }
 
 export function resolveConfig(file: ConfigLayer, overrides: ConfigLayer): Config {
   const conch = <Key extends keyof NonNullable<ConfigLayer['conch']>>(key: Key) =>
     overrides.conch?.[key] ?? file.conch?.[key];
+  const board = <Key extends keyof NonNullable<ConfigLayer['board']>>(key: Key) =>
+    overrides.board?.[key] ?? file.board?.[key];
   const voicemode = conch('voicemode');
   return {
+    workers: new Map(Object.entries({ ...file.workers, ...overrides.workers })),
+    board: {
+      concurrency: board('concurrency') ?? 4,
+      wedgedAfterMs: board('wedgedAfter') ?? 60 * 60_000,
+      terms: {
+        leaseMs: board('lease') ?? 15 * 60_000,
+        windDownMs: board('windDown') ?? 30_000,
+        failures: board('failures') ?? 2,
+        violations: board('violations') ?? 3,
+        rateLimits: board('rateLimits') ?? 12,
+        rateLimitWaitMs: board('rateLimitWait') ?? 5 * 60_000,
+        recoveries: board('recoveries') ?? 2,
+        coolDownMs: board('coolDown') ?? 5 * 60_000,
+        reclaim: board('reclaim') ?? false,
+      },
+    },
     rules: [...(file.rules ?? []), ...(overrides.rules ?? [])],
     prompts: {
       expiresInMs: overrides.prompts?.expiresIn ?? file.prompts?.expiresIn ?? 5 * 60_000,

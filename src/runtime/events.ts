@@ -37,6 +37,8 @@ export interface JournalEvent {
   granted?: string;
   /** Whom an operator gave the next turn to. */
   waiter?: string;
+  /** A task's. */
+  board?: string;
   /** Why a job is ending, such as `exited` or `timedOut`. */
   cause?: string;
   /** What a job said of its progress. */

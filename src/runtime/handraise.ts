@@ -41,7 +41,7 @@ export interface Ports
   policy: Policy;
   children: Children;
   /** The variables that lead a job's command to this home and store. */
-  location?: Record<string, string>;
+  location?: Record<string, string | undefined>;
   env: Record<string, string | undefined>;
   /** By the name of the conch that each is shared with. */
   outsideFloors?: Map<string, OutsideFloor>;

@@ -1,4 +1,5 @@
 import { effectiveInputDigest } from '../machines/prompt-protocol.js';
+import { boardLinks } from './board/board-links.js';
 import { conchKind, sendToConch, termsFor } from './conch/conch-kind.js';
 import type { Config } from './config.js';
 import { link, type Link } from './engine/link.js';
@@ -8,6 +9,8 @@ import { readEditedInput, readRequestedInput } from './prompts/prompt-payloads.j
 
 /** Every way in which one actor's news reaches another. */
 export const linksFor = (config: Config): Link[] => [
+  ...boardLinks,
+
   link(promptKind, 'remembered', async ({ by, tool, scope, anyInput }, prompt, tx) => {
     const { context } = prompt.snapshot;
     const covers = {

@@ -2,6 +2,8 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { loadConfig } from '../../src/adapters/config-file.js';
 import { systemChildren } from '../../src/adapters/os/system-children.js';
+import { systemWorkspaces } from '../../src/adapters/os/system-workspaces.js';
+import { readPlanFile } from '../../src/adapters/plan-file.js';
 import { openSqliteStore } from '../../src/adapters/sqlite/sqlite-store.js';
 import { HandraiseError } from '../../src/runtime/error.js';
 import { Handraise } from '../../src/runtime/handraise.js';
@@ -56,6 +58,8 @@ export async function openFaultyRuntime({
   const warn = (warning) => warnings.push(warning);
   const children = systemChildren(join(home, 'logs'));
   const hr = new Handraise({
+    workspaces: systemWorkspaces(join(home, 'workspaces')),
+    readPlanFile,
     store,
     clock,
     processes,

@@ -4,7 +4,7 @@ import type { Command } from 'commander';
 import type { Handraise } from '../../index.js';
 import { addAskerOptions, Asker, type AskerOptions } from '../asker.js';
 import { withRuntime, type Invocation } from '../invocation.js';
-import { environmentFor } from '../location.js';
+import { environmentFor } from '../../adapters/location.js';
 import { note } from '../output.js';
 import { parseText } from '../parsers.js';
 import type { ShellInput } from '../shell-call.js';

@@ -3,7 +3,7 @@ import type { Conch, Turn, Waiter } from '../../index.js';
 import { toError } from '../../runtime/error.js';
 import { EXIT } from '../exit-code.js';
 import type { Invocation } from '../invocation.js';
-import { environmentFor } from '../location.js';
+import { environmentFor } from '../../adapters/location.js';
 import { note, printJson } from '../output.js';
 import { CommandFailed, ShellCall } from '../shell-call.js';
 import { onStopSignal } from '../signals.js';

@@ -1,12 +1,13 @@
+import * as z from 'zod';
 import type { Transaction } from '../engine/transaction.js';
-import { HandraiseError } from '../error.js';
+import { HandraiseError, toError } from '../error.js';
 import { randomId } from '../random-id.js';
 import { createTask, cycle, findTask } from './dependencies.js';
 import { keyOnBoard, taskKind } from './task-kind.js';
-import type { NewTask, TaskRequest } from './task-request.js';
+import { prepareTask, taskRequest, type NewTask, type TaskRequest } from './task-request.js';
 
 /** A plan loads in one transaction, which keeps every other process waiting. */
-export const MOST_PLANNED_TASKS = 5000;
+const MOST_PLANNED_TASKS = 5000;
 
 /** Tasks in any order. `after` names keys of the plan, or tasks already on the board. A key defaults to the title. */
 export interface Plan {
@@ -18,8 +19,14 @@ export interface PlannedTask extends NewTask {
   origin: string;
 }
 
-/** The port for plan files. Rejects with `invalid_plan`, naming the line. */
-export type ReadPlanFile = (path: string, board: string) => Promise<PlannedTask[]>;
+export interface PlanSource {
+  value: unknown;
+  /** Where the key at this path was written, to begin a message with. */
+  locate(path: PropertyKey[]): string;
+}
+
+/** The port for plan files. Rejects with `invalid_plan`. */
+export type ReadPlanFile = (path: string) => Promise<PlanSource>;
 
 export interface LoadResult {
   /** The ids of all the plan's tasks, by key. */
@@ -30,8 +37,60 @@ export interface LoadResult {
 
 const keyOf = ({ spec }: NewTask) => spec.key ?? spec.title;
 
+/** A file gives every value as text, and a key that was left empty as null. */
+const plannedTask = z.preprocess((task) => {
+  if (typeof task !== 'object' || task === null || Array.isArray(task)) return task;
+  const given = Object.entries(task).filter(([, value]) => value !== null);
+  return Object.fromEntries(
+    given.map(([key, value]) => [
+      key,
+      key === 'priority' && /^[+-]?\d+$/.test(String(value)) ? Number(value) : value,
+    ]),
+  );
+}, taskRequest);
+
+const planSchema = z.strictObject(
+  {
+    tasks: z
+      .array(plannedTask, 'must be a list, with a "-" before each task')
+      .max(MOST_PLANNED_TASKS, `must have at most ${MOST_PLANNED_TASKS} tasks`),
+  },
+  { error: ({ code }) => (code === 'invalid_type' ? 'must have "tasks:" with a list under it' : undefined) },
+);
+
+/** Checks all that needs no store. `folder` is where relative paths start. */
+export function checkPlan(board: string, source: PlanSource, folder?: string): PlannedTask[] {
+  const refuse = (path: PropertyKey[], problem: string) =>
+    new HandraiseError(
+      'invalid_plan',
+      `${source.locate(path)}: ${problem.replace(/\.$/, '')}. Nothing has changed.`,
+    );
+  const { data: plan, error } = planSchema.safeParse(source.value);
+  if (!plan) {
+    const [issue] = error.issues;
+    const path = [
+      ...(issue?.path ?? []),
+      ...(issue?.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : []),
+    ];
+    const problem =
+      issue?.code === 'unrecognized_keys' && issue.path.length > 0
+        ? `is no key of a task, which has: ${Object.keys(taskRequest.shape).join(', ')}`
+        : issue?.message.replace(/^Invalid input: /, '');
+    throw refuse(path, `${String(path.findLast((key) => typeof key === 'string') ?? 'the plan')} ${problem}`);
+  }
+  return inOrder(
+    plan.tasks.map((request, index) => {
+      try {
+        return { origin: source.locate(['tasks', index]), ...prepareTask(board, request, folder) };
+      } catch (cause) {
+        throw refuse(['tasks', index], toError(cause).message);
+      }
+    }),
+  );
+}
+
 /** Parents first, and otherwise as written, since age breaks ties between claims. Throws on a repeated key or a cycle. */
-export function inOrder(tasks: readonly PlannedTask[]): PlannedTask[] {
+function inOrder(tasks: readonly PlannedTask[]): PlannedTask[] {
   const byKey = new Map<string, PlannedTask>();
   for (const task of tasks) {
     const first = byKey.get(keyOf(task));

@@ -61,12 +61,12 @@ export const taskRequest = z.strictObject({
   key: nameArgument.optional(),
   assignee: nameArgument.optional(),
   workspace: workspaceRequest.optional(),
-  at: z
-    .union(
-      [z.date(), z.iso.datetime({ offset: true })],
-      'must be a time with its zone, such as 2030-01-31T22:00:00+01:00',
-    )
-    .optional(),
+  at: z.preprocess(
+    (at) => (at instanceof Date ? at.toJSON() : at),
+    z.iso
+      .datetime({ offset: true, error: 'must be a time with its zone, such as 2030-01-31T22:00:00+01:00' })
+      .optional(),
+  ),
   timeLimit: durationArgument.optional(),
 });
 

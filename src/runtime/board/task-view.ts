@@ -2,7 +2,6 @@ import type { AttemptOutcome, Note, Workspace } from '../../machines/task-protoc
 import { damagedActor } from '../engine/actor-codec.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import { isoTime, type IsoTime } from '../iso-time.js';
-import { fromJsonText } from '../json-text.js';
 import { awaitedPrompts } from './attempt-prompts.js';
 import { standingOf, type Standing } from './standing.js';
 import { taskKind, type StoredTask } from './task-kind.js';
@@ -80,7 +79,7 @@ export async function viewTask(reader: ActorReader, task: StoredTask): Promise<T
     board: spec.board,
     key: spec.key,
     title: spec.title,
-    body: await readBody(reader, task),
+    body: await reader.json(task, 'body'),
     state,
     priority: spec.priority,
     assignee: spec.assignee,
@@ -125,15 +124,6 @@ export function summaryOf({ snapshot }: StoredTask): string | undefined {
   return snapshot.hasTag('done') || snapshot.matches('review')
     ? snapshot.context.attempts.at(-1)?.text
     : undefined;
-}
-
-async function readBody(reader: ActorReader, task: StoredTask): Promise<string | undefined> {
-  const text = await reader.payload(task, 'body');
-  try {
-    return fromJsonText(text);
-  } catch (cause) {
-    throw damagedActor(task.row, cause);
-  }
 }
 
 async function unfinishedParents(reader: ActorReader, { snapshot }: StoredTask): Promise<Task['waitingOn']> {

@@ -13,7 +13,7 @@ export interface Workspaces {
    * starts from the work of those `parents` that have one in the same repository. It rejects with a message
    * for a human, as on a conflict between parents, and the task is then blocked with that message.
    */
-  prepare(task: WorkspaceUser, parents: readonly WorkspaceUser[], signal: AbortSignal): Promise<string>;
+  prepare(task: WorkspaceUser, parents: readonly WorkspaceUser[]): Promise<string>;
 
   /** Removes what `prepare` made, unless that would lose work. Returns why it kept something, and never rejects. */
   cleanUp(task: WorkspaceUser): Promise<string | undefined>;

@@ -10,8 +10,7 @@ import {
   type ErrorCode,
   type YAMLMap,
 } from 'yaml';
-import { checkConfig, type ConfigLayer } from '../runtime/config.js';
-import { HandraiseError, toError } from '../runtime/error.js';
+import { HandraiseError, toError, type ErrorCode as OurErrorCode } from '../runtime/error.js';
 
 const QUOTE_THE_STAR = "YAML reads a leading * as an alias. Put the pattern in quotes, as in '*'.";
 
@@ -23,8 +22,21 @@ const MENDS: Partial<Record<ErrorCode, string>> = {
   TAG_RESOLVE_FAILED: 'YAML reads a leading ! as a tag. Remove it: a pattern cannot be negated.',
 };
 
-/** Throws `invalid_config`, naming the file and the line. */
-export function parseConfigYaml(source: string, path: string): ConfigLayer {
+export interface YamlSource {
+  value: unknown;
+  /** The file and line where the key at this path was written. */
+  locate(keys: PropertyKey[]): string;
+}
+
+interface YamlOptions {
+  /** The code of whatever goes wrong with this file. */
+  code: OurErrorCode;
+  /** Reads no value as a number or a boolean. */
+  onlyText?: boolean;
+}
+
+/** Its errors name the file and the line. */
+export function parseYaml(source: string, path: string, { code, onlyText = false }: YamlOptions): YamlSource {
   // The parser does not end a line at a lone CR, so a leading comment would swallow every rule.
   const text = source.replaceAll(/\r\n?/g, '\n');
   const lineCounter = new LineCounter();
@@ -33,13 +45,14 @@ export function parseConfigYaml(source: string, path: string): ConfigLayer {
     prettyErrors: false,
     stringKeys: true,
     uniqueKeys: false,
+    ...(onlyText && { schema: 'failsafe', customTags: ['null'] }),
   });
   const place = (offset: number) => `${path}, line ${lineCounter.linePos(offset).line}`;
   const refuse = (offset: number, mend: string) => {
     const written = text.split('\n')[lineCounter.linePos(offset).line - 1]?.trim().slice(0, 80);
     const quoted = written ? `cannot read ${JSON.stringify(written)}. ` : '';
     const hint = written?.includes('\u00a0') ? ' The line has a no-break space: type a plain one.' : '';
-    return new HandraiseError('invalid_config', `${place(offset)}: ${quoted}${mend}${hint}`);
+    return new HandraiseError(code, `${place(offset)}: ${quoted}${mend}${hint}`);
   };
 
   // A warning means that the parser guessed, and a guess must not become a rule.
@@ -59,10 +72,10 @@ export function parseConfigYaml(source: string, path: string): ConfigLayer {
     },
   });
 
-  return checkConfig(toValue(document, path), {
-    takesMilliseconds: false,
+  return {
+    value: toValue(document, path, code),
     locate: (keys) => place(offsetOf(document.contents, keys) ?? 0),
-  });
+  };
 }
 
 /** The parser's own check blames the line before, when that line's value is empty. */
@@ -75,12 +88,12 @@ function repeatedKey(map: YAMLMap): unknown {
   return undefined;
 }
 
-function toValue(document: Document, path: string): unknown {
+function toValue(document: Document, path: string, code: OurErrorCode): unknown {
   try {
     return document.toJS();
   } catch (cause) {
     const message = `${path}: ${toError(cause).message}. Write the values out, with fewer aliases.`;
-    throw new HandraiseError('invalid_config', message, { cause });
+    throw new HandraiseError(code, message, { cause });
   }
 }
 

@@ -1,0 +1,130 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { toError } from '../../runtime/error.js';
+import { AS_HANDRAISE, git, gitSucceeds } from './git.js';
+
+export interface Worktree {
+  taskId: string;
+  title: string;
+  repository: string;
+  base?: string;
+  path: string;
+}
+
+const branchOf = ({ taskId }: Worktree) => `handraise/${taskId}`;
+
+const hasBranch = (tree: Worktree) =>
+  gitSucceeds(tree.repository, 'rev-parse', '--verify', `refs/heads/${branchOf(tree)}`);
+
+const isCheckedOut = ({ path }: Worktree) => existsSync(join(path, '.git'));
+
+/** Makes the worktree if need be, and merges in whatever of its parents' work it lacks. */
+export function prepareWorktree(tree: Worktree, parents: readonly Worktree[]): Promise<void> {
+  return withRepositoryLock(tree.repository, async (gitFolder) => {
+    if (!isCheckedOut(tree)) await checkOut(tree);
+    for (const parent of parents) {
+      if ((await gitFolderOf(parent.repository).catch(() => '')) === gitFolder && (await hasBranch(parent)))
+        await merge(parent, tree);
+    }
+  });
+}
+
+/** The branch stays, since it holds the work. Git itself refuses to remove a worktree with uncommitted changes. */
+export async function removeWorktree(tree: Worktree): Promise<string | undefined> {
+  if (!existsSync(tree.path)) return undefined;
+  try {
+    return await withRepositoryLock(tree.repository, async () => {
+      if (await git(tree.path, 'status', '--porcelain', '--untracked-files=normal'))
+        return `${tree.path} has uncommitted work.`;
+      if (!(await git(tree.path, 'for-each-ref', '--count=1', '--contains', 'HEAD', 'refs/heads')))
+        return `${tree.path} has commits that are on no branch.`;
+      await git(tree.repository, 'worktree', 'remove', tree.path);
+      return undefined;
+    });
+  } catch (error) {
+    return `${tree.path} could not be removed: ${toError(error).message}`;
+  }
+}
+
+async function checkOut(tree: Worktree): Promise<void> {
+  const { repository, path, base = 'HEAD' } = tree;
+  // `--force` lets it take the place of a worktree whose folder was deleted by hand.
+  if (await hasBranch(tree)) await git(repository, 'worktree', 'add', '--force', path, branchOf(tree));
+  else {
+    const start = await git(
+      repository,
+      'rev-parse',
+      '--verify',
+      '--end-of-options',
+      `${base}^{commit}`,
+    ).catch(() => {
+      throw new Error(`${repository} has no commit "${base}" to start from.`);
+    });
+    await git(repository, 'worktree', 'add', '-b', branchOf(tree), path, start);
+  }
+}
+
+async function merge(parent: Worktree, child: Worktree): Promise<void> {
+  const work = await workOf(parent);
+  if (await gitSucceeds(child.path, 'merge-base', '--is-ancestor', work, 'HEAD')) return;
+  const wasMerging = await gitSucceeds(child.path, 'rev-parse', '--verify', 'MERGE_HEAD');
+  try {
+    await git(
+      child.path,
+      ...AS_HANDRAISE,
+      'merge',
+      '--ff',
+      '--no-verify',
+      '-m',
+      `Merge the work of "${parent.title}"`,
+      work,
+    );
+  } catch (cause) {
+    const files = (await git(child.path, 'diff', '--name-only', '--diff-filter=U'))
+      .split('\n')
+      .filter(Boolean);
+    // A merge that a human has begun is theirs to finish.
+    if (!wasMerging) await gitSucceeds(child.path, 'merge', '--abort');
+    const why =
+      files.length > 0
+        ? `conflicts in ${files.slice(0, 10).join(', ')}`
+        : `cannot be merged: ${toError(cause).message}`;
+    throw new Error(
+      `The work of "${parent.title}" ${why}. In ${child.path}, run "git merge ${work}" and commit, then unblock the task.`,
+      { cause },
+    );
+  }
+}
+
+/** The commit that holds all of a finished task's work. Many agents leave theirs uncommitted, or on a branch of their own. */
+async function workOf(tree: Worktree): Promise<string> {
+  if (!isCheckedOut(tree)) return git(tree.repository, 'rev-parse', `refs/heads/${branchOf(tree)}`);
+  if (await git(tree.path, 'status', '--porcelain', '--untracked-files=normal')) {
+    await git(tree.path, 'add', '--all');
+    await git(tree.path, ...AS_HANDRAISE, 'commit', '--no-verify', '-m', tree.title);
+  }
+  return git(tree.path, 'rev-parse', 'HEAD');
+}
+
+async function gitFolderOf(repository: string): Promise<string> {
+  return git(repository, 'rev-parse', '--path-format=absolute', '--git-common-dir');
+}
+
+/** Git fails now and then when two processes add worktrees at once. A rare second holder here does no worse. */
+async function withRepositoryLock<T>(
+  repository: string,
+  change: (gitFolder: string) => Promise<T>,
+): Promise<T> {
+  const gitFolder = await gitFolderOf(repository);
+  const { lock } = await import('proper-lockfile');
+  const unlock = await lock(gitFolder, {
+    lockfilePath: resolve(gitFolder, 'handraise.lock'),
+    retries: { retries: 6000, minTimeout: 10, maxTimeout: 100 },
+    onCompromised: () => {},
+  });
+  try {
+    return await change(gitFolder);
+  } finally {
+    await unlock().catch(() => {});
+  }
+}

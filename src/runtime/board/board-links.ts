@@ -1,0 +1,46 @@
+import { link, type Link } from '../engine/link.js';
+import type { Transaction } from '../engine/transaction.js';
+import { jobKind, type StoredJob } from '../jobs/job-kind.js';
+import { limits } from '../limits.js';
+import { approveOnce, cancelOpenPrompts, missedPrompt, revokeUnusedApprovals } from './attempt-prompts.js';
+import { taskKind } from './task-kind.js';
+
+/** How news travels between tasks, their workers' jobs and their prompts. */
+export const boardLinks: Link[] = [
+  link(taskKind, 'done', async ({ children }, { id: parent }, tx) => {
+    for (const id of children) {
+      await tx
+        .sendTo({ kind: taskKind, id }, { type: 'parentDone', parent })
+        .catch((error: unknown) => tx.skipIfDamaged(error));
+    }
+  }),
+
+  link(taskKind, 'attemptEnded', async ({ job, windDownMs }, task, tx) => {
+    await cancelOpenPrompts(tx, task);
+    await revokeUnusedApprovals(tx, task);
+    if (job) await tx.sendTo({ kind: jobKind, id: job }, { type: 'windDown', afterMs: windDownMs });
+  }),
+
+  link(taskKind, 'workerGone', (_, task, tx) => cancelOpenPrompts(tx, task)),
+
+  link(taskKind, 'workerAlive', ({ job }, _, tx) =>
+    tx.sendTo({ kind: jobKind, id: job }, { type: 'heartbeat' }),
+  ),
+
+  link(taskKind, 'approvedOnce', ({ prompt, by }, _, tx) => approveOnce(tx, prompt, by)),
+
+  link(jobKind, 'settled', async ({ ending }, job, tx) => {
+    const { task: id } = job.snapshot.context.request;
+    const task = id === undefined ? undefined : await tx.get(taskKind, id);
+    if (!task) return;
+    const [text, missed] = [await lastWordsOf(tx, job), await missedPrompt(tx, task)];
+    await tx.send(task, { type: 'workerEnded', job: job.id, ending, text, missed });
+  }),
+];
+
+/** The end of a command's output, or what a handler returned. */
+async function lastWordsOf(tx: Transaction, job: StoredJob): Promise<string | undefined> {
+  const said: unknown = (await tx.payload(job, 'tail')) ?? (await tx.json(job, 'value'));
+  const text = typeof said === 'string' || said === undefined ? said : JSON.stringify(said);
+  return text?.trim().slice(0, limits.noteBytes) || undefined;
+}

@@ -1,0 +1,328 @@
+import { dirname } from 'node:path';
+import * as z from 'zod';
+import { functionArgument, nameArgument, parseArgument, textArgument } from '../arguments.js';
+import { statesTagged, statesWithin } from '../engine/actor-kind.js';
+import type { Engine } from '../engine/engine.js';
+import { requireHuman } from '../human-only.js';
+import type { LogPaths, Usage } from '../jobs/children.js';
+import { jobKind } from '../jobs/job-kind.js';
+import { randomId } from '../random-id.js';
+import { Attempt, noteText } from './attempt.js';
+import type { BoardServices } from './board-services.js';
+import { claimTask, nextTask } from './claim.js';
+import { adopt, checkNoCycle, createTask, findTask, requireTask } from './dependencies.js';
+import { Dispatcher, type WorkOptions } from './dispatcher.js';
+import { checkPlan, loadPlan, type LoadResult, type Plan } from './plan.js';
+import { receiptOf, type TaskReceipt } from './task-receipt.js';
+import { groupOfBoard, keyOnBoard, taskKind, type TaskMessage } from './task-kind.js';
+import { prepareTask, taskRequest, type TaskRequest } from './task-request.js';
+import { TASK_STATES, viewTask, type Task, type TaskState } from './task-view.js';
+import { workspaceUserOf, type TaskHandler } from './workers.js';
+
+export interface TaskFilter {
+  /** By default, every state but `archived`. */
+  state?: TaskState | readonly TaskState[];
+  idPrefix?: string;
+  /** The id of the last task of the page before. */
+  after?: string;
+  limit?: number;
+}
+
+export interface ClaimOptions {
+  /** Who claims, for the record. */
+  worker: string;
+  /** Takes only this assignee's tasks. */
+  assignee?: string;
+  /** The attempt does not end with this process. It lasts while heartbeats come. */
+  detached?: boolean;
+}
+
+export interface WorkResult {
+  status: 'drained' | 'stopped';
+  /** How many tasks the board has in each state. Absent if the runtime was closed. */
+  counts?: Record<TaskState, number>;
+}
+
+interface By {
+  /** Who acts, for the journal. By default, the user of this process. */
+  by?: string;
+}
+
+const by = z.strictObject({ by: nameArgument.optional() });
+const stateList = z.preprocess(
+  (state) => (typeof state === 'string' ? [state] : state),
+  z.array(z.enum(TASK_STATES)).optional(),
+);
+const taskFilter = z.strictObject({
+  state: stateList,
+  idPrefix: nameArgument.optional(),
+  after: nameArgument.optional(),
+  limit: z.int().nonnegative().optional(),
+});
+const claimOptions = z.strictObject({
+  worker: nameArgument,
+  assignee: nameArgument.optional(),
+  detached: z.boolean().optional(),
+});
+const workOptions = z
+  .strictObject({
+    command: z.array(z.string()).min(1).optional(),
+    handler: z
+      .custom<TaskHandler>((value) => functionArgument.safeParse(value).success, 'must be a function')
+      .optional(),
+    assignee: nameArgument.optional(),
+    concurrency: z.int().min(1).max(1000).optional(),
+    onExit: z.enum(['review', 'complete', 'fail']).optional(),
+    drain: z.boolean().optional(),
+    signal: z.instanceof(AbortSignal).optional(),
+  })
+  .refine(({ command, handler }) => !command || !handler, '`command` and `handler` do not go together');
+
+/** Tasks with dependencies. Wherever a task is named, its id or its key will do. */
+export class Board {
+  readonly name: string;
+  readonly #services: BoardServices;
+  readonly #engine: Engine;
+
+  constructor(services: BoardServices, name: string) {
+    this.name = name;
+    this.#services = services;
+    this.#engine = services.engine;
+  }
+
+  async add(request: TaskRequest): Promise<Task> {
+    const task = prepareTask(this.name, parseArgument(taskRequest, request, 'task'));
+    const { key } = task.spec;
+    const id = randomId();
+    return this.#engine.execute(async (tx) => {
+      const first =
+        key === undefined ? undefined : await tx.newestWithKey(taskKind, keyOnBoard(this.name, key));
+      if (first) return viewTask(tx, first);
+      const parents: string[] = [];
+      for (const name of task.after) parents.push((await requireTask(tx, this.name, name, 'A parent')).id);
+      return viewTask(tx, await createTask(tx, id, task, parents));
+    });
+  }
+
+  /** Adds a plan, or the plan in a YAML or JSON file, whole or not at all. Loading it again adds nothing. */
+  async load(plan: Plan | string): Promise<LoadResult> {
+    const tasks =
+      typeof plan === 'string'
+        ? checkPlan(this.name, await this.#services.readPlanFile(plan), dirname(plan))
+        : checkPlan(this.name, { value: plan, locate: (path) => z.core.toDotPath(['plan', ...path]) });
+    return this.#engine.execute((tx) => loadPlan(tx, this.name, tasks));
+  }
+
+  async get(task: string): Promise<Task | undefined> {
+    const found = await findTask(
+      await this.#engine.read(),
+      this.name,
+      parseArgument(nameArgument, task, 'task'),
+    );
+    const probed = found && (await this.#engine.get(taskKind, found.id));
+    return probed && viewTask(await this.#engine.read(), probed);
+  }
+
+  /** Oldest first. */
+  async list(filter: TaskFilter = {}): Promise<Task[]> {
+    const {
+      state = TASK_STATES.filter((name) => name !== 'archived'),
+      after,
+      idPrefix,
+      limit,
+    } = parseArgument(taskFilter, filter, 'filter');
+    await this.#engine.probeOwners(taskKind);
+    const reader = await this.#engine.read();
+    const createdAfter =
+      after === undefined
+        ? undefined
+        : (await requireTask(reader, this.name, after, 'filter.after')).row.createdSeq;
+    const states = state.flatMap((name) => statesWithin(taskKind.machine, name));
+    return reader.view(
+      taskKind,
+      { group: groupOfBoard(this.name), states, idPrefix, createdAfter },
+      (task) => viewTask(reader, task),
+      limit,
+    );
+  }
+
+  async counts(): Promise<Record<TaskState, number>> {
+    const reader = await this.#engine.read();
+    const counts = {
+      scheduled: 0,
+      todo: 0,
+      ready: 0,
+      running: 0,
+      review: 0,
+      blocked: 0,
+      done: 0,
+      cancelled: 0,
+      archived: 0,
+    };
+    for (const state of TASK_STATES) {
+      counts[state] = await reader.count(taskKind, {
+        group: groupOfBoard(this.name),
+        states: statesWithin(taskKind.machine, state),
+      });
+    }
+    return counts;
+  }
+
+  /** Takes the next ready task, to work on in this process. One claimer wins, across processes. */
+  async claim(options: ClaimOptions): Promise<{ status: 'claimed'; attempt: Attempt } | { status: 'empty' }> {
+    const { worker, assignee, detached } = parseArgument(claimOptions, options, 'options');
+    const token = randomId();
+    const owner = detached ? undefined : { token, processes: [await this.#engine.processes.self()] };
+    const claimNext = () =>
+      this.#engine.execute(async (tx) => {
+        const next = await nextTask(tx, this.name, assignee === undefined ? undefined : [assignee]);
+        return (
+          next &&
+          viewTask(tx, await claimTask(tx, next, { token, worker, owner }, this.#services.config.board.terms))
+        );
+      });
+    // Only a claimer that would otherwise go empty-handed pays to look for dead ones.
+    const task = (await claimNext()) ?? (await this.#engine.probeOwners(taskKind).then(claimNext));
+    return task
+      ? { status: 'claimed', attempt: new Attempt(this.#engine, task, token) }
+      : { status: 'empty' };
+  }
+
+  /** The attempt with that token, for a process other than its claimer's. A worker's are in its environment. */
+  async attempt(task: string, token: string): Promise<Attempt> {
+    const reader = await this.#engine.read();
+    const stored = await requireTask(
+      reader,
+      this.name,
+      parseArgument(nameArgument, task, 'task'),
+      'The task',
+    );
+    return new Attempt(
+      this.#engine,
+      await viewTask(reader, stored),
+      parseArgument(nameArgument, token, 'token'),
+    );
+  }
+
+  /** Starts a worker for each ready task, until it is stopped or, with `drain`, until there is nothing to wait for. */
+  async work(options: WorkOptions = {}): Promise<WorkResult> {
+    const status = await new Dispatcher(
+      this.#services,
+      this.name,
+      parseArgument(workOptions, options, 'options'),
+    ).work();
+    return { status, counts: this.#services.closing.aborted ? undefined : await this.counts() };
+  }
+
+  /** Where the output of a job in `task.attempt` or `task.attempts` is. */
+  logsOf(job: string): LogPaths {
+    return this.#services.supervisor.logPaths(parseArgument(z.string().regex(/^\w+$/), job, 'job'));
+  }
+
+  /** The CPU and memory of that job, while it runs on this host. */
+  async usageOf(job: string): Promise<Usage | undefined> {
+    const stored = await this.#engine.get(jobKind, parseArgument(nameArgument, job, 'job'));
+    return stored && this.#services.supervisor.usage(stored);
+  }
+
+  /** Makes `task` wait for `parent`. Throws `cycle`, with the path, or `unknown_task`. */
+  async link(task: string, { after }: { after: string }): Promise<TaskReceipt> {
+    parseArgument(z.object({ task: nameArgument, after: nameArgument }), { task, after }, 'link');
+    return this.#engine.execute(async (tx) => {
+      const child = await requireTask(tx, this.name, task, 'The task');
+      const parent = await requireTask(tx, this.name, after, 'The parent');
+      await checkNoCycle(tx, child, parent);
+      return receiptOf(
+        await tx.sendTo(child, { type: 'link', parent: await adopt(tx, parent.id, child.id) }),
+      );
+    });
+  }
+
+  async unlink(task: string, options: { after: string } & By): Promise<TaskReceipt> {
+    const { after, ...who } = parseArgument(by.extend({ after: nameArgument }), options, 'options');
+    const parent = await requireTask(await this.#engine.read(), this.name, after, 'The parent');
+    return this.#send(task, { type: 'unlink', parent: parent.id, by: this.#who(who) });
+  }
+
+  /** The next worker reads it in its briefing. */
+  async comment(task: string, text: string, options: By = {}): Promise<TaskReceipt> {
+    const who = this.#who(parseArgument(by, options, 'options'));
+    return this.#send(task, {
+      type: 'comment',
+      by: who,
+      text: noteText(parseArgument(textArgument, text, 'text')),
+    });
+  }
+
+  /** Nothing but `unblock` lifts it. A running worker has a short while to exit, and is then ended. */
+  async block(task: string, options: { reason: string } & By): Promise<TaskReceipt> {
+    const { reason, ...who } = parseArgument(by.extend({ reason: textArgument }), options, 'options');
+    return this.#send(task, { type: 'block', by: this.#who(who), text: noteText(reason) });
+  }
+
+  /** Refills its budgets. `approve` lets its next attempt make, once, the call that nobody answered. */
+  async unblock(task: string, options: { note?: string; approve?: boolean } & By = {}): Promise<TaskReceipt> {
+    requireHuman(this.#services.operator, 'unblock');
+    const { note, approve, ...who } = parseArgument(
+      by.extend({ note: z.string().optional(), approve: z.boolean().optional() }),
+      options,
+      'options',
+    );
+    return this.#send(task, { type: 'unblock', by: this.#who(who), text: noteText(note), approve });
+  }
+
+  async accept(task: string, options: By = {}): Promise<TaskReceipt> {
+    requireHuman(this.#services.operator, 'accept');
+    return this.#send(task, { type: 'accept', by: this.#who(parseArgument(by, options, 'options')) });
+  }
+
+  async requestChanges(task: string, options: { feedback: string } & By): Promise<TaskReceipt> {
+    requireHuman(this.#services.operator, 'request changes');
+    const { feedback, ...who } = parseArgument(by.extend({ feedback: textArgument }), options, 'options');
+    return this.#send(task, { type: 'requestChanges', by: this.#who(who), text: noteText(feedback) });
+  }
+
+  /** Its children go on waiting, until they are unlinked or cancelled too. */
+  async cancel(task: string, options: { reason?: string } & By = {}): Promise<TaskReceipt> {
+    const { reason, ...who } = parseArgument(
+      by.extend({ reason: z.string().optional() }),
+      options,
+      'options',
+    );
+    return this.#send(task, { type: 'cancel', by: this.#who(who), text: noteText(reason) });
+  }
+
+  /** Puts a finished task away, and cleans up its workspace. `kept` says why something was not removed. */
+  async archive(task: string, options: By = {}): Promise<TaskReceipt & { kept?: string }> {
+    const receipt = await this.#send(task, {
+      type: 'archive',
+      by: this.#who(parseArgument(by, options, 'options')),
+    });
+    const stored = await findTask(await this.#engine.read(), this.name, task);
+    const user = stored?.snapshot.matches('archived') ? workspaceUserOf(stored) : undefined;
+    if (!stored || !user) return receipt;
+    if (stored.snapshot.context.claim)
+      return { ...receipt, kept: 'Its worker has not exited yet. Archive it again to clean up.' };
+    return { ...receipt, kept: await this.#services.workspaces.cleanUp(user) };
+  }
+
+  #who({ by: name = this.#services.operator.name }: By): string {
+    return name;
+  }
+
+  #send(task: string, event: TaskMessage): Promise<TaskReceipt> {
+    parseArgument(nameArgument, task, 'task');
+    return this.#engine.execute(async (tx) => {
+      const stored = await findTask(tx, this.name, task);
+      return stored ? receiptOf(await tx.send(stored, event)) : { status: 'notFound' };
+    });
+  }
+}
+
+/** The reviews and sticky blocks of every board. */
+export async function tasksNeedingHuman(engine: Engine): Promise<Task[]> {
+  const reader = await engine.read();
+  return reader.view(taskKind, { states: statesTagged(taskKind.machine, 'needsHuman') }, (task) =>
+    viewTask(reader, task),
+  );
+}

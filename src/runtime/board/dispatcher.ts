@@ -1,0 +1,195 @@
+import { AsyncResource } from 'node:async_hooks';
+import type { JobEnding } from '../../machines/job-ending.js';
+import type { OnExit } from '../../machines/task-protocol.js';
+import { statesTagged } from '../engine/actor-kind.js';
+import type { ActorReader } from '../engine/actor-reader.js';
+import { coalesce } from '../engine/coalesce.js';
+import type { JournalRow } from '../engine/store.js';
+import { closedError, HandraiseError, hasCode } from '../error.js';
+import { jobKind, type StoredJob } from '../jobs/job-kind.js';
+import { anyAborted, onAbort } from '../on-abort.js';
+import { randomId } from '../random-id.js';
+import { signalsWith } from '../scope.js';
+import { untilCommitted } from '../until-committed.js';
+import type { BoardServices } from './board-services.js';
+import { claimTask, nextTask } from './claim.js';
+import { groupOfBoard, taskKind } from './task-kind.js';
+import { Workers, type WorkerOptions } from './workers.js';
+
+const SLOT_JOBS = statesTagged(jobKind.machine, 'occupiesSlot');
+const SLOT_TASKS = statesTagged(taskKind.machine, 'owned');
+const MOVING_TASKS = statesTagged(taskKind.machine, 'movesByItself');
+
+export interface WorkOptions extends WorkerOptions {
+  /** It claims only while fewer than this many workers run on the board, other dispatchers' included. */
+  concurrency?: number;
+  /** What a clean exit with no report means. By default `review` for a command, and `complete` for a handler. */
+  onExit?: OnExit;
+  /** Returns when only a human or a schedule could move anything. */
+  drain?: boolean;
+  /** Stops claiming, ends the workers, and returns their tasks with no failure counted. */
+  signal?: AbortSignal;
+}
+
+/** Claims a board's tasks and starts a job for each. It sleeps until the journal says that something has changed. */
+export class Dispatcher {
+  readonly #services: BoardServices;
+  readonly #board: string;
+  readonly #options: WorkOptions;
+  readonly #workers: Workers;
+  /** The jobs that this dispatcher supervises, with the promise of their end. */
+  readonly #jobs = new Map<StoredJob, Promise<void>>();
+  readonly #wake: () => void;
+  #mayHaveOrphans = true;
+  #round: Promise<void> | undefined;
+  #isStopping = false;
+  #finish: (status: 'drained' | 'stopped') => void = () => {};
+  #fail: (error: unknown) => void = () => {};
+
+  constructor(services: BoardServices, board: string, options: WorkOptions) {
+    this.#services = services;
+    this.#board = board;
+    this.#options = options;
+    this.#workers = new Workers(services, options);
+    // Bound, or a worker would start inside the job or deadline of whoever's commit woke the dispatcher.
+    this.#wake = AsyncResource.bind(
+      coalesce(
+        () => (this.#round = this.#fillSlots()),
+        (error) => this.#onFault(error),
+      ),
+    );
+  }
+
+  async work(): Promise<'drained' | 'stopped'> {
+    const { engine, closing } = this.#services;
+    const signals = [...signalsWith(this.#options.signal), closing];
+    if (closing.aborted) throw closedError();
+    if (anyAborted(signals)) return 'stopped';
+
+    const ended = new Promise<'drained' | 'stopped'>(
+      (resolve, reject) => ([this.#finish, this.#fail] = [resolve, reject]),
+    );
+    const stopListening = onAbort(signals, () => this.#finish('stopped'));
+    const stopFollowing = engine.follow(undefined, {
+      next: (entry) => this.#onEntry(entry),
+      error: this.#fail,
+    });
+    this.#wake();
+    try {
+      return await ended;
+    } finally {
+      this.#isStopping = true;
+      stopListening();
+      await this.#stopWorkers();
+      stopFollowing();
+    }
+  }
+
+  #onEntry({ kind, event }: JournalRow): void {
+    if (kind === jobKind.machine.id && event === 'ownerProbed') this.#mayHaveOrphans = true;
+    if (kind === jobKind.machine.id || kind === taskKind.machine.id) this.#wake();
+  }
+
+  /** Another process may hold the lock for a long time, and that is no reason to end a night's work. */
+  #onFault(error: unknown): void {
+    if (!hasCode(error, 'store_busy')) return this.#fail(error);
+    this.#services.engine.warn(error);
+    this.#wake();
+  }
+
+  async #fillSlots(): Promise<void> {
+    const { engine, supervisor } = this.#services;
+    if (this.#isStopping) return;
+    if (this.#mayHaveOrphans) {
+      this.#mayHaveOrphans = false;
+      await engine.probeOwners(taskKind);
+      for (const { job, ended } of await supervisor.adoptOrphans(groupOfBoard(this.#board)))
+        this.#track(job, ended);
+    }
+    // Looking needs no write lock, and most wake-ups find nothing to do.
+    while (!this.#isStopping && (await this.#nextTask(await engine.read()))) await this.#startNext();
+    if (this.#options.drain && this.#jobs.size === 0 && (await engine.execute((tx) => this.#isDrained(tx))))
+      this.#finish('drained');
+  }
+
+  /** The claim and its job are one commit, so no crash leaves a task running with nothing to end it. */
+  async #startNext(): Promise<void> {
+    const { engine, supervisor, config } = this.#services;
+    const { handler, onExit = handler ? 'complete' : 'review' } = this.#options;
+    const token = randomId();
+    const prepared = await supervisor.prepare({
+      group: groupOfBoard(this.#board),
+      wedgedAfterMs: config.board.wedgedAfterMs,
+    });
+    const started = await engine.execute(async (tx) => {
+      const next = this.#isStopping ? undefined : await this.#nextTask(tx);
+      if (!next) return undefined;
+      const claim = { token, worker: this.#workers.nameFor(next), job: { id: prepared.id, onExit } };
+      const task = await claimTask(tx, next, claim, config.board.terms);
+      return {
+        task,
+        job: await prepared.create(tx, undefined, {
+          task: task.id,
+          timeLimitMs: task.snapshot.context.spec.timeLimitMs,
+        }),
+      };
+    });
+    if (!started) return;
+    const { task, job } = started;
+    this.#track(
+      job,
+      supervisor.run(job, (signal) => this.#workers.launch(task, token, signal)),
+    );
+  }
+
+  /** Nothing, while the board has no free slot. */
+  async #nextTask(reader: ActorReader) {
+    const { concurrency = this.#services.config.board.concurrency } = this.#options;
+    const task = await nextTask(reader, this.#board, this.#workers.lanes);
+    return task && (await this.#slotsInUse(reader)) < concurrency ? task : undefined;
+  }
+
+  async #slotsInUse(reader: ActorReader): Promise<number> {
+    const group = groupOfBoard(this.#board);
+    return (
+      (await reader.count(jobKind, { group, states: SLOT_JOBS })) +
+      (await reader.count(taskKind, { group, states: SLOT_TASKS }))
+    );
+  }
+
+  /** Asked under the lock, since a task could move from one of these counts to another between them. */
+  async #isDrained(reader: ActorReader): Promise<boolean> {
+    const moving = await reader.count(taskKind, { group: groupOfBoard(this.#board), states: MOVING_TASKS });
+    return (
+      moving + (await this.#slotsInUse(reader)) === 0 &&
+      !(await nextTask(reader, this.#board, this.#workers.lanes))
+    );
+  }
+
+  #track(job: StoredJob, ended: Promise<JobEnding>): void {
+    const onEnd = ({ cause, reason }: JobEnding) => {
+      if (cause !== 'cannotStart') return;
+      this.#fail(
+        new HandraiseError(
+          'cannot_start',
+          `A worker could not be started, so the dispatcher has stopped, and no failure was counted. ${reason}`,
+        ),
+      );
+    };
+    const forget = () => {
+      this.#jobs.delete(job);
+      this.#wake();
+    };
+    this.#jobs.set(job, ended.then(onEnd, this.#fail).finally(forget));
+  }
+
+  async #stopWorkers(): Promise<void> {
+    const { engine, closing } = this.#services;
+    await this.#round?.catch(() => {});
+    const event = { type: 'cancel', cause: 'interrupted', reason: 'Its dispatcher was stopped.' } as const;
+    // A runtime that closes interrupts all its jobs itself.
+    if (!closing.aborted)
+      for (const job of this.#jobs.keys()) void untilCommitted(this.#services, () => engine.send(job, event));
+    await Promise.all(this.#jobs.values());
+  }
+}

@@ -1,0 +1,119 @@
+import { resolve } from 'node:path';
+import { HandraiseError, toError } from '../error.js';
+import type { Launch } from '../jobs/supervisor.js';
+import { Attempt } from './attempt.js';
+import type { BoardServices } from './board-services.js';
+import type { Lanes } from './claim.js';
+import { taskKind, UNASSIGNED, type StoredTask } from './task-kind.js';
+import { viewTask } from './task-view.js';
+import type { WorkspaceUser } from './workspaces.js';
+
+/** Works on one task in this process. Text that it returns is the summary, and a throw is a failure. */
+export type TaskHandler = (attempt: Attempt, context: { signal: AbortSignal; cwd: string }) => unknown;
+
+export interface WorkerOptions {
+  /** A program and its arguments, for every task whose assignee has no command in the config. */
+  command?: readonly string[];
+  /** In place of all commands. */
+  handler?: TaskHandler;
+  /** Takes only this assignee's tasks. */
+  assignee?: string;
+}
+
+/** The name in the config's `workers` for tasks that have no assignee. */
+const DEFAULT_WORKER = 'default';
+
+/** What a dispatcher starts for each task. */
+export class Workers {
+  /** The assignees that it has a worker for. */
+  readonly lanes: Lanes;
+  readonly #services: BoardServices;
+  readonly #options: WorkerOptions;
+  readonly #cwd = resolve();
+
+  /** Throws if there is no worker at all, or a program is missing. */
+  constructor(services: BoardServices, options: WorkerOptions) {
+    this.#services = services;
+    this.#options = options;
+    const { command, handler, assignee } = options;
+    const configured = [...services.config.workers.keys()];
+    const servable = configured.includes(DEFAULT_WORKER) ? [...configured, UNASSIGNED] : configured;
+    this.lanes = assignee === undefined ? (command || handler ? undefined : servable) : [assignee];
+    if (handler) return;
+
+    const commands = (this.lanes ?? [...configured, UNASSIGNED]).map((lane) => this.#commandFor(lane));
+    if (commands.length === 0 || commands.includes(undefined)) {
+      throw new HandraiseError(
+        'invalid_argument',
+        `There is no worker${assignee ? ` for "${assignee}"` : ''}. Give a command, or name one under "workers" in the config.`,
+      );
+    }
+    for (const words of commands) services.supervisor.checkProgram(words ?? [], this.#cwd, services.env);
+  }
+
+  /** For the task's record of its attempts. */
+  nameFor({ snapshot }: StoredTask): string {
+    const { assignee } = snapshot.context.spec;
+    return (
+      assignee ??
+      (this.#options.handler
+        ? 'handler'
+        : (this.#commandFor(UNASSIGNED)?.[0] ?? 'worker').replace(/.*\//, ''))
+    );
+  }
+
+  /** Readies the workspace and the briefing. A workspace that cannot be readied blocks its own task, and no other. */
+  async launch(claimed: StoredTask, token: string, signal: AbortSignal): Promise<Launch> {
+    const { engine, env } = this.#services;
+    const task = await viewTask(await engine.read(), claimed);
+    const attempt = new Attempt(engine, task, token);
+    let cwd: string;
+    try {
+      cwd = await this.#prepareWorkspace(claimed);
+    } catch (error) {
+      if (signal.aborted) throw error;
+      await attempt.block({ reason: `Its workspace is not ready. ${toError(error).message}`.slice(0, 4000) });
+      return { handler: () => {} };
+    }
+
+    const { handler } = this.#options;
+    if (handler) return { handler: (context) => handler(attempt, { cwd, ...context }) };
+    const variables = {
+      HANDRAISE_BOARD: task.board,
+      HANDRAISE_TASK: task.id,
+      HANDRAISE_ATTEMPT: token,
+      HANDRAISE_SESSION: task.session,
+    };
+    return {
+      command: this.#commandFor(task.assignee ?? UNASSIGNED) ?? [],
+      cwd,
+      env: { ...env, ...variables },
+      stdin: await attempt.briefing(),
+    };
+  }
+
+  #commandFor(lane: string): string[] | undefined {
+    const { workers } = this.#services.config;
+    const { command } = this.#options;
+    const [program, ...args] =
+      (lane === UNASSIGNED ? (command ?? workers.get(DEFAULT_WORKER)) : (workers.get(lane) ?? command)) ?? [];
+    // It was named from here, and runs in the task's workspace.
+    return program === undefined
+      ? undefined
+      : [program.includes('/') ? resolve(this.#cwd, program) : program, ...args];
+  }
+
+  async #prepareWorkspace(task: StoredTask): Promise<string> {
+    const user = workspaceUserOf(task);
+    if (!user) return this.#cwd;
+    const reader = await this.#services.engine.read();
+    const parents = await Promise.all(task.snapshot.context.parents.map((id) => reader.get(taskKind, id)));
+    const users = parents.flatMap((parent) => (parent && workspaceUserOf(parent)) ?? []);
+    return this.#services.workspaces.prepare(user, users);
+  }
+}
+
+export function workspaceUserOf({ id, snapshot }: StoredTask): WorkspaceUser | undefined {
+  const { title, workspace } = snapshot.context.spec;
+  return workspace && { id, title, workspace };
+}

@@ -1,0 +1,220 @@
+import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test, vi } from 'vitest';
+import { deferred, eventWith } from '../support/runtime.js';
+import { scratchFolder } from '../support/scratch.js';
+import { MINUTE, openBoard, SECOND, sh, withBoard } from './support.js';
+
+const untilAborted = (signal) => new Promise((resolve) => signal.addEventListener('abort', () => resolve()));
+const noRecoveries = { config: { board: { recoveries: 0, rateLimits: 0 } } };
+
+describe('a worker that exits without a report', () => {
+  test.for([
+    ['exit 0', undefined, 'review', ['review']],
+    ['exit 0', 'complete', 'done', ['completed']],
+    ['exit 0', 'fail', 'blocked.escalated', ['violation', 'violation', 'violation']],
+    ['exit 3', undefined, 'blocked.escalated', ['failed', 'failed']],
+    ['kill -9 $$', undefined, 'blocked.escalated', ['failed', 'failed']],
+    ['exit 78', undefined, 'blocked.escalated', ['failed']],
+    ['exit 75', undefined, 'blocked.escalated', ['rateLimited']],
+  ])('by %s, with onExit %s, leaves its task %s', async ([script, onExit, state, outcomes]) => {
+    const { board, add, stateOf } = await openBoard(noRecoveries);
+    await add('a');
+    expect((await board.work({ command: sh(script), onExit, drain: true })).status).toBe('drained');
+    expect([await stateOf('a'), (await board.get('a')).attempts.map(({ outcome }) => outcome)]).toEqual([
+      state,
+      outcomes,
+    ]);
+  });
+
+  test('by a rate limit is tried again later, with no failure counted, until that budget is spent', async () => {
+    const { hr, board, add, dispatch, clock, stateOf } = await openBoard({
+      config: { board: { rateLimits: 3 } },
+    });
+    await add('a');
+    dispatch({ command: sh('exit 75') });
+    let seq = 0;
+    for (let round = 0; round < 3; round++) {
+      ({ seq } = await eventWith(hr, { kind: 'task', to: 'scheduled' }, seq));
+      await clock.advance(5 * MINUTE);
+    }
+    await eventWith(hr, { to: 'blocked' });
+    expect([await stateOf('a'), (await board.get('a')).attempts.length]).toEqual(['blocked.breaker', 4]);
+  });
+});
+
+test('a worker gets its briefing on stdin and its task in the environment, and its output is the summary', async () => {
+  const { board, add, home } = await openBoard();
+  const title = '$(touch pwned); `id` "quoted"';
+  const { id, session } = await add('a', { title, workspace: 'scratch' });
+  await board.work({
+    command: sh('head -1; echo "$HANDRAISE_TASK $HANDRAISE_SESSION $HANDRAISE_HOME"; ls'),
+    drain: true,
+  });
+  const { summary, attempts } = await board.get('a');
+  expect(summary).toBe(`# ${title}\n${id} ${session} ${home}`);
+  expect(readFileSync(board.logsOf(attempts[0].job).stdout, 'utf8')).toBe(`${summary}\n`);
+});
+
+test('commands come from the config by assignee, and a task with no worker is left', async () => {
+  const { board, add } = await openBoard({
+    config: { workers: { bo: ['echo', 'bo'], default: ['echo', 'anyone'] } },
+  });
+  await Promise.all([add('a', { assignee: 'bo' }), add('b'), add('c', { assignee: 'cy' })]);
+  expect((await board.work({ drain: true })).counts).toMatchObject({ review: 2, ready: 1 });
+  expect((await board.list()).map(({ summary }) => summary)).toEqual(['bo', 'anyone', undefined]);
+});
+
+describe('a missing program', () => {
+  test('stops the dispatcher before it claims anything', async () => {
+    const { board, add } = await openBoard();
+    await add('a');
+    await expect(board.work({ command: ['no-such-agent'] })).rejects.toThrow('no-such-agent');
+    await expect(board.work()).rejects.toThrow('There is no worker');
+    expect((await board.get('a')).attempts).toEqual([]);
+  });
+
+  test('that goes missing later stops it too, and counts no failure', async () => {
+    const { board, add, dispatch, reaches } = await openBoard();
+    const program = join(scratchFolder(), 'agent');
+    writeFileSync(program, '#!/bin/sh\n');
+    chmodSync(program, 0o755);
+    const { result } = dispatch({ command: [program] });
+    await add('a');
+    await reaches('a', 'review');
+    rmSync(program);
+    await add('b');
+    await expect(result).rejects.toMatchObject({ code: 'cannot_start' });
+    expect(await board.get('b')).toMatchObject({ state: 'ready', attempts: [{ outcome: 'interrupted' }] });
+  });
+});
+
+describe('a handler', () => {
+  test("runs parents first, and two dispatchers together keep to the board's limit", async () => {
+    const first = await openBoard();
+    const second = withBoard(await first.another());
+    await first.board.load({
+      tasks: Array.from({ length: 30 }, (_, n) => ({ title: `t${n}`, after: n < 10 ? [] : [`t${n - 10}`] })),
+    });
+    const finished = [];
+    let [running, most] = [0, 0];
+    async function handler(attempt) {
+      most = Math.max(most, ++running);
+      await attempt.heartbeat();
+      running--;
+      return `${finished.push(attempt.task.key)}`;
+    }
+    await Promise.all(
+      [first, second].map(({ board }) => board.work({ handler, concurrency: 3, drain: true })),
+    );
+    expect([most <= 3, new Set(finished).size, finished.length]).toEqual([true, 30, 30]);
+    for (let n = 10; n < 30; n++)
+      expect(finished.indexOf(`t${n}`)).toBeGreaterThan(finished.indexOf(`t${n - 10}`));
+  });
+
+  test('that always fails is started four times, however long the dispatcher runs', async () => {
+    const { add, dispatch, clock, stateOf, reaches } = await openBoard();
+    const handler = vi.fn(() => Promise.reject(new Error('No luck.')));
+    await add('a');
+    dispatch({ handler });
+    await reaches('a', 'blocked');
+    await clock.advance(600 * MINUTE);
+    expect([handler.mock.calls.length, await stateOf('a')]).toEqual([4, 'blocked.escalated']);
+  });
+
+  test('that lingers after its report keeps its task and its slot, and is ended after 30 s', async () => {
+    const { board, add, dispatch, clock, reaches } = await openBoard();
+    const started = [];
+    await Promise.all([add('a'), add('b')]);
+    dispatch({
+      concurrency: 1,
+      async handler(attempt, { signal }) {
+        if (started.push(attempt.task.key) > 1) return;
+        await attempt.block({ reason: 'Look at this.' });
+        await untilAborted(signal);
+        throw new Error('Ended.');
+      },
+    });
+    await reaches('a', 'blocked');
+    await board.unblock('a');
+    await clock.advance(29 * SECOND);
+    expect(started).toEqual(['a']);
+    await clock.advance(SECOND);
+    await reaches('b', 'done');
+    expect([started, (await board.get('a')).attempts.map(({ outcome }) => outcome)]).toEqual([
+      ['a', 'a', 'b'],
+      ['blocked', 'completed'],
+    ]);
+  });
+
+  test('is not timed out while it waits on a human, and blocks its task if nobody comes', async () => {
+    const { hr, board, add, dispatch, clock, reaches } = await openBoard();
+    await add('a', { timeLimit: '1m' });
+    dispatch({ handler: ({ task }) => hr.session(task.session).ask({ title: 'Deploy?', expiresIn: '2h' }) });
+    await eventWith(hr, { event: 'waitOpened' });
+    await clock.advance(119 * MINUTE);
+    expect((await board.get('a')).standing.why).toBe('Its worker waits on a human.');
+    await clock.advance(MINUTE);
+    await reaches('a', 'blocked');
+    expect(await board.get('a')).toMatchObject({
+      block: { kind: 'forHuman', reason: 'Nobody answered in time: Deploy?' },
+      attempts: [{ outcome: 'blocked' }],
+    });
+  });
+
+  test('that shows no sign of life for an hour is stopped, and one that beats is not', async () => {
+    const { hr, board, add, dispatch, clock } = await openBoard({
+      config: { board: { failures: 1, recoveries: 0 } },
+    });
+    await Promise.all([add('silent'), add('beating')]);
+    const beating = deferred();
+    dispatch({
+      handler: (attempt, { signal }) => (
+        attempt.task.key === 'beating' && beating.resolve(attempt),
+        untilAborted(signal)
+      ),
+    });
+    const attempt = await beating.promise;
+    await clock.advance(40 * MINUTE);
+    await attempt.heartbeat();
+    await clock.advance(40 * MINUTE);
+    await eventWith(hr, { to: 'blocked' });
+    expect((await board.list()).map(({ state }) => state)).toEqual(['blocked', 'running']);
+  });
+});
+
+test.for([
+  ['its signal', ({ stop }) => stop()],
+  ['`close()`', ({ hr, result }) => hr.close().then(() => result)],
+])(
+  'a dispatcher that is stopped by %s ends its workers, and returns their tasks with no failure',
+  async ([, end]) => {
+    const runtime = await openBoard({ config: { board: { failures: 1 } } });
+    await runtime.add('a');
+    const dispatcher = runtime.dispatch({ command: ['sleep', '1000'] });
+    await eventWith(runtime.hr, { kind: 'job', to: 'running' });
+    expect((await end({ ...runtime, ...dispatcher })).status).toBe('stopped');
+    expect(await withBoard(await runtime.another()).board.get('a')).toMatchObject({
+      state: 'ready',
+      attempts: [{ outcome: 'interrupted' }],
+    });
+  },
+);
+
+test('a workspace that is not there blocks its own task, and the rest go on', async () => {
+  const { board, add } = await openBoard();
+  const [there, missing] = [scratchFolder(), join(scratchFolder(), 'missing')];
+  await Promise.all([
+    add('a', { workspace: { folder: missing } }),
+    add('b', { workspace: { folder: there } }),
+  ]);
+  await board.work({ command: ['pwd'], drain: true });
+  expect(await board.list()).toMatchObject([
+    { block: { kind: 'forHuman', reason: expect.stringContaining(missing) } },
+    { summary: there },
+  ]);
+  mkdirSync(missing);
+  await board.unblock('a');
+  await board.work({ command: ['pwd'], drain: true });
+  expect((await board.get('a')).summary).toBe(missing);
+});

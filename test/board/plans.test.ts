@@ -1,0 +1,94 @@
+import { writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { history } from '../support/runtime.js';
+import { scratchFolder } from '../support/scratch.js';
+import { openBoard } from './support.js';
+
+const PLAN = `# Tonight
+tasks:
+  - key: 1.10
+    title: No
+    after: [010]
+    priority: -2
+
+  - key: 010
+    title: Add the orders table
+    body: |
+      One row an order.
+    assignee:
+    workspace: { folder: shop }
+`;
+
+const AS_JSON = JSON.stringify(
+  {
+    tasks: [
+      { key: '1.10', title: 'No', after: ['010'], priority: -2 },
+      {
+        key: '010',
+        title: 'Add the orders table',
+        body: 'One row an order.\n',
+        assignee: null,
+        workspace: { folder: 'shop' },
+      },
+    ],
+  },
+  null,
+  '\t',
+);
+
+function planFile(content) {
+  const path = join(scratchFolder(), 'plan.yaml');
+  writeFileSync(path, content);
+  return path;
+}
+
+test.for([
+  ['YAML', PLAN],
+  ['YAML saved on Windows', `\uFEFF${PLAN.replaceAll('\n', '\r\n')}`],
+  ['JSON with tabs', AS_JSON],
+])('%s loads with its texts as written, and a second time adds nothing', async ([, content]) => {
+  const { board } = await openBoard();
+  const path = planFile(content);
+  const { ids, added } = await board.load(path);
+  expect(await board.list()).toMatchObject([
+    {
+      key: '010',
+      state: 'ready',
+      body: 'One row an order.\n',
+      assignee: undefined,
+      workspace: { type: 'folder', path: join(dirname(path), 'shop') },
+    },
+    { key: '1.10', state: 'todo', title: 'No', priority: -2, after: [ids['010']] },
+  ]);
+  expect([added, await board.load(path)]).toEqual([2, { ids, added: 0 }]);
+});
+
+test.for([
+  ['  - title: Ship\n    afetr: [010]', 'invalid_plan', 'line 15: afetr is no key of a task'],
+  ['  - title: Ship\n    after: [nonesuch]', 'unknown_task', 'line 14: it comes after "nonesuch"'],
+  ['  - title: Ship\n    priority: high', 'invalid_plan', 'line 15: priority expected number'],
+  ['  - title: Ship\n    timeLimit: 30', 'invalid_plan', 'line 14: timeLimit'],
+  ['  - title: Ship\n    at: 01/02/2030', 'invalid_plan', 'line 15: at must be a time with its zone'],
+  ['  - key: 010\n    title: Again', 'invalid_plan', 'line 14: the key "010" is already that of'],
+  ['  - title: Ship\n    after: Ship', 'cycle', '"Ship" after "Ship"'],
+  ['  - body: No title', 'invalid_plan', 'line 14: title expected string'],
+])('a mistake in the last task, %j, loads nothing', async ([task, code, cause]) => {
+  const { hr, board } = await openBoard();
+  await expect(board.load(planFile(`${PLAN}${task}\n`))).rejects.toMatchObject({
+    code,
+    message: expect.stringContaining(cause),
+  });
+  expect(await history(hr)).toEqual([]);
+});
+
+test('a plan may build on the board, and a long chain in reverse order is no trouble', async () => {
+  const { board, add } = await openBoard({ store: ':memory:' });
+  await add('0');
+  const tasks = Array.from({ length: 2000 }, (_, n) => ({
+    title: String(2000 - n),
+    after: String(1999 - n),
+  }));
+  expect((await board.load({ tasks })).added).toBe(2000);
+  expect(await board.counts()).toMatchObject({ ready: 1, todo: 2000 });
+});

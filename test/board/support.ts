@@ -1,0 +1,39 @@
+import { expect, onTestFinished } from 'vitest';
+import { eventWith, openRuntime } from '../support/runtime.js';
+
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+
+export function withBoard(runtime) {
+  const { hr } = runtime;
+  const board = hr.board();
+  return {
+    ...runtime,
+    board,
+    /** Adds a task whose title is its key. */
+    add: (key, fields) => board.add({ title: key, key, ...fields }),
+    async claim(options) {
+      const claim = await board.claim({ worker: 'w', ...options });
+      expect(claim.status).toBe('claimed');
+      return claim.attempt;
+    },
+    /** Such as `ready`, or `blocked.breaker`. */
+    async stateOf(key) {
+      const { state, block } = await board.get(key);
+      return block ? `${state}.${block.kind}` : state;
+    },
+    reaches: async (key, to) => eventWith(hr, { kind: 'task', id: (await board.get(key)).id, to }),
+    /** A dispatcher that runs until it is stopped, or the test ends. */
+    dispatch(options) {
+      const controller = new AbortController();
+      const result = board.work({ signal: controller.signal, ...options });
+      const stop = () => (controller.abort(), result);
+      onTestFinished(() => stop().catch(() => {}));
+      return { result, stop };
+    },
+  };
+}
+
+export const openBoard = async (options) => withBoard(await openRuntime(options));
+
+export const sh = (script) => ['sh', '-c', script];
