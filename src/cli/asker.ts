@@ -9,7 +9,7 @@ import type {
   Waiter,
 } from '../index.js';
 import { narrateWait } from './conch/narrate-wait.js';
-import { ownSession } from './conch/own-session.js';
+import { ownSession, workerSession } from './conch/own-session.js';
 import { EXIT } from './exit-code.js';
 import type { Invocation } from './invocation.js';
 import { pasteableLine } from './location.js';
@@ -41,7 +41,11 @@ const EXIT_CODES = {
 
 export function addAskerOptions(command: Command): Command {
   return command
-    .option('--session <name>', 'who asks (default: cli, or with --conch a session of its own)', parseText)
+    .option(
+      '--session <name>',
+      'who asks (default: $HANDRAISE_SESSION, or cli, or with --conch a session of its own)',
+      parseText,
+    )
     .option('--key <key>', 'the same key and request find the same prompt, and its outcome', parseText)
     .option(
       '--expires-in <duration>',
@@ -61,7 +65,11 @@ export class Asker {
   #stopNarrating = () => {};
 
   constructor(invocation: Invocation, options: AskerOptions) {
-    const { conch, key, session = conch === undefined ? 'cli' : ownSession(key) } = options;
+    const {
+      conch,
+      key,
+      session = workerSession() ?? (conch === undefined ? 'cli' : ownSession(key)),
+    } = options;
     this.session = invocation.hr.session(session);
     this.#invocation = invocation;
     this.#options = options;

@@ -3,7 +3,7 @@ import { Refusal } from './failure.js';
 import { parseText } from './parsers.js';
 import { excerpt, summaryOf } from './text/describe.js';
 
-const NAMED_AT_MOST = 8;
+export const NAMED_AT_MOST = 8;
 
 export const WAITING_STATES: PromptState[] = ['queued', 'pending', 'unknown'];
 

@@ -1,12 +1,9 @@
 import type { Grant, Prompt } from '../index.js';
-import { note, print } from './output.js';
+import { note, outputColumns, print } from './output.js';
 import { coverageOf, STATE_TONES, summaryOf, timeLeft } from './text/describe.js';
 import { promptDetail } from './text/detail.js';
 import type { Span } from './text/line.js';
 import { table } from './text/table.js';
-
-/** A pipe has no width, and gets everything. */
-const columns = () => (process.stdout.isTTY && process.stdout.columns) || Infinity;
 
 const isUndecided = ({ state }: Prompt) => state === 'queued' || state === 'pending';
 
@@ -49,14 +46,14 @@ export function printPrompt(prompt: Prompt): void {
       standing,
       { text: `  asked ${raisedAt}`, tone: 'dim' },
     ],
-    ...promptDetail(prompt, columns()),
+    ...promptDetail(prompt, outputColumns()),
     ...(answer === undefined ? [] : [[`Answer: ${answer}`]]),
     ...(reason === undefined || state === 'unknown' ? [] : [[`Reason: ${reason}`]]),
   ]);
 }
 
 function printTable(headings: string[], rows: Span[][]): void {
-  const { lines, isCut } = table(headings, rows, columns());
+  const { lines, isCut } = table(headings, rows, outputColumns());
   print(lines);
   if (isCut) note('Text that ends in … is cut. "handraise prompts ID" shows all of it.');
 }

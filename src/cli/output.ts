@@ -1,6 +1,6 @@
 import { EXIT, setExitCode } from './exit-code.js';
 import { paint, type Line } from './text/line.js';
-import { visibleJson } from './text/visible.js';
+import { visibleJson, visibleText } from './text/visible.js';
 
 const closing = new AbortController();
 let heldNotes: string[] | undefined;
@@ -29,6 +29,16 @@ export function hasColours(stream: NodeJS.WriteStream): boolean {
 export function print(lines: readonly Line[]): void {
   const colours = hasColours(process.stdout);
   process.stdout.write(lines.map((line) => `${paint(line, colours)}\n`).join(''));
+}
+
+/** Text of several lines. A program that reads it from a pipe gets it as it is. */
+export function printText(text: string): void {
+  process.stdout.write(process.stdout.isTTY ? visibleText(text) : text);
+}
+
+/** A pipe has no width, and gets everything. */
+export function outputColumns(): number {
+  return (process.stdout.isTTY && process.stdout.columns) || Infinity;
 }
 
 export function printJson(value: unknown, { oneLine = !process.stdout.isTTY } = {}): void {

@@ -19,6 +19,10 @@ export function parseCount(text: string): number {
   return Number(text);
 }
 
+export function parseInteger(text: string): number {
+  return text.startsWith('-') ? -parseCount(text.slice(1)) : parseCount(text);
+}
+
 export function parseLimit(text: string): number {
   const limit = parseCount(text);
   if (limit === 0) throw new InvalidArgumentError('It must be 1 or more.');

@@ -8,6 +8,8 @@ import { addInbox } from './commands/inbox.js';
 import { addLog } from './commands/log.js';
 import { addPrompts } from './commands/prompts.js';
 import { addRun } from './commands/run.js';
+import { addTask } from './commands/task.js';
+import { addWork } from './commands/work.js';
 import { addCommonOptions } from './invocation.js';
 import { visible } from './text/visible.js';
 
@@ -18,6 +20,8 @@ const COMMAND_GROUPS: ((program: Command) => void)[] = [
   addInbox,
   addAnswers,
   addConch,
+  addTask,
+  addWork,
   addPrompts,
   addGrants,
   addLog,

@@ -38,7 +38,11 @@ export function addConch(program: Command): void {
     .description('wait for the floor, and keep it while a command runs')
     .usage('[options] -- <command...>')
     .argument('<command...>', 'the program and its arguments')
-    .option('--session <name>', 'who speaks (default: a session of its own)', parseText)
+    .option(
+      '--session <name>',
+      'who speaks (default: $HANDRAISE_SESSION, or a session of its own)',
+      parseText,
+    )
     .option('--wait <duration>', "give up after this long with 124 (default: 5m, or the config's)", parseWait)
     .option('--skip', 'speak out of turn rather than wait, unless a human is awaited')
     .passThroughOptions()

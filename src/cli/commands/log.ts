@@ -5,6 +5,7 @@ import { findPrompt, noSuchPrompt, parseId } from '../ids.js';
 import { withRuntime, type Invocation } from '../invocation.js';
 import { print, printJson, stdoutClosed } from '../output.js';
 import { parseCount, parseText } from '../parsers.js';
+import { eventName } from '../text/describe.js';
 import type { Line } from '../text/line.js';
 
 interface LogOptions {
@@ -83,16 +84,11 @@ function lineOf({
   return [
     { text: `${String(seq).padStart(4)}  ${at}  ${kind.padEnd(6)} `, tone: 'dim' },
     `${id.padEnd(14)}  `,
-    { text: nameOf(event).padEnd(12), tone: 'bold' },
+    { text: eventName(event).padEnd(14), tone: 'bold' },
     {
       text: ` ${result}`.padEnd(16),
       tone: isRefused ? 'red' : 'cyan',
     },
     ` ${remarks.join(' ')}`,
   ];
-}
-
-/** XState names a timer's event for its delay and its state, as in `xstate.after.holdTime.conch.held`. */
-function nameOf(event: string): string {
-  return /^xstate\.after\.([^.]+)/.exec(event)?.[1] ?? event;
 }

@@ -8,3 +8,6 @@ export function ownSession(key?: string): string {
   const bytes = key === undefined ? randomBytes(4) : createHash('sha256').update(key).digest();
   return `cli-${bytes.toString('hex', 0, 4)}`;
 }
+
+/** The session of the worker that this command runs inside. It is what ties a prompt to the worker's task. */
+export const workerSession = (): string | undefined => process.env.HANDRAISE_SESSION || undefined;

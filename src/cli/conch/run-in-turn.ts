@@ -8,7 +8,7 @@ import { note, printJson } from '../output.js';
 import { CommandFailed, ShellCall } from '../shell-call.js';
 import { onStopSignal } from '../signals.js';
 import { narrateWait } from './narrate-wait.js';
-import { ownSession } from './own-session.js';
+import { ownSession, workerSession } from './own-session.js';
 import { describeHolder } from './wording.js';
 
 /** Short, because the next turn has already begun. */
@@ -25,7 +25,7 @@ export async function runInTurn(
   { hr, location, json }: Invocation,
   conch: Conch,
   command: string[],
-  { session = ownSession(), wait, skip }: TurnOptions,
+  { session = workerSession() ?? ownSession(), wait, skip }: TurnOptions,
 ): Promise<number> {
   const call = new ShellCall({ env: { ...process.env, ...environmentFor(location) }, stdout: json ? 2 : 1 });
   onStopSignal((signal) => void call.interrupt(signal));

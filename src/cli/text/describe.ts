@@ -62,6 +62,11 @@ export function timeLeft({ expiresAt }: Pick<Prompt, 'expiresAt'>, now: number):
   return formatDuration(Math.ceil((Date.parse(expiresAt) - now) / 1000) * 1000);
 }
 
+/** XState names a timer's event for its delay and its state, as in `xstate.after.holdTime.conch.held`. */
+export function eventName(event: string): string {
+  return /^xstate\.after\.([^.]+)/.exec(event)?.[1] ?? event;
+}
+
 export function excerpt(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length).replace(/\p{Surrogate}$/u, '')}…`;
 }

@@ -26,6 +26,11 @@ export function visible(text: string): string {
   });
 }
 
+/** For a document or a log, whose line breaks and tabs are layout. */
+export function visibleText(text: string): string {
+  return text.replaceAll('\r\n', '\n').replace(/[^\n\t]+/g, visible);
+}
+
 /** The same characters in JSON's spelling, which leaves the value as it is. A raw line break is layout. */
 export function visibleJson(json: string): string {
   const spell = (unit: string) => (unit === '\n' ? unit : `\\u${hex(unit.charCodeAt(0), 4)}`);

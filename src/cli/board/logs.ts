@@ -1,0 +1,80 @@
+import { createReadStream, existsSync } from 'node:fs';
+import { StringDecoder } from 'node:string_decoder';
+import { setTimeout as rest } from 'node:timers/promises';
+import type { Task } from '../../index.js';
+import { EXIT } from '../exit-code.js';
+import { Refusal } from '../failure.js';
+import { note, printJson, stdoutClosed } from '../output.js';
+import { visibleText } from '../text/visible.js';
+import { requireTask } from './find-task.js';
+import type { BoardInvocation } from './with-board.js';
+import { labelOf } from './wording.js';
+
+const FOLLOW_EVERY_MS = 200;
+
+export interface LogsOptions {
+  number?: number;
+  follow?: boolean;
+}
+
+export async function logs(
+  { board, json }: BoardInvocation,
+  name: string,
+  { number, follow }: LogsOptions,
+): Promise<number> {
+  const task = await requireTask(board, name);
+  const job = jobOf(task, number);
+  const paths = board.logsOf(job);
+  if (json) {
+    printJson(paths);
+    return EXIT.done;
+  }
+  const copiers = [new LogCopier(paths.stdout, process.stdout), new LogCopier(paths.stderr, process.stderr)];
+  for (;;) {
+    // Asked before the copy, so that the last round has all that the attempt wrote.
+    const goesOn = follow && !stdoutClosed.aborted && (await board.get(task.id))?.attempt?.job === job;
+    for (const copier of copiers) await copier.copyWhatIsNew();
+    if (!goesOn) break;
+    await rest(FOLLOW_EVERY_MS);
+  }
+  if (copiers.every(({ copiedBytes }) => copiedBytes === 0)) note('That attempt has no output.');
+  return EXIT.done;
+}
+
+function jobOf(task: Task, number: number | undefined): string {
+  const attempts = [...task.attempts, ...(task.attempt ? [task.attempt] : [])];
+  const [first, last] = [attempts.at(0), attempts.at(-1)];
+  if (!first || !last) throw new Refusal(`${labelOf(task)} has had no attempt yet.`);
+  const attempt = number === undefined ? last : attempts.find((candidate) => candidate.number === number);
+  if (!attempt)
+    throw new Refusal(`${labelOf(task)} has no attempt ${number}, only ${first.number} to ${last.number}.`);
+  if (!attempt.job)
+    throw new Refusal(
+      `Attempt ${attempt.number} has no logs: ${attempt.worker} claimed it, not a dispatcher.`,
+    );
+  return attempt.job;
+}
+
+/** A terminal gets text, and a pipe the very bytes. */
+class LogCopier {
+  copiedBytes = 0;
+  readonly #path: string;
+  readonly #output: NodeJS.WriteStream;
+  readonly #decoder = new StringDecoder();
+
+  constructor(path: string, output: NodeJS.WriteStream) {
+    this.#path = path;
+    this.#output = output;
+  }
+
+  async copyWhatIsNew(): Promise<void> {
+    if (!existsSync(this.#path)) return;
+    const chunks: AsyncIterable<Buffer> = createReadStream(this.#path, { start: this.copiedBytes });
+    for await (const chunk of chunks) {
+      if (stdoutClosed.aborted) return;
+      this.copiedBytes += chunk.length;
+      const data = this.#output.isTTY ? visibleText(this.#decoder.write(chunk)) : chunk;
+      await new Promise((written) => this.#output.write(data, written));
+    }
+  }
+}

@@ -1,0 +1,20 @@
+import type { Task } from '../../index.js';
+import { pasteableLine } from '../location.js';
+import { boardLine, type BoardInvocation } from './with-board.js';
+
+/** The lines that would move a task, ready to paste. */
+export function nextSteps(invocation: BoardInvocation, task: Task): string[] {
+  const { id, state, block, attempt, waitingOn, assignee } = task;
+  const line = (verb: string, ...flags: string[]) => boardLine(invocation, 'task', verb, id, ...flags);
+
+  if (state === 'review') return [line('accept'), line('request-changes', '--feedback', 'TEXT')];
+  if (block?.missedPrompt) return [line('unblock', '--approve'), line('unblock', '--note', 'TEXT')];
+  if (block) return [line('unblock'), line('unblock', '--note', 'TEXT')];
+  if (attempt?.waitsOn.length) return [pasteableLine(invocation.location, 'inbox')];
+  if (attempt?.overdue) return [line('block', '--reason', 'TEXT')];
+  if (state === 'ready')
+    return [boardLine(invocation, 'work', ...(assignee ? ['--assignee', assignee] : []))];
+  return waitingOn
+    .filter((parent) => parent.state === 'cancelled' || parent.state === 'archived')
+    .map((parent) => line('unlink', '--after', parent.id));
+}

@@ -1,0 +1,47 @@
+import type { TaskRequest, WorkspaceRequest } from '../../index.js';
+import { EXIT } from '../exit-code.js';
+import { note, print, printJson } from '../output.js';
+import { requireTask } from './find-task.js';
+import type { BoardInvocation } from './with-board.js';
+import { labelOf, plural } from './wording.js';
+
+export interface AddOptions extends Omit<TaskRequest, 'title' | 'after' | 'workspace'> {
+  after?: string[];
+  workspace?: 'scratch' | 'worktree';
+  folder?: string;
+  worktree?: string;
+  base?: string;
+}
+
+/** The id alone goes to stdout, for `--after "$(…)"`. */
+export async function add(
+  { board, json }: BoardInvocation,
+  title: string,
+  options: AddOptions,
+): Promise<number> {
+  const { body, priority, key, assignee, at, timeLimit } = options;
+  const after: string[] = [];
+  for (const name of options.after ?? []) after.push((await requireTask(board, name)).id);
+  const wasThere = key !== undefined && (await board.get(key))?.key === key;
+  const workspace = workspaceOf(options);
+  const task = await board.add({ title, body, after, priority, key, assignee, workspace, at, timeLimit });
+
+  if (json) printJson(task);
+  else print([[task.id]]);
+  if (wasThere) note(`Nothing was added: ${labelOf(task)} has that key. Its state is ${task.state}.`);
+  return EXIT.done;
+}
+
+export async function load({ board, json }: BoardInvocation, file: string): Promise<number> {
+  const result = await board.load(file);
+  const known = Object.keys(result.ids).length - result.added;
+  const others = known > 0 ? ` The board had ${plural(known, 'task')} of this plan already.` : '';
+  if (json) printJson(result);
+  else print([[`Added ${plural(result.added, 'task')}.${others}`]]);
+  return EXIT.done;
+}
+
+function workspaceOf({ workspace, folder, worktree, base }: AddOptions): WorkspaceRequest | undefined {
+  if (folder !== undefined) return { folder };
+  return worktree === undefined && base === undefined ? workspace : { worktree: worktree ?? '.', base };
+}

@@ -1,0 +1,112 @@
+import type { Handraise, JournalEvent, Task, Usage } from '../../index.js';
+import { formatDuration } from '../../runtime/duration.js';
+import { EXIT } from '../exit-code.js';
+import { outputColumns, print, printJson } from '../output.js';
+import { wrapWords } from '../text/columns.js';
+import { eventName } from '../text/describe.js';
+import type { Line } from '../text/line.js';
+import { requireTask } from './find-task.js';
+import { nextSteps } from './next-steps.js';
+import { indented, quoted, section, taskDetail } from './task-detail.js';
+import type { BoardInvocation } from './with-board.js';
+import { labelOf, TASK_TONES, timeSince } from './wording.js';
+
+const HISTORY_ROWS = 20;
+
+const dim = (text: string) => ({ text, tone: 'dim' }) as const;
+
+export async function show(invocation: BoardInvocation, name: string): Promise<number> {
+  const { hr, board, json } = invocation;
+  const task = await requireTask(board, name);
+  if (json) {
+    printJson(task);
+    return EXIT.done;
+  }
+  const { id, state, block, attempt, standing } = task;
+  const width = outputColumns();
+  const [missed, usage, history, parents] = await Promise.all([
+    block?.missedPrompt ? hr.prompts.get(block.missedPrompt) : undefined,
+    attempt?.job ? board.usageOf(attempt.job) : undefined,
+    historyOf(hr, id),
+    Promise.all(task.after.map((parent) => board.get(parent))),
+  ]);
+  const parentLines = parents.flatMap((parent) =>
+    parent ? indented([`${labelOf(parent)}  `, stateSpan(parent)], width) : [],
+  );
+  // A block's reason is above, in full.
+  const why =
+    standing && (standing.why === block?.reason ? standing.next : `${standing.why} ${standing.next}`);
+
+  print([
+    [`${id}  `, stateSpan(task), dim(`  ${factsOf(task).join(', ')}`)],
+    ...taskDetail(task, missed, width),
+    ...section('After', parentLines, width),
+    ...section('Attempts', attemptLines(task, usage, width), width),
+    ...section('History', historyLines(id, history), width),
+    ...(why ? [[], ...wrapWords(why, width, TASK_TONES[state] === 'dim' ? 'bold' : TASK_TONES[state])] : []),
+    // Never wrapped, or they could not be pasted.
+    ...nextSteps(invocation, task).map((line) => [`  ${line}`]),
+  ]);
+  return EXIT.done;
+}
+
+const stateSpan = ({ state }: Task) => ({ text: state, tone: TASK_TONES[state] });
+
+function factsOf({ board, key, priority, assignee, workspace }: Task): string[] {
+  return [
+    `board ${board}`,
+    key && `key ${key}`,
+    priority !== 0 && `priority ${priority}`,
+    assignee && `for ${assignee}`,
+    workspace?.type === 'scratch' && 'in a scratch folder',
+    workspace?.type === 'folder' && `in ${workspace.path}`,
+    workspace?.type === 'worktree' && `in a worktree of ${workspace.repository}`,
+  ].filter((fact) => typeof fact === 'string');
+}
+
+function attemptLines({ attempt, attempts, summary, block }: Task, usage: Usage | undefined, width: number) {
+  const lines = attempts.flatMap(({ number, outcome, worker, startedAt, endedAt, text }, index) => {
+    const took = timeSince(startedAt, Date.parse(endedAt));
+    const isShownAbove = index === attempts.length - 1 && (text === summary || text === block?.reason);
+    return [
+      ...indented([`${number}  ${outcome}`, dim(`  ${worker}, ${took}, began ${startedAt}`)], width),
+      ...(isShownAbove ? [] : quoted(text, width)),
+    ];
+  });
+  if (!attempt) return lines;
+  const { number, worker, startedAt } = attempt;
+  const facts = [worker, `${timeSince(startedAt, Date.now())} so far`, ...(usage ? usageFacts(usage) : [])];
+  return [...lines, ...indented([`${number}  running`, dim(`  ${facts.join(', ')}`)], width)];
+}
+
+function usageFacts({ cpuPercent, cpuMs, memoryBytes, processes }: Usage): string[] {
+  return [
+    `CPU ${Math.round(cpuPercent)}% (${formatDuration(Math.round(cpuMs))} in all)`,
+    `memory ${Math.round(memoryBytes / 1e6)} MB`,
+    processes === 1 ? '1 process' : `${processes} processes`,
+  ];
+}
+
+/** What moved it, and what people did to it. */
+function historyOf(hr: Handraise, id: string): Promise<JournalEvent[]> {
+  const events: JournalEvent[] = [];
+  return new Promise((resolve, error) =>
+    hr.events({ live: false, kind: 'task', id }).subscribe({
+      next(entry) {
+        if (entry.from !== entry.to || (entry.by && entry.event !== 'heartbeat')) events.push(entry);
+      },
+      error,
+      complete: () => resolve(events),
+    }),
+  );
+}
+
+function historyLines(id: string, events: readonly JournalEvent[]): Line[] {
+  const earlier = events.length - HISTORY_ROWS;
+  const lines = events.slice(-HISTORY_ROWS).map(({ at, event, from, to, by, receipt = 'recorded' }) => {
+    const result = receipt === 'recorded' ? (from === to ? '' : `→ ${to}`) : receipt;
+    const words = `${eventName(event).padEnd(14)} ${result.padEnd(11)} ${by ? `by ${by}` : ''}`;
+    return [dim(`  ${at}  `), words.trimEnd()];
+  });
+  return earlier > 0 ? [[dim(`  ${earlier} earlier: handraise log --id ${id}`)], ...lines] : lines;
+}

@@ -1,0 +1,47 @@
+import type { Prompt, Task } from '../../index.js';
+import { wrap, wrapWords } from '../text/columns.js';
+import { promptDetail } from '../text/detail.js';
+import type { Line } from '../text/line.js';
+
+const INDENT = '  ';
+const NOTE_VERBS = { comment: 'commented', unblock: 'unblocked it', feedback: 'requested changes' };
+
+export function section(heading: string, lines: readonly Line[], width: number): Line[] {
+  return lines.length > 0 ? [[], ...wrapWords(heading, width, 'bold'), ...lines] : [];
+}
+
+/** Each line is marked, so that none can pass for one of ours. */
+export function quoted(text: string | undefined, width: number): Line[] {
+  if (!text?.trim()) return [];
+  const margin = { text: `${INDENT}│ `, tone: 'dim' } as const;
+  return text
+    .trimEnd()
+    .split(/\r?\n/)
+    .flatMap((line) => wrapWords(line, width - margin.text.length).map((row) => [margin, ...row]));
+}
+
+export const indented = (line: Line, width: number): Line[] => wrap([INDENT, ...line], width, INDENT.length);
+
+/** Everything that a human decides on, with nothing left out. `missed` is the prompt that nobody answered. */
+export function taskDetail(task: Task, missed: Prompt | undefined, width: number): Line[] {
+  const { title, body, block, summary, comments } = task;
+  const notes = comments.flatMap(({ kind, by, at, text }) => [
+    ...indented([`${by} ${NOTE_VERBS[kind]}`, { text: `  ${at}`, tone: 'dim' }], width),
+    ...quoted(text, width),
+  ]);
+  const call = missed ? promptDetail(missed, width - INDENT.length).map((line) => [INDENT, ...line]) : [];
+  return [
+    ...wrapWords(title, width, 'bold'),
+    ...quoted(body, width),
+    ...section(blockHeading(block), missed ? [] : quoted(block?.reason, width), width),
+    ...section('Blocked, because nobody answered this in time', call, width),
+    ...section('Summary', quoted(summary, width), width),
+    ...section('Comments', notes, width),
+  ];
+}
+
+function blockHeading(block: Task['block']): string {
+  if (block?.kind === 'breaker') return 'Blocked by the breaker';
+  if (block?.kind === 'escalated') return 'Blocked by the breaker, with no tries left';
+  return block?.by ? `Blocked by ${block.by}` : 'Blocked';
+}

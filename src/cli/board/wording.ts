@@ -1,0 +1,67 @@
+import type { Task, TaskState } from '../../index.js';
+import { formatDuration } from '../../runtime/duration.js';
+import { excerpt } from '../text/describe.js';
+import type { Tone } from '../text/line.js';
+
+/** In the order in which a human wants to hear of them. */
+export const BOARD_ORDER = [
+  'blocked',
+  'review',
+  'running',
+  'ready',
+  'todo',
+  'scheduled',
+  'done',
+  'cancelled',
+  'archived',
+] as const satisfies TaskState[];
+
+export const TASK_TONES: Record<TaskState, Tone> = {
+  blocked: 'red',
+  review: 'yellow',
+  running: 'cyan',
+  ready: 'bold',
+  todo: 'dim',
+  scheduled: 'dim',
+  done: 'green',
+  cancelled: 'dim',
+  archived: 'dim',
+};
+
+export const nameOf = ({ key, id }: Pick<Task, 'key' | 'id'>): string => key ?? id;
+
+export const labelOf = (task: Task): string =>
+  task.key === task.title ? task.title : `${nameOf(task)} (${excerpt(task.title, 60)})`;
+
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+export function waitsOnHuman({ state, block, attempt }: Task): boolean {
+  return state === 'review' || (block ? block.kind !== 'breaker' : Boolean(attempt?.waitsOn.length));
+}
+
+export function timeSince(since: string, now: number): string {
+  return formatDuration(Math.max(0, Math.floor((now - Date.parse(since)) / 1000) * 1000));
+}
+
+export function countsInWords(counts: Record<TaskState, number>): string {
+  const parts = BOARD_ORDER.filter((state) => counts[state] > 0).map((state) => `${counts[state]} ${state}`);
+  return parts.join(', ') || 'no tasks';
+}
+
+/** What a list says of a task besides its title. */
+export function remarkOn({ state, attempt, block, summary, standing, assignee }: Task, now: number): string {
+  if (attempt) {
+    const progress = `${attempt.worker}, attempt ${attempt.number}, ${timeSince(attempt.startedAt, now)}`;
+    if (attempt.waitsOn.length > 0) return `${progress}, asks ${attempt.waitsOn.join(', ')}`;
+    return attempt.overdue ? `${progress}, overdue` : progress;
+  }
+  if (summary) return gistOf(summary);
+  if (state === 'ready') return assignee ? `for ${assignee}` : '';
+  if (!standing || state === 'review') return '';
+  if (block?.kind === 'breaker') return `${standing.next} ${gistOf(standing.why)}`;
+  return state === 'scheduled' ? `${standing.why} ${standing.next}` : gistOf(standing.why);
+}
+
+export function gistOf(text: string): string {
+  return excerpt(text.trim().replaceAll(/[ \n]+/g, ' '), 200);
+}

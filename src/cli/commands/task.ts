@@ -1,0 +1,247 @@
+import { Option, type Command } from 'commander';
+import type { Attempt, ReportReceipt } from '../../index.js';
+import { actOn, type Act } from '../board/act.js';
+import { requireTask, TASK_HELP } from '../board/find-task.js';
+import type { ListOptions } from '../board/list.js';
+import type { LogsOptions } from '../board/logs.js';
+import { add, load, type AddOptions } from '../board/plan.js';
+import { block, claim, ownTask, printBriefing, report, type AttemptName } from '../board/report.js';
+import { addBoardOption, withBoard } from '../board/with-board.js';
+import { BOARD_ORDER } from '../board/wording.js';
+import { collectText, parseDeadline, parseInteger, parseLimit, parseText } from '../parsers.js';
+
+interface By {
+  by?: string;
+}
+
+const BY_HELP = 'who does it, for the journal (default: $USER)';
+const OWN_TASK_HELP = `${TASK_HELP} (default: $HANDRAISE_TASK)`;
+
+const EPILOGUE = `
+Examples:
+  handraise task add 'Write the parser' --key parser
+  handraise task add 'Document it' --after parser
+  handraise work --drain -- ./worker.sh
+  handraise task show parser`;
+
+export function addTask(program: Command): void {
+  const group = program
+    .command('task')
+    .helpGroup('Work through tasks:')
+    .description('see the board, add tasks, report on them, or decide on them')
+    .addHelpText('after', EPILOGUE);
+
+  addLooking(group.commandsGroup('Look:'));
+  addPlanning(group.commandsGroup('Plan:'));
+  addReports(group.commandsGroup('Work:'));
+  addDecisions(group.commandsGroup('Decide:'));
+  // On both, so that it works before or after the verb.
+  for (const command of [group, ...group.commands]) addBoardOption(command);
+}
+
+function addLooking(group: Command): void {
+  group
+    .command('list', { isDefault: true })
+    .description('show the board, with what waits on a human first (the default)')
+    .option('--all', 'archived tasks too')
+    .addOption(new Option('--state <state...>', 'only these states').choices(BOARD_ORDER).conflicts('all'))
+    .option('--after <task>', 'only tasks that were added later than this one', parseText)
+    .option('--limit <count>', 'only the oldest so many', parseLimit)
+    .action((options: ListOptions, command: Command) =>
+      withBoard(command, async (invocation) => (await import('../board/list.js')).list(invocation, options)),
+    );
+
+  group
+    .command('counts')
+    .description('count the tasks in each state')
+    .action((_options: unknown, command: Command) =>
+      withBoard(command, async (invocation) => (await import('../board/list.js')).count(invocation)),
+    );
+
+  group
+    .command('show')
+    .description('show a task in full, why it is not running, and what would move it')
+    .argument('[task]', OWN_TASK_HELP, parseText)
+    .action((_task: unknown, _options: unknown, command: Command) => {
+      const task = namedOrOwnTask(command);
+      return withBoard(command, async (invocation) =>
+        (await import('../board/show.js')).show(invocation, task),
+      );
+    });
+
+  group
+    .command('logs')
+    .description("print a worker's output")
+    .argument('<task>', TASK_HELP, parseText)
+    .argument('[number]', 'which attempt (default: the latest)', parseLimit)
+    .option('-f, --follow', 'go on printing until the attempt ends')
+    .action((task: string, number: number | undefined, { follow }: LogsOptions, command: Command) =>
+      withBoard(command, async (invocation) =>
+        (await import('../board/logs.js')).logs(invocation, task, { number, follow }),
+      ),
+    );
+}
+
+function addPlanning(group: Command): void {
+  const place = (flags: string, description: string, ...rivals: string[]) =>
+    new Option(flags, description).argParser(parseText).conflicts(rivals);
+
+  group
+    .command('add')
+    .description('add a task, and print its id')
+    .argument('<title>', 'what is to be done', parseText)
+    .option('--body <text>', 'the details, for its worker')
+    .option('--after <task>', 'a parent, which must be done first; repeat for each', collectText)
+    .option('--priority <number>', 'higher goes first (default: 0)', parseInteger)
+    .option('--key <key>', 'a name for it; a key that the board has adds nothing', parseText)
+    .option('--assignee <name>', 'whose worker takes it', parseText)
+    .option('--at <time>', 'not before this time, as in 2030-01-31T22:00:00+01:00', parseText)
+    .option('--time-limit <duration>', 'for each attempt, leaving out its waits on a human', parseDeadline)
+    .addOption(
+      new Option('--workspace <kind>', 'an empty folder, or a worktree of the repository here')
+        .choices(['scratch', 'worktree'])
+        .conflicts(['folder', 'worktree', 'base']),
+    )
+    .addOption(place('--folder <path>', 'work in this folder', 'worktree', 'base'))
+    .addOption(place('--worktree <repository>', 'work in a worktree of this repository'))
+    .addOption(place('--base <ref>', 'work in a worktree whose branch starts here'))
+    .action((title: string, options: AddOptions, command: Command) =>
+      withBoard(command, (invocation) => add(invocation, title, options)),
+    );
+
+  group
+    .command('load')
+    .description('add the tasks of a plan, all or none')
+    .argument('<file>', 'YAML or JSON', parseText)
+    .action((file: string, _options: unknown, command: Command) =>
+      withBoard(command, (invocation) => load(invocation, file)),
+    );
+
+  for (const [verb, description] of [
+    ['link', 'make a task wait for another'],
+    ['unlink', 'stop a task from waiting for another'],
+  ] as const) {
+    const linking = group
+      .command(verb)
+      .description(description)
+      .argument('<task>', TASK_HELP, parseText)
+      .requiredOption('--after <task>', 'the parent', parseText)
+      .action((task: string, { after, by }: By & { after: string }, command: Command) =>
+        withBoard(command, async (invocation) =>
+          actOn(invocation, task, { verb, after: (await requireTask(invocation.board, after)).id }, by),
+        ),
+      );
+    if (verb === 'unlink') linking.option('--by <name>', BY_HELP, parseText);
+  }
+
+  humanVerb(group, 'comment', 'leave a note, which the next worker reads')
+    .argument('<text...>', 'the note')
+    .action((task: string, words: string[], _options: unknown, command: Command) =>
+      act(command, task, { verb: 'comment', text: words.join(' ') }),
+    );
+}
+
+function addReports(group: Command): void {
+  const verb = (name: string, description: string) =>
+    group
+      .command(name)
+      .description(description)
+      .argument('[task]', OWN_TASK_HELP, parseText)
+      .option('--attempt <token>', "the claim's token (default: $HANDRAISE_ATTEMPT)", parseText);
+  const reporting =
+    (send: (attempt: Attempt, texts: { summary?: string; reason?: string }) => Promise<ReportReceipt>) =>
+    (_task: unknown, texts: { summary?: string; reason?: string }, command: Command) => {
+      const name = attemptNameOf(command);
+      return withBoard(command, (invocation) => report(invocation, name, (attempt) => send(attempt, texts)));
+    };
+
+  group
+    .command('claim')
+    .description('take the next ready task, and print its token and briefing')
+    .option('--worker <name>', 'who claims, for the record (default: $USER)', parseText)
+    .option('--assignee <name>', "take only this assignee's tasks", parseText)
+    .action((options: { worker?: string; assignee?: string }, command: Command) => {
+      const { worker = process.env.USER || 'cli', assignee } = options;
+      return withBoard(command, (invocation) => claim(invocation, { worker, assignee }));
+    });
+
+  verb('briefing', 'print the briefing again').action(
+    (_task: unknown, _options: unknown, command: Command) => {
+      const name = attemptNameOf(command);
+      return withBoard(command, (invocation) => printBriefing(invocation, name));
+    },
+  );
+
+  verb('heartbeat', 'give a sign of life').action(reporting((attempt) => attempt.heartbeat()));
+
+  verb('complete', 'report that the task is done')
+    .option('--summary <text>', 'what was done, for the tasks that come after it')
+    .action(reporting((attempt, { summary }) => attempt.complete({ summary })));
+
+  verb('request-review', 'hand the finished work to a human')
+    .option('--summary <text>', 'what they should look at')
+    .action(reporting((attempt, { summary }) => attempt.requestReview({ summary })));
+
+  verb('fail', 'report a failure, which counts towards the breaker')
+    .option('--reason <text>', 'what went wrong')
+    .action(reporting((attempt, { reason }) => attempt.fail({ reason })));
+
+  verb('block', 'stop a task until a human unblocks it; a human needs no token')
+    .requiredOption('--reason <text>', 'what is needed', parseText)
+    .option('--by <name>', BY_HELP, parseText)
+    .action((_task: unknown, options: By & { reason: string }, command: Command) => {
+      const name = attemptNameOf(command);
+      return withBoard(command, (invocation) => block(invocation, name, options));
+    });
+}
+
+function addDecisions(group: Command): void {
+  humanVerb(group, 'unblock', 'give a blocked task back to the workers')
+    .option('--note <text>', 'for the next worker')
+    .option('--approve', 'let the next attempt make, once, the call that nobody answered')
+    .action((task: string, { note, approve }: { note?: string; approve?: boolean }, command: Command) =>
+      act(command, task, { verb: 'unblock', note, approve }),
+    );
+
+  humanVerb(group, 'accept', 'finish a task that is in review').action(
+    (task: string, _options: unknown, command: Command) => act(command, task, { verb: 'accept' }),
+  );
+
+  humanVerb(group, 'request-changes', 'send a task in review back to the workers')
+    .requiredOption('--feedback <text>', 'for the next worker', parseText)
+    .action((task: string, { feedback }: { feedback: string }, command: Command) =>
+      act(command, task, { verb: 'requestChanges', feedback }),
+    );
+
+  humanVerb(group, 'cancel', 'give up an unfinished task')
+    .option('--reason <text>', 'why, for the journal')
+    .action((task: string, { reason }: { reason?: string }, command: Command) =>
+      act(command, task, { verb: 'cancel', reason }),
+    );
+
+  humanVerb(group, 'archive', 'put a finished task away, and clean up its workspace').action(
+    (task: string, _options: unknown, command: Command) => act(command, task, { verb: 'archive' }),
+  );
+}
+
+function humanVerb(group: Command, name: string, description: string): Command {
+  return group
+    .command(name)
+    .description(description)
+    .argument('<task>', TASK_HELP, parseText)
+    .option('--by <name>', BY_HELP, parseText);
+}
+
+function act(command: Command, task: string, deed: Act): Promise<void> {
+  return withBoard(command, (invocation) => actOn(invocation, task, deed, command.opts<By>().by));
+}
+
+function namedOrOwnTask(command: Command): string {
+  return (
+    command.args[0] ?? ownTask() ?? command.error('error: name the task. Only a worker has one of its own')
+  );
+}
+
+function attemptNameOf(command: Command): AttemptName {
+  return { task: namedOrOwnTask(command), token: command.opts<{ attempt?: string }>().attempt };
+}
