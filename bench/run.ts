@@ -1,9 +1,10 @@
 import { cpus } from 'node:os';
 import { approvals } from './suites/approvals.js';
+import { board } from './suites/board.js';
 import { conch } from './suites/conch.js';
 import { memory } from './suites/memory.js';
 
-const suites = new Map(Object.entries({ approvals, conch, memory }));
+const suites = new Map(Object.entries({ approvals, conch, board, memory }));
 const named = process.argv.slice(2);
 
 const chosen = (named.length > 0 ? named : [...suites.keys()]).map((name) => {
