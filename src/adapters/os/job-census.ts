@@ -1,12 +1,14 @@
 import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import type { ProcessIdentity } from '../../machines/owner.js';
 import { JOB_VARIABLE } from '../../runtime/jobs/children.js';
 import { bestEffort } from './best-effort.js';
-import { parseGroup, parseStat } from './proc-table.js';
+import { mayHaveEnvironment, parseGroup, parseStat } from './proc-table.js';
 
 const MOST_PASSES = 4;
+const MOST_LOOKS = 200;
 
 /** A live process that may be a job's. */
 export interface Suspect {
@@ -20,11 +22,11 @@ export interface Suspect {
 /** Leaves out zombies, which still answer a signal to their group. Rejects if processes cannot be listed. */
 export async function takeCensus(job: string, leader: ProcessIdentity): Promise<Suspect[]> {
   const hasProc = bestEffort(() => readlinkSync('/proc/self')) === String(process.pid);
-  const suspects = hasProc ? fromProc(job, leader) : await fromPs(leader);
+  const suspects = await (hasProc ? fromProc(job, leader) : fromPs(leader));
   return suspects.filter(({ pid, inGroup, marked }) => pid !== process.pid && (inGroup || marked));
 }
 
-function fromProc(job: string, leader: ProcessIdentity): Suspect[] {
+async function fromProc(job: string, leader: ProcessIdentity): Promise<Suspect[]> {
   const seen = new Set<string>();
   const suspects: Suspect[] = [];
   // A process can fork and exit between the listing and the look at it. Its child is in the next listing.
@@ -36,13 +38,23 @@ function fromProc(job: string, leader: ProcessIdentity): Suspect[] {
       const stat = readAbout(pid, 'stat') ?? '';
       const entry = parseStat(stat);
       if (!entry || entry.zombie || entry.startTime < leader.startTime) continue;
-      const marked = !!readAbout(pid, 'environ')
-        ?.split('\0')
+      const marked = (await environmentOf(pid))
+        .split('\0')
         .some((variable) => variable.startsWith(`${JOB_VARIABLE}=`) && variable.includes(`/${job}`));
       suspects.push({ pid: Number(pid), inGroup: parseGroup(stat) === leader.pid, marked });
     }
   }
   return suspects;
+}
+
+/** In the middle of an `exec` it reads as empty, and a daemon is often there just as its parent exits. */
+async function environmentOf(pid: string): Promise<string> {
+  for (let look = 0; look < MOST_LOOKS; look++) {
+    const environment = readAbout(pid, 'environ');
+    if (environment !== '' || !mayHaveEnvironment(readAbout(pid, 'stat') ?? '')) return environment ?? '';
+    await sleep(1);
+  }
+  return '';
 }
 
 const readAbout = (pid: string, file: string) =>

@@ -59,6 +59,13 @@ export function parseStat(stat: string | undefined): ProcessEntry | undefined {
 
 export const parseGroup = (stat: string): number => Number(fieldsOf(stat)(5));
 
+/** False for a kernel thread, a process that is gone, and a loaded program that was given no variables. */
+export function mayHaveEnvironment(stat: string): boolean {
+  const field = fieldsOf(stat);
+  const [memoryBytes, codeStart, environmentStart, environmentEnd] = [23, 26, 50, 51].map(field);
+  return Number(memoryBytes) > 0 && (codeStart === '0' || environmentStart !== environmentEnd);
+}
+
 function fieldsOf(stat: string): (number: number) => string | undefined {
   // Field 2 is the name in parentheses, and may itself hold spaces and parentheses.
   const afterName = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
