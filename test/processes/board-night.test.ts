@@ -148,6 +148,9 @@ test.runIf(canWitness)(
       asksForReview: 4,
       accepted: 4,
     });
+    const blameless = (await board.list()).filter(({ body }) => body === 'finishes');
+    const setbacks = blameless.flatMap(({ attempts }) => attempts.slice(0, -1));
+    expect(setbacks.filter(({ outcome }) => outcome !== 'interrupted')).toEqual([]);
     // How often these happen depends on the machine's pace.
     const byChance = [
       'hangs',

@@ -9,13 +9,17 @@ import { findProgram } from './find-program.js';
 // The words arrive as arguments, so the shell never parses them.
 const GATE = 'read -r handraise_gate <&3 && exec "$@" 3<&-';
 
+/** What the exit file says of a command whose gate never opened. */
+export const NEVER_RAN = 'unopened';
+
 // This shell stays, to write the exit status. It outlasts a signal that the command can catch, and keeps its
 // own remarks out of the command's stderr. A signal is lost while a shell with a trap forks, so the gate is
-// in the subshell, which says when it is there. An abandoned gate leaves no status, since nothing ran.
+// in the subshell, which says when it is there. An abandoned gate leaves a word in place of a status.
 const RECORDING_GATE = `handraise_exit=$1; shift
 trap : HUP INT TERM
 exec 4>&2 2>/dev/null
-(echo >&3; read -r handraise_gate <&3 || kill -KILL 0; exec "$@" 2>&4 3<&- 4>&-)
+give_up() { echo ${NEVER_RAN} >"$handraise_exit"; kill -KILL 0; }
+(echo >&3; read -r handraise_gate <&3 || give_up; exec "$@" 2>&4 3<&- 4>&-)
 set -- $?
 echo "$1" >"$handraise_exit"
 exit "$1"`;

@@ -10,6 +10,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { bestEffort } from './best-effort.js';
+import { NEVER_RAN } from './gated-command.js';
 
 /** A command's streams and exit status. They are files, so that it can outlive whoever started it. */
 export class JobFiles {
@@ -47,6 +48,10 @@ export class JobFiles {
   exitCode(): number | undefined {
     const text = bestEffort(() => readFileSync(this.exit, 'utf8')) ?? '';
     return /^\d{1,3}\n$/.test(text) ? Number(text) : undefined;
+  }
+
+  neverRan(): boolean {
+    return bestEffort(() => readFileSync(this.exit, 'utf8')) === `${NEVER_RAN}\n`;
   }
 
   printedBytes(): number {

@@ -55,6 +55,7 @@ export function systemChildren(logs: string): Children {
 
 function childOf(files: JobFiles, processes: JobProcesses): Omit<Child, 'exit' | 'wasOver'> {
   return {
+    neverRan: () => files.neverRan(),
     hasProcesses: () => processes.any(),
     end: (force) => processes.end(force),
     usage: () => processes.usage(),

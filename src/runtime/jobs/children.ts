@@ -44,6 +44,8 @@ export interface Child {
   readonly wasOver: boolean;
   /** Waits for the command itself, and gives its exit code, or nothing if it crashed. Call it once. */
   exit(): Promise<number | undefined>;
+  /** Whether it was abandoned before it was opened. Ask once it has exited. */
+  neverRan(): boolean;
   hasProcesses(): Promise<boolean>;
   /** Asks its processes to end, kills them once `force` aborts, and resolves when none is left. */
   end(force: AbortSignal): Promise<void>;

@@ -33,6 +33,9 @@ export async function reportOfExit(
   exitCode: number | undefined,
   schema: string | undefined,
 ): Promise<JobReport> {
+  // A start is committed a moment before the gate opens, and a death between the two is no fault of the job's.
+  if (exitCode === undefined && child.neverRan())
+    return { ending: { cause: 'interrupted', reason: 'Its supervisor died before it started.' } };
   if (exitCode === undefined)
     return { ending: { cause: 'crashed', reason: 'Its process died, and left no exit status.' } };
   const ending: JobEnding = { cause: 'exited', exitCode, reason: describeExit(exitCode) };
