@@ -1,4 +1,4 @@
-import { isoTime } from '../iso-time.js';
+import { isoTime, type IsoTime } from '../iso-time.js';
 import type { StoredTask } from './task-kind.js';
 
 /** Two sentences for people. */
@@ -6,6 +6,8 @@ export interface Standing {
   why: string;
   /** What would move it. */
   next: string;
+  /** When it moves by itself, if a timer will move it. */
+  until?: IsoTime;
 }
 
 interface Surroundings {
@@ -23,11 +25,12 @@ export function standingOf(
   const then = () => isoTime(timers.find(({ id }) => id.startsWith('xstate.after'))?.dueAt ?? 0);
 
   if (snapshot.matches({ scheduled: 'forItsTime' }))
-    return { why: 'It is scheduled.', next: `Its time comes at ${then()}.` };
+    return { why: 'It is scheduled.', next: `Its time comes at ${then()}.`, until: then() };
   if (snapshot.matches({ scheduled: 'rateLimited' })) {
     return {
       why: `Its worker met a rate limit (${spent.rateLimits} of ${terms?.rateLimits} times).`,
       next: `It is tried again at ${then()}.`,
+      until: then(),
     };
   }
   if (snapshot.matches('todo') || snapshot.matches({ blocked: { breaker: 'cooled' } }))
@@ -54,7 +57,11 @@ export function standingOf(
   if (snapshot.matches('review'))
     return { why: 'It waits for review.', next: 'Accept it, or request changes.' };
   if (block && snapshot.matches({ blocked: 'breaker' }))
-    return { why: block.reason, next: `It gets one more try at ${then()}, or unblock it now.` };
+    return {
+      why: block.reason,
+      next: `It gets one more try at ${then()}, or unblock it now.`,
+      until: then(),
+    };
   if (block)
     return {
       why: block.reason,

@@ -3,4 +3,6 @@ const PREFIX = 'task:';
 /** The session that all of a task's attempts ask in. That is what ties a prompt to its task. */
 export const sessionOfTask = (id: string): string => PREFIX + id;
 
+export const taskOfSession = (session: string): string => session.slice(PREFIX.length);
+
 export const isTaskSession = (session: string): boolean => session.startsWith(PREFIX);
