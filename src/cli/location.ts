@@ -4,8 +4,12 @@ import { findProgram } from '../adapters/os/find-program.js';
 import { shellLine } from './text/shell-line.js';
 
 /** A line that reaches this store from another terminal, which has neither our folder nor our variables. */
-export function pasteableLine({ home, store }: Location, ...words: string[]): string {
+export function pasteableLine(
+  { home, store, board = 'default' }: Location & { board?: string },
+  ...words: string[]
+): string {
   const flags = [
+    ...(board === 'default' ? [] : ['--board', board]),
     ...(home === defaultHome() ? [] : ['--home', home]),
     ...(store === undefined ? [] : ['--store', store]),
   ];

@@ -38,7 +38,7 @@ export function boardLines(tasks: readonly Task[], now: number, room: Room): Lin
       tasks.reduce((width, task) => Math.max(width, widthOf([textOf(task)])), 0),
     );
   const nameColumns = widest(nameOf, NAME_COLUMNS_MAX);
-  const titleColumns = widest(({ title }) => title, Math.min(48, Math.floor(columns / 3)));
+  const titleColumns = widest(({ title }) => title, Math.min(48, Math.floor(columns * 0.3)));
   const cell = (text: string, width: number, mayCut: boolean): Line =>
     mayCut || widthOf([text]) <= width ? pad([text], width) : [text];
 

@@ -1,39 +1,39 @@
 import type { JournalEvent } from '../../index.js';
-import { sessionOfTask } from '../../runtime/board/task-session.js';
-import type { Line } from '../text/line.js';
+import { isTaskSession, taskOfSession } from '../../runtime/board/task-session.js';
+import type { Line, Tone } from '../text/line.js';
 import type { BoardInvocation } from './with-board.js';
 import { BOARD_ORDER, gistOf, labelOf, TASK_TONES } from './wording.js';
+
+interface News {
+  word: string;
+  tone: Tone;
+  remark?: string;
+}
+
+const WORD_COLUMNS = 'scheduled'.length;
 
 /** Gives a line for each change on the board, in order. Returns the way to stop, once all have been given. */
 export function narrateChanges(
   { hr, board }: BoardInvocation,
   observer: { next: (line: Line) => void; error: (error: unknown) => void },
 ): () => Promise<void> {
-  const narrate = async ({ at, kind, id, session = '', from, to, by, reason, title }: JournalEvent) => {
-    const taskId = kind === 'task' ? id : session.slice(sessionOfTask('').length);
-    const task = await board.get(taskId);
+  const narrate = async (event: JournalEvent) => {
+    const { at, session = '' } = event;
+    const news = isTaskSession(session) ? newsOf(event) : undefined;
+    // Another board's task is not found.
+    const task = news && (await board.get(taskOfSession(session)));
     if (!task) return;
-    const state = BOARD_ORDER.find((name) => name === to);
-    const news =
-      kind === 'task' && state
-        ? { text: state.padEnd(9), tone: TASK_TONES[state] }
-        : ({ text: (to === 'pending' ? 'asks' : 'goes on').padEnd(9), tone: 'yellow' } as const);
-    const remark = kind === 'task' ? reason : to === 'pending' ? `${id} ${title ?? ''}` : `${id} ${to}`;
-    const worker = to === 'running' && from === 'ready' && by ? `by ${by}` : '';
-    const said = remark ? gistOf(remark) : worker;
     observer.next([
       { text: `${at}  `, tone: 'dim' },
-      news,
+      { text: news.word.padEnd(WORD_COLUMNS), tone: news.tone },
       ` ${labelOf(task)}`,
-      { text: said && `  ${said}`, tone: 'dim' },
+      { text: news.remark ? `  ${gistOf(news.remark)}` : '', tone: 'dim' },
     ]);
   };
 
   let narrated = Promise.resolve();
   const events = hr.events().subscribe({
-    next(event) {
-      if (isNews(event, board.name)) narrated = narrated.then(() => narrate(event)).catch(observer.error);
-    },
+    next: (event) => void (narrated = narrated.then(() => narrate(event)).catch(observer.error)),
     error: observer.error,
   });
   return () => {
@@ -42,10 +42,12 @@ export function narrateChanges(
   };
 }
 
-function isNews({ kind, from, to, session, board }: JournalEvent, ourBoard: string): boolean {
-  if (from === to) return false;
-  if (kind === 'task') return board === ourBoard;
-  const isOfTask =
-    session !== undefined && session.startsWith(sessionOfTask('')) && session !== sessionOfTask('');
-  return kind === 'prompt' && isOfTask && (from === 'pending' || to === 'pending');
+function newsOf({ kind, id, event, from, to, by, reason, title = '' }: JournalEvent): News | undefined {
+  if (from === to) return undefined;
+  if (kind === 'prompt' && to === 'pending')
+    return { word: 'asks', tone: 'yellow', remark: `${id} ${title}` };
+  if (kind === 'prompt' && from === 'pending')
+    return { word: 'goes on', tone: 'cyan', remark: `${id} ${to}` };
+  const state = kind === 'task' ? BOARD_ORDER.find((name) => name === to) : undefined;
+  return state && { word: state, tone: TASK_TONES[state], remark: event === 'claim' ? `by ${by}` : reason };
 }

@@ -13,7 +13,7 @@ export function nextSteps(invocation: BoardInvocation, task: Task): string[] {
   if (attempt?.waitsOn.length) return [pasteableLine(invocation.location, 'inbox')];
   if (attempt?.overdue) return [line('block', '--reason', 'TEXT')];
   if (state === 'ready')
-    return [boardLine(invocation, 'work', ...(assignee ? ['--assignee', assignee] : []))];
+    return [boardLine(invocation, 'work', ...(assignee ? ['--assignee', assignee] : []), '--', 'COMMAND')];
   return waitingOn
     .filter((parent) => parent.state === 'cancelled' || parent.state === 'archived')
     .map((parent) => line('unlink', '--after', parent.id));

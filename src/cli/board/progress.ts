@@ -1,4 +1,5 @@
 import type { Task, TaskState } from '../../index.js';
+import { isTaskSession } from '../../runtime/board/task-session.js';
 import { coalesce } from '../../runtime/engine/coalesce.js';
 import { hasColours } from '../output.js';
 import { fit } from '../text/columns.js';
@@ -18,16 +19,16 @@ const ERASE_BELOW = '\r\x1b[J';
  * so that erasing it needs no count of rows, which a resized window would spoil.
  */
 export class Progress {
-  readonly #refresh: () => void;
+  readonly #events: { unsubscribe(): void };
   readonly #redraw = () => this.#draw();
   readonly #board: string;
   #view: { tasks: Task[]; counts: Record<TaskState, number> } | undefined;
   #tick: NodeJS.Timeout | undefined;
   #isClosed = false;
 
-  constructor({ board }: BoardInvocation, onError: (error: unknown) => void) {
+  constructor({ hr, board }: BoardInvocation, onError: (error: unknown) => void) {
     this.#board = board.name;
-    this.#refresh = coalesce(
+    const refresh = coalesce(
       async () => {
         if (this.#isClosed) return;
         const startedAt = performance.now();
@@ -39,17 +40,21 @@ export class Progress {
       (error) => this.#isClosed || onError(error),
     );
     process.stdout.on('resize', this.#redraw);
-    this.#refresh();
+    this.#events = hr.events().subscribe({
+      next: ({ session = '' }) => isTaskSession(session) && refresh(),
+      error: onError,
+    });
+    refresh();
   }
 
-  /** Prints a line that stays, and reads the board again. */
+  /** Prints a line that stays. */
   add(line: Line): void {
     this.#draw(`${paint(fit(line, columns()), hasColours(process.stdout))}\n`);
-    this.#refresh();
   }
 
   close(): void {
     this.#isClosed = true;
+    this.#events.unsubscribe();
     clearTimeout(this.#tick);
     process.stdout.off('resize', this.#redraw).write(ERASE_BELOW);
   }

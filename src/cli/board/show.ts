@@ -52,10 +52,10 @@ export async function show(invocation: BoardInvocation, name: string): Promise<n
 
 const stateSpan = ({ state }: Task) => ({ text: state, tone: TASK_TONES[state] });
 
-function factsOf({ board, key, priority, assignee, workspace }: Task): string[] {
+function factsOf({ board, key, title, priority, assignee, workspace }: Task): string[] {
   return [
     `board ${board}`,
-    key && `key ${key}`,
+    key !== title && key && `key ${key}`,
     priority !== 0 && `priority ${priority}`,
     assignee && `for ${assignee}`,
     workspace?.type === 'scratch' && 'in a scratch folder',

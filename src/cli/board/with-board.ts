@@ -24,5 +24,5 @@ export function withBoard(
 
 /** A line that reaches this board from another terminal. */
 export function boardLine({ location, board }: BoardInvocation, ...words: string[]): string {
-  return pasteableLine(location, ...words, ...(board.name === 'default' ? [] : ['--board', board.name]));
+  return pasteableLine({ ...location, board: board.name }, ...words);
 }

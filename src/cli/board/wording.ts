@@ -28,10 +28,10 @@ export const TASK_TONES: Record<TaskState, Tone> = {
   archived: 'dim',
 };
 
-export const nameOf = ({ key, id }: Pick<Task, 'key' | 'id'>): string => key ?? id;
+/** A plan's task that has no key of its own is keyed by its title, which is no handy name. */
+export const nameOf = ({ id, key, title }: Task): string => (key === undefined || key === title ? id : key);
 
-export const labelOf = (task: Task): string =>
-  task.key === task.title ? task.title : `${nameOf(task)} (${excerpt(task.title, 60)})`;
+export const labelOf = (task: Task): string => `${nameOf(task)} (${excerpt(task.title, 60)})`;
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
@@ -49,17 +49,26 @@ export function countsInWords(counts: Record<TaskState, number>): string {
 }
 
 /** What a list says of a task besides its title. */
-export function remarkOn({ state, attempt, block, summary, standing, assignee }: Task, now: number): string {
+export function remarkOn({ state, attempt, summary, standing, assignee }: Task, now: number): string {
   if (attempt) {
     const progress = `${attempt.worker}, attempt ${attempt.number}, ${timeSince(attempt.startedAt, now)}`;
-    if (attempt.waitsOn.length > 0) return `${progress}, asks ${attempt.waitsOn.join(', ')}`;
+    if (attempt.waitsOn.length > 0) return `asks ${attempt.waitsOn.join(', ')}, ${progress}`;
     return attempt.overdue ? `${progress}, overdue` : progress;
   }
   if (summary) return gistOf(summary);
   if (state === 'ready') return assignee ? `for ${assignee}` : '';
   if (!standing || state === 'review') return '';
-  if (block?.kind === 'breaker') return `${standing.next} ${gistOf(standing.why)}`;
-  return state === 'scheduled' ? `${standing.why} ${standing.next}` : gistOf(standing.why);
+  return standing.until ? `until ${standing.until}  ${gistOf(standing.why)}` : gistOf(standing.why);
+}
+
+/** Names a task where those of several boards stand together. */
+export function sourceOf(task: Task): string {
+  return task.board === 'default' ? nameOf(task) : `${task.board}/${nameOf(task)}`;
+}
+
+/** One line on a task that waits on a human. */
+export function taskSummary({ title, block, summary }: Task): string {
+  return [title, gistOf(block?.reason ?? summary ?? '')].filter(Boolean).join(' · ');
 }
 
 export function gistOf(text: string): string {

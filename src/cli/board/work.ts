@@ -1,5 +1,7 @@
 import type { WorkOptions, WorkResult } from '../../index.js';
+import { HandraiseError } from '../../runtime/error.js';
 import { EXIT } from '../exit-code.js';
+import { Refusal } from '../failure.js';
 import { pasteableLine } from '../location.js';
 import { note, outputColumns, print, printJson } from '../output.js';
 import { onStopSignal } from '../signals.js';
@@ -38,6 +40,11 @@ async function dispatch(invocation: BoardInvocation, flags: WorkFlags): Promise<
   });
   try {
     return await board.work({ ...flags, signal: stopping.signal });
+  } catch (fault) {
+    // The command line was well formed, so a worker that is missing is no wrong usage.
+    throw fault instanceof HandraiseError && fault.code === 'invalid_argument'
+      ? new Refusal(fault.message)
+      : fault;
   } finally {
     await stopNarrating?.();
     progress?.close();

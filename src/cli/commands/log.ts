@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import type { JournalEvent } from '../../index.js';
+import type { Handraise, JournalEvent } from '../../index.js';
 import { EXIT } from '../exit-code.js';
-import { findPrompt, noSuchPrompt, parseId } from '../ids.js';
+import { findPrompt, noSuchPrompt, onlyMatch, parseId } from '../ids.js';
 import { withRuntime, type Invocation } from '../invocation.js';
 import { print, printJson, stdoutClosed } from '../output.js';
 import { parseCount, parseText } from '../parsers.js';
@@ -25,9 +25,13 @@ export function addLog(program: Command): void {
     .description('print the journal: who asked, and who decided')
     .option('-f, --follow', 'go on printing events as they happen')
     .option('--after <seq>', 'start after this event number', parseCount)
-    .option('--kind <kind>', 'only events of this kind of actor, such as prompt, grant or conch', parseText)
+    .option(
+      '--kind <kind>',
+      'only events of this kind of actor: one of prompt, grant, conch, task and job',
+      parseText,
+    )
     .option('--session <name>', "only this session's", parseText)
-    .option('--id <id>', "only this prompt's; any unique start of the id will do", parseId)
+    .option('--id <id>', "only this prompt's, task's or job's; any unique start of the id will do", parseId)
     .addHelpText('after', '\nWith --json, each event is one line of JSON.')
     .action((options: LogOptions, command: Command) =>
       withRuntime(command, (invocation) => log(invocation, options)),
@@ -36,16 +40,27 @@ export function addLog(program: Command): void {
 
 async function log({ hr, json }: Invocation, options: LogOptions): Promise<number> {
   const { follow: live = false, after = 0, kind, session, id: idPrefix } = options;
-  const prompt = idPrefix === undefined ? undefined : await findPrompt(hr, idPrefix, session);
-  if (idPrefix !== undefined && !prompt) throw await noSuchPrompt(hr, idPrefix, session);
+  const id = idPrefix && (await findActor(hr, idPrefix, session));
 
   await new Promise<void>((complete, error) => {
     stdoutClosed.addEventListener('abort', () => complete());
     const next = (event: JournalEvent) =>
       json ? printJson(event, { oneLine: true }) : print([lineOf(event)]);
-    hr.events({ live, after, kind, session, id: prompt?.id }).subscribe({ next, error, complete });
+    hr.events({ live, after, kind, session, id }).subscribe({ next, error, complete });
   });
   return EXIT.done;
+}
+
+/** The journal itself knows the tasks and jobs of every board. */
+async function findActor(hr: Handraise, idPrefix: string, session?: string): Promise<string> {
+  const prompt = await findPrompt(hr, idPrefix, session);
+  const matches = new Map(prompt ? [[prompt.id, 'prompt']] : []);
+  await hr.events({ live: false, session }).forEach(({ kind, id }) => {
+    if ((kind === 'task' || kind === 'job') && id.startsWith(idPrefix)) matches.set(id, kind);
+  });
+  const match = onlyMatch(idPrefix, [...matches], (entry) => entry.join('  '));
+  if (!match) throw await noSuchPrompt(hr, idPrefix, session);
+  return match[0];
 }
 
 function lineOf({
@@ -63,6 +78,9 @@ function lineOf({
   title,
   turn,
   waiter,
+  board,
+  cause,
+  progress,
 }: JournalEvent): Line {
   const isRefused = receipt !== undefined && !ACCEPTED.has(receipt);
   // A request that queues or skips leaves the conch as it was, so its receipt is the news.
@@ -74,11 +92,14 @@ function lineOf({
         ? receipt
         : to;
   const remarks = [
-    session && `[${session}]`,
+    // A task's session only repeats its id.
+    kind === 'task' ? `[${board}]` : session && `[${session}]`,
     by && !(kind === 'conch' && by === session) && `by ${by}`,
     waiter && `to ${waiter}`,
     turn && `turn ${turn}`,
     title,
+    cause,
+    progress,
     reason && `(${reason})`,
   ].filter(Boolean);
   return [
