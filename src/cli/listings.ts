@@ -1,4 +1,5 @@
-import type { Grant, Prompt } from '../index.js';
+import type { Grant, InboxItem, Prompt } from '../index.js';
+import { sourceOf, TASK_TONES, taskSummary } from './board/wording.js';
 import { note, outputColumns, print } from './output.js';
 import { coverageOf, STATE_TONES, summaryOf, timeLeft } from './text/describe.js';
 import { promptDetail } from './text/detail.js';
@@ -7,16 +8,26 @@ import { table } from './text/table.js';
 
 const isUndecided = ({ state }: Prompt) => state === 'queued' || state === 'pending';
 
-export function printPrompts(prompts: readonly Prompt[], whenEmpty = 'Nothing is waiting on a human.'): void {
-  if (prompts.length === 0) return note(whenEmpty);
+export function printItems(items: readonly InboxItem[], whenEmpty = 'Nothing is waiting on a human.'): void {
+  if (items.length === 0) return note(whenEmpty);
   const now = Date.now();
-  const rows = prompts.map((prompt) => [
-    prompt.id,
-    { text: prompt.state, tone: STATE_TONES[prompt.state] },
-    isUndecided(prompt) ? timeLeft(prompt, now) : '-',
-    prompt.session,
-    summaryOf(prompt),
-  ]);
+  const rows = items.map((item): Span[] =>
+    item.kind === 'task'
+      ? [
+          item.id,
+          { text: item.state, tone: TASK_TONES[item.state] },
+          '-',
+          `task ${sourceOf(item)}`,
+          taskSummary(item),
+        ]
+      : [
+          item.id,
+          { text: item.state, tone: STATE_TONES[item.state] },
+          isUndecided(item) ? timeLeft(item, now) : '-',
+          item.session,
+          summaryOf(item),
+        ],
+  );
   printTable(['ID', 'STATE', 'LEFT', 'SESSION', 'REQUEST'], rows);
 }
 

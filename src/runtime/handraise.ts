@@ -15,6 +15,7 @@ import { journalEvents, type EventFilter, type JournalEvent } from './events.js'
 import { grantKind } from './grants/grant-kind.js';
 import { Grants } from './grants/grants.js';
 import type { Operator } from './human-only.js';
+import { readInbox, type InboxItem } from './inbox.js';
 import type { Children } from './jobs/children.js';
 import { JobEnvironment } from './jobs/job-environment.js';
 import { jobKind } from './jobs/job-kind.js';
@@ -26,8 +27,7 @@ import { Supervisor } from './jobs/supervisor.js';
 import { linksFor } from './links.js';
 import type { Policy } from './policy/policy.js';
 import { promptKind } from './prompts/prompt-kind.js';
-import type { Prompt } from './prompts/prompt-view.js';
-import { Prompts, promptsNeedingHuman } from './prompts/prompts.js';
+import { Prompts } from './prompts/prompts.js';
 import { CallEnvironment } from './sessions/call-environment.js';
 import { HumanWaitLedger } from './sessions/human-wait-ledger.js';
 import { Session } from './sessions/session.js';
@@ -166,9 +166,9 @@ export class Handraise {
     return runId === undefined ? undefined : reporterFor(this.#engine, runId);
   }
 
-  /** All that waits on a human, oldest first: pending prompts, and calls whose outcome is unknown. */
-  inbox(): Promise<Prompt[]> {
-    return promptsNeedingHuman(this.#engine);
+  /** All that waits on a human, oldest first: pending prompts, unknown calls, reviews and sticky blocks. */
+  inbox(): Promise<InboxItem[]> {
+    return readInbox(this.#engine);
   }
 
   /** The journal, from every process. A live subscription keeps the process alive, and completes on `close()`. */

@@ -342,3 +342,77 @@ describe('what does not fit', () => {
     expect(text()).toMatch(/51 of 2000 waiting[^]*❯.*Step 51\./);
   });
 });
+
+describe('a task', () => {
+  async function openTaskInbox(size?) {
+    const inbox = await openInbox(size);
+    const board = inbox.hr.board();
+    await board.add({ title: 'Ship it', key: 'ship' });
+    const { attempt } = await board.claim({ worker: 'bot', detached: true });
+    return { ...inbox, board, attempt };
+  }
+
+  test('in review rings, stands beside prompts, and is accepted once it has been read', async () => {
+    const { hr, board, attempt, raise, reads, shows, press, screen, text, clock } = await openTaskInbox();
+    await attempt.requestReview({ summary: 'Look at the tests' });
+    await shows('❯ review +ship');
+    await press('y');
+    expect([screen.rings, text()]).toEqual([1, expect.stringContaining('Too soon')]);
+    await clock.advance(1);
+    await raise('Deploy?');
+    expect((await hr.inbox()).map(({ kind }) => kind)).toEqual(['task', 'ask']);
+
+    await reads('Ship it');
+    await press('y');
+
+    await shows('Accepted ship');
+    expect((await board.get('ship')).state).toBe('done');
+  });
+
+  test.each([
+    ['requestReview', { summary: 'Done' }, 'c', 'feedback'],
+    ['block', { reason: 'Stuck' }, 'U', 'unblock'],
+  ])('after %s goes back with what the human typed', async (report, words, key, kind) => {
+    const { board, attempt, reads, shows, press } = await openTaskInbox();
+    await attempt[report](words);
+    await reads('Ship it');
+
+    await press(key, paste('Try again'), '\r');
+
+    await shows('Its state is ready');
+    expect((await board.get('ship')).comments).toMatchObject([{ kind, by: 'ann', text: 'Try again' }]);
+  });
+
+  test('that is blocked again is a new item, which a half-typed note does not reach', async () => {
+    const { board, attempt, reads, shows, press } = await openTaskInbox();
+    await attempt.block({ reason: 'Stuck' });
+    await reads('Ship it');
+    await press('U', paste('Go'));
+
+    await Promise.all([board.unblock('ship'), board.block('ship', { reason: 'Stuck', by: 'bot' })]);
+    await shows('no longer waiting');
+    await press('\r');
+
+    await shows('Too late');
+    expect(await board.get('ship')).toMatchObject({ state: 'blocked', comments: [] });
+  });
+
+  test('has its missed call approved only after all of the call was shown', async () => {
+    const { hr, attempt, reads, shows, press, text, clock } = await openTaskInbox({ columns: 80, rows: 14 });
+    const call = { tool: 'write', input: { text: `${'padding\n'.repeat(100)}the very end` } };
+    const session = hr.session(attempt.task.session);
+    await session.raise({ title: 'Write it', expiresIn: '1s', ...call });
+    await clock.advance(1000);
+    await attempt.complete();
+    await reads('Ship it');
+
+    await press('y');
+    expect(text()).toContain('Part of it is out of sight');
+    await press('G');
+    await shows('the very end');
+    await press('y');
+
+    await shows('approved its missed call once');
+    expect(await hr.grants.list()).toMatchObject([{ session: session.name, ...call }]);
+  });
+});

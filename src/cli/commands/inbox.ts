@@ -8,6 +8,8 @@ const EPILOGUE = `
 Keys:
   y approve   m approve and remember   n deny   N deny with a reason
   r reply     1-9 pick a choice        d settle as done   t allow another try
+  y accept a task, or approve its missed call   c request changes
+  u unblock   U unblock with a note
   ↑ ↓ or k j move   space b scroll   g G top and end   q quit
 
 Without a terminal, or with --json, it prints the list once.`;
@@ -16,7 +18,7 @@ export function addInbox(program: Command): void {
   program
     .command('inbox')
     .helpGroup('Answer:')
-    .description('answer prompts on a live screen')
+    .description('answer prompts, reviews and blocked tasks on a live screen')
     .option('--by <name>', 'who answers, for the journal (default: $USER)', parseText)
     .addHelpText('after', EPILOGUE)
     .action(({ by }: { by?: string }, command: Command) =>
@@ -26,7 +28,7 @@ export function addInbox(program: Command): void {
 
 async function inbox({ hr, json }: Invocation, by: string | undefined): Promise<number> {
   if (json) printJson(await hr.inbox());
-  else if (!hasScreen()) (await import('../listings.js')).printPrompts(await hr.inbox());
+  else if (!hasScreen()) (await import('../listings.js')).printItems(await hr.inbox());
   else {
     const [{ runInbox }, { openTerminal }, { systemClock }] = await Promise.all([
       import('../inbox/run-inbox.js'),

@@ -44,7 +44,7 @@ async function list(
   });
   if (json) printJson(prompts);
   else
-    (await import('../listings.js')).printPrompts(
+    (await import('../listings.js')).printItems(
       prompts,
       all || state ? 'There are no such prompts.' : undefined,
     );

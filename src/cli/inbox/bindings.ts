@@ -1,9 +1,11 @@
 import type { Prompt } from '../../index.js';
 import type { Answer } from '../answer.js';
+import type { Act } from '../board/act.js';
+import type { TaskItem } from './item.js';
 import type { Cursor, Mode } from './state.js';
 
-/** A key that acts on the prompt. One table serves the keyboard and the legend, so they cannot disagree. */
-export type Binding = { key: string; label?: string } & ({ answer: Answer } | { mode: Mode });
+/** A key that acts on the item. One table serves the keyboard and the legend, so they cannot disagree. */
+export type Binding = { key: string; label?: string } & ({ answer: Answer } | { act: Act } | { mode: Mode });
 
 const DIGIT_CHOICES_MAX = 9;
 
@@ -30,16 +32,37 @@ const GRANTS: Binding[] = [
   { key: 'A', label: 'any input, always', answer: remember('always', true) },
 ];
 
-export function bindingsOf({ prompt, mode }: Cursor): Binding[] {
+const REQUEST_CHANGES: Binding = {
+  key: 'c',
+  label: 'request changes',
+  mode: { name: 'typing', verb: 'requestChanges', text: '' },
+};
+
+const REVIEWS: Binding[] = [{ key: 'y', label: 'accept', act: { verb: 'accept' } }, REQUEST_CHANGES];
+
+const UNBLOCKS: Binding[] = [
+  { key: 'u', label: 'unblock', act: { verb: 'unblock' } },
+  { key: 'U', label: 'unblock with a note', mode: { name: 'typing', verb: 'unblock', text: '' } },
+];
+
+export function bindingsOf({ item, mode }: Cursor): Binding[] {
   if (mode.name === 'typing') return [];
   if (mode.name === 'remembering') return GRANTS;
-  if (prompt.state === 'unknown') return SETTLEMENTS;
-  return [...(prompt.kind === 'question' ? replies(prompt) : approvals(prompt)), ...DENIALS];
+  if (item.kind === 'task') return item.state === 'review' ? REVIEWS : unblocks(item);
+  if (item.state === 'unknown') return SETTLEMENTS;
+  return [...(item.kind === 'question' ? replies(item) : approvals(item)), ...DENIALS];
 }
 
 /** To say no is safe without having read everything. */
 export function isRefusal(binding: Binding): boolean {
-  return DENIALS.includes(binding);
+  return DENIALS.includes(binding) || binding === REQUEST_CHANGES;
+}
+
+/** Only a call that is there to be shown can be approved. A question wants an answer, in a note. */
+function unblocks({ missed }: TaskItem): Binding[] {
+  return missed && missed.kind !== 'question'
+    ? [{ key: 'y', label: 'approve once and unblock', act: { verb: 'unblock', approve: true } }, ...UNBLOCKS]
+    : UNBLOCKS;
 }
 
 function approvals({ tool }: Prompt): Binding[] {

@@ -1,8 +1,9 @@
-import type { Prompt } from '../../index.js';
+import { taskDetail } from '../board/task-detail.js';
 import { flow } from '../text/columns.js';
 import { promptDetail } from '../text/detail.js';
 import type { Line } from '../text/line.js';
 import { bindingsOf } from './bindings.js';
+import { choicesOf, type Item } from './item.js';
 import { isArmed, type Cursor, type InboxState } from './state.js';
 
 const COLUMNS_MIN = 24;
@@ -29,36 +30,40 @@ export function layOut(state: InboxState, cursor: Cursor): Layout | undefined {
   const spare = rows - FRAME_ROWS - legend.length;
   if (spare < DETAIL_ROWS_MIN) return undefined;
 
-  const listRows = Math.min(state.prompts?.length ?? 0, Math.floor(spare / 3));
+  const listRows = Math.min(state.items?.length ?? 0, Math.floor(spare / 3));
   const detailRows = spare - listRows;
-  const detail = detailOf(cursor.prompt, columns);
+  const detail = detailOf(cursor.item, columns);
   const scrollMax = Math.max(0, detail.length - detailRows);
   return { listRows, detail, detailRows, scroll: Math.min(cursor.scroll, scrollMax), scrollMax, legend };
 }
 
-const details = new WeakMap<Prompt, { columns: number; lines: Line[] }>();
+const details = new WeakMap<Item, { columns: number; lines: Line[] }>();
 
 /** Remembered, because an input can be megabytes. */
-function detailOf(prompt: Prompt, columns: number): Line[] {
-  const known = details.get(prompt);
+function detailOf(item: Item, columns: number): Line[] {
+  const known = details.get(item);
   if (known?.columns === columns) return known.lines;
-  const lines = promptDetail(prompt, columns);
-  details.set(prompt, { columns, lines });
+  const lines = item.kind === 'task' ? taskDetail(item, item.missed, columns) : promptDetail(item, columns);
+  details.set(item, { columns, lines });
   return lines;
 }
 
 function legendOf(state: InboxState, cursor: Cursor): Line[] {
-  const item = (key: string, label: string, isLive = true): Line => [
+  const hint = (key: string, label: string, isLive = true): Line => [
     { text: key, tone: isLive ? 'bold' : 'dim' },
     { text: ` ${label}`, tone: isLive ? undefined : 'dim' },
   ];
-  const { mode, prompt } = cursor;
-  if (mode.name === 'typing') return [item('enter', mode.verb), item('esc', 'back')];
+  const { mode, item } = cursor;
+  if (mode.name === 'typing')
+    return [
+      hint('enter', mode.verb === 'requestChanges' ? 'request changes' : mode.verb),
+      hint('esc', 'back'),
+    ];
 
   const bindings = bindingsOf(cursor);
-  const answers = bindings.flatMap(({ key, label }) => (label ? [item(key, label, isArmed(state))] : []));
-  if (mode.name === 'remembering') return [...answers, item('esc', 'back')];
+  const answers = bindings.flatMap(({ key, label }) => (label ? [hint(key, label, isArmed(state))] : []));
+  if (mode.name === 'remembering') return [...answers, hint('esc', 'back')];
   const picks =
-    answers.length < bindings.length ? [item(`1-${prompt.choices?.length}`, 'pick', isArmed(state))] : [];
-  return [...picks, ...answers, item('↑↓', 'move'), item('q', 'quit')];
+    answers.length < bindings.length ? [hint(`1-${choicesOf(item).length}`, 'pick', isArmed(state))] : [];
+  return [...picks, ...answers, hint('↑↓', 'move'), hint('q', 'quit')];
 }

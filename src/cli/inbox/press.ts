@@ -1,5 +1,8 @@
 import type { Answer } from '../answer.js';
+import type { Act } from '../board/act.js';
 import { bindingsOf, isRefusal } from './bindings.js';
+import { tooLateFor, type Delivery } from './deliver.js';
+import { choicesOf } from './item.js';
 import type { Key } from './keyboard.js';
 import { layOut, type Layout } from './layout.js';
 import {
@@ -8,16 +11,16 @@ import {
   disarm,
   isArmed,
   positionOf,
-  withPrompts,
+  withItems,
   type Cursor,
   type InboxState,
   type Mode,
 } from './state.js';
 
-/** What a key leads to. An answer names its prompt, so it cannot reach any other. */
+/** What a key leads to. */
 export interface Pressed {
   state: InboxState;
-  send?: { id: string; answer: Answer };
+  send?: Delivery;
   quits?: true;
 }
 
@@ -73,6 +76,7 @@ function act(state: InboxState, cursor: Cursor, key: Key): Pressed {
     return { state: warn(state, 'Part of it is out of sight. Scroll to its end first.') };
   }
   if ('answer' in binding) return send(state, cursor, binding.answer);
+  if ('act' in binding) return sendToTask(state, cursor, binding.act);
   return { state: { ...state, notice: undefined, cursor: { ...cursor, mode: binding.mode } } };
 }
 
@@ -98,26 +102,36 @@ function type(state: InboxState, cursor: Cursor, mode: Typing, key: Key): Presse
 function submit(state: InboxState, cursor: Cursor, mode: Typing): Pressed {
   const text = mode.text.trim();
   if (mode.verb === 'deny') return send(state, cursor, { verb: 'deny', reason: text });
-  const { choices = [] } = cursor.prompt;
+  if (mode.verb === 'unblock') return sendToTask(state, cursor, { verb: 'unblock', note: text });
+  if (mode.verb === 'requestChanges')
+    return text ? sendToTask(state, cursor, { verb: 'requestChanges', feedback: text }) : { state };
+  const choices = choicesOf(cursor.item);
   const reply = (/^\d+$/.test(text) && choices[Number(text) - 1]) || text;
   return reply ? send(state, cursor, { verb: 'reply', text: reply }) : { state };
 }
 
 function send(state: InboxState, cursor: Cursor, answer: Answer): Pressed {
-  return { state: disarm(backToList(state, cursor)), send: { id: cursor.prompt.id, answer } };
+  return { state: disarm(backToList(state, cursor)), send: { id: cursor.item.id, answer } };
 }
 
-/** The prompt may have left the list meanwhile. */
+function sendToTask(state: InboxState, cursor: Cursor, deed: Act): Pressed {
+  const { item: task } = cursor;
+  if (task.kind !== 'task') return { state };
+  const next = disarm(backToList(state, cursor));
+  // While the note was typed, the task may have left and come back with another question.
+  return positionOf(state) === -1
+    ? { state: warn(next, tooLateFor(task)) }
+    : { state: next, send: { task, act: deed } };
+}
+
+/** The item may have left the list meanwhile. */
 function backToList(state: InboxState, cursor: Cursor): InboxState {
-  return withPrompts(
-    { ...state, notice: undefined, cursor: { ...cursor, mode: BROWSING } },
-    state.prompts ?? [],
-  );
+  return withItems({ ...state, notice: undefined, cursor: { ...cursor, mode: BROWSING } }, state.items ?? []);
 }
 
 function move(state: InboxState, step: number): InboxState {
-  const prompt = state.prompts?.[positionOf(state) + step];
-  return prompt ? { ...state, notice: undefined, cursor: cursorOn(prompt) } : state;
+  const item = state.items?.[positionOf(state) + step];
+  return item ? { ...state, notice: undefined, cursor: cursorOn(item) } : state;
 }
 
 function scroll(state: InboxState, cursor: Cursor, layout: Layout, pages: number): InboxState {

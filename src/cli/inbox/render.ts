@@ -1,21 +1,23 @@
-import type { Prompt } from '../../index.js';
+import { sourceOf, TASK_TONES, taskSummary } from '../board/wording.js';
 import { fit, flow, pad, widthOf, wrap } from '../text/columns.js';
 import { summaryOf, timeLeft } from '../text/describe.js';
 import type { Line, Tone } from '../text/line.js';
+import type { Item } from './item.js';
 import { layOut, type Layout } from './layout.js';
 import { positionOf, type Cursor, type InboxState } from './state.js';
 
 const URGENT_MS = 30_000;
 const TIME_COLUMNS = 'unknown'.length;
+const TYPING_LABELS = { deny: 'Reason: ', reply: 'Reply: ', requestChanges: 'Changes: ', unblock: 'Note: ' };
 
 /** The whole screen, a line for each row. */
 export function render(state: InboxState): Line[] {
   const { columns, rows } = state.size;
-  const lines = state.cursor ? promptScreen(state, state.cursor) : emptyScreen(state);
+  const lines = state.cursor ? itemScreen(state, state.cursor) : emptyScreen(state);
   return fill(lines, rows).map((line) => fit(line, columns));
 }
 
-function promptScreen(state: InboxState, cursor: Cursor): Line[] {
+function itemScreen(state: InboxState, cursor: Cursor): Line[] {
   const layout = layOut(state, cursor);
   if (!layout) {
     const words = 'This window is too small to show a prompt. Enlarge it, or quit with q.'.split(' ');
@@ -38,7 +40,7 @@ function promptScreen(state: InboxState, cursor: Cursor): Line[] {
 }
 
 function emptyScreen(state: InboxState): Line[] {
-  const text = state.prompts ? 'Nothing is waiting. The bell rings when an agent asks.' : '';
+  const text = state.items ? 'Nothing is waiting. The bell rings when an agent asks.' : '';
   return [
     ...fill([heading(state), [], [{ text, tone: 'dim' }]], state.size.rows - 2),
     [state.notice ?? ''],
@@ -47,59 +49,62 @@ function emptyScreen(state: InboxState): Line[] {
 }
 
 function heading(state: InboxState): Line {
-  const count = state.prompts?.length ?? 0;
+  const count = state.items?.length ?? 0;
   const position = positionOf(state);
   const place = count > 1 && position !== -1 ? `${position + 1} of ` : '';
   return [{ text: 'Inbox', tone: 'bold' }, count > 0 ? `  ${place}${count} waiting` : ''];
 }
 
 function list(state: InboxState, { listRows }: Layout): Line[] {
-  const { prompts = [], size } = state;
+  const { items = [], size } = state;
   const position = positionOf(state);
-  const first = Math.max(0, Math.min(position - Math.floor(listRows / 2), prompts.length - listRows));
-  const shown = prompts.slice(first, first + listRows);
+  const first = Math.max(0, Math.min(position - Math.floor(listRows / 2), items.length - listRows));
+  const shown = items.slice(first, first + listRows);
   const sessionColumns = Math.min(
     Math.floor(size.columns / 5),
-    Math.max(...shown.map(({ session }) => widthOf([session]))),
+    Math.max(...shown.map((item) => widthOf([askerOf(item)]))),
   );
 
-  return shown.map((prompt, index) => {
+  return shown.map((item, index) => {
     const tone = first + index === position ? 'bold' : undefined;
     return [
       { text: tone ? '❯ ' : '  ', tone },
-      ...pad([urgency(prompt, state.now)], TIME_COLUMNS),
+      ...pad([urgency(item, state.now)], TIME_COLUMNS),
       ' ',
-      ...pad([{ text: prompt.session, tone: 'cyan' }], sessionColumns),
-      { text: `  ${rememberedSummaryOf(prompt)}`, tone },
+      ...pad([{ text: askerOf(item), tone: 'cyan' }], sessionColumns),
+      { text: `  ${rememberedSummaryOf(item)}`, tone },
     ];
   });
 }
 
-const summaries = new WeakMap<Prompt, string>();
+const askerOf = (item: Item) => (item.kind === 'task' ? sourceOf(item) : item.session);
+
+const summaries = new WeakMap<Item, string>();
 
 /** Every tick draws the list, and an input can be megabytes. */
-function rememberedSummaryOf(prompt: Prompt): string {
-  const summary = summaries.get(prompt) ?? summaryOf(prompt);
-  summaries.set(prompt, summary);
+function rememberedSummaryOf(item: Item): string {
+  const summary = summaries.get(item) ?? (item.kind === 'task' ? taskSummary(item) : summaryOf(item));
+  summaries.set(item, summary);
   return summary;
 }
 
-function urgency(prompt: Prompt, now: number): { text: string; tone: Tone } {
-  if (prompt.state === 'unknown') return { text: 'unknown', tone: 'red' };
+function urgency(item: Item, now: number): { text: string; tone: Tone } {
+  if (item.kind === 'task') return { text: item.state, tone: TASK_TONES[item.state] };
+  if (item.state === 'unknown') return { text: 'unknown', tone: 'red' };
   return {
-    text: timeLeft(prompt, now),
-    tone: Date.parse(prompt.expiresAt) - now < URGENT_MS ? 'red' : 'yellow',
+    text: timeLeft(item, now),
+    tone: Date.parse(item.expiresAt) - now < URGENT_MS ? 'red' : 'yellow',
   };
 }
 
-function upperRule(state: InboxState, { prompt }: Cursor, { scroll }: Layout): Line {
-  const { text, tone } = urgency(prompt, state.now);
+function upperRule(state: InboxState, { item }: Cursor, { scroll }: Layout): Line {
+  const { text, tone } = urgency(item, state.now);
   const standing: Line =
     positionOf(state) === -1
       ? [{ text: 'no longer waiting', tone: 'red' }]
-      : [{ text: prompt.state === 'unknown' ? text : `${text} left`, tone }];
+      : [{ text: item.state === 'pending' ? `${text} left` : text, tone }];
   const above: Line[] = scroll > 0 ? [[{ text: `▲ ${countLines(scroll)} above`, tone: 'inverse' }]] : [];
-  return rule([...above, standing, [{ text: prompt.id, tone: 'dim' }]], state.size.columns);
+  return rule([...above, standing, [{ text: item.id, tone: 'dim' }]], state.size.columns);
 }
 
 function lowerRule({ size }: InboxState, { scroll, scrollMax }: Layout): Line {
@@ -122,7 +127,7 @@ function statusLine({ notice, size }: InboxState, { mode }: Cursor): Line {
   if (mode.name === 'browsing') return [notice ?? ''];
   if (mode.name === 'remembering')
     return [notice ?? { text: 'Approve, and stop asking about this tool for:', tone: 'bold' }];
-  const label = { text: mode.verb === 'deny' ? 'Reason: ' : 'Reply: ', tone: 'bold' } as const;
+  const label = { text: TYPING_LABELS[mode.verb], tone: 'bold' } as const;
   // The end of a long text is where the typing happens.
   const end = wrap([`${mode.text}▏`], size.columns - label.text.length).at(-1) ?? [];
   return [label, ...end];

@@ -1,8 +1,6 @@
 import type { Clock, Handraise } from '../../index.js';
-import { HandraiseError } from '../../runtime/error.js';
-import { sendAnswer, type Answer } from '../answer.js';
+import { deliver } from './deliver.js';
 import { render } from './render.js';
-import type { Notice } from './state.js';
 import { createInboxStore } from './store.js';
 import type { Terminal, TerminalListener } from './terminal.js';
 import { watchInbox } from './watch-inbox.js';
@@ -34,8 +32,8 @@ export async function runInbox({ hr, openTerminal, clock, by }: InboxOptions): P
     const store = createInboxStore(
       { size: terminal.size(), ...time() },
       {
-        send: (id, answer) =>
-          void deliver(hr, id, answer, by).then((notice) => store.trigger.told({ notice }), fail),
+        send: (delivery) =>
+          void deliver(hr, delivery, by).then((notice) => store.trigger.told({ notice }), fail),
         ring: () => terminal.ring(),
         quit: () => leave('quit'),
       },
@@ -60,17 +58,6 @@ export async function runInbox({ hr, openTerminal, clock, by }: InboxOptions): P
       clock.after(TICK_MS, tick, { background: true });
     };
     tick();
-    watchInbox(hr, leaving.signal, { next: (prompts) => store.trigger.listed({ prompts }), error: fail });
+    watchInbox(hr, leaving.signal, { next: (items) => store.trigger.listed({ items }), error: fail });
   }).finally(() => leaving.abort());
-}
-
-/** A fault of the store is shown like a refusal, so that the human can try again. */
-async function deliver(hr: Handraise, id: string, answer: Answer, by: string | undefined): Promise<Notice> {
-  try {
-    const { stands, account } = await sendAnswer(hr, id, answer, { by });
-    return { text: account, tone: stands ? 'green' : 'red' };
-  } catch (error) {
-    if (!(error instanceof HandraiseError)) throw error;
-    return { text: error.message, tone: 'red' };
-  }
 }

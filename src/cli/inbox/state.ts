@@ -1,4 +1,4 @@
-import type { Prompt } from '../../index.js';
+import { entryOf, type Item } from './item.js';
 
 /** Longer than the pause before a held key starts to repeat, which is 660 ms under X11. */
 export const ARMING_MS = 700;
@@ -15,12 +15,12 @@ export interface Size {
 export type Mode =
   | { name: 'browsing' }
   | { name: 'remembering' }
-  | { name: 'typing'; verb: 'deny' | 'reply'; text: string };
+  | { name: 'typing'; verb: 'deny' | 'reply' | 'requestChanges' | 'unblock'; text: string };
 
-/** The prompt that keys act on. Every fact about the human's view of it starts afresh with the next one. */
+/** The item that keys act on. Every fact about the human's view of it starts afresh with the next one. */
 export interface Cursor {
   /** It outlives its place in the list while the human is in the middle of an answer. */
-  prompt: Prompt;
+  item: Item;
   mode: Mode;
   /** `Infinity` keeps the end in sight when the room for it shrinks. */
   scroll: number;
@@ -36,7 +36,7 @@ export interface Notice {
 
 export interface InboxState {
   /** Absent until the first read. */
-  prompts?: readonly Prompt[];
+  items?: readonly Item[];
   cursor?: Cursor;
   notice?: Notice;
   size: Size;
@@ -48,18 +48,13 @@ export type Time = Pick<InboxState, 'now' | 'monotonicNow'>;
 
 export const BROWSING: Mode = { name: 'browsing' };
 
-export function cursorOn(prompt: Prompt): Cursor {
-  return { prompt, mode: BROWSING, scroll: 0, hasShownEnd: false };
-}
-
-/** A prompt that comes back as an unknown call asks a new question, so it counts as another. */
-export function entryOf({ id, state }: Prompt): string {
-  return `${id} ${state}`;
+export function cursorOn(item: Item): Cursor {
+  return { item, mode: BROWSING, scroll: 0, hasShownEnd: false };
 }
 
 /** The cursor's place in the list, or -1. */
-export function positionOf({ prompts = [], cursor }: InboxState): number {
-  return prompts.findIndex(({ id, state }) => id === cursor?.prompt.id && state === cursor.prompt.state);
+export function positionOf({ items = [], cursor }: InboxState): number {
+  return items.findIndex((item) => item.id === cursor?.item.id && entryOf(item) === entryOf(cursor.item));
 }
 
 export function isArmed({ cursor, monotonicNow }: InboxState): boolean {
@@ -80,11 +75,11 @@ export function withTime(state: InboxState, time: Time): InboxState {
   return !isArmed(state) && time.monotonicNow - state.monotonicNow > STALL_MS ? disarm(next) : next;
 }
 
-/** Keeps the cursor on its prompt wherever that has moved to. If it has gone, the next one takes its place. */
-export function withPrompts(state: InboxState, prompts: readonly Prompt[]): InboxState {
-  const next = { ...state, prompts };
-  // The rest of a half-typed answer must not land on another prompt as commands.
+/** Keeps the cursor on its item wherever that has moved to. If it has gone, the next one takes its place. */
+export function withItems(state: InboxState, items: readonly Item[]): InboxState {
+  const next = { ...state, items };
+  // The rest of a half-typed answer must not land on another item as commands.
   if (positionOf(next) !== -1 || (state.cursor && state.cursor.mode.name !== 'browsing')) return next;
-  const heir = prompts[Math.max(0, positionOf(state))] ?? prompts.at(-1);
+  const heir = items[Math.max(0, positionOf(state))] ?? items.at(-1);
   return { ...next, cursor: heir && cursorOn(heir) };
 }

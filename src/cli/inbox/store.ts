@@ -1,13 +1,12 @@
 import { createStore } from '@xstate/store';
-import type { Prompt } from '../../index.js';
-import type { Answer } from '../answer.js';
+import type { Delivery } from './deliver.js';
+import { entryOf, type Item } from './item.js';
 import type { Key } from './keyboard.js';
 import { layOut } from './layout.js';
 import { press } from './press.js';
 import {
   ARMING_MS,
-  entryOf,
-  withPrompts,
+  withItems,
   withTime,
   type InboxState,
   type Notice,
@@ -16,7 +15,7 @@ import {
 } from './state.js';
 
 export interface InboxEffects {
-  send(id: string, answer: Answer): void;
+  send(delivery: Delivery): void;
   ring(): void;
   quit(): void;
 }
@@ -26,15 +25,15 @@ export function createInboxStore(context: InboxState, effects: InboxEffects) {
   return createStore({
     context,
     on: {
-      listed(state, { prompts }: { prompts: readonly Prompt[] }, enqueue) {
-        const known = new Set((state.prompts ?? prompts).map(entryOf));
-        if (prompts.some((prompt) => !known.has(entryOf(prompt)))) enqueue.effect(() => effects.ring());
-        return withPrompts(state, prompts);
+      listed(state, { items }: { items: readonly Item[] }, enqueue) {
+        const known = new Set((state.items ?? items).map(entryOf));
+        if (items.some((item) => !known.has(entryOf(item)))) enqueue.effect(() => effects.ring());
+        return withItems(state, items);
       },
 
       pressed(before, { key, time }: { key: Key; time: Time }, enqueue) {
         const { state, send, quits } = press(withTime(before, time), key);
-        if (send) enqueue.effect(() => effects.send(send.id, send.answer));
+        if (send) enqueue.effect(() => effects.send(send));
         if (quits) enqueue.effect(() => effects.quit());
         return state;
       },

@@ -1,25 +1,45 @@
 import { setTimeout as rest } from 'node:timers/promises';
-import type { Handraise, Prompt } from '../../index.js';
+import type { Handraise, InboxItem } from '../../index.js';
 import { coalesce } from '../../runtime/engine/coalesce.js';
+import type { Item } from './item.js';
+
+const mayNeedHuman = (state: string) => state === 'blocked' || state === 'review';
 
 /** Gives the inbox now and after every change, until `signal` aborts. */
 export function watchInbox(
   hr: Handraise,
   signal: AbortSignal,
-  observer: { next: (prompts: Prompt[]) => void; error: (error: unknown) => void },
+  observer: { next: (items: Item[]) => void; error: (error: unknown) => void },
 ): void {
+  const departures = new Map<string, number>();
+  const complete = async (item: InboxItem): Promise<Item> => {
+    if (item.kind !== 'task') return item;
+    const missed = item.block?.missedPrompt;
+    return {
+      ...item,
+      departures: departures.get(item.id) ?? 0,
+      missed: missed ? await hr.prompts.get(missed) : undefined,
+    };
+  };
+
   const read = coalesce(async () => {
     if (signal.aborted) return;
     const startedAt = performance.now();
-    const prompts = await hr.inbox();
-    if (!signal.aborted) observer.next(prompts);
+    const items = await Promise.all((await hr.inbox()).map(complete));
+    if (!signal.aborted) observer.next(items);
     // With thousands of prompts and a busy store, reading would leave no time for the keyboard.
     await rest(performance.now() - startedAt, undefined, { ref: false });
   }, observer.error);
 
   // Before the first read, so that no change falls between the two.
-  const events = hr.events({ kind: 'prompt' }).subscribe({
-    next: ({ from, to }) => from !== to && read(),
+  const events = hr.events().subscribe({
+    next({ kind, id, from, to }) {
+      if (kind === 'prompt' && from !== to) read();
+      if (kind !== 'task') return;
+      if (from !== to && mayNeedHuman(from)) departures.set(id, (departures.get(id) ?? 0) + 1);
+      // A block can be replaced, or escalate, with no change of state.
+      if (mayNeedHuman(from) || mayNeedHuman(to)) read();
+    },
     error: observer.error,
   });
   signal.addEventListener('abort', () => events.unsubscribe());

@@ -1,0 +1,28 @@
+import type { Prompt, Task } from '../../index.js';
+
+export interface TaskItem extends Task {
+  kind: 'task';
+  /** The prompt that nobody answered, whose call an unblock can approve. */
+  missed?: Prompt;
+  /** How often it has left the inbox while we watched, perhaps too briefly for any read to notice. */
+  departures: number;
+}
+
+/** One row of the inbox. */
+export type Item = Prompt | TaskItem;
+
+/**
+ * A prompt that comes back as an unknown call asks a new question, so it counts as another.
+ * So does a task that is blocked again, or is back for another review.
+ */
+export function entryOf(item: Item): string {
+  return item.kind === 'task' ? `${questionOf(item)} ${item.departures}` : `${item.id} ${item.state}`;
+}
+
+/** Changes whenever what the task wants of a human does. */
+export function questionOf({ id, state, block, attempts }: Task): string {
+  return JSON.stringify([id, state, block, attempts.at(-1)?.number]);
+}
+
+export const choicesOf = (item: Item): readonly string[] =>
+  item.kind === 'task' ? [] : (item.choices ?? []);
