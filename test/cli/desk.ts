@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
@@ -8,6 +8,11 @@ import { systemClock } from '../../src/adapters/os/system-clock.js';
 import { programPath } from '../support/programs.js';
 import { openRuntime } from '../support/runtime.js';
 import { scratchFolder } from '../support/scratch.js';
+
+// The `script` of util-linux gives a command a real terminal. That of BSD takes other arguments.
+export const hasScript = spawnSync('script', ['--version'], { encoding: 'utf8' }).stdout?.includes(
+  'util-linux',
+);
 
 /** A folder and a home to run the real command line in, and a runtime on the same store. */
 export async function openDesk() {

@@ -1,10 +1,7 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { shellLine } from '../../src/cli/text/shell-line.js';
-import { openDesk } from './desk.js';
-
-// Its `script` gives a command a real terminal. That of BSD takes other arguments.
-const hasScript = spawnSync('script', ['--version'], { encoding: 'utf8' }).stdout?.includes('util-linux');
+import { hasScript, openDesk } from './desk.js';
 
 async function inboxInTerminal(env = {}) {
   const { session, bin, launch } = await openDesk();

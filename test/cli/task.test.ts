@@ -1,0 +1,175 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { openDesk } from './desk.js';
+
+async function openBoard() {
+  const desk = await openDesk();
+  const board = desk.hr.board();
+  return {
+    ...desk,
+    board,
+    task: (...args) => desk.handraise('task', ...args),
+    /** Adds a task and claims it. `inside` runs a command as its worker would. */
+    claimed: async (key) => {
+      const { id, session } = await board.add({ title: `Do ${key}`, key });
+      const { attempt } = await board.claim({ worker: 'bot', detached: true });
+      const env = { HANDRAISE_TASK: id, HANDRAISE_ATTEMPT: attempt.token, HANDRAISE_SESSION: session };
+      return { id, session, attempt, inside: (...args) => desk.launch([...desk.bin, ...args], env) };
+    },
+  };
+}
+
+test('add prints the id alone, and takes a parent by the start of its id', async () => {
+  const { task, hr } = await openBoard();
+  const board = hr.board('night');
+  const parent = await board.add({ title: 'First' });
+  const flags = ['--priority', '-2', '--key', 'second', '--workspace', 'scratch'];
+
+  const added = await task('--board', 'night', 'add', 'Second', '--after', parent.id.slice(0, 6), ...flags);
+
+  const stored = await board.get('second');
+  expect(added).toEqual({ code: 0, stdout: `${stored.id}\n`, stderr: '' });
+  expect(stored).toMatchObject({ after: [parent.id], priority: -2, workspace: { type: 'scratch' } });
+});
+
+test('a plan loads once, and one with a mistake adds nothing', async () => {
+  const { task, folder, board } = await openBoard();
+  writeFileSync(join(folder, 'bad.yaml'), 'tasks:\n- title: A\n- { title: B, after: C }\n');
+  writeFileSync(join(folder, 'plan.yaml'), 'tasks:\n- title: A\n- { title: B, after: A }\n');
+
+  expect(await task('load', 'bad.yaml')).toMatchObject({ code: 1, stderr: expect.stringContaining('"C"') });
+  expect(await board.list()).toEqual([]);
+  expect((await task('load', 'plan.yaml')).stdout).toBe('Added 2 tasks.\n');
+  expect(JSON.parse((await task('load', 'plan.yaml', '--json')).stdout).added).toBe(0);
+});
+
+test("the list puts what waits on a human first, and an agent's text stays text", async () => {
+  const { task, board, claimed } = await openBoard();
+  await (await claimed('one')).attempt.complete();
+  await (await claimed('two')).attempt.block({ reason: 'Need a key\x1b[2J' });
+  await board.add({ title: 'Do end', key: 'end', after: 'two' });
+
+  expect((await task()).stdout.split('\n')).toEqual([
+    'Waits on a human (1)',
+    String.raw`  two  Do two  blocked  Need a key\x1b[2J`,
+    '',
+    'Todo (1)',
+    '  end  Do end  It waits for two (blocked).',
+    '',
+    'Done (1)',
+    '  one  Do one',
+    '',
+  ]);
+  expect(JSON.parse((await task('--json')).stdout)).toEqual(await board.list());
+});
+
+test('show says why a task waits, and its last line moves it when pasted elsewhere', async () => {
+  const { task, hr, launch } = await openBoard();
+  const board = hr.board('night');
+  await board.add({ title: 'Old', key: 'old' });
+  await board.add({ title: 'New', key: 'new', after: 'old' });
+  await board.cancel('old');
+
+  const { stdout } = await task('show', 'new', '--board', 'night');
+  await launch(['sh', '-c', stdout.trimEnd().split('\n').at(-1)], { HANDRAISE_HOME: undefined }).ended;
+
+  expect(stdout).toContain('old was cancelled, and will never be done.');
+  expect((await board.get('new')).state).toBe('ready');
+});
+
+test('a claim outlives its command, and its token reports once', async () => {
+  const { task, board } = await openBoard();
+  await board.add({ title: 'Sweep', key: 'sweep' });
+
+  const { stdout } = await task('claim');
+  const [, token] = stdout.match(/HANDRAISE_ATTEMPT=(\w+)/);
+
+  expect(stdout).toContain('\n# Sweep\n');
+  expect((await task('heartbeat', 'sweep', '--attempt', token)).code).toBe(0);
+  expect((await task('complete', 'sweep', '--attempt', token, '--summary', 'Swept')).code).toBe(0);
+  expect(await task('fail', 'sweep', '--attempt', token, '--json')).toMatchObject({
+    code: 1,
+    stdout: '{"status":"stale"}\n',
+    stderr: expect.stringContaining('that attempt is over'),
+  });
+  expect(await board.get('sweep')).toMatchObject({ state: 'done', summary: 'Swept' });
+});
+
+test.each([
+  ['complete', '--summary', 'completed'],
+  ['request-review', '--summary', 'review'],
+  ['block', '--reason', 'blocked'],
+  ['fail', '--reason', 'failed'],
+])('inside a worker, %s needs no task and no token', async (verb, flag, outcome) => {
+  const { board, claimed } = await openBoard();
+  const { inside } = await claimed('job');
+
+  expect((await inside('task', verb, flag, 'My words').ended).code).toBe(0);
+
+  expect((await board.get('job')).attempts).toMatchObject([{ outcome, text: 'My words' }]);
+});
+
+test('a stale worker cannot block its task', async () => {
+  const { board, claimed } = await openBoard();
+  const { inside, attempt } = await claimed('job');
+  await attempt.requestReview();
+
+  expect((await inside('task', 'block', '--reason', 'Late').ended).code).toBe(1);
+
+  expect((await board.get('job')).state).toBe('review');
+});
+
+test("a worker asks in its task's session", async () => {
+  const { board, claimed } = await openBoard();
+  const { inside } = await claimed('job');
+
+  const id = await inside('ask', 'May I?').promptId();
+
+  expect((await board.get('job')).attempt.waitsOn).toEqual([id]);
+});
+
+test('a report with no token says what a human can do instead', async () => {
+  const { task, claimed } = await openBoard();
+  const { id, attempt } = await claimed('job');
+  await attempt.requestReview();
+
+  const { code, stderr } = await task('complete', 'job');
+
+  expect(code).toBe(1);
+  expect(stderr).toContain('--attempt TOKEN');
+  expect(stderr).toContain(`task accept ${id}`);
+});
+
+test("a human's words reach the task, and the journal names them", async () => {
+  const { task, handraise, board, claimed } = await openBoard();
+  const { id, attempt } = await claimed('job');
+  await attempt.requestReview();
+
+  await task('request-changes', 'job', '--feedback', 'Shorter');
+  await task('block', 'job', '--reason', 'Hold on', '--by', 'bo');
+  await task('unblock', 'job', '--note', 'Go');
+
+  expect((await board.get('job')).comments).toMatchObject([
+    { kind: 'feedback', by: 'ann', text: 'Shorter' },
+    { kind: 'unblock', by: 'ann', text: 'Go' },
+  ]);
+  const { stdout } = await handraise('log', '--id', id.slice(0, 6));
+  expect(stdout).toMatch(/block +→ blocked +\[default\] by bo \(Hold on\)/);
+});
+
+test.each([
+  [['accept', 'a'], 'Only a task in review can be accepted, and the state of a (A) is ready.'],
+  [['cancel', 'no-such'], 'No task on the board "default" has the key "no-such"'],
+  [['link', 'a', '--after', 'b'], '"a" after "b" after "a"'],
+  [['logs', 'a'], 'a (A) has had no attempt yet.'],
+])('%j is refused, and changes nothing', async (args, sentence) => {
+  const { task, board } = await openBoard();
+  await board.add({ title: 'A', key: 'a' });
+  await board.add({ title: 'B', key: 'b', after: 'a' });
+  const before = await board.list();
+
+  expect(await task(...args)).toEqual({ code: 1, stdout: '', stderr: expect.stringContaining(sentence) });
+
+  expect(await board.list()).toEqual(before);
+});
