@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { createActor, SimulatedClock } from 'xstate';
 import { link } from '../../src/runtime/engine/link.js';
-import { firstStep, nextStep, restore } from '../../src/runtime/engine/step.js';
+import { firstStep, nextStep, persist, restore } from '../../src/runtime/engine/step.js';
 import { diskFull, openFaultyRuntime } from '../support/faulty-runtime.js';
 import { eggKind, eggMachine, openEngine } from './egg-timer.js';
 
@@ -22,10 +22,7 @@ test('stepping a restored snapshot gives what a live actor gives', () => {
     const stored = [];
     let step = firstStep(eggMachine, undefined, 0);
     function take(event, timers) {
-      const snapshot = restore(
-        eggMachine,
-        JSON.parse(JSON.stringify(eggMachine.getPersistedSnapshot(step.snapshot))),
-      );
+      const snapshot = restore(eggMachine, JSON.parse(JSON.stringify(persist(step.snapshot))));
       step = nextStep({ snapshot, timers }, event, clock.now());
       stored.push(...step.facts);
     }
@@ -38,10 +35,7 @@ test('stepping a restored snapshot gives what a live actor gives', () => {
         while (step.timers[0]?.dueAt <= clock.now()) take(step.timers[0].event, step.timers.slice(1));
       }
     }
-    expect([eggMachine.getPersistedSnapshot(step.snapshot), stored]).toEqual([
-      actor.getPersistedSnapshot(),
-      live,
-    ]);
+    expect([persist(step.snapshot), stored]).toEqual([actor.getPersistedSnapshot(), live]);
   });
   fc.assert(property, { seed: 1, numRuns: 200 });
 });

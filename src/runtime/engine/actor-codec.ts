@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { describeIssues } from '../arguments.js';
 import { HandraiseError, toError } from '../error.js';
 import { actorKey, isOfKind, type ActorKind, type Address, type StoredActor } from './actor-kind.js';
-import { restore, type Step } from './step.js';
+import { persist, restore, type Step } from './step.js';
 import type { ActorRow } from './store.js';
 
 const REMEMBERED_ACTORS = 2000;
@@ -33,7 +33,7 @@ export class ActorCodec {
       id,
       createdSeq,
       version: kind.version,
-      snapshot: JSON.stringify(kind.machine.getPersistedSnapshot(step.snapshot)),
+      snapshot: JSON.stringify(persist(step.snapshot)),
       timers: JSON.stringify(step.timers),
       dueAt: step.timers[0]?.dueAt ?? null,
       state: statePath(step.snapshot),

@@ -60,6 +60,19 @@ export function nextStep(from: Omit<Step, 'facts'>, event: AnyEventObject, at: n
   return record(timers, at, (scope) => snapshot.machine.transition(snapshot, event, scope));
 }
 
+/** XState's persisted snapshot. Its own function also searches the context for actors, which a stored one never holds. */
+export function persist(snapshot: AnyMachineSnapshot): unknown {
+  const {
+    status,
+    value,
+    context,
+    historyValue,
+  }: Record<'status' | 'value' | 'context', unknown> & { historyValue: object } = snapshot;
+  if (status !== 'active' || Object.keys(historyValue).length > 0)
+    return snapshot.machine.getPersistedSnapshot(snapshot);
+  return { status, value, historyValue, context, children: {} };
+}
+
 /** Throws if the snapshot names a state that the machine lacks. It starts no timer and runs no action. */
 export function restore(machine: AnyStateMachine, persisted: Snapshot<unknown>): AnyMachineSnapshot {
   return machine.restoreSnapshot(persisted, inertScope(ignore));
