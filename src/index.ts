@@ -11,7 +11,7 @@ export type { AcquireOptions, Acquisition, Refusal } from './runtime/conch/acqui
 export type { Conch, OperatorOptions, OperatorReceipt } from './runtime/conch/conch.js';
 export type { ConchState, ConchStatus, Holder, Waiter } from './runtime/conch/conch-status.js';
 export { TurnLost, type Turn, type TurnLostCode, type TurnReceipt } from './runtime/conch/turn.js';
-export type { ConfigInput } from './runtime/config.js';
+export type { ConfigInput } from './runtime/config-input.js';
 export type { Duration } from './runtime/duration.js';
 export type { Clock } from './runtime/engine/clock.js';
 export { HandraiseError, type ErrorCode } from './runtime/error.js';

@@ -12,7 +12,7 @@ import { readPlanFile } from './adapters/plan-file.js';
 import { openSqliteStore } from './adapters/sqlite/sqlite-store.js';
 import { loadVoicemode } from './adapters/voicemode/load.js';
 import { functionArgument, parseArgument } from './runtime/arguments.js';
-import type { ConfigInput } from './runtime/config.js';
+import type { ConfigInput } from './runtime/config-input.js';
 import type { Clock } from './runtime/engine/clock.js';
 import type { Store } from './runtime/engine/store.js';
 import { HandraiseError } from './runtime/error.js';

@@ -1,12 +1,7 @@
 import { lstat } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import {
-  checkConfig,
-  resolveConfig,
-  type Config,
-  type ConfigInput,
-  type ConfigLayer,
-} from '../runtime/config.js';
+import { checkConfig, resolveConfig, type Config, type ConfigLayer } from '../runtime/config.js';
+import type { ConfigInput } from '../runtime/config-input.js';
 import { HandraiseError } from '../runtime/error.js';
 import { readTextFile } from './text-file.js';
 

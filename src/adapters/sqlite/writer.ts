@@ -23,36 +23,9 @@ export function prepareWriter(db: Database): (changes: Changes) => void {
 
   return ({ actors, payloads, journal }) => {
     for (const actor of actors) {
-      const {
-        version,
-        state,
-        session,
-        rank,
-        lane,
-        dueAt,
-        timers,
-        snapshot,
-        createdSeq,
-        kind,
-        id,
-        key,
-        group,
-      } = actor;
-      const values = [
-        version,
-        state,
-        session,
-        rank,
-        lane,
-        dueAt,
-        timers,
-        snapshot,
-        createdSeq,
-        kind,
-        id,
-        key,
-        group,
-      ];
+      const { version, state, session, rank, lane, dueAt, timers, snapshot } = actor;
+      const identity = [actor.createdSeq, actor.kind, actor.id, actor.key, actor.group];
+      const values = [version, state, session, rank, lane, dueAt, timers, snapshot, ...identity];
       if (advanceActor.run(...values).changes === 0) putActor.run(...values);
     }
     for (const { kind, id, name, text } of payloads) putPayload.run(kind, id, name, text);

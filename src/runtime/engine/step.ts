@@ -62,15 +62,12 @@ export function nextStep(from: Omit<Step, 'facts'>, event: AnyEventObject, at: n
 
 /** XState's persisted snapshot. Its own function also searches the context for actors, which a stored one never holds. */
 export function persist(snapshot: AnyMachineSnapshot): unknown {
-  const {
-    status,
-    value,
-    context,
-    historyValue,
-  }: Record<'status' | 'value' | 'context', unknown> & { historyValue: object } = snapshot;
-  if (status !== 'active' || Object.keys(historyValue).length > 0)
-    return snapshot.machine.getPersistedSnapshot(snapshot);
-  return { status, value, historyValue, context, children: {} };
+  const plain: { status: string; value: unknown; context: unknown; historyValue: object } = snapshot;
+  const { status, value, context, historyValue } = plain;
+  const isPlain = status === 'active' && Object.keys(historyValue).length === 0;
+  return isPlain
+    ? { status, value, historyValue, context, children: {} }
+    : snapshot.machine.getPersistedSnapshot(snapshot);
 }
 
 /** Throws if the snapshot names a state that the machine lacks. It starts no timer and runs no action. */
