@@ -69,6 +69,8 @@ export const taskGuards = {
     spent.failures >= terms.failures ||
     spent.violations >= terms.violations,
   recoveriesAreSpent: ({ context: { spent, terms } }: Moment) => spent.recoveries >= (terms?.recoveries ?? 0),
+  sawAnotherAttempt: ({ context, event }: Moment) =>
+    'attempt' in event && event.attempt !== undefined && event.attempt !== context.attemptCount,
   approvesNothing: ({ context, event }: Moment) =>
     event.type === 'unblock' && event.approve === true && !context.block?.missed,
 };

@@ -136,11 +136,17 @@ type FromWorker =
   /** `text` is the end of its output, or what its handler returned. */
   | { type: 'workerEnded'; job: string; ending: JobEnding; text?: string; missed?: MissedPrompt };
 
+/** `attempt` is the number of the latest attempt that the human saw. */
+type Decision = { by: string; attempt?: number } & (
+  | { type: 'unblock'; text?: string; approve?: boolean }
+  | { type: 'accept' }
+  | { type: 'requestChanges'; text: string }
+);
+
 type FromHuman =
+  | Decision
   | { type: 'block'; by: string; text: string }
-  | { type: 'unblock'; by: string; text?: string; approve?: boolean }
-  | { type: 'accept' | 'archive'; by: string }
-  | { type: 'requestChanges'; by: string; text: string }
+  | { type: 'archive'; by: string }
   | { type: 'cancel'; by: string; text?: string };
 
 export type TaskEvent =

@@ -10,6 +10,7 @@ const note = (kind: Note['kind']) => ({ type: 'addNote', params: { kind } }) as 
 const recorded = receipt('recorded');
 const conflict = { actions: receipt('conflict') };
 const duplicate = { actions: receipt('duplicate') };
+const outdated = { guard: 'sawAnotherAttempt', ...conflict } as const;
 
 const lateReport = [
   { guard: 'isLastWordOfClaimer', actions: ['forgetWorker', receipt('stale')] },
@@ -220,8 +221,11 @@ export const taskMachine = taskSetup.createMachine({
       tags: 'needsHuman',
       on: {
         ...whileUnfinished,
-        accept: { target: 'done', actions: recorded },
-        requestChanges: { target: 'todo', actions: ['refillBudgets', note('feedback'), recorded] },
+        accept: [outdated, { target: 'done', actions: recorded }],
+        requestChanges: [
+          outdated,
+          { target: 'todo', actions: ['refillBudgets', note('feedback'), recorded] },
+        ],
       },
     },
 
@@ -231,6 +235,7 @@ export const taskMachine = taskSetup.createMachine({
         block: { target: '.forHuman', actions: ['recordBlock', recorded] },
         cancel: { target: 'cancelled', actions: ['clearBlock', recorded] },
         unblock: [
+          outdated,
           { guard: 'approvesNothing', ...conflict },
           { guard: 'isEarly', target: 'scheduled', actions: unblocked },
           { target: 'todo', actions: unblocked },
@@ -265,7 +270,11 @@ export const taskMachine = taskSetup.createMachine({
     done: {
       tags: 'done',
       entry: 'tellChildren',
-      on: { ...whenFinished, accept: duplicate, archive: { target: 'archived.done', actions: recorded } },
+      on: {
+        ...whenFinished,
+        accept: [outdated, duplicate],
+        archive: { target: 'archived.done', actions: recorded },
+      },
     },
     cancelled: {
       on: {

@@ -261,6 +261,21 @@ describe('blocks', () => {
   });
 });
 
+test.for([
+  ['accept', 'requestReview', {}],
+  ['requestChanges', 'requestReview', { feedback: 'Shorter.' }],
+  ['unblock', 'block', {}],
+])('%s holds only for the attempt that the human saw', async ([verb, report, options]) => {
+  const { board, add, claim } = await openBoard();
+  await add('a');
+  await (await claim()).fail();
+  await (await claim())[report](report === 'block' ? { reason: 'Help.' } : {});
+  const before = await board.get('a');
+  expect((await board[verb]('a', { ...options, attempt: 1 })).status).toBe('conflict');
+  expect(await board.get('a')).toEqual(before);
+  expect((await board[verb]('a', { ...options, attempt: 2 })).status).toBe('recorded');
+});
+
 describe('review and the briefing', () => {
   test('feedback, notes, earlier attempts and the summaries of parents reach the next worker', async () => {
     const { board, add, claim, stateOf } = await openBoard();

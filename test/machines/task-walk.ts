@@ -56,6 +56,7 @@ const fromProber = [
 ];
 const fromHuman = [
   ...['block', 'accept', 'requestChanges', 'cancel', 'archive'].map((type) => ({ type, by, text: 'Why.' })),
+  ...['accept', 'requestChanges', 'unblock'].map((type) => ({ type, by, text: 'Why.', attempt: -1 })),
   { type: 'unblock', by, at: 0 },
   { type: 'unblock', by, at: ITS_TIME },
   { type: 'unblock', by, at: ITS_TIME, approve: true },

@@ -17,6 +17,12 @@ export type Act =
   | { verb: 'cancel'; reason?: string }
   | { verb: 'archive' };
 
+interface ActOptions {
+  by?: string;
+  /** The attempt that a decision is about. */
+  attempt?: number;
+}
+
 type ActReceipt = TaskReceipt & { kept?: string };
 
 const WORDS: Record<Act['verb'], { deed: string; rule: string }> = {
@@ -43,7 +49,7 @@ export async function actOn(
     if (json) printJson({ status: 'notFound' } satisfies TaskReceipt);
     throw noSuchTask(board, name);
   }
-  const { receipt, stands, account } = await sendAct(board, task, act, by);
+  const { receipt, stands, account } = await sendAct(board, task, act, { by });
   if (json) printJson(receipt);
   if (!stands) note(account);
   else if (!json) print([[account]]);
@@ -55,9 +61,9 @@ export async function sendAct(
   board: Board,
   task: Task,
   act: Act,
-  by?: string,
+  options: ActOptions,
 ): Promise<Omit<AnswerResult, 'receipt'> & { receipt: ActReceipt }> {
-  const receipt = await send(board, task.id, act, by);
+  const receipt = await send(board, task.id, act, options);
   return {
     receipt,
     stands: receipt.status === 'recorded' || receipt.status === 'duplicate',
@@ -65,17 +71,18 @@ export async function sendAct(
   };
 }
 
-function send(board: Board, id: string, act: Act, by?: string): Promise<ActReceipt> {
+function send(board: Board, id: string, act: Act, { by, attempt }: ActOptions): Promise<ActReceipt> {
   switch (act.verb) {
     case 'accept':
+      return board.accept(id, { by, attempt });
     case 'archive':
-      return board[act.verb](id, { by });
+      return board.archive(id, { by });
     case 'requestChanges':
-      return board.requestChanges(id, { by, feedback: act.feedback });
+      return board.requestChanges(id, { by, attempt, feedback: act.feedback });
     case 'block':
       return board.block(id, { by, reason: act.reason });
     case 'unblock':
-      return board.unblock(id, { by, note: act.note, approve: act.approve });
+      return board.unblock(id, { by, attempt, note: act.note, approve: act.approve });
     case 'comment':
       return board.comment(id, act.text, { by });
     case 'link':

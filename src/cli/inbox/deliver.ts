@@ -29,7 +29,9 @@ export async function deliver(hr: Handraise, delivery: Delivery, by: string | un
 async function actIfUnchanged(hr: Handraise, seen: TaskItem, act: Act, by: string | undefined) {
   const board = hr.board(seen.board);
   const task = await board.get(seen.id);
-  return task && questionOf(task) === questionOf(seen)
-    ? sendAct(board, task, act, by)
-    : { stands: false, account: tooLateFor(seen) };
+  const tooLate = { stands: false, account: tooLateFor(seen) };
+  // The read sees a block that was replaced. Only the chart can see an attempt that comes after the read.
+  if (!task || questionOf(task) !== questionOf(seen)) return tooLate;
+  const result = await sendAct(board, task, act, { by, attempt: seen.attempts.at(-1)?.number ?? 0 });
+  return result.receipt.status === 'conflict' ? tooLate : result;
 }

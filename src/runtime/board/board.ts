@@ -48,7 +48,13 @@ interface By {
   by?: string;
 }
 
+interface Decision extends By {
+  /** The number of its latest attempt as you saw it, or 0 for none. If there has been another, it is a `conflict`. */
+  attempt?: number;
+}
+
 const by = z.strictObject({ by: nameArgument.optional() });
+const decision = by.extend({ attempt: z.int().nonnegative().optional() });
 const stateList = z.preprocess(
   (state) => (typeof state === 'string' ? [state] : state),
   z.array(z.enum(TASK_STATES)).optional(),
@@ -261,25 +267,38 @@ export class Board {
   }
 
   /** Refills its budgets. `approve` lets its next attempt make, once, the call that nobody answered. */
-  async unblock(task: string, options: { note?: string; approve?: boolean } & By = {}): Promise<TaskReceipt> {
+  async unblock(
+    task: string,
+    options: { note?: string; approve?: boolean } & Decision = {},
+  ): Promise<TaskReceipt> {
     requireHuman(this.#services.operator, 'unblock');
-    const { note, approve, ...who } = parseArgument(
-      by.extend({ note: z.string().optional(), approve: z.boolean().optional() }),
+    const { note, approve, attempt, ...who } = parseArgument(
+      decision.extend({ note: z.string().optional(), approve: z.boolean().optional() }),
       options,
       'options',
     );
-    return this.#send(task, { type: 'unblock', by: this.#who(who), text: noteText(note), approve });
+    return this.#send(task, { type: 'unblock', by: this.#who(who), text: noteText(note), approve, attempt });
   }
 
-  async accept(task: string, options: By = {}): Promise<TaskReceipt> {
+  async accept(task: string, options: Decision = {}): Promise<TaskReceipt> {
     requireHuman(this.#services.operator, 'accept');
-    return this.#send(task, { type: 'accept', by: this.#who(parseArgument(by, options, 'options')) });
+    const { attempt, ...who } = parseArgument(decision, options, 'options');
+    return this.#send(task, { type: 'accept', by: this.#who(who), attempt });
   }
 
-  async requestChanges(task: string, options: { feedback: string } & By): Promise<TaskReceipt> {
+  async requestChanges(task: string, options: { feedback: string } & Decision): Promise<TaskReceipt> {
     requireHuman(this.#services.operator, 'request changes');
-    const { feedback, ...who } = parseArgument(by.extend({ feedback: textArgument }), options, 'options');
-    return this.#send(task, { type: 'requestChanges', by: this.#who(who), text: noteText(feedback) });
+    const { feedback, attempt, ...who } = parseArgument(
+      decision.extend({ feedback: textArgument }),
+      options,
+      'options',
+    );
+    return this.#send(task, {
+      type: 'requestChanges',
+      by: this.#who(who),
+      text: noteText(feedback),
+      attempt,
+    });
   }
 
   /** Its children go on waiting, until they are unlinked or cancelled too. */
