@@ -71,6 +71,8 @@ export const taskGuards = {
   recoveriesAreSpent: ({ context: { spent, terms } }: Moment) => spent.recoveries >= (terms?.recoveries ?? 0),
   sawAnotherAttempt: ({ context, event }: Moment) =>
     'attempt' in event && event.attempt !== undefined && event.attempt !== context.attemptCount,
-  approvesNothing: ({ context, event }: Moment) =>
-    event.type === 'unblock' && event.approve === true && !context.block?.missed,
+  approvesNothing: ({ context: { block }, event }: Moment) =>
+    event.type === 'unblock' &&
+    event.approve === true &&
+    (!block?.missed || block.missed.isQuestion === true),
 };

@@ -82,6 +82,8 @@ export interface MissedPrompt {
   id: string;
   /** Names the call. */
   about: string;
+  /** A question wants an answer, so it cannot be approved. */
+  isQuestion?: boolean;
 }
 
 /** What has been spent of each budget. Only a human refills them. */

@@ -357,6 +357,17 @@ describe("an attempt's prompts", () => {
     expect(run).toHaveBeenCalledOnce();
   });
 
+  test('a question that expired wants a note, and cannot be approved', async () => {
+    const { hr, board, attempt, clock } = await asking();
+    const { id } = await hr.session(attempt.task.session).question({ title: 'Which port?', wait: 0 });
+    clock.step(5 * MINUTE);
+    await attempt.complete();
+    const { block, standing } = await board.get('a');
+    expect([block.missedPrompt, block.missedQuestion]).toEqual([undefined, id]);
+    expect(standing.next).toContain('your answer');
+    expect(await board.unblock('a', { approve: true })).toEqual({ status: 'conflict', state: 'blocked' });
+  });
+
   test('an approval that the next attempt does not use is gone after it', async () => {
     const { hr, board, attempt, guard, claim, clock } = await asking();
     await guard();

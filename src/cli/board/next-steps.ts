@@ -9,6 +9,7 @@ export function nextSteps(invocation: BoardInvocation, task: Task): string[] {
 
   if (state === 'review') return [line('accept'), line('request-changes', '--feedback', 'TEXT')];
   if (block?.missedPrompt) return [line('unblock', '--approve'), line('unblock', '--note', 'TEXT')];
+  if (block?.missedQuestion) return [line('unblock', '--note', 'ANSWER')];
   if (block) return [line('unblock'), line('unblock', '--note', 'TEXT')];
   if (attempt?.waitsOn.length) return [pasteableLine(invocation.location, 'inbox')];
   if (attempt?.overdue) return [line('block', '--reason', 'TEXT')];

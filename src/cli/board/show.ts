@@ -24,8 +24,9 @@ export async function show(invocation: BoardInvocation, name: string): Promise<n
   }
   const { id, state, block, attempt, standing } = task;
   const width = outputColumns();
+  const missedId = block?.missedPrompt ?? block?.missedQuestion;
   const [missed, usage, history, parents] = await Promise.all([
-    block?.missedPrompt ? hr.prompts.get(block.missedPrompt) : undefined,
+    missedId ? hr.prompts.get(missedId) : undefined,
     attempt?.job ? board.usageOf(attempt.job) : undefined,
     historyOf(hr, id),
     Promise.all(task.after.map((parent) => board.get(parent))),

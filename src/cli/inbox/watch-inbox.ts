@@ -14,7 +14,7 @@ export function watchInbox(
   const departures = new Map<string, number>();
   const complete = async (item: InboxItem): Promise<Item> => {
     if (item.kind !== 'task') return item;
-    const missed = item.block?.missedPrompt;
+    const missed = item.block?.missedPrompt ?? item.block?.missedQuestion;
     return {
       ...item,
       departures: departures.get(item.id) ?? 0,

@@ -29,12 +29,13 @@ export async function missedPrompt(reader: ActorReader, task: StoredTask): Promi
   }
   const [prompt] = missed.values();
   if (!prompt) return undefined;
-  const { title, tool } = prompt.snapshot.context.request;
+  const { kind, title, tool } = prompt.snapshot.context.request;
   const words = [title, tool !== title && tool, await readRequestedInput(reader, prompt)]
     .filter(Boolean)
     .join(' ');
   return {
     id: prompt.id,
+    isQuestion: kind === 'question',
     about: words.length > NAMED_CHARACTERS ? `${words.slice(0, NAMED_CHARACTERS)}…` : words,
   };
 }

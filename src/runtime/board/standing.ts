@@ -62,6 +62,8 @@ export function standingOf(
       next: `It gets one more try at ${then()}, or unblock it now.`,
       until: then(),
     };
+  if (block?.missed?.isQuestion)
+    return { why: block.reason, next: 'Unblock it, with your answer as the note.' };
   if (block)
     return {
       why: block.reason,

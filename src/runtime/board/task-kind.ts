@@ -91,7 +91,11 @@ const contextSchema = z.object({
   notes: z.array(z.object({ kind: z.enum(['comment', 'unblock', 'feedback']), by: text, at: time, text })),
   spent: z.object({ failures: count, violations: count, rateLimits: count, recoveries: count }),
   block: z
-    .object({ reason: text, by: text.optional(), missed: z.object({ id: text, about: text }).optional() })
+    .object({
+      reason: text,
+      by: text.optional(),
+      missed: z.object({ id: text, about: text, isQuestion: z.boolean().optional() }).optional(),
+    })
     .optional(),
 }) satisfies z.ZodType<TaskContext>;
 

@@ -41,8 +41,15 @@ export interface Task {
   after: string[];
   /** The parents that are not done. */
   waitingOn: { id: string; key?: string; title: string; state: TaskState }[];
-  /** `missedPrompt` is the id of the prompt that `unblock({ approve: true })` would approve. */
-  block?: { kind: (typeof BLOCK_KINDS)[number]; reason: string; by?: string; missedPrompt?: string };
+  block?: {
+    kind: (typeof BLOCK_KINDS)[number];
+    reason: string;
+    by?: string;
+    /** The id of the prompt that `unblock({ approve: true })` would approve. */
+    missedPrompt?: string;
+    /** The id of a question that nobody answered. The note of an unblock can answer it. */
+    missedQuestion?: string;
+  };
   /** What the attempt that finished it, or sent it to review, had to say. */
   summary?: string;
   /** The attempt that is running. `waitsOn` has the ids of the prompts on which it waits for a human. */
@@ -89,7 +96,13 @@ export async function viewTask(reader: ActorReader, task: StoredTask): Promise<T
     after: [...parents],
     waitingOn: await unfinishedParents(reader, task),
     block: block &&
-      blockKind && { kind: blockKind, reason: block.reason, by: block.by, missedPrompt: block.missed?.id },
+      blockKind && {
+        kind: blockKind,
+        reason: block.reason,
+        by: block.by,
+        missedPrompt: block.missed?.isQuestion ? undefined : block.missed?.id,
+        missedQuestion: block.missed?.isQuestion ? block.missed.id : undefined,
+      },
     summary: summaryOf(task),
     attempt:
       claim && state === 'running'
