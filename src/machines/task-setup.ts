@@ -133,6 +133,7 @@ export const taskSetup = setup({
         block: {
           reason: event.text,
           by: event.type === 'block' ? event.by : context.attempts.at(-1)?.worker,
+          missed: event.type === 'raiseHand' ? event.missed : undefined,
         },
       };
     }),

@@ -368,6 +368,17 @@ describe("an attempt's prompts", () => {
     expect(await board.unblock('a', { approve: true })).toEqual({ status: 'conflict', state: 'blocked' });
   });
 
+  test('a worker that blocks after one expired keeps its reason, and the call can be approved', async () => {
+    const { board, attempt, guard, claim, clock } = await asking();
+    const { id } = await guard();
+    clock.step(5 * MINUTE);
+    await attempt.block({ reason: 'I may not push.' });
+    expect((await board.get('a')).block).toMatchObject({ reason: 'I may not push.', missedPrompt: id });
+    await board.unblock('a', { approve: true });
+    await claim();
+    expect((await guard()).status).toBe('succeeded');
+  });
+
   test('an approval that the next attempt does not use is gone after it', async () => {
     const { hr, board, attempt, guard, claim, clock } = await asking();
     await guard();
