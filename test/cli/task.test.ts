@@ -173,3 +173,23 @@ test.each([
 
   expect(await board.list()).toEqual(before);
 });
+
+test('link, comment, accept, cancel and archive each do their deed, and say so', async () => {
+  const { task, board, claimed } = await openBoard();
+  await (await claimed('one')).attempt.requestReview();
+  await board.add({ title: 'Do two', key: 'two' });
+
+  for (const [args, sentence] of [
+    [['link', 'two', '--after', 'one'], 'Linked two (Do two). Its state is todo.'],
+    [['comment', 'two', 'Mind', 'the gap'], 'Commented on two (Do two). Its state is todo.'],
+    [['accept', 'one'], 'Accepted one (Do one). Its state is done.'],
+    [['cancel', 'two', '--reason', 'No need'], 'Cancelled two (Do two). Its state is cancelled.'],
+    [['archive', 'one'], 'Archived one (Do one). Its state is archived.'],
+  ]) {
+    expect(await task(...args)).toEqual({ code: 0, stdout: `${sentence}\n`, stderr: '' });
+  }
+
+  expect(await board.list()).toMatchObject([
+    { key: 'two', after: [(await board.get('one')).id], comments: [{ by: 'ann', text: 'Mind the gap' }] },
+  ]);
+});
