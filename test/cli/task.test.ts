@@ -193,3 +193,15 @@ test('link, comment, accept, cancel and archive each do their deed, and say so',
     { key: 'two', after: [(await board.get('one')).id], comments: [{ by: 'ann', text: 'Mind the gap' }] },
   ]);
 });
+
+test("show has both a worker's reason and the question that it missed, and offers no approval", async () => {
+  const { task, hr, claimed } = await openBoard();
+  const { attempt, session } = await claimed('job');
+  await hr.session(session).question({ title: 'Which port?', expiresIn: 1 });
+  await attempt.block({ reason: 'I cannot guess' });
+
+  const { stdout } = await task('show', 'job');
+
+  expect(stdout).toMatch(/I cannot guess[^]*Which port\?[^]*--note ANSWER/);
+  expect(stdout).not.toContain('--approve');
+});

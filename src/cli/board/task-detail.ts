@@ -33,7 +33,7 @@ export function taskDetail(task: Task, missed: Prompt | undefined, width: number
   return [
     ...wrapWords(title, width, 'bold'),
     ...quoted(body, width),
-    ...section(blockHeading(block), missed ? [] : quoted(block?.reason, width), width),
+    ...section(blockHeading(block), missed && !block?.by ? [] : quoted(block?.reason, width), width),
     ...section('Blocked, because nobody answered this in time', call, width),
     ...section('Summary', quoted(summary, width), width),
     ...section('Comments', notes, width),
