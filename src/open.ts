@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { loadConfig } from './adapters/config-file.js';
 import { environmentFor, locate } from './adapters/location.js';
+import { ownCommand } from './adapters/os/own-command.js';
 import { systemChildren } from './adapters/os/system-children.js';
 import { systemClock } from './adapters/os/system-clock.js';
 import { systemProcesses } from './adapters/os/system-processes.js';
@@ -60,6 +61,7 @@ export async function open(options: OpenOptions = {}): Promise<Handraise> {
     processes: systemProcesses,
     workspaces: systemWorkspaces(join(home, 'workspaces')),
     readPlanFile,
+    ownCommand,
     children: systemChildren(join(home, 'logs')),
     location: environmentFor(location),
     config,

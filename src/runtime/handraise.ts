@@ -36,7 +36,9 @@ import { Withdrawals } from './sessions/withdrawals.js';
 
 /** Everything that the runtime takes from the world. */
 export interface Ports
-  extends Omit<EngineOptions, 'kinds' | 'links'>, Pick<BoardServices, 'workspaces' | 'readPlanFile'> {
+  extends
+    Omit<EngineOptions, 'kinds' | 'links'>,
+    Pick<BoardServices, 'workspaces' | 'readPlanFile' | 'ownCommand'> {
   config: Config;
   policy: Policy;
   children: Children;
@@ -68,7 +70,17 @@ export class Handraise {
   readonly #closing = new AbortController();
   #closed: Promise<void> | undefined;
 
-  constructor({ config, policy, children, env, outsideFloors, workspaces, readPlanFile, ...ports }: Ports) {
+  constructor({
+    config,
+    policy,
+    children,
+    env,
+    outsideFloors,
+    workspaces,
+    readPlanFile,
+    ownCommand,
+    ...ports
+  }: Ports) {
     const engine = new Engine({
       ...ports,
       kinds: [promptKind, grantKind, conchKind, jobKind, taskKind],
@@ -109,6 +121,7 @@ export class Handraise {
       supervisor: this.#supervisor,
       workspaces,
       readPlanFile,
+      ownCommand,
       operator,
       env,
       closing: this.#closing.signal,

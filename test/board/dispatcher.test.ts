@@ -1,6 +1,6 @@
 import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { deferred, eventWith } from '../support/runtime.js';
 import { scratchFolder } from '../support/scratch.js';
 import { MINUTE, openBoard, SECOND, sh, withBoard } from './support.js';
@@ -217,4 +217,16 @@ test('a workspace that is not there blocks its own task, and the rest go on', as
   await board.unblock('a');
   await board.work({ command: ['pwd'], drain: true });
   expect((await board.get('a')).summary).toBe(missing);
+});
+
+test('a worker can run the lines of its briefing where handraise is not installed', async () => {
+  const { board, add } = await openBoard();
+  await add('a', { workspace: 'scratch' });
+  vi.stubEnv('PATH', '/usr/bin:/bin');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await board.work({ command: sh('grep "task complete" | sh'), drain: true });
+  expect(await board.get('a')).toMatchObject({
+    state: 'done',
+    summary: expect.stringMatching(/^What you did/),
+  });
 });

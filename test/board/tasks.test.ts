@@ -295,7 +295,8 @@ describe('review and the briefing', () => {
       'Mind the rate limit.',
       '### schema\n\nAdded the orders table.',
       'Attempt 1: review\n\nFirst draft.',
-      'handraise task complete',
+      ' task complete --summary',
+      ' ask --question ',
     ]) {
       expect(briefing).toContain(part);
     }

@@ -60,6 +60,7 @@ export async function openFaultyRuntime({
   const hr = new Handraise({
     workspaces: systemWorkspaces(join(home, 'workspaces')),
     readPlanFile,
+    ownCommand: () => ['handraise'],
     store,
     clock,
     processes,

@@ -4,6 +4,7 @@ import { parseArgument, textArgument } from '../arguments.js';
 import type { Engine } from '../engine/engine.js';
 import { checkSize, limits } from '../limits.js';
 import { missedPrompt } from './attempt-prompts.js';
+import type { BoardServices } from './board-services.js';
 import { briefingFor } from './briefing.js';
 import { taskKind, type StoredTask } from './task-kind.js';
 import type { Task } from './task-view.js';
@@ -31,12 +32,14 @@ export class Attempt {
   readonly task: Task;
   readonly token: string;
   readonly #engine: Engine;
+  readonly #ownCommand: () => string[];
   #controller: AbortController | undefined;
 
-  constructor(engine: Engine, task: Task, token: string) {
+  constructor({ engine, ownCommand }: BoardServices, task: Task, token: string) {
     this.task = task;
     this.token = token;
     this.#engine = engine;
+    this.#ownCommand = ownCommand;
   }
 
   /** Aborts once the attempt is over, as when a human blocks or cancels the task. */
@@ -47,7 +50,7 @@ export class Attempt {
 
   /** The task, its parents' summaries, earlier attempts and human notes, as Markdown. */
   async briefing(): Promise<string> {
-    return briefingFor(await this.#engine.read(), this.task);
+    return briefingFor(await this.#engine.read(), this.task, this.#ownCommand());
   }
 
   /** A sign of life. */

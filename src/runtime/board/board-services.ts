@@ -12,6 +12,8 @@ export interface BoardServices {
   supervisor: Supervisor;
   workspaces: Workspaces;
   readPlanFile: ReadPlanFile;
+  /** The words by which a worker runs the command line. */
+  ownCommand: () => string[];
   operator: Operator;
   env: Record<string, string | undefined>;
   closing: AbortSignal;

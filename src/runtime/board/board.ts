@@ -190,7 +190,7 @@ export class Board {
     // Only a claimer that would otherwise go empty-handed pays to look for dead ones.
     const task = (await claimNext()) ?? (await this.#engine.probeOwners(taskKind).then(claimNext));
     return task
-      ? { status: 'claimed', attempt: new Attempt(this.#engine, task, token) }
+      ? { status: 'claimed', attempt: new Attempt(this.#services, task, token) }
       : { status: 'empty' };
   }
 
@@ -204,7 +204,7 @@ export class Board {
       'The task',
     );
     return new Attempt(
-      this.#engine,
+      this.#services,
       await viewTask(reader, stored),
       parseArgument(nameArgument, token, 'token'),
     );

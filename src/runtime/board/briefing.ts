@@ -5,19 +5,27 @@ import { summaryOf, type Task } from './task-view.js';
 /** Each part has its own share, so that a long one cannot push out the others. The body's limit is its own. */
 const SHARE_BYTES = { notes: 32 * 1024, parents: 24 * 1024, attempts: 8 * 1024 };
 
-const HOW_TO_REPORT = `## How to report
+const howToReport = (handraise: string) => `## How to report
 
 When you have finished, run one of these, and then exit:
 
-    handraise task complete --summary "What you did, for the tasks that come after this one"
-    handraise task request-review --summary "What a human should look at"
-    handraise task block --reason "What you need from a human"
-    handraise task fail --reason "What went wrong"
+    ${handraise} task complete --summary "What you did, for the tasks that come after this one"
+    ${handraise} task request-review --summary "What a human should look at"
+    ${handraise} task block --reason "What you need from a human"
+    ${handraise} task fail --reason "What went wrong"
 
-To ask a human and wait for the answer, run: handraise ask "Your question"`;
+To wait for a human, run one of these. The first exits with 0 if they approve, and the second prints their answer:
+
+    ${handraise} ask "What you want to do"
+    ${handraise} ask --question "What you need to know"
+
+Exit code 124 means that nobody answered. Then block the task, and exit.`;
+
+const quote = (word: string) =>
+  /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
 
 /** What a worker is told, as Markdown. */
-export async function briefingFor(reader: ActorReader, task: Task): Promise<string> {
+export async function briefingFor(reader: ActorReader, task: Task, ownCommand: string[]): Promise<string> {
   const parents: string[] = [];
   for (const id of task.after) {
     const parent = await reader.get(taskKind, id).catch((error: unknown) => reader.skipIfDamaged(error));
@@ -38,7 +46,7 @@ export async function briefingFor(reader: ActorReader, task: Task): Promise<stri
     section('Notes', notes, SHARE_BYTES.notes),
     section('What the tasks before this one did', parents, SHARE_BYTES.parents),
     section('Earlier attempts', attempts, SHARE_BYTES.attempts),
-    HOW_TO_REPORT,
+    howToReport(ownCommand.map(quote).join(' ')),
   ];
   return `${parts.filter(Boolean).join('\n\n')}\n`;
 }
