@@ -43,6 +43,17 @@ test("a child's worktree starts from its parents' work, committed or not, and th
   expect([readdirSync(repository), git(repository, 'log', '--format=%s')]).toEqual([['.git'], 'Begin']);
 });
 
+test('work is carried on past a task that has no worktree', async () => {
+  const { board, add, work } = await withRepository();
+  await Promise.all([
+    add('a', { body: 'a.txt' }),
+    add('between', { after: 'a', workspace: 'scratch' }),
+    add('c', { after: 'between' }),
+  ]);
+  await work();
+  expect((await board.get('c')).summary).toBe('a.txt');
+});
+
 test('a conflict between parents blocks the child, until a human has merged them', async () => {
   const { board, add, work, folderOf } = await withRepository();
   await Promise.all([

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import type { ActorReader } from '../engine/actor-reader.js';
 import { HandraiseError, toError } from '../error.js';
 import type { Launch } from '../jobs/supervisor.js';
 import { Attempt } from './attempt.js';
@@ -106,11 +107,32 @@ export class Workers {
   async #prepareWorkspace(task: StoredTask): Promise<string> {
     const user = workspaceUserOf(task);
     if (!user) return this.#cwd;
-    const reader = await this.#services.engine.read();
-    const parents = await Promise.all(task.snapshot.context.parents.map((id) => reader.get(taskKind, id)));
-    const users = parents.flatMap((parent) => (parent && workspaceUserOf(parent)) ?? []);
-    return this.#services.workspaces.prepare(user, users);
+    const { engine, workspaces } = this.#services;
+    return workspaces.prepare(user, await worktreesBefore(await engine.read(), task));
   }
+}
+
+/** It looks past a parent that worked elsewhere, such as one that only reviewed, since no branch of that one carries the work on. */
+async function worktreesBefore(reader: ActorReader, task: StoredTask): Promise<WorkspaceUser[]> {
+  const {
+    spec: { workspace },
+    parents,
+  } = task.snapshot.context;
+  if (workspace?.type !== 'worktree') return [];
+  const found: WorkspaceUser[] = [];
+  // A set's iterator also visits what is added on the way.
+  const ancestors = new Set(parents);
+  for (const id of ancestors) {
+    const ancestor = await reader.get(taskKind, id);
+    if (!ancestor) continue;
+    const user = workspaceUserOf(ancestor);
+    if (user?.workspace.type === 'worktree') {
+      found.push(user);
+      if (user.workspace.repository === workspace.repository) continue;
+    }
+    for (const parent of ancestor.snapshot.context.parents) ancestors.add(parent);
+  }
+  return found;
 }
 
 export function workspaceUserOf({ id, snapshot }: StoredTask): WorkspaceUser | undefined {
