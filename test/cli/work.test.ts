@@ -45,6 +45,15 @@ test('a drain that leaves a blocked task says so, and exits with 1', async () =>
   expect(stdout).toContain('Waits on a human (1)\n  one  First  blocked  No key\n\nDrained: 1 blocked.');
 });
 
+test('show says where the work is', async () => {
+  const { handraise, board, worker, home } = await openWorkshop();
+  const { id } = await board.add({ title: 'Second', workspace: 'scratch' });
+
+  await handraise('work', '--drain', ...worker('true'));
+
+  expect((await handraise('task', 'show', id)).stdout).toContain(`Its work\n  ${home}/workspaces/${id}\n`);
+});
+
 test('a missing worker program is named, and no task is touched', async () => {
   const { handraise, board } = await openWorkshop();
 

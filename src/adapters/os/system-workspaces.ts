@@ -1,7 +1,7 @@
 import { mkdir, rmdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Workspaces, WorkspaceUser } from '../../runtime/board/workspaces.js';
-import { prepareWorktree, removeWorktree, type Worktree } from './worktrees.js';
+import { branchOf, prepareWorktree, removeWorktree, type Worktree } from './worktrees.js';
 
 /** Scratch folders and worktrees lie under `root`, each named for its task. */
 export function systemWorkspaces(root: string): Workspaces {
@@ -28,6 +28,12 @@ export function systemWorkspaces(root: string): Workspaces {
           parents.flatMap((parent) => worktreeOf(parent) ?? []),
         );
       return pathOf(task);
+    },
+
+    placeOf(task) {
+      const worktree = worktreeOf(task);
+      const folder = task.workspace.type === 'folder' ? task.workspace.path : pathOf(task);
+      return { folder, branch: worktree && branchOf(worktree) };
     },
 
     async cleanUp(task) {

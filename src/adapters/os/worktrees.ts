@@ -11,7 +11,7 @@ export interface Worktree {
   path: string;
 }
 
-const branchOf = ({ taskId }: Worktree) => `handraise/${taskId}`;
+export const branchOf = ({ taskId }: Worktree) => `handraise/${taskId}`;
 
 const hasBranch = (tree: Worktree) =>
   gitSucceeds(tree.repository, 'rev-parse', '--verify', `refs/heads/${branchOf(tree)}`);

@@ -40,7 +40,7 @@ export async function show(invocation: BoardInvocation, name: string): Promise<n
 
   print([
     [`${id}  `, stateSpan(task), dim(`  ${factsOf(task).join(', ')}`)],
-    ...taskDetail(task, missed, width),
+    ...taskDetail(task, { missed, place: board.placeOf(task) }, width),
     ...section('After', parentLines, width),
     ...section('Attempts', attemptLines(task, usage, width), width),
     ...section('History', historyLines(id, history), width),

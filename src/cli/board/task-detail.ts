@@ -1,4 +1,4 @@
-import type { Prompt, Task } from '../../index.js';
+import type { Place, Prompt, Task } from '../../index.js';
 import { wrap, wrapWords } from '../text/columns.js';
 import { promptDetail } from '../text/detail.js';
 import type { Line } from '../text/line.js';
@@ -23,19 +23,31 @@ export function quoted(text: string | undefined, width: number): Line[] {
 export const indented = (line: Line, width: number): Line[] => wrap([INDENT, ...line], width, INDENT.length);
 
 /** Everything that a human decides on, with nothing left out. `missed` is the prompt that nobody answered. */
-export function taskDetail(task: Task, missed: Prompt | undefined, width: number): Line[] {
+export function taskDetail(
+  task: Task,
+  { missed, place }: { missed?: Prompt; place?: Place },
+  width: number,
+): Line[] {
   const { title, body, block, summary, comments } = task;
   const notes = comments.flatMap(({ kind, by, at, text }) => [
     ...indented([`${by} ${NOTE_VERBS[kind]}`, { text: `  ${at}`, tone: 'dim' }], width),
     ...quoted(text, width),
   ]);
   const call = missed ? promptDetail(missed, width - INDENT.length).map((line) => [INDENT, ...line]) : [];
+  const where = [place?.folder, place?.branch && `on the branch ${place.branch}`].filter(
+    (line) => line !== undefined,
+  );
   return [
     ...wrapWords(title, width, 'bold'),
     ...quoted(body, width),
     ...section(blockHeading(block), missed && !block?.by ? [] : quoted(block?.reason, width), width),
     ...section('Blocked, because nobody answered this in time', call, width),
     ...section('Summary', quoted(summary, width), width),
+    ...section(
+      'Its work',
+      where.flatMap((line) => indented([line], width)),
+      width,
+    ),
     ...section('Comments', notes, width),
   ];
 }

@@ -1,9 +1,10 @@
-import type { Prompt, Task } from '../../index.js';
+import type { Place, Prompt, Task } from '../../index.js';
 
 export interface TaskItem extends Task {
   kind: 'task';
   /** The prompt that nobody answered, whose call an unblock can approve. */
   missed?: Prompt;
+  place?: Place;
   /** How often it has left the inbox while we watched, perhaps too briefly for any read to notice. */
   departures: number;
 }

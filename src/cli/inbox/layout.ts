@@ -43,7 +43,7 @@ const details = new WeakMap<Item, { columns: number; lines: Line[] }>();
 function detailOf(item: Item, columns: number): Line[] {
   const known = details.get(item);
   if (known?.columns === columns) return known.lines;
-  const lines = item.kind === 'task' ? taskDetail(item, item.missed, columns) : promptDetail(item, columns);
+  const lines = item.kind === 'task' ? taskDetail(item, item, columns) : promptDetail(item, columns);
   details.set(item, { columns, lines });
   return lines;
 }

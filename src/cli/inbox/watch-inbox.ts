@@ -18,6 +18,7 @@ export function watchInbox(
     return {
       ...item,
       departures: departures.get(item.id) ?? 0,
+      place: hr.board(item.board).placeOf(item),
       missed: missed ? await hr.prompts.get(missed) : undefined,
     };
   };

@@ -18,6 +18,7 @@ import { groupOfBoard, keyOnBoard, taskKind, type TaskMessage } from './task-kin
 import { prepareTask, taskRequest, type TaskRequest } from './task-request.js';
 import { TASK_STATES, viewTask, type Task, type TaskState } from './task-view.js';
 import { workspaceUserOf, type TaskHandler } from './workers.js';
+import type { Place } from './workspaces.js';
 
 export interface TaskFilter {
   /** By default, every state but `archived`. */
@@ -218,6 +219,13 @@ export class Board {
       parseArgument(workOptions, options, 'options'),
     ).work();
     return { status, counts: this.#services.closing.aborted ? undefined : await this.counts() };
+  }
+
+  /** The folder and branch of the task's workspace, once a dispatcher has worked on it. */
+  placeOf({ id, title, workspace, attempt, attempts }: Task): Place | undefined {
+    // Only a dispatcher makes workspaces, and only its attempts have a job.
+    const wasMade = [attempt, ...attempts].some((one) => one?.job);
+    return workspace && wasMade ? this.#services.workspaces.placeOf({ id, title, workspace }) : undefined;
   }
 
   /** Where the output of a job in `task.attempt` or `task.attempts` is. */

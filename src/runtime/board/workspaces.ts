@@ -6,6 +6,13 @@ export interface WorkspaceUser {
   workspace: Workspace;
 }
 
+/** Where a task's work is. */
+export interface Place {
+  folder: string;
+  /** For a worktree. */
+  branch?: string;
+}
+
 /** The port for the folders that workers run in. Any process may call it for the same task. */
 export interface Workspaces {
   /**
@@ -14,6 +21,9 @@ export interface Workspaces {
    * for a human, as on a conflict between parents, and the task is then blocked with that message.
    */
   prepare(task: WorkspaceUser, parents: readonly WorkspaceUser[]): Promise<string>;
+
+  /** Where `prepare` puts it, whether or not it has. */
+  placeOf(task: WorkspaceUser): Place;
 
   /** Removes what `prepare` made, unless that would lose work. Returns why it kept something, and never rejects. */
   cleanUp(task: WorkspaceUser): Promise<string | undefined>;
