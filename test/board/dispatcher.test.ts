@@ -1,5 +1,6 @@
 import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import Database from 'better-sqlite3';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { deferred, eventWith } from '../support/runtime.js';
 import { scratchFolder } from '../support/scratch.js';
@@ -229,4 +230,18 @@ test('a worker can run the lines of its briefing where handraise is not installe
     state: 'done',
     summary: expect.stringMatching(/^What you did/),
   });
+});
+
+test('a running task that is damaged keeps no slot, and no drain waiting', async () => {
+  const first = await openBoard();
+  const { id } = await first.add('damaged');
+  await first.claim({ detached: true });
+  await first.add('sound');
+  await first.hr.close();
+  const db = new Database(join(first.home, 'handraise.db'));
+  db.prepare("UPDATE actors SET snapshot = '{' WHERE id = ?").run(id);
+  db.close();
+  const { board, stateOf } = withBoard(await first.another({ onWarning: () => {} }));
+  await board.work({ handler: () => {}, concurrency: 1, drain: true });
+  expect(await stateOf('sound')).toBe('done');
 });

@@ -153,15 +153,17 @@ export class Dispatcher {
     const group = groupOfBoard(this.#board);
     return (
       (await reader.count(jobKind, { group, states: SLOT_JOBS })) +
-      (await reader.count(taskKind, { group, states: SLOT_TASKS }))
+      // Not `count`: a damaged task's claimer is never probed, so it would keep its slot for ever.
+      (await reader.find(taskKind, { group, states: SLOT_TASKS })).length
     );
   }
 
   /** Asked under the lock, since a task could move from one of these counts to another between them. */
   async #isDrained(reader: ActorReader): Promise<boolean> {
-    const moving = await reader.count(taskKind, { group: groupOfBoard(this.#board), states: MOVING_TASKS });
+    // Not `count`: a damaged task never moves, whatever state its row names.
+    const moving = await reader.find(taskKind, { group: groupOfBoard(this.#board), states: MOVING_TASKS }, 1);
     return (
-      moving + (await this.#slotsInUse(reader)) === 0 &&
+      moving.length + (await this.#slotsInUse(reader)) === 0 &&
       !(await nextTask(reader, this.#board, this.#workers.lanes))
     );
   }
