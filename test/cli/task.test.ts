@@ -179,14 +179,17 @@ test('link, comment, accept, cancel and archive each do their deed, and say so',
   await (await claimed('one')).attempt.requestReview();
   await board.add({ title: 'Do two', key: 'two' });
 
-  for (const [args, sentence] of [
-    [['link', 'two', '--after', 'one'], 'Linked two (Do two). Its state is todo.'],
-    [['comment', 'two', 'Mind', 'the gap'], 'Commented on two (Do two). Its state is todo.'],
-    [['accept', 'one'], 'Accepted one (Do one). Its state is done.'],
-    [['cancel', 'two', '--reason', 'No need'], 'Cancelled two (Do two). Its state is cancelled.'],
-    [['archive', 'one'], 'Archived one (Do one). Its state is archived.'],
+  for (const { args, says } of [
+    { args: ['link', 'two', '--after', 'one'], says: 'Linked two (Do two). Its state is todo.' },
+    { args: ['comment', 'two', 'Mind', 'the gap'], says: 'Commented on two (Do two). Its state is todo.' },
+    { args: ['accept', 'one'], says: 'Accepted one (Do one). Its state is done.' },
+    {
+      args: ['cancel', 'two', '--reason', 'No need'],
+      says: 'Cancelled two (Do two). Its state is cancelled.',
+    },
+    { args: ['archive', 'one'], says: 'Archived one (Do one). Its state is archived.' },
   ]) {
-    expect(await task(...args)).toEqual({ code: 0, stdout: `${sentence}\n`, stderr: '' });
+    expect(await task(...args)).toEqual({ code: 0, stdout: `${says}\n`, stderr: '' });
   }
 
   expect(await board.list()).toMatchObject([
