@@ -72,7 +72,7 @@ test.for([
   ['  - title: Ship\n    at: 01/02/2030', 'invalid_plan', 'line 15: at must be a time with its zone'],
   ['  - key: 010\n    title: Again', 'invalid_plan', 'line 14: the key "010" is already that of'],
   ['  - title: Ship\n    after: Ship', 'cycle', '"Ship" after "Ship"'],
-  ['  - body: No title', 'invalid_plan', 'line 14: title expected string'],
+  ['  - body: No title', 'invalid_plan', 'line 14: title is missing'],
 ])('a mistake in the last task, %j, loads nothing', async ([task, code, cause]) => {
   const { hr, board } = await openBoard();
   await expect(board.load(planFile(`${PLAN}${task}\n`))).rejects.toMatchObject({

@@ -75,7 +75,9 @@ export function checkPlan(board: string, source: PlanSource, folder?: string): P
     const problem =
       issue?.code === 'unrecognized_keys' && issue.path.length > 0
         ? `is no key of a task, which has: ${Object.keys(taskRequest.shape).join(', ')}`
-        : issue?.message.replace(/^Invalid input: /, '');
+        : issue?.message
+            .replace(/^Invalid input: /, '')
+            .replace(/^expected .*, received undefined$/, 'is missing');
     throw refuse(path, `${String(path.findLast((key) => typeof key === 'string') ?? 'the plan')} ${problem}`);
   }
   return inOrder(
