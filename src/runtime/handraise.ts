@@ -68,7 +68,6 @@ export class Handraise {
   readonly #supervisor: Supervisor;
   readonly #boardServices: BoardServices;
   readonly #closing = new AbortController();
-  #closed: Promise<void> | undefined;
 
   constructor({
     config,
@@ -192,9 +191,7 @@ export class Handraise {
   /** Commits what is queued, stops calls and jobs, releases turns and rejects waiters. What awaits a human stays. */
   close(): Promise<void> {
     this.#closing.abort(closedError());
-    return (this.#closed ??= this.#supervisor.isIdle
-      ? this.#engine.close()
-      : this.#supervisor.close().then(() => this.#engine.close()));
+    return this.#engine.close(() => this.#supervisor.seeOut());
   }
 
   [Symbol.asyncDispose](): Promise<void> {

@@ -32,14 +32,18 @@ async function startingJob() {
     links: [onSettled],
     warn() {},
   });
+  const closing = new AbortController();
   const supervisor = new Supervisor({
     engine,
     config: await loadConfig(join(home, 'config.yaml')),
     children: systemChildren(home),
     environment: new JobEnvironment(store.id, {}, new CallEnvironment(store.id, {})),
-    closing: new AbortController().signal,
+    closing: closing.signal,
   });
-  onTestFinished(() => supervisor.close().then(() => engine.close()));
+  onTestFinished(() => {
+    closing.abort();
+    return engine.close(() => supervisor.seeOut());
+  });
   const prepared = await supervisor.prepare({ group: 'board:default' });
   const job = await engine.execute((tx) => prepared.create(tx));
   return { engine, supervisor, job, clock, home, announced };

@@ -174,18 +174,20 @@ export class Engine {
     if (!hasCode(error, 'closed')) this.#warn(toError(error));
   }
 
-  /** Commits what is queued, then fails whoever still waits with `closed`. */
-  close(): Promise<void> {
-    return (this.#closed ??= this.#shutDown());
+  /** Commits what is queued, and fails whoever still waits with `closed`. It takes reports until `workEnded` is done. */
+  close(workEnded?: () => Promise<void>): Promise<void> {
+    return (this.#closed ??= this.#shutDown(workEnded));
   }
 
-  async #shutDown(): Promise<void> {
+  async #shutDown(workEnded?: () => Promise<void>): Promise<void> {
     await this.#queue.flush();
     // Whoever has just been answered, or aborted, gets one turn to report.
     await nextTurn();
-    this.#takesReports = false;
     await this.#queue.flush();
     this.#lookout.failAll(closedError());
+    await workEnded?.();
+    this.#takesReports = false;
+    await this.#queue.flush();
     await this.#store.close();
   }
 

@@ -46,7 +46,7 @@ export class CheckIns {
     const active = await this.#hasStirred();
     const at = this.#engine.clock.monotonicNow();
     const awakeMs = Math.ceil(at - this.#lastAt);
-    await this.#engine.send(this.#job, { type: 'checkIn', token: this.#token, awakeMs, active });
+    await this.#engine.report(this.#job, { type: 'checkIn', token: this.#token, awakeMs, active });
     this.#lastAt = at;
   }
 

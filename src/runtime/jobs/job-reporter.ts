@@ -27,12 +27,12 @@ export function reporterFor(engine: Engine, runId: string): JobReporter {
   return {
     progress(text) {
       checkSize(parseArgument(z.string(), text, 'progress'), limits.titleBytes, 'progress');
-      return commit(engine.send(job, { type: 'progress', text }));
+      return commit(engine.report(job, { type: 'progress', text }));
     },
-    heartbeat: () => commit(engine.send(job, { type: 'heartbeat' })),
+    heartbeat: () => commit(engine.report(job, { type: 'heartbeat' })),
     async saveResume(record) {
       const resume = toJsonText(record, 'the resume record', { dropUndefinedFields: true }).text;
-      const { actor } = await engine.send(job, { type: 'saveResume' }, { resume });
+      const { actor } = await engine.report(job, { type: 'saveResume' }, { resume });
       if (actor.snapshot.context.request.key !== undefined) return;
       throw new HandraiseError(
         'invalid_argument',

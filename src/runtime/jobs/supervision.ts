@@ -1,6 +1,6 @@
 import type { JobEnding } from '../../machines/job-ending.js';
 import type { ProcessIdentity } from '../../machines/owner.js';
-import { hasCode } from '../error.js';
+import { closedError, hasCode } from '../error.js';
 import { Patience } from '../patience.js';
 import { runInScope } from '../scope.js';
 import { untilCommitted } from '../until-committed.js';
@@ -50,31 +50,38 @@ export class Supervision {
     );
   }
 
-  takeOver(child: Child): Promise<JobEnding> {
-    return this.#seeThrough(this.#schema().then((schema) => this.#attend(child, schema)));
+  takeOver(child: Child, schema: string | undefined): Promise<JobEnding> {
+    return this.#seeThrough(this.#attend(child, schema));
   }
 
   /** Stops the job even if the store will not hear of it. */
   interrupt(): void {
     const reason = 'The runtime that supervised it was closed.';
     void untilCommitted(this.#services, () =>
-      this.#services.engine.send(this.#job, { type: 'cancel', cause: 'interrupted', reason }),
-    ).then(() => this.#stop.abort(new Error(reason)));
+      this.#services.engine.report(this.#job, { type: 'cancel', cause: 'interrupted', reason }),
+    ).then(() => this.#askToStop(reason));
   }
 
   kill(): void {
     this.#force.abort();
   }
 
+  /** The code `closed` tells the prompts that it has opened to stay pending. */
+  #askToStop(reason: string | undefined): void {
+    this.#stop.abort(this.#services.closing.aborted ? closedError() : new Error(reason));
+  }
+
   async #seeThrough(work: Promise<JobReport>): Promise<JobEnding> {
     const reported = work.then(({ ending, payloads }) => {
       this.#workIsOver = true;
       return untilCommitted(this.#services, () =>
-        this.#services.engine.send(this.#job, { type: 'end', token: this.#token, ending }, payloads),
+        this.#services.engine.report(this.#job, { type: 'end', token: this.#token, ending }, payloads),
       );
     });
     try {
-      const [{ snapshot }] = await Promise.all([this.#obeyUntilSettled(), reported]);
+      const [watched, sent] = await Promise.all([this.#obeyUntilSettled(), reported]);
+      const snapshot = (watched ?? sent?.actor)?.snapshot;
+      if (!snapshot) throw closedError();
       if (!snapshot.context.ending) throw new Error(`Job ${this.#job.id} has settled with no ending.`);
       return snapshot.context.ending;
     } finally {
@@ -82,13 +89,14 @@ export class Supervision {
     }
   }
 
-  async #obeyUntilSettled(): Promise<StoredJob> {
+  /** Gives nothing if the runtime closes first. The job is then interrupted, and needs no more telling. */
+  async #obeyUntilSettled(): Promise<StoredJob | undefined> {
     const { engine } = this.#services;
     const obey = (job: StoredJob) => {
       const { snapshot } = job;
       // The jobs that it started inherit its signal, and must not be stopped by its ending well.
       if (this.#workIsOver) return isSettled(job);
-      if (snapshot.hasTag('mustStop')) this.#stop.abort(new Error(snapshot.context.ending?.reason));
+      if (snapshot.hasTag('mustStop')) this.#askToStop(snapshot.context.ending?.reason);
       if (snapshot.hasTag('pastGrace')) this.#force.abort();
       if (snapshot.hasTag('due')) this.#checkIns.now();
       return isSettled(job);
@@ -97,7 +105,8 @@ export class Supervision {
       try {
         return await engine.until(this.#job, obey, Patience.of(engine.clock, {}));
       } catch (error) {
-        if (hasCode(error, 'closed') || hasCode(error, 'actor_damaged')) throw error;
+        if (hasCode(error, 'closed')) return undefined;
+        if (hasCode(error, 'actor_damaged')) throw error;
         engine.warn(error);
         await new Promise<void>((resolve) => engine.clock.after(WATCH_AGAIN_MS, resolve));
       }
@@ -110,7 +119,7 @@ export class Supervision {
       await this.#ask({ type: 'admit' });
     }
     const launch = await launcher(this.#stop.signal);
-    const schema = await this.#schema();
+    const schema = await (await this.#services.engine.read()).payload(this.#job, 'schema');
     return 'handler' in launch ? this.#call(launch, schema) : this.#spawn(launch, schema);
   }
 
@@ -151,7 +160,7 @@ export class Supervision {
     const { ending, payloads } = await reportOfExit(child, await exit, schema);
     if (await child.hasProcesses()) {
       await untilCommitted(this.#services, () =>
-        this.#services.engine.send(this.#job, { type: 'exit', token: this.#token, ending }),
+        this.#services.engine.report(this.#job, { type: 'exit', token: this.#token, ending }),
       );
       await child.end(this.#force.signal);
     }
@@ -162,9 +171,5 @@ export class Supervision {
   async #ask(event: { type: 'admit' } | { type: 'start'; child?: ProcessIdentity }): Promise<void> {
     const { receipt } = await this.#services.engine.send(this.#job, { ...event, token: this.#token });
     if (receipt?.status !== 'recorded') throw new Error('It was stopped before it started.');
-  }
-
-  async #schema(): Promise<string | undefined> {
-    return (await this.#services.engine.read()).payload(this.#job, 'schema');
   }
 }

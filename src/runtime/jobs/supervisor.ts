@@ -4,6 +4,7 @@ import type { Owner } from '../../machines/owner.js';
 import { statesTagged } from '../engine/actor-kind.js';
 import type { Payloads, Transaction } from '../engine/transaction.js';
 import { closedError, HandraiseError, toError } from '../error.js';
+import { onAbort } from '../on-abort.js';
 import { randomId } from '../random-id.js';
 import type { Child, Environment, LogPaths, Usage } from './children.js';
 import { isSettled, jobKind, type StoredJob } from './job-kind.js';
@@ -42,10 +43,9 @@ export class Supervisor {
 
   constructor(services: JobServices) {
     this.#services = services;
-  }
-
-  get isIdle(): boolean {
-    return this.#supervisions.size === 0;
+    onAbort([services.closing], () => {
+      for (const supervision of this.#supervisions.keys()) supervision.interrupt();
+    });
   }
 
   async prepare({ id = randomId(), queued, ...options }: JobOptions): Promise<PreparedJob> {
@@ -103,9 +103,8 @@ export class Supervisor {
     return this.#services.children.logPaths(jobId);
   }
 
-  /** Interrupts every job, and waits for them. A function that ignores its signal is left `closing`. */
-  async close(): Promise<void> {
-    for (const supervision of this.#supervisions.keys()) supervision.interrupt();
+  /** Waits for the jobs that closing has interrupted. A function that ignores its signal is left `closing`. */
+  async seeOut(): Promise<void> {
     if (await this.#idleWithin(this.#services.config.jobs.graceMs)) return;
     for (const supervision of this.#supervisions.keys()) supervision.kill();
     await this.#idleWithin(LAST_WAIT_MS);
@@ -118,22 +117,24 @@ export class Supervisor {
       (resolve) => (timer = setTimeout(() => resolve(false), Math.min(ms, 2 ** 31 - 1))),
     );
     const idle = async () => {
-      while (!this.isIdle) await Promise.all(this.#supervisions.values());
+      while (this.#supervisions.size > 0) await Promise.all(this.#supervisions.values());
       return true;
     };
     return Promise.race([idle(), timeUp]).finally(() => clearTimeout(timer));
   }
 
   async #adopt(orphan: StoredJob, isWanted: (child: Child) => boolean): Promise<AdoptedJob | undefined> {
-    const { engine, children, closing } = this.#services;
+    const { engine, children } = this.#services;
     const { supervisor: present, child: leader } = orphan.snapshot.context;
     if (present || !leader) return undefined;
     const child = await children.find(orphan.id, leader);
+    if (!child || !isWanted(child)) return undefined;
     const supervisor = await this.#newOwner();
-    if (!child || !isWanted(child) || closing.aborted) return undefined;
+    // Once it is ours, a read that fails would leave it running with nobody to see to it.
+    const schema = await (await engine.read()).payload(orphan, 'schema');
     const { actor: job } = await engine.send(orphan, { type: 'adopt', supervisor });
     if (job.snapshot.context.supervisor?.token !== supervisor.token) return undefined;
-    return { job, ended: this.#supervise(job, (supervision) => supervision.takeOver(child)) };
+    return { job, ended: this.#supervise(job, (supervision) => supervision.takeOver(child, schema)) };
   }
 
   #supervise(job: StoredJob, begin: (supervision: Supervision) => Promise<JobEnding>): Promise<JobEnding> {
