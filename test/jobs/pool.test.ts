@@ -193,6 +193,16 @@ describe('waiting', () => {
     expect(await outside.state()).toBe('running');
   });
 
+  it('sees no deadlock in a wait for a queued job that has been cancelled', async () => {
+    const pool = (await openRuntime()).hr.jobs({ concurrency: 1 });
+    async function handler() {
+      const queued = await pool.start({ handler() {} });
+      await queued.cancel();
+      return (await Promise.all([queued.result(), pool.first([queued])])).map(({ status }) => status);
+    }
+    expect(await resultOf(pool, { handler })).toMatchObject({ value: ['cancelled', 'cancelled'] });
+  });
+
   it('throws deadlock at the last holder of a slot to wait on the queue, and the rest go on', async () => {
     const pool = (await openRuntime()).hr.jobs({ concurrency: 2 });
     const bothRun = deferred();
@@ -255,6 +265,15 @@ describe('a resume record', () => {
     await resultOf(pool, reading);
     expect((await resultOf(pool, reading)).value).toEqual({ model: 'small' });
     expect(await pool.resumeRecord('chat')).toEqual({ model: 'small' });
+  });
+
+  it('is not changed by a run that has settled', async () => {
+    const pool = (await openRuntime()).hr.jobs();
+    const held = heldHandler();
+    held.finish();
+    await resultOf(pool, { id: 'chat', handler: held.handler });
+    await (await held.started).saveResume('too late');
+    expect(await pool.resumeRecord('chat')).toBeUndefined();
   });
 
   it('is skipped if malformed, and is a plain error if no older one serves', async () => {

@@ -23,7 +23,7 @@ export interface JobHost {
   engine: Engine;
   supervisor: Supervisor;
   /** Hears that the caller waits for the first of these runs, until the returned function is called. */
-  noteWait(runIds: readonly string[]): () => void;
+  noteWait(runIds: readonly string[]): Promise<() => void>;
 }
 
 const STATES: readonly JobState[] = ['queued', 'starting', 'running', 'closing'];
@@ -53,7 +53,7 @@ export class Job<Value = unknown> {
     const { wait, signal } = parseArgument(waitOptions, options, 'options');
     const patience = Patience.of(engine.clock, { wait, signal });
     // A wait that can end by itself is no deadlock.
-    const stopWaiting = wait === undefined && !signal ? this.#host.noteWait([this.runId]) : undefined;
+    const stopWaiting = wait === undefined && !signal ? await this.#host.noteWait([this.runId]) : undefined;
     const job = await engine.until(this.#created, isSettled, patience).finally(stopWaiting);
 
     const { id } = this;

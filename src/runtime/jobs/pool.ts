@@ -49,8 +49,7 @@ export class JobPool {
     this.#supervisor = supervisor;
     this.#env = env;
     this.#slots = new Slots(concurrency, jobs.queue);
-    const noteWait = (runIds: readonly string[]) => this.#slots.noteWait(currentScope().jobs.at(-1), runIds);
-    this.#host = { engine: services.engine, supervisor, noteWait };
+    this.#host = { engine: services.engine, supervisor, noteWait: (runIds) => this.#noteWait(runIds) };
   }
 
   /** Resolves once the job is on disk, whether it runs or queues. Throws `busy` while its id is in use. */
@@ -87,7 +86,7 @@ export class JobPool {
   /** The result of whichever settles first. The others go on. */
   async first<Value>(jobs: readonly Job<Value>[]): Promise<JobResult<Value>> {
     parseArgument(jobList.min(1), jobs, 'jobs');
-    const stopWaiting = this.#host.noteWait(jobs.map(({ runId }) => runId));
+    const stopWaiting = await this.#noteWait(jobs.map(({ runId }) => runId));
     const race = new AbortController();
     try {
       return await Promise.race(jobs.map((job) => job.result({ signal: race.signal })));
@@ -135,6 +134,14 @@ export class JobPool {
       this.#track(Promise.resolve(job), ended);
       return job;
     });
+  }
+
+  async #noteWait(runIds: readonly string[]): Promise<() => void> {
+    const waiter = currentScope().jobs.at(-1);
+    if (waiter === undefined) return () => {};
+    // A job gives up its place a moment after it has settled.
+    const jobs = await Promise.all(runIds.map((id) => this.#services.engine.get(jobKind, id)));
+    return jobs.some((job) => job && isSettled(job)) ? () => {} : this.#slots.noteWait(waiter, runIds);
   }
 
   /** A fault reaches callers through `start` or `result`, so it is not reported here again. */

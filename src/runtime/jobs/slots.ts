@@ -38,8 +38,8 @@ export class Slots {
   }
 
   /** Notes that `waiter` waits for the first of `jobs`, until the returned function is called. Throws `deadlock`. */
-  noteWait(waiter: string | undefined, jobs: readonly string[]): () => void {
-    const waits = waiter === undefined ? undefined : this.#holders.get(waiter);
+  noteWait(waiter: string, jobs: readonly string[]): () => void {
+    const waits = this.#holders.get(waiter);
     if (!waits) return () => {};
     waits.add(jobs);
     if (!this.#isDeadlocked()) return () => void waits.delete(jobs);
