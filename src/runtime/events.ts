@@ -39,6 +39,8 @@ export interface JournalEvent {
   waiter?: string;
   /** A task's. */
   board?: string;
+  /** The id of the task that a job works on. */
+  task?: string;
   /** Why a job is ending, such as `exited` or `timedOut`. */
   cause?: string;
   /** What a job said of its progress. */

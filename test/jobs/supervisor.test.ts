@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { firstValueFrom } from 'rxjs';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { loadConfig } from '../../src/adapters/config-file.js';
 import { systemChildren } from '../../src/adapters/os/system-children.js';
@@ -6,6 +7,7 @@ import { systemProcesses } from '../../src/adapters/os/system-processes.js';
 import { openSqliteStore } from '../../src/adapters/sqlite/sqlite-store.js';
 import { Engine } from '../../src/runtime/engine/engine.js';
 import { link } from '../../src/runtime/engine/link.js';
+import { journalEvents } from '../../src/runtime/events.js';
 import { JobEnvironment } from '../../src/runtime/jobs/job-environment.js';
 import { jobKind } from '../../src/runtime/jobs/job-kind.js';
 import { Supervisor } from '../../src/runtime/jobs/supervisor.js';
@@ -44,7 +46,7 @@ async function startingJob() {
     closing.abort();
     return engine.close(() => supervisor.seeOut());
   });
-  const prepared = await supervisor.prepare({ group: 'board:default' });
+  const prepared = await supervisor.prepare({ group: 'board:default', task: 'task-1' });
   const job = await engine.execute((tx) => prepared.create(tx));
   return { engine, supervisor, job, clock, home, announced };
 }
@@ -90,6 +92,11 @@ describe('the supervisor', () => {
     expect(signal.aborted).toBe(false);
     await clock.advance(1);
     expect(await ended).toMatchObject({ cause: 'cancelled' });
+  });
+
+  it('names the task in the journal entries of its job', async () => {
+    const { engine } = await startingJob();
+    expect(await firstValueFrom(journalEvents(engine, { after: 0 }))).toMatchObject({ task: 'task-1' });
   });
 
   it('names a program that is missing', async () => {

@@ -63,7 +63,7 @@ export const jobKind: ActorKind<typeof jobMachine> = {
   annotate(event, { context }, before) {
     const ending = context.ending === before.context.ending ? undefined : context.ending;
     const progress = event.type === 'progress' ? event.text : undefined;
-    return { detail: { cause: ending?.cause, reason: ending?.reason, progress } };
+    return { detail: { task: context.request.task, cause: ending?.cause, reason: ending?.reason, progress } };
   },
 };
 
