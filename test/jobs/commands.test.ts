@@ -38,7 +38,7 @@ describe('a command', () => {
     const job = await hr.jobs().start({ command: ['touch', join(home, 'ran')] });
     expect(await job.result()).toMatchObject({
       cause: 'cannotStart',
-      reason: expect.stringContaining('logs'),
+      reason: expect.stringMatching(/^Its logs cannot be opened in .*logs.*, so nothing ran/),
     });
     expect(existsSync(join(home, 'ran'))).toBe(false);
   });

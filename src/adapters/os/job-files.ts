@@ -9,6 +9,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
+import { toError } from '../../runtime/error.js';
 import { bestEffort } from './best-effort.js';
 import { NEVER_RAN } from './gated-command.js';
 
@@ -35,12 +36,21 @@ export class JobFiles {
       return descriptor;
     };
     try {
+      return await use(this.#makeStdio(input, open));
+    } finally {
+      for (const descriptor of opened) closeSync(descriptor);
+    }
+  }
+
+  #makeStdio(input: string, open: (path: string, flags: string) => number): [number, number, number] {
+    try {
       mkdirSync(this.folder, { recursive: true, mode: 0o700 });
       const stdin = join(this.folder, 'stdin');
       writeFileSync(stdin, input, { mode: 0o600 });
-      return await use([open(stdin, 'r'), open(this.stdout, 'a'), open(this.stderr, 'a')]);
-    } finally {
-      for (const descriptor of opened) closeSync(descriptor);
+      return [open(stdin, 'r'), open(this.stdout, 'a'), open(this.stderr, 'a')];
+    } catch (cause) {
+      const why = toError(cause).message;
+      throw new Error(`Its logs cannot be opened in ${this.folder}, so nothing ran (${why}).`, { cause });
     }
   }
 
