@@ -141,7 +141,12 @@ export const jobMachine = jobSetup.createMachine({
         saveResume,
         end,
         ownerProbed: probedAfterStart,
-        adopt: { guard: 'isOrphan', actions: ['takeSupervisor', 'renewLease', recorded] },
+        adopt: {
+          description: 'Nobody may have asked it to stop yet, so the grace begins again.',
+          guard: 'isOrphan',
+          target: '.asked',
+          actions: ['takeSupervisor', 'renewLease', recorded],
+        },
       },
       states: {
         asked: { after: { grace: 'forced' } },

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { systemClock } from '../../src/adapters/os/system-clock.js';
@@ -65,6 +65,51 @@ describe('a command whose pool is killed', () => {
     expect(await pool.cancelAll()).toEqual({ closing: [] });
     expect(await job.result()).toMatchObject({ status: 'cancelled' });
     expect(await lives(leader)).toBe(false);
+  });
+
+  it('is stopped by a cancel, with no recover() first', async () => {
+    const { job, leader } = await orphan('true');
+    expect(await job.cancel()).toEqual({ status: 'settled' });
+    expect(await lives(leader)).toBe(false);
+  });
+
+  it('settles for a caller that only waits for it', async () => {
+    const { hr, job, release } = await orphan('exit 7');
+    const result = job.result();
+    await reaches(hr, job, { event: 'ownerProbed' });
+    release();
+    expect(await result).toMatchObject({ status: 'failed', exitCode: 7 });
+  });
+
+  it('is asked to stop before it is killed, however late it is taken over', async () => {
+    const { home, job, release, another } = await orphan(
+      'trap "echo bye; exit" TERM; touch "$1.armed"; while :; do sleep 0.02; done',
+    );
+    release();
+    await vi.waitUntil(() => existsSync(join(home, 'go.armed')), { timeout: 10_000, interval: 10 });
+    const blind = await openFaultyRuntime({ home });
+    blind.world.probe = () => 'alive';
+    void (await blind.hr.jobs().get('build')).cancel().catch(() => {});
+    await reaches(blind.hr, job, { to: 'closing' });
+    await blind.hr.close();
+
+    const { hr } = await another({ clock: virtualClock(blind.clock.now() + 3_600_000) });
+    await hr.jobs().recover();
+    expect(await job.result()).toMatchObject({ status: 'cancelled' });
+    expect(readFileSync(job.logs.stdout, 'utf8')).toContain('bye');
+  });
+
+  it('keeps the result that it had reached, though it is found after its time limit', async () => {
+    const { job, leader, release, another } = await orphan('echo 1', {
+      timeLimit: '1h',
+      output: { $schema: 'https://json-schema.org/draft/2019-09/schema' },
+    });
+    release();
+    await gone(leader);
+    // Its output takes a validator that has yet to be loaded, which lets the time limit come first.
+    const { hr } = await another({ clock: virtualClock(Date.now() + 2 * 3_600_000) });
+    await hr.jobs().recover();
+    expect(await job.result()).toMatchObject({ status: 'succeeded' });
   });
 
   it('stays under its time limit', async () => {

@@ -68,3 +68,6 @@ export const jobKind: ActorKind<typeof jobMachine> = {
 };
 
 export const isSettled = ({ snapshot }: StoredJob): boolean => snapshot.hasTag('finished');
+
+/** A command that has outlived its supervisor. */
+export const isOrphan = (job: StoredJob): boolean => !isSettled(job) && !job.snapshot.context.supervisor;

@@ -7,7 +7,7 @@ import { journalEvents } from '../events.js';
 import { fromJsonText } from '../json-text.js';
 import { Patience, waitOptions, type WaitOptions } from '../patience.js';
 import type { LogPaths, Usage } from './children.js';
-import { isSettled, jobKind, type StoredJob } from './job-kind.js';
+import { isOrphan, isSettled, jobKind, type StoredJob } from './job-kind.js';
 import type { Supervisor } from './supervisor.js';
 
 export type JobState = 'queued' | 'starting' | 'running' | 'closing' | 'settled';
@@ -25,6 +25,8 @@ export interface JobHost {
   /** Hears that the caller waits for the first of these runs, until the returned function is called. */
   noteWait(runIds: readonly string[]): Promise<() => void>;
 }
+
+const LOOK_AT_ORPHAN_MS = 500;
 
 const STATES: readonly JobState[] = ['queued', 'starting', 'running', 'closing'];
 
@@ -54,7 +56,7 @@ export class Job<Value = unknown> {
     const patience = Patience.of(engine.clock, { wait, signal });
     // A wait that can end by itself is no deadlock.
     const stopWaiting = wait === undefined && !signal ? await this.#host.noteWait([this.runId]) : undefined;
-    const job = await engine.until(this.#created, isSettled, patience).finally(stopWaiting);
+    const job = await this.#untilSettled(patience).finally(stopWaiting);
 
     const { id } = this;
     const { snapshot } = job;
@@ -66,13 +68,11 @@ export class Job<Value = unknown> {
     return { id, status: 'succeeded', value, ...ending };
   }
 
-  /**
-   * Stops it, and waits until it has ended. For a function that ignores its signal, or a command that nobody
-   * supervises, it gives `closing` after the grace.
-   */
+  /** Stops it, and waits until it has ended. For a function that ignores its signal, it gives `closing` after the grace. */
   async cancel(): Promise<{ status: 'settled' | 'closing' }> {
-    const { engine } = this.#host;
+    const { engine, supervisor } = this.#host;
     await engine.send(this.#created, { type: 'cancel', cause: 'cancelled', reason: 'It was cancelled.' });
+    await supervisor.adopt(await this.#now());
     const job = await engine.until(this.#created, nothingMoreCanBeDone, Patience.of(engine.clock, {}));
     return { status: isSettled(job) ? 'settled' : 'closing' };
   }
@@ -100,6 +100,19 @@ export class Job<Value = unknown> {
   /** Nothing, unless it is a command that runs on this host. */
   async usage(): Promise<Usage | undefined> {
     return this.#host.supervisor.usage(await this.#now());
+  }
+
+  /** Nobody reports the end of an orphan, so whoever waits for one looks for it. */
+  async #untilSettled(patience: Patience): Promise<StoredJob> {
+    const { engine, supervisor } = this.#host;
+    for (;;) {
+      const job = await engine.until(this.#created, (now) => isSettled(now) || isOrphan(now), patience);
+      if (!isOrphan(job)) return job;
+      await supervisor.adoptIfOver(job);
+      const nextLook = AbortSignal.timeout(LOOK_AT_ORPHAN_MS);
+      const later = await engine.until(this.#created, isSettled, patience.orUntil([nextLook]));
+      if (patience.isOver) return later;
+    }
   }
 
   async #now(): Promise<StoredJob> {

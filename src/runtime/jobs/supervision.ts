@@ -98,7 +98,8 @@ export class Supervision {
       if (this.#workIsOver) return isSettled(job);
       if (snapshot.hasTag('mustStop')) this.#askToStop(snapshot.context.ending?.reason);
       if (snapshot.hasTag('pastGrace')) this.#force.abort();
-      if (snapshot.hasTag('due')) this.#checkIns.now();
+      // An orphan may have ended in good time, long before anyone came to look.
+      if (snapshot.hasTag('due') && !this.#checkIns.child?.wasOver) this.#checkIns.now();
       return isSettled(job);
     };
     for (;;) {

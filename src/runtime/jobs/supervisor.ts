@@ -7,7 +7,7 @@ import { closedError, HandraiseError, toError } from '../error.js';
 import { onAbort } from '../on-abort.js';
 import { randomId } from '../random-id.js';
 import type { Child, Environment, LogPaths, Usage } from './children.js';
-import { isSettled, jobKind, type StoredJob } from './job-kind.js';
+import { isOrphan, isSettled, jobKind, type StoredJob } from './job-kind.js';
 import type { JobServices } from './job-services.js';
 import { Supervision, type Launcher } from './supervision.js';
 
@@ -75,8 +75,13 @@ export class Supervisor {
     const jobs = await (
       await engine.read()
     ).find(jobKind, { group, states: statesTagged(jobKind.machine, 'owned') });
-    const adopted = await Promise.all(jobs.map((job) => this.#adopt(job, () => true)));
+    const adopted = await Promise.all(jobs.map((job) => this.adopt(job)));
     return adopted.filter((job) => job !== undefined);
+  }
+
+  /** Gives nothing unless the job is an orphan on this host, and no other process is quicker. */
+  adopt(job: StoredJob): Promise<AdoptedJob | undefined> {
+    return this.#adopt(job, () => true);
   }
 
   /** Takes over an orphan only if its command is over, so that all that is left is to settle it. */
@@ -125,8 +130,8 @@ export class Supervisor {
 
   async #adopt(orphan: StoredJob, isWanted: (child: Child) => boolean): Promise<AdoptedJob | undefined> {
     const { engine, children } = this.#services;
-    const { supervisor: present, child: leader } = orphan.snapshot.context;
-    if (present || !leader) return undefined;
+    const { child: leader } = orphan.snapshot.context;
+    if (!isOrphan(orphan) || !leader) return undefined;
     const child = await children.find(orphan.id, leader);
     if (!child || !isWanted(child)) return undefined;
     const supervisor = await this.#newOwner();
