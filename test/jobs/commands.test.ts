@@ -32,6 +32,11 @@ describe('a command', () => {
     expect(await job.result()).toMatchObject({ status: 'failed', ...expected });
   });
 
+  it('names a cwd that is not a folder', async () => {
+    const job = await (await openRuntime()).hr.jobs().start({ command: ['true'], cwd: process.execPath });
+    expect((await job.result()).reason).toContain(`There is no folder "${process.execPath}"`);
+  });
+
   it('does not run if its log cannot be opened', async () => {
     const { hr, home } = await openRuntime();
     writeFileSync(join(home, 'logs'), '');

@@ -1,8 +1,9 @@
 import { spawn, type IOType } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { constants } from 'node:os';
 import { Writable } from 'node:stream';
+import { bestEffort } from './best-effort.js';
 import { findProgram } from './find-program.js';
 
 // `exec` keeps the pid and the start time, so the process that was recorded is the command itself.
@@ -103,7 +104,8 @@ export async function startBehindGate(
 
 /** The shell would report these only as an exit code, which the command itself could have given. */
 export function checkCanStart(program: string, { cwd, env }: Pick<GateOptions, 'cwd' | 'env'>): void {
-  if (!existsSync(cwd)) throw new CannotStart(126, `There is no folder "${cwd}" to run the command in.`);
+  if (!bestEffort(() => statSync(cwd).isDirectory()))
+    throw new CannotStart(126, `There is no folder "${cwd}" to run the command in.`);
   // Some shells would read it as an option of `exec`, and run the next word instead.
   if (program.startsWith('-')) {
     throw new CannotStart(127, `"${program}" is an option, not a program. For a file, write ./${program}.`);
