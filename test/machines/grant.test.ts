@@ -4,16 +4,24 @@ import { moves, neverUsed, walkChart } from '../support/chart-walk.js';
 import { plainActor } from '../support/plain-actor.js';
 
 const input = { tool: 'shell', session: 'coder', inputDigest: 'asked' };
-const events = ['grant', 'revoke'].flatMap((type) => ['ann', 'bob'].map((by) => ({ type, by })));
+const events = ['grant', 'use', 'revoke'].flatMap((type) => ['ann', 'bob'].map((by) => ({ type, by })));
 const { nodes, steps } = walkChart(grantMachine, { input, events });
+const forOneUse = walkChart(grantMachine, { input: { ...input, once: true }, events });
 
 test('the walk enters every state and takes every transition that the chart declares', () => {
-  expect(neverUsed(grantMachine, steps)).toEqual([]);
+  expect(neverUsed(grantMachine, [...steps, ...forOneUse.steps])).toEqual([]);
+});
+
+test('only a grant for one use is used up', () => {
+  const usesAmong = (some) =>
+    moves(some.filter(({ event, from, to }) => event.type === 'use' && from !== to));
+  expect([usesAmong(steps), usesAmong(forOneUse.steps)]).toEqual([[], ['active -use-> revoked']]);
 });
 
 test('a walk that never revokes is told what it missed', () => {
   const walk = walkChart(grantMachine, { input, events: [{ type: 'grant', by: 'ann' }] });
   expect(neverUsed(grantMachine, walk.steps)).toEqual([
+    'grant.active: use, branch 1',
     'grant.active: revoke, branch 1',
     'grant.revoked',
     'grant.revoked: revoke, branch 1',
