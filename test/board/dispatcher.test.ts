@@ -71,6 +71,9 @@ describe('a missing program', () => {
     const { board, add } = await openBoard();
     await add('a');
     await expect(board.work({ command: ['no-such-agent'] })).rejects.toThrow('no-such-agent');
+    const script = join(scratchFolder(), 'agent');
+    writeFileSync(script, '#!/bin/sh\n');
+    await expect(board.work({ command: [script] })).rejects.toThrow('is not executable');
     await expect(board.work()).rejects.toThrow('There is no worker');
     expect((await board.get('a')).attempts).toEqual([]);
   });

@@ -50,7 +50,8 @@ test('what cannot start is refused by name, and a file that cannot be executed g
   await expect(start(['true'], join(folder, 'gone'))).rejects.toThrow('There is no folder');
   await expect(start(['-c', 'true'], folder)).rejects.toThrow('"-c" is an option, not a program.');
   await expect(start(['echo hi'], folder)).rejects.toThrow("To run a shell line, write: sh -c 'LINE'");
-  const plain = await start(['./plain'], folder);
-  plain.open();
-  expect(await plain.exited).toEqual({ exitCode: 126 });
+  await expect(start(['./plain'], folder)).rejects.toMatchObject({
+    code: 126,
+    message: expect.stringContaining('is not executable'),
+  });
 });

@@ -4,7 +4,7 @@ import { statSync } from 'node:fs';
 import { constants } from 'node:os';
 import { Writable } from 'node:stream';
 import { bestEffort } from './best-effort.js';
-import { findProgram } from './find-program.js';
+import { findProgram, isExecutable } from './find-program.js';
 
 // `exec` keeps the pid and the start time, so the process that was recorded is the command itself.
 // The words arrive as arguments, so the shell never parses them.
@@ -110,7 +110,9 @@ export function checkCanStart(program: string, { cwd, env }: Pick<GateOptions, '
   if (program.startsWith('-')) {
     throw new CannotStart(127, `"${program}" is an option, not a program. For a file, write ./${program}.`);
   }
-  if (findProgram(program, cwd, env.PATH)) return;
+  const file = findProgram(program, cwd, env.PATH);
+  if (file && isExecutable(file)) return;
+  if (file) throw new CannotStart(126, `${file} is not executable. Mend that with chmod +x.`);
   const where = program.includes('/') ? '' : ' in PATH';
   const hint = /\s/.test(program) ? " To run a shell line, write: sh -c 'LINE'" : '';
   throw new CannotStart(127, `There is no program "${program}"${where}.${hint}`);
