@@ -74,6 +74,22 @@ test('a conflict between parents blocks the child, until a human has merged them
   expect(await board.get('c')).toMatchObject({ state: 'done', summary: 'same.txt' });
 });
 
+test('a merge that a parent left unfinished blocks the child, and is not committed', async () => {
+  const { board, add, work, folderOf } = await withRepository();
+  await Promise.all([add('a', { body: 'same.txt' }), add('b', { body: 'same.txt' })]);
+  await work();
+  const [a, b] = [await folderOf('a'), await folderOf('b')];
+  for (const folder of [a, b]) {
+    git(folder, 'add', '--all');
+    git(folder, 'commit', '-m', 'Write');
+  }
+  expect(() => git(a, 'merge', git(b, 'rev-parse', 'HEAD'))).toThrow();
+  await add('c', { after: 'a' });
+  await work();
+  expect((await board.get('c')).block.reason).toContain(`"a" left conflicts in ${a}`);
+  expect(git(a, 'show', 'HEAD:same.txt')).toBe('a');
+});
+
 test('archiving removes a clean worktree and keeps its branch, and never removes work', async () => {
   const { board, add, work, folderOf, repository } = await withRepository();
   const given = scratchFolder();

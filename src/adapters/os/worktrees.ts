@@ -99,6 +99,12 @@ async function merge(parent: Worktree, child: Worktree): Promise<void> {
 /** The commit that holds all of a finished task's work. Many agents leave theirs uncommitted, or on a branch of their own. */
 async function workOf(tree: Worktree): Promise<string> {
   if (!isCheckedOut(tree)) return git(tree.repository, 'rev-parse', `refs/heads/${branchOf(tree)}`);
+  // Adding them would commit their conflict markers.
+  if (await git(tree.path, 'ls-files', '--unmerged')) {
+    throw new Error(
+      `"${tree.title}" left conflicts in ${tree.path}. Resolve them there, then unblock the task.`,
+    );
+  }
   if (await git(tree.path, 'status', '--porcelain', '--untracked-files=normal')) {
     await git(tree.path, 'add', '--all');
     await git(tree.path, ...AS_HANDRAISE, 'commit', '--no-verify', '-m', tree.title);
