@@ -3,7 +3,7 @@ import { open } from 'handraise';
 import { median } from '../report.js';
 
 const CHAIN = 100;
-const IDLE_MS = 10_000;
+const IDLE_MS = 25_000;
 
 const [home = ''] = process.argv.slice(2);
 const hr = await open({ home, store: `${home}/handraise.db` });
@@ -19,7 +19,7 @@ const startsMs = (await board.list()).map(({ summary }) => Number(summary) / 1e6
 const gaps = startsMs.slice(1).map((start, n) => start - (startsMs[n] ?? NaN));
 
 const idle = board.work(worker);
-// Past the collections that follow the work.
+// Past the collections that V8 makes once, some ten to twenty seconds after the work.
 await pause(IDLE_MS);
 const before = process.cpuUsage();
 await pause(IDLE_MS);
