@@ -28,7 +28,7 @@ import { linksFor } from './links.js';
 import type { Policy } from './policy/policy.js';
 import { promptKind } from './prompts/prompt-kind.js';
 import { Prompts } from './prompts/prompts.js';
-import { CallEnvironment } from './sessions/call-environment.js';
+import { inheritedCalls } from './sessions/call-environment.js';
 import { HumanWaitLedger } from './sessions/human-wait-ledger.js';
 import { Session } from './sessions/session.js';
 import type { SessionServices } from './sessions/session-context.js';
@@ -85,10 +85,10 @@ export class Handraise {
       kinds: [promptKind, grantKind, conchKind, jobKind, taskKind],
       links: linksFor(config),
     });
-    const environment = new CallEnvironment(ports.store.id, env);
+    const environment = inheritedCalls(ports.store.id, env);
     const operator = {
       name: env.USER || env.USERNAME || 'human',
-      isInsideGuardedCommand: environment.enclosingCalls.length > 0,
+      isInsideGuardedCommand: environment.ids.length > 0,
     };
     this.prompts = new Prompts(engine, operator);
     this.grants = new Grants(engine, operator);

@@ -11,7 +11,7 @@ import { journalEvents } from '../../src/runtime/events.js';
 import { JobEnvironment } from '../../src/runtime/jobs/job-environment.js';
 import { jobKind } from '../../src/runtime/jobs/job-kind.js';
 import { Supervisor } from '../../src/runtime/jobs/supervisor.js';
-import { CallEnvironment } from '../../src/runtime/sessions/call-environment.js';
+import { inheritedCalls } from '../../src/runtime/sessions/call-environment.js';
 import { deferred } from '../support/runtime.js';
 import { scratchFolder } from '../support/scratch.js';
 import { virtualClock } from '../support/virtual-clock.js';
@@ -39,7 +39,7 @@ async function startingJob() {
     engine,
     config: await loadConfig(join(home, 'config.yaml')),
     children: systemChildren(home),
-    environment: new JobEnvironment(store.id, {}, new CallEnvironment(store.id, {})),
+    environment: new JobEnvironment(store.id, {}, inheritedCalls(store.id, {})),
     closing: closing.signal,
   });
   onTestFinished(() => {

@@ -1,5 +1,6 @@
 import type { Config } from '../config.js';
 import type { Engine } from '../engine/engine.js';
+import { InheritedChain } from '../inherited-chain.js';
 import type { StoredPrompt } from '../prompts/prompt-kind.js';
 import { currentScope } from '../scope.js';
 import { Bridge } from './bridge.js';
@@ -36,8 +37,7 @@ export class Floor {
   readonly vigil: Vigil;
   /** Present if the conch is shared with programs outside the store. */
   readonly bridge: Bridge | undefined;
-  readonly #prefix: string;
-  readonly #inheritedTurns: readonly string[];
+  readonly #turns: InheritedChain;
   readonly #accompanied = new Set<string>();
 
   constructor(
@@ -51,8 +51,7 @@ export class Floor {
     this.closing = closing;
     this.vigil = new Vigil(engine, name);
     this.bridge = outside && new Bridge(engine, name, outside);
-    this.#prefix = `${storeId}/${encodeURIComponent(name)}/`;
-    this.#inheritedTurns = env[TURN_VARIABLE]?.split(',').filter(Boolean) ?? [];
+    this.#turns = new InheritedChain(TURN_VARIABLE, `${storeId}/${encodeURIComponent(name)}/`, env);
   }
 
   get address() {
@@ -78,21 +77,17 @@ export class Floor {
 
   /** The innermost turn of this conch that the caller is inside, by async context or by environment. */
   enclosingToken(): number | undefined {
-    const entry = [...this.#inheritedTurns, ...currentScope().turns].findLast((turn) =>
-      turn.startsWith(this.#prefix),
-    );
-    return entry === undefined ? undefined : Number(entry.slice(this.#prefix.length));
+    const token = this.#turns.idsAmong(currentScope().turns).at(-1) ?? this.#turns.ids.at(-1);
+    return token === undefined ? undefined : Number(token);
   }
 
   turnEntry(token: number): string {
-    return this.#prefix + token;
+    return this.#turns.entryFor(String(token));
   }
 
   /** The variables for a command that is started inside this turn. */
   environmentInside(token: number): Record<string, string> {
-    return {
-      [TURN_VARIABLE]: [...this.#inheritedTurns, ...currentScope().turns, this.turnEntry(token)].join(','),
-    };
+    return this.#turns.insideEntries([...currentScope().turns, this.turnEntry(token)]);
   }
 
   /** Does for a prompt what a waiting caller does for itself, until it is decided. It keeps no process alive. */

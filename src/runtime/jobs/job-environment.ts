@@ -1,25 +1,22 @@
+import { InheritedChain } from '../inherited-chain.js';
 import { currentScope } from '../scope.js';
-import type { CallEnvironment } from '../sessions/call-environment.js';
 import { JOB_VARIABLE, type Environment } from './children.js';
 
 /** Carries the chain of jobs across processes, as the scope does within one: `STORE/JOB`, comma-separated. */
 export class JobEnvironment {
-  readonly #prefix: string;
-  readonly #inherited: readonly string[];
-  readonly #calls: CallEnvironment;
+  readonly #jobs: InheritedChain;
+  readonly #calls: InheritedChain;
   readonly #location: Environment;
 
-  constructor(storeId: string, env: Environment, calls: CallEnvironment, location: Environment = {}) {
-    this.#prefix = `${storeId}/`;
-    this.#inherited = env[JOB_VARIABLE]?.split(',').filter(Boolean) ?? [];
+  constructor(storeId: string, env: Environment, calls: InheritedChain, location: Environment = {}) {
+    this.#jobs = new InheritedChain(JOB_VARIABLE, `${storeId}/`, env);
     this.#calls = calls;
     this.#location = location;
   }
 
   /** The jobs that the caller runs inside, outermost first. */
   enclosingJobs(): string[] {
-    const ours = this.#inherited.filter((entry) => entry.startsWith(this.#prefix));
-    return [...ours.map((entry) => entry.slice(this.#prefix.length)), ...currentScope().jobs];
+    return [...this.#jobs.ids, ...currentScope().jobs];
   }
 
   /** The variables for a job's command. It counts as a guarded call, so that it cannot answer prompts. */
@@ -28,7 +25,7 @@ export class JobEnvironment {
     return {
       ...this.#location,
       ...this.#calls.inside([...calls, job]),
-      [JOB_VARIABLE]: [...this.#inherited, ...[...jobs, job].map((id) => this.#prefix + id)].join(','),
+      ...this.#jobs.inside([...jobs, job]),
     };
   }
 }

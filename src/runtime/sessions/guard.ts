@@ -22,7 +22,7 @@ export async function guard<Input, Value>(
   request: PreparedRequest,
   fn: GuardedFunction<Input, Value>,
 ): Promise<GuardOutcome<Value, Input>> {
-  const enclosingCalls = [...session.environment.enclosingCalls, ...currentScope().calls];
+  const enclosingCalls = [...session.environment.ids, ...currentScope().calls];
   if (enclosingCalls.length >= limits.nesting) {
     throw new HandraiseError(
       'limit_exceeded',
