@@ -43,3 +43,7 @@ export const namedArgument = (what: string) =>
   );
 
 export const pidArgument = z.int().positive();
+
+/** An optional list, for which one bare string may stand. */
+export const oneOrMany = <Item extends z.ZodType>(list: z.ZodArray<Item>) =>
+  z.preprocess((value) => (typeof value === 'string' ? [value] : value), list.optional());

@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import * as z from 'zod';
-import { functionArgument, nameArgument, parseArgument, textArgument } from '../arguments.js';
+import { functionArgument, nameArgument, oneOrMany, parseArgument, textArgument } from '../arguments.js';
 import { statesTagged, statesWithin } from '../engine/actor-kind.js';
 import type { Engine } from '../engine/engine.js';
 import { requireHuman } from '../human-only.js';
@@ -56,10 +56,7 @@ interface Decision extends By {
 
 const by = z.strictObject({ by: nameArgument.optional() });
 const decision = by.extend({ attempt: z.int().nonnegative().optional() });
-const stateList = z.preprocess(
-  (state) => (typeof state === 'string' ? [state] : state),
-  z.array(z.enum(TASK_STATES)).optional(),
-);
+const stateList = oneOrMany(z.array(z.enum(TASK_STATES)));
 const taskFilter = z.strictObject({
   state: stateList,
   idPrefix: nameArgument.optional(),

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
 import type { TaskSpec, Workspace } from '../../machines/task-protocol.js';
-import { durationArgument, nameArgument, textArgument } from '../arguments.js';
+import { durationArgument, nameArgument, oneOrMany, textArgument } from '../arguments.js';
 import { storedDurationMs, type Duration } from '../duration.js';
 import { checkSize, limits } from '../limits.js';
 
@@ -53,10 +53,7 @@ const workspaceRequest = z.union(
 export const taskRequest = z.strictObject({
   title: textArgument,
   body: z.string().optional(),
-  after: z.preprocess(
-    (after) => (typeof after === 'string' ? [after] : after),
-    z.array(nameArgument).max(MOST_PARENTS).optional(),
-  ),
+  after: oneOrMany(z.array(nameArgument).max(MOST_PARENTS)),
   priority: z.int32().optional(),
   key: nameArgument.optional(),
   assignee: nameArgument.optional(),

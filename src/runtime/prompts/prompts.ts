@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { nameArgument, parseArgument } from '../arguments.js';
+import { nameArgument, oneOrMany, parseArgument } from '../arguments.js';
 import { statesTagged, statesWithin } from '../engine/actor-kind.js';
 import type { Engine } from '../engine/engine.js';
 import { probe } from '../engine/probe.js';
@@ -48,10 +48,7 @@ export interface Receipt {
 const stateArgument = z.enum(PROMPT_STATES);
 
 const promptFilter = z.strictObject({
-  state: z.preprocess(
-    (state) => (typeof state === 'string' ? [state] : state),
-    z.array(stateArgument).optional(),
-  ),
+  state: oneOrMany(z.array(stateArgument)),
   session: nameArgument.optional(),
   idPrefix: nameArgument.optional(),
   after: nameArgument.optional(),
