@@ -52,7 +52,7 @@ export class ShellCall {
   readonly #controller = new AbortController();
   #running: { child: GatedCommand; witness: GroupWitness } | undefined;
   #hasBegun = false;
-  #interruptions = 0;
+  readonly #signalsSeen = new Set<NodeJS.Signals>();
 
   constructor(options: ShellCallOptions) {
     this.#options = options;
@@ -64,12 +64,14 @@ export class ShellCall {
   }
 
   async interrupt(signal: NodeJS.Signals): Promise<void> {
-    const isFirst = ++this.#interruptions === 1;
+    // Signals that come close together may be handled in either order, so only SIGINTs are counted here.
+    const isFirstSigint = signal === 'SIGINT' && !this.#signalsSeen.has(signal);
+    this.#signalsSeen.add(signal);
     if (!this.#hasBegun) this.#controller.abort();
     if (!this.#running) return;
     const { child, witness } = this.#running;
     // Ctrl-C has reached the command too, and many take a second one as an order to skip their clean-up.
-    const hasHadIt = isFirst && signal === 'SIGINT' && (await witness.dismiss()) === signal;
+    const hasHadIt = isFirstSigint && (await witness.dismiss()) === signal;
     if (!hasHadIt) child.kill(signal);
   }
 
@@ -79,7 +81,7 @@ export class ShellCall {
     const { exitCode, signal } = await this.#execute(input, context);
     if (exitCode === 0) return { exitCode };
     // Aborting only now keeps the call `running` while the command lives, and lets one that finishes succeed.
-    if (this.#interruptions > 0) this.#controller.abort();
+    if (this.#signalsSeen.size > 0) this.#controller.abort();
     throw new CommandFailed(
       exitCode,
       signal ? `The command was killed by ${signal}.` : `The command exited with ${exitCode}.`,
@@ -96,7 +98,7 @@ export class ShellCall {
     this.#running = { child, witness };
     try {
       await context.adopt(child.pid);
-      if (this.#interruptions > 0)
+      if (this.#signalsSeen.size > 0)
         throw new CommandFailed(EXIT.cancelled, 'A signal came before the command began. Nothing ran.');
       child.open();
       return await child.exited;

@@ -179,6 +179,22 @@ describe('a signal', () => {
 
     expect(await run.ended).toMatchObject({ code: 125, stdout: 'ready\nSIGINT\nSIGTERM\n' });
   });
+
+  test('from Ctrl-C reaches the command once after another signal too', async () => {
+    const { approved } = await openDesk();
+    const run = await approved(listener);
+    await run.says('stdout', 'ready');
+
+    run.child.kill('SIGTERM');
+    await run.says('stdout', 'SIGTERM');
+    run.signalJob('SIGINT');
+    await run.says('stdout', 'SIGINT');
+    run.child.kill('SIGTERM');
+    await run.says('stdout', 'SIGINT\nSIGTERM');
+    run.child.stdin.write('130');
+
+    expect(await run.ended).toMatchObject({ code: 125, stdout: 'ready\nSIGTERM\nSIGINT\nSIGTERM\n' });
+  });
 });
 
 test('after kill -9 the call runs while its command lives, is then unknown, and runs again only if allowed', async () => {
