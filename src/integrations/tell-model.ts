@@ -1,0 +1,47 @@
+import type { GuardOutcome, NoGo } from '../index.js';
+
+/** An outcome that has no value to show the model. */
+export type Valueless = NoGo | Exclude<GuardOutcome, NoGo | { status: 'succeeded'; valueKept?: undefined }>;
+
+/** Deciders that are not people. */
+const AUTOMATIC = new Set(['rule', 'grant', 'session', 'clock']);
+
+/**
+ * What a model reads in place of a tool's result. Frameworks report these as ordinary results, so the words
+ * alone must say whether anything ran. None invites another try, which would only ask the human again.
+ */
+export function tellModel(outcome: Valueless): string {
+  switch (outcome.status) {
+    case 'denied':
+      return withReason(`${denier(outcome)} denied this call, so it did not run. Do not repeat it.`, outcome);
+    case 'expired':
+      return 'The time to approve and start this call ran out, so it did not run. Do not repeat it unless the user asks.';
+    case 'cancelled':
+      return withReason(
+        'This call was cancelled, so it did not run. Do not repeat it unless the user asks.',
+        outcome,
+      );
+    case 'pending':
+      return `This call has not run to its end: it is waiting for a human, as prompt ${outcome.id}. Do not ask for it a second time.`;
+    case 'unknown':
+      return 'This call was started and then interrupted, so it may or may not have taken effect. Do not repeat it: a human has to check what happened.';
+    case 'failed':
+      return `This call ran and failed, perhaps after doing part of its work. Error: ${outcome.error.message}`;
+    default:
+      outcome.status satisfies 'succeeded';
+      return 'This call has already run and succeeded, but its result was not kept. Do not repeat it.';
+  }
+}
+
+/** Goes with the result of a call whose input a human changed, or the model would report what it asked for. */
+export function tellModelOfEdit(editedInput: unknown): string {
+  return `A human edited this call's input before approving it. The approved input was: ${JSON.stringify(editedInput)}`;
+}
+
+function denier({ by }: NoGo): string {
+  return by !== undefined && AUTOMATIC.has(by) ? 'A policy' : 'A human';
+}
+
+function withReason(text: string, { reason }: NoGo): string {
+  return reason ? `${text} Reason: ${reason}` : text;
+}
