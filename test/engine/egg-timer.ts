@@ -5,7 +5,7 @@ import { systemProcesses } from '../../src/adapters/os/system-processes.js';
 import { openSqliteStore } from '../../src/adapters/sqlite/sqlite-store.js';
 import { Engine } from '../../src/runtime/engine/engine.js';
 import { scratchFolder } from '../support/scratch.js';
-import { virtualClock } from '../support/virtual-clock.js';
+import { virtualClock } from '../../src/testing/virtual-clock.js';
 
 /** A machine that the engine has never heard of, with each sort of timer. */
 export const eggMachine = setup({ delays: { boil: ({ context }) => context.boilMs } }).createMachine({

@@ -6,7 +6,7 @@ import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { systemClock } from '../../src/adapters/os/system-clock.js';
 import { openRuntime } from '../support/runtime.js';
 import { scratchFolder } from '../support/scratch.js';
-import { virtualClock } from '../support/virtual-clock.js';
+import { virtualClock } from '../../src/testing/virtual-clock.js';
 
 // The example imports the built package, as a user's program does.
 beforeAll(() => void execFileSync(process.execPath, ['scripts/build-if-stale.js']), 60_000);

@@ -5,7 +5,7 @@ import { systemClock } from '../../src/adapters/os/system-clock.js';
 import { openFaultyRuntime } from '../support/faulty-runtime.js';
 import { startProgram } from '../support/programs.js';
 import { openRuntime } from '../support/runtime.js';
-import { virtualClock } from '../support/virtual-clock.js';
+import { virtualClock } from '../../src/testing/virtual-clock.js';
 import { AWAIT_FILE, firstLine, lives, reaches, sh, untilAborted } from './support.js';
 
 const gone = (pid) => vi.waitUntil(async () => !(await lives(pid)), { timeout: 10_000, interval: 10 });

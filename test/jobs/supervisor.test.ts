@@ -14,7 +14,7 @@ import { Supervisor } from '../../src/runtime/jobs/supervisor.js';
 import { inheritedCalls } from '../../src/runtime/sessions/call-environment.js';
 import { deferred } from '../support/runtime.js';
 import { scratchFolder } from '../support/scratch.js';
-import { virtualClock } from '../support/virtual-clock.js';
+import { virtualClock } from '../../src/testing/virtual-clock.js';
 import { heldHandler, sh, untilAborted } from './support.js';
 
 /** One job in `starting`. `announced` is what a link sees when it settles. */

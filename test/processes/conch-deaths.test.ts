@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { eventWith, history, openRuntime } from '../support/runtime.js';
-import { virtualClock } from '../support/virtual-clock.js';
+import { virtualClock } from '../../src/testing/virtual-clock.js';
 import { FINISHED, openStage } from './stage.js';
 
 async function openConch() {

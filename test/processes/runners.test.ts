@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { eventWith, openRuntime } from '../support/runtime.js';
-import { virtualClock } from '../support/virtual-clock.js';
+import { virtualClock } from '../../src/testing/virtual-clock.js';
 import { approveNext, openStage } from './stage.js';
 
 /** Starts a caller, and returns when it is in the middle of its approved call. */

@@ -9,7 +9,7 @@ import { HandraiseError } from '../../src/runtime/error.js';
 import { Handraise } from '../../src/runtime/handraise.js';
 import { loadPolicy } from '../../src/runtime/policy/policy.js';
 import { scratchFolder } from './scratch.js';
-import { virtualClock } from './virtual-clock.js';
+import { virtualClock } from '../../src/testing/virtual-clock.js';
 
 let lastPid = 0;
 

@@ -2,7 +2,7 @@ import { firstValueFrom, filter, lastValueFrom, toArray } from 'rxjs';
 import { onTestFinished } from 'vitest';
 import { open } from '../../src/index.js';
 import { scratchFolder } from './scratch.js';
-import { virtualClock } from './virtual-clock.js';
+import { virtualClock } from '../../src/testing/virtual-clock.js';
 
 /** A runtime on a real store in a scratch folder, with a virtual clock. `another()` opens a second on the same. */
 export async function openRuntime({ home = scratchFolder(), clock = virtualClock(), ...options } = {}) {

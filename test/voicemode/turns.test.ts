@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { lossOf, SECOND, withConch } from '../conch/support.js';
 import { eventWith, history, opened } from '../support/runtime.js';
 import { scratchFolder } from '../support/scratch.js';
-import { virtualClock } from '../support/virtual-clock.js';
+import { virtualClock } from '../../src/testing/virtual-clock.js';
 import { eventually, HOUR, localTime, openBesideVoicemode, startVoicemode } from './support.js';
 
 const QUESTION = { title: 'Deploy?', conch: 'default' };

@@ -1,15 +1,20 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Clock } from '../runtime/engine/clock.js';
 
 /** A clock that moves only when a test moves it. */
-export function virtualClock(start = Date.UTC(2030, 0, 1)) {
+export interface VirtualClock extends Clock {
+  /** Lets time pass, stopping at each timer on the way. */
+  advance(ms: number): Promise<void>;
+  /** Lets time pass while the process is busy. Its timers fire late, at the next `advance`. */
+  stall(ms: number): void;
+  /** Moves the wall clock alone, as a correction or a laptop's sleep does. No timer fires. */
+  step(ms: number): void;
+}
+
+export function virtualClock(start = Date.UTC(2030, 0, 1)): VirtualClock {
   let monotonic = 0;
   let wallOffset = start;
-  const timers = new Set();
-
-  // A timer's work takes a few turns of the event loop: a transaction, then the reads that it wakes.
-  async function settle() {
-    for (let turn = 0; turn < 8; turn++) await nextTurn();
-  }
+  const timers = new Set<{ dueAt: number; callback: () => void }>();
 
   return {
     now: () => wallOffset + monotonic,
@@ -19,8 +24,6 @@ export function virtualClock(start = Date.UTC(2030, 0, 1)) {
       timers.add(timer);
       return () => void timers.delete(timer);
     },
-
-    /** Lets time pass, stopping at each timer on the way. */
     async advance(ms) {
       const until = monotonic + ms;
       for (;;) {
@@ -33,15 +36,16 @@ export function virtualClock(start = Date.UTC(2030, 0, 1)) {
       }
       monotonic = until;
     },
-
-    /** Lets time pass while the process is busy. Its timers fire late, at the next `advance`. */
     stall(ms) {
       monotonic += ms;
     },
-
-    /** Moves the wall clock alone, as a correction or a laptop's sleep does. No timer fires. */
     step(ms) {
       wallOffset += ms;
     },
   };
+}
+
+/** A timer's work takes a few turns of the event loop: a transaction, then the reads that it wakes. */
+async function settle() {
+  for (let turn = 0; turn < 8; turn++) await nextTurn();
 }
