@@ -1,4 +1,4 @@
-import { literalsIn, referenceTo } from './reference.js';
+import { literalsIn, referenceTo } from '../../src/charts/reference.js';
 
 /** The machine's config without its code, which is the form that Stately's editor imports. */
 export function toJson(config: object): string {

@@ -1,6 +1,6 @@
-import { arrowsOf, reactionsOf } from './arrows.js';
-import { statesIn, type State } from './chart.js';
-import { ROOT_HEADING, wordAbout, wordBranch, type Paragraph } from './wording.js';
+import { arrowsOf, reactionsOf } from '../../src/charts/arrows.js';
+import { statesIn, type State } from '../../src/charts/chart.js';
+import { ROOT_HEADING, wordAbout, wordBranch, type Paragraph } from '../../src/charts/wording.js';
 
 export function toMermaid(chart: State): string {
   const states = statesIn(chart);

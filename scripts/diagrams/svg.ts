@@ -1,6 +1,7 @@
-import type { Box, Drawing, PlacedText, Point, Rectangle, Route } from './drawing.js';
-import { FONTS } from './typeset.js';
-import type { Span } from './wording.js';
+import type { Box, Drawing, PlacedText, Rectangle, Route } from '../../src/charts/drawing.js';
+import { at, grown, pathOf } from '../../src/charts/shapes.js';
+import { FONTS } from '../../src/charts/typeset.js';
+import type { Span } from '../../src/charts/wording.js';
 
 const LIGHT = {
   page: '#ffffff',
@@ -89,22 +90,7 @@ function drawBox(box: Box): string[] {
   return shapes;
 }
 
-function drawRoute({ points }: Route): string {
-  const steps = points.map((point, i) => {
-    const [before, after] = [points[i - 1], points[i + 1]];
-    if (!before) return `M${at(point)}`;
-    if (!after) return `L${at(point)}`;
-    return `L${at(offCorner(point, before))} Q${at(point)} ${at(offCorner(point, after))}`;
-  });
-  return `<path class="route" marker-end="url(#head)" d="${steps.join(' ')}"/>`;
-}
-
-/** Where the rounding of a corner meets the straight line. */
-function offCorner(corner: Point, towards: Point): Point {
-  const [dx, dy] = [towards.x - corner.x, towards.y - corner.y];
-  const share = Math.min(0.5, 7 / Math.hypot(dx, dy));
-  return { x: corner.x + dx * share, y: corner.y + dy * share };
-}
+const drawRoute = (route: Route) => `<path class="route" marker-end="url(#head)" d="${pathOf(route)}"/>`;
 
 function drawText({ x, y, lines }: PlacedText): string[] {
   return lines.map(
@@ -125,18 +111,9 @@ function drawSpans(spans: Span[]): string {
 const rectangle = (look: string, { x, y, width, height }: Rectangle, rx: number) =>
   `<rect ${attributes({ class: look, x, y, width, height, rx })}/>`;
 
-const grown = ({ x, y, width, height }: Rectangle, by: number): Rectangle => ({
-  x: x - by,
-  y: y - by,
-  width: width + 2 * by,
-  height: height + 2 * by,
-});
-
 const attributes = (values: Record<string, string | number>) =>
   Object.entries(values)
     .map(([name, value]) => `${name}="${typeof value === 'number' ? Math.round(value) : value}"`)
     .join(' ');
-
-const at = ({ x, y }: Point) => `${Math.round(x)} ${Math.round(y)}`;
 
 const escape = (text: string) => text.replaceAll(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`);

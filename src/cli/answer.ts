@@ -1,5 +1,5 @@
 import type { AnswerOptions, ApproveOptions, Handraise, Prompt, Receipt, SettleOptions } from '../index.js';
-import { excerpt, summaryOf } from './text/describe.js';
+import { excerpt, summaryOf } from '../text/describe.js';
 
 /** What a human says to a prompt, from a command or from the inbox. */
 export type Answer =

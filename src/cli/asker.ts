@@ -15,7 +15,7 @@ import type { Invocation } from './invocation.js';
 import { pasteableLine } from './location.js';
 import { note, printJson } from './output.js';
 import { parseDeadline, parseText, parseWait } from './parsers.js';
-import { excerpt, summaryOf, timeLeft } from './text/describe.js';
+import { excerpt, summaryOf, timeLeft } from '../text/describe.js';
 
 export interface AskerOptions {
   session?: string;

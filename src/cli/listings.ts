@@ -1,7 +1,8 @@
 import type { Grant, InboxItem, Prompt } from '../index.js';
 import { sourceOf, TASK_TONES, taskSummary } from './board/wording.js';
 import { note, outputColumns, print } from './output.js';
-import { coverageOf, STATE_TONES, summaryOf, timeLeft } from './text/describe.js';
+import { coverageOf, summaryOf, timeLeft } from '../text/describe.js';
+import { STATE_TONES } from './text/state-tones.js';
 import { promptDetail } from './text/detail.js';
 import type { Span } from './text/line.js';
 import { table } from './text/table.js';

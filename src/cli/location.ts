@@ -1,6 +1,6 @@
 import { defaultHome, type Location } from '../adapters/location.js';
 import { ownCommand } from '../adapters/os/own-command.js';
-import { shellLine } from './text/shell-line.js';
+import { shellLine } from '../text/shell-line.js';
 
 /** A line that reaches this store from another terminal, which has neither our folder nor our variables. */
 export function pasteableLine(

@@ -11,7 +11,7 @@ import { addRun } from './commands/run.js';
 import { addTask } from './commands/task.js';
 import { addWork } from './commands/work.js';
 import { addCommonOptions } from './invocation.js';
-import { visible } from './text/visible.js';
+import { visible } from '../text/visible.js';
 
 /** In the order of the help. Every one is loaded at each start, so it imports what is heavy in its action. */
 const COMMAND_GROUPS: ((program: Command) => void)[] = [

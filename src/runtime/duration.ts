@@ -9,12 +9,6 @@ const DAY_MS = 86_400_000;
 const STORED_MAX_MS = 365 * DAY_MS;
 const TEXT_LENGTH_MAX = 100;
 const REMEMBERED_MAX = 64;
-const UNITS_MS = [
-  ['d', DAY_MS],
-  ['h', 3_600_000],
-  ['m', 60_000],
-  ['s', 1000],
-] as const;
 
 // parse-duration skips what it does not know, and reads "1,5h" as 15 hours, so it is given only
 // text that is amounts and units throughout. Lower case only, since "1M" could be a month.
@@ -44,18 +38,6 @@ export function storedDurationMs(value: Duration, name: string): number {
     throw new HandraiseError('limit_exceeded', `${name} is ${show(value)}. It can be at most 365d.`);
   }
   return Math.max(1, Math.round(ms));
-}
-
-/** For people: the largest unit and the one below it, rounded down, as in `4m59s`, `2h` or `7d`. */
-export function formatDuration(ms: number): string {
-  for (const [index, [unit, unitMs]] of UNITS_MS.entries()) {
-    if (ms < unitMs) continue;
-    const whole = `${Math.floor(ms / unitMs)}${unit}`;
-    const below = UNITS_MS[index + 1];
-    const rest = ms % unitMs;
-    return below && rest >= below[1] ? `${whole}${Math.floor(rest / below[1])}${below[0]}` : whole;
-  }
-  return ms >= 1 ? `${Math.floor(ms)}ms` : '0s';
 }
 
 function parseText(text: string): number | null {

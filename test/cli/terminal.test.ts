@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
-import { shellLine } from '../../src/cli/text/shell-line.js';
+import { shellLine } from '../../src/text/shell-line.js';
 import { hasScript, openDesk } from './desk.js';
 
 async function inboxInTerminal(env = {}) {

@@ -4,8 +4,8 @@ import stringWidth from 'string-width';
 import { expect, test } from 'vitest';
 import { fit, wrap } from '../../src/cli/text/columns.js';
 import { paint } from '../../src/cli/text/line.js';
-import { shellLine } from '../../src/cli/text/shell-line.js';
-import { visible, visibleJson } from '../../src/cli/text/visible.js';
+import { shellLine } from '../../src/text/shell-line.js';
+import { visible, visibleJson } from '../../src/text/visible.js';
 
 const anyText = fc.oneof(fc.string(), fc.string({ unit: 'binary' }), fc.string({ unit: 'grapheme' }));
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { shellLine } from '../../src/cli/text/shell-line.js';
+import { shellLine } from '../../src/text/shell-line.js';
 import { eventWith } from '../support/runtime.js';
 import { hasScript, openDesk } from './desk.js';
 

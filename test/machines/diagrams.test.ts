@@ -1,17 +1,19 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import ELK from 'elkjs';
 import { describe, expect, test } from 'vitest';
 import { and, createMachine, not } from 'xstate';
-import { arrowsOf, reactionsOf } from '../../scripts/diagrams/arrows.js';
-import { chartOf, statesIn } from '../../scripts/diagrams/chart.js';
-import { collisionsIn } from '../../scripts/diagrams/collisions.js';
+import { arrowsOf, reactionsOf } from '../../src/charts/arrows.js';
+import { statesIn } from '../../src/charts/chart.js';
+import { chartOf } from '../../src/charts/chart-of.js';
+import { collisionsIn } from '../../src/charts/collisions.js';
 import { diagramFiles } from '../../scripts/diagrams/files.js';
-import { withGroups } from '../../scripts/diagrams/groups.js';
+import { withGroups } from '../../src/charts/groups.js';
 import { toJson } from '../../scripts/diagrams/json.js';
-import { layOut } from '../../scripts/diagrams/layout.js';
+import { layOut } from '../../src/charts/layout.js';
 import { toMermaid } from '../../scripts/diagrams/mermaid.js';
-import { pageOf } from '../../scripts/diagrams/page.js';
+import { pageOf } from '../../src/charts/page.js';
 import { toSvg } from '../../scripts/diagrams/svg.js';
-import { wordBranch } from '../../scripts/diagrams/wording.js';
+import { wordBranch } from '../../src/charts/wording.js';
 import { promptMachine } from '../../src/machines/index.js';
 
 const receipt = (status) => ({ type: 'receipt', params: { status } });
@@ -49,7 +51,7 @@ const kettle = chartOf(
   }).root,
 );
 
-const page = pageOf(kettle, await layOut(kettle));
+const page = pageOf(kettle, await layOut(kettle, new ELK()));
 
 const spell = (branch) =>
   wordBranch(branch)
@@ -137,7 +139,7 @@ test("an arrow to an inner state goes round its parent's text", async () => {
     outside: { on: { enter: 'parent.inner' } },
     parent: { description, initial: 'inner', states: { inner: {} } },
   });
-  expect(collisionsIn(await layOut(chart))).toEqual([]);
+  expect(collisionsIn(await layOut(chart, new ELK()))).toEqual([]);
 });
 
 test('no text on a page is hidden', () => {

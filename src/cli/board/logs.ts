@@ -5,7 +5,7 @@ import type { Task } from '../../index.js';
 import { EXIT } from '../exit-code.js';
 import { Refusal } from '../failure.js';
 import { note, printJson, stdoutClosed } from '../output.js';
-import { visibleText } from '../text/visible.js';
+import { visibleText } from '../../text/visible.js';
 import { requireTask } from './find-task.js';
 import type { BoardInvocation } from './with-board.js';
 import { labelOf } from './wording.js';

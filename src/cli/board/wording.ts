@@ -1,6 +1,6 @@
 import type { Task, TaskState } from '../../index.js';
-import { formatDuration } from '../../runtime/duration.js';
-import { excerpt } from '../text/describe.js';
+import { formatDuration } from '../../runtime/format-duration.js';
+import { excerpt } from '../../text/describe.js';
 import type { Tone } from '../text/line.js';
 
 /** In the order in which a human wants to hear of them. */

@@ -6,7 +6,7 @@ import { ID_HELP, onlyMatch, parseId } from '../ids.js';
 import { withRuntime, type Invocation } from '../invocation.js';
 import { print, printJson } from '../output.js';
 import { parseText } from '../parsers.js';
-import { coverageOf, excerpt } from '../text/describe.js';
+import { coverageOf, excerpt } from '../../text/describe.js';
 
 export function addGrants(program: Command): void {
   const grants = program

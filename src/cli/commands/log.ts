@@ -5,7 +5,7 @@ import { findPrompt, noSuchPrompt, onlyMatch, parseId } from '../ids.js';
 import { withRuntime, type Invocation } from '../invocation.js';
 import { print, printJson, stdoutClosed } from '../output.js';
 import { parseCount, parseText } from '../parsers.js';
-import { eventName } from '../text/describe.js';
+import { eventName } from '../../text/describe.js';
 import type { Line } from '../text/line.js';
 
 interface LogOptions {

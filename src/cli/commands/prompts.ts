@@ -5,7 +5,7 @@ import { findPrompt, ID_HELP, noSuchPrompt, parseId, WAITING_STATES } from '../i
 import { withRuntime, type Invocation } from '../invocation.js';
 import { printJson } from '../output.js';
 import { parseLimit, parseText } from '../parsers.js';
-import { STATE_TONES } from '../text/describe.js';
+import { STATE_TONES } from '../text/state-tones.js';
 
 interface PromptsOptions {
   all?: boolean;

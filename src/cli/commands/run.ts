@@ -9,8 +9,8 @@ import { note } from '../output.js';
 import { parseText } from '../parsers.js';
 import type { ShellInput } from '../shell-call.js';
 import { onStopSignal } from '../signals.js';
-import { titleOfCommand } from '../text/describe.js';
-import { shellLine } from '../text/shell-line.js';
+import { titleOfCommand } from '../../text/describe.js';
+import { shellLine } from '../../text/shell-line.js';
 
 interface RunOptions extends AskerOptions {
   title?: string;

@@ -1,5 +1,5 @@
 import type { Holder, Waiter } from '../../index.js';
-import { timeLeft } from '../text/describe.js';
+import { timeLeft } from '../../text/describe.js';
 
 const DOINGS: Record<Holder['state'], string> = {
   granted: 'has been given the floor',

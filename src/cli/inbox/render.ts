@@ -1,6 +1,6 @@
 import { sourceOf, TASK_TONES, taskSummary } from '../board/wording.js';
 import { fit, flow, pad, widthOf, wrap } from '../text/columns.js';
-import { summaryOf, timeLeft } from '../text/describe.js';
+import { summaryOf, timeLeft } from '../../text/describe.js';
 import type { Line, Tone } from '../text/line.js';
 import type { Item } from './item.js';
 import { layOut, type Layout } from './layout.js';

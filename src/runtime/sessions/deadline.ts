@@ -1,4 +1,4 @@
-import { formatDuration } from '../duration.js';
+import { formatDuration } from '../format-duration.js';
 import { checkWhenAsked, onAbort } from '../on-abort.js';
 import { currentScope, runInScope } from '../scope.js';
 import type { SessionContext } from './session-context.js';

@@ -1,4 +1,4 @@
-import elkjs, { type ElkNode, type ElkShape } from 'elkjs';
+import type { ELK, ElkNode, ElkShape } from 'elkjs';
 import { cardOf, textsAt } from './card.js';
 import { statesIn, type State } from './chart.js';
 import { collisionsIn, crossingsIn } from './collisions.js';
@@ -13,23 +13,19 @@ const WIDTH_PER_CROSSING = 30;
 
 const costOf = (drawing: Drawing) => drawing.width + WIDTH_PER_CROSSING * crossingsIn(drawing);
 
-/** The narrowest and least tangled layout in which no text is hidden. */
-export async function layOut(chart: State): Promise<Drawing> {
-  const elk = new elkjs.default();
-  const collisions = new Set<string>();
+/** The narrowest and least tangled layout in which no text is hidden or, failing that, with the least hidden. */
+export async function layOut(chart: State, elk: Pick<ELK, 'layout'>, seeds = SEEDS): Promise<Drawing> {
+  const tried: Drawing[] = [];
   for (const heading of HEADINGS) {
-    const graphs = await Promise.all(SEEDS.map((seed) => elk.layout(elkGraphOf(chart, seed, heading))));
+    const graphs = await Promise.all(seeds.map((seed) => elk.layout(elkGraphOf(chart, seed, heading))));
     const drawings = graphs.map((graph) => drawingOf(chart, graph, heading));
-    for (const drawing of drawings.toSorted((a, b) => costOf(a) - costOf(b))) {
-      const found = collisionsIn(drawing);
-      if (found.length === 0) return drawing;
-      for (const collision of found) collisions.add(collision);
-    }
+    const clear = drawings
+      .toSorted((a, b) => costOf(a) - costOf(b))
+      .find((drawing) => collisionsIn(drawing).length === 0);
+    if (clear) return clear;
+    tried.push(...drawings);
   }
-  throw new Error(
-    `Every layout of "${chart.name}" hides some text: ${[...collisions].join('; ')}. ` +
-      'Try more seeds, or wider spacing in elk-graph.ts.',
-  );
+  return tried.reduce((a, b) => (collisionsIn(b).length < collisionsIn(a).length ? b : a));
 }
 
 function drawingOf(chart: State, graph: ElkNode, heading: Heading): Drawing {
@@ -45,7 +41,7 @@ function drawingOf(chart: State, graph: ElkNode, heading: Heading): Drawing {
     const state = states.find(({ id }) => id === node.id);
     const card = cards.get(node.id);
     const look = state ? lookOf(state) : card ? 'heading' : 'start';
-    drawing.boxes.push({ ...place, look, ruleAt: card?.ruleAt });
+    drawing.boxes.push({ ...place, look, state: state?.id, ruleAt: card?.ruleAt });
     if (card) drawing.texts.push(...textsAt(card, place));
   }
   return drawing;

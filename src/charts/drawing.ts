@@ -13,6 +13,8 @@ export interface Rectangle extends Point {
 export interface Box extends Rectangle {
   /** A `heading` has no outline: it only keeps arrows off the text of a state that holds others. */
   look: 'state' | 'compound' | 'group' | 'heading' | 'finished' | 'start' | 'panel';
+  /** The id of the state that it stands for. */
+  state?: string;
   /** How far down the line runs that parts a state's heading from its reactions. */
   ruleAt?: number;
 }

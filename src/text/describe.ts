@@ -1,21 +1,6 @@
-import type { Grant, Prompt, PromptState } from '../../index.js';
-import { formatDuration } from '../../runtime/duration.js';
-import type { Tone } from './line.js';
+import type { Grant, Prompt } from '../index.js';
+import { formatDuration } from '../runtime/format-duration.js';
 import { shellLine } from './shell-line.js';
-
-export const STATE_TONES: Record<PromptState, Tone> = {
-  queued: 'dim',
-  pending: 'yellow',
-  approved: 'green',
-  running: 'cyan',
-  unknown: 'red',
-  succeeded: 'green',
-  failed: 'red',
-  answered: 'green',
-  denied: 'red',
-  expired: 'dim',
-  cancelled: 'dim',
-};
 
 export type Call = Pick<Prompt, 'tool' | 'input'>;
 
