@@ -1,8 +1,43 @@
-import { defineConfig } from 'rolldown';
+import { defineConfig, type BuildOptions } from 'rolldown';
+import { licences } from './scripts/licences.js';
 
-export default defineConfig({
-  input: { index: 'src/index.ts', machines: 'src/machines/index.ts', bin: 'src/cli/bin.ts' },
-  platform: 'node',
-  external: /^[^./]/,
-  output: { dir: 'dist', cleanDir: true, chunkFileNames: 'chunks/[name]-[hash].js' },
-});
+/** One build for them all, so that they share one copy of the runtime. Each needs a line in `exports` too. */
+const ENTRY_POINTS = {
+  index: 'src/index.ts',
+  machines: 'src/machines/index.ts',
+};
+
+/** Loaded at most starts, and never seen by the user's code. */
+const PRIVATE_PACKAGES = ['parse-duration', 'picomatch', 'yaml', 'zod'];
+/** A program shares xstate and rxjs with the library. Nothing shares the command line's process. */
+const COMMAND_LINE_PACKAGES = [...PRIVATE_PACKAGES, 'commander', 'rxjs', 'string-width', 'xstate'];
+
+const output = { dir: 'dist', chunkFileNames: 'chunks/[name]-[hash].js' };
+
+/** Takes these packages in, with what they import: Node spends most of a start on finding and reading files. */
+function bundling(packages: string[]): BuildOptions {
+  const isBundled = (id: string) => packages.some((name) => id === name || id.startsWith(`${name}/`));
+  return {
+    platform: 'node',
+    external: (id, importer, isResolved) =>
+      !isResolved && /^[^./]/.test(id) && !isBundled(id) && importer?.includes('node_modules') === false,
+    // Their ES modules, from which unused code can be dropped.
+    resolve: { conditionNames: ['module', 'import', 'default'] },
+    plugins: [licences()],
+  };
+}
+
+export const library = {
+  ...bundling(PRIVATE_PACKAGES),
+  input: ENTRY_POINTS,
+  output: { ...output, cleanDir: true },
+};
+
+export const commandLine = {
+  ...bundling(COMMAND_LINE_PACKAGES),
+  input: { bin: 'src/cli/bin.ts' },
+  output,
+};
+
+// Built in this order, and the first empties dist/.
+export default defineConfig([library, commandLine]);

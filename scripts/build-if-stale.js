@@ -12,6 +12,7 @@ const inputs = [
   'package.json',
   'package-lock.json',
   'rolldown.config.ts',
+  'scripts/licences.js',
   'tsconfig.json',
 ];
 // The build empties dist/ first and writes the types last, so a failed one leaves no such file.

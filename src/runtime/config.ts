@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { AttemptTerms } from '../machines/task-protocol.js';
 import { nameArgument } from './arguments.js';
 import { storedDurationMs } from './duration.js';

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { build } from 'rolldown';
-import config from '../../rolldown.config.js';
+import { commandLine } from '../../rolldown.config.js';
 
 /** Builds what tests run as real processes: `test/programs/*`, and the entry points that they name. */
 export default async function buildPrograms(project) {
@@ -14,7 +14,7 @@ export default async function buildPrograms(project) {
     `test/programs/${file}`,
   ]);
   await build({
-    ...config,
+    ...commandLine,
     input: Object.fromEntries(programs),
     output: { dir, entryFileNames: '[name].mjs', chunkFileNames: '[name]-[hash].mjs' },
   });

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isAssignment, plainWords, readShellLine } from './shell-line.js';
 
 /** Text is a path pattern, with `*`, `**`, `?` and `{a,b}`. Anything else must be equal. */
