@@ -18,7 +18,7 @@ export { HandraiseError, type ErrorCode } from './runtime/error.js';
 export type { EventFilter, JournalEvent } from './runtime/events.js';
 export type { Grant, Grants } from './runtime/grants/grants.js';
 export type { Handraise, SessionOptions } from './runtime/handraise.js';
-export type { InboxItem } from './runtime/inbox.js';
+export type { InboxItem, InboxOptions } from './runtime/inbox.js';
 export type { JobEnding, JobEndingCause } from './machines/job-ending.js';
 export type { LogPaths, Usage } from './runtime/jobs/children.js';
 export type { Job, JobResult, JobState } from './runtime/jobs/job.js';

@@ -3,9 +3,9 @@ import * as z from 'zod';
 import { nameArgument, parseArgument } from './arguments.js';
 import { Board } from './board/board.js';
 import type { BoardServices } from './board/board-services.js';
-import { taskKind } from './board/task-kind.js';
+import { boardOfGroup, taskKind } from './board/task-kind.js';
 import { Conch } from './conch/conch.js';
-import { conchKind } from './conch/conch-kind.js';
+import { conchKind, conchNames } from './conch/conch-kind.js';
 import { Floor } from './conch/floor.js';
 import type { OutsideFloor } from './conch/outside-floor.js';
 import type { Config } from './config.js';
@@ -15,7 +15,7 @@ import { journalEvents, type EventFilter, type JournalEvent } from './events.js'
 import { grantKind } from './grants/grant-kind.js';
 import { Grants } from './grants/grants.js';
 import type { Operator } from './human-only.js';
-import { readInbox, type InboxItem } from './inbox.js';
+import { readInbox, type InboxItem, type InboxOptions } from './inbox.js';
 import type { Children } from './jobs/children.js';
 import { JobEnvironment } from './jobs/job-environment.js';
 import { jobKind } from './jobs/job-kind.js';
@@ -162,9 +162,20 @@ export class Handraise {
     );
   }
 
+  /** Every conch that has been used, by name. */
+  async conches(): Promise<Conch[]> {
+    return (await conchNames(this.#engine)).toSorted().map((name) => this.conch(name));
+  }
+
   /** Boards are independent, and need no setting up. */
   board(name = 'default'): Board {
     return new Board(this.#boardServices, parseArgument(nameArgument, name, 'the board name'));
+  }
+
+  /** Every board that has a task, by name. */
+  async boards(): Promise<Board[]> {
+    const names = (await this.#engine.groupsOf(taskKind)).map(boardOfGroup);
+    return names.toSorted().map((name) => this.board(name));
   }
 
   /** A new pool, with slots of its own. */
@@ -179,8 +190,8 @@ export class Handraise {
   }
 
   /** All that waits on a human, oldest first: pending prompts, unknown calls, reviews and sticky blocks. */
-  inbox(): Promise<InboxItem[]> {
-    return readInbox(this.#engine);
+  inbox(options: InboxOptions = {}): Promise<InboxItem[]> {
+    return readInbox(this.#engine, options);
   }
 
   /** The journal, from every process. A live subscription keeps the process alive, and completes on `close()`. */

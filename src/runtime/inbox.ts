@@ -1,3 +1,5 @@
+import * as z from 'zod';
+import { parseArgument } from './arguments.js';
 import { tasksNeedingHuman } from './board/board.js';
 import type { Task } from './board/task-view.js';
 import type { Engine } from './engine/engine.js';
@@ -7,9 +9,17 @@ import { promptsNeedingHuman } from './prompts/prompts.js';
 /** Something that waits on a human. Its `kind` tells a task from a prompt. */
 export type InboxItem = Prompt | (Task & { kind: 'task' });
 
-export async function readInbox(engine: Engine): Promise<InboxItem[]> {
-  const prompts = await promptsNeedingHuman(engine);
-  const tasks = (await tasksNeedingHuman(engine)).map((task) => ({ kind: 'task' as const, ...task }));
+export interface InboxOptions {
+  /** At most this many prompts, and as many tasks, so that a flood of one hides none of the other. */
+  limit?: number;
+}
+
+const inboxOptions = z.strictObject({ limit: z.int().nonnegative().optional() });
+
+export async function readInbox(engine: Engine, options: InboxOptions): Promise<InboxItem[]> {
+  const { limit } = parseArgument(inboxOptions, options, 'options');
+  const prompts = await promptsNeedingHuman(engine, limit);
+  const tasks = (await tasksNeedingHuman(engine, limit)).map((task) => ({ kind: 'task' as const, ...task }));
   return [...prompts, ...tasks].toSorted((one, other) => ageMark(one) - ageMark(other));
 }
 

@@ -226,6 +226,19 @@ export function storeContract(createStore) {
     ];
     const seqs = async (rows) => (await rows).map(({ createdSeq }) => createdSeq);
 
+    test('are listed once each, by kind', async () => {
+      const store = await storeWith({
+        actors: [
+          actor(1, { group: 'b' }),
+          actor(2, { group: 'a' }),
+          actor(3, { group: 'b', state: 'denied' }),
+          actor(4),
+          actor(5, { kind: 'task', group: 'c' }),
+        ],
+      });
+      expect((await store.groupsOf('prompt')).toSorted()).toEqual(['a', 'b']);
+    });
+
     test('go by rank and then by age, within a group or one of its lanes', async () => {
       const store = await storeWith({ actors });
       expect(await seqs(store.firstInLine(main, 10))).toEqual([2, 5, 1, 6]);

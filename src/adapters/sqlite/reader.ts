@@ -32,6 +32,9 @@ export function createReader(connection: Connection): StoreReader {
   const head = db.prepare<[], { seq: number }>(
     'SELECT max(highest_deleted_seq, coalesce((SELECT max(seq) FROM journal), 0)) AS seq FROM store',
   );
+  const groups = db.prepare<[string], { name: string }>(
+    'SELECT DISTINCT group_name AS name FROM actors INDEXED BY actors_by_group WHERE kind = ? AND group_name IS NOT NULL',
+  );
   const find = preparedOnDemand<ActorRow>(db);
   const count = preparedOnDemand<{ count: number }>(db);
 
@@ -40,6 +43,7 @@ export function createReader(connection: Connection): StoreReader {
     getActor: (kind, id) => read(() => actor.get(kind, id)),
     findActors: (query) => read(() => find(findActorsSql(query))),
     countActors: (filter) => read(() => count(countActorsSql(filter))[0]?.count ?? 0),
+    groupsOf: (kind) => read(() => groups.all(kind).map(({ name }) => name)),
     firstInLine: (line, limit) => read(() => find(firstInLineSql(line, limit))),
     soonestTimers: (limit) => read(() => timers.all(limit)),
     getPayload: (kind, id, name) => read(() => payload.get(kind, id, name)?.text),

@@ -344,9 +344,12 @@ export class Board {
 }
 
 /** The reviews and sticky blocks of every board. */
-export async function tasksNeedingHuman(engine: Engine): Promise<Task[]> {
+export async function tasksNeedingHuman(engine: Engine, limit?: number): Promise<Task[]> {
   const reader = await engine.read();
-  return reader.view(taskKind, { states: statesTagged(taskKind.machine, 'needsHuman') }, (task) =>
-    viewTask(reader, task),
+  return reader.view(
+    taskKind,
+    { states: statesTagged(taskKind.machine, 'needsHuman') },
+    (task) => viewTask(reader, task),
+    limit,
   );
 }

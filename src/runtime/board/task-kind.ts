@@ -15,6 +15,8 @@ export const UNASSIGNED = '';
 /** Of a board's tasks, and of the jobs that work on them. */
 export const groupOfBoard = (board: string): string => `board:${board}`;
 
+export const boardOfGroup = (group: string): string => group.slice(groupOfBoard('').length);
+
 export const keyOnBoard = (board: string, key: string): string => JSON.stringify([board, key]);
 
 const text = z.string();

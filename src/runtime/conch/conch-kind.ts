@@ -8,7 +8,8 @@ import {
   type Terms,
 } from '../../machines/conch-protocol.js';
 import type { Config } from '../config.js';
-import type { ActorKind, StoredActor } from '../engine/actor-kind.js';
+import { statesWithin, type ActorKind, type StoredActor } from '../engine/actor-kind.js';
+import type { Engine } from '../engine/engine.js';
 import { ownerSchema, processSchema } from '../engine/owner-schema.js';
 import type { Sent, Transaction, Unstamped } from '../engine/transaction.js';
 import { HandraiseError } from '../error.js';
@@ -110,6 +111,12 @@ export async function sendToConch(tx: Transaction, name: string, event: ConchMes
     'limit_exceeded',
     `The limit is ${MOST_PARTIES.toLocaleString('en')} waiters, speakers and open prompts on one conch, and "${name}" has that many. Let some finish first.`,
   );
+}
+
+export async function conchNames(engine: Engine): Promise<string[]> {
+  // With its states named, the query uses an index.
+  const states = Object.keys(conchMachine.states).flatMap((state) => statesWithin(conchMachine, state));
+  return (await (await engine.read()).find(conchKind, { states })).map(({ id }) => id);
 }
 
 export function termsFor(name: string, { conch }: Config): Terms {

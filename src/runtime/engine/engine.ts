@@ -108,6 +108,11 @@ export class Engine {
     return actor && kind.owners ? this.#probe(actor) : actor;
   }
 
+  async groupsOf(kind: ActorKind): Promise<string[]> {
+    if (this.#closed) throw closedError();
+    return this.#store.groupsOf(kind.machine.id);
+  }
+
   /** Tells each owned actor of the kind what has become of its owners. */
   async probeOwners(kind: ActorKind): Promise<void> {
     if (!kind.owners) return;

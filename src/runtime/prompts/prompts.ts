@@ -167,8 +167,8 @@ function draftOrMalformed(makeDraft: () => Draft, by: string): Draft {
 }
 
 /** The prompts that wait for an answer, and the calls that wait to be settled. */
-export function promptsNeedingHuman(engine: Engine): Promise<Prompt[]> {
-  return listPrompts(engine, { states: statesTagged(promptKind.machine, 'needsHuman') });
+export function promptsNeedingHuman(engine: Engine, limit?: number): Promise<Prompt[]> {
+  return listPrompts(engine, { states: statesTagged(promptKind.machine, 'needsHuman'), limit });
 }
 
 async function listPrompts(
