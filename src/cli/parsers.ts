@@ -1,6 +1,7 @@
 import { InvalidArgumentError } from 'commander';
 import { durationMs, storedDurationMs } from '../runtime/duration.js';
 import { toError } from '../runtime/error.js';
+import { parseExactJson } from '../runtime/exact-json.js';
 
 // Each reads one word of the command line. What it throws is wrong usage, found before the store is opened.
 
@@ -35,17 +36,7 @@ export const parseDeadline = (text: string): number => asUsage(() => storedDurat
 
 /** Boxed, because commander turns a parsed `null` into an empty string. */
 export function parseJson(text: string): { value: unknown } {
-  const value = asUsage((): unknown => JSON.parse(text), 'It must be JSON: ');
-  refuseRoundedIntegers(text);
-  return { value };
-}
-
-/** `JSON.parse` rounds a long id without a word, and the human would approve another one. */
-function refuseRoundedIntegers(json: string): void {
-  for (const [token] of json.matchAll(/"(?:[^"\\]|\\.)*"|[\d.eE+-]+/g)) {
-    if (!/^-?\d{16,}$/.test(token) || String(Number(token)) === token) continue;
-    throw new InvalidArgumentError(`The number ${token} would become ${Number(token)}. Put it in quotes.`);
-  }
+  return { value: asUsage(() => parseExactJson(text), 'It must be JSON: ') };
 }
 
 function asUsage<T>(parse: () => T, preamble = ''): T {

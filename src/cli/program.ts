@@ -8,6 +8,7 @@ import { addInbox } from './commands/inbox.js';
 import { addLog } from './commands/log.js';
 import { addPrompts } from './commands/prompts.js';
 import { addRun } from './commands/run.js';
+import { addServe } from './commands/serve.js';
 import { addTask } from './commands/task.js';
 import { addWork } from './commands/work.js';
 import { addCommonOptions } from './invocation.js';
@@ -18,6 +19,7 @@ const COMMAND_GROUPS: ((program: Command) => void)[] = [
   addAsk,
   addRun,
   addInbox,
+  addServe,
   addAnswers,
   addConch,
   addTask,

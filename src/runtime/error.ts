@@ -9,7 +9,7 @@ export type ErrorCode =
   /** A link names a task that the board lacks, or would make tasks wait on one another. */
   | 'unknown_task'
   | 'cycle'
-  /** A dispatcher could not start its worker, and has stopped. */
+  /** A dispatcher could not start its worker, and has stopped, or the server could not listen. */
   | 'cannot_start'
   /** A job with that id has not ended. */
   | 'busy'

@@ -199,6 +199,11 @@ export class Handraise {
     return journalEvents(this.#engine, filter);
   }
 
+  /** The `seq` of the journal's latest entry, or 0. Take it before a read, and `events({ after })` misses nothing since. */
+  lastSeq(): Promise<number> {
+    return this.#engine.journalHead();
+  }
+
   /** Commits what is queued, stops calls and jobs, releases turns and rejects waiters. What awaits a human stays. */
   close(): Promise<void> {
     this.#closing.abort(closedError());

@@ -9,7 +9,7 @@ export interface Operator {
 }
 
 /** This stops an agent's mistakes, not its malice: whoever can write the store can decide. */
-export function requireHuman({ isInsideGuardedCommand }: Operator, verb: string): void {
+export function requireHuman({ isInsideGuardedCommand }: Omit<Operator, 'name'>, verb: string): void {
   if (!isInsideGuardedCommand) return;
   throw new HandraiseError(
     'forbidden',

@@ -1,0 +1,53 @@
+import { startServer, type Start } from '../dashboard/server/start.js';
+import { tokenPath } from '../dashboard/server/tokens.js';
+import { requireHuman } from '../runtime/human-only.js';
+import { CALLS_VARIABLE } from '../runtime/sessions/call-environment.js';
+import { EXIT } from './exit-code.js';
+import type { Invocation } from './invocation.js';
+import { note, print, printJson } from './output.js';
+import { onStopSignal } from './signals.js';
+
+export interface ServeFlags {
+  port: number;
+  host: string;
+  publicUrl?: URL;
+}
+
+export async function serve(invocation: Invocation, { port, host, publicUrl }: ServeFlags): Promise<number> {
+  const { hr, location } = invocation;
+  // A call of any store counts: the tokens are the home's, whichever store this command names.
+  requireHuman({ isInsideGuardedCommand: Boolean(process.env[CALLS_VARIABLE]) }, 'serve');
+
+  let giveSignalsBack = () => {};
+  const stopped = new Promise((resolve) => (giveSignalsBack = onStopSignal(resolve)));
+  const warn = (fault: Error) => note(...`Warning: ${fault.stack ?? fault.message}`.split('\n'));
+  const server = await startServer({ hr, location, port, host, publicUrl, warn });
+  sayWhere(invocation, server);
+  if (server.status === 'alreadyRunning') return EXIT.done;
+
+  await stopped;
+  // A second signal then ends the process at once.
+  giveSignalsBack();
+  await server.close();
+  return EXIT.done;
+}
+
+function sayWhere({ location, json }: Invocation, server: Start): void {
+  const { status, url, localUrl, tokens } = server;
+  const linkTo = (base: string) => `${base}/#token=${tokens.human}`;
+  const agentTokenFile = tokenPath(location.home, 'agent');
+  if (server.status === 'alreadyRunning')
+    note(`Process ${server.pid} already serves this home. To change its options, stop it first.`);
+  else if (!server.isLoopback) {
+    note(
+      'Warning: other machines can reach this port, and plain HTTP shows the tokens to the network.',
+      'Prefer the default --host, behind a tunnel or proxy with TLS that --public-url names.',
+    );
+  }
+  if (json) return printJson({ status, url, localUrl, link: linkTo(url), agentTokenFile }, { oneLine: true });
+  print([
+    [`Dashboard:  ${linkTo(url)}`],
+    ...(url === localUrl ? [] : [[`From here:  ${linkTo(localUrl)}`]]),
+    [`For agents: ${url}/api, with the token in ${agentTokenFile}`],
+  ]);
+}

@@ -1,0 +1,53 @@
+import type { Context } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { toError } from '../../runtime/error.js';
+import { parseExactJson } from '../../runtime/exact-json.js';
+import { ApiError } from './api-error.js';
+
+/** Room for the largest input that the library takes, and the rest of its request. */
+const MOST_BODY_MIB = 9;
+
+export const limitBody = bodyLimit({
+  maxSize: MOST_BODY_MIB * 1024 * 1024,
+  onError() {
+    throw new ApiError(
+      'body_too_large',
+      `The limit for a body is ${MOST_BODY_MIB} MiB. Nothing has changed.`,
+    );
+  },
+});
+
+/**
+ * The body's JSON object, whatever its `Content-Type`, so that `curl -d` works. No body is an empty object.
+ * Its fields are unchecked: hand it to a verb of the library, which checks its own arguments, or to a schema.
+ */
+export async function bodyOf<Fields extends object>(c: Context): Promise<Fields> {
+  const body = parseBody(await c.req.arrayBuffer());
+  if (typeof body !== 'object' || body === null || Array.isArray(body))
+    throw new ApiError('malformed_body', 'The body must be a JSON object. Nothing has changed.');
+  // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- whoever takes the fields checks them
+  return body as Fields;
+}
+
+/** The query as a filter of the library, and as unchecked as a body. A list is repeated, or has commas. */
+export function queryOf<Filter extends object>(
+  c: Context,
+  { numbers = [], lists = [] }: { numbers?: string[]; lists?: string[] } = {},
+): Filter {
+  const fields = Object.entries(c.req.queries()).map(([name, values]) => {
+    if (lists.includes(name)) return [name, values.flatMap((value) => value.split(','))];
+    const [value = ''] = values;
+    if (values.length > 1) throw new ApiError('invalid_argument', `The query has "${name}" more than once.`);
+    return [name, numbers.includes(name) && /^\d+$/.test(value) ? Number(value) : value];
+  });
+  // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- whoever takes the fields checks them
+  return Object.fromEntries(fields) as Filter;
+}
+
+function parseBody(bytes: ArrayBuffer): unknown {
+  try {
+    return parseExactJson(new TextDecoder('utf-8', { fatal: true }).decode(bytes).trim() || '{}');
+  } catch (error) {
+    throw new ApiError('malformed_body', `The body must be JSON in UTF-8: ${toError(error).message}`);
+  }
+}
