@@ -18,6 +18,8 @@ export type ErrorCode =
   /** A guarded command tried to do what only a human may. */
   | 'forbidden'
   | 'closed'
+  /** A machine of the user's does something that a stored actor cannot. */
+  | 'unsupported_machine'
   /** One stored actor cannot be read. The others are unaffected. */
   | 'actor_damaged'
   | 'store_busy'
@@ -43,6 +45,11 @@ export class HandraiseError extends Error {
 
 export function hasCode(error: unknown, code: ErrorCode): error is HandraiseError {
   return error instanceof HandraiseError && error.code === code;
+}
+
+/** The store's fault, and so no fault of whatever was being done with it. */
+export function isStoreFault(error: unknown): error is HandraiseError {
+  return error instanceof HandraiseError && (error.code.startsWith('store_') || error.code === 'closed');
 }
 
 /** JavaScript can throw anything. */

@@ -2,6 +2,7 @@ export const actor = (createdSeq, fields = {}) => ({
   kind: 'prompt',
   id: `actor-${createdSeq}`,
   createdSeq,
+  changedSeq: createdSeq,
   version: 1,
   snapshot: '{"value":"pending"}',
   timers: '[]',

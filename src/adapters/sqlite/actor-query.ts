@@ -7,8 +7,8 @@ export interface Sql {
 }
 
 export const ACTOR_COLUMNS =
-  'kind, id, created_seq AS createdSeq, version, snapshot, timers, due_at AS dueAt, state, session, key, ' +
-  'group_name AS "group", rank, lane';
+  'kind, id, created_seq AS createdSeq, changed_seq AS changedSeq, version, snapshot, timers, ' +
+  'due_at AS dueAt, state, session, key, group_name AS "group", rank, lane';
 
 /** With a bare `LIMIT ?`, SQLite plans the statement again each time that it is run. */
 export const LIMIT = 'LIMIT +?';
@@ -40,8 +40,8 @@ function matching(filter: ActorFilter): Sql {
   const { kind, keys, idPrefix, session, group, states, createdAfter } = filter;
   const index = indexFor(filter);
   const sql: Sql = {
-    text: `FROM actors ${index ? `INDEXED BY ${index}` : 'NOT INDEXED'} WHERE kind = ?`,
-    values: [kind],
+    text: `FROM actors ${index ? `INDEXED BY ${index}` : 'NOT INDEXED'} WHERE true`,
+    values: [],
   };
   const and = (condition: string, ...values: Sql['values']) => {
     sql.text += ` AND ${condition}`;
@@ -52,6 +52,7 @@ function matching(filter: ActorFilter): Sql {
       ? and(`${column} = ?`, ...list)
       : and(`${column} IN (SELECT value FROM json_each(?))`, JSON.stringify(list));
 
+  if (kind !== undefined) and('kind = ?', kind);
   if (keys) oneOf('key', keys);
   // No UTF-8 text holds the byte FF, so it sorts after every continuation of the prefix.
   if (idPrefix) and("id >= ? AND id < ? || x'ff'", idPrefix, idPrefix);

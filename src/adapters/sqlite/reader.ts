@@ -10,6 +10,10 @@ import {
 } from './actor-query.js';
 import type { Connection } from './connection.js';
 
+const TIMERS = 'SELECT kind, id, due_at AS dueAt FROM actors WHERE due_at IS NOT NULL';
+const ENTRIES =
+  'SELECT seq, at, kind, id, session, event, from_state AS "from", to_state AS "to", by, detail FROM journal';
+
 /**
  * Serves the store and its transactions alike. They can share a connection because a transaction writes
  * and commits in one synchronous step, so no read ever falls between the two.
@@ -19,15 +23,16 @@ export function createReader(connection: Connection): StoreReader {
   const actor = db.prepare<[string, string], ActorRow>(
     `SELECT ${ACTOR_COLUMNS} FROM actors WHERE kind = ? AND id = ?`,
   );
-  const timers = db.prepare<[number], TimerRow>(
-    `SELECT kind, id, due_at AS dueAt FROM actors WHERE due_at IS NOT NULL ORDER BY due_at, created_seq ${LIMIT}`,
+  const timers = db.prepare<[number], TimerRow>(`${TIMERS} ORDER BY due_at, created_seq ${LIMIT}`);
+  const timersExcept = db.prepare<[string, number], TimerRow>(
+    `${TIMERS} AND kind NOT IN (SELECT value FROM json_each(?)) ORDER BY due_at, created_seq ${LIMIT}`,
   );
   const payload = db.prepare<[string, string, string], { text: string }>(
     'SELECT text FROM actors JOIN payloads ON actor = created_seq WHERE kind = ? AND id = ? AND name = ?',
   );
-  const journal = db.prepare<[number, number], JournalRow>(
-    `SELECT seq, at, kind, id, session, event, from_state AS "from", to_state AS "to", by, detail
-     FROM journal WHERE seq > ? ORDER BY seq ${LIMIT}`,
+  const journal = db.prepare<[number, number], JournalRow>(`${ENTRIES} WHERE seq > ? ORDER BY seq ${LIMIT}`);
+  const history = db.prepare<[number, number, string, string], JournalRow>(
+    `${ENTRIES} WHERE seq > ? AND seq <= ? AND kind = ? AND id = ? ORDER BY seq`,
   );
   const head = db.prepare<[], { seq: number }>(
     'SELECT max(highest_deleted_seq, coalesce((SELECT max(seq) FROM journal), 0)) AS seq FROM store',
@@ -45,9 +50,11 @@ export function createReader(connection: Connection): StoreReader {
     countActors: (filter) => read(() => count(countActorsSql(filter))[0]?.count ?? 0),
     groupsOf: (kind) => read(() => groups.all(kind).map(({ name }) => name)),
     firstInLine: (line, limit) => read(() => find(firstInLineSql(line, limit))),
-    soonestTimers: (limit) => read(() => timers.all(limit)),
+    soonestTimers: (limit, exceptKinds) =>
+ read(() => (exceptKinds?.length ? timersExcept.all(JSON.stringify(exceptKinds), limit) : timers.all(limit))),
     getPayload: (kind, id, name) => read(() => payload.get(kind, id, name)?.text),
     readJournal: (after, limit) => read(() => journal.all(after, limit)),
+    readHistory: ({ kind, id }, { after, through }) => read(() => history.all(after, through, kind, id)),
     journalHead: () => read(() => head.get()?.seq ?? 0),
   };
 }

@@ -13,6 +13,7 @@ export const migrations: readonly Migration[] = [
       -- created_seq is the rowid, so the equal entries of every index are already in list order.
       CREATE TABLE actors (
         created_seq INTEGER PRIMARY KEY,
+        changed_seq INTEGER NOT NULL,
         kind        TEXT NOT NULL,
         id          TEXT NOT NULL,
         version     INTEGER NOT NULL,

@@ -2,15 +2,17 @@ import type { AnyStateMachine, StateValue } from 'xstate';
 import * as z from 'zod';
 import { describeIssues } from '../arguments.js';
 import { HandraiseError, toError } from '../error.js';
-import { actorKey, isOfKind, type ActorKind, type Address, type StoredActor } from './actor-kind.js';
-import { persist, restore, type Step } from './step.js';
-import type { ActorRow } from './store.js';
+import { actorKey, isOfKind, type ActorKind, type Address, type StoredActor, type Timer } from './actor-kind.js';
+import { persist, restore, type PersistedSnapshot, type Standing, type Step } from './step.js';
+import type { ActorName, ActorRow } from './store.js';
 
 const REMEMBERED_ACTORS = 2000;
 
+const stateValue: z.ZodType<StateValue> = z.union([z.string(), z.record(z.string(), z.lazy(() => stateValue))]);
+
 const persistedSnapshot = z.looseObject({
   status: z.enum(['active', 'done']),
-  value: z.json(),
+  value: stateValue,
   context: z.unknown(),
   children: z.strictObject({}),
 });
@@ -25,13 +27,16 @@ export class ActorCodec {
   readonly #recent = new Map<string, StoredActor>();
 
   encode<M extends AnyStateMachine>(
-    { kind, id, createdSeq }: Address<M> & { createdSeq: number },
+    { kind, id }: Address<M>,
     step: Step,
+    { createdSeq, changedSeq }: Pick<ActorRow, 'createdSeq' | 'changedSeq'>,
   ): StoredActor<M> {
+    kind.checkStep?.(step);
     const row: ActorRow = {
       kind: kind.machine.id,
       id,
       createdSeq,
+      changedSeq,
       version: kind.version,
       snapshot: JSON.stringify(persist(step.snapshot)),
       timers: JSON.stringify(step.timers),
@@ -59,23 +64,22 @@ export class ActorCodec {
           `it was written by version ${row.version} of its chart, and this is version ${kind.version}`,
         );
       }
-      const persisted = persistedSnapshot.parse(JSON.parse(row.snapshot));
+      const { persisted, timers } = parseRow(row);
       kind.checkContext(persisted.context);
-      const timers = storedTimers.parse(JSON.parse(row.timers));
-      if ((timers[0]?.dueAt ?? null) !== row.dueAt) throw new Error('its timers do not match its due time');
-      const snapshot = restore(kind.machine, { ...persisted, output: undefined, error: undefined });
+      const snapshot = restore(kind.machine, persisted);
       if (statePath(snapshot) !== row.state)
         throw new Error(`it is listed as "${row.state}", and its snapshot disagrees`);
+      kind.checkStep?.({ snapshot, timers });
       return this.#remember(kind, row, { snapshot, timers });
     } catch (cause) {
-      throw damagedActor(row, cause);
+      throw damagedActor(row, cause, kind.advice);
     }
   }
 
   #remember<M extends AnyStateMachine>(
     kind: ActorKind<M>,
     row: ActorRow,
-    { snapshot, timers }: Omit<Step, 'facts'>,
+    { snapshot, timers }: Standing,
   ): StoredActor<M> {
     // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- both callers got the snapshot from this kind's machine
     const actor = { kind, id: row.id, snapshot, timers, row } as StoredActor<M>;
@@ -85,12 +89,24 @@ export class ActorCodec {
   }
 }
 
-export function damagedActor({ kind, id }: { kind: string; id: string }, cause: unknown): HandraiseError {
+/** What the row's text says, whichever chart it is for. Each call gives a fresh copy. */
+export function parseRow(row: ActorRow): { persisted: PersistedSnapshot; timers: Timer[] } {
+  const timers = storedTimers.parse(JSON.parse(row.timers));
+  if ((timers[0]?.dueAt ?? null) !== row.dueAt) throw new Error('its timers do not match its due time');
+  return { persisted: persistedSnapshot.parse(JSON.parse(row.snapshot)), timers };
+}
+
+export function damagedActor(
+  { kind, id, state }: ActorName & { state?: string },
+  cause: unknown,
+  advice = 'If another version of handraise wrote it, use that version.',
+): HandraiseError {
   const why = cause instanceof z.ZodError ? describeIssues(cause, 'snapshot') : toError(cause).message;
+  const data = state === undefined ? 'Its data' : `Its data, saved in state "${state}",`;
   return new HandraiseError(
     'actor_damaged',
-    `Cannot use ${kind} ${id}: ${why.replace(/\.$/, '')}. Its data is untouched, and everything else goes on ` +
-      'without it. If another version of handraise wrote it, use that version.',
+    `Cannot use ${kind} ${id}: ${why.replace(/\.$/, '')}. ${data} is untouched, and everything else goes on ` +
+      `without it. ${advice}`,
     { cause },
   );
 }
@@ -110,15 +126,20 @@ function holdSameActor(a: ActorRow, b: ActorRow): boolean {
     a.dueAt === b.dueAt &&
     a.state === b.state &&
     a.version === b.version &&
-    a.createdSeq === b.createdSeq
+    a.createdSeq === b.createdSeq &&
+    a.changedSeq === b.changedSeq
   );
 }
 
-/** Such as `running.leased`. The path stops at a parallel state. */
+/** Such as `running.leased`. The paths of parallel states are joined with commas. */
 export function statePath({ value }: { value: StateValue }): string {
-  if (typeof value === 'string') return value;
-  const [only, ...others] = Object.entries(value);
-  if (!only || others.length > 0) return '';
-  const rest = statePath({ value: only[1] ?? '' });
-  return rest ? `${only[0]}.${rest}` : only[0];
+  return typeof value === 'string' ? value : leafPaths(value).join(', ');
+}
+
+function leafPaths(value: StateValue = {}): string[] {
+  if (typeof value === 'string') return [value];
+  return Object.entries(value).flatMap(([name, inner]) => {
+    const paths = leafPaths(inner);
+    return paths.length === 0 ? name : paths.map((path) => `${name}.${path}`);
+  });
 }

@@ -1,5 +1,6 @@
 import type { AnyEventObject, AnyStateMachine, AnyStateNode, EventFromLogic, SnapshotFrom } from 'xstate';
 import type { Owner } from '../../machines/owner.js';
+import type { Step } from './step.js';
 import type { ActorRow } from './store.js';
 
 /** All that the engine knows of a sort of actor. Its functions run under the write lock, so they are pure. */
@@ -18,6 +19,14 @@ export interface ActorKind<M extends AnyStateMachine = AnyStateMachine> {
   owners?(snapshot: SnapshotFrom<M>): Owner[];
   /** Probed with the owners by a read and by the poll, but not at each change: their death holds nobody up. */
   waiters?(snapshot: SnapshotFrom<M>): Owner[];
+  /** Throws if a step, just made or just read, is one that cannot be stored or gone on from. */
+  checkStep?(step: Pick<Step, 'snapshot' | 'timers'> & Partial<Step>): void;
+  /** What a row that an earlier version wrote becomes, at that time. Without it, such a row is damaged. */
+  migrate?(row: ActorRow, at: number): Step;
+  /** How to mend a row that no longer fits, where the usual advice is wrong. */
+  advice?: string;
+  /** Called in the process that made the step, once it is on disk. It alone need not be pure, and must not throw. */
+  afterCommit?(actor: StoredActor<M>, step: Step): void;
 }
 
 /** The fields of the same names in `ActorRow`. */

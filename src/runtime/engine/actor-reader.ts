@@ -3,7 +3,7 @@ import { hasCode } from '../error.js';
 import { fromJsonText } from '../json-text.js';
 import { damagedActor, type ActorCodec } from './actor-codec.js';
 import type { ActorKind, StoredActor } from './actor-kind.js';
-import type { ActorFilter, Line, StoreReader } from './store.js';
+import type { ActorFilter, ActorName, ActorQuery, ActorRow, Line, StoreReader } from './store.js';
 
 const PAGE_SIZE = 500;
 
@@ -102,6 +102,15 @@ export class ActorReader {
         this.skipIfDamaged(error);
       }
     }
+  }
+
+  /** As it is stored, for a caller that need not have its chart. */
+  row({ kind, id }: ActorName): Promise<ActorRow | undefined> {
+    return this.#rows.getActor(kind, id);
+  }
+
+  rows(query: ActorQuery): Promise<ActorRow[]> {
+    return this.#rows.findActors(query);
   }
 
   count(kind: ActorKind, filter: Filter): Promise<number> {

@@ -92,6 +92,7 @@ export class CommandQueue {
       await (changes.journal.length > 0 ? locked.commit(changes) : locked.rollback());
       this.#queue = this.#queue.slice(answers.length);
       for (const answer of answers) answer();
+      for (const effect of overlay.effects) effect();
       this.#context.onCommit(changes);
     } catch (error) {
       await locked?.rollback();

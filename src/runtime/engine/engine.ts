@@ -13,9 +13,12 @@ import type { Link } from './link.js';
 import { Lookout } from './lookout.js';
 import { probe } from './probe.js';
 import type { Processes } from './processes.js';
-import type { ActorRow, Changes, Store } from './store.js';
+import type { ActorName, ActorRow, Changes, JournalRow, Store } from './store.js';
 import { Timers } from './timers.js';
 import type { Payloads, Sent, Unstamped } from './transaction.js';
+
+/** Journal entries. A longer scan would hold up the event loop. */
+const SCANNED_AT_ONCE = 50_000;
 
 export interface EngineOptions {
   store: Store;
@@ -50,7 +53,7 @@ export class Engine {
     this.#warn = warn;
     const context = { codec: this.#codec, links, warn };
     this.#reader = new ActorReader(store, context);
-    this.#timers = new Timers(kinds, context);
+    this.#timers = new Timers(kinds, clock, context);
     this.#lookout = new Lookout({
       store,
       clock,
@@ -70,6 +73,13 @@ export class Engine {
       this.#lookout.announce(journal);
     };
     this.#queue = new CommandQueue({ ...context, store, clock, timers: this.#timers, onCommit });
+  }
+
+  /** From now on this process fires the kind's timers, on time even while nothing waits. That keeps it no longer alive. */
+  adopt(kind: ActorKind): void {
+    if (this.#closed) throw closedError();
+    this.#timers.add(kind);
+    this.#lookout.stayAwake();
   }
 
   /** Resolves once the command's changes are on disk. */
@@ -166,6 +176,21 @@ export class Engine {
       following.stop();
       letExit();
     };
+  }
+
+  /** The actor's journal entries so far, after that `seq`. */
+  async *history(name: ActorName, after: number): AsyncGenerator<JournalRow> {
+    const head = await this.journalHead();
+    const row = await this.#store.getActor(name.kind, name.id);
+    for (let from = Math.max(after, (row?.createdSeq ?? 1) - 1); from < head; from += SCANNED_AT_ONCE) {
+      yield* await this.#store.readHistory(name, { after: from, through: Math.min(head, from + SCANNED_AT_ONCE) });
+      await nextTurn();
+    }
+  }
+
+  /** Keeps the process alive, while it watches something, until the returned function is called. */
+  keepAlive(): () => void {
+    return this.#lookout.keepAlive();
   }
 
   /** The `seq` of the latest journal entry, with every overdue timer fired. */

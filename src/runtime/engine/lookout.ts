@@ -32,6 +32,7 @@ export class Lookout {
   readonly #probeOwners: () => void;
   readonly #waiters = new Set<object>();
   #listening: { poll: NodeJS.Timeout; stopRinging(): void } | undefined;
+  #awake: Following | undefined;
   #alarm: { dueAt: number; cancel(): void } | undefined;
 
   constructor(context: LookoutContext) {
@@ -56,6 +57,12 @@ export class Lookout {
     this.#tails.add(tail);
     this.#setAlarm();
     return { started: tail.started, stop };
+  }
+
+  /** Sleeps on the timers from now on, whether or not anyone follows the journal. */
+  stayAwake(): void {
+    this.#awake ??= this.follow(undefined, { next() {}, error: this.#context.onError });
+    this.#setAlarm();
   }
 
   /** Keeps the process alive, while it follows the journal, until the returned function is called. */

@@ -29,6 +29,8 @@ export class Overlay implements RowSource {
   readonly #storedCounts = new Map<string, number>();
   /** Likewise the front of each line, which a batch of claims would otherwise read again and again. */
   readonly #storedLines = new Map<string, { rows: ActorRow[]; isWhole: boolean }>();
+  /** What is to be done once the changes are on disk, in order. */
+  readonly effects: (() => void)[] = [];
   #undo: (() => void)[] = [];
 
   constructor(store: StoreReader, journalHead: number) {
@@ -72,6 +74,11 @@ export class Overlay implements RowSource {
   appendToJournal(entry: Omit<JournalRow, 'seq'>): void {
     this.#journal.push({ seq: this.nextSeq, ...entry });
     this.#undo.push(() => this.#journal.pop());
+  }
+
+  afterCommit(effect: () => void): void {
+    this.effects.push(effect);
+    this.#undo.push(() => this.effects.pop());
   }
 
   async getActor(kind: string, id: string): Promise<ActorRow | undefined> {
@@ -120,8 +127,8 @@ export class Overlay implements RowSource {
   }
 
   /** The actors with a timer, soonest first. */
-  async soonestTimers(limit: number): Promise<TimerRow[]> {
-    const stored = await this.#store.soonestTimers(limit + this.#actors.size);
+  async soonestTimers(limit: number, exceptKinds?: readonly string[]): Promise<TimerRow[]> {
+    const stored = await this.#store.soonestTimers(limit + this.#actors.size, exceptKinds);
     const timers = stored.filter((timer) => !this.#isChanged(timer));
     for (const { row } of this.#actors.values()) {
       if (row.dueAt !== null) timers.push({ kind: row.kind, id: row.id, dueAt: row.dueAt });
@@ -158,7 +165,7 @@ function matches(
   { kind, states, session, group, keys, idPrefix, createdAfter }: ActorFilter,
 ): boolean {
   return (
-    row.kind === kind &&
+    row.kind === (kind ?? row.kind) &&
     (keys === undefined || (row.key !== null && keys.includes(row.key))) &&
     (states === undefined || states.includes(row.state)) &&
     (session === undefined || row.session === session) &&

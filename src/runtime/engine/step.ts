@@ -7,14 +7,30 @@ import {
   type AnyStateMachine,
   type ExecutableActionObject,
   type Snapshot,
+  type SnapshotFrom,
+  type StateValue,
 } from 'xstate';
 import type { Timer } from './actor-kind.js';
 
-export interface Step {
+/** Where an actor stands between two events. */
+export interface Standing {
   snapshot: AnyMachineSnapshot;
   timers: readonly Timer[];
+}
+
+export interface Step extends Standing {
   /** What the machine emitted, in order. */
   facts: AnyEventObject[];
+  /** Its other actions, in order. None has been run. */
+  actions: ExecutableActionObject[];
+}
+
+/** The part of XState's persisted snapshot that every stored actor has. */
+export interface PersistedSnapshot {
+  status: 'active' | 'done';
+  value: StateValue;
+  context: unknown;
+  output?: unknown;
 }
 
 type BuiltInAction =
@@ -41,7 +57,7 @@ function inertScope(actionExecutor: (action: ExecutableActionObject) => void): A
     system,
     id,
     sessionId,
-    logger: ignore,
+    logger: console.log,
     defer: ignore,
     emit: ignore,
     stopChild: ignore,
@@ -53,27 +69,36 @@ export function firstStep(machine: AnyStateMachine, input: unknown, at: number):
   return record([], at, (scope) => machine.getInitialSnapshot(scope, input));
 }
 
-export function nextStep(from: Omit<Step, 'facts'>, event: AnyEventObject, at: number): Step {
+export function nextStep(from: Standing, event: AnyEventObject, at: number): Step {
   const { snapshot, timers } = from;
   // XState's transition function would move a machine that is done.
-  if (snapshot.status !== 'active') return { snapshot, timers, facts: [] };
+  if (snapshot.status !== 'active') return { snapshot, timers, facts: [], actions: [] };
   return record(timers, at, (scope) => snapshot.machine.transition(snapshot, event, scope));
 }
 
-/** XState's persisted snapshot. Its own function also searches the context for actors, which a stored one never holds. */
+/*
+ * XState's own persisting and restoring search the context for actors, and erase whatever looks like one. A
+ * stored context never holds any, so it goes around both.
+ */
 export function persist(snapshot: AnyMachineSnapshot): unknown {
   const plain: { status: string; value: unknown; context: unknown; historyValue: object } = snapshot;
   const { status, value, context, historyValue } = plain;
   const isPlain = status === 'active' && Object.keys(historyValue).length === 0;
   return isPlain
     ? { status, value, historyValue, context, children: {} }
-    : snapshot.machine.getPersistedSnapshot(snapshot);
+    : { ...snapshot.machine.getPersistedSnapshot({ ...snapshot, context: {} }), context };
 }
 
 /** Throws if the snapshot names a state that the machine lacks. It starts no timer and runs no action. */
-export function restore(machine: AnyStateMachine, persisted: Snapshot<unknown>): AnyMachineSnapshot {
-  return machine.restoreSnapshot(persisted, inertScope(ignore));
+export function restore<M extends AnyStateMachine>(machine: M, persisted: PersistedSnapshot): SnapshotFrom<M>;
+export function restore(machine: AnyStateMachine, persisted: PersistedSnapshot): AnyMachineSnapshot {
+  const hollow = Object.assign({ error: undefined }, persisted, { context: {}, children: {} });
+  // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- XState's type ties `output` to `status`, as the text that it wrote does
+  const snapshot = machine.restoreSnapshot(hollow as Snapshot<unknown>, inertScope(ignore));
+  return Object.assign(snapshot, { context: persisted.context });
 }
+
+export const soonestFirst = (one: Timer, other: Timer): number => one.dueAt - other.dueAt;
 
 function record(
   timers: readonly Timer[],
@@ -81,19 +106,21 @@ function record(
   run: (scope: AnyActorScope) => AnyMachineSnapshot,
 ): Step {
   const facts: AnyEventObject[] = [];
+  const actions: ExecutableActionObject[] = [];
   const cancel = (id: string) => (timers = timers.filter((timer) => timer.id !== id));
 
   function note(action: BuiltInAction): void {
     if (action.type === 'xstate.emit') facts.push(action.params.event);
     else if (action.type === 'xstate.cancel') cancel(action.params.sendId);
     else if (action.params.delay !== undefined) {
-      const { event, id = event.type, delay } = action.params;
-      if (!Number.isFinite(delay)) throw new RangeError(`The delay of "${id}" is ${delay}.`);
-      timers = [...cancel(id), { id, dueAt: at + delay, event }].sort((a, b) => a.dueAt - b.dueAt);
+      const { event, id, delay } = action.params;
+      if (!Number.isFinite(delay)) throw new RangeError(`The delay of "${id ?? event.type}" is ${delay}.`);
+      if (id !== undefined) cancel(id);
+      timers = [...timers, { id: id ?? '', dueAt: at + Math.max(0, delay), event }].sort(soonestFirst);
     }
   }
 
-  const snapshot = run(inertScope((action) => isBuiltIn(action) && note(action)));
+  const snapshot = run(inertScope((action) => (isBuiltIn(action) ? note(action) : actions.push(action))));
   if (snapshot.status === 'error') throw snapshot.error;
-  return { snapshot, timers, facts };
+  return { snapshot, timers: snapshot.status === 'active' ? timers : [], facts, actions };
 }

@@ -35,10 +35,12 @@ export interface StoreReader {
   /** The actors of a group that have a rank: highest first, and then oldest first. Uses an index. */
   firstInLine(line: Line, limit: number): Promise<ActorRow[]>;
   /** The actors that have a timer, soonest first; ties go by `createdSeq`. */
-  soonestTimers(limit: number): Promise<TimerRow[]>;
+  soonestTimers(limit: number, exceptKinds?: readonly string[]): Promise<TimerRow[]>;
   getPayload(kind: string, id: string, name: string): Promise<string | undefined>;
   /** The entries whose `seq` is above `after`, in order. */
   readJournal(after: number, limit: number): Promise<JournalRow[]>;
+  /** One actor's entries in that range, in order. It may scan the range: the journal needs no index by actor. */
+  readHistory(actor: ActorName, range: { after: number; through: number }): Promise<JournalRow[]>;
   /** The highest `seq` ever committed, or 0. */
   journalHead(): Promise<number>;
 }
@@ -60,11 +62,16 @@ export interface Changes {
   journal: JournalRow[];
 }
 
-export interface ActorRow {
+export interface ActorName {
   kind: string;
   id: string;
+}
+
+export interface ActorRow extends ActorName {
   /** The `seq` of the journal entry that created it. Unique, and the order of every list. */
   createdSeq: number;
+  /** The `seq` of the entry that last changed it. */
+  changedSeq: number;
   /** The version of the machine that wrote the snapshot. */
   version: number;
   /** XState's persisted snapshot, as JSON. */
@@ -95,7 +102,8 @@ export interface Line {
 
 /** An actor must meet every condition that is given. An empty list matches nothing. */
 export interface ActorFilter {
-  kind: string;
+  /** It may be left out only when `createdAfter` is the one condition. */
+  kind?: string;
   states?: readonly string[];
   session?: string;
   group?: string;
@@ -112,25 +120,19 @@ export interface ActorQuery extends ActorFilter {
   limit: number;
 }
 
-export interface TimerRow {
-  kind: string;
-  id: string;
+export interface TimerRow extends ActorName {
   dueAt: number;
 }
 
 /** A user's input or result. It is opaque, and lies beside the snapshot so that transitions stay cheap. */
-export interface PayloadRow {
-  kind: string;
-  id: string;
+export interface PayloadRow extends ActorName {
   name: string;
   text: string;
 }
 
-export interface JournalRow {
+export interface JournalRow extends ActorName {
   seq: number;
   at: number;
-  kind: string;
-  id: string;
   session: string | null;
   event: string;
   /** State paths, as in `ActorRow.state`. */

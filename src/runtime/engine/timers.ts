@@ -1,51 +1,85 @@
-import { HandraiseError } from '../error.js';
+import { hasCode, isStoreFault } from '../error.js';
 import { damagedActor } from './actor-codec.js';
 import { actorKey, type ActorKind } from './actor-kind.js';
+import type { Clock } from './clock.js';
 import type { Overlay } from './overlay.js';
 import type { StoreReader, TimerRow } from './store.js';
 import { Transaction, type TransactionContext } from './transaction.js';
 
+/** An actor that ticks each second would otherwise replay a month's absence before any command could run. */
+const MOST_MISSED_TIMERS = 1000;
+
 /** The timers of every actor in the store, whichever process set them. */
 export class Timers {
-  readonly #kinds: readonly ActorKind[];
+  readonly #kinds: Map<string, ActorKind>;
+  readonly #clock: Clock;
   readonly #context: TransactionContext;
-  /** Timers that this process cannot fire. They stay in the store for one that can. */
+  /** Kinds whose chart this process lacks, and timers that failed. Both stay in the store for one that can. */
+  #foreignKinds: string[] = [];
   readonly #skipped = new Set<string>();
+  /** How many timers each actor has fired since none was overdue. */
+  readonly #streaks = new Map<string, number>();
 
-  constructor(kinds: readonly ActorKind[], context: TransactionContext) {
-    this.#kinds = kinds;
+  constructor(kinds: readonly ActorKind[], clock: Clock, context: TransactionContext) {
+    this.#kinds = new Map(kinds.map((kind) => [kind.machine.id, kind]));
+    this.#clock = clock;
     this.#context = context;
   }
 
+  add(kind: ActorKind): void {
+    this.#kinds.set(kind.machine.id, kind);
+    this.#foreignKinds = this.#foreignKinds.filter((name) => name !== kind.machine.id);
+  }
+
+  /** The soonest that this process can fire. */
   async soonest(source: Pick<StoreReader, 'soonestTimers'>): Promise<TimerRow | undefined> {
-    const timers = await source.soonestTimers(this.#skipped.size + 1);
-    return timers.find((timer) => !this.#skipped.has(timerKey(timer)));
+    for (;;) {
+      const timers = await source.soonestTimers(this.#skipped.size + 1, this.#foreignKinds);
+      const timer = timers.find((one) => !this.#skipped.has(timerKey(one)));
+      if (!timer || this.#kinds.has(timer.kind)) return timer;
+      this.#passOver(timer);
+    }
   }
 
   /** Fires them earliest first. Returns whether it got through all of them before `isTimeUp`. */
   async fireOverdue(overlay: Overlay, now: number, isTimeUp: () => boolean): Promise<boolean> {
     for (;;) {
       const timer = await this.soonest(overlay);
-      if (!timer || timer.dueAt > now) return true;
+      if (!timer || timer.dueAt > now) break;
       await overlay
-        .attempt(() => this.#fire(timer, overlay))
+        .attempt(() => this.#fire(timer, overlay, now))
         .catch((error: unknown) => this.#skip(timer, error));
       if (isTimeUp()) return false;
     }
+    this.#streaks.clear();
+    return true;
   }
 
-  async #fire(timer: TimerRow, overlay: Overlay): Promise<void> {
-    const kind = this.#kinds.find(({ machine }) => machine.id === timer.kind);
-    if (!kind) throw new Error('this process does not have its chart');
+  async #fire(timer: TimerRow, overlay: Overlay, now: number): Promise<void> {
+    const key = actorKey(timer.kind, timer.id);
+    const streak = (this.#streaks.get(key) ?? 0) + 1;
+    this.#streaks.set(key, streak);
+    const kind = this.#kinds.get(timer.kind);
     const tx = new Transaction(overlay, this.#context, timer.dueAt);
-    const actor = await tx.get(kind, timer.id);
-    if (actor) await tx.fireTimer(actor);
+    const actor = kind && (await tx.get(kind, timer.id));
+    // Reading it may have migrated it, and moved its timers.
+    if (actor?.row.dueAt !== timer.dueAt) return;
+    // Just past now, so that even a delay of zero is not overdue again.
+    await tx.fireTimer(actor, streak > MOST_MISSED_TIMERS ? now + 1 : undefined);
+  }
+
+  #passOver(timer: TimerRow): void {
+    if (!this.#foreignKinds.includes(timer.kind)) this.#foreignKinds = [...this.#foreignKinds, timer.kind];
+    if (timer.dueAt > this.#clock.now()) return;
+    const advice = 'Its overdue timer fires as soon as a process that has the chart is running.';
+    this.#context.warn(damagedActor(timer, 'this process does not have its chart', advice));
   }
 
   #skip(timer: TimerRow, error: unknown): void {
-    if (error instanceof HandraiseError && error.code !== 'actor_damaged') throw error;
+    if (isStoreFault(error)) throw error;
     this.#skipped.add(timerKey(timer));
-    this.#context.warn(error instanceof HandraiseError ? error : damagedActor(timer, error));
+    const advice = this.#kinds.get(timer.kind)?.advice;
+    this.#context.warn(hasCode(error, 'actor_damaged') ? error : damagedActor(timer, error, advice));
   }
 }
 

@@ -1,10 +1,11 @@
 import type { AnyEventObject, AnyStateMachine, EmittedFrom, EventFromLogic, InputFrom } from 'xstate';
-import { statePath, vanished } from './actor-codec.js';
+import { damagedActor, statePath, vanished } from './actor-codec.js';
 import type { ActorKind, Address, StoredActor } from './actor-kind.js';
 import { ActorReader, type ReaderContext } from './actor-reader.js';
 import type { Link } from './link.js';
 import type { Overlay } from './overlay.js';
-import { firstStep, nextStep, type Step } from './step.js';
+import type { ActorRow } from './store.js';
+import { firstStep, nextStep, type Standing, type Step } from './step.js';
 
 type WithoutTime<E> = E extends unknown ? Omit<E, 'at'> : never;
 
@@ -23,6 +24,9 @@ export interface Sent<M extends AnyStateMachine> {
   /** Absent if the machine gave none. */
   receipt: ReceiptOf<M> | undefined;
 }
+
+/** An actor before a step. A new one has no row. */
+type Before<M extends AnyStateMachine> = Standing & Address<M> & { row?: ActorRow };
 
 export interface TransactionContext extends ReaderContext {
   links: readonly Link[];
@@ -44,6 +48,27 @@ export class Transaction extends ActorReader {
   /** Whatever is created from now on has a higher `createdSeq`. */
   get journalHead(): number {
     return this.#overlay.nextSeq - 1;
+  }
+
+  /** As a read outside would give it, but migrated first if an earlier version of its chart wrote it. */
+  override async get<M extends AnyStateMachine>(
+    kind: ActorKind<M>,
+    id: string,
+  ): Promise<StoredActor<M> | undefined> {
+    const row = await this.#overlay.getActor(kind.machine.id, id);
+    if (!row || !kind.migrate || row.version >= kind.version) return row && this.#context.codec.decode(kind, row);
+    try {
+      const step = kind.migrate(row, this.at);
+      return (await this.#record({ kind, id, row, ...step }, { type: 'migrate' }, step)).actor;
+    } catch (cause) {
+      throw damagedActor(row, cause, kind.advice);
+    }
+  }
+
+  /** Makes an actor, in its initial state. There must be none with that id. */
+  async start<M extends AnyStateMachine>({ kind, id }: Address<M>, input: unknown): Promise<StoredActor<M>> {
+    const step = firstStep(kind.machine, input, this.at);
+    return (await this.#record({ kind, id, ...step }, { type: 'xstate.init' }, step)).actor;
   }
 
   /** Makes an actor and sends it its first event, so that the journal says why it exists. */
@@ -78,30 +103,44 @@ export class Transaction extends ActorReader {
     return this.send((await this.get(kind, id)) ?? vanished(kind, id), event, payloads);
   }
 
-  /** Fires the actor's soonest timer, as at its due time. */
-  async fireTimer<M extends AnyStateMachine>(actor: StoredActor<M>): Promise<StoredActor<M>> {
+  /** Fires the actor's soonest timer, by default as at its due time. */
+  async fireTimer<M extends AnyStateMachine>(actor: StoredActor<M>, at?: number): Promise<StoredActor<M>> {
     const [timer, ...timers] = actor.timers;
     if (!timer) return actor;
-    const then = new Transaction(this.#overlay, this.#context, timer.dueAt);
+    const then = new Transaction(this.#overlay, this.#context, at ?? timer.dueAt);
     return (await then.#apply({ ...actor, timers }, timer.event, {}, 'clock')).actor;
   }
 
-  async #apply<M extends AnyStateMachine>(
-    before: Omit<Step, 'facts'> & Address<M> & Partial<Pick<StoredActor, 'row'>>,
+  #apply<M extends AnyStateMachine>(
+    before: Before<M>,
     unstamped: AnyEventObject,
+    payloads?: Payloads,
+    sender?: 'clock',
+  ): Promise<Sent<M>> {
+    // The spread comes last, here and on other hot paths: in Node 20, a field after one makes a new hidden class.
+    const event = { at: this.at, ...unstamped };
+    return this.#record(before, event, nextStep(before, event, this.at), payloads, sender);
+  }
+
+  async #record<M extends AnyStateMachine>(
+    before: Before<M>,
+    event: AnyEventObject,
+    step: Step,
     payloads: Payloads = {},
     sender?: 'clock',
   ): Promise<Sent<M>> {
     const { kind, id, row: oldRow } = before;
-    // The spread comes last, here and on other hot paths: in Node 20, a field after one makes a new hidden class.
-    const event = { at: this.at, ...unstamped };
-    const step = nextStep(before, event, this.at);
-    const createdSeq = oldRow?.createdSeq ?? this.#overlay.nextSeq;
-    const actor = this.#context.codec.encode({ kind, id, createdSeq }, step);
+    const seq = this.#overlay.nextSeq;
+    const actor = this.#context.codec.encode(before, step, {
+      createdSeq: oldRow?.createdSeq ?? seq,
+      changedSeq: oldRow?.changedSeq ?? seq,
+    });
     const { row } = actor;
 
-    const changed = row.snapshot !== oldRow?.snapshot || row.timers !== oldRow.timers;
+    const changed =
+      row.snapshot !== oldRow?.snapshot || row.timers !== oldRow.timers || row.version !== oldRow.version;
     if (changed) {
+      row.changedSeq = seq;
       this.#overlay.putActor(row, oldRow);
       for (const [name, text] of Object.entries(payloads)) {
         if (text !== undefined) this.#overlay.putPayload({ kind: row.kind, id, name, text });
@@ -109,7 +148,7 @@ export class Transaction extends ActorReader {
     }
 
     const receipt = receiptAmong<M>(step.facts);
-    if (changed || receipt) {
+    if (changed || receipt || step.actions.length > 0) {
       const untyped: ActorKind = kind;
       const { by, session, detail } = untyped.annotate(event, step.snapshot, before.snapshot, id);
       this.#overlay.appendToJournal({
@@ -118,13 +157,14 @@ export class Transaction extends ActorReader {
         id,
         session: session ?? row.session,
         event: event.type,
-        from: statePath(before.snapshot),
+        from: oldRow?.state ?? statePath(before.snapshot),
         to: row.state,
         by: sender ?? by ?? null,
         detail: JSON.stringify(Object.assign(detail, journalNoteOf(step.facts))),
       });
     }
 
+    if (kind.afterCommit) this.#overlay.afterCommit(() => kind.afterCommit?.(actor, step));
     const news = step.facts.filter((fact) => fact.type !== 'receipt');
     if (news.length === 0) return { actor, receipt };
     await this.#carry(news, actor);
