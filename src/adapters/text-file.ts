@@ -7,15 +7,18 @@ export interface TextFileOptions {
   mostKib: number;
   /** What to do about a file that cannot be read. */
   mend: string;
+  /** For a file that will be written back. */
+  keepsBom?: boolean;
 }
 
 /** Reads a UTF-8 file that a user wrote. A byte order mark is dropped. */
-export async function readTextFile(path: string, { code, mostKib, mend }: TextFileOptions): Promise<string> {
+export async function readTextFile(path: string, options: TextFileOptions): Promise<string> {
+  const { code, mostKib, mend, keepsBom } = options;
   const bytes = await readBytes(path, mostKib).catch((cause: unknown) => {
     throw new HandraiseError(code, `Cannot read ${path}: ${toError(cause).message}. ${mend}`, { cause });
   });
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    return new TextDecoder('utf-8', { fatal: true, ignoreBOM: keepsBom }).decode(bytes);
   } catch (cause) {
     const message = `${path} is not UTF-8 text. Windows tools often save UTF-16 ("Unicode") or ANSI instead. Save it as UTF-8.`;
     throw new HandraiseError(code, message, { cause });

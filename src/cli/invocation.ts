@@ -5,7 +5,7 @@ import { setExitCode } from './exit-code.js';
 import { note } from './output.js';
 import { parseText } from './parsers.js';
 
-interface CommonOptions extends Partial<Location> {
+export interface CommonOptions extends Partial<Location> {
   json?: boolean;
 }
 
@@ -44,6 +44,6 @@ export async function withRuntime(
 }
 
 /** The last one written wins, which `optsWithGlobals` has the other way round. */
-function commonOptions(command: Command): CommonOptions {
+export function commonOptions(command: Command): CommonOptions {
   return { ...(command.parent && commonOptions(command.parent)), ...command.opts<CommonOptions>() };
 }

@@ -1,11 +1,15 @@
 import type { ActorReader } from '../engine/actor-reader.js';
+import { shLine } from '../sh-line.js';
 import { taskKind } from './task-kind.js';
 import { summaryOf, type Task } from './task-view.js';
 
 /** Each part has its own share, so that a long one cannot push out the others. The body's limit is its own. */
 const SHARE_BYTES = { notes: 32 * 1024, parents: 24 * 1024, attempts: 8 * 1024 };
 
-const howToReport = (handraise: string) => `## How to report
+/** Begins the last part, which is for a worker with a shell. */
+export const HOW_TO_REPORT = '## How to report';
+
+const howToReport = (handraise: string) => `${HOW_TO_REPORT}
 
 When you have finished, run one of these, and then exit:
 
@@ -20,9 +24,6 @@ To wait for a human, run one of these. The first exits with 0 if they approve, a
     ${handraise} ask --question "What you need to know"
 
 Exit code 124 means that nobody answered. Then block the task, and exit.`;
-
-const quote = (word: string) =>
-  /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
 
 /** What a worker is told, as Markdown. */
 export async function briefingFor(reader: ActorReader, task: Task, ownCommand: string[]): Promise<string> {
@@ -46,7 +47,7 @@ export async function briefingFor(reader: ActorReader, task: Task, ownCommand: s
     section('Notes', notes, SHARE_BYTES.notes),
     section('What the tasks before this one did', parents, SHARE_BYTES.parents),
     section('Earlier attempts', attempts, SHARE_BYTES.attempts),
-    howToReport(ownCommand.map(quote).join(' ')),
+    howToReport(shLine(ownCommand)),
   ];
   return `${parts.filter(Boolean).join('\n\n')}\n`;
 }

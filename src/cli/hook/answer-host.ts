@@ -1,0 +1,88 @@
+import { join } from 'node:path';
+import { loadConfig } from '../../adapters/config-file.js';
+import type { Location } from '../../adapters/location.js';
+import { hookOutput, readHookInput } from '../../integrations/claude/hook-protocol.js';
+import { faultVerdict, judgeCall, type Verdict } from '../../integrations/claude/judge-call.js';
+import { open } from '../../open.js';
+import { toError } from '../../runtime/error.js';
+import { limits, tooLarge } from '../../runtime/limits.js';
+import { workerSession } from '../conch/own-session.js';
+import { note } from '../output.js';
+import { onStopSignal } from '../signals.js';
+import { BLOCK } from './fail-closed.js';
+
+export interface HookOptions {
+  session?: string;
+  expiresIn?: number;
+  /** The host's, after which it may run the call unasked. */
+  timeout: number;
+}
+
+const LONGEST_MARGIN_MS = 5000;
+/** An input at its limit, however the host escapes it. */
+const MOST_STDIN_BYTES = 4 * limits.payloadBytes;
+
+/**
+ * Answers one PreToolUse event. Counting back from the host's timeout: the prompt expires three margins before
+ * it, a wait that has not ended is denied at two, and the process is gone at one, whatever the store is doing.
+ */
+export async function answerHost(location: Location, options: HookOptions): Promise<void> {
+  const marginMs = Math.min(LONGEST_MARGIN_MS, options.timeout / 10);
+  const timeLeftMs = (margins: number) => Math.max(1, options.timeout - margins * marginMs - performance.now());
+  const withdrawal = new AbortController();
+  let hasAnswered = false;
+
+  const answer = (verdict: Verdict, exitCode: number) => {
+    if (hasAnswered) return;
+    hasAnswered = true;
+    // On that code, the host gives the model stderr as the reason.
+    if (exitCode === BLOCK) note(...verdict.reason.split('\n'));
+    process.stdout.write(`${JSON.stringify(hookOutput(verdict))}\n`, (error) => {
+      process.exitCode = error ? BLOCK : exitCode;
+    });
+  };
+  const giveUp = (why: string) => {
+    answer(faultVerdict(why), BLOCK);
+    withdrawal.abort();
+    process.stdin.destroy();
+    setTimeout(() => process.exit(), marginMs).unref();
+  };
+  onStopSignal((signal) => giveUp(`It was stopped by ${signal}.`));
+  setTimeout(() => giveUp("There was no decision before the hook's timeout."), timeLeftMs(2)).unref();
+
+  try {
+    const call = readHookInput(await readEvent());
+    const expiresIn = options.expiresIn ?? (await configuredExpiryMs(location));
+    const hr = await open({ ...location, onWarning: ({ message }) => note(`Warning: ${message}`) });
+    try {
+      const session = hr.session(options.session ?? workerSession() ?? `claude:${call.conversation}`);
+      const request = { expiresIn: Math.min(expiresIn, timeLeftMs(3)), signal: withdrawal.signal };
+      answer(await judgeCall(session, call, request), 0);
+    } finally {
+      await hr.close();
+    }
+  } catch (error) {
+    answer(faultVerdict(error), BLOCK);
+  }
+}
+
+async function configuredExpiryMs({ home }: Location): Promise<number> {
+  return (await loadConfig(join(home, 'config.yaml'))).prompts.expiresInMs;
+}
+
+async function readEvent(): Promise<unknown> {
+  if (process.stdin.isTTY) throw new Error('Claude Code runs this command. To set that up: handraise hook install');
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  const stdin: AsyncIterable<Buffer> = process.stdin;
+  for await (const chunk of stdin) {
+    bytes += chunk.length;
+    if (bytes > MOST_STDIN_BYTES) throw tooLarge("the hook's input", MOST_STDIN_BYTES);
+    chunks.push(chunk);
+  }
+  try {
+    return JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks)));
+  } catch (cause) {
+    throw new Error(`The hook's input cannot be read. ${toError(cause).message}`, { cause });
+  }
+}

@@ -1,0 +1,83 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { defaultHome, type Location } from '../../adapters/location.js';
+import { ownCommand } from '../../adapters/os/own-command.js';
+import { shLine } from '../../runtime/sh-line.js';
+import { Refusal } from '../failure.js';
+import { pasteableLine } from '../location.js';
+import { note, print, printJson } from '../output.js';
+import { BLOCK } from './fail-closed.js';
+import { editSettings, exists } from './settings-file.js';
+import { MARK, readSettings, withHook, withoutHook } from './settings.js';
+
+export type Scope = 'project' | 'local' | 'user';
+
+export interface InstallOptions {
+  scope: Scope;
+  matcher: string;
+  session?: string;
+  expiresIn?: number;
+  timeout?: number;
+}
+
+const DEFAULT_TIMEOUT_MS = 3_600_000;
+const TIME_TO_SPARE_MS = 60_000;
+
+export async function install(location: Location, options: InstallOptions, json: boolean): Promise<void> {
+  const { scope, matcher, session, expiresIn } = options;
+  checkStore(location, scope);
+  const { timeout = Math.max(DEFAULT_TIMEOUT_MS, (expiresIn ?? 0) + TIME_TO_SPARE_MS) } = options;
+  const timeoutSeconds = Math.ceil(timeout / 1000);
+  const flags = {
+    '--timeout': `${timeoutSeconds}s`,
+    '--expires-in': expiresIn && `${expiresIn / 1000}s`,
+    '--session': session,
+    // Left out where it can be, since a project's settings are shared with people who have other homes.
+    '--home': (location.home !== defaultHome() || process.env.HANDRAISE_HOME) && location.home,
+    '--store': location.store,
+  };
+  const words = Object.entries(flags).flatMap(([flag, value]) => (value ? [flag, value] : []));
+  // The shell blocks the call if handraise cannot even start, which older hosts do not do for `onFailure`.
+  const command = `${shLine([...ownCommand(process.argv[1]), 'hook', ...words])} || exit ${BLOCK} ${MARK}`;
+  const hook = { type: 'command', command, timeout: timeoutSeconds, onFailure: 'block' };
+
+  const file = settingsPath(scope);
+  const changed = await change(file, (text) => {
+    if (readSettings(text).disableAllHooks) note(`Warning: disableAllHooks in ${file} turns this hook off.`);
+    return withHook(text, { matcher, hooks: [hook] });
+  });
+  if (json) return printJson({ status: changed ? 'installed' : 'unchanged', file, command });
+  print([[`${changed ? 'Installed the hook in' : 'The hook is already in'} ${file}`]]);
+  note(
+    `Once Claude Code has started again, ${matcher === '*' ? 'every call' : `each call of ${matcher}`} waits for you in:`,
+    pasteableLine(location, 'inbox'),
+    `To let some through, add rules such as { allow: Read } to ${join(location.home, 'config.yaml')}`,
+  );
+}
+
+export async function uninstall(scope: Scope, json: boolean): Promise<void> {
+  const file = settingsPath(scope);
+  const changed = (await exists(file)) && (await change(file, withoutHook));
+  if (json) printJson({ status: changed ? 'uninstalled' : 'unchanged', file });
+  else print([[`${changed ? 'Removed the hook from' : 'There is no hook of ours in'} ${file}`]]);
+}
+
+function settingsPath(scope: Scope): string {
+  if (scope === 'user') return resolve(process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'), 'settings.json');
+  return resolve('.claude', scope === 'local' ? 'settings.local.json' : 'settings.json');
+}
+
+function checkStore({ store = '' }: Location, scope: Scope): void {
+  if (store === ':memory:') throw new Refusal('Nobody could answer a hook on a :memory: store. Name a file.');
+  if (scope === 'project' && /:\/\/[^/]*:[^/]*@|[?&]password=/.test(store))
+    throw new Refusal("The store's URL has a password, and a project's settings are shared. Use --scope local.");
+}
+
+function change(file: string, edit: (text: string) => string): Promise<boolean> {
+  return editSettings(file, edit).catch((error: unknown) => {
+    if (!(error instanceof SyntaxError)) throw error;
+    throw new Refusal(`Cannot read ${file} as Claude Code's settings: ${error.message}`, [
+      'It is untouched. It must be plain JSON, with no comments or trailing commas.',
+    ]);
+  });
+}

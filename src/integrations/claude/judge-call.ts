@@ -1,0 +1,108 @@
+import { hostname } from 'node:os';
+import type { GuardOutcome, RequestOptions, Session } from '../../index.js';
+import { toError } from '../../runtime/error.js';
+import { tellModel, tellModelOfEdit } from '../tell-model.js';
+
+export type ToolInput = Record<string, unknown>;
+
+/** A call that Claude Code is about to run. */
+export interface HostCall {
+  tool: string;
+  input: ToolInput;
+  cwd: string;
+  /** All that the host says about which call this is. */
+  key: readonly string[];
+}
+
+export type Verdict =
+  /** `edit` tells the model that a human changed the input. */
+  | { allowed: true; input: ToolInput; reason: string; edit?: string }
+  | { allowed: false; reason: string };
+
+export type JudgeOptions = Pick<RequestOptions, 'expiresIn' | 'conch' | 'onOpen' | 'meta' | 'signal'>;
+
+const TITLE_CHARACTERS = 200;
+/** Past this many equal calls with one id, a prompt is no longer found again after a restart. */
+const MOST_REUSES = 100;
+const MOST_TOLD_DENIALS = 10_000;
+
+/** The prompts whose denial this process has passed on. The store cannot show that. */
+const toldDenials = new Set<string>();
+
+export const isToolInput = (value: unknown): value is ToolInput =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+export const faultVerdict = (error: unknown): Verdict => ({
+  allowed: false,
+  reason: `handraise could not check this call, so it did not run. Tell the user, and do not work around it. ${toError(error).message}`,
+});
+
+export async function judgeCall(session: Session, call: HostCall, options: JudgeOptions): Promise<Verdict> {
+  // Beside the tool's own fields, where rules look. Many tools have a `host` or a `cwd` of their own.
+  const place = { _cwd: call.cwd, _host: hostname() };
+  const taken = Object.keys(place).find((name) => Object.hasOwn(call.input, name));
+  if (taken) return { allowed: false, reason: `This call did not run: handraise reserves the field ${taken}.` };
+
+  const { title, input } = splitTitle(call);
+  const outcome = await spendApproval(session, call, { ...options, title, input: { ...input, ...place } });
+  if (outcome.status !== 'succeeded') return { allowed: false, reason: tellModel(outcome) };
+
+  const reason = outcome.by ? `Approved by ${outcome.by}, as handraise prompt ${outcome.id}.` : 'Approved.';
+  if (outcome.editedInput === undefined) return { allowed: true, input: call.input, reason };
+  const edited = withoutPlace(outcome.editedInput, place);
+  if (edited) return { allowed: true, input: edited, reason, edit: tellModelOfEdit(edited) };
+  return {
+    allowed: false,
+    reason: `This call did not run, because the human's edit cannot be used: it must be an object with at least one field, in the same folder and on the same host. It was: ${JSON.stringify(outcome.editedInput)}`,
+  };
+}
+
+/** Bash's `description` is worded anew for each call, so a remembered approval that held it would never match. */
+function splitTitle({ tool, input }: HostCall): { title?: string; input: ToolInput } {
+  const { description, ...rest } = input;
+  if (tool !== 'Bash' || typeof description !== 'string') return { input };
+  return { title: description.trim().slice(0, TITLE_CHARACTERS) || undefined, input: rest };
+}
+
+/**
+ * The host may reuse a call's id and gives no turn, so equal calls are counted. Guarding nothing marks an
+ * approval as used: the first that is not is this call's, whether it is new or waited through a restart.
+ */
+async function spendApproval(
+  session: Session,
+  { tool, key }: HostCall,
+  { onOpen, ...request }: JudgeOptions & { title?: string; input: unknown },
+): Promise<GuardOutcome<undefined>> {
+  for (let reuse = 0; ; reuse++) {
+    // Two hooks on one call wait on one prompt, and both pass its answer on.
+    let hasWaited = false;
+    const outcome = await session.guard(
+      {
+        ...request,
+        tool,
+        key: reuse < MOST_REUSES ? [...key, reuse] : null,
+        renew: true,
+        onOpen(prompt) {
+          hasWaited = true;
+          return onOpen?.(prompt);
+        },
+      },
+      () => undefined,
+    );
+    if (outcome.replayed && !hasWaited && isSpent(outcome)) continue;
+    if (toldDenials.size >= MOST_TOLD_DENIALS) toldDenials.clear();
+    if (outcome.status === 'denied') toldDenials.add(outcome.id);
+    return outcome;
+  }
+}
+
+function isSpent({ status, id }: GuardOutcome): boolean {
+  return status === 'succeeded' || status === 'unknown' || toldDenials.has(id);
+}
+
+/** Nothing, if the host would run something else: it cannot move a call, and takes `{}` for no edit at all. */
+function withoutPlace(edit: unknown, place: { _cwd: string; _host: string }): ToolInput | undefined {
+  if (!isToolInput(edit)) return undefined;
+  const { _cwd = place._cwd, _host = place._host, ...input } = edit;
+  return _cwd === place._cwd && _host === place._host && Object.keys(input).length > 0 ? input : undefined;
+}
