@@ -48,5 +48,5 @@ export type {
   RequestOptions,
 } from './runtime/sessions/request.js';
 export type { CallContext, GuardedFunction } from './runtime/sessions/runner.js';
-export type { RaisedPrompt, Session } from './runtime/sessions/session.js';
+export type { ProposedCall, RaisedPrompt, Session } from './runtime/sessions/session.js';
 export type { Place } from './runtime/board/workspaces.js';

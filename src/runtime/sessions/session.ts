@@ -15,6 +15,7 @@ import {
   prepareRequest,
   type AskRequest,
   type GuardRequest,
+  type Key,
   type PreparedRequest,
   type QuestionRequest,
 } from './request.js';
@@ -27,6 +28,17 @@ export interface RaisedPrompt<Input = unknown> {
   /** Call it as often and as late as you like. */
   decision(options?: WaitOptions): Promise<AskOutcome<Input>>;
 }
+
+/** A guarded call whose prompt is stored and announced. */
+export interface ProposedCall {
+  id: string;
+  /** Once it is `decided`, `guard` waits for no human. */
+  status: 'pending' | 'decided';
+}
+
+const keyedRequest = z.object({
+  key: z.custom((key) => key !== null, 'must not be null, or no `guard` could find the prompt again'),
+});
 
 const humanWaitOptions = z.strictObject({ expiresIn: durationArgument.optional() });
 
@@ -66,6 +78,19 @@ export class Session {
   ): Promise<GuardOutcome<Value, Input>> {
     parseArgument(functionArgument, fn, 'the guarded function');
     return guard(this.#context, this.#prepare('guard', request), fn);
+  }
+
+  /**
+   * The first half of `guard`, for a caller that must know whether it would wait. It runs nothing, even what
+   * a rule allows. A later `guard` with the same request, from any process, joins the prompt.
+   */
+  async propose<Input = undefined>(request: GuardRequest<Input> & { key: Key }): Promise<ProposedCall> {
+    parseArgument(keyedRequest, request, 'request');
+    const asking = await Asking.begin(this.#context, this.#prepare('guard', request));
+    if (!(asking instanceof Asking)) return { id: asking.id, status: 'decided' };
+    asking.announceInBackground();
+    const { snapshot } = await asking.decided(this.#patience({ wait: 0 }));
+    return { id: asking.id, status: snapshot.hasTag('undecided') ? 'pending' : 'decided' };
   }
 
   /**
