@@ -1,0 +1,105 @@
+import { EventEmitter, on } from 'node:events';
+import { isDeepStrictEqual, types } from 'node:util';
+import { asSchema, type ModelMessage, type Schema, type Tool } from 'ai';
+import { copyWith } from '../tools/copy-with.js';
+import type { ToolGate } from '../tools/tool-gate.js';
+import { before, isResumed, keyOf } from './history.js';
+import { orNotice, toModelOutputOf, type ToolNotice } from './notice.js';
+import { parseEdit, shownInput } from './tool-input.js';
+
+type AnyTool = Tool<unknown, unknown>;
+type CallOptions = Parameters<NonNullable<AnyTool['execute']>>[1];
+
+/** One tool of the AI SDK behind its guard. */
+export class GuardedTool {
+  readonly #name: string;
+  readonly #tool: AnyTool;
+  readonly #schema: Schema<unknown>;
+  readonly #gate: ToolGate<undefined>;
+  readonly #turn: string | number | undefined;
+
+  constructor(name: string, tool: AnyTool, gate: ToolGate<undefined>, turn: string | number | undefined) {
+    this.#name = name;
+    this.#tool = tool;
+    this.#schema = asSchema(tool.inputSchema);
+    this.#gate = gate;
+    this.#turn = turn;
+  }
+
+  /** What the SDK gets in the tool's place. */
+  standIn(): AnyTool {
+    const tool = this.#tool;
+    // The SDK must know at once whether a call streams, long before the tool may be called to find out.
+    const streams = types.isGeneratorFunction(tool.execute);
+    return copyWith(tool, {
+      execute: (input: unknown, options: CallOptions) =>
+        streams ? this.#stream(input, options) : this.#run(input, options),
+      // Version 6 asks again on a resume, and takes a no for a forged approval.
+      needsApproval: async (input: unknown, { toolCallId, messages }: CallOptions) =>
+        isResumed(messages, toolCallId) ||
+        (this.#gate.suspends && this.isPending(input, toolCallId, messages)),
+      toModelOutput: toModelOutputOf(tool),
+      outputSchema: tool.outputSchema && orNotice(tool.outputSchema),
+    });
+  }
+
+  async isPending(input: unknown, callId: string, earlier: readonly ModelMessage[]): Promise<boolean> {
+    return (await this.#gate.pendingPrompt(await this.#callOf(input, callId, earlier))) !== undefined;
+  }
+
+  async #callOf(input: unknown, callId: string, earlier: readonly ModelMessage[]) {
+    const key = keyOf(earlier, callId, this.#turn);
+    const schema = await this.#schema.jsonSchema;
+    return { tool: this.#name, callId, key, input: shownInput(input), schema, context: undefined };
+  }
+
+  async #run(input: unknown, options: CallOptions, onProgress?: (output: unknown) => void): Promise<unknown> {
+    const { toolCallId, messages, abortSignal } = options;
+    const earlier = isResumed(messages, toolCallId) ? before(messages, toolCallId) : messages;
+    const call = await this.#callOf(input, toolCallId, earlier);
+
+    const report = await this.#gate.run(call, [abortSignal], async (approved, { signal }) => {
+      const parsed = isDeepStrictEqual(approved, call.input)
+        ? input
+        : await parseEdit(approved, this.#schema);
+      return lastOf(this.#tool.execute?.(parsed, { ...options, abortSignal: signal }), onProgress);
+    });
+
+    if (report.hasValue) {
+      const { value: output, message, editedInput } = report;
+      return message === undefined
+        ? output
+        : ({ handraise: 'succeeded', message, output, editedInput } satisfies ToolNotice);
+    }
+    // The SDK tells the model of a throw as it is, and callers look for it in `tool-error` parts.
+    const { status, message, outcome } = report;
+    if (outcome?.status === 'failed' && outcome.editedInput === undefined) throw outcome.error;
+    return { handraise: status, message } satisfies ToolNotice;
+  }
+
+  /** The SDK takes the last value for the result, so a replay or a notice comes as one more. */
+  async *#stream(input: unknown, options: CallOptions): AsyncGenerator {
+    const progress = new EventEmitter();
+    const outputs: AsyncIterable<unknown[]> = on(progress, 'output', { close: ['end'] });
+    const result = this.#run(input, options, (output) => progress.emit('output', output));
+    const end = () => progress.emit('end');
+    result.then(end, end);
+
+    let last: unknown;
+    for await ([last] of outputs) yield last;
+    const final = await result;
+    if (final !== last) yield final;
+  }
+}
+
+/** A stream is read to its end inside the guard, since that is when its effects happen. */
+async function lastOf(result: unknown, onProgress?: (output: unknown) => void): Promise<unknown> {
+  if (!isAsyncIterable(result)) return result;
+  let last: unknown;
+  for await (last of result) onProgress?.(last);
+  return last;
+}
+
+function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
+  return typeof value === 'object' && value !== null && Symbol.asyncIterator in value;
+}

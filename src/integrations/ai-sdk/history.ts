@@ -1,0 +1,73 @@
+import { hash } from 'node:crypto';
+import type { AssistantContent, ModelMessage, ToolApprovalRequest, ToolCallPart, ToolContent } from 'ai';
+import type { Key } from '../../index.js';
+
+type Part = Exclude<AssistantContent, string>[number] | ToolContent[number];
+
+function partsOf(message: ModelMessage | undefined): readonly Part[] {
+  if (message?.role !== 'assistant' && message?.role !== 'tool') return [];
+  return typeof message.content === 'string' ? [] : message.content;
+}
+
+const isCall =
+  (callId: string) =>
+  (part: Part): part is ToolCallPart =>
+    part.type === 'tool-call' && part.toolCallId === callId;
+
+const isResult = (callId: string) => (part: Part) =>
+  part.type === 'tool-result' && part.toolCallId === callId;
+
+/** Whether the SDK runs this call for an approval in the last message, and not because the model just made it. */
+export function isResumed(messages: readonly ModelMessage[], callId: string): boolean {
+  const last = partsOf(messages.at(-1));
+  const answered = new Set(
+    last.filter((part) => part.type === 'tool-approval-response').map((part) => part.approvalId),
+  );
+  const isAnswered = (part: Part) =>
+    part.type === 'tool-approval-request' && part.toolCallId === callId && answered.has(part.approvalId);
+  return answered.size > 0 && !last.some(isResult(callId)) && messages.flatMap(partsOf).some(isAnswered);
+}
+
+/** The history as the model saw it when it made the latest call with this id. */
+export function before(messages: readonly ModelMessage[], callId: string): readonly ModelMessage[] {
+  const index = messages.findLastIndex((message) => partsOf(message).some(isCall(callId)));
+  return index === -1 ? messages : messages.slice(0, index);
+}
+
+/**
+ * The turn, how often the id has come before, and the id. A turn is known by what the user has said so far.
+ * Unlike the count or the shape of the messages, that survives a trip through a database or a chat UI.
+ */
+export function keyOf(
+  earlier: readonly ModelMessage[],
+  callId: string,
+  turn: string | number | undefined,
+): Key {
+  const repeats = earlier.flatMap(partsOf).filter(isCall(callId)).length;
+  return [turn ?? digestOfUserText(earlier), repeats, callId];
+}
+
+function digestOfUserText(messages: readonly ModelMessage[]): string {
+  const texts = messages
+    .filter((message) => message.role === 'user')
+    .map(({ content }) =>
+      typeof content === 'string'
+        ? content
+        : content.map((part) => (part.type === 'text' ? part.text : '')).join(''),
+    );
+  return hash('sha256', JSON.stringify(texts), 'base64url');
+}
+
+/** The calls of the model's last reply that wait for approval and have no result, if the history ends there. */
+export function suspendedCalls(
+  messages: readonly ModelMessage[],
+): { request: ToolApprovalRequest; call: ToolCallPart }[] {
+  const reply = messages.findLastIndex(({ role }) => role !== 'tool');
+  const parts = messages.slice(reply).flatMap(partsOf);
+  return parts
+    .filter((part) => part.type === 'tool-approval-request')
+    .flatMap((request) => {
+      const call = parts.find(isCall(request.toolCallId));
+      return call && !parts.some(isResult(call.toolCallId)) ? [{ request, call }] : [];
+    });
+}

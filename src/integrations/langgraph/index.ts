@@ -1,0 +1,1 @@
+export { guardTools, type GuardToolsOptions, type PromptInterrupt } from './guard-tools.js';

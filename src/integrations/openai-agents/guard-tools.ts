@@ -1,0 +1,106 @@
+import { hash } from 'node:crypto';
+import { tool as defineTool, type FunctionTool, type RunContext, type Tool } from '@openai/agents';
+import * as z from 'zod';
+import { copyWith } from '../tools/copy-with.js';
+import {
+  checkOption,
+  perCall,
+  sharedOptions,
+  turnOption,
+  type PerCall,
+  type SharedOptions,
+} from '../tools/options.js';
+import { ToolGate } from '../tools/tool-gate.js';
+import { withNote } from './with-note.js';
+
+export interface GuardToolsOptions<Context = unknown> extends SharedOptions<RunContext<Context>> {
+  /**
+   * Names the user's turn, such as their message's id: the same for a resume or a restart, and new for the
+   * next `run`. The SDK shows a tool nothing that tells one run from another.
+   */
+  turn: PerCall<string | number, RunContext<Context>>;
+}
+
+type Details = Parameters<FunctionTool['invoke']>[2];
+
+const guardOptions = sharedOptions.extend({
+  turn: perCall(turnOption, "must name the user's turn, as text, a number or a function that gives one"),
+});
+
+/** What a tool with no `errorFunction` returns in place of whatever it threw. */
+const SWALLOWED_ERROR = 'An error occurred while running the tool. Please try again.';
+
+const guardedInvokes = new WeakSet<object>();
+
+export const isGuarded = (tool: FunctionTool) => guardedInvokes.has(tool.invoke);
+
+/**
+ * Puts each function tool behind `session.guard`, so that it runs at most once, and only if a rule or a human
+ * allows. Other kinds of tool come back as they are.
+ */
+export function guardTools<Context = unknown, const Tools extends readonly Tool<Context>[] = Tool<Context>[]>(
+  tools: Tools,
+  options: GuardToolsOptions<Context>,
+): { -readonly [N in keyof Tools]: Tools[N] };
+export function guardTools(tools: readonly Tool[], options: GuardToolsOptions): readonly Tool[] {
+  checkOption(guardOptions, options, 'options');
+  const gate = new ToolGate(options);
+  return tools.map((tool) => (tool.type === 'function' ? guardTool(tool, gate, options) : tool));
+}
+
+function guardTool(tool: FunctionTool, gate: ToolGate<RunContext>, options: GuardToolsOptions): FunctionTool {
+  function callOf(context: RunContext, input: unknown, callId: string | undefined, resumeState?: string) {
+    const turn = typeof options.turn === 'function' ? options.turn(context) : options.turn;
+    checkOption(turnOption, turn, 'options.turn');
+    // An agent that serves as a tool is called anew each time that it resumes.
+    const leg = resumeState === undefined ? [] : [hash('sha256', resumeState, 'base64url')];
+    // Within a run, the SDK itself refuses to repeat an id.
+    const key = callId === undefined ? null : [turn, callId, ...leg];
+    return { tool: tool.name, callId, key, input, schema: tool.parameters, context };
+  }
+
+  async function needsApproval(context: RunContext, input: unknown, callId?: string): Promise<boolean> {
+    const { key, ...call } = callOf(context, input, callId);
+    return key !== null && (await gate.pendingPrompt({ ...call, key })) !== undefined;
+  }
+
+  async function invoke(context: RunContext, json: string, details?: Details): Promise<unknown> {
+    const call = callOf(context, JSON.parse(json), details?.toolCall?.callId, details?.resumeState);
+    const timeout = new AbortController();
+    const report = await gate.run(call, [details?.signal, timeout.signal], async (approved, { signal }) => {
+      const timer =
+        tool.timeoutMs === undefined ? undefined : setTimeout(() => timeout.abort(), tool.timeoutMs);
+      try {
+        const output = await tool.invoke(
+          context,
+          JSON.stringify(approved),
+          copyWith(details ?? {}, { signal }),
+        );
+        if (output !== SWALLOWED_ERROR) return output;
+        throw new Error(
+          'The tool threw, or its schema refused the input. It has no errorFunction to say which.',
+        );
+      } finally {
+        clearTimeout(timer);
+      }
+    });
+    if (!report.hasValue) return report.message;
+    return report.message === undefined ? report.value : withNote(report.message, report.value);
+  }
+
+  guardedInvokes.add(invoke);
+  return copyWith(tool, {
+    invoke,
+    needsApproval: gate.suspends ? needsApproval : neverSuspends(),
+    // The SDK's timer would count the human's time, so `invoke` keeps its own.
+    timeoutMs: undefined,
+    // A denial fits no schema. The tool still checks its own output.
+    outputSchema: undefined,
+  });
+}
+
+/** Only with a policy of the SDK's own making does a run go on past arguments that are not JSON. */
+function neverSuspends() {
+  return defineTool({ name: 'unused', description: '', parameters: z.object({}), execute: () => '' })
+    .needsApproval;
+}

@@ -1,0 +1,2 @@
+export { guardTools, type GuardToolsOptions } from './guard-tools.js';
+export { prepareResume } from './prepare-resume.js';
