@@ -21,7 +21,7 @@ export function isSameProcess(a: ProcessIdentity | undefined, b: ProcessIdentity
 /** Who holds something. Every later act on it must show the token. */
 export interface Owner {
   token: string;
-  /** The owner lives while any of these does. */
+  /** The owner lives while any of these does. With none, its lease decides. */
   processes: ProcessIdentity[];
 }
 

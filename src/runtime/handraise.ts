@@ -28,6 +28,7 @@ import { linksFor } from './links.js';
 import type { Policy } from './policy/policy.js';
 import { promptKind } from './prompts/prompt-kind.js';
 import { Prompts } from './prompts/prompts.js';
+import { Remote } from './remote/remote.js';
 import { inheritedCalls } from './sessions/call-environment.js';
 import { HumanWaitLedger } from './sessions/human-wait-ledger.js';
 import { Session } from './sessions/session.js';
@@ -144,6 +145,11 @@ export class Handraise {
       unstored: new Set(),
       closing: this.#closing.signal,
     };
+  }
+
+  /** For the HTTP server. It is static because the package exports only this class's type, so users never see it. */
+  static remoteSideOf(hr: Handraise): Remote {
+    return new Remote(hr.#services);
   }
 
   session(name: string, options: SessionOptions = {}): Session {

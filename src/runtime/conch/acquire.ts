@@ -34,11 +34,30 @@ export interface Refusal {
   reason: string;
 }
 
-export type Acquisition = { status: 'acquired'; turn: Turn } | Refusal;
+export type Acquisition<Held = Turn> = { status: 'acquired'; turn: Held } | Refusal;
+
+/** Whom an acquire is for: this process, or an agent that speaks through it. */
+export interface Caller<Held> {
+  /** The process whose death ends its wait and its turn. With none, its lease decides. */
+  process(): Promise<ProcessIdentity | undefined>;
+  /** The turn that it is inside. */
+  enclosingToken(): number | undefined;
+  turn(conch: StoredConch, speaker: string, stopAttending: () => void): Held;
+  /** Absent if it may not speak out of turn. */
+  skippedTurn?(session: string): Held;
+}
+
+export const thisProcess = (floor: Floor): Caller<Turn> => ({
+  process: () => floor.engine.processes.self(),
+  enclosingToken: () => floor.enclosingToken(),
+  turn: (...acquired) => new LiveTurn(floor, ...acquired),
+  skippedTurn: (session) => skippedTurn(floor, session),
+});
 
 /** One caller's way from asking for the conch to having it, or to giving up. */
-export class Acquirer {
+export class Acquirer<Held> {
   readonly #floor: Floor;
+  readonly #caller: Caller<Held>;
   readonly #session: string;
   readonly #options: AcquireOptions;
   readonly #signals: readonly AbortSignal[];
@@ -48,8 +67,9 @@ export class Acquirer {
   readonly #ticket: string;
   #stopAttending = () => {};
 
-  constructor(floor: Floor, session: string, options: AcquireOptions) {
+  constructor(floor: Floor, caller: Caller<Held>, session: string, options: AcquireOptions) {
     this.#floor = floor;
+    this.#caller = caller;
     this.#session = session;
     this.#options = options;
     this.#ticket = options.ticket ?? this.#id;
@@ -58,10 +78,10 @@ export class Acquirer {
     this.#patience = Patience.of(floor.engine.clock, { wait }).orUntil(this.#signals);
   }
 
-  async acquire(): Promise<Acquisition> {
+  async acquire(): Promise<Acquisition<Held>> {
     const floor = this.#floor;
     if (anyAborted(this.#signals)) return this.#refusal(await floor.read());
-    const process = await floor.engine.processes.self();
+    const process = await this.#caller.process();
     // Queued within the abort itself, so that `close()` flushes it after whatever this caller has sent.
     const stopListening = onAbort([floor.closing], () => void this.#leave());
     try {
@@ -80,7 +100,7 @@ export class Acquirer {
     }
   }
 
-  async #request(process: ProcessIdentity): Promise<Acquisition> {
+  async #request(process: ProcessIdentity | undefined): Promise<Acquisition<Held>> {
     const floor = this.#floor;
     const place = {
       ticket: this.#id,
@@ -93,15 +113,16 @@ export class Acquirer {
     const { actor, receipt } = await floor.send({
       type: 'request',
       place,
-      token: floor.enclosingToken(),
+      token: this.#caller.enclosingToken(),
       skip,
     });
-    if (receipt?.status === 'skipped') return { status: 'acquired', turn: skippedTurn(floor, this.#session) };
+    const skipped = receipt?.status === 'skipped' && this.#caller.skippedTurn?.(this.#session);
+    if (skipped) return { status: 'acquired', turn: skipped };
     this.#attend();
     return receipt?.status === 'acquired' ? this.#turn(actor) : this.#waitInLine(actor, process);
   }
 
-  async #redeem(process: ProcessIdentity): Promise<Acquisition> {
+  async #redeem(process: ProcessIdentity | undefined): Promise<Acquisition<Held>> {
     const conch = await this.#floor.read();
     const place = conch && this.#placeIn(conch);
     if (!conch || place?.kind !== 'ticket' || place.session !== this.#session) return this.#placeLost(conch);
@@ -109,9 +130,9 @@ export class Acquirer {
     return this.#waitInLine(conch, process);
   }
 
-  async #waitInLine(conch: StoredConch, process: ProcessIdentity): Promise<Acquisition> {
+  async #waitInLine(conch: StoredConch, process: ProcessIdentity | undefined): Promise<Acquisition<Held>> {
     const floor = this.#floor;
-    const speaker = { token: this.#id, processes: [process] };
+    const speaker = { token: this.#id, processes: process ? [process] : [] };
     const claim = { type: 'claim', ticket: this.#ticket, session: this.#session, speaker } as const;
     const isGranted = ({ snapshot }: StoredConch) =>
       snapshot.hasTag('claimable') && snapshot.context.turn?.holder.ticket === this.#ticket;
@@ -147,11 +168,11 @@ export class Acquirer {
     return places.find(({ ticket }) => ticket === this.#ticket);
   }
 
-  #turn(conch: StoredConch): Acquisition {
+  #turn(conch: StoredConch): Acquisition<Held> {
     if (this.#floor.closing.aborted) throw closedError();
     if (anyAborted(this.#signals))
       return { status: 'cancelled', holder: null, reason: 'The wait was cancelled.' };
-    return { status: 'acquired', turn: new LiveTurn(this.#floor, conch, this.#id, this.#stopAttending) };
+    return { status: 'acquired', turn: this.#caller.turn(conch, this.#id, this.#stopAttending) };
   }
 
   #refusal(conch: StoredConch | undefined): Refusal {

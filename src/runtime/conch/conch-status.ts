@@ -62,8 +62,8 @@ export function deadlineOf({ snapshot, timers }: StoredConch): number | undefine
   if (!turn) return undefined;
   if (turn.marks.length > 0) return Math.max(...turn.marks.map(({ until }) => until));
   const { terms } = turn.holder;
-  // The lease runs as two timers, one after the other.
-  const restOfLeaseMs = Math.max(0, terms.leaseMs - terms.remoteLeaseMs);
+  // The lease runs as two timers, one after the other. A holder with no process to show gets only the first.
+  const restOfLeaseMs = !turn.holder.process ? 0 : Math.max(0, terms.leaseMs - terms.remoteLeaseMs);
   return Math.min(
     ...timers.map(({ id, dueAt }) => (id.includes('remoteLease') ? dueAt + restOfLeaseMs : dueAt)),
   );

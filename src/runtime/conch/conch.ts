@@ -6,7 +6,7 @@ import { waitOptions } from '../patience.js';
 import { randomId } from '../random-id.js';
 import { runInScope } from '../scope.js';
 import type { Session } from '../sessions/session.js';
-import { Acquirer, type AcquireOptions, type Acquisition, type Refusal } from './acquire.js';
+import { Acquirer, thisProcess, type AcquireOptions, type Acquisition, type Refusal } from './acquire.js';
 import type { ConchMessage } from './conch-kind.js';
 import type { ConchStatus } from './conch-status.js';
 import type { Floor } from './floor.js';
@@ -44,7 +44,8 @@ export class Conch {
   /** Waits in line for a turn. Inside a turn of this conch, it re-enters that one. */
   async acquire(session: Session | string, options: AcquireOptions = {}): Promise<Acquisition> {
     const name = parseArgument(sessionArgument, session, 'session');
-    return new Acquirer(this.#floor, name, parseArgument(acquireOptions, options, 'options')).acquire();
+    const checked = parseArgument(acquireOptions, options, 'options');
+    return new Acquirer(this.#floor, thisProcess(this.#floor), name, checked).acquire();
   }
 
   /** Runs `fn` in a turn, and releases it however `fn` ends. Acquires and prompts inside `fn` share the turn. */

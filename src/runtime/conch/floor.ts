@@ -90,6 +90,22 @@ export class Floor {
     return this.#turns.insideEntries([...currentScope().turns, this.turnEntry(token)]);
   }
 
+  /** Shows a remote speaker's turn to outsiders, as a local speaker's own process would, until it has left. */
+  standInFor(speaker: string): void {
+    if (!this.bridge || this.#accompanied.has(speaker)) return;
+    const stop = () => {
+      this.#accompanied.delete(speaker);
+      stopWatching();
+      stopAttending();
+    };
+    const next = ({ snapshot }: StoredConch) => {
+      if (!snapshot.context.turn?.speakers.some(({ token }) => token === speaker)) stop();
+    };
+    const stopWatching = this.engine.watch(this.address, { next, error: stop });
+    const stopAttending = this.bridge.attend(speaker);
+    this.#accompanied.add(speaker);
+  }
+
   /** Does for a prompt what a waiting caller does for itself, until it is decided. It keeps no process alive. */
   accompany(prompt: StoredPrompt): void {
     if (this.#accompanied.has(prompt.id) || !prompt.snapshot.hasTag('undecided')) return;

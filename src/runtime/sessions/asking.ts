@@ -3,7 +3,7 @@ import { fromJsonText } from '../json-text.js';
 import { anyAborted } from '../on-abort.js';
 import type { Patience } from '../patience.js';
 import type { StoredPrompt } from '../prompts/prompt-kind.js';
-import { isEdited, readEditedInput } from '../prompts/prompt-payloads.js';
+import { isEdited, readEditedInput, readRequestedInput } from '../prompts/prompt-payloads.js';
 import { accountOf, stateOf } from '../prompts/prompt-view.js';
 import { randomId } from '../random-id.js';
 import { Mailbox } from './mailbox.js';
@@ -20,8 +20,8 @@ export class Asking {
   readonly joined: boolean;
   /** The request's own signal, and those that it inherits. Any of them withdraws it. */
   readonly signals: readonly AbortSignal[];
+  readonly request: PreparedRequest;
   readonly #session: SessionContext;
-  readonly #request: PreparedRequest;
   readonly #mailbox: Mailbox;
 
   /** Stores and announces the request. A request that ends before it has a prompt to wait on gives its outcome. */
@@ -43,6 +43,14 @@ export class Asking {
     return asking;
   }
 
+  /** For an asker that comes back with the prompt's id, and no longer has the request. */
+  static async resume(session: SessionContext, prompt: StoredPrompt): Promise<Asking> {
+    const { request: stored } = prompt.snapshot.context;
+    const input = await readRequestedInput(await session.engine.read(), prompt);
+    if (stored.conch) session.floor(stored.conch.name).accompany(prompt);
+    return new Asking(session, { stored, payloads: { input } }, { prompt, joined: true }, []);
+  }
+
   private constructor(
     session: SessionContext,
     request: PreparedRequest,
@@ -53,7 +61,7 @@ export class Asking {
     this.joined = raised.joined;
     this.signals = signals;
     this.#session = session;
-    this.#request = request;
+    this.request = request;
     this.#mailbox = new Mailbox(session, raised, request.onOpen);
   }
 
@@ -88,12 +96,12 @@ export class Asking {
     const edit = isEdited(prompt)
       ? await readEditedInput(await this.#session.engine.read(), prompt)
       : undefined;
-    return fromJsonText(edit ?? this.#request.payloads.input);
+    return fromJsonText(edit ?? this.request.payloads.input);
   }
 
   /** Why this process's rules deny the input, which may have been edited since the request was judged. */
   denialOf(input: unknown): string | undefined {
-    const { tool } = this.#request.stored;
+    const { tool } = this.request.stored;
     const judgement = tool === undefined ? undefined : this.#session.policy.judge(tool, input);
     return judgement?.effect === 'deny' ? judgement.reason : undefined;
   }

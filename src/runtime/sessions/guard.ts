@@ -16,14 +16,15 @@ import { WITHDRAWN } from './withdrawals.js';
 
 const isRunning = ({ snapshot }: StoredPrompt) => snapshot.hasTag('owned');
 
+const enclosingCalls = (session: SessionContext) => [...session.environment.ids, ...currentScope().calls];
+
 /** Asks, and then either wins the claim and runs the function, or waits for whoever did. */
 export async function guard<Input, Value>(
   session: SessionContext,
   request: PreparedRequest,
   fn: GuardedFunction<Input, Value>,
 ): Promise<GuardOutcome<Value, Input>> {
-  const enclosingCalls = [...session.environment.ids, ...currentScope().calls];
-  if (enclosingCalls.length >= limits.nesting) {
+  if (enclosingCalls(session).length >= limits.nesting) {
     throw new HandraiseError(
       'limit_exceeded',
       `The limit is ${limits.nesting} guarded calls within one another. Look for a call that guards itself with a new key each time.`,
@@ -32,16 +33,29 @@ export async function guard<Input, Value>(
   const callerPatience = Patience.of(session.engine.clock, { wait: request.wait });
   const asking = await Asking.begin(session, request);
   if (!(asking instanceof Asking)) return asking;
-  const patience = callerPatience.orUntil(asking.signals);
+  return pursueCall<Input, Value, GuardOutcome<Value, Input>>(
+    session,
+    asking,
+    callerPatience.orUntil(asking.signals),
+    (approved) => claimAndRun(session, asking, approved, fn),
+  );
+}
 
+/** Follows a call to its outcome, or to what `claim` makes of an approval. A claim that loses gives the prompt. */
+export async function pursueCall<Input, Value, Won extends { status: string }>(
+  session: SessionContext,
+  asking: Asking,
+  patience: Patience,
+  claim: (approved: StoredPrompt) => Promise<Won | StoredPrompt>,
+): Promise<Won | GuardOutcome<Value, Input>> {
   let prompt = await asking.decided(patience);
   for (;;) {
     if (prompt.snapshot.hasTag('claimable')) {
-      const attempt = await claimAndRun(session, asking, prompt, fn);
+      const attempt = await claim(prompt);
       if ('status' in attempt) return attempt;
       prompt = attempt;
     } else if (isRunning(prompt)) {
-      if (enclosingCalls.includes(prompt.id)) throw deadlock(prompt);
+      if (enclosingCalls(session).includes(prompt.id)) throw deadlock(prompt);
       prompt = await asking.afterWaiting(
         await session.engine.until(prompt, (latest) => !isRunning(latest), patience),
       );
