@@ -1,12 +1,13 @@
 import { Hono } from 'hono';
 import { getPath } from 'hono/utils/url';
-import type { Handraise } from '../../index.js';
+import { Handraise } from '../../runtime/handraise.js';
 import { authenticate, humanOnly, ownSiteOnly, type Authenticated, type Names } from './access.js';
 import { ApiError, errorResponse } from './api-error.js';
 import { builtPageFolder, pageFiles, strictHeaders } from './page-files.js';
 import { limitBody } from './request.js';
 import { agentBoardRoutes } from './routes/agent-board.js';
 import { agentConchRoutes } from './routes/agent-conch.js';
+import { agentSessionRoutes } from './routes/agent-session.js';
 import { eventRoutes } from './routes/events.js';
 import { humanRoutes } from './routes/human.js';
 import type { Tokens } from './tokens.js';
@@ -22,11 +23,13 @@ export interface AppOptions extends Names {
 
 /** The order is the access rule: whatever is mounted below `humanOnly` is closed to the agent's token. */
 function api({ hr, tokens }: AppOptions): Hono<Authenticated> {
+  const remote = Handraise.remoteSideOf(hr);
   return (
     new Hono<Authenticated>()
       .use(authenticate(tokens), limitBody)
-      .route('/conches', agentConchRoutes(hr))
-      .route('/boards', agentBoardRoutes(hr))
+      .route('/sessions', agentSessionRoutes(remote))
+      .route('/conches', agentConchRoutes(hr, remote))
+      .route('/boards', agentBoardRoutes(hr, remote))
       .use(humanOnly)
       .route('/', humanRoutes(hr))
       .route('/', eventRoutes(hr))

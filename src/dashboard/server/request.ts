@@ -1,5 +1,7 @@
 import type { Context } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
+import * as z from 'zod';
+import { parseArgument } from '../../runtime/arguments.js';
 import { toError } from '../../runtime/error.js';
 import { parseExactJson } from '../../runtime/exact-json.js';
 import { ApiError } from './api-error.js';
@@ -27,6 +29,16 @@ export async function bodyOf<Fields extends object>(c: Context): Promise<Fields>
     throw new ApiError('malformed_body', 'The body must be a JSON object. Nothing has changed.');
   // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- whoever takes the fields checks them
   return body as Fields;
+}
+
+/** A number becomes text, which is refused as ambiguous: one language means seconds by it, and another milliseconds. */
+export const durationField = z
+  .union([z.string(), z.number().transform(String)], 'must be text such as "90s"')
+  .optional();
+
+/** The body, checked against the fields that the agent's token may set. */
+export async function checkedBody<Fields>(c: Context, schema: z.ZodType<Fields>): Promise<Fields> {
+  return parseArgument(schema, await bodyOf(c), 'body');
 }
 
 /** The query as a filter of the library, and as unchecked as a body. A list is repeated, or has commas. */
