@@ -1,0 +1,75 @@
+import { createHash } from 'node:crypto';
+import { hostname } from 'node:os';
+import { Option, type Command } from 'commander';
+import { addBoardOption, withBoard, type BoardInvocation } from '../board/with-board.js';
+import { workerSession } from '../conch/own-session.js';
+import { EXIT } from '../exit-code.js';
+import { note } from '../output.js';
+import { parseDeadline, parseText, parseWait } from '../parsers.js';
+import { onStopSignal } from '../signals.js';
+
+interface McpOptions {
+  session?: string;
+  conch?: string;
+  assignee?: string;
+  wait: number;
+  expiresIn?: number;
+}
+
+/** Many clients give up on a call after 60 s. */
+const DEFAULT_WAIT_MS = 45_000;
+
+const EPILOGUE = `
+Name this command in an MCP client's settings. Its tools ask, take the conch and
+work the board. None of them decides, unblocks or grants.
+
+Example:
+  claude mcp add handraise -- handraise mcp`;
+
+export function addMcp(program: Command): void {
+  addBoardOption(program.command('mcp'))
+    .helpGroup('Plug in an agent:')
+    .description('serve tools to an MCP client, on stdin and stdout')
+    .option('--session <name>', 'who asks (default: $HANDRAISE_SESSION, or one for this folder)', parseText)
+    .option('--conch <name>', 'which conch (default: "default")', parseText)
+    .option('--assignee <name>', "claim only this assignee's tasks", parseText)
+    .option('--expires-in <duration>', "how long the human has (default: 5m, or the config's)", parseDeadline)
+    .addOption(
+      new Option(
+        '--wait <duration>',
+        "how long a call waits before it says pending; below the client's timeout",
+      )
+        .argParser(parseWait)
+        .default(DEFAULT_WAIT_MS, '45s'),
+    )
+    .addHelpText('after', EPILOGUE)
+    .action((options: McpOptions, command: Command) =>
+      withBoard(command, (invocation) => serve(invocation, options)),
+    );
+}
+
+async function serve({ hr, board }: BoardInvocation, options: McpOptions): Promise<number> {
+  const stop = new AbortController();
+  onStopSignal(() => stop.abort());
+  const { serveMcp } = await import('../../integrations/mcp/serve.js');
+  const { HANDRAISE_TASK: task, HANDRAISE_ATTEMPT: token } = process.env;
+  if (process.stdin.isTTY)
+    note('This waits for an MCP client on stdin. Add --help to see how to set one up.');
+  await serveMcp(hr, {
+    session: options.session ?? workerSession() ?? folderSession(),
+    conch: options.conch,
+    board,
+    assignee: options.assignee,
+    waitMs: options.wait,
+    expiresInMs: options.expiresIn,
+    givenAttempt: task && token ? await board.attempt(task, token) : undefined,
+    signal: stop.signal,
+    onError: ({ message }) => note(`Warning: ${message}`),
+  });
+  return EXIT.done;
+}
+
+/** The same after a restart, so that a pending id still finds its prompt. */
+function folderSession(): string {
+  return `mcp-${createHash('sha256').update(`${hostname()}:${process.cwd()}`).digest('hex').slice(0, 8)}`;
+}

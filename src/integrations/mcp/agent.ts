@@ -1,0 +1,73 @@
+import type { Attempt, Board, Conch, Handraise } from '../../index.js';
+import { Seat } from './seat.js';
+
+/** Set by whoever starts the server. No tool takes any of it from the model. */
+export interface AgentOptions {
+  session: string;
+  conch?: string;
+  board: Board;
+  assignee?: string;
+  /** How long one call waits before it gives `pending`. */
+  waitMs: number;
+  expiresInMs?: number;
+  /** The attempt that a dispatcher started this agent for. */
+  givenAttempt?: Attempt;
+}
+
+/** The client of one server: who it is, and what it holds. Tokens stay here, out of the model's reach. */
+export class Agent {
+  readonly hr: Handraise;
+  readonly options: AgentOptions;
+  readonly conch: Conch;
+  readonly seat: Seat;
+  /** It has gone or is going, which aborts its requests without its having cancelled them. */
+  isLeaving = false;
+  #attempt: Attempt | undefined;
+  #claims: Promise<unknown> = Promise.resolve();
+  readonly #sessions: Set<string>;
+
+  constructor(hr: Handraise, options: AgentOptions) {
+    this.hr = hr;
+    this.options = options;
+    this.conch = hr.conch(options.conch);
+    this.seat = new Seat(this.conch, options.waitMs);
+    this.#sessions = new Set([options.session]);
+    if (options.givenAttempt) this.#take(options.givenAttempt);
+  }
+
+  /** Its latest, which may be over. */
+  get attempt(): Attempt | undefined {
+    return this.#attempt;
+  }
+
+  /** While it works on a task it asks in the task's session, so a prompt that nobody answers blocks the task. */
+  get session(): string {
+    const attempt = this.#attempt;
+    return attempt && !attempt.signal.aborted ? attempt.task.session : this.options.session;
+  }
+
+  hasAskedAs(session: string): boolean {
+    return this.#sessions.has(session);
+  }
+
+  /** One task at a time. Claiming again gives the same one, so a reply that was lost strands nothing. */
+  claim(): Promise<Attempt | undefined> {
+    const claim = this.#claims.then(() => this.#claimUnlessBusy());
+    this.#claims = claim.catch(() => {});
+    return claim;
+  }
+
+  async #claimUnlessBusy(): Promise<Attempt | undefined> {
+    if ((await this.#attempt?.heartbeat())?.status === 'recorded') return this.#attempt;
+    const { board, session: worker, assignee, givenAttempt } = this.options;
+    // Its dispatcher is about to end it, and a task taken now would fail with it.
+    if (givenAttempt) return undefined;
+    const claim = await board.claim({ worker, assignee });
+    return claim.status === 'claimed' ? this.#take(claim.attempt) : undefined;
+  }
+
+  #take(attempt: Attempt): Attempt {
+    this.#sessions.add(attempt.task.session);
+    return (this.#attempt = attempt);
+  }
+}

@@ -1,0 +1,39 @@
+import * as z from 'zod';
+import { toError } from '../../runtime/error.js';
+import type { Agent } from './agent.js';
+import { tool, type Tool } from './tool.js';
+
+const MESSAGES = {
+  acquired: 'You have the floor. Call release_conch as soon as you have finished.',
+  pending:
+    'It is not your turn yet, so stay silent. Your place is kept: call take_conch again now, with this ticket. A turn that you do not come back for passes on.',
+  stale:
+    'You have no place with that ticket: your turn may have come and passed. Call take_conch with no ticket.',
+  cancelled: 'You have left the line, and do not have the floor.',
+};
+
+export const conchTools = (agent: Agent): Tool[] => [
+  tool('take_conch', {
+    description:
+      'Wait for your turn to speak. Several agents share one human, and only the one that has the conch may speak aloud or otherwise take their attention. Speak only if the status is "acquired", and then call release_conch. If it is "pending", call this again with the ticket: your place in line is kept.',
+    input: { ticket: z.string().optional().describe('From an earlier "pending" reply.') },
+    async run({ ticket }, signal) {
+      const taking = await agent.seat.take(agent.session, ticket, signal);
+      return { ...taking, message: MESSAGES[taking.status] };
+    },
+  }),
+
+  tool('release_conch', {
+    description:
+      'End your turn to speak, so that the next agent can. If you are still waiting for it, leave the line.',
+    input: {},
+    async run() {
+      const { hadAny, lost } = await agent.seat.leave();
+      if (hadAny) return { status: 'released' };
+      return {
+        status: 'stale',
+        message: `You did not have the conch. ${lost ? toError(lost).message : ''}`.trim(),
+      };
+    },
+  }),
+];
