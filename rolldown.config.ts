@@ -5,6 +5,7 @@ import { licences } from './scripts/licences.js';
 const ENTRY_POINTS = {
   index: 'src/index.ts',
   machines: 'src/machines/index.ts',
+  claude: 'src/integrations/claude/index.ts',
 };
 
 /** Loaded at most starts, and never seen by the user's code. */

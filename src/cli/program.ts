@@ -4,8 +4,10 @@ import { addAnswers } from './commands/answers.js';
 import { addAsk } from './commands/ask.js';
 import { addConch } from './commands/conch.js';
 import { addGrants } from './commands/grants.js';
+import { addHook } from './commands/hook.js';
 import { addInbox } from './commands/inbox.js';
 import { addLog } from './commands/log.js';
+import { addMcp } from './commands/mcp.js';
 import { addPrompts } from './commands/prompts.js';
 import { addRun } from './commands/run.js';
 import { addServe } from './commands/serve.js';
@@ -24,6 +26,8 @@ const COMMAND_GROUPS: ((program: Command) => void)[] = [
   addConch,
   addTask,
   addWork,
+  addHook,
+  addMcp,
   addPrompts,
   addGrants,
   addLog,

@@ -28,7 +28,8 @@ const MOST_STDIN_BYTES = 4 * limits.payloadBytes;
  */
 export async function answerHost(location: Location, options: HookOptions): Promise<void> {
   const marginMs = Math.min(LONGEST_MARGIN_MS, options.timeout / 10);
-  const timeLeftMs = (margins: number) => Math.max(1, options.timeout - margins * marginMs - performance.now());
+  const timeLeftMs = (margins: number) =>
+    Math.max(1, options.timeout - margins * marginMs - performance.now());
   const withdrawal = new AbortController();
   let hasAnswered = false;
 
@@ -71,7 +72,8 @@ async function configuredExpiryMs({ home }: Location): Promise<number> {
 }
 
 async function readEvent(): Promise<unknown> {
-  if (process.stdin.isTTY) throw new Error('Claude Code runs this command. To set that up: handraise hook install');
+  if (process.stdin.isTTY)
+    throw new Error('Claude Code runs this command. To set that up: handraise hook install');
   const chunks: Buffer[] = [];
   let bytes = 0;
   const stdin: AsyncIterable<Buffer> = process.stdin;

@@ -63,14 +63,17 @@ export async function uninstall(scope: Scope, json: boolean): Promise<void> {
 }
 
 function settingsPath(scope: Scope): string {
-  if (scope === 'user') return resolve(process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'), 'settings.json');
+  if (scope === 'user')
+    return resolve(process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'), 'settings.json');
   return resolve('.claude', scope === 'local' ? 'settings.local.json' : 'settings.json');
 }
 
 function checkStore({ store = '' }: Location, scope: Scope): void {
   if (store === ':memory:') throw new Refusal('Nobody could answer a hook on a :memory: store. Name a file.');
   if (scope === 'project' && /:\/\/[^/]*:[^/]*@|[?&]password=/.test(store))
-    throw new Refusal("The store's URL has a password, and a project's settings are shared. Use --scope local.");
+    throw new Refusal(
+      "The store's URL has a password, and a project's settings are shared. Use --scope local.",
+    );
 }
 
 function change(file: string, edit: (text: string) => string): Promise<boolean> {

@@ -47,7 +47,9 @@ export function withoutHook(text: string): string {
 function ourHooks(text: string): JsonPath[] {
   return (readSettings(text).hooks?.PreToolUse ?? []).flatMap(({ hooks = [] }, groupIndex) =>
     hooks.flatMap(({ command = '' }, index) =>
-      command.endsWith(MARK) || WRITTEN_BY_HAND.test(command) ? [[...GROUPS, groupIndex, 'hooks', index]] : [],
+      command.endsWith(MARK) || WRITTEN_BY_HAND.test(command)
+        ? [[...GROUPS, groupIndex, 'hooks', index]]
+        : [],
     ),
   );
 }

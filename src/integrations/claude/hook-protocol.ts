@@ -38,7 +38,8 @@ export function hookOutput(verdict: Verdict): HookOutput {
       permissionDecision: verdict.allowed ? 'allow' : 'deny',
       permissionDecisionReason: verdict.reason,
       // The reason for an allow is shown to the user alone.
-      ...(verdict.allowed && verdict.edit && { updatedInput: verdict.input, additionalContext: verdict.edit }),
+      ...(verdict.allowed &&
+        verdict.edit && { updatedInput: verdict.input, additionalContext: verdict.edit }),
     },
   };
 }

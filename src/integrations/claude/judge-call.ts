@@ -16,8 +16,7 @@ export interface HostCall {
 
 export type Verdict =
   /** `edit` tells the model that a human changed the input. */
-  | { allowed: true; input: ToolInput; reason: string; edit?: string }
-  | { allowed: false; reason: string };
+  { allowed: true; input: ToolInput; reason: string; edit?: string } | { allowed: false; reason: string };
 
 export type JudgeOptions = Pick<RequestOptions, 'expiresIn' | 'conch' | 'onOpen' | 'meta' | 'signal'>;
 
@@ -41,7 +40,8 @@ export async function judgeCall(session: Session, call: HostCall, options: Judge
   // Beside the tool's own fields, where rules look. Many tools have a `host` or a `cwd` of their own.
   const place = { _cwd: call.cwd, _host: hostname() };
   const taken = Object.keys(place).find((name) => Object.hasOwn(call.input, name));
-  if (taken) return { allowed: false, reason: `This call did not run: handraise reserves the field ${taken}.` };
+  if (taken)
+    return { allowed: false, reason: `This call did not run: handraise reserves the field ${taken}.` };
 
   const { title, input } = splitTitle(call);
   const outcome = await spendApproval(session, call, { ...options, title, input: { ...input, ...place } });
