@@ -1,12 +1,33 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
+import { LongestFirst } from './test/support/longest-first.js';
+
+const files = readdirSync('test', { recursive: true, encoding: 'utf8' })
+  .filter((path) => path.endsWith('.test.ts'))
+  .map((path) => `test/${path}`);
+/** A mock cannot replace a module that an earlier file loaded, and would stay for the later ones. */
+const mocking = files.filter((path) => /\bvi\.(mock|doMock)\(/.test(readFileSync(path, 'utf8')));
+
+const common = {
+  // Only a hang gets this far: no test waits for time to pass.
+  testTimeout: 60_000,
+  restoreMocks: true,
+  unstubEnvs: true,
+  unstubGlobals: true,
+  // With this set, Node reads every certificate at each of the hundreds of starts. No test uses TLS.
+  env: { NODE_EXTRA_CA_CERTS: '' },
+};
 
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
     globalSetup: 'test/support/build-programs.ts',
     // The default leaves a core idle, which on two cores is half the machine.
     maxWorkers: '100%',
-    // Only a hang gets this far: no test waits for time to pass.
-    testTimeout: 60_000,
+    sequence: { sequencer: LongestFirst },
+    projects: [
+      // Files share a process, since loading the source again takes longer than most of them run.
+      { test: { ...common, name: 'shared', include: files, exclude: mocking, isolate: false } },
+      { test: { ...common, name: 'isolated', include: mocking } },
+    ],
   },
 });
