@@ -16,7 +16,7 @@ export default async function buildPrograms(project) {
   await build({
     ...commandLine,
     input: Object.fromEntries(programs),
-    output: { dir, entryFileNames: '[name].mjs', chunkFileNames: '[name]-[hash].mjs' },
+    output: { dir, entryFileNames: '[name].mjs', chunkFileNames: 'chunks/[name]-[hash].mjs' },
   });
   project.provide('programs', dir);
   return () => rmSync(dir, { recursive: true, force: true });

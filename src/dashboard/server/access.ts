@@ -7,7 +7,10 @@ export interface Authenticated {
   Variables: { role: Role };
 }
 
-/** The names under which the server may be reached, besides `localhost` and IP addresses. */
+/** No site can own these. The last two are what Docker and Podman call this machine. */
+const LOCAL_NAMES = ['localhost', 'host.docker.internal', 'host.containers.internal'];
+
+/** The names under which the server may be reached, besides the local ones and IP addresses. */
 export interface Names {
   /** What it listens on. */
   host: string;
@@ -19,7 +22,7 @@ export interface Names {
  * names need checking: an address cannot be pointed elsewhere. Any port will do, since ssh and Docker map them.
  */
 export function ownSiteOnly({ host, publicUrl }: Names): MiddlewareHandler {
-  const names = ['localhost', host.toLowerCase(), publicUrl?.hostname];
+  const names = [...LOCAL_NAMES, host.toLowerCase(), publicUrl?.hostname];
   return (c, next) => {
     const url = new URL(c.req.url);
     if (!names.includes(url.hostname) && !isIP(url.hostname.replace(/^\[|\]$/g, ''))) {

@@ -41,14 +41,14 @@ function api({ hr, tokens }: AppOptions): Hono<Authenticated> {
 export function createApp(options: AppOptions): Hono {
   const { publicUrl, warn, pageFolder = builtPageFolder() } = options;
   // Some proxies take their prefix off, and some pass it on.
-  const prefix = decodeURI(publicUrl?.pathname ?? '').replace(/\/$/, '');
+  const prefix = publicUrl?.pathname.replace(/\/$/, '') ?? '';
   const withoutPrefix = (path: string) => (path.startsWith(`${prefix}/`) ? path.slice(prefix.length) : path);
 
   return new Hono({ getPath: (request) => withoutPrefix(getPath(request)) })
     .use(strictHeaders, ownSiteOnly(options), async (c, next) => {
       c.header('Cache-Control', 'no-store');
       // The page's links are relative, so its own address must end in a slash.
-      return c.req.path === prefix ? c.redirect(`${publicUrl?.pathname.replace(/\/$/, '')}/`) : next();
+      return c.req.path === prefix ? c.redirect(`${prefix}/`) : next();
     })
     .route('/api', api(options))
     .use(pageFiles(pageFolder))

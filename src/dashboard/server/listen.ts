@@ -3,7 +3,6 @@ import { createServer } from 'node:http';
 import { isIPv6 } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { HandraiseError, toError } from '../../runtime/error.js';
-import { ApiError } from './api-error.js';
 import { createApp, type AppOptions } from './app.js';
 
 /** Each stream and each long poll holds one. */
@@ -22,10 +21,11 @@ export async function listen(options: AppOptions & { port: number }): Promise<Li
   const handle = getRequestListener(createApp(options).fetch, {
     overrideGlobalObjects: false,
     // The request never reached the app, as when its Host is no host.
-    errorHandler(error) {
-      const { code, message } = new ApiError('invalid_argument', toError(error).message);
-      return Response.json({ error: { code, message } }, { status: 400 });
-    },
+    errorHandler: (error) =>
+      Response.json(
+        { error: { code: 'invalid_argument', message: toError(error).message } },
+        { status: 400 },
+      ),
   });
   const server = createServer((request, response) => void handle(request, response));
   server.maxConnections = MOST_CONNECTIONS;

@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { serveStatic } from '@hono/node-server/serve-static';
 import type { MiddlewareHandler } from 'hono';
 import { secureHeaders } from 'hono/secure-headers';
@@ -28,10 +27,8 @@ export const strictHeaders = secureHeaders({
   strictTransportSecurity: false,
 });
 
-/** Found through the package's own name, which holds in the source and in any chunk of the build. */
-export function builtPageFolder(): string {
-  return join(dirname(createRequire(import.meta.url).resolve('handraise/package.json')), 'dist', 'dashboard');
-}
+/** The build puts this code in `dist/chunks`, and the page in `dist/dashboard`. */
+export const builtPageFolder = (): string => fileURLToPath(new URL('../dashboard', import.meta.url));
 
 /** They hold no data, and need no token. */
 export function pageFiles(folder: string): MiddlewareHandler {
