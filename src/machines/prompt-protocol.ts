@@ -48,6 +48,8 @@ export interface PromptContext {
   remark?: { by?: string; reason: string };
   runner?: Owner;
   settlement?: Settlement;
+  /** Tells one unknown outcome from the next, which may look just the same. */
+  timesUnknown?: number;
 }
 
 /** What the rules and grants say of a request. */

@@ -134,6 +134,7 @@ export const promptSetup = setup({
         runner: runner && { ...runner, processes: runner.processes.filter(({ pid }) => pid !== event.pid) },
       };
     }),
+    countUnknown: assign({ timesUnknown: ({ context }) => (context.timesUnknown ?? 0) + 1 }),
     recordSettlement: assign(({ event }) => {
       assertEvent(event, 'settle');
       const { as, by } = event;

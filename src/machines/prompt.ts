@@ -218,6 +218,7 @@ export const promptMachine = promptSetup.createMachine({
     unknown: {
       description: 'It may or may not have taken effect. Only a human allows another try.',
       tags: 'needsHuman',
+      entry: 'countUnknown',
       on: {
         ...results,
         renew: resume,

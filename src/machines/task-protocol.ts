@@ -111,6 +111,8 @@ export interface TaskContext {
   notes: Note[];
   spent: Spent;
   block?: { reason: string; by?: string; missed?: MissedPrompt };
+  /** How often it has come to a human. It tells one block or review from the next, which may look just the same. */
+  handovers?: number;
 }
 
 export interface Parent {

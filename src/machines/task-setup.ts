@@ -127,6 +127,7 @@ export const taskSetup = setup({
     })),
     refillBudgets: assign({ spent: NOTHING_SPENT }),
 
+    countHandover: assign({ handovers: ({ context }) => (context.handovers ?? 0) + 1 }),
     recordBlock: assign(({ context, event }) => {
       assertEvent(event, ['block', 'raiseHand']);
       return {

@@ -219,6 +219,7 @@ export const taskMachine = taskSetup.createMachine({
     review: {
       description: 'No dispatcher touches it.',
       tags: 'needsHuman',
+      entry: 'countHandover',
       on: {
         ...whileUnfinished,
         accept: [outdated, { target: 'done', actions: recorded }],
@@ -245,6 +246,7 @@ export const taskMachine = taskSetup.createMachine({
         forHuman: {
           description: 'Sticky: no timer, restart, exit or finishing parent lifts it.',
           tags: 'needsHuman',
+          entry: 'countHandover',
         },
         breaker: {
           description: 'It recovers by itself, for one trial attempt.',
@@ -263,7 +265,11 @@ export const taskMachine = taskSetup.createMachine({
             cooled: { always: { guard: 'parentsAreDone', ...recover } },
           },
         },
-        escalated: { description: 'Sticky too: its recoveries are spent.', tags: 'needsHuman' },
+        escalated: {
+          description: 'Sticky too: its recoveries are spent.',
+          tags: 'needsHuman',
+          entry: 'countHandover',
+        },
       },
     },
 

@@ -69,8 +69,13 @@ function allow(snapshot, { type }) {
   return decision?.name === 'approve' && !runner.processes.includes(child);
 }
 
+// The count only ever grows, and no guard reads it.
+const essence = (context) => ({ ...context, timesUnknown: undefined });
 const walks = Object.fromEntries(
-  Object.entries(requests).map(([kind, input]) => [kind, walkChart(promptMachine, { input, events, allow })]),
+  Object.entries(requests).map(([kind, input]) => [
+    kind,
+    walkChart(promptMachine, { input, events, allow, essence }),
+  ]),
 );
 const { guard } = walks;
 const nodes = Object.values(walks).flatMap((walk) => walk.nodes);

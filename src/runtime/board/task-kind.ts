@@ -99,6 +99,7 @@ const contextSchema = z.object({
       missed: z.object({ id: text, about: text, isQuestion: z.boolean().optional() }).optional(),
     })
     .optional(),
+  handovers: count.optional(),
 }) satisfies z.ZodType<TaskContext>;
 
 const JOURNALLED_CHARACTERS = 500;

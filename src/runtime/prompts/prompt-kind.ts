@@ -39,6 +39,7 @@ const contextSchema = z.object({
   remark: z.object({ by: z.string().optional(), reason: z.string() }).optional(),
   runner: ownerSchema.optional(),
   settlement: z.object({ as: z.enum(['done', 'retry']), by: z.string() }).optional(),
+  timesUnknown: z.int().optional(),
 }) satisfies z.ZodType<PromptContext>;
 
 export const promptKind: ActorKind<typeof promptMachine> = {
