@@ -25,6 +25,8 @@ export type { Job, JobResult, JobState } from './runtime/jobs/job.js';
 export type { JobReporter } from './runtime/jobs/job-reporter.js';
 export type { CommandSpec, HandlerSpec, JobHandlerContext, JobSpec } from './runtime/jobs/job-spec.js';
 export type { JobPool, PoolOptions } from './runtime/jobs/pool.js';
+export type { InboxNotification } from './runtime/notify/message.js';
+export type { Notifier, NotifyOptions } from './runtime/notify/notifier.js';
 export type { WaitOptions } from './runtime/patience.js';
 export type { AnswerOptions, ApproveOptions, DenyOptions, SettleOptions } from './runtime/prompts/answers.js';
 export type { Prompt, PromptState } from './runtime/prompts/prompt-view.js';

@@ -6,6 +6,7 @@ import { environmentFor, locate } from './adapters/location.js';
 import { ownCommand } from './adapters/os/own-command.js';
 import { systemChildren } from './adapters/os/system-children.js';
 import { systemClock } from './adapters/os/system-clock.js';
+import { systemMessenger } from './adapters/os/system-messenger.js';
 import { systemProcesses } from './adapters/os/system-processes.js';
 import { toStoreError } from './adapters/sqlite/faults.js';
 import { systemWorkspaces } from './adapters/os/system-workspaces.js';
@@ -63,6 +64,7 @@ export async function open(options: OpenOptions = {}): Promise<Handraise> {
     readPlanFile,
     ownCommand,
     children: systemChildren(join(home, 'logs')),
+    messenger: systemMessenger(location),
     location: environmentFor(location),
     config,
     policy,

@@ -4,6 +4,12 @@ export { grantMachine, type GrantContext, type GrantEvent } from './grant.js';
 export { jobMachine } from './job.js';
 export type { JobEnding, JobEndingCause } from './job-ending.js';
 export type { JobContext, JobEvent, JobFact, JobInput, JobRequest } from './job-protocol.js';
+export {
+  notificationMachine,
+  type NotificationContext,
+  type NotificationEvent,
+  type NotificationSubject,
+} from './notification.js';
 export type { Owner, ProcessIdentity, Verdict } from './owner.js';
 export { promptMachine } from './prompt.js';
 export type { PromptContext, PromptEvent, PromptFact, PromptRequest } from './prompt-protocol.js';

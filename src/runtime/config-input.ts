@@ -69,4 +69,6 @@ export interface ConfigInput {
   };
   /** A command for each assignee. `default` serves tasks that have none. */
   workers?: Record<string, readonly string[]>;
+  /** A command that gets each new inbox item as JSON on stdin, while `hr.notify()` runs. */
+  notify?: readonly string[];
 }

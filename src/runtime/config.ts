@@ -23,6 +23,7 @@ export interface Config {
   jobs: { concurrency: number; queue: number; graceMs: number; leaseMs: number };
   board: { concurrency: number; wedgedAfterMs: number; terms: AttemptTerms };
   workers: ReadonlyMap<string, readonly string[]>;
+  notify?: readonly string[];
 }
 
 /** Settings from one source, checked, with durations in milliseconds and no defaults yet. */
@@ -98,6 +99,7 @@ function layerSchema({ takesMilliseconds }: ConfigSource) {
     workers: z
       .record(nameArgument, command, 'Write "assignee: [program, argument]" for each worker.')
       .nullish(),
+    notify: command.nullish(),
   });
 }
 
@@ -109,6 +111,7 @@ export function resolveConfig(file: ConfigLayer, overrides: ConfigLayer): Config
   const voicemode = conch('voicemode');
   return {
     workers: new Map(Object.entries({ ...file.workers, ...overrides.workers })),
+    notify: overrides.notify ?? file.notify ?? undefined,
     board: {
       concurrency: board('concurrency') ?? 4,
       wedgedAfterMs: board('wedgedAfter') ?? 60 * 60_000,

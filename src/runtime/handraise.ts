@@ -25,6 +25,10 @@ import { openJobWait } from './jobs/job-waits.js';
 import { JobPool, type PoolOptions } from './jobs/pool.js';
 import { Supervisor } from './jobs/supervisor.js';
 import { linksFor } from './links.js';
+import type { Messenger } from './notify/messenger.js';
+import { notificationKind } from './notify/notification-kind.js';
+import { startNotifier, type Notifier, type NotifyOptions } from './notify/notifier.js';
+import type { NotifyServices } from './notify/delivery.js';
 import type { Policy } from './policy/policy.js';
 import { promptKind } from './prompts/prompt-kind.js';
 import { Prompts } from './prompts/prompts.js';
@@ -43,6 +47,7 @@ export interface Ports
   config: Config;
   policy: Policy;
   children: Children;
+  messenger: Messenger;
   /** The variables that lead a job's command to this home and store. */
   location?: Record<string, string | undefined>;
   env: Record<string, string | undefined>;
@@ -68,12 +73,14 @@ export class Handraise {
   readonly #env: Ports['env'];
   readonly #supervisor: Supervisor;
   readonly #boardServices: BoardServices;
+  readonly #notifyServices: NotifyServices;
   readonly #closing = new AbortController();
 
   constructor({
     config,
     policy,
     children,
+    messenger,
     env,
     outsideFloors,
     workspaces,
@@ -83,7 +90,7 @@ export class Handraise {
   }: Ports) {
     const engine = new Engine({
       ...ports,
-      kinds: [promptKind, grantKind, conchKind, jobKind, taskKind],
+      kinds: [promptKind, grantKind, conchKind, jobKind, taskKind, notificationKind],
       links: linksFor(config),
     });
     const environment = inheritedCalls(ports.store.id, env);
@@ -126,6 +133,7 @@ export class Handraise {
       env,
       closing: this.#closing.signal,
     };
+    this.#notifyServices = { engine, config, messenger, closing: this.#closing.signal };
 
     const ledger = new HumanWaitLedger(engine.clock);
     const openHumanWait = (session: string, expiresInMs: number) => {
@@ -198,6 +206,14 @@ export class Handraise {
   /** All that waits on a human, oldest first: pending prompts, unknown calls, reviews and sticky blocks. */
   inbox(options: InboxOptions = {}): Promise<InboxItem[]> {
     return readInbox(this.#engine, options);
+  }
+
+  /**
+   * Sends each new inbox item to the config's `notify` command, or to `handler`, once across all processes.
+   * It keeps the process alive until it is stopped. With neither, it does nothing.
+   */
+  notify(options: NotifyOptions = {}): Notifier {
+    return startNotifier(this.#notifyServices, options);
   }
 
   /** The journal, from every process. A live subscription keeps the process alive, and completes on `close()`. */

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { loadConfig } from '../../src/adapters/config-file.js';
 import { systemChildren } from '../../src/adapters/os/system-children.js';
+import { systemMessenger } from '../../src/adapters/os/system-messenger.js';
 import { systemWorkspaces } from '../../src/adapters/os/system-workspaces.js';
 import { readPlanFile } from '../../src/adapters/plan-file.js';
 import { openSqliteStore } from '../../src/adapters/sqlite/sqlite-store.js';
@@ -65,6 +66,7 @@ export async function openFaultyRuntime({
     clock,
     processes,
     children,
+    messenger: systemMessenger({ home }),
     config,
     policy: await loadPolicy([]),
     env,

@@ -6,6 +6,7 @@ import { pasteableLine } from '../location.js';
 import { note, outputColumns, print, printJson } from '../output.js';
 import { onStopSignal } from '../signals.js';
 import type { Line } from '../text/line.js';
+import { whileNotifying } from '../while-notifying.js';
 import { boardLines } from './board-lines.js';
 import { narrateChanges } from './narrate-changes.js';
 import { Progress } from './progress.js';
@@ -15,7 +16,7 @@ import { countsInWords, waitsOnHuman } from './wording.js';
 export type WorkFlags = Pick<WorkOptions, 'command' | 'concurrency' | 'drain' | 'onExit' | 'assignee'>;
 
 export async function work(invocation: BoardInvocation, flags: WorkFlags): Promise<number> {
-  const result = await dispatch(invocation, flags);
+  const result = await whileNotifying(invocation.hr, () => dispatch(invocation, flags));
   if (invocation.json) printJson(result);
   else await sayWhatIsLeft(invocation, result);
   if (result.status === 'stopped') return EXIT.cancelled;

@@ -3,6 +3,7 @@ import { EXIT } from '../exit-code.js';
 import { withRuntime, type Invocation } from '../invocation.js';
 import { printJson } from '../output.js';
 import { parseText } from '../parsers.js';
+import { whileNotifying } from '../while-notifying.js';
 
 const EPILOGUE = `
 Keys:
@@ -35,8 +36,8 @@ async function inbox({ hr, json }: Invocation, by: string | undefined): Promise<
       import('../inbox/terminal.js'),
       import('../../adapters/os/system-clock.js'),
     ]);
-    if ((await runInbox({ hr, openTerminal, clock: systemClock, by })) === 'interrupted')
-      return EXIT.cancelled;
+    const ending = await whileNotifying(hr, () => runInbox({ hr, openTerminal, clock: systemClock, by }));
+    if (ending === 'interrupted') return EXIT.cancelled;
   }
   return EXIT.done;
 }

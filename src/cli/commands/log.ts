@@ -27,7 +27,7 @@ export function addLog(program: Command): void {
     .option('--after <seq>', 'start after this event number', parseCount)
     .option(
       '--kind <kind>',
-      'only events of this kind of actor: one of prompt, grant, conch, task and job',
+      'only events of this kind of actor: one of prompt, grant, conch, task, job and notification',
       parseText,
     )
     .option('--session <name>', "only this session's", parseText)

@@ -1,0 +1,57 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Messenger } from '../../runtime/notify/messenger.js';
+import { defaultHome, environmentFor, type Location } from '../location.js';
+import { bestEffort } from './best-effort.js';
+import { checkCanStart } from './gated-command.js';
+import { ownCommand } from './own-command.js';
+
+const KEPT_STDERR_CHARACTERS = 500;
+
+export function systemMessenger(location: Location): Messenger {
+  const { home, store } = location;
+  const flags = [
+    ...(home === defaultHome() ? [] : ['--home', home]),
+    // A URL may hold a password, and these commands are sent to other people's servers.
+    ...(store === undefined || store.includes('://') ? [] : ['--store', store]),
+  ];
+  return {
+    run: (command, stdin, signal) => run(location, command, stdin, signal),
+    linkTo: async () => undefined,
+    commandFor: (words) => [...ownCommand(), ...words, ...flags],
+  };
+}
+
+async function run(
+  location: Location,
+  [program = '', ...args]: readonly string[],
+  stdin: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const options = { cwd: location.home, env: { ...process.env, ...environmentFor(location) } };
+  checkCanStart(program, options);
+  // A group of its own can be killed whole, and is out of the reach of the terminal's Ctrl-C.
+  const child = spawn(program, args, { ...options, detached: true, stdio: ['pipe', 'ignore', 'pipe'] });
+  await once(child, 'spawn');
+
+  const kill = () => bestEffort(() => child.pid && process.kill(-child.pid, 'SIGKILL'));
+  signal.addEventListener('abort', kill);
+  if (signal.aborted) kill();
+  let stderr = '';
+  child.stderr
+    .setEncoding('utf8')
+    .on('data', (text: string) => (stderr = (stderr + text).slice(-KEPT_STDERR_CHARACTERS)));
+  // It need not read its input.
+  child.stdin.on('error', () => {}).end(stdin);
+
+  await once(child, 'exit');
+  signal.removeEventListener('abort', kill);
+  // Its last words are in the pipe by now. The pipe's end is not awaited: what it left running may hold that open.
+  await nextTurn();
+  child.stdin.destroy();
+  child.stderr.destroy();
+  if (child.exitCode === 0) return;
+  const ending = child.signalCode ? `was killed by ${child.signalCode}` : `exited with ${child.exitCode}`;
+  throw new Error(`The notify command ${ending}.\n${stderr}`.trim());
+}

@@ -1,0 +1,54 @@
+import type { InboxItem } from '../inbox.js';
+import type { Messenger } from './messenger.js';
+
+/** Any title fits, however much of it JSON must escape. */
+const MOST_FIELD_BYTES = 32 * 1024;
+
+/** An item that is new in the inbox, with the ways to answer it. */
+export type InboxNotification = InboxItem & {
+  /** The same for every try, and another when the item comes back. */
+  notificationId: string;
+  /** The item on the dashboard, or `null` if none is being served. It carries no token. */
+  link: string | null;
+  /** Each answer as a program and its arguments. `TEXT` stands for the human's own words. */
+  commands: Record<string, string[]>;
+};
+
+export async function composeMessage(
+  messenger: Messenger,
+  notificationId: string,
+  item: InboxItem,
+): Promise<InboxNotification> {
+  const link = (await messenger.linkTo(item.id)) ?? null;
+  const commands = Object.entries(answersTo(item)).map(
+    ([name, words]) => [name, messenger.commandFor(words)] as const,
+  );
+  return { ...item, notificationId, link, commands: Object.fromEntries(commands) };
+}
+
+/** One line of JSON. A large field is left out whole, and named: a part of an input could pass for all of it. */
+export function toStdin(message: InboxNotification): string {
+  const omitted = Object.entries(message)
+    .filter(([, value]) => value !== undefined && Buffer.byteLength(JSON.stringify(value)) > MOST_FIELD_BYTES)
+    .map(([name]) => name);
+  const kept = Object.entries(message).filter(([name]) => !omitted.includes(name));
+  return `${JSON.stringify({ ...Object.fromEntries(kept), omitted })}\n`;
+}
+
+function answersTo(item: InboxItem): Record<string, string[]> {
+  const { id } = item;
+  if (item.kind !== 'task') {
+    if (item.state === 'unknown')
+      return { done: ['settle', id, '--as', 'done'], retry: ['settle', id, '--as', 'retry'] };
+    const deny = ['deny', id];
+    return item.kind === 'question'
+      ? { reply: ['reply', id, 'TEXT'], deny }
+      : { approve: ['approve', id], deny };
+  }
+  // The board is always named, since the human's shell may have another in its environment.
+  const task = (verb: string, ...flags: string[]) => ['task', verb, id, ...flags, `--board=${item.board}`];
+  if (item.state === 'review')
+    return { accept: task('accept'), requestChanges: task('request-changes', '--feedback', 'TEXT') };
+  if (item.block?.missedPrompt) return { approve: task('unblock', '--approve'), unblock: task('unblock') };
+  return { unblock: item.block?.missedQuestion ? task('unblock', '--note', 'TEXT') : task('unblock') };
+}
