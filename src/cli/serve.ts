@@ -6,6 +6,7 @@ import { EXIT } from './exit-code.js';
 import type { Invocation } from './invocation.js';
 import { note, print, printJson } from './output.js';
 import { onStopSignal } from './signals.js';
+import { whileNotifying } from './while-notifying.js';
 
 export interface ServeFlags {
   port: number;
@@ -25,9 +26,12 @@ export async function serve(invocation: Invocation, { port, host, publicUrl }: S
   sayWhere(invocation, server);
   if (server.status === 'alreadyRunning') return EXIT.done;
 
-  await stopped;
-  // A second signal then ends the process at once.
-  giveSignalsBack();
+  // Only now, so that what was raised earlier goes out with a link.
+  await whileNotifying(hr, async () => {
+    await stopped;
+    // A second signal then ends the process at once.
+    giveSignalsBack();
+  });
   await server.close();
   return EXIT.done;
 }

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Messenger } from '../../runtime/notify/messenger.js';
 import { defaultHome, environmentFor, type Location } from '../location.js';
+import { runningServer, storeDigest } from '../running-server.js';
 import { bestEffort } from './best-effort.js';
 import { checkCanStart } from './gated-command.js';
 import { ownCommand } from './own-command.js';
@@ -18,7 +19,10 @@ export function systemMessenger(location: Location): Messenger {
   ];
   return {
     run: (command, stdin, signal) => run(location, command, stdin, signal),
-    linkTo: async () => undefined,
+    async linkTo(id) {
+      const server = await runningServer(home);
+      return server?.store === storeDigest(location) ? `${server.url}/#/inbox/${id}` : undefined;
+    },
     commandFor: (words) => [...ownCommand(), ...words, ...flags],
   };
 }

@@ -2,11 +2,10 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { lock } from 'proper-lockfile';
 import type { Location } from '../../adapters/location.js';
+import { announceServer, runningServer, storeDigest } from '../../adapters/running-server.js';
 import { HandraiseError } from '../../runtime/error.js';
-import { digestOf } from '../../runtime/json-text.js';
 import type { AppOptions } from './app.js';
 import { listen } from './listen.js';
-import { announceServer, runningServer } from './running-server.js';
 import { loadTokens, type Tokens } from './tokens.js';
 
 export interface StartOptions extends Omit<AppOptions, 'tokens'> {
@@ -45,7 +44,7 @@ export async function startServer(options: StartOptions): Promise<Start> {
 
 async function startOrFind({ location, ...options }: StartOptions): Promise<Start> {
   const { home } = location;
-  const store = digestOf(location.store ?? join(home, 'handraise.db'));
+  const store = storeDigest(location);
   const tokens = await loadTokens(home);
   const first = await runningServer(home);
   if (first) {

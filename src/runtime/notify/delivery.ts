@@ -60,7 +60,10 @@ export async function deliver(courier: Courier, lead: Lead): Promise<void> {
     untilCommitted(courier, () => engine.report({ kind: notificationKind, id }, event));
   const { token } = sender;
   const outcome = await tryOnce(courier, id, stay);
-  if (!(outcome instanceof Error)) return void (await report({ type: outcome, token }));
+  if (!(outcome instanceof Error)) {
+    await report({ type: outcome, token });
+    return;
+  }
 
   const [reason = ''] = outcome.message.slice(0, JOURNALLED_CHARACTERS).split('\n', 1);
   const sent = await report({ type: 'fail', token, reason });

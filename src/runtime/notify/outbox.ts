@@ -1,4 +1,5 @@
 import { AsyncResource } from 'node:async_hooks';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { taskKind } from '../board/task-kind.js';
 import { actorKey, statesTagged, type ActorKind } from '../engine/actor-kind.js';
 import type { JournalRow } from '../engine/store.js';
@@ -61,7 +62,8 @@ export class Outbox {
     for (const [key, lead] of this.#leads) {
       if (this.#running.size >= CONCURRENCY) return;
       this.#leads.delete(key);
-      this.#track(deliver(this.#courier, lead));
+      // A long inbox must not hold up the event loop.
+      this.#track(nextTurn().then(() => deliver(this.#courier, lead)));
     }
     if (!this.#mustSearch) return;
     this.#mustSearch = false;

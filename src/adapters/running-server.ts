@@ -1,8 +1,10 @@
 import { readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { systemProcesses } from '../../adapters/os/system-processes.js';
-import { processSchema } from '../../runtime/engine/owner-schema.js';
+import { processSchema } from '../runtime/engine/owner-schema.js';
+import { digestOf } from '../runtime/json-text.js';
+import type { Location } from './location.js';
+import { systemProcesses } from './os/system-processes.js';
 
 /** It decides only where the process cannot be probed, as from another container. */
 const LEASE_MS = 15_000;
@@ -17,6 +19,10 @@ const serverRecord = z.object({
 });
 
 export type RunningServer = z.output<typeof serverRecord>;
+
+/** As in a server's record. */
+export const storeDigest = ({ home, store }: Location): string =>
+  digestOf(store ?? join(home, 'handraise.db'));
 
 const recordPath = (home: string) => join(home, 'serve.json');
 
