@@ -101,7 +101,8 @@ test('what a killed `serve` was sending is taken over, and its link had no token
   const { hr, session, home, start } = await openDesk();
   configure(home, sh('cat >> told; kill -KILL $PPID'));
   const { id } = await session.raise({ title: 'Deploy?' });
-  await start('serve', '--port', '0', '--public-url', 'https://laptop.example/hr').ended;
+  const serve = await start('serve', '--port', '0', '--public-url', 'https://laptop.example/hr').ended;
+  expect(serve).toMatchObject({ code: null, stderr: '' });
 
   const successor = await openRuntime({ home, config: { notify: KEEP } });
   successor.clock.step(Date.now() - successor.clock.now());
