@@ -124,7 +124,9 @@ function ask(
 /** Aborts when the client cancels its request, and not when it only disconnects. */
 function onCancel(agent: Agent, signal: AbortSignal): AbortSignal {
   const cancel = new AbortController();
-  const follow = () => void (agent.isLeaving || cancel.abort());
+  const follow = () => {
+    if (!agent.isLeaving) cancel.abort();
+  };
   if (signal.aborted) follow();
   else signal.addEventListener('abort', follow, { once: true });
   return cancel.signal;
