@@ -5,6 +5,7 @@ import { licences } from './scripts/licences.js';
 const ENTRY_POINTS = {
   index: 'src/index.ts',
   machines: 'src/machines/index.ts',
+  testing: 'src/testing/index.ts',
   'ai-sdk': 'src/integrations/ai-sdk/index.ts',
   'openai-agents': 'src/integrations/openai-agents/index.ts',
   langgraph: 'src/integrations/langgraph/index.ts',

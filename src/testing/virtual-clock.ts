@@ -1,17 +1,29 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { durationMs, type Duration } from '../runtime/duration.js';
 import type { Clock } from '../runtime/engine/clock.js';
+
+export const START_OF_TESTS = Date.UTC(2030, 0, 1);
+
+/** A timer's work takes a few turns of the event loop: a transaction, then the reads that it wakes. */
+const TURNS_TO_SETTLE = 8;
 
 /** A clock that moves only when a test moves it. */
 export interface VirtualClock extends Clock {
   /** Lets time pass, stopping at each timer on the way. */
-  advance(ms: number): Promise<void>;
+  advance(duration: Duration): Promise<void>;
   /** Lets time pass while the process is busy. Its timers fire late, at the next `advance`. */
-  stall(ms: number): void;
+  stall(duration: Duration): void;
   /** Moves the wall clock alone, as a correction or a laptop's sleep does. No timer fires. */
   step(ms: number): void;
 }
 
-export function virtualClock(start = Date.UTC(2030, 0, 1)): VirtualClock {
+/** `start` is in milliseconds since the epoch. By default, it is the first moment of 2030 in UTC. */
+export function virtualClock(start = START_OF_TESTS): VirtualClock {
+  return settlingClock(start, () => 0);
+}
+
+/** Time moves on only once `activity`, a count of work that has begun, has stopped rising. */
+export function settlingClock(start: number, activity: () => number): VirtualClock {
   let monotonic = 0;
   let wallOffset = start;
   const timers = new Set<{ dueAt: number; callback: () => void }>();
@@ -24,10 +36,10 @@ export function virtualClock(start = Date.UTC(2030, 0, 1)): VirtualClock {
       timers.add(timer);
       return () => void timers.delete(timer);
     },
-    async advance(ms) {
-      const until = monotonic + ms;
+    async advance(duration) {
+      const until = monotonic + durationMs(duration, 'the time to advance');
       for (;;) {
-        await settle();
+        await settle(activity);
         const [next] = [...timers].filter(({ dueAt }) => dueAt <= until).sort((a, b) => a.dueAt - b.dueAt);
         if (!next) break;
         timers.delete(next);
@@ -36,8 +48,8 @@ export function virtualClock(start = Date.UTC(2030, 0, 1)): VirtualClock {
       }
       monotonic = until;
     },
-    stall(ms) {
-      monotonic += ms;
+    stall(duration) {
+      monotonic += durationMs(duration, 'the time to stall');
     },
     step(ms) {
       wallOffset += ms;
@@ -45,7 +57,9 @@ export function virtualClock(start = Date.UTC(2030, 0, 1)): VirtualClock {
   };
 }
 
-/** A timer's work takes a few turns of the event loop: a transaction, then the reads that it wakes. */
-async function settle() {
-  for (let turn = 0; turn < 8; turn++) await nextTurn();
+async function settle(activity: () => number): Promise<void> {
+  for (let seen; seen !== activity();) {
+    seen = activity();
+    for (let turn = 0; turn < TURNS_TO_SETTLE; turn++) await nextTurn();
+  }
 }

@@ -1,0 +1,169 @@
+import type { AnyEventObject, AnyMachineSnapshot, AnyStateMachine, AnyTransitionDefinition } from 'xstate';
+import { durationMs, type Duration } from '../runtime/duration.js';
+import { HandraiseError } from '../runtime/error.js';
+import { edgesOf } from './edges.js';
+import { observe, type Observation, type Timer } from './observe.js';
+import { START_OF_TESTS } from './virtual-clock.js';
+
+/** Events and timers together. Only a loop gets this far. */
+const MOST_EVENTS_IN_A_STEP = 10_000;
+
+export type Stimulus = AnyEventObject | { wait: Duration };
+
+export const isEvent = (stimulus: Stimulus): stimulus is AnyEventObject => 'type' in stimulus;
+
+/** A place on a path. Each has one past, so together they form a tree. */
+export interface Position {
+  input: unknown;
+  snapshot: AnyMachineSnapshot;
+  timers: readonly Timer[];
+  now: number;
+  past: readonly Stimulus[];
+  /** Absent at a start. */
+  previous?: Position;
+  /** Those that the step to here took, in order, and what the chart emitted on the way. */
+  edges: string[];
+  emitted: AnyEventObject[];
+  /** Set if that step's event was turned down by every guard. It is no edge, but is worth a try. */
+  refusal?: string;
+  firedTimer: boolean;
+}
+
+export interface ModelOptions {
+  events(position: Position): readonly Stimulus[];
+  essence(position: Position): unknown;
+  followUp(event: AnyEventObject, emitted: AnyEventObject[]): readonly AnyEventObject[];
+  waitsForTimer(snapshot: AnyMachineSnapshot): boolean;
+}
+
+/** What a chart does, in time: a timer fires only when it is the soonest, as in a real system. */
+export class ChartModel {
+  readonly edges: readonly string[];
+  readonly #machine: AnyStateMachine;
+  readonly #options: ModelOptions;
+  readonly #names: Map<AnyTransitionDefinition, string>;
+  readonly #next = new WeakMap<Position, Position[]>();
+
+  constructor(machine: AnyStateMachine, options: ModelOptions) {
+    this.#machine = machine;
+    this.#options = options;
+    this.#names = edgesOf(machine);
+    this.edges = [...this.#names.values()];
+  }
+
+  start(input: unknown): Position {
+    const now = START_OF_TESTS;
+    const first = observe([], now, (scope) => this.#machine.getInitialSnapshot(scope, input));
+    const { snapshot } = first;
+    const start = { input, snapshot, timers: [], now, past: [], edges: [], emitted: [], firedTimer: false };
+    this.#record(start, first);
+    this.#passTime(start, 0);
+    return start;
+  }
+
+  /** Where each event that is on offer leads, and then the wait for the soonest timer. */
+  next(from: Position): Position[] {
+    const next = this.#next.get(from) ?? this.#stimuliAt(from).map((stimulus) => this.#step(from, stimulus));
+    this.#next.set(from, next);
+    return next;
+  }
+
+  /** Equal for positions that have the same future. */
+  keyOf(position: Position): string {
+    const { snapshot, timers, now } = position;
+    const plain: { value: unknown; historyValue: Record<string, { id: string }[]> } = snapshot;
+    return JSON.stringify(
+      [
+        plain.value,
+        Object.values(plain.historyValue).map((states) => states.map(({ id }) => id)),
+        timers.map(({ event, dueAt }) => [event.type, dueAt - now]),
+        this.#options.essence(position),
+      ],
+      spellOut,
+    );
+  }
+
+  #stimuliAt(position: Position): readonly Stimulus[] {
+    const { snapshot, timers, now } = position;
+    if (snapshot.status !== 'active') return [];
+    const events = this.#options.events(position);
+    const [timer] = timers;
+    return timer && this.#options.waitsForTimer(snapshot) ? [...events, { wait: timer.dueAt - now }] : events;
+  }
+
+  #step(previous: Position, stimulus: Stimulus): Position {
+    const { input, snapshot, timers, now } = previous;
+    const past = [...previous.past, stimulus];
+    const to: Position = {
+      input,
+      snapshot,
+      timers,
+      now,
+      past,
+      previous,
+      edges: [],
+      emitted: [],
+      firedTimer: false,
+    };
+    if (isEvent(stimulus)) this.#send(to, stimulus);
+    this.#passTime(to, isEvent(stimulus) ? 0 : durationMs(stimulus.wait, 'wait'));
+    if (to.edges.length === 0 && isEvent(stimulus) && isHandled(snapshot, stimulus))
+      to.refusal = JSON.stringify([snapshot.value, stimulus.type]);
+    return to;
+  }
+
+  #passTime(position: Position, ms: number): void {
+    const until = position.now + ms;
+    for (let count = 0; position.snapshot.status === 'active'; count++) {
+      const [timer, ...later] = position.timers;
+      if (!timer || timer.dueAt > until) break;
+      if (count === MOST_EVENTS_IN_A_STEP) throw endless(timer.event);
+      Object.assign(position, { timers: later, now: timer.dueAt, firedTimer: true });
+      this.#send(position, timer.event);
+    }
+    position.now = until;
+  }
+
+  #send(position: Position, first: AnyEventObject): void {
+    const queue = [first];
+    for (const event of queue) {
+      const { snapshot, timers, now } = position;
+      if (snapshot.status !== 'active') return;
+      if (queue.length > MOST_EVENTS_IN_A_STEP) throw endless(event);
+      const seen = observe(timers, now, (scope) =>
+        this.#machine.transition(snapshot, { at: now, ...event }, scope),
+      );
+      this.#record(position, seen);
+      queue.push(...this.#options.followUp(event, seen.emitted));
+    }
+  }
+
+  #record(position: Position, { snapshot, timers, emitted, taken }: Observation): void {
+    Object.assign(position, { snapshot, timers });
+    position.emitted.push(...emitted);
+    position.edges.push(...taken.flatMap((edge) => this.#names.get(edge) ?? []));
+  }
+}
+
+/** From its start to here, both included. */
+export function pathTo(end: Position): Position[] {
+  const path = [];
+  for (let at: Position | undefined = end; at; at = at.previous) path.push(at);
+  return path.reverse();
+}
+
+const isHandled = ({ _nodes }: AnyMachineSnapshot, { type }: AnyEventObject) =>
+  _nodes.some(({ transitions }) => transitions.has(type));
+
+/** JSON alone would make all sets and maps alike. */
+function spellOut(_: string, value: unknown): unknown {
+  if (value instanceof Set || value instanceof Map) return [...value];
+  return typeof value === 'bigint' ? String(value) : value;
+}
+
+function endless({ type }: AnyEventObject): HandraiseError {
+  return new HandraiseError(
+    'limit_exceeded',
+    `One step has led to ${MOST_EVENTS_IN_A_STEP.toLocaleString('en')} events, which is the limit. The last was "${type}": look there for a loop of timers or follow-ups.`,
+  );
+}

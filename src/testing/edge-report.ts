@@ -1,0 +1,59 @@
+import { inspect } from 'node:util';
+import { formatDuration } from '../runtime/format-duration.js';
+import { statePath } from '../runtime/engine/actor-codec.js';
+import { toError } from '../runtime/error.js';
+import { isEvent, pathTo, type Position } from './chart-model.js';
+import type { Failure } from './shrink.js';
+
+export function failureError({ at, error }: Failure): Error {
+  const path = pathTo(at);
+  const width = Math.min(60, Math.max(...path.map((position) => stepOf(position).length)));
+  const lines = path.map(
+    (position, i) =>
+      `${String(i).padStart(3)}. ${stepOf(position).padEnd(width)}  -> ${statePath(position.snapshot)}`,
+  );
+  const edges = [...new Set(at.edges)].map((edge) => `     ${edge}`);
+  const message = [
+    'The system does not follow the chart. The shortest failing path found, with the states that the chart expects:',
+    ...lines,
+    ...(edges.length > 0 ? ['The last step takes:', ...edges] : []),
+    toError(error).message,
+  ];
+  return new Error(message.join('\n'), { cause: error });
+}
+
+interface Gaps {
+  missed: string[];
+  /** Listed as unreachable, but reached or not in the chart. */
+  wronglyListed: string[];
+  /** The limit, if the search stopped at it. */
+  cutShortAt: number | undefined;
+}
+
+export function coverageError({ missed, wronglyListed, cutShortAt }: Gaps): Error | undefined {
+  const advice =
+    cutShortAt === undefined
+      ? 'Add events that take them, or list them under `unreachable`.'
+      : `The search stopped at ${cutShortAt.toLocaleString('en')} states. Leave what only grows out of \`essence\`, or raise \`limit\`.`;
+  const section = (heading: string, edges: string[]) =>
+    edges.length > 0 ? [heading, ...edges.map((edge) => `  ${edge}`)] : [];
+  const lines = [
+    ...section(`No path takes these edges. ${advice}`, missed),
+    ...section(
+      'These are listed as unreachable, but a path takes them or the chart lacks them.',
+      wronglyListed,
+    ),
+  ];
+  return lines.length > 0 ? new Error(lines.join('\n')) : undefined;
+}
+
+function stepOf({ past, input, now, previous }: Position): string {
+  const stimulus = past.at(-1);
+  if (!stimulus || !previous) return input === undefined ? 'start' : `start ${show(input)}`;
+  if (!isEvent(stimulus)) return `wait ${formatDuration(now - previous.now)}`;
+  const { type, ...fields } = stimulus;
+  return Object.keys(fields).length > 0 ? `${type} ${show(fields)}` : type;
+}
+
+const show = (value: unknown) =>
+  inspect(value, { breakLength: Infinity, compact: true, maxStringLength: 80 });

@@ -1,0 +1,107 @@
+import * as z from 'zod';
+import { durationArgument, parseArgument } from '../runtime/arguments.js';
+import { durationMs, type Duration } from '../runtime/duration.js';
+import type { Clock } from '../runtime/engine/clock.js';
+import type { JournalEvent } from '../runtime/events.js';
+import type { Handraise } from '../runtime/handraise.js';
+import type { AnswerOptions, ApproveOptions, DenyOptions } from '../runtime/prompts/answers.js';
+import type { Prompt } from '../runtime/prompts/prompt-view.js';
+import type { Receipt } from '../runtime/prompts/prompts.js';
+
+export type ScriptedAnswer = {
+  /** Counted from when the human sees the prompt. By default, at once. */
+  after?: Duration;
+} & (
+  | ({ type: 'approve' } & ApproveOptions)
+  | ({ type: 'deny' } & DenyOptions)
+  | ({ type: 'reply'; text: string } & AnswerOptions)
+);
+
+/** What the human does about a prompt: one answer, several, or with `undefined` none, ever. */
+export type HumanScript = (
+  prompt: Prompt,
+  /** How many prompts came before it. */
+  index: number,
+) => ScriptedAnswer | readonly ScriptedAnswer[] | undefined;
+
+export interface ScriptedHuman {
+  /** The prompts that they have seen, oldest first. */
+  readonly asked: readonly Prompt[];
+  /** What became of each answer that they have given, with its prompt's id. */
+  readonly receipts: readonly (Receipt & { id: string })[];
+}
+
+const answerList = z.array(
+  z.looseObject({ type: z.enum(['approve', 'deny', 'reply']), after: durationArgument.optional() }),
+);
+
+/** Sees each prompt as it opens, and answers through the public API. */
+export class Human implements ScriptedHuman {
+  readonly asked: Prompt[] = [];
+  readonly receipts: (Receipt & { id: string })[] = [];
+  readonly #script: HumanScript;
+  readonly #clock: Clock;
+  readonly #onFault: (error: unknown) => void;
+  #hr: Handraise | undefined;
+  #lastSeen = 0;
+  /** One thing at a time, so that the records are in order. */
+  #work = Promise.resolve();
+  #stopWatching = () => {};
+
+  constructor(script: HumanScript, clock: Clock, onFault: (error: unknown) => void) {
+    this.#script = script;
+    this.#clock = clock;
+    this.#onFault = onFault;
+  }
+
+  /** Goes on from where they were, so a late answer outlasts the runtime that asked for it. */
+  attend(hr: Handraise): void {
+    this.#hr = hr;
+    const watching = hr.events({ kind: 'prompt', after: this.#lastSeen }).subscribe({
+      next: (event) => this.#hear(event, hr),
+      error: this.#onFault,
+    });
+    this.#stopWatching = () => watching.unsubscribe();
+  }
+
+  /** Finishes the answers that are under way. */
+  async leave(): Promise<void> {
+    this.#stopWatching();
+    await this.#work;
+    this.#hr = undefined;
+  }
+
+  #hear({ seq, id, from, to }: JournalEvent, hr: Handraise): void {
+    this.#lastSeen = seq;
+    if (to === 'pending' && from !== 'pending') this.#do(() => this.#consider(id, hr));
+  }
+
+  async #consider(id: string, hr: Handraise): Promise<void> {
+    const prompt = await hr.prompts.get(id);
+    if (!prompt) return;
+    const answers = [this.#script(prompt, this.asked.push(prompt) - 1) ?? []].flat();
+    parseArgument(answerList, answers, "the script's answers");
+    for (const { after = 0, ...answer } of answers) {
+      const delayMs = durationMs(after, 'after');
+      if (delayMs === 0) await this.#give(id, answer);
+      else this.#clock.after(delayMs, () => this.#do(() => this.#give(id, answer)));
+    }
+  }
+
+  async #give(id: string, answer: ScriptedAnswer): Promise<void> {
+    if (this.#hr) this.receipts.push({ id, ...(await deliver(this.#hr, id, answer)) });
+  }
+
+  #do(task: () => Promise<void>): void {
+    this.#work = this.#work.then(task).catch(this.#onFault);
+  }
+}
+
+function deliver({ prompts }: Handraise, id: string, answer: ScriptedAnswer): Promise<Receipt> {
+  if (answer.type !== 'reply') {
+    const { type, ...options } = answer;
+    return prompts[type](id, options);
+  }
+  const { type, text, ...options } = answer;
+  return prompts[type](id, text, options);
+}
