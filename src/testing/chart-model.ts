@@ -1,33 +1,14 @@
 import type { AnyEventObject, AnyMachineSnapshot, AnyStateMachine, AnyTransitionDefinition } from 'xstate';
-import { durationMs, type Duration } from '../runtime/duration.js';
+import { durationMs } from '../runtime/duration.js';
 import { HandraiseError } from '../runtime/error.js';
+import { chartError } from './edge-report.js';
 import { edgesOf } from './edges.js';
-import { observe, type Observation, type Timer } from './observe.js';
+import { observe, type Observation } from './observe.js';
+import { isEvent, type Position, type Stimulus } from './position.js';
 import { START_OF_TESTS } from './virtual-clock.js';
 
 /** Events and timers together. Only a loop gets this far. */
 const MOST_EVENTS_IN_A_STEP = 10_000;
-
-export type Stimulus = AnyEventObject | { wait: Duration };
-
-export const isEvent = (stimulus: Stimulus): stimulus is AnyEventObject => 'type' in stimulus;
-
-/** A place on a path. Each has one past, so together they form a tree. */
-export interface Position {
-  input: unknown;
-  snapshot: AnyMachineSnapshot;
-  timers: readonly Timer[];
-  now: number;
-  past: readonly Stimulus[];
-  /** Absent at a start. */
-  previous?: Position;
-  /** Those that the step to here took, in order, and what the chart emitted on the way. */
-  edges: string[];
-  emitted: AnyEventObject[];
-  /** Set if that step's event was turned down by every guard. It is no edge, but is worth a try. */
-  refusal?: string;
-  firedTimer: boolean;
-}
 
 export interface ModelOptions {
   events(position: Position): readonly Stimulus[];
@@ -105,8 +86,13 @@ export class ChartModel {
       emitted: [],
       firedTimer: false,
     };
-    if (isEvent(stimulus)) this.#send(to, stimulus);
-    this.#passTime(to, isEvent(stimulus) ? 0 : durationMs(stimulus.wait, 'wait'));
+    const waitMs = isEvent(stimulus) ? 0 : durationMs(stimulus.wait, 'wait');
+    try {
+      if (isEvent(stimulus)) this.#send(to, stimulus);
+      this.#passTime(to, waitMs);
+    } catch (error) {
+      throw chartError({ at: to, error });
+    }
     if (to.edges.length === 0 && isEvent(stimulus) && isHandled(snapshot, stimulus))
       to.refusal = JSON.stringify([snapshot.value, stimulus.type]);
     return to;
@@ -143,13 +129,6 @@ export class ChartModel {
     position.emitted.push(...emitted);
     position.edges.push(...taken.flatMap((edge) => this.#names.get(edge) ?? []));
   }
-}
-
-/** From its start to here, both included. */
-export function pathTo(end: Position): Position[] {
-  const path = [];
-  for (let at: Position | undefined = end; at; at = at.previous) path.push(at);
-  return path.reverse();
 }
 
 const isHandled = ({ _nodes }: AnyMachineSnapshot, { type }: AnyEventObject) =>

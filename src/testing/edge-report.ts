@@ -1,20 +1,32 @@
 import { inspect } from 'node:util';
 import { formatDuration } from '../runtime/format-duration.js';
+import { durationMs } from '../runtime/duration.js';
 import { statePath } from '../runtime/engine/actor-codec.js';
 import { toError } from '../runtime/error.js';
-import { isEvent, pathTo, type Position } from './chart-model.js';
-import type { Failure } from './shrink.js';
+import { isEvent, pathTo, type Failure, type Position } from './position.js';
 
-export function failureError({ at, error }: Failure): Error {
+/** A longer step pushes its own state aside, and not the whole column. */
+const WIDEST_COLUMN = 50;
+
+export const systemError = (failure: Failure): Error =>
+  pathError(
+    'The system does not follow the chart. The shortest failing path found, with the states that the chart expects:',
+    failure,
+  );
+
+export const chartError = (failure: Failure): Error =>
+  pathError('The chart itself throws, in the last step of this path:', failure);
+
+function pathError(heading: string, { at, error }: Failure): Error {
   const path = pathTo(at);
-  const width = Math.min(60, Math.max(...path.map((position) => stepOf(position).length)));
+  const width = Math.min(WIDEST_COLUMN, Math.max(...path.map((position) => stepOf(position).length)));
   const lines = path.map(
     (position, i) =>
       `${String(i).padStart(3)}. ${stepOf(position).padEnd(width)}  -> ${statePath(position.snapshot)}`,
   );
   const edges = [...new Set(at.edges)].map((edge) => `     ${edge}`);
   const message = [
-    'The system does not follow the chart. The shortest failing path found, with the states that the chart expects:',
+    heading,
     ...lines,
     ...(edges.length > 0 ? ['The last step takes:', ...edges] : []),
     toError(error).message,
@@ -47,10 +59,10 @@ export function coverageError({ missed, wronglyListed, cutShortAt }: Gaps): Erro
   return lines.length > 0 ? new Error(lines.join('\n')) : undefined;
 }
 
-function stepOf({ past, input, now, previous }: Position): string {
+function stepOf({ past, input }: Position): string {
   const stimulus = past.at(-1);
-  if (!stimulus || !previous) return input === undefined ? 'start' : `start ${show(input)}`;
-  if (!isEvent(stimulus)) return `wait ${formatDuration(now - previous.now)}`;
+  if (!stimulus) return input === undefined ? 'start' : `start ${show(input)}`;
+  if (!isEvent(stimulus)) return `wait ${formatDuration(durationMs(stimulus.wait, 'wait'))}`;
   const { type, ...fields } = stimulus;
   return Object.keys(fields).length > 0 ? `${type} ${show(fields)}` : type;
 }

@@ -1,4 +1,5 @@
-import { pathTo, type ChartModel, type Position } from './chart-model.js';
+import type { ChartModel } from './chart-model.js';
+import { pathTo, type Position } from './position.js';
 
 /** How many states are searched for more to cover, before a path ends. A new start is cheaper than a long detour. */
 const LOOK_AHEAD = 12;

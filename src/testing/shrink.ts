@@ -1,14 +1,9 @@
 import { inspect } from 'node:util';
-import { pathTo, type ChartModel, type Position } from './chart-model.js';
+import type { ChartModel } from './chart-model.js';
+import { pathTo, type Failure, type Position } from './position.js';
 
 /** Each replay starts a new system. */
 const MOST_REPLAYS = 200;
-
-export interface Failure {
-  /** The step at which the system threw, or disagreed with the chart. */
-  at: Position;
-  error: unknown;
-}
 
 interface Search {
   model: ChartModel;

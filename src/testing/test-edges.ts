@@ -12,10 +12,11 @@ import * as z from 'zod';
 import { durationArgument, functionArgument, parseArgument } from '../runtime/arguments.js';
 import type { Duration } from '../runtime/duration.js';
 import { HandraiseError, toError } from '../runtime/error.js';
-import { ChartModel, isEvent, pathTo, type Position } from './chart-model.js';
-import { coverageError, failureError } from './edge-report.js';
+import { ChartModel } from './chart-model.js';
+import { coverageError, systemError } from './edge-report.js';
 import { planPaths } from './plan.js';
-import { shrink, type Failure } from './shrink.js';
+import { isEvent, pathTo, type Failure, type Position } from './position.js';
+import { shrink } from './shrink.js';
 
 type WithoutTime<E> = E extends { at: number } ? Omit<E, 'at'> : E;
 
@@ -116,7 +117,7 @@ export async function testEdges(
   for (const end of ends) {
     const failure = await walk(end, test);
     if (failure)
-      throw failureError(await shrink(failure, { model, nearest, replay: (to) => walk(to, test) }));
+      throw systemError(await shrink(failure, { model, nearest, replay: (to) => walk(to, test) }));
   }
 
   const taken = new Set(ends.flatMap(pathTo).flatMap(({ edges }) => edges));
