@@ -1,10 +1,11 @@
-import { rm } from 'node:fs/promises';
+import { mkdir, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { environmentFor } from '../adapters/location.js';
 import { ownCommand } from '../adapters/os/own-command.js';
 import { systemChildren } from '../adapters/os/system-children.js';
+import { systemMessenger } from '../adapters/os/system-messenger.js';
 import { systemProcesses } from '../adapters/os/system-processes.js';
 import { systemWorkspaces } from '../adapters/os/system-workspaces.js';
 import { readPlanFile } from '../adapters/plan-file.js';
@@ -47,8 +48,10 @@ export async function openTestRuntime(options: TestRuntimeOptions = {}): Promise
   const config = configFrom(options.config);
   const policy = await loadPolicy(config.rules);
   const store = await openSqliteStore(':memory:');
-  // It is made only if a command's logs or a task's workspace need it.
+  // It is made only if a command or a task's workspace needs it.
   const home = join(tmpdir(), `handraise-test-${randomId()}`);
+  const location = { home, store: ':memory:' };
+  if (config.notify) await mkdir(home, { mode: 0o700 });
   const warnings: Error[] = [];
   let transactions = 0;
   const clock = settlingClock(START_OF_TESTS, () => transactions);
@@ -64,7 +67,8 @@ export async function openTestRuntime(options: TestRuntimeOptions = {}): Promise
     readPlanFile,
     ownCommand,
     children: systemChildren(join(home, 'logs')),
-    location: environmentFor({ home, store: ':memory:' }),
+    messenger: systemMessenger(location),
+    location: environmentFor(location),
     config,
     policy,
     env: { PATH: process.env.PATH },
