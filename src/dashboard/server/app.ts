@@ -4,7 +4,6 @@ import { Handraise } from '../../runtime/handraise.js';
 import { authenticate, humanOnly, ownSiteOnly, type Authenticated, type Names } from './access.js';
 import { ApiError, errorResponse } from './api-error.js';
 import { builtPageFolder, pageFiles, strictHeaders } from './page-files.js';
-import { limitBody } from './request.js';
 import { agentBoardRoutes } from './routes/agent-board.js';
 import { agentConchRoutes } from './routes/agent-conch.js';
 import { agentSessionRoutes } from './routes/agent-session.js';
@@ -26,7 +25,7 @@ function api({ hr, tokens }: AppOptions): Hono<Authenticated> {
   const remote = Handraise.remoteSideOf(hr);
   return (
     new Hono<Authenticated>()
-      .use(authenticate(tokens), limitBody)
+      .use(authenticate(tokens))
       .route('/sessions', agentSessionRoutes(remote))
       .route('/conches', agentConchRoutes(hr, remote))
       .route('/boards', agentBoardRoutes(hr, remote))

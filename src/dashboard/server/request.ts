@@ -1,5 +1,4 @@
 import type { Context } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
 import * as z from 'zod';
 import { parseArgument } from '../../runtime/arguments.js';
 import { toError } from '../../runtime/error.js';
@@ -9,22 +8,12 @@ import { ApiError } from './api-error.js';
 /** Room for the largest input that the library takes, and the rest of its request. */
 const MOST_BODY_MIB = 9;
 
-export const limitBody = bodyLimit({
-  maxSize: MOST_BODY_MIB * 1024 * 1024,
-  onError() {
-    throw new ApiError(
-      'body_too_large',
-      `The limit for a body is ${MOST_BODY_MIB} MiB. Nothing has changed.`,
-    );
-  },
-});
-
 /**
  * The body's JSON object, whatever its `Content-Type`, so that `curl -d` works. No body is an empty object.
  * Its fields are unchecked: hand it to a verb of the library, which checks its own arguments, or to a schema.
  */
 export async function bodyOf<Fields extends object>(c: Context): Promise<Fields> {
-  const body = parseBody(await c.req.arrayBuffer());
+  const body = parseBody(await readBody(c));
   if (typeof body !== 'object' || body === null || Array.isArray(body))
     throw new ApiError('malformed_body', 'The body must be a JSON object. Nothing has changed.');
   // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- whoever takes the fields checks them
@@ -56,7 +45,29 @@ export function queryOf<Filter extends object>(
   return Object.fromEntries(fields) as Filter;
 }
 
-function parseBody(bytes: ArrayBuffer): unknown {
+/** Hono's `bodyLimit` takes a chunked body only if the server may replace the process's global `Request`. */
+async function readBody({ req }: Context): Promise<Uint8Array> {
+  checkBodySize(Number(req.header('Content-Length')));
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  const body: ReadableStream<Uint8Array> | null = req.raw.body;
+  // Cancelling would cut the connection before the refusal is sent.
+  for await (const chunk of body?.values({ preventCancel: true }) ?? []) {
+    checkBodySize((bytes += chunk.length));
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+function checkBodySize(bytes: number): void {
+  if (bytes > MOST_BODY_MIB * 1024 * 1024)
+    throw new ApiError(
+      'body_too_large',
+      `The limit for a body is ${MOST_BODY_MIB} MiB. Nothing has changed.`,
+    );
+}
+
+function parseBody(bytes: Uint8Array): unknown {
   try {
     return parseExactJson(new TextDecoder('utf-8', { fatal: true }).decode(bytes).trim() || '{}');
   } catch (error) {
