@@ -1,0 +1,61 @@
+import { expect, test } from 'vitest';
+import { history } from '../support/runtime.js';
+import { openApi, refusal } from './support.js';
+
+const TASKS = '/boards/b/tasks';
+const claim = async (agent) => (await agent('/boards/b/claim', { worker: 'far' })).attempt;
+
+test('an agent works a task through a block and a review, which only the human ends', async () => {
+  const { hr, agent, human } = await openApi();
+  await agent(TASKS, { title: 'First', key: 'first' });
+  await agent(TASKS, { title: 'Second', key: 'second', after: 'first' });
+  const report = (verb, body) => agent(`${TASKS}/first/attempt/${verb}`, body);
+
+  const { token } = await claim(agent);
+  expect(await report('block', { token, reason: 'Which key?' })).toEqual({ status: 'recorded' });
+  expect(await report('complete', { token })).toEqual({ status: 'stale' });
+  expect(await agent(TASKS, { title: 'First', key: 'first' })).toMatchObject({ state: 'blocked' });
+  expect(await agent('/boards/b/claim', { worker: 'far' })).toEqual({ status: 'empty' });
+  expect(await human(`${TASKS}/first/unblock`, { note: 'The blue one.' })).toEqual({
+    status: 'recorded',
+    state: 'ready',
+  });
+
+  const second = await claim(agent);
+  expect(second.task.comments).toMatchObject([{ text: 'The blue one.' }]);
+  expect(JSON.stringify([await history(hr), await agent(TASKS)])).not.toContain(second.token);
+  await report('request-review', { token: second.token, summary: 'Look.' });
+  await human(`${TASKS}/first/request-changes`, { feedback: 'Again.' });
+  await report('request-review', { token: (await claim(agent)).token });
+  expect(await human(`${TASKS}/first/accept`, { attempt: 3 })).toEqual({ status: 'recorded', state: 'done' });
+  expect(await agent(`${TASKS}?state=ready`)).toMatchObject([{ key: 'second' }]);
+});
+
+test('an attempt lasts while heartbeats come, through a restart, and is then handed to a human', async () => {
+  const first = await openApi();
+  const { id } = await first.agent(TASKS, { title: 'Long' });
+  const { token, leaseMs } = await claim(first.agent);
+  const { agent, human, clock } = await first.restart();
+  for (let round = 0; round < 2; round++) {
+    await clock.advance(leaseMs - 1);
+    expect(await agent(`${TASKS}/${id}/attempt/heartbeat`, { token })).toEqual({ status: 'recorded' });
+  }
+  await clock.advance(leaseMs);
+  expect(await human('/inbox')).toMatchObject([{ id, state: 'blocked', attempts: [{ outcome: 'lost' }] }]);
+});
+
+test("the human's other verbs give the library's receipts and errors", async () => {
+  const { human } = await openApi();
+  await human(TASKS, { title: 'A', key: 'a' });
+  await human(TASKS, { title: 'B', key: 'b' });
+  const stateAfter = async (verb, body) => (await human(`${TASKS}/b/${verb}`, body)).state;
+  expect(await stateAfter('link', { after: 'a' })).toBe('todo');
+  expect(await human(`${TASKS}/a/link`, { after: 'b' })).toEqual(refusal('cycle'));
+  expect(await stateAfter('unlink', { after: 'a' })).toBe('ready');
+  expect(await stateAfter('comment', { text: 'Hm.' })).toBe('ready');
+  expect(await stateAfter('block', { reason: 'Wait.' })).toBe('blocked');
+  expect(await stateAfter('cancel', {})).toBe('cancelled');
+  expect(await stateAfter('archive', {})).toBe('archived');
+  expect(await human(`${TASKS}/c`)).toEqual(refusal('not_found'));
+  expect(await human(`${TASKS}?limit=many`)).toEqual(refusal('invalid_argument', 'limit'));
+});

@@ -1,0 +1,90 @@
+import { expect, test } from 'vitest';
+import { systemClock } from '../../src/adapters/os/system-clock.js';
+import { eventWith } from '../support/runtime.js';
+import { eventually, scratchHome } from '../voicemode/support.js';
+import { openApi, SECOND } from './support.js';
+
+const CONCH = '/conches/default';
+const take = async ({ agent }) => (await agent(`${CONCH}/acquire`, { session: 'far' })).turn;
+
+test('a turn lasts while it is renewed, through a restart, and then passes on', async () => {
+  const first = await openApi();
+  const { token, leaseMs } = await take(first);
+  const { hr, agent, clock } = await first.restart();
+  for (let round = 0; round < 3; round++) {
+    await clock.advance(leaseMs - 1);
+    expect(await agent(`${CONCH}/turn/renew`, { token })).toEqual({ status: 'recorded' });
+  }
+  const expiresAt = new Date(clock.now() + leaseMs).toISOString();
+  expect((await agent(CONCH)).holder).toMatchObject({ session: 'far', expiresAt });
+
+  const next = hr.conch().acquire('near');
+  await clock.advance(leaseMs);
+  expect(await next).toMatchObject({ status: 'acquired' });
+  expect(await agent(`${CONCH}/turn/renew`, { token })).toEqual({
+    status: 'stale',
+    reason: "The turn's lease ran out.",
+  });
+});
+
+test('awaiting a human outlasts the lease, a bump and a release', async () => {
+  const api = await openApi();
+  const { agent, human, clock } = api;
+  const { token, leaseMs } = await take(api);
+  await agent(`${CONCH}/turn/mark-awaiting-human`, { token, expiresIn: '1h' });
+  await clock.advance(2 * leaseMs);
+  expect(await human(`${CONCH}/bump`, {})).toEqual({ status: 'awaitingHuman' });
+  expect(await agent(`${CONCH}/turn/release`, { token })).toEqual({ status: 'recorded' });
+  expect(await agent(CONCH)).toMatchObject({ state: 'awaitingHuman' });
+  expect(await agent(`${CONCH}/turn/resolve-awaiting-human`, { token })).toEqual({ status: 'recorded' });
+  expect(await agent(CONCH)).toMatchObject({ state: 'idle' });
+});
+
+test("the turn of a local process is out of an agent's reach", async () => {
+  const { hr, agent } = await openApi();
+  const { turn } = await hr.conch().acquire('near');
+  await turn.markAwaitingHuman();
+  const before = await hr.lastSeq();
+  for (const verb of ['release', 'hold', 'mark-awaiting-human', 'resolve-awaiting-human'])
+    expect(await agent(`${CONCH}/turn/${verb}`, { token: turn.token })).toMatchObject({ status: 'stale' });
+  expect(await hr.lastSeq()).toBe(before);
+});
+
+test('a ticket keeps its place between polls, and that of a vanished agent lapses', async () => {
+  const { hr, agent, human, clock } = await openApi();
+  await hr.conch().acquire('near');
+  const { ticket } = await agent(`${CONCH}/enqueue`, { session: 'far' });
+  await agent(`${CONCH}/enqueue`, { session: 'vanished' });
+  const poll = () => agent(`${CONCH}/acquire`, { session: 'far', ticket, wait: '0s' });
+  await human(`${CONCH}/give`, { waiter: 'vanished' });
+  await human(`${CONCH}/clear`, {});
+  expect(await poll()).toMatchObject({ status: 'timedOut', holder: { session: 'vanished' } });
+  await clock.advance(30 * SECOND);
+  const { turn } = await poll();
+  expect(await agent(`${CONCH}/turn/release`, { token: turn.token })).toEqual({ status: 'recorded' });
+});
+
+test('an agent that hangs up leaves the line', async () => {
+  const { hr, onPort } = await openApi();
+  const { agent } = await onPort();
+  await hr.conch().acquire('near');
+  const hangUp = new AbortController();
+  const waiting = agent(`${CONCH}/acquire`, { session: 'far' }, { signal: hangUp.signal });
+  await eventWith(hr, { session: 'far', receipt: 'queued' });
+  hangUp.abort();
+  await expect(waiting).rejects.toThrow();
+  await eventWith(hr, { event: 'leave' });
+  expect((await hr.conch().status()).queue).toEqual([]);
+});
+
+test("voicemode is shown an agent's turn, again after a restart, until it ends", async () => {
+  const files = scratchHome();
+  const first = await openApi({ runtime: { clock: systemClock, config: { conch: { voicemode: true } } } });
+  const { token } = await take(first);
+  await eventually(files.payload).toMatchObject({ held: false });
+  const { agent } = await first.restart();
+  expect(await agent(`${CONCH}/turn/renew`, { token })).toEqual({ status: 'recorded' });
+  await eventually(files.payload).toMatchObject({ held: false });
+  await agent(`${CONCH}/turn/release`, { token });
+  await eventually(files.hasLockFile).toBe(false);
+});

@@ -1,0 +1,72 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { bearer, openApi, refusal } from './support.js';
+
+async function follow(app, query = '', headers = {}) {
+  const hangUp = new AbortController();
+  const response = await app.request(`/api/events${query}`, {
+    headers: { ...bearer('human'), ...headers },
+    signal: hangUp.signal,
+  });
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  onTestFinished(() => Promise.all([hangUp.abort(), reader.cancel()]));
+  let text = '';
+  async function until(words) {
+    while (!text.includes(words))
+      text += (await reader.read()).value ?? expect.unreachable('The stream ended.');
+    return text;
+  }
+  const seqsTo = async (last) =>
+    [...(await until(`id: ${last}\ndata`)).matchAll(/^data: (.*)$/gm)].map(
+      ([, json]) => JSON.parse(json).seq,
+    );
+  return { until, seqsTo };
+}
+
+const add = (hr, title = 'Task') => hr.board().add({ title });
+
+test('a stream starts now with a cursor, or resumes from one, and the header is the later word', async () => {
+  const { hr, app } = await openApi();
+  await Promise.all([add(hr), add(hr)]);
+  const fromNow = await follow(app);
+  const fromQuery = await follow(app, '?after=0');
+  const fromHeader = await follow(app, '?after=0', { 'Last-Event-ID': '1' });
+  const prompts = await follow(app, '?after=0&kind=prompt');
+  await hr.session('s').raise({ title: 'Two\n\nid: 9\ndata: lines' });
+  expect(await fromNow.until('\n\n')).toMatch(/^id: 2\n\n/);
+  expect(await fromNow.seqsTo(3)).toEqual([3]);
+  expect(await fromQuery.seqsTo(3)).toEqual([1, 2, 3]);
+  expect(await fromHeader.seqsTo(3)).toEqual([2, 3]);
+  expect(await prompts.seqsTo(3)).toEqual([3]);
+});
+
+test('a cursor that is no number, or from another store, is refused', async () => {
+  const { human } = await openApi();
+  expect(await human('/events?after=soon')).toEqual(refusal('invalid_argument', 'after'));
+  expect(await human('/events?after=7')).toEqual(refusal('invalid_argument', 'another store'));
+});
+
+test('a reader that stalls is not buffered for, and later misses nothing', async () => {
+  const { hr, app } = await openApi();
+  const subscriptions = [];
+  const events = hr.events.bind(hr);
+  hr.events = (filter) => ({
+    subscribe: (observer) => subscriptions[subscriptions.push(events(filter).subscribe(observer)) - 1],
+  });
+  const stream = await follow(app);
+  // These fill the pipe between the two.
+  for (let count = 0; count < 10; count++) await add(hr).then(() => nextTurn());
+  await Promise.all(Array.from({ length: 600 }, () => add(hr)));
+  expect(subscriptions.map(({ closed }) => closed)).toEqual([true]);
+  expect(await stream.seqsTo(610)).toEqual(Array.from({ length: 610 }, (_, index) => index + 1));
+});
+
+test('a silent stream is kept alive', async () => {
+  const { app } = await openApi();
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  onTestFinished(() => vi.useRealTimers());
+  const stream = await follow(app);
+  await stream.until('id: 0');
+  await vi.advanceTimersByTimeAsync(15_000);
+  expect(await stream.until('alive')).toBe('id: 0\n\n: keep-alive\n\n');
+});

@@ -1,0 +1,52 @@
+import { expect, onTestFinished } from 'vitest';
+import { createApp } from '../../src/dashboard/server/app.js';
+import { listen } from '../../src/dashboard/server/listen.js';
+import { openRuntime } from '../support/runtime.js';
+
+export const SECOND = 1000;
+export const tokens = { human: 'h'.repeat(43), agent: 'a'.repeat(43) };
+export const bearer = (role) => ({ Authorization: `Bearer ${tokens[role]}` });
+
+/** A GET, or with a body a POST. It gives the JSON that comes back. */
+function client(send, role) {
+  return async (path, body, init = {}) => {
+    const post = body && { method: 'POST', body: JSON.stringify(body) };
+    return (await send(`/api${path}`, { headers: bearer(role), ...post, ...init })).json();
+  };
+}
+
+/** The app on a real store with a virtual clock, with no socket unless `onPort()` is called. */
+export async function openApi({ runtime, ...more } = {}) {
+  const opened = await openRuntime(runtime);
+  const bugs = [];
+  onTestFinished(() => expect(bugs).toEqual([]));
+  const options = { hr: opened.hr, tokens, host: '127.0.0.1', warn: (bug) => bugs.push(bug), ...more };
+  const app = createApp(options);
+  return {
+    ...opened,
+    app,
+    human: client(app.request, 'human'),
+    agent: client(app.request, 'agent'),
+    async onPort() {
+      const { url, close } = await listen({ ...options, port: 0 });
+      onTestFinished(close);
+      return { url, agent: client((path, init) => fetch(url + path, init), 'agent') };
+    },
+    /** Closes this runtime, and gives the API of another on the same store. */
+    async restart() {
+      await opened.hr.close();
+      return openApi({ runtime: { ...runtime, home: opened.home, clock: opened.clock } });
+    },
+  };
+}
+
+export const refusal = (code, message = '') => ({
+  error: { code, message: expect.stringContaining(message) },
+});
+
+/** As `METHOD /path`, without middleware. */
+export const routesOf = (app) => [
+  ...new Set(
+    app.routes.filter(({ method }) => method !== 'ALL').map(({ method, path }) => `${method} ${path}`),
+  ),
+];
