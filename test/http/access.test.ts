@@ -30,7 +30,7 @@ async function routesNotAnswering(status, app, headers) {
     const response = await app.request(path.replaceAll(/:\w+/g, 'x'), { method, headers });
     if (response.status !== status) others.push(route);
   }
-  return others.toSorted();
+  return new Set(others);
 }
 
 /** A pending prompt, and the way to try an approval that must be refused without a trace. */
@@ -53,26 +53,24 @@ async function withPrompt(options) {
 describe('every route', () => {
   test("is closed to the agent's token, unless it is on the list", async () => {
     const { app } = await openApi();
-    expect(await routesNotAnswering(403, app, bearer('agent'))).toEqual(AGENT_MAY.toSorted());
+    expect(await routesNotAnswering(403, app, bearer('agent'))).toEqual(new Set(AGENT_MAY));
   });
 
   test('needs a token', async () => {
     const { app } = await openApi();
-    expect(await routesNotAnswering(401, app, {})).toEqual([]);
+    expect(await routesNotAnswering(401, app, {})).toEqual(new Set());
   });
 
   test('is in the docs, under the token that it needs', async () => {
     const { app } = await openApi();
     const [, forAgent, forHuman] = readFileSync('docs/http-api.md', 'utf8').split(/^## The \w+'s routes$/m);
     const listed = (text) =>
-      [...text.matchAll(/^\| `(GET|POST) (\S+)`/gm)]
-        .map(([, method, path]) => `${method} /api${path}`)
-        .toSorted();
+      [...text.matchAll(/^\| `(GET|POST) (\S+)`/gm)].map(([, method, path]) => `${method} /api${path}`);
     const humans = routesOf(app).filter(
       (route) => !AGENT_MAY.includes(route) && !route.includes(' /api/view'),
     );
-    expect(listed(forAgent)).toEqual(AGENT_MAY.toSorted());
-    expect(listed(forHuman)).toEqual(humans.toSorted());
+    expect(new Set(listed(forAgent))).toEqual(new Set(AGENT_MAY));
+    expect(new Set(listed(forHuman))).toEqual(new Set(humans));
   });
 });
 

@@ -9,7 +9,7 @@ async function follow(app, query = '', headers = {}) {
     signal: hangUp.signal,
   });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  onTestFinished(() => Promise.all([hangUp.abort(), reader.cancel()]));
+  onTestFinished(() => reader.cancel().then(() => hangUp.abort()));
   let text = '';
   async function until(words) {
     while (!text.includes(words))

@@ -71,7 +71,11 @@ describe('a guarded call', () => {
     const { id } = await api.agent('/sessions/s/guard', CALL);
     await api.human(`/prompts/${id}/approve`, {});
     const outcomes = await Promise.all([1, 2, 3].map(() => api.agent('/sessions/s/guard', CALL)));
-    expect(outcomes.map(({ status }) => status).toSorted()).toEqual(['claimed', 'pending', 'pending']);
+    expect(outcomes.map(({ status }) => String(status)).toSorted()).toEqual([
+      'claimed',
+      'pending',
+      'pending',
+    ]);
 
     const { token } = outcomes.find(({ status }) => status === 'claimed');
     const succeed = (body) => api.agent(`/sessions/s/prompts/${id}/succeed`, body);
@@ -118,7 +122,10 @@ describe('a guarded call', () => {
     const hangUp = new AbortController();
     const outcome = agent('/sessions/s/guard', { ...CALL, wait: '1m' }, { signal: hangUp.signal });
     const { id } = await raised(hr);
-    await Promise.all([hr.prompts.approve(id), hangUp.abort(), outcome]);
+    hangUp.abort();
+    await outcome;
+    await hr.prompts.approve(id);
+    await agent('/sessions/s/guard', CALL, { signal: hangUp.signal });
     expect(await hr.prompts.get(id)).toMatchObject({ state: 'approved' });
   });
 

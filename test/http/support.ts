@@ -27,7 +27,7 @@ export async function openApi({ runtime, ...more } = {}) {
     app,
     human: client(app.request, 'human'),
     agent: client(app.request, 'agent'),
-    async onPort() {
+    onPort: async () => {
       const { url, close } = await listen({ ...options, port: 0 });
       onTestFinished(close);
       return { url, agent: client((path, init) => fetch(url + path, init), 'agent') };

@@ -13,7 +13,7 @@ export interface Listener {
   url: string;
   isLoopback: boolean;
   /** Cuts the streams and polls that are open. Their clients come back with a cursor, an id or a key. */
-  close(): Promise<void>;
+  close: () => Promise<void>;
 }
 
 export async function listen(options: AppOptions & { port: number }): Promise<Listener> {
