@@ -1,7 +1,7 @@
 import { readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { runningServer } from '../../src/dashboard/server/running-server.js';
+import { runningServer } from '../../src/adapters/running-server.js';
 import { startServer } from '../../src/dashboard/server/start.js';
 import { loadTokens } from '../../src/dashboard/server/tokens.js';
 import { openDesk } from '../cli/desk.js';
