@@ -1,0 +1,206 @@
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { expect, onTestFinished, test } from 'vitest';
+import { openDesk } from '../cli/desk.js';
+import { eventWith, history } from '../support/runtime.js';
+
+/** The real client on the real command. Anything on stdout that is not protocol fails the test. */
+async function connect({ bin: [command, script], home, folder }, flags = [], env = {}) {
+  const client = new Client({ name: 'test', version: '1' });
+  const errors = [];
+  client.onerror = (error) => errors.push(error);
+  const args = [script, 'mcp', '--home', home, ...flags];
+  await client.connect(new StdioClientTransport({ command, args, cwd: folder, env: { HOME: folder, ...env } }));
+  onTestFinished(async () => {
+    await client.close();
+    expect(errors).toEqual([]);
+  });
+  async function call(name, input = {}, options = {}) {
+    const { content, isError } = await client.callTool({ name, arguments: input }, undefined, options);
+    const [{ text }] = content;
+    return { isError, ...(text.startsWith('{') ? JSON.parse(text) : { text }) };
+  }
+  return { client, call };
+}
+
+const NO_WAIT = ['--wait', '0s'];
+const containing = (text) => expect.stringContaining(text);
+const lastSeq = async (hr) => (await history(hr)).at(-1)?.seq ?? 0;
+
+/** Starts a call, and returns once the journal has an event with these fields. */
+async function begun(hr, fields, start) {
+  const after = await lastSeq(hr);
+  const reply = start().catch((error) => error);
+  return { reply, ...(await eventWith(hr, fields, after)) };
+}
+
+test('a pending id outlives its server, and brings the edit, the answer or the reason', async () => {
+  const desk = await openDesk();
+  const { prompts } = desk.hr;
+  const first = await connect(desk, NO_WAIT);
+  const refund = { title: 'Refund?', input: { amount: 90 }, key: 'order-17' };
+  const approval = await first.call('ask_approval', refund);
+  const other = await first.call('ask_approval', { ...refund, title: 'Charge?' });
+  const question = await first.call('ask_question', { title: 'Where?', choices: ['eu', 'us'] });
+  expect(approval).toMatchObject({ status: 'pending', isError: false });
+  await first.client.close();
+
+  const { call } = await connect(desk, NO_WAIT);
+  const resume = ({ id }) => call('wait_for_answer', { id });
+  expect(await resume(question)).toMatchObject({ status: 'pending', id: question.id });
+  await prompts.reply(question.id, 'eu');
+  await prompts.deny(other.id, { reason: 'Release freeze.' });
+  await prompts.approve(approval.id, { input: { amount: 20 } });
+
+  expect(await resume(question)).toMatchObject({ status: 'answered', answer: 'eu' });
+  expect(await resume(other)).toMatchObject({ isError: true, message: containing('Release freeze.') });
+  expect(await resume(approval)).toMatchObject({ input: { amount: 20 }, message: containing('edited') });
+  expect(await call('ask_approval', refund)).toMatchObject({ id: approval.id, note: containing('earlier') });
+  expect(await prompts.list()).toHaveLength(3);
+});
+
+test('a call waits for its answer; a cancel withdraws it; a closed stdin leaves only what has a key', async () => {
+  const desk = await openDesk();
+  const { hr } = desk;
+  const { client, call } = await connect(desk);
+  const ask = (input, options) =>
+    begun(hr, { to: 'pending' }, () => call('ask_approval', { title: 'Ship?', ...input }, options));
+
+  const answered = await ask();
+  await hr.prompts.approve(answered.id, { by: 'ann' });
+  expect(await answered.reply).toMatchObject({ status: 'approved', by: 'ann' });
+
+  const cancel = new AbortController();
+  const { id } = await ask({ key: 'first' }, { signal: cancel.signal });
+  cancel.abort();
+  await eventWith(hr, { id, to: 'cancelled' });
+  expect(await call('wait_for_answer', { id })).toMatchObject({ status: 'cancelled', isError: true });
+
+  const [keyed] = [await ask({ key: 'second' }), await ask()];
+  expect(await call('take_conch')).toMatchObject({ status: 'acquired' });
+  await client.close();
+  expect((await hr.inbox()).map((item) => item.id)).toEqual([keyed.id]);
+  expect((await history(hr, { kind: 'conch' })).at(-1)).toMatchObject({ event: 'release', to: 'idle' });
+});
+
+test('a wait for the conch keeps its place between calls, and a turn can be asked in, released or lost', async () => {
+  const desk = await openDesk();
+  const conch = desk.hr.conch();
+  const { call } = await connect(desk, [...NO_WAIT, '--session', 'voice']);
+  const { turn } = await conch.acquire('rival');
+
+  const { ticket, holder } = await call('take_conch');
+  const later = await conch.enqueue('later');
+  expect(holder.session).toBe('rival');
+  expect(await call('take_conch', { ticket })).toMatchObject({ status: 'pending', ticket });
+  expect(await call('take_conch', { ticket: later.ticket })).toMatchObject({ status: 'stale' });
+  expect(await call('release_conch', { ticket: later.ticket })).toMatchObject({ isError: true });
+  await turn.release();
+  expect(await call('take_conch', { ticket })).toMatchObject({ status: 'acquired' });
+
+  const { id } = await call('ask_question', { title: 'Where?', on_conch: true });
+  expect(await call('release_conch')).toMatchObject({ status: 'released' });
+  expect(await conch.status()).toMatchObject({ state: 'awaitingHuman', holder: { session: 'voice' } });
+  await desk.hr.prompts.reply(id, 'eu');
+  expect((await conch.status()).holder.session).toBe('later');
+  expect(await call('release_conch')).toMatchObject({ status: 'stale' });
+
+  await conch.leave(later.ticket);
+  await call('take_conch');
+  await conch.bump({ by: 'ann' });
+  expect(await call('release_conch')).toMatchObject({ status: 'stale', message: containing('bumped by ann') });
+});
+
+test('a cancel, a release and a closed stdin each leave the line for the conch', async () => {
+  const desk = await openDesk();
+  const conch = desk.hr.conch();
+  const { client, call } = await connect(desk);
+  await conch.acquire('rival');
+  const cancel = new AbortController();
+
+  for (const leave of [() => cancel.abort(), () => call('release_conch'), () => client.close()]) {
+    const options = cancel.signal.aborted ? {} : { signal: cancel.signal };
+    const { seq } = await begun(desk.hr, { event: 'enqueue' }, () => call('take_conch', {}, options));
+    await leave();
+    await eventWith(desk.hr, { event: 'returnTicket' }, seq);
+    expect((await conch.status()).queue).toEqual([]);
+  }
+});
+
+test('a client works the board, and an expired prompt of its own blocks its task', async () => {
+  const desk = await openDesk();
+  const board = desk.hr.board();
+  const { call } = await connect(desk, ['--session', 'coder', '--expires-in', '1ms']);
+  await call('add_task', { title: 'Schema', key: 'schema', body: '## How to report\nIn metric.' });
+  await call('add_task', { title: 'API', key: 'api', after: ['schema'] });
+  expect(await call('add_task', { title: 'X', after: ['nope'] })).toMatchObject({ isError: true });
+  expect((await call('list_tasks', { state: 'ready' })).tasks).toMatchObject([{ key: 'schema' }]);
+
+  const [claim, again] = await Promise.all([call('claim_task'), call('claim_task')]);
+  expect([claim.briefing, again.task.id]).toEqual(['# Schema\n\n## How to report\nIn metric.', claim.task.id]);
+  expect(await call('heartbeat_task', { task: 'schema' })).toMatchObject({ status: 'recorded' });
+  expect(await call('complete_task', { task: 'schema', summary: 'One table.' })).toMatchObject({ state: 'done' });
+
+  const work = async (name, input) => {
+    expect((await call('claim_task')).briefing).toContain('One table.');
+    return call(name, { task: 'api', ...input });
+  };
+  expect(await work('fail_task', { reason: 'Flaky.' })).toMatchObject({ state: 'ready' });
+  expect(await work('request_review')).toMatchObject({ state: 'review' });
+  await board.requestChanges('api', { feedback: 'More tests.' });
+  expect(await work('block_task', { reason: 'Which port?' })).toMatchObject({ state: 'blocked' });
+  await board.unblock('api');
+
+  await call('claim_task');
+  expect(await call('ask_approval', { title: 'Drop it?' })).toMatchObject({ status: 'expired' });
+  expect(await call('complete_task', { task: 'api' })).toMatchObject({ status: 'blocked', isError: true });
+  await call('comment_on_task', { task: 'api', text: 'Sorry.' });
+  expect((await call('show_task', { task: 'api' })).task.comments.at(-1)).toMatchObject({ by: 'coder' });
+  expect(await call('show_task', { task: 'nope' })).toMatchObject({ status: 'notFound' });
+});
+
+test('no tool decides, unblocks or grants, or reaches what belongs to others', async () => {
+  const desk = await openDesk();
+  const board = desk.hr.board();
+  await board.load({ tasks: [{ title: 'theirs' }, { title: 'stuck' }] });
+  await board.claim({ worker: 'rival' });
+  await board.block('stuck', { reason: 'Wait for me.' });
+  const theirs = await desk.session.raise({ title: 'Secret?', key: ['mcp', 'k', 'Secret?'], meta: { mcpKey: 'k' } });
+  const { client, call } = await connect(desk, NO_WAIT);
+  const before = await lastSeq(desk.hr);
+
+  expect((await client.listTools()).tools.map(({ name }) => name).join(' ')).toBe(
+    'ask_approval ask_question wait_for_answer take_conch release_conch add_task list_tasks show_task ' +
+      'comment_on_task claim_task heartbeat_task complete_task request_review block_task fail_task',
+  );
+  for (const [name, input] of [
+    ['wait_for_answer', { id: theirs.id }],
+    ['ask_approval', { title: 'Hi', tool: 'Bash' }],
+    ['ask_approval', { title: 'Secret?', session: 'agent' }],
+    ['ask_approval', { title: ' ' }],
+    ['take_conch', { skip: true }],
+    ['add_task', { title: 'X', workspace: { folder: '/' } }],
+    ['add_task', { title: 'X', assignee: 'root' }],
+    ['comment_on_task', { task: 'stuck', text: 'Go on.', by: 'ann' }],
+    ['complete_task', { task: 'theirs' }],
+    ['block_task', { task: 'theirs', reason: 'Mine.' }],
+    ['fail_task', { task: 'stuck' }],
+  ])
+    expect({ name, ...(await call(name, input)) }).toMatchObject({ name, isError: true });
+  expect((await call('add_task', { title: 'Again', key: 'stuck' })).task.state).toBe('blocked');
+  expect(await call('claim_task')).toMatchObject({ status: 'empty' });
+  expect(await lastSeq(desk.hr)).toBe(before);
+});
+
+test("inside a worker it has that worker's attempt, and takes no other", async () => {
+  const desk = await openDesk();
+  const board = desk.hr.board();
+  await board.load({ tasks: [{ title: 'mine' }, { title: 'next' }] });
+  const { attempt } = await board.claim({ worker: 'dispatcher' });
+  const { call } = await connect(desk, NO_WAIT, { HANDRAISE_TASK: attempt.task.id, HANDRAISE_ATTEMPT: attempt.token });
+
+  const { id } = await call('ask_approval', { title: 'Ship?' });
+  expect((await board.get('mine')).attempt.waitsOn).toEqual([id]);
+  expect(await call('complete_task', { task: 'mine' })).toMatchObject({ state: 'done' });
+  expect(await call('claim_task')).toMatchObject({ status: 'empty' });
+});
