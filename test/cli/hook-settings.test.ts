@@ -1,4 +1,12 @@
-import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -13,10 +21,15 @@ const install = (text) => withHook(text, OURS);
 
 test('in any layout, it adds what printing again would, once, and uninstalling gives the file back', () => {
   const hooks = fc.constantFrom(undefined, { Stop: [THEIRS] }, { PreToolUse: [THEIRS], Stop: [] });
-  const layout = [fc.constantFrom('  ', '    ', '\t'), fc.constantFrom('\n', '\r\n'), fc.constantFrom('', '\ufeff')];
+  const layout = [
+    fc.constantFrom('  ', '    ', '\t'),
+    fc.constantFrom('\n', '\r\n'),
+    fc.constantFrom('', '\ufeff'),
+  ];
   fc.assert(
     fc.property(fc.jsonValue(), hooks, ...layout, (env, before, indent, newline, bom) => {
-      const saved = (value) => bom + `${JSON.stringify(value, undefined, indent)}\n`.replaceAll('\n', newline);
+      const saved = (value) =>
+        bom + `${JSON.stringify(value, undefined, indent)}\n`.replaceAll('\n', newline);
       const text = saved({ env, hooks: before });
       const after = { ...before, PreToolUse: [...(before?.PreToolUse ?? []), OURS] };
 
@@ -42,14 +55,21 @@ test("it replaces earlier hooks of ours, one written by hand too, and keeps othe
   expect(hooks.PreToolUse).toEqual([{ ...shared, hooks: [shared.hooks[1]] }, THEIRS, OURS]);
 });
 
-test.for(['', ' \n', '{}', '{"hooks": {}}', '{"hooks": {"PreToolUse": [ ]}}'])('%j has room for it', (text) => {
-  expect(JSON.parse(install(text))).toEqual({ hooks: { PreToolUse: [OURS] } });
-});
-
-test.for(['{"a": 1,}', '[]', 'null', '{"hooks": []}', '{"hooks": {"PreToolUse": {}}}', '{"hooks": {}, "hooks": {}}'])(
-  '%s is refused',
-  (text) => expect(() => install(text)).toThrow(SyntaxError),
+test.for(['', ' \n', '{}', '{"hooks": {}}', '{"hooks": {"PreToolUse": [ ]}}'])(
+  '%j has room for it',
+  (text) => {
+    expect(JSON.parse(install(text))).toEqual({ hooks: { PreToolUse: [OURS] } });
+  },
 );
+
+test.for([
+  '{"a": 1,}',
+  '[]',
+  'null',
+  '{"hooks": []}',
+  '{"hooks": {"PreToolUse": {}}}',
+  '{"hooks": {}, "hooks": {}}',
+])('%s is refused', (text) => expect(() => install(text)).toThrow(SyntaxError));
 
 test('edits at once all land, behind a link, with the mode and byte order mark kept', async () => {
   const folder = scratchFolder();
@@ -73,5 +93,8 @@ test('a link to nowhere and a UTF-16 file are refused untouched', async () => {
 
   await expect(editSettings(link, install)).rejects.toThrow('leads nowhere');
   await expect(editSettings(wide, install)).rejects.toThrow('not UTF-8');
-  expect([readdirSync(folder), readFileSync(wide, 'utf16le')]).toEqual([['link.json', 'wide.json'], '\ufeff{}']);
+  expect([readdirSync(folder), readFileSync(wide, 'utf16le')]).toEqual([
+    ['link.json', 'wide.json'],
+    '\ufeff{}',
+  ]);
 });

@@ -57,11 +57,14 @@ test("the user's scope is where Claude Code keeps it, and unreadable settings ar
 
   const install = launch([...bin, 'hook', 'install', '--scope', 'user'], { CLAUDE_CONFIG_DIR: folder });
 
-  expect(await install.ended).toMatchObject({ code: 1, stderr: expect.stringContaining(`Cannot read ${file}`) });
+  expect(await install.ended).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(`Cannot read ${file}`),
+  });
   expect(readFileSync(file, 'utf8')).toBe('{ // mine\n}');
 });
 
-test('a matcher that would match none of a server\'s tools is refused', async () => {
+test("a matcher that would match none of a server's tools is refused", async () => {
   const { handraise } = await openDesk();
   expect(await handraise('hook', 'install', '--matcher', 'Bash|mcp__billing')).toMatchObject({
     code: 2,

@@ -161,5 +161,6 @@ test('the PreToolUse entry allows a whole event, denies any other, and blocks if
   expect(entry).toMatchObject({ matcher: 'Bash', onFailure: 'block' });
   expect(await decide({ ...event, added_later: 1 })).toBe('allow');
   for (const field of Object.keys(event))
-    for (const value of [undefined, '', 7, []]) expect(await decide({ ...event, [field]: value })).toBe('deny');
+    for (const value of [undefined, '', 7, []])
+      expect(await decide({ ...event, [field]: value })).toBe('deny');
 });

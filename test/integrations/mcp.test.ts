@@ -10,7 +10,9 @@ async function connect({ bin: [command, script], home, folder }, flags = [], env
   const errors = [];
   client.onerror = (error) => errors.push(error);
   const args = [script, 'mcp', '--home', home, ...flags];
-  await client.connect(new StdioClientTransport({ command, args, cwd: folder, env: { HOME: folder, ...env } }));
+  await client.connect(
+    new StdioClientTransport({ command, args, cwd: folder, env: { HOME: folder, ...env } }),
+  );
   onTestFinished(async () => {
     await client.close();
     expect(errors).toEqual([]);
@@ -108,7 +110,10 @@ test('a wait for the conch keeps its place between calls, and a turn can be aske
   await conch.leave(later.ticket);
   await call('take_conch');
   await conch.bump({ by: 'ann' });
-  expect(await call('release_conch')).toMatchObject({ status: 'stale', message: containing('bumped by ann') });
+  expect(await call('release_conch')).toMatchObject({
+    status: 'stale',
+    message: containing('bumped by ann'),
+  });
 });
 
 test('a cancel, a release and a closed stdin each leave the line for the conch', async () => {
@@ -137,9 +142,14 @@ test('a client works the board, and an expired prompt of its own blocks its task
   expect((await call('list_tasks', { state: 'ready' })).tasks).toMatchObject([{ key: 'schema' }]);
 
   const [claim, again] = await Promise.all([call('claim_task'), call('claim_task')]);
-  expect([claim.briefing, again.task.id]).toEqual(['# Schema\n\n## How to report\nIn metric.', claim.task.id]);
+  expect([claim.briefing, again.task.id]).toEqual([
+    '# Schema\n\n## How to report\nIn metric.',
+    claim.task.id,
+  ]);
   expect(await call('heartbeat_task', { task: 'schema' })).toMatchObject({ status: 'recorded' });
-  expect(await call('complete_task', { task: 'schema', summary: 'One table.' })).toMatchObject({ state: 'done' });
+  expect(await call('complete_task', { task: 'schema', summary: 'One table.' })).toMatchObject({
+    state: 'done',
+  });
 
   const work = async (name, input) => {
     expect((await call('claim_task')).briefing).toContain('One table.');
@@ -165,7 +175,11 @@ test('no tool decides, unblocks or grants, or reaches what belongs to others', a
   await board.load({ tasks: [{ title: 'theirs' }, { title: 'stuck' }] });
   await board.claim({ worker: 'rival' });
   await board.block('stuck', { reason: 'Wait for me.' });
-  const theirs = await desk.session.raise({ title: 'Secret?', key: ['mcp', 'k', 'Secret?'], meta: { mcpKey: 'k' } });
+  const theirs = await desk.session.raise({
+    title: 'Secret?',
+    key: ['mcp', 'k', 'Secret?'],
+    meta: { mcpKey: 'k' },
+  });
   const { client, call } = await connect(desk, NO_WAIT);
   const before = await lastSeq(desk.hr);
 
@@ -197,7 +211,10 @@ test("inside a worker it has that worker's attempt, and takes no other", async (
   const board = desk.hr.board();
   await board.load({ tasks: [{ title: 'mine' }, { title: 'next' }] });
   const { attempt } = await board.claim({ worker: 'dispatcher' });
-  const { call } = await connect(desk, NO_WAIT, { HANDRAISE_TASK: attempt.task.id, HANDRAISE_ATTEMPT: attempt.token });
+  const { call } = await connect(desk, NO_WAIT, {
+    HANDRAISE_TASK: attempt.task.id,
+    HANDRAISE_ATTEMPT: attempt.token,
+  });
 
   const { id } = await call('ask_approval', { title: 'Ship?' });
   expect((await board.get('mine')).attempt.waitsOn).toEqual([id]);
