@@ -126,7 +126,7 @@ test('a cancel, a release and a closed stdin each leave the line for the conch',
   for (const leave of [() => cancel.abort(), () => call('release_conch'), () => client.close()]) {
     const options = cancel.signal.aborted ? {} : { signal: cancel.signal };
     const { seq } = await begun(desk.hr, { event: 'enqueue' }, () => call('take_conch', {}, options));
-    await leave();
+    void leave();
     await eventWith(desk.hr, { event: 'returnTicket' }, seq);
     expect((await conch.status()).queue).toEqual([]);
   }
