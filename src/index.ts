@@ -1,4 +1,9 @@
 export { open, type OpenOptions } from './open.js';
+export type { Actors } from './runtime/actors/actors.js';
+export { fromPrompt } from './runtime/actors/from-prompt.js';
+export type { ActorHandle, ActorView } from './runtime/actors/handle.js';
+export type { ActorSnapshot, SnapshotFilter, Snapshots } from './runtime/actors/snapshots.js';
+export type { SavedState, Versioning } from './runtime/actors/user-kind.js';
 export type { Attempt, ReportReceipt } from './runtime/board/attempt.js';
 export type { Board, ClaimOptions, TaskFilter, WorkResult } from './runtime/board/board.js';
 export type { WorkOptions } from './runtime/board/dispatcher.js';

@@ -4,7 +4,7 @@ import * as exported from '../../src/machines/index.js';
 import { chartOf } from '../../src/charts/chart-of.js';
 import { collisionsIn } from '../../src/charts/collisions.js';
 import { withGroups } from '../../src/charts/groups.js';
-import { toJson } from './json.js';
+import { configJson } from '../../src/charts/config-json.js';
 import { layOut } from '../../src/charts/layout.js';
 import { toMermaid } from './mermaid.js';
 import { pageOf } from '../../src/charts/page.js';
@@ -27,7 +27,7 @@ export async function diagramFiles(): Promise<Map<string, string>> {
     }
     files.set(`${chart.name}.svg`, toSvg(chart.name, pageOf(grouped, drawing)));
     files.set(`${chart.name}.mmd`, toMermaid(chart));
-    files.set(`${chart.name}.json`, toJson(machine.config));
+    files.set(`${chart.name}.json`, configJson(machine));
   }
   return files;
 }

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** A guard or an action, as far as it can be told without running it. */
 export interface Reference {

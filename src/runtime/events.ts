@@ -2,10 +2,12 @@ import { AsyncResource } from 'node:async_hooks';
 // The package's index loads two hundred modules, which would double the start-up time of every command.
 import { Observable } from 'rxjs/internal/Observable';
 import * as z from 'zod';
+import { chartKind } from './actors/chart-kind.js';
 import { nameArgument, parseArgument } from './arguments.js';
+import { builtInKindNames } from './built-in-kinds.js';
 import { topStateOf } from './engine/actor-kind.js';
 import type { Engine } from './engine/engine.js';
-import type { JournalRow } from './engine/store.js';
+import type { ActorName, JournalRow } from './engine/store.js';
 import { hasCode } from './error.js';
 import { isoTime, type IsoTime } from './iso-time.js';
 import { fromJsonText } from './json-text.js';
@@ -74,7 +76,10 @@ export function journalEvents(engine: Engine, filter: EventFilter): Observable<J
     after = live ? undefined : 0,
   } = parseArgument(eventFilter, filter, 'filter');
   const isWanted = (row: JournalRow) =>
-    row.kind === (kind ?? row.kind) && row.session === (session ?? row.session) && row.id === (id ?? row.id);
+    row.kind !== chartKind.machine.id &&
+    row.kind === (kind ?? row.kind) &&
+    row.session === (session ?? row.session) &&
+    row.id === (id ?? row.id);
 
   return new Observable((subscriber) => {
     const follow = (lastSeq: number) =>
@@ -89,21 +94,34 @@ export function journalEvents(engine: Engine, filter: EventFilter): Observable<J
       });
     if (live) return follow(Infinity);
 
-    engine
-      .journalHead()
-      .then((head) => (head > (after ?? 0) ? subscriber.add(follow(head)) : subscriber.complete()))
-      .catch((error: unknown) => subscriber.error(error));
+    const replay = async (actor: ActorName) => {
+      for await (const row of engine.history(actor, after ?? 0)) {
+        if (subscriber.closed) return;
+        if (isWanted(row)) subscriber.next(toEvent(row, engine));
+      }
+      subscriber.complete();
+    };
+    const replayAll = async () => {
+      const head = await engine.journalHead();
+      if (head > (after ?? 0)) subscriber.add(follow(head));
+      else subscriber.complete();
+    };
+    (kind !== undefined && id !== undefined ? replay({ kind, id }) : replayAll()).catch((error: unknown) =>
+      subscriber.error(error),
+    );
     return undefined;
   });
 }
 
 function toEvent({ detail, ...row }: JournalRow, engine: Engine): JournalEvent {
+  // The inner states of the built-in charts are free to change.
+  const stateOf = builtInKindNames.includes(row.kind) ? topStateOf : (path: string) => path;
   return {
     ...row,
     at: isoTime(row.at),
     session: row.session ?? undefined,
-    from: topStateOf(row.from),
-    to: topStateOf(row.to),
+    from: stateOf(row.from),
+    to: stateOf(row.to),
     by: row.by ?? undefined,
     ...detailOf(row.seq, detail, engine),
   };

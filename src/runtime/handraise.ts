@@ -1,24 +1,28 @@
 import type { Observable } from 'rxjs';
+import type { AnyStateMachine, ContextFrom } from 'xstate';
 import * as z from 'zod';
+import type { Actors } from './actors/actors.js';
+import { Snapshots } from './actors/snapshots.js';
+import type { Versioning } from './actors/user-kind.js';
+import { UserMachines } from './actors/user-machines.js';
 import { nameArgument, parseArgument } from './arguments.js';
 import { Board } from './board/board.js';
 import type { BoardServices } from './board/board-services.js';
 import { boardOfGroup, taskKind } from './board/task-kind.js';
+import { builtInKindNames, builtInKinds } from './built-in-kinds.js';
 import { Conch } from './conch/conch.js';
-import { conchKind, conchNames } from './conch/conch-kind.js';
+import { conchNames } from './conch/conch-kind.js';
 import { Floor } from './conch/floor.js';
 import type { OutsideFloor } from './conch/outside-floor.js';
 import type { Config } from './config.js';
 import { Engine, type EngineOptions } from './engine/engine.js';
 import { closedError } from './error.js';
 import { journalEvents, type EventFilter, type JournalEvent } from './events.js';
-import { grantKind } from './grants/grant-kind.js';
 import { Grants } from './grants/grants.js';
 import type { Operator } from './human-only.js';
 import { readInbox, type InboxItem, type InboxOptions } from './inbox.js';
 import type { Children } from './jobs/children.js';
 import { JobEnvironment } from './jobs/job-environment.js';
-import { jobKind } from './jobs/job-kind.js';
 import { reporterFor, type JobReporter } from './jobs/job-reporter.js';
 import type { JobServices } from './jobs/job-services.js';
 import { openJobWait } from './jobs/job-waits.js';
@@ -26,11 +30,9 @@ import { JobPool, type PoolOptions } from './jobs/pool.js';
 import { Supervisor } from './jobs/supervisor.js';
 import { linksFor } from './links.js';
 import type { Messenger } from './notify/messenger.js';
-import { notificationKind } from './notify/notification-kind.js';
 import { startNotifier, type Notifier, type NotifyOptions } from './notify/notifier.js';
 import type { NotifyServices } from './notify/delivery.js';
 import type { Policy } from './policy/policy.js';
-import { promptKind } from './prompts/prompt-kind.js';
 import { Prompts } from './prompts/prompts.js';
 import { Remote } from './remote/remote.js';
 import { inheritedCalls } from './sessions/call-environment.js';
@@ -66,7 +68,9 @@ const sessionOptions = z.strictObject({ interactive: z.boolean().default(true) }
 export class Handraise {
   readonly prompts: Prompts;
   readonly grants: Grants;
+  readonly snapshots: Snapshots;
   readonly #engine: Engine;
+  readonly #userMachines: UserMachines;
   readonly #services: SessionServices;
   readonly #operator: Operator;
   readonly #jobServices: JobServices;
@@ -90,7 +94,7 @@ export class Handraise {
   }: Ports) {
     const engine = new Engine({
       ...ports,
-      kinds: [promptKind, grantKind, conchKind, jobKind, taskKind, notificationKind],
+      kinds: builtInKinds,
       links: linksFor(config),
     });
     const environment = inheritedCalls(ports.store.id, env);
@@ -100,6 +104,8 @@ export class Handraise {
     };
     this.prompts = new Prompts(engine, operator);
     this.grants = new Grants(engine, operator);
+    this.snapshots = new Snapshots(engine, builtInKinds);
+    this.#userMachines = new UserMachines(engine, builtInKindNames);
     this.#engine = engine;
     this.#operator = operator;
 
@@ -201,6 +207,11 @@ export class Handraise {
   currentJob(): JobReporter | undefined {
     const runId = this.#jobServices.environment.enclosingJobs().at(-1);
     return runId === undefined ? undefined : reporterFor(this.#engine, runId);
+  }
+
+  /** Makes a machine of your own durable. From now on this process fires its actors' timers. */
+  actors<M extends AnyStateMachine>(machine: M, options: Versioning<ContextFrom<M>> = {}): Actors<M> {
+    return this.#userMachines.actorsOf(machine, options);
   }
 
   /** All that waits on a human, oldest first: pending prompts, unknown calls, reviews and sticky blocks. */

@@ -16,6 +16,9 @@ export const limits = {
   payloadBytes: 8 * MIB,
   /** Of guarded calls within one another, and of JSON values. */
   nesting: 100,
+  /** Of a user's machine: the eventless transitions and raised events that one event leads to. */
+  microsteps: 1000,
+  timersPerActor: 1000,
   pendingPromptsPerSession: 10_000,
 } as const;
 

@@ -8,7 +8,7 @@ import { chartOf } from '../../src/charts/chart-of.js';
 import { collisionsIn } from '../../src/charts/collisions.js';
 import { diagramFiles } from '../../scripts/diagrams/files.js';
 import { withGroups } from '../../src/charts/groups.js';
-import { toJson } from '../../scripts/diagrams/json.js';
+import { configJson } from '../../src/charts/config-json.js';
 import { layOut } from '../../src/charts/layout.js';
 import { toMermaid } from '../../scripts/diagrams/mermaid.js';
 import { pageOf } from '../../src/charts/page.js';
@@ -164,6 +164,6 @@ test('markup in a description is shown as text', () => {
 
 test('the JSON makes a machine with the same states and transitions', () => {
   const { actions } = promptMachine.implementations;
-  const imported = createMachine(JSON.parse(toJson(promptMachine.config)), { actions });
+  const imported = createMachine(JSON.parse(configJson(promptMachine)), { actions });
   expect(chartOf(imported.root)).toEqual(chartOf(promptMachine.root));
 });

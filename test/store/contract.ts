@@ -114,7 +114,7 @@ export function storeContract(createStore) {
       const store = await storeWith({ actors: [actor(1), actor(2)] });
       await commit(store, { actors: [actor(3, { id: 'actor-1', state: 'done' })] });
       expect(await store.findActors({ kind: 'prompt', limit: 10 })).toEqual([
-        actor(1, { state: 'done' }),
+        actor(1, { state: 'done', changedSeq: 3 }),
         actor(2),
       ]);
     });

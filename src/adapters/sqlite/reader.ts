@@ -51,7 +51,9 @@ export function createReader(connection: Connection): StoreReader {
     groupsOf: (kind) => read(() => groups.all(kind).map(({ name }) => name)),
     firstInLine: (line, limit) => read(() => find(firstInLineSql(line, limit))),
     soonestTimers: (limit, exceptKinds) =>
- read(() => (exceptKinds?.length ? timersExcept.all(JSON.stringify(exceptKinds), limit) : timers.all(limit))),
+      read(() =>
+        exceptKinds?.length ? timersExcept.all(JSON.stringify(exceptKinds), limit) : timers.all(limit),
+      ),
     getPayload: (kind, id, name) => read(() => payload.get(kind, id, name)?.text),
     readJournal: (after, limit) => read(() => journal.all(after, limit)),
     readHistory: ({ kind, id }, { after, through }) => read(() => history.all(after, through, kind, id)),

@@ -1,5 +1,7 @@
 import { dirname } from 'node:path';
 import * as z from 'zod';
+import type { taskMachine } from '../../machines/task.js';
+import { viewOf, type ActorView } from '../actors/handle.js';
 import { functionArgument, nameArgument, oneOrMany, parseArgument, textArgument } from '../arguments.js';
 import { statesTagged, statesWithin } from '../engine/actor-kind.js';
 import type { Engine } from '../engine/engine.js';
@@ -14,7 +16,7 @@ import { adopt, checkNoCycle, createTask, findTask, requireTask } from './depend
 import { Dispatcher, type WorkOptions } from './dispatcher.js';
 import { checkPlan, loadPlan, type LoadResult, type Plan } from './plan.js';
 import { receiptOf, type TaskReceipt } from './task-receipt.js';
-import { groupOfBoard, keyOnBoard, taskKind, type TaskMessage } from './task-kind.js';
+import { groupOfBoard, keyOnBoard, taskKind, type StoredTask, type TaskMessage } from './task-kind.js';
 import { prepareTask, taskRequest, type TaskRequest } from './task-request.js';
 import { TASK_STATES, viewTask, type Task, type TaskState } from './task-view.js';
 import { workspaceUserOf, type TaskHandler } from './workers.js';
@@ -118,13 +120,14 @@ export class Board {
   }
 
   async get(task: string): Promise<Task | undefined> {
-    const found = await findTask(
-      await this.#engine.read(),
-      this.name,
-      parseArgument(nameArgument, task, 'task'),
-    );
-    const probed = found && (await this.#engine.get(taskKind, found.id));
+    const probed = await this.#probed(task);
     return probed && viewTask(await this.#engine.read(), probed);
+  }
+
+  /** The task as an XState actor, to look at. */
+  async actor(task: string): Promise<ActorView<typeof taskMachine> | undefined> {
+    const probed = await this.#probed(task);
+    return probed && viewOf(this.#engine, probed);
   }
 
   /** Oldest first. */
@@ -328,6 +331,12 @@ export class Board {
     if (stored.snapshot.context.claim)
       return { ...receipt, kept: 'Its worker has not exited yet. Archive it again to clean up.' };
     return { ...receipt, kept: await this.#services.workspaces.cleanUp(user) };
+  }
+
+  async #probed(task: string): Promise<StoredTask | undefined> {
+    parseArgument(nameArgument, task, 'task');
+    const found = await findTask(await this.#engine.read(), this.name, task);
+    return found && this.#engine.get(taskKind, found.id);
   }
 
   #who({ by: name = this.#services.operator.name }: By): string {

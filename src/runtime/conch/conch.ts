@@ -1,5 +1,7 @@
 import * as z from 'zod';
 import type { ConchReceiptStatus } from '../../machines/conch-protocol.js';
+import type { conchMachine } from '../../machines/conch.js';
+import { viewOf, type ActorView } from '../actors/handle.js';
 import { functionArgument, nameArgument, namedArgument, parseArgument } from '../arguments.js';
 import { requireHuman, type Operator } from '../human-only.js';
 import { waitOptions } from '../patience.js';
@@ -95,6 +97,17 @@ export class Conch {
 
   async status(): Promise<ConchStatus> {
     return this.#floor.statusOf(await this.#floor.read());
+  }
+
+  /** The conch as an XState actor, to look at. */
+  async actor(): Promise<ActorView<typeof conchMachine>> {
+    const { engine, address } = this.#floor;
+    const conch =
+      (await this.#floor.read()) ??
+      (await engine.execute(
+        async (tx) => (await tx.get(address.kind, address.id)) ?? tx.start(address, undefined),
+      ));
+    return viewOf(engine, conch);
   }
 
   async isAwaitingHuman(): Promise<boolean> {

@@ -2,13 +2,26 @@ import type { AnyStateMachine, StateValue } from 'xstate';
 import * as z from 'zod';
 import { describeIssues } from '../arguments.js';
 import { HandraiseError, toError } from '../error.js';
-import { actorKey, isOfKind, type ActorKind, type Address, type StoredActor, type Timer } from './actor-kind.js';
+import {
+  actorKey,
+  isOfKind,
+  type ActorKind,
+  type Address,
+  type StoredActor,
+  type Timer,
+} from './actor-kind.js';
 import { persist, restore, type PersistedSnapshot, type Standing, type Step } from './step.js';
 import type { ActorName, ActorRow } from './store.js';
 
 const REMEMBERED_ACTORS = 2000;
 
-const stateValue: z.ZodType<StateValue> = z.union([z.string(), z.record(z.string(), z.lazy(() => stateValue))]);
+const stateValue: z.ZodType<StateValue> = z.union([
+  z.string(),
+  z.record(
+    z.string(),
+    z.lazy(() => stateValue),
+  ),
+]);
 
 const persistedSnapshot = z.looseObject({
   status: z.enum(['active', 'done']),

@@ -183,7 +183,10 @@ export class Engine {
     const head = await this.journalHead();
     const row = await this.#store.getActor(name.kind, name.id);
     for (let from = Math.max(after, (row?.createdSeq ?? 1) - 1); from < head; from += SCANNED_AT_ONCE) {
-      yield* await this.#store.readHistory(name, { after: from, through: Math.min(head, from + SCANNED_AT_ONCE) });
+      yield* await this.#store.readHistory(name, {
+        after: from,
+        through: Math.min(head, from + SCANNED_AT_ONCE),
+      });
       await nextTurn();
     }
   }

@@ -80,7 +80,7 @@ export function nextStep(from: Standing, event: AnyEventObject, at: number): Ste
  * XState's own persisting and restoring search the context for actors, and erase whatever looks like one. A
  * stored context never holds any, so it goes around both.
  */
-export function persist(snapshot: AnyMachineSnapshot): unknown {
+export function persist(snapshot: AnyMachineSnapshot): object {
   const plain: { status: string; value: unknown; context: unknown; historyValue: object } = snapshot;
   const { status, value, context, historyValue } = plain;
   const isPlain = status === 'active' && Object.keys(historyValue).length === 0;

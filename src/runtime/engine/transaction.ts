@@ -56,7 +56,8 @@ export class Transaction extends ActorReader {
     id: string,
   ): Promise<StoredActor<M> | undefined> {
     const row = await this.#overlay.getActor(kind.machine.id, id);
-    if (!row || !kind.migrate || row.version >= kind.version) return row && this.#context.codec.decode(kind, row);
+    if (!row || !kind.migrate || row.version >= kind.version)
+      return row && this.#context.codec.decode(kind, row);
     try {
       const step = kind.migrate(row, this.at);
       return (await this.#record({ kind, id, row, ...step }, { type: 'migrate' }, step)).actor;

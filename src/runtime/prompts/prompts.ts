@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import type { promptMachine } from '../../machines/prompt.js';
+import { viewOf, type ActorView } from '../actors/handle.js';
 import { nameArgument, oneOrMany, parseArgument } from '../arguments.js';
 import { statesTagged, statesWithin } from '../engine/actor-kind.js';
 import type { Engine } from '../engine/engine.js';
@@ -82,6 +84,12 @@ export class Prompts {
   async get(id: string): Promise<Prompt | undefined> {
     const prompt = await this.#engine.get(promptKind, parseArgument(idArgument, id, 'id'));
     return prompt && viewPrompt(await this.#engine.read(), prompt);
+  }
+
+  /** The prompt as an XState actor, to look at. */
+  async actor(id: string): Promise<ActorView<typeof promptMachine> | undefined> {
+    const prompt = await this.#engine.get(promptKind, parseArgument(idArgument, id, 'id'));
+    return prompt && viewOf(this.#engine, prompt);
   }
 
   /** Waits until the prompt is decided, as an onlooker: it counts as no session's human wait. */

@@ -1,0 +1,52 @@
+import { assign, setup, type AnyStateMachine } from 'xstate';
+import * as z from 'zod';
+import { configJson } from '../../charts/config-json.js';
+import type { ActorKind } from '../engine/actor-kind.js';
+import type { ActorReader } from '../engine/actor-reader.js';
+import type { Transaction } from '../engine/transaction.js';
+import { digestOf } from '../json-text.js';
+import { checkSize, limits } from '../limits.js';
+
+const contextSchema = z.object({ version: z.int(), digest: z.string() });
+type Edition = z.output<typeof contextSchema>;
+
+const types: { context?: Edition; events?: { type: 'describe'; edition: Edition } } = {};
+
+/** The drawing of a user's machine, kept so that a process without its code can show its actors. */
+const chartMachine = setup({
+  types,
+  guards: { isNoOlder: ({ context, event }) => event.edition.version >= context.version },
+  actions: { keepEdition: assign(({ event }) => event.edition) },
+}).createMachine({
+  id: 'handraise-chart',
+  context: { version: 0, digest: '' },
+  initial: 'described',
+  states: { described: { on: { describe: { guard: 'isNoOlder', actions: 'keepEdition' } } } },
+});
+
+export const chartKind: ActorKind<typeof chartMachine> = {
+  machine: chartMachine,
+  version: 1,
+  checkContext: (context) => contextSchema.parse(context),
+  index: () => ({}),
+  annotate: () => ({ detail: {} }),
+};
+
+/** Gives the command that stores the kind's chart. It changes nothing if the store has it already. */
+export function storeChart({ machine, version }: ActorKind): (tx: Transaction) => Promise<unknown> {
+  const config = checkSize(configJson(machine), limits.payloadBytes, 'a chart');
+  const event = { type: 'describe', edition: { version, digest: digestOf(config) } } as const;
+  return async (tx) => {
+    const known = await tx.get(chartKind, machine.id);
+    return known
+      ? tx.send(known, event, { config })
+      : tx.create(chartKind, { id: machine.id, input: undefined, payloads: { config } }, event);
+  };
+}
+
+export type ChartConfig = AnyStateMachine['config'];
+
+export async function readChart(reader: ActorReader, kind: string): Promise<ChartConfig | undefined> {
+  const chart = await reader.get(chartKind, kind);
+  return chart && reader.json<ChartConfig>(chart, 'config');
+}

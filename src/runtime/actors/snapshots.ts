@@ -1,0 +1,117 @@
+import * as z from 'zod';
+import { configJson } from '../../charts/config-json.js';
+import { nameArgument, parseArgument } from '../arguments.js';
+import { damagedActor, parseRow } from '../engine/actor-codec.js';
+import type { ActorKind } from '../engine/actor-kind.js';
+import type { Engine } from '../engine/engine.js';
+import type { PersistedSnapshot } from '../engine/step.js';
+import type { ActorRow } from '../engine/store.js';
+import { isoTime, type IsoTime } from '../iso-time.js';
+import { fromJsonText } from '../json-text.js';
+import { chartKind, readChart, type ChartConfig } from './chart-kind.js';
+import { withTokensHidden } from './hidden-tokens.js';
+
+/** Any stored actor, as plain data. */
+export interface ActorSnapshot {
+  kind: string;
+  id: string;
+  /** The path of its active state, such as `running.leased`. Parallel states' paths are joined with commas. */
+  state: string;
+  session?: string;
+  /** XState's persisted snapshot. In a built-in actor's, owners' tokens are hidden. */
+  snapshot: PersistedSnapshot;
+  /** Its delayed events, soonest first. */
+  timers: { event: string; dueAt: IsoTime }[];
+  /** The `seq` of the journal entries that created it, and that last changed it. */
+  createdSeq: number;
+  changedSeq: number;
+}
+
+export interface SnapshotFilter {
+  kind?: string;
+  /** The `createdSeq` of the last actor of the page before. */
+  after?: number;
+  newestFirst?: boolean;
+  /** By default 1,000. */
+  limit?: number;
+}
+
+const snapshotFilter = z
+  .strictObject({
+    kind: nameArgument.optional(),
+    after: z.int().nonnegative().optional(),
+    newestFirst: z.boolean().optional(),
+    limit: z.int().nonnegative().default(1000),
+  })
+  .refine(({ after, newestFirst }) => !after || !newestFirst, '`after` and `newestFirst` do not go together');
+
+/** Every actor in the store and its chart, whether or not this process has its machine. For tools that show them. */
+export class Snapshots {
+  readonly #engine: Engine;
+  readonly #builtIn: Map<string, ActorKind>;
+
+  constructor(engine: Engine, builtIn: readonly ActorKind[]) {
+    this.#engine = engine;
+    this.#builtIn = new Map(builtIn.map((kind) => [kind.machine.id, kind]));
+  }
+
+  async get(kind: string, id: string): Promise<ActorSnapshot | undefined> {
+    const name = {
+      kind: parseArgument(nameArgument, kind, 'kind'),
+      id: parseArgument(nameArgument, id, 'id'),
+    };
+    const row = await (await this.#engine.read()).row(name);
+    return row && isShown(row) ? this.#view(row) : undefined;
+  }
+
+  /** Oldest first. A page is shorter than its limit only at the end. */
+  async list(filter: SnapshotFilter = {}): Promise<ActorSnapshot[]> {
+    const { after, limit, ...query } = parseArgument(snapshotFilter, filter, 'filter');
+    const reader = await this.#engine.read();
+    for (let leftOut = 0; ;) {
+      const rows = await reader.rows({ ...query, createdAfter: after, limit: limit + leftOut });
+      const views = rows.filter(isShown).flatMap((row) => {
+        try {
+          return this.#view(row);
+        } catch (error) {
+          return reader.skipIfDamaged(error) ?? [];
+        }
+      });
+      if (views.length >= limit || rows.length < limit + leftOut) return views.slice(0, limit);
+      leftOut = 2 * (rows.length - views.length);
+    }
+  }
+
+  /** The built-in kinds, and then the ids of users' machines. */
+  async kinds(): Promise<string[]> {
+    const charts = await (await this.#engine.read()).find(chartKind, { states: ['described'] });
+    return [...this.#builtIn.keys(), ...charts.map(({ id }) => id)];
+  }
+
+  /** The kind's config with names in place of its code. `createMachine` takes it. */
+  async chart(kind: string): Promise<ChartConfig | undefined> {
+    const builtIn = this.#builtIn.get(parseArgument(nameArgument, kind, 'kind'));
+    return builtIn ? fromJsonText(configJson(builtIn.machine)) : readChart(await this.#engine.read(), kind);
+  }
+
+  #view(row: ActorRow): ActorSnapshot {
+    const { kind, id, state, session, createdSeq, changedSeq } = row;
+    try {
+      const { persisted, timers } = parseRow(row);
+      return {
+        kind,
+        id,
+        state,
+        session: session ?? undefined,
+        snapshot: this.#builtIn.has(kind) ? withTokensHidden(row) : persisted,
+        timers: timers.map(({ event, dueAt }) => ({ event: event.type, dueAt: isoTime(dueAt) })),
+        createdSeq,
+        changedSeq,
+      };
+    } catch (cause) {
+      throw damagedActor(row, cause);
+    }
+  }
+}
+
+const isShown = ({ kind }: ActorRow) => kind !== chartKind.machine.id;
