@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { defineConfig, type BuildOptions } from 'rolldown';
 import { licences } from './scripts/licences.js';
 
@@ -13,11 +14,11 @@ const ENTRY_POINTS = {
 };
 
 /** Loaded at most starts, and never seen by the user's code. */
-const PRIVATE_PACKAGES = ['parse-duration', 'picomatch', 'yaml', 'zod'];
+const PRIVATE_PACKAGES = ['@xstate/store', 'parse-duration', 'picomatch', 'yaml', 'zod'];
 /** A program shares xstate and rxjs with the library. Nothing shares the command line's process. */
 const COMMAND_LINE_PACKAGES = [...PRIVATE_PACKAGES, 'commander', 'rxjs', 'string-width', 'xstate'];
 
-const output = { dir: 'dist', chunkFileNames: 'chunks/[name]-[hash].js' };
+const output = { dir: 'dist', chunkFileNames: 'chunks/[name]-[hash].js', comments: { jsdoc: false } };
 
 /** Takes these packages in, with what they import: Node spends most of a start on finding and reading files. */
 function bundling(packages: string[]): BuildOptions {
@@ -27,10 +28,17 @@ function bundling(packages: string[]): BuildOptions {
     external: (id, importer, isResolved) =>
       !isResolved && /^[^./]/.test(id) && !isBundled(id) && importer?.includes('node_modules') === false,
     // Their ES modules, from which unused code can be dropped.
-    resolve: { conditionNames: ['module', 'import', 'default'] },
+    resolve: {
+      conditionNames: ['module', 'import', 'default'],
+      alias: { yaml: resolve('node_modules/yaml/browser/index.js') },
+    },
     plugins: [licences()],
   };
 }
+
+// Each takes all that its modules import. Left alone, the bundler cuts them into dozens of files.
+const programChunk = { name: 'program', test: /src[\\/]cli[\\/](program|failure|hang-up)\.ts$/ };
+export const runtimeChunk = { name: 'runtime', test: /src[\\/](open|index)\.ts$/ };
 
 export const library = {
   ...bundling(PRIVATE_PACKAGES),
@@ -41,7 +49,7 @@ export const library = {
 export const commandLine = {
   ...bundling(COMMAND_LINE_PACKAGES),
   input: { bin: 'src/cli/bin.ts' },
-  output,
+  output: { ...output, codeSplitting: { groups: [programChunk, runtimeChunk] } },
 };
 
 // Built in this order, and the first empties dist/.
