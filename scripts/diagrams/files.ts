@@ -10,16 +10,22 @@ import { toMermaid } from './mermaid.js';
 import { pageOf } from '../../src/charts/page.js';
 import { toSvg } from './svg.js';
 
-/** What belongs in `visualizations/`, by file name: three files for each exported machine. */
-export async function diagramFiles(): Promise<Map<string, string>> {
+/**
+ * What belongs in `visualizations/`, by file name: three files for each exported machine. To check the files,
+ * `seeds` spares the search for each chart's best layout.
+ */
+export async function diagramFiles(seeds: Record<string, number> = {}): Promise<Map<string, string>> {
   const files = new Map<string, string>();
+  const chosen: Record<string, number> = {};
   for (const machine of Object.values<unknown>(exported)) {
     if (!(machine instanceof StateMachine)) continue;
     const chart = chartOf(machine.root);
     const grouped = withGroups(chart);
-    const drawing = await layOut(grouped, new elkjs.default());
+    const seed = seeds[chart.name];
+    const drawing = await layOut(grouped, new elkjs.default(), seed === undefined ? undefined : [seed]);
+    chosen[chart.name] = drawing.seed;
     const hidden = collisionsIn(drawing);
-    if (hidden.length > 0) {
+    if (hidden.length > 0 && seed === undefined) {
       throw new Error(
         `Every layout of "${chart.name}" hides some text: ${hidden.join('; ')}. ` +
           'Try more seeds, or wider spacing in elk-graph.ts.',
@@ -29,5 +35,5 @@ export async function diagramFiles(): Promise<Map<string, string>> {
     files.set(`${chart.name}.mmd`, toMermaid(chart));
     files.set(`${chart.name}.json`, configJson(machine));
   }
-  return files;
+  return files.set('seeds.json', `${JSON.stringify(chosen, null, 2)}\n`);
 }

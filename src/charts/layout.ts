@@ -11,14 +11,23 @@ const SEEDS = [1, 2, 3, 4, 5, 6, 7, 8];
 const HEADINGS: Heading[] = ['margin', 'obstacle'];
 const WIDTH_PER_CROSSING = 30;
 
+interface Layout extends Drawing {
+  /** Alone, it gives the same drawing again. */
+  seed: number;
+}
+
 const costOf = (drawing: Drawing) => drawing.width + WIDTH_PER_CROSSING * crossingsIn(drawing);
 
 /** The narrowest and least tangled layout in which no text is hidden or, failing that, with the least hidden. */
-export async function layOut(chart: State, elk: Pick<ELK, 'layout'>, seeds = SEEDS): Promise<Drawing> {
-  const tried: Drawing[] = [];
+export async function layOut(chart: State, elk: Pick<ELK, 'layout'>, seeds = SEEDS): Promise<Layout> {
+  const tried: Layout[] = [];
   for (const heading of HEADINGS) {
-    const graphs = await Promise.all(seeds.map((seed) => elk.layout(elkGraphOf(chart, seed, heading))));
-    const drawings = graphs.map((graph) => drawingOf(chart, graph, heading));
+    const drawings = await Promise.all(
+      seeds.map(async (seed) => {
+        const graph = await elk.layout(elkGraphOf(chart, seed, heading));
+        return { ...drawingOf(chart, graph, heading), seed };
+      }),
+    );
     const clear = drawings
       .toSorted((a, b) => costOf(a) - costOf(b))
       .find((drawing) => collisionsIn(drawing).length === 0);

@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { systemClock } from '../../src/adapters/os/system-clock.js';
+import { programPath } from '../support/programs.js';
 import { openRuntime } from '../support/runtime.js';
 import { scratchFolder } from '../support/scratch.js';
 import { virtualClock } from '../../src/testing/virtual-clock.js';
@@ -14,7 +15,10 @@ beforeAll(() => void execFileSync(process.execPath, ['scripts/build-if-stale.js'
 /** The example leaves the terminal in line mode, so this is all it takes for a pipe to pass as one. */
 const AS_TERMINAL = ['--import', 'data:text/javascript,process.stdin.isTTY=true'];
 
-async function openExample({ config = '' } = {}) {
+/** As `npm start` runs it. The other tests have its types stripped beforehand, as tsx triples a start. */
+const FROM_SOURCE = ['--import', 'tsx', 'examples/agent-loop/main.ts'];
+
+async function openExample({ config = '', program = [programPath('agent-loop')] } = {}) {
   const user = scratchFolder();
   const home = join(user, "agent's home");
   mkdirSync(home);
@@ -27,7 +31,7 @@ async function openExample({ config = '' } = {}) {
     hr,
     home,
     repository,
-    start: (flags = []) => startAgent(flags, { ...env, HANDRAISE_HOME: home }),
+    start: (flags = []) => startAgent([...flags, ...program], { ...env, HANDRAISE_HOME: home }),
     /** Runs a printed command in a terminal that knows nothing of the home. */
     paste: (line) => execSync(line.replace(/^npx handraise/, 'dist/bin.js'), { env }),
     commits: () =>
@@ -36,8 +40,8 @@ async function openExample({ config = '' } = {}) {
   };
 }
 
-function startAgent(flags, env) {
-  const child = spawn(process.execPath, [...flags, '--import', 'tsx', 'examples/agent-loop/main.ts'], {
+function startAgent(args, env) {
+  const child = spawn(process.execPath, args, {
     env,
     stdio: ['pipe', 'pipe', 'inherit'],
   });
@@ -94,7 +98,7 @@ async function killDuringCommit({ hr, repository, start }, hook) {
 }
 
 test('without a terminal it waits for the commands that it prints, and the model hears the reason', async () => {
-  const { hr, start, paste, commits, hasNotes } = await openExample();
+  const { hr, start, paste, commits, hasNotes } = await openExample({ program: FROM_SOURCE });
   const agent = start();
 
   const approve = await agent.offered('approve');

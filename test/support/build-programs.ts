@@ -1,9 +1,10 @@
 import { mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { build } from 'rolldown';
 import { commandLine, runtimeChunk } from '../../rolldown.config.js';
 
-/** Builds what tests run as real processes: the command line as it ships, and `test/programs/*`. */
+/** Builds what tests run as real processes: the command line as it ships, `test/programs/*` and an example. */
 export default async function buildPrograms(project) {
   // Under node_modules, so that the output finds the dependencies.
   const cache = resolve('node_modules/.cache');
@@ -22,8 +23,12 @@ export default async function buildPrograms(project) {
     },
     {
       ...commandLine,
-      input: Object.fromEntries(programs),
-      output: { ...output, codeSplitting: { groups: [runtimeChunk] } },
+      input: { ...Object.fromEntries(programs), 'agent-loop': 'examples/agent-loop/main.ts' },
+      output: {
+        ...output,
+        codeSplitting: { groups: [runtimeChunk] },
+        paths: { handraise: pathToFileURL('dist/index.js').href },
+      },
     },
   ]);
   project.provide('programs', dir);
