@@ -19,6 +19,7 @@ export function addServe(program: Command): void {
     .option('--port <number>', 'the port, or 0 for any that is free', parsePort, 4263)
     .option('--host <address>', 'the address to listen on', parseText, '127.0.0.1')
     .option('--public-url <url>', 'where your own tunnel or proxy shows it', parsePublicUrl)
+    .option('--inspect', "also feed Stately's inspector, on 127.0.0.1 alone; its page comes from stately.ai")
     .addHelpText('after', EPILOGUE)
     .action((flags: ServeFlags, command: Command) =>
       withRuntime(command, async (invocation) => (await import('../serve.js')).serve(invocation, flags)),
