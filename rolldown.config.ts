@@ -10,6 +10,7 @@ const ENTRY_POINTS = {
   'ai-sdk': 'src/integrations/ai-sdk/index.ts',
   'openai-agents': 'src/integrations/openai-agents/index.ts',
   langgraph: 'src/integrations/langgraph/index.ts',
+  inspect: 'src/integrations/inspect/index.ts',
   claude: 'src/integrations/claude/index.ts',
 };
 

@@ -34,7 +34,9 @@ const inspectorOptions = z.strictObject({
 export async function startInspector(hr: Handraise, options: InspectorOptions = {}): Promise<Inspector> {
   const { port, limit } = parseArgument(inspectorOptions, options, 'options');
   const onWarning = warnOnce(options.onWarning ?? ((warning) => process.emitWarning(warning)));
-  const warn = (error: unknown) => void (hasCode(error, 'closed') || onWarning(toError(error)));
+  const warn = (error: unknown) => {
+    if (!hasCode(error, 'closed')) onWarning(toError(error));
+  };
   const [stately, { listenForViewers }] = await Promise.all([loadStately(), import('./listen.js')]);
   const messages = new Messages(stately.createInspector);
   // A runtime that is closed, or a store that has failed, is refused here and not at the first viewer.
