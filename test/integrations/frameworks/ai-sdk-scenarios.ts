@@ -1,0 +1,204 @@
+// What is particular to the AI SDK, in both of its versions.
+import {
+  convertToModelMessages,
+  generateText,
+  readUIMessageStream,
+  stepCountIs,
+  streamText,
+  tool,
+  validateUIMessages,
+} from 'ai';
+import { convertArrayToReadableStream, MockLanguageModelV3 } from 'ai/test';
+import { expect, test, vi } from 'vitest';
+import * as z from 'zod';
+import { guardTools, prepareResume } from '../../../src/integrations/ai-sdk/index.js';
+import { createAgent, modelWith, resultsFor, toolCall, usage } from './ai-sdk-agent.js';
+import { openDesk } from './desk.js';
+import { pay, schema } from './payment.js';
+
+const ALLOW = { config: { rules: [{ allow: '*' }] } };
+
+const streamingModel = (...calls) =>
+  new MockLanguageModelV3({
+    doStream: async () => ({
+      stream: convertArrayToReadableStream([
+        ...calls.map(toolCall),
+        { type: 'finish', finishReason: { unified: calls.length > 0 ? 'tool-calls' : 'stop' }, usage },
+      ]),
+    }),
+  });
+
+async function all(stream) {
+  const items = [];
+  for await (const item of stream) items.push(item);
+  return items;
+}
+
+/** One call of one tool, which the human answers as it opens. Gives the output that the model gets. */
+async function outputOf(definition, input, answer) {
+  const { hr, session } = await openDesk();
+  const tools = guardTools(
+    { pay: tool(definition) },
+    { session, onOpen: ({ id }) => answer(hr.prompts, id) },
+  );
+  const model = modelWith([[{ id: 'a', input }]]);
+  await generateText({ model, tools, prompt: 'Pay.', stopWhen: stepCountIs(2) });
+  return resultsFor(model)[0].output;
+}
+
+const approve = (input) => (prompts, id) => prompts.approve(id, { input });
+
+export function testAiSdk() {
+  test('an id that comes again in the next step is a new call, and a restart of the turn repeats neither', async () => {
+    const { session } = await openDesk(ALLOW);
+    const execute = vi.fn(() => 'Paid.');
+    const send = () => createAgent({ session, schema, execute }).send([[pay(5)], [pay(5)]]);
+    await send();
+    expect(execute).toHaveBeenCalledTimes(2);
+    await send();
+    expect(execute).toHaveBeenCalledTimes(2);
+  });
+
+  test('an id that comes again right after a resume is a new call', async () => {
+    const { hr, session, prompt, states } = await openDesk();
+    const agent = createAgent({ session, mode: 'suspend', schema, execute: () => 'Paid.' });
+    const first = await agent.send([[pay(5)]]);
+    await hr.prompts.approve(await prompt());
+    const second = await agent.resume(first.saved, [[pay(5)]]);
+    expect(await states()).toEqual(['succeeded', 'pending']);
+    await hr.prompts.approve(await prompt(1));
+    await agent.resume(second.saved);
+    expect(await states()).toEqual(['succeeded', 'succeeded']);
+  });
+
+  test("without a history, the user's words or the option tell turns apart", async () => {
+    const { session } = await openDesk(ALLOW);
+    const execute = vi.fn(() => 'Paid.');
+    for (const [prompt, turn] of [
+      ['Pay Ann.'],
+      ['Pay Bo.'],
+      ['Pay Bo.', 1],
+      ['Pay Bo.', 2],
+      ['Trimmed.', 2],
+    ]) {
+      const tools = guardTools({ pay: tool({ inputSchema: schema, execute }) }, { session, turn });
+      await generateText({ model: modelWith([[pay(5)]]), tools, prompt });
+    }
+    expect(execute).toHaveBeenCalledTimes(4);
+  });
+
+  test('a denied call stays denied when a later message approves it again', async () => {
+    const { hr, session, prompt, states } = await openDesk();
+    const execute = vi.fn();
+    const tools = guardTools({ pay: tool({ inputSchema: schema, execute }) }, { session, mode: 'suspend' });
+    const agent = createAgent({ session, mode: 'suspend', schema, execute });
+    const { saved } = await agent.send([[pay(5)]]);
+    await hr.prompts.deny(await prompt());
+    const history = JSON.parse((await agent.resume(saved)).saved);
+    expect(await prepareResume(history, tools)).toBeUndefined();
+    await generateText({ model: modelWith([]), tools, messages: [...history, history[2]] });
+    expect([execute.mock.calls, await states()]).toEqual([[], ['denied']]);
+  });
+
+  test('a tool without execute is left alone, and so is the approval of a tool that has no guard', async () => {
+    const { hr, session, prompt } = await openDesk();
+    const execute = vi.fn(() => 'Done.');
+    const ask = tool({ inputSchema: schema });
+    const guarded = guardTools(
+      { ask, pay: tool({ inputSchema: schema, execute }) },
+      { session, mode: 'suspend' },
+    );
+    expect(guarded.ask).toBe(ask);
+
+    const tools = { ...guarded, wire: tool({ inputSchema: schema, needsApproval: true, execute }) };
+    const model = modelWith([[pay(1, 'a'), { ...pay(2, 'b'), name: 'wire' }]]);
+    const { response, content } = await generateText({ model, tools, prompt: 'Pay.' });
+    await hr.prompts.approve(await prompt());
+    const messages = await prepareResume([{ role: 'user', content: 'Pay.' }, ...response.messages], tools);
+    const { approvalId } = content.find((part) => part.toolCall?.toolName === 'pay');
+    expect(messages.at(-1).content).toEqual([{ type: 'tool-approval-response', approvalId, approved: true }]);
+  });
+
+  test("the tool's toModelOutput sees its own output with the edited input, and never a denial", async () => {
+    const toModelOutput = ({ input, output }) => ({
+      type: 'content',
+      value: [{ type: 'text', text: `${input.euros}/${output.n}` }],
+    });
+    const definition = { inputSchema: schema, execute: ({ euros }) => ({ n: euros }), toModelOutput };
+    expect((await outputOf(definition, { euros: 5 }, approve())).value).toMatchObject([{ text: '5/5' }]);
+    expect((await outputOf(definition, { euros: 5 }, approve({ euros: 4 }))).value).toMatchObject([
+      { text: expect.stringContaining('edited') },
+      { text: '4/4' },
+    ]);
+    expect(await outputOf(definition, { euros: 5 }, (prompts, id) => prompts.deny(id))).toMatchObject({
+      type: 'execution-denied',
+    });
+  });
+
+  test('parsed input keeps its types, and an edit is never transformed a second time', async () => {
+    const dated = {
+      inputSchema: z.object({ on: z.string().transform((on) => new Date(on)) }),
+      execute: ({ on }) => on.getUTCFullYear(),
+    };
+    expect((await outputOf(dated, { on: '2030-01-01' }, approve())).value).toBe(2030);
+    expect(
+      (await outputOf(dated, { on: '2030-01-01' }, approve({ on: '2031-01-01T00:00:00.000Z' }))).value.result,
+    ).toBe(2031);
+
+    const execute = vi.fn();
+    const cents = { inputSchema: z.object({ sum: z.number().transform((euros) => euros * 100) }), execute };
+    expect((await outputOf(cents, { sum: 5 }, approve({ sum: 400 }))).value).toContain('did not run');
+    expect(execute).not.toHaveBeenCalled();
+  });
+
+  test('a streaming tool streams inside its guard, and a replay gives its last value', async () => {
+    const { session, states } = await openDesk(ALLOW);
+    const seen = [];
+    async function* execute() {
+      yield 'Paying.';
+      seen.push(await states());
+      yield 'Paid.';
+    }
+    const tools = guardTools({ pay: tool({ inputSchema: schema, execute }) }, { session });
+    const outputs = async () =>
+      (await all(streamText({ model: streamingModel(pay(5)), tools, prompt: 'Pay.' }).fullStream))
+        .filter(({ type }) => type === 'tool-result')
+        .map(({ output, preliminary }) => (preliminary ? `(${output})` : output));
+    expect(await outputs()).toEqual(['(Paying.)', '(Paid.)', 'Paid.']);
+    expect(await outputs()).toEqual(['(Paid.)', 'Paid.']);
+    expect(seen).toEqual([['running']]);
+  });
+
+  test('a streamed run suspends and resumes through the messages of a chat UI', async () => {
+    const { hr, session, prompt, states } = await openDesk();
+    const definition = { inputSchema: schema, outputSchema: z.number(), execute: () => 1 };
+    const tools = guardTools({ pay: tool(definition) }, { session, mode: 'suspend' });
+    const question = { id: 'q', role: 'user', parts: [{ type: 'text', text: 'Pay.' }] };
+    const replyTo = async (options, message) =>
+      (
+        await all(
+          readUIMessageStream({ message, stream: streamText({ tools, ...options }).toUIMessageStream() }),
+        )
+      ).at(-1);
+
+    const suspended = await replyTo({ model: streamingModel(pay(5)), prompt: 'Pay.' });
+    // As the client's `addToolApprovalResponse` does. It means only "go on".
+    const part = suspended.parts.at(-1);
+    Object.assign(part, { state: 'approval-responded', approval: { ...part.approval, approved: true } });
+    await hr.prompts.deny(await prompt(), { reason: 'Not today.' });
+    const messages = await prepareResume(
+      await convertToModelMessages([question, suspended], { tools }),
+      tools,
+    );
+    const reply = await replyTo({ model: streamingModel(), messages }, suspended);
+
+    const stored = await validateUIMessages({
+      messages: JSON.parse(JSON.stringify([question, reply])),
+      tools,
+    });
+    expect(JSON.stringify(await convertToModelMessages(stored, { tools }))).toMatch(
+      /execution-denied.*Not today/,
+    );
+    expect(await states()).toEqual(['denied']);
+  });
+}

@@ -1,0 +1,138 @@
+import { AIMessage, ToolMessage } from '@langchain/core/messages';
+import { tool } from '@langchain/core/tools';
+import { Command, interrupt, MemorySaver, MessagesAnnotation, StateGraph } from '@langchain/langgraph';
+import { ToolNode } from '@langchain/langgraph/prebuilt';
+import { createAgent as createLangChainAgent, createMiddleware } from 'langchain';
+import { expect, test, vi } from 'vitest';
+import * as z from 'zod';
+import { guardTools } from '../../../src/integrations/langgraph/index.js';
+import { deferred } from '../../support/runtime.js';
+import { openDesk } from './desk.js';
+import { createAgent, modelWith, thread, toolCalls } from './langgraph-agent.js';
+import { pay, schema } from './payment.js';
+import { testAcrossProcesses } from './process-scenarios.js';
+import { testInProcess } from './scenarios.js';
+
+// LangChain has turned a result into text by the time that the guard sees it.
+testInProcess(createAgent, { keepsAnyResult: true });
+testAcrossProcesses('langgraph', createAgent);
+
+const ALLOW_ONE = { config: { rules: [{ allow: 'pay', input: { euros: 1 } }] } };
+const payTool = (execute, fields) => tool(execute, { name: 'pay', schema, ...fields });
+
+/** A graph whose one node runs all the calls, and so starts all of them again on a resume. */
+function oneNode(tools, session) {
+  const graph = new StateGraph(MessagesAnnotation)
+    .addNode('tools', new ToolNode(guardTools(tools, { session, mode: 'suspend' })))
+    .addEdge('__start__', 'tools')
+    .compile({ checkpointer: new MemorySaver() });
+  return {
+    start: (...calls) =>
+      graph.invoke({ messages: [new AIMessage({ content: '', tool_calls: toolCalls(calls) })] }, thread),
+    resume: (input = null) => graph.invoke(input, thread),
+  };
+}
+
+const texts = ({ messages }) => messages.slice(1).map(({ text }) => text);
+
+test('calls in one ToolNode get their own answers, and a sibling that runs through the suspension runs once', async () => {
+  const { hr, session, prompt } = await openDesk(ALLOW_ONE);
+  const suspended = deferred();
+  const execute = vi.fn(({ euros }) => suspended.promise.then(() => `Paid ${euros}.`));
+  const graph = oneNode([payTool(execute)], ({ configurable }) =>
+    configurable.thread_id === 'thread' ? session : undefined,
+  );
+  const { __interrupt__ } = await graph.start(pay(1, 'a'), pay(2, 'b'), pay(3, 'c'));
+  suspended.resolve();
+  const [b, c] = [await prompt(0), await prompt(1)];
+  expect(__interrupt__).toMatchObject([
+    { value: { type: 'handraise', promptId: b, tool: 'pay', callId: 'b' } },
+  ]);
+
+  await hr.prompts.approve(c);
+  expect((await graph.resume()).__interrupt__).toHaveLength(1);
+  await hr.prompts.deny(b);
+  expect(texts(await graph.resume())).toEqual(['Paid 1.', expect.stringContaining('denied'), 'Paid 3.']);
+  expect(execute).toHaveBeenCalledTimes(2);
+});
+
+test('a command and an artifact survive a replay, with the note of an edit', async () => {
+  const { hr, session, prompt } = await openDesk();
+  const command = vi.fn(
+    (_, { toolCallId }) => new Command({ update: { messages: [new ToolMessage('Paid.', toolCallId)] } }),
+  );
+  const receipt = vi.fn(() => ['Filed.', { pages: [1] }]);
+  const graph = oneNode(
+    [payTool(command), payTool(receipt, { name: 'file', responseFormat: 'content_and_artifact' })],
+    session,
+  );
+  await graph.start(pay(1, 'a'), { ...pay(2, 'b'), name: 'file' }, pay(3, 'c'));
+  for (const n of [0, 1]) await hr.prompts.approve(await prompt(n), { input: { euros: 4 } });
+  await graph.resume();
+  await hr.prompts.deny(await prompt(2));
+
+  const { messages } = await graph.resume();
+  expect(texts({ messages })).toEqual(
+    [/edited.*\nPaid/, /edited.*\nFiled/, /denied/].map((text) => expect.stringMatching(text)),
+  );
+  expect(messages[2].artifact).toEqual({ pages: [1] });
+  expect([command.mock.calls.length, receipt.mock.calls.length]).toEqual([1, 1]);
+});
+
+test("a tool's own interrupt suspends the graph and gets its answer, in a call of its own", async () => {
+  const { session, states } = await openDesk(ALLOW_ONE);
+  const graph = oneNode([payTool(() => `Paid ${interrupt('Whom?')}.`)], session);
+  expect((await graph.start(pay(1))).__interrupt__).toMatchObject([{ value: 'Whom?' }]);
+  expect(texts(await graph.resume(new Command({ resume: 'Ann' })))).toEqual(['Paid Ann.']);
+  expect(await states()).toEqual(['failed', 'succeeded']);
+});
+
+test('beside middleware, a denial, a throw and bad input are results and the run goes on', async () => {
+  const { hr, session, states } = await openDesk(ALLOW_ONE);
+  const tools = guardTools([payTool(() => Promise.reject(new Error('Shut.')))], {
+    session,
+    onOpen: ({ id }) => hr.prompts.deny(id),
+  });
+  const middleware = [
+    createMiddleware({ name: 'passes', wrapToolCall: (request, handler) => handler(request) }),
+  ];
+  const model = modelWith([[pay(1, 'a'), pay(2, 'b'), pay('all', 'c')]]);
+  const { messages } = await createLangChainAgent({ model, tools, middleware }).invoke({
+    messages: ['Pay.'],
+  });
+  expect(messages.slice(2).map(({ status, text }) => `${status} ${text}`)).toEqual(
+    [/^error.*Shut\.$/, /^error.*denied/, /^error.*does not match/s, /Done/].map((text) =>
+      expect.stringMatching(text),
+    ),
+  );
+  expect((await states()).toSorted()).toEqual(['denied', 'failed']);
+});
+
+test('an id that comes again in the next step is a new call', async () => {
+  const { session } = await openDesk(ALLOW_ONE);
+  const execute = vi.fn(() => 'Paid.');
+  await createAgent({ session, schema, execute }).send([[pay(1)], [pay(1)]]);
+  expect(execute).toHaveBeenCalledTimes(2);
+});
+
+test('outside a graph, each call of a tool is guarded and new, and none can suspend', async () => {
+  const { hr, states } = await openDesk({ config: { rules: [{ allow: 'shout' }] } });
+  const session = hr.session('script', { interactive: false });
+  async function* shout(text) {
+    yield 'Breathing in.';
+    return text.toUpperCase();
+  }
+  const tools = [tool(shout, { name: 'shout', schema: z.string() }), payTool(() => 'Paid.')];
+  const [shouter, payer] = guardTools(tools, { session });
+  expect(await shouter.batch(['hi', 'hi'])).toEqual(['HI', 'HI']);
+  expect(await payer.call({ euros: 5 })).toContain('denied');
+  expect(await states()).toEqual(['succeeded', 'succeeded', 'denied']);
+  await expect(guardTools(tools, { session, mode: 'suspend' })[0].invoke('hi')).rejects.toThrow('thread_id');
+});
+
+test("a provider's tool is left alone, and a runnable that cannot be guarded is refused", async () => {
+  const { session } = await openDesk();
+  const hosted = { type: 'web_search' };
+  expect(guardTools([hosted], { session })[0]).toBe(hosted);
+  expect(() => guardTools([{ invoke() {} }], { session })).toThrow('tools[0] cannot be guarded');
+});
