@@ -22,12 +22,22 @@ export async function loadValidator(schemaText: string): Promise<Validator> {
   };
 }
 
+/** Patterns are meant to be in Unicode mode, but zod passes on a user's `/\-/`, which that mode refuses. */
+function regExp(pattern: string, flags: string): RegExp {
+  try {
+    return new RegExp(pattern, flags);
+  } catch {
+    return new RegExp(pattern);
+  }
+}
+regExp.code = 'new RegExp';
+
 async function compile(schemaText: string): Promise<ValidateFunction> {
   // `$async` would make the validator return a promise, and a promise is truthy.
   const { $schema, $async: _, ...schema } = fromJsonText<Record<string, unknown>>(schemaText);
   const Ajv = await validatorFor(typeof $schema === 'string' ? $schema : '');
   try {
-    return new Ajv({ strict: false, logger: false }).compile(schema);
+    return new Ajv({ strict: false, logger: false, code: { regExp } }).compile(schema);
   } catch (cause) {
     throw new HandraiseError(
       'invalid_argument',

@@ -114,6 +114,13 @@ describe('the input', () => {
     expect((await outcome).value).toBe(500);
   });
 
+  test.each(['^\\p{L}-1$', '^é\\-1$'])('is checked against the pattern %s', async (pattern) => {
+    const { hr, session } = await openRuntime();
+    const { id } = await session.raise({ title: 'Go?', input: '', schema: { pattern } });
+    expect(await hr.prompts.approve(id, { input: 'é-2' })).toMatchObject({ status: 'invalid' });
+    expect(await hr.prompts.approve(id, { input: 'é-1' })).toEqual({ status: 'recorded' });
+  });
+
   test('may be edited within its schema, and both versions are kept', async () => {
     const { hr, session } = await openRuntime();
     const { id, outcome } = await opened((onOpen) =>
