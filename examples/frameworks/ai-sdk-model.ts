@@ -9,17 +9,24 @@ const usage = {
 export const model = new MockLanguageModelV3({
   async doGenerate({ prompt }) {
     const last = prompt.at(-1);
-    const said = last?.role === 'user' ? last.content.map((part) => (part.type === 'text' ? part.text : '')).join() : '';
+    const said =
+      last?.role === 'user' ? last.content.map((part) => (part.type === 'text' ? part.text : '')).join() : '';
     const calls = [...said.matchAll(/\d+/g)].map(([order], n) => ({
       type: 'tool-call' as const,
       toolCallId: `call_${n}`,
       toolName: 'refund',
       input: JSON.stringify({ order: Number(order), euros: 40 }),
     }));
-    if (calls.length > 0) return { content: calls, finishReason: { unified: 'tool-calls', raw: undefined }, usage, warnings: [] };
+    if (calls.length > 0)
+      return { content: calls, finishReason: { unified: 'tool-calls', raw: undefined }, usage, warnings: [] };
 
     const results = last?.role === 'tool' ? last.content.filter((part) => part.type === 'tool-result') : [];
     const text = `I was told: ${JSON.stringify(results.map(({ output }) => output))}`;
-    return { content: [{ type: 'text', text }], finishReason: { unified: 'stop', raw: undefined }, usage, warnings: [] };
+    return {
+      content: [{ type: 'text', text }],
+      finishReason: { unified: 'stop', raw: undefined },
+      usage,
+      warnings: [],
+    };
   },
 });

@@ -12,7 +12,8 @@ export const hr = await open({ home });
 export const session = hr.session(`shop-${randomUUID().slice(0, 8)}`);
 
 export const refundSchema = z.object({ order: z.number(), euros: z.number() });
-export const refundOrder = ({ order, euros }: z.infer<typeof refundSchema>) => `Refunded €${euros} for order ${order}.`;
+export const refundOrder = ({ order, euros }: z.infer<typeof refundSchema>) =>
+  `Refunded €${euros} for order ${order}.`;
 
 /** Optional: every prompt is in `handraise inbox` anyway. */
 export const onOpen: OnOpen = async (prompt) => {

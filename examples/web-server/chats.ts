@@ -57,7 +57,12 @@ export class Chats {
     const messages = isNew ? chat.messages : await prepareResume(chat.messages, tools);
     if (!messages) return;
 
-    const { response, text, finishReason } = await generateText({ model, tools, messages, stopWhen: stepCountIs(5) });
+    const { response, text, finishReason } = await generateText({
+      model,
+      tools,
+      messages,
+      stopWhen: stepCountIs(5),
+    });
     const reply = finishReason === 'tool-calls' ? undefined : text;
     await this.#files.set(id, { messages: [...messages, ...response.messages], reply });
     console.log(`${id} ${reply === undefined ? 'waits for a human' : 'has its reply'}.`);

@@ -8,17 +8,20 @@ beforeAll(() => void execFileSync(process.execPath, ['scripts/build-if-stale.js'
 
 const node = [process.execPath, '--import', resolve('node_modules/tsx/dist/loader.mjs')];
 
-test.each(['ai-sdk', 'openai-agents', 'langgraph'])('the %s example refunds what the human approved', async (name) => {
-  const { hr, launch } = await openDesk();
-  const example = launch([...node, resolve(`examples/frameworks/${name}.ts`)]);
-  const [, id] = await example.says('stdout', /Prompt (\w+) needs/);
-  await hr.prompts.approve(id, { input: { order: 17, euros: 25 } });
-  expect(await example.ended).toEqual({
-    code: 0,
-    stdout: expect.stringMatching(/I was told.*edited.*Refunded €25 for order 17/s),
-    stderr: '',
-  });
-});
+test.each(['ai-sdk', 'openai-agents', 'langgraph'])(
+  'the %s example refunds what the human approved',
+  async (name) => {
+    const { hr, launch } = await openDesk();
+    const example = launch([...node, resolve(`examples/frameworks/${name}.ts`)]);
+    const [, id] = await example.says('stdout', /Prompt (\w+) needs/);
+    await hr.prompts.approve(id, { input: { order: 17, euros: 25 } });
+    expect(await example.ended).toEqual({
+      code: 0,
+      stdout: expect.stringMatching(/I was told.*edited.*Refunded €25 for order 17/s),
+      stderr: '',
+    });
+  },
+);
 
 test('the server returns at once, is killed, and resumes when the last prompt of the turn is answered', async () => {
   const { hr, launch } = await openDesk();
@@ -42,6 +45,8 @@ test('the server returns at once, is killed, and resumes when the last prompt of
   await hr.prompts.deny(waitingFor[1], { reason: 'Not returned.' });
   await second.says('stdout', /has its reply/);
 
-  expect((await json(`${second.url}/${id}`)).reply).toMatch(/Refunded €40 for order 17.*denied.*Not returned/);
+  expect((await json(`${second.url}/${id}`)).reply).toMatch(
+    /Refunded €40 for order 17.*denied.*Not returned/,
+  );
   expect((await hr.prompts.list()).map(({ state }) => state)).toEqual(['succeeded', 'denied']);
 });

@@ -1,5 +1,12 @@
 // Checked against the built package, with version 6 of the SDK and again with 7. Nothing here runs.
-import { generateText, tool, type InferToolInput, type InferUITools, type LanguageModel, type ModelMessage } from 'ai';
+import {
+  generateText,
+  tool,
+  type InferToolInput,
+  type InferUITools,
+  type LanguageModel,
+  type ModelMessage,
+} from 'ai';
 import type { Session } from 'handraise';
 import { guardTools, prepareResume, type ToolNotice } from 'handraise/ai-sdk';
 import { expectTypeOf } from 'vitest';

@@ -11,7 +11,9 @@ declare const hr: Handraise;
 const refund = tool(({ order }) => order, { name: 'refund', schema: z.object({ order: z.number() }) });
 const track = tool((parcel) => parcel, { name: 'track', schema: z.string() });
 
-const tools = guardTools([refund, track], { session: ({ configurable }) => hr.session(configurable?.thread_id) });
+const tools = guardTools([refund, track], {
+  session: ({ configurable }) => hr.session(configurable?.thread_id),
+});
 expectTypeOf(tools).toEqualTypeOf<[typeof refund, typeof track]>();
 expectTypeOf(new ToolNode(tools)).toExtend<ToolNode>();
 

@@ -12,11 +12,14 @@ const refund = tool({
   name: 'refund',
   description: '',
   parameters: z.object({ order: z.number() }),
-  execute: ({ order }, _?: RunContext<Shop>) => order,
+  execute: ({ order }, _context?: RunContext<Shop>) => order,
 });
 const search = webSearchTool();
 
-const tools = guardTools([refund, search], { session, turn: ({ context }: RunContext<Shop>) => context.messageId });
+const tools = guardTools([refund, search], {
+  session,
+  turn: ({ context }: RunContext<Shop>) => context.messageId,
+});
 expectTypeOf(tools).toEqualTypeOf<[typeof refund, typeof search]>();
 expectTypeOf(guardTools([refund], { session, turn: 1 })).toEqualTypeOf<[typeof refund]>();
 

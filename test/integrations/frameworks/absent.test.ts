@@ -16,7 +16,8 @@ test('the core runs in a project where no framework can be found', () => {
   execFileSync(process.execPath, ['scripts/build-if-stale.js']);
   const project = scratchFolder();
   const installed = (name) => join(project, 'node_modules', name);
-  for (const file of ['dist', 'package.json']) cpSync(file, installed(`handraise/${file}`), { recursive: true });
+  for (const file of ['dist', 'package.json'])
+    cpSync(file, installed(`handraise/${file}`), { recursive: true });
   for (const name of Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).dependencies)) {
     mkdirSync(dirname(installed(name)), { recursive: true });
     symlinkSync(resolve('node_modules', name), installed(name));

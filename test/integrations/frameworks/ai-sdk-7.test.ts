@@ -26,7 +26,7 @@ test('a toolApproval that approves, or says nothing, does not get past the guard
       tools,
       prompt: `${verdict}`,
       toolApproval: () => verdict,
-      stopWhen: ai.isStepCount(2),
+      stopWhen: ai.stepCountIs(2),
     });
     expect(resultsFor(model)).toMatchObject([{ output: { type: 'execution-denied' } }]);
   }
