@@ -27,8 +27,7 @@ export function tellModel(outcome: Valueless): string {
       return 'This call was started and then interrupted, so it may or may not have taken effect. Do not repeat it: a human has to check what happened.';
     case 'failed':
       return `This call ran and failed, perhaps after doing part of its work. Error: ${outcome.error.message}`;
-    default:
-      outcome.status satisfies 'succeeded';
+    case 'succeeded':
       return 'This call has already run and succeeded, but its result was not kept. Do not repeat it.';
   }
 }

@@ -23,6 +23,11 @@ const tools = guardTools([refund, search], {
 expectTypeOf(tools).toEqualTypeOf<[typeof refund, typeof search]>();
 expectTypeOf(guardTools([refund], { session, turn: 1 })).toEqualTypeOf<[typeof refund]>();
 
+const track = tool({ name: 'track', description: '', parameters: z.object({}), execute: () => '' });
+const mixed = guardTools([track, refund], { session, turn: ({ context }) => context.messageId });
+expectTypeOf(mixed).toEqualTypeOf<[typeof track, typeof refund]>();
+guardTools([track], { session, turn: ({ context }: RunContext<Shop>) => context.messageId });
+
 const agent = new Agent<Shop>({ name: 'clerk', tools });
 const state = await prepareResume(await RunState.fromString<Shop, typeof agent>(agent, ''));
 if (state) await run(agent, state);

@@ -38,8 +38,8 @@ export const isGuarded = (tool: FunctionTool) => guardedInvokes.has(tool.invoke)
  * Puts each function tool behind `session.guard`, so that it runs at most once, and only if a rule or a human
  * allows. Other kinds of tool come back as they are.
  */
-export function guardTools<Context = unknown, const Tools extends readonly Tool<Context>[] = Tool<Context>[]>(
-  tools: Tools,
+export function guardTools<const Tools extends readonly object[], Context = unknown>(
+  tools: Tools & readonly Tool<Context>[],
   options: GuardToolsOptions<Context>,
 ): { -readonly [N in keyof Tools]: Tools[N] };
 export function guardTools(tools: readonly Tool[], options: GuardToolsOptions): readonly Tool[] {
