@@ -12,7 +12,6 @@ const woundDown = endAs('cancelled', 'It was given time to end by itself, and di
 const timedOut = endAs('timedOut', 'It ran past its time limit.');
 const wedged = endAs('wedged', 'It showed no sign of life for too long.');
 
-const windDown = { guard: 'windsDownSooner', actions: 'startWindDown' } as const;
 const checkIn = { guard: 'showsToken', actions: 'renewLease' } as const;
 const end = { guard: 'showsToken', target: 'settled', actions: 'recordEnding' } as const;
 const saveResume = { actions: ['countResumeRecord', recorded] } as const;
@@ -40,7 +39,7 @@ const probedAfterStart = [
 
 const stoppable = {
   cancel: { target: 'closing', actions: ['recordEnding', recorded] },
-  windDown,
+  windDown: { guard: 'windsDownSooner', actions: 'startWindDown' },
   woundDown: { target: 'closing', actions: woundDown },
 } as const;
 
@@ -63,8 +62,6 @@ export const jobMachine = jobSetup.createMachine({
         admit: { guard: 'showsToken', target: 'starting', actions: ['renewLease', recorded] },
         checkIn,
         cancel: { target: 'settled', actions: ['recordEnding', recorded] },
-        windDown,
-        woundDown: { target: 'settled', actions: woundDown },
         end,
         ownerProbed: probedBeforeStart,
       },
