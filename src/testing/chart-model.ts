@@ -14,7 +14,7 @@ export interface ModelOptions {
   events(position: Position): readonly Stimulus[];
   essence(position: Position): unknown;
   followUp(event: AnyEventObject, emitted: AnyEventObject[]): readonly AnyEventObject[];
-  waitsForTimer(snapshot: AnyMachineSnapshot): boolean;
+  waitsForTimer(position: Position): boolean;
 }
 
 /** What a chart does, in time: a timer fires only when it is the soonest, as in a real system. */
@@ -69,7 +69,7 @@ export class ChartModel {
     if (snapshot.status !== 'active') return [];
     const events = this.#options.events(position);
     const [timer] = timers;
-    return timer && this.#options.waitsForTimer(snapshot) ? [...events, { wait: timer.dueAt - now }] : events;
+    return timer && this.#options.waitsForTimer(position) ? [...events, { wait: timer.dueAt - now }] : events;
   }
 
   #step(previous: Position, stimulus: Stimulus): Position {

@@ -2,7 +2,7 @@ import type { AnyStateMachine, AnyStateNode, AnyTransitionDefinition } from 'xst
 
 /** Every transition that the chart declares, with a name such as `pending: approve #2 [isSafe] -> approved`. */
 export function edgesOf(machine: AnyStateMachine): Map<AnyTransitionDefinition, string> {
-  const lists = statesOf(machine.root).flatMap((state) => [
+  const lists = statesWithin(machine.root).flatMap((state) => [
     ...state.transitions.values(),
     state.always ?? [],
   ]);
@@ -14,8 +14,8 @@ export function edgesOf(machine: AnyStateMachine): Map<AnyTransitionDefinition, 
 }
 
 /** The state and all that lie within it. */
-export function statesOf(state: AnyStateNode): AnyStateNode[] {
-  return [state, ...Object.values(state.states).flatMap(statesOf)];
+export function statesWithin(state: AnyStateNode): AnyStateNode[] {
+  return [state, ...Object.values(state.states).flatMap(statesWithin)];
 }
 
 export const triggerOf = ({ type }: { type: string }): string =>

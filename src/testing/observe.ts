@@ -34,6 +34,15 @@ const isBuiltIn = (action: { type: string }): action is BuiltInAction => action.
 
 const ignore = () => {};
 
+/** An idle actor's scope, and whoever inspects its system. */
+interface Host {
+  scope: AnyActorScope;
+  listener(event: InspectionEvent): void;
+}
+
+/** Making one costs more than most steps do. */
+let spareHost: Host | undefined;
+
 /**
  * Takes one step of a machine, running no action and starting no actor. A snapshot does not tell what was
  * emitted, which timers run or which branch was taken. The scope that `step` is given hears all three.
@@ -41,11 +50,18 @@ const ignore = () => {};
 export function observe(
   timers: readonly Timer[],
   now: number,
-  step: (scope: AnyActorScope) => AnyMachineSnapshot,
+  step: (scope: AnyActorScope, emitted: readonly AnyEventObject[]) => AnyMachineSnapshot,
 ): Observation {
   const started: Timer[] = [];
   const emitted: AnyEventObject[] = [];
   const taken: AnyTransitionDefinition[] = [];
+  const host = spareHost ?? newHost();
+  spareHost = undefined;
+  let hasMadeActor = false;
+  host.listener = (event) => {
+    if (event.type === '@xstate.microstep') taken.push(...event._transitions);
+    hasMadeActor ||= event.type === '@xstate.actor';
+  };
 
   function note(action: BuiltInAction): void {
     if (action.type === 'xstate.emit') emitted.push(action.params.event);
@@ -59,22 +75,27 @@ export function observe(
     }
   }
 
-  const snapshot = step({
-    ...newScope((event) => event.type === '@xstate.microstep' && taken.push(...event._transitions)),
+  const scope = {
+    ...host.scope,
     actionExecutor: (action: ExecutableActionObject) => isBuiltIn(action) && note(action),
     defer: ignore,
     stopChild: ignore,
-  });
+  };
+  const snapshot = step(scope, emitted);
+  // A system takes an invoked actor's `systemId` only once.
+  if (!hasMadeActor) spareHost = host;
   if (snapshot.status === 'error') throw snapshot.error;
   return { snapshot, timers, started, emitted, taken };
 }
 
-/** Each has a system of its own, since a system takes an invoked actor's `systemId` only once. */
-function newScope(inspect: (event: InspectionEvent) => void): AnyActorScope {
+function newHost(): Host {
   const holder: ActorLogic<Snapshot<undefined> & { scope: AnyActorScope }, AnyEventObject> = {
     getInitialSnapshot: (scope) => ({ status: 'active', output: undefined, error: undefined, scope }),
     transition: (snapshot) => snapshot,
     getPersistedSnapshot: (snapshot) => snapshot,
   };
-  return createActor(holder, { inspect }).getSnapshot().scope;
+  const actor = createActor(holder);
+  const host: Host = { scope: actor.getSnapshot().scope, listener: ignore };
+  actor.system.inspect((event) => host.listener(event));
+  return host;
 }

@@ -35,4 +35,3 @@ export function pathTo(end: Position): Position[] {
   for (let at: Position | undefined = end; at; at = at.previous) path.push(at);
   return path.reverse();
 }
-

@@ -62,7 +62,7 @@ export interface EdgeTest<M extends AnyStateMachine> {
   /** The events that the system sends its chart by itself, within the step of this one. */
   followUp?(event: ChartEvent<M>, emitted: EmittedFrom<M>[]): readonly ChartEvent<M>[];
   /** Whether a path may wait for the soonest timer here. By default, always. */
-  waitsForTimer?(snapshot: SnapshotFrom<M>): boolean;
+  waitsForTimer?(snapshot: SnapshotFrom<M>, path: PathSoFar<M>): boolean;
   /** The names of the edges that no path can take. The list must be exact. */
   unreachable?: readonly string[];
   /** How many states are searched. By default 10,000. */
@@ -116,8 +116,7 @@ export async function testEdges(
 
   for (const end of ends) {
     const failure = await walk(end, test);
-    if (failure)
-      throw systemError(await shrink(failure, { model, nearest, replay: (to) => walk(to, test) }));
+    if (failure) throw systemError(await shrink(failure, { model, nearest, replay: (to) => walk(to, test) }));
   }
 
   const taken = new Set(ends.flatMap(pathTo).flatMap(({ edges }) => edges));
@@ -148,7 +147,8 @@ function modelOf(machine: AnyStateMachine, test: EdgeTest<AnyStateMachine>): Cha
     essence: ({ snapshot: { context }, input, past, now }): unknown =>
       test.essence ? test.essence(context, { input, past, now }) : context,
     followUp: (event, emitted): readonly AnyEventObject[] => test.followUp?.(event, emitted) ?? [],
-    waitsForTimer: (snapshot) => test.waitsForTimer?.(snapshot) ?? true,
+    waitsForTimer: ({ snapshot, input, past, now }) =>
+      test.waitsForTimer?.(snapshot, { input, past, now }) ?? true,
   });
 }
 

@@ -47,6 +47,26 @@ describe('one holder', () => {
     expect(moves(entries.filter((step) => !keepsTurn(step)))).toEqual([]);
   });
 
+  test('nobody speaks or is awaited in a turn that has not begun, and nobody carries over into the next', () => {
+    const partiesOf = ({ turn }) => [...(turn?.speakers ?? []), ...(turn?.marks ?? [])];
+    const crowded = nodes.filter(
+      (node) => isIn(node, 'idle', 'granted') && partiesOf(node.context).length > 0,
+    );
+    expect(statesOf(crowded)).toEqual([]);
+
+    const carriesOver = ({ from, context }) =>
+      partiesOf(context).some((party) => partiesOf(from.context).includes(party));
+    expect(moves(steps.filter(beginsTurn).filter(carriesOver))).toEqual([]);
+  });
+
+  test('no newcomer ends a turn, or begins one while another lasts', () => {
+    const arrivals = steps.filter(
+      ({ from, event }) =>
+        from.context.turn && ['request', 'enqueue', 'promptQueued', 'claim'].includes(event.type),
+    );
+    expect(moves(arrivals.filter((step) => !keepsTurn(step)))).toEqual([]);
+  });
+
   test('a grant is taken up only by the ticket and the session that it was made to', () => {
     const claims = stepsFrom('granted').filter(got('acquired'));
     const isOthers = ({ from, event: { ticket, session } }) =>
@@ -399,6 +419,11 @@ describe('time', () => {
     const restarts = ({ from, started }) =>
       from.timers.includes('turnTooLong') && started.includes('turnTooLong');
     expect(moves(steps.filter(restarts))).toEqual([]);
+  });
+
+  test('a conch never ends, so every state can be left', () => {
+    const isStuck = (node) => node.steps.every((step) => step.to.state === node.state && keepsTurn(step));
+    expect(statesOf(nodes.filter(isStuck))).toEqual([]);
   });
 
   test('time alone brings every state to idle', () => {

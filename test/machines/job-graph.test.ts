@@ -63,6 +63,11 @@ describe('the job chart', () => {
     expect(statesOf(nodes.filter((node) => !reachable([node]).some(isSettled)))).toEqual([]);
   });
 
+  it('can leave every state until it has settled', () => {
+    const stuck = nodes.filter((node) => node.steps.every(({ to }) => to.state === node.state));
+    expect(statesOf(stuck)).toEqual(['settled.cancelled', 'settled.failed', 'settled.succeeded']);
+  });
+
   it('announces its ending exactly when it settles, and never changes after', () => {
     const announcements = ({ facts }) => facts.filter(({ type }) => type === 'settled').length;
     const settles = ({ from, to }) => !isSettled(from) && isSettled(to);

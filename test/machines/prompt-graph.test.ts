@@ -291,6 +291,19 @@ describe('running once', () => {
     expect(statesOf(unapproved)).toEqual(['cancelled', 'denied', 'expired', 'new', 'pending', 'queued']);
   });
 
+  test('whatever may run, runs or has run has an approval on record', () => {
+    const isPastApproval = ({ snapshot }) =>
+      ['approved', 'running', 'unknown', 'succeeded', 'failed'].some((state) => snapshot.matches(state));
+    expect(distinct(nodes.filter(isPastApproval).map(({ context }) => context.decision?.type))).toEqual([
+      'approve',
+    ]);
+  });
+
+  test('a running call keeps its runner, so there is never a second', () => {
+    const isReplaced = ({ from, to }) => from.context.runner.token !== to.context.runner.token;
+    expect(moves(stepsFrom(nodesIn('running')).filter(isReplaced))).toEqual([]);
+  });
+
   test('there is no way to running without a claim', () => {
     expect(statesOf(reachable([guard.start], (step) => !isClaim(step)).filter(isRunning))).toEqual([]);
   });
@@ -426,6 +439,12 @@ describe('ending', () => {
       'failed',
       'succeeded',
     ]);
+  });
+
+  test('no group of states is a trap either: time and a human can finish every prompt, with no runner', () => {
+    const needsNoRunner = (step) =>
+      step.isTimer || ['raise', 'ownerProbed', 'settle'].includes(step.event.type);
+    expect(statesOf(nodes.filter((node) => !reachable([node], needsNoRunner).some(isFinished)))).toEqual([]);
   });
 
   test('every undecided prompt, and every unused approval, has a timer that expires it', () => {

@@ -119,6 +119,15 @@ describe('budgets', () => {
     expect(mostOnAPath(nodes, byItself, becomesReady)).toBe(boundOf(smallTerms));
   });
 
+  test('an attempt that ends with no human and is to be tried again has spent budget', () => {
+    const total = ({ spent }) => Object.values(spent).reduce((sum, count) => sum + count);
+    const retried = stepsFrom('running').filter(
+      (step) => unattended(step) && isIn(step.to, 'scheduled', 'todo', 'ready'),
+    );
+    expect(causesOf(retried)).toEqual(['after lease', 'fail', 'ownerProbed', 'workerEnded']);
+    expect(moves(retried.filter(({ from, context }) => total(context) <= total(from.context)))).toEqual([]);
+  });
+
   test('from any state, workers are started a bounded number of times, whatever they and the parents do', () => {
     expect(mostOnAPath(nodes, unattended, startsAttempt)).toBe(boundOf(smallTerms));
   });

@@ -1,8 +1,13 @@
 import { getAdjacencyMap } from 'xstate/graph';
+import { statePath } from '../../src/runtime/engine/actor-codec.js';
+import { edgesOf, statesWithin, triggerOf } from '../../src/testing/edges.js';
+import { observe } from '../../src/testing/observe.js';
+
+export { triggerOf };
 
 /**
  * Sends every event, and fires every running timer, in every snapshot that the machine can reach. No time
- * passes, so timers fire in every order.
+ * passes, so timers fire in every order: more than `testEdges` finds, which keeps to what a system can do.
  *
  * A node is `{ snapshot, context, state, timers, steps }`, with `state` as a dotted path and `timers` as
  * the names of those that run. A step is `{ from, event, to, context, facts, receipts, started, isTimer }`:
@@ -22,31 +27,29 @@ export function walkChart(machine, options) {
     outcome.key = JSON.stringify([
       snapshot.value,
       essence(snapshot.context),
-      [...timers.keys()].sort(byText),
+      timers.map(({ event }) => event.type).sort(byText),
     ]);
     return outcome;
   };
 
   const logic = {
-    getInitialSnapshot: (scope) =>
-      keyed(observe(scope, new Map(), (watched) => machine.getInitialSnapshot(watched, input))),
-    transition({ snapshot, timers }, event, scope) {
-      const waiting = new Map([...timers].filter(([, timer]) => timer !== event));
-      const isTimer = waiting.size < timers.size;
-      const outcome = observe(scope, waiting, (watched, facts) => {
-        let next = machine.transition(snapshot, event, watched);
-        for (const fact of facts) {
+    getInitialSnapshot: () => keyed(observe([], 0, (scope) => machine.getInitialSnapshot(scope, input))),
+    transition({ snapshot, timers }, event) {
+      const waiting = timers.filter((timer) => timer.event !== event);
+      const outcome = observe(waiting, 0, (scope, emitted) => {
+        let next = machine.transition(snapshot, event, scope);
+        for (const fact of emitted) {
           const reply = replyTo(fact);
-          if (reply) next = machine.transition(next, stamped(reply), watched);
+          if (reply) next = machine.transition(next, stamped(reply), scope);
         }
         return next;
       });
-      return keyed({ isTimer, ...outcome });
+      return keyed({ isTimer: waiting.length < timers.length, ...outcome });
     },
   };
   const adjacency = getAdjacencyMap(logic, {
     events: ({ snapshot, timers }) =>
-      [...eventsIn(snapshot), ...timers.values()].filter((event) => allow(snapshot, event)),
+      [...eventsIn(snapshot), ...timers.map(({ event }) => event)].filter((event) => allow(snapshot, event)),
     serializeState: ({ key }) => key,
     limit: 500_000,
   });
@@ -54,7 +57,8 @@ export function walkChart(machine, options) {
   const nodes = new Map(Object.entries(adjacency).map(([key, { state }]) => [key, nodeOf(state)]));
   for (const [key, from] of nodes) {
     from.steps = Object.values(adjacency[key].transitions).map(({ event, state: outcome }) => {
-      const { snapshot, facts, taken, started, isTimer } = outcome;
+      const { snapshot, emitted: facts, taken, isTimer } = outcome;
+      const started = outcome.started.map(({ event }) => triggerOf(event));
       const receipts = facts.filter(({ type }) => type === 'receipt').map(({ status }) => status);
       const to = nodes.get(outcome.key);
       return { from, event, to, context: snapshot.context, facts, receipts, taken, started, isTimer };
@@ -83,12 +87,11 @@ export function neverUsed(machine, steps) {
     ...[...new Set(steps.map(({ to }) => to))].flatMap(({ snapshot }) => snapshot._nodes),
   ];
   const states = new Set(visited.flatMap(withAncestors));
-  return withDescendants(machine.root).flatMap((state) => [
-    ...(states.has(state) || state.type === 'history' ? [] : [state.id]),
-    ...[...state.transitions, ['always', state.always ?? []]].flatMap(([trigger, branches]) =>
-      branches.flatMap((branch, i) => (used.has(branch) ? [] : [`${state.id}: ${trigger}, branch ${i + 1}`])),
-    ),
-  ]);
+  const unvisited = statesWithin(machine.root).filter(
+    (state) => !states.has(state) && state.type !== 'history',
+  );
+  const untaken = [...edgesOf(machine)].filter(([edge]) => !used.has(edge));
+  return [...unvisited.map(({ id }) => id), ...untaken.map(([, name]) => name)];
 }
 
 /** Each kind of step once, as `from -event-> to`, so that thousands of steps make a readable diff. */
@@ -101,42 +104,13 @@ export const distinct = (words) => [...new Set(words)].sort(byText);
 
 const byText = (a, b) => a.localeCompare(b);
 
-export const triggerOf = ({ type }) => type.replace(/^xstate\.after\.(\w+).*/, 'after $1');
-
 const withAncestors = (state) => (state ? [state, ...withAncestors(state.parent)] : []);
-
-const withDescendants = (state) => [state, ...Object.values(state.states).flatMap(withDescendants)];
 
 const stamped = (event) => ({ at: 0, ...event });
 
 const nodeOf = ({ snapshot, timers }) => ({
   snapshot,
   context: snapshot.context,
-  state: pathOf(snapshot.value),
-  timers: [...timers.values()].map(triggerOf),
+  state: statePath(snapshot),
+  timers: timers.map(({ event }) => triggerOf(event)),
 });
-
-function pathOf(value) {
-  if (typeof value === 'string') return value;
-  return Object.entries(value)
-    .map(([key, inner]) => `${key}.${pathOf(inner)}`)
-    .join(' & ');
-}
-
-/** A snapshot does not tell what was emitted, which timers run or which branch was taken. Its scope hears all three. */
-function observe(scope, timers, run) {
-  const facts = [];
-  const taken = [];
-  const started = [];
-  function actionExecutor({ type, params }) {
-    if (type === 'xstate.emit') facts.push(params.event);
-    if (type === 'xstate.cancel') timers.delete(params.sendId);
-    if (type === 'xstate.raise' && params.delay !== undefined) {
-      timers.set(params.id ?? params.event.type, params.event);
-      started.push(triggerOf(params.event));
-    }
-  }
-  const system = { _sendInspectionEvent: ({ _transitions = [] }) => taken.push(..._transitions) };
-  const snapshot = run({ ...scope, system, actionExecutor }, facts);
-  return { snapshot, timers, facts, taken, started };
-}
