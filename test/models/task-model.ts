@@ -1,0 +1,219 @@
+import { expect } from 'vitest';
+import { taskMachine } from '../../src/machines/index.js';
+import { MOST_NOTES } from '../../src/machines/task-protocol.js';
+import { virtualClock } from '../../src/testing/index.js';
+import { configOf, identityOf } from './process.js';
+import { did, move, statusOf, topState, walkModel } from './world.js';
+
+const board = { failures: 2, violations: 1, rateLimits: 1, recoveries: 1, wedgedAfter: '300d' };
+const config = { board, jobs: { lease: 1 } };
+const termsWith = (reclaim) => configOf({ board: { ...board, reclaim } }).board.terms;
+const [terms, reclaimingTerms] = [false, true].map(termsWith);
+const ITS_TIME = virtualClock().now() + 3_600_000;
+
+const by = 'ada';
+const text = 'Why.';
+const [token, job] = ['latest', 'latest'];
+const owner = { token, processes: [identityOf(1)] };
+const missed = { id: 'prompt', about: 'Deploy?' };
+
+const add = move('it is added', { type: 'add', parents: [] }, async ({ hr, input: { notBefore } }) => {
+  await hr.board().add({ key: 'mum', title: 'Its parent', assignee: 'another' });
+  await hr.board().add({ key: 'it', title: 'It', assignee: 'us', at: notBefore && new Date(notBefore) });
+});
+
+const human = (name, event, act) =>
+  move(`a human ${name}`, { by, text, ...event }, ({ hr }) => statusOf(act(hr.board())));
+
+const decisions = (attempt, how) => [
+  human(`unblocks ${how}`, { type: 'unblock', attempt }, (it) => it.unblock('it', { attempt })),
+  human(`accepts ${how}`, { type: 'accept', attempt }, (it) => it.accept('it', { attempt })),
+  human(`asks for changes ${how}`, { type: 'requestChanges', attempt }, (it) =>
+    it.requestChanges('it', { feedback: text, attempt }),
+  ),
+];
+
+const fromHuman = [
+  human('blocks', { type: 'block' }, (it) => it.block('it', { reason: text })),
+  human('cancels', { type: 'cancel' }, (it) => it.cancel('it')),
+  human('archives', { type: 'archive' }, (it) => it.archive('it')),
+  decisions(undefined, 'it'),
+];
+const fromOutdatedHuman = [
+  decisions(99, 'after another attempt'),
+  human('approves a missed call', { type: 'unblock', approve: true }, (it) =>
+    it.unblock('it', { approve: true }),
+  ),
+];
+
+const MUM_IS_DONE = 'its parent gets done';
+const aboutFamily = ({ context }, path) => [
+  human('links', { type: 'link', parent: { id: 'mum', isDone: did(path, MUM_IS_DONE) } }, (it) =>
+    it.link('it', { after: 'mum' }),
+  ),
+  human('unlinks', { type: 'unlink', parent: 'mum' }, (it) => it.unlink('it', { after: 'mum' })),
+  move('a child is added', { type: 'addChild', child: 'child' }, async ({ hr }) => {
+    await hr.board().add({ title: 'Its child', after: 'it', assignee: 'nobody' });
+  }),
+  context.waitingOn.length > 0 &&
+    move(MUM_IS_DONE, { type: 'parentDone', parent: 'mum' }, async ({ hr }) => {
+      await (await hr.board().claim({ worker: 'another', assignee: 'another' })).attempt.complete();
+    }),
+];
+
+const comment = { type: 'comment', by, text };
+const fillsNotes = move('comments fill it', Array(MOST_NOTES).fill(comment), async ({ hr }) => {
+  await Promise.all(Array.from({ length: MOST_NOTES }, () => hr.board().comment('it', text)));
+});
+const overfillsNotes = move('one more comment comes', comment, ({ hr }) =>
+  statusOf(hr.board().comment('it', text)).catch(({ code }) => (code === 'limit_exceeded' ? 'full' : code)),
+);
+
+const claimOf = (claim, terms) => ({ type: 'claim', claim: { token, worker: 'us', ...claim }, terms });
+
+const claims = (name, { detached = false, reclaim = false }) =>
+  move(name, claimOf(detached ? {} : { owner }, reclaim ? reclaimingTerms : terms), async (world) => {
+    world.worker = await world.spawn({ config: { board: { ...board, reclaim } } });
+    const claimed = await world.worker.run((hr) =>
+      hr.board().claim({ worker: 'us', assignee: 'us', detached }),
+    );
+    world.token = claimed.attempt.token;
+  });
+
+const dispatches = (onExit) =>
+  move(
+    `a dispatcher claims it, to ${onExit} on exit`,
+    claimOf({ job: { id: job, onExit } }, terms),
+    async (world) => {
+      const stop = new AbortController();
+      const options = { command: ['agent'], assignee: 'us', onExit, signal: stop.signal };
+      world.worker = { ...(await world.spawn()), stop };
+      world.children.letStart();
+      const opened = world.children.nextOpened();
+      await world.worker.run((hr) => (world.inBackground(hr.board().work(options)), opened));
+      world.token = world.children.latest.env.HANDRAISE_ATTEMPT;
+      world.job = (await world.hr.board().get('it')).attempt.job;
+    },
+  );
+
+async function missAPrompt(world) {
+  const { session } = await world.hr.board().get('it');
+  await world.hr.session(session).raise({ title: 'Deploy?', expiresIn: 1 });
+  world.now += 1;
+}
+
+const REPORTS = { complete: 'complete', requestReview: 'requestReview', fail: 'fail', raiseHand: 'block' };
+
+const reports = (how, fields) =>
+  Object.entries(REPORTS).map(([type, method]) =>
+    move(`${how} ${method}`, { type, text, ...fields }, async (world) => {
+      if (fields.missed) await missAPrompt(world);
+      const attempt = await world.hr.board().attempt('it', fields.token === token ? world.token : 'older');
+      return statusOf(attempt[method](method === 'block' ? { reason: text } : {}));
+    }),
+  );
+
+const fromWorker = [
+  reports('its worker says', { token }),
+  move('its worker sends a heartbeat', { type: 'heartbeat', token }, async (world) =>
+    statusOf((await world.hr.board().attempt('it', world.token)).heartbeat()),
+  ),
+];
+const fromOlderWorker = reports('an older worker says', { token: 'older' });
+const afterMissedPrompt = reports('a prompt expires, and its worker says', { token, missed });
+
+const probed = (verdict) =>
+  move(`its claimer is probed: ${verdict}`, { type: 'ownerProbed', owner, verdict }, async (world) => {
+    await world.probe(verdict, world.worker, (hr) => hr.board().get('it'));
+  });
+
+const ended = (cause, exitCode, fields) => ({
+  type: 'workerEnded',
+  job,
+  ending: { cause, exitCode, reason: text },
+  ...fields,
+});
+const exit = (world, code) => world.worker.runUntil('workerEnded', () => world.children.latest.finish(code));
+const exits = (code) =>
+  move(`its worker exits with ${code}`, ended('exited', code), (world) => exit(world, code));
+
+const fromSupervisedWorker = [
+  [1, 75, 78].map(exits),
+  move('a prompt expires, and its worker exits', ended('exited', 0, { missed }), async (world) => {
+    await missAPrompt(world);
+    await exit(world, 0);
+  }),
+  move('its dispatcher is stopped', ended('interrupted'), (world) => {
+    world.children.latest.finishWhenAsked(143);
+    return world.worker.runUntil('workerEnded', () => world.worker.stop.abort());
+  }),
+  move('its dispatcher cannot be probed, and lets its lease lapse', ended('lost'), async (world) => {
+    world.now += 1;
+    await world.probe('unknown', world.worker, (hr) => hr.board().usageOf(world.job));
+  }),
+];
+
+/** Everything at once would take minutes to search, so the moves come in small casts. */
+const casts = {
+  scheduled: (snapshot) => [fromHuman, snapshot.matches('blocked') && fromOutdatedHuman],
+  commented: ({ context }) => [context.notes.length === 0 ? fillsNotes : overfillsNotes],
+  claimed: (snapshot) => [
+    fromHuman,
+    snapshot.matches('review') || snapshot.matches('done') ? fromOutdatedHuman : [],
+    snapshot.hasTag('claimable') && [
+      claims('a caller claims it', {}),
+      claims('a caller claims it, detached', { detached: true }),
+      claims('a caller that reclaims claims it', { detached: true, reclaim: true }),
+    ],
+    snapshot.context.attemptCount > 0 && [fromWorker, fromOlderWorker],
+    snapshot.matches('running') && [
+      afterMissedPrompt,
+      snapshot.context.claim.owner && ['gone', 'unknown'].map(probed),
+    ],
+  ],
+  dispatched: (snapshot) => [
+    snapshot.hasTag('claimable') && ['review', 'complete', 'fail'].map(dispatches),
+    snapshot.context.claim && exits(0),
+    snapshot.matches('running') && [fromWorker, fromSupervisedWorker],
+  ],
+  related: (snapshot, path) => [
+    fromHuman,
+    aboutFamily(snapshot, path),
+    snapshot.hasTag('claimable') && dispatches('complete'),
+    snapshot.matches('running') && [0, 78].map(exits),
+  ],
+};
+
+async function check({ hr }, snapshot) {
+  const task = await hr.board().get('it');
+  expect(task?.state ?? 'new').toBe(topState(snapshot));
+  if (!task) return;
+  const { waitingOn, attempts, notes } = snapshot.context;
+  expect(task.block?.kind).toBe(
+    ['forHuman', 'breaker', 'escalated'].find((blocked) => snapshot.matches({ blocked })),
+  );
+  expect(task.attempt?.overdue ?? false).toBe(snapshot.matches('running.claimed.overdue'));
+  expect(task.waitingOn.map(({ key }) => key)).toEqual(waitingOn);
+  expect(task.attempts.map(({ outcome }) => outcome)).toEqual(attempts.map(({ outcome }) => outcome));
+  expect(task.comments.filter(({ kind }) => kind !== 'unblock')).toHaveLength(
+    notes.filter(({ kind }) => kind !== 'unblock').length,
+  );
+}
+
+export const walkTask = (newStorage) =>
+  walkModel(taskMachine, newStorage, {
+    config,
+    inputs: Object.keys(casts).map((cast) => ({
+      cast,
+      key: 'it',
+      notBefore: cast === 'scheduled' ? ITS_TIME : undefined,
+    })),
+    isSubject: ({ spec }) => spec.key === 'it',
+    moves: (snapshot, path) => (snapshot.matches('new') ? [add] : casts[path.input.cast](snapshot, path)),
+    check,
+    essence: ({ parents, waitingOn, claim, terms, spent, block, notes, attemptCount }, path) => [
+      [parents, waitingOn, did(path, MUM_IS_DONE)],
+      claim && [claim.job, claim.owner, terms.reclaim],
+      [spent, block?.missed, attemptCount > 0, notes.length === MOST_NOTES],
+    ],
+  });
