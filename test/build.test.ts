@@ -1,0 +1,55 @@
+import { build } from 'rolldown';
+import { beforeAll, expect, test } from 'vitest';
+import { commandLine, library } from '../rolldown.config.js';
+
+let bundles;
+
+beforeAll(async () => {
+  // Nothing is written, and dist/ is not emptied: other tests are using it.
+  const inMemory = async (config) =>
+    (await build({ ...config, output: { ...config.output, cleanDir: false }, write: false })).output;
+  bundles = { library: await inMemory(library), commandLine: await inMemory(commandLine) };
+}, 60_000);
+
+const packagesIn = (files) =>
+  new Set(
+    files
+      .flatMap(({ moduleIds = [] }) => moduleIds)
+      .flatMap((id) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(id)?.[1] ?? []),
+  );
+
+/** The files and packages that are loaded before an entry point runs. */
+function loadedBy(files, entry) {
+  const loaded = new Set([entry]);
+  for (const name of loaded) {
+    for (const next of files.find(({ fileName }) => fileName === name)?.imports ?? []) loaded.add(next);
+  }
+  return [...loaded];
+}
+
+test.for(['library', 'commandLine'])('the %s comes with the licence of all that it bundles', (name) => {
+  const packages = packagesIn(bundles[name]);
+  expect(packages).toContain('zod');
+  for (const bundled of packages) {
+    const licence = bundles[name].find(({ fileName }) => fileName === `licences/${bundled}.txt`);
+    expect(licence?.source, `the licence of ${bundled}`).toMatch(/copyright/i);
+  }
+});
+
+test("the library uses its user's xstate and rxjs", () => {
+  expect([...packagesIn(bundles.library)].filter((name) => ['xstate', 'rxjs'].includes(name))).toEqual([]);
+});
+
+test('the machines need only xstate, and so run in a browser', () => {
+  expect(loadedBy(bundles.library, 'machines.js').filter((name) => !name.endsWith('.js'))).toEqual([
+    'xstate',
+  ]);
+});
+
+test('the command line loads no runtime before it knows what to do', () => {
+  const loaded = loadedBy(bundles.commandLine, 'bin.js');
+  const packages = packagesIn(bundles.commandLine.filter(({ fileName }) => loaded.includes(fileName)));
+  expect(packages).toContain('commander');
+  expect([...packages].filter((name) => ['xstate', 'yaml', 'zod'].includes(name))).toEqual([]);
+  expect(loaded.filter((name) => !/^node:|\.js$/.test(name))).toEqual([]);
+});
