@@ -12,7 +12,7 @@ beforeAll(async () => {
 }, 60_000);
 
 const packagesIn = (files) =>
-  new Set(
+  new Set<string>(
     files
       .flatMap(({ moduleIds = [] }) => moduleIds)
       .flatMap((id) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(id)?.[1] ?? []),
