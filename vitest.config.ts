@@ -8,6 +8,8 @@ const files = readdirSync('test', { recursive: true, encoding: 'utf8' })
 /** A mock cannot replace a module that an earlier file loaded, and would stay for the later ones. */
 const mocking = files.filter((path) => /\bvi\.(mock|doMock)\(/.test(readFileSync(path, 'utf8')));
 
+const onPostgres = files.filter((path) => path.startsWith('test/postgres/'));
+
 const common = {
   // Only a hang gets this far: no test waits for time to pass.
   testTimeout: 60_000,
@@ -26,8 +28,25 @@ export default defineConfig({
     sequence: { sequencer: LongestFirst },
     projects: [
       // Files share a process, since loading the source again takes longer than most of them run.
-      { test: { ...common, name: 'shared', include: files, exclude: mocking, isolate: false } },
+      {
+        test: {
+          ...common,
+          name: 'shared',
+          include: files,
+          exclude: [...mocking, ...onPostgres],
+          isolate: false,
+        },
+      },
       { test: { ...common, name: 'isolated', include: mocking } },
+      {
+        test: {
+          ...common,
+          name: 'postgres',
+          include: onPostgres,
+          isolate: false,
+          globalSetup: 'test/postgres/set-up.ts',
+        },
+      },
     ],
   },
 });

@@ -1,23 +1,19 @@
-import { mkdir } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import * as z from 'zod';
 import { loadConfig } from './adapters/config-file.js';
 import { environmentFor, locate } from './adapters/location.js';
+import { openStore } from './adapters/open-store.js';
 import { ownCommand } from './adapters/os/own-command.js';
 import { systemChildren } from './adapters/os/system-children.js';
 import { systemClock } from './adapters/os/system-clock.js';
 import { systemMessenger } from './adapters/os/system-messenger.js';
 import { systemProcesses } from './adapters/os/system-processes.js';
-import { toStoreError } from './adapters/sqlite/faults.js';
 import { systemWorkspaces } from './adapters/os/system-workspaces.js';
 import { readPlanFile } from './adapters/plan-file.js';
-import { openSqliteStore } from './adapters/sqlite/sqlite-store.js';
 import { loadVoicemode } from './adapters/voicemode/load.js';
 import { functionArgument, parseArgument } from './runtime/arguments.js';
 import type { ConfigInput } from './runtime/config-input.js';
 import type { Clock } from './runtime/engine/clock.js';
-import type { Store } from './runtime/engine/store.js';
-import { HandraiseError } from './runtime/error.js';
 import { Handraise } from './runtime/handraise.js';
 import { loadPolicy } from './runtime/policy/policy.js';
 import { warnOnce } from './runtime/warn-once.js';
@@ -25,7 +21,7 @@ import { warnOnce } from './runtime/warn-once.js';
 export interface OpenOptions {
   /** The folder for `config.yaml` and the store. By default `HANDRAISE_HOME`, or `~/.handraise`. */
   home?: string;
-  /** The path of a SQLite file, or `:memory:`. By default `HANDRAISE_STORE`, or a file in `home`. */
+  /** The path of a SQLite file, a `postgres://` URL, or `:memory:`. By default `HANDRAISE_STORE`, or a file in `home`. */
   store?: string;
   /** Its settings override those of `config.yaml`, and its rules join them. */
   config?: ConfigInput;
@@ -48,17 +44,17 @@ const openOptions = z.strictObject({
 export async function open(options: OpenOptions = {}): Promise<Handraise> {
   parseArgument(openOptions, options, 'options');
   const { env } = process;
-  const { clock = systemClock, onWarning = (warning) => process.emitWarning(warning) } = options;
+  const { clock, onWarning = (warning) => process.emitWarning(warning) } = options;
   const location = locate(options);
   const { home } = location;
   const config = await loadConfig(join(home, 'config.yaml'), options.config);
   const policy = await loadPolicy(config.rules);
   const { voicemode } = config.conch;
   const floorsFor = voicemode === undefined ? undefined : await loadVoicemode(voicemode);
-  const store = await openStore(location.store ?? join(home, 'handraise.db'));
+  const store = await openStore(location);
   return new Handraise({
     store,
-    clock,
+    clock: clock ?? store.server?.clock ?? systemClock,
     processes: systemProcesses,
     workspaces: systemWorkspaces(join(home, 'workspaces')),
     readPlanFile,
@@ -72,20 +68,4 @@ export async function open(options: OpenOptions = {}): Promise<Handraise> {
     outsideFloors: floorsFor?.(store.id),
     warn: warnOnce(onWarning),
   });
-}
-
-async function openStore(location: string): Promise<Store> {
-  if (location === ':memory:') return openSqliteStore(location);
-  // Only the scheme is shown: the rest of a URL may hold a password.
-  const scheme = /^([a-z][\w+.-]*):\/\//i.exec(location)?.[1];
-  if (scheme) {
-    throw new HandraiseError(
-      'invalid_argument',
-      `The store cannot be a ${scheme}:// URL. Give the path of a SQLite file, or :memory:.`,
-    );
-  }
-  await mkdir(dirname(location), { recursive: true, mode: 0o700 }).catch((error: unknown) => {
-    throw toStoreError(error, location);
-  });
-  return openSqliteStore(location);
 }

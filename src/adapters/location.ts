@@ -13,8 +13,23 @@ export const defaultHome = (): string => join(homedir(), '.handraise');
 export function locate(options: Partial<Location>): Location {
   const home = resolve(options.home ?? (process.env.HANDRAISE_HOME || defaultHome()));
   const store = options.store ?? (process.env.HANDRAISE_STORE || undefined);
-  const isFile = store !== undefined && store !== ':memory:' && !store.includes('://');
+  const isFile = store !== undefined && store !== ':memory:' && !schemeOf(store);
   return { home, store: isFile ? resolve(store) : store };
+}
+
+/** A mistyped URL counts as one too, or its password would become the name of a folder. */
+export function schemeOf(store: string): string | undefined {
+  return /^\s*(postgres(?:ql)?(?=:|\/\/)|[a-z][\w+.:-]*?(?=:\/\/))/i.exec(store)?.[1]?.toLowerCase();
+}
+
+/** For a line that is shown or saved. Whoever runs it needs the password in `PGPASSWORD` or `~/.pgpass`. */
+export function withoutPassword(store: string): string {
+  if (!schemeOf(store)) return store;
+  const url = new URL(store);
+  url.password = '';
+  for (const name of ['password', 'sslpassword'])
+    if (url.searchParams.has(name)) url.searchParams.delete(name);
+  return url.href;
 }
 
 /** The home's own store is not named, or it would override the `--home` of a command further in. */

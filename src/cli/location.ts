@@ -1,4 +1,4 @@
-import { defaultHome, type Location } from '../adapters/location.js';
+import { defaultHome, withoutPassword, type Location } from '../adapters/location.js';
 import { ownCommand } from '../adapters/os/own-command.js';
 import { shellLine } from '../text/shell-line.js';
 
@@ -10,7 +10,7 @@ export function pasteableLine(
   const flags = [
     ...(board === 'default' ? [] : ['--board', board]),
     ...(home === defaultHome() ? [] : ['--home', home]),
-    ...(store === undefined ? [] : ['--store', store]),
+    ...(store === undefined ? [] : ['--store', withoutPassword(store)]),
   ];
   const endOfOptions = words.includes('--') ? words.indexOf('--') : words.length;
   return shellLine([...ownCommand(process.argv[1]), ...words.toSpliced(endOfOptions, 0, ...flags)]);

@@ -23,6 +23,12 @@ export type ErrorCode =
   /** One stored actor cannot be read. The others are unaffected. */
   | 'actor_damaged'
   | 'store_busy'
+  /** The server could not be reached, and nothing was changed. */
+  | 'store_unreachable'
+  /** The runtime closed before it could learn whether a commit had reached the server. */
+  | 'store_in_doubt'
+  /** The server refused the user, the password or a permission. */
+  | 'store_denied'
   | 'store_full'
   | 'store_read_only'
   /** The file is something other than a handraise store. */

@@ -149,6 +149,14 @@ export function storeContract(createStore) {
         { kind: 'prompt', id: 'a', dueAt: 20 },
       ]);
       expect(await store.soonestTimers(64)).toHaveLength(4);
+      expect(await store.soonestTimers(1, ['grant', 'kettle'])).toMatchObject([{ id: 'z' }]);
+    });
+
+    test("one actor's history is read from a range of the journal", async () => {
+      const others = [entry(3, { id: 'actor-2' }), entry(4, { kind: 'grant' })];
+      const store = await storeWith({ journal: [entry(1), entry(2), ...others, entry(5), entry(6)] });
+      const history = await store.readHistory({ kind: 'prompt', id: 'actor-1' }, { after: 1, through: 5 });
+      expect(history).toEqual([entry(2), entry(5)]);
     });
 
     test('the journal is read in pages from a cursor', async () => {
@@ -176,6 +184,7 @@ export function storeContract(createStore) {
       [{}, [1, 2, 3, 4, 6, 7]],
       [{ kind: 'grant' }, [5]],
       [{ kind: 'kettle' }, []],
+      [{ kind: undefined, createdAfter: 3 }, [4, 5, 6, 7]],
       [{ createdAfter: 3 }, [4, 6, 7]],
       [{ states: ['running'] }, [1]],
       [{ states: ['pending', 'denied', 'pending'] }, [2, 4, 6, 7]],
@@ -439,9 +448,17 @@ export function sharedStoreContract(createStore) {
 
     test("every listener hears of another connection's commit, and can read it", async () => {
       const [writer, reader] = await twoConnections();
-      const heads = Promise.all([1, 2].map(() => nextRing(reader).then(() => reader.journalHead())));
-      await commitUntil(writer, heads);
-      expect(Math.min(...(await heads))).toBeGreaterThan(0);
+      // A ring may also be spurious, so each listens until one brings news.
+      const hearNews = () =>
+        new Promise((resolve) => {
+          const stop = reader.listen(async () => {
+            const entries = await reader.readJournal(0, 1).catch(() => []);
+            if (entries.length > 0) resolve((stop(), entries));
+          });
+        });
+      const heard = Promise.all([hearNews(), hearNews()]);
+      await commitUntil(writer, heard);
+      expect(await heard).toEqual([[entry(1)], [entry(1)]]);
     });
 
     test('a listener that has stopped hears nothing, while a later one does', async () => {

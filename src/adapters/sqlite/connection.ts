@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite, { type Database } from 'better-sqlite3';
-import { busy, closed, isBusy, toStoreError } from './faults.js';
+import { storeClosed } from '../store-faults.js';
+import { busy, isBusy, toStoreError } from './faults.js';
 
 const CACHE_KIB = 4096;
 const IDLE_LOG_BYTES = 16 * 1024 * 1024;
@@ -92,6 +93,6 @@ export class Connection {
   }
 
   #requireOpen(): void {
-    if (!this.db.open) throw closed(this.db.name);
+    if (!this.db.open) throw storeClosed(this.db.name);
   }
 }

@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { HandraiseError, toError } from '../../runtime/error.js';
+import { foreignStore } from '../store-faults.js';
 
 const BUSY = /^SQLITE_(BUSY|PROTOCOL)/;
 /** SQLite says FULL only for ENOSPC. A quota or a limit on file size reaches us as a failed write. */
@@ -31,17 +32,6 @@ export function toStoreError(thrown: unknown, path: string): HandraiseError {
   );
 }
 
-export function closed(path: string): HandraiseError {
-  return new HandraiseError('closed', `The store at ${path} is closed. Open it again to go on.`);
-}
-
-export function ended(path: string): HandraiseError {
-  return new HandraiseError(
-    'store_failed',
-    `A transaction on the store at ${path} had already ended, so it wrote nothing. Begin another.`,
-  );
-}
-
 export function busy(path: string, waitedMs: number): HandraiseError {
   return new HandraiseError(
     'store_busy',
@@ -51,19 +41,7 @@ export function busy(path: string, waitedMs: number): HandraiseError {
 }
 
 export function foreign(path: string, what: string, cause?: Error): HandraiseError {
-  return new HandraiseError(
-    'store_foreign',
-    `${path} is not a handraise store: it is ${what}. It is untouched. Move it away, or choose another path.`,
-    cause && { cause },
-  );
-}
-
-export function tooNew(path: string, format: number, newestKnown: number): HandraiseError {
-  return new HandraiseError(
-    'store_too_new',
-    `The store at ${path} has format ${format}, and this release of handraise knows formats up to ` +
-      `${newestKnown}. It is untouched. Upgrade handraise to use it.`,
-  );
+  return foreignStore(path, what, 'Move it away, or choose another path.', cause);
 }
 
 export function damaged(path: string, reason: string, cause?: Error): HandraiseError {

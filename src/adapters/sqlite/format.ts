@@ -1,6 +1,7 @@
 import type { Database } from 'better-sqlite3';
+import { storeTooNew } from '../store-faults.js';
 import type { Connection } from './connection.js';
-import { foreign, tooNew } from './faults.js';
+import { foreign } from './faults.js';
 import type { WriteLock } from './write-lock.js';
 
 /** "hand" in ASCII. It marks the file's header as ours. */
@@ -16,7 +17,7 @@ export function inspectFormat(db: Database, migrations: readonly Migration[]): n
     const applicationId = db.pragma('application_id', { simple: true });
     const format = Number(db.pragma('user_version', { simple: true }));
     if (applicationId === APPLICATION_ID && format > 0) {
-      if (format > migrations.length) throw tooNew(db.name, format, migrations.length);
+      if (format > migrations.length) throw storeTooNew(db.name, format, migrations.length);
       return format;
     }
     if (applicationId === 0 && format === 0 && !db.prepare('SELECT 1 FROM sqlite_schema').get()) return 0;
@@ -29,7 +30,7 @@ export function prepareFormatCheck(db: Database, migrations: readonly Migration[
   const userVersion = db.prepare('PRAGMA user_version').pluck();
   return () => {
     const format = Number(userVersion.get());
-    if (format > migrations.length) throw tooNew(db.name, format, migrations.length);
+    if (format > migrations.length) throw storeTooNew(db.name, format, migrations.length);
   };
 }
 

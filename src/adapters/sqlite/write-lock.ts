@@ -1,6 +1,7 @@
 import type { Statement } from 'better-sqlite3';
+import { transactionEnded } from '../store-faults.js';
 import type { Connection } from './connection.js';
-import { ended, isBusy } from './faults.js';
+import { isBusy } from './faults.js';
 import type { TicketQueue } from './ticket-queue.js';
 
 /** A winner may retake the lock for this long. Queueing for every commit would leave the lock mostly idle. */
@@ -73,7 +74,7 @@ export class WriteLock {
         try {
           this.#connection.run(() => {
             // After some faults SQLite rolls back by itself, and would then commit each row on its own.
-            if (this.#holder !== held || !db.inTransaction) throw ended(db.name);
+            if (this.#holder !== held || !db.inTransaction) throw transactionEnded(db.name);
             write();
             this.#commit.run();
           });

@@ -76,12 +76,11 @@ export class ActorReader {
         limit: pageSize,
         ...conditions,
       });
-      for (const row of rows) {
-        try {
-          views.push(await viewOf(this.#context.codec.decode(kind, row)));
-        } catch (error) {
-          this.skipIfDamaged(error);
-        }
+      // Side by side, so that a server gets a page's reads in one round trip.
+      const page = rows.map(async (row) => viewOf(this.#context.codec.decode(kind, row)));
+      for (const view of await Promise.allSettled(page)) {
+        if (view.status === 'fulfilled') views.push(view.value);
+        else this.skipIfDamaged(view.reason);
       }
       if (rows.length < pageSize) break;
       createdAfter = rows.at(-1)?.createdSeq;

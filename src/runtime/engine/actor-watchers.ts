@@ -1,6 +1,7 @@
+import { hasCode } from '../error.js';
 import { actorKey, type Address, type StoredActor } from './actor-kind.js';
 import { coalesce } from './coalesce.js';
-import type { Following, Lookout } from './lookout.js';
+import { POLL_MS, type Following, type Lookout } from './lookout.js';
 
 export interface Watcher<Actor> {
   /** The actor as it now is. States that come and go between two looks are not seen. It must not throw. */
@@ -52,7 +53,11 @@ export class ActorWatchers {
       for (const watcher of present) if (watchers.has(watcher)) watcher.next(actor);
       if (watchers.size > 0) await this.#sight.probe(actor);
     };
-    const watched = { watchers, look: coalesce(look, (error) => this.#fail(key, watchers, error)) };
+    const onError = (error: unknown) => {
+      if (hasCode(error, 'store_unreachable')) setTimeout(() => watched.look(), POLL_MS).unref();
+      else this.#fail(key, watchers, error);
+    };
+    const watched: Watched = { watchers, look: coalesce(look, onError) };
     this.#watched.set(key, watched);
     return watched;
   }

@@ -5,12 +5,15 @@ import { Overlay } from './overlay.js';
 import type { Changes, Store, StoreTransaction } from './store.js';
 import type { Timers } from './timers.js';
 import { Transaction, type TransactionContext } from './transaction.js';
+import { TransactionLost } from './transaction-lost.js';
 
 /** Real time, whatever the clock: it bounds how long other processes wait for the lock. */
 const WORK_PER_TRANSACTION_MS = 10;
 const MOST_QUEUED_COMMANDS = 100_000;
+/** In a row. More would suggest that it is the transaction itself that breaks the connection. */
+const MOST_LOST_TRANSACTIONS = 10;
 
-/** Runs under the write lock, so it only reads and sends through `tx`. If it throws, it leaves no trace. */
+/** Runs under the write lock, so it only reads and sends through `tx`. If it throws, it leaves no trace. It may be run again. */
 export type Command<T> = (tx: Transaction) => Promise<T>;
 
 interface Queued {
@@ -32,6 +35,8 @@ export class CommandQueue {
   readonly #context: QueueContext;
   #queue: Queued[] = [];
   #draining: Promise<void> | undefined;
+  #held: Promise<unknown> | undefined;
+  #losses = 0;
 
   constructor(context: QueueContext) {
     this.#context = context;
@@ -55,6 +60,11 @@ export class CommandQueue {
     });
   }
 
+  /** No transaction begins before this settles. */
+  holdFor(event: Promise<unknown>): void {
+    this.#held = Promise.allSettled([this.#held, event]).then(() => {});
+  }
+
   /** Resolves when every command so far has been answered. */
   async flush(): Promise<void> {
     await this.#draining;
@@ -63,6 +73,7 @@ export class CommandQueue {
   async #drain(): Promise<void> {
     while (this.#queue.length > 0) {
       await nextTurn();
+      await this.#held;
       await this.#runTransaction();
     }
     this.#draining = undefined;
@@ -81,21 +92,28 @@ export class CommandQueue {
 
       if (await timers.fireOverdue(overlay, tx.at, isTimeUp)) {
         for (const queued of this.#queue) {
-          answers.push(
-            await overlay.attempt(() => queued.run(tx)).catch((error: unknown) => () => queued.reject(error)),
-          );
+          const answer = await overlay
+            .attempt(() => queued.run(tx))
+            .catch((error: unknown) => {
+              if (error instanceof TransactionLost) throw error;
+              return () => queued.reject(error);
+            });
+          answers.push(answer);
           if (isTimeUp()) break;
         }
       }
 
       const { changes } = overlay;
       await (changes.journal.length > 0 ? locked.commit(changes) : locked.rollback());
+      this.#losses = 0;
       this.#queue = this.#queue.slice(answers.length);
       for (const answer of answers) answer();
       for (const effect of overlay.effects) effect();
       this.#context.onCommit(changes);
     } catch (error) {
       await locked?.rollback();
+      if (error instanceof TransactionLost && ++this.#losses < MOST_LOST_TRANSACTIONS) return;
+      this.#losses = 0;
       // A fault before any command ran, such as a lock that never came, is a fault for all that wait.
       for (const queued of this.#queue.splice(0, answers.length || this.#queue.length)) queued.reject(error);
     }

@@ -34,6 +34,8 @@ export interface EngineOptions {
 export class Engine {
   readonly clock: Clock;
   readonly processes: Processes;
+  /** Other hosts may share the store, and this one may be cut off from it. */
+  readonly isOnServer: boolean;
   readonly #store: Store;
   readonly #warn: (warning: Error) => void;
   readonly #reader: ActorReader;
@@ -49,6 +51,7 @@ export class Engine {
   constructor({ store, clock, processes, kinds, links, warn }: EngineOptions) {
     this.clock = clock;
     this.processes = processes;
+    this.isOnServer = store.server !== undefined;
     this.#store = store;
     this.#warn = warn;
     const context = { codec: this.#codec, links, warn };
@@ -171,6 +174,8 @@ export class Engine {
   follow(after: number | undefined, observer: TailObserver): () => void {
     if (this.#closed) throw closedError();
     const following = this.#lookout.follow(after, observer);
+    // Otherwise what the caller does next could reach a server before "now" has been read from it.
+    if (after === undefined) this.#queue.holdFor(following.started);
     const letExit = this.#lookout.keepAlive();
     return () => {
       following.stop();
@@ -213,6 +218,7 @@ export class Engine {
   }
 
   async #shutDown(workEnded?: () => Promise<void>): Promise<void> {
+    this.#store.server?.windDown();
     await this.#queue.flush();
     // Whoever has just been answered, or aborted, gets one turn to report.
     await nextTurn();

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { hasCode } from '../error.js';
 import { coalesce } from './coalesce.js';
 import type { JournalRow, StoreReader } from './store.js';
 
@@ -17,7 +18,8 @@ export class JournalTail {
   /** Reads whatever is new. */
   readonly catchUp = coalesce(
     () => this.#readToEnd(),
-    (error) => this.fail(error),
+    // The poll reads again, so an absent server is waited for however long it takes.
+    (error) => hasCode(error, 'store_unreachable') || this.fail(error),
   );
   readonly #store: StoreReader;
   #observer: TailObserver | undefined;

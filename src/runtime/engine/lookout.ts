@@ -4,7 +4,7 @@ import { JournalTail, type TailObserver } from './journal-tail.js';
 import type { JournalRow, Store } from './store.js';
 
 /** Real time, whatever the clock: it covers a lost ring, a step of the wall clock and an owner's death. */
-const POLL_MS = 1000;
+export const POLL_MS = 1000;
 
 interface LookoutContext {
   store: Store;

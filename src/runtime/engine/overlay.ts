@@ -1,5 +1,6 @@
 import { actorKey } from './actor-kind.js';
 import type { RowSource } from './actor-reader.js';
+import { matches, standsIn } from './row-filter.js';
 import type {
   ActorFilter,
   ActorQuery,
@@ -86,7 +87,9 @@ export class Overlay implements RowSource {
   }
 
   async getPayload(kind: string, id: string, name: string): Promise<string | undefined> {
-    return this.#payloads.get(payloadKey(kind, id, name))?.text ?? this.#store.getPayload(kind, id, name);
+    const changed = this.#actors.get(actorKey(kind, id));
+    const written = this.#payloads.get(payloadKey(kind, id, name))?.text;
+    return written ?? (changed && !changed.stored ? undefined : this.#store.getPayload(kind, id, name));
   }
 
   async findActors(query: ActorQuery): Promise<ActorRow[]> {
@@ -159,22 +162,3 @@ export class Overlay implements RowSource {
 }
 
 const payloadKey = (kind: string, id: string, name: string) => `${name}/${actorKey(kind, id)}`;
-
-function matches(
-  row: ActorRow,
-  { kind, states, session, group, keys, idPrefix, createdAfter }: ActorFilter,
-): boolean {
-  return (
-    row.kind === (kind ?? row.kind) &&
-    (keys === undefined || (row.key !== null && keys.includes(row.key))) &&
-    (states === undefined || states.includes(row.state)) &&
-    (session === undefined || row.session === session) &&
-    (group === undefined || row.group === group) &&
-    (idPrefix === undefined || row.id.startsWith(idPrefix)) &&
-    (createdAfter === undefined || row.createdSeq > createdAfter)
-  );
-}
-
-function standsIn(row: ActorRow, { kind, group, lane }: Line): boolean {
-  return row.rank !== null && row.kind === kind && row.group === group && row.lane === (lane ?? row.lane);
-}

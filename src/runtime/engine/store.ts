@@ -1,3 +1,5 @@
+import type { Clock } from './clock.js';
+
 /**
  * The port that every store implements. A store keeps rows and knows nothing of statecharts.
  *
@@ -7,6 +9,8 @@
 export interface Store extends StoreReader {
   /** Made with the store, and the same from every process and path that reaches it. */
   readonly id: string;
+  /** Present if the store is on a server, which hosts share and from which one may be cut off. */
+  readonly server?: StoreServer;
 
   /**
    * Takes the store's one write lock. The wait is fair, leaves the event loop free, and ends in
@@ -22,6 +26,13 @@ export interface Store extends StoreReader {
 
   /** Safe to call twice. */
   close(): Promise<void>;
+}
+
+export interface StoreServer {
+  /** The time that all its hosts agree on. */
+  clock: Clock;
+  /** The runtime has begun to close: wait only a moment more for a server that is away. */
+  windDown(): void;
 }
 
 /** Reads see all that was committed before they began, and never a part of a commit. */
@@ -45,7 +56,10 @@ export interface StoreReader {
   journalHead(): Promise<number>;
 }
 
-/** Holds the write lock until `commit` or `rollback` settles, whether or not it succeeds. */
+/**
+ * Holds the write lock until `commit` or `rollback` settles, whether or not it succeeds. A commit that rejects
+ * has written nothing, unless the code is `store_in_doubt`. After `TransactionLost`, the engine begins again.
+ */
 export interface StoreTransaction extends StoreReader {
   /** Writes all or nothing. Once it resolves, the changes survive a power cut and the bell has rung. */
   commit(changes: Changes): Promise<void>;

@@ -72,14 +72,12 @@ export class Transaction extends ActorReader {
     return (await this.#record({ kind, id, ...step }, { type: 'xstate.init' }, step)).actor;
   }
 
-  /** Makes an actor and sends it its first event, so that the journal says why it exists. */
+  /** Makes an actor and sends it its first event, so that the journal says why it exists. Its id must be new. */
   async create<M extends AnyStateMachine>(
     kind: ActorKind<M>,
     { id, input, payloads }: { id: string; input: InputFrom<M>; payloads?: Payloads },
     event: Unstamped<M>,
   ): Promise<Sent<M>> {
-    if (await this.#overlay.getActor(kind.machine.id, id))
-      throw new Error(`${kind.machine.id} ${id} exists already.`);
     const initial = firstStep(kind.machine, input, this.at);
     return this.#apply({ kind, id, snapshot: initial.snapshot, timers: initial.timers }, event, payloads);
   }

@@ -1,0 +1,27 @@
+import { mkdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { Store } from '../runtime/engine/store.js';
+import { HandraiseError } from '../runtime/error.js';
+import { schemeOf, type Location } from './location.js';
+import { toStoreError } from './sqlite/faults.js';
+
+/** Opens the store, and makes it if need be. Only the driver that it needs is loaded. */
+export async function openStore({ home, store = join(home, 'handraise.db') }: Location): Promise<Store> {
+  const scheme = schemeOf(store);
+  if (scheme === 'postgres' || scheme === 'postgresql') {
+    return (await import('./postgres/postgres-store.js')).openPostgresStore(store);
+  }
+  // Only the scheme is shown: the rest of a URL may hold a password.
+  if (scheme) {
+    throw new HandraiseError(
+      'invalid_argument',
+      `The store cannot be a ${scheme}:// URL. Give the path of a SQLite file, a postgres:// URL, or :memory:.`,
+    );
+  }
+  if (store !== ':memory:') {
+    await mkdir(dirname(store), { recursive: true, mode: 0o700 }).catch((error: unknown) => {
+      throw toStoreError(error, store);
+    });
+  }
+  return (await import('./sqlite/sqlite-store.js')).openSqliteStore(store);
+}

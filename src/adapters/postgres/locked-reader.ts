@@ -1,0 +1,64 @@
+import { actorKey } from '../../runtime/engine/actor-kind.js';
+import type { ActorRow, StoreReader, TimerRow } from '../../runtime/engine/store.js';
+import type { BulkReader } from './reader.js';
+import type { WorkingSet } from './working-set.js';
+
+export const TIMERS_WITH_LOCK = 4;
+const MOST_READ_AHEAD = 100;
+
+/**
+ * The reads of one transaction. Its commands run one after another while every other writer waits, so each
+ * round trip counts, and it makes one only for what neither the working set nor the lock's reply can answer.
+ */
+export function lockedReader(bulk: BulkReader, known: WorkingSet, timers: readonly TimerRow[]): StoreReader {
+  const payloads = new Map<string, string | undefined>();
+  let lastFound: readonly ActorRow[] = [];
+  const found = (rows: ActorRow[]) => {
+    for (const row of rows) known.remember(row);
+    if (rows.length > 0) lastFound = rows;
+    return rows;
+  };
+
+  return {
+    ...bulk,
+    journalHead: async () => known.head,
+
+    async getActor(kind, id) {
+      const recalled = known.recall(kind, id);
+      if (recalled) return recalled;
+      const [row] = await bulk.getActors([{ kind, id }]);
+      if (row) known.remember(row);
+      return row;
+    },
+
+    async findActors(query) {
+      const rows = await known.matching(query, bulk.findActors);
+      const direction = query.newestFirst ? -1 : 1;
+      const inOrder = rows?.sort((a, b) => direction * (a.createdSeq - b.createdSeq)).slice(0, query.limit);
+      return found(inOrder ?? (await bulk.findActors(query)));
+    },
+
+    countActors: async (filter) =>
+      (await known.matching(filter, bulk.findActors))?.length ?? bulk.countActors(filter),
+
+    firstInLine: async (line, limit) => found(await bulk.firstInLine(line, limit)),
+
+    async soonestTimers(limit, exceptKinds = []) {
+      const wanted = timers.filter(({ kind }) => !exceptKinds.includes(kind));
+      const areEnough = wanted.length >= limit || timers.length < TIMERS_WITH_LOCK;
+      return areEnough ? wanted.slice(0, limit) : bulk.soonestTimers(limit, exceptKinds);
+    },
+
+    // Whoever reads one task's body off the front of a line is about to read the next one's.
+    async getPayload(kind, id, name) {
+      const keyOf = (owner: string) => `${name}/${actorKey(kind, owner)}`;
+      if (!payloads.has(keyOf(id))) {
+        const place = lastFound.findIndex((row) => row.kind === kind && row.id === id);
+        const ids = place < 0 ? [id] : lastFound.slice(place, place + MOST_READ_AHEAD).map((row) => row.id);
+        const texts = await bulk.getPayloads(ids.map((owner) => ({ kind, id: owner, name })));
+        ids.forEach((owner, index) => payloads.set(keyOf(owner), texts[index]));
+      }
+      return payloads.get(keyOf(id));
+    },
+  };
+}

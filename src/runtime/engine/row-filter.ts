@@ -1,0 +1,22 @@
+import type { ActorFilter, ActorRow, Line } from './store.js';
+
+// What a store's queries mean, for whoever holds some of its rows in memory.
+
+export function matches(
+  row: ActorRow,
+  { kind, states, session, group, keys, idPrefix, createdAfter }: ActorFilter,
+): boolean {
+  return (
+    row.kind === (kind ?? row.kind) &&
+    (keys === undefined || (row.key !== null && keys.includes(row.key))) &&
+    (states === undefined || states.includes(row.state)) &&
+    (session === undefined || row.session === session) &&
+    (group === undefined || row.group === group) &&
+    (idPrefix === undefined || row.id.startsWith(idPrefix)) &&
+    (createdAfter === undefined || row.createdSeq > createdAfter)
+  );
+}
+
+export function standsIn(row: ActorRow, { kind, group, lane }: Line): boolean {
+  return row.rank !== null && row.kind === kind && row.group === group && row.lane === (lane ?? row.lane);
+}
