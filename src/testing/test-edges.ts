@@ -93,6 +93,7 @@ const edgeTest = z.strictObject({
   limit: z.int().positive().optional(),
 });
 const steps = z.array(step);
+const systemUnderTest = z.looseObject({ send: functionArgument, check: functionArgument });
 const machineArgument = z.custom((value) => value instanceof StateMachine, 'must be an XState machine');
 
 /**
@@ -122,7 +123,8 @@ export async function testEdges(
   const taken = new Set(ends.flatMap(pathTo).flatMap(({ edges }) => edges));
   const untaken = model.edges.filter((edge) => !taken.has(edge));
   const gaps = coverageError({
-    missed: untaken.filter((edge) => !unreachable.includes(edge)),
+    // A search that was cut short cannot show that anything is out of reach.
+    missed: untaken.filter((edge) => wasCutShort || !unreachable.includes(edge)),
     wronglyListed: unreachable.filter((edge) => !untaken.includes(edge)),
     cutShortAt: wasCutShort ? limit : undefined,
   });
@@ -154,6 +156,7 @@ function modelOf(machine: AnyStateMachine, test: EdgeTest<AnyStateMachine>): Cha
 
 async function walk(end: Position, test: EdgeTest<AnyStateMachine>): Promise<Failure | undefined> {
   const system = await test.start(end.input);
+  parseArgument(systemUnderTest, system, 'the system');
   const path = pathTo(end);
   try {
     if (!system.advance && path.some(needsClock)) {
