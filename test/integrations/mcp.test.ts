@@ -123,10 +123,10 @@ test('a cancel, a release and a closed stdin each leave the line for the conch',
   await conch.acquire('rival');
   const cancel = new AbortController();
 
-  for (const leave of [() => cancel.abort(), () => call('release_conch'), () => client.close()]) {
+  for (const leave of [async () => cancel.abort(), () => call('release_conch'), () => client.close()]) {
     const options = cancel.signal.aborted ? {} : { signal: cancel.signal };
     const { seq } = await begun(desk.hr, { event: 'enqueue' }, () => call('take_conch', {}, options));
-    void leave();
+    await leave();
     await eventWith(desk.hr, { event: 'returnTicket' }, seq);
     expect((await conch.status()).queue).toEqual([]);
   }
