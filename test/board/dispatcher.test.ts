@@ -2,6 +2,8 @@ import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { HandraiseError } from '../../src/runtime/error.js';
+import { journals, openFaultyRuntime } from '../support/faulty-runtime.js';
 import { deferred, eventWith } from '../support/runtime.js';
 import { scratchFolder } from '../support/scratch.js';
 import { MINUTE, openBoard, SECOND, sh, withBoard } from './support.js';
@@ -247,4 +249,20 @@ test('a running task that is damaged keeps no slot, and no drain waiting', async
   const { board, stateOf } = withBoard(await first.another({ onWarning: () => {} }));
   await board.work({ handler: () => {}, concurrency: 1, drain: true });
   expect(await stateOf('sound')).toBe('done');
+});
+
+test('a dispatcher outlasts a store that is busy just as a worker starts', async () => {
+  const { board, add, world } = withBoard(await openFaultyRuntime());
+  await add('a');
+  world.beforeCommit = (changes) => {
+    if (!journals(changes, 'start')) return;
+    world.beforeCommit = () => {};
+    throw new HandraiseError('store_busy', 'The store is busy.');
+  };
+  const handler = vi.fn();
+  expect(await board.work({ handler, drain: true })).toMatchObject({
+    status: 'drained',
+    counts: { done: 1 },
+  });
+  expect(handler).toHaveBeenCalledOnce();
 });

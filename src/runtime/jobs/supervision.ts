@@ -119,8 +119,9 @@ export class Supervision {
       await Promise.race([slot, this.#stopped]);
       await this.#ask({ type: 'admit' });
     }
-    const launch = await launcher(this.#stop.signal);
-    const schema = await (await this.#services.engine.read()).payload(this.#job, 'schema');
+    const { engine } = this.#services;
+    const launch = await this.#outwaitBusyStore(() => launcher(this.#stop.signal));
+    const schema = await (await this.#outwaitBusyStore(() => engine.read())).payload(this.#job, 'schema');
     return 'handler' in launch ? this.#call(launch, schema) : this.#spawn(launch, schema);
   }
 
@@ -170,7 +171,21 @@ export class Supervision {
 
   /** Throws unless the chart lets the job go on. */
   async #ask(event: { type: 'admit' } | { type: 'start'; child?: ProcessIdentity }): Promise<void> {
-    const { receipt } = await this.#services.engine.send(this.#job, { ...event, token: this.#token });
+    const { receipt } = await this.#outwaitBusyStore(() =>
+      this.#services.engine.send(this.#job, { ...event, token: this.#token }),
+    );
     if (receipt?.status !== 'recorded') throw new Error('It was stopped before it started.');
+  }
+
+  /** A lock that another process held for long is no fault of the job's, and a failed start stops a dispatcher. */
+  async #outwaitBusyStore<T>(step: () => Promise<T>): Promise<T> {
+    for (;;) {
+      try {
+        return await step();
+      } catch (error) {
+        if (!hasCode(error, 'store_busy') || this.#stop.signal.aborted) throw error;
+        this.#services.engine.warn(error);
+      }
+    }
   }
 }
