@@ -1,7 +1,12 @@
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { openSimulator } from '../simulation/support.js';
 import { faults } from './faults.js';
+import { patch } from './patch.js';
+
+/** The search stops at the first broken promise, which most often comes within twenty. */
+const MOST_HISTORIES = 500;
 
 function runWithFault(name, [file, title]) {
   const args = [
@@ -21,13 +26,34 @@ function runWithFault(name, [file, title]) {
   );
 }
 
-test.for(Object.entries(faults))(
-  'a test fails without the %s',
-  async ([name, { file, remove, caughtBy }]) => {
-    expect(readFileSync(file, 'utf8').split(remove), `"${remove}" must stand once in ${file}`).toHaveLength(
-      2,
-    );
-    const { numFailedTests, numPassedTests } = JSON.parse(await runWithFault(name, caughtBy));
-    expect({ numFailedTests, numPassedTests }).toEqual({ numFailedTests: 1, numPassedTests: 0 });
+const entries = Object.entries(faults);
+
+test.for(entries)('the fault "%s" still fits the source', ([, { file, remove }]) => {
+  expect(readFileSync(file, 'utf8').split(remove), `"${remove}" must stand once in ${file}`).toHaveLength(2);
+});
+
+// A crash of the simulation rejects, and a crash in the product breaks another promise. Neither passes.
+test.for(entries.filter(([, { breaks }]) => breaks))(
+  'the simulation catches the fault "%s"',
+  async ([, fault]) => {
+    const simulator = await openSimulator([patch(fault)]);
+    const { failure } = await simulator.simulate({
+      seed: 0,
+      runs: MOST_HISTORIES,
+      theme: fault.theme,
+      shrinks: false,
+    });
+    expect(failure?.promise, failure?.how).toBe(fault.breaks);
+  },
+);
+
+test.for(entries.filter(([, { caughtBy }]) => caughtBy))(
+  'a test catches the fault "%s"',
+  async ([name, { caughtBy }]) => {
+    const { testResults } = JSON.parse(await runWithFault(name, caughtBy));
+    const ran = testResults[0].assertionResults.filter(({ status }) => status !== 'skipped');
+    expect(ran).toMatchObject([
+      { status: 'failed', failureMessages: [expect.stringMatching(/^AssertionError/)] },
+    ]);
   },
 );

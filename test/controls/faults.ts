@@ -1,22 +1,35 @@
-/** Faults put in on purpose, each with the test that must then fail. They show that those tests can fail. */
+/**
+ * Faults put in on purpose, to show that the checks can fail. The simulation must find that a fault `breaks`
+ * that promise, in histories that dwell on its `theme`. A fault that it cannot see names the test it is `caughtBy`.
+ */
 export const faults = {
   buffer: {
     about: 'a waiter hears only the answers that come after it began to wait',
     file: 'src/runtime/engine/actor-watchers.ts',
     remove: 'void this.#following.started.then(() => watched.look());',
-    caughtBy: ['test/prompts/deciding.test.ts', 'keeps an answer that comes before the asker waits'],
+    theme: 'calls',
+    breaks: 'all work ends',
+  },
+  poll: {
+    about: "nobody looks for an owner's death, which rings no bell",
+    file: 'src/runtime/engine/lookout.ts',
+    remove: 'this.#probeOwners();',
+    theme: 'jobs',
+    breaks: 'all work ends',
   },
   key: {
     about: "a request's key is no part of its identity",
     file: 'src/runtime/sessions/request.ts',
     remove: 'keyText, ',
-    caughtBy: ['test/prompts/deciding.test.ts', 'another key, tool, input, session or kind inherits nothing'],
+    theme: 'calls',
+    breaks: 'a prompt belongs to one request',
   },
   claim: {
     about: 'a caller that loses the claim runs the function anyway',
     file: 'src/runtime/sessions/guard.ts',
     remove: "if (receipt?.status !== 'recorded') return claimed;",
-    caughtBy: ['test/prompts/guard.test.ts', 'one runs it and the rest get its result'],
+    theme: 'calls',
+    breaks: 'no call runs twice',
   },
   clamp: {
     about: 'a hung wait counts for ever',
@@ -24,5 +37,51 @@ export const faults = {
     remove: 'expiresInMs + GRACE_MS',
     insert: 'Infinity',
     caughtBy: ['test/prompts/human-wait.test.ts', 'clamps a hung wait'],
+  },
+  approval: {
+    about: 'a prompt that nobody answers is approved',
+    file: 'src/machines/prompt.ts',
+    remove: "expiry: { target: 'expired'",
+    insert: "expiry: { target: 'approved'",
+    theme: 'calls',
+    breaks: 'only what was approved runs',
+  },
+  token: {
+    about: "a mark needs no token, so a former holder can mark its successor's turn",
+    file: 'src/machines/conch.ts',
+    remove: "const setMark = { guard: 'showsToken', ",
+    insert: 'const setMark = { ',
+    theme: 'conch',
+    breaks: 'a former holder changes nothing',
+  },
+  floor: {
+    about: 'whoever asks for the conch enters the turn that is live',
+    file: 'src/machines/conch.ts',
+    remove: "const reenter = { guard: 'showsToken', ",
+    insert: 'const reenter = { ',
+    theme: 'conch',
+    breaks: 'no second holder',
+  },
+  orphan: {
+    about: 'a command is taken for dead when its supervisor dies',
+    file: 'src/machines/job.ts',
+    remove: "{ guard: and(['supervisorIsGone', 'hasChild']), actions: 'dropSupervisor' },",
+    theme: 'jobs',
+    breaks: 'jobs with one id never overlap',
+  },
+  lingering: {
+    about: 'a task can be claimed while its last worker lives',
+    file: 'src/machines/task.ts',
+    remove: "guard: 'noWorkerIsLeft', ",
+    theme: 'board',
+    breaks: 'a task has one worker',
+  },
+  stickiness: {
+    about: "a human's block cools down, as a breaker does",
+    file: 'src/machines/task.ts',
+    remove: 'forHuman: {',
+    insert: 'forHuman: { after: { coolDown: recover },',
+    theme: 'board',
+    breaks: 'a block sticks',
   },
 };

@@ -1,15 +1,13 @@
-import { mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { readdirSync } from 'node:fs';
+import { basename } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build } from 'rolldown';
 import { commandLine, runtimeChunk } from '../../rolldown.config.js';
+import { buildFolder } from './build-folder.js';
 
 /** Builds what tests run as real processes: the command line as it ships, `test/programs/*` and an example. */
 export default async function buildPrograms(project) {
-  // Under node_modules, so that the output finds the dependencies.
-  const cache = resolve('node_modules/.cache');
-  mkdirSync(cache, { recursive: true });
-  const dir = mkdtempSync(join(cache, 'handraise-test-'));
+  const { dir, remove } = buildFolder();
   const output = { dir, entryFileNames: '[name].mjs', chunkFileNames: 'chunks/[name]-[hash].mjs' };
   const programs = readdirSync('test/programs').map((file) => [
     basename(file, '.ts'),
@@ -32,5 +30,5 @@ export default async function buildPrograms(project) {
     },
   ]);
   project.provide('programs', dir);
-  return () => rmSync(dir, { recursive: true, force: true });
+  return remove;
 }

@@ -1,0 +1,51 @@
+import { pick } from '../workload/agent.js';
+
+/** A trap strikes whichever process comes to the place, once it has let a few go by. */
+const trap =
+  (kind, { mostSkipped = 5, mostTimes = 1 } = {}) =>
+  ({ world, roll }) =>
+    world.traps.set(kind, { skip: roll(mostSkipped + 1), times: 1 + roll(mostTimes) });
+
+const clockStep =
+  (kind, direction) =>
+  ({ world, roll }) => {
+    const end = world.hinder(kind);
+    world.scheduler.wallOffsetMs += direction * pick(roll, [0.3, 2, 5, 12]) * world.terms.beatMs;
+    end();
+  };
+
+/** What can befall a process, or all of them. A dead one is replaced at its next step, perhaps with its pid. */
+export const faults = {
+  crashBeforeCommit: trap('crashBeforeCommit'),
+  crashAfterCommit: trap('crashAfterCommit'),
+  failedCommit: trap('failedCommit', { mostTimes: 3 }),
+  failedRead: trap('failedRead', { mostSkipped: 40, mostTimes: 2 }),
+  busyStore: trap('busyStore', { mostTimes: 3 }),
+  lostBell: trap('lostBell', { mostTimes: 30 }),
+  clockForward: clockStep('clockForward', 1),
+  clockBack: clockStep('clockBack', -1),
+
+  kill({ world, process }) {
+    world.count('fault kill');
+    process.kill();
+  },
+
+  close({ world, process, agent }) {
+    world.count('fault close');
+    process.soon(() => agent.perform('close', () => agent.hr.close()).then(() => process.kill()));
+  },
+
+  /** Another process keeps the time for it, since its own timers stand still. */
+  stall({ world, process, roll }) {
+    if (process.isStopped || world.store.isLockedBy(process)) return;
+    const end = world.hinder('stall');
+    const waker = world.hosts.spawn('waker', process.host);
+    process.isStopped = true;
+    world.wakers.push(waker);
+    waker.after(pick(roll, [1, 3, 6, 10]) * world.terms.beatMs, () => waker.kill());
+    waker.onDeath(() => {
+      process.isStopped = false;
+      end();
+    });
+  },
+};

@@ -1,0 +1,82 @@
+import fc from 'fast-check';
+import { acts, themes } from '../workload/acts.js';
+import { pick } from '../workload/agent.js';
+import { windUp } from '../workload/wind-up.js';
+import { faults } from './faults.js';
+import { quickDice } from './quick-dice.js';
+import { World } from './world.js';
+
+const RUNTIMES = 3;
+const STEPS_PER_ERA = 16;
+/** Several times the longest that the workload can need, with every deadline put off by steps of the clock. */
+const MOST_BEATS_TO_END = 200;
+
+/** `luck` seeds every choice within the step, so that taking other steps out leaves it much the same. */
+function stepsOf(names) {
+  const what = fc.oneof(
+    { arbitrary: fc.constantFrom(...names), weight: 11 },
+    { arbitrary: fc.constantFrom(...Object.keys(faults)), weight: 4 },
+    { arbitrary: fc.constant('wait'), weight: 5 },
+  );
+  const step = fc.tuple(what, fc.nat(RUNTIMES - 1), fc.noShrink(fc.nat()));
+  return fc.array(step, { maxLength: 50, size: 'max' });
+}
+
+/** Histories with all kinds of work. Most dwell on one kind, or on `theme`, since races need company. */
+export function histories(theme = undefined) {
+  const all = Object.values(themes).flat();
+  const dwellingOn = (name) => stepsOf([...all, ...Array(12).fill(themes[name]).flat()]);
+  return fc.record({
+    hasStranger: fc.nat(2).map((third) => third === 2),
+    steps: theme ? dwellingOn(theme) : fc.oneof(stepsOf(all), ...Object.keys(themes).map(dwellingOn)),
+  });
+}
+
+/** Plays a history, stops the faults, and lets all work end. Returns the first promise that was broken. */
+export async function play({ hasStranger, steps }, observers) {
+  const world = new World(observers);
+  const { scheduler, witness, terms } = world;
+  const runtimes = [];
+  const isSound = () => !witness.broken && !scheduler.hasSpun;
+
+  for (const [index, [what, place, luck]] of steps.entries()) {
+    world.era = Math.floor(index / STEPS_PER_ERA);
+    const roll = quickDice(luck);
+    scheduler.roll = quickDice(~luck);
+    const last = runtimes[place]?.process;
+    if (!last?.isAlive) {
+      const host = hasStranger && place === RUNTIMES - 1 ? 'there' : 'here';
+      runtimes[place] = world.startRuntime(host, pick(roll, [last?.pid, undefined]));
+    }
+    const { process, agent } = runtimes[place];
+    world.log?.(process.name, `step: ${what}`);
+    if (what === 'wait') await scheduler.pass(pick(roll, [0.1, 1, 1, 2, 4]) * terms.beatMs);
+    else if (what in faults) faults[what]({ world, process, agent, roll });
+    else process.soon(() => agent.perform(what, acts[what], roll));
+    // Half the time, the next step comes while this one is under way.
+    await scheduler.run(roll(2) === 0 ? roll(8) : undefined);
+    if (!isSound()) break;
+  }
+
+  async function passUntilAllEnded() {
+    await scheduler.run();
+    for (
+      let beats = 0;
+      beats < MOST_BEATS_TO_END && witness.record.live().length > 0 && isSound();
+      beats += 2
+    )
+      await scheduler.pass(2 * terms.beatMs);
+    if (scheduler.hasSpun)
+      witness.breach('all work ends', 'A process is busy for ever, while no time passes.');
+    witness.expectAllEnded();
+  }
+
+  world.stopFaults();
+  // With no help at first: any read by a newcomer fires timers and probes owners, and would hide a hang.
+  await passUntilAllEnded();
+  if (witness.broken) return witness.broken;
+  const { process, agent } = world.startRuntime('here');
+  process.soon(() => agent.perform('windUp', windUp, quickDice(0)));
+  await passUntilAllEnded();
+  return witness.broken;
+}

@@ -1,0 +1,90 @@
+import { closedError, HandraiseError } from '../../src/runtime/error.js';
+
+const byAge = (a, b) => a.createdSeq - b.createdSeq;
+
+/** A store for one connection, and for few rows: it opens in no time, and scans for every query. */
+export function memoryStore() {
+  const kinds = new Map();
+  const payloads = new Map();
+  const journal = [];
+  let actors = [];
+  let isClosed = false;
+
+  const ofKind = (kind) => kinds.get(kind) ?? kinds.set(kind, new Map()).get(kind);
+  const head = () => journal.at(-1)?.seq ?? 0;
+  const payloadKey = (kind, id, name) => JSON.stringify([kind, id, name]);
+
+  const matching = ({ kind, states, session, group, keys, idPrefix = '', createdAfter = -1 }) =>
+    actors.filter(
+      (row) =>
+        row.kind === kind &&
+        (!states || states.includes(row.state)) &&
+        (!keys || keys.includes(row.key)) &&
+        (session === undefined || row.session === session) &&
+        (group === undefined || row.group === group) &&
+        row.id.startsWith(idPrefix) &&
+        row.createdSeq > createdAfter,
+    );
+
+  const reads = {
+    getActor: (kind, id) => ofKind(kind).get(id),
+    findActors: (query) =>
+      (query.newestFirst ? matching(query).reverse() : matching(query)).slice(0, query.limit),
+    countActors: (filter) => matching(filter).length,
+    groupsOf: (kind) => [...new Set(matching({ kind }).flatMap(({ group }) => group ?? []))],
+    firstInLine: (line, limit) =>
+      matching(line)
+        .filter(({ rank, lane }) => rank !== null && lane === (line.lane ?? lane))
+        .sort((a, b) => b.rank - a.rank)
+        .slice(0, limit),
+    soonestTimers: (limit) =>
+      actors
+        .filter(({ dueAt }) => dueAt !== null)
+        .sort((a, b) => a.dueAt - b.dueAt)
+        .slice(0, limit)
+        .map(({ kind, id, dueAt }) => ({ kind, id, dueAt })),
+    getPayload: (kind, id, name) => payloads.get(payloadKey(kind, id, name)),
+    readJournal: (after, limit) => journal.filter(({ seq }) => seq > after).slice(0, limit),
+    journalHead: head,
+  };
+
+  function write(changes) {
+    const added = changes.actors.filter(({ kind, id }) => !ofKind(kind).has(id));
+    const seqs = [...actors, ...added].map(({ createdSeq }) => createdSeq);
+    if (new Set(seqs).size < seqs.length || changes.journal.some(({ seq }) => seq <= head()))
+      throw new HandraiseError('store_failed', 'A number is used twice.');
+    for (const row of changes.actors) {
+      const { createdSeq } = ofKind(row.kind).get(row.id) ?? row;
+      ofKind(row.kind).set(row.id, { ...row, createdSeq });
+    }
+    actors = [...kinds.values()].flatMap((rows) => [...rows.values()]).sort(byAge);
+    for (const { kind, id, name, text } of changes.payloads) payloads.set(payloadKey(kind, id, name), text);
+    journal.push(...changes.journal);
+  }
+
+  const whileOpen =
+    (work) =>
+    async (...args) => {
+      if (isClosed) throw closedError();
+      return work(...args);
+    };
+  const reader = Object.fromEntries(Object.entries(reads).map(([name, read]) => [name, whileOpen(read)]));
+
+  function begin() {
+    let hasEnded = false;
+    function commit(changes) {
+      if (hasEnded) throw new HandraiseError('store_failed', 'The transaction has ended.');
+      hasEnded = true;
+      write(changes);
+    }
+    return { commit: whileOpen(commit), rollback: async () => void (hasEnded = true), ...reader };
+  }
+
+  return {
+    ...reader,
+    id: 'memory',
+    begin: whileOpen(begin),
+    listen: () => () => {},
+    close: async () => void (isClosed = true),
+  };
+}

@@ -1,0 +1,91 @@
+import { HandraiseError } from '../../src/runtime/error.js';
+import { memoryStore } from './memory-store.js';
+
+const never = () => new Promise(() => {});
+
+/** One store with a connection for each process: a fair lock, a bell, slow answers, and faults to order. */
+export class SharedStore {
+  #store = memoryStore();
+  /** The first has the lock. */
+  #writers = [];
+  #listeners = new Set();
+  #world;
+
+  constructor(world) {
+    this.#world = world;
+  }
+
+  isLockedBy(process) {
+    return this.#writers[0]?.process === process;
+  }
+
+  connect(process) {
+    const { id, begin: _, listen: __, close: ___, ...reads } = this.#store;
+    const slowed = Object.entries(reads).map(([name, read]) => [
+      name,
+      (...args) => this.#read(process, () => read(...args)),
+    ]);
+    process.onDeath(() => this.#unlock(process));
+    return {
+      ...Object.fromEntries(slowed),
+      id,
+      begin: () => this.#begin(process),
+      listen: (onRing) => {
+        const listener = { process, onRing };
+        this.#listeners.add(listener);
+        return () => void this.#listeners.delete(listener);
+      },
+      close: async () => {},
+    };
+  }
+
+  /** It sees the store at some moment between the call and the answer, as over a network. */
+  async #read(process, read) {
+    if (this.#world.strikes('failedRead')) throw new HandraiseError('store_failed', 'The disk has failed.');
+    if (process.roll(12) === 0) await process.nextTurn();
+    return process.perhapsLate(read());
+  }
+
+  async #begin(process) {
+    if (this.#world.strikes('busyStore')) throw new HandraiseError('store_busy', 'It is busy.');
+    await new Promise((admit) => this.#writers.push({ process, admit }) === 1 && admit());
+    const tx = await this.#store.begin();
+    return {
+      ...tx,
+      commit: (changes) => this.#commit(process, tx, changes),
+      rollback: async () => this.#unlock(process),
+    };
+  }
+
+  async #commit(process, tx, changes) {
+    const world = this.#world;
+    // In a turn of its own, so that nothing else of the process is half done when it dies.
+    await process.nextTurn();
+    if (world.strikes('crashBeforeCommit')) return (process.kill(), never());
+    if (world.strikes('failedCommit')) {
+      this.#unlock(process);
+      throw new HandraiseError('store_full', 'The disk is full.');
+    }
+    await tx.commit(changes);
+    world.onCommit(process, changes);
+    if (world.strikes('crashAfterCommit')) return (process.kill(), never());
+    this.#unlock(process);
+    this.#ring(process);
+    await process.perhapsLate();
+  }
+
+  #ring(ringer) {
+    for (const listener of this.#listeners) {
+      const { process, onRing } = listener;
+      if (process !== ringer && process.isAlive && !this.#world.strikes('lostBell'))
+        process.soon(() => this.#listeners.has(listener) && onRing());
+    }
+  }
+
+  #unlock(process) {
+    const hadLock = this.isLockedBy(process);
+    this.#writers = this.#writers.filter((writer) => writer.process !== process);
+    const [next] = this.#writers;
+    if (hadLock) next?.process.soon(next.admit);
+  }
+}

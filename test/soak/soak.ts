@@ -1,0 +1,121 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { dice } from '../support/dice.js';
+import { Witness } from '../witness/witness.js';
+import { pick } from '../workload/agent.js';
+import { openNotebook } from './notebook.js';
+import { terms } from './terms.js';
+
+const VICTIMS_AT_ONCE = 4;
+/** A life is measured in notes, so that a slow machine kills in the midst of work too. */
+const MOST_NOTES_IN_A_LIFE = 50;
+/** Where a death matters most. A life that aims at one of these ends as soon as that begins. */
+const AIMS = ['run', 'speak', 'work', 'attempt', undefined, undefined];
+const LOOK_EVERY_MS = 250;
+
+/**
+ * Kills real processes at random while they do all kinds of work on one store. One more is never killed, so
+ * that a hang has time to show. `program` is the built `soak-agent`, and `home` is an empty folder.
+ */
+export async function soak({
+  program,
+  home,
+  store = join(home, 'handraise.db'),
+  kills,
+  seed,
+  hangMs = 60_000,
+}) {
+  const path = join(home, 'notebook');
+  const notebook = openNotebook(path);
+  const witness = new Witness(terms);
+  const children = new Map();
+  const reached = {};
+  const count = (what) => (reached[what] = (reached[what] ?? 0) + 1);
+  let started = 0;
+  let killsLeft = kills;
+
+  function start(options) {
+    const name = `p${++started}`;
+    const command = ['sh', resolve('test/soak/command.sh'), path];
+    const settings = JSON.stringify({ name, seed, home, notebook: path, command, ...options });
+    const env = { ...process.env, HANDRAISE_STORE: store };
+    const child = spawn(process.execPath, [program, settings], { env, stdio: ['pipe', 'pipe', 'inherit'] });
+    const life = { name, child, isDoomed: false, isStopping: false, dueAt: Date.now() + hangMs };
+    children.set(name, life);
+    life.ended = once(child, 'exit').then(([code, signal]) => {
+      children.delete(name);
+      if (life.isDoomed ? signal !== 'SIGKILL' : code !== 0 || !life.isStopping)
+        notebook.note(name, { surprise: `It ended by itself, with ${signal ?? code}.` });
+      if (life.isDoomed) notebook.note(name, { fate: 'dead' });
+    });
+    life.ripe = Promise.race([once(child.stdout, 'data'), life.ended]).then(() => (life.dueAt = Infinity));
+    return life;
+  }
+
+  function kill(life) {
+    life.isDoomed = true;
+    notebook.note(life.name, { fate: 'doomed' });
+    life.child.kill('SIGKILL');
+    return life.ended;
+  }
+
+  async function stop(life) {
+    await life.ripe;
+    life.isStopping = true;
+    life.dueAt = Date.now() + hangMs;
+    life.child.stdin.end();
+    await life.ended;
+  }
+
+  async function killAgainAndAgain(roll) {
+    while (killsLeft-- > 0 && !witness.broken) {
+      const aim = pick(roll, AIMS);
+      const ripeAt = { verb: aim, notes: aim ? MOST_NOTES_IN_A_LIFE : roll(MOST_NOTES_IN_A_LIFE) };
+      const victim = start({ restBeats: 0, ripeAt });
+      // Some die while they start, or open the store.
+      await (roll(12) === 0 ? sleep(roll(300)) : victim.ripe.then(() => sleep(roll(20))));
+      await kill(victim);
+      count('kills');
+    }
+  }
+
+  function readNotes() {
+    for (const note of notebook.newNotes()) {
+      const cutShort = note.fate === 'doomed' ? witness.record.live().filter(({ by }) => by === note.by) : [];
+      for (const verb of new Set(cutShort.map((deed) => deed.verb))) count(`kills during ${verb}`);
+      if (note.begins) count(`deeds of ${note.verb}`);
+      witness.hear(note);
+    }
+  }
+
+  function watchForHangs() {
+    readNotes();
+    const now = Date.now();
+    // A dispatcher that drains may rightly go on for as long as new tasks come.
+    const overdue = witness.record
+      .live()
+      .find(({ at, subject }) => subject !== 'dispatch' && now - at > hangMs);
+    if (overdue || [...children.values()].some(({ dueAt }) => now > dueAt)) {
+      witness.expectAllEnded();
+      witness.breach('all work ends', 'A process makes no progress, or does not exit.');
+    }
+    if (witness.broken) for (const life of children.values()) void kill(life);
+  }
+
+  const watchdog = setInterval(watchForHangs, LOOK_EVERY_MS);
+  const survivor = start({ restBeats: 8 });
+  await Promise.all(
+    Array.from({ length: VICTIMS_AT_ONCE }, (_, n) => killAgainAndAgain(dice(`${seed}/${n}`))),
+  );
+  await stop(survivor);
+  if (!witness.broken) await stop(start({ windsUp: true }));
+  clearInterval(watchdog);
+  readNotes();
+  witness.expectAllEnded();
+  if (!witness.record.all('audit').some(({ result }) => result))
+    witness.breach('all work ends', 'The store was never audited.');
+  notebook.close();
+  return { broken: witness.broken, reached };
+}

@@ -1,0 +1,92 @@
+import { isRecorded } from './record.js';
+
+const NOTHING_RAN = new Set(['denied', 'expired', 'cancelled']);
+
+/** The promises of prompts and guarded calls. A request's subject is its call, and an answer's is its prompt. */
+export function judgeCalls({ record, terms, breach }) {
+  const prompts = new Map();
+
+  function promptFor(id, call = undefined) {
+    if (!prompts.has(id)) prompts.set(id, { id, runs: [], requests: [] });
+    const prompt = prompts.get(id);
+    prompt.call ??= call;
+    if (call && call !== prompt.call)
+      breach('a prompt belongs to one request', `${call} was given the prompt of ${prompt.call}.`);
+    return prompt;
+  }
+
+  /** The answer that won, or until that is known, all that may have. */
+  function contenders({ id }) {
+    const answers = record.mayHaveActed('answer', id);
+    return answers.some(isRecorded) ? answers.filter(isRecorded) : answers;
+  }
+
+  function isApproved(prompt, { input, rule }) {
+    const approvals = rule === 'allow' ? [{ edit: undefined }] : contenders(prompt).filter(approves);
+    return approvals.some(({ edit }) => JSON.stringify(edit ?? terms.input) === JSON.stringify(input));
+  }
+
+  function fitsDecision({ kind, mayWithdraw, result: { status } }, answer) {
+    if (status === 'pending' || (status === 'cancelled' && mayWithdraw)) return true;
+    if (!approves(answer)) return status === 'denied';
+    if (kind === 'ask') return status === 'approved';
+    // An approval that nobody has used can lapse, or be withdrawn by another asker.
+    return status === 'expired' ? record.msSince(answer) >= terms.lapseMs : status !== 'denied';
+  }
+
+  /** News comes in any order, so each piece has the whole prompt judged again. */
+  function judge(prompt) {
+    const { id, runs, requests } = prompt;
+    const [winner, second] = record.all('answer', id).filter(isRecorded);
+    if (second) breach('the first decision wins', `${winner.id} and ${second.id} were both recorded.`);
+    for (const run of runs) {
+      if (!isApproved(prompt, run))
+        breach('only what was approved runs', `${run.id} ran with ${JSON.stringify(run.input)}.`);
+    }
+    for (const request of requests) {
+      const { status, input, value } = request.result;
+      const told = `${request.id} was told "${status}"`;
+      if (winner && !fitsDecision(request, winner))
+        breach('no decision is lost', `${told}, though ${winner.id} was recorded.`);
+      if (status === 'approved' && !isApproved(prompt, { input, rule: request.rule }))
+        breach('only what was approved runs', `${told} for ${JSON.stringify(input)}.`);
+      if (NOTHING_RAN.has(status) && runs.length > 0)
+        breach('an outcome is true', `${told}, and ${runs[0].id} ran.`);
+      if (value !== undefined && !runs.some(({ result }) => result?.value === value))
+        breach('an outcome is true', `${told}, with a value that no run gave.`);
+    }
+  }
+
+  function run(deed) {
+    const prompt = promptFor(deed.prompt, deed.subject);
+    const retries = record.mayHaveActed('settle', prompt.id).filter(({ as }) => as === 'retry');
+    const runs = record.all('run', deed.subject);
+    if (runs.length > 1 + retries.length)
+      breach('no call runs twice', `${deed.subject} ran ${runs.length} times, on ${retries.length} retries.`);
+    const rival = record.live('run').find((other) => other !== deed && other.subject === deed.subject);
+    // From another host, a human has only their own word for it that the runner has ended.
+    if (rival && retries.every((retry) => record.hostOf(retry) === record.hostOf(rival)))
+      breach('no call runs twice', `${deed.id} began while ${rival.id} was running.`);
+    prompt.runs.push(deed);
+    judge(prompt);
+  }
+
+  function request(deed) {
+    const prompt = promptFor(deed.result.id, deed.subject);
+    prompt.requests.push(deed);
+    judge(prompt);
+  }
+
+  function audit({ began, result }) {
+    const stored = new Map(result.prompts.map((prompt) => [prompt.id, prompt]));
+    for (const answer of record.all('answer').filter((one) => isRecorded(one) && one.ended < began)) {
+      const { state, decidedAt } = stored.get(answer.subject) ?? {};
+      if (!decidedAt || (state === 'denied') === approves(answer))
+        breach('no decision is lost', `${answer.id} was recorded, and its prompt is ${state}.`);
+    }
+  }
+
+  return { begins: { run }, ends: { request, audit, answer: ({ subject }) => judge(promptFor(subject)) } };
+}
+
+const approves = ({ as }) => as === 'approve';
