@@ -17,7 +17,7 @@ export function memoryStore() {
   const matching = ({ kind, states, session, group, keys, idPrefix = '', createdAfter = -1 }) =>
     actors.filter(
       (row) =>
-        row.kind === kind &&
+        row.kind === (kind ?? row.kind) &&
         (!states || states.includes(row.state)) &&
         (!keys || keys.includes(row.key)) &&
         (session === undefined || row.session === session) &&
@@ -37,14 +37,18 @@ export function memoryStore() {
         .filter(({ rank, lane }) => rank !== null && lane === (line.lane ?? lane))
         .sort((a, b) => b.rank - a.rank)
         .slice(0, limit),
-    soonestTimers: (limit) =>
+    soonestTimers: (limit, exceptKinds = []) =>
       actors
-        .filter(({ dueAt }) => dueAt !== null)
+        .filter(({ kind, dueAt }) => dueAt !== null && !exceptKinds.includes(kind))
         .sort((a, b) => a.dueAt - b.dueAt)
         .slice(0, limit)
         .map(({ kind, id, dueAt }) => ({ kind, id, dueAt })),
     getPayload: (kind, id, name) => payloads.get(payloadKey(kind, id, name)),
     readJournal: (after, limit) => journal.filter(({ seq }) => seq > after).slice(0, limit),
+    readHistory: ({ kind, id }, { after, through }) =>
+      journal.filter(
+        (entry) => entry.kind === kind && entry.id === id && entry.seq > after && entry.seq <= through,
+      ),
     journalHead: head,
   };
 

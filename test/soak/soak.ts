@@ -30,6 +30,9 @@ export async function soak({
   const path = join(home, 'notebook');
   const notebook = openNotebook(path);
   const witness = new Witness(terms);
+  // With certificates named, Node reads them all at each start. A file needs none.
+  const certificates = store.includes('://') ? {} : { NODE_EXTRA_CA_CERTS: '' };
+  const env = { ...process.env, ...certificates, HANDRAISE_STORE: store };
   const children = new Map();
   const reached = {};
   const count = (what) => (reached[what] = (reached[what] ?? 0) + 1);
@@ -40,7 +43,6 @@ export async function soak({
     const name = `p${++started}`;
     const command = ['sh', resolve('test/soak/command.sh'), path];
     const settings = JSON.stringify({ name, seed, home, notebook: path, command, ...options });
-    const env = { ...process.env, HANDRAISE_STORE: store };
     const child = spawn(process.execPath, [program, settings], { env, stdio: ['pipe', 'pipe', 'inherit'] });
     const life = { name, child, isDoomed: false, isStopping: false, dueAt: Date.now() + hangMs };
     children.set(name, life);
