@@ -65,7 +65,8 @@ await test('it follows its chart along every edge', async (t) => {
           await runtime.clock.advance(0);
         },
         advance: (ms) => runtime.clock.advance(ms),
-        check: ({ value, context }) => assert.deepEqual([agent.state, agent.refunded], [value, context.refunded]),
+        check: ({ value, context }) =>
+          assert.deepEqual([agent.state, agent.refunded], [value, context.refunded]),
         stop: runtime.close,
       };
     },

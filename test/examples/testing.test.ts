@@ -7,7 +7,10 @@ beforeAll(() => void execFileSync(process.execPath, ['scripts/build-if-stale.js'
 
 test("an agent's tests pass under node:test, with every edge of its chart taken", async () => {
   const flags = ['--import', 'tsx', '--test-reporter=tap'];
-  const { stdout } = await promisify(execFile)(process.execPath, [...flags, 'examples/testing/agent.test.ts']);
+  const { stdout } = await promisify(execFile)(process.execPath, [
+    ...flags,
+    'examples/testing/agent.test.ts',
+  ]);
   expect(stdout).toMatch(/^# 6 of 6 edges$/m);
   expect(stdout).toMatch(/^# pass 3$/m);
 });

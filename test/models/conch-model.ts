@@ -1,7 +1,34 @@
 import { expect } from 'vitest';
 import { MOST_PARTIES } from '../../src/machines/conch-protocol.js';
 import { conchMachine } from '../../src/machines/index.js';
-import { adopts, answers, asksAgain, by, childEnters, claims, conch, enqueues, FOR_EVER, fromWaiter, holds, marks, operator, placeOf, probed, prompts, raise, releases, releasesLate, renews, requests, resolves, resumes, returnsTicket, skips, terms } from './conch-moves.js';
+import {
+  adopts,
+  answers,
+  asksAgain,
+  by,
+  childEnters,
+  claims,
+  conch,
+  enqueues,
+  FOR_EVER,
+  fromWaiter,
+  holds,
+  marks,
+  operator,
+  placeOf,
+  probed,
+  prompts,
+  raise,
+  releases,
+  releasesLate,
+  renews,
+  requests,
+  resolves,
+  resumes,
+  returnsTicket,
+  skips,
+  terms,
+} from './conch-moves.js';
 import { did, move, topState, walkModel } from './world.js';
 
 /** Ann's own turn, with at most one waiter. */

@@ -183,7 +183,9 @@ export const marks = ann('awaits a human', { type: 'mark', expiresInMs: MARK }, 
 );
 export const resolves = ann('resolves', { type: 'resolve' }, (turn) => turn.resolveAwaitingHuman());
 export const resumes = ann('resumes', { type: 'resume' }, (turn) => turn.resume());
-export const adopts = ann('adopts a child', { type: 'adopt', process: identityOf(7) }, (turn) => turn.adopt(7));
+export const adopts = ann('adopts a child', { type: 'adopt', process: identityOf(7) }, (turn) =>
+  turn.adopt(7),
+);
 export const releases = ann('releases', { type: 'release' }, (turn) => turn.release());
 
 export const renews = move('ann renews', { type: 'renew', ...anns }, ({ parties: { ann } }) =>
@@ -217,4 +219,3 @@ export const asksAgain = move(
   { type: 'request', place: placeOf('ann again', 'caller') },
   (world) => statusOf(world.parties.ann.run((hr) => hr.conch().acquire('ann'))),
 );
-

@@ -38,7 +38,11 @@ const running =
     };
   };
 
-const failureOf = (walk) => walk.then(() => 'It passed.', ({ message }) => message);
+const failureOf = (walk) =>
+  walk.then(
+    () => 'It passed.',
+    ({ message }) => message,
+  );
 const stepsIn = (message) => [...message.matchAll(/^ +\d+\. (.*?) +->/gm)].map(([, step]) => step);
 
 describe('a system that follows its chart', () => {
@@ -72,7 +76,9 @@ describe('a system that follows its chart', () => {
               states: {
                 set: {
                   entry: raise({ type: 'ring' }, { delay: 100, id: 'ring' }),
-                  on: { ring: [{ guard: ({ context }) => context.loud, target: 'rung' }, { target: 'rung' }] },
+                  on: {
+                    ring: [{ guard: ({ context }) => context.loud, target: 'rung' }, { target: 'rung' }],
+                  },
                 },
                 rung: { type: 'final' },
               },
@@ -82,7 +88,13 @@ describe('a system that follows its chart', () => {
               states: {
                 looking: {
                   always: { guard: ({ context }) => context.seen.size === 2, target: 'tired' },
-                  on: { see: { actions: assign({ seen: ({ context, event }) => new Set([...context.seen, event.what]) }) } },
+                  on: {
+                    see: {
+                      actions: assign({
+                        seen: ({ context, event }) => new Set([...context.seen, event.what]),
+                      }),
+                    },
+                  },
                 },
                 tired: { type: 'final' },
               },
@@ -94,7 +106,11 @@ describe('a system that follows its chart', () => {
       },
     });
     const offered = [{ type: 'pause' }, { type: 'see', what: 1 }, { type: 'see', what: 2 }];
-    const { covered } = await testEdges(machine, { inputs: [true, false], events: offered, start: running(machine) });
+    const { covered } = await testEdges(machine, {
+      inputs: [true, false],
+      events: offered,
+      start: running(machine),
+    });
     expect(covered).toHaveLength(7);
   });
 
@@ -104,7 +120,15 @@ describe('a system that follows its chart', () => {
       initial: 'idle',
       states: {
         idle: { entry: effect, on: { load: 'loading' } },
-        loading: { invoke: { id: 'fetch', systemId: 'fetch', src: fromPromise(effect), onDone: 'idle', onError: 'idle' } },
+        loading: {
+          invoke: {
+            id: 'fetch',
+            systemId: 'fetch',
+            src: fromPromise(effect),
+            onDone: 'idle',
+            onError: 'idle',
+          },
+        },
       },
     });
     const endings = [{ type: 'xstate.done.actor.fetch' }, { type: 'xstate.error.actor.fetch' }];
@@ -123,7 +147,12 @@ describe('a system that follows its chart', () => {
         shift: {
           after: { 5000: 'home' },
           initial: 'idle',
-          states: { idle: { on: { work: 'busy' } }, busy: { after: { 3000: 'done' }, on: { nap: 'late' } }, done: {}, late: { after: { 4000: 'done' } } },
+          states: {
+            idle: { on: { work: 'busy' } },
+            busy: { after: { 3000: 'done' }, on: { nap: 'late' } },
+            done: {},
+            late: { after: { 4000: 'done' } },
+          },
         },
         home: {},
       },
@@ -164,12 +193,18 @@ describe('a system that does not', () => {
     ['early', 4999, /wait 5s.*1 ms before the timer was due/s],
     ['late', 5001, /wait 5s.*It is "open"/s],
   ])('is caught with a timer that is a millisecond %s', async ([, closer, message]) => {
-    await expect(testEdges(door, { events, start: running(door.provide({ delays: { closer } })) })).rejects.toThrow(message);
+    await expect(
+      testEdges(door, { events, start: running(door.provide({ delays: { closer } })) }),
+    ).rejects.toThrow(message);
   });
 
   test('is caught without a guard, though a refusal is no edge', async () => {
     const start = running(door.provide({ guards: { hasKey: () => true } }));
-    expect(stepsIn(await failureOf(testEdges(door, { events, start })))).toEqual(['start', 'lock', "unlock { key: 'wrong' }"]);
+    expect(stepsIn(await failureOf(testEdges(door, { events, start })))).toEqual([
+      'start',
+      'lock',
+      "unlock { key: 'wrong' }",
+    ]);
   });
 
   test('is stopped on every path, failed or not', async () => {
@@ -204,18 +239,27 @@ describe('coverage', () => {
 
   test('says when the search met its limit, which an essence mends', async () => {
     await expect(testEdges(counter, counting)).rejects.toThrow(/stopped at 50 states.*counter: never/s);
-    const { covered } = await testEdges(counter, { ...counting, essence: () => 0, unreachable: ['counter: never'] });
+    const { covered } = await testEdges(counter, {
+      ...counting,
+      essence: () => 0,
+      unreachable: ['counter: never'],
+    });
     expect(covered).toEqual(['counter: add']);
   });
 
   test('does not take an edge for unreachable after a search that met its limit', async () => {
-    await expect(testEdges(counter, { ...counting, unreachable: ['counter: never'] })).rejects.toThrow(/stopped at 50/);
+    await expect(testEdges(counter, { ...counting, unreachable: ['counter: never'] })).rejects.toThrow(
+      /stopped at 50/,
+    );
   });
 });
 
 describe('mistakes', () => {
   const start = running(door);
-  const loop = createMachine({ initial: 'a', states: { a: { on: { go: 'b' } }, b: { after: { 0: { target: 'b', reenter: true } } } } });
+  const loop = createMachine({
+    initial: 'a',
+    states: { a: { on: { go: 'b' } }, b: { after: { 0: { target: 'b', reenter: true } } } },
+  });
   const broken = door.provide({ guards: { hasKey: ({ event }) => event.lock.key } });
 
   test.for([

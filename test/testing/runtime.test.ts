@@ -21,7 +21,10 @@ describe('the test runtime', () => {
     vi.stubEnv('USER', 'someone-real');
     const { hr, session, runtime } = await opened({ human: () => ({ type: 'approve' }) });
 
-    expect(await session.ask({ title: 'Go?', tool: 'shell' })).toMatchObject({ status: 'approved', by: 'human' });
+    expect(await session.ask({ title: 'Go?', tool: 'shell' })).toMatchObject({
+      status: 'approved',
+      by: 'human',
+    });
     const job = await hr.jobs().start({ command: ['sh', '-c', 'echo "$USER|$HANDRAISE_STORE"'] });
     await job.result();
     expect(readFileSync(job.logs.stdout, 'utf8')).toBe('|:memory:\n');
@@ -33,7 +36,10 @@ describe('the test runtime', () => {
 
   test('takes rules and settings, and shares nothing with another', async () => {
     const { session } = await opened({ config: { rules: [{ deny: 'shell' }] } });
-    expect(await session.ask({ title: 'Go?', tool: 'shell' })).toMatchObject({ status: 'denied', by: 'rule' });
+    expect(await session.ask({ title: 'Go?', tool: 'shell' })).toMatchObject({
+      status: 'denied',
+      by: 'rule',
+    });
     expect(await (await opened()).hr.prompts.list()).toEqual([]);
   });
 
@@ -61,7 +67,8 @@ describe('the test runtime', () => {
     const { session, clock } = await opened({ human: () => ({ type: 'approve' }) });
     const times = [];
     async function loop() {
-      for (let key = 0; key < 20; key++) await session.guard({ tool: 'step', key }, () => times.push(clock.now()));
+      for (let key = 0; key < 20; key++)
+        await session.guard({ tool: 'step', key }, () => times.push(clock.now()));
     }
     const start = clock.now();
     await Promise.all([loop(), clock.advance('1d')]);
@@ -98,7 +105,9 @@ describe('the scripted human', () => {
   });
 
   test('sees a prompt once, and gives a late answer to the runtime after a restart', async () => {
-    const { session, human, clock, runtime } = await opened({ human: () => ({ type: 'approve', after: '1m' }) });
+    const { session, human, clock, runtime } = await opened({
+      human: () => ({ type: 'approve', after: '1m' }),
+    });
     await session.raise({ title: 'Go?', key: 1 });
     const outcome = (await runtime.restart()).session('agent').ask({ title: 'Go?', key: 1 });
     await clock.advance('1m');

@@ -10,7 +10,12 @@ await open({ clock: virtualClock() });
 await using runtime = await openTestRuntime({
   human(prompt) {
     expectTypeOf(prompt).toEqualTypeOf<Prompt>();
-    return prompt.tool ? [{ type: 'approve', input: 1 }, { type: 'deny', after: '1m' }] : undefined;
+    return prompt.tool
+      ? [
+          { type: 'approve', input: 1 },
+          { type: 'deny', after: '1m' },
+        ]
+      : undefined;
   },
 });
 await runtime.clock.advance('5m');
