@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { defineConfig, type BuildOptions } from 'rolldown';
 import { licences } from './scripts/licences.js';
+import { pageFiles } from './scripts/page-files.js';
 
 /** One build for them all, so that they share one copy of the runtime. Each needs a line in `exports` too. */
 const ENTRY_POINTS = {
@@ -53,5 +54,13 @@ export const commandLine = {
   output: { ...output, codeSplitting: { groups: [programChunk, runtimeChunk] } },
 };
 
+export const dashboardPage = {
+  input: { page: 'src/dashboard/page/main.tsx' },
+  platform: 'browser',
+  tsconfig: 'src/dashboard/page/tsconfig.json',
+  plugins: [licences(), pageFiles('src/dashboard/page')],
+  output: { dir: 'dist/dashboard', minify: true },
+} satisfies BuildOptions;
+
 // Built in this order, and the first empties dist/.
-export default defineConfig([library, commandLine]);
+export default defineConfig([library, commandLine, dashboardPage]);

@@ -2,10 +2,11 @@ import { cpus } from 'node:os';
 import { approvals } from './suites/approvals.js';
 import { board } from './suites/board.js';
 import { conch } from './suites/conch.js';
+import { dashboard } from './suites/dashboard.js';
 import { hook } from './suites/hook.js';
 import { memory } from './suites/memory.js';
 
-const suites = new Map(Object.entries({ approvals, conch, board, hook, memory }));
+const suites = new Map(Object.entries({ approvals, conch, board, dashboard, hook, memory }));
 const named = process.argv.slice(2);
 
 const chosen = (named.length > 0 ? named : [...suites.keys()]).map((name) => {

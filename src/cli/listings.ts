@@ -1,5 +1,6 @@
 import type { Grant, InboxItem, Prompt } from '../index.js';
-import { sourceOf, TASK_TONES, taskSummary } from './board/wording.js';
+import { sourceOf } from '../text/describe-task.js';
+import { TASK_TONES, taskSummary } from './board/wording.js';
 import { note, outputColumns, print } from './output.js';
 import { coverageOf, summaryOf, timeLeft } from '../text/describe.js';
 import { STATE_TONES } from './text/state-tones.js';

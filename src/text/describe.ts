@@ -56,7 +56,7 @@ export function excerpt(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length).replace(/\p{Surrogate}$/u, '')}…`;
 }
 
-function callOf(call: Call): string {
+export function callOf(call: Call): string {
   const argv = argvOf(call);
   return argv ? `$ ${shellLine(argv)}` : [call.tool, JSON.stringify(call.input)].filter(Boolean).join(' ');
 }

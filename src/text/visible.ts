@@ -19,11 +19,22 @@ const NAMED: Record<string, string | undefined> = { '\n': '\\n', '\r': '\\r', '\
  * Everything that is shown to a human goes through here, so a request cannot disguise what it asks for.
  */
 export function visible(text: string): string {
-  return text.replace(HIDDEN, (character) => {
-    const code = character.codePointAt(0) ?? 0;
-    if (code < 0x80) return NAMED[character] ?? `\\x${hex(code, 2)}`;
-    return code <= 0xffff ? `\\u${hex(code, 4)}` : `\\U${hex(code, 8)}`;
-  });
+  return text.replace(HIDDEN, spellOut);
+}
+
+/** As `visible`, in pieces, for a page that marks what it has spelt out. Line breaks and tabs are layout. */
+export function visiblePieces(text: string): { text: string; isSpeltOut: boolean }[] {
+  const pieces = [];
+  let from = 0;
+  for (const { 0: character, index } of text.matchAll(HIDDEN)) {
+    if (character === '\n' || character === '\t') continue;
+    pieces.push(
+      { text: text.slice(from, index), isSpeltOut: false },
+      { text: spellOut(character), isSpeltOut: true },
+    );
+    from = index + character.length;
+  }
+  return [...pieces, { text: text.slice(from), isSpeltOut: false }];
 }
 
 /** For a document or a log, whose line breaks and tabs are layout. */
@@ -35,6 +46,12 @@ export function visibleText(text: string): string {
 export function visibleJson(json: string): string {
   const spell = (unit: string) => (unit === '\n' ? unit : `\\u${hex(unit.charCodeAt(0), 4)}`);
   return json.replace(HIDDEN, (character) => character.split('').map(spell).join(''));
+}
+
+function spellOut(character: string): string {
+  const code = character.codePointAt(0) ?? 0;
+  if (code < 0x80) return NAMED[character] ?? `\\x${hex(code, 2)}`;
+  return code <= 0xffff ? `\\u${hex(code, 4)}` : `\\U${hex(code, 8)}`;
 }
 
 function hex(code: number, digits: number): string {

@@ -1,7 +1,8 @@
 import type { Task } from '../../index.js';
+import { nameOf, waitsOnHuman } from '../../text/describe-task.js';
 import { fit, pad, widthOf } from '../text/columns.js';
 import type { Line, Tone } from '../text/line.js';
-import { BOARD_ORDER, nameOf, remarkOn, TASK_TONES, waitsOnHuman } from './wording.js';
+import { BOARD_ORDER, remarkOn, TASK_TONES } from './wording.js';
 
 const NAME_COLUMNS_MAX = 24;
 const NEEDS_HUMAN = 'Waits on a human';

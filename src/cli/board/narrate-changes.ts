@@ -1,8 +1,9 @@
 import type { JournalEvent } from '../../index.js';
 import { isTaskSession, taskOfSession } from '../../runtime/board/task-session.js';
+import { gistOf } from '../../text/describe-task.js';
 import type { Line, Tone } from '../text/line.js';
 import type { BoardInvocation } from './with-board.js';
-import { BOARD_ORDER, gistOf, labelOf, TASK_TONES } from './wording.js';
+import { BOARD_ORDER, labelOf, TASK_TONES } from './wording.js';
 
 interface News {
   word: string;

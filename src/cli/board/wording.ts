@@ -1,6 +1,7 @@
 import type { Task, TaskState } from '../../index.js';
 import { formatDuration } from '../../runtime/format-duration.js';
 import { excerpt } from '../../text/describe.js';
+import { gistOf, nameOf } from '../../text/describe-task.js';
 import type { Tone } from '../text/line.js';
 
 /** In the order in which a human wants to hear of them. */
@@ -28,16 +29,9 @@ export const TASK_TONES: Record<TaskState, Tone> = {
   archived: 'dim',
 };
 
-/** A plan's task that has no key of its own is keyed by its title, which is no handy name. */
-export const nameOf = ({ id, key, title }: Task): string => (key === undefined || key === title ? id : key);
-
 export const labelOf = (task: Task): string => `${nameOf(task)} (${excerpt(task.title, 60)})`;
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
-
-export function waitsOnHuman({ state, block, attempt }: Task): boolean {
-  return state === 'review' || (block ? block.kind !== 'breaker' : Boolean(attempt?.waitsOn.length));
-}
 
 export function timeSince(since: string, now: number): string {
   return formatDuration(Math.max(0, Math.floor((now - Date.parse(since)) / 1000) * 1000));
@@ -61,16 +55,7 @@ export function remarkOn({ state, attempt, summary, standing, assignee }: Task, 
   return standing.until ? `until ${standing.until}  ${gistOf(standing.why)}` : gistOf(standing.why);
 }
 
-/** Names a task where those of several boards stand together. */
-export function sourceOf(task: Task): string {
-  return task.board === 'default' ? nameOf(task) : `${task.board}/${nameOf(task)}`;
-}
-
 /** One line on a task that waits on a human. */
 export function taskSummary({ title, block, summary }: Task): string {
   return [title, gistOf(block?.reason ?? summary ?? '')].filter(Boolean).join(' · ');
-}
-
-export function gistOf(text: string): string {
-  return excerpt(text.trim().replaceAll(/[ \n]+/g, ' '), 200);
 }

@@ -1,5 +1,6 @@
 import type { WorkOptions, WorkResult } from '../../index.js';
 import { HandraiseError } from '../../runtime/error.js';
+import { waitsOnHuman } from '../../text/describe-task.js';
 import { EXIT } from '../exit-code.js';
 import { Refusal } from '../failure.js';
 import { pasteableLine } from '../location.js';
@@ -11,7 +12,7 @@ import { boardLines } from './board-lines.js';
 import { narrateChanges } from './narrate-changes.js';
 import { Progress } from './progress.js';
 import type { BoardInvocation } from './with-board.js';
-import { countsInWords, waitsOnHuman } from './wording.js';
+import { countsInWords } from './wording.js';
 
 export type WorkFlags = Pick<WorkOptions, 'command' | 'concurrency' | 'drain' | 'onExit' | 'assignee'>;
 

@@ -1,4 +1,5 @@
 import type { Place, Prompt, Task } from '../../index.js';
+import { questionOf } from '../../text/describe-task.js';
 
 export interface TaskItem extends Task {
   kind: 'task';
@@ -18,11 +19,6 @@ export type Item = Prompt | TaskItem;
  */
 export function entryOf(item: Item): string {
   return item.kind === 'task' ? `${questionOf(item)} ${item.departures}` : `${item.id} ${item.state}`;
-}
-
-/** Changes whenever what the task wants of a human does. */
-export function questionOf({ id, state, block, attempts }: Task): string {
-  return JSON.stringify([id, state, block, attempts.at(-1)?.number]);
 }
 
 export const choicesOf = (item: Item): readonly string[] =>

@@ -1,6 +1,7 @@
 import { Hono } from 'hono';
 import { getPath } from 'hono/utils/url';
 import { Handraise } from '../../runtime/handraise.js';
+import { viewRoutes } from '../view/routes.js';
 import { authenticate, humanOnly, ownSiteOnly, type Authenticated, type Names } from './access.js';
 import { ApiError, errorResponse } from './api-error.js';
 import { builtPageFolder, pageFiles, strictHeaders } from './page-files.js';
@@ -23,18 +24,16 @@ export interface AppOptions extends Names {
 /** The order is the access rule: whatever is mounted below `humanOnly` is closed to the agent's token. */
 function api({ hr, tokens }: AppOptions): Hono<Authenticated> {
   const remote = Handraise.remoteSideOf(hr);
-  return (
-    new Hono<Authenticated>()
-      .use(authenticate(tokens))
-      .route('/sessions', agentSessionRoutes(remote))
-      .route('/conches', agentConchRoutes(hr, remote))
-      .route('/boards', agentBoardRoutes(hr, remote))
-      .use(humanOnly)
-      .route('/', humanRoutes(hr))
-      .route('/', eventRoutes(hr))
-      // The page's own read models go here, under /view.
-      .all('*', (c) => c.notFound())
-  );
+  return new Hono<Authenticated>()
+    .use(authenticate(tokens))
+    .route('/sessions', agentSessionRoutes(remote))
+    .route('/conches', agentConchRoutes(hr, remote))
+    .route('/boards', agentBoardRoutes(hr, remote))
+    .use(humanOnly)
+    .route('/', humanRoutes(hr))
+    .route('/', eventRoutes(hr))
+    .route('/view', viewRoutes(hr))
+    .all('*', (c) => c.notFound());
 }
 
 export function createApp(options: AppOptions): Hono {

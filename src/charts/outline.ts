@@ -1,0 +1,14 @@
+import { arrowsOf } from './arrows.js';
+import type { State } from './chart.js';
+
+const MOST_TRIGGERS = 2;
+
+/** Only the states, and the events that lead from one to another, so that a large chart fits a screen. */
+export function outlineOf(state: State): State {
+  const choices = arrowsOf(state).map(({ target, branches }) => {
+    const all = [...new Set(branches.flatMap((branch) => branch.triggers))];
+    const triggers = all.length > MOST_TRIGGERS ? [`${all[0]} +${all.length - 1}`] : all;
+    return [{ triggers, target, actions: [] }];
+  });
+  return { ...state, description: undefined, tags: [], choices, children: state.children.map(outlineOf) };
+}

@@ -1,0 +1,137 @@
+import type { Holder } from '../../index.js';
+import type { NamedConch } from '../view/routes.js';
+import { topics } from '../view/topics.js';
+import { read } from './api.js';
+import { useLive } from './live/use-live.js';
+import { ActButton } from './parts/arming.js';
+import { Badge, toneOf } from './parts/badge.js';
+import { Empty, Missing } from './parts/empty.js';
+import { Text } from './parts/text.js';
+import { Elapsed, TimeLeft } from './parts/time.js';
+import { hrefOf } from './route.js';
+
+const DOINGS = {
+  granted: 'is about to speak',
+  active: 'has the floor',
+  held: 'holds the floor, in a pause',
+  awaitingHuman: 'waits for a human',
+};
+
+/** A holder outside the store, such as voicemode, leaves no word in the journal. */
+const LOOK_EVERY_MS = 2000;
+const MOST_SHOWN_WAITERS = 50;
+
+export function Conches() {
+  const { value: conches, refusal } = useLive(() => read<NamedConch[]>('view/conches'), {
+    topics: [topics.kind('conch')],
+    everyMs: LOOK_EVERY_MS,
+  });
+  if (!conches) return <Missing refusal={refusal} />;
+  if (conches.length === 0) {
+    return (
+      <Empty icon="conches" title="Nobody has taken a conch">
+        A conch gives one agent the floor at a time. Try <code>handraise conch run -- sleep 30</code>
+      </Empty>
+    );
+  }
+  return (
+    <div class="sheet">
+      <h1>Conches</h1>
+      <p class="byline">Who has the floor, and who is next.</p>
+      <div class="conches">
+        {conches.map((conch, place) => (
+          <Conch key={conch.name} {...conch} place={place} />
+        ))}
+      </div>
+    </div>
+  );
+}
+
+function Conch({ name, state, holder, queue, place }: NamedConch & { place: number }) {
+  return (
+    <section class="panel conch">
+      <header>
+        <h2>
+          <Text>{name}</Text>
+        </h2>
+        <Badge state={state} />
+        <a href={hrefOf('actors', 'conch', name)}>Chart and history</a>
+      </header>
+      {holder ? (
+        <HolderView name={name} holder={holder} place={place} />
+      ) : (
+        <p class="holder faint">The floor is free.</p>
+      )}
+      <ol aria-label="Queue">
+        {queue.slice(0, MOST_SHOWN_WAITERS).map(({ ticket, session, since }, index) => (
+          <li key={ticket}>
+            <span class="number">{index + 1}</span>
+            <span class="grow">
+              <Text>{session}</Text>
+            </span>
+            <Elapsed since={since} suffix=" in line" />
+            {index > 0 && (
+              <ActButton
+                subject={`${place} ${index}`}
+                act={{
+                  path: ['conches', name, 'give'],
+                  body: { waiter: ticket },
+                  deed: `${session} is next`,
+                }}
+              >
+                Give next turn
+              </ActButton>
+            )}
+          </li>
+        ))}
+        {queue.length > MOST_SHOWN_WAITERS && (
+          <li class="faint">and {queue.length - MOST_SHOWN_WAITERS} more</li>
+        )}
+      </ol>
+    </section>
+  );
+}
+
+function HolderView({ name, holder, place }: { name: string; holder: Holder; place: number }) {
+  const { session, state, turn, since, expiresAt, prompts = [], outside } = holder;
+  const force = state === 'awaitingHuman';
+  const act = force
+    ? { path: ['conches', name, 'clear'], body: { force }, deed: `Cleared ${name}` }
+    : { path: ['conches', name, 'bump'], deed: `Ended the turn of ${session}` };
+  return (
+    <div class={`holder ${toneOf(state)}`}>
+      <div class="grow">
+        <b>
+          <Text>{outside ? `${session} (${outside})` : session}</Text>
+        </b>
+        <p>
+          {DOINGS[state]}
+          {force && expiresAt ? (
+            <>
+              {' '}
+              · <TimeLeft until={expiresAt} />
+            </>
+          ) : (
+            since && (
+              <>
+                {' '}
+                · <Elapsed since={since} />
+              </>
+            )
+          )}
+          {prompts[0] && (
+            <>
+              {' '}
+              · <a href={hrefOf('inbox', prompts[0])}>Answer</a>
+            </>
+          )}
+        </p>
+      </div>
+      {!outside && (
+        <ActButton act={act} subject={`${place} ${turn} ${force}`}>
+          {force ? 'Clear by force' : 'End the turn'}
+        </ActButton>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,50 @@
+import type { Grant } from '../../index.js';
+import { topics } from '../view/topics.js';
+import { read } from './api.js';
+import { CallView } from './inbox/call-view.js';
+import { useLive } from './live/use-live.js';
+import { ActButton } from './parts/arming.js';
+import { Empty, Missing } from './parts/empty.js';
+import { Text } from './parts/text.js';
+import { Ago } from './parts/time.js';
+
+export function Grants() {
+  const { value: grants, refusal } = useLive(() => read<Grant[]>('grants'), {
+    topics: [topics.kind('grant')],
+  });
+  if (!grants) return <Missing refusal={refusal} />;
+  if (grants.length === 0) {
+    return (
+      <Empty icon="grants" title="Nothing is remembered">
+        Choose Remember on an approval, and the same call then runs without asking.
+      </Empty>
+    );
+  }
+  return (
+    <div class="sheet narrow">
+      <h1>Grants</h1>
+      <p class="byline">These calls run without asking, until you revoke them.</p>
+      {grants.map(({ id, tool, session, anyInput, input, once, by, grantedAt }, place) => (
+        <section key={id} class="panel grant">
+          <header>
+            <h2>
+              <Text>{tool}</Text>
+            </h2>
+            <span class={`badge ${anyInput ? 'red' : 'grey'}`}>{anyInput ? 'any input' : 'this input'}</span>
+            {once && <span class="badge grey">once</span>}
+            <ActButton
+              subject={String(place)}
+              act={{ path: ['grants', id, 'revoke'], deed: `Revoked: ${tool}` }}
+            >
+              Revoke
+            </ActButton>
+          </header>
+          <p class="faint">
+            <Text>{`For ${session ?? 'every session'} · granted by ${by}`}</Text> <Ago at={grantedAt} />
+          </p>
+          {!anyInput && <CallView tool={tool} input={input} />}
+        </section>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,124 @@
+import type { Prompt, Task } from '../../../index.js';
+import type { ItemDetail } from '../../view/inbox-item.js';
+import type { Act } from '../act.js';
+
+/** A form that must be filled in before its act is sent. */
+export type Form =
+  | { type: 'text'; label: string; submit: string; act: (text: string) => Act }
+  | { type: 'edit'; input: unknown; act: (input: unknown) => Act }
+  | { type: 'menu'; label: string; choices: Choice[] };
+
+/** A button and its key. The keys are those of the terminal's inbox. */
+export type Choice = { key?: string; label: string; look?: 'primary' | 'danger'; isRefusal?: true } & (
+  | { act: Act }
+  | { form: Form }
+);
+
+const MOST_DIGIT_KEYS = 9;
+
+export function choicesOf({ item, missed }: ItemDetail): Choice[] {
+  if (item.kind === 'task') return item.state === 'review' ? reviews(item) : unblocks(item, missed);
+  if (item.state === 'unknown') return settlements(item);
+  return [...(item.kind === 'question' ? replies(item) : approvals(item)), ...denials(item)];
+}
+
+const answer = ({ id }: Prompt, verb: string, deed: string, body?: object): Act => ({
+  path: ['prompts', id, verb],
+  body,
+  deed,
+});
+
+/** With the attempt that was shown, so that the chart refuses a decision on any other. */
+const decide = ({ board, id, attempts }: Task, verb: string, deed: string, body?: object): Act => ({
+  path: ['boards', board, 'tasks', id, verb],
+  body: { ...body, attempt: attempts.at(-1)?.number ?? 0 },
+  deed,
+});
+
+function approvals(prompt: Prompt): Choice[] {
+  const { tool, input } = prompt;
+  const act = (edit: unknown) => answer(prompt, 'approve', 'Approved your edit', { input: edit });
+  const grant = (key: string, label: string, remember: string, anyInput: boolean): Choice => ({
+    key,
+    label,
+    act: answer(prompt, 'approve', `Approved, and remembered for ${label.toLowerCase()}`, {
+      remember,
+      anyInput,
+    }),
+  });
+  const grants = [
+    grant('s', 'This input, this session', 'session', false),
+    grant('a', 'This input, always', 'always', false),
+    grant('S', 'Any input, this session', 'session', true),
+    grant('A', 'Any input, always', 'always', true),
+  ];
+  const choices: Choice[] = [
+    { key: 'y', label: 'Approve', look: 'primary', act: answer(prompt, 'approve', 'Approved') },
+  ];
+  if (input !== undefined) choices.push({ key: 'e', label: 'Edit', form: { type: 'edit', input, act } });
+  if (tool !== undefined) {
+    const label = `Approve, and let ${tool} run without asking for`;
+    choices.push({ key: 'm', label: 'Remember', form: { type: 'menu', label, choices: grants } });
+  }
+  return choices;
+}
+
+function denials(prompt: Prompt): Choice[] {
+  const act = (reason?: string) => answer(prompt, 'deny', 'Denied', { reason });
+  const form = { type: 'text', label: 'Your reason, which the agent reads', submit: 'Deny', act } as const;
+  return [
+    { key: 'n', label: 'Deny', look: 'danger', isRefusal: true, act: act() },
+    { key: 'N', label: 'Deny with a reason', isRefusal: true, form },
+  ];
+}
+
+function replies(prompt: Prompt): Choice[] {
+  const act = (text: string) => answer(prompt, 'reply', 'Answered', { text });
+  const { choices } = prompt;
+  if (!choices) {
+    const form = { type: 'text', label: 'Your reply', submit: 'Send', act } as const;
+    return [{ key: 'r', label: 'Reply', look: 'primary', form }];
+  }
+  // With ten or more, the 1 of 12 would answer.
+  const hasKeys = choices.length <= MOST_DIGIT_KEYS;
+  return choices.map((label, index) => ({
+    key: hasKeys ? String(index + 1) : undefined,
+    label,
+    act: act(label),
+  }));
+}
+
+function settlements(prompt: Prompt): Choice[] {
+  return [
+    { key: 'd', label: 'It is done', act: answer(prompt, 'settle', 'Settled as done', { as: 'done' }) },
+    {
+      key: 't',
+      label: 'Allow another try',
+      act: answer(prompt, 'settle', 'Allowed another try', { as: 'retry' }),
+    },
+  ];
+}
+
+function reviews(task: Task): Choice[] {
+  const act = (feedback: string) => decide(task, 'request-changes', 'Requested changes', { feedback });
+  const form = { type: 'text', label: 'What should change', submit: 'Request changes', act } as const;
+  return [
+    { key: 'y', label: 'Accept', look: 'primary', act: decide(task, 'accept', 'Accepted') },
+    { key: 'c', label: 'Request changes', isRefusal: true, form },
+  ];
+}
+
+/** Only a call that is there to be shown can be approved. A question wants an answer, in a note. */
+function unblocks(task: Task, missed: Prompt | undefined): Choice[] {
+  const act = (note?: string) => decide(task, 'unblock', 'Unblocked', { note });
+  const form = { type: 'text', label: 'A note for the next attempt', submit: 'Unblock', act } as const;
+  const withNote = { key: 'U', label: 'Unblock with a note', form };
+  if (!missed || missed.kind === 'question')
+    return [{ key: 'u', label: 'Unblock', look: 'primary', act: act() }, withNote];
+  const approve = decide(task, 'unblock', 'Unblocked, with its call approved once', { approve: true });
+  return [
+    { key: 'y', label: 'Approve once and unblock', look: 'primary', act: approve },
+    { key: 'u', label: 'Unblock', act: act() },
+    withNote,
+  ];
+}

@@ -1,0 +1,121 @@
+import type { Prompt, Task } from '../../../index.js';
+import { ownTitleOf } from '../../../text/describe.js';
+import type { ItemDetail } from '../../view/inbox-item.js';
+import { Comments, Workspace } from '../board/task-parts.js';
+import { Icon } from '../parts/icon.js';
+import { Text } from '../parts/text.js';
+import { Ago, TimeLeft } from '../parts/time.js';
+import { hrefOf } from '../route.js';
+import { CallView } from './call-view.js';
+import { WANTS } from './wants.js';
+
+/** Everything that a human decides on. A title is the asker's claim, so what would run always follows it. */
+export function ItemView({ detail, isOpen }: { detail: ItemDetail; isOpen: boolean }) {
+  const { item, row } = detail;
+  return (
+    <>
+      <p class="eyebrow">
+        {row && (
+          <span class={`badge ${WANTS[row.want].tone}`}>
+            <Icon name={row.want} />
+            {WANTS[row.want].label}
+          </span>
+        )}
+        {isOpen && row?.expiresAt && <TimeLeft until={row.expiresAt} />}
+        <span class="links">
+          {item.kind === 'task' && <a href={hrefOf('board', item.board, item.id)}>Attempts and log</a>}
+          <a href={hrefOf('actors', item.kind === 'task' ? 'task' : 'prompt', item.id)}>Chart and history</a>
+        </span>
+      </p>
+      {item.kind === 'task' ? <TaskItem {...detail} task={item} /> : <PromptItem prompt={item} />}
+    </>
+  );
+}
+
+function PromptItem({ prompt }: { prompt: Prompt }) {
+  const { session, tool, title, state, reason, input, requestedInput, raisedAt } = prompt;
+  return (
+    <>
+      <h1>
+        <Text>{ownTitleOf(prompt) ?? tool ?? title}</Text>
+      </h1>
+      <p class="byline">
+        <b>
+          <Text>{session}</Text>
+        </b>{' '}
+        asked
+        {tool !== undefined && (
+          <>
+            {' to use '}
+            <b>
+              <Text>{tool}</Text>
+            </b>
+          </>
+        )}
+        {' · '}
+        <Ago at={raisedAt} />
+      </p>
+      {state === 'unknown' && (
+        <p class="callout red">
+          <Text>{`Nobody knows whether this call took effect, so check before you settle it. ${reason ?? ''}`}</Text>
+        </p>
+      )}
+      <CallView tool={tool} input={input} />
+      {requestedInput !== undefined && (
+        <>
+          <h2>That is an edit. The request was</h2>
+          <CallView tool={tool} input={requestedInput} />
+        </>
+      )}
+    </>
+  );
+}
+
+function TaskItem({ task, missed, place }: ItemDetail & { task: Task }) {
+  const { title, board, block, summary, body, attempts, comments } = task;
+  const last = attempts.at(-1);
+  const account = block?.reason ?? summary;
+  return (
+    <>
+      <h1>
+        <Text>{title}</Text>
+      </h1>
+      <p class="byline">
+        On the board{' '}
+        <b>
+          <Text>{board}</Text>
+        </b>
+        {last && <Text>{` · attempt ${last.number}, by ${last.worker}`}</Text>}
+        {block?.by && <Text>{` · blocked by ${block.by}`}</Text>}
+      </p>
+      {account && (
+        <p class={`callout ${block ? 'red' : 'amber'}`}>
+          <Text>{account}</Text>
+        </p>
+      )}
+      {missed && (
+        <>
+          <h2>{missed.kind === 'question' ? 'The question' : 'The call'} that nobody answered</h2>
+          <p class="prose">
+            <Text>
+              {[...new Set([missed.title, missed.tool]), ...(missed.choices ?? [])]
+                .filter(Boolean)
+                .join(' · ')}
+            </Text>
+          </p>
+          <CallView tool={missed.tool} input={missed.input} />
+        </>
+      )}
+      {body && (
+        <>
+          <h2>The task</h2>
+          <p class="prose">
+            <Text>{body}</Text>
+          </p>
+        </>
+      )}
+      <Workspace place={place} />
+      <Comments comments={comments} />
+    </>
+  );
+}

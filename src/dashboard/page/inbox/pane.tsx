@@ -1,0 +1,148 @@
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { ItemDetail } from '../../view/inbox-item.js';
+import { topics } from '../../view/topics.js';
+import { perform, type Act } from '../act.js';
+import { read } from '../api.js';
+import { useLive } from '../live/use-live.js';
+import { inboxRows, useValue } from '../live/use-value.js';
+import { Missing } from '../parts/empty.js';
+import { Text } from '../parts/text.js';
+import { useKeys } from '../parts/use-keys.js';
+import { Answers } from './answers.js';
+import { choicesOf } from './choices.js';
+import { ItemView } from './item-view.js';
+
+const FAREWELL_MS = 5000;
+
+interface PaneProps {
+  id: string;
+  onDone: () => void;
+}
+
+/**
+ * Shows what the item asked when it was opened, and only the human replaces that. So if it is answered
+ * elsewhere, or comes to ask something else, a key that is already on its way down lands on nothing.
+ */
+export function Pane({ id, onDone }: PaneProps) {
+  const { value: latest, refusal } = useLive(() => read<ItemDetail>('view/item', { id }), {
+    topics: [topics.actor('prompt', id), topics.actor('task', id)],
+  });
+  const opened = useRef<ItemDetail | undefined>(undefined);
+  const [, setOpenings] = useState(0);
+  if (!latest) return <Missing refusal={refusal} />;
+
+  const shown = (opened.current ??= latest);
+  const reopen = () => {
+    opened.current = latest;
+    setOpenings((count) => count + 1);
+  };
+  const isOpen = latest.row !== undefined && latest.row.question === shown.row?.question;
+  return (
+    <OpenItem
+      key={shown.row?.question}
+      shown={shown}
+      onDone={onDone}
+      fate={isOpen ? undefined : fateOf(latest)}
+      goOn={latest.row ? reopen : onDone}
+    />
+  );
+}
+
+function fateOf({ item, row }: ItemDetail): string {
+  if (row) return 'This has changed, and needs you again.';
+  const by = item.kind !== 'task' && item.by && item.by !== 'clock' ? `, by ${item.by}` : '';
+  return `This no longer waits on you. Its state is ${item.state}${by}.`;
+}
+
+interface OpenItemProps {
+  shown: ItemDetail;
+  /** Why it can no longer be answered. */
+  fate?: string;
+  goOn: () => void;
+  onDone: () => void;
+}
+
+function OpenItem({ shown, fate, goOn, onDone }: OpenItemProps) {
+  const { scroller, end, hasShownEnd, showMore } = useReadToEnd();
+  const [isSending, setSending] = useState(false);
+  // By the time that an answer stands, the human may have moved on, and the list has.
+  const done = useRef<(() => void) | undefined>(undefined);
+  useLayoutEffect(() => {
+    done.current = onDone;
+    return () => (done.current = undefined);
+  });
+
+  const send = async (act: Act) => {
+    setSending(true);
+    if (await perform({ ...act, deed: `${act.deed}: ${shown.row?.title}` })) done.current?.();
+    else setSending(false);
+  };
+  const isOver = fate !== undefined && !isSending;
+
+  // With nothing to take its place, it can make way for an empty inbox. A half-written answer stays.
+  const isAlone = useValue(inboxRows)?.length === 0;
+  useEffect(() => {
+    if (!isOver || !isAlone || !shown.row) return undefined;
+    const timer = setTimeout(() => document.querySelector('.item form') ?? done.current?.(), FAREWELL_MS);
+    return () => clearTimeout(timer);
+  }, [isOver, isAlone]);
+
+  useKeys(({ key, target, shiftKey }) => {
+    const isOnControl = target instanceof Element && target.matches('button, a:not([aria-current=true])');
+    if (key === ' ' && !isOnControl) showMore(shiftKey ? -1 : 1);
+    else if (key === 'Enter' && !isOnControl && isOver) goOn();
+    else return false;
+    return true;
+  });
+
+  return (
+    <article class="item" aria-label="The selected item">
+      <div class="reading" ref={scroller} tabIndex={0}>
+        <ItemView detail={shown} isOpen={!fate} />
+        <div ref={end} class="end" />
+      </div>
+      <footer>
+        <div class="above">
+          {isOver && (
+            <p class="fate" role="status">
+              <Text>{fate}</Text>
+              <button onClick={goOn}>
+                Go on <kbd aria-hidden="true">↵</kbd>
+              </button>
+            </p>
+          )}
+          {!fate && hasShownEnd === false && (
+            <button class="more" onClick={() => showMore()}>
+              Read to the end to say yes <kbd aria-hidden="true">Space</kbd>
+            </button>
+          )}
+        </div>
+        {shown.row && (
+          <Answers
+            choices={choicesOf(shown)}
+            isOpen={!fate && !isSending}
+            hasShownEnd={hasShownEnd === true}
+            showMore={showMore}
+            send={(act) => void send(act)}
+          />
+        )}
+      </footer>
+    </article>
+  );
+}
+
+function useReadToEnd() {
+  const scroller = useRef<HTMLDivElement>(null);
+  const end = useRef<HTMLDivElement>(null);
+  const [hasShownEnd, setShownEnd] = useState<boolean>();
+  useEffect(() => {
+    const observer = new IntersectionObserver((entries) =>
+      setShownEnd((before) => before || entries.some(({ isIntersecting }) => isIntersecting)),
+    );
+    if (end.current) observer.observe(end.current);
+    return () => observer.disconnect();
+  }, []);
+  const showMore = (pages = 1) =>
+    scroller.current?.scrollBy({ top: pages * 0.8 * scroller.current.clientHeight });
+  return { scroller, end, hasShownEnd, showMore };
+}

@@ -1,0 +1,44 @@
+import { createStore } from '@xstate/store';
+import type { InboxRow } from '../../view/inbox-item.js';
+import type { Update } from '../../view/overview.js';
+
+export type Connection = 'connecting' | 'live' | 'lost' | 'refused';
+
+interface LiveView {
+  connection: Connection;
+  /** In order of arrival, so that nothing new pushes a row down. Absent until the first snapshot. */
+  rows?: InboxRow[];
+  hasMore: boolean;
+  /** What to add to this device's clock to have the server's. */
+  skewMs: number;
+}
+
+type Events = { updated: { update: Update; at: number }; changedConnection: { connection: Connection } };
+
+/** With no topics, anything may have changed. */
+type News = { touched: { topics?: string[] }; arrived: { rows: InboxRow[] } };
+
+export const live = createStore<LiveView, Events, News>({
+  context: { connection: 'connecting', hasMore: false, skewMs: 0 },
+  on: {
+    changedConnection: (view, { connection }) => ({ ...view, connection }),
+
+    updated(view, { update, at }, enqueue) {
+      const { isSnapshot, hasMore, touched, now } = update;
+      if (view.rows) {
+        const asked = new Map(view.rows.map(({ id, question }) => [id, question]));
+        const rows = update.rows.filter(({ id, question }) => asked.get(id) !== question);
+        if (rows.length > 0) enqueue.emit.arrived({ rows });
+      }
+      enqueue.emit.touched({ topics: isSnapshot ? undefined : touched });
+      return { connection: 'live', rows: rowsAfter(view.rows ?? [], update), hasMore, skewMs: now - at };
+    },
+  },
+});
+
+function rowsAfter(before: InboxRow[], { isSnapshot, rows, gone }: Update): InboxRow[] {
+  if (!isSnapshot && rows.length + gone.length === 0) return before;
+  const listed = new Set(rows.map(({ id }) => id));
+  const stays = ({ id }: InboxRow) => (isSnapshot ? listed.has(id) : !gone.includes(id));
+  return [...new Map([...before.filter(stays), ...rows].map((row) => [row.id, row])).values()];
+}

@@ -1,0 +1,56 @@
+import { useLayoutEffect, useState } from 'preact/hooks';
+import { coalesce } from '../../../runtime/engine/coalesce.js';
+import { Refusal } from '../api.js';
+import { live } from './store.js';
+
+const LEAST_REST_MS = 150;
+
+export interface Loaded<T> {
+  value?: T;
+  /** Why the server refused the latest read. */
+  refusal?: string;
+}
+
+interface Options {
+  topics: string[];
+  /** Whatever else the read depends on. The old value stays until the new one comes. */
+  inputs?: unknown[];
+  /** For what changes with no word in the journal. */
+  everyMs?: number;
+}
+
+/** Reads now, and again after any change to its topics. Reads never overlap, so the last one is the newest. */
+export function useLive<T>(
+  load: (previous?: T) => Promise<T>,
+  { topics, inputs = [], everyMs }: Options,
+): Loaded<T> {
+  const [loaded, setLoaded] = useState<Loaded<T>>({});
+  useLayoutEffect(() => {
+    let isWanted = true;
+    let { value } = loaded;
+    const refresh = coalesce(
+      async () => {
+        if (!isWanted) return;
+        const startedAt = performance.now();
+        value = await load(value);
+        if (isWanted) setLoaded({ value });
+        // However busy the store is, the server spends at most half its time on this.
+        const restMs = Math.max(LEAST_REST_MS, performance.now() - startedAt);
+        await new Promise((resolve) => setTimeout(resolve, restMs));
+      },
+      // A lost connection is told once, for the whole page, and its return brings another read.
+      (error) => isWanted && error instanceof Refusal && setLoaded({ value, refusal: error.message }),
+    );
+    const subscription = live.on('touched', ({ topics: touched }) => {
+      if (!touched || topics.some((topic) => touched.includes(topic))) refresh();
+    });
+    const poll = everyMs === undefined ? undefined : setInterval(() => document.hidden || refresh(), everyMs);
+    refresh();
+    return () => {
+      isWanted = false;
+      subscription.unsubscribe();
+      clearInterval(poll);
+    };
+  }, [topics.join('\n'), everyMs, ...inputs]);
+  return loaded;
+}

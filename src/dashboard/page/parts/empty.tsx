@@ -1,0 +1,31 @@
+import type { ComponentChildren } from 'preact';
+import { Icon, type IconName } from './icon.js';
+import { Text } from './text.js';
+
+export function Empty({
+  icon,
+  title,
+  children,
+}: {
+  icon: IconName;
+  title: string;
+  children: ComponentChildren;
+}) {
+  return (
+    <div class="empty">
+      <Icon name={icon} />
+      <h2>{title}</h2>
+      <p>{children}</p>
+    </div>
+  );
+}
+
+/** Stands in for what has yet to load, or was refused. */
+export function Missing({ refusal }: { refusal?: string }) {
+  if (refusal === undefined) return null;
+  return (
+    <Empty icon="unknown" title="This cannot be shown">
+      <Text>{refusal}</Text>
+    </Empty>
+  );
+}

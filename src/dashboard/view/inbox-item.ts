@@ -1,0 +1,94 @@
+import type { Handraise, InboxItem, Place, Prompt } from '../../index.js';
+import { digestOf } from '../../runtime/json-text.js';
+import { callOf, excerpt, isRecord, ownTitleOf } from '../../text/describe.js';
+import { gistOf, questionOf, sourceOf } from '../../text/describe-task.js';
+
+/** What an item wants of a human. */
+export type Want = 'approval' | 'question' | 'unknown' | 'blocked' | 'review';
+
+/** A line of the list. It is small whatever the item holds, and nothing is decided on it alone. */
+export interface InboxRow {
+  id: string;
+  want: Want;
+  /** Changes whenever the item asks something else. */
+  question: string;
+  source: string;
+  title: string;
+  gist: string;
+  expiresAt?: string;
+}
+
+/** All that a human decides on. */
+export interface ItemDetail {
+  item: InboxItem;
+  /** Absent once it no longer waits on a human. */
+  row?: InboxRow;
+  /** The prompt that nobody answered, whose call an unblock can approve. */
+  missed?: Prompt;
+  place?: Place;
+}
+
+const ROW_CHARACTERS = 160;
+
+export function rowOf(item: InboxItem): InboxRow | undefined {
+  const want = wantOf(item);
+  if (!want) return undefined;
+  const row = { id: item.id, want, ...wordsOf(item) };
+  return {
+    ...row,
+    source: excerpt(row.source, ROW_CHARACTERS),
+    title: excerpt(row.title, ROW_CHARACTERS),
+    gist: excerpt(row.gist, ROW_CHARACTERS),
+    question: item.kind === 'task' ? digestOf(questionOf(item)) : item.state,
+    expiresAt: item.kind !== 'task' && item.state === 'pending' ? item.expiresAt : undefined,
+  };
+}
+
+/** An id is unique across prompts and boards, so a link needs no more. */
+export async function detailOf(hr: Handraise, id: string): Promise<ItemDetail | undefined> {
+  const prompt = await hr.prompts.get(id);
+  if (prompt) return { item: prompt, row: rowOf(prompt) };
+  for (const board of await hr.boards()) {
+    const task = await board.get(id);
+    if (task?.id !== id) continue;
+    const item = { kind: 'task' as const, ...task };
+    const missed = task.block?.missedPrompt ?? task.block?.missedQuestion;
+    return {
+      item,
+      row: rowOf(item),
+      missed: missed ? await hr.prompts.get(missed) : undefined,
+      place: board.placeOf(task),
+    };
+  }
+  return undefined;
+}
+
+function wantOf(item: InboxItem): Want | undefined {
+  if (item.kind === 'task') {
+    if (item.state === 'review') return 'review';
+    return item.block && item.block.kind !== 'breaker' ? 'blocked' : undefined;
+  }
+  if (item.state === 'unknown') return 'unknown';
+  if (item.state !== 'pending') return undefined;
+  return item.kind === 'question' ? 'question' : 'approval';
+}
+
+function wordsOf(item: InboxItem): Pick<InboxRow, 'source' | 'title' | 'gist'> {
+  if (item.kind === 'task')
+    return {
+      source: sourceOf(item),
+      title: item.title,
+      gist: gistOf(item.block?.reason ?? item.summary ?? ''),
+    };
+  return {
+    source: item.session,
+    title: ownTitleOf(item) ?? item.tool ?? item.title,
+    gist: item.choices?.join(' · ') ?? gistOfCall(item),
+  };
+}
+
+function gistOfCall(prompt: Prompt): string {
+  const { command, file_path: path } = isRecord(prompt.input) ? prompt.input : {};
+  if (typeof command === 'string') return `$ ${command}`;
+  return typeof path === 'string' ? `${prompt.tool ?? ''} ${path}` : callOf(prompt);
+}

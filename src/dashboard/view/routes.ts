@@ -1,0 +1,105 @@
+import { Hono, type Context } from 'hono';
+import { streamSSE } from 'hono/streaming';
+import { createMachine } from 'xstate';
+import * as z from 'zod';
+import { chartOf } from '../../charts/chart-of.js';
+import type { ConchStatus, Handraise, JournalEvent } from '../../index.js';
+import { parseArgument } from '../../runtime/arguments.js';
+import { TASK_STATES } from '../../runtime/board/task-view.js';
+import { found } from '../server/api-error.js';
+import { detailOf } from './inbox-item.js';
+import { Overview } from './overview.js';
+import { MOST_LISTED, MOST_HISTORY } from './page-sizes.js';
+import { cardOf, jobOutput, taskDetail, type BoardSummary } from './task-views.js';
+
+export type NamedConch = ConchStatus & { name: string };
+
+export interface ActorRow {
+  id: string;
+  state: string;
+  session?: string;
+}
+
+const text = z.string();
+const count = z.coerce.number().int().nonnegative();
+
+const queryOf = <Shape extends z.ZodRawShape>(c: Context, shape: Shape) =>
+  parseArgument(z.strictObject(shape), c.req.query(), 'query');
+
+/** What the page reads. It ships with the page, and is no part of the documented API. */
+export function viewRoutes(hr: Handraise): Hono {
+  return new Hono()
+    .get('/overview', (c) => {
+      c.header('X-Accel-Buffering', 'no');
+      // Hono answers HEAD by dropping the body of a GET, and nothing would ever end that stream.
+      if (c.req.method === 'HEAD') return c.body(null);
+      return streamSSE(c, async (stream) => {
+        for await (const update of new Overview(hr).updates(c.req.raw.signal))
+          await stream.writeSSE({ data: JSON.stringify(update) });
+      });
+    })
+    .get('/item', async (c) => {
+      const { id } = queryOf(c, { id: text });
+      return c.json(found(await detailOf(hr, id), `prompt or task ${id}`));
+    })
+    .get('/conches', async (c) => {
+      const conches: NamedConch[] = [];
+      for (const conch of await hr.conches()) conches.push({ name: conch.name, ...(await conch.status()) });
+      return c.json(conches);
+    })
+    .route('/', boardRoutes(hr))
+    .route('/', actorRoutes(hr));
+}
+
+function boardRoutes(hr: Handraise): Hono {
+  return new Hono()
+    .get('/boards', async (c) => {
+      const boards: BoardSummary[] = [];
+      for (const board of await hr.boards()) boards.push({ name: board.name, counts: await board.counts() });
+      return c.json(boards);
+    })
+    .get('/column', async (c) => {
+      const { board, ...filter } = queryOf(c, {
+        board: text,
+        state: z.enum(TASK_STATES),
+        limit: count.max(MOST_LISTED),
+      });
+      return c.json((await hr.board(board).list(filter)).map(cardOf));
+    })
+    .get('/task', async (c) => {
+      const { board: name, id } = queryOf(c, { board: text, id: text });
+      const board = hr.board(name);
+      return c.json(await taskDetail(board, found(await board.get(id), `task ${id} on this board`)));
+    })
+    .get('/output', async (c) => {
+      const { board, job } = queryOf(c, { board: text, job: text });
+      return c.json(await jobOutput(hr.board(board), job));
+    });
+}
+
+function actorRoutes(hr: Handraise): Hono {
+  return new Hono()
+    .get('/kinds', async (c) => c.json(await hr.snapshots.kinds()))
+    .get('/actors', async (c) => {
+      const filter = queryOf(c, { kind: text, limit: count.max(MOST_LISTED) });
+      const actors = await hr.snapshots.list({ ...filter, newestFirst: true });
+      return c.json(actors.map(({ id, state, session }): ActorRow => ({ id, state, session })));
+    })
+    .get('/actor', async (c) => {
+      const { kind, id } = queryOf(c, { kind: text, id: text });
+      return c.json(found(await hr.snapshots.get(kind, id), `${kind} ${id}`));
+    })
+    .get('/chart', async (c) => {
+      const { kind } = queryOf(c, { kind: text });
+      return c.json(chartOf(createMachine(found(await hr.snapshots.chart(kind), `chart "${kind}"`)).root));
+    })
+    .get('/history', async (c) => {
+      const latest: JournalEvent[] = [];
+      await hr
+        .events({ ...queryOf(c, { kind: text, id: text, after: count }), live: false })
+        .forEach((event) => {
+          if (latest.push(event) > MOST_HISTORY) latest.shift();
+        });
+      return c.json(latest);
+    });
+}

@@ -1,0 +1,86 @@
+import { open } from 'node:fs/promises';
+import type { Board, Place, Task, TaskState, Usage } from '../../index.js';
+import { excerpt } from '../../text/describe.js';
+import { gistOf, nameOf, waitsOnHuman } from '../../text/describe-task.js';
+
+export interface BoardSummary {
+  name: string;
+  counts: Record<TaskState, number>;
+}
+
+export interface Card extends Pick<Task, 'id' | 'title' | 'priority' | 'assignee'> {
+  name: string;
+  remark: string;
+  needsHuman: boolean;
+  runningSince?: string;
+}
+
+export interface TaskDetail {
+  task: Task;
+  parents: Pick<Task, 'id' | 'title' | 'state'>[];
+  place?: Place;
+}
+
+export interface LogTail {
+  text: string;
+  isWhole: boolean;
+}
+
+export interface JobOutput {
+  stdout: LogTail;
+  stderr: LogTail;
+  usage?: Usage;
+}
+
+const TAIL_BYTES = 64 * 1024;
+const MOST_PARENTS = 100;
+
+export function cardOf(task: Task): Card {
+  const { id, title, state, priority, assignee, attempt, summary, standing } = task;
+  const work = attempt && `${attempt.worker}, attempt ${attempt.number}`;
+  const goesWithoutSaying = state === 'ready' || state === 'review';
+  return {
+    id,
+    priority,
+    assignee,
+    name: excerpt(nameOf(task), 40),
+    title: excerpt(title, 160),
+    remark: gistOf(summary ?? (goesWithoutSaying ? undefined : standing?.why) ?? work ?? ''),
+    needsHuman: waitsOnHuman(task),
+    runningSince: attempt?.startedAt,
+  };
+}
+
+export async function taskDetail(board: Board, task: Task): Promise<TaskDetail> {
+  const parents = await Promise.all(task.after.slice(0, MOST_PARENTS).map((id) => board.get(id)));
+  return {
+    task,
+    parents: parents.flatMap((one) => (one ? { id: one.id, title: one.title, state: one.state } : [])),
+    place: board.placeOf(task),
+  };
+}
+
+export async function jobOutput(board: Board, job: string): Promise<JobOutput> {
+  const paths = board.logsOf(job);
+  const [stdout, stderr, usage] = await Promise.all([
+    tailOf(paths.stdout),
+    tailOf(paths.stderr),
+    board.usageOf(job),
+  ]);
+  return { stdout, stderr, usage };
+}
+
+async function tailOf(path: string): Promise<LogTail> {
+  const file = await open(path).catch((error: NodeJS.ErrnoException) => {
+    // A handler writes no log, and nor does a command that has yet to start.
+    if (error.code !== 'ENOENT') throw error;
+  });
+  if (!file) return { text: '', isWhole: true };
+  try {
+    const position = Math.max(0, (await file.stat()).size - TAIL_BYTES);
+    const { buffer, bytesRead } = await file.read({ buffer: Buffer.alloc(TAIL_BYTES), position });
+    return { text: buffer.toString('utf8', 0, bytesRead), isWhole: position === 0 };
+  } finally {
+    await file.close();
+  }
+}

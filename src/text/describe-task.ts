@@ -1,0 +1,23 @@
+import type { Task } from '../index.js';
+import { excerpt } from './describe.js';
+
+/** Changes whenever what the task wants of a human does. */
+export function questionOf({ id, state, block, attempts }: Task): string {
+  return JSON.stringify([id, state, block, attempts.at(-1)?.number]);
+}
+
+/** A plan's task that has no key of its own is keyed by its title, which is no handy name. */
+export const nameOf = ({ id, key, title }: Task): string => (key === undefined || key === title ? id : key);
+
+export function waitsOnHuman({ state, block, attempt }: Task): boolean {
+  return state === 'review' || (block ? block.kind !== 'breaker' : Boolean(attempt?.waitsOn.length));
+}
+
+/** Names a task where those of several boards stand together. */
+export function sourceOf(task: Task): string {
+  return task.board === 'default' ? nameOf(task) : `${task.board}/${nameOf(task)}`;
+}
+
+export function gistOf(text: string): string {
+  return excerpt(text.trim().replaceAll(/[ \n]+/g, ' '), 200);
+}

@@ -1,0 +1,63 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Overview } from '../../src/dashboard/view/overview.js';
+import { openRuntime } from '../support/runtime.js';
+
+function follow(hr, mostRows) {
+  const left = new AbortController();
+  const updates = new Overview(hr, mostRows).updates(left.signal);
+  onTestFinished(() => (left.abort(), updates.return()));
+  return async () => (await updates.next()).value;
+}
+
+const titlesOf = ({ rows }) => rows.map(({ title }) => title);
+
+test('after the snapshot, what changed comes in one batch, and the inbox is not read again', async () => {
+  const { hr, session } = await openRuntime();
+  const old = await session.raise({ title: 'Old' });
+  const inbox = vi.spyOn(hr, 'inbox');
+  const next = follow(hr);
+  expect(await next()).toMatchObject({ isSnapshot: true, rows: [{ id: old.id, want: 'approval' }] });
+
+  await hr.prompts.deny(old.id);
+  await session.raise({ title: 'New' });
+  await hr.prompts.deny((await session.raise({ title: 'Brief' })).id);
+  await hr.board().block((await hr.board().add({ title: 'Stuck' })).id, { reason: 'Why?' });
+
+  const update = await next();
+  expect(titlesOf(update)).toEqual(['New', 'Stuck']);
+  expect(update.gone).toEqual([old.id]);
+  expect(update.touched).toEqual(expect.arrayContaining([`prompt/${old.id}`, 'column:blocked/default']));
+  expect(inbox).toHaveBeenCalledOnce();
+});
+
+test('the list has a bound, and what had no room comes in when it has drained', async () => {
+  const { hr, session } = await openRuntime();
+  for (const title of ['a', 'b', 'c']) await session.raise({ title });
+  const next = follow(hr, 2);
+  const snapshot = await next();
+  expect([titlesOf(snapshot), snapshot.hasMore]).toEqual([['a', 'b'], true]);
+
+  for (const { id } of snapshot.rows) await hr.prompts.deny(id);
+  expect((await next()).gone).toHaveLength(2);
+  const refill = await next();
+  expect([titlesOf(refill), refill.hasMore]).toEqual([['c'], false]);
+});
+
+test('a row is small whatever its prompt holds', async () => {
+  const { hr, session } = await openRuntime();
+  await session.raise({ title: 'T'.repeat(4000), tool: 'Bash', input: { command: 'x'.repeat(1e6) } });
+  expect(JSON.stringify(await follow(hr)()).length).toBeLessThan(1000);
+});
+
+test('a task that is blocked for another reason asks another question', async () => {
+  const { hr } = await openRuntime();
+  const { id } = await hr.board().add({ title: 'Stuck' });
+  await hr.board().block(id, { reason: 'One' });
+  const next = follow(hr);
+  const [before] = (await next()).rows;
+  await hr.board().unblock(id);
+  await hr.board().block(id, { reason: 'Two' });
+  const [after] = (await next()).rows;
+  expect(after.id).toBe(id);
+  expect(after.question).not.toBe(before.question);
+});

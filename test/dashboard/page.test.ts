@@ -1,0 +1,193 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { createMachine } from 'xstate';
+import { dashboard, inChromium } from './browser.js';
+
+async function attemptAt(board, title) {
+  await board.add({ title, key: title });
+  return (await board.claim({ worker: 'worker' })).attempt;
+}
+
+inChromium(() => {
+  test('a human approves, edits and denies commands that other processes wait on', async () => {
+    const { page, server, run, row, button, press } = await dashboard();
+    await page.goto(server.link);
+    await page.getByText('Nobody needs you').waitFor();
+    expect(page.url()).not.toContain('token');
+
+    const approved = run('echo', 'first');
+    await row('echo first').waitFor();
+    const [edited, denied] = [run('echo', 'second'), run('echo', 'third')];
+    await button('Approve').click();
+    expect(await approved).toMatchObject({ code: 0, stdout: 'first\n' });
+
+    await row('echo second').click();
+    await page.getByRole('article').getByText('echo second').waitFor();
+    await press('e', 'Edit');
+    await page.getByLabel('command').fill('["echo", ');
+    await page.keyboard.press('Control+Enter');
+    await page.getByText('command is not valid JSON').waitFor();
+    await page.getByLabel('command').fill('["echo", "edited"]');
+    await page.keyboard.press('Control+Enter');
+    expect(await edited).toMatchObject({ code: 0, stdout: 'edited\n' });
+
+    await page.getByRole('article').getByText('echo third').waitFor();
+    await press('N', 'Deny with a reason');
+    await page.getByLabel('Your reason').pressSequentially('not yet');
+    await page.keyboard.press('Enter');
+    expect(await denied).toMatchObject({ code: 77, stdout: '', stderr: expect.stringContaining('not yet') });
+    await page.getByText('Nobody needs you').waitFor();
+  });
+
+  test('a human unblocks, reviews, replies, remembers and revokes', async () => {
+    const { hr, page, server, heading, button, press } = await dashboard();
+    const [board, session] = [hr.board(), hr.session('agent')];
+    await (await attemptAt(board, 'Migrate')).block({ reason: 'Which database?' });
+    await (await attemptAt(board, 'Serve')).requestReview({ summary: 'All green.' });
+    await page.goto(server.link);
+
+    await press('U', 'Unblock with a note');
+    await page.getByLabel('A note').fill('Staging');
+    await button('Unblock').click();
+    await press('y', 'Accept');
+    await heading('Nobody needs you');
+    expect(await board.list()).toMatchObject([
+      { state: 'ready', comments: [{ text: 'Staging' }] },
+      { state: 'done' },
+    ]);
+
+    const question = session.question({ title: 'Tea?', choices: ['Green', 'Black'] });
+    await press('2', 'Black');
+    expect(await question).toMatchObject({ answer: 'Black' });
+
+    const asked = session.ask({ title: 'Test?', tool: 'Bash', input: { command: 'npm test' } });
+    await press('m', 'Remember');
+    await press('a', 'This input, always');
+    await asked;
+    expect(await hr.grants.list()).toMatchObject([{ tool: 'Bash', anyInput: false, session: undefined }]);
+    await page.getByRole('link', { name: 'Grants' }).click();
+    await button('Revoke').click();
+    await heading('Nothing is remembered');
+  });
+
+  test('the page says that the server is gone, and catches up when it is back', async () => {
+    const { hr, page, server, restart, row, button } = await dashboard();
+    await page.addInitScript(`
+      window.told = [];
+      document.hasFocus = () => false;
+      window.Notification = class extends EventTarget {
+        static permission = 'granted';
+        constructor(title) { super(); told.push(title); }
+      };`);
+    const session = hr.session('agent');
+    await session.raise({ title: 'Stays' });
+    const leaves = await session.raise({ title: 'Leaves' });
+    await page.goto(server.link);
+    await button('Approve').waitFor();
+    expect(await page.title()).toBe('(2) handraise');
+
+    await server.kill();
+    await page.getByText('Disconnected').waitFor();
+    expect(await button('Approve').count()).toBe(0);
+    await hr.prompts.deny(leaves.id);
+    const meanwhile = await session.raise({ title: 'Meanwhile' });
+    await restart();
+
+    await row('Leaves').waitFor({ state: 'detached' });
+    expect(await page.evaluate('told')).toEqual(['agent: Meanwhile']);
+    await row('Meanwhile').click();
+    await page.getByRole('heading', { name: 'Meanwhile' }).waitFor();
+    await button('Approve').click();
+    expect(await meanwhile.decision()).toMatchObject({ status: 'approved' });
+  });
+
+  test('markup in a title, an input and a log stays text, and hidden characters are spelt out', async () => {
+    const { hr, page, server, heading } = await dashboard();
+    const markup = '<img id=planted src=x onerror=alert(1)>';
+    const input = { file_path: markup, old_string: 'a', new_string: `${markup}\u202e`, [markup]: markup };
+    await hr.session(markup).raise({ title: markup, tool: 'Edit', input });
+    await page.goto(server.link);
+    await heading(markup);
+    expect(await page.locator('.diff pre').allTextContents()).toEqual(['a', `${markup}\\u202e`]);
+    expect(await page.locator('.field').textContent()).toBe(`"${markup}""${markup}"`);
+    expect(await page.locator('#planted').count()).toBe(0);
+
+    await hr.board().add({ title: markup });
+    const stop = new AbortController();
+    const script = 'printf "%s\\033[2J" "$0"; exec sleep 600';
+    const working = hr.board().work({ command: ['sh', '-c', script, markup], signal: stop.signal });
+    onTestFinished(() => (stop.abort(), working));
+    await page.getByRole('link', { name: 'Board' }).click();
+    await page.getByRole('region', { name: 'running' }).getByText(markup).click();
+    expect(await page.getByRole('region', { name: 'Output' }).textContent()).toBe(`${markup}\\x1b[2J`);
+    await page.getByText(/^[1-9]\d* MiB$/).waitFor();
+    expect(await page.locator('#planted').count()).toBe(0);
+  });
+
+  test('a key or a click never lands on an item that it was not meant for, or that is unread', async () => {
+    const { hr, page, server, heading, row, button, press } = await dashboard();
+    const raise = (title, input) => hr.session('agent').raise({ title, input });
+    const [taken, first, second] = [await raise('Taken'), await raise('First'), await raise('Second')];
+    const long = await raise('Long', { script: 'line\n'.repeat(100) });
+    await page.clock.install();
+    await page.goto(server.link);
+    await button('Approve').waitFor();
+
+    await row('Second').hover();
+    const place = await row('Second').boundingBox();
+    await hr.prompts.deny(taken.id, { by: 'sam' });
+    await page.getByText('Its state is denied, by sam').waitFor();
+    await page.clock.runFor(3000);
+    await page.keyboard.press('y');
+    expect(await row('Second').boundingBox()).toEqual(place);
+    await page.keyboard.press('Enter');
+
+    await heading('First');
+    await button('Approve').waitFor();
+    expect(await hr.prompts.get(first.id)).toMatchObject({ state: 'pending' });
+    await page.clock.pauseAt(Date.now() + 15_000);
+    await press('y', 'Approve');
+    await heading('Second');
+    await page.keyboard.press('y');
+    await page.clock.resume();
+    await press('n', 'Deny');
+    expect([(await first.decision()).status, (await second.decision()).status]).toEqual([
+      'approved',
+      'denied',
+    ]);
+
+    await heading('Long');
+    await press('y', 'Deny');
+    expect(await button('Approve').count()).toBe(0);
+    await page.locator('.end').scrollIntoViewIfNeeded();
+    await button('Approve').waitFor();
+    expect(await hr.prompts.get(long.id)).toMatchObject({ state: 'pending' });
+  });
+
+  test("under a proxy's path, a wrong token is told, and the right one shows conches and a live chart", async () => {
+    const { hr, page, server, heading, button } = await dashboard('--public-url', 'http://localhost/hands');
+    const region = (a, b) => ({ initial: a, states: { [a]: { on: { [b]: b } }, [b]: {} } });
+    const states = { lamp: region('dark', 'lit'), water: region('cold', 'hot') };
+    const kettle = await hr.actors(createMachine({ id: 'kettle', type: 'parallel', states })).get('a/1');
+    await kettle.send({ type: 'lit' });
+
+    await page.goto(`${server.localUrl}/hands/#token=wrong`);
+    await heading('The server refused this token');
+    await page.getByLabel('Link or token').fill(server.link);
+    await page.keyboard.press('Enter');
+
+    await page.getByRole('link', { name: 'Conches' }).click();
+    const { turn } = await hr.conch().acquire('narrator');
+    await hr.conch().enqueue('critic');
+    await page.getByRole('list', { name: 'Queue' }).getByText('critic').waitFor();
+    await button('End the turn').click();
+    await page.getByText('is about to speak').waitFor();
+    await expect.poll(() => turn.signal.reason?.code).toBe('bumped');
+
+    for (const name of ['Actors', 'kettle', 'a/1']) await page.getByRole('link', { name }).click();
+    await page.getByRole('img', { name: 'in lamp, lit, water, cold' }).waitFor();
+    await kettle.send({ type: 'hot' });
+    await page.locator('.lit[data-state="kettle.water.hot"]').waitFor();
+    expect(await page.locator('.lit:not(.compound)').count()).toBe(2);
+    await page.getByRole('list', { name: 'History' }).getByText('hot', { exact: true }).waitFor();
+  });
+});
