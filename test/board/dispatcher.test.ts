@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { HandraiseError } from '../../src/runtime/error.js';
-import { journals, openFaultyRuntime } from '../support/faulty-runtime.js';
+import { diskFull, journals, openFaultyRuntime } from '../support/faulty-runtime.js';
 import { deferred, eventWith } from '../support/runtime.js';
 import { scratchFolder } from '../support/scratch.js';
 import { MINUTE, openBoard, SECOND, sh, withBoard } from './support.js';
@@ -251,18 +251,43 @@ test('a running task that is damaged keeps no slot, and no drain waiting', async
   expect(await stateOf('sound')).toBe('done');
 });
 
-test('a dispatcher outlasts a store that is busy just as a worker starts', async () => {
-  const { board, add, world } = withBoard(await openFaultyRuntime());
-  await add('a');
-  world.beforeCommit = (changes) => {
-    if (!journals(changes, 'start')) return;
-    world.beforeCommit = () => {};
-    throw new HandraiseError('store_busy', 'The store is busy.');
-  };
-  const handler = vi.fn();
-  expect(await board.work({ handler, drain: true })).toMatchObject({
-    status: 'drained',
-    counts: { done: 1 },
+describe('a dispatcher outlasts a store that is busy', () => {
+  function busyOnceAt(event, world) {
+    world.beforeCommit = (changes) => {
+      if (!journals(changes, event)) return;
+      world.beforeCommit = () => {};
+      throw new HandraiseError('store_busy', 'The store is busy.');
+    };
+  }
+
+  test('just as a worker starts', async () => {
+    const { board, add, world } = withBoard(await openFaultyRuntime());
+    await add('a');
+    busyOnceAt('start', world);
+    const handler = vi.fn();
+    expect(await board.work({ handler, drain: true })).toMatchObject({
+      status: 'drained',
+      counts: { done: 1 },
+    });
+    expect(handler).toHaveBeenCalledOnce();
   });
-  expect(handler).toHaveBeenCalledOnce();
+
+  test("just as it takes over a dead dispatcher's worker", async () => {
+    const dead = withBoard(await openFaultyRuntime({ env: process.env }));
+    const flag = join(dead.home, 'go');
+    await dead.add('a');
+    dead.dispatch({ command: sh(`until [ -e '${flag}' ]; do sleep 0.02; done`), onExit: 'complete' });
+    const { id: job } = await eventWith(dead.hr, { kind: 'job', event: 'start' });
+    dead.world.beforeCommit = diskFull;
+
+    const { hr, board, world } = withBoard(await openFaultyRuntime({ home: dead.home, clock: dead.clock }));
+    world.probe = ({ pid }) => (pid === dead.world.pid ? 'gone' : 'alive');
+    // This read finds the death, so no news of it comes later to prompt a second try.
+    await board.usageOf(job);
+    busyOnceAt('adopt', world);
+    const drained = board.work({ handler() {}, drain: true });
+    await eventWith(hr, { id: job, event: 'adopt' });
+    writeFileSync(flag, '');
+    expect(await drained).toMatchObject({ status: 'drained', counts: { done: 1 } });
+  });
 });

@@ -94,6 +94,8 @@ export class Dispatcher {
   #onFault(error: unknown): void {
     if (!hasCode(error, 'store_busy')) return this.#fail(error);
     this.#services.engine.warn(error);
+    // The round may have failed before it had taken them over.
+    this.#mayHaveOrphans = true;
     this.#wake();
   }
 
