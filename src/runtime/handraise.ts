@@ -155,7 +155,7 @@ export class Handraise {
       floor,
       ledger,
       openHumanWait,
-      withdrawals: new Withdrawals(engine),
+      withdrawals: new Withdrawals(engine, this.#closing.signal),
       unstored: new Set(),
       closing: this.#closing.signal,
     };

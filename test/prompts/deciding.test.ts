@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { diskFull, openFaultyRuntime } from '../support/faulty-runtime.js';
 import { eventWith, history, opened, openRuntime } from '../support/runtime.js';
 
 const MINUTE = 60_000;
@@ -249,6 +250,18 @@ describe('withdrawing', () => {
     controller.abort();
     expect(await eventWith(hr, { id, to: 'cancelled' })).toMatchObject({ from: 'approved' });
     expect((await hr.prompts.get(id)).by).toBeUndefined();
+  });
+
+  test('a withdrawal whose commit fails is tried again', async () => {
+    const { hr, session, world, clock } = await openFaultyRuntime();
+    const controller = new AbortController();
+    const { id } = await session.raise({ ...deploy, signal: controller.signal });
+    world.beforeCommit = diskFull;
+    controller.abort();
+    await clock.advance(50);
+    world.beforeCommit = () => {};
+    await clock.advance(1000);
+    expect(await hr.prompts.approve(id)).toEqual({ status: 'cancelled' });
   });
 
   test('an asker that has given up is not told to go ahead', async () => {

@@ -2,17 +2,20 @@ import type { Engine } from '../engine/engine.js';
 import { hasCode } from '../error.js';
 import { anyAborted, onAbort } from '../on-abort.js';
 import { promptKind, type StoredPrompt } from '../prompts/prompt-kind.js';
+import { untilCommitted } from '../until-committed.js';
 
 export const WITHDRAWN = 'Its asker withdrew it.';
 
 /** Ties prompts to the signals that withdraw them. A tie outlasts the wait, for an asker that left with `pending`. */
 export class Withdrawals {
   readonly #engine: Engine;
+  readonly #closing: AbortSignal;
   /** Sets of ids, so that coming back to a prompt a thousand times ties it once. */
   readonly #idsBySignal = new WeakMap<AbortSignal, Set<string>>();
 
-  constructor(engine: Engine) {
+  constructor(engine: Engine, closing: AbortSignal) {
     this.#engine = engine;
+    this.#closing = closing;
   }
 
   tie(id: string, signals: readonly AbortSignal[]): void {
@@ -30,7 +33,7 @@ export class Withdrawals {
   }
 
   #withdrawUnattended(id: string): void {
-    this.withdraw(id).catch((error: unknown) => this.#engine.warn(error));
+    void untilCommitted({ engine: this.#engine, closing: this.#closing }, () => this.withdraw(id));
   }
 
   #idsOf(signal: AbortSignal): Set<string> {
