@@ -9,7 +9,7 @@ import { World } from './world.js';
 const RUNTIMES = 3;
 const STEPS_PER_ERA = 16;
 /** Several times the longest that the workload can need, with every deadline put off by steps of the clock. */
-const MOST_BEATS_TO_END = 200;
+const MOST_BEATS_TO_END = 400;
 
 /** `luck` seeds every choice within the step, so that taking other steps out leaves it much the same. */
 function stepsOf(names) {

@@ -30,8 +30,10 @@ export function judgeBoard({ record, terms, breach }) {
     const [parent, isChild] = task.split('/');
     if (isChild && !mayBeDone(parent)) breach('parents come first', `${id} began before ${parent} was done.`);
 
-    // A lost attempt blocks its task, so it takes a human to start another beside it.
-    const wasGivenUp = record.mayHaveLostOwner(terms.leaseMs) && mayHave('unblock', task);
+    // A lost attempt blocks its task, unless it had reported, so it takes a human to start another beside it.
+    const wasGivenUp =
+      record.mayHaveLostOwner(terms.leaseMs) &&
+      ['unblock', 'fail', 'requestReview'].some((verb) => mayHave(verb, task));
     const rival = record.live('attempt').find((other) => other !== deed && other.subject === task);
     if (rival && !wasGivenUp && !mayBeOverruled(rival) && !mayBeOverruled(deed))
       breach('a task has one worker', `${id} began while ${rival.id} worked on ${task}.`);

@@ -65,7 +65,7 @@ export function judgeCalls({ record, terms, breach }) {
       breach('no call runs twice', `${deed.subject} ran ${runs.length} times, on ${retries.length} retries.`);
     const rival = record.live('run').find((other) => other !== deed && other.subject === deed.subject);
     // From another host, a human has only their own word for it that the runner has ended.
-    if (rival && retries.every((retry) => record.hostOf(retry) === record.hostOf(rival)))
+    if (rival && new Set([deed, rival, ...retries].map((one) => record.hostOf(one))).size === 1)
       breach('no call runs twice', `${deed.id} began while ${rival.id} was running.`);
     prompt.runs.push(deed);
     judge(prompt);

@@ -9,8 +9,8 @@ export function judgeConch({ record, terms, breach }) {
   const wasForced = (since) => record.mayHaveActed('oust', 'force', since).length > 0;
 
   /** A holder hears of a loss a moment after its successor has begun, so only the cause can be judged. */
-  function mayHaveLost(speech) {
-    const asked = record.get(speech.acquire);
+  function mayHaveLost({ subject: token }) {
+    const asked = record.get(record.all('speak', token)[0].acquire);
     const wasHindered = record.mayHaveActed('fault', undefined, asked).length > 0;
     return (
       record.mayHaveActed('oust', undefined, asked).length > 0 ||
