@@ -23,6 +23,8 @@ export type PlacedText = Point & TextBlock;
 
 export interface Route {
   points: Point[];
+  /** The id of the state that it leaves. */
+  source?: string;
   /** It passes behind this, and behind no other text. */
   label?: PlacedText;
 }

@@ -24,6 +24,7 @@ const OPTIONS = {
 };
 
 export interface Edge extends ElkExtendedEdge {
+  source?: string;
   text?: TextBlock;
   /** It was handed to ELK head first. */
   backwards?: boolean;
@@ -130,5 +131,5 @@ function edgeOf({ source, target, branches }: Arrow, backwards: boolean): Edge {
     layoutOptions: { 'elk.edgeLabels.inline': 'true' },
   };
   const [from, to] = backwards ? [target, source] : [source, target];
-  return { id, sources: [from], targets: [to], labels: [label], text, backwards };
+  return { id, sources: [from], targets: [to], labels: [label], source, text, backwards };
 }

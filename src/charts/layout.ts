@@ -70,7 +70,7 @@ function lookOf(state: State): Box['look'] {
   return state.finished ? 'finished' : 'state';
 }
 
-function routeOf({ sections = [], labels = [], text, backwards }: Edge): Route {
+function routeOf({ sections = [], labels = [], source, text, backwards }: Edge): Route {
   const points = sections.flatMap(({ startPoint, bendPoints = [], endPoint }) => [
     startPoint,
     ...bendPoints,
@@ -78,6 +78,7 @@ function routeOf({ sections = [], labels = [], text, backwards }: Edge): Route {
   ]);
   const [place] = labels.map(rectangleOf);
   return {
+    source,
     points: backwards ? points.toReversed() : points,
     label: text && place && { ...text, x: place.x + LABEL_PADDING, y: place.y + LABEL_PADDING },
   };

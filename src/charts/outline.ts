@@ -1,12 +1,16 @@
 import { arrowsOf } from './arrows.js';
-import type { State } from './chart.js';
+import type { Branch, State } from './chart.js';
 
 const MOST_TRIGGERS = 2;
+
+/** A transition that needs no event is known by its guard. */
+const causesOf = ({ triggers, guard }: Branch) =>
+  triggers.map((trigger) => (trigger === 'always' && guard ? `[${guard.replace(/\(.*/, '(…)')}]` : trigger));
 
 /** Only the states, and the events that lead from one to another, so that a large chart fits a screen. */
 export function outlineOf(state: State): State {
   const choices = arrowsOf(state).map(({ target, branches }) => {
-    const all = [...new Set(branches.flatMap((branch) => branch.triggers))];
+    const all = [...new Set(branches.flatMap(causesOf))];
     const triggers = all.length > MOST_TRIGGERS ? [`${all[0]} +${all.length - 1}`] : all;
     return [{ triggers, target, actions: [] }];
   });

@@ -60,7 +60,8 @@ function moved(drawing: Drawing, by: Point): Drawing {
     ...drawing,
     boxes: drawing.boxes.map(move),
     texts: drawing.texts.map(move),
-    routes: drawing.routes.map(({ points, label }) => ({
+    routes: drawing.routes.map(({ source, points, label }) => ({
+      source,
       points: points.map(move),
       label: label && move(label),
     })),

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { createMachine } from 'xstate';
+import { startProgram } from '../support/programs.js';
 import { dashboard, inChromium } from './browser.js';
 
 async function attemptAt(board, title) {
@@ -38,8 +39,8 @@ inChromium(() => {
     await page.getByText('Nobody needs you').waitFor();
   });
 
-  test('a human unblocks, reviews, replies, remembers and revokes', async () => {
-    const { hr, page, server, heading, button, press } = await dashboard();
+  test('a human unblocks, reviews, replies, settles, remembers and revokes', async () => {
+    const { hr, home, page, server, heading, button, press } = await dashboard();
     const [board, session] = [hr.board(), hr.session('agent')];
     await (await attemptAt(board, 'Migrate')).block({ reason: 'Which database?' });
     await (await attemptAt(board, 'Serve')).requestReview({ summary: 'All green.' });
@@ -58,6 +59,14 @@ inChromium(() => {
     const question = session.question({ title: 'Tea?', choices: ['Green', 'Black'] });
     await press('2', 'Black');
     expect(await question).toMatchObject({ answer: 'Black' });
+
+    await startProgram('caller', [
+      JSON.stringify({ home, witness: `${home}/witness`, dieAt: 'claimed' }),
+    ]).next();
+    await press('y', 'Approve');
+    await press('d', 'It is done');
+    await heading('Nobody needs you');
+    expect(await hr.prompts.list({ state: 'succeeded' })).toMatchObject([{ tool: 'deploy' }]);
 
     const asked = session.ask({ title: 'Test?', tool: 'Bash', input: { command: 'npm test' } });
     await press('m', 'Remember');
@@ -144,7 +153,7 @@ inChromium(() => {
     await heading('First');
     await button('Approve').waitFor();
     expect(await hr.prompts.get(first.id)).toMatchObject({ state: 'pending' });
-    await page.clock.pauseAt(Date.now() + 15_000);
+    await page.clock.pauseAt((await page.evaluate('Date.now()')) + 8000);
     await press('y', 'Approve');
     await heading('Second');
     await page.keyboard.press('y');

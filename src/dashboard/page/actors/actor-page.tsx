@@ -39,7 +39,7 @@ export function ActorPage({ kind, id }: { kind: string; id: string }) {
         {timers.map(({ event, dueAt }) => (
           <p class="line">
             <span class="grow">
-              <Text>{eventName(event)}</Text>
+              <Text>{eventName(event).replace(/^\d+$/, 'after $& ms')}</Text>
             </span>
             <TimeLeft until={dueAt} />
           </p>

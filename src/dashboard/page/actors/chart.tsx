@@ -12,7 +12,7 @@ interface Drawn {
   drawing: Drawing;
 }
 
-const LEAST_LEGIBLE_ZOOM = 0.6;
+const LEAST_LEGIBLE_ZOOM = 0.75;
 const ZOOM_STEP = 1.25;
 const MARGIN_PX = 56;
 

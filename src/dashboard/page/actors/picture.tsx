@@ -11,40 +11,54 @@ interface PictureProps {
   zoom: number;
 }
 
+/** The active states are lit, and so are the ways out of them. */
 export function Picture({
   drawing: { width, height, boxes, texts, routes },
   name,
   active,
   zoom,
 }: PictureProps) {
-  const label = visible(`The ${name} statechart, in ${active.map((state) => state.name).join(', ')}`);
-  const labels = routes.flatMap((route) => route.label ?? []);
+  const summary = visible(`The ${name} statechart, in ${active.map((state) => state.name).join(', ')}`);
+  const isActive = (state: string | undefined) => active.some(({ id }) => id === state);
   return (
     <svg
       role="img"
-      aria-label={label}
+      aria-label={summary}
       viewBox={`0 0 ${width} ${height}`}
       width={width * zoom}
       height={height * zoom}
     >
-      <marker id="head" viewBox="0 0 8 8" refX="7.5" refY="4" markerWidth="7" markerHeight="7" orient="auto">
-        <path d="M0 0.5 8 4 0 7.5Z" />
-      </marker>
-      {boxes.map((box) =>
-        drawBox(
-          box,
-          active.some(({ id }) => id === box.state),
-        ),
-      )}
+      {['head', 'open-head'].map((id) => (
+        <marker
+          id={id}
+          viewBox="0 0 8 8"
+          refX="7.5"
+          refY="4"
+          markerWidth="9"
+          markerHeight="9"
+          markerUnits="userSpaceOnUse"
+          orient="auto"
+        >
+          <path d="M0 0.5 8 4 0 7.5Z" />
+        </marker>
+      ))}
+      {boxes.map((box) => drawBox(box, isActive(box.state)))}
       {routes.map((route) => (
-        <path class="route" marker-end="url(#head)" d={pathOf(route)} />
+        <path
+          class={isActive(route.source) ? 'route open' : 'route'}
+          marker-end={isActive(route.source) ? 'url(#open-head)' : 'url(#head)'}
+          d={pathOf(route)}
+        />
       ))}
-      {labels.map((each) => (
-        <g class="label">
-          <rect {...grown(each, 4)} rx="4" />
-          {drawText(each)}
-        </g>
-      ))}
+      {routes.map(
+        ({ label, source }) =>
+          label && (
+            <g class={isActive(source) ? 'label open' : 'label'}>
+              <rect {...grown(label, 4)} rx="4" />
+              {drawText(label)}
+            </g>
+          ),
+      )}
       {texts.map(drawText)}
     </svg>
   );

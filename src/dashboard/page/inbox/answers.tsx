@@ -10,7 +10,8 @@ interface AnswersProps {
   choices: Choice[];
   /** Whether the item still asks what is shown, and no answer is on its way. */
   isOpen: boolean;
-  hasShownEnd: boolean;
+  /** Absent until the item has been drawn. */
+  hasShownEnd?: boolean;
   showMore: () => void;
   send: (act: Act) => void;
 }
@@ -20,7 +21,7 @@ export function Answers({ choices, isOpen, hasShownEnd, showMore, send }: Answer
   const [form, setForm] = useState<Form>();
   // The key or the click that brings the end into sight must not also answer.
   const [isArmed, startOver] = useArmed(String(hasShownEnd));
-  const isReady = isArmed && isOpen;
+  const isReady = isArmed && isOpen && hasShownEnd !== undefined;
   const offered = !form ? choices : form.type === 'menu' ? form.choices : [];
   const onCancel = () => setForm(undefined);
 

@@ -121,7 +121,7 @@ function OpenItem({ shown, fate, goOn, onDone }: OpenItemProps) {
           <Answers
             choices={choicesOf(shown)}
             isOpen={!fate && !isSending}
-            hasShownEnd={hasShownEnd === true}
+            hasShownEnd={hasShownEnd}
             showMore={showMore}
             send={(act) => void send(act)}
           />
