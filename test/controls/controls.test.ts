@@ -41,6 +41,7 @@ test.for(entries.filter(([, { breaks }]) => breaks))(
       seed: 0,
       runs: MOST_HISTORIES,
       theme: fault.theme,
+      under: fault.under,
       shrinks: false,
     });
     expect(failure?.promise, failure?.how).toBe(fault.breaks);

@@ -1,6 +1,7 @@
 /**
  * Faults put in on purpose, to show that the checks can fail. The simulation must find that a fault `breaks`
- * that promise, in histories that dwell on its `theme`. A fault that it cannot see names the test it is `caughtBy`.
+ * that promise, in histories that dwell on its `theme` and have only the faults that it shows `under`.
+ * A fault that it cannot see names the test it is `caughtBy`.
  */
 export const faults = {
   buffer: {
@@ -15,6 +16,7 @@ export const faults = {
     file: 'src/runtime/engine/lookout.ts',
     remove: 'this.#probeOwners();',
     theme: 'jobs',
+    under: ['kill'],
     breaks: 'all work ends',
   },
   key: {
@@ -67,6 +69,7 @@ export const faults = {
     file: 'src/machines/job.ts',
     remove: "{ guard: and(['supervisorIsGone', 'hasChild']), actions: 'dropSupervisor' },",
     theme: 'jobs',
+    under: ['kill'],
     breaks: 'jobs with one id never overlap',
   },
   lingering: {

@@ -15,34 +15,44 @@ const MOST_BEATS_TO_END = 400;
 function stepsOf(names) {
   const what = fc.oneof(
     { arbitrary: fc.constantFrom(...names), weight: 11 },
-    { arbitrary: fc.constantFrom(...Object.keys(faults)), weight: 4 },
+    { arbitrary: fc.constant('fault'), weight: 4 },
     { arbitrary: fc.constant('wait'), weight: 5 },
   );
   const step = fc.tuple(what, fc.nat(RUNTIMES - 1), fc.noShrink(fc.nat()));
   return fc.array(step, { maxLength: 50, size: 'max' });
 }
 
-/** Histories with all kinds of work. Most dwell on one kind, or on `theme`, since races need company. */
-export function histories(theme = undefined) {
+/**
+ * Histories with all kinds of work. A race needs the same things to happen often, so most dwell on one kind of
+ * work, and half have only a few kinds of fault. `theme` and `under` choose those for all of them.
+ */
+export function histories({ theme, under }) {
+  const kinds = Object.keys(faults);
   const all = Object.values(themes).flat();
   const dwellingOn = (name) => stepsOf([...all, ...Array(12).fill(themes[name]).flat()]);
   return fc.record({
     hasStranger: fc.nat(2).map((third) => third === 2),
+    faultKinds: fc.noShrink(
+      under
+        ? fc.constant(under)
+        : fc.oneof(fc.constant(kinds), fc.subarray(kinds, { minLength: 2, maxLength: 4 })),
+    ),
     steps: theme ? dwellingOn(theme) : fc.oneof(stepsOf(all), ...Object.keys(themes).map(dwellingOn)),
   });
 }
 
 /** Plays a history, stops the faults, and lets all work end. Returns the first promise that was broken. */
-export async function play({ hasStranger, steps }, observers) {
+export async function play({ hasStranger, faultKinds, steps }, observers) {
   const world = new World(observers);
   const { scheduler, witness, terms } = world;
   const runtimes = [];
   const isSound = () => !witness.broken && !scheduler.hasSpun;
 
-  for (const [index, [what, place, luck]] of steps.entries()) {
+  for (const [index, [name, place, luck]] of steps.entries()) {
     world.era = Math.floor(index / STEPS_PER_ERA);
     const roll = quickDice(luck);
     scheduler.roll = quickDice(~luck);
+    const what = name === 'fault' ? pick(roll, faultKinds) : name;
     const last = runtimes[place]?.process;
     if (!last?.isAlive) {
       const host = hasStranger && place === RUNTIMES - 1 ? 'there' : 'here';

@@ -12,7 +12,7 @@ export class Hosts {
   }
 
   /** `pid` may be that of a dead process. */
-  spawn(prefix, host, pid = undefined) {
+  spawn(prefix, host, pid) {
     const startTime = ++this.#started;
     const identity = { host, boot: '', pidNamespace: '', pid: pid ?? 100 + startTime, startTime };
     const process = new Process(this.#world.scheduler, { name: prefix + startTime, identity, ...identity });

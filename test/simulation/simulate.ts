@@ -6,8 +6,8 @@ import { histories, play } from './history.js';
  * Plays one history for each seed from `seed` on, until one breaks a promise. That one is shrunk, unless
  * `shrinks` is false. A fault in the simulation itself is thrown, and never counts as a broken promise.
  */
-export async function simulate({ seed, runs, theme, shrinks = true }) {
-  const arbitrary = histories(theme);
+export async function simulate({ seed, runs, shrinks = true, ...focus }) {
+  const arbitrary = histories(focus);
   const reached = {};
   const count = (what) => (reached[what] = (reached[what] ?? 0) + 1);
   for (let run = 0; run < runs; run++) {
@@ -21,8 +21,7 @@ export async function simulate({ seed, runs, theme, shrinks = true }) {
 }
 
 /** All that happens in the history of one seed, line by line. */
-export const tell = async (seed, theme = undefined) =>
-  (await retell(historyOf(histories(theme), seed))).lines;
+export const tell = async (seed) => (await retell(historyOf(histories({}), seed))).lines;
 
 const onlyTheFirst = (seed) => ({ seed, numRuns: 1, unbiased: true });
 

@@ -14,7 +14,7 @@ export function startSimulator(workerPath) {
   return { simulate: call('simulate'), tell: call('tell'), stop: () => worker.terminate() };
 }
 
-export const describeFailure = ({ seed, promise, how, steps, lines }, theme = undefined) =>
+export const describeFailure = ({ seed, promise, how, steps, lines }, theme) =>
   [
     ...lines,
     '',

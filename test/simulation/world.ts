@@ -38,7 +38,7 @@ export class World {
   }
 
   /** A real runtime in a new simulated process. */
-  startRuntime(host, pid = undefined) {
+  startRuntime(host, pid) {
     const { scheduler } = this;
     const process = this.hosts.spawn('p', host, pid);
     const clock = {

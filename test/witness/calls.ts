@@ -6,7 +6,7 @@ const NOTHING_RAN = new Set(['denied', 'expired', 'cancelled']);
 export function judgeCalls({ record, terms, breach }) {
   const prompts = new Map();
 
-  function promptFor(id, call = undefined) {
+  function promptFor(id, call) {
     if (!prompts.has(id)) prompts.set(id, { id, runs: [], requests: [] });
     const prompt = prompts.get(id);
     prompt.call ??= call;

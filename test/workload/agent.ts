@@ -53,7 +53,7 @@ export class Agent {
   }
 
   /** Ends early if the signal aborts. */
-  pause(beats, signal = undefined) {
+  pause(beats, signal) {
     if (beats === 0 || signal?.aborted) return Promise.resolve();
     return new Promise((resolve) => {
       this.clock.after(beats * this.terms.beatMs, resolve);

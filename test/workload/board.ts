@@ -82,7 +82,7 @@ export const glance = ({ key, state, block, waitingOn }) => ({
   isStranded: waitingOn.some((parent) => parent.state === 'cancelled'),
 });
 
-export const beginAttempt = (agent, { task }, claim = undefined) =>
+export const beginAttempt = (agent, { task }, claim) =>
   agent.begin('attempt', task.key, { number: task.attempt.number, claim });
 
 const report = (agent, attempt, verb) =>

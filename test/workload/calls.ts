@@ -13,7 +13,7 @@ const REQUESTS = [
 ];
 
 /** Asks or guards. Half of all requests are for one call, so that callers in several processes meet at its prompt. */
-export function request(agent, roll, ownSession = undefined) {
+export function request(agent, roll, ownSession) {
   const [session, kind, tool, isSpoken, number = 0] =
     roll(2) === 0 && !ownSession
       ? [SESSIONS[0], 'guard', 'pay']

@@ -34,7 +34,7 @@ export async function meddleWithJob(agent, roll) {
   if (job) await resultOf(agent, job);
 }
 
-const resultOf = (agent, job, start = undefined) =>
+const resultOf = (agent, job, start) =>
   agent.do('result', job.runId, { start }, async () => {
     const { status, cause } = await job.result();
     return { status, cause };
