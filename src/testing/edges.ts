@@ -25,7 +25,7 @@ function nameOf({ source, eventType, guard, target }: AnyTransitionDefinition, b
   const guardName = typeof guard === 'object' ? guard.type : typeof guard === 'string' && guard;
   return [
     `${pathOf(source)}:`,
-    triggerOf({ type: eventType }),
+    triggerOf({ type: String(eventType) }),
     branch,
     guardName && `[${guardName}]`,
     target && `-> ${target.map(pathOf).join(' & ')}`,

@@ -15,7 +15,7 @@ import { HandraiseError, toError } from '../runtime/error.js';
 import { ChartModel } from './chart-model.js';
 import { coverageError, systemError } from './edge-report.js';
 import { planPaths } from './plan.js';
-import { isEvent, pathTo, type Failure, type Position } from './position.js';
+import { isEvent, pathTo, type Failure, type Position, type Stimulus } from './position.js';
 import { shrink } from './shrink.js';
 
 type WithoutTime<E> = E extends { at: number } ? Omit<E, 'at'> : E;
@@ -78,10 +78,7 @@ export interface Coverage {
   steps: number;
 }
 
-const step = z.union(
-  [z.looseObject({ type: z.string() }), z.strictObject({ wait: durationArgument })],
-  'must be an event, such as { type: "go" }, or a wait, such as { wait: "5s" }',
-);
+const step = z.union([z.looseObject({ type: z.string() }), z.strictObject({ wait: durationArgument })]);
 const edgeTest = z.strictObject({
   start: functionArgument,
   events: z.union([z.array(z.unknown()), functionArgument], 'must be a list, or a function that gives one'),
@@ -92,7 +89,13 @@ const edgeTest = z.strictObject({
   unreachable: z.array(z.string()).optional(),
   limit: z.int().positive().optional(),
 });
-const steps = z.array(step);
+/** Checked and not copied, since the system gets the very objects that were listed. */
+const steps = z.array(
+  z.custom<Stimulus>(
+    (value) => step.safeParse(value).success,
+    'must be an event, such as { type: "go" }, or a wait, such as { wait: "5s" }',
+  ),
+);
 const systemUnderTest = z.looseObject({ send: functionArgument, check: functionArgument });
 const machineArgument = z.custom((value) => value instanceof StateMachine, 'must be an XState machine');
 
@@ -142,13 +145,14 @@ function modelOf(machine: AnyStateMachine, test: EdgeTest<AnyStateMachine>): Cha
   return new ChartModel(machine, {
     events({ snapshot, input, past, now }) {
       const offered = typeof events === 'function' ? events(snapshot, { input, past, now }) : events;
-      // Checked and not copied, since the system gets the very objects that were listed.
-      parseArgument(steps, offered, 'events');
-      return offered;
+      return parseArgument(steps, offered, 'events');
     },
     essence: ({ snapshot: { context }, input, past, now }): unknown =>
       test.essence ? test.essence(context, { input, past, now }) : context,
-    followUp: (event, emitted): readonly AnyEventObject[] => test.followUp?.(event, emitted) ?? [],
+    followUp(event, emitted) {
+      const next: readonly AnyEventObject[] | undefined = test.followUp?.(event, emitted);
+      return next ?? [];
+    },
     waitsForTimer: ({ snapshot, input, past, now }) =>
       test.waitsForTimer?.(snapshot, { input, past, now }) ?? true,
   });

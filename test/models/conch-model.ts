@@ -120,8 +120,7 @@ const crowd = (count) =>
       type: 'enqueue',
       place: placeOf(`crowd ${count}.${i}`, 'ticket'),
     })),
-    async ({ hr }) =>
-      void (await Promise.all(Array.from({ length: count }, () => hr.conch().enqueue('crowd')))),
+    ({ hr }) => Promise.all(Array.from({ length: count }, () => hr.conch().enqueue('crowd'))),
   );
 
 const arrival = (type, kind) => ({ type, place: placeOf('cat', kind) });

@@ -131,7 +131,7 @@ const claimOf = ({ ticket, session, process = identityOf(9) }) => ({
 
 export const claims = (place) =>
   move(`${place.ticket} takes up the grant`, claimOf(place), ({ parties: { [place.ticket]: party } }) =>
-    party.runUntil('claim', () => void (party.floor && (party.floor.isOurs = true))),
+    party.runUntil('claim', () => party.floor && (party.floor.isOurs = true)),
   );
 
 export const returnsTicket = (name) =>

@@ -62,6 +62,8 @@ const ending = (cause, exitCode) => ({ ending: { cause, exitCode, reason: 'Why.'
 const neverRan = { type: 'end', ...ending('cannotStart') };
 const letStart = ({ children }) => children.letStart();
 
+const starts = supervised('it starts', { type: 'start', child }, letStart);
+
 const checksIn = supervised(
   'its supervisor checks in',
   { type: 'checkIn', awakeMs: Infinity, active: false },
@@ -143,10 +145,8 @@ function fromSupervisor(snapshot, path) {
       checksIn,
       supervised('a slot comes free', { type: 'admit' }, ({ slot }) => slot.resolve()),
       move('a slot comes free, and the disk is full for a moment', { token, ...neverRan }, async (world) => {
-        // The first write after that is the end of the job that had the slot.
-        world.slot.resolve();
-        world.onNext('admit', () => (world.supervisor.failNextWrite(), (world.taken.length = 0)));
-        await world.supervisor.runUntil('end');
+        world.supervisor.failCommitOf('admit');
+        await world.supervisor.runUntil('end', world.slot.resolve);
       }),
     ];
   }
@@ -154,7 +154,7 @@ function fromSupervisor(snapshot, path) {
     if (cast === 'handler') return [supervised('it starts', { type: 'start' })];
     return [
       checksIn,
-      supervised('it starts', { type: 'start', child }, letStart),
+      starts,
       supervised('it cannot start', neverRan, ({ children }) =>
         children.letStart(new Error('No such program.')),
       ),
@@ -188,8 +188,7 @@ function moves(snapshot, path) {
     return [move('it is made', cast === 'queued' ? { type: 'enqueue' } : { type: 'admit', token }, create)];
   if (did(path, GOES_ON)) return [];
   if (!context.supervisor) return adoptions;
-  if (cast === 'dispatched')
-    return [!did(path, BLOCKS) && [blocks, fromSupervisor(snapshot, path).flat()[1]]];
+  if (cast === 'dispatched') return did(path, BLOCKS) ? [] : [blocks, snapshot.matches('starting') && starts];
   // Each look at a job that is due brings a check-in, so its supervisor may have one more on the way.
   if (cast === 'limited' || cast === 'watched') return context.ending ? [] : fromSupervisor(snapshot, path);
   return [

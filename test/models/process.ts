@@ -38,7 +38,10 @@ export async function openProcess(world, pid, { config = {}, env = {}, verdicts 
     }
     const { promise, resolve } = deferred();
     underWay.add(promise);
-    const done = () => void (underWay.delete(promise) && resolve());
+    function done() {
+      underWay.delete(promise);
+      resolve();
+    }
     try {
       return await call(done);
     } catch (error) {
@@ -67,6 +70,8 @@ export async function openProcess(world, pid, { config = {}, env = {}, verdicts 
         async function commit(changes) {
           if (!failsNextWrite) return tx.commit(changes).finally(done);
           failsNextWrite = false;
+          // What the chart did in this transaction is undone.
+          world.taken.length = 0;
           throw new HandraiseError('store_full', 'The disk is full.');
         }
         return { ...tx, commit, rollback: () => tx.rollback().finally(done) };
@@ -109,7 +114,8 @@ export async function openProcess(world, pid, { config = {}, env = {}, verdicts 
     hr,
     pid,
     resume: () => allow('all'),
-    failNextWrite: () => (failsNextWrite = true),
+    /** The disk is full for the commit that has this event. */
+    failCommitOf: (type) => world.onNext(type, () => (failsNextWrite = true)),
 
     wake() {
       const due = [...timers];

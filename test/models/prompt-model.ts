@@ -42,7 +42,7 @@ function raising({ tool, conch }) {
       const asker = await world.spawn(ruling(effect));
       const { kind } = world.input;
       await asker.runUntil('raise', (hr) =>
-        hr.session('agent', { interactive })[kind](...[requestOf(world.input), () => {}]),
+        hr.session('agent', { interactive })[kind](requestOf(world.input), () => {}),
       );
     });
   if (conch) return [raise('an agent asks while another has the conch', 'ask')];
@@ -108,6 +108,7 @@ const RENEWS = 'the runner renews its lease';
 const WITHDRAWS = 'its caller aborts as the claim commits';
 const UNCLAIMS = 'the runtime closes as the claim commits';
 const STOPS_UNHEARD = 'its caller aborts, the disk is full for a moment, and the function throws';
+const RUNNER_ENDINGS = [WITHDRAWS, UNCLAIMS, SUCCEEDS, THROWS, DIES, STOPS_UNHEARD];
 
 const claiming = [
   move(CLAIMS, claim, async (world) => {
@@ -136,9 +137,7 @@ const claiming = [
 function fromRunner(snapshot, { past }) {
   const claimedAt = past.findLastIndex(({ type }) => [CLAIMS, WITHDRAWS, UNCLAIMS].includes(type));
   const since = { past: past.slice(claimedAt) };
-  const isOver = [WITHDRAWS, UNCLAIMS, SUCCEEDS, THROWS, DIES, STOPS_UNHEARD].some((name) =>
-    did(since, name),
-  );
+  const isOver = RUNNER_ENDINGS.some((name) => did(since, name));
   if (claimedAt < 0 || isOver) return [];
   // A renewal that is refused aborts the function too.
   if (snapshot.hasTag('finished') && past.at(-1).type === RENEWS) return [];
@@ -175,9 +174,8 @@ function fromRunner(snapshot, { past }) {
       runs(ABORTS, interrupt, ({ abort }) => abort()),
       move(STOPS_UNHEARD, stopped, async (world) => {
         const { runner } = world;
-        runner.failNextWrite();
+        runner.failCommitOf('interrupt');
         await runner.runUntil('interrupt', runner.abort);
-        world.taken.length = 0;
         await runner.runUntil('stopped', () => fail(runner));
       }),
       probed(DIES, 'gone'),
@@ -229,8 +227,6 @@ export const walkPrompt = (newStorage) =>
       decision?.type,
       runner?.processes.length,
       settlement?.as,
-      past.findLast(({ type }) =>
-        [CLAIMS, ABORTS, SUCCEEDS, THROWS, DIES, STOPS_UNHEARD, WITHDRAWS, UNCLAIMS].includes(type),
-      )?.type,
+      past.findLast(({ type }) => [CLAIMS, ABORTS, ...RUNNER_ENDINGS].includes(type))?.type,
     ],
   });
