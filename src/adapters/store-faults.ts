@@ -28,3 +28,11 @@ export function storeTooNew(where: string, format: number, newestKnown: number):
       `${newestKnown}. It is untouched. Upgrade handraise to use it.`,
   );
 }
+
+export function storeNotEmpty(where: string): HandraiseError {
+  return new HandraiseError(
+    'store_not_empty',
+    `The store at ${where} has been used, and an import needs one that has not. Nothing was imported. ` +
+      'Name a new file, or a new `?namespace=`, as the store.',
+  );
+}

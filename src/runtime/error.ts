@@ -5,6 +5,8 @@ export type ErrorCode =
   | 'invalid_argument'
   | 'invalid_config'
   | 'invalid_plan'
+  /** A file is no whole, unaltered export, or an export cannot be written where it was to go. */
+  | 'invalid_export'
   | 'limit_exceeded'
   /** A link names a task that the board lacks, or would make tasks wait on one another. */
   | 'unknown_task'
@@ -34,6 +36,8 @@ export type ErrorCode =
   /** The file is something other than a handraise store. */
   | 'store_foreign'
   | 'store_too_new'
+  /** An import needs a store that has never been used. */
+  | 'store_not_empty'
   | 'store_damaged'
   | 'store_failed';
 

@@ -1,4 +1,4 @@
 import { storeContract } from '../store/contract.js';
 import { memoryStore } from './memory-store.js';
 
-storeContract(() => memoryStore);
+storeContract(() => memoryStore, { hasUpkeep: false });

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { actor, append, changes, commit, entry, payload } from './rows.js';
+import { upkeepContract } from './upkeep-contract.js';
 
 // In both suites, `createStore()` makes an empty store, which it removes when the test ends, and gives
 // `connect({ busyTimeoutMs })`, which opens a connection to it.
@@ -18,12 +19,14 @@ const storeFault = { name: 'HandraiseError', code: expect.stringMatching(/^store
 const closed = { name: 'HandraiseError', code: 'closed' };
 
 /** What every store promises on one connection. */
-export function storeContract(createStore) {
+export function storeContract(createStore, { hasUpkeep = true } = {}) {
   async function storeWith(some = {}) {
     const store = await (await connector(createStore))();
     await commit(store, some);
     return store;
   }
+
+  if (hasUpkeep) upkeepContract(async () => (await connector(createStore))());
 
   describe('rows', () => {
     test('a new store is empty', async () => {

@@ -77,6 +77,7 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
       id,
       server: { clock, windDown: () => void (stage === 'open' && (stage = 'windingDown')) },
       begin: () => writer.begin(),
+      openUpkeep: async () => (await import('./upkeep.js')).postgresUpkeep(address, begin),
       listen(onRing) {
         const listener = { onRing };
         listeners.add(listener);

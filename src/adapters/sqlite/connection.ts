@@ -12,11 +12,11 @@ export class Connection {
   readonly #busyTimeoutMs: number;
 
   constructor(
-    path: string,
+    pathOrImage: string | Buffer,
     { busyTimeoutMs, readonly = false }: { busyTimeoutMs: number; readonly?: boolean },
   ) {
     // SQLite's own busy handler sleeps on the main thread, so it is off.
-    this.db = new Sqlite(path, { timeout: 0, readonly });
+    this.db = new Sqlite(pathOrImage, { timeout: 0, readonly });
     this.#busyTimeoutMs = busyTimeoutMs;
   }
 

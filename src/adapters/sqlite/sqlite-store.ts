@@ -7,7 +7,7 @@ import { createReader } from './reader.js';
 import { migrations as currentMigrations } from './schema.js';
 import { hasWriteAheadLog, prepareStoreFile } from './store-file.js';
 import { TicketQueue } from './ticket-queue.js';
-import { WriteLock } from './write-lock.js';
+import { WriteLock, type HeldLock } from './write-lock.js';
 import { prepareWriter } from './writer.js';
 
 export interface SqliteStoreOptions {
@@ -59,7 +59,7 @@ function assemble(
   const checkFormat = prepareFormatCheck(db, migrations);
   const bell = file ? new Bell(`${file}-bell`, connection.prepareCommitDetector()) : undefined;
 
-  async function begin(): Promise<StoreTransaction> {
+  async function takeLock(): Promise<HeldLock> {
     const held = await lock.acquire();
     try {
       // A newer release may have migrated the store since it was opened.
@@ -68,6 +68,11 @@ function assemble(
       held.release();
       throw error;
     }
+    return held;
+  }
+
+  async function begin(): Promise<StoreTransaction> {
+    const held = await takeLock();
     return {
       async commit(changes) {
         held.commit(() => write(changes));
@@ -83,6 +88,10 @@ function assemble(
     id,
     begin,
     listen: (onRing) => bell?.listen(onRing) ?? (() => {}),
+    async openUpkeep() {
+      const { sqliteUpkeep } = await import('./upkeep.js');
+      return sqliteUpkeep({ connection, file, reader, takeLock, write, ring: () => bell?.ring() });
+    },
     async close() {
       bell?.close();
       connection.close();

@@ -1,4 +1,5 @@
 import type { Clock } from './clock.js';
+import type { StoreUpkeep } from './store-upkeep.js';
 
 /**
  * The port that every store implements. A store keeps rows and knows nothing of statecharts.
@@ -23,6 +24,9 @@ export interface Store extends StoreReader {
    * only a hint: it may be lost, merged or spurious. Listening never throws or keeps the process alive.
    */
   listen(onRing: () => void): () => void;
+
+  /** Its code is loaded at first use. The caller closes it. */
+  openUpkeep(): Promise<StoreUpkeep>;
 
   /** Safe to call twice. */
   close(): Promise<void>;
