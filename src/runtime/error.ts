@@ -62,6 +62,11 @@ export function isStoreFault(error: unknown): error is HandraiseError {
   return error instanceof HandraiseError && (error.code.startsWith('store_') || error.code === 'closed');
 }
 
+/** Nothing was changed, and the same may succeed later with nothing mended. */
+export function isPassingFault(error: unknown): error is HandraiseError {
+  return hasCode(error, 'store_busy') || hasCode(error, 'store_unreachable');
+}
+
 /** JavaScript can throw anything. */
 export function toError(thrown: unknown): Error {
   if (thrown instanceof Error) return thrown;

@@ -4,8 +4,8 @@ import { onTestFinished } from 'vitest';
 import { urlWith } from './support.js';
 
 /**
- * The network between one client and the test's server, which the test can break. `wire.onSend` sees what the
- * client sends, and may return `lose` to cut the connection first, or `loseReply` to cut it once the server has answered.
+ * The network between one client and the test's server, which the test can break. The fate of a message is
+ * `lose` (it never arrives), `loseReply` (its answer never does) or `freeze` (only half of it is ever sent).
  */
 export async function wireTo(url) {
   const { hostname, port } = new URL(url);
@@ -19,10 +19,12 @@ export async function wireTo(url) {
     for (const socket of [client, server]) sockets.add(socket.on('error', cut).on('close', cut));
     let fate;
     client.on('data', (bytes) => {
-      wire.sends++;
-      fate = wire.onSend(bytes.toString('latin1'));
+      if (fate === 'freeze' || fate === 'loseReply') return;
+      const text = bytes.toString('latin1');
+      wire.sent.push(text);
+      fate = wire.onSend(text);
       if (fate === 'lose') cut();
-      else server.write(bytes);
+      else server.write(fate === 'freeze' ? bytes.subarray(0, bytes.length / 2) : bytes);
     });
     server.on('data', (bytes) => (fate === 'loseReply' ? cut() : client.write(bytes)));
   });
@@ -30,7 +32,8 @@ export async function wireTo(url) {
 
   const wire = {
     url: urlWith(url, { hostname: '127.0.0.1', port: proxy.address().port }),
-    sends: 0,
+    sent: [],
+    hasSent: (pattern) => wire.sent.some((text) => pattern.test(text)),
     onSend() {},
     /** Gives that fate to the next message that matches, and resolves as it passes. */
     next: (pattern, fate) =>
@@ -39,7 +42,8 @@ export async function wireTo(url) {
           pattern.test(text) ? ((wire.onSend = () => {}), resolve(), fate) : undefined;
       }),
     cut: () => sockets.forEach((socket) => socket.destroy()),
-    down: () => ((isDown = true), wire.cut()),
+    refuse: () => (isDown = true),
+    down: () => (wire.refuse(), wire.cut()),
     up: () => (isDown = false),
   };
   onTestFinished(() => (wire.down(), void proxy.close()));

@@ -23,6 +23,7 @@ export async function openFaultyRuntime({
   clock = virtualClock(),
   env = {},
   self = {},
+  store: given,
 } = {}) {
   const world = {
     pid: self.pid ?? ++lastPid,
@@ -33,7 +34,7 @@ export async function openFaultyRuntime({
     beforeCommit() {},
     afterCommit() {},
   };
-  const real = await openSqliteStore(join(home, 'handraise.db'));
+  const real = given ?? (await openSqliteStore(join(home, 'handraise.db')));
   const store = {
     ...real,
     listen: (onRing) => real.listen(() => world.deaf || onRing()),

@@ -7,9 +7,10 @@ import { inject, onTestFinished } from 'vitest';
 /** The built form of `test/programs/NAME.ts`. */
 export const programPath = (name) => join(inject('programs'), `${name}.mjs`);
 
-/** Runs a program that talks in lines of JSON. It is killed when the test ends. */
-export function startProgram(name, args = [], options = {}) {
-  const child = spawn(process.execPath, [programPath(name), ...args], {
+/** Runs a program that talks in lines of JSON, perhaps `under` another command. It is killed when the test ends. */
+export function startProgram(name, args = [], { under = [], ...options } = {}) {
+  const [command, ...words] = [...under, process.execPath, programPath(name), ...args];
+  const child = spawn(command, words, {
     stdio: ['pipe', 'pipe', 'inherit'],
     ...options,
   });

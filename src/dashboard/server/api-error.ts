@@ -29,6 +29,7 @@ const STATUSES: Partial<Record<ApiErrorCode, ContentfulStatusCode>> = {
   limit_exceeded: 422,
   closed: 503,
   store_busy: 503,
+  store_unreachable: 503,
 };
 
 export class ApiError extends Error {

@@ -2,7 +2,9 @@ import * as z from 'zod';
 import type { Report } from '../../machines/task-protocol.js';
 import { parseArgument, textArgument } from '../arguments.js';
 import type { Engine } from '../engine/engine.js';
+import { CUT_OFF, endOfDelay, LeaseFence } from '../lease-fence.js';
 import { checkSize, limits } from '../limits.js';
+import { onAbort } from '../on-abort.js';
 import { missedPrompt } from './attempt-prompts.js';
 import type { BoardServices } from './board-services.js';
 import { briefingFor } from './briefing.js';
@@ -26,6 +28,13 @@ export const noteText = <T extends string | undefined>(text: T): T => {
   return text;
 };
 
+interface Origin {
+  /** The task as this process last saw it. */
+  stored: StoredTask;
+  /** Of the job that works on it in this process. */
+  jobSignal?: AbortSignal;
+}
+
 /** One claim on a task. Whoever has its token can report, from any process. */
 export class Attempt {
   /** As it was when this was made. */
@@ -33,16 +42,18 @@ export class Attempt {
   readonly token: string;
   readonly #engine: Engine;
   readonly #ownCommand: () => string[];
+  readonly #origin: Origin;
   #controller: AbortController | undefined;
 
-  constructor({ engine, ownCommand }: BoardServices, task: Task, token: string) {
+  constructor({ engine, ownCommand }: BoardServices, task: Task, token: string, origin: Origin) {
+    this.#origin = origin;
     this.task = task;
     this.token = token;
     this.#engine = engine;
     this.#ownCommand = ownCommand;
   }
 
-  /** Aborts once the attempt is over, as when a human blocks or cancels the task. */
+  /** Aborts once the attempt is over, as when a human blocks the task. On a server, also just before its lease lapses. */
   get signal(): AbortSignal {
     // Watching begins at first use, so that a claimer that never looks pays nothing.
     return (this.#controller ??= this.#watch()).signal;
@@ -55,7 +66,11 @@ export class Attempt {
 
   /** A sign of life. */
   async heartbeat(): Promise<ReportReceipt> {
-    const { receipt } = await this.#engine.send(this.#address, { type: 'heartbeat', token: this.token });
+    const { actor, receipt } = await this.#engine.send(this.#address, {
+      type: 'heartbeat',
+      token: this.token,
+    });
+    this.#origin.stored = actor;
     return { status: receipt?.status === 'recorded' ? 'recorded' : 'stale' };
   }
 
@@ -111,17 +126,30 @@ export class Attempt {
   }
 
   #watch(): AbortController {
+    const { stored, jobSignal } = this.#origin;
     const controller = new AbortController();
-    const end = (reason: unknown) => {
-      stopWatching();
-      controller.abort(reason);
-    };
-    const next = ({ snapshot, row }: StoredTask) => {
+    const end = (reason: unknown) => controller.abort(reason);
+    const leaseMs = stored.snapshot.context.terms?.leaseMs ?? 0;
+    const fence = new LeaseFence(this.#engine, { leaseMs }, () =>
+      end(new DOMException(CUT_OFF, 'AbortError')),
+    );
+    const next = (task: StoredTask) => {
+      const { snapshot, row } = task;
       const isLive = snapshot.matches('running') && snapshot.context.claim?.token === this.token;
       if (!isLive)
         end(new DOMException(`The attempt is over, and the task is now ${row.state}.`, 'AbortError'));
+      else if (snapshot.hasTag('owned')) fence.moveTo(endOfDelay(task, 'lease') ?? 0);
     };
-    const stopWatching = this.#engine.watch(this.#address, { next, error: end });
+    const stops = [
+      this.#engine.watch(this.#address, { next, error: end }),
+      onAbort(jobSignal ? [jobSignal] : [], end),
+      () => fence.stop(),
+    ];
+    onAbort([controller.signal], () => stops.forEach((stop) => stop()));
+    // The first look may never come back. It does get a moment, since another process may have renewed the lease.
+    const leaseEndsAt = endOfDelay(stored, 'lease');
+    if (leaseEndsAt !== undefined)
+      fence.moveTo(Math.max(leaseEndsAt, this.#engine.clock.now() + leaseMs / 8));
     return controller;
   }
 }

@@ -183,16 +183,13 @@ export class Board {
     const claimNext = () =>
       this.#engine.execute(async (tx) => {
         const next = await nextTask(tx, this.name, assignee === undefined ? undefined : [assignee]);
-        return (
-          next &&
-          viewTask(tx, await claimTask(tx, next, { token, worker, owner }, this.#services.config.board.terms))
-        );
+        if (!next) return undefined;
+        const stored = await claimTask(tx, next, { token, worker, owner }, this.#services.config.board.terms);
+        return new Attempt(this.#services, await viewTask(tx, stored), token, { stored });
       });
     // Only a claimer that would otherwise go empty-handed pays to look for dead ones.
-    const task = (await claimNext()) ?? (await this.#engine.probeOwners(taskKind).then(claimNext));
-    return task
-      ? { status: 'claimed', attempt: new Attempt(this.#services, task, token) }
-      : { status: 'empty' };
+    const attempt = (await claimNext()) ?? (await this.#engine.probeOwners(taskKind).then(claimNext));
+    return attempt ? { status: 'claimed', attempt } : { status: 'empty' };
   }
 
   /** The attempt with that token, for a process other than its claimer's. A worker's are in its environment. */
@@ -208,6 +205,7 @@ export class Board {
       this.#services,
       await viewTask(reader, stored),
       parseArgument(nameArgument, token, 'token'),
+      { stored },
     );
   }
 

@@ -5,7 +5,7 @@ import { statesTagged } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import { coalesce } from '../engine/coalesce.js';
 import type { JournalRow } from '../engine/store.js';
-import { closedError, HandraiseError, hasCode } from '../error.js';
+import { closedError, HandraiseError, isPassingFault } from '../error.js';
 import { jobKind, type StoredJob } from '../jobs/job-kind.js';
 import { anyAborted, onAbort } from '../on-abort.js';
 import { randomId } from '../random-id.js';
@@ -90,9 +90,10 @@ export class Dispatcher {
     if (kind === jobKind.machine.id || kind === taskKind.machine.id) this.#wake();
   }
 
-  /** Another process may hold the lock for a long time, and that is no reason to end a night's work. */
+  /** Another process may hold the lock for long, or the server be away, and that is no reason to end a night's work. */
   #onFault(error: unknown): void {
-    if (!hasCode(error, 'store_busy')) return this.#fail(error);
+    if (!isPassingFault(error)) return this.#fail(error);
+    this.#mayHaveOrphans = true;
     this.#services.engine.warn(error);
     // The round may have failed before it had taken them over.
     this.#mayHaveOrphans = true;

@@ -67,7 +67,7 @@ export class Workers {
   async launch(claimed: StoredTask, token: string, signal: AbortSignal): Promise<Launch> {
     const { engine, env } = this.#services;
     const task = await viewTask(await engine.read(), claimed);
-    const attempt = new Attempt(this.#services, task, token);
+    const attempt = new Attempt(this.#services, task, token, { stored: claimed, jobSignal: signal });
     let cwd: string;
     try {
       cwd = await this.#prepareWorkspace(claimed);

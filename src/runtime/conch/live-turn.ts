@@ -3,6 +3,7 @@ import type { ConchReceiptStatus } from '../../machines/conch-protocol.js';
 import { durationArgument, parseArgument, pidArgument } from '../arguments.js';
 import { storedDurationMs, type Duration } from '../duration.js';
 import { closedError } from '../error.js';
+import { endOfDelay, LeaseFence } from '../lease-fence.js';
 import { onAbort } from '../on-abort.js';
 import { untilCommitted } from '../until-committed.js';
 import type { ConchMessage, StoredConch } from './conch-kind.js';
@@ -20,6 +21,8 @@ export class LiveTurn implements Turn {
   readonly #speaker: string;
   readonly #controller = new AbortController();
   readonly #stops: (() => void)[];
+  readonly #leaseMs: number;
+  readonly #fence: LeaseFence;
   #cancelRenewal = () => {};
   #isOver = false;
 
@@ -29,6 +32,11 @@ export class LiveTurn implements Turn {
     this.env = floor.environmentInside(this.token);
     this.#floor = floor;
     this.#speaker = speaker;
+    const { leaseMs, remoteLeaseMs } = turn?.holder.terms ?? floor.terms;
+    this.#leaseMs = Math.min(leaseMs, remoteLeaseMs);
+    this.#fence = new LeaseFence(floor.engine, { leaseMs: this.#leaseMs }, () =>
+      this.#abandon(new TurnLost('cutOff')),
+    );
     this.#stops = [
       // A holder that cannot see the conch can no longer know that the floor is its own.
       floor.engine.watch(floor.address, {
@@ -37,10 +45,11 @@ export class LiveTurn implements Turn {
       }),
       onAbort([floor.closing], () => this.#abandon(closedError())),
       () => this.#cancelRenewal(),
+      () => this.#fence.stop(),
       stopAttending,
     ];
-    const { leaseMs, remoteLeaseMs } = turn?.holder.terms ?? floor.terms;
-    this.#renewEvery(Math.min(leaseMs, remoteLeaseMs) / 3);
+    this.#renewEvery(this.#leaseMs / 3);
+    this.#noteLease(conch, floor.engine.clock.now());
   }
 
   get signal(): AbortSignal {
@@ -103,8 +112,10 @@ export class LiveTurn implements Turn {
     event: ConchMessage,
     others: Other[] = [],
   ): Promise<TurnReceipt<Other>> {
+    const sentAt = this.#floor.engine.clock.now();
     const { actor, receipt } = await this.#floor.send(event);
     this.#observe(actor);
+    this.#noteLease(actor, sentAt);
     return {
       status: (['recorded', ...others] as const).find((status) => status === receipt?.status) ?? 'stale',
     };
@@ -119,6 +130,11 @@ export class LiveTurn implements Turn {
     this.#controller.abort(
       turn?.token === this.token ? new TurnLost('resumedElsewhere') : TurnLost.from(loss),
     );
+  }
+
+  /** While the lease is paused, as for a human, a whole one begins when it goes on. */
+  #noteLease(conch: StoredConch, seenAt: number): void {
+    this.#fence.moveTo(endOfDelay(conch, 'remoteLease') ?? seenAt + this.#leaseMs);
   }
 
   #abandon(reason: unknown): void {

@@ -29,7 +29,7 @@ export interface Turn extends AsyncDisposable {
   release(): Promise<TurnReceipt>;
 }
 
-export type TurnLostCode = LossCause | 'resumedElsewhere' | 'humanAwaited' | 'ended';
+export type TurnLostCode = LossCause | 'cutOff' | 'resumedElsewhere' | 'humanAwaited' | 'ended';
 
 const LOSSES: Record<TurnLostCode, string> = {
   bumped: 'The turn was bumped',
@@ -38,6 +38,7 @@ const LOSSES: Record<TurnLostCode, string> = {
   holdLapsed: 'The hold lapsed',
   tooLong: 'The turn went on for too long while others waited',
   unclaimed: 'The grant was not claimed in time',
+  cutOff: "The turn's lease could not be renewed in time, and may pass to another host",
   resumedElsewhere: 'Another acquire of this session resumed the turn',
   humanAwaited: 'Another session has begun to await a human',
   ended: 'The turn has ended',

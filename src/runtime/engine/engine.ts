@@ -175,7 +175,7 @@ export class Engine {
     if (this.#closed) throw closedError();
     const following = this.#lookout.follow(after, observer);
     // Otherwise what the caller does next could reach a server before "now" has been read from it.
-    if (after === undefined) this.#queue.holdFor(following.started);
+    if (after === undefined) this.#queue.holdFor(following.tried);
     const letExit = this.#lookout.keepAlive();
     return () => {
       following.stop();

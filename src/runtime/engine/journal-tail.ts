@@ -15,27 +15,25 @@ export interface TailObserver {
 export class JournalTail {
   /** Resolves once the cursor is fixed: every commit from then on will be seen. */
   readonly started: Promise<void>;
+  /** Resolves once that has been tried. An absent server puts the start off until it is back. */
+  readonly tried: Promise<void>;
   /** Reads whatever is new. */
   readonly catchUp = coalesce(
     () => this.#readToEnd(),
-    // The poll reads again, so an absent server is waited for however long it takes.
-    (error) => hasCode(error, 'store_unreachable') || this.fail(error),
+    (error) => this.#onFault(error),
   );
   readonly #store: StoreReader;
   #observer: TailObserver | undefined;
   #cursor: number | undefined;
+  #isSeeking = true;
+  #onStart = () => {};
 
   /** Without `after`, it begins at the end. */
   constructor(store: StoreReader, after: number | undefined, observer: TailObserver) {
     this.#store = store;
     this.#observer = observer;
-    this.started = Promise.resolve(after ?? store.journalHead()).then(
-      (cursor) => {
-        this.#cursor = cursor;
-        this.catchUp();
-      },
-      (error: unknown) => this.fail(error),
-    );
+    this.started = new Promise((resolve) => (this.#onStart = resolve));
+    this.tried = this.#seek(after).then(this.catchUp, (error: unknown) => this.#onFault(error));
   }
 
   /** Takes this process's own commit, which saves reading it back unless another came in between. */
@@ -54,7 +52,21 @@ export class JournalTail {
     observer?.error(error);
   }
 
+  /** The poll reads again, so an absent server is waited for however long it takes. */
+  #onFault(error: unknown): void {
+    if (!hasCode(error, 'store_unreachable')) this.fail(error);
+  }
+
+  async #seek(after?: number): Promise<void> {
+    this.#isSeeking = true;
+    this.#cursor = await Promise.resolve(after ?? this.#store.journalHead()).finally(
+      () => (this.#isSeeking = false),
+    );
+    this.#onStart();
+  }
+
   async #readToEnd(): Promise<void> {
+    if (this.#observer && this.#cursor === undefined && !this.#isSeeking) await this.#seek();
     while (this.#observer && this.#cursor !== undefined) {
       const entries = await this.#store.readJournal(this.#cursor, PAGE_SIZE);
       this.#deliver(entries);

@@ -15,11 +15,7 @@ interface LookoutContext {
   onError: (error: unknown) => void;
 }
 
-export interface Following {
-  /** Resolves once no later commit can be missed. */
-  started: Promise<void>;
-  stop(): void;
-}
+export type Following = Pick<JournalTail, 'started' | 'tried' | 'stop'>;
 
 /**
  * Listens for the bell, sleeps until the next timer, and polls. It does so only while someone follows the
@@ -56,7 +52,7 @@ export class Lookout {
     });
     this.#tails.add(tail);
     this.#setAlarm();
-    return { started: tail.started, stop };
+    return { started: tail.started, tried: tail.tried, stop };
   }
 
   /** Sleeps on the timers from now on, whether or not anyone follows the journal. */

@@ -11,11 +11,13 @@ export class CheckIns {
   readonly #engine: Engine;
   readonly #job: StoredJob;
   readonly #token: string;
+  readonly #onRenewed: (job: StoredJob) => void;
   #lastAt: number;
   #seen = { printedBytes: 0, cpuMs: 0 };
   #cancelNext = () => {};
 
-  constructor(engine: Engine, job: StoredJob, token: string) {
+  constructor(engine: Engine, job: StoredJob, token: string, onRenewed: (job: StoredJob) => void) {
+    this.#onRenewed = onRenewed;
     this.#engine = engine;
     this.#job = job;
     this.#token = token;
@@ -46,8 +48,14 @@ export class CheckIns {
     const active = await this.#hasStirred();
     const at = this.#engine.clock.monotonicNow();
     const awakeMs = Math.ceil(at - this.#lastAt);
-    await this.#engine.report(this.#job, { type: 'checkIn', token: this.#token, awakeMs, active });
+    const { actor } = await this.#engine.report(this.#job, {
+      type: 'checkIn',
+      token: this.#token,
+      awakeMs,
+      active,
+    });
     this.#lastAt = at;
+    this.#onRenewed(actor);
   }
 
   async #hasStirred(): Promise<boolean> {

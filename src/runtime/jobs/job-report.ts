@@ -15,7 +15,7 @@ export interface JobReport {
   payloads?: { tail?: string; value?: string };
 }
 
-export const failureOf = (cause: 'cannotStart' | 'threw', error: unknown): JobReport => ({
+export const failureOf = (cause: 'cannotStart' | 'interrupted' | 'threw', error: unknown): JobReport => ({
   ending: { cause, reason: toError(error).message.slice(0, LONGEST_REASON) },
 });
 

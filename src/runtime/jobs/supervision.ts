@@ -1,6 +1,7 @@
 import type { JobEnding } from '../../machines/job-ending.js';
 import type { ProcessIdentity } from '../../machines/owner.js';
-import { closedError, hasCode } from '../error.js';
+import { closedError, hasCode, isPassingFault } from '../error.js';
+import { CUT_OFF, LeaseFence } from '../lease-fence.js';
 import { Patience } from '../patience.js';
 import { runInScope } from '../scope.js';
 import { untilCommitted } from '../until-committed.js';
@@ -32,6 +33,8 @@ export class Supervision {
   readonly #stopped = new Promise<undefined>((resolve) =>
     this.#stop.signal.addEventListener('abort', () => resolve(undefined)),
   );
+  readonly #fences: LeaseFence[];
+  #isCutOff = false;
   #workIsOver = false;
 
   constructor(services: JobServices, job: StoredJob) {
@@ -40,13 +43,24 @@ export class Supervision {
     this.#services = services;
     this.#job = job;
     this.#token = supervisor.token;
-    this.#checkIns = new CheckIns(services.engine, job, supervisor.token);
+    this.#checkIns = new CheckIns(services.engine, job, supervisor.token, (renewed) =>
+      this.#noteLease(renewed),
+    );
+    const { leaseMs, graceMs } = job.snapshot.context.request;
+    const soonerByMs = Math.min(graceMs, leaseMs / 3);
+    this.#fences = [
+      new LeaseFence(services.engine, { leaseMs, soonerByMs }, () => this.#onCutOff()),
+      new LeaseFence(services.engine, { leaseMs }, () => this.kill()),
+    ];
+    this.#noteLease(job);
   }
 
   /** A queued job waits for its `slot` first. */
   run(launcher: Launcher, slot?: Promise<void>): Promise<JobEnding> {
     return this.#seeThrough(
-      this.#start(launcher, slot).catch((error: unknown) => failureOf('cannotStart', error)),
+      this.#start(launcher, slot).catch((error: unknown) =>
+        failureOf(isPassingFault(error) ? 'interrupted' : 'cannotStart', error),
+      ),
     );
   }
 
@@ -66,14 +80,26 @@ export class Supervision {
     this.#force.abort();
   }
 
+  #noteLease({ snapshot }: StoredJob): void {
+    for (const fence of this.#fences) fence.moveTo(snapshot.context.leaseEndsAt);
+  }
+
+  #onCutOff(): void {
+    if (this.#workIsOver) return;
+    this.#isCutOff = true;
+    this.#askToStop(CUT_OFF);
+  }
+
   /** The code `closed` tells the prompts that it has opened to stay pending. */
   #askToStop(reason: string | undefined): void {
     this.#stop.abort(this.#services.closing.aborted ? closedError() : new Error(reason));
   }
 
   async #seeThrough(work: Promise<JobReport>): Promise<JobEnding> {
-    const reported = work.then(({ ending, payloads }) => {
+    const reported = work.then(({ ending: ownEnding, payloads }) => {
       this.#workIsOver = true;
+      // The chart has not heard why it was stopped, and would count its exit as a failure.
+      const ending: JobEnding = this.#isCutOff ? { cause: 'interrupted', reason: CUT_OFF } : ownEnding;
       return untilCommitted(this.#services, () =>
         this.#services.engine.report(this.#job, { type: 'end', token: this.#token, ending }, payloads),
       );
@@ -86,6 +112,7 @@ export class Supervision {
       return snapshot.context.ending;
     } finally {
       this.#checkIns.stop();
+      for (const fence of this.#fences) fence.stop();
     }
   }
 
@@ -171,10 +198,12 @@ export class Supervision {
 
   /** Throws unless the chart lets the job go on. */
   async #ask(event: { type: 'admit' } | { type: 'start'; child?: ProcessIdentity }): Promise<void> {
-    const { receipt } = await this.#outwaitBusyStore(() =>
+    const { actor, receipt } = await this.#outwaitBusyStore(() =>
       this.#services.engine.send(this.#job, { ...event, token: this.#token }),
     );
-    if (receipt?.status !== 'recorded') throw new Error('It was stopped before it started.');
+    this.#noteLease(actor);
+    if (receipt?.status !== 'recorded' || this.#isCutOff)
+      throw new Error('It was stopped before it started.');
   }
 
   /** A lock that another process held for long is no fault of the job's, and a failed start stops a dispatcher. */
@@ -183,7 +212,7 @@ export class Supervision {
       try {
         return await step();
       } catch (error) {
-        if (!hasCode(error, 'store_busy') || this.#stop.signal.aborted) throw error;
+        if (!isPassingFault(error) || this.#stop.signal.aborted) throw error;
         this.#services.engine.warn(error);
       }
     }

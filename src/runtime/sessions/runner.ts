@@ -1,6 +1,7 @@
 import { HandraiseError, toError } from '../error.js';
 import { parseArgument, pidArgument } from '../arguments.js';
 import { untilCommitted } from '../until-committed.js';
+import { CUT_OFF, endOfDelay, LeaseFence } from '../lease-fence.js';
 import { onAbort } from '../on-abort.js';
 import type { StoredPrompt } from '../prompts/prompt-kind.js';
 import { reportOf, type CallResult, type Report } from './call-result.js';
@@ -13,7 +14,7 @@ export const CUT_SHORT = 'An abort cut it short, so it may have done part of its
 export interface CallContext {
   /** The prompt's id: a ready idempotency key for whatever the function calls. */
   id: string;
-  /** Aborts with the request's signal, an enclosing deadline, or `close()`. */
+  /** Aborts with the request's signal, an enclosing deadline, `close()`, or a long loss of the store's server. */
   signal: AbortSignal;
   /** Add these to a command's environment. Inside it, handraise then refuses to answer prompts. */
   env: Record<string, string>;
@@ -33,6 +34,7 @@ export class Runner {
   readonly #token: string;
   readonly #pid: number;
   readonly #controller = new AbortController();
+  readonly #fence: LeaseFence;
   #cancelRenewal = () => {};
 
   constructor(session: SessionContext, prompt: StoredPrompt, { token, pid }: { token: string; pid: number }) {
@@ -40,6 +42,9 @@ export class Runner {
     this.#session = session;
     this.#prompt = prompt;
     this.#token = token;
+    this.#fence = new LeaseFence(session.engine, prompt.snapshot.context.request, () =>
+      this.#controller.abort(new Error(CUT_OFF)),
+    );
   }
 
   /** Returns when the function ends, or without a result as soon as a signal aborts. It never rejects. */
@@ -55,16 +60,17 @@ export class Runner {
     // The report is queued within the abort itself, so that `close()` still flushes it.
     const interrupted = new Promise<void>((resolve) =>
       onAbort([signal], () => {
-        this.#cancelRenewal();
+        this.#stopRenewing();
         resolve(this.#deliver({ event: { type: 'interrupt', token: this.#token, reason: CUT_SHORT } }));
       }),
     );
     this.#renewLater();
+    this.#noteLease(this.#prompt);
 
     let result: CallResult<Value> | undefined;
     const reported = this.#call(fn, input).then((ending) => {
       stopListening();
-      this.#cancelRenewal();
+      this.#stopRenewing();
       // A throw after an abort says that the function stopped, not how far it got.
       if (signal.aborted && ending.status === 'failed') {
         return this.#deliver({
@@ -85,6 +91,7 @@ export class Runner {
     const env = this.#session.environment.inside([...currentScope().calls, id]);
     const context: CallContext = { id, signal, env, adopt: (pid) => this.#adopt(pid) };
     try {
+      signal.throwIfAborted();
       return {
         status: 'succeeded',
         value: await runInScope({ signals: [signal], calls: [id] }, () => fn(input, context)),
@@ -112,13 +119,24 @@ export class Runner {
     const renew = () => {
       this.#renewLater();
       engine.send(this.#prompt, { type: 'renew', token: this.#token }).then(
-        ({ receipt }) =>
-          receipt?.status === 'stale' && this.#controller.abort(new Error('A human has settled this call.')),
+        ({ actor, receipt }) =>
+          receipt?.status === 'stale'
+            ? this.#controller.abort(new Error('A human has settled this call.'))
+            : this.#noteLease(actor),
         (error: unknown) => engine.warn(error),
       );
     };
     const { leaseMs } = this.#prompt.snapshot.context.request;
     this.#cancelRenewal = engine.clock.after(leaseMs / 3, renew, { background: true });
+  }
+
+  #noteLease(prompt: StoredPrompt): void {
+    this.#fence.moveTo(endOfDelay(prompt, 'lease') ?? 0);
+  }
+
+  #stopRenewing(): void {
+    this.#cancelRenewal();
+    this.#fence.stop();
   }
 
   async #deliver({ event, payloads }: Report): Promise<void> {

@@ -1,0 +1,115 @@
+import { inspect } from 'node:util';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { openPostgresStore } from '../../src/adapters/postgres/postgres-store.js';
+import { pasteableLine } from '../../src/cli/location.js';
+import { open } from '../../src/index.js';
+import { openRuntime } from '../support/runtime.js';
+import { scratchFolder } from '../support/scratch.js';
+import { hasNoServer, scratchStore, serverUrl, sql, uniqueName, urlWith } from './support.js';
+import { wireTo } from './wire.js';
+
+const SECRET = 'hunter2';
+
+async function refusalOf(store) {
+  const error = await open({ home: scratchFolder(), store }).then(
+    (hr) => hr.close(),
+    (thrown) => thrown,
+  );
+  expect(inspect(error, { depth: null, showHidden: true })).not.toContain(SECRET);
+  return `${error.code}: ${error.message}`;
+}
+
+test.for([
+  [`postgres://ada:${SECRET}#x@db.invalid/app`, 'percent-encode'],
+  [`postgres://ada:12/${SECRET}@db.invalid/app`, 'percent-encode'],
+  [`postgres://ada:12?${SECRET}@db.invalid/app`, 'percent-encode'],
+  [`postgres:/ada:${SECRET}@db.invalid/app`, 'malformed'],
+  [`postgres//ada:${SECRET}@db.invalid/app`, 'malformed'],
+  [`postgres://ada:${SECRET}@db.invalid/app?namespace=Team A`, 'namespace'],
+  [`mysql://ada:${SECRET}@db.invalid/app`, 'cannot be a mysql:// URL'],
+])('the URL %s is refused, and its password is not shown', async ([url, cause]) => {
+  expect(await refusalOf(url)).toMatch(new RegExp(`^invalid_argument: .*${cause}`));
+});
+
+test('a line to paste names the store without its password', () => {
+  const line = pasteableLine(
+    { home: '/h', store: `postgres://ada:${SECRET}@db/app?password=${SECRET}` },
+    'inbox',
+  );
+  expect(line).toMatch(/--store '?postgres:\/\/ada@db\/app'?$/);
+});
+
+describe.skipIf(hasNoServer)('opening', () => {
+  async function newUser() {
+    const username = uniqueName();
+    await sql(`CREATE USER ${username} PASSWORD '${SECRET}'`);
+    onTestFinished(() => sql(`DROP OWNED BY ${username} CASCADE; DROP USER ${username}`));
+    return { username, password: SECRET };
+  }
+
+  test('eight hosts that start at once make one store', async () => {
+    const { url } = scratchStore();
+    const stores = await Promise.all(Array.from({ length: 8 }, () => openPostgresStore(url)));
+    await Promise.all(stores.map((store) => store.close()));
+    expect(new Set(stores.map(({ id }) => id)).size).toBe(1);
+  });
+
+  test('a wrong password, a missing one, a missing database and a missing right are each named', async () => {
+    const user = await newUser();
+    const at = (parts) => refusalOf(urlWith(scratchStore().url, { ...user, ...parts }));
+    expect(await at({ password: `${SECRET}x` })).toMatch(/^store_denied: .*password authentication failed/);
+    expect(await at({ password: '' })).toMatch(/^store_denied: .*password/);
+    expect(await at({ pathname: '/nowhere' })).toMatch(/database "nowhere" does not exist/);
+    expect(await at({})).toMatch(/^store_denied: .*permission denied.*needs CREATE/);
+  });
+
+  test('a server that is not there is named at once', async () => {
+    const wire = await wireTo(serverUrl);
+    wire.down();
+    expect(await refusalOf(urlWith(wire.url, { password: SECRET }))).toMatch(
+      /^store_unreachable: Cannot reach the store at postgres(ql)?:\/\/127.0.0.1:\d+\//,
+    );
+  });
+
+  test('a user with no right but a schema of their own can make the store in it', async () => {
+    const [user, { url, schema }] = [await newUser(), scratchStore()];
+    await sql(`CREATE SCHEMA ${schema} AUTHORIZATION ${user.username}`);
+    const { hr, session } = await openRuntime({ store: urlWith(url, user) });
+    const { id } = await session.raise({ title: 'Go?' });
+    expect(await hr.prompts.approve(id)).toEqual({ status: 'recorded' });
+  });
+
+  test('a schema that holds something else is refused untouched', async () => {
+    const { url, schema } = scratchStore();
+    await sql(`CREATE SCHEMA ${schema}; CREATE TABLE ${schema}.store (shelf int)`);
+    expect(await refusalOf(url)).toMatch(/^store_foreign: /);
+    expect(await sql(`SELECT tablename FROM pg_tables WHERE schemaname = '${schema}'`)).toHaveLength(1);
+  });
+
+  test('a later format is refused, also by a process that is already open', async () => {
+    const { url, schema } = scratchStore();
+    const { session } = await openRuntime({ store: url });
+    await sql(`UPDATE ${schema}.store SET format = 99`);
+    await expect(session.raise({ title: 'Go?' })).rejects.toMatchObject({ code: 'store_too_new' });
+    expect(await refusalOf(url)).toMatch(/^store_too_new: .*format 99/);
+  });
+
+  test("times are the server's, whatever this host believes", async () => {
+    const serverTime = async () => (await sql('SELECT clock_timestamp() AS now'))[0].now.getTime();
+    vi.spyOn(Date, 'now').mockReturnValue(0);
+    const hr = await open({ home: scratchFolder(), store: scratchStore().url });
+    onTestFinished(() => hr.close());
+    const before = await serverTime();
+    const { id } = await hr.session('s').raise({ title: 'Go?' });
+    const raisedAt = Date.parse((await hr.prompts.get(id)).raisedAt);
+    expect(raisedAt).toBeGreaterThanOrEqual(before - 1);
+    expect(raisedAt).toBeLessThanOrEqual(await serverTime());
+  });
+
+  test('text that looks like SQL stays text', async () => {
+    const { hr } = await openRuntime({ store: scratchStore().url });
+    const text = `$$); DROP TABLE actors; -- $f$ \\$$ ' " \\u0000 \u0001\u0002`;
+    await hr.board(text).add({ title: text, key: text, body: `${text}\0` });
+    expect(await hr.board(text).get(text)).toMatchObject({ title: text, body: `${text}\0` });
+  });
+});
