@@ -6,6 +6,7 @@ import { hasNoServer, scratchStore } from './support.js';
 describe.skipIf(hasNoServer)('on PostgreSQL', () => {
   testModels(async () => {
     const { url } = scratchStore();
-    return { open: () => openPostgresStore(url) };
+    // The models bring their own clock, and need holders that let a lease lapse, which one on a server never does.
+    return { open: async () => ({ ...(await openPostgresStore(url)), server: undefined }) };
   });
 });
