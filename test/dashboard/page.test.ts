@@ -194,6 +194,7 @@ inChromium(() => {
 
     for (const name of ['Actors', 'kettle', 'a/1']) await page.getByRole('link', { name }).click();
     await page.getByRole('img', { name: 'in lamp, lit, water, cold' }).waitFor();
+    expect(await page.getByRole('list', { name: 'Ways out' }).textContent()).toBe('hot → hot');
     await kettle.send({ type: 'hot' });
     await page.locator('.lit[data-state="kettle.water.hot"]').waitFor();
     expect(await page.locator('.lit:not(.compound)').count()).toBe(2);

@@ -6,6 +6,7 @@ import { read } from '../api.js';
 import { connection, useValue } from '../live/use-value.js';
 import { Missing } from '../parts/empty.js';
 import { Picture } from './picture.js';
+import { WaysOut } from './ways-out.js';
 
 interface Drawn {
   chart: State;
@@ -16,17 +17,12 @@ const LEAST_LEGIBLE_ZOOM = 0.75;
 const ZOOM_STEP = 1.25;
 const MARGIN_PX = 56;
 
-const laidOut = new Map<string, Drawn>();
-
 async function draw(kind: string, isDetailed: boolean): Promise<Drawn> {
   const [chart, { drawingOf }] = await Promise.all([
     read<State>('view/chart', { kind }),
     import('./lay-out.js'),
   ]);
-  const key = JSON.stringify([chart, isDetailed]);
-  const drawn = laidOut.get(key) ?? { chart, drawing: await drawingOf(chart, isDetailed) };
-  laidOut.set(key, drawn);
-  return drawn;
+  return { chart, drawing: await drawingOf(chart, isDetailed) };
 }
 
 /** The states that an XState value names, in each parallel region, parents first. */
@@ -54,10 +50,14 @@ export function Chart({ kind, value }: { kind: string; value: unknown }) {
   }, [kind, isDetailed, isLive]);
 
   const { drawn, refusal } = result;
+  const active = drawn ? activeIn(drawn.chart, value) : [];
   return (
     <div class="chart">
       {drawn ? (
-        <Viewport drawing={drawn.drawing} name={kind} active={activeIn(drawn.chart, value)} />
+        <>
+          <WaysOut chart={drawn.chart} active={active} />
+          <Viewport drawing={drawn.drawing} name={kind} active={active} />
+        </>
       ) : refusal ? (
         <Missing refusal={refusal} />
       ) : (
