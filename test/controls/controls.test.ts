@@ -44,7 +44,8 @@ test.for(entries.filter(([, { breaks }]) => breaks))(
       under: fault.under,
       shrinks: false,
     });
-    expect(failure?.promise, failure?.how).toBe(fault.breaks);
+    const { promise, how } = failure ?? { promise: 'none' };
+    expect({ promise, how }).toEqual({ promise: fault.breaks, how });
   },
 );
 

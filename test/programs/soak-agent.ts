@@ -10,7 +10,7 @@ import { terms } from '../soak/terms.js';
 
 const ERA_MS = 1500;
 
-const { name, seed, home, notebook, command, windsUp, restBeats, ripeAt = { notes: 0 } } = options;
+const { name, seed, home, notebook, command, windsUp, restBeats, theme, ripeAt = { notes: 0 } } = options;
 const { note } = openNotebook(notebook);
 const roll = dice(`${seed}/${name}`);
 
@@ -49,6 +49,6 @@ async function keepAt(names) {
 }
 
 if (windsUp) await agent.perform('windUp', windUp, roll);
-else await Promise.all([...Object.values(themes), themes.board].map(keepAt));
+else await Promise.all(Object.keys(themes).map((own) => keepAt(themes[theme ?? own])));
 await agent.perform('close', () => hr.close());
 process.exit();

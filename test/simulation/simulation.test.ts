@@ -18,7 +18,7 @@ const MUST_REACH = {
 test('every promise holds in histories that meet every fault and every main state', async () => {
   const simulator = await openSimulator();
   const { failure, reached } = await simulator.simulate({ seed: 0, runs: 80 });
-  if (failure) expect.fail(describeFailure(failure));
+  if (failure) throw new Error(describeFailure(failure));
   const wanted = Object.entries(MUST_REACH).flatMap(([kind, names]) =>
     names.split(/\s+/).map((name) => `${kind} ${name}`),
   );

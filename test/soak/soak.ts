@@ -10,9 +10,14 @@ import { terms } from './terms.js';
 
 const VICTIMS_AT_ONCE = 4;
 /** A life is measured in notes, so that a slow machine kills in the midst of work too. */
-const MOST_NOTES_IN_A_LIFE = 50;
-/** Where a death matters most. A life that aims at one of these ends as soon as that begins. */
-const AIMS = ['run', 'speak', 'work', 'attempt', undefined, undefined];
+const MOST_NOTES_IN_A_LIFE = 40;
+/** Where a death matters most. A life that aims at one of these does only its kind of work, and ends as that begins. */
+const AIMS = [
+  { verb: 'run', theme: 'calls' },
+  { verb: 'speak', theme: 'conch' },
+  { verb: 'work', theme: 'jobs' },
+  { verb: 'attempt', theme: 'board' },
+];
 const LOOK_EVERY_MS = 250;
 
 /**
@@ -73,9 +78,9 @@ export async function soak({
 
   async function killAgainAndAgain(roll) {
     while (killsLeft-- > 0 && !witness.broken) {
-      const aim = pick(roll, AIMS);
-      const ripeAt = { verb: aim, notes: aim ? MOST_NOTES_IN_A_LIFE : roll(MOST_NOTES_IN_A_LIFE) };
-      const victim = start({ restBeats: 0, ripeAt });
+      const { verb, theme } = roll(2) === 0 ? pick(roll, AIMS) : {};
+      const ripeAt = { verb, notes: verb ? MOST_NOTES_IN_A_LIFE : roll(MOST_NOTES_IN_A_LIFE) };
+      const victim = start({ restBeats: 0, theme, ripeAt });
       // Some die while they start, or open the store.
       await (roll(12) === 0 ? sleep(roll(300)) : victim.ripe.then(() => sleep(roll(20))));
       await kill(victim);

@@ -28,7 +28,7 @@ export async function startJob(agent, roll) {
 
 /** Waits for, cancels or takes over the jobs of any process. */
 export async function meddleWithJob(agent, roll) {
-  if (roll(4) === 0) return void (await agent.pool.recover());
+  if (roll(4) === 0) await agent.pool.recover();
   const job = await agent.pool.get(pick(roll, JOB_IDS));
   if (job && roll(3) > 0) await job.cancel();
   if (job) await resultOf(agent, job);
