@@ -1,7 +1,9 @@
-import { expect, test } from 'vitest';
+import { afterAll, expect, test } from 'vitest';
 import { faults } from '../controls/faults.js';
 import { patch } from '../controls/patch.js';
-import { describeFailure } from './simulator.js';
+import { buildFolder } from '../support/build-folder.js';
+import { bundleSimulation } from './bundle.js';
+import { describeFailure, startSimulator } from './simulator.js';
 import { openSimulator } from './support.js';
 
 const MUST_REACH = {
@@ -15,22 +17,31 @@ const MUST_REACH = {
     blocked.forHuman blocked.breaker.coolingDown done`,
 };
 
+const BATCH = 25;
+const MOST_HISTORIES = 500;
+
+const { dir, remove } = buildFolder();
+const workerPath = await bundleSimulation(dir);
+const [veteran, newcomer] = [startSimulator(workerPath), startSimulator(workerPath)];
+afterAll(() => Promise.all([veteran.stop(), newcomer.stop()]).then(remove));
+
 test('every promise holds in histories that meet every fault and every main state', async () => {
-  const simulator = await openSimulator();
-  const { failure, reached } = await simulator.simulate({ seed: 0, runs: 80 });
-  if (failure) throw new Error(describeFailure(failure));
-  const wanted = Object.entries(MUST_REACH).flatMap(([kind, names]) =>
+  let unmet = Object.entries(MUST_REACH).flatMap(([kind, names]) =>
     names.split(/\s+/).map((name) => `${kind} ${name}`),
   );
-  expect(wanted.filter((what) => !reached[what])).toEqual([]);
+  for (let seed = 0; seed < 2 * BATCH || (unmet.length > 0 && seed < MOST_HISTORIES); seed += BATCH) {
+    const { failure, reached } = await veteran.simulate({ seed, runs: BATCH });
+    if (failure) throw new Error(describeFailure(failure));
+    unmet = unmet.filter((what) => !reached[what]);
+  }
+  expect(unmet).toEqual([]);
 });
 
 test('one seed gives one history, in any thread and whatever was played before', async () => {
-  const [one, another] = [await openSimulator(), await openSimulator()];
-  const seeds = [1, 2, 3, 4];
+  const seeds = [1, 2, 3, 4, 5, 6, 7, 8];
   const told = new Map();
-  for (const seed of seeds) told.set(seed, await one.tell(seed));
-  for (const seed of seeds.toReversed()) expect(await another.tell(seed)).toEqual(told.get(seed));
+  for (const seed of seeds) told.set(seed, await veteran.tell(seed));
+  for (const seed of seeds.toReversed()) expect(await newcomer.tell(seed)).toEqual(told.get(seed));
   expect(new Set([...told.values()].map(String)).size).toBe(seeds.length);
   expect([...told.values()].flat().filter((line) => line.includes(' commits ')).length).toBeGreaterThan(50);
 });

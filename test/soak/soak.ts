@@ -79,7 +79,7 @@ export async function soak({
   async function killAgainAndAgain(roll) {
     while (killsLeft-- > 0 && !witness.broken) {
       const { verb, theme } = roll(2) === 0 ? pick(roll, AIMS) : {};
-      const ripeAt = { verb, notes: verb ? MOST_NOTES_IN_A_LIFE : roll(MOST_NOTES_IN_A_LIFE) };
+      const ripeAt = { verb, notes: verb ? 3 * MOST_NOTES_IN_A_LIFE : roll(MOST_NOTES_IN_A_LIFE) };
       const victim = start({ restBeats: 0, theme, ripeAt });
       // Some die while they start, or open the store.
       await (roll(12) === 0 ? sleep(roll(300)) : victim.ripe.then(() => sleep(roll(20))));
