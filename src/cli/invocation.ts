@@ -21,7 +21,11 @@ export function addCommonOptions(command: Command): void {
   command
     .optionsGroup('Common options:')
     .option('--home <folder>', 'config and store (default: $HANDRAISE_HOME, or ~/.handraise)', parseText)
-    .option('--store <file>', "a store other than the home's (default: $HANDRAISE_STORE)", parseText)
+    .option(
+      '--store <file-or-url>',
+      'a SQLite file or a postgres:// URL (default: $HANDRAISE_STORE)',
+      parseText,
+    )
     .option('--json', "print the library's own value, alone, on stdout");
   command.commands.forEach(addCommonOptions);
 }

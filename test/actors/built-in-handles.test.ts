@@ -1,7 +1,7 @@
 import { useSelector } from '@xstate/react';
 import { createElement } from 'react';
 import { act, create } from 'react-test-renderer';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { createActor, setup, toPromise, waitFor } from 'xstate';
 import { fromPrompt } from '../../src/index.js';
 import { eventWith, openRuntime } from '../support/runtime.js';
@@ -42,7 +42,6 @@ test('`useSelector` renders stored actors, and lets go of them', async () => {
   vi.stubGlobal('IS_REACT_ACT_ENVIRONMENT', true);
   // React says there that its test renderer is deprecated.
   const logged = vi.spyOn(console, 'error').mockImplementation(() => {});
-  onTestFinished(() => void (vi.unstubAllGlobals(), logged.mockRestore()));
   const { hr, session } = await openRuntime();
   const { id } = await session.raise({ title: 'Go?' });
   const [prompt, kettle] = await Promise.all([hr.prompts.actor(id), hr.actors(kettleMachine).get('k')]);

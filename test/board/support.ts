@@ -28,7 +28,9 @@ export function withBoard(runtime) {
       const controller = new AbortController();
       const result = board.work({ signal: controller.signal, ...options });
       const stop = () => (controller.abort(), result);
-      onTestFinished(() => stop().catch(() => {}));
+      // One whose store has failed may reject at any time, and only some tests care.
+      const ended = result.catch(() => {});
+      onTestFinished(() => (controller.abort(), ended));
       return { result, stop };
     },
   };

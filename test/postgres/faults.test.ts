@@ -182,16 +182,16 @@ describe.skipIf(hasNoServer)('a holder that is cut off', () => {
     const wire = await wireTo(scratchStore().url);
     const { hr, clock } = await openRuntime({ store: wire.url });
     const { id } = await hr.board().add({ title: 'Paint' });
-    let working;
+    const working = [];
     let runs = 0;
     await untilStopped(
       (work) =>
-        (working = hr.board().work({ drain: true, handler: (attempt) => ++runs === 1 && work(attempt) })),
+        (working[0] = hr.board().work({ drain: true, handler: (attempt) => ++runs === 1 && work(attempt) })),
     );
     wire.down();
     await clock.advance(LEASE_MS * 0.9);
     wire.up();
-    await working;
+    await Promise.all(working);
     expect((await hr.board().get(id)).attempts.map(({ outcome }) => outcome)).toEqual([
       'interrupted',
       'completed',

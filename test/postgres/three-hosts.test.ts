@@ -41,7 +41,7 @@ test.skipIf(!canRun && !process.env.CI)(
         restarts.push(
           Promise.all(restarts)
             .then(() => server.stop(mode))
-            .then(server.start),
+            .then(() => server.start()),
         );
     });
 

@@ -45,7 +45,11 @@ function shared<Args extends unknown[], Value>(read: (...args: Args) => Promise<
   const unsent = new Map<string, Promise<Value>>();
   return (...args: Args): Promise<Value> => {
     const key = JSON.stringify(args);
-    const value = unsent.get(key) ?? endOfTick().then(() => (unsent.delete(key), read(...args)));
+    const send = () => {
+      unsent.delete(key);
+      return read(...args);
+    };
+    const value = unsent.get(key) ?? endOfTick().then(send);
     unsent.set(key, value);
     return value;
   };

@@ -61,6 +61,10 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
   const read: Query = (text, values) => reading.persist((query) => query(text, values));
   const reader = gatheringReader(createReader(read, schema, clock));
 
+  function windDown(): void {
+    if (stage === 'open') stage = 'windingDown';
+  }
+
   async function close(): Promise<void> {
     stage = 'closed';
     reading.close();
@@ -75,7 +79,7 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
     return {
       ...reader,
       id,
-      server: { clock, windDown: () => void (stage === 'open' && (stage = 'windingDown')) },
+      server: { clock, windDown },
       begin: () => writer.begin(),
       openUpkeep: async () => (await import('./upkeep.js')).postgresUpkeep(address, begin),
       listen(onRing) {

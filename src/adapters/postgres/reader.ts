@@ -15,8 +15,8 @@ export type PayloadName = Omit<PayloadRow, 'text'>;
 
 /** The port's reads, with those of one row widened to many. Each is one round trip. */
 export interface BulkReader extends Omit<StoreReader, 'getActor' | 'getPayload'> {
-  getActors(names: ActorName[]): Promise<(ActorRow | undefined)[]>;
-  getPayloads(names: PayloadName[]): Promise<(string | undefined)[]>;
+  getActors: (names: ActorName[]) => Promise<(ActorRow | undefined)[]>;
+  getPayloads: (names: PayloadName[]) => Promise<(string | undefined)[]>;
 }
 
 const ENTRY_COLUMNS = 'seq, at, kind, id, session, event, from_state AS "from", to_state AS "to", by, detail';

@@ -80,11 +80,17 @@ export class Writer {
     const reader = lockedReader(createReader(query, address.schema, clock), known, lock.timers);
     return {
       ...reader,
-      journalHead: async () => (requireOpen(), reader.journalHead()),
+      async journalHead() {
+        requireOpen();
+        return reader.journalHead();
+      },
       commit: async (changes) => {
         requireOpen();
         isOpen = false;
-        if (fault) return rollBack(session).then(() => Promise.reject(fault));
+        if (fault) {
+          await rollBack(session);
+          throw fault;
+        }
         await this.#commit(session, changes);
         known.advance(changes.journal.at(-1)?.seq ?? known.head, changes.actors);
       },

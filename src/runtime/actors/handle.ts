@@ -27,11 +27,12 @@ export interface ActorHandle<M extends AnyStateMachine> extends ActorRef<
   EmittedFrom<M>
 > {
   /** Resolves once the event is on disk and its actions have been called, with the snapshot that it led to. */
+  // oxlint-disable-next-line typescript/no-misused-promises -- as in XState, a sender need not wait
   send: (event: EventFromLogic<M>) => Promise<SnapshotFrom<M>>;
 }
 
 /** A handle that takes no events. */
-export type ActorView<M extends AnyStateMachine> = ActorRef<SnapshotFrom<M>, never>;
+export type ActorView<M extends AnyStateMachine> = ActorRef<SnapshotFrom<M>, { type: never }>;
 
 /** A change of the actor, with what it emitted if this process made the change. */
 export type News = (row: ActorRow, emitted?: AnyEventObject[]) => void;
@@ -93,6 +94,7 @@ export class Handle extends Actor<MirrorLogic> {
   }
 
   // Arrow functions, since callers such as @xstate/react take them off the handle.
+  // oxlint-disable-next-line typescript/no-misused-promises -- see `ActorHandle`
   override send = async (event: unknown): Promise<AnyMachineSnapshot> => {
     const row = await this.#source.send(event);
     return row.changedSeq === this.#changedSeq ? this.getSnapshot() : this.#snapshotOf(row);

@@ -28,7 +28,7 @@ export class Lookout {
   readonly #probeOwners: () => void;
   readonly #waiters = new Set<object>();
   #listening: { poll: NodeJS.Timeout; stopRinging(): void } | undefined;
-  #awake: Following | undefined;
+  #staysAwake = false;
   #alarm: { dueAt: number; cancel(): void } | undefined;
 
   constructor(context: LookoutContext) {
@@ -57,7 +57,12 @@ export class Lookout {
 
   /** Sleeps on the timers from now on, whether or not anyone follows the journal. */
   stayAwake(): void {
-    this.#awake ??= this.follow(undefined, { next() {}, error: this.#context.onError });
+    const error = (fault: unknown) => {
+      this.#staysAwake = false;
+      this.#context.onError(fault);
+    };
+    if (!this.#staysAwake) this.follow(undefined, { next() {}, error });
+    this.#staysAwake = true;
     this.#setAlarm();
   }
 
