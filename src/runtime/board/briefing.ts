@@ -31,18 +31,16 @@ export async function briefingFor(reader: ActorReader, task: Task, ownCommand: s
   for (const id of task.after) {
     const parent = await reader.get(taskKind, id).catch((error: unknown) => reader.skipIfDamaged(error));
     if (parent)
-      parents.push(
-        `### ${parent.snapshot.context.spec.title}\n\n${summaryOf(parent) ?? '(It left no summary.)'}`,
-      );
+      parents.push(entryOf(parent.snapshot.context.spec.title, summaryOf(parent) ?? '(It left no summary.)'));
   }
-  const notes = task.comments.map(
-    ({ kind, by, at, text }) => `### ${NOTE_HEADINGS[kind]} ${by}, ${at}\n\n${text}`,
+  const notes = task.comments.map(({ kind, by, at, text }) =>
+    entryOf(`${NOTE_HEADINGS[kind]} ${by}, ${at}`, text),
   );
-  const attempts = task.attempts.map(({ number, outcome, text = '' }) =>
-    `### Attempt ${number}: ${outcome}\n\n${text}`.trim(),
+  const attempts = task.attempts.map(({ number, outcome, text }) =>
+    entryOf(`Attempt ${number}: ${outcome}`, text),
   );
   const parts = [
-    `# ${task.title}`,
+    `# ${task.title.replace(LINE_BREAK, ' ')}`,
     task.body,
     section('Notes', notes, SHARE_BYTES.notes),
     section('What the tasks before this one did', parents, SHARE_BYTES.parents),
@@ -53,6 +51,14 @@ export async function briefingFor(reader: ActorReader, task: Task, ownCommand: s
 }
 
 const NOTE_HEADINGS = { comment: 'Comment from', unblock: 'Unblocked by', feedback: 'Changes requested by' };
+
+const LINE_BREAK = /\r\n|[\n\r\v\f\u0085\u2028\u2029]/g;
+
+/** Quoted, or an agent's text could hold a heading that passes for a human's note. */
+function entryOf(heading: string, text: string | undefined): string {
+  const quote = text ? `\n\n> ${text.replace(LINE_BREAK, '\n> ')}` : '';
+  return `### ${heading.replace(LINE_BREAK, ' ')}${quote}`;
+}
 
 /** Keeps the latest entries that fit, and says what it leaves out. */
 function section(heading: string, entries: string[], shareBytes: number): string | undefined {
