@@ -61,7 +61,7 @@ export async function raise(
         : undefined;
     if (found) return found;
 
-    const ruling = await ruleOn(tx, stored, judgement);
+    const ruling = await ruleOn(tx, request, judgement);
     const event = { type: 'raise', ruling, interactive: session.interactive, process, turnToken } as const;
     const { actor: prompt } = await tx.create(promptKind, { id, input: stored, payloads }, event);
     if (prompt.snapshot.hasTag('undecided')) await checkPendingLimit(tx, stored.session);
@@ -80,11 +80,14 @@ function makesWay({ snapshot }: StoredPrompt, request: PreparedRequest): boolean
 /** A grant answers only what the rules would ask about. */
 async function ruleOn(
   tx: Transaction,
-  request: PromptRequest,
+  { stored: request, alwaysAsk }: PreparedRequest,
   judgement: Judgement | undefined,
 ): Promise<Ruling> {
-  if (judgement && judgement.effect !== 'ask') return { ...judgement, by: 'rule' };
-  const coverages = coveragesOf(request, judgement?.doubtful ?? false);
+  if (judgement?.effect === 'deny' || (judgement?.effect === 'allow' && !alwaysAsk))
+    return { ...judgement, by: 'rule' };
+  const isDoubtful = judgement?.effect === 'ask' && judgement.doubtful;
+  // A grant for one use is a human's answer to this very call.
+  const coverages = coveragesOf(request, isDoubtful).filter(({ once }) => once || !alwaysAsk);
   const grant = coverages.length > 0 ? await findGrant(tx, coverages) : undefined;
   if (!grant) return { effect: 'ask' };
   await tx.send(grant, { type: 'use', by: request.session });

@@ -41,6 +41,8 @@ export interface AskRequest<Input = unknown> extends RequestOptions {
   input?: Input;
   /** A JSON Schema that a human's edit of the input must fit. */
   schema?: object;
+  /** Asks a human even where a rule or a remembered approval would allow it. Deny rules still apply. */
+  alwaysAsk?: boolean;
 }
 
 export interface GuardRequest<Input = unknown> extends Omit<AskRequest<Input>, 'title' | 'tool' | 'key'> {
@@ -60,6 +62,7 @@ export interface QuestionRequest<Choice extends string = string> extends Request
 /** A request that has been checked and fixed as text. */
 export interface PreparedRequest extends Pick<RequestOptions, 'renew' | 'wait' | 'signal' | 'onOpen'> {
   stored: PromptRequest;
+  alwaysAsk?: boolean;
   payloads: PromptPayloads;
 }
 
@@ -86,6 +89,7 @@ const askRequest = requestOptions.extend({
   tool: nameArgument.optional(),
   input: z.unknown().optional(),
   schema: z.looseObject({}).optional(),
+  alwaysAsk: z.boolean().optional(),
 });
 
 const requests = {
@@ -137,6 +141,7 @@ export function prepareRequest(
       schema: looseText(checked.schema, 'schema'),
       meta: looseText(checked.meta, 'meta'),
     },
+    alwaysAsk: checked.alwaysAsk,
     renew,
     wait: wait === undefined ? undefined : durationMs(wait, 'wait'),
     signal,
