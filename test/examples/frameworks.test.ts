@@ -1,31 +1,13 @@
-import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { build } from 'rolldown';
-import { beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { openDesk } from '../cli/desk.js';
+import { buildExamples } from './build-examples.js';
 
 const FRAMEWORKS = ['ai-sdk', 'openai-agents', 'langgraph'];
-let built;
-
-// Compiled beforehand, because tsx triples the time that a framework takes to load.
-beforeAll(async () => {
-  execFileSync(process.execPath, ['scripts/build-if-stale.js']);
-  // Within the package, so that the examples import its build by name, as a user's program does.
-  mkdirSync('.example', { recursive: true });
-  built = mkdtempSync(resolve('.example/built-'));
-  await build({
-    input: [...FRAMEWORKS.map((name) => `./examples/frameworks/${name}.ts`), './examples/web-server/main.ts'],
-    platform: 'node',
-    external: /^[^./]/,
-    output: { dir: built },
-  });
-  return () => rmSync(built, { recursive: true });
-}, 60_000);
+const commandOf = buildExamples([...FRAMEWORKS.map((name) => `frameworks/${name}`), 'web-server/main']);
 
 test.each(FRAMEWORKS)('the %s example refunds what the human approved', async (name) => {
   const { hr, launch } = await openDesk();
-  const example = launch([process.execPath, join(built, `${name}.js`)]);
+  const example = launch(commandOf(`frameworks/${name}`));
   const [, id] = await example.says('stdout', /Prompt (\w+) needs/);
   await hr.prompts.approve(id, { input: { order: 17, euros: 25 } });
   expect(await example.ended).toEqual({
@@ -38,7 +20,7 @@ test.each(FRAMEWORKS)('the %s example refunds what the human approved', async (n
 test('the server returns at once, is killed, and resumes when the last prompt of the turn is answered', async () => {
   const { hr, launch } = await openDesk();
   async function startServer() {
-    const server = launch([process.execPath, join(built, 'main.js')], { PORT: '0' });
+    const server = launch(commandOf('web-server/main'), { PORT: '0' });
     const [url] = await server.says('stdout', /http:\S+\/chats/);
     return { ...server, url };
   }
