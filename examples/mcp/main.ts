@@ -22,7 +22,7 @@ async function call(name: string, input: Record<string, unknown> = {}): Promise<
   console.log(`${name} ${JSON.stringify(input)}\n  ${reply?.type === 'text' ? reply.text : ''}\n`);
 }
 
-await call('add_task', { title: 'Deploy the shop', key: 'deploy' });
+await hr.board().add({ title: 'Deploy the shop', key: 'deploy' });
 await call('claim_task');
 await call('take_conch');
 await call('ask_question', { title: 'Which region?', choices: ['eu', 'us'], on_conch: true });

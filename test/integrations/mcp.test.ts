@@ -1,18 +1,32 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js';
 import { expect, onTestFinished, test } from 'vitest';
+import { Agent } from '../../src/integrations/mcp/agent.js';
+import { serverFor } from '../../src/integrations/mcp/serve.js';
 import { openDesk } from '../cli/desk.js';
-import { eventWith, history } from '../support/runtime.js';
+import { eventWith, history, openRuntime } from '../support/runtime.js';
 
 /** The real client on the real command. Anything on stdout that is not protocol fails the test. */
-async function connect({ bin: [command, script], home, folder }, flags = [], env = {}) {
+function connect({ bin: [command, script], home, folder }, flags = [], env = {}) {
+  const args = [script, 'mcp', '--home', home, ...flags];
+  return clientOn(new StdioClientTransport({ command, args, cwd: folder, env: { HOME: folder, ...env } }));
+}
+
+/** The same client and tools, for what is not about the process. */
+async function connectInProcess({ hr }, options = {}) {
+  const [ours, theirs] = InMemoryTransport.createLinkedPair();
+  await serverFor(new Agent(hr, { session: 'coder', board: hr.board(), waitMs: 0, ...options })).connect(
+    ours,
+  );
+  return clientOn(theirs);
+}
+
+async function clientOn(transport) {
   const client = new Client({ name: 'test', version: '1' });
   const errors = [];
   client.onerror = (error) => errors.push(error);
-  const args = [script, 'mcp', '--home', home, ...flags];
-  await client.connect(
-    new StdioClientTransport({ command, args, cwd: folder, env: { HOME: folder, ...env } }),
-  );
+  await client.connect(transport);
   onTestFinished(async () => {
     await client.close();
     expect(errors).toEqual([]);
@@ -27,11 +41,10 @@ async function connect({ bin: [command, script], home, folder }, flags = [], env
 
 const NO_WAIT = ['--wait', '0s'];
 const containing = (text) => expect.stringContaining(text);
-const lastSeq = async (hr) => (await history(hr)).at(-1)?.seq ?? 0;
 
 /** Starts a call, and returns once the journal has an event with these fields. */
 async function begun(hr, fields, start) {
-  const after = await lastSeq(hr);
+  const after = await hr.lastSeq();
   const reply = start().catch((error) => error);
   return { reply, ...(await eventWith(hr, fields, after)) };
 }
@@ -61,6 +74,37 @@ test('a pending id outlives its server, and brings the edit, the answer or the r
   expect(await prompts.list()).toHaveLength(3);
 });
 
+test("a pending id from a task's session outlives its server too, with an input that the human added", async () => {
+  const runtime = await openRuntime();
+  await runtime.hr.board().add({ title: 'Deploy' });
+  const first = await connectInProcess(runtime);
+  await first.call('claim_task');
+  const { id } = await first.call('ask_approval', { title: 'Ship?' });
+  await runtime.hr.prompts.approve(id, { input: { to: 'staging' } });
+
+  const resumeAs = async (session) =>
+    (await connectInProcess(runtime, { session })).call('wait_for_answer', { id });
+  expect(await resumeAs('coder')).toMatchObject({
+    id,
+    status: 'approved',
+    edited: true,
+    input: { to: 'staging' },
+  });
+  expect(await resumeAs('stranger')).toMatchObject({ status: 'notFound' });
+});
+
+test('a store that fails during the wait leaves the model an id to come back with', async () => {
+  const runtime = await openRuntime();
+  const { hr } = await runtime.another();
+  const { call } = await connectInProcess(runtime, { waitMs: 45_000 });
+  const { id, reply } = await begun(hr, { to: 'pending' }, () => call('ask_approval', { title: 'Ship?' }));
+
+  await runtime.hr.close();
+
+  expect(await reply).toMatchObject({ id, status: 'pending', error: containing('closed') });
+  expect((await hr.prompts.get(id)).state).toBe('pending');
+});
+
 test('a call waits for its answer; a cancel withdraws it; a closed stdin leaves only what has a key', async () => {
   const desk = await openDesk();
   const { hr } = desk;
@@ -88,7 +132,7 @@ test('a call waits for its answer; a cancel withdraws it; a closed stdin leaves 
 test('a wait for the conch keeps its place between calls, and a turn can be asked in, released or lost', async () => {
   const desk = await openDesk();
   const conch = desk.hr.conch();
-  const { call } = await connect(desk, [...NO_WAIT, '--session', 'voice']);
+  const { call } = await connectInProcess(desk, { session: 'voice' });
   const { turn } = await conch.acquire('rival');
 
   const { ticket, holder } = await call('take_conch');
@@ -116,10 +160,26 @@ test('a wait for the conch keeps its place between calls, and a turn can be aske
   });
 });
 
-test('a cancel, a release and a closed stdin each leave the line for the conch', async () => {
+test('a place that has lapsed is stale to its ticket, and no obstacle without it', async () => {
+  const runtime = await openRuntime();
+  const { call } = await connectInProcess(runtime);
+  async function missTurn() {
+    const { turn } = await runtime.hr.conch().acquire('rival');
+    const { ticket } = await call('take_conch');
+    await turn.release();
+    await runtime.clock.advance(30_000);
+    return ticket;
+  }
+
+  expect(await call('take_conch', { ticket: await missTurn() })).toMatchObject({ status: 'stale' });
+  await missTurn();
+  expect(await call('take_conch')).toMatchObject({ status: 'acquired' });
+});
+
+test('a cancel, a release and a disconnect each leave the line for the conch', async () => {
   const desk = await openDesk();
   const conch = desk.hr.conch();
-  const { client, call } = await connect(desk);
+  const { client, call } = await connectInProcess(desk, { waitMs: 45_000 });
   await conch.acquire('rival');
   const cancel = new AbortController();
 
@@ -135,19 +195,19 @@ test('a cancel, a release and a closed stdin each leave the line for the conch',
 test('a client works the board, and an expired prompt of its own blocks its task', async () => {
   const desk = await openDesk();
   const board = desk.hr.board();
-  const { call } = await connect(desk, ['--session', 'coder', '--expires-in', '1ms']);
-  await call('add_task', { title: 'Schema', key: 'schema', body: '## How to report\nIn metric.' });
-  await call('add_task', { title: 'API', key: 'api', after: ['schema'] });
+  const { call } = await connectInProcess(desk, { waitMs: 45_000, expiresInMs: 1 });
+  const { task: schema } = await call('add_task', { title: 'Schema', body: '## How to report\nIn metric.' });
+  await board.add({ title: 'API', key: 'api', after: schema.id });
   expect(await call('add_task', { title: 'X', after: ['nope'] })).toMatchObject({ isError: true });
-  expect((await call('list_tasks', { state: 'ready' })).tasks).toMatchObject([{ key: 'schema' }]);
+  expect((await call('list_tasks', { state: 'ready' })).tasks).toMatchObject([{ id: schema.id }]);
 
   const [claim, again] = await Promise.all([call('claim_task'), call('claim_task')]);
   expect([claim.briefing, again.task.id]).toEqual([
     '# Schema\n\n## How to report\nIn metric.',
     claim.task.id,
   ]);
-  expect(await call('heartbeat_task', { task: 'schema' })).toMatchObject({ status: 'recorded' });
-  expect(await call('complete_task', { task: 'schema', summary: 'One table.' })).toMatchObject({
+  expect(await call('heartbeat_task', { task: schema.id })).toMatchObject({ status: 'recorded' });
+  expect(await call('complete_task', { task: schema.id, summary: 'One table.' })).toMatchObject({
     state: 'done',
   });
 
@@ -169,6 +229,17 @@ test('a client works the board, and an expired prompt of its own blocks its task
   expect(await call('show_task', { task: 'nope' })).toMatchObject({ status: 'notFound' });
 });
 
+test("a key adds a task once, and never takes the place of a later plan's", async () => {
+  const runtime = await openRuntime();
+  const board = runtime.hr.board();
+  const { call } = await connectInProcess(runtime);
+  const add = async () => (await call('add_task', { title: 'Skip it', key: 'audit' })).task.id;
+
+  expect(await add()).toBe(await add());
+  await board.load({ tasks: [{ key: 'audit', title: 'Audit the change' }] });
+  expect((await board.get('audit')).title).toBe('Audit the change');
+});
+
 test('no tool decides, unblocks or grants, or reaches what belongs to others', async () => {
   const desk = await openDesk();
   const board = desk.hr.board();
@@ -178,10 +249,10 @@ test('no tool decides, unblocks or grants, or reaches what belongs to others', a
   const theirs = await desk.session.raise({
     title: 'Secret?',
     key: ['mcp', 'k', 'Secret?'],
-    meta: { mcpKey: 'k' },
+    meta: { mcpSession: 'agent' },
   });
-  const { client, call } = await connect(desk, NO_WAIT);
-  const before = await lastSeq(desk.hr);
+  const { client, call } = await connectInProcess(desk);
+  const before = await desk.hr.lastSeq();
 
   expect((await client.listTools()).tools.map(({ name }) => name).join(' ')).toBe(
     'ask_approval ask_question wait_for_answer take_conch release_conch add_task list_tasks show_task ' +
@@ -201,9 +272,8 @@ test('no tool decides, unblocks or grants, or reaches what belongs to others', a
     ['fail_task', { task: 'stuck' }],
   ])
     expect({ name, ...(await call(name, input)) }).toMatchObject({ name, isError: true });
-  expect((await call('add_task', { title: 'Again', key: 'stuck' })).task.state).toBe('blocked');
   expect(await call('claim_task')).toMatchObject({ status: 'empty' });
-  expect(await lastSeq(desk.hr)).toBe(before);
+  expect(await desk.hr.lastSeq()).toBe(before);
 });
 
 test("inside a worker it has that worker's attempt, and takes no other", async () => {

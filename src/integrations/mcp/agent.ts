@@ -24,15 +24,13 @@ export class Agent {
   isLeaving = false;
   #attempt: Attempt | undefined;
   #claims: Promise<unknown> = Promise.resolve();
-  readonly #sessions: Set<string>;
 
   constructor(hr: Handraise, options: AgentOptions) {
     this.hr = hr;
     this.options = options;
     this.conch = hr.conch(options.conch);
     this.seat = new Seat(this.conch, options.waitMs);
-    this.#sessions = new Set([options.session]);
-    if (options.givenAttempt) this.#take(options.givenAttempt);
+    this.#attempt = options.givenAttempt;
   }
 
   /** Its latest, which may be over. */
@@ -44,10 +42,6 @@ export class Agent {
   get session(): string {
     const attempt = this.#attempt;
     return attempt && !attempt.signal.aborted ? attempt.task.session : this.options.session;
-  }
-
-  hasAskedAs(session: string): boolean {
-    return this.#sessions.has(session);
   }
 
   /** One task at a time. Claiming again gives the same one, so a reply that was lost strands nothing. */
@@ -63,11 +57,6 @@ export class Agent {
     // Its dispatcher is about to end it, and a task taken now would fail with it.
     if (givenAttempt) return undefined;
     const claim = await board.claim({ worker, assignee });
-    return claim.status === 'claimed' ? this.#take(claim.attempt) : undefined;
-  }
-
-  #take(attempt: Attempt): Attempt {
-    this.#sessions.add(attempt.task.session);
-    return (this.#attempt = attempt);
+    return claim.status === 'claimed' ? (this.#attempt = claim.attempt) : undefined;
   }
 }

@@ -36,12 +36,19 @@ function planningTools({ options: { board, session } }: Agent): Tool[] {
           .describe('All that its worker needs to know. They cannot see this conversation.'),
         key: z
           .string()
+          .min(1)
           .optional()
-          .describe('A name for it. If the board has that key, you get that task unchanged.'),
-        after: z.array(z.string()).optional().describe('The ids or keys of tasks that must be done first.'),
+          .describe(
+            'Adding again with the same key gives the first task unchanged. Elsewhere, use the id in the reply.',
+          ),
+        after: z.array(z.string()).optional().describe('The ids of tasks that must be done first.'),
         priority: z.int32().optional().describe('Higher is claimed first. By default 0.'),
       },
-      run: async (request) => ({ status: 'recorded', task: briefly(await board.add(request)) }),
+      async run({ key, ...request }) {
+        // With a bare key, it would take the place of that task in a plan that is loaded later.
+        const added = await board.add({ ...request, key: key && `${session}/${key}` });
+        return { status: 'recorded', task: briefly(added) };
+      },
     }),
 
     tool('list_tasks', {

@@ -1,16 +1,20 @@
 import * as z from 'zod';
-import type { AskOutcome, Prompt, QuestionOutcome, RequestOptions } from '../../index.js';
+import type { AskOutcome, Prompt, QuestionOutcome } from '../../index.js';
+import { toError } from '../../runtime/error.js';
+import { Handraise } from '../../runtime/handraise.js';
 import { randomId } from '../../runtime/random-id.js';
+import type { RemoteOutcome } from '../../runtime/remote/remote-session.js';
 import { tellModel, tellModelOfEdit } from '../tell-model.js';
 import type { Agent } from './agent.js';
 import { tool, type Reply, type Tool } from './tool.js';
 
-type Outcome = AskOutcome | QuestionOutcome;
 /** It has no `tool`. With one, a model could borrow that tool's rules, or have a grant made for it. */
-type Asked = Pick<Prompt, 'kind' | 'session' | 'title' | 'input' | 'choices' | 'conch'> & { key: string };
+type Asked = Pick<Prompt, 'kind' | 'title' | 'input' | 'choices'> & { key?: string; on_conch?: boolean };
 
-/** A prompt's `meta`. With its key, any later server can make the same request again. */
-const ourMeta = z.object({ mcpKey: z.string() });
+/** A prompt's `meta`. By it, the next server of that session knows what this one asked in a task's session. */
+const ourMeta = z.object({ mcpSession: z.string() });
+
+const NOT_FOUND = { status: 'notFound', message: 'You have asked nothing with that id.' };
 
 const IF_PENDING =
   'If the status is "pending", the human has not answered yet: call wait_for_answer with the id.';
@@ -63,88 +67,77 @@ export const promptTools = (agent: Agent): Tool[] => [
       'Go on waiting for an ask_approval or ask_question that came back "pending". Humans can take minutes: call this as often as it takes, and do not ask again.',
     input: { id: z.string().describe('From the "pending" reply.') },
     async run({ id }, signal) {
+      const call = { signal, beganAt: performance.now() };
       const prompt = await agent.hr.prompts.get(id);
-      const key = ourMeta.safeParse(prompt?.meta).data?.mcpKey;
-      if (!prompt || key === undefined || prompt.tool !== undefined || !agent.hasAskedAs(prompt.session))
-        return { status: 'notFound', message: 'You have asked nothing with that id.' };
-      const { kind, state, by, reason, requestedInput = prompt.input } = prompt;
-      // These two give up their key, so asking again would find another prompt.
-      if (state === 'cancelled' || state === 'expired')
-        return replyOf(kind, { id, status: state, by, reason, replayed: true });
-      const asked = { ...prompt, key, input: requestedInput };
-      return replyOf(kind, await ask(agent, asked, { signal: onCancel(agent, signal), renew: false }));
+      return prompt && isOwn(agent, prompt) ? awaitAnswer(agent, prompt, call) : NOT_FOUND;
     },
   }),
 ];
 
-async function begin(
-  agent: Agent,
-  { key, on_conch, ...request }: Omit<Asked, 'session' | 'key'> & { key?: string; on_conch?: boolean },
-  signal: AbortSignal,
-): Promise<Reply> {
+function isOwn({ options, attempt }: Agent, prompt: Prompt): boolean {
+  const asker = ourMeta.safeParse(prompt.meta).data?.mcpSession;
+  if (asker === undefined || prompt.tool !== undefined) return false;
+  return asker === options.session || prompt.session === attempt?.task.session;
+}
+
+async function begin(agent: Agent, asked: Asked, signal: AbortSignal): Promise<Reply> {
+  const call = { signal, beganAt: performance.now() };
+  const { kind, title, input, choices, key, on_conch } = asked;
   // In any other session than its turn's, it would queue behind itself.
-  const session = (on_conch && agent.seat.speaker) || agent.session;
-  const asked = {
-    ...request,
-    session,
-    key: key ?? randomId(),
-    conch: on_conch ? agent.conch.name : undefined,
-  };
-  // A client that leaves now has no id yet, so only its own key could bring it back.
-  const outcome = await ask(agent, asked, { signal: key ? onCancel(agent, signal) : signal, renew: true });
-  const reply = replyOf(request.kind, outcome);
-  if (!outcome.replayed || outcome.status === 'pending') return reply;
-  return {
-    ...reply,
-    note: 'This answers your earlier request with the same key. If you acted on it, do not act again.',
-  };
-}
-
-/** Asking again is what makes a wait count as the session's wait on a human, which an onlooker's does not. */
-function ask(
-  agent: Agent,
-  asked: Asked,
-  options: Pick<RequestOptions, 'signal' | 'renew'>,
-): Promise<Outcome> {
-  const { kind, title, input, choices, conch, key } = asked;
-  const { waitMs: wait, expiresInMs: expiresIn } = agent.options;
+  const session = agent.hr.session((on_conch && agent.seat.speaker) || agent.session);
   const request = {
-    ...options,
     title,
-    conch,
-    wait,
-    expiresIn,
-    key: ['mcp', key, title],
-    meta: { mcpKey: key },
+    key: ['mcp', key ?? randomId(), title],
+    conch: on_conch ? agent.conch : undefined,
+    expiresIn: agent.options.expiresInMs,
+    meta: { mcpSession: agent.options.session },
+    renew: true,
+    wait: 0,
+    // A client that leaves now has no id yet, so only its own key could bring it back.
+    signal: key ? undefined : signal,
   };
-  const session = agent.hr.session(asked.session);
-  return kind === 'question' ? session.question({ ...request, choices }) : session.ask({ ...request, input });
+  const raised: AskOutcome | QuestionOutcome = await (kind === 'question'
+    ? session.question({ ...request, choices })
+    : session.ask({ ...request, input }));
+  if (raised.status === 'pending')
+    return awaitAnswer(agent, { id: raised.id, kind, session: session.name }, call);
+  const note = 'This answers your earlier request with the same key. If you acted on it, do not act again.';
+  return { ...replyOf(kind, raised), note: raised.replayed ? note : undefined };
 }
 
-/** Aborts when the client cancels its request, and not when it only disconnects. */
-function onCancel(agent: Agent, signal: AbortSignal): AbortSignal {
-  const cancel = new AbortController();
-  const follow = () => {
-    if (!agent.isLeaving) cancel.abort();
-  };
-  if (signal.aborted) follow();
-  else signal.addEventListener('abort', follow, { once: true });
-  return cancel.signal;
+/** It waits as the asker, since an onlooker's wait would not count as the session's wait on a human. */
+async function awaitAnswer(
+  agent: Agent,
+  { id, kind, session }: Pick<Prompt, 'id' | 'kind' | 'session'>,
+  { signal, beganAt }: { signal: AbortSignal; beganAt: number },
+): Promise<Reply> {
+  const asker = Handraise.remoteSideOf(agent.hr).session(session);
+  // Time lost on a slow store counts, since the client's timeout would withdraw the prompt.
+  const wait = Math.max(0, agent.options.waitMs - (performance.now() - beganAt));
+  try {
+    const outcome = await asker.wait(id, { wait, signal });
+    if (signal.aborted && !agent.isLeaving) await asker.withdraw(id);
+    return outcome ? replyOf(kind, outcome) : NOT_FOUND;
+  } catch (error) {
+    // The prompt is still there, and an error alone would lose the model its id.
+    return { ...pending(id), error: toError(error).message };
+  }
 }
 
-function replyOf(kind: Prompt['kind'], outcome: Outcome): Reply {
+function pending(id: string): Reply {
+  const message = 'There is no answer yet, so do not go ahead. Call wait_for_answer with this id.';
+  return { id, status: 'pending', message };
+}
+
+function replyOf(kind: Prompt['kind'], outcome: RemoteOutcome): Reply {
   const { id, status, by } = outcome;
   if (outcome.status === 'answered') return { id, status, by, answer: outcome.answer };
   if (outcome.status === 'approved') {
     const { input, edited } = outcome;
     return { id, status, by, input, edited, message: edited ? tellModelOfEdit(input) : 'Go ahead.' };
   }
-  if (status === 'pending')
-    return {
-      id,
-      status,
-      message: 'There is no answer yet, so do not go ahead. Call wait_for_answer with this id.',
-    };
+  if (outcome.status !== 'denied' && outcome.status !== 'expired' && outcome.status !== 'cancelled')
+    return pending(id);
   const { reason } = outcome;
   const unanswered = `This question got no answer. Do not ask it again unless the user says so. ${reason ?? ''}`;
   return { id, status, by, reason, message: kind === 'question' ? unanswered.trim() : tellModel(outcome) };

@@ -30,7 +30,9 @@ export class Seat {
     if (this.#taking) return { status: 'pending', ticket: this.#place?.ticket };
     const stop = new AbortController();
     this.#taking = { done: this.#waitInLine(session, AbortSignal.any([signal, stop.signal])), stop };
-    return this.#taking.done.finally(() => (this.#taking = undefined));
+    const taking = await this.#taking.done.finally(() => (this.#taking = undefined));
+    // A place that has lapsed is no news to a client that did not ask after it.
+    return taking.status === 'stale' && ticket === undefined ? this.take(session, ticket, signal) : taking;
   }
 
   /** Gives up the turn or the place in line. `lost` is why a turn had already ended. */

@@ -14,19 +14,19 @@ interface ServeOptions extends AgentOptions {
   onError: (error: Error) => void;
 }
 
+export function serverFor(agent: Agent): McpServer {
+  const server = new McpServer(
+    { name: 'handraise', version: manifest.version },
+    { instructions: INSTRUCTIONS },
+  );
+  for (const register of [...promptTools(agent), ...conchTools(agent), ...boardTools(agent)])
+    register(server);
+  return server;
+}
+
 /** Serves one client on stdin and stdout, until it leaves or the signal aborts. */
 export async function serveMcp(hr: Handraise, { signal, onError, ...options }: ServeOptions): Promise<void> {
   const agent = new Agent(hr, options);
-  const tools = [...promptTools(agent), ...conchTools(agent), ...boardTools(agent)];
-  const createServer = () => {
-    const server = new McpServer(
-      { name: 'handraise', version: manifest.version },
-      { instructions: INSTRUCTIONS },
-    );
-    for (const register of tools) register(server);
-    return server;
-  };
-
   await new Promise<void>((resolve) => {
     // `serveStdio` keeps `onclose` for itself, and the agent must know before its requests are aborted.
     const transport = new (class extends StdioServerTransport {
@@ -35,7 +35,7 @@ export async function serveMcp(hr: Handraise, { signal, onError, ...options }: S
         return super.close().finally(resolve);
       }
     })();
-    serveStdio(createServer, { transport, onerror: onError });
+    serveStdio(() => serverFor(agent), { transport, onerror: onError });
     if (signal.aborted) void transport.close();
     else signal.addEventListener('abort', () => void transport.close());
   });

@@ -23,7 +23,7 @@ interface ClaimedCall {
   by?: string;
 }
 
-type RemoteOutcome = AskOutcome | QuestionOutcome | GuardOutcome | ClaimedCall;
+export type RemoteOutcome = AskOutcome | QuestionOutcome | GuardOutcome | ClaimedCall;
 
 interface CallReceipt {
   status: 'recorded' | 'stale' | 'notFound';
