@@ -166,6 +166,11 @@ export class Handraise {
     return new Remote(hr.#services);
   }
 
+  /** For the hook, which starts before every tool call and must not read the config twice. */
+  static settingsOf(hr: Handraise): Pick<Ports, 'config' | 'policy'> {
+    return hr.#services;
+  }
+
   session(name: string, options: SessionOptions = {}): Session {
     return new Session({
       name: parseArgument(nameArgument, name, 'the session name'),

@@ -55,6 +55,14 @@ test("it replaces earlier hooks of ours, one written by hand too, and keeps othe
   expect(hooks.PreToolUse).toEqual([{ ...shared, hooks: [shared.hooks[1]] }, THEIRS, OURS]);
 });
 
+test.for(['handraise hook --timeout 1h\n./mine', './mine;/bin/handraise hook', 'handraise hook > >(./mine)'])(
+  'the hook %j runs more than ours, and is kept',
+  (line) => {
+    const text = JSON.stringify({ hooks: { PreToolUse: [{ hooks: [command(line)] }] } });
+    expect(withoutHook(text)).toBe(text);
+  },
+);
+
 test.for(['', ' \n', '{}', '{"hooks": {}}', '{"hooks": {"PreToolUse": [ ]}}'])(
   '%j has room for it',
   (text) => {

@@ -1,8 +1,10 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
-import { expect, onTestFinished, test } from 'vitest';
-import { eventWith } from '../support/runtime.js';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { createProgram } from '../../src/cli/program.js';
+import { eventWith, history } from '../support/runtime.js';
+import { scratchFolder } from '../support/scratch.js';
 import { openDesk } from './desk.js';
 
 const event = (command = 'make release') =>
@@ -45,34 +47,50 @@ test('the installed command finds its home from any folder and PATH, and blocks 
   const run = (line) => verdictOf(feed(launch(['/bin/sh', '-c', `cd /; ${line}`]), event('git status')));
   expect(await run(command)).toMatchObject({ code: 0, permissionDecision: 'allow' });
   expect((await launch(['/bin/sh', '-c', `/gone/${command}`]).ended).code).toBe(2);
-
-  await handraise('hook', 'uninstall');
-  expect(readFileSync(file, 'utf8')).toBe('{}\n');
 });
 
-test("the user's scope is where Claude Code keeps it, and unreadable settings are refused untouched", async () => {
-  const { folder, bin, launch } = await openDesk();
-  const file = join(folder, 'settings.json');
+/** Runs `hook install` or `hook uninstall` in this process, on the user's settings in a scratch folder. */
+function userSettings() {
+  const folder = scratchFolder();
+  vi.stubEnv('CLAUDE_CONFIG_DIR', folder);
+  vi.spyOn(process.stdout, 'write').mockReturnValue(true);
+  const stderr = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
+  const hook = (...args) =>
+    createProgram().parseAsync(['hook', ...args, '--scope', 'user', '--home', folder], { from: 'user' });
+  return { file: join(folder, 'settings.json'), hook, said: () => stderr.mock.calls.join('') };
+}
+
+test('unreadable settings are refused untouched', async () => {
+  const { file, hook } = userSettings();
   writeFileSync(file, '{ // mine\n}');
-
-  const install = launch([...bin, 'hook', 'install', '--scope', 'user'], { CLAUDE_CONFIG_DIR: folder });
-
-  expect(await install.ended).toMatchObject({
-    code: 1,
-    stderr: expect.stringContaining(`Cannot read ${file}`),
-  });
+  await expect(hook('install')).rejects.toThrow(`Cannot read ${file}`);
   expect(readFileSync(file, 'utf8')).toBe('{ // mine\n}');
 });
 
-test("a matcher that would match none of a server's tools is refused", async () => {
-  const { handraise } = await openDesk();
-  expect(await handraise('hook', 'install', '--matcher', 'Bash|mcp__billing')).toMatchObject({
-    code: 2,
-    stderr: expect.stringContaining('mcp__billing__.*'),
-  });
+test.for([
+  ['--matcher', 'Bash|mcp__billing', 'mcp__billing__.*'],
+  ['--matcher', 'Bash(git push:*)', "only a tool's name"],
+  ['--timeout', '2s', 'at least 30s'],
+  ['--store', ':memory:', 'Nobody could answer'],
+  ['--store', 'postgres://ann:a/b@db/shop', 'postgres:// URL'],
+])('%s %s would guard nothing or block everything, and is refused', async ([flag, value, advice]) => {
+  const { file, hook } = userSettings();
+  await expect(hook('install', flag, value)).rejects.toThrow(advice);
+  expect(existsSync(file)).toBe(false);
 });
 
-test('a prompt outlives a killed hook, and the model hears of the edit, and then of a denial', async () => {
+test("the settings never get a store's password, and uninstalling empties them again", async () => {
+  const { file, hook, said } = userSettings();
+  await hook('install', '--store', 'postgres://ann:secret@db/shop?sslpassword=secret');
+  expect(readFileSync(file, 'utf8')).toContain('postgres://ann@db/shop');
+  expect(readFileSync(file, 'utf8') + said()).not.toContain('secret');
+  expect(said()).toContain('PGPASSWORD');
+
+  await hook('uninstall');
+  expect(readFileSync(file, 'utf8')).toBe('{}\n');
+});
+
+test('a prompt outlives a killed hook, and the model hears of the edit, and then of each denial', async () => {
   const { hr, start } = await openDesk();
   const killed = feed(start('hook'));
   const { id } = await eventWith(hr, { to: 'pending' });
@@ -95,6 +113,23 @@ test('a prompt outlives a killed hook, and the model hears of the edit, and then
     permissionDecision: 'deny',
     permissionDecisionReason: expect.stringContaining('Release freeze.'),
   });
+
+  const after = await hr.lastSeq();
+  const again = verdictOf(feed(start('hook')));
+  await Promise.race([
+    again,
+    eventWith(hr, { to: 'pending' }, after).then(({ id }) => hr.prompts.deny(id, { reason: 'Still no.' })),
+  ]);
+  expect((await again).permissionDecisionReason).toContain('Still no.');
+});
+
+test('a signal to the shell alone withdraws the prompt too', async () => {
+  const { hr, bin, launch } = await openDesk();
+  const shell = feed(launch(['/bin/sh', '-c', '"$@" || exit 2', 'sh', ...bin, 'hook']));
+  const { id } = await eventWith(hr, { to: 'pending' });
+  shell.child.kill('SIGTERM');
+  expect(await verdictOf(shell)).toMatchObject({ permissionDecision: 'deny' });
+  expect(await hr.prompts.approve(id)).toMatchObject({ status: 'cancelled' });
 });
 
 test("the prompt expires before the host's timeout, and a signal withdraws it and blocks", async () => {
@@ -153,10 +188,11 @@ test.for(['Promise.reject(new Error("bug"))', 'process.exit(1)'])(
   },
 );
 
-test('an allow that cannot be written blocks the call', async () => {
-  const { home, start } = await openDesk();
+test('an allow by a rule is one step in the journal, and blocks the call if it cannot be written', async () => {
+  const { hr, home, start } = await openDesk();
   allowAll(home);
   const hook = start('hook');
   hook.child.stdout.destroy();
   expect((await feed(hook).ended).code).toBe(2);
+  expect(await history(hr)).toMatchObject([{ event: 'raise', by: 'rule', to: 'approved' }]);
 });

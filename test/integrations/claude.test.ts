@@ -8,8 +8,14 @@ const never = new AbortController().signal;
 
 const call = (
   session,
-  { tool = 'Bash', input = RELEASE, id = 'toolu_1', signal = never, agentID, ...options } = {},
-) => canUseTool(session, { cwd: '/shop', ...options })(tool, input, { toolUseID: id, agentID, signal });
+  { tool = 'Bash', input = RELEASE, id = 'toolu_1', signal = never, agentID, flags, ...options } = {},
+) =>
+  canUseTool(session, { cwd: '/shop', ...options })(tool, input, {
+    toolUseID: id,
+    agentID,
+    signal,
+    ...flags,
+  });
 const pending = (session, options) => opened((onOpen) => call(session, { ...options, onOpen }));
 const denial = (text) => ({ behavior: 'deny', message: expect.stringContaining(text) });
 
@@ -61,6 +67,25 @@ test('a remembered approval covers the command however it is described, and only
   expect(await call(alone, { id: 'toolu_2', input })).toEqual({ behavior: 'allow', updatedInput: input });
   expect(await call(alone, { id: 'toolu_3', cwd: '/other' })).toMatchObject({ behavior: 'deny' });
 });
+
+test.for([{ matchedAskRule: { source: 'userSettings', toolName: 'Bash' } }, { autoModeUnchecked: true }])(
+  'a call that the host means for a person (%j) passes allow rules and grants, but no deny rule',
+  async (flags) => {
+    const rules = [
+      { allow: 'Bash', command: 'ls' },
+      { deny: 'Bash', command: 'rm' },
+    ];
+    const { hr, session } = await openRuntime({ config: { rules } });
+    const remembered = await pending(session);
+    await hr.prompts.approve(remembered.id, { remember: 'always' });
+    await remembered.outcome;
+    const onOpen = ({ id }) => hr.prompts.deny(id, { reason: 'Asked.' });
+
+    for (const input of [{ command: 'ls' }, RELEASE])
+      expect(await call(session, { input, flags, onOpen })).toEqual(denial('Asked.'));
+    expect(await call(session, { input: { command: 'rm x' }, flags, onOpen })).toEqual(denial('rule'));
+  },
+);
 
 test.for(['approve', 'deny'])('a call id that is reused after an answer (%s) asks again', async (verb) => {
   const { hr, session } = await openRuntime();

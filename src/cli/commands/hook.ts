@@ -75,6 +75,8 @@ function parseHookWait(text: string): number {
 function parseMatcher(text: string): string {
   const server = text.split('|').find((name) => /^mcp__(?:(?!__)[\w-])+(?:__)?$/.test(name));
   if (server) throw new InvalidArgumentError(`For a server's tools, write ${server.replace(/__$/, '')}__.*`);
+  if (/^\w+\((?!\?).*[ :/].*\)$/.test(text))
+    throw new InvalidArgumentError("It matches only a tool's name, such as Bash. Rules match the input.");
   try {
     if (text !== '*') new RegExp(text);
   } catch {

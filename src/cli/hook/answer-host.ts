@@ -1,10 +1,9 @@
-import { join } from 'node:path';
-import { loadConfig } from '../../adapters/config-file.js';
 import type { Location } from '../../adapters/location.js';
 import { hookOutput, readHookInput } from '../../integrations/claude/hook-protocol.js';
 import { faultVerdict, judgeCall, type Verdict } from '../../integrations/claude/judge-call.js';
 import { open } from '../../open.js';
 import { toError } from '../../runtime/error.js';
+import { Handraise } from '../../runtime/handraise.js';
 import { limits, tooLarge } from '../../runtime/limits.js';
 import { workerSession } from '../conch/own-session.js';
 import { note } from '../output.js';
@@ -19,6 +18,7 @@ export interface HookOptions {
 }
 
 const LONGEST_MARGIN_MS = 5000;
+const PARENT_POLL_MS = 250;
 /** An input at its limit, however the host escapes it. */
 const MOST_STDIN_BYTES = 4 * limits.payloadBytes;
 
@@ -50,25 +50,29 @@ export async function answerHost(location: Location, options: HookOptions): Prom
   };
   onStopSignal((signal) => giveUp(`It was stopped by ${signal}.`));
   setTimeout(() => giveUp("There was no decision before the hook's timeout."), timeLeftMs(2)).unref();
+  // The installed line runs in a shell, which passes on no signal that is sent to it alone.
+  const { ppid } = process;
+  setInterval(() => process.ppid !== ppid && giveUp('Its caller has gone.'), PARENT_POLL_MS).unref();
 
   try {
     const call = readHookInput(await readEvent());
-    const expiresIn = options.expiresIn ?? (await configuredExpiryMs(location));
     const hr = await open({ ...location, onWarning: ({ message }) => note(`Warning: ${message}`) });
     try {
       const session = hr.session(options.session ?? workerSession() ?? `claude:${call.conversation}`);
-      const request = { expiresIn: Math.min(expiresIn, timeLeftMs(3)), signal: withdrawal.signal };
-      answer(await judgeCall(session, call, request), 0);
+      const { config, policy } = Handraise.settingsOf(hr);
+      const verdict = await judgeCall(session, call, {
+        expiresIn: Math.min(options.expiresIn ?? config.prompts.expiresInMs, timeLeftMs(3)),
+        signal: withdrawal.signal,
+        policy,
+        hasHeardEveryDenial: true,
+      });
+      answer(verdict, 0);
     } finally {
       await hr.close();
     }
   } catch (error) {
     answer(faultVerdict(error), BLOCK);
   }
-}
-
-async function configuredExpiryMs({ home }: Location): Promise<number> {
-  return (await loadConfig(join(home, 'config.yaml'))).prompts.expiresInMs;
 }
 
 async function readEvent(): Promise<unknown> {

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { defaultHome, type Location } from '../../adapters/location.js';
+import { defaultHome, schemeOf, withoutPassword, type Location } from '../../adapters/location.js';
 import { ownCommand } from '../../adapters/os/own-command.js';
 import { shLine } from '../../runtime/sh-line.js';
 import { Refusal } from '../failure.js';
@@ -22,11 +22,15 @@ export interface InstallOptions {
 
 const DEFAULT_TIMEOUT_MS = 3_600_000;
 const TIME_TO_SPARE_MS = 60_000;
+/** A busy machine takes seconds to start the hook, which can keep no deadline until it has started. */
+const SHORTEST_TIMEOUT_MS = 30_000;
 
 export async function install(location: Location, options: InstallOptions, json: boolean): Promise<void> {
   const { scope, matcher, session, expiresIn } = options;
-  checkStore(location, scope);
+  const store = savedStore(location);
   const { timeout = Math.max(DEFAULT_TIMEOUT_MS, (expiresIn ?? 0) + TIME_TO_SPARE_MS) } = options;
+  if (timeout < SHORTEST_TIMEOUT_MS)
+    throw new Refusal('--timeout must be at least 30s. To give the human less time, use --expires-in.');
   const timeoutSeconds = Math.ceil(timeout / 1000);
   const flags = {
     '--timeout': `${timeoutSeconds}s`,
@@ -34,7 +38,7 @@ export async function install(location: Location, options: InstallOptions, json:
     '--session': session,
     // Left out where it can be, since a project's settings are shared with people who have other homes.
     '--home': (location.home !== defaultHome() || process.env.HANDRAISE_HOME) && location.home,
-    '--store': location.store,
+    '--store': store,
   };
   const words = Object.entries(flags).flatMap(([flag, value]) => (value ? [flag, value] : []));
   // The shell blocks the call if handraise cannot even start, which older hosts do not do for `onFailure`.
@@ -68,12 +72,18 @@ function settingsPath(scope: Scope): string {
   return resolve('.claude', scope === 'local' ? 'settings.local.json' : 'settings.json');
 }
 
-function checkStore({ store = '' }: Location, scope: Scope): void {
+/** Settings get shared, and anyone on the machine can read a running command's arguments. */
+function savedStore({ store }: Location): string | undefined {
   if (store === ':memory:') throw new Refusal('Nobody could answer a hook on a :memory: store. Name a file.');
-  if (scope === 'project' && /:\/\/[^/]*:[^/]*@|[?&]password=/.test(store))
+  if (store === undefined || !schemeOf(store)) return store;
+  if (!/^postgres(ql)?:\/\//i.test(store) || !URL.canParse(store))
     throw new Refusal(
-      "The store's URL has a password, and a project's settings are shared. Use --scope local.",
+      'The store is neither a file nor a postgres:// URL, so the hook would block every call.',
     );
+  const saved = withoutPassword(store);
+  if (saved !== new URL(store).href)
+    note("The store's password is left out. Put it in ~/.pgpass, or in PGPASSWORD for Claude Code.");
+  return saved;
 }
 
 function change(file: string, edit: (text: string) => string): Promise<boolean> {

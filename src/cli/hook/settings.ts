@@ -11,7 +11,8 @@ export interface HookGroup {
 /** Ends the command. Where handraise is not on the PATH, nothing else in it shows whose it is. */
 export const MARK = '# handraise hook';
 
-const WRITTEN_BY_HAND = /^(?:npx |\S*\/)?handraise hook(?: [^;&|]*)?(?:\|\| exit 2)?$/;
+/** Only a line that runs nothing else, since it is removed whole. */
+const WRITTEN_BY_HAND = /^(?:npx |[^\s;&|`()]*\/)?handraise hook(?: [^\n\r;&|`()]*)?(?:\|\| exit 2)?$/;
 const GROUPS = ['hooks', 'PreToolUse'];
 
 const group = z.looseObject({ hooks: z.array(z.looseObject({ command: z.string().optional() })).optional() });

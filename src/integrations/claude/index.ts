@@ -22,10 +22,13 @@ export function canUseTool(
   const untoldEdits = new Map<string, string>();
   const nameOf = (agent: string | undefined, callId: string) => JSON.stringify([agent, callId]);
 
-  const judge = async (...[tool, input, { toolUseID, agentID, signal }]: Parameters<CanUseTool>) => {
+  const judge = async (...[tool, input, context]: Parameters<CanUseTool>) => {
+    const { toolUseID, agentID, signal, matchedAskRule, autoModeUnchecked } = context;
     if (!toolUseID || !isToolInput(input)) throw new Error('The call has no id, or its input is no object.');
     const call = { tool, input: structuredClone(input), cwd, key: [agentID ?? '', toolUseID] };
-    const verdict = await judgeCall(session, call, { ...options, signal });
+    // The host means these for a person.
+    const alwaysAsk = Boolean(matchedAskRule ?? autoModeUnchecked);
+    const verdict = await judgeCall(session, call, { ...options, signal, alwaysAsk });
     const name = nameOf(agentID, toolUseID);
     untoldEdits.delete(name);
     // Without the hooks, nothing takes them out.

@@ -1,6 +1,7 @@
 import { hostname } from 'node:os';
-import type { GuardOutcome, RequestOptions, Session } from '../../index.js';
+import type { AskRequest, GuardOutcome, Session } from '../../index.js';
 import { toError } from '../../runtime/error.js';
+import type { Policy } from '../../runtime/policy/policy.js';
 import { tellModel, tellModelOfEdit } from '../tell-model.js';
 
 export type ToolInput = Record<string, unknown>;
@@ -18,7 +19,15 @@ export type Verdict =
   /** `edit` tells the model that a human changed the input. */
   { allowed: true; input: ToolInput; reason: string; edit?: string } | { allowed: false; reason: string };
 
-export type JudgeOptions = Pick<RequestOptions, 'expiresIn' | 'conch' | 'onOpen' | 'meta' | 'signal'>;
+interface JudgeOptions extends Pick<
+  AskRequest,
+  'expiresIn' | 'conch' | 'onOpen' | 'meta' | 'signal' | 'alwaysAsk'
+> {
+  /** The session's rules. What they allow has no approval to spend, which saves two commits of three. */
+  policy?: Policy;
+  /** The host has had a result for every earlier call, as when each has a process of its own. */
+  hasHeardEveryDenial?: true;
+}
 
 const TITLE_CHARACTERS = 200;
 /** Past this many equal calls with one id, a prompt is no longer found again after a restart. */
@@ -36,18 +45,30 @@ export const faultVerdict = (error: unknown): Verdict => ({
   reason: `handraise could not check this call, so it did not run. Tell the user, and do not work around it. ${toError(error).message}`,
 });
 
-export async function judgeCall(session: Session, call: HostCall, options: JudgeOptions): Promise<Verdict> {
+export async function judgeCall(
+  session: Session,
+  call: HostCall,
+  { policy, ...options }: JudgeOptions,
+): Promise<Verdict> {
   // Beside the tool's own fields, where rules look. Many tools have a `host` or a `cwd` of their own.
   const place = { _cwd: call.cwd, _host: hostname() };
   const taken = Object.keys(place).find((name) => Object.hasOwn(call.input, name));
   if (taken)
     return { allowed: false, reason: `This call did not run: handraise reserves the field ${taken}.` };
 
-  const { title, input } = splitTitle(call);
-  const outcome = await spendApproval(session, call, { ...options, title, input: { ...input, ...place } });
+  const { tool } = call;
+  const { title = tool, input } = splitTitle(call);
+  const request = { tool, title, input: { ...input, ...place } };
+  if (policy?.judge(tool, request.input).effect === 'allow') {
+    const ruling = await session.ask({ ...request, signal: options.signal });
+    if (ruling.status !== 'approved') return { allowed: false, reason: tellModel(ruling) };
+    return { allowed: true, input: call.input, reason: approvalOf(ruling) };
+  }
+
+  const outcome = await spendApproval(session, call.key, { ...options, ...request });
   if (outcome.status !== 'succeeded') return { allowed: false, reason: tellModel(outcome) };
 
-  const reason = outcome.by ? `Approved by ${outcome.by}, as handraise prompt ${outcome.id}.` : 'Approved.';
+  const reason = approvalOf(outcome);
   if (outcome.editedInput === undefined) return { allowed: true, input: call.input, reason };
   const edited = withoutPlace(outcome.editedInput, place);
   if (edited) return { allowed: true, input: edited, reason, edit: tellModelOfEdit(edited) };
@@ -55,6 +76,10 @@ export async function judgeCall(session: Session, call: HostCall, options: Judge
     allowed: false,
     reason: `This call did not run, because the human's edit cannot be used: it must be an object with at least one field, in the same folder and on the same host. It was: ${JSON.stringify(outcome.editedInput)}`,
   };
+}
+
+function approvalOf({ id, by = 'a human' }: { id: string; by?: string }): string {
+  return `Approved by ${by}, as handraise prompt ${id}.`;
 }
 
 /** Bash's `description` is worded anew for each call, so a remembered approval that held it would never match. */
@@ -70,16 +95,20 @@ function splitTitle({ tool, input }: HostCall): { title?: string; input: ToolInp
  */
 async function spendApproval(
   session: Session,
-  { tool, key }: HostCall,
-  { onOpen, ...request }: JudgeOptions & { title?: string; input: unknown },
+  key: HostCall['key'],
+  { onOpen, hasHeardEveryDenial, ...request }: JudgeOptions & AskRequest & { tool: string },
 ): Promise<GuardOutcome<undefined>> {
+  const isSpent = ({ status, id }: GuardOutcome) =>
+    status === 'denied'
+      ? hasHeardEveryDenial || toldDenials.has(id)
+      : status === 'succeeded' || status === 'unknown';
+
   for (let reuse = 0; ; reuse++) {
     // Two hooks on one call wait on one prompt, and both pass its answer on.
     let hasWaited = false;
     const outcome = await session.guard(
       {
         ...request,
-        tool,
         key: reuse < MOST_REUSES ? [...key, reuse] : null,
         renew: true,
         onOpen(prompt) {
@@ -94,10 +123,6 @@ async function spendApproval(
     if (outcome.status === 'denied') toldDenials.add(outcome.id);
     return outcome;
   }
-}
-
-function isSpent({ status, id }: GuardOutcome): boolean {
-  return status === 'succeeded' || status === 'unknown' || toldDenials.has(id);
 }
 
 /** Nothing, if the host would run something else: it cannot move a call, and takes `{}` for no edit at all. */
