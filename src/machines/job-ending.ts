@@ -15,7 +15,7 @@ export type JobEndingCause =
   | 'cancelled'
   /** Its supervisor was told to stop, as by Ctrl-C or `close()`. It is no fault of the job's. */
   | 'interrupted'
-  /** Its owner cannot be probed, and let the lease lapse. It may still be running somewhere. */
+  /** Its owner cannot be probed, and let the lease lapse, or it was imported unsettled. It may still be running somewhere. */
   | 'lost';
 
 /** Why a job is over. The first cause stands, whatever its processes do while they are being ended. */

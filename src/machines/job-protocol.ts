@@ -1,6 +1,6 @@
 import type { JobEnding } from './job-ending.js';
 import type { Timesheet } from './job-timesheet.js';
-import type { Owner, OwnerProbed, ProcessIdentity } from './owner.js';
+import type { Imported, Owner, OwnerProbed, ProcessIdentity } from './owner.js';
 
 /** What is fixed when a job is made. The times travel with it, since each process has its own config. */
 export interface JobRequest {
@@ -62,7 +62,7 @@ type FromAnyone =
   | { type: 'waitClosed'; wait: string };
 
 export type JobEvent =
-  | ((FromSupervisor | FromAnyone | OwnerProbed) & { at: number })
+  | ((FromSupervisor | FromAnyone | OwnerProbed | Imported) & { at: number })
   /** The chart sends itself this one. */
   | { type: 'woundDown' };
 

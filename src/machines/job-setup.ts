@@ -130,11 +130,12 @@ export const jobSetup = setup({
       ending: context.ending ?? ending,
     })),
     // This cause overrides an earlier one, which would say that the job has really ended.
-    endAsLost: assign({
-      ending: {
-        cause: 'lost',
-        reason: 'Its owner cannot be probed, and let the lease lapse. It may still be running.',
-      },
+    endAsLost: assign(({ event }) => {
+      const why =
+        event.type === 'imported'
+          ? 'It was imported from another store'
+          : 'Its owner cannot be probed, and let the lease lapse';
+      return { ending: { cause: 'lost' as const, reason: `${why}. It may still be running.` } };
     }),
     announceEnding: emit(({ context: { ending } }) => {
       if (!ending) throw new Error('A job has settled with no ending.');

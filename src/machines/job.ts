@@ -15,7 +15,8 @@ const wedged = endAs('wedged', 'It showed no sign of life for too long.');
 const checkIn = { guard: 'showsToken', actions: 'renewLease' } as const;
 const end = { guard: 'showsToken', target: 'settled', actions: 'recordEnding' } as const;
 const saveResume = { actions: ['countResumeRecord', recorded] } as const;
-const lose = { guard: 'isLost', target: 'settled', actions: 'endAsLost' } as const;
+const imported = { target: 'settled', actions: 'endAsLost' } as const;
+const lose = { guard: 'isLost', ...imported } as const;
 
 const probedBeforeStart = [
   {
@@ -64,6 +65,7 @@ export const jobMachine = jobSetup.createMachine({
         cancel: { target: 'settled', actions: ['recordEnding', recorded] },
         end,
         ownerProbed: probedBeforeStart,
+        imported,
       },
     },
 
@@ -76,6 +78,7 @@ export const jobMachine = jobSetup.createMachine({
         ...stoppable,
         end,
         ownerProbed: probedBeforeStart,
+        imported,
       },
     },
 
@@ -97,6 +100,7 @@ export const jobMachine = jobSetup.createMachine({
         exit: { guard: 'showsToken', target: 'closing', actions: 'recordEnding' },
         end,
         ownerProbed: probedAfterStart,
+        imported,
         adopt: {
           guard: 'isOrphan',
           target: '.counting',
@@ -138,6 +142,7 @@ export const jobMachine = jobSetup.createMachine({
         saveResume,
         end,
         ownerProbed: probedAfterStart,
+        imported,
         adopt: {
           description: 'Nobody may have asked it to stop yet, so the grace begins again.',
           guard: 'isOrphan',

@@ -36,6 +36,9 @@ export interface Probe {
 
 export type OwnerProbed = { type: 'ownerProbed' } & Probe;
 
+/** The actor has been copied from another store. Whoever owns it goes on reporting to that one. */
+export type Imported = { type: 'imported' };
+
 /** A probe runs outside the write lock, so the owner may have been replaced, or gained a process, since. */
 export function verdictOn(owner: Owner | undefined, probe: Probe | undefined): Verdict | undefined {
   if (!owner || owner.token !== probe?.owner.token) return undefined;

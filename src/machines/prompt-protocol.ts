@@ -1,4 +1,4 @@
-import type { Owner, OwnerProbed, Probe, ProcessIdentity } from './owner.js';
+import type { Imported, Owner, OwnerProbed, Probe, ProcessIdentity } from './owner.js';
 
 /** What was asked. It never changes. The input itself is stored beside the snapshot. */
 export interface PromptRequest {
@@ -91,7 +91,9 @@ type FromRunner =
   | { type: 'succeed'; token: string; reason?: string }
   | { type: 'fail'; token: string; reason: string };
 
-export type PromptEvent = (FromAsker | FromConch | FromHuman | FromRunner | OwnerProbed) & { at: number };
+export type PromptEvent = (FromAsker | FromConch | FromHuman | FromRunner | OwnerProbed | Imported) & {
+  at: number;
+};
 
 export type PromptReceiptStatus =
   | 'recorded'

@@ -66,7 +66,9 @@ export const promptSetup = setup({
     runnerCannotBeProbed: ({ context, event }) =>
       event.type === 'ownerProbed' && verdictOn(context.runner, event) === 'unknown',
     runnerMayBeAlive: ({ context, event }) =>
-      event.type === 'settle' && (verdictOn(context.runner, event.probe) ?? 'alive') === 'alive',
+      event.type === 'settle' &&
+      context.runner !== undefined &&
+      (verdictOn(context.runner, event.probe) ?? 'alive') === 'alive',
     wasTriedBefore: ({ context }) => context.settlement !== undefined,
     settlesAsDone: ({ event }) => event.type === 'settle' && event.as === 'done',
     repeatsSettlement: ({ context, event }) => event.type === 'settle' && event.as === context.settlement?.as,
@@ -124,6 +126,7 @@ export const promptSetup = setup({
       assertEvent(event, 'claim');
       return { runner: event.runner, remark: undefined };
     }),
+    forgetRunner: assign({ runner: undefined }),
     addProcess: assign(({ context: { runner }, event }) => {
       assertEvent(event, 'adopt');
       return { runner: runner && { ...runner, processes: [...runner.processes, event.process] } };

@@ -43,6 +43,11 @@ const backToUnknown = {
   ),
 } as const;
 
+const imported = {
+  target: '#prompt.unknown',
+  actions: remark('It was imported from another store, where it may have run, or may yet.'),
+} as const;
+
 const stillRunning = receipt('running', 'Its runner may still be at work. Wait for it, or end it first.');
 
 const stale = { actions: receipt('stale') };
@@ -155,6 +160,7 @@ export const promptMachine = promptSetup.createMachine({
               actions: { type: 'remark', params: ({ event }) => ({ by: 'rule', reason: event.reason }) },
             },
             cancel,
+            imported: { target: imported.target, actions: ['forgetRunner', imported.actions] },
           },
         },
         retryAllowed: {
@@ -165,6 +171,7 @@ export const promptMachine = promptSetup.createMachine({
             claim,
             forbid: backToUnknown,
             cancel: backToUnknown,
+            imported,
             renew: resume,
             ...results,
           },
@@ -195,6 +202,7 @@ export const promptMachine = promptSetup.createMachine({
           actions: remark('Its runner died before it reported a result.'),
         },
         settle: { actions: stillRunning },
+        imported,
       },
       states: {
         leased: {

@@ -1,5 +1,5 @@
 import type { JobEnding } from './job-ending.js';
-import type { Owner, OwnerProbed } from './owner.js';
+import type { Imported, Owner, OwnerProbed } from './owner.js';
 
 /** Where a task's worker runs. Paths are absolute. */
 export type Workspace =
@@ -154,7 +154,7 @@ type FromHuman =
   | { type: 'cancel'; by: string; text?: string };
 
 export type TaskEvent =
-  | ((FromPlanner | FromWorker | FromHuman | OwnerProbed) & { at: number })
+  | ((FromPlanner | FromWorker | FromHuman | OwnerProbed | Imported) & { at: number })
   /** The chart sends itself this one. */
   | { type: 'windDownOver' };
 

@@ -32,6 +32,8 @@ const timeOf = (event: TaskEvent) => ('at' in event ? event.at : 0);
 function accountOf(event: TaskEvent, outcome: AttemptOutcome): string | undefined {
   const text = 'text' in event ? event.text : undefined;
   if (event.type === 'ownerProbed' && event.verdict === 'gone') return 'The process that claimed it is gone.';
+  if (event.type === 'imported')
+    return 'It was imported from another store, where its claimer may still be at work.';
   if (event.type !== 'workerEnded')
     return outcome === 'lost' ? 'Its claimer let the lease lapse, and cannot be checked from here.' : text;
   const wentWell = outcome === 'completed' || outcome === 'review';

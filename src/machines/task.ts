@@ -159,6 +159,7 @@ export const taskMachine = taskSetup.createMachine({
           on: {
             heartbeat: { guard: 'showsToken', target: '.leased', actions: recorded },
             ownerProbed: { guard: 'claimerIsGone', ...failed },
+            imported: lost,
           },
           states: {
             leased: { after: { lease: 'overdue' } },

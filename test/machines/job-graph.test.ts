@@ -23,6 +23,7 @@ const core = [
   ...fromSupervisor('ours'),
   ...fromSupervisor('stale'),
   { type: 'adopt', supervisor },
+  { type: 'imported' },
   { type: 'cancel', cause: 'cancelled', reason: 'Enough.' },
   { type: 'ownerProbed', owner: supervisor, verdict: 'gone' },
   { type: 'ownerProbed', owner: supervisor, verdict: 'unknown', at: LATE },

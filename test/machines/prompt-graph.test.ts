@@ -54,6 +54,7 @@ const events = [
   { type: 'cancel', reason: 'Why.' },
   { type: 'forbid', reason: 'Why.' },
   { type: 'floorGiven', token: 7 },
+  { type: 'imported' },
   { type: 'settle', as: 'retry', by: 'ann' },
   ...['first', 'second'].flatMap(eventsAbout),
 ];
@@ -355,6 +356,8 @@ describe('running once', () => {
   test('a wrong token changes nothing', () => {
     const wrong = steps.filter(({ from, event }) => {
       const token = event.token ?? (event.probe ?? event).owner?.token;
+      // An imported call may have no runner to ask after.
+      if (event.type === 'settle' && !from.context.runner) return false;
       return event.type !== 'floorGiven' && token !== undefined && token !== from.context.runner?.token;
     });
     expect(distinct(wrong.map(({ event }) => event.type))).toEqual([
@@ -372,19 +375,32 @@ describe('running once', () => {
     expect(moves(wrong.filter((step) => changes(step) || isRecorded(step)))).toEqual([]);
   });
 
-  test('the outcome becomes unknown on an abort, a dead runner, or a lapsed lease that nobody can check', () => {
+  test('the outcome becomes unknown on an abort, an import, a dead runner, or a lapsed lease that nobody can check', () => {
     const firstTries = steps.filter(({ from }) => !from.context.settlement);
     const losses = firstTries.filter(({ from, to }) => from.state !== 'unknown' && to.state === 'unknown');
     expect(
       distinct(losses.map(({ from, event }) => `${from.state}: ${event.verdict ?? event.type}`)),
     ).toEqual([
+      'approved.unclaimed: imported',
       'running.leased: gone',
+      'running.leased: imported',
       'running.leased: interrupt',
       'running.leased: stopped',
       'running.overdue: gone',
+      'running.overdue: imported',
       'running.overdue: interrupt',
       'running.overdue: stopped',
       'running.overdue: unknown',
+    ]);
+  });
+
+  test('an import leaves nothing running or free to run, and changes nothing else', () => {
+    const imports = steps.filter(({ event }) => event.type === 'imported');
+    expect(moves(imports.filter(changes))).toEqual([
+      'approved.retryAllowed -imported-> unknown',
+      'approved.unclaimed -imported-> unknown',
+      'running.leased -imported-> unknown',
+      'running.overdue -imported-> unknown',
     ]);
   });
 
@@ -400,14 +416,15 @@ describe('running once', () => {
   test('a late result still settles an unknown outcome', () => {
     const results = stepsFrom(nodesIn('unknown')).filter(
       ({ from, event }) =>
-        ['succeed', 'fail'].includes(event.type) && event.token === from.context.runner.token,
+        ['succeed', 'fail'].includes(event.type) && event.token === from.context.runner?.token,
     );
     expect(moves(results)).toEqual(['unknown -fail-> failed', 'unknown -succeed-> succeeded']);
   });
 
   test('a human settles only an unknown outcome, and never while its runner may be alive', () => {
     const settled = steps.filter(
-      (step) => step.event.type === 'settle' && (changes(step) || isRecorded(step)),
+      (step) =>
+        step.event.type === 'settle' && step.from.context.runner && (changes(step) || isRecorded(step)),
     );
     const told = ({ from, event, to }) =>
       `${from.state}, runner ${event.probe?.verdict}, ${event.as}: ${to.state}`;
@@ -449,7 +466,8 @@ describe('ending', () => {
 
   test('every undecided prompt, and every unused approval, has a timer that expires it', () => {
     const starts = Object.values(walks).flatMap(({ start }) => ends(start.steps));
-    const waiting = reachable(starts, (step) => !isClaim(step)).filter((node) => !isFinished(node));
+    const leavesUnused = (step) => !isClaim(step) && step.event.type !== 'imported';
+    const waiting = reachable(starts, leavesUnused).filter((node) => !isFinished(node));
     const expires = (node) => node.steps.some(({ isTimer, to }) => isTimer && to.state === 'expired');
     expect(statesOf(waiting)).toEqual(['approved.unclaimed', 'pending', 'queued']);
     expect(statesOf(waiting.filter((node) => !expires(node)))).toEqual([]);

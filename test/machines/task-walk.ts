@@ -51,6 +51,7 @@ const fromJob = [
   { ...exits(1), job: 'older' },
 ];
 const fromProber = [
+  { type: 'imported' },
   ...['alive', 'gone', 'unknown'].map((verdict) => ({ type: 'ownerProbed', owner, verdict })),
   { type: 'ownerProbed', owner: { ...owner, token: 'older' }, verdict: 'gone' },
 ];

@@ -55,10 +55,7 @@ export async function raise(
       stored.identity === undefined ? undefined : await tx.newestWithKey(promptKind, stored.identity);
     const found = earlier && !makesWay(earlier, request) ? { prompt: earlier, joined: true } : undefined;
     // An asker that has given up must still not be told that nothing ran, if its call has.
-    if (anyAborted(signals))
-      return found?.prompt.snapshot.context.runner && !found.prompt.snapshot.hasTag('open')
-        ? found
-        : undefined;
+    if (anyAborted(signals)) return found && mayHaveRun(found.prompt) ? found : undefined;
     if (found) return found;
 
     const ruling = await ruleOn(tx, request, judgement);
@@ -69,6 +66,11 @@ export async function raise(
     if (stored.conch && prompt.snapshot.hasTag('undecided')) await tx.get(conchKind, stored.conch.name);
     return { prompt, joined: false };
   });
+}
+
+function mayHaveRun({ snapshot }: StoredPrompt): boolean {
+  const { runner, timesUnknown } = snapshot.context;
+  return (runner ?? timesUnknown) !== undefined && !snapshot.hasTag('open');
 }
 
 function makesWay({ snapshot }: StoredPrompt, request: PreparedRequest): boolean {
