@@ -7,7 +7,7 @@ import { nameArgument, parseArgument } from './arguments.js';
 import { builtInKindNames } from './built-in-kinds.js';
 import { topStateOf } from './engine/actor-kind.js';
 import type { Engine } from './engine/engine.js';
-import type { ActorName, JournalRow } from './engine/store.js';
+import type { JournalRow } from './engine/store.js';
 import { hasCode } from './error.js';
 import { isoTime, type IsoTime } from './iso-time.js';
 import { fromJsonText } from './json-text.js';
@@ -82,32 +82,26 @@ export function journalEvents(engine: Engine, filter: EventFilter): Observable<J
     row.id === (id ?? row.id);
 
   return new Observable((subscriber) => {
-    const follow = (lastSeq: number) =>
-      engine.follow(after, {
+    if (live) {
+      return engine.follow(after, {
         // Otherwise a listener would inherit the deadline of whichever caller happened to cause the event.
         next: AsyncResource.bind((row: JournalRow) => {
           if (isWanted(row)) subscriber.next(toEvent(row, engine));
-          if (row.seq >= lastSeq) subscriber.complete();
         }),
-        error: (error) =>
-          live && hasCode(error, 'closed') ? subscriber.complete() : subscriber.error(error),
+        error: (error) => (hasCode(error, 'closed') ? subscriber.complete() : subscriber.error(error)),
       });
-    if (live) return follow(Infinity);
+    }
 
-    const replay = async (actor: ActorName) => {
-      for await (const row of engine.history(actor, after ?? 0)) {
+    const replay = async (rows: AsyncIterable<JournalRow>) => {
+      for await (const row of rows) {
         if (subscriber.closed) return;
         if (isWanted(row)) subscriber.next(toEvent(row, engine));
       }
       subscriber.complete();
     };
-    const replayAll = async () => {
-      const head = await engine.journalHead();
-      if (head > (after ?? 0)) subscriber.add(follow(head));
-      else subscriber.complete();
-    };
-    (kind !== undefined && id !== undefined ? replay({ kind, id }) : replayAll()).catch((error: unknown) =>
-      subscriber.error(error),
+    const isOfOne = kind !== undefined && id !== undefined;
+    replay(isOfOne ? engine.history({ kind, id }, after ?? 0) : engine.journal(after ?? 0)).catch(
+      (error: unknown) => subscriber.error(error),
     );
     return undefined;
   });

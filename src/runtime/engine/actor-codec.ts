@@ -128,7 +128,7 @@ export function damagedActor(
 export function vanished(kind: ActorKind, id: string): never {
   throw new HandraiseError(
     'actor_damaged',
-    `Cannot use ${kind.machine.id} ${id}: something has removed it from the store.`,
+    `Cannot use ${kind.machine.id} ${id}: it has been removed from the store, as by a prune.`,
   );
 }
 

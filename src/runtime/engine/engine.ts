@@ -12,6 +12,7 @@ import type { TailObserver } from './journal-tail.js';
 import type { Link } from './link.js';
 import { Lookout } from './lookout.js';
 import { probe } from './probe.js';
+import { journalPages } from './pages.js';
 import type { Processes } from './processes.js';
 import type { ActorName, ActorRow, Changes, JournalRow, Store } from './store.js';
 import { Timers } from './timers.js';
@@ -181,6 +182,12 @@ export class Engine {
       following.stop();
       letExit();
     };
+  }
+
+  /** The journal so far, after that `seq`. Its last entries may have been pruned. */
+  async *journal(after: number): AsyncGenerator<JournalRow> {
+    const head = await this.journalHead();
+    for await (const page of journalPages(this.#store, after, head)) yield* page;
   }
 
   /** The actor's journal entries so far, after that `seq`. */
