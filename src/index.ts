@@ -1,3 +1,4 @@
+export { doctor, type DoctorOptions } from './doctor.js';
 export { open, type OpenOptions } from './open.js';
 export type { Actors } from './runtime/actors/actors.js';
 export { fromPrompt } from './runtime/actors/from-prompt.js';
@@ -17,6 +18,11 @@ export type { Conch, OperatorOptions, OperatorReceipt } from './runtime/conch/co
 export type { ConchState, ConchStatus, Holder, Waiter } from './runtime/conch/conch-status.js';
 export { TurnLost, type Turn, type TurnLostCode, type TurnReceipt } from './runtime/conch/turn.js';
 export type { ConfigInput } from './runtime/config-input.js';
+export type { Diagnosis, Finding } from './runtime/data/checkup.js';
+export type { DiscardOptions, DiscardReceipt } from './runtime/data/discard.js';
+export type { ExportResult } from './runtime/data/export.js';
+export type { ImportResult } from './runtime/data/import.js';
+export type { PruneOptions, PruneResult } from './runtime/data/prune.js';
 export type { Duration } from './runtime/duration.js';
 export type { Clock } from './runtime/engine/clock.js';
 export { HandraiseError, type ErrorCode } from './runtime/error.js';

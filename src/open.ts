@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { loadConfig } from './adapters/config-file.js';
+import { exportFiles } from './adapters/export-files.js';
 import { environmentFor, locate } from './adapters/location.js';
 import { openStore } from './adapters/open-store.js';
 import { ownCommand } from './adapters/os/own-command.js';
@@ -61,6 +62,7 @@ export async function open(options: OpenOptions = {}): Promise<Handraise> {
     ownCommand,
     children: systemChildren(join(home, 'logs')),
     messenger: systemMessenger(location),
+    exportFiles: exportFiles(location),
     location: environmentFor(location),
     config,
     policy,

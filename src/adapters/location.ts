@@ -10,6 +10,8 @@ export interface Location {
 
 export const defaultHome = (): string => join(homedir(), '.handraise');
 
+export const storeOf = ({ home, store }: Location): string => store ?? join(home, 'handraise.db');
+
 export function locate(options: Partial<Location>): Location {
   const home = resolve(options.home ?? (process.env.HANDRAISE_HOME || defaultHome()));
   const store = options.store ?? (process.env.HANDRAISE_STORE || undefined);

@@ -1,12 +1,13 @@
 import { mkdir } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import type { Store } from '../runtime/engine/store.js';
 import { HandraiseError } from '../runtime/error.js';
-import { schemeOf, type Location } from './location.js';
+import { schemeOf, storeOf, type Location } from './location.js';
 import { toStoreError } from './sqlite/faults.js';
 
 /** Opens the store, and makes it if need be. Only the driver that it needs is loaded. */
-export async function openStore({ home, store = join(home, 'handraise.db') }: Location): Promise<Store> {
+export async function openStore(location: Location): Promise<Store> {
+  const store = storeOf(location);
   const scheme = schemeOf(store);
   if (scheme === 'postgres' || scheme === 'postgresql') {
     return (await import('./postgres/postgres-store.js')).openPostgresStore(store);

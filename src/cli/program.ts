@@ -3,6 +3,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { addAnswers } from './commands/answers.js';
 import { addAsk } from './commands/ask.js';
 import { addConch } from './commands/conch.js';
+import { addData } from './commands/data.js';
 import { addGrants } from './commands/grants.js';
 import { addHook } from './commands/hook.js';
 import { addInbox } from './commands/inbox.js';
@@ -31,6 +32,7 @@ const COMMAND_GROUPS: ((program: Command) => void)[] = [
   addPrompts,
   addGrants,
   addLog,
+  addData,
 ];
 
 const EPILOGUE = `

@@ -1,3 +1,4 @@
+import type { Writable } from 'node:stream';
 import type { Observable } from 'rxjs';
 import type { AnyStateMachine, ContextFrom } from 'xstate';
 import * as z from 'zod';
@@ -15,6 +16,11 @@ import { conchNames } from './conch/conch-kind.js';
 import { Floor } from './conch/floor.js';
 import type { OutsideFloor } from './conch/outside-floor.js';
 import type { Config } from './config.js';
+import type { DataServices } from './data/data-services.js';
+import type { DiscardOptions, DiscardReceipt } from './data/discard.js';
+import type { ExportResult } from './data/export.js';
+import type { ImportResult } from './data/import.js';
+import type { PruneOptions, PruneResult } from './data/prune.js';
 import { Engine, type EngineOptions } from './engine/engine.js';
 import { closedError } from './error.js';
 import { journalEvents, type EventFilter, type JournalEvent } from './events.js';
@@ -50,6 +56,7 @@ export interface Ports
   policy: Policy;
   children: Children;
   messenger: Messenger;
+  exportFiles: DataServices['exportFiles'];
   /** The variables that lead a job's command to this home and store. */
   location?: Record<string, string | undefined>;
   env: Record<string, string | undefined>;
@@ -78,6 +85,7 @@ export class Handraise {
   readonly #supervisor: Supervisor;
   readonly #boardServices: BoardServices;
   readonly #notifyServices: NotifyServices;
+  readonly #dataServices: DataServices;
   readonly #closing = new AbortController();
 
   constructor({
@@ -85,6 +93,7 @@ export class Handraise {
     policy,
     children,
     messenger,
+    exportFiles,
     env,
     outsideFloors,
     workspaces,
@@ -140,6 +149,16 @@ export class Handraise {
       closing: this.#closing.signal,
     };
     this.#notifyServices = { engine, config, messenger, closing: this.#closing.signal };
+    this.#dataServices = {
+      engine,
+      store: ports.store,
+      config,
+      operator,
+      children,
+      workspaces,
+      exportFiles,
+      closing: this.#closing.signal,
+    };
 
     const ledger = new HumanWaitLedger(engine.clock);
     const openHumanWait = (session: string, expiresInMs: number) => {
@@ -240,6 +259,26 @@ export class Handraise {
   /** The `seq` of the journal's latest entry, or 0. Take it before a read, and `events({ after })` misses nothing since. */
   lastSeq(): Promise<number> {
     return this.#engine.journalHead();
+  }
+
+  /** Writes the whole store, as it is at one moment, to a file or a stream. The stream is left open. */
+  async export(to: string | Writable): Promise<ExportResult> {
+    return (await import('./data/export.js')).exportStore(this.#dataServices, to);
+  }
+
+  /** Fills a store that has never been used from an export, in a file or a stream. It takes all of it, or nothing. */
+  async import(from: string | AsyncIterable<Uint8Array | string>): Promise<ImportResult> {
+    return (await import('./data/import.js')).importStore(this.#dataServices, from);
+  }
+
+  /** Removes what has long been finished, unless something depends on it. A pruned call's key can run again. */
+  async prune(options: PruneOptions): Promise<PruneResult> {
+    return (await import('./data/prune.js')).prune(this.#dataServices, options);
+  }
+
+  /** Removes one actor that `doctor` names as damaged. */
+  async discard(kind: string, id: string, options: DiscardOptions = {}): Promise<DiscardReceipt> {
+    return (await import('./data/discard.js')).discard(this.#dataServices, kind, id, options);
   }
 
   /** Commits what is queued, stops calls and jobs, releases turns and rejects waiters. What awaits a human stays. */

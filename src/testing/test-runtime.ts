@@ -2,6 +2,7 @@ import { mkdir, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { exportFiles } from '../adapters/export-files.js';
 import { environmentFor } from '../adapters/location.js';
 import { ownCommand } from '../adapters/os/own-command.js';
 import { systemChildren } from '../adapters/os/system-children.js';
@@ -68,6 +69,7 @@ export async function openTestRuntime(options: TestRuntimeOptions = {}): Promise
     ownCommand,
     children: systemChildren(join(home, 'logs')),
     messenger: systemMessenger(location),
+    exportFiles: exportFiles(location),
     location: environmentFor(location),
     config,
     policy,

@@ -3,7 +3,7 @@ import { expect } from 'vitest';
 import { jobMachine } from '../../src/machines/index.js';
 import { deferred } from '../support/runtime.js';
 import { identityOf } from './process.js';
-import { did, move, topState, walkModel } from './world.js';
+import { did, IMPORTED, imported, move, topState, walkModel } from './world.js';
 
 const [LEASE, LIMIT, GRACE, WIND_DOWN, HUMAN_WAIT] = [10_000, 20_000, 20_000, 30_000, 40_000];
 const CLAMP_MARGIN = 60_000;
@@ -186,7 +186,7 @@ function moves(snapshot, path) {
   const { context } = snapshot;
   if (path.past.length === 0)
     return [move('it is made', cast === 'queued' ? { type: 'enqueue' } : { type: 'admit', token }, create)];
-  if (did(path, GOES_ON)) return [];
+  if (did(path, GOES_ON) || did(path, IMPORTED)) return [];
   if (!context.supervisor) return adoptions;
   if (cast === 'dispatched') return did(path, BLOCKS) ? [] : [blocks, snapshot.matches('starting') && starts];
   // Each look at a job that is due brings a check-in, so its supervisor may have one more on the way.
@@ -196,6 +196,7 @@ function moves(snapshot, path) {
     snapshot.hasTag('owned') && [
       !did(path, CANCELS) && cancels,
       probed('gone'),
+      imported,
       path.now < context.leaseEndsAt ? { wait: LEASE } : probed('unknown'),
     ],
     context.child &&
@@ -237,6 +238,6 @@ export const walkJob = (newStorage) =>
       context.request.wedgedAfterMs !== FOR_EVER || context.windDownAt !== undefined,
     essence: ({ supervisor, child, ending, leaseEndsAt }, path) => [
       [supervisor, child, ending?.cause, path.now < leaseEndsAt, leaseEndsAt === 0],
-      [GOES_ON, WAITS].map((name) => did(path, name)),
+      [GOES_ON, WAITS, IMPORTED].map((name) => did(path, name)),
     ],
   });

@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { promptMachine } from '../../src/machines/index.js';
 import { deferred } from '../support/runtime.js';
 import { identityOf } from './process.js';
-import { did, move, statusOf, topState, walkModel } from './world.js';
+import { did, IMPORTED, imported, move, statusOf, topState, walkModel } from './world.js';
 
 const [WAIT, EXPIRY, LAPSE, LEASE] = [80_000, 60_000, 70_000, 30_000];
 const config = {
@@ -186,6 +186,7 @@ function fromRunner(snapshot, { past }) {
 
 function moves(snapshot, path) {
   if (snapshot.matches('new')) return raising(path.input);
+  if (did(path, IMPORTED)) return [settle('retry', 'unknown')].filter(() => snapshot.matches('unknown'));
   // A child is on record for good. The runner's moves here are for a runner without one.
   if (snapshot.context.runner?.processes.length > 1) return fromRunner(snapshot, path).slice(0, 2);
   const mayRun = !path.input.conch;
@@ -194,6 +195,7 @@ function moves(snapshot, path) {
     snapshot.hasTag('open') && cancel,
     snapshot.matches('queued') && floorComes,
     snapshot.hasTag('claimable') && mayRun && claiming,
+    (snapshot.hasTag('claimable') || snapshot.matches('running')) && mayRun && imported,
     snapshot.matches('unknown') && [settle('done', 'unknown'), settle('retry', 'unknown')],
     fromRunner(snapshot, path),
   ];
@@ -227,6 +229,7 @@ export const walkPrompt = (newStorage) =>
       decision?.type,
       runner?.processes.length,
       settlement?.as,
+      did({ past }, IMPORTED),
       past.findLast(({ type }) => [CLAIMS, ABORTS, ...RUNNER_ENDINGS].includes(type))?.type,
     ],
   });

@@ -13,10 +13,10 @@ const WALK_MS = 300_000;
 export function testModels(newStorage) {
   // No edge is listed as unreachable: one that the public API cannot take is dead, and should leave its chart.
   test.for([
-    ['prompt', 79, walkPrompt],
+    ['prompt', 82, walkPrompt],
     ['conch', 107, walkConch],
-    ['task', 101, walkTask],
-    ['job', 52, walkJob],
+    ['task', 102, walkTask],
+    ['job', 56, walkJob],
   ])(
     'the public API takes every edge of the %s chart, all %i',
     { timeout: WALK_MS },

@@ -3,7 +3,7 @@ import { taskMachine } from '../../src/machines/index.js';
 import { MOST_NOTES } from '../../src/machines/task-protocol.js';
 import { virtualClock } from '../../src/testing/index.js';
 import { configOf, identityOf } from './process.js';
-import { did, move, statusOf, topState, walkModel } from './world.js';
+import { did, imported, move, statusOf, topState, walkModel } from './world.js';
 
 const board = { failures: 2, violations: 1, rateLimits: 1, recoveries: 1, wedgedAfter: '300d' };
 const config = { board, jobs: { lease: 1 } };
@@ -168,6 +168,7 @@ const casts = {
     snapshot.context.attemptCount > 0 && [fromWorker, fromOlderWorker],
     snapshot.matches('running') && [
       afterMissedPrompt,
+      imported,
       snapshot.context.claim.owner && ['gone', 'unknown'].map(probed),
     ],
   ],

@@ -1,3 +1,4 @@
+import { PassThrough } from 'node:stream';
 import { expect, vi } from 'vitest';
 import { edgesOf } from '../../src/testing/edges.js';
 import { testEdges, virtualClock } from '../../src/testing/index.js';
@@ -14,6 +15,9 @@ const HANG_MS = 60_000;
 export function move(name, events, run) {
   return Object.defineProperties({ type: name }, { events: { value: [events].flat() }, run: { value: run } });
 }
+
+export const IMPORTED = 'it is imported into another store';
+export const imported = move(IMPORTED, { type: 'imported' }, (world) => world.moveStore());
 
 /** Whether the path has made a move of that name. */
 export const did = ({ past }, name) => past.some(({ type }) => type === name);
@@ -35,7 +39,7 @@ export async function walkModel(machine, newStorage, model) {
   const spy = overhear(machine, isSubject, (type, edges) => world.hear(type, edges));
 
   async function start(input) {
-    world = await openWorld(await newStorage(), config, input);
+    world = await openWorld(newStorage, config, input);
     await setUp?.(world);
     let status;
     return {
@@ -88,12 +92,13 @@ function overhear(machine, isSubject, listener) {
   });
 }
 
-async function openWorld(storage, config, input) {
+async function openWorld(newStorage, config, input) {
+  const storages = [await newStorage()];
   const processes = [];
   let awaited = [];
   let visitor;
   const world = {
-    storage,
+    storage: storages[0],
     config,
     input,
     now: virtualClock().now(),
@@ -111,6 +116,15 @@ async function openWorld(storage, config, input) {
       await visitor?.hr.close();
       visitor = await openProcess(world, 1);
       visitor.resume();
+    },
+
+    /** The processes so far stay with the old store. */
+    async moveStore() {
+      const pipe = new PassThrough({ highWaterMark: 2 ** 24 });
+      await world.hr.export(pipe);
+      storages.push((world.storage = await newStorage()));
+      await world.reopen();
+      await world.hr.import(pipe.end());
     },
 
     /** A process that lasts to the end of the path. One that is never resumed has crashed, in effect. */
@@ -146,7 +160,7 @@ async function openWorld(storage, config, input) {
       world.ending.abort();
       world.children.endAll();
       await Promise.all(killed);
-      await storage.drop?.();
+      for (const storage of storages) await storage.drop?.();
     },
   };
   await world.reopen();

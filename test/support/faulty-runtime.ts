@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { loadConfig } from '../../src/adapters/config-file.js';
+import { exportFiles } from '../../src/adapters/export-files.js';
 import { systemChildren } from '../../src/adapters/os/system-children.js';
 import { systemMessenger } from '../../src/adapters/os/system-messenger.js';
 import { systemWorkspaces } from '../../src/adapters/os/system-workspaces.js';
@@ -68,6 +69,7 @@ export async function openFaultyRuntime({
     processes,
     children,
     messenger: systemMessenger({ home }),
+    exportFiles: exportFiles({ home }),
     config,
     policy: await loadPolicy([]),
     env,

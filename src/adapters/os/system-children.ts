@@ -1,4 +1,5 @@
 import { watch } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import type { ProcessIdentity } from '../../machines/owner.js';
 import type { Child, Children } from '../../runtime/jobs/children.js';
 import { bestEffort } from './best-effort.js';
@@ -18,6 +19,11 @@ export function systemChildren(logs: string): Children {
     logPaths(job) {
       const { stdout, stderr } = new JobFiles(logs, job);
       return { stdout, stderr };
+    },
+
+    async removeLogs(job) {
+      // An id may have come from an imported file, and must not lead out of the folder.
+      if (/^[\w-]+$/.test(job)) await rm(new JobFiles(logs, job).folder, { recursive: true, force: true });
     },
 
     async start(job, { command, cwd, env, stdin }) {

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { mkdir, rmdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Workspaces, WorkspaceUser } from '../../runtime/board/workspaces.js';
@@ -35,6 +36,8 @@ export function systemWorkspaces(root: string): Workspaces {
       const folder = task.workspace.type === 'folder' ? task.workspace.path : pathOf(task);
       return { folder, branch: worktree && branchOf(worktree) };
     },
+
+    isLeft: (task) => existsSync(pathOf(task)),
 
     async cleanUp(task) {
       const worktree = worktreeOf(task);

@@ -145,7 +145,7 @@ export async function bringUpToDate(query: Query, address: Address, begin: strin
 }
 
 /** Format 0 is an empty schema, or none. Refuses what we must not write to, and writes nothing. */
-async function inspect(query: Query, address: Address) {
+export async function inspect(query: Query, address: Address) {
   const { schema, label } = address;
   const [found] = await query<{ encoding: string; hasSchema: boolean; isOurs: boolean; isEmpty: boolean }>(
     `SELECT current_setting('server_encoding') AS encoding, space.oid IS NOT NULL AS "hasSchema",

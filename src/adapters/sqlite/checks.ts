@@ -64,7 +64,7 @@ function permissionsOf(file: string): Trouble[] {
     troubles.push({
       severity: open.some((path) => statSync(path).mode & 0o007) ? 'problem' : 'warning',
       message: `Other users have access to ${file}. Whoever can read it sees every input, and whoever can write it can approve.`,
-      mend: shLine(['chmod', 'go=', ...open]),
+      mend: shLine(['chmod', 'go-rwx', ...open]),
     });
   }
   return troubles;

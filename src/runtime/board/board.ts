@@ -252,8 +252,13 @@ export class Board {
 
   async unlink(task: string, options: { after: string } & By): Promise<TaskReceipt> {
     const { after, ...who } = parseArgument(by.extend({ after: nameArgument }), options, 'options');
-    const parent = await requireTask(await this.#engine.read(), this.name, after, 'The parent');
-    return this.#send(task, { type: 'unlink', parent: parent.id, by: this.#who(who) });
+    const reader = await this.#engine.read();
+    // A parent that is damaged, or has been discarded, is known only to its children.
+    const isListed = (
+      await findTask(reader, this.name, parseArgument(nameArgument, task, 'task'))
+    )?.snapshot.context.parents.includes(after);
+    const parent = isListed ? after : (await requireTask(reader, this.name, after, 'The parent')).id;
+    return this.#send(task, { type: 'unlink', parent, by: this.#who(who) });
   }
 
   /** The next worker reads it in its briefing. */

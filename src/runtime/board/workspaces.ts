@@ -25,6 +25,9 @@ export interface Workspaces {
   /** Where `prepare` puts it, whether or not it has. */
   placeOf(task: WorkspaceUser): Place;
 
+  /** Whether something that `prepare` made is still there. */
+  isLeft(task: WorkspaceUser): boolean;
+
   /** Removes what `prepare` made, unless that would lose work. Returns why it kept something, and never rejects. */
   cleanUp(task: WorkspaceUser): Promise<string | undefined>;
 }

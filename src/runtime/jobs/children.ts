@@ -36,6 +36,8 @@ export interface Children {
   /** A recorded command, live or dead, or nothing if it cannot be probed from here. Never rejects. */
   find(job: string, leader: ProcessIdentity): Promise<Child | undefined>;
   logPaths(job: string): LogPaths;
+  /** Resolves if there are none. */
+  removeLogs(job: string): Promise<void>;
 }
 
 /** A command and all that it has started. No method throws or rejects. */

@@ -34,6 +34,11 @@ const extensionSchema = (limit: number) => ({
   additionalProperties: false,
 });
 
+const extension = z.strictObject({ limit: z.int(), extendBy: z.int() });
+
+/** Whether an ask with this input is one of these. Its key, which would say so, is stored only as a digest. */
+export const isExtension = (input: unknown): boolean => extension.safeParse(input).success;
+
 /** Each extension is an ordinary keyed prompt, so the limit so far is found by replaying their answers. */
 export async function checkLimit(
   ask: (request: AskRequest<Extension>) => Promise<AskOutcome<Extension>>,
