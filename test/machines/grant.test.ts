@@ -21,10 +21,10 @@ test('only a grant for one use is used up', () => {
 test('a walk that never revokes is told what it missed', () => {
   const walk = walkChart(grantMachine, { input, events: [{ type: 'grant', by: 'ann' }] });
   expect(neverUsed(grantMachine, walk.steps)).toEqual([
-    'grant.active: use, branch 1',
-    'grant.active: revoke, branch 1',
     'grant.revoked',
-    'grant.revoked: revoke, branch 1',
+    'active: use [isForOneUse] -> revoked',
+    'active: revoke -> revoked',
+    'revoked: revoke',
   ]);
 });
 
