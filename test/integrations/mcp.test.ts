@@ -1,11 +1,12 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Agent } from '../../src/integrations/mcp/agent.js';
 import { serverFor } from '../../src/integrations/mcp/serve.js';
+import { RemoteSession } from '../../src/runtime/remote/remote-session.js';
 import { openDesk } from '../cli/desk.js';
-import { eventWith, history, openRuntime } from '../support/runtime.js';
+import { deferred, eventWith, history, openRuntime } from '../support/runtime.js';
 
 /** The real client on the real command. Anything on stdout that is not protocol fails the test. */
 function connect({ bin: [command, script], home, folder }, flags = [], env = {}) {
@@ -103,6 +104,22 @@ test('a store that fails during the wait leaves the model an id to come back wit
 
   expect(await reply).toMatchObject({ id, status: 'pending', error: containing('closed') });
   expect((await hr.prompts.get(id)).state).toBe('pending');
+});
+
+test("a store that says nothing gives pending before the client's timeout can withdraw the prompt", async () => {
+  const { call } = await connectInProcess(await openRuntime(), { waitMs: 45_000 });
+  const waiting = deferred();
+  vi.spyOn(RemoteSession.prototype, 'wait').mockImplementation(
+    (id) => new Promise(() => waiting.resolve(id)),
+  );
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+
+  const reply = call('ask_approval', { title: 'Ship?' });
+  const id = await waiting.promise;
+  await vi.advanceTimersByTimeAsync(60_000);
+
+  expect(await reply).toMatchObject({ id, status: 'pending', error: containing('does not respond') });
 });
 
 test('a call waits for its answer; a cancel withdraws it; a closed stdin leaves only what has a key', async () => {

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { hostname } from 'node:os';
-import { Option, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
 import { addBoardOption, withBoard, type BoardInvocation } from '../board/with-board.js';
 import { workerSession } from '../conch/own-session.js';
 import { EXIT } from '../exit-code.js';
@@ -18,6 +18,8 @@ interface McpOptions {
 
 /** Many clients give up on a call after 60 s. */
 const DEFAULT_WAIT_MS = 45_000;
+/** Well within what a timer can hold. */
+const LONGEST_WAIT_MS = 7 * 86_400_000;
 
 const EPILOGUE = `
 Name this command in an MCP client's settings. Its tools ask, take the conch and
@@ -39,7 +41,7 @@ export function addMcp(program: Command): void {
         '--wait <duration>',
         "how long a call waits before it says pending; below the client's timeout",
       )
-        .argParser(parseWait)
+        .argParser(parseCallWait)
         .default(DEFAULT_WAIT_MS, '45s'),
     )
     .addHelpText('after', EPILOGUE)
@@ -67,6 +69,12 @@ async function serve({ hr, board }: BoardInvocation, options: McpOptions): Promi
     onError: ({ message }) => note(`Warning: ${message}`),
   });
   return EXIT.done;
+}
+
+function parseCallWait(text: string): number {
+  const ms = parseWait(text);
+  if (ms > LONGEST_WAIT_MS) throw new InvalidArgumentError('It can be at most 7d.');
+  return ms;
 }
 
 /** The same after a restart, so that a pending id still finds its prompt. */

@@ -14,6 +14,9 @@ type Asked = Pick<Prompt, 'kind' | 'title' | 'input' | 'choices'> & { key?: stri
 /** A prompt's `meta`. By it, the next server of that session knows what this one asked in a task's session. */
 const ourMeta = z.object({ mcpSession: z.string() });
 
+/** A wait ends with a read, which a store that is away can hold up for longer than the client will wait. */
+const LAST_READ_MS = 5000;
+
 const NOT_FOUND = { status: 'notFound', message: 'You have asked nothing with that id.' };
 
 const IF_PENDING =
@@ -114,13 +117,19 @@ async function awaitAnswer(
   const asker = Handraise.remoteSideOf(agent.hr).session(session);
   // Time lost on a slow store counts, since the client's timeout would withdraw the prompt.
   const wait = Math.max(0, agent.options.waitMs - (performance.now() - beganAt));
+  let timer: NodeJS.Timeout | undefined;
+  const silence = new Promise<never>((_, reject) => {
+    timer = setTimeout(reject, wait + LAST_READ_MS, new Error('The store does not respond.')).unref();
+  });
   try {
-    const outcome = await asker.wait(id, { wait, signal });
+    const outcome = await Promise.race([asker.wait(id, { wait, signal }), silence]);
     if (signal.aborted && !agent.isLeaving) await asker.withdraw(id);
     return outcome ? replyOf(kind, outcome) : NOT_FOUND;
   } catch (error) {
     // The prompt is still there, and an error alone would lose the model its id.
     return { ...pending(id), error: toError(error).message };
+  } finally {
+    clearTimeout(timer);
   }
 }
 
