@@ -1,7 +1,7 @@
 import type { FlexibleSchema, InferToolOutput, Tool, ToolSet } from 'ai';
 import type { Session } from '../../index.js';
 import {
-  checkOption,
+  checkOptions,
   sessionOption,
   sharedOptions,
   turnOption,
@@ -13,7 +13,7 @@ import type { ToolNotice } from './notice.js';
 
 export interface GuardToolsOptions extends SharedOptions<undefined> {
   session: Session;
-  /** Names the user's turn. Give it if you trim or rewrite the user's messages, which name it by default. */
+  /** Names the user's turn. Give it if you leave out or rewrite earlier turns, which name it by default. */
   turn?: string | number;
 }
 
@@ -59,7 +59,7 @@ export function guardTools(
   tools: Record<string, Tool<unknown, unknown>>,
   options: GuardToolsOptions,
 ): unknown {
-  checkOption(guardOptions, options, 'options');
+  checkOptions(guardOptions, options);
   const gate = new ToolGate(options);
   return Object.fromEntries(
     Object.entries(tools).map(([name, tool]) => {

@@ -1,6 +1,6 @@
 import { EventEmitter, on } from 'node:events';
 import { isDeepStrictEqual, types } from 'node:util';
-import { asSchema, type ModelMessage, type Schema, type Tool } from 'ai';
+import { asSchema, type Schema, type Tool } from 'ai';
 import { copyWith } from '../tools/copy-with.js';
 import type { ToolGate } from '../tools/tool-gate.js';
 import { before, isResumed, keyOf } from './history.js';
@@ -35,30 +35,37 @@ export class GuardedTool {
       execute: (input: unknown, options: CallOptions) =>
         streams ? this.#stream(input, options) : this.#run(input, options),
       // Version 6 asks again on a resume, and takes a no for a forged approval.
-      needsApproval: async (input: unknown, { toolCallId, messages }: CallOptions) =>
-        isResumed(messages, toolCallId) ||
-        (this.#gate.suspends && this.isPending(input, toolCallId, messages)),
+      needsApproval: async (input: unknown, options: CallOptions) =>
+        isResumed(options.messages, options.toolCallId) ||
+        (this.#gate.suspends && this.isPending(input, options)),
       toModelOutput: toModelOutputOf(tool),
       outputSchema: tool.outputSchema && orNotice(tool.outputSchema),
     });
   }
 
-  async isPending(input: unknown, callId: string, earlier: readonly ModelMessage[]): Promise<boolean> {
-    return (await this.#gate.pendingPrompt(await this.#callOf(input, callId, earlier))) !== undefined;
+  async isPending(input: unknown, options: CallOptions): Promise<boolean> {
+    return (await this.#gate.pendingPrompt(await this.#callOf(input, options))) !== undefined;
   }
 
-  async #callOf(input: unknown, callId: string, earlier: readonly ModelMessage[]) {
-    const key = keyOf(earlier, callId, this.#turn);
-    const schema = await this.#schema.jsonSchema;
-    return { tool: this.#name, callId, key, input: shownInput(input), schema, context: undefined };
+  async #callOf(input: unknown, options: CallOptions) {
+    const { toolCallId: callId, messages } = options;
+    const { needsApproval: own = false } = this.#tool;
+    const resumed = isResumed(messages, callId);
+    return {
+      tool: this.#name,
+      callId,
+      key: keyOf(resumed ? before(messages, callId) : messages, callId, this.#turn),
+      input: shownInput(input),
+      schema: await this.#schema.jsonSchema,
+      context: undefined,
+      // A resume whose prompt is not found comes from an altered history, and may have run under another key.
+      needsApproval: () => resumed || (typeof own === 'function' ? own(input, options) : own),
+    };
   }
 
   async #run(input: unknown, options: CallOptions, onProgress?: (output: unknown) => void): Promise<unknown> {
-    const { toolCallId, messages, abortSignal } = options;
-    const earlier = isResumed(messages, toolCallId) ? before(messages, toolCallId) : messages;
-    const call = await this.#callOf(input, toolCallId, earlier);
-
-    const report = await this.#gate.run(call, [abortSignal], async (approved, { signal }) => {
+    const call = await this.#callOf(input, options);
+    const report = await this.#gate.run(call, [options.abortSignal], async (approved, { signal }) => {
       const parsed = isDeepStrictEqual(approved, call.input)
         ? input
         : await parseEdit(approved, this.#schema);

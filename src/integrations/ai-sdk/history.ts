@@ -35,16 +35,19 @@ export function before(messages: readonly ModelMessage[], callId: string): reado
 }
 
 /**
- * The turn, how often the id has come before, and the id. A turn is known by what the user has said so far.
+ * The turn, how often the id has come in it, and the id. A turn is known by what the user has said so far.
  * Unlike the count or the shape of the messages, that survives a trip through a database or a chat UI.
+ * A turn that has a name depends on nothing before it, so earlier turns may be trimmed away.
  */
 export function keyOf(
   earlier: readonly ModelMessage[],
   callId: string,
   turn: string | number | undefined,
 ): Key {
-  const repeats = earlier.flatMap(partsOf).filter(isCall(callId)).length;
-  return [turn ?? digestOfUserText(earlier), repeats, callId];
+  const lastSaid = earlier.findLastIndex(({ role }) => role === 'user');
+  const ofTurn = earlier.slice(Math.max(lastSaid, 0));
+  const repeats = ofTurn.flatMap(partsOf).filter(isCall(callId)).length;
+  return [turn ?? '', digestOfUserText(turn === undefined ? earlier : ofTurn), repeats, callId];
 }
 
 function digestOfUserText(messages: readonly ModelMessage[]): string {

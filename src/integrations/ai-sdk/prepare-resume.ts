@@ -1,6 +1,6 @@
 import type { ModelMessage, ToolApprovalResponse, ToolSet } from 'ai';
 import { guardedToolOf } from './guard-tools.js';
-import { before, suspendedCalls } from './history.js';
+import { suspendedCalls } from './history.js';
 
 /**
  * The messages with which a suspended run goes on, or nothing while a prompt of its turn is unanswered or
@@ -15,25 +15,29 @@ export async function prepareResume(
     const tool = guardedToolOf(tools[call.toolName]);
     return tool ? [{ tool, call, approvalId: request.approvalId }] : [];
   });
+  if (suspended.length === 0) return undefined;
+
+  const approvalIds = suspended.map(({ approvalId }) => approvalId);
+  const resumed = withApprovals(messages, approvalIds);
   const pending = await Promise.all(
     suspended.map(({ tool, call }) =>
-      tool.isPending(call.input, call.toolCallId, before(messages, call.toolCallId)),
+      tool.isPending(call.input, { toolCallId: call.toolCallId, messages: resumed }),
     ),
   );
-  if (suspended.length === 0 || pending.includes(true)) return undefined;
+  return pending.includes(true) ? undefined : resumed;
+}
 
-  const responses = suspended.map(({ approvalId }): ToolApprovalResponse => ({
+/** The SDK reads answers from the last message alone. What a client said there of a guarded call does not count. */
+function withApprovals(messages: readonly ModelMessage[], approvalIds: readonly string[]): ModelMessage[] {
+  const responses = approvalIds.map((approvalId): ToolApprovalResponse => ({
     type: 'tool-approval-response',
     approvalId,
     approved: true,
   }));
-  // The SDK reads answers from the last message alone. What a client said there of a guarded call does not count.
   const last = messages.at(-1);
   if (last?.role !== 'tool') return [...messages, { role: 'tool', content: responses }];
   const others = last.content.filter(
-    (part) =>
-      part.type !== 'tool-approval-response' ||
-      !responses.some(({ approvalId }) => approvalId === part.approvalId),
+    (part) => part.type !== 'tool-approval-response' || !approvalIds.includes(part.approvalId),
   );
   return [...messages.slice(0, -1), { ...last, content: [...others, ...responses] }];
 }

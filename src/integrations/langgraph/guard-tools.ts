@@ -17,8 +17,9 @@ import {
 import * as z from 'zod';
 import { HandraiseError } from '../../index.js';
 import { copyWith } from '../tools/copy-with.js';
-import { checkOption, sharedOptions, type SharedOptions } from '../tools/options.js';
+import { checkOptions, sharedOptions, type SharedOptions } from '../tools/options.js';
 import { ToolGate, UnfitEdit, type ToolCall } from '../tools/tool-gate.js';
+import { placeInGraph } from './graph-task.js';
 import { packOutput, unpackOutput, withNote } from './tool-output.js';
 
 export type GuardToolsOptions = SharedOptions<LangGraphRunnableConfig>;
@@ -36,9 +37,6 @@ type Call = ToolCall<LangGraphRunnableConfig>;
 
 const modelCall = z.object({ type: z.literal('tool_call'), id: z.string().optional(), args: z.unknown() });
 
-/** `checkpoint_ns` names the graph's task. It is new in each step, and the same when the step is resumed. */
-const graphTask = z.object({ checkpoint_ns: z.string(), thread_id: z.unknown().optional() });
-
 /**
  * Puts each tool behind `session.guard`, so that it runs at most once, and only if a rule or a human allows.
  * A suspended graph goes on with `invoke(null, config)`. A provider's own tools come back as they are.
@@ -48,7 +46,7 @@ export function guardTools<const Tools extends readonly object[]>(
   options: GuardToolsOptions,
 ): { -readonly [N in keyof Tools]: Tools[N] };
 export function guardTools(tools: readonly object[], options: GuardToolsOptions): readonly object[] {
-  checkOption(sharedOptions, options, 'options');
+  checkOptions(sharedOptions, options);
   const gate = new ToolGate(options);
   return tools.map((tool, index) => {
     if (!('invoke' in tool)) return tool;
@@ -76,8 +74,8 @@ async function invokeGuarded(
   const problem = await problemWith(input, tool);
   if (problem) throw new ToolInputParsingException(problem, JSON.stringify(input));
 
-  const task = graphTask.safeParse(config.configurable).data;
-  if (gate.suspends && task?.thread_id === undefined) {
+  const place = placeInGraph(config, [tool.name, callId, input]);
+  if (gate.suspends && !place?.canResume) {
     throw new HandraiseError(
       'invalid_argument',
       `"${tool.name}" can suspend only in a graph with a checkpointer and a thread_id.`,
@@ -87,9 +85,7 @@ async function invokeGuarded(
 
   // A tool that calls `interrupt` itself starts over when the graph resumes, and each start is a call of its own.
   for (let start = 0; ; start++) {
-    // With no id, only a resume can be told from a second call, and only a graph that suspends has those.
-    const key =
-      task && (callId !== undefined || gate.suspends) ? [task.checkpoint_ns, callId ?? '', start] : null;
+    const key = place ? [...place.key, callId ?? '', start] : null;
     if (key && gate.suspends && !config.signal?.aborted) {
       const promptId = await gate.pendingPrompt({ ...request, key });
       if (promptId) suspend({ type: 'handraise', promptId, tool: tool.name, callId });
@@ -118,7 +114,7 @@ async function runOnce(tool: StructuredToolInterface, gate: Gate, call: Call, co
 
   if (report.hasValue) {
     const output = fresh ? fresh.output : await unpackOutput(report.value);
-    return { output: report.message && callId ? withNote(report.message, output, callId) : output };
+    return { output: report.message ? withNote(report.message, output, callId) : output };
   }
   const { outcome, message: content } = report;
   if (outcome?.status === 'failed') {

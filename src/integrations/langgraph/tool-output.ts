@@ -4,7 +4,11 @@ import * as z from 'zod';
 
 const commandFields = z.object({ update: z.any(), goto: z.any(), graph: z.string().optional() });
 const stored = z.object({ command: commandFields.optional(), output: z.unknown().optional() });
-const messagesUpdate = z.looseObject({ messages: z.array(z.unknown()) });
+const channelsUpdate = z.record(z.string(), z.unknown());
+const toolMessage = z.looseObject({
+  tool_call_id: z.string(),
+  content: z.union([z.string(), z.array(z.looseObject({ type: z.string() }))]),
+});
 
 /** A tool gives a message or a command, and neither is JSON. They are kept as a checkpoint would keep them. */
 export async function packOutput(output: unknown): Promise<unknown> {
@@ -23,18 +27,30 @@ export async function unpackOutput(packed: unknown): Promise<unknown> {
   return command ? new Command(command) : output;
 }
 
-/** Puts a note before the content of the call's message, which a command holds in its update. */
-export function withNote(note: string, output: unknown, callId: string): unknown {
+/** Puts a note before what the model will read. A call with no id gets the tool's bare output, and no message. */
+export function withNote(note: string, output: unknown, callId: string | undefined): unknown {
   if (isCommand(output)) {
-    const update = messagesUpdate.safeParse(output.update).data;
-    if (!update) return output;
-    const messages = update.messages.map((message) => withNote(note, message, callId));
-    return new Command({ ...commandFields.parse(output), update: { ...update, messages } });
+    const noted = (value: unknown) => noteMessages(note, value, callId);
+    const channels = channelsUpdate.safeParse(output.update).data;
+    const update = channels
+      ? Object.fromEntries(Object.entries(channels).map(([name, value]) => [name, noted(value)]))
+      : noted(output.update);
+    return new Command(commandFields.parse({ update, goto: output.goto, graph: output.graph }));
   }
-  if (!ToolMessage.isInstance(output) || output.tool_call_id !== callId) return output;
-  const { id, name, status, metadata, content } = output;
-  const artifact: unknown = output.artifact;
+  if (callId !== undefined) return noteMessages(note, output, callId);
+  return typeof output === 'string' ? `${note}\n${output}` : { note, result: output };
+}
+
+/** A command may hold the call's message in any channel, alone or in a list, as an instance or as plain data. */
+function noteMessages(note: string, value: unknown, callId: string | undefined): unknown {
+  if (Array.isArray(value)) return value.map((item) => noteMessages(note, item, callId));
+  const message = toolMessage.safeParse(value).data;
+  if (!message || message.tool_call_id !== callId) return value;
+  const { content } = message;
   const noted =
     typeof content === 'string' ? `${note}\n${content}` : [{ type: 'text', text: note }, ...content];
-  return new ToolMessage({ id, name, status, metadata, artifact, tool_call_id: callId, content: noted });
+  if (!ToolMessage.isInstance(value)) return { ...message, content: noted };
+  const { id, name, status, metadata, tool_call_id } = value;
+  const artifact: unknown = value.artifact;
+  return new ToolMessage({ id, name, status, metadata, artifact, tool_call_id, content: noted });
 }

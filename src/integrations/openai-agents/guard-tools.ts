@@ -1,9 +1,10 @@
 import { hash } from 'node:crypto';
 import { tool as defineTool, type FunctionTool, type RunContext, type Tool } from '@openai/agents';
 import * as z from 'zod';
+import { parseArgument } from '../../runtime/arguments.js';
 import { copyWith } from '../tools/copy-with.js';
 import {
-  checkOption,
+  checkOptions,
   perCall,
   sharedOptions,
   turnOption,
@@ -43,7 +44,7 @@ export function guardTools<const Tools extends readonly object[], Context = unkn
   options: GuardToolsOptions<Context>,
 ): { -readonly [N in keyof Tools]: Tools[N] };
 export function guardTools(tools: readonly Tool[], options: GuardToolsOptions): readonly Tool[] {
-  checkOption(guardOptions, options, 'options');
+  checkOptions(guardOptions, options);
   const gate = new ToolGate(options);
   return tools.map((tool) => (tool.type === 'function' ? guardTool(tool, gate, options) : tool));
 }
@@ -51,12 +52,23 @@ export function guardTools(tools: readonly Tool[], options: GuardToolsOptions): 
 function guardTool(tool: FunctionTool, gate: ToolGate<RunContext>, options: GuardToolsOptions): FunctionTool {
   function callOf(context: RunContext, input: unknown, callId: string | undefined, resumeState?: string) {
     const turn = typeof options.turn === 'function' ? options.turn(context) : options.turn;
-    checkOption(turnOption, turn, 'options.turn');
+    parseArgument(turnOption, turn, 'options.turn');
     // An agent that serves as a tool is called anew each time that it resumes.
     const leg = resumeState === undefined ? [] : [hash('sha256', resumeState, 'base64url')];
-    // Within a run, the SDK itself refuses to repeat an id.
-    const key = callId === undefined ? null : [turn, callId, ...leg];
-    return { tool: tool.name, callId, key, input, schema: tool.parameters, context };
+    // The SDK keeps one agent from repeating an id, but not two, or an agent that serves as a tool twice. The count
+    // of model requests tells those apart. It is no use to a resume, since a sibling agent may have added to it.
+    const step = gate.suspends ? [] : [context.usage.requests];
+    const key = callId === undefined ? null : [turn, ...step, callId, ...leg];
+    return {
+      tool: tool.name,
+      callId,
+      key,
+      input,
+      schema: tool.parameters,
+      context,
+      // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the SDK types the input of any tool as text
+      needsApproval: () => tool.needsApproval(context, input as string, callId),
+    };
   }
 
   async function needsApproval(context: RunContext, input: unknown, callId?: string): Promise<boolean> {

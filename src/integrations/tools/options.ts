@@ -1,5 +1,8 @@
 import * as z from 'zod';
-import { HandraiseError, type RequestOptions, type Session } from '../../index.js';
+import type { RequestOptions, Session } from '../../index.js';
+import { functionArgument, parseArgument } from '../../runtime/arguments.js';
+import { storedDurationMs, type Duration } from '../../runtime/duration.js';
+import { requestOptions } from '../../runtime/sessions/request.js';
 
 /** A value, or a function that finds it for each call, so that tools can be wrapped once for every conversation. */
 export type PerCall<Value, Context> = Value | ((context: Context) => Value);
@@ -16,8 +19,6 @@ export interface SharedOptions<Context> extends Pick<RequestOptions, 'expiresIn'
   signal?: AbortSignal | undefined;
 }
 
-const aFunction = z.custom((value) => typeof value === 'function', 'must be a function');
-
 export const sessionOption = z.custom(
   (value) => typeof value === 'object' && value !== null && 'guard' in value,
   'must be a session, such as hr.session(conversationId)',
@@ -28,21 +29,21 @@ export const turnOption = z.union(
   "must name the user's turn, as text or a number",
 );
 
-export const perCall = (option: z.ZodType, message: string) => z.union([option, aFunction], message);
+export const perCall = (option: z.ZodType, message: string) => z.union([option, functionArgument], message);
 
-/** Those that go into a request as they are get their check there. */
-export const sharedOptions = z.strictObject({
-  session: perCall(sessionOption, 'must be a session, or a function that gives one'),
-  mode: z.enum(['wait', 'suspend']).optional(),
-  title: aFunction.optional(),
-  signal: z.instanceof(AbortSignal).optional(),
-  onOpen: aFunction.optional(),
-  expiresIn: z.unknown().optional(),
-  conch: z.unknown().optional(),
-});
+export const sharedOptions = requestOptions
+  .pick({ expiresIn: true, conch: true, onOpen: true, signal: true })
+  .extend({
+    session: perCall(sessionOption, 'must be a session, or a function that gives one'),
+    mode: z.enum(['wait', 'suspend']).optional(),
+    title: functionArgument.optional(),
+  });
 
-export function checkOption(schema: z.ZodType, value: unknown, name: string): void {
-  const [issue] = schema.safeParse(value).error?.issues ?? [];
-  if (issue)
-    throw new HandraiseError('invalid_argument', `${[name, ...issue.path].join('.')}: ${issue.message}.`);
+/** At once, because a request that is refused later is reported to the model and not to the programmer. */
+export function checkOptions(
+  schema: z.ZodType<{ expiresIn?: Duration | undefined }>,
+  options: unknown,
+): void {
+  const { expiresIn } = parseArgument(schema, options, 'options');
+  if (expiresIn !== undefined) storedDurationMs(expiresIn, 'options.expiresIn');
 }

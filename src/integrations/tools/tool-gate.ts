@@ -16,6 +16,8 @@ export interface ToolCall<Context> {
   input: unknown;
   schema: object;
   context: Context;
+  /** The tool's own say on whether a human must be asked, which no allow rule overrides. */
+  needsApproval?: () => boolean | PromiseLike<boolean>;
 }
 
 /** What became of a call. `message` is for the model, and goes before the value if there are both. */
@@ -50,7 +52,8 @@ export class ToolGate<Context> {
    */
   async pendingPrompt(call: ToolCall<Context> & { key: Key }): Promise<string | undefined> {
     try {
-      const { id, status } = await this.#sessionOf(call).propose({ ...this.#requestOf(call), key: call.key });
+      const request = { ...(await this.#requestOf(call)), key: call.key };
+      const { id, status } = await this.#sessionOf(call).propose(request);
       return status === 'pending' ? id : undefined;
     } catch (error) {
       // `run` meets the same refusal, and can tell the model.
@@ -67,7 +70,8 @@ export class ToolGate<Context> {
   ): Promise<CallReport<Value>> {
     const signal = AbortSignal.any([...signals, this.#options.signal].filter((each) => each !== undefined));
     try {
-      return reportOf(await this.#sessionOf(call).guard({ ...this.#requestOf(call), signal }, fn));
+      const request = { ...(await this.#requestOf(call)), signal };
+      return reportOf(await this.#sessionOf(call).guard(request, fn));
     } catch (error) {
       if (!isRefusal(error)) throw error;
       return {
@@ -83,21 +87,29 @@ export class ToolGate<Context> {
     return typeof session === 'function' ? session(context) : session;
   }
 
-  #requestOf({ tool, callId, key, input, schema }: ToolCall<Context>) {
+  async #requestOf({ tool, callId, key, input, schema, needsApproval }: ToolCall<Context>) {
     const { title, expiresIn, conch, onOpen, signal } = this.#options;
-    const meta = { callId };
     return {
       tool,
       key,
       input,
       schema,
-      meta,
+      meta: { callId },
+      needsApproval: needsApproval && (await yesIfInDoubt(needsApproval)),
       title: title?.({ tool, input }),
       expiresIn,
       conch,
       onOpen,
       signal,
     };
+  }
+}
+
+async function yesIfInDoubt(question: () => unknown): Promise<boolean> {
+  try {
+    return Boolean(await question());
+  } catch {
+    return true;
   }
 }
 

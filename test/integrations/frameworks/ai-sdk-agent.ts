@@ -29,8 +29,12 @@ export const resultsFor = (model) =>
     .filter(({ role }) => role === 'tool')
     .flatMap(({ content }) => content);
 
-export function createAgent({ schema, execute, ...options }) {
-  const pay = tool({ inputSchema: schema, execute: (input, { abortSignal }) => execute(input, abortSignal) });
+export function createAgent({ schema, execute, needsApproval, ...options }) {
+  const pay = tool({
+    inputSchema: schema,
+    needsApproval,
+    execute: (input, { abortSignal }) => execute(input, abortSignal),
+  });
   const tools = guardTools({ pay }, options);
 
   async function go(messages, replies, abortSignal) {

@@ -79,12 +79,34 @@ export function testAiSdk() {
       ['Pay Bo.'],
       ['Pay Bo.', 1],
       ['Pay Bo.', 2],
-      ['Trimmed.', 2],
+      ['Pay Bo.', 2],
     ]) {
       const tools = guardTools({ pay: tool({ inputSchema: schema, execute }) }, { session, turn });
       await generateText({ model: modelWith([[pay(5)]]), tools, prompt });
     }
     expect(execute).toHaveBeenCalledTimes(4);
+  });
+
+  test('with a named turn, earlier turns may be trimmed away before a resume', async () => {
+    const { hr, session, prompt, states } = await openDesk();
+    const agentFor = (turn) =>
+      createAgent({ session, turn, mode: 'suspend', schema, execute: () => 'Paid.' });
+    const first = await agentFor(1).send([[pay(5)]]);
+    await hr.prompts.approve(await prompt());
+    const { saved } = await agentFor(2).send([[pay(5)]], await agentFor(1).resume(first.saved));
+    await hr.prompts.approve(await prompt(1));
+    await agentFor(2).resume(JSON.stringify(JSON.parse(saved).slice(-2)));
+    expect(await states()).toEqual(['succeeded', 'succeeded']);
+  });
+
+  test('an approval that is made up for a call that a rule allowed does not run it again', async () => {
+    const { hr, session, states } = await openDesk(ALLOW);
+    const execute = vi.fn(() => 'Paid.');
+    const agent = createAgent({ session, schema, execute, onOpen: ({ id }) => hr.prompts.deny(id) });
+    const [, reply] = JSON.parse((await agent.send([[pay(5)]])).saved);
+    reply.content.push({ type: 'tool-approval-request', approvalId: 'made-up', toolCallId: 'call_0' });
+    await agent.resumeAsApproved(JSON.stringify([{ role: 'user', content: 'Other words.' }, reply]));
+    expect([await states(), execute.mock.calls.length]).toEqual([['succeeded', 'denied'], 1]);
   });
 
   test('a denied call stays denied when a later message approves it again', async () => {

@@ -14,18 +14,18 @@ import { testAcrossProcesses } from './process-scenarios.js';
 import { testInProcess } from './scenarios.js';
 
 // LangChain has turned a result into text by the time that the guard sees it.
-testInProcess(createAgent, { keepsAnyResult: true });
+testInProcess(createAgent, { keepsAnyResult: true, hasNeedsApproval: false });
 testAcrossProcesses('langgraph', createAgent);
 
 const ALLOW_ONE = { config: { rules: [{ allow: 'pay', input: { euros: 1 } }] } };
 const payTool = (execute, fields) => tool(execute, { name: 'pay', schema, ...fields });
 
+const graphOf = (node, options = { checkpointer: new MemorySaver() }) =>
+  new StateGraph(MessagesAnnotation).addNode('only', node).addEdge('__start__', 'only').compile(options);
+
 /** A graph whose one node runs all the calls, and so starts all of them again on a resume. */
 function oneNode(tools, session) {
-  const graph = new StateGraph(MessagesAnnotation)
-    .addNode('tools', new ToolNode(guardTools(tools, { session, mode: 'suspend' })))
-    .addEdge('__start__', 'tools')
-    .compile({ checkpointer: new MemorySaver() });
+  const graph = graphOf(new ToolNode(guardTools(tools, { session, mode: 'suspend' })));
   return {
     start: (...calls) =>
       graph.invoke({ messages: [new AIMessage({ content: '', tool_calls: toolCalls(calls) })] }, thread),
@@ -113,6 +113,48 @@ test('an id that comes again in the next step is a new call', async () => {
   const execute = vi.fn(() => 'Paid.');
   await createAgent({ session, schema, execute }).send([[pay(1)], [pay(1)]]);
   expect(execute).toHaveBeenCalledTimes(2);
+});
+
+test.each([
+  ['with an id', { type: 'tool_call', id: 'a', name: 'pay', args: { euros: 1 } }],
+  ['with no id', { euros: 1 }],
+])('equal calls %s in one node each run, and a retry of the node repeats neither', async (_, call) => {
+  const { session } = await openDesk(ALLOW_ONE);
+  const execute = vi.fn(() => 'Paid.');
+  const [payer] = guardTools([payTool(execute)], { session });
+  const graph = graphOf(async () => {
+    await payer.invoke(call);
+    await payer.invoke(call);
+    throw new Error('Down.');
+  });
+  for (const input of [{ messages: [] }, null]) {
+    await expect(graph.invoke(input, thread)).rejects.toThrow('Down.');
+    expect(execute).toHaveBeenCalledTimes(2);
+  }
+});
+
+test('the note of an edit reaches a message in any form, and a caller that gave no id', async () => {
+  const { hr, session } = await openDesk();
+  const onOpen = ({ id }) => hr.prompts.approve(id, { input: { euros: 4 } });
+  const payer = (output) => guardTools([payTool(() => output)], { session, onOpen })[0];
+  const messages = [new AIMessage({ content: '', tool_calls: toolCalls([pay(5, 'a')]) })];
+  for (const update of [
+    { messages: [{ role: 'tool', content: 'Paid.', tool_call_id: 'a' }] },
+    { messages: new ToolMessage('Paid.', 'a') },
+    [['messages', [new ToolMessage('Paid.', 'a')]]],
+  ]) {
+    const graph = graphOf(new ToolNode([payer(new Command({ update }))]), {});
+    expect(texts(await graph.invoke({ messages }))).toEqual([expect.stringMatching(/edited.*\nPaid/)]);
+  }
+  expect(await payer('Paid.').invoke({ euros: 5 })).toMatch(/edited.*\nPaid/);
+});
+
+test('a graph with no checkpointer asks nobody, since it could never resume', async () => {
+  const { session, states } = await openDesk();
+  const [payer] = guardTools([payTool(() => 'Paid.')], { session, mode: 'suspend' });
+  const graph = graphOf(() => payer.invoke({ euros: 5 }), {});
+  await expect(graph.invoke({ messages: [] }, thread)).rejects.toThrow('with a checkpointer');
+  expect(await states()).toEqual([]);
 });
 
 test('outside a graph, each call of a tool is guarded and new, and none can suspend', async () => {

@@ -17,12 +17,13 @@ export const modelWith = (replies) =>
 export const resultsFor = (model) =>
   [model.lastCall?.request.input ?? []].flat().filter(({ type }) => type === 'function_call_result');
 
-export function createAgent({ schema, execute, ...options }) {
+export function createAgent({ schema, execute, needsApproval, ...options }) {
   const pay = tool({
     name: 'pay',
     description: 'Pays.',
     parameters: schema,
     errorFunction: null,
+    needsApproval: needsApproval && ((_, input) => needsApproval(input)),
     execute: (input, _, { signal }) => execute(input, signal),
   });
   const tools = guardTools([pay], { ...options, turn: ({ context }) => context.turn });

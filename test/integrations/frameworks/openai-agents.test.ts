@@ -32,6 +32,16 @@ test('a turn must be named, and a restart of it repeats nothing', async () => {
   expect([told[0].text, execute.mock.calls.length]).toEqual(['Paid.', 1]);
 });
 
+test('an id that comes again after a handoff is a new call', async () => {
+  const { session } = await openDesk({ config: { rules: [{ allow: 'pay' }] } });
+  const execute = vi.fn(() => 'Paid.');
+  const tools = guardTools([payTool({ execute })], { session, turn: 1 });
+  const handoffs = [new Agent({ name: 'boss', tools, model: modelWith([[pay(5)]]) })];
+  const model = modelWith([[pay(5)], [{ id: 'over', name: 'transfer_to_boss', input: {} }]]);
+  await run(new Agent({ name: 'clerk', tools, model, handoffs }), 'Pay.');
+  expect(execute).toHaveBeenCalledTimes(2);
+});
+
 test('a throw that the default handler swallows is recorded as failed, and urges no retry', async () => {
   const { hr, prompt, output, states } = await start({ execute: () => Promise.reject(new Error('Shut.')) });
   await hr.prompts.approve(await prompt());

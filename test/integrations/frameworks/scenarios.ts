@@ -7,7 +7,7 @@ import { pay, schema } from './payment.js';
 
 const told = (text, id = 'call_0') => ({ id, text: expect.stringMatching(text) });
 
-export function testInProcess(createAgent, { keepsAnyResult = false } = {}) {
+export function testInProcess(createAgent, { keepsAnyResult = false, hasNeedsApproval = true } = {}) {
   async function setUp({ rules = [], ...options }) {
     const desk = await openDesk({ config: { rules } });
     const paid = [];
@@ -86,6 +86,18 @@ export function testInProcess(createAgent, { keepsAnyResult = false } = {}) {
       });
       expect(paid).toEqual([1]);
     });
+
+    if (hasNeedsApproval)
+      test("an allow rule does not overrule the tool's own needsApproval", async () => {
+        const needsApproval = ({ euros }) =>
+          euros === 3 ? Promise.reject(new Error('No idea.')) : euros > 100;
+        const { hr, turn, prompt, paid } = await setUp({ mode, needsApproval, rules: [{ allow: '*' }] });
+        const result = await turn([[pay(1, 'a'), pay(200, 'b'), pay(3, 'c')]], async (id) => {
+          await hr.prompts.deny(id);
+          await hr.prompts.deny(await prompt(1));
+        });
+        expect([result.told.length, paid]).toEqual([3, [1]]);
+      });
 
     test('a call id that comes again in a later turn is a new call', async () => {
       const { hr, agent, turn, prompt, paid, states } = await setUp({ mode });
@@ -206,5 +218,7 @@ export function testInProcess(createAgent, { keepsAnyResult = false } = {}) {
   test('a misspelt option is refused at once', async () => {
     await expect(setUp({ mode: 'suspended' })).rejects.toThrow('options.mode');
     await expect(setUp({ session: 'chat' })).rejects.toThrow('options.session: must be a session');
+    await expect(setUp({ expiresIn: 'soon' })).rejects.toThrow('options.expiresIn');
+    await expect(setUp({ conch: 7 })).rejects.toThrow('options.conch');
   });
 }
