@@ -5,13 +5,14 @@ import { createAgent, modelWith, resultsFor } from './ai-sdk-agent.js';
 import { testAiSdk } from './ai-sdk-scenarios.js';
 import { openDesk } from './desk.js';
 import { pay, schema } from './payment.js';
-import { testInProcess } from './scenarios.js';
+import { testInProcess, testOwnNeedsApproval } from './scenarios.js';
 
 // For the integration too, as in a project that has installed version 7.
 vi.mock('ai', () => import('ai-7'));
 vi.mock('ai/test', () => import('ai-7/test'));
 
 testInProcess(createAgent);
+testOwnNeedsApproval(createAgent);
 testAiSdk();
 
 test('a toolApproval that approves, or says nothing, does not get past the guard', async () => {

@@ -14,7 +14,7 @@ import { testAcrossProcesses } from './process-scenarios.js';
 import { testInProcess } from './scenarios.js';
 
 // LangChain has turned a result into text by the time that the guard sees it.
-testInProcess(createAgent, { keepsAnyResult: true, hasNeedsApproval: false });
+testInProcess(createAgent, { keepsAnyResult: true });
 testAcrossProcesses('langgraph', createAgent);
 
 const ALLOW_ONE = { config: { rules: [{ allow: 'pay', input: { euros: 1 } }] } };

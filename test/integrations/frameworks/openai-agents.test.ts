@@ -7,9 +7,10 @@ import { openDesk } from './desk.js';
 import { createAgent, modelWith, resultsFor } from './openai-agents-agent.js';
 import { pay, schema } from './payment.js';
 import { testAcrossProcesses } from './process-scenarios.js';
-import { testInProcess } from './scenarios.js';
+import { testInProcess, testOwnNeedsApproval } from './scenarios.js';
 
 testInProcess(createAgent);
+testOwnNeedsApproval(createAgent);
 testAcrossProcesses('openai-agents', createAgent);
 
 const payTool = (fields) => tool({ name: 'pay', description: 'Pays.', parameters: schema, ...fields });

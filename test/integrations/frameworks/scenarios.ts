@@ -7,23 +7,45 @@ import { pay, schema } from './payment.js';
 
 const told = (text, id = 'call_0') => ({ id, text: expect.stringMatching(text) });
 
-export function testInProcess(createAgent, { keepsAnyResult = false, hasNeedsApproval = true } = {}) {
-  async function setUp({ rules = [], ...options }) {
-    const desk = await openDesk({ config: { rules } });
-    const paid = [];
-    const execute = ({ euros }) => (paid.push(euros), `Paid ${euros}.`);
-    const agent = createAgent({ session: desk.session, schema, execute, ...options });
+async function setUpAgent(createAgent, { rules = [], ...options }) {
+  const desk = await openDesk({ config: { rules } });
+  const paid = [];
+  const execute = ({ euros }) => (paid.push(euros), `Paid ${euros}.`);
+  const agent = createAgent({ session: desk.session, schema, execute, ...options });
 
-    /** A whole turn, in which the human acts once the first prompt is open. */
-    async function turn(replies, act, sendOptions) {
-      const sent = agent.send(replies, sendOptions);
-      const suspension = options.mode === 'suspend' ? await sent : undefined;
-      expect(suspension?.suspended).not.toBe(false);
-      await act(await desk.prompt());
-      return suspension ? agent.resume(suspension.saved) : sent;
-    }
-    return { ...desk, agent, paid, turn };
+  /** A whole turn, in which the human acts once the first prompt is open. */
+  async function turn(replies, act, sendOptions) {
+    const sent = agent.send(replies, sendOptions);
+    const suspension = options.mode === 'suspend' ? await sent : undefined;
+    expect(suspension?.suspended).not.toBe(false);
+    await act(await desk.prompt());
+    return suspension ? agent.resume(suspension.saved) : sent;
   }
+  return { ...desk, agent, paid, turn };
+}
+
+export function testOwnNeedsApproval(createAgent) {
+  test.each(['wait', 'suspend'])(
+    "no allow rule overrules the tool's own needsApproval, in the mode %s",
+    async (mode) => {
+      const needsApproval = ({ euros }) =>
+        euros === 3 ? Promise.reject(new Error('No idea.')) : euros > 100;
+      const { hr, turn, prompt, paid } = await setUpAgent(createAgent, {
+        mode,
+        needsApproval,
+        rules: [{ allow: '*' }],
+      });
+      const result = await turn([[pay(1, 'a'), pay(200, 'b'), pay(3, 'c')]], async (id) => {
+        await hr.prompts.deny(id);
+        await hr.prompts.deny(await prompt(1));
+      });
+      expect([result.told.length, paid]).toEqual([3, [1]]);
+    },
+  );
+}
+
+export function testInProcess(createAgent, { keepsAnyResult = false } = {}) {
+  const setUp = (options) => setUpAgent(createAgent, options);
 
   describe.each(['wait', 'suspend'])('in the mode %s', (mode) => {
     test('an approved call runs, and the model gets its result', async () => {
@@ -86,18 +108,6 @@ export function testInProcess(createAgent, { keepsAnyResult = false, hasNeedsApp
       });
       expect(paid).toEqual([1]);
     });
-
-    if (hasNeedsApproval)
-      test("an allow rule does not overrule the tool's own needsApproval", async () => {
-        const needsApproval = ({ euros }) =>
-          euros === 3 ? Promise.reject(new Error('No idea.')) : euros > 100;
-        const { hr, turn, prompt, paid } = await setUp({ mode, needsApproval, rules: [{ allow: '*' }] });
-        const result = await turn([[pay(1, 'a'), pay(200, 'b'), pay(3, 'c')]], async (id) => {
-          await hr.prompts.deny(id);
-          await hr.prompts.deny(await prompt(1));
-        });
-        expect([result.told.length, paid]).toEqual([3, [1]]);
-      });
 
     test('a call id that comes again in a later turn is a new call', async () => {
       const { hr, agent, turn, prompt, paid, states } = await setUp({ mode });
