@@ -16,7 +16,7 @@ export interface ToolCall<Context> {
   input: unknown;
   schema: object;
   context: Context;
-  /** The tool's own say on whether a human must be asked, which no allow rule overrides. */
+  /** The tool's own say on whether a human must be asked, which no allow rule or grant overrides. */
   needsApproval?: () => boolean | PromiseLike<boolean>;
 }
 
@@ -95,7 +95,7 @@ export class ToolGate<Context> {
       input,
       schema,
       meta: { callId },
-      needsApproval: needsApproval && (await yesIfInDoubt(needsApproval)),
+      alwaysAsk: needsApproval && (await yesIfInDoubt(needsApproval)),
       title: title?.({ tool, input }),
       expiresIn,
       conch,
