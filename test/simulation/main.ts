@@ -36,7 +36,7 @@ async function work(workerPath) {
     total.failure ??= report.failure;
     for (const [what, times] of Object.entries(report.reached))
       total.reached[what] = (total.reached[what] ?? 0) + times;
-    if (process.stderr.isTTY) process.stderr.write(`${total.runs}\r`);
+    if (total.runs % 1000 === 0) console.log(`${total.runs} played, in ${process.uptime().toFixed(0)} s.`);
   }
   await simulator.stop();
 }

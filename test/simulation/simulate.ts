@@ -2,6 +2,8 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import fc from 'fast-check';
 import { histories, play } from './history.js';
 
+const MOST_SHRINKS = 300;
+
 /**
  * Plays one history for each seed from `seed` on, until one breaks a promise. That one is shrunk, unless
  * `shrinks` is false. A fault in the simulation itself is thrown, and never counts as a broken promise.
@@ -29,7 +31,10 @@ const historyOf = (arbitrary, seed) => fc.sample(arbitrary, onlyTheFirst(seed))[
 
 async function shrink(arbitrary, seed, { promise }) {
   const holds = async (history) => (await playToTheEnd(history, { count() {} }))?.promise !== promise;
-  return (await fc.check(fc.asyncProperty(arbitrary, holds), onlyTheFirst(seed))).counterexample[0];
+  // Each try at a hang plays it out in full. A time limit would cut a history short, so the tries are counted.
+  let triesLeft = MOST_SHRINKS;
+  const property = fc.asyncProperty(arbitrary, async (history) => triesLeft-- <= 0 || holds(history));
+  return (await fc.check(property, onlyTheFirst(seed))).counterexample[0];
 }
 
 async function retell(history) {
