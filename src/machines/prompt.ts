@@ -36,6 +36,9 @@ const resume = {
   actions: ['remarkReason', recorded],
 } as const;
 
+/** Unless this is noted, a runner whose process lives on would keep the call from being settled. */
+const noteStop = { guard: 'showsToken', actions: 'dropProcess' } as const;
+
 const backToUnknown = {
   target: '#prompt.unknown',
   actions: remark(
@@ -173,6 +176,7 @@ export const promptMachine = promptSetup.createMachine({
             cancel: backToUnknown,
             imported,
             renew: resume,
+            stopped: noteStop,
             ...results,
           },
         },
@@ -230,7 +234,7 @@ export const promptMachine = promptSetup.createMachine({
       on: {
         ...results,
         renew: resume,
-        stopped: { guard: 'showsToken', actions: 'dropProcess' },
+        stopped: noteStop,
         settle: [
           { guard: 'runnerMayBeAlive', actions: stillRunning },
           { guard: 'settlesAsDone', target: 'succeeded', actions: ['recordSettlement', recorded] },

@@ -13,7 +13,7 @@ const WALK_MS = 300_000;
 export function testModels(newStorage) {
   // No edge is listed as unreachable: one that the public API cannot take is dead, and should leave its chart.
   test.for([
-    ['prompt', 82, walkPrompt],
+    ['prompt', 83, walkPrompt],
     ['conch', 107, walkConch],
     ['task', 102, walkTask],
     ['job', 56, walkJob],

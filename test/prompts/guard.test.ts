@@ -275,6 +275,24 @@ describe('an abort', () => {
     expect(await session.guard(pay, () => 'again')).toMatchObject({ value: 'again', replayed: false });
   });
 
+  test('that stops the function only after another try was allowed leaves the call free to be settled', async () => {
+    const { hr, session, world, clock } = await openFaultyRuntime();
+    const controller = new AbortController();
+    const [started, work] = [deferred(), deferred()];
+    const request = { ...pay, signal: controller.signal, onOpen: ({ id }) => hr.prompts.approve(id) };
+    const outcome = session.guard(request, () => (started.resolve(), work.promise));
+    await started.promise;
+    controller.abort();
+    const { id } = await outcome;
+    world.verdict = 'unknown';
+    expect(await hr.prompts.settle(id, { as: 'retry' })).toEqual({ status: 'recorded' });
+
+    world.verdict = 'alive';
+    work.reject(new Error('It stopped.'));
+    await clock.advance(24 * 3_600_000);
+    expect(await hr.prompts.settle(id, { as: 'done' })).toEqual({ status: 'recorded' });
+  });
+
   test('that the function ignores returns at once, and the late result still settles it', async () => {
     const runtime = await openRuntime();
     const controller = new AbortController();
