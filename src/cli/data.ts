@@ -13,11 +13,7 @@ const count = (number: number, noun: string) =>
 const sizeOf = ({ actors, events }: ExportResult) =>
   `${count(actors, 'actor')} and ${count(events, 'event')}`;
 
-export async function exportStore({ hr, json }: Invocation, file: string | undefined): Promise<number> {
-  if (file === undefined || file === '-') {
-    note(`Exported ${sizeOf(await hr.export(process.stdout))}.`);
-    return EXIT.done;
-  }
+export async function exportStore({ hr, json }: Invocation, file = '-'): Promise<number> {
   // Closing stops the export, which then removes its partial file.
   let isStopped = false;
   const giveBack = onStopSignal(() => {
@@ -25,13 +21,16 @@ export async function exportStore({ hr, json }: Invocation, file: string | undef
     giveBack();
     void hr.close();
   });
+  if (file === '-') giveBack();
   try {
-    const result = await hr.export(file);
-    if (json) printJson(result);
-    else print([[`Exported ${sizeOf(result)} to ${file}.`]]);
+    const result = await hr.export(file === '-' ? process.stdout : file);
+    if (json && file !== '-') printJson(result);
+    else note(`Exported ${sizeOf(result)}.`);
     return EXIT.done;
   } catch (error) {
     if (isStopped) return EXIT.cancelled;
+    // Whatever is wrong with stdout has been said, and a reader that has left needs no telling.
+    if (error instanceof Error && 'syscall' in error) return EXIT.failed;
     throw error;
   } finally {
     giveBack();

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { Pruning } from '../../src/runtime/data/pruning.js';
+import { ActorReader } from '../../src/runtime/engine/actor-reader.js';
 import { kettleMachine } from '../actors/kettle.js';
 import { eventWith, history, openRuntime } from '../support/runtime.js';
 import {
@@ -147,6 +148,17 @@ test('the job that the next run would resume from stays', async () => {
     await (await pool.start({ id: 'sync', handler: (job) => job.saveResume({ page }) })).result();
   expect(await pruneLater(runtime)).toEqual({ job: 1 });
   expect(await pool.resumeRecord('sync')).toEqual({ page: 2 });
+});
+
+test('a job that is pruned as its result is read does not pass for one with no value', async () => {
+  const { hr } = await openRuntime();
+  const job = await hr.jobs().start({ handler: () => 7 });
+  expect(await job.result()).toMatchObject({ value: 7 });
+  vi.spyOn(ActorReader.prototype, 'payload').mockImplementationOnce(async function (...args) {
+    await hr.prune({ olderThan: 0 });
+    return this.payload(...args);
+  });
+  await expect(job.result()).rejects.toThrow(/prune/);
 });
 
 test('a damaged call stays, and so does the board of a damaged task', async () => {

@@ -93,7 +93,7 @@ export function postgresUpkeep(address: Address, begin: string): StoreUpkeep {
       underLock(async (query, head) => {
         if (head > 0) throw storeNotEmpty(label);
         // A slow source keeps the lock this way, and a frozen process still loses it.
-        const signs = setInterval(() => void query('SELECT').catch(() => {}), SIGN_OF_LIFE_MS);
+        const signs = setInterval(() => void query('SELECT').catch(() => {}), SIGN_OF_LIFE_MS).unref();
         const draft = { ...readerOn(query), write: (changes: Changes) => write(query, changes) };
         const newHead = await fill(draft).finally(() => clearInterval(signs));
         // With gaps in the journal, a writer could not learn of these rows from it.

@@ -17,11 +17,11 @@ import { damageTo, isOwnKind } from './damage.js';
 /** A process that has the machine would have fired it by then. */
 const TIMER_GRACE_MS = 10_000;
 
-const BEFORE_DISCARDING: Record<string, string | undefined> = {
-  prompt: 'Find out whether its call has run, since it can be asked for and run again after this',
-  job: 'Make sure that its command has ended, since its id or its task can start again after this',
-  conch: 'Its turn and its queue are lost after this, and it starts afresh',
-  task: 'Its key can be added again after this, and its children need an unlink',
+const HOW_TO_DISCARD: Record<string, string | undefined> = {
+  prompt: 'Find out whether its call has run. If you accept that it could then run again, discard it',
+  job: 'Make sure that its command has ended, and then discard it',
+  conch: 'To start it afresh, with no turn and no queue, discard it',
+  task: 'Discard it, and then add it again or unlink its children',
 };
 
 const READ_THAT_FREES: Record<string, string | undefined> = {
@@ -55,7 +55,7 @@ export async function* damagedActors(patient: Patient): AsyncGenerator<Trouble> 
       {
         severity: 'problem',
         message: damage.message,
-        mend: `${BEFORE_DISCARDING[kind] ?? 'To be rid of it'}: ${line}`,
+        mend: `${HOW_TO_DISCARD[kind] ?? 'Discard it'}: ${line}`,
       },
     ];
   };

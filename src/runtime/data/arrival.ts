@@ -1,7 +1,7 @@
 import type { AnyStateMachine } from 'xstate';
 import { taskKind } from '../board/task-kind.js';
 import { conchKind } from '../conch/conch-kind.js';
-import { statesTagged, type ActorKind, type StoredActor } from '../engine/actor-kind.js';
+import { statesTagged, topStateOf, type ActorKind, type StoredActor } from '../engine/actor-kind.js';
 import { ActorReader } from '../engine/actor-reader.js';
 import { Overlay } from '../engine/overlay.js';
 import { actorPages } from '../engine/pages.js';
@@ -70,7 +70,7 @@ export async function arrive(
     const { task } = job.snapshot.context.request;
     const before = task === undefined ? undefined : await tx.row({ kind: taskKind.machine.id, id: task });
     await tx.send(job, IMPORTED);
-    if (before?.state.startsWith('running')) lostAttempts++;
+    if (before && topStateOf(before.state) === 'running') lostAttempts++;
   });
   return { unknownCalls, lostJobs, lostAttempts, head };
 }

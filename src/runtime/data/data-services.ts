@@ -8,6 +8,7 @@ import type { TransactionContext } from '../engine/transaction.js';
 import type { Operator } from '../human-only.js';
 import type { Children } from '../jobs/children.js';
 import { linksFor } from '../links.js';
+import { onAbort } from '../on-abort.js';
 
 /** The port for exports on disk. Its own faults are `invalid_export`. */
 export interface ExportFiles {
@@ -33,7 +34,14 @@ export async function withUpkeep<T>(
 ): Promise<T> {
   closing.throwIfAborted();
   const upkeep = await store.openUpkeep();
-  return work(upkeep).finally(() => upkeep.close());
+  // The work may be waiting on a stream, with the lock in hand.
+  const stopListening = onAbort([closing], () => upkeep.close());
+  try {
+    return await work(upkeep);
+  } finally {
+    stopListening();
+    upkeep.close();
+  }
 }
 
 /** For reading actors and sending them events beside the engine. */

@@ -10,6 +10,7 @@ import { ActorReader } from '../engine/actor-reader.js';
 import { actorPages, journalPages } from '../engine/pages.js';
 import type { ActorRow, JournalRow } from '../engine/store.js';
 import { requireHuman } from '../human-only.js';
+import { notificationKind } from '../notify/notification-kind.js';
 import { withUpkeep, type DataServices } from './data-services.js';
 import { Dependants } from './dependants.js';
 import { pruneTasks } from './prune-tasks.js';
@@ -55,7 +56,7 @@ async function pruneOthers(pruning: Pruning): Promise<void> {
   const reader = new ActorReader(store, pruning.context);
   // Whatever is damaged stays: it may be all that keeps a call from running again.
   const stays = (error: unknown) => reader.skipIfDamaged(error) ?? false;
-  const isNotification = ({ kind }: ActorRow) => kind === 'notification';
+  const isNotification = ({ kind }: ActorRow) => kind === notificationKind.machine.id;
 
   for await (const page of actorPages(store)) {
     const others = page.filter(({ kind }) => kind !== taskKind.machine.id);

@@ -65,6 +65,8 @@ export class Job<Value = unknown> {
     if (snapshot.matches({ settled: 'cancelled' })) return { id, status: 'cancelled', ...ending };
     if (snapshot.matches({ settled: 'failed' })) return { id, status: 'failed', ...ending };
     const value = fromJsonText<Value>(await (await engine.read()).payload(job, 'value'));
+    // A prune that has just taken the value must not pass for a job that gave none.
+    if (value === undefined) await this.#now();
     return { id, status: 'succeeded', value, ...ending };
   }
 
