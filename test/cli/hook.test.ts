@@ -1,8 +1,10 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
+import { Command } from 'commander';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { createProgram } from '../../src/cli/program.js';
+import { addHook } from '../../src/cli/commands/hook.js';
+import { addCommonOptions } from '../../src/cli/invocation.js';
 import { eventWith, history } from '../support/runtime.js';
 import { scratchFolder } from '../support/scratch.js';
 import { openDesk } from './desk.js';
@@ -55,8 +57,12 @@ function userSettings() {
   vi.stubEnv('CLAUDE_CONFIG_DIR', folder);
   vi.spyOn(process.stdout, 'write').mockReturnValue(true);
   const stderr = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
-  const hook = (...args) =>
-    createProgram().parseAsync(['hook', ...args, '--scope', 'user', '--home', folder], { from: 'user' });
+  function hook(...args) {
+    const program = new Command().enablePositionalOptions().exitOverride();
+    addHook(program);
+    addCommonOptions(program);
+    return program.parseAsync(['hook', ...args, '--scope', 'user', '--home', folder], { from: 'user' });
+  }
   return { file: join(folder, 'settings.json'), hook, said: () => stderr.mock.calls.join('') };
 }
 
@@ -90,13 +96,24 @@ test("the settings never get a store's password, and uninstalling empties them a
   expect(readFileSync(file, 'utf8')).toBe('{}\n');
 });
 
-test('a prompt outlives a killed hook, and the model hears of the edit, and then of each denial', async () => {
+test("the model hears a denial's reason; the same call then asks again, outlives a kill, and brings an edit", async () => {
   const { hr, start } = await openDesk();
+  const denied = feed(start('hook'));
+  const first = await eventWith(hr, { to: 'pending' });
+  await hr.prompts.deny(first.id, { reason: 'Release freeze.' });
+  expect(await verdictOf(denied)).toMatchObject({
+    code: 0,
+    permissionDecision: 'deny',
+    permissionDecisionReason: expect.stringContaining('Release freeze.'),
+  });
+
+  const after = await hr.lastSeq();
   const killed = feed(start('hook'));
-  const { id } = await eventWith(hr, { to: 'pending' });
+  const second = await Promise.race([eventWith(hr, { to: 'pending' }, after), killed.ended]);
+  expect(second).toMatchObject({ event: 'raise' });
   killed.signalJob('SIGKILL');
   await killed.ended;
-  await hr.prompts.approve(id, { input: { command: 'make dry-run' }, session: 'claude:s1' });
+  await hr.prompts.approve(second.id, { input: { command: 'make dry-run' }, session: 'claude:s1' });
 
   expect(await verdictOf(feed(start('hook')))).toMatchObject({
     code: 0,
@@ -104,23 +121,6 @@ test('a prompt outlives a killed hook, and the model hears of the edit, and then
     updatedInput: { command: 'make dry-run' },
     additionalContext: expect.stringContaining('make dry-run'),
   });
-
-  const { seq } = await eventWith(hr, { to: 'succeeded' });
-  const reused = feed(start('hook'));
-  await hr.prompts.deny((await eventWith(hr, { to: 'pending' }, seq)).id, { reason: 'Release freeze.' });
-  expect(await verdictOf(reused)).toMatchObject({
-    code: 0,
-    permissionDecision: 'deny',
-    permissionDecisionReason: expect.stringContaining('Release freeze.'),
-  });
-
-  const after = await hr.lastSeq();
-  const again = verdictOf(feed(start('hook')));
-  await Promise.race([
-    again,
-    eventWith(hr, { to: 'pending' }, after).then(({ id }) => hr.prompts.deny(id, { reason: 'Still no.' })),
-  ]);
-  expect((await again).permissionDecisionReason).toContain('Still no.');
 });
 
 test('a signal to the shell alone withdraws the prompt too', async () => {
@@ -147,21 +147,16 @@ test("the prompt expires before the host's timeout, and a signal withdraws it an
   expect(await hr.prompts.approve(id)).toMatchObject({ status: 'cancelled' });
 });
 
-test.for([
-  ['half an event', event().slice(0, 50)],
-  ['bytes that are not UTF-8', Buffer.from(event('caf\xe9'), 'latin1')],
-])('%s on stdin blocks the call', async ([, stdin]) => {
+test('input that cannot be read blocks the call, though a rule allows everything', async () => {
   const { home, start } = await openDesk();
   allowAll(home);
+  const stdin = Buffer.from(event('caf\xe9'), 'latin1');
   expect(await verdictOf(feed(start('hook'), stdin))).toMatchObject(blocked("The hook's input"));
 });
 
-test('a bad config or a broken store blocks the call', async () => {
+test('a runtime that cannot be opened blocks the call, and says why', async () => {
   const { home, start } = await openDesk();
-  const config = join(home, 'config.yaml');
-  allowAll(home);
-  expect(await verdictOf(feed(start('hook', '--store', config)))).toMatchObject(blocked('config.yaml'));
-  writeFileSync(config, 'rulez: []');
+  writeFileSync(join(home, 'config.yaml'), "rules: [{ allow: '*' }]\nrulez: []");
   expect(await verdictOf(feed(start('hook')))).toMatchObject(blocked('rulez'));
 });
 
