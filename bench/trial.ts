@@ -11,24 +11,44 @@ const REPEATS = 3;
 /** What one trial measured, by name. */
 export type Figures = Record<string, number>;
 
-/**
- * Runs a workload in a process and a folder of its own, so that no system warms or burdens another.
- * The workload gets the folder as its first argument, and prints its figures as JSON.
- */
-export async function trial(workload: string, ...args: (string | number)[]): Promise<Figures> {
+/** Without the variables by which a peer would reach another server, or report to one. */
+const env = Object.fromEntries(
+  Object.entries(process.env).filter(
+    ([name]) => !/^(PG|DATABASE_URL|DBOS|GRAPHILE|LANG(SMITH|CHAIN)|OTEL)/.test(name),
+  ),
+);
+
+export async function withFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
   const folder = await mkdtemp(join(tmpdir(), 'handraise-bench-'));
-  const script = fileURLToPath(new URL(`${workload}.ts`, import.meta.url));
   try {
-    const { stdout } = await promisify(execFile)(
-      process.execPath,
-      ['--expose-gc', '--import', 'tsx', script, folder, ...args.map(String)],
-      { env: { ...process.env, LANGSMITH_TRACING: 'false', LANGCHAIN_TRACING_V2: 'false' } },
-    );
-    return JSON.parse(stdout);
+    return await work(folder);
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
 }
+
+/**
+ * Runs a workload in a process of its own. It gets the folder as its first argument, and prints its figures
+ * as JSON. One that is named with `.js` runs on plain Node, since tsx adds to a start's time and memory.
+ */
+export async function trialIn(
+  folder: string,
+  workload: string,
+  ...args: (string | number)[]
+): Promise<Figures> {
+  const path = (file: string) => fileURLToPath(new URL(file, import.meta.url));
+  const program = workload.endsWith('.js')
+    ? [path(workload)]
+    : ['--expose-gc', '--import', 'tsx', path(`${workload}.ts`)];
+  const { stdout } = await promisify(execFile)(process.execPath, [...program, folder, ...args.map(String)], {
+    env,
+  });
+  return JSON.parse(stdout);
+}
+
+/** In a folder of its own too, so that no system warms or burdens another. */
+export const trial = (workload: string, ...args: (string | number)[]): Promise<Figures> =>
+  withFolder((folder) => trialIn(folder, workload, ...args));
 
 export function figure(figures: Figures, name: string): number {
   const value = figures[name];
@@ -39,16 +59,25 @@ export function figure(figures: Figures, name: string): number {
 export const rate = async (...args: Parameters<typeof trial>): Promise<number> =>
   figure(await trial(...args), 'perSecond');
 
-/** Ours, the peer's, and their ratio. They take turns, so that a slow minute on the machine falls on both. */
-export async function takeTurns(ours: () => Promise<number>, peer: () => Promise<number>): Promise<string[]> {
-  const runs: { ours: number; peer: number }[] = [];
-  while (runs.length < REPEATS) runs.push({ peer: await peer(), ours: await ours() });
-  return [
-    spread(runs.map((run) => run.ours)),
-    spread(runs.map((run) => run.peer)),
-    spread(
-      runs.map((run) => run.ours / run.peer),
-      '×',
-    ),
-  ];
+/** The results of each trial. They take turns, so that a slow minute on the machine falls on all. */
+export async function inTurns<T>(trials: (() => Promise<T>)[], repeats = REPEATS): Promise<T[][]> {
+  const results = trials.map((): T[] => []);
+  for (let turn = 0; turn < repeats; turn++) {
+    for (const [index, run] of trials.entries()) results[index]?.push(await run());
+  }
+  return results;
+}
+
+/** The spread of the ratios, turn by turn. */
+export const ratio = (values: number[], others: number[]): string =>
+  spread(
+    values.map((value, turn) => value / (others[turn] ?? NaN)),
+    '×',
+  );
+
+/** Ours, each peer's, and the ratio of ours to the highest of theirs. */
+export async function takeTurns(...trials: (() => Promise<number>)[]): Promise<string[]> {
+  const [ours = [], ...peers] = await inTurns(trials);
+  const best = ours.map((_, turn) => Math.max(...peers.map((peer) => peer[turn] ?? NaN)));
+  return [...[ours, ...peers].map((values) => spread(values)), ratio(ours, best)];
 }

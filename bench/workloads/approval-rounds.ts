@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import type { Handraise } from 'handraise';
 import { callNumber, type Round } from './rounds.js';
 
-const requestNumber = (n: number) => ({ title: 'Push?', key: n, ...callNumber(n) });
-const sessionFor = (hr: Handraise, n: number) => hr.session(`agent-${n % 100}`);
+export const requestNumber = (n: number) => ({ title: 'Push?', key: n, ...callNumber(n) });
+export const sessionFor = (hr: Handraise, n: number) => hr.session(`agent-${n % 100}`);
 
 /** The asker is really waiting when the answer comes. Two synced commits. */
 export const askRound =

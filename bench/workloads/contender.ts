@@ -1,10 +1,9 @@
+import { now, serveParent } from './child.js';
+
 /** Waits for the named lock, and gives the way to release it. */
 export type Acquire = (name: string) => Promise<() => Promise<unknown>>;
 
 export type Order = 'acquire' | 'release' | 'cpu';
-
-/** In milliseconds, on a clock that all the processes of a host share. */
-export const now = (): number => Number(process.hrtime.bigint()) / 1e6;
 
 /** Takes orders from the parent process, and answers each with a time. */
 export async function contend(acquire: Acquire): Promise<void> {
@@ -27,7 +26,5 @@ export async function contend(acquire: Acquire): Promise<void> {
       return (user + system) / 1000;
     },
   };
-  process.on('message', (order: Order) => void orders[order]().then((ms) => process.send?.(ms)));
-  process.on('disconnect', () => process.exit());
-  process.send?.(now());
+  serveParent((order: Order) => orders[order]());
 }

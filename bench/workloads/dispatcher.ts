@@ -3,7 +3,8 @@ import { open } from 'handraise';
 import { median } from '../report.js';
 
 const CHAIN = 100;
-const IDLE_MS = 25_000;
+const QUIET_AFTER_MS = 25_000;
+const IDLE_MS = 10_000;
 
 const [home = ''] = process.argv.slice(2);
 const hr = await open({ home, store: `${home}/handraise.db` });
@@ -20,7 +21,7 @@ const gaps = startsMs.slice(1).map((start, n) => start - (startsMs[n] ?? NaN));
 
 const idle = board.work(worker);
 // Past the collections that V8 makes once, some ten to twenty seconds after the work.
-await pause(IDLE_MS);
+await pause(QUIET_AFTER_MS);
 const before = process.cpuUsage();
 await pause(IDLE_MS);
 const { user, system } = process.cpuUsage(before);

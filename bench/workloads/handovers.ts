@@ -1,12 +1,13 @@
-import { fork } from 'node:child_process';
 import { setTimeout as pause } from 'node:timers/promises';
 import { median } from '../report.js';
-import { now, type Order } from './contender.js';
+import { now, startChild } from './child.js';
+import type { Order } from './contender.js';
 
-const KILLS = 20;
-const RELEASES = 200;
+const KILLS = 10;
+const RELEASES = 100;
 const WAITERS = 10;
-const IDLE_MS = 10_000;
+const QUIET_AFTER_MS = 10_000;
+const IDLE_MS = 5000;
 /** Long enough for a waiter to have joined the queue and gone quiet. */
 const SETTLE_MS = 30;
 /** The conch probes its holder at the first of these intervals, and proper-lockfile renews at the second. */
@@ -16,19 +17,14 @@ const RENEWAL_MS = 1000;
 const [folder = '', program, ...args] = process.argv.slice(2);
 
 async function startContender() {
-  const child = fork(new URL(`../${program}.ts`, import.meta.url), [folder, ...args]);
-  const reply = () => new Promise<number>((resolve) => child.once('message', resolve));
-  child.once('exit', (code) => {
-    if (!child.killed) throw new Error(`A contender exited with ${code}.`);
-  });
-  await reply();
+  const child = await startChild(new URL(`../${program}.ts`, import.meta.url), [folder, ...args]);
   return {
-    kill: () => child.kill('SIGKILL'),
+    kill: () => child.stop(),
     /** For an order whose answer will never come. */
     send: (order: Order) => child.send(order),
     tell(order: Order): Promise<number> {
       child.send(order);
-      return reply();
+      return child.reply();
     },
   };
 }
@@ -65,7 +61,7 @@ for (let n = 0; n < KILLS; n++) {
 const waiters = [waiter, ...(await Promise.all(Array.from({ length: WAITERS - 1 }, startContender)))];
 for (const one of waiters) one.send('acquire');
 // Past the collections that follow a start.
-await pause(IDLE_MS);
+await pause(QUIET_AFTER_MS);
 const cpuMs = async () =>
   (await Promise.all(waiters.map((one) => one.tell('cpu')))).reduce((sum, ms) => sum + ms);
 const [cpuBefore, idleSince] = [await cpuMs(), now()];

@@ -1,5 +1,5 @@
-const WARM_UP_MS = 4000;
-const MEASURED_MS = 3000;
+const WARM_UP_MS = 3000;
+const MEASURED_MS = 2000;
 
 export type Round = (n: number) => Promise<void>;
 

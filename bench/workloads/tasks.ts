@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { open } from 'handraise';
 import { roundsPerSecond } from './rounds.js';
 
-const [home = '', atOnce] = process.argv.slice(2);
-const hr = await open({ home, store: `${home}/handraise.db` });
+const [home = '', atOnce, store = `${home}/handraise.db`] = process.argv.slice(2);
+const hr = await open({ home, store });
 const board = hr.board();
 
 /** Three synced commits. */

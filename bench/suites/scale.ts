@@ -1,0 +1,57 @@
+import { printTable, rounded, spread } from '../report.js';
+import { figure, inTurns, ratio, trial, trialIn, withFolder, type Figures } from '../trial.js';
+
+const PENDING_PROMPTS = 100_000;
+const JOURNAL_ROWS = 1_000_000;
+const VISITS = 5;
+
+const each = (runs: Figures[], name: string) => runs.map((figures) => figure(figures, name));
+
+export async function scale(): Promise<void> {
+  await withFolder(largeStore);
+  await writers();
+}
+
+async function largeStore(folder: string): Promise<void> {
+  const filled = await trialIn(folder, 'workloads/fill', PENDING_PROMPTS, JOURNAL_ROWS);
+  const visitEmpty = async (home: string) => {
+    await trialIn(home, 'workloads/start.js');
+    return trialIn(home, 'workloads/visit.js');
+  };
+  const [large = [], empty = []] = await inTurns(
+    [() => trialIn(folder, 'workloads/visit.js'), () => withFolder(visitEmpty)],
+    VISITS,
+  );
+  const row = (what: string, name: string, unit: string) => {
+    const [inLarge, inEmpty] = [each(large, name), each(empty, name)];
+    return [what, spread(inLarge, unit), spread(inEmpty, unit), ratio(inLarge, inEmpty)];
+  };
+  printTable(
+    `A store of ${rounded(PENDING_PROMPTS)} pending prompts and ${rounded(JOURNAL_ROWS)} journal rows, ` +
+      `in a file of ${rounded(figure(filled, 'fileMb'))} MB`,
+    ['What', 'That store', 'An empty one', 'Ratio'],
+    [
+      row('Open', 'openMs', ' ms'),
+      row('Ask', 'askMs', ' ms'),
+      row('Answer and resume', 'answerMs', ' ms'),
+      row('Resident memory, at its peak', 'residentMb', ' MB'),
+    ],
+  );
+}
+
+async function writers(): Promise<void> {
+  const together = (count: number) => () =>
+    trial('workloads/writers', 1, ...Array(count).fill('handraise.db'));
+  const [one = [], eight = []] = await inTurns([together(1), together(8)]);
+  const row = (count: string, runs: Figures[]) => [
+    count,
+    spread(each(runs, 'perSecond')),
+    ratio(each(runs, 'perSecond'), each(one, 'perSecond')),
+    `${rounded(Math.max(...each(runs, 'longestMs')))} ms`,
+  ];
+  printTable(
+    'Ask, answer and resume, per second, in processes that share a store',
+    ['Processes', 'Total', 'To one', 'Longest round'],
+    [row('1', one), row('8', eight)],
+  );
+}
