@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import type { Handraise, Prompt, Receipt } from 'handraise';
+import type { Handraise, Prompt, PromptReceipt } from 'handraise';
 import { concatMap, filter, firstValueFrom } from 'rxjs';
 import { commandLine, readAnswer, say } from './terminal.js';
 
@@ -63,6 +63,6 @@ export class Human {
   }
 }
 
-function report({ status, reason = '' }: Receipt): void {
+function report({ status, reason = '' }: PromptReceipt): void {
   if (status !== 'recorded') say(`  Your answer changed nothing (${status}). ${reason}`);
 }

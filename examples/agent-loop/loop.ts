@@ -1,4 +1,4 @@
-import type { GuardOutcome, GuardRequest, Key, Session } from 'handraise';
+import type { GuardOutcome, GuardRequest, RequestKey, Session } from 'handraise';
 import type { Human } from './human.js';
 import type { Model, ToolCall, ToolResult } from './model.js';
 import { shellSchema, type ShellInput, type ShellTool } from './shell-tool.js';
@@ -35,7 +35,7 @@ export async function runAgent(agent: Agent): Promise<void> {
 }
 
 /** The same key finds the same prompt after a restart and, if the call has run, its result. */
-async function runOnce(agent: Agent, call: ToolCall, key: Key): Promise<GuardOutcome<string>> {
+async function runOnce(agent: Agent, call: ToolCall, key: RequestKey): Promise<GuardOutcome<string>> {
   const { session, shell, human } = agent;
   const over = new AbortController();
   const request: GuardRequest<ShellInput> = {

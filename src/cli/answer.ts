@@ -1,4 +1,11 @@
-import type { AnswerOptions, ApproveOptions, Handraise, Prompt, Receipt, SettleOptions } from '../index.js';
+import type {
+  AnswerOptions,
+  ApproveOptions,
+  Handraise,
+  Prompt,
+  PromptReceipt,
+  SettleOptions,
+} from '../index.js';
 import { excerpt, summaryOf } from '../text/describe.js';
 
 /** What a human says to a prompt, from a command or from the inbox. */
@@ -9,7 +16,7 @@ export type Answer =
   | { verb: 'settle'; as: SettleOptions['as'] };
 
 export interface AnswerResult {
-  receipt: Receipt;
+  receipt: PromptReceipt;
   /** The answer stands, whether or not it was the first to say so. */
   stands: boolean;
   /** The receipt, in words. */
@@ -31,7 +38,12 @@ export async function sendAnswer(
   };
 }
 
-function send({ prompts }: Handraise, id: string, answer: Answer, from: AnswerOptions): Promise<Receipt> {
+function send(
+  { prompts }: Handraise,
+  id: string,
+  answer: Answer,
+  from: AnswerOptions,
+): Promise<PromptReceipt> {
   switch (answer.verb) {
     case 'approve': {
       const { input, remember, anyInput } = answer;
@@ -46,7 +58,7 @@ function send({ prompts }: Handraise, id: string, answer: Answer, from: AnswerOp
   }
 }
 
-function accountOf({ status, reason }: Receipt, answer: Answer, prompt: Prompt): string {
+function accountOf({ status, reason }: PromptReceipt, answer: Answer, prompt: Prompt): string {
   const { id, state, by } = prompt;
   switch (status) {
     case 'recorded':

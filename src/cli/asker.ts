@@ -6,7 +6,7 @@ import type {
   Prompt,
   QuestionOutcome,
   Session,
-  Waiter,
+  ConchWaiter,
 } from '../index.js';
 import { narrateWait } from './conch/narrate-wait.js';
 import { ownSession, workerSession } from './conch/own-session.js';
@@ -113,7 +113,7 @@ export class Asker {
 
   #narrateQueue(conch: string): void {
     // A keyed prompt may have been queued by an earlier start.
-    const isOurs = ({ kind, session, pid }: Waiter) =>
+    const isOurs = ({ kind, session, pid }: ConchWaiter) =>
       kind === 'prompt' &&
       session === this.session.name &&
       (pid === process.pid || this.#options.key !== undefined);

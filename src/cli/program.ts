@@ -57,7 +57,13 @@ export function createProgram(): Command {
     .showHelpAfterError('Add --help to see the usage.')
     .exitOverride();
   for (const addGroup of COMMAND_GROUPS) addGroup(program);
-  program.commandsGroup('Help:').helpCommand('help [command]', 'show the help of a command');
+  addHelpCommands(program);
   addCommonOptions(program);
   return program;
+}
+
+function addHelpCommands(command: Command): void {
+  if (command.commands.length === 0) return;
+  command.commands.forEach(addHelpCommands);
+  command.commandsGroup('Help:').helpCommand('help [command]', 'show the help of a command');
 }

@@ -1,7 +1,9 @@
-import type { GuardOutcome, NoGo } from '../index.js';
+import type { GuardOutcome, NoGoOutcome } from '../index.js';
 
 /** An outcome that has no value to show the model. */
-export type Valueless = NoGo | Exclude<GuardOutcome, NoGo | { status: 'succeeded'; valueKept?: undefined }>;
+export type Valueless =
+  | NoGoOutcome
+  | Exclude<GuardOutcome, NoGoOutcome | { status: 'succeeded'; valueKept?: undefined }>;
 
 /** Deciders that are not people. */
 const AUTOMATIC = new Set(['rule', 'grant', 'session', 'clock']);
@@ -37,10 +39,10 @@ export function tellModelOfEdit(editedInput: unknown): string {
   return `A human edited this call's input before approving it. The approved input was: ${JSON.stringify(editedInput)}`;
 }
 
-function denier({ by }: NoGo): string {
+function denier({ by }: NoGoOutcome): string {
   return by !== undefined && AUTOMATIC.has(by) ? 'A policy' : 'A human';
 }
 
-function withReason(text: string, { reason }: NoGo): string {
+function withReason(text: string, { reason }: NoGoOutcome): string {
   return reason ? `${text} Reason: ${reason}` : text;
 }

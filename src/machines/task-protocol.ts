@@ -122,7 +122,7 @@ export interface Parent {
 
 type FromPlanner =
   | { type: 'add'; parents: Parent[] }
-  | { type: 'link'; parent: Parent }
+  | { type: 'link'; parent: Parent; by: string }
   | { type: 'unlink'; parent: string; by: string }
   | { type: 'addChild'; child: string }
   | { type: 'parentDone'; parent: string }

@@ -4,7 +4,7 @@ import type { AnyStateMachine, ContextFrom } from 'xstate';
 import * as z from 'zod';
 import type { Actors } from './actors/actors.js';
 import { Snapshots } from './actors/snapshots.js';
-import type { Versioning } from './actors/user-kind.js';
+import type { ActorVersioning } from './actors/user-kind.js';
 import { UserMachines } from './actors/user-machines.js';
 import { nameArgument, parseArgument } from './arguments.js';
 import { Board } from './board/board.js';
@@ -32,7 +32,7 @@ import { JobEnvironment } from './jobs/job-environment.js';
 import { reporterFor, type JobReporter } from './jobs/job-reporter.js';
 import type { JobServices } from './jobs/job-services.js';
 import { openJobWait } from './jobs/job-waits.js';
-import { JobPool, type PoolOptions } from './jobs/pool.js';
+import { JobPool, type JobPoolOptions } from './jobs/pool.js';
 import { Supervisor } from './jobs/supervisor.js';
 import { linksFor } from './links.js';
 import type { Messenger } from './notify/messenger.js';
@@ -223,7 +223,7 @@ export class Handraise {
   }
 
   /** A new pool, with slots of its own. */
-  jobs(options: PoolOptions = {}): JobPool {
+  jobs(options: JobPoolOptions = {}): JobPool {
     return new JobPool(this.#jobServices, this.#supervisor, this.#env, options);
   }
 
@@ -234,7 +234,7 @@ export class Handraise {
   }
 
   /** Makes a machine of your own durable. From now on this process fires its actors' timers. */
-  actors<M extends AnyStateMachine>(machine: M, options: Versioning<ContextFrom<M>> = {}): Actors<M> {
+  actors<M extends AnyStateMachine>(machine: M, options: ActorVersioning<ContextFrom<M>> = {}): Actors<M> {
     return this.#userMachines.actorsOf(machine, options);
   }
 

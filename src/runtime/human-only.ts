@@ -1,5 +1,10 @@
 import { HandraiseError } from './error.js';
 
+export interface ByOptions {
+  /** Who acts, for the journal. By default, the user of this process. */
+  by?: string;
+}
+
 /** What the verbs that only a human may use need to know about their caller. */
 export interface Operator {
   /** Who the journal names when the caller names nobody. */

@@ -3,7 +3,7 @@ export {
   testEdges,
   type ChartEvent,
   type ChartStep,
-  type Coverage,
+  type EdgeCoverage,
   type EdgeTest,
   type PathSoFar,
   type SystemUnderTest,

@@ -6,7 +6,7 @@ import type { JournalEvent } from '../runtime/events.js';
 import type { Handraise } from '../runtime/handraise.js';
 import type { AnswerOptions, ApproveOptions, DenyOptions } from '../runtime/prompts/answers.js';
 import type { Prompt } from '../runtime/prompts/prompt-view.js';
-import type { Receipt } from '../runtime/prompts/prompts.js';
+import type { PromptReceipt } from '../runtime/prompts/prompts.js';
 
 export type ScriptedAnswer = {
   /** Counted from when the human sees the prompt. By default, at once. */
@@ -28,7 +28,7 @@ export interface ScriptedHuman {
   /** The prompts that they have seen, oldest first. */
   readonly asked: readonly Prompt[];
   /** What became of each answer that they have given, with its prompt's id. */
-  readonly receipts: readonly (Receipt & { id: string })[];
+  readonly receipts: readonly (PromptReceipt & { id: string })[];
 }
 
 const answerList = z.array(
@@ -38,7 +38,7 @@ const answerList = z.array(
 /** Sees each prompt as it opens, and answers through the public API. */
 export class Human implements ScriptedHuman {
   readonly asked: Prompt[] = [];
-  readonly receipts: (Receipt & { id: string })[] = [];
+  readonly receipts: (PromptReceipt & { id: string })[] = [];
   readonly #script: HumanScript;
   readonly #clock: Clock;
   readonly #onFault: (error: unknown) => void;
@@ -97,7 +97,7 @@ export class Human implements ScriptedHuman {
   }
 }
 
-function deliver({ prompts }: Handraise, id: string, answer: ScriptedAnswer): Promise<Receipt> {
+function deliver({ prompts }: Handraise, id: string, answer: ScriptedAnswer): Promise<PromptReceipt> {
   if (answer.type !== 'reply') {
     const { type, ...options } = answer;
     return prompts[type](id, options);

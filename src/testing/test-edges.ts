@@ -69,7 +69,7 @@ export interface EdgeTest<M extends AnyStateMachine> {
   limit?: number;
 }
 
-export interface Coverage {
+export interface EdgeCoverage {
   /** The names of the edges that were taken, in the chart's order. */
   covered: string[];
   /** How many edges the chart has. */
@@ -106,11 +106,11 @@ const machineArgument = z.custom((value) => value instanceof StateMachine, 'must
 export function testEdges<M extends AnyStateMachine>(
   machine: M,
   test: EdgeTest<NoInfer<M>>,
-): Promise<Coverage>;
+): Promise<EdgeCoverage>;
 export async function testEdges(
   machine: AnyStateMachine,
   test: EdgeTest<AnyStateMachine>,
-): Promise<Coverage> {
+): Promise<EdgeCoverage> {
   parseArgument(machineArgument, machine, 'the machine');
   parseArgument(edgeTest, test, 'the test');
   const { inputs = [undefined], unreachable = [], limit = 10_000 } = test;

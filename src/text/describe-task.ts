@@ -10,7 +10,7 @@ export function questionOf({ id, state, block, attempts }: Task): string {
 export const nameOf = ({ id, key, title }: Task): string => (key === undefined || key === title ? id : key);
 
 export function waitsOnHuman({ state, block, attempt }: Task): boolean {
-  return state === 'review' || (block ? block.kind !== 'breaker' : Boolean(attempt?.waitsOn.length));
+  return state === 'review' || (block ? block.kind !== 'breaker' : Boolean(attempt?.prompts.length));
 }
 
 /** Names a task where those of several boards stand together. */

@@ -56,7 +56,7 @@ test('a worker gets its briefing on stdin and its task in the environment, and i
   });
   const { summary, attempts } = await board.get('a');
   expect(summary).toBe(`# ${title}\n${id} ${session} ${home}`);
-  expect(readFileSync(board.logsOf(attempts[0].job).stdout, 'utf8')).toBe(`${summary}\n`);
+  expect(readFileSync(board.jobLogs(attempts[0].job).stdout, 'utf8')).toBe(`${summary}\n`);
 });
 
 test('commands come from the config by assignee, and a task with no worker is left', async () => {
@@ -283,7 +283,7 @@ describe('a dispatcher outlasts a store that is busy', () => {
     const { hr, board, world } = withBoard(await openFaultyRuntime({ home: dead.home, clock: dead.clock }));
     world.probe = ({ pid }) => (pid === dead.world.pid ? 'gone' : 'alive');
     // This read finds the death, so no news of it comes later to prompt a second try.
-    await board.usageOf(job);
+    await board.jobUsage(job);
     busyOnceAt('adopt', world);
     const drained = board.work({ handler() {}, drain: true });
     await eventWith(hr, { id: job, event: 'adopt' });

@@ -345,7 +345,7 @@ describe("an attempt's prompts", () => {
   test('show on the board, and are cancelled when it ends', async () => {
     const { hr, board, attempt, guard } = await asking();
     const { id } = await guard();
-    expect((await board.get('a')).attempt.waitsOn).toEqual([id]);
+    expect((await board.get('a')).attempt.prompts).toEqual([id]);
     expect(await attempt.complete()).toEqual({ status: 'recorded' });
     expect((await hr.prompts.get(id)).state).toBe('cancelled');
   });
@@ -358,7 +358,7 @@ describe("an attempt's prompts", () => {
     expect((await board.get('a')).block).toEqual({
       kind: 'forHuman',
       reason: 'Nobody answered in time: shell {"command":"git push"}',
-      missedPrompt: id,
+      missed: { id, isQuestion: false },
     });
 
     await board.unblock('a', { approve: true });
@@ -378,7 +378,7 @@ describe("an attempt's prompts", () => {
     clock.step(5 * MINUTE);
     await attempt.complete();
     const { block, standing } = await board.get('a');
-    expect([block.missedPrompt, block.missedQuestion]).toEqual([undefined, id]);
+    expect(block.missed).toEqual({ id, isQuestion: true });
     expect(standing.next).toContain('your answer');
     expect(await board.unblock('a', { approve: true })).toEqual({ status: 'conflict', state: 'blocked' });
   });
@@ -388,7 +388,10 @@ describe("an attempt's prompts", () => {
     const { id } = await guard();
     clock.step(5 * MINUTE);
     await attempt.block({ reason: 'I may not push.' });
-    expect((await board.get('a')).block).toMatchObject({ reason: 'I may not push.', missedPrompt: id });
+    expect((await board.get('a')).block).toMatchObject({
+      reason: 'I may not push.',
+      missed: { id, isQuestion: false },
+    });
     await board.unblock('a', { approve: true });
     await claim();
     expect((await guard()).status).toBe('succeeded');

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { history } from '../support/runtime.js';
+import { kettleMachine } from '../actors/kettle.js';
 import { openDesk } from './desk.js';
 
 const raiseMany = (session, count, request = {}) =>
@@ -174,5 +175,16 @@ test('a home that is a file is named as the fault, and not the config inside it'
   expect(await handraise('prompts', '--home', 'notes.txt')).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('notes.txt is not a folder'),
+  });
+});
+
+test("the log finds a user's machine by its id, and its actor by its exact id", async () => {
+  const { hr, handraise } = await openDesk();
+  for (const id of ['Kitchen', 'Kitchen 2']) await hr.actors(kettleMachine).get(id);
+  const { stdout } = await handraise('log', '--kind', 'kettle', '--id', 'Kitchen', '--json');
+  expect(JSON.parse(stdout)).toMatchObject({ kind: 'kettle', id: 'Kitchen', to: 'cold' });
+  expect(await handraise('log', '--kind', 'kettles')).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/no kind "kettles".*\bkettle$/ms),
   });
 });

@@ -126,7 +126,7 @@ test("a worker asks in its task's session", async () => {
 
   const id = await inside('ask', 'May I?').promptId();
 
-  expect((await board.get('job')).attempt.waitsOn).toEqual([id]);
+  expect((await board.get('job')).attempt.prompts).toEqual([id]);
 });
 
 test('a report with no token says what a human can do instead', async () => {

@@ -144,7 +144,7 @@ describe('what was under way', () => {
     await hr.board().cancel('worked');
     await hr.board().work({ command: ['true'], drain: true });
     await hr.close();
-    expect((await board.usageOf(job)).processes).toBeGreaterThan(0);
+    expect((await board.jobUsage(job)).processes).toBeGreaterThan(0);
   });
 });
 

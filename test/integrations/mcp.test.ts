@@ -304,7 +304,7 @@ test("inside a worker it has that worker's attempt, and takes no other", async (
   });
 
   const { id } = await call('ask_approval', { title: 'Ship?' });
-  expect((await board.get('mine')).attempt.waitsOn).toEqual([id]);
+  expect((await board.get('mine')).attempt.prompts).toEqual([id]);
   expect(await call('complete_task', { task: 'mine' })).toMatchObject({ state: 'done' });
   expect(await call('claim_task')).toMatchObject({ status: 'empty' });
 });

@@ -85,7 +85,7 @@ const probed = (verdict) =>
     `its supervisor is probed: ${verdict}`,
     { type: 'ownerProbed', owner: supervisor, verdict },
     async (world) => {
-      await world.probe(verdict, world.supervisor, (hr) => hr.board().usageOf(world.runId));
+      await world.probe(verdict, world.supervisor, (hr) => hr.board().jobUsage(world.runId));
     },
   );
 

@@ -149,7 +149,7 @@ const fromSupervisedWorker = [
   }),
   move('its dispatcher cannot be probed, and lets its lease lapse', ended('lost'), async (world) => {
     world.now += 1;
-    await world.probe('unknown', world.worker, (hr) => hr.board().usageOf(world.job));
+    await world.probe('unknown', world.worker, (hr) => hr.board().jobUsage(world.job));
   }),
 ];
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProcessIdentity } from '../../machines/owner.js';
-import type { Usage } from '../../runtime/jobs/children.js';
+import type { JobUsage } from '../../runtime/jobs/children.js';
 import { bestEffort } from './best-effort.js';
 import { takeCensus, type Suspect } from './job-census.js';
 
@@ -38,7 +38,7 @@ export class JobProcesses {
     }
   }
 
-  async usage(): Promise<Usage> {
+  async usage(): Promise<JobUsage> {
     const { default: pidusage } = await import('pidusage');
     const members = (await this.#members()) ?? [];
     const readings = await Promise.all(members.map(({ pid }) => pidusage(pid).catch(() => undefined)));

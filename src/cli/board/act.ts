@@ -86,7 +86,7 @@ function send(board: Board, id: string, act: Act, { by, attempt }: ActOptions): 
     case 'comment':
       return board.comment(id, act.text, { by });
     case 'link':
-      return board.link(id, { after: act.after });
+      return board.link(id, { by, after: act.after });
     case 'unlink':
       return board.unlink(id, { by, after: act.after });
     case 'cancel':

@@ -24,7 +24,7 @@ export async function logs(
 ): Promise<number> {
   const task = await requireTask(board, name);
   const job = jobOf(task, number);
-  const paths = board.logsOf(job);
+  const paths = board.jobLogs(job);
   if (json) {
     printJson(paths);
     return EXIT.done;

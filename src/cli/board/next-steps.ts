@@ -8,10 +8,10 @@ export function nextSteps(invocation: BoardInvocation, task: Task): string[] {
   const line = (verb: string, ...flags: string[]) => boardLine(invocation, 'task', verb, id, ...flags);
 
   if (state === 'review') return [line('accept'), line('request-changes', '--feedback', 'TEXT')];
-  if (block?.missedPrompt) return [line('unblock', '--approve'), line('unblock', '--note', 'TEXT')];
-  if (block?.missedQuestion) return [line('unblock', '--note', 'ANSWER')];
+  if (block?.missed?.isQuestion) return [line('unblock', '--note', 'ANSWER')];
+  if (block?.missed) return [line('unblock', '--approve'), line('unblock', '--note', 'TEXT')];
   if (block) return [line('unblock'), line('unblock', '--note', 'TEXT')];
-  if (attempt?.waitsOn.length) return [pasteableLine(invocation.location, 'inbox')];
+  if (attempt?.prompts.length) return [pasteableLine(invocation.location, 'inbox')];
   if (attempt?.overdue) return [line('block', '--reason', 'TEXT')];
   if (state === 'ready')
     return [boardLine(invocation, 'work', ...(assignee ? ['--assignee', assignee] : []), '--', 'COMMAND')];

@@ -1,4 +1,4 @@
-import type { Attempt, ClaimOptions, ReportReceipt } from '../../index.js';
+import type { Attempt, ClaimOptions, AttemptReceipt } from '../../index.js';
 import { EXIT } from '../exit-code.js';
 import { Refusal } from '../failure.js';
 import { note, print, printJson, printText } from '../output.js';
@@ -54,7 +54,7 @@ export async function printBriefing(invocation: BoardInvocation, name: AttemptNa
 export async function report(
   invocation: BoardInvocation,
   name: AttemptName,
-  send: (attempt: Attempt) => Promise<ReportReceipt>,
+  send: (attempt: Attempt) => Promise<AttemptReceipt>,
 ): Promise<number> {
   const attempt = await attemptOf(invocation, name);
   const receipt = await send(attempt);

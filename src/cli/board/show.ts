@@ -1,4 +1,4 @@
-import type { Handraise, JournalEvent, Task, Usage } from '../../index.js';
+import type { Handraise, JournalEvent, Task, JobUsage } from '../../index.js';
 import { formatDuration } from '../../runtime/format-duration.js';
 import { EXIT } from '../exit-code.js';
 import { outputColumns, print, printJson } from '../output.js';
@@ -24,10 +24,10 @@ export async function show(invocation: BoardInvocation, name: string): Promise<n
   }
   const { id, state, block, attempt, standing } = task;
   const width = outputColumns();
-  const missedId = block?.missedPrompt ?? block?.missedQuestion;
+  const missedId = block?.missed?.id;
   const [missed, usage, history, parents] = await Promise.all([
     missedId ? hr.prompts.get(missedId) : undefined,
-    attempt?.job ? board.usageOf(attempt.job) : undefined,
+    attempt?.job ? board.jobUsage(attempt.job) : undefined,
     historyOf(hr, id),
     Promise.all(task.after.map((parent) => board.get(parent))),
   ]);
@@ -40,7 +40,7 @@ export async function show(invocation: BoardInvocation, name: string): Promise<n
 
   print([
     [`${id}  `, stateSpan(task), dim(`  ${factsOf(task).join(', ')}`)],
-    ...taskDetail(task, { missed, place: board.placeOf(task) }, width),
+    ...taskDetail(task, { missed, place: board.workspaceOf(task) }, width),
     ...section('After', parentLines, width),
     ...section('Attempts', attemptLines(task, usage, width), width),
     ...section('History', historyLines(id, history), width),
@@ -65,7 +65,11 @@ function factsOf({ board, key, title, priority, assignee, workspace }: Task): st
   ].filter((fact) => typeof fact === 'string');
 }
 
-function attemptLines({ attempt, attempts, summary, block }: Task, usage: Usage | undefined, width: number) {
+function attemptLines(
+  { attempt, attempts, summary, block }: Task,
+  usage: JobUsage | undefined,
+  width: number,
+) {
   const lines = attempts.flatMap(({ number, outcome, worker, startedAt, endedAt, text }, index) => {
     const took = timeSince(startedAt, Date.parse(endedAt));
     const isShownAbove = index === attempts.length - 1 && (text === summary || text === block?.reason);
@@ -80,7 +84,7 @@ function attemptLines({ attempt, attempts, summary, block }: Task, usage: Usage 
   return [...lines, ...indented([`${number}  running`, dim(`  ${facts.join(', ')}`)], width)];
 }
 
-function usageFacts({ cpuPercent, cpuMs, memoryBytes, processes }: Usage): string[] {
+function usageFacts({ cpuPercent, cpuMs, memoryBytes, processes }: JobUsage): string[] {
   return [
     `CPU ${Math.round(cpuPercent)}% (${formatDuration(Math.round(cpuMs))} in all)`,
     `memory ${Math.round(memoryBytes / 1e6)} MB`,

@@ -1,4 +1,4 @@
-import type { Place, Prompt, Task } from '../../index.js';
+import type { WorkspaceLocation, Prompt, Task } from '../../index.js';
 import { wrap, wrapWords } from '../text/columns.js';
 import { promptDetail } from '../text/detail.js';
 import type { Line } from '../text/line.js';
@@ -25,7 +25,7 @@ export const indented = (line: Line, width: number): Line[] => wrap([INDENT, ...
 /** Everything that a human decides on, with nothing left out. `missed` is the prompt that nobody answered. */
 export function taskDetail(
   task: Task,
-  { missed, place }: { missed?: Prompt; place?: Place },
+  { missed, place }: { missed?: Prompt; place?: WorkspaceLocation },
   width: number,
 ): Line[] {
   const { title, body, block, summary, comments } = task;

@@ -46,7 +46,7 @@ export function countsInWords(counts: Record<TaskState, number>): string {
 export function remarkOn({ state, attempt, summary, standing, assignee }: Task, now: number): string {
   if (attempt) {
     const progress = `${attempt.worker}, attempt ${attempt.number}, ${timeSince(attempt.startedAt, now)}`;
-    if (attempt.waitsOn.length > 0) return `asks ${attempt.waitsOn.join(', ')}, ${progress}`;
+    if (attempt.prompts.length > 0) return `asks ${attempt.prompts.join(', ')}, ${progress}`;
     return attempt.overdue ? `${progress}, overdue` : progress;
   }
   if (summary) return gistOf(summary);

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Conch, OperatorOptions } from '../../index.js';
+import type { Conch, ByOptions } from '../../index.js';
 import type { TurnOptions } from '../conch/run-in-turn.js';
 import { give, reportEnding } from '../conch/steer.js';
 import { EXIT } from '../exit-code.js';
@@ -59,7 +59,7 @@ export function addConch(program: Command): void {
     .description('move a waiter to the front of the queue')
     .argument('<waiter>', 'its session, or any start of its ticket that is unique', parseText)
     .option('--by <name>', BY_HELP, parseText)
-    .action((waiter: string, options: OperatorOptions, command: Command) =>
+    .action((waiter: string, options: ByOptions, command: Command) =>
       withConch(command, (invocation, conch) => give(invocation, conch, waiter, options)),
     );
 
@@ -67,7 +67,7 @@ export function addConch(program: Command): void {
     .command('bump')
     .description("end the holder's turn, unless a human is awaited")
     .option('--by <name>', BY_HELP, parseText)
-    .action(({ by }: OperatorOptions, command: Command) =>
+    .action(({ by }: ByOptions, command: Command) =>
       withConch(command, async (invocation, conch) =>
         reportEnding(invocation, conch, await conch.bump({ by })),
       ),
@@ -78,7 +78,7 @@ export function addConch(program: Command): void {
     .description('as bump, and with --force even while a human is awaited')
     .option('--force', 'end a wait for a human too; its prompts stay open')
     .option('--by <name>', BY_HELP, parseText)
-    .action(({ by, force }: OperatorOptions & { force?: boolean }, command: Command) =>
+    .action(({ by, force }: ByOptions & { force?: boolean }, command: Command) =>
       withConch(command, async (invocation, conch) =>
         reportEnding(invocation, conch, await conch.clear({ by, force })),
       ),

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { Handraise, JournalEvent } from '../../index.js';
 import { EXIT } from '../exit-code.js';
+import { Refusal } from '../failure.js';
 import { findPrompt, noSuchPrompt, onlyMatch, parseId } from '../ids.js';
 import { withRuntime, type Invocation } from '../invocation.js';
 import { print, printJson, stdoutClosed } from '../output.js';
@@ -16,6 +17,7 @@ interface LogOptions {
   id?: string;
 }
 
+const KINDS_WITH_SHORT_IDS = new Set(['prompt', 'task', 'job']);
 const ACCEPTED = new Set(['recorded', 'acquired', 'queued', 'skipped']);
 
 export function addLog(program: Command): void {
@@ -27,11 +29,11 @@ export function addLog(program: Command): void {
     .option('--after <seq>', 'start after this event number', parseCount)
     .option(
       '--kind <kind>',
-      'only events of this kind of actor: one of prompt, grant, conch, task, job and notification',
+      "only this kind of actor's: prompt, grant, conch, task, job, notification, or your machine's id",
       parseText,
     )
     .option('--session <name>', "only this session's", parseText)
-    .option('--id <id>', "only this prompt's, task's or job's; any unique start of the id will do", parseId)
+    .option('--id <id>', "only this actor's; for a prompt, task or job, any unique start will do", parseText)
     .addHelpText('after', '\nWith --json, each event is one line of JSON.')
     .action((options: LogOptions, command: Command) =>
       withRuntime(command, (invocation) => log(invocation, options)),
@@ -39,8 +41,10 @@ export function addLog(program: Command): void {
 }
 
 async function log({ hr, json }: Invocation, options: LogOptions): Promise<number> {
-  const { follow: live = false, after = 0, kind, session, id: idPrefix } = options;
-  const id = idPrefix && (await findActor(hr, idPrefix, session));
+  const { follow: live = false, after = 0, kind, session } = options;
+  // A machine that has no actor yet may get one while the log is followed.
+  if (kind !== undefined && !live) await requireKind(hr, kind);
+  const id = options.id && (await findActor(hr, options.id, options));
 
   await new Promise<void>((complete, error) => {
     stdoutClosed.addEventListener('abort', () => complete());
@@ -51,8 +55,21 @@ async function log({ hr, json }: Invocation, options: LogOptions): Promise<numbe
   return EXIT.done;
 }
 
+async function requireKind(hr: Handraise, kind: string): Promise<void> {
+  const kinds = await hr.snapshots.kinds();
+  if (!kinds.includes(kind)) throw new Refusal(`The store has no kind "${kind}". It has these:`, kinds);
+}
+
 /** The journal itself knows the tasks and jobs of every board. */
-async function findActor(hr: Handraise, idPrefix: string, session?: string): Promise<string> {
+async function findActor(hr: Handraise, typed: string, { kind, session }: LogOptions): Promise<string> {
+  // People name conches and their own actors, so those ids are neither short nor of one letter case.
+  for (const one of kind === undefined ? await hr.snapshots.kinds() : [kind]) {
+    if (await hr.snapshots.get(one, typed)) return typed;
+  }
+  if (kind !== undefined && !KINDS_WITH_SHORT_IDS.has(kind)) {
+    throw new Refusal(`No ${kind} has the id "${typed}".`);
+  }
+  const idPrefix = parseId(typed);
   const prompt = await findPrompt(hr, idPrefix, session);
   const matches = new Map(prompt ? [[prompt.id, 'prompt']] : []);
   await hr.events({ live: false, session }).forEach(({ kind, id }) => {

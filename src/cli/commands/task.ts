@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import type { Attempt, ReportReceipt } from '../../index.js';
+import type { Attempt, AttemptReceipt } from '../../index.js';
 import { actOn, type Act } from '../board/act.js';
 import { requireTask, TASK_HELP } from '../board/find-task.js';
 import type { ListOptions } from '../board/list.js';
@@ -121,17 +121,17 @@ function addPlanning(group: Command): void {
     ['link', 'make a task wait for another'],
     ['unlink', 'stop a task from waiting for another'],
   ] as const) {
-    const linking = group
+    group
       .command(verb)
       .description(description)
       .argument('<task>', TASK_HELP, parseText)
       .requiredOption('--after <task>', 'the parent', parseText)
+      .option('--by <name>', BY_HELP, parseText)
       .action((task: string, { after, by }: By & { after: string }, command: Command) =>
         withBoard(command, async (invocation) =>
           actOn(invocation, task, { verb, after: (await requireTask(invocation.board, after)).id }, by),
         ),
       );
-    if (verb === 'unlink') linking.option('--by <name>', BY_HELP, parseText);
   }
 
   humanVerb(group, 'comment', 'leave a note, which the next worker reads')
@@ -149,7 +149,7 @@ function addReports(group: Command): void {
       .argument('[task]', OWN_TASK_HELP, parseText)
       .option('--attempt <token>', "the claim's token (default: $HANDRAISE_ATTEMPT)", parseText);
   const reporting =
-    (send: (attempt: Attempt, texts: { summary?: string; reason?: string }) => Promise<ReportReceipt>) =>
+    (send: (attempt: Attempt, texts: { summary?: string; reason?: string }) => Promise<AttemptReceipt>) =>
     (_task: unknown, texts: { summary?: string; reason?: string }, command: Command) => {
       const name = attemptNameOf(command);
       return withBoard(command, (invocation) => report(invocation, name, (attempt) => send(attempt, texts)));

@@ -1,4 +1,4 @@
-import type { Handraise, Waiter } from '../../index.js';
+import type { Handraise, ConchWaiter } from '../../index.js';
 import { note } from '../output.js';
 import { describeHolder } from './wording.js';
 
@@ -9,7 +9,7 @@ import { describeHolder } from './wording.js';
 export function narrateWait(
   hr: Handraise,
   name: string,
-  isOurs: (waiter: Waiter) => boolean,
+  isOurs: (waiter: ConchWaiter) => boolean,
   onQueued?: () => void,
 ): () => void {
   const conch = hr.conch(name);

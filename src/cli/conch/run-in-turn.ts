@@ -1,5 +1,5 @@
 import { CannotStart } from '../../adapters/os/gated-command.js';
-import type { Conch, Turn, Waiter } from '../../index.js';
+import type { Conch, Turn, ConchWaiter } from '../../index.js';
 import { toError } from '../../runtime/error.js';
 import { EXIT } from '../exit-code.js';
 import type { Invocation } from '../invocation.js';
@@ -29,7 +29,7 @@ export async function runInTurn(
 ): Promise<number> {
   const call = new ShellCall({ env: { ...process.env, ...environmentFor(location) }, stdout: json ? 2 : 1 });
   onStopSignal((signal) => void call.interrupt(signal));
-  const isOurs = (waiter: Waiter) => waiter.session === session && waiter.pid === process.pid;
+  const isOurs = (waiter: ConchWaiter) => waiter.session === session && waiter.pid === process.pid;
   const stopNarrating = narrateWait(hr, conch.name, isOurs);
 
   const outcome = await conch.withTurn(

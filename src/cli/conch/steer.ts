@@ -1,4 +1,4 @@
-import type { Conch, OperatorOptions, OperatorReceipt } from '../../index.js';
+import type { Conch, ByOptions, ConchReceipt } from '../../index.js';
 import { EXIT } from '../exit-code.js';
 import { Refusal } from '../failure.js';
 import { onlyMatch } from '../ids.js';
@@ -12,7 +12,7 @@ export async function give(
   { json }: Invocation,
   conch: Conch,
   name: string,
-  { by }: OperatorOptions,
+  { by }: ByOptions,
 ): Promise<number> {
   const { queue } = await conch.status();
   const waiter =
@@ -38,7 +38,7 @@ export async function give(
 export async function reportEnding(
   { json, location }: Invocation,
   conch: Conch,
-  receipt: OperatorReceipt,
+  receipt: ConchReceipt,
 ): Promise<number> {
   const { holder } = await conch.status();
   const now = holder ? describeHolder(holder) : 'Nobody has the floor.';

@@ -1,7 +1,7 @@
-import type { Holder, Waiter } from '../../index.js';
+import type { ConchHolder, ConchWaiter } from '../../index.js';
 import { timeLeft } from '../../text/describe.js';
 
-const DOINGS: Record<Holder['state'], string> = {
+const DOINGS: Record<ConchHolder['state'], string> = {
   granted: 'has been given the floor',
   active: 'has the floor',
   held: 'keeps the floor between utterances',
@@ -9,7 +9,7 @@ const DOINGS: Record<Holder['state'], string> = {
 };
 
 /** Who has the floor and why, as a sentence. */
-export function describeHolder({ session, state, pid, outside, prompts, expiresAt }: Holder): string {
+export function describeHolder({ session, state, pid, outside, prompts, expiresAt }: ConchHolder): string {
   const origin = [outside, pid && `pid ${pid}`].filter(Boolean).join(', ');
   const question = prompts ? ` on prompt ${prompts.join(', ')}` : '';
   // The deadline of a grant or a lease says nothing of how long the holder will speak.
@@ -18,6 +18,6 @@ export function describeHolder({ session, state, pid, outside, prompts, expiresA
   return `${session}${origin && ` (${origin})`} ${DOINGS[state]}${question}${left}.`;
 }
 
-export function describeWaiter({ ticket, session }: Waiter): string {
+export function describeWaiter({ ticket, session }: ConchWaiter): string {
   return `${ticket}  ${session}`;
 }

@@ -1,11 +1,11 @@
-import type { Place, Prompt, Task } from '../../index.js';
+import type { WorkspaceLocation, Prompt, Task } from '../../index.js';
 import { questionOf } from '../../text/describe-task.js';
 
 export interface TaskItem extends Task {
   kind: 'task';
   /** The prompt that nobody answered, whose call an unblock can approve. */
   missed?: Prompt;
-  place?: Place;
+  place?: WorkspaceLocation;
   /** How often it has left the inbox while we watched, perhaps too briefly for any read to notice. */
   departures: number;
 }

@@ -14,11 +14,11 @@ export function watchInbox(
   const departures = new Map<string, number>();
   const complete = async (item: InboxItem): Promise<Item> => {
     if (item.kind !== 'task') return item;
-    const missed = item.block?.missedPrompt ?? item.block?.missedQuestion;
+    const missed = item.block?.missed?.id;
     return {
       ...item,
       departures: departures.get(item.id) ?? 0,
-      place: hr.board(item.board).placeOf(item),
+      place: hr.board(item.board).workspaceOf(item),
       missed: missed ? await hr.prompts.get(missed) : undefined,
     };
   };

@@ -1,4 +1,4 @@
-import type { Holder } from '../../index.js';
+import type { ConchHolder } from '../../index.js';
 import type { NamedConch } from '../view/routes.js';
 import { topics } from '../view/topics.js';
 import { read } from './api.js';
@@ -92,7 +92,7 @@ function Conch({ name, state, holder, queue, place }: NamedConch & { place: numb
   );
 }
 
-function HolderView({ name, holder, place }: { name: string; holder: Holder; place: number }) {
+function HolderView({ name, holder, place }: { name: string; holder: ConchHolder; place: number }) {
   const { session, state, turn, since, expiresAt, prompts = [], outside } = holder;
   const force = state === 'awaitingHuman';
   const act = force

@@ -1,4 +1,4 @@
-import type { Handraise, InboxItem, Place, Prompt } from '../../index.js';
+import type { Handraise, InboxItem, WorkspaceLocation, Prompt } from '../../index.js';
 import { digestOf } from '../../runtime/json-text.js';
 import { callOf, excerpt, isRecord, ownTitleOf } from '../../text/describe.js';
 import { gistOf, questionOf, sourceOf } from '../../text/describe-task.js';
@@ -25,7 +25,7 @@ export interface ItemDetail {
   row?: InboxRow;
   /** The prompt that nobody answered, whose call an unblock can approve. */
   missed?: Prompt;
-  place?: Place;
+  place?: WorkspaceLocation;
 }
 
 const ROW_CHARACTERS = 160;
@@ -52,12 +52,12 @@ export async function detailOf(hr: Handraise, id: string): Promise<ItemDetail | 
     const task = await board.get(id);
     if (task?.id !== id) continue;
     const item = { kind: 'task' as const, ...task };
-    const missed = task.block?.missedPrompt ?? task.block?.missedQuestion;
+    const missed = task.block?.missed?.id;
     return {
       item,
       row: rowOf(item),
       missed: missed ? await hr.prompts.get(missed) : undefined,
-      place: board.placeOf(task),
+      place: board.workspaceOf(task),
     };
   }
   return undefined;

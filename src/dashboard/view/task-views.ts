@@ -1,5 +1,5 @@
 import { open } from 'node:fs/promises';
-import type { Board, Place, Task, TaskState, Usage } from '../../index.js';
+import type { Board, WorkspaceLocation, Task, TaskState, JobUsage } from '../../index.js';
 import { excerpt } from '../../text/describe.js';
 import { gistOf, nameOf, waitsOnHuman } from '../../text/describe-task.js';
 
@@ -18,7 +18,7 @@ export interface Card extends Pick<Task, 'id' | 'title' | 'priority' | 'assignee
 export interface TaskDetail {
   task: Task;
   parents: Pick<Task, 'id' | 'title' | 'state'>[];
-  place?: Place;
+  place?: WorkspaceLocation;
 }
 
 export interface LogTail {
@@ -29,7 +29,7 @@ export interface LogTail {
 export interface JobOutput {
   stdout: LogTail;
   stderr: LogTail;
-  usage?: Usage;
+  usage?: JobUsage;
 }
 
 const TAIL_BYTES = 64 * 1024;
@@ -56,16 +56,16 @@ export async function taskDetail(board: Board, task: Task): Promise<TaskDetail> 
   return {
     task,
     parents: parents.flatMap((one) => (one ? { id: one.id, title: one.title, state: one.state } : [])),
-    place: board.placeOf(task),
+    place: board.workspaceOf(task),
   };
 }
 
 export async function jobOutput(board: Board, job: string): Promise<JobOutput> {
-  const paths = board.logsOf(job);
+  const paths = board.jobLogs(job);
   const [stdout, stderr, usage] = await Promise.all([
     tailOf(paths.stdout),
     tailOf(paths.stderr),
-    board.usageOf(job),
+    board.jobUsage(job),
   ]);
   return { stdout, stderr, usage };
 }

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { AssistantContent, ModelMessage, ToolApprovalRequest, ToolCallPart, ToolContent } from 'ai';
-import type { Key } from '../../index.js';
+import type { RequestKey } from '../../index.js';
 
 type Part = Exclude<AssistantContent, string>[number] | ToolContent[number];
 
@@ -43,7 +43,7 @@ export function keyOf(
   earlier: readonly ModelMessage[],
   callId: string,
   turn: string | number | undefined,
-): Key {
+): RequestKey {
   const lastSaid = earlier.findLastIndex(({ role }) => role === 'user');
   const ofTurn = earlier.slice(Math.max(lastSaid, 0));
   const repeats = ofTurn.flatMap(partsOf).filter(isCall(callId)).length;

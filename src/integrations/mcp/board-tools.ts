@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Attempt, ReportReceipt, Task } from '../../index.js';
+import type { Attempt, AttemptReceipt, Task } from '../../index.js';
 import { HOW_TO_REPORT } from '../../runtime/board/briefing.js';
 import { TASK_STATES } from '../../runtime/board/task-view.js';
 import type { Agent } from './agent.js';
@@ -93,7 +93,7 @@ function planningTools({ options: { board, session } }: Agent): Tool[] {
 }
 
 function workingTools(agent: Agent): Tool[] {
-  async function report(name: string, send: (attempt: Attempt) => Promise<ReportReceipt>): Promise<Reply> {
+  async function report(name: string, send: (attempt: Attempt) => Promise<AttemptReceipt>): Promise<Reply> {
     const { attempt } = agent;
     if (!attempt || (name !== attempt.task.id && name !== attempt.task.key))
       return { status: 'stale', message: 'You have no claim on that task, so nothing was recorded.' };

@@ -1,8 +1,8 @@
-import type { Conch, Holder, Turn } from '../../index.js';
+import type { Conch, ConchHolder, Turn } from '../../index.js';
 
 export type Taking =
   | { status: 'acquired' | 'cancelled' }
-  | { status: 'pending'; ticket?: string; holder?: Holder | null }
+  | { status: 'pending'; ticket?: string; holder?: ConchHolder | null }
   | { status: 'stale' };
 
 /** One client's place at a conch, kept between its calls: a ticket while it waits, and then a turn. */

@@ -2,7 +2,7 @@ import {
   HandraiseError,
   type GuardedFunction,
   type GuardOutcome,
-  type Key,
+  type RequestKey,
   type Session,
 } from '../../index.js';
 import { tellModel, tellModelOfEdit } from '../tell-model.js';
@@ -12,7 +12,7 @@ import type { SharedOptions } from './options.js';
 export interface ToolCall<Context> {
   tool: string;
   callId: string | undefined;
-  key: Key | null;
+  key: RequestKey | null;
   input: unknown;
   schema: object;
   context: Context;
@@ -50,7 +50,7 @@ export class ToolGate<Context> {
    * Raises the call's prompt, and gives its id if a human has yet to answer. The run's signal is left out:
    * a request's or a timeout's may well abort after the run has suspended.
    */
-  async pendingPrompt(call: ToolCall<Context> & { key: Key }): Promise<string | undefined> {
+  async pendingPrompt(call: ToolCall<Context> & { key: RequestKey }): Promise<string | undefined> {
     try {
       const request = { ...(await this.#requestOf(call)), key: call.key };
       const { id, status } = await this.#sessionOf(call).propose(request);

@@ -14,7 +14,7 @@ export interface SavedState<Context = unknown> {
   context: Context;
 }
 
-export interface Versioning<Context = unknown> {
+export interface ActorVersioning<Context = unknown> {
   /** Raise it whenever stored actors would no longer fit the machine. By default 1. */
   version?: number;
   /** Gives what an actor of an earlier version becomes. It runs under the write lock, so keep it pure. */
@@ -27,7 +27,7 @@ const AFTER_EVENT = 'xstate.after.';
 /** The kind of actor for a user's machine. Throws `unsupported_machine`. */
 export function userKind(
   original: AnyStateMachine,
-  { version = 1, migrate = (saved) => saved }: Versioning,
+  { version = 1, migrate = (saved) => saved }: ActorVersioning,
 ): ActorKind {
   for (const node of nodesWithin(original.root)) checkNode(node);
   const machine = original.provide({});
@@ -95,7 +95,7 @@ interface Parts {
 function migrated(
   machine: AnyStateMachine,
   row: ActorRow,
-  migrate: NonNullable<Versioning['migrate']>,
+  migrate: NonNullable<ActorVersioning['migrate']>,
   at: number,
 ): Step {
   const { persisted, timers } = parseRow(row);

@@ -4,7 +4,7 @@ import { functionArgument, parseArgument } from '../arguments.js';
 import type { Engine } from '../engine/engine.js';
 import { HandraiseError } from '../error.js';
 import { StoredActors, type Actors } from './actors.js';
-import { checkMachineId, userKind, type Versioning } from './user-kind.js';
+import { checkMachineId, userKind, type ActorVersioning } from './user-kind.js';
 
 const machineArgument = z.looseObject(
   { provide: functionArgument, root: z.looseObject({}) },
@@ -26,8 +26,8 @@ export class UserMachines {
     this.#takenIds = takenIds;
   }
 
-  actorsOf<M extends AnyStateMachine>(machine: M, options: Versioning<ContextFrom<M>>): Actors<M>;
-  actorsOf(machine: AnyStateMachine, options: Versioning): Actors<AnyStateMachine> {
+  actorsOf<M extends AnyStateMachine>(machine: M, options: ActorVersioning<ContextFrom<M>>): Actors<M>;
+  actorsOf(machine: AnyStateMachine, options: ActorVersioning): Actors<AnyStateMachine> {
     parseArgument(machineArgument, machine, 'machine');
     const { version } = parseArgument(versioning, options, 'options');
     const known = this.#known.get(machine.id);

@@ -11,7 +11,7 @@ import { briefingFor } from './briefing.js';
 import { taskKind, type StoredTask } from './task-kind.js';
 import type { Task } from './task-view.js';
 
-export interface ReportReceipt {
+export interface AttemptReceipt {
   /**
    * `stale`: the attempt is over, and the report changed nothing.
    * `blocked`: one of its prompts expired unanswered, so the task waits for a human instead.
@@ -65,7 +65,7 @@ export class Attempt {
   }
 
   /** A sign of life. */
-  async heartbeat(): Promise<ReportReceipt> {
+  async heartbeat(): Promise<AttemptReceipt> {
     const { actor, receipt } = await this.#engine.send(this.#address, {
       type: 'heartbeat',
       token: this.token,
@@ -75,7 +75,7 @@ export class Attempt {
   }
 
   /** The summary is passed on to the tasks that come after this one. */
-  async complete(options: { summary?: string } = {}): Promise<ReportReceipt> {
+  async complete(options: { summary?: string } = {}): Promise<AttemptReceipt> {
     return this.#report({
       type: 'complete',
       token: this.token,
@@ -83,7 +83,7 @@ export class Attempt {
     });
   }
 
-  async requestReview(options: { summary?: string } = {}): Promise<ReportReceipt> {
+  async requestReview(options: { summary?: string } = {}): Promise<AttemptReceipt> {
     return this.#report({
       type: 'requestReview',
       token: this.token,
@@ -92,7 +92,7 @@ export class Attempt {
   }
 
   /** Counts towards the breaker. */
-  async fail(options: { reason?: string } = {}): Promise<ReportReceipt> {
+  async fail(options: { reason?: string } = {}): Promise<AttemptReceipt> {
     return this.#report({
       type: 'fail',
       token: this.token,
@@ -101,7 +101,7 @@ export class Attempt {
   }
 
   /** Hands the task to a human. Nothing but their unblock gives it back. */
-  async block(options: { reason: string }): Promise<ReportReceipt> {
+  async block(options: { reason: string }): Promise<AttemptReceipt> {
     return this.#report({
       type: 'raiseHand',
       token: this.token,
@@ -113,7 +113,7 @@ export class Attempt {
     return { kind: taskKind, id: this.task.id };
   }
 
-  #report(report: Report): Promise<ReportReceipt> {
+  #report(report: Report): Promise<AttemptReceipt> {
     noteText(report.text);
     return this.#engine.execute(async (tx) => {
       const task = await tx.get(taskKind, this.task.id);

@@ -5,8 +5,8 @@ import { viewOf, type ActorView } from '../actors/handle.js';
 import { functionArgument, nameArgument, oneOrMany, parseArgument, textArgument } from '../arguments.js';
 import { statesTagged, statesWithin } from '../engine/actor-kind.js';
 import type { Engine } from '../engine/engine.js';
-import { requireHuman } from '../human-only.js';
-import type { LogPaths, Usage } from '../jobs/children.js';
+import { requireHuman, type ByOptions } from '../human-only.js';
+import type { JobLogs, JobUsage } from '../jobs/children.js';
 import { jobKind } from '../jobs/job-kind.js';
 import { randomId } from '../random-id.js';
 import { Attempt, noteText } from './attempt.js';
@@ -20,7 +20,7 @@ import { groupOfBoard, keyOnBoard, taskKind, type StoredTask, type TaskMessage }
 import { prepareTask, taskRequest, type TaskRequest } from './task-request.js';
 import { TASK_STATES, viewTask, type Task, type TaskState } from './task-view.js';
 import { workspaceUserOf, type TaskHandler } from './workers.js';
-import type { Place } from './workspaces.js';
+import type { WorkspaceLocation } from './workspaces.js';
 
 export interface TaskFilter {
   /** By default, every state but `archived`. */
@@ -40,24 +40,22 @@ export interface ClaimOptions {
   detached?: boolean;
 }
 
+export type ClaimOutcome = { status: 'claimed'; attempt: Attempt } | { status: 'empty' };
+
 export interface WorkResult {
   status: 'drained' | 'stopped';
   /** How many tasks the board has in each state. Absent if the runtime was closed. */
   counts?: Record<TaskState, number>;
 }
 
-interface By {
-  /** Who acts, for the journal. By default, the user of this process. */
-  by?: string;
-}
-
-interface Decision extends By {
+export interface TaskDecisionOptions extends ByOptions {
   /** The number of its latest attempt as you saw it, or 0 for none. If there has been another, it is a `conflict`. */
   attempt?: number;
 }
 
 const by = z.strictObject({ by: nameArgument.optional() });
 const decision = by.extend({ attempt: z.int().nonnegative().optional() });
+const linkOptions = by.extend({ after: nameArgument });
 const stateList = oneOrMany(z.array(z.enum(TASK_STATES)));
 const taskFilter = z.strictObject({
   state: stateList,
@@ -176,7 +174,7 @@ export class Board {
   }
 
   /** Takes the next ready task, to work on in this process. One claimer wins, across processes. */
-  async claim(options: ClaimOptions): Promise<{ status: 'claimed'; attempt: Attempt } | { status: 'empty' }> {
+  async claim(options: ClaimOptions): Promise<ClaimOutcome> {
     const { worker, assignee, detached } = parseArgument(claimOptions, options, 'options');
     const token = randomId();
     const owner = detached ? undefined : { token, processes: [await this.#engine.processes.self()] };
@@ -220,38 +218,43 @@ export class Board {
   }
 
   /** The folder and branch of the task's workspace, once a dispatcher has worked on it. */
-  placeOf({ id, title, workspace, attempt, attempts }: Task): Place | undefined {
+  workspaceOf({ id, title, workspace, attempt, attempts }: Task): WorkspaceLocation | undefined {
     // Only a dispatcher makes workspaces, and only its attempts have a job.
     const wasMade = [attempt, ...attempts].some((one) => one?.job);
     return workspace && wasMade ? this.#services.workspaces.placeOf({ id, title, workspace }) : undefined;
   }
 
   /** Where the output of a job in `task.attempt` or `task.attempts` is. */
-  logsOf(job: string): LogPaths {
+  jobLogs(job: string): JobLogs {
     return this.#services.supervisor.logPaths(parseArgument(z.string().regex(/^\w+$/), job, 'job'));
   }
 
   /** The CPU and memory of that job, while it runs on this host. */
-  async usageOf(job: string): Promise<Usage | undefined> {
+  async jobUsage(job: string): Promise<JobUsage | undefined> {
     const stored = await this.#engine.get(jobKind, parseArgument(nameArgument, job, 'job'));
     return stored && this.#services.supervisor.usage(stored);
   }
 
-  /** Makes `task` wait for `parent`. Throws `cycle`, with the path, or `unknown_task`. */
-  async link(task: string, { after }: { after: string }): Promise<TaskReceipt> {
-    parseArgument(z.object({ task: nameArgument, after: nameArgument }), { task, after }, 'link');
+  /** Makes `task` wait for the parent named by `after`. Throws `cycle`, with the path, or `unknown_task`. */
+  async link(task: string, options: { after: string } & ByOptions): Promise<TaskReceipt> {
+    parseArgument(nameArgument, task, 'task');
+    const { after, ...who } = parseArgument(linkOptions, options, 'options');
     return this.#engine.execute(async (tx) => {
       const child = await requireTask(tx, this.name, task, 'The task');
       const parent = await requireTask(tx, this.name, after, 'The parent');
       await checkNoCycle(tx, child, parent);
       return receiptOf(
-        await tx.sendTo(child, { type: 'link', parent: await adopt(tx, parent.id, child.id) }),
+        await tx.sendTo(child, {
+          type: 'link',
+          parent: await adopt(tx, parent.id, child.id),
+          by: this.#who(who),
+        }),
       );
     });
   }
 
-  async unlink(task: string, options: { after: string } & By): Promise<TaskReceipt> {
-    const { after, ...who } = parseArgument(by.extend({ after: nameArgument }), options, 'options');
+  async unlink(task: string, options: { after: string } & ByOptions): Promise<TaskReceipt> {
+    const { after, ...who } = parseArgument(linkOptions, options, 'options');
     const reader = await this.#engine.read();
     // A parent that is damaged, or has been discarded, is known only to its children.
     const isListed = (
@@ -262,7 +265,7 @@ export class Board {
   }
 
   /** The next worker reads it in its briefing. */
-  async comment(task: string, text: string, options: By = {}): Promise<TaskReceipt> {
+  async comment(task: string, text: string, options: ByOptions = {}): Promise<TaskReceipt> {
     const who = this.#who(parseArgument(by, options, 'options'));
     return this.#send(task, {
       type: 'comment',
@@ -272,7 +275,7 @@ export class Board {
   }
 
   /** Nothing but `unblock` lifts it. A running worker has a short while to exit, and is then ended. */
-  async block(task: string, options: { reason: string } & By): Promise<TaskReceipt> {
+  async block(task: string, options: { reason: string } & ByOptions): Promise<TaskReceipt> {
     const { reason, ...who } = parseArgument(by.extend({ reason: textArgument }), options, 'options');
     return this.#send(task, { type: 'block', by: this.#who(who), text: noteText(reason) });
   }
@@ -280,7 +283,7 @@ export class Board {
   /** Refills its budgets. `approve` lets its next attempt make, once, the call that nobody answered. */
   async unblock(
     task: string,
-    options: { note?: string; approve?: boolean } & Decision = {},
+    options: { note?: string; approve?: boolean } & TaskDecisionOptions = {},
   ): Promise<TaskReceipt> {
     requireHuman(this.#services.operator, 'unblock');
     const { note, approve, attempt, ...who } = parseArgument(
@@ -291,13 +294,16 @@ export class Board {
     return this.#send(task, { type: 'unblock', by: this.#who(who), text: noteText(note), approve, attempt });
   }
 
-  async accept(task: string, options: Decision = {}): Promise<TaskReceipt> {
+  async accept(task: string, options: TaskDecisionOptions = {}): Promise<TaskReceipt> {
     requireHuman(this.#services.operator, 'accept');
     const { attempt, ...who } = parseArgument(decision, options, 'options');
     return this.#send(task, { type: 'accept', by: this.#who(who), attempt });
   }
 
-  async requestChanges(task: string, options: { feedback: string } & Decision): Promise<TaskReceipt> {
+  async requestChanges(
+    task: string,
+    options: { feedback: string } & TaskDecisionOptions,
+  ): Promise<TaskReceipt> {
     requireHuman(this.#services.operator, 'request changes');
     const { feedback, attempt, ...who } = parseArgument(
       decision.extend({ feedback: textArgument }),
@@ -313,7 +319,7 @@ export class Board {
   }
 
   /** Its children go on waiting, until they are unlinked or cancelled too. */
-  async cancel(task: string, options: { reason?: string } & By = {}): Promise<TaskReceipt> {
+  async cancel(task: string, options: { reason?: string } & ByOptions = {}): Promise<TaskReceipt> {
     const { reason, ...who } = parseArgument(
       by.extend({ reason: z.string().optional() }),
       options,
@@ -323,7 +329,7 @@ export class Board {
   }
 
   /** Puts a finished task away, and cleans up its workspace. `kept` says why something was not removed. */
-  async archive(task: string, options: By = {}): Promise<TaskReceipt & { kept?: string }> {
+  async archive(task: string, options: ByOptions = {}): Promise<TaskReceipt & { kept?: string }> {
     const receipt = await this.#send(task, {
       type: 'archive',
       by: this.#who(parseArgument(by, options, 'options')),
@@ -342,7 +348,7 @@ export class Board {
     return found && this.#engine.get(taskKind, found.id);
   }
 
-  #who({ by: name = this.#services.operator.name }: By): string {
+  #who({ by: name = this.#services.operator.name }: ByOptions): string {
     return name;
   }
 

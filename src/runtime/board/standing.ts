@@ -12,7 +12,7 @@ export interface Standing {
 
 interface Surroundings {
   waitingOn: readonly { id: string; key?: string; state: string }[];
-  attempt?: { overdue?: true; waitsOn: readonly string[] };
+  attempt?: { overdue?: true; prompts: readonly string[] };
 }
 
 const NAMED_PARENTS = 5;
@@ -47,8 +47,8 @@ export function standingOf(
       next: `It needs a free slot of a dispatcher${spec.assignee ? ` that has a worker for "${spec.assignee}"` : ''}.`,
     };
   }
-  if (attempt?.waitsOn.length)
-    return { why: 'Its worker waits on a human.', next: `Answer prompt ${attempt.waitsOn.join(', ')}.` };
+  if (attempt?.prompts.length)
+    return { why: 'Its worker waits on a human.', next: `Answer prompt ${attempt.prompts.join(', ')}.` };
   if (attempt?.overdue)
     return {
       why: 'Its claimer is alive, and has sent no heartbeat in time.',

@@ -45,21 +45,19 @@ export interface Task {
     kind: (typeof BLOCK_KINDS)[number];
     reason: string;
     by?: string;
-    /** The id of the prompt that `unblock({ approve: true })` would approve. */
-    missedPrompt?: string;
-    /** The id of a question that nobody answered. The note of an unblock can answer it. */
-    missedQuestion?: string;
+    /** The prompt that nobody answered. An unblock can `approve` it, or answer a question with its `note`. */
+    missed?: { id: string; isQuestion: boolean };
   };
   /** What the attempt that finished it, or sent it to review, had to say. */
   summary?: string;
-  /** The attempt that is running. `waitsOn` has the ids of the prompts on which it waits for a human. */
+  /** The attempt that is running. `prompts` has the ids of those on which it waits for a human. */
   attempt?: {
     number: number;
     worker: string;
     job?: string;
     startedAt: IsoTime;
     overdue?: true;
-    waitsOn: string[];
+    prompts: string[];
   };
   /** The last fifty that have ended. */
   attempts: {
@@ -100,8 +98,7 @@ export async function viewTask(reader: ActorReader, task: StoredTask): Promise<T
         kind: blockKind,
         reason: block.reason,
         by: block.by,
-        missedPrompt: block.missed?.isQuestion ? undefined : block.missed?.id,
-        missedQuestion: block.missed?.isQuestion ? block.missed.id : undefined,
+        missed: block.missed && { id: block.missed.id, isQuestion: Boolean(block.missed.isQuestion) },
       },
     summary: summaryOf(task),
     attempt:
@@ -112,7 +109,7 @@ export async function viewTask(reader: ActorReader, task: StoredTask): Promise<T
             job: claim.job?.id,
             startedAt: isoTime(claim.startedAt),
             overdue: snapshot.matches({ running: { claimed: 'overdue' } }) || undefined,
-            waitsOn: await awaitedPrompts(reader, task),
+            prompts: await awaitedPrompts(reader, task),
           }
         : undefined,
     attempts: attempts.map((past) => ({

@@ -7,7 +7,7 @@ export interface WorkspaceUser {
 }
 
 /** Where a task's work is. */
-export interface Place {
+export interface WorkspaceLocation {
   folder: string;
   /** For a worktree. */
   branch?: string;
@@ -23,7 +23,7 @@ export interface Workspaces {
   prepare(task: WorkspaceUser, parents: readonly WorkspaceUser[]): Promise<string>;
 
   /** Where `prepare` puts it, whether or not it has. */
-  placeOf(task: WorkspaceUser): Place;
+  placeOf(task: WorkspaceUser): WorkspaceLocation;
 
   /** Whether something that `prepare` made is still there. */
   isLeft(task: WorkspaceUser): boolean;

@@ -9,7 +9,7 @@ import { signalsWith } from '../scope.js';
 import { untilCommitted } from '../until-committed.js';
 import { OUTSIDE_POLL_MS } from './bridge.js';
 import type { StoredConch } from './conch-kind.js';
-import { describeHolder, type Holder } from './conch-status.js';
+import { describeHolder, type ConchHolder } from './conch-status.js';
 import type { Floor } from './floor.js';
 import { LiveTurn } from './live-turn.js';
 import { skippedTurn } from './skipped-turn.js';
@@ -27,14 +27,14 @@ export interface AcquireOptions {
 }
 
 /** `stale` is for a ticket alone: it is unknown, used, lapsed or another session's. */
-export interface Refusal {
+export interface AcquireRefusal {
   status: 'timedOut' | 'cancelled' | 'stale';
-  holder: Holder | null;
+  holder: ConchHolder | null;
   /** Who has the floor and why, or what became of the caller's place. */
   reason: string;
 }
 
-export type Acquisition<Held = Turn> = { status: 'acquired'; turn: Held } | Refusal;
+export type AcquireOutcome<Held = Turn> = { status: 'acquired'; turn: Held } | AcquireRefusal;
 
 /** Whom an acquire is for: this process, or an agent that speaks through it. */
 export interface Caller<Held> {
@@ -78,7 +78,7 @@ export class Acquirer<Held> {
     this.#patience = Patience.of(floor.engine.clock, { wait }).orUntil(this.#signals);
   }
 
-  async acquire(): Promise<Acquisition<Held>> {
+  async acquire(): Promise<AcquireOutcome<Held>> {
     const floor = this.#floor;
     if (anyAborted(this.#signals)) return this.#refusal(await floor.read());
     const process = await this.#caller.process();
@@ -100,7 +100,7 @@ export class Acquirer<Held> {
     }
   }
 
-  async #request(process: ProcessIdentity | undefined): Promise<Acquisition<Held>> {
+  async #request(process: ProcessIdentity | undefined): Promise<AcquireOutcome<Held>> {
     const floor = this.#floor;
     const place = {
       ticket: this.#id,
@@ -122,7 +122,7 @@ export class Acquirer<Held> {
     return receipt?.status === 'acquired' ? this.#turn(actor) : this.#waitInLine(actor, process);
   }
 
-  async #redeem(process: ProcessIdentity | undefined): Promise<Acquisition<Held>> {
+  async #redeem(process: ProcessIdentity | undefined): Promise<AcquireOutcome<Held>> {
     const conch = await this.#floor.read();
     const place = conch && this.#placeIn(conch);
     if (!conch || place?.kind !== 'ticket' || place.session !== this.#session) return this.#placeLost(conch);
@@ -130,7 +130,7 @@ export class Acquirer<Held> {
     return this.#waitInLine(conch, process);
   }
 
-  async #waitInLine(conch: StoredConch, process: ProcessIdentity | undefined): Promise<Acquisition<Held>> {
+  async #waitInLine(conch: StoredConch, process: ProcessIdentity | undefined): Promise<AcquireOutcome<Held>> {
     const floor = this.#floor;
     const speaker = { token: this.#id, processes: process ? [process] : [] };
     const claim = { type: 'claim', ticket: this.#ticket, session: this.#session, speaker } as const;
@@ -168,14 +168,14 @@ export class Acquirer<Held> {
     return places.find(({ ticket }) => ticket === this.#ticket);
   }
 
-  #turn(conch: StoredConch): Acquisition<Held> {
+  #turn(conch: StoredConch): AcquireOutcome<Held> {
     if (this.#floor.closing.aborted) throw closedError();
     if (anyAborted(this.#signals))
       return { status: 'cancelled', holder: null, reason: 'The wait was cancelled.' };
     return { status: 'acquired', turn: this.#caller.turn(conch, this.#id, this.#stopAttending) };
   }
 
-  #refusal(conch: StoredConch | undefined): Refusal {
+  #refusal(conch: StoredConch | undefined): AcquireRefusal {
     const { holder } = this.#floor.statusOf(conch);
     const status = anyAborted(this.#signals) ? 'cancelled' : 'timedOut';
     return {
@@ -185,7 +185,7 @@ export class Acquirer<Held> {
     };
   }
 
-  #placeLost(conch: StoredConch | undefined): Refusal {
+  #placeLost(conch: StoredConch | undefined): AcquireRefusal {
     const { holder } = this.#floor.statusOf(conch);
     if (this.#options.ticket !== undefined) {
       return {

@@ -7,7 +7,7 @@ const CONCH_STATES = ['idle', 'granted', 'active', 'held', 'awaitingHuman'] as c
 
 export type ConchState = (typeof CONCH_STATES)[number];
 
-export interface Holder {
+export interface ConchHolder {
   session: string;
   /** What it has the floor for: `granted`, `active`, `held` or `awaitingHuman`. */
   state: Exclude<ConchState, 'idle'>;
@@ -24,7 +24,7 @@ export interface Holder {
   outside?: string;
 }
 
-export interface Waiter {
+export interface ConchWaiter {
   /** For a prompt, its id. */
   ticket: string;
   kind: Place['kind'];
@@ -35,9 +35,9 @@ export interface Waiter {
 
 export interface ConchStatus {
   state: ConchState;
-  holder: Holder | null;
+  holder: ConchHolder | null;
   /** First in line first. */
-  queue: Waiter[];
+  queue: ConchWaiter[];
 }
 
 export function statusOf(
@@ -70,7 +70,7 @@ export function deadlineOf({ snapshot, timers }: StoredConch): number | undefine
 }
 
 /** Why the floor is not to be had, as a sentence. */
-export function describeHolder({ session, state, expiresAt, outside }: Holder): string {
+export function describeHolder({ session, state, expiresAt, outside }: ConchHolder): string {
   const who = outside ? `"${session}" (${outside})` : `"${session}"`;
   const why = {
     granted: 'has been granted the conch',
@@ -81,7 +81,7 @@ export function describeHolder({ session, state, expiresAt, outside }: Holder): 
   return `${who} ${why[state]}.`;
 }
 
-function ourHolder(conch: StoredConch): Holder | undefined {
+function ourHolder(conch: StoredConch): ConchHolder | undefined {
   const { turn } = conch.snapshot.context;
   const state = CONCH_STATES.find((name) => conch.snapshot.matches(name));
   if (!turn || !state || state === 'idle') return undefined;
@@ -99,7 +99,7 @@ function ourHolder(conch: StoredConch): Holder | undefined {
   };
 }
 
-function waiterOf({ ticket, kind, session, process, joinedAt }: Place): Waiter {
+function waiterOf({ ticket, kind, session, process, joinedAt }: Place): ConchWaiter {
   return { ticket, kind, session, pid: process?.pid, since: isoTime(joinedAt) };
 }
 

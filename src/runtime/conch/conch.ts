@@ -3,24 +3,25 @@ import type { ConchReceiptStatus } from '../../machines/conch-protocol.js';
 import type { conchMachine } from '../../machines/conch.js';
 import { viewOf, type ActorView } from '../actors/handle.js';
 import { functionArgument, nameArgument, namedArgument, parseArgument } from '../arguments.js';
-import { requireHuman, type Operator } from '../human-only.js';
+import { requireHuman, type ByOptions, type Operator } from '../human-only.js';
 import { waitOptions } from '../patience.js';
 import { randomId } from '../random-id.js';
 import { runInScope } from '../scope.js';
 import type { Session } from '../sessions/session.js';
-import { Acquirer, thisProcess, type AcquireOptions, type Acquisition, type Refusal } from './acquire.js';
+import {
+  Acquirer,
+  thisProcess,
+  type AcquireOptions,
+  type AcquireOutcome,
+  type AcquireRefusal,
+} from './acquire.js';
 import type { ConchMessage } from './conch-kind.js';
 import type { ConchStatus } from './conch-status.js';
 import type { Floor } from './floor.js';
 import type { Turn } from './turn.js';
 
-export interface OperatorOptions {
-  /** Who acts, for the journal. By default, the user of this process. */
-  by?: string;
-}
-
 /** `awaitingHuman` means that it was refused, because a human is awaited. Only `recorded` changed anything. */
-export interface OperatorReceipt {
+export interface ConchReceipt {
   status: 'recorded' | 'idle' | 'awaitingHuman' | 'notFound';
 }
 
@@ -44,7 +45,7 @@ export class Conch {
   }
 
   /** Waits in line for a turn. Inside a turn of this conch, it re-enters that one. */
-  async acquire(session: Session | string, options: AcquireOptions = {}): Promise<Acquisition> {
+  async acquire(session: Session | string, options: AcquireOptions = {}): Promise<AcquireOutcome> {
     const name = parseArgument(sessionArgument, session, 'session');
     const checked = parseArgument(acquireOptions, options, 'options');
     return new Acquirer(this.#floor, thisProcess(this.#floor), name, checked).acquire();
@@ -55,7 +56,7 @@ export class Conch {
     session: Session | string,
     fn: (turn: Turn) => T | PromiseLike<T>,
     options: AcquireOptions = {},
-  ): Promise<{ status: 'finished'; value: T } | Refusal> {
+  ): Promise<{ status: 'finished'; value: T } | AcquireRefusal> {
     parseArgument(functionArgument, fn, 'fn');
     const acquisition = await this.acquire(session, options);
     if (acquisition.status !== 'acquired') return acquisition;
@@ -115,7 +116,7 @@ export class Conch {
   }
 
   /** Moves a waiter, named by its ticket or its session, to the front. The holder keeps its turn. */
-  async give(waiter: string, options: OperatorOptions = {}): Promise<OperatorReceipt> {
+  async give(waiter: string, options: ByOptions = {}): Promise<ConchReceipt> {
     const { by = this.#operator.name } = parseArgument(operatorOptions, options, 'options');
     return this.#command({ type: 'give', by, waiter: parseArgument(nameArgument, waiter, 'waiter') }, [
       'recorded',
@@ -123,13 +124,13 @@ export class Conch {
   }
 
   /** Ends the holder's turn, unless a human is awaited. */
-  async bump(options: OperatorOptions = {}): Promise<OperatorReceipt> {
+  async bump(options: ByOptions = {}): Promise<ConchReceipt> {
     const { by = this.#operator.name } = parseArgument(operatorOptions, options, 'options');
     return this.#command({ type: 'bump', by }, ['recorded', 'idle', 'awaitingHuman']);
   }
 
   /** As `bump`, and with `force` it ends a wait for a human too. The queue is kept, and so are open prompts. */
-  async clear(options: OperatorOptions & { force?: boolean } = {}): Promise<OperatorReceipt> {
+  async clear(options: ByOptions & { force?: boolean } = {}): Promise<ConchReceipt> {
     const { by = this.#operator.name, force } = parseArgument(clearOptions, options, 'options');
     if (force) requireHuman(this.#operator, 'clear a conch by force');
     return this.#command({ type: 'clear', by, force }, ['recorded', 'idle', 'awaitingHuman']);

@@ -1,7 +1,7 @@
 import type { Trouble } from '../engine/store-upkeep.js';
 import { HandraiseError, toError } from '../error.js';
 
-export interface Finding extends Trouble {
+export interface DoctorFinding extends Trouble {
   /** The name of the check that found it. */
   check: string;
 }
@@ -11,7 +11,7 @@ export interface Diagnosis {
   healthy: boolean;
   /** The checks that ran and found nothing. */
   passed: string[];
-  findings: Finding[];
+  findings: DoctorFinding[];
 }
 
 const MOST_FINDINGS_PER_CHECK = 100;
@@ -19,7 +19,7 @@ const MOST_FINDINGS_PER_CHECK = 100;
 /** Runs checks, and goes on after one that fails. */
 export class Checkup {
   readonly #passed: string[] = [];
-  readonly #findings: Finding[] = [];
+  readonly #findings: DoctorFinding[] = [];
 
   get diagnosis(): Diagnosis {
     const healthy = this.#findings.every(({ severity }) => severity !== 'problem');

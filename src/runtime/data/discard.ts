@@ -5,17 +5,15 @@ import { Overlay } from '../engine/overlay.js';
 import { actorPages } from '../engine/pages.js';
 import type { ActorRow, StoreReader } from '../engine/store.js';
 import { Transaction, type TransactionContext } from '../engine/transaction.js';
-import { requireHuman } from '../human-only.js';
+import { requireHuman, type ByOptions } from '../human-only.js';
 import { jobKind } from '../jobs/job-kind.js';
 import { promptKind } from '../prompts/prompt-kind.js';
 import { damageTo } from './damage.js';
 import { contextFor, withUpkeep, type DataServices } from './data-services.js';
 
-export interface DiscardOptions {
+export interface DiscardOptions extends ByOptions {
   /** Needed for a prompt: its call may have run, and can then be asked for and run again. */
   mayRunAgain?: boolean;
-  /** Who discards it, for the journal. By default, the user of this process. */
-  by?: string;
 }
 
 /** Only `recorded` changed anything. `mayHaveRun` is for a prompt, without `mayRunAgain`. */

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { nameArgument, parseArgument } from '../arguments.js';
 import type { Engine } from '../engine/engine.js';
-import type { Operator } from '../human-only.js';
+import type { ByOptions, Operator } from '../human-only.js';
 import { isoTime, type IsoTime } from '../iso-time.js';
 import { activeGrantStates, grantKind } from './grant-kind.js';
 
@@ -20,6 +20,10 @@ export interface Grant {
 }
 
 const revokeOptions = z.strictObject({ by: nameArgument.optional() });
+
+export interface GrantReceipt {
+  status: 'recorded' | 'duplicate' | 'notFound';
+}
 
 export class Grants {
   readonly #engine: Engine;
@@ -49,10 +53,7 @@ export class Grants {
   }
 
   /** Later requests ask again. What the grant has already approved stays approved. */
-  async revoke(
-    id: string,
-    options: { by?: string } = {},
-  ): Promise<{ status: 'recorded' | 'duplicate' | 'notFound' }> {
+  async revoke(id: string, options: ByOptions = {}): Promise<GrantReceipt> {
     parseArgument(z.string(), id, 'id');
     const { by = this.#operator.name } = parseArgument(revokeOptions, options, 'options');
     return this.#engine.execute(async (tx) => {

@@ -13,13 +13,13 @@ export interface CommandLaunch {
   stdin: string;
 }
 
-export interface LogPaths {
+export interface JobLogs {
   stdout: string;
   stderr: string;
 }
 
 /** Summed over a job's live processes. */
-export interface Usage {
+export interface JobUsage {
   /** Since the last reading. 100 is one whole core. */
   cpuPercent: number;
   cpuMs: number;
@@ -35,7 +35,7 @@ export interface Children {
   start(job: string, launch: CommandLaunch): Promise<GatedChild>;
   /** A recorded command, live or dead, or nothing if it cannot be probed from here. Never rejects. */
   find(job: string, leader: ProcessIdentity): Promise<Child | undefined>;
-  logPaths(job: string): LogPaths;
+  logPaths(job: string): JobLogs;
   /** Resolves if there are none. */
   removeLogs(job: string): Promise<void>;
 }
@@ -51,7 +51,7 @@ export interface Child {
   hasProcesses(): Promise<boolean>;
   /** Asks its processes to end, kills them once `force` aborts, and resolves when none is left. */
   end(force: AbortSignal): Promise<void>;
-  usage(): Promise<Usage>;
+  usage(): Promise<JobUsage>;
   /** The size of its stdout and stderr together. */
   printedBytes(): number;
   /** At most the last `mostBytes` of its stdout. */

@@ -28,12 +28,12 @@ interface CommonSpec {
   resume?: boolean;
 }
 
-export interface HandlerSpec<Value = unknown> extends CommonSpec {
+export interface HandlerJobSpec<Value = unknown> extends CommonSpec {
   handler: (context: JobHandlerContext) => Value | PromiseLike<Value>;
   command?: never;
 }
 
-export interface CommandSpec extends CommonSpec {
+export interface CommandJobSpec extends CommonSpec {
   /** A program and its arguments. No shell reads them. */
   command: readonly string[];
   cwd?: string;
@@ -43,14 +43,14 @@ export interface CommandSpec extends CommonSpec {
   handler?: never;
 }
 
-export type JobSpec<Value = unknown> = HandlerSpec<Value> | CommandSpec;
+export type JobSpec<Value = unknown> = HandlerJobSpec<Value> | CommandJobSpec;
 
 /** A spec that is checked and copied, so that nothing the caller does afterwards can change it. */
 export interface CheckedSpec {
   request: { key?: string; timeLimitMs?: number; wedgedAfterMs?: number };
   schema?: string;
   resumes: boolean;
-  work: CommandLaunch | HandlerSpec['handler'];
+  work: CommandLaunch | HandlerJobSpec['handler'];
 }
 
 const word = z.string().refine((text) => !text.includes('\0'), 'must not hold a NUL');

@@ -6,7 +6,7 @@ import type { Engine } from '../engine/engine.js';
 import { journalEvents } from '../events.js';
 import { fromJsonText } from '../json-text.js';
 import { Patience, waitOptions, type WaitOptions } from '../patience.js';
-import type { LogPaths, Usage } from './children.js';
+import type { JobLogs, JobUsage } from './children.js';
 import { isOrphan, isSettled, jobKind, type StoredJob } from './job-kind.js';
 import type { Supervisor } from './supervisor.js';
 
@@ -37,7 +37,7 @@ export class Job<Value = unknown> {
   /** Unique to this run. The journal and the folder of logs go by it. */
   readonly runId: string;
   /** Only a command has these files. */
-  readonly logs: LogPaths;
+  readonly logs: JobLogs;
   readonly #host: JobHost;
   readonly #created: StoredJob;
 
@@ -100,7 +100,7 @@ export class Job<Value = unknown> {
   }
 
   /** Nothing, unless it is a command that runs on this host. */
-  async usage(): Promise<Usage | undefined> {
+  async usage(): Promise<JobUsage | undefined> {
     return this.#host.supervisor.usage(await this.#now());
   }
 

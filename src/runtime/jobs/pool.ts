@@ -20,7 +20,7 @@ import type { Launch, Supervisor } from './supervisor.js';
 /** Every pool of a store is in this group, so any of them can take over what a dead one left. */
 const GROUP = 'pool';
 
-export interface PoolOptions {
+export interface JobPoolOptions {
   concurrency?: number;
 }
 
@@ -42,7 +42,7 @@ export class JobPool {
   readonly #host: JobHost;
   readonly #unsettled = new Set<Starting>();
 
-  constructor(services: JobServices, supervisor: Supervisor, env: Environment, options: PoolOptions) {
+  constructor(services: JobServices, supervisor: Supervisor, env: Environment, options: JobPoolOptions) {
     const { jobs } = services.config;
     const { concurrency = jobs.concurrency } = parseArgument(poolOptions, options, 'options');
     this.#services = services;

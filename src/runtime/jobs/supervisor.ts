@@ -6,7 +6,7 @@ import type { Payloads, Transaction } from '../engine/transaction.js';
 import { closedError, HandraiseError, toError } from '../error.js';
 import { onAbort } from '../on-abort.js';
 import { randomId } from '../random-id.js';
-import type { Child, Environment, LogPaths, Usage } from './children.js';
+import type { Child, Environment, JobLogs, JobUsage } from './children.js';
 import { isOrphan, isSettled, jobKind, type StoredJob } from './job-kind.js';
 import type { JobServices } from './job-services.js';
 import { Supervision, type Launcher } from './supervision.js';
@@ -98,13 +98,13 @@ export class Supervisor {
   }
 
   /** Nothing, unless it is a command that runs on this host. */
-  async usage(job: StoredJob): Promise<Usage | undefined> {
+  async usage(job: StoredJob): Promise<JobUsage | undefined> {
     const { child } = job.snapshot.context;
     if (!child || isSettled(job)) return undefined;
     return (await this.#services.children.find(job.id, child))?.usage();
   }
 
-  logPaths(jobId: string): LogPaths {
+  logPaths(jobId: string): JobLogs {
     return this.#services.children.logPaths(jobId);
   }
 

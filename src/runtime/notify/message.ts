@@ -49,6 +49,7 @@ function answersTo(item: InboxItem): Record<string, string[]> {
   const task = (verb: string, ...flags: string[]) => ['task', verb, id, ...flags, `--board=${item.board}`];
   if (item.state === 'review')
     return { accept: task('accept'), requestChanges: task('request-changes', '--feedback', 'TEXT') };
-  if (item.block?.missedPrompt) return { approve: task('unblock', '--approve'), unblock: task('unblock') };
-  return { unblock: item.block?.missedQuestion ? task('unblock', '--note', 'TEXT') : task('unblock') };
+  if (!item.block?.missed) return { unblock: task('unblock') };
+  if (item.block.missed.isQuestion) return { unblock: task('unblock', '--note', 'TEXT') };
+  return { approve: task('unblock', '--approve'), unblock: task('unblock') };
 }

@@ -3,15 +3,14 @@ import type { promptMachine } from '../../machines/prompt.js';
 import { nameArgument, parseArgument } from '../arguments.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import type { Unstamped } from '../engine/transaction.js';
+import type { ByOptions } from '../human-only.js';
 import { loadValidator } from '../json-schema.js';
 import { fromJsonText, toJsonText, type JsonText } from '../json-text.js';
 import { checkSize, limits } from '../limits.js';
 import type { StoredPrompt } from './prompt-kind.js';
 import type { PromptPayloads } from './prompt-payloads.js';
 
-export interface AnswerOptions {
-  /** Who answers, for the journal. By default, the user of this process. */
-  by?: string;
+export interface AnswerOptions extends ByOptions {
   /** Finds the prompt only if it is this session's. */
   session?: string;
 }

@@ -33,7 +33,7 @@ export interface PromptFilter {
 }
 
 /** What became of an answer. Only `recorded` changed anything. */
-export interface Receipt {
+export interface PromptReceipt {
   /** `running` is for `settle` alone: the call's runner may still be at work. */
   status:
     | 'recorded'
@@ -105,21 +105,21 @@ export class Prompts {
     return viewPrompt(await this.#engine.read(), latest);
   }
 
-  approve(id: string, options: ApproveOptions = {}): Promise<Receipt> {
+  approve(id: string, options: ApproveOptions = {}): Promise<PromptReceipt> {
     return this.#answer('approve', id, options, () => draftApproval(options, this.#operator.name));
   }
 
-  deny(id: string, options: DenyOptions = {}): Promise<Receipt> {
+  deny(id: string, options: DenyOptions = {}): Promise<PromptReceipt> {
     return this.#answer('deny', id, options, () => draftDenial(options, this.#operator.name));
   }
 
   /** Answers a question. */
-  reply(id: string, text: string, options: AnswerOptions = {}): Promise<Receipt> {
+  reply(id: string, text: string, options: AnswerOptions = {}): Promise<PromptReceipt> {
     return this.#answer('reply', id, options, () => draftReply(text, options, this.#operator.name));
   }
 
   /** Says what is to become of a call whose outcome is unknown. */
-  settle(id: string, options: SettleOptions): Promise<Receipt> {
+  settle(id: string, options: SettleOptions): Promise<PromptReceipt> {
     return this.#answer('settle', id, options, () => {
       const { as, by = this.#operator.name } = parseArgument(settleOptions, options, 'options');
       return async ({ snapshot }) => {
@@ -136,7 +136,7 @@ export class Prompts {
     id: string,
     options: AnswerOptions | undefined,
     makeDraft: () => Draft,
-  ): Promise<Receipt> {
+  ): Promise<PromptReceipt> {
     requireHuman(this.#operator, verb);
     parseArgument(idArgument, id, 'id');
     const session = options?.session;

@@ -1,5 +1,5 @@
 import type { TurnRecord } from '../../machines/conch-protocol.js';
-import { Acquirer, type AcquireOptions, type Acquisition, type Caller } from '../conch/acquire.js';
+import { Acquirer, type AcquireOptions, type AcquireOutcome, type Caller } from '../conch/acquire.js';
 import type { ConchMessage, StoredConch } from '../conch/conch-kind.js';
 import type { Floor } from '../conch/floor.js';
 import { TurnLost, type TurnReceipt } from '../conch/turn.js';
@@ -21,7 +21,7 @@ export class RemoteConch {
     this.#floor = floor;
   }
 
-  acquire(session: string, options: Omit<AcquireOptions, 'skip'>): Promise<Acquisition<RemoteTurn>> {
+  acquire(session: string, options: Omit<AcquireOptions, 'skip'>): Promise<AcquireOutcome<RemoteTurn>> {
     const floor = this.#floor;
     const caller: Caller<RemoteTurn> = {
       process: async () => undefined,

@@ -7,7 +7,7 @@ import { isEdited, readEditedInput, readRequestedInput } from '../prompts/prompt
 import { accountOf, stateOf } from '../prompts/prompt-view.js';
 import { randomId } from '../random-id.js';
 import { Mailbox } from './mailbox.js';
-import type { AskOutcome, NoGo, QuestionOutcome } from './outcomes.js';
+import type { AskOutcome, NoGoOutcome, QuestionOutcome } from './outcomes.js';
 import { raise, type Raised } from './raise.js';
 import type { PreparedRequest } from './request.js';
 import { signalsWith } from '../scope.js';
@@ -25,7 +25,7 @@ export class Asking {
   readonly #mailbox: Mailbox;
 
   /** Stores and announces the request. A request that ends before it has a prompt to wait on gives its outcome. */
-  static async begin(session: SessionContext, request: PreparedRequest): Promise<Asking | NoGo> {
+  static async begin(session: SessionContext, request: PreparedRequest): Promise<Asking | NoGoOutcome> {
     const signals = signalsWith(request.signal);
     const raised = await raise(session, request, signals);
     if (!raised) return { id: randomId(), status: 'cancelled', replayed: false, reason: WITHDRAWN };
@@ -107,7 +107,7 @@ export class Asking {
   }
 
   /** The outcome of a prompt that gave no go-ahead. */
-  noGo(prompt: StoredPrompt): NoGo {
+  noGo(prompt: StoredPrompt): NoGoOutcome {
     const state = stateOf(prompt);
     const outcome = { id: this.id, replayed: this.joined };
     if (state === 'denied' || state === 'expired' || state === 'cancelled') {
@@ -120,7 +120,7 @@ export class Asking {
 }
 
 export async function awaitApproval<Input>(
-  asking: Asking | NoGo,
+  asking: Asking | NoGoOutcome,
   request: PreparedRequest,
   patience: Patience,
 ): Promise<AskOutcome<Input>> {
@@ -135,7 +135,7 @@ export async function awaitApproval<Input>(
   return { status: 'approved', ...outcome, ...accountOf(prompt) };
 }
 
-export async function awaitReply(asking: Asking | NoGo, patience: Patience): Promise<QuestionOutcome> {
+export async function awaitReply(asking: Asking | NoGoOutcome, patience: Patience): Promise<QuestionOutcome> {
   if (!(asking instanceof Asking)) return asking;
   const prompt = await asking.decided(patience);
   const { decision } = prompt.snapshot.context;

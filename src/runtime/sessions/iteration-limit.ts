@@ -1,11 +1,17 @@
 import * as z from 'zod';
 import { parseArgument } from '../arguments.js';
 import type { AskOutcome, LimitOutcome } from './outcomes.js';
-import { keyArgument, requestOptions, type AskRequest, type Key, type RequestOptions } from './request.js';
+import {
+  keyArgument,
+  requestOptions,
+  type AskRequest,
+  type RequestKey,
+  type RequestOptions,
+} from './request.js';
 
 export interface LimitRequest extends RequestOptions {
   /** Names the loop. What a human adds to its limit holds across a restart. */
-  key: Key;
+  key: RequestKey;
   /** How many iterations are done: 0 before the first. */
   iteration: number;
   limit: number;

@@ -10,18 +10,20 @@ interface Outcome {
 }
 
 /** Nothing is approved and nothing ran. `pending` comes back only to a caller that limited its wait. */
-export interface NoGo extends Outcome {
+export interface NoGoOutcome extends Outcome {
   status: 'denied' | 'expired' | 'cancelled' | 'pending';
 }
 
-export type AskOutcome<Input = unknown> = (NoGo | (Outcome & { status: 'approved' })) & {
+export type AskOutcome<Input = unknown> = (NoGoOutcome | (Outcome & { status: 'approved' })) & {
   /** What was approved: act on this, not on your own copy. */
   input: Input;
   /** The human changed the input. */
   edited?: true;
 };
 
-export type QuestionOutcome<Answer = string> = NoGo | (Outcome & { status: 'answered'; answer: Answer });
+export type QuestionOutcome<Answer = string> =
+  | NoGoOutcome
+  | (Outcome & { status: 'answered'; answer: Answer });
 
 export type GuardOutcome<Value = unknown, Input = unknown> = Outcome & {
   /** What the human changed the input to, if they did. */
@@ -34,8 +36,8 @@ export type GuardOutcome<Value = unknown, Input = unknown> = Outcome & {
     | { status: 'failed'; error: Error }
     /** It may or may not have taken effect. It does not run again unless a human says so. */
     | { status: 'unknown' }
-    | NoGo
+    | NoGoOutcome
   );
 
 /** `approved` means go on: the iteration is below `limit`, which includes what humans have added. */
-export type LimitOutcome = { status: 'approved'; limit: number } | (NoGo & { limit: number });
+export type LimitOutcome = { status: 'approved'; limit: number } | (NoGoOutcome & { limit: number });

@@ -9,14 +9,14 @@ import { NO_INPUT_DIGEST, type PromptPayloads } from '../prompts/prompt-payloads
 import type { Prompt } from '../prompts/prompt-view.js';
 
 /** Names a request within its session, such as `[turn, callId]`. */
-export type Key = string | number | readonly (string | number)[];
+export type RequestKey = string | number | readonly (string | number)[];
 
 /** `replayed` is true when the prompt was already there, as after a restart. */
 export type OnOpen = (prompt: Prompt & { replayed: boolean }) => unknown;
 
 export interface RequestOptions {
   /** The same key, tool and input find the same prompt again. With no key, every request is new. */
-  key?: Key | null;
+  key?: RequestKey | null;
   /** How long the human has. It is stored, and asking again does not move it. */
   expiresIn?: Duration;
   /** Opens a new prompt if the one that this request finds has expired. */
@@ -48,7 +48,7 @@ export interface AskRequest<Input = unknown> extends RequestOptions {
 export interface GuardRequest<Input = unknown> extends Omit<AskRequest<Input>, 'title' | 'tool' | 'key'> {
   tool: string;
   /** What makes two calls the same call. `null` gives up running once across retries and restarts. */
-  key: Key | null;
+  key: RequestKey | null;
   /** By default, the tool's name. */
   title?: string;
 }

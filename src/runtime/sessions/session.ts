@@ -15,7 +15,7 @@ import {
   prepareRequest,
   type AskRequest,
   type GuardRequest,
-  type Key,
+  type RequestKey,
   type PreparedRequest,
   type QuestionRequest,
 } from './request.js';
@@ -84,7 +84,9 @@ export class Session {
    * The first half of `guard`, for a caller that must know whether it would wait. It runs nothing, even what
    * a rule allows. A later `guard` with the same request, from any process, joins the prompt.
    */
-  async propose<Input = undefined>(request: GuardRequest<Input> & { key: Key }): Promise<ProposedCall> {
+  async propose<Input = undefined>(
+    request: GuardRequest<Input> & { key: RequestKey },
+  ): Promise<ProposedCall> {
     parseArgument(keyedRequest, request, 'request');
     const asking = await Asking.begin(this.#context, this.#prepare('guard', request));
     if (!(asking instanceof Asking)) return { id: asking.id, status: 'decided' };

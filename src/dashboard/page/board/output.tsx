@@ -1,4 +1,4 @@
-import type { Usage } from '../../../index.js';
+import type { JobUsage } from '../../../index.js';
 import { formatDuration } from '../../../runtime/format-duration.js';
 import type { JobOutput, LogTail } from '../../view/task-views.js';
 import { topics } from '../../view/topics.js';
@@ -12,7 +12,7 @@ const MOST_SAMPLES = 60;
 
 /** An attempt's log and, while it runs, its CPU and memory since the drawer was opened. */
 export function Output({ board, job, isRunning }: { board: string; job: string; isRunning: boolean }) {
-  const { value, refusal } = useLive<JobOutput & { samples: Usage[] }>(
+  const { value, refusal } = useLive<JobOutput & { samples: JobUsage[] }>(
     async (previous) => {
       const output = await read<JobOutput>('view/output', { board, job });
       return {

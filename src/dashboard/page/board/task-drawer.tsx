@@ -86,7 +86,7 @@ function TaskView({ task, parents, place }: TaskDetail) {
 
 /** Decisions are made in the inbox, with its safeguards. A tripped breaker is never there, and asks nothing. */
 function WayOn({ task: { id, board, block, attempt, attempts } }: { task: Task }) {
-  const item = useValue(inboxRows)?.some((row) => row.id === id) ? id : attempt?.waitsOn[0];
+  const item = useValue(inboxRows)?.some((row) => row.id === id) ? id : attempt?.prompts[0];
   if (item) {
     return (
       <a class="button primary" href={hrefOf('inbox', item)}>

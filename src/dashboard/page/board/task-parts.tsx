@@ -1,8 +1,8 @@
-import type { Place, Task } from '../../../index.js';
+import type { WorkspaceLocation, Task } from '../../../index.js';
 import { Text } from '../parts/text.js';
 import { Ago } from '../parts/time.js';
 
-export function Workspace({ place }: { place?: Place }) {
+export function Workspace({ place }: { place?: WorkspaceLocation }) {
   if (!place) return null;
   return (
     <>
