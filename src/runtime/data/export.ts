@@ -62,7 +62,7 @@ async function* textOf(
 
 /** `pipeline` would end or destroy the caller's stream, or else return before the last write had succeeded. */
 async function pour(text: AsyncIterable<string>, to: Writable, closing: AbortSignal): Promise<void> {
-  let fail = (_: unknown) => {};
+  let fail: (error: unknown) => void = () => {};
   const onError = (error: unknown) => fail(error);
   const stopListening = onAbort([closing], () => fail(closing.reason));
   to.once('error', onError);
