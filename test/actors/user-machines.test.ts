@@ -185,6 +185,54 @@ describe('a stored actor', () => {
     const caughtUp = await (await another()).hr.actors(ticker).get('t');
     expect(caughtUp.getSnapshot().context.ticks).toBe(1001);
   });
+
+  test('whose timers fall due faster than they can fire holds up no prompt, and misses no tick', async () => {
+    const { hr, session, clock } = await openRuntime();
+    vi.spyOn(performance, 'now').mockImplementation(clock.monotonicNow);
+    const slowTick = assign({ ticks: ({ context }) => (clock.stall(101), context.ticks + 1) });
+    const ticker = createMachine({
+      id: 'ticker',
+      context: { ticks: 0 },
+      initial: 'on',
+      states: {
+        on: { after: { 100: { target: 'on', reenter: true, actions: slowTick } }, on: { halt: 'off' } },
+        off: {},
+      },
+    });
+    const handle = await hr.actors(ticker).get('t');
+    const startedAt = clock.now();
+    clock.stall(100);
+    await session.raise({ title: 'Go?' });
+    expect(clock.now() - startedAt).toBeLessThan(2000);
+
+    const { context } = await handle.send({ type: 'halt' });
+    const haltedAt = Date.parse((await history(hr, { kind: 'ticker' })).at(-1).at);
+    expect(context.ticks).toBe(Math.floor((haltedAt - startedAt) / 100));
+  });
+
+  test('keeps nothing that an action, or a step that failed, changed in place', async () => {
+    const scribble = ({ context }) => void context.notes.push('scribble');
+    const spoil = assign((args) => (scribble(args), JSON.parse('{')));
+    const on = {
+      scribble: { actions: scribble },
+      spoil: { actions: spoil },
+      sign: { actions: assign({ by: 'Ada' }) },
+    };
+    const { hr } = await openRuntime();
+    const pad = await hr.actors(createMachine({ id: 'pad', context: () => ({ notes: [] }), on })).get('p');
+    await expect(pad.send({ type: 'spoil' })).rejects.toThrow(SyntaxError);
+    await pad.send({ type: 'scribble' });
+    expect((await pad.send({ type: 'sign' })).context).toEqual({ notes: [], by: 'Ada' });
+  });
+
+  test("knows its id during a step, and says so if that step's `self` is sent an event", async () => {
+    const actions = enqueueActions(({ enqueue, self }) => enqueue(() => self.send({ type: 'lost' })));
+    const context = ({ self }) => ({ name: self.id });
+    const { hr, warnings } = await openRuntime();
+    const echo = await hr.actors(createMachine({ id: 'echo', context, on: { call: { actions } } })).get('e');
+    expect((await echo.send({ type: 'call' })).context).toEqual({ name: 'e' });
+    await vi.waitFor(() => expect(warnings[0].message).toContain("the `self` of an action's own arguments"));
+  });
 });
 
 describe('an action', () => {

@@ -38,6 +38,7 @@ export function userKind(
   return {
     machine,
     version,
+    isUsersOwn: true,
     advice: `To change a machine that has stored actors, raise its \`version\`, and move them with \`migrate\`.`,
     checkContext() {},
     checkStep,

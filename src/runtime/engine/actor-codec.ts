@@ -96,6 +96,8 @@ export class ActorCodec {
   ): StoredActor<M> {
     // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- both callers got the snapshot from this kind's machine
     const actor = { kind, id: row.id, snapshot, timers, row } as StoredActor<M>;
+    // A context that was changed in place would no longer be what its text says.
+    if (kind.isUsersOwn) return actor;
     if (this.#recent.size >= REMEMBERED_ACTORS) this.#recent.clear();
     this.#recent.set(actorKey(row.kind, row.id), actor);
     return actor;

@@ -9,6 +9,8 @@ export interface ActorKind<M extends AnyStateMachine = AnyStateMachine> {
   machine: M;
   /** Raise it whenever a stored snapshot or timer id would no longer fit the machine. */
   version: number;
+  /** Its chart is a user's, so it may be slow or change a context in place, and no link leads from it. */
+  isUsersOwn?: boolean;
   /** Throws if a context read from the store is not one that the machine could have made. */
   checkContext(context: unknown): void;
   /** What the actor is found by, besides its id and state. */

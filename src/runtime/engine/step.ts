@@ -47,13 +47,23 @@ const isBuiltIn = (action: { type: string }): action is BuiltInAction => BUILT_I
  * file makes that scope from one idle actor instead. The scope is half internal to XState, so it is used
  * nowhere else, and a test holds the results equal to those of `createActor`.
  */
-const idleActor = createActor(createMachine({}));
+const idleActor = Object.assign(createActor(createMachine({})), { send: refuse, getSnapshot: refuse });
 const ignore = () => {};
 
-function inertScope(actionExecutor: (action: ExecutableActionObject) => void): AnyActorScope {
-  const { system, id, sessionId } = idleActor;
+/** A guard or an `assign` gets the idle actor as `self`, and an event sent to it would be lost without a word. */
+function refuse(): never {
+  throw new Error(
+    "While a stored actor takes a step, `self` has only its `id`. Use the `self` of an action's own arguments.",
+  );
+}
+
+function inertScope(
+  actionExecutor: (action: ExecutableActionObject) => void,
+  id = idleActor.id,
+): AnyActorScope {
+  const { system, sessionId } = idleActor;
   return {
-    self: idleActor,
+    self: Object.assign(Object.create(idleActor), { id }),
     system,
     id,
     sessionId,
@@ -65,15 +75,15 @@ function inertScope(actionExecutor: (action: ExecutableActionObject) => void): A
   };
 }
 
-export function firstStep(machine: AnyStateMachine, input: unknown, at: number): Step {
-  return record([], at, (scope) => machine.getInitialSnapshot(scope, input));
+export function firstStep(machine: AnyStateMachine, input: unknown, at: number, id?: string): Step {
+  return record([], at, id, (scope) => machine.getInitialSnapshot(scope, input));
 }
 
-export function nextStep(from: Standing, event: AnyEventObject, at: number): Step {
+export function nextStep(from: Standing, event: AnyEventObject, at: number, id?: string): Step {
   const { snapshot, timers } = from;
   // XState's transition function would move a machine that is done.
   if (snapshot.status !== 'active') return { snapshot, timers, facts: [], actions: [] };
-  return record(timers, at, (scope) => snapshot.machine.transition(snapshot, event, scope));
+  return record(timers, at, id, (scope) => snapshot.machine.transition(snapshot, event, scope));
 }
 
 /*
@@ -103,6 +113,7 @@ export const soonestFirst = (one: Timer, other: Timer): number => one.dueAt - ot
 function record(
   timers: readonly Timer[],
   at: number,
+  actorId: string | undefined,
   run: (scope: AnyActorScope) => AnyMachineSnapshot,
 ): Step {
   const facts: AnyEventObject[] = [];
@@ -120,7 +131,9 @@ function record(
     }
   }
 
-  const snapshot = run(inertScope((action) => (isBuiltIn(action) ? note(action) : actions.push(action))));
+  const snapshot = run(
+    inertScope((action) => (isBuiltIn(action) ? note(action) : actions.push(action)), actorId),
+  );
   if (snapshot.status === 'error') throw snapshot.error;
   return { snapshot, timers: snapshot.status === 'active' ? timers : [], facts, actions };
 }

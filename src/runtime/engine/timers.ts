@@ -4,10 +4,10 @@ import { actorKey, type ActorKind } from './actor-kind.js';
 import type { Clock } from './clock.js';
 import type { Overlay } from './overlay.js';
 import type { StoreReader, TimerRow } from './store.js';
-import { Transaction, type TransactionContext } from './transaction.js';
+import { MOST_MISSED_TIMERS, Transaction, type TransactionContext } from './transaction.js';
 
-/** An actor that ticks each second would otherwise replay a month's absence before any command could run. */
-const MOST_MISSED_TIMERS = 1000;
+/** How long commands wait for the timers of users' machines, which may fall due faster than they can be fired. */
+const LONGEST_HOLD_UP_MS = 1000;
 
 /** The timers of every actor in the store, whichever process set them. */
 export class Timers {
@@ -19,6 +19,8 @@ export class Timers {
   readonly #skipped = new Set<string>();
   /** How many timers each actor has fired since none was overdue. */
   readonly #streaks = new Map<string, number>();
+  /** Present while one transaction after another has ended with timers overdue. */
+  #backlog: { since: number; isCommandsTurn: boolean } | undefined;
 
   constructor(kinds: readonly ActorKind[], clock: Clock, context: TransactionContext) {
     this.#kinds = new Map(kinds.map((kind) => [kind.machine.id, kind]));
@@ -32,27 +34,55 @@ export class Timers {
   }
 
   /** The soonest that this process can fire. */
-  async soonest(source: Pick<StoreReader, 'soonestTimers'>): Promise<TimerRow | undefined> {
+  async soonest(
+    source: Pick<StoreReader, 'soonestTimers'>,
+    exceptKinds: readonly string[] = [],
+  ): Promise<TimerRow | undefined> {
     for (;;) {
-      const timers = await source.soonestTimers(this.#skipped.size + 1, this.#foreignKinds);
+      const timers = await source.soonestTimers(
+        this.#skipped.size + 1,
+        this.#foreignKinds.concat(exceptKinds),
+      );
       const timer = timers.find((one) => !this.#skipped.has(timerKey(one)));
       if (!timer || this.#kinds.has(timer.kind)) return timer;
       this.#passOver(timer);
     }
   }
 
-  /** Fires them earliest first. Returns whether it got through all of them before `isTimeUp`. */
+  /**
+   * Fires them earliest first, until `isTimeUp`, and returns whether commands may run. Once a backlog is old,
+   * every other transaction leaves users' timers out. An actor still fires its own before it takes an event.
+   */
   async fireOverdue(overlay: Overlay, now: number, isTimeUp: () => boolean): Promise<boolean> {
+    if (this.#backlog?.isCommandsTurn) {
+      const usersKinds = [...this.#kinds].flatMap(([name, kind]) => (kind.isUsersOwn ? name : []));
+      this.#backlog.isCommandsTurn = false;
+      return this.#fireAll(overlay, now, isTimeUp, usersKinds);
+    }
+    if (await this.#fireAll(overlay, now, isTimeUp)) {
+      this.#backlog = undefined;
+      this.#streaks.clear();
+      return true;
+    }
+    const since = this.#backlog?.since ?? now;
+    this.#backlog = { since, isCommandsTurn: now - since > LONGEST_HOLD_UP_MS };
+    return false;
+  }
+
+  async #fireAll(
+    overlay: Overlay,
+    now: number,
+    isTimeUp: () => boolean,
+    exceptKinds?: string[],
+  ): Promise<boolean> {
     for (;;) {
-      const timer = await this.soonest(overlay);
-      if (!timer || timer.dueAt > now) break;
+      const timer = await this.soonest(overlay, exceptKinds);
+      if (!timer || timer.dueAt > now) return true;
       await overlay
         .attempt(() => this.#fire(timer, overlay, now))
         .catch((error: unknown) => this.#skip(timer, error));
       if (isTimeUp()) return false;
     }
-    this.#streaks.clear();
-    return true;
   }
 
   async #fire(timer: TimerRow, overlay: Overlay, now: number): Promise<void> {

@@ -7,6 +7,9 @@ import type { Overlay } from './overlay.js';
 import type { ActorRow } from './store.js';
 import { firstStep, nextStep, type Standing, type Step } from './step.js';
 
+/** An actor that ticks each second would otherwise replay a month's absence before any command could run. */
+export const MOST_MISSED_TIMERS = 1000;
+
 type WithoutTime<E> = E extends unknown ? Omit<E, 'at'> : never;
 
 /** An event as its sender writes it. The engine adds `at`. */
@@ -68,7 +71,7 @@ export class Transaction extends ActorReader {
 
   /** Makes an actor, in its initial state. There must be none with that id. */
   async start<M extends AnyStateMachine>({ kind, id }: Address<M>, input: unknown): Promise<StoredActor<M>> {
-    const step = firstStep(kind.machine, input, this.at);
+    const step = firstStep(kind.machine, input, this.at, id);
     return (await this.#record({ kind, id, ...step }, { type: 'xstate.init' }, step)).actor;
   }
 
@@ -88,8 +91,9 @@ export class Transaction extends ActorReader {
     event: Unstamped<M>,
     payloads?: Payloads,
   ): Promise<Sent<M>> {
-    // Overdue timers have fired by now, unless one failed. Even then, no event may slip in ahead of it.
-    while (actor.timers[0] && actor.timers[0].dueAt < this.at) actor = await this.fireTimer(actor);
+    // Overdue timers have fired by now, unless one failed or is in a backlog. Even then, no event may slip in ahead.
+    for (let missed = 1; actor.timers[0] && actor.timers[0].dueAt < this.at; missed++)
+      actor = await this.fireTimer(actor, missed > MOST_MISSED_TIMERS ? this.at : undefined);
     return this.#apply(actor, event, payloads);
   }
 
@@ -118,7 +122,7 @@ export class Transaction extends ActorReader {
   ): Promise<Sent<M>> {
     // The spread comes last, here and on other hot paths: in Node 20, a field after one makes a new hidden class.
     const event = { at: this.at, ...unstamped };
-    return this.#record(before, event, nextStep(before, event, this.at), payloads, sender);
+    return this.#record(before, event, nextStep(before, event, this.at, before.id), payloads, sender);
   }
 
   async #record<M extends AnyStateMachine>(
