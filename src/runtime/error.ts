@@ -27,7 +27,7 @@ export type ErrorCode =
   | 'store_busy'
   /** The server could not be reached, and nothing was changed. */
   | 'store_unreachable'
-  /** The runtime closed before it could learn whether a commit had reached the server. */
+  /** There is no longer a way to learn whether a commit had reached the server. */
   | 'store_in_doubt'
   /** The server refused the user, the password or a permission. */
   | 'store_denied'

@@ -72,6 +72,19 @@ describe.skipIf(hasNoServer)('a broken connection', () => {
     expect(await near.hr.prompts.get(id)).toMatchObject({ state: 'denied' });
   });
 
+  test('whose commit has been pruned meanwhile leaves it in doubt, and does not make it again', async () => {
+    const { wire, near, far } = await twoHosts();
+    const { id } = await near.session.raise({ title: 'Go?' });
+    const broke = wire.next(/; COMMIT;/, 'loseReply').then(wire.refuse);
+    const denial = far.hr.prompts.deny(id).catch((error) => error);
+    await broke;
+    await near.hr.prompts.wait(id);
+    near.clock.step(2000);
+    expect((await near.hr.prune({ olderThan: '1s' })).actors).toEqual({ prompt: 1 });
+    wire.up();
+    expect(await denial).toMatchObject({ code: 'store_in_doubt' });
+  });
+
   test('keeps a waiter and a follower waiting past all patience, and they then catch up', async () => {
     const { url } = scratchStore();
     const wire = await wireTo(url);

@@ -45,10 +45,10 @@ export function toStoreError(thrown: unknown, label: string): HandraiseError {
   return new HandraiseError(code, `The store at ${label} refused: ${message}. ${advice}.`);
 }
 
-export function inDoubt(label: string): HandraiseError {
+export function inDoubt(label: string, why: string): HandraiseError {
   return new HandraiseError(
     'store_in_doubt',
-    `The connection to the store at ${label} broke during a commit, and the runtime closed before it came back. ` +
+    `The connection to the store at ${label} broke during a commit, and ${why}. ` +
       'The change may or may not have been made: look before you repeat it.',
   );
 }

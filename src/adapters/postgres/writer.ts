@@ -143,14 +143,18 @@ export class Writer {
     const { address, connection } = this.#context;
     this.forget();
     const look = async (query: Query) => {
-      await this.#takeLock(query);
-      const sql = `SELECT FROM "${address.schema}".journal WHERE seq = $1 AND stamp = $2`;
-      return (await query(sql, [seq, stamp]).finally(() => rollBack(query))).length > 0;
+      const { head } = await this.#takeLock(query);
+      const sql = `SELECT stamp FROM "${address.schema}".journal WHERE seq = $1`;
+      const [entry] = await query<{ stamp: number }>(sql, [seq]).finally(() => rollBack(query));
+      return entry ? entry.stamp === stamp : head >= seq && 'pruned';
     };
     for (;;) {
       const verdict = await connection.persist(look).catch(() => undefined);
-      if (verdict !== undefined) return verdict;
-      if (this.#context.isWindingDown()) throw inDoubt(address.label);
+      if (typeof verdict === 'boolean') return verdict;
+      if (verdict === 'pruned')
+        throw inDoubt(address.label, 'the entry that would tell has been pruned since');
+      if (this.#context.isWindingDown())
+        throw inDoubt(address.label, 'the runtime closed before it came back');
       await sleep(DOUBT_PAUSE_MS);
     }
   }
