@@ -1,6 +1,12 @@
 export { conchMachine } from './conch.js';
 export type { ConchContext, ConchEvent, ConchFact } from './conch-protocol.js';
-export { grantMachine, type GrantContext, type GrantEvent } from './grant.js';
+export {
+  grantMachine,
+  type GrantContext,
+  type GrantCoverage,
+  type GrantEvent,
+  type GrantFact,
+} from './grant.js';
 export { jobMachine } from './job.js';
 export type { JobEnding, JobEndingCause } from './job-ending.js';
 export type { JobContext, JobEvent, JobFact, JobInput, JobRequest } from './job-protocol.js';
@@ -14,4 +20,4 @@ export type { Owner, ProcessIdentity, Verdict } from './owner.js';
 export { promptMachine } from './prompt.js';
 export type { PromptContext, PromptEvent, PromptFact, PromptRequest } from './prompt-protocol.js';
 export { taskMachine } from './task.js';
-export type { TaskContext, TaskEvent, TaskFact } from './task-protocol.js';
+export type { TaskContext, TaskEvent, TaskFact, TaskSpec } from './task-protocol.js';

@@ -67,6 +67,7 @@ const eventFilter = z.strictObject({
   live: z.boolean().default(true),
 });
 
+/** @internal */
 export function journalEvents(engine: Engine, filter: EventFilter): Observable<JournalEvent> {
   const {
     kind,

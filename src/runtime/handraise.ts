@@ -47,7 +47,7 @@ import { Session } from './sessions/session.js';
 import type { SessionServices } from './sessions/session-context.js';
 import { Withdrawals } from './sessions/withdrawals.js';
 
-/** Everything that the runtime takes from the world. */
+/** @internal Everything that the runtime takes from the world. */
 export interface Ports
   extends
     Omit<EngineOptions, 'kinds' | 'links'>,
@@ -88,6 +88,7 @@ export class Handraise {
   readonly #dataServices: DataServices;
   readonly #closing = new AbortController();
 
+  /** @internal */
   constructor({
     config,
     policy,
@@ -180,12 +181,12 @@ export class Handraise {
     };
   }
 
-  /** For the HTTP server. It is static because the package exports only this class's type, so users never see it. */
+  /** @internal For the HTTP and MCP servers. */
   static remoteSideOf(hr: Handraise): Remote {
     return new Remote(hr.#services);
   }
 
-  /** For the hook, which starts before every tool call and must not read the config twice. */
+  /** @internal For the hook, which starts before every tool call and must not read the config twice. */
   static settingsOf(hr: Handraise): Pick<Ports, 'config' | 'policy'> {
     return hr.#services;
   }

@@ -16,6 +16,7 @@ export interface InboxOptions {
 
 const inboxOptions = z.strictObject({ limit: z.int().nonnegative().optional() });
 
+/** @internal */
 export async function readInbox(engine: Engine, options: InboxOptions): Promise<InboxItem[]> {
   const { limit } = parseArgument(inboxOptions, options, 'options');
   const prompts = await promptsNeedingHuman(engine, limit);

@@ -11,6 +11,7 @@ export interface WaitOptions {
   signal?: AbortSignal | undefined;
 }
 
+/** @internal */
 export const waitOptions = z.strictObject({
   wait: durationArgument.optional(),
   signal: z.instanceof(AbortSignal).optional(),

@@ -44,6 +44,7 @@ const guardOptions = sharedOptions.extend({ session: sessionOption, turn: turnOp
 /** By `execute`, which survives a spread of the tool, and is gone if the guard is. */
 const guardedTools = new WeakMap<object, GuardedTool>();
 
+/** @internal */
 export const guardedToolOf = (tool: ToolSet[string] | undefined) =>
   tool?.execute && guardedTools.get(tool.execute);
 

@@ -19,18 +19,22 @@ export interface SharedOptions<Context> extends Pick<RequestOptions, 'expiresIn'
   signal?: AbortSignal | undefined;
 }
 
+/** @internal */
 export const sessionOption = z.custom(
   (value) => typeof value === 'object' && value !== null && 'guard' in value,
   'must be a session, such as hr.session(conversationId)',
 );
 
+/** @internal */
 export const turnOption = z.union(
   [z.string().min(1), z.number()],
   "must name the user's turn, as text or a number",
 );
 
+/** @internal */
 export const perCall = (option: z.ZodType, message: string) => z.union([option, functionArgument], message);
 
+/** @internal */
 export const sharedOptions = requestOptions
   .pick({ expiresIn: true, conch: true, onOpen: true, signal: true })
   .extend({
@@ -39,7 +43,10 @@ export const sharedOptions = requestOptions
     title: functionArgument.optional(),
   });
 
-/** At once, because a request that is refused later is reported to the model and not to the programmer. */
+/**
+ * At once, because a request that is refused later is reported to the model and not to the programmer.
+ * @internal
+ */
 export function checkOptions(
   schema: z.ZodType<{ expiresIn?: Duration | undefined }>,
   options: unknown,

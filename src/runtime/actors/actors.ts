@@ -29,6 +29,7 @@ const eventArgument = z.looseObject({
   type: nameArgument.refine((type) => type !== '*' && !type.startsWith('xstate.'), 'is reserved by XState'),
 });
 
+/** @internal */
 export class StoredActors implements Actors<AnyStateMachine> {
   readonly #engine: Engine;
   readonly #kind: ActorKind;

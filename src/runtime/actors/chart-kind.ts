@@ -24,6 +24,7 @@ const chartMachine = setup({
   states: { described: { on: { describe: { guard: 'isNoOlder', actions: 'keepEdition' } } } },
 });
 
+/** @internal */
 export const chartKind: ActorKind<typeof chartMachine> = {
   machine: chartMachine,
   version: 1,
@@ -32,7 +33,10 @@ export const chartKind: ActorKind<typeof chartMachine> = {
   annotate: () => ({ detail: {} }),
 };
 
-/** Gives the command that stores the kind's chart. It changes nothing if the store has it already. */
+/**
+ * Gives the command that stores the kind's chart. It changes nothing if the store has it already.
+ * @internal
+ */
 export function storeChart({ machine, version }: ActorKind): (tx: Transaction) => Promise<unknown> {
   const config = checkSize(configJson(machine), limits.payloadBytes, 'a chart');
   const event = { type: 'describe', edition: { version, digest: digestOf(config) } } as const;
@@ -46,6 +50,7 @@ export function storeChart({ machine, version }: ActorKind): (tx: Transaction) =
 
 export type ChartConfig = AnyStateMachine['config'];
 
+/** @internal */
 export async function readChart(reader: ActorReader, kind: string): Promise<ChartConfig | undefined> {
   const chart = await reader.get(chartKind, kind);
   return chart && reader.json<ChartConfig>(chart, 'config');

@@ -34,7 +34,7 @@ export interface ActorHandle<M extends AnyStateMachine> extends ActorRef<
 /** A handle that takes no events. */
 export type ActorView<M extends AnyStateMachine> = ActorRef<SnapshotFrom<M>, { type: never }>;
 
-/** A change of the actor, with what it emitted if this process made the change. */
+/** @internal A change of the actor, with what it emitted if this process made the change. */
 export type News = (row: ActorRow, emitted?: AnyEventObject[]) => void;
 
 interface Source {
@@ -57,7 +57,7 @@ type MirrorLogic = ActorLogic<AnyMachineSnapshot, AnyEventObject, unknown>;
 const listenedTo = new Set<{ handle: Handle }>();
 const dropped = new FinalizationRegistry<() => void>((unfollow) => unfollow());
 
-/** A real XState actor, whose logic is to be whatever the store says. */
+/** @internal A real XState actor, whose logic is to be whatever the store says. */
 export class Handle extends Actor<MirrorLogic> {
   readonly #source: Source;
   readonly #machine: AnyStateMachine;
@@ -173,8 +173,9 @@ function mirrorOf(initial: AnyMachineSnapshot): MirrorLogic {
   };
 }
 
-/** The read-only handle of a built-in actor. */
+/** @internal The read-only handle of a built-in actor. */
 export function viewOf<M extends AnyStateMachine>(engine: Engine, actor: StoredActor<M>): ActorView<M>;
+/** @internal */
 export function viewOf(engine: Engine, actor: StoredActor): ActorView<AnyStateMachine> {
   const refusal = `The handle of a ${actor.row.kind} is read-only. Use the methods of the runtime to act on it.`;
   return new Handle(actor, {

@@ -50,6 +50,7 @@ export class Snapshots {
   readonly #engine: Engine;
   readonly #builtIn: Map<string, ActorKind>;
 
+  /** @internal */
   constructor(engine: Engine, builtIn: readonly ActorKind[]) {
     this.#engine = engine;
     this.#builtIn = new Map(builtIn.map((kind) => [kind.machine.id, kind]));

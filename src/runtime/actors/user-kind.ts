@@ -24,7 +24,7 @@ export interface ActorVersioning<Context = unknown> {
 const CHILD_ACTIONS = new Set(['xstate.spawnChild', 'xstate.sendTo']);
 const AFTER_EVENT = 'xstate.after.';
 
-/** The kind of actor for a user's machine. Throws `unsupported_machine`. */
+/** @internal The kind of actor for a user's machine. Throws `unsupported_machine`. */
 export function userKind(
   original: AnyStateMachine,
   { version = 1, migrate = (saved) => saved }: ActorVersioning,

@@ -45,6 +45,7 @@ export class Attempt {
   readonly #origin: Origin;
   #controller: AbortController | undefined;
 
+  /** @internal */
   constructor({ engine, ownCommand }: BoardServices, task: Task, token: string, origin: Origin) {
     this.#origin = origin;
     this.task = task;

@@ -88,6 +88,7 @@ export class Board {
   readonly #services: BoardServices;
   readonly #engine: Engine;
 
+  /** @internal */
   constructor(services: BoardServices, name: string) {
     this.name = name;
     this.#services = services;
@@ -361,7 +362,7 @@ export class Board {
   }
 }
 
-/** The reviews and sticky blocks of every board. */
+/** @internal The reviews and sticky blocks of every board. */
 export async function tasksNeedingHuman(engine: Engine, limit?: number): Promise<Task[]> {
   const reader = await engine.read();
   return reader.view(

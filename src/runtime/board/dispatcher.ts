@@ -31,7 +31,10 @@ export interface WorkOptions extends WorkerOptions {
   signal?: AbortSignal;
 }
 
-/** Claims a board's tasks and starts a job for each. It sleeps until the journal says that something has changed. */
+/**
+ * Claims a board's tasks and starts a job for each. It sleeps until the journal says that something has changed.
+ * @internal
+ */
 export class Dispatcher {
   readonly #services: BoardServices;
   readonly #board: string;

@@ -14,6 +14,7 @@ export interface Plan {
   tasks: readonly TaskRequest[];
 }
 
+/** @internal */
 export interface PlannedTask extends NewTask {
   /** Where it was written, to begin a message with. */
   origin: string;
@@ -58,7 +59,7 @@ const planSchema = z.strictObject(
   { error: ({ code }) => (code === 'invalid_type' ? 'must have "tasks:" with a list under it' : undefined) },
 );
 
-/** Checks all that needs no store. `folder` is where relative paths start. */
+/** @internal Checks all that needs no store. `folder` is where relative paths start. */
 export function checkPlan(board: string, source: PlanSource, folder?: string): PlannedTask[] {
   const refuse = (path: PropertyKey[], problem: string) =>
     new HandraiseError(
@@ -120,6 +121,7 @@ function inOrder(tasks: readonly PlannedTask[]): PlannedTask[] {
   return [...ordered];
 }
 
+/** @internal */
 export async function loadPlan(
   tx: Transaction,
   board: string,

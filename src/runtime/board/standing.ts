@@ -17,6 +17,7 @@ interface Surroundings {
 
 const NAMED_PARENTS = 5;
 
+/** @internal */
 export function standingOf(
   { snapshot, timers }: StoredTask,
   { waitingOn, attempt }: Surroundings,

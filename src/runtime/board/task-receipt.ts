@@ -11,6 +11,7 @@ export interface TaskReceipt {
   state?: TaskState;
 }
 
+/** @internal */
 export function receiptOf({ actor, receipt }: Sent<typeof taskMachine>): TaskReceipt {
   if (receipt?.status === 'full') {
     throw new HandraiseError(

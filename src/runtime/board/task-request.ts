@@ -50,6 +50,7 @@ const workspaceRequest = z.union(
   'must be scratch, worktree, { folder: PATH } or { worktree: PATH, base: REF }',
 );
 
+/** @internal */
 export const taskRequest = z.strictObject({
   title: textArgument,
   body: z.string().optional(),
@@ -67,7 +68,7 @@ export const taskRequest = z.strictObject({
   timeLimit: durationArgument.optional(),
 });
 
-/** `folder` is where relative paths start. */
+/** @internal `folder` is where relative paths start. */
 export function prepareTask(board: string, request: z.output<typeof taskRequest>, folder = '.'): NewTask {
   const { title, body, after = [], priority = 0, key, assignee, workspace, at, timeLimit } = request;
   return {

@@ -74,6 +74,7 @@ export interface Task {
   standing?: Standing;
 }
 
+/** @internal */
 export async function viewTask(reader: ActorReader, task: StoredTask): Promise<Task> {
   const { id, snapshot } = task;
   const { spec, addedAt, parents, claim, attemptCount, attempts, notes, block } = snapshot.context;
@@ -124,12 +125,14 @@ export async function viewTask(reader: ActorReader, task: StoredTask): Promise<T
   return view;
 }
 
+/** @internal */
 export function stateOf({ row, snapshot }: StoredTask): TaskState {
   const state = TASK_STATES.find((name) => snapshot.matches(name));
   if (!state) throw damagedActor(row, `it is stored in the state "${row.state}"`);
   return state;
 }
 
+/** @internal */
 export function summaryOf({ snapshot }: StoredTask): string | undefined {
   return snapshot.hasTag('done') || snapshot.matches('review')
     ? snapshot.context.attempts.at(-1)?.text

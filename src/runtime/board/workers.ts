@@ -24,7 +24,7 @@ export interface WorkerOptions {
 /** The name in the config's `workers` for tasks that have no assignee. */
 const DEFAULT_WORKER = 'default';
 
-/** What a dispatcher starts for each task. */
+/** @internal What a dispatcher starts for each task. */
 export class Workers {
   /** The assignees that it has a worker for. */
   readonly lanes: Lanes;
@@ -135,6 +135,7 @@ async function worktreesBefore(reader: ActorReader, task: StoredTask): Promise<W
   return found;
 }
 
+/** @internal */
 export function workspaceUserOf({ id, snapshot }: StoredTask): WorkspaceUser | undefined {
   const { title, workspace } = snapshot.context.spec;
   return workspace && { id, title, workspace };

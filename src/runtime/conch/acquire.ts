@@ -36,7 +36,7 @@ export interface AcquireRefusal {
 
 export type AcquireOutcome<Held = Turn> = { status: 'acquired'; turn: Held } | AcquireRefusal;
 
-/** Whom an acquire is for: this process, or an agent that speaks through it. */
+/** @internal Whom an acquire is for: this process, or an agent that speaks through it. */
 export interface Caller<Held> {
   /** The process whose death ends its wait and its turn. With none, its lease decides. */
   process(): Promise<ProcessIdentity | undefined>;
@@ -47,6 +47,7 @@ export interface Caller<Held> {
   skippedTurn?(session: string): Held;
 }
 
+/** @internal */
 export const thisProcess = (floor: Floor): Caller<Turn> => ({
   process: () => floor.engine.processes.self(),
   enclosingToken: () => floor.enclosingToken(),
@@ -54,7 +55,7 @@ export const thisProcess = (floor: Floor): Caller<Turn> => ({
   skippedTurn: (session) => skippedTurn(floor, session),
 });
 
-/** One caller's way from asking for the conch to having it, or to giving up. */
+/** @internal One caller's way from asking for the conch to having it, or to giving up. */
 export class Acquirer<Held> {
   readonly #floor: Floor;
   readonly #caller: Caller<Held>;

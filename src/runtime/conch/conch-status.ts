@@ -40,6 +40,7 @@ export interface ConchStatus {
   queue: ConchWaiter[];
 }
 
+/** @internal */
 export function statusOf(
   conch: StoredConch | undefined,
   outsider?: Outsider & { outside: string },
@@ -56,7 +57,7 @@ export function statusOf(
   return { state: holder.state, holder, queue: (turn ? [turn.holder, ...others] : others).map(waiterOf) };
 }
 
-/** When the conch leaves its state by itself. */
+/** @internal When the conch leaves its state by itself. */
 export function deadlineOf({ snapshot, timers }: StoredConch): number | undefined {
   const { turn } = snapshot.context;
   if (!turn) return undefined;

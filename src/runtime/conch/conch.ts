@@ -38,6 +38,7 @@ export class Conch {
   readonly #floor: Floor;
   readonly #operator: Operator;
 
+  /** @internal */
   constructor(floor: Floor, operator: Operator) {
     this.name = floor.name;
     this.#floor = floor;

@@ -54,6 +54,7 @@ export class TurnLost extends Error {
     this.code = code;
   }
 
+  /** @internal */
   static from(loss: Loss | undefined): TurnLost {
     return new TurnLost(loss?.cause ?? 'ended', loss?.by);
   }

@@ -21,7 +21,10 @@ export interface Arrival {
 
 const IMPORTED = { type: 'imported' } as const;
 
-/** Tells whatever had an owner, or could get one, that it has moved. Gives the journal's new head too. */
+/**
+ * Tells whatever had an owner, or could get one, that it has moved. Gives the journal's new head too.
+ * @internal
+ */
 export async function arrive(
   draft: StoreDraft,
   context: TransactionContext,

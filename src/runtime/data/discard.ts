@@ -23,6 +23,7 @@ export interface DiscardReceipt {
 
 const discardOptions = z.strictObject({ mayRunAgain: z.boolean().optional(), by: nameArgument.optional() });
 
+/** @internal */
 export async function discard(
   services: DataServices,
   kind: string,

@@ -17,6 +17,7 @@ export interface ExportResult {
 
 const destination = z.union([textArgument, z.instanceof(Writable)], 'must be a path or a writable stream');
 
+/** @internal */
 export async function exportStore(services: DataServices, to: string | Writable): Promise<ExportResult> {
   parseArgument(destination, to, 'the destination');
   const counts = { actors: 0, events: 0 };

@@ -14,6 +14,7 @@ const stream = z.custom(
 );
 const origin = z.union([textArgument, stream], 'must be a path or a readable stream');
 
+/** @internal */
 export async function importStore(services: DataServices, from: string | Bytes): Promise<ImportResult> {
   const { engine, operator, exportFiles, closing } = services;
   requireHuman(operator, 'import');

@@ -34,7 +34,7 @@ export interface PruneResult {
 const pruneOptions = z.strictObject({ olderThan: durationArgument, dryRun: z.boolean().default(false) });
 const KINDS = new Map(builtInKinds.map((kind) => [kind.machine.id, kind]));
 
-/** Each step leaves a sound store, and the next prune finishes one that was cut short. */
+/** @internal Each step leaves a sound store, and the next prune finishes one that was cut short. */
 export async function prune(services: DataServices, options: PruneOptions): Promise<PruneResult> {
   const { engine, operator } = services;
   const { olderThan, dryRun } = parseArgument(pruneOptions, options, 'options');

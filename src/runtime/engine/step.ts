@@ -12,12 +12,13 @@ import {
 } from 'xstate';
 import type { Timer } from './actor-kind.js';
 
-/** Where an actor stands between two events. */
+/** @internal Where an actor stands between two events. */
 export interface Standing {
   snapshot: AnyMachineSnapshot;
   timers: readonly Timer[];
 }
 
+/** @internal */
 export interface Step extends Standing {
   /** What the machine emitted, in order. */
   facts: AnyEventObject[];
@@ -75,10 +76,12 @@ function inertScope(
   };
 }
 
+/** @internal */
 export function firstStep(machine: AnyStateMachine, input: unknown, at: number, id?: string): Step {
   return record([], at, id, (scope) => machine.getInitialSnapshot(scope, input));
 }
 
+/** @internal */
 export function nextStep(from: Standing, event: AnyEventObject, at: number, id?: string): Step {
   const { snapshot, timers } = from;
   // XState's transition function would move a machine that is done.
@@ -108,6 +111,7 @@ export function restore(machine: AnyStateMachine, persisted: PersistedSnapshot):
   return Object.assign(snapshot, { context: persisted.context });
 }
 
+/** @internal */
 export const soonestFirst = (one: Timer, other: Timer): number => one.dueAt - other.dueAt;
 
 function record(

@@ -3,6 +3,7 @@ import type { ActorName, ActorRow, Changes, StoreReader } from './store.js';
 /**
  * The part of the store's port that moves, removes and examines data. It works beside the engine, and does one
  * thing at a time. A reader is good only until its callback settles, and whatever a callback throws is passed on.
+ * @internal
  */
 export interface StoreUpkeep {
   /** Shows the store as it is at one moment, however long `look` takes. It holds no writer up. */
@@ -25,17 +26,19 @@ export interface StoreUpkeep {
   close(): void;
 }
 
+/** @internal */
 export interface StoreView extends StoreReader {
   /** The next actors by `createdSeq`: one at least while any is left, and few enough to hold in memory. */
   wholeActors(createdAfter: number): Promise<WholeActor[]>;
 }
 
+/** @internal */
 export interface WholeActor extends ActorRow {
   /** By name. */
   payloads: Record<string, string>;
 }
 
-/** The removals come first. They never lower the journal's head. */
+/** @internal The removals come first. They never lower the journal's head. */
 export interface Amendment {
   /** Each goes with its payloads. */
   removedActors?: readonly ActorName[];
@@ -44,7 +47,7 @@ export interface Amendment {
   changes?: Changes;
 }
 
-/** Its reads see what has been written to it. */
+/** @internal Its reads see what has been written to it. */
 export interface StoreDraft extends StoreReader {
   /** The journal's numbers rise, and may have gaps. */
   write(changes: Changes): Promise<void>;

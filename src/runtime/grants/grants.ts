@@ -29,6 +29,7 @@ export class Grants {
   readonly #engine: Engine;
   readonly #operator: Operator;
 
+  /** @internal */
   constructor(engine: Engine, operator: Operator) {
     this.#engine = engine;
     this.#operator = operator;

@@ -16,6 +16,7 @@ export interface JobReporter {
   saveResume: (record: unknown) => Promise<void>;
 }
 
+/** @internal */
 export function reporterFor(engine: Engine, runId: string): JobReporter {
   const job = { kind: jobKind, id: runId };
   // A job often reports without awaiting, and that must not crash its process when the runtime has closed.

@@ -45,7 +45,7 @@ export interface CommandJobSpec extends CommonSpec {
 
 export type JobSpec<Value = unknown> = HandlerJobSpec<Value> | CommandJobSpec;
 
-/** A spec that is checked and copied, so that nothing the caller does afterwards can change it. */
+/** @internal A spec that is checked and copied, so that nothing the caller does afterwards can change it. */
 export interface CheckedSpec {
   request: { key?: string; timeLimitMs?: number; wedgedAfterMs?: number };
   schema?: string;
@@ -80,6 +80,7 @@ const commandSpec = z.strictObject({
   handler: z.undefined().optional(),
 });
 
+/** @internal */
 export function checkSpec(spec: JobSpec, env: Environment): CheckedSpec {
   parseArgument(z.looseObject({}), spec, 'the job');
   parseArgument<unknown>(spec.handler === undefined ? commandSpec : handlerSpec, spec, 'the job');

@@ -19,6 +19,7 @@ export type JobResult<Value = unknown> = { id: string } & (
   | { status: 'pending' }
 );
 
+/** @internal */
 export interface JobHost {
   engine: Engine;
   supervisor: Supervisor;
@@ -41,6 +42,7 @@ export class Job<Value = unknown> {
   readonly #host: JobHost;
   readonly #created: StoredJob;
 
+  /** @internal */
   constructor(host: JobHost, job: StoredJob) {
     this.id = job.snapshot.context.request.key ?? job.id;
     this.runId = job.id;

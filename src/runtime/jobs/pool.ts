@@ -42,6 +42,7 @@ export class JobPool {
   readonly #host: JobHost;
   readonly #unsettled = new Set<Starting>();
 
+  /** @internal */
   constructor(services: JobServices, supervisor: Supervisor, env: Environment, options: JobPoolOptions) {
     const { jobs } = services.config;
     const { concurrency = jobs.concurrency } = parseArgument(poolOptions, options, 'options');

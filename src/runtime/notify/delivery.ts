@@ -14,6 +14,7 @@ import { currentStay, type Stay } from './stay.js';
 
 const JOURNALLED_CHARACTERS = 500;
 
+/** @internal */
 export interface NotifyServices {
   engine: Engine;
   config: Config;
@@ -24,6 +25,7 @@ export interface NotifyServices {
 /** To throw or reject is to fail the try. `signal` aborts at the time limit, or when the notifier has stopped. */
 export type NotifyHandler = (notification: InboxNotification, context: { signal: AbortSignal }) => unknown;
 
+/** @internal */
 export interface Courier extends NotifyServices {
   handler: NotifyHandler;
   /** When any of these aborts, a try is cut short and left for another process. */
@@ -38,7 +40,7 @@ export interface Lead {
 
 type Report = Unstamped<typeof notificationKind.machine>;
 
-/** Makes one try, if one is due and this process wins the claim. */
+/** @internal Makes one try, if one is due and this process wins the claim. */
 export async function deliver(courier: Courier, lead: Lead): Promise<void> {
   const { engine } = courier;
   const about = await dueSubject(await engine.read(), lead);

@@ -14,6 +14,7 @@ export type InboxNotification = InboxItem & {
   commands: Record<string, string[]>;
 };
 
+/** @internal */
 export async function composeMessage(
   messenger: Messenger,
   notificationId: string,

@@ -17,6 +17,7 @@ export interface Notifier extends AsyncDisposable {
 
 const notifyOptions = z.strictObject({ handler: functionArgument.optional() });
 
+/** @internal */
 export function startNotifier(services: NotifyServices, options: NotifyOptions): Notifier {
   parseArgument(notifyOptions, options, 'options');
   if (services.closing.aborted) throw closedError();

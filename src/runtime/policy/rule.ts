@@ -70,6 +70,7 @@ const inputSchema = z
     'A pattern cannot tell one command from two. Put `command` beside `input`, where it is matched by words.',
   );
 
+/** @internal */
 export const ruleSchema = z
   .strictObject(
     {

@@ -34,13 +34,13 @@ export interface SettleOptions extends AnswerOptions {
   as: 'done' | 'retry';
 }
 
-/** An answer, ready for the chart. */
+/** @internal An answer, ready for the chart. */
 export interface Delivery {
   event: Unstamped<typeof promptMachine>;
   payloads?: PromptPayloads;
 }
 
-/** An answer that needs a look at its prompt, outside the write lock, before it is ready. */
+/** @internal An answer that needs a look at its prompt, outside the write lock, before it is ready. */
 export type Draft = Delivery | ((prompt: StoredPrompt, reader: ActorReader) => Promise<Delivery>);
 
 const answerOptions = z.strictObject({ by: nameArgument.optional(), session: nameArgument.optional() });
@@ -55,10 +55,12 @@ const approveOptions = answerOptions
 
 const denyOptions = answerOptions.extend({ reason: z.string().optional() });
 
+/** @internal */
 export const settleOptions = answerOptions.extend({ as: z.enum(['done', 'retry']) });
 
 // Each draft throws if the answer is malformed.
 
+/** @internal */
 export function draftApproval(options: ApproveOptions, user: string): Draft {
   const {
     by = user,
@@ -81,6 +83,7 @@ export function draftApproval(options: ApproveOptions, user: string): Draft {
   };
 }
 
+/** @internal */
 export function draftDenial(options: DenyOptions, user: string): Draft {
   const { by = user, reason } = parseArgument(denyOptions, options, 'options');
   return {
@@ -88,6 +91,7 @@ export function draftDenial(options: DenyOptions, user: string): Draft {
   };
 }
 
+/** @internal */
 export function draftReply(text: string, options: AnswerOptions, user: string): Draft {
   const { by = user } = parseArgument(answerOptions, options, 'options');
   return {

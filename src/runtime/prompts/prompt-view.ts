@@ -52,6 +52,7 @@ export interface Prompt {
   overdue?: true;
 }
 
+/** @internal */
 export async function viewPrompt(reader: ActorReader, prompt: StoredPrompt): Promise<Prompt> {
   const { request, raisedAt, floor, decision } = prompt.snapshot.context;
   const [requested, edited, meta] = await Promise.all([
@@ -83,6 +84,7 @@ export async function viewPrompt(reader: ActorReader, prompt: StoredPrompt): Pro
   };
 }
 
+/** @internal */
 export function stateOf({ row }: StoredPrompt): PromptState {
   const top = topStateOf(row.state);
   const state = PROMPT_STATES.find((name) => name === top);
@@ -90,7 +92,7 @@ export function stateOf({ row }: StoredPrompt): PromptState {
   return state;
 }
 
-/** Who brought the prompt to where it is, and why. */
+/** @internal Who brought the prompt to where it is, and why. */
 export function accountOf({ snapshot }: StoredPrompt): { by?: string; reason?: string } {
   const { remark, decision } = snapshot.context;
   // Whoever approved a call stands behind how it ran, but not behind its being withdrawn.

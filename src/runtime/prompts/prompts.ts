@@ -64,6 +64,7 @@ export class Prompts {
   readonly #engine: Engine;
   readonly #operator: Operator;
 
+  /** @internal */
   constructor(engine: Engine, operator: Operator) {
     this.#engine = engine;
     this.#operator = operator;
@@ -174,7 +175,7 @@ function draftOrMalformed(makeDraft: () => Draft, by: string): Draft {
   }
 }
 
-/** The prompts that wait for an answer, and the calls that wait to be settled. */
+/** @internal The prompts that wait for an answer, and the calls that wait to be settled. */
 export function promptsNeedingHuman(engine: Engine, limit?: number): Promise<Prompt[]> {
   return listPrompts(engine, { states: statesTagged(promptKind.machine, 'needsHuman'), limit });
 }

@@ -5,7 +5,7 @@ import type { SessionContext } from './session-context.js';
 
 export type DeadlineOutcome<T> = { status: 'finished'; value: T } | { status: 'timedOut' };
 
-/** A limit on a session's time that leaves out what the session spends waiting on a human. */
+/** @internal A limit on a session's time that leaves out what the session spends waiting on a human. */
 export class Deadline {
   /** Resolves when the limit has passed. */
   readonly passed: Promise<void>;
@@ -55,6 +55,7 @@ export class Deadline {
   }
 }
 
+/** @internal */
 export async function withDeadline<T>(
   session: SessionContext,
   limitMs: number,

@@ -18,6 +18,7 @@ const FAULTS_OF_THE_CALL: ErrorCode[] = ['invalid_argument', 'limit_exceeded', '
 
 const guardAllOptions = z.strictObject({ deadline: durationArgument.optional() });
 
+/** @internal */
 export async function guardAll(
   session: SessionContext,
   calls: readonly GuardedCall[],

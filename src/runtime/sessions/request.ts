@@ -59,7 +59,7 @@ export interface QuestionRequest<Choice extends string = string> extends Request
   choices?: readonly Choice[];
 }
 
-/** A request that has been checked and fixed as text. */
+/** @internal A request that has been checked and fixed as text. */
 export interface PreparedRequest extends Pick<RequestOptions, 'renew' | 'wait' | 'signal' | 'onOpen'> {
   stored: PromptRequest;
   alwaysAsk?: boolean;
@@ -68,11 +68,13 @@ export interface PreparedRequest extends Pick<RequestOptions, 'renew' | 'wait' |
 
 const keyPart = z.union([z.string(), z.number()]);
 
+/** @internal */
 export const keyArgument = z.union(
   [z.string().min(1, 'must not be empty'), z.number(), z.array(keyPart).min(1, 'must not be empty')],
   'must be a string, a number or an array of them, such as [turn, callId], or null to make every request new',
 );
 
+/** @internal */
 export const requestOptions = z.strictObject({
   key: keyArgument.nullish(),
   expiresIn: durationArgument.optional(),
@@ -102,6 +104,7 @@ const requests = {
 
 type CheckedRequest = z.output<typeof askRequest> & { choices?: string[] };
 
+/** @internal */
 export function prepareRequest(
   kind: PromptRequest['kind'],
   session: string,

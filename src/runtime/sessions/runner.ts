@@ -27,7 +27,10 @@ export type GuardedFunction<Input, Value> = (
   context: CallContext,
 ) => Value | PromiseLike<Value>;
 
-/** Holds the claim on a call: runs its function, renews the lease, and gets the result to the store. */
+/**
+ * Holds the claim on a call: runs its function, renews the lease, and gets the result to the store.
+ * @internal
+ */
 export class Runner {
   readonly #session: SessionContext;
   readonly #prompt: StoredPrompt;

@@ -47,6 +47,7 @@ export class Session {
   readonly name: string;
   readonly #context: SessionContext;
 
+  /** @internal */
   constructor(context: SessionContext) {
     this.name = context.name;
     this.#context = context;
