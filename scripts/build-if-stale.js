@@ -13,6 +13,7 @@ const inputs = [
   'package-lock.json',
   'rolldown.config.ts',
   'scripts/licences.js',
+  'scripts/page-files.js',
   'tsconfig.json',
 ];
 // The build empties dist/ first and writes the types last, so a failed one leaves no such file.
