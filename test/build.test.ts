@@ -1,5 +1,6 @@
 import { build } from 'rolldown';
 import { beforeAll, expect, test } from 'vitest';
+import manifest from '../package.json' with { type: 'json' };
 import { commandLine, library } from '../rolldown.config.js';
 
 let bundles;
@@ -17,6 +18,8 @@ const packagesIn = (files) =>
       .flatMap(({ moduleIds = [] }) => moduleIds)
       .flatMap((id) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(id)?.[1] ?? []),
   );
+
+const dynamicImportsOf = ({ code = '' }) => code.match(/(?<=\bimport\(")[^."][^"]*/g) ?? [];
 
 /** The files and packages that are loaded before an entry point runs. */
 function loadedBy(files, entry) {
@@ -52,4 +55,18 @@ test('the command line loads no runtime before it knows what to do', () => {
   expect(packages).toContain('commander');
   expect([...packages].filter((name) => ['xstate', 'yaml', 'zod'].includes(name))).toEqual([]);
   expect(loaded.filter((name) => !/^node:|\.js$/.test(name))).toEqual([]);
+});
+
+test('the dependencies are the packages that the build leaves outside', () => {
+  const outside = [...bundles.library, ...bundles.commandLine].flatMap((file, _, files) =>
+    [...(file.imports ?? []), ...dynamicImportsOf(file)]
+      .filter((name) => !name.startsWith('node:') && !files.some(({ fileName }) => fileName === name))
+      .map((name) => /^(@[^/]+\/)?[^/]+/.exec(name)[0]),
+  );
+  const { dependencies, optionalDependencies, peerDependencies } = manifest;
+  // Only the declarations import these.
+  const forTypes = ['zod', '@anthropic-ai/claude-agent-sdk'];
+  expect(new Set([...outside, ...forTypes])).toEqual(
+    new Set(Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies })),
+  );
 });
