@@ -1,0 +1,45 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+
+const pages = ['README.md', ...readdirSync('docs').map((file) => `docs/${file}`)].filter((path) =>
+  path.endsWith('.md'),
+);
+
+const proseOf = (page) => readFileSync(page, 'utf8').replaceAll(/^ *```[^]*?^ *```/gm, '');
+
+const relativeLinksIn = (page) =>
+  Array.from(
+    proseOf(page)
+      .replaceAll(/`[^`\n]*`/g, '')
+      .matchAll(/(?:\]\(|(?:href|src)="|^\[[^\]]+\]: +)([^\s)"]+)/gm),
+    ([, link]) => link,
+  ).filter((link) => !/^[a-z]+:/.test(link));
+
+/** As GitHub makes them: in lower case, without punctuation, and numbered when they repeat. */
+function anchorsIn(page) {
+  const slugs = Array.from(proseOf(page).matchAll(/^#+ (.+)$/gm), ([, heading]) =>
+    heading
+      .toLowerCase()
+      .replaceAll(/\]\([^)]*\)|[^\p{L}\p{N}_ -]/gu, '')
+      .replaceAll(' ', '-'),
+  );
+  return slugs.map((slug, index) => {
+    const earlier = slugs.slice(0, index).filter((other) => other === slug).length;
+    return earlier === 0 ? slug : `${slug}-${earlier}`;
+  });
+}
+
+function resolves(page, link) {
+  const [path, anchor] = link.split('#').map(decodeURIComponent);
+  const target = path ? join(dirname(page), path) : page;
+  return existsSync(target) && (anchor === undefined || anchorsIn(target).includes(anchor));
+}
+
+test.for(pages)('every link and anchor in %s resolves', (page) => {
+  expect(relativeLinksIn(page).filter((link) => !resolves(page, link))).toEqual([]);
+});
+
+test('the README links to every page', () => {
+  expect(['README.md', ...relativeLinksIn('README.md')]).toEqual(expect.arrayContaining(pages));
+});
