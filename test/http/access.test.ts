@@ -6,12 +6,12 @@ import { bearer, openApi, refusal, routesOf, tokens } from './support.js';
 
 const AGENT_MAY = [
   ...['ask', 'question', 'guard'].map((verb) => `POST /api/sessions/:session/${verb}`),
-  ...['wait', 'withdraw', 'renew', 'succeed', 'fail'].map(
+  ...['wait', 'withdraw', 'heartbeat', 'succeed', 'fail'].map(
     (verb) => `POST /api/sessions/:session/prompts/:id/${verb}`,
   ),
   'GET /api/conches/:name',
   ...['acquire', 'enqueue', 'leave'].map((verb) => `POST /api/conches/:name/${verb}`),
-  ...['renew', 'hold', 'resume', 'release', 'mark-awaiting-human', 'resolve-awaiting-human'].map(
+  ...['heartbeat', 'hold', 'resume', 'release', 'mark-awaiting-human', 'resolve-awaiting-human'].map(
     (verb) => `POST /api/conches/:name/turn/${verb}`,
   ),
   'GET /api/boards/:board/tasks',

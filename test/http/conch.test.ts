@@ -13,7 +13,7 @@ test('a turn lasts while it is renewed, through a restart, and then passes on', 
   const { hr, agent, clock } = await first.restart();
   for (let round = 0; round < 3; round++) {
     await clock.advance(leaseMs - 1);
-    expect(await agent(`${CONCH}/turn/renew`, { token })).toEqual({ status: 'recorded' });
+    expect(await agent(`${CONCH}/turn/heartbeat`, { token })).toEqual({ status: 'recorded' });
   }
   const expiresAt = new Date(clock.now() + leaseMs).toISOString();
   expect((await agent(CONCH)).holder).toMatchObject({ session: 'far', expiresAt });
@@ -21,7 +21,7 @@ test('a turn lasts while it is renewed, through a restart, and then passes on', 
   const next = hr.conch().acquire('near');
   await clock.advance(leaseMs);
   expect(await next).toMatchObject({ status: 'acquired' });
-  expect(await agent(`${CONCH}/turn/renew`, { token })).toEqual({
+  expect(await agent(`${CONCH}/turn/heartbeat`, { token })).toEqual({
     status: 'stale',
     reason: "The turn's lease ran out.",
   });
@@ -83,7 +83,7 @@ test("voicemode is shown an agent's turn, again after a restart, until it ends",
   const { token } = await take(first);
   await eventually(files.payload).toMatchObject({ held: false });
   const { agent } = await first.restart();
-  expect(await agent(`${CONCH}/turn/renew`, { token })).toEqual({ status: 'recorded' });
+  expect(await agent(`${CONCH}/turn/heartbeat`, { token })).toEqual({ status: 'recorded' });
   await eventually(files.payload).toMatchObject({ held: false });
   await agent(`${CONCH}/turn/release`, { token });
   await eventually(files.hasLockFile).toBe(false);

@@ -96,7 +96,7 @@ describe('a guarded call', () => {
     for (let round = 0; round < 3; round++) {
       await clock.advance(leaseMs - 1);
       expect(await agent(`${path}/wait`, { wait: '0s' })).toMatchObject({ status: 'pending' });
-      expect(await agent(`${path}/renew`, { token })).toEqual({ status: 'recorded', state: 'running' });
+      expect(await agent(`${path}/heartbeat`, { token })).toEqual({ status: 'recorded', state: 'running' });
     }
     await agent(`${path}/fail`, { token, reason: 'No such order.' });
     expect(await agent(`${path}/wait`, {})).toMatchObject({

@@ -10,6 +10,13 @@ const withSession = z.strictObject({ session: nameArgument });
 const acquireFields = withSession.extend({ wait: durationField, ticket: nameArgument.optional() });
 const withToken = z.strictObject({ token: z.int().positive() });
 
+const TURN_ACTS = [
+  ['heartbeat', 'renew'],
+  ['hold', 'hold'],
+  ['resume', 'resume'],
+  ['release', 'release'],
+] as const;
+
 /** Waiting for the floor, and what its holder may do. */
 export function agentConchRoutes(hr: Handraise, remote: Remote): Hono {
   const routes = new Hono()
@@ -36,8 +43,8 @@ export function agentConchRoutes(hr: Handraise, remote: Remote): Hono {
       const { token } = await checkedBody(c, withToken);
       return c.json(await remote.conch(c.req.param('name')).resolveAwaitingHuman(token));
     });
-  for (const verb of ['renew', 'hold', 'resume', 'release'] as const) {
-    routes.post(`/:name/turn/${verb}`, async (c) => {
+  for (const [path, verb] of TURN_ACTS) {
+    routes.post(`/:name/turn/${path}`, async (c) => {
       const { token } = await checkedBody(c, withToken);
       return c.json(await remote.conch(c.req.param('name')).act(verb, token));
     });

@@ -38,7 +38,7 @@ export function agentSessionRoutes(remote: Remote): Hono {
       await checkedBody(c, z.strictObject({}));
       return c.json(await remote.session(session).withdraw(id));
     })
-    .post('/:session/prompts/:id/renew', async (c) => {
+    .post('/:session/prompts/:id/heartbeat', async (c) => {
       const { session, id } = c.req.param();
       const { token } = await checkedBody(c, withToken);
       return c.json(await remote.session(session).renew(id, token));
