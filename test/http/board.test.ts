@@ -23,6 +23,7 @@ test('an agent works a task through a block and a review, which only the human e
 
   const second = await claim(agent);
   expect(second.task.comments).toMatchObject([{ text: 'The blue one.' }]);
+  expect(second.briefing).toMatch(/^# First\n.*> The blue one\..*> Which key\?$/s);
   expect(JSON.stringify([await history(hr), await agent(TASKS)])).not.toContain(second.token);
   await report('request-review', { token: second.token, summary: 'Look.' });
   await human(`${TASKS}/first/request-changes`, { feedback: 'Again.' });

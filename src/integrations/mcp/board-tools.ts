@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Attempt, AttemptReceipt, Task } from '../../index.js';
-import { HOW_TO_REPORT } from '../../runtime/board/briefing.js';
+import { withoutCommands } from '../../runtime/board/briefing.js';
 import { TASK_STATES } from '../../runtime/board/task-view.js';
 import type { Agent } from './agent.js';
 import { tool, type Reply, type Tool } from './tool.js';
@@ -110,11 +110,10 @@ function workingTools(agent: Agent): Tool[] {
       async run() {
         const attempt = await agent.claim();
         if (!attempt) return { status: 'empty', message: 'There is no task for you now.' };
-        const briefing = await attempt.briefing();
         return {
           status: 'claimed',
           task: briefly(attempt.task),
-          briefing: briefing.slice(0, briefing.lastIndexOf(HOW_TO_REPORT)).trim(),
+          briefing: withoutCommands(await attempt.briefing()),
           message: 'Do the work, then call one of complete_task, request_review, block_task and fail_task.',
         };
       },

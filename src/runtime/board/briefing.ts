@@ -7,7 +7,7 @@ import { summaryOf, type Task } from './task-view.js';
 const SHARE_BYTES = { notes: 32 * 1024, parents: 24 * 1024, attempts: 8 * 1024 };
 
 /** Begins the last part, which is for a worker with a shell. */
-export const HOW_TO_REPORT = '## How to report';
+const HOW_TO_REPORT = '## How to report';
 
 const howToReport = (handraise: string) => `${HOW_TO_REPORT}
 
@@ -48,6 +48,11 @@ export async function briefingFor(reader: ActorReader, task: Task, ownCommand: s
     howToReport(shLine(ownCommand)),
   ];
   return `${parts.filter(Boolean).join('\n\n')}\n`;
+}
+
+/** For a worker that reports through tools or over HTTP. */
+export function withoutCommands(briefing: string): string {
+  return briefing.slice(0, briefing.lastIndexOf(HOW_TO_REPORT)).trim();
 }
 
 const NOTE_HEADINGS = { comment: 'Comment from', unblock: 'Unblocked by', feedback: 'Changes requested by' };

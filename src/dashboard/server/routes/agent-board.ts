@@ -2,6 +2,7 @@ import { Hono } from 'hono';
 import * as z from 'zod';
 import type { Handraise } from '../../../index.js';
 import { nameArgument } from '../../../runtime/arguments.js';
+import { withoutCommands } from '../../../runtime/board/briefing.js';
 import { taskRequest } from '../../../runtime/board/task-request.js';
 import type { Remote } from '../../../runtime/remote/remote.js';
 import { found } from '../api-error.js';
@@ -39,7 +40,11 @@ export function agentBoardRoutes(hr: Handraise, remote: Remote): Hono {
       const claim = await hr.board(c.req.param('board')).claim({ ...fields, detached: true });
       if (claim.status === 'empty') return c.json(claim);
       const { task, token } = claim.attempt;
-      return c.json({ status: claim.status, attempt: { token, leaseMs: remote.attemptLeaseMs, task } });
+      const briefing = withoutCommands(await claim.attempt.briefing());
+      return c.json({
+        status: claim.status,
+        attempt: { token, leaseMs: remote.attemptLeaseMs, task, briefing },
+      });
     })
     .post('/:board/tasks/:id/attempt/heartbeat', async (c) => {
       const { board, id } = c.req.param();
