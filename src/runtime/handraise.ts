@@ -13,7 +13,7 @@ import { boardOfGroup, taskKind } from './board/task-kind.js';
 import { builtInKindNames, builtInKinds } from './built-in-kinds.js';
 import { Conch } from './conch/conch.js';
 import { conchNames } from './conch/conch-kind.js';
-import { Floor } from './conch/floor.js';
+import { floorsOf } from './conch/floors.js';
 import type { OutsideFloor } from './conch/outside-floor.js';
 import type { Config } from './config.js';
 import type { DataServices } from './data/data-services.js';
@@ -120,14 +120,7 @@ export class Handraise {
     this.#operator = operator;
 
     const floorServices = { engine, config, env, storeId: ports.store.id, closing: this.#closing.signal };
-    const floors = new Map<string, Floor>();
-    const floor = (name: string) => {
-      const known = floors.get(name) ?? new Floor(floorServices, name, outsideFloors?.get(name));
-      floors.set(name, known);
-      return known;
-    };
-    // From the start, since any answer that this process gives may end a turn that outsiders can see.
-    for (const name of outsideFloors?.keys() ?? []) floor(name);
+    const floor = floorsOf(floorServices, outsideFloors);
 
     this.#jobServices = {
       engine,

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { systemClock } from '../../src/adapters/os/system-clock.js';
+import { floorsOf } from '../../src/runtime/conch/floors.js';
 import { eventWith } from '../support/runtime.js';
 import { eventually, scratchHome } from '../voicemode/support.js';
 import { openApi, SECOND } from './support.js';
@@ -87,4 +88,12 @@ test("voicemode is shown an agent's turn, again after a restart, until it ends",
   await eventually(files.payload).toMatchObject({ held: false });
   await agent(`${CONCH}/turn/release`, { token });
   await eventually(files.hasLockFile).toBe(false);
+});
+
+test('a server that is asked for many conches remembers only those in use', () => {
+  const floor = floorsOf({ storeId: 'store', env: {} });
+  const [quiet, busy] = [floor('quiet'), floor('busy')];
+  for (let n = 0; n < 1000; n++) for (const name of [`once-${n}`, 'busy']) floor(name);
+  expect(floor('busy')).toBe(busy);
+  expect(floor('quiet')).not.toBe(quiet);
 });
