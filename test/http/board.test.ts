@@ -60,3 +60,15 @@ test("the human's other verbs give the library's receipts and errors", async () 
   expect(await human(`${TASKS}/c`)).toEqual(refusal('not_found'));
   expect(await human(`${TASKS}?limit=many`)).toEqual(refusal('invalid_argument', 'limit'));
 });
+
+test("the page's columns begin with the oldest open tasks, and with the newest finished ones", async () => {
+  const { hr, human } = await openApi();
+  const board = hr.board();
+  for (const key of 'abcdef') await board.add({ title: key, key });
+  for (let n = 0; n < 3; n++) await (await board.claim({ worker: 'near' })).attempt.complete();
+  const column = (state) => human(`/view/column?board=default&state=${state}&limit=2`);
+  expect(await column('done')).toMatchObject([{ title: 'c' }, { title: 'b' }]);
+  expect(await column('ready')).toMatchObject([{ title: 'd' }, { title: 'e' }]);
+  expect((await board.list({ newestFirst: true })).map(({ key }) => key).join('')).toBe('fedcba');
+  await expect(board.list({ newestFirst: true, after: 'a' })).rejects.toThrow('do not go together');
+});

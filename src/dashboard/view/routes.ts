@@ -64,7 +64,8 @@ function boardRoutes(hr: Handraise): Hono {
         state: z.enum(TASK_STATES),
         limit: count.max(MOST_LISTED),
       });
-      return c.json((await hr.board(board).list(filter)).map(cardOf));
+      const newestFirst = filter.state === 'done' || filter.state === 'cancelled';
+      return c.json((await hr.board(board).list({ ...filter, newestFirst })).map(cardOf));
     })
     .get('/task', async (c) => {
       const { board: name, id } = queryOf(c, { board: text, id: text });

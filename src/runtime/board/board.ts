@@ -28,6 +28,8 @@ export interface TaskFilter {
   idPrefix?: string;
   /** The id of the last task of the page before. */
   after?: string;
+  /** It does not go with `after`. */
+  newestFirst?: boolean;
   limit?: number;
 }
 
@@ -57,12 +59,15 @@ const by = z.strictObject({ by: nameArgument.optional() });
 const decision = by.extend({ attempt: z.int().nonnegative().optional() });
 const linkOptions = by.extend({ after: nameArgument });
 const stateList = oneOrMany(z.array(z.enum(TASK_STATES)));
-const taskFilter = z.strictObject({
-  state: stateList,
-  idPrefix: nameArgument.optional(),
-  after: nameArgument.optional(),
-  limit: z.int().nonnegative().optional(),
-});
+const taskFilter = z
+  .strictObject({
+    state: stateList,
+    idPrefix: nameArgument.optional(),
+    after: nameArgument.optional(),
+    newestFirst: z.boolean().optional(),
+    limit: z.int().nonnegative().optional(),
+  })
+  .refine(({ after, newestFirst }) => !after || !newestFirst, '`after` and `newestFirst` do not go together');
 const claimOptions = z.strictObject({
   worker: nameArgument,
   assignee: nameArgument.optional(),
@@ -129,12 +134,13 @@ export class Board {
     return probed && viewOf(this.#engine, probed);
   }
 
-  /** Oldest first. */
+  /** By default, oldest first. */
   async list(filter: TaskFilter = {}): Promise<Task[]> {
     const {
       state = TASK_STATES.filter((name) => name !== 'archived'),
       after,
       idPrefix,
+      newestFirst,
       limit,
     } = parseArgument(taskFilter, filter, 'filter');
     await this.#engine.probeOwners(taskKind);
@@ -146,7 +152,7 @@ export class Board {
     const states = state.flatMap((name) => statesWithin(taskKind.machine, name));
     return reader.view(
       taskKind,
-      { group: groupOfBoard(this.name), states, idPrefix, createdAfter },
+      { group: groupOfBoard(this.name), states, idPrefix, createdAfter, newestFirst },
       (task) => viewTask(reader, task),
       limit,
     );

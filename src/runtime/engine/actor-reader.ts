@@ -61,15 +61,17 @@ export class ActorReader {
   /** As `find`, with a view of each actor. A view that throws `actor_damaged` leaves its actor out too. */
   async view<M extends AnyStateMachine, V>(
     kind: ActorKind<M>,
-    filter: Filter,
+    filter: Filter & Pick<ActorQuery, 'newestFirst'>,
     viewOf: (actor: StoredActor<M>) => Promise<V>,
     limit = Infinity,
   ): Promise<V[]> {
     const views: V[] = [];
     const { createdAfter: start, ...conditions } = filter;
     let createdAfter = start;
+    // The store pages only forwards, so the newest come in one read.
+    const mostRows = filter.newestFirst ? Number.MAX_SAFE_INTEGER : PAGE_SIZE;
     while (views.length < limit) {
-      const pageSize = Math.min(PAGE_SIZE, limit - views.length);
+      const pageSize = Math.min(mostRows, limit - views.length);
       const rows = await this.#rows.findActors({
         kind: kind.machine.id,
         createdAfter,
@@ -82,7 +84,7 @@ export class ActorReader {
         if (view.status === 'fulfilled') views.push(view.value);
         else this.skipIfDamaged(view.reason);
       }
-      if (rows.length < pageSize) break;
+      if (rows.length < pageSize || filter.newestFirst) break;
       createdAfter = rows.at(-1)?.createdSeq;
     }
     return views;
