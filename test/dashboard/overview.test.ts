@@ -61,3 +61,20 @@ test('a task that is blocked for another reason asks another question', async ()
   expect(after.id).toBe(id);
   expect(after.question).not.toBe(before.question);
 });
+
+test('a task that recovers by itself has no row, until its recoveries are spent', async () => {
+  const { hr, clock } = await openRuntime();
+  const board = hr.board();
+  const { id } = await board.add({ title: 'Fails' });
+  const next = follow(hr);
+  await next();
+  const failUntilBlocked = async () => {
+    while (!(await board.get(id)).block) await (await board.claim({ worker: 'w' })).attempt.fail();
+    return (await board.get(id)).block.kind;
+  };
+  while ((await failUntilBlocked()) === 'breaker') {
+    expect((await next()).rows).toEqual([]);
+    await clock.advance(24 * 3600_000);
+  }
+  expect((await next()).rows).toMatchObject([{ id, want: 'blocked' }]);
+});

@@ -1,4 +1,6 @@
-import type { Handraise, InboxItem, WorkspaceLocation, Prompt } from '../../index.js';
+import type { Handraise, InboxItem, JournalEvent, Prompt, WorkspaceLocation } from '../../index.js';
+import { promptMachine, taskMachine } from '../../machines/index.js';
+import { statesTagged, topStateOf } from '../../runtime/engine/actor-kind.js';
 import { digestOf } from '../../runtime/json-text.js';
 import { callOf, excerpt, isRecord, ownTitleOf } from '../../text/describe.js';
 import { gistOf, questionOf, sourceOf } from '../../text/describe-task.js';
@@ -29,6 +31,15 @@ export interface ItemDetail {
 }
 
 const ROW_CHARACTERS = 160;
+
+const WAITING_STATES = new Map(
+  [promptMachine, taskMachine].map((machine) => [machine.id, statesTagged(machine, 'needsHuman')]),
+);
+
+/** Whether its actor may have entered, left or changed in the inbox. The journal names only outer states. */
+export function mayStirInbox({ kind, from, to }: JournalEvent): boolean {
+  return (WAITING_STATES.get(kind) ?? []).map(topStateOf).some((state) => state === from || state === to);
+}
 
 export function rowOf(item: InboxItem): InboxRow | undefined {
   const want = wantOf(item);
@@ -65,11 +76,12 @@ export async function detailOf(hr: Handraise, id: string): Promise<ItemDetail | 
 
 function wantOf(item: InboxItem): Want | undefined {
   if (item.kind === 'task') {
-    if (item.state === 'review') return 'review';
-    return item.block && item.block.kind !== 'breaker' ? 'blocked' : undefined;
+    const state = item.block ? `${item.state}.${item.block.kind}` : item.state;
+    if (!WAITING_STATES.get('task')?.includes(state)) return undefined;
+    return item.block ? 'blocked' : 'review';
   }
+  if (!WAITING_STATES.get('prompt')?.includes(item.state)) return undefined;
   if (item.state === 'unknown') return 'unknown';
-  if (item.state !== 'pending') return undefined;
   return item.kind === 'question' ? 'question' : 'approval';
 }
 

@@ -1,5 +1,5 @@
 import type { Handraise, JournalEvent } from '../../index.js';
-import { rowOf, type InboxRow } from './inbox-item.js';
+import { mayStirInbox, rowOf, type InboxRow } from './inbox-item.js';
 import { topicsOf } from './topics.js';
 
 export interface Update {
@@ -21,11 +21,6 @@ const MOST_ROWS = 2000;
 const MOST_TOUCHED = 2000;
 /** Proxies drop a silent connection, and the page takes one for dead. */
 const KEEP_ALIVE_MS = 10_000;
-
-const MAY_NEED_HUMAN: Record<string, string[] | undefined> = {
-  prompt: ['pending', 'unknown'],
-  task: ['blocked', 'review'],
-};
 
 /** One page's view of the store: a snapshot, and then what changed while the last update was being sent. */
 export class Overview {
@@ -79,8 +74,7 @@ export class Overview {
     if (this.#touched.size > MOST_TOUCHED) this.#needsSnapshot = true;
     if (this.#needsSnapshot) return;
     for (const topic of topicsOf(event)) this.#touched.add(topic);
-    const states = MAY_NEED_HUMAN[event.kind];
-    if (states?.includes(event.from) || states?.includes(event.to)) this.#stirred.set(event.id, event);
+    if (mayStirInbox(event)) this.#stirred.set(event.id, event);
   }
 
   async #snapshot() {
