@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { HandraiseError } from '../../src/runtime/error.js';
 import { bearer, openApi, refusal } from './support.js';
 
 async function follow(app, query = '', headers = {}) {
@@ -67,6 +68,20 @@ test('a silent stream is kept alive', async () => {
   onTestFinished(() => vi.useRealTimers());
   const stream = await follow(app);
   await stream.until('id: 0');
-  await vi.advanceTimersByTimeAsync(15_000);
+  await vi.advanceTimersByTimeAsync(10_000);
   expect(await stream.until('alive')).toBe('id: 0\n\n: keep-alive\n\n');
+});
+
+test("a fault of the store is a refusal of the page's stream, or later its quiet end", async () => {
+  const { hr, app, human } = await openApi();
+  const logged = vi.spyOn(console, 'error');
+  const fault = new HandraiseError('store_failed', 'The disk is gone.');
+  vi.spyOn(hr, 'inbox').mockRejectedValueOnce(fault);
+  expect(await human('/view/overview')).toEqual(refusal('store_failed', 'The disk is gone.'));
+
+  const response = await app.request('/api/view/overview', { headers: bearer('human') });
+  vi.spyOn(hr.prompts, 'get').mockRejectedValue(fault);
+  await hr.session('s').raise({ title: 'Unreadable' });
+  expect((await response.text()).match(/^data: /gm)).toHaveLength(1);
+  expect(logged).not.toHaveBeenCalled();
 });

@@ -1,4 +1,5 @@
 import type { Handraise, JournalEvent } from '../../index.js';
+import { StreamPace } from '../server/stream-pace.js';
 import { mayStirInbox, rowOf, type InboxRow } from './inbox-item.js';
 import { topicsOf } from './topics.js';
 
@@ -19,8 +20,6 @@ export interface Update {
 const MOST_ROWS = 2000;
 /** Past this many changes a snapshot is cheaper, and so a slow reader's backlog has a bound. */
 const MOST_TOUCHED = 2000;
-/** Proxies drop a silent connection, and the page takes one for dead. */
-const KEEP_ALIVE_MS = 10_000;
 
 /** One page's view of the store: a snapshot, and then what changed while the last update was being sent. */
 export class Overview {
@@ -38,34 +37,26 @@ export class Overview {
     this.#mostRows = mostRows;
   }
 
-  async *updates(left: AbortSignal): AsyncGenerator<Update> {
-    let isOver = left.aborted;
-    let wake = () => {};
-    const end = () => {
-      isOver = true;
-      wake();
-    };
+  async *updates(left: AbortSignal): AsyncGenerator<Update, void> {
     // From before the snapshot, so that no change falls between the two.
-    const events = this.#hr.events({ after: await this.#hr.lastSeq() }).subscribe({
+    const after = await this.#hr.lastSeq();
+    const pace = new StreamPace(left);
+    const events = this.#hr.events({ after }).subscribe({
       next: (event) => {
         this.#note(event);
-        wake();
+        pace.wake();
       },
-      // The page connects again, and hears of a fault that lasts as a refusal.
-      error: end,
-      complete: end,
+      error: pace.end,
+      complete: pace.end,
     });
-    const keepAlive = setInterval(() => wake(), KEEP_ALIVE_MS);
-    left.addEventListener('abort', end);
     try {
-      while (!isOver && !left.aborted) {
+      while (!pace.isOver) {
         const part = await (this.#needsSnapshot ? this.#snapshot() : this.#changes());
         yield { ...part, hasMore: this.#hasMore, now: Date.now() };
-        if (!isOver && !this.#needsSnapshot && this.#touched.size === 0)
-          await new Promise<void>((resolve) => (wake = resolve));
+        if (!this.#needsSnapshot && this.#touched.size === 0) await pace.sleep();
       }
     } finally {
-      clearInterval(keepAlive);
+      pace.end();
       events.unsubscribe();
     }
   }

@@ -1,5 +1,4 @@
 import { Hono, type Context } from 'hono';
-import { streamSSE } from 'hono/streaming';
 import { createMachine } from 'xstate';
 import * as z from 'zod';
 import { chartOf } from '../../charts/chart-of.js';
@@ -7,6 +6,7 @@ import type { ConchStatus, Handraise, JournalEvent } from '../../index.js';
 import { parseArgument } from '../../runtime/arguments.js';
 import { TASK_STATES } from '../../runtime/board/task-view.js';
 import { found } from '../server/api-error.js';
+import { eventStream } from '../server/event-stream.js';
 import { detailOf } from './inbox-item.js';
 import { Overview } from './overview.js';
 import { MOST_LISTED, MOST_HISTORY } from './page-sizes.js';
@@ -29,15 +29,13 @@ const queryOf = <Shape extends z.ZodRawShape>(c: Context, shape: Shape) =>
 /** What the page reads. It ships with the page, and is no part of the documented API. */
 export function viewRoutes(hr: Handraise): Hono {
   return new Hono()
-    .get('/overview', (c) => {
-      c.header('X-Accel-Buffering', 'no');
-      // Hono answers HEAD by dropping the body of a GET, and nothing would ever end that stream.
-      if (c.req.method === 'HEAD') return c.body(null);
-      return streamSSE(c, async (stream) => {
-        for await (const update of new Overview(hr).updates(c.req.raw.signal))
-          await stream.writeSSE({ data: JSON.stringify(update) });
-      });
-    })
+    .get('/overview', (c) =>
+      eventStream(
+        c,
+        new Overview(hr).updates(c.req.raw.signal),
+        (update) => `data: ${JSON.stringify(update)}\n\n`,
+      ),
+    )
     .get('/item', async (c) => {
       const { id } = queryOf(c, { id: text });
       return c.json(found(await detailOf(hr, id), `prompt or task ${id}`));

@@ -1,11 +1,10 @@
 import { Hono } from 'hono';
-import { streamSSE } from 'hono/streaming';
 import type { EventFilter, Handraise, JournalEvent } from '../../../index.js';
 import { ApiError } from '../api-error.js';
+import { eventStream } from '../event-stream.js';
 import { queryOf } from '../request.js';
+import { StreamPace } from '../stream-pace.js';
 
-/** Proxies commonly drop a connection that has been silent for half a minute or more. */
-const KEEP_ALIVE_MS = 15_000;
 const MOST_BUFFERED_EVENTS = 500;
 
 export function eventRoutes(hr: Handraise): Hono {
@@ -24,62 +23,48 @@ export function eventRoutes(hr: Handraise): Hono {
       );
     }
 
-    c.header('X-Accel-Buffering', 'no');
-    // Hono answers HEAD by dropping the body of a GET, and nothing would ever end that stream.
-    if (c.req.method === 'HEAD') return c.body(null);
-    return streamSSE(c, async (stream) => {
-      // Even a client that hears no event then has a cursor to come back with.
-      await stream.write(`id: ${after}\n\n`);
-      for await (const events of batches(hr, only, after, c.req.raw.signal))
-        await stream.write(events.map(frameOf).join('') || ': keep-alive\n\n');
-    });
+    return eventStream(c, frames(hr, only, after, c.req.raw.signal), (text) => text);
   });
 }
 
 const frameOf = (event: JournalEvent) => `id: ${event.seq}\ndata: ${JSON.stringify(event)}\n\n`;
 
 /**
- * The journal at its reader's pace, with an empty batch after each silence. When the buffer fills, it stops
+ * The journal at its reader's pace, with a comment after each silence. When the buffer fills, it stops
  * listening, and later goes on from the cursor: the store is the queue, so a slow reader costs and loses nothing.
  */
-async function* batches(
+async function* frames(
   hr: Handraise,
   only: EventFilter,
   after: number,
   left: AbortSignal,
-): AsyncGenerator<JournalEvent[]> {
+): AsyncGenerator<string, void> {
+  // Even a client that hears no event then has a cursor to come back with.
+  yield `id: ${after}\n\n`;
+  const pace = new StreamPace(left);
   const buffer: JournalEvent[] = [];
   let cursor = after;
-  let isOver = left.aborted;
-  let wake = () => {};
-  const end = () => {
-    isOver = true;
-    wake();
-  };
   const listen = () =>
     hr.events({ ...only, after: cursor }).subscribe({
       next(event) {
         cursor = event.seq;
         if (buffer.push(event) >= MOST_BUFFERED_EVENTS) subscription.unsubscribe();
-        wake();
+        pace.wake();
       },
-      // The client comes back with its cursor, and hears of a fault that lasts as a refusal.
-      error: end,
-      complete: end,
+      error: pace.end,
+      complete: pace.end,
     });
   let subscription = listen();
-  const keepAlive = setInterval(() => wake(), KEEP_ALIVE_MS);
-  left.addEventListener('abort', end);
   try {
-    while (!isOver) {
+    while (!pace.isOver) {
       if (buffer.length === 0) {
         if (subscription.closed) subscription = listen();
-        await new Promise<void>((resolve) => (wake = resolve));
+        await pace.sleep();
       }
-      yield buffer.splice(0);
+      yield buffer.splice(0).map(frameOf).join('') || ': keep-alive\n\n';
     }
   } finally {
-    clearInterval(keepAlive);
+    pace.end();
     subscription.unsubscribe();
   }
 }
