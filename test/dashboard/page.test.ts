@@ -78,7 +78,7 @@ inChromium(() => {
     await heading('Nothing is remembered');
   });
 
-  test('the page says that the server is gone, and catches up when it is back', async () => {
+  test('the page says that the server is gone, and catches up after a restart, a failed read and a sleep', async () => {
     const { hr, page, server, restart, row, button } = await dashboard();
     await page.addInitScript(`
       window.told = [];
@@ -103,10 +103,17 @@ inChromium(() => {
 
     await row('Leaves').waitFor({ state: 'detached' });
     expect(await page.evaluate('told')).toEqual(['agent: Meanwhile']);
+    const busy = { status: 503, json: { error: { message: 'The store is busy.' } } };
+    await page.route('**/view/item?*', (route) => route.fulfill(busy), { times: 1 });
     await row('Meanwhile').click();
     await page.getByRole('heading', { name: 'Meanwhile' }).waitFor();
     await button('Approve').click();
     expect(await meanwhile.decision()).toMatchObject({ status: 'approved' });
+
+    // Whenever the page looks, an hour has passed that no timer has counted.
+    await page.route('**/view/overview', (route) => route.fulfill(busy));
+    await page.evaluate('let now = Date.now(); void (Date.now = () => (now += 3_600_000))');
+    await page.getByText('The store is busy. This page may be out of date').waitFor();
   });
 
   test('markup in a title, an input and a log stays text, and hidden characters are spelt out', async () => {

@@ -1,5 +1,8 @@
 import { token } from './token.js';
 
+/** Longer than the server waits for a busy store. A connection that died in a device's sleep never answers. */
+const PATIENCE_MS = 35_000;
+
 /** The server said no. Any other error means that it was not reached. */
 export class Refusal extends Error {
   readonly status: number;
@@ -13,6 +16,7 @@ export class Refusal extends Error {
 /** Relative, so that the page works under a proxy's path. */
 export async function request(path: string, init: RequestInit = {}): Promise<Response> {
   const response = await fetch(`api/${path}`, {
+    signal: AbortSignal.timeout(PATIENCE_MS),
     ...init,
     headers: { Authorization: `Bearer ${token.get()}` },
   });

@@ -7,8 +7,8 @@ import { Board } from './board/board.js';
 import { Conches } from './conches.js';
 import { Grants } from './grants.js';
 import { Inbox } from './inbox/inbox.js';
-import { connection, inboxRows, useValue } from './live/use-value.js';
-import { Empty } from './parts/empty.js';
+import { connection, connectionReason, inboxRows, useValue } from './live/use-value.js';
+import { Empty, Missing } from './parts/empty.js';
 import { Icon } from './parts/icon.js';
 import { Text } from './parts/text.js';
 import { hrefOf, route } from './route.js';
@@ -71,12 +71,15 @@ function Sections({ current }: { current: string }) {
 function Section({ name, rest: [first, second] }: { name: (typeof SECTIONS)[number][0]; rest: string[] }) {
   const rows = useValue(inboxRows);
   const isLost = useValue(connection) === 'lost';
+  const reason = useValue(connectionReason);
   if (!rows) {
-    return isLost ? (
+    return isLost && !reason ? (
       <Empty icon="unknown" title="The server cannot be reached">
         Start <code>handraise serve</code> again. This page keeps trying.
       </Empty>
-    ) : null;
+    ) : (
+      <Missing refusal={reason} />
+    );
   }
   switch (name) {
     case 'inbox':
@@ -110,6 +113,7 @@ function NotifyButton() {
 function Notices() {
   const latest = useValue(notice);
   const isLost = useValue(connection) === 'lost';
+  const reason = useValue(connectionReason) ?? 'The server is gone.';
   const hasRows = useValue(inboxRows) !== undefined;
   useEffect(() => {
     const timer = latest && setTimeout(() => notice.set(undefined), (latest.isGood ? 1 : 3) * NOTICE_MS);
@@ -117,7 +121,11 @@ function Notices() {
   }, [latest]);
   return (
     <div class="notices" aria-live="polite">
-      {isLost && hasRows && <p class="bad">The server is gone, so this may be out of date. Trying again…</p>}
+      {isLost && hasRows && (
+        <p class="bad">
+          <Text>{`${reason} This page may be out of date. Trying again…`}</Text>
+        </p>
+      )}
       {latest && (
         <p class={latest.isGood ? 'good' : 'bad'}>
           <Text>{latest.text}</Text>

@@ -11,6 +11,7 @@ import { WaysOut } from './ways-out.js';
 interface Drawn {
   chart: State;
   drawing: Drawing;
+  isDetailed: boolean;
 }
 
 const LEAST_LEGIBLE_ZOOM = 0.75;
@@ -22,7 +23,7 @@ async function draw(kind: string, isDetailed: boolean): Promise<Drawn> {
     read<State>('view/chart', { kind }),
     import('./lay-out.js'),
   ]);
-  return { chart, drawing: await drawingOf(chart, isDetailed) };
+  return { chart, drawing: await drawingOf(chart, isDetailed), isDetailed };
 }
 
 /** The states that an XState value names, in each parallel region, parents first. */
@@ -39,7 +40,7 @@ export function Chart({ kind, value }: { kind: string; value: unknown }) {
   const [result, setResult] = useState<{ drawn?: Drawn; refusal?: string }>({});
   const isLive = useValue(connection) === 'live';
   useEffect(() => {
-    if (!isLive) return undefined;
+    if (!isLive || result.drawn?.isDetailed === isDetailed) return undefined;
     let isWanted = true;
     setResult({});
     draw(kind, isDetailed).then(

@@ -24,7 +24,12 @@ export function stayConnected(): void {
     live.trigger.changedConnection({ connection: 'connecting' });
     connect();
   });
-  document.addEventListener('visibilitychange', connect);
+  document.addEventListener('visibilitychange', () => {
+    // A tab that was hidden may not have been listening.
+    if (live.getSnapshot().context.connection === 'live')
+      live.trigger.changedConnection({ connection: 'connecting' });
+    connect();
+  });
   connect();
 }
 
@@ -33,7 +38,8 @@ async function follow(stop: AbortSignal): Promise<void> {
     const fault = await readUpdates(stop).catch((error: unknown) => error);
     if (stop.aborted) return;
     const isRefused = fault instanceof Refusal && (fault.status === 401 || fault.status === 403);
-    live.trigger.changedConnection({ connection: isRefused ? 'refused' : 'lost' });
+    const reason = fault instanceof Refusal ? fault.message : undefined;
+    live.trigger.changedConnection({ connection: isRefused ? 'refused' : 'lost', reason });
     if (isRefused) return;
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
   }
@@ -42,15 +48,15 @@ async function follow(stop: AbortSignal): Promise<void> {
 /** `EventSource` can send no token, but in the address. */
 async function readUpdates(stop: AbortSignal): Promise<void> {
   const silence = new AbortController();
-  const expectWord = () => setTimeout(() => silence.abort(), SILENCE_MS);
-  let patience = expectWord();
+  let heardAt = Date.now();
+  // By the wall clock, since timers stand still while a device sleeps.
+  const watch = setInterval(() => Date.now() - heardAt > SILENCE_MS && silence.abort(), RETRY_MS);
   try {
     const { body } = await request('view/overview', { signal: AbortSignal.any([stop, silence.signal]) });
     const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
     let rest = '';
     for (let chunk = await reader?.read(); chunk && !chunk.done; chunk = await reader?.read()) {
-      clearTimeout(patience);
-      patience = expectWord();
+      heardAt = Date.now();
       const frames = (rest + chunk.value).split('\n\n');
       rest = frames.pop() ?? '';
       for (const frame of frames) {
@@ -60,6 +66,6 @@ async function readUpdates(stop: AbortSignal): Promise<void> {
       }
     }
   } finally {
-    clearTimeout(patience);
+    clearInterval(watch);
   }
 }

@@ -6,6 +6,8 @@ export type Connection = 'connecting' | 'live' | 'lost' | 'refused';
 
 interface LiveView {
   connection: Connection;
+  /** Why the server turned the connection down, if it could be reached. */
+  reason?: string;
   /** In order of arrival, so that nothing new pushes a row down. Absent until the first snapshot. */
   rows?: InboxRow[];
   hasMore: boolean;
@@ -13,7 +15,10 @@ interface LiveView {
   skewMs: number;
 }
 
-type Events = { updated: { update: Update; at: number }; changedConnection: { connection: Connection } };
+type Events = {
+  updated: { update: Update; at: number };
+  changedConnection: Pick<LiveView, 'connection' | 'reason'>;
+};
 
 /** With no topics, anything may have changed. */
 type News = { touched: { topics?: string[] }; arrived: { rows: InboxRow[] } };
@@ -21,7 +26,7 @@ type News = { touched: { topics?: string[] }; arrived: { rows: InboxRow[] } };
 export const live = createStore<LiveView, Events, News>({
   context: { connection: 'connecting', hasMore: false, skewMs: 0 },
   on: {
-    changedConnection: (view, { connection }) => ({ ...view, connection }),
+    changedConnection: (view, { connection, reason }) => ({ ...view, connection, reason }),
 
     updated(view, { update, at }, enqueue) {
       const { isSnapshot, hasMore, touched, now } = update;

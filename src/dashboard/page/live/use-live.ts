@@ -2,8 +2,10 @@ import { useLayoutEffect, useState } from 'preact/hooks';
 import { coalesce } from '../../../runtime/engine/coalesce.js';
 import { Refusal } from '../api.js';
 import { live } from './store.js';
+import { connection } from './use-value.js';
 
 const LEAST_REST_MS = 150;
+const RETRY_MS = 1000;
 
 export interface Loaded<T> {
   value?: T;
@@ -28,6 +30,7 @@ export function useLive<T>(
   useLayoutEffect(() => {
     let isWanted = true;
     let { value } = loaded;
+    let retry: ReturnType<typeof setTimeout> | undefined;
     const refresh = coalesce(
       async () => {
         if (!isWanted) return;
@@ -38,8 +41,14 @@ export function useLive<T>(
         const restMs = Math.max(LEAST_REST_MS, performance.now() - startedAt);
         await new Promise((resolve) => setTimeout(resolve, restMs));
       },
-      // A lost connection is told once, for the whole page, and its return brings another read.
-      (error) => isWanted && error instanceof Refusal && setLoaded({ value, refusal: error.message }),
+      (error) => {
+        const refusal = error instanceof Refusal ? error : undefined;
+        if (isWanted && refusal) setLoaded({ value, refusal: refusal.message });
+        // A lost connection is told once, for the whole page, and its return brings another read.
+        const mayPass = (refusal?.status ?? 500) >= 500 && connection.get() === 'live';
+        clearTimeout(retry);
+        if (mayPass) retry = setTimeout(refresh, RETRY_MS);
+      },
     );
     const subscription = live.on('touched', ({ topics: touched }) => {
       if (!touched || topics.some((topic) => touched.includes(topic))) refresh();

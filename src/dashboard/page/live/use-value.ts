@@ -3,6 +3,7 @@ import { useLayoutEffect, useState } from 'preact/hooks';
 import { live } from './store.js';
 
 export const connection = live.select((view) => view.connection);
+export const connectionReason = live.select((view) => view.reason);
 export const inboxRows = live.select((view) => view.rows);
 export const inboxHasMore = live.select((view) => view.hasMore);
 
