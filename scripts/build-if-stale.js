@@ -15,6 +15,7 @@ const inputs = [
   'scripts/licences.js',
   'scripts/page-files.js',
   'tsconfig.json',
+  'visualizations/outlines.json',
 ];
 // The build empties dist/ first and writes the types last, so a failed one leaves no such file.
 const builtAt = modifiedAt('dist/types/index.d.ts');

@@ -3,7 +3,8 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 
 /**
- * Writes the dashboard's files that are not bundled: its HTML, its icon, its styles and ELK's worker.
+ * Writes the dashboard's files that are not bundled: its HTML, its icon, its styles, the built-in charts'
+ * outlines and ELK's worker.
  * @param {string} folder
  * @returns {import('rolldown').Plugin}
  */
@@ -16,6 +17,7 @@ export function pageFiles(folder) {
         'index.html': readFileSync(join(folder, 'index.html')),
         'icon.svg': readFileSync(join(folder, 'icon.svg')),
         'page.css': styles.map((name) => readFileSync(join(folder, 'styles', name), 'utf8')).join('\n'),
+        'outlines.json': readFileSync('visualizations/outlines.json'),
         'elk-worker.js': readFileSync(createRequire(import.meta.url).resolve('elkjs/lib/elk-worker.min.js')),
       };
       for (const [fileName, source] of Object.entries(files))

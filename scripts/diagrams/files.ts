@@ -7,16 +7,22 @@ import { withGroups } from '../../src/charts/groups.js';
 import { configJson } from '../../src/charts/config-json.js';
 import { layOut } from '../../src/charts/layout.js';
 import { toMermaid } from './mermaid.js';
+import { drawOutline } from './outlines.js';
+import type { DrawnOutline } from '../../src/charts/outline.js';
 import { pageOf } from '../../src/charts/page.js';
 import { toSvg } from './svg.js';
 
 /**
  * What belongs in `visualizations/`, by file name: three files for each exported machine. To check the files,
- * `seeds` spares the search for each chart's best layout.
+ * `seeds` spares the search for each chart's best layout, and `known` the drawing of unchanged outlines.
  */
-export async function diagramFiles(seeds: Record<string, number> = {}): Promise<Map<string, string>> {
+export async function diagramFiles(
+  seeds: Record<string, number> = {},
+  known: DrawnOutline[] = [],
+): Promise<Map<string, string>> {
   const files = new Map<string, string>();
   const chosen: Record<string, number> = {};
+  const outlines: string[] = [];
   for (const machine of Object.values<unknown>(exported)) {
     if (!(machine instanceof StateMachine)) continue;
     const chart = chartOf(machine.root);
@@ -34,6 +40,8 @@ export async function diagramFiles(seeds: Record<string, number> = {}): Promise<
     files.set(`${chart.name}.svg`, toSvg(chart.name, pageOf(grouped, drawing)));
     files.set(`${chart.name}.mmd`, toMermaid(chart));
     files.set(`${chart.name}.json`, configJson(machine));
+    outlines.push(JSON.stringify(await drawOutline(chart, known)));
   }
+  files.set('outlines.json', `[\n${outlines.join(',\n')}\n]\n`);
   return files.set('seeds.json', `${JSON.stringify(chosen, null, 2)}\n`);
 }

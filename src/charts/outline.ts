@@ -1,5 +1,11 @@
 import { arrowsOf } from './arrows.js';
 import type { Branch, State } from './chart.js';
+import type { Drawing } from './drawing.js';
+
+export interface DrawnOutline {
+  outline: State;
+  drawing: Drawing;
+}
 
 const MOST_TRIGGERS = 2;
 
@@ -15,4 +21,8 @@ export function outlineOf(state: State): State {
     return [{ triggers, target, actions: [] }];
   });
   return { ...state, description: undefined, tags: [], choices, children: state.children.map(outlineOf) };
+}
+
+export function findOutline(drawn: DrawnOutline[], outline: State): DrawnOutline | undefined {
+  return drawn.find((each) => JSON.stringify(each.outline) === JSON.stringify(outline));
 }

@@ -199,6 +199,10 @@ inChromium(() => {
     await page.getByText('is about to speak').waitFor();
     await expect.poll(() => turn.signal.reason?.code).toBe('bumped');
 
+    await page.getByRole('link', { name: 'Chart and history' }).click();
+    await page.locator('.lit').first().waitFor();
+    expect(page.workers(), 'A built-in chart comes laid out').toEqual([]);
+
     for (const name of ['Actors', 'kettle', 'a/1']) await page.getByRole('link', { name }).click();
     await page.getByRole('img', { name: 'in lamp, lit, water, cold' }).waitFor();
     expect(await page.getByRole('list', { name: 'Ways out' }).textContent()).toBe('hot → hot');

@@ -67,7 +67,8 @@ const linesOf = (chart) =>
   ]);
 
 test('visualizations/ shows the machines as they are now', async () => {
-  const files = await diagramFiles(JSON.parse(readFileSync('visualizations/seeds.json', 'utf8')));
+  const read = (name) => JSON.parse(readFileSync(`visualizations/${name}.json`, 'utf8'));
+  const files = await diagramFiles(read('seeds'), read('outlines'));
   const stored = readdirSync('visualizations').filter((name) => /\.(svg|mmd|json)$/.test(name));
   const outdated = [...new Set([...files.keys(), ...stored])].filter(
     (name) => !stored.includes(name) || readFileSync(`visualizations/${name}`, 'utf8') !== files.get(name),

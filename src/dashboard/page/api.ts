@@ -37,6 +37,6 @@ export async function post<T>(segments: string[], body: object): Promise<T> {
 }
 
 /** Unchecked: the server and the page are built together, from the same types. */
-function bodyOf<T>(response: Response): Promise<T> {
+export function bodyOf<T>(response: Response): Promise<T> {
   return response.json();
 }
