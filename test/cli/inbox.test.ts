@@ -1,10 +1,11 @@
 import { PassThrough } from 'node:stream';
 import stringWidth from 'string-width';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { readKeys } from '../../src/cli/inbox/keyboard.js';
 import { runInbox } from '../../src/cli/inbox/run-inbox.js';
 import { ARMING_MS } from '../../src/cli/inbox/state.js';
 import { paint } from '../../src/cli/text/line.js';
+import { HandraiseError } from '../../src/runtime/error.js';
 import { deferred, eventWith, openRuntime } from '../support/runtime.js';
 
 const DOWN = '\x1b[B';
@@ -41,6 +42,7 @@ async function openInbox(size = { columns: 80, rows: 24 }) {
   await shows('Nothing is waiting');
   return {
     ...runtime,
+    ended,
     screen,
     text,
     shows,
@@ -415,4 +417,11 @@ describe('a task', () => {
     await shows('approved its missed call once');
     expect(await hr.grants.list()).toMatchObject([{ session: session.name, ...call }]);
   });
+});
+
+test('the inbox outlasts a read that finds the server away', async () => {
+  const { hr, session, shows, ended } = await openInbox();
+  vi.spyOn(hr, 'inbox').mockRejectedValueOnce(new HandraiseError('store_unreachable', 'It is away.'));
+  await session.raise({ title: 'Still there?' });
+  await expect(Promise.race([shows('Still there'), ended])).resolves.toBeUndefined();
 });

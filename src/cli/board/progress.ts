@@ -1,7 +1,7 @@
 import type { Task, TaskState } from '../../index.js';
 import { isTaskSession } from '../../runtime/board/task-session.js';
-import { coalesce } from '../../runtime/engine/coalesce.js';
 import { hasColours } from '../output.js';
+import { refresher } from '../refresher.js';
 import { fit } from '../text/columns.js';
 import { paint, type Line } from '../text/line.js';
 import { boardLines } from './board-lines.js';
@@ -28,17 +28,16 @@ export class Progress {
 
   constructor({ hr, board }: BoardInvocation, onError: (error: unknown) => void) {
     this.#board = board.name;
-    const refresh = coalesce(
-      async () => {
+    const refresh = refresher({
+      read: async () => {
         if (this.#isClosed) return;
-        const startedAt = performance.now();
         this.#view = { tasks: await board.list({ state: SHOWN_STATES }), counts: await board.counts() };
         this.#draw();
-        // On a large and busy board, reading would leave no time for the dispatcher.
-        await new Promise((resume) => setTimeout(resume, 4 * (performance.now() - startedAt)).unref());
       },
-      (error) => this.#isClosed || onError(error),
-    );
+      // On a large and busy board, reading would leave no time for the dispatcher.
+      restRatio: 4,
+      onError: (error) => this.#isClosed || onError(error),
+    });
     process.stdout.on('resize', this.#redraw);
     this.#events = hr.events().subscribe({
       next: ({ session = '' }) => isTaskSession(session) && refresh(),

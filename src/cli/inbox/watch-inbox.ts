@@ -1,6 +1,5 @@
-import { setTimeout as rest } from 'node:timers/promises';
 import type { Handraise, InboxItem } from '../../index.js';
-import { coalesce } from '../../runtime/engine/coalesce.js';
+import { refresher } from '../refresher.js';
 import type { Item } from './item.js';
 
 const mayNeedHuman = (state: string) => state === 'blocked' || state === 'review';
@@ -23,14 +22,16 @@ export function watchInbox(
     };
   };
 
-  const read = coalesce(async () => {
-    if (signal.aborted) return;
-    const startedAt = performance.now();
-    const items = await Promise.all((await hr.inbox()).map(complete));
-    if (!signal.aborted) observer.next(items);
+  const read = refresher({
+    async read() {
+      if (signal.aborted) return;
+      const items = await Promise.all((await hr.inbox()).map(complete));
+      if (!signal.aborted) observer.next(items);
+    },
     // With thousands of prompts and a busy store, reading would leave no time for the keyboard.
-    await rest(performance.now() - startedAt, undefined, { ref: false });
-  }, observer.error);
+    restRatio: 1,
+    onError: observer.error,
+  });
 
   // Before the first read, so that no change falls between the two.
   const events = hr.events().subscribe({

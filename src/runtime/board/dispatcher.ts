@@ -96,7 +96,6 @@ export class Dispatcher {
   /** Another process may hold the lock for long, or the server be away, and that is no reason to end a night's work. */
   #onFault(error: unknown): void {
     if (!isPassingFault(error)) return this.#fail(error);
-    this.#mayHaveOrphans = true;
     this.#services.engine.warn(error);
     // The round may have failed before it had taken them over.
     this.#mayHaveOrphans = true;

@@ -1,4 +1,4 @@
-import { hasCode } from '../error.js';
+import { isPassingFault } from '../error.js';
 import { actorKey, type Address, type StoredActor } from './actor-kind.js';
 import { coalesce } from './coalesce.js';
 import { POLL_MS, type Following, type Lookout } from './lookout.js';
@@ -54,7 +54,7 @@ export class ActorWatchers {
       if (watchers.size > 0) await this.#sight.probe(actor);
     };
     const onError = (error: unknown) => {
-      if (hasCode(error, 'store_unreachable')) setTimeout(() => watched.look(), POLL_MS).unref();
+      if (isPassingFault(error)) setTimeout(() => watched.look(), POLL_MS).unref();
       else this.#fail(key, watchers, error);
     };
     const watched: Watched = { watchers, look: coalesce(look, onError) };

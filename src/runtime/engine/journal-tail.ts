@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { hasCode } from '../error.js';
+import { isPassingFault } from '../error.js';
 import { coalesce } from './coalesce.js';
 import type { JournalRow, StoreReader } from './store.js';
 
@@ -54,7 +54,7 @@ export class JournalTail {
 
   /** The poll reads again, so an absent server is waited for however long it takes. */
   #onFault(error: unknown): void {
-    if (!hasCode(error, 'store_unreachable')) this.fail(error);
+    if (!isPassingFault(error)) this.fail(error);
   }
 
   async #seek(after?: number): Promise<void> {
