@@ -4,7 +4,7 @@ import { open, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { ExportFiles } from '../runtime/data/data-services.js';
 import { HandraiseError, toError } from '../runtime/error.js';
-import { storeOf, type Location } from './location.js';
+import { asPath, storeOf, type Location } from './location.js';
 import { bestEffort } from './os/best-effort.js';
 
 const realPathOf = (path: string) => bestEffort(() => realpathSync(path)) ?? path;
@@ -19,6 +19,7 @@ export function exportFiles(location: Location): ExportFiles {
 
   return {
     async *read(path) {
+      asPath(path, 'The file to import');
       try {
         refuseStoreFile(path);
         yield* createReadStream(path);
@@ -28,6 +29,7 @@ export function exportFiles(location: Location): ExportFiles {
     },
 
     async write(path, text, mark) {
+      asPath(path, 'The file to export to');
       try {
         refuseStoreFile(path);
         const stats = await stat(path).catch(() => undefined);

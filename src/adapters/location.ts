@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { HandraiseError } from '../runtime/error.js';
 
 /** Where the store is, in a form that means the same from any folder. */
 export interface Location {
@@ -13,10 +14,22 @@ export const defaultHome = (): string => join(homedir(), '.handraise');
 export const storeOf = ({ home, store }: Location): string => store ?? join(home, 'handraise.db');
 
 export function locate(options: Partial<Location>): Location {
-  const home = resolve(options.home ?? (process.env.HANDRAISE_HOME || defaultHome()));
+  const home = options.home ?? (process.env.HANDRAISE_HOME || defaultHome());
   const store = options.store ?? (process.env.HANDRAISE_STORE || undefined);
   const isFile = store !== undefined && store !== ':memory:' && !schemeOf(store);
-  return { home, store: isFile ? resolve(store) : store };
+  return {
+    home: resolve(asPath(home, 'The home')),
+    store: isFile ? resolve(asPath(store, 'The store')) : store,
+  };
+}
+
+/** The address of a server, in the place of a path, would put its password into messages and names of files. */
+export function asPath(text: string, what: string): string {
+  if (!schemeOf(text) && !/(^|[\s;])(host|dbname|password)\s*=/i.test(text)) return text;
+  throw new HandraiseError(
+    'invalid_argument',
+    `${what} looks like the address of a server, and not like a path. Give a server as the store, in the form postgres://USER@HOST/DATABASE.`,
+  );
 }
 
 /** A mistyped URL counts as one too, or its password would become the name of a folder. */

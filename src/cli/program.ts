@@ -44,6 +44,9 @@ Exit codes:
   0 done, 1 refused or failed, 2 wrong usage, 77 denied,
   124 timed out or expired, 125 outcome unknown, 130 cancelled`;
 
+/** Commander quotes the word that it refuses, and a store's URL may hold a password. */
+const withoutUrls = (text: string) => text.replaceAll(/postgres(ql)?:.*(?=')/gi, 'postgres://…');
+
 export function createProgram(): Command {
   const program = new Command('handraise')
     .description('Ask a human, wait for the answer, and run what was approved at most once.')
@@ -53,7 +56,9 @@ export function createProgram(): Command {
     .addHelpText('after', EPILOGUE)
     // Otherwise `run` would lose its command's --json to ours.
     .enablePositionalOptions()
-    .configureOutput({ outputError: (text, write) => write(text.split('\n').map(visible).join('\n')) })
+    .configureOutput({
+      outputError: (text, write) => write(withoutUrls(text).split('\n').map(visible).join('\n')),
+    })
     .showHelpAfterError('Add --help to see the usage.')
     .exitOverride();
   for (const addGroup of COMMAND_GROUPS) addGroup(program);

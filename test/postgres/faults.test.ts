@@ -109,6 +109,36 @@ describe.skipIf(hasNoServer)('a broken connection', () => {
   });
 });
 
+describe.skipIf(hasNoServer)('a connection that has gone silent', () => {
+  /** Both of its connections have been made, and only the test moves their timers. */
+  async function silenced() {
+    const wire = await wireTo(scratchStore().url);
+    const store = await openPostgresStore(wire.url);
+    onTestFinished(() => (vi.useRealTimers(), store.close()));
+    await append(store);
+    wire.mute();
+    vi.useFakeTimers({
+      toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'performance'],
+    });
+    return store;
+  }
+
+  test('is replaced, though finding it out took longer than the patience', async () => {
+    const store = await silenced();
+    const appended = append(store);
+    await vi.advanceTimersByTimeAsync(45_000);
+    expect(await appended).toBe(2);
+  });
+
+  test('holds up a closing runtime for ten seconds at most', async () => {
+    const store = await silenced();
+    const failure = append(store).catch((error) => error);
+    store.server.windDown();
+    await vi.advanceTimersByTimeAsync(10_000);
+    expect(await failure).toMatchObject({ code: 'closed' });
+  });
+});
+
 describe.skipIf(hasNoServer)('a client that freezes', () => {
   async function frozenAndOther() {
     const { url } = scratchStore();

@@ -1,7 +1,9 @@
 import { inspect } from 'node:util';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { refusalOf as driverRefusalOf } from '../../src/adapters/postgres/faults.js';
 import { openPostgresStore } from '../../src/adapters/postgres/postgres-store.js';
 import { pasteableLine } from '../../src/cli/location.js';
+import { createProgram } from '../../src/cli/program.js';
 import { open } from '../../src/index.js';
 import { openRuntime } from '../support/runtime.js';
 import { scratchFolder } from '../support/scratch.js';
@@ -27,8 +29,29 @@ test.for([
   [`postgres//ada:${SECRET}@db.invalid/app`, 'malformed'],
   [`postgres://ada:${SECRET}@db.invalid/app?namespace=Team A`, 'namespace'],
   [`mysql://ada:${SECRET}@db.invalid/app`, 'cannot be a mysql:// URL'],
+  [`host=db.invalid password=${SECRET}`, 'address of a server'],
 ])('the URL %s is refused, and its password is not shown', async ([url, cause]) => {
   expect(await refusalOf(url)).toMatch(new RegExp(`^invalid_argument: .*${cause}`));
+});
+
+test('a URL in the place of a path, or of any other word, is refused without its password', async () => {
+  const url = `postgres://ada:it's ${SECRET}@db.invalid/app`;
+  const { hr } = await openRuntime({ store: ':memory:' });
+  for (const act of [() => open({ home: url }), () => hr.export(url), () => hr.import(url)]) {
+    const error = await act().catch((thrown) => thrown);
+    expect(error.message).toContain('address of a server');
+    expect(inspect(error)).not.toContain(SECRET);
+  }
+  const stderr = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
+  for (const words of [[url], ['inbox', `--stor=${url}`]])
+    await expect(createProgram().parseAsync(words, { from: 'user' })).rejects.toThrow('unknown');
+  expect(stderr.mock.calls.join()).toContain(`unknown option '--stor=postgres://…'`);
+  expect(stderr.mock.calls.join()).not.toContain(SECRET);
+});
+
+test('a host whose name has "ssl" in it can be away like any other', () => {
+  const notFound = Object.assign(new Error('getaddrinfo EAI_AGAIN db-ssl'), { syscall: 'getaddrinfo' });
+  expect(driverRefusalOf(notFound, 'the store')).toBeUndefined();
 });
 
 test('a line to paste names the store without its password', () => {
@@ -61,6 +84,12 @@ describe.skipIf(hasNoServer)('opening', () => {
     expect(await at({ password: '' })).toMatch(/^store_denied: .*password/);
     expect(await at({ pathname: '/nowhere' })).toMatch(/database "nowhere" does not exist/);
     expect(await at({})).toMatch(/^store_denied: .*permission denied.*needs CREATE/);
+  });
+
+  test('a certificate that is missing, and one that the server cannot match, are not blamed on the login', async () => {
+    const at = (search) => refusalOf(urlWith(serverUrl, { search }));
+    expect(await at(`sslrootcert=${scratchFolder()}/ca.pem`)).toMatch(/^store_failed: .*ca\.pem.*parameters/);
+    expect(await at('sslmode=verify-full')).toMatch(/^store_denied: .*Check `sslmode`/);
   });
 
   test('a server that is not there is named at once', async () => {

@@ -10,6 +10,7 @@ import { urlWith } from './support.js';
 export async function wireTo(url) {
   const { hostname, port } = new URL(url);
   const sockets = new Set();
+  const muted = new WeakSet();
   let isDown = false;
 
   const proxy = createServer({ noDelay: true }, (client) => {
@@ -19,7 +20,7 @@ export async function wireTo(url) {
     for (const socket of [client, server]) sockets.add(socket.on('error', cut).on('close', cut));
     let fate;
     client.on('data', (bytes) => {
-      if (fate === 'freeze' || fate === 'loseReply') return;
+      if (fate === 'freeze' || fate === 'loseReply' || muted.has(client)) return;
       const text = bytes.toString('latin1');
       wire.sent.push(text);
       fate = wire.onSend(text);
@@ -42,6 +43,8 @@ export async function wireTo(url) {
           pattern.test(text) ? ((wire.onSend = () => {}), resolve(), fate) : undefined;
       }),
     cut: () => sockets.forEach((socket) => socket.destroy()),
+    /** The connections so far stay open, and nothing that is sent on them arrives. */
+    mute: () => sockets.forEach((socket) => muted.add(socket)),
     refuse: () => (isDown = true),
     down: () => (wire.refuse(), wire.cut()),
     up: () => (isDown = false),

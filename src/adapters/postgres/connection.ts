@@ -2,10 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { storeClosed } from '../store-faults.js';
 import type { Address } from './address.js';
-import { isConnectionFault, toStoreError } from './faults.js';
+import { isConnectionFault, refusalOf, toStoreError, unusableUrl } from './faults.js';
 import { fromStored, toStored } from './text.js';
 
 const CONNECT_MS = 10_000;
+/** The system's default is two hours, and a router forgets an idle connection within minutes. */
+const KEEP_ALIVE_MS = 10_000;
 const FIRST_PAUSE_MS = 25;
 const LONGEST_PAUSE_MS = 1000;
 
@@ -48,13 +50,15 @@ export class Connection {
 
   /** Runs `work`, and runs it again on a new session if the old is lost. It fails with the port's errors. */
   async persist<T>(work: (query: Query) => Promise<T>): Promise<T> {
-    const startedAt = performance.now();
+    let failingSince: number | undefined;
     for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
       try {
         return await work(await this.#session());
       } catch (error) {
         if (this.#isClosed) throw storeClosed(this.#address.label);
-        const isPatient = performance.now() - startedAt < this.#terms.patienceMs();
+        // Not from the start: finding that one session is dead may take all the patience that there is.
+        failingSince ??= performance.now();
+        const isPatient = performance.now() - failingSince < this.#terms.patienceMs();
         if (!isPatient || !isConnectionFault(error)) throw toStoreError(error, this.#address.label);
       }
       await sleep(pauseMs * (0.5 + Math.random() / 2));
@@ -70,14 +74,7 @@ export class Connection {
   #session(): Promise<Query> {
     if (this.#isClosed) throw storeClosed(this.#address.label);
     if (this.#current) return this.#current.query;
-    const client = new pg.Client({
-      connectionString: this.#address.connectionString,
-      fallback_application_name: 'handraise',
-      connectionTimeoutMillis: CONNECT_MS,
-      keepAlive: true,
-      pipeline: true,
-      types,
-    });
+    const client = newClient(this.#address);
     client.on('error', () => this.#drop(client));
     client.on('notification', ({ payload }) => this.#terms.onNotification?.(payload));
     this.#current = { client, query: this.#connect(client) };
@@ -87,7 +84,7 @@ export class Connection {
   async #connect(client: pg.Client): Promise<Query> {
     await client.connect().catch((error: unknown) => {
       this.#drop(client);
-      throw error;
+      throw refusalOf(error, this.#address.label) ?? error;
     });
     let underWay = 0;
     const query: Query = async <Row extends object>(text: string, values?: unknown[]) => {
@@ -119,5 +116,21 @@ export class Connection {
     // The driver's `end` alone would wait for the queries under way, and for a server that may be gone.
     if (why === undefined) client.connection.end();
     client.connection.stream.destroy(why === undefined ? undefined : new Error(why));
+  }
+}
+
+function newClient({ connectionString, label }: Address): pg.Client {
+  try {
+    return new pg.Client({
+      connectionString,
+      fallback_application_name: 'handraise',
+      connectionTimeoutMillis: CONNECT_MS,
+      keepAlive: true,
+      keepAliveInitialDelayMillis: KEEP_ALIVE_MS,
+      pipeline: true,
+      types,
+    });
+  } catch (error) {
+    throw unusableUrl(error, label);
   }
 }

@@ -29,6 +29,7 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
   const ownRing = randomUUID();
   let stage: 'opening' | 'open' | 'windingDown' | 'closed' = 'opening';
   let hasListened = false;
+  let rollCall: NodeJS.Timeout | undefined;
 
   // A wrong URL should fail at once, so there is no patience before the server has answered once.
   const patienceMs = () => ({ opening: 0, open: busyTimeoutMs, windingDown: CLOSING_MS, closed: 0 })[stage];
@@ -62,11 +63,21 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
   const reader = gatheringReader(createReader(read, schema, clock));
 
   function windDown(): void {
-    if (stage === 'open') stage = 'windingDown';
+    if (stage !== 'open') return;
+    stage = 'windingDown';
+    // A server that has gone silent looks to the writer like a lock that is held. A read tells them apart.
+    let hasAnswered = true;
+    const answered = () => (hasAnswered = true);
+    rollCall = setInterval(() => {
+      if (!hasAnswered) return void close();
+      hasAnswered = false;
+      read('SELECT').then(answered, answered);
+    }, frozenMs).unref();
   }
 
   async function close(): Promise<void> {
     stage = 'closed';
+    clearInterval(rollCall);
     reading.close();
     writing.close();
   }
