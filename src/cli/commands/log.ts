@@ -76,8 +76,9 @@ async function findActor(hr: Handraise, typed: string, { kind, session }: LogOpt
     if ((kind === 'task' || kind === 'job') && id.startsWith(idPrefix)) matches.set(id, kind);
   });
   const match = onlyMatch(idPrefix, [...matches], (entry) => entry.join('  '));
-  if (!match) throw await noSuchPrompt(hr, idPrefix, session);
-  return match[0];
+  if (match) return match[0];
+  if (kind === undefined || kind === 'prompt') throw await noSuchPrompt(hr, idPrefix, session);
+  throw new Refusal(`No ${kind} has an id that starts with "${idPrefix}".`);
 }
 
 function lineOf({
