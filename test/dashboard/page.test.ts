@@ -46,6 +46,15 @@ inChromium(() => {
     await (await attemptAt(board, 'Serve')).requestReview({ summary: 'All green.' });
     await page.goto(server.link);
 
+    await heading('Migrate');
+    const { block } = await board.get('Migrate');
+    await board.unblock('Migrate');
+    await page.getByText('Its state is ready').waitFor();
+    await board.block('Migrate', { reason: block.reason, by: block.by });
+    expect((await board.get('Migrate')).block, 'It comes back in the same words').toEqual(block);
+    await page.getByText('This has changed, and needs you again').waitFor();
+    await page.keyboard.press('Enter');
+
     await press('U', 'Unblock with a note');
     await page.getByLabel('A note').fill('Staging');
     await button('Unblock').click();

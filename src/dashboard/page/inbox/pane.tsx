@@ -28,21 +28,24 @@ export function Pane({ id, onDone }: PaneProps) {
     topics: [topics.actor('prompt', id), topics.actor('task', id)],
   });
   const opened = useRef<ItemDetail | undefined>(undefined);
-  const [, setOpenings] = useState(0);
+  const hasClosed = useRef(false);
+  const [openings, setOpenings] = useState(0);
   if (!latest) return <Missing refusal={refusal} />;
 
   const shown = (opened.current ??= latest);
   const reopen = () => {
     opened.current = latest;
+    hasClosed.current = false;
     setOpenings((count) => count + 1);
   };
-  const isOpen = latest.row !== undefined && latest.row.question === shown.row?.question;
+  // What comes back in the same words, such as a call whose second try is unknown too, is another question.
+  hasClosed.current ||= !latest.row || latest.row.question !== shown.row?.question;
   return (
     <OpenItem
-      key={shown.row?.question}
+      key={openings}
       shown={shown}
       onDone={onDone}
-      fate={isOpen ? undefined : fateOf(latest)}
+      fate={hasClosed.current ? fateOf(latest) : undefined}
       goOn={latest.row ? reopen : onDone}
     />
   );
