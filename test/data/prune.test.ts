@@ -98,6 +98,17 @@ test("a task's ancestors, prompts, jobs and logs stay as long as it does", async
   expect([await pruneLater(runtime), existsSync(logs)]).toEqual([all, false]);
 });
 
+test('a parent whose cancelled child has gone finishes with no warning', async () => {
+  const { hr, warnings } = await openRuntime();
+  const board = hr.board();
+  await board.add({ key: 'parent', title: 'Parent' });
+  await board.add({ key: 'child', title: 'Child', after: 'parent' });
+  await board.cancel('child');
+  expect(await hr.prune({ olderThan: 0 })).toMatchObject({ actors: { task: 1 } });
+  await (await board.claim({ worker: 'w' })).attempt.complete();
+  expect([(await board.get('parent')).state, warnings]).toEqual(['done', []]);
+});
+
 test('a task stays while its workspace is there', async () => {
   const runtime = await openRuntime();
   const board = runtime.hr.board();

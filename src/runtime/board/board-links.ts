@@ -10,7 +10,9 @@ export const boardLinks: Link[] = [
   link(taskKind, 'done', async ({ children }, { id: parent }, tx) => {
     for (const id of children) {
       await tx
-        .sendTo({ kind: taskKind, id }, { type: 'parentDone', parent })
+        .get(taskKind, id)
+        // A child that was cancelled may have been pruned since.
+        .then((child) => child && tx.send(child, { type: 'parentDone', parent }))
         .catch((error: unknown) => tx.skipIfDamaged(error));
     }
   }),
