@@ -108,6 +108,20 @@ describe.skipIf(hasNoServer)('opening', () => {
     expect(await hr.prompts.approve(id)).toEqual({ status: 'recorded' });
   });
 
+  test("a user of somebody else's store is told which rights to get, and they are enough", async () => {
+    const [user, { url, schema }] = [await newUser(), scratchStore()];
+    await openRuntime({ store: url });
+    const store = urlWith(url, user);
+    expect(await refusalOf(store)).toMatch(
+      /^store_denied: .*USAGE on the schema, and SELECT, INSERT, UPDATE and DELETE/,
+    );
+    await sql(`GRANT USAGE ON SCHEMA ${schema} TO ${user.username};
+      GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA ${schema} TO ${user.username}`);
+    const { hr, session } = await openRuntime({ store });
+    expect(await hr.prompts.deny((await session.raise({ title: 'Go?' })).id)).toEqual({ status: 'recorded' });
+    expect(await hr.prune({ olderThan: 0 })).toMatchObject({ actors: { prompt: 1 } });
+  });
+
   test('a schema that holds something else is refused untouched', async () => {
     const { url, schema } = scratchStore();
     await sql(`CREATE SCHEMA ${schema}; CREATE TABLE ${schema}.store (shelf int)`);

@@ -8,7 +8,11 @@ const LOGIN_ADVICE = 'Check the user and the password in its URL, or in PGPASSWO
 
 const CAUSES: [sqlState: RegExp, code: ErrorCode, advice: string][] = [
   [/^28/, 'store_denied', LOGIN_ADVICE],
-  [/^42501/, 'store_denied', 'The user needs CREATE on the database, or to own the schema'],
+  [
+    /^42501/,
+    'store_denied',
+    'To make a store, the user needs CREATE on the database, or to own the schema; to use one, it needs USAGE on the schema, and SELECT, INSERT, UPDATE and DELETE on its tables',
+  ],
   [/^3D000/, 'store_failed', 'Create that database, or name another in its URL'],
   [/^25006/, 'store_read_only', 'Connect to the primary server'],
   [/^53100/, 'store_full', 'Nothing was changed. Make room on the server'],
