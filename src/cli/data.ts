@@ -1,3 +1,4 @@
+import { storeOf, withoutPassword } from '../adapters/location.js';
 import { doctor, type DiscardOptions, type ExportResult, type PruneOptions } from '../index.js';
 import { EXIT, setExitCode } from './exit-code.js';
 import { Refusal } from './failure.js';
@@ -13,7 +14,14 @@ const count = (number: number, noun: string) =>
 const sizeOf = ({ actors, events }: ExportResult) =>
   `${count(actors, 'actor')} and ${count(events, 'event')}`;
 
-export async function exportStore({ hr, json }: Invocation, file = '-'): Promise<number> {
+export async function exportStore({ hr, json, location }: Invocation, file = '-'): Promise<number> {
+  // Its empty export would pass for a move that had worked, or take the place of a backup.
+  if ((await hr.lastSeq()) === 0) {
+    throw new Refusal(
+      `The store at ${withoutPassword(storeOf(location))} has never been used, so there is nothing to export.`,
+      ['Check --home, --store and their variables: here they must name the old store.'],
+    );
+  }
   // Closing stops the export, which then removes its partial file.
   let isStopped = false;
   const giveBack = onStopSignal(() => {

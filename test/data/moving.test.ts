@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import { describe, expect, test, vi } from 'vitest';
 import { kettleMachine } from '../actors/kettle.js';
+import { openDesk } from '../cli/desk.js';
 import { openFaultyRuntime } from '../support/faulty-runtime.js';
 import { deferred, eventWith, openRuntime } from '../support/runtime.js';
 import { scratchFolder } from '../support/scratch.js';
@@ -87,6 +88,18 @@ describe('export', () => {
     expect([readdirSync(folder), readFileSync(file, 'utf8')]).toEqual([['backup', 'notes'], whole]);
   });
 
+  test('the command refuses a store that was never used, and leaves an earlier export as it is', async () => {
+    const desk = await openDesk();
+    const backup = join(desk.folder, 'backup');
+    await desk.session.raise({ title: 'Go?' });
+    await desk.hr.export(backup);
+    expect(await desk.handraise('export', backup, '--store', 'typo.db')).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('typo.db has never been used'),
+    });
+    expect(readFileSync(backup, 'utf8')).toContain('Go?');
+  });
+
   test('a damaged call moves too, so its key still runs nothing', async () => {
     const source = await openRuntime();
     await approvedCall(source, 1);
@@ -116,6 +129,25 @@ describe('what was under way', () => {
     expect(await hr.prompts.settle(ids[0], { as: 'retry' })).toMatchObject({ status: 'running' });
     expect(await hr.prompts.settle(ids[1], { as: 'retry' })).toEqual({ status: 'recorded' });
     expect(await session.guard(payment(2), run)).toMatchObject({ status: 'succeeded' });
+  });
+
+  test('a missed call that was approved once for a task asks again, and other grants stay', async () => {
+    const source = await openRuntime();
+    const board = source.hr.board();
+    const { session } = await board.add({ key: 'it', title: 'It' });
+    const pay = ({ hr }) => hr.session(session).guard({ ...payment(1), wait: 0, renew: true }, () => 'paid');
+    const { attempt } = await board.claim({ worker: 'w' });
+    await pay(source);
+    await source.clock.advance(300_000);
+    await attempt.complete();
+    await board.unblock('it', { approve: true });
+    const { id } = await source.session.raise({ title: 'Read?', tool: 'read' });
+    await source.hr.prompts.approve(id, { remember: 'always' });
+
+    const target = await moved(source);
+    expect(await target.hr.grants.list()).toMatchObject([{ tool: 'read' }]);
+    for (const { hr } of [source, target]) await hr.board().claim({ worker: 'w' });
+    expect([await pay(source), await pay(target)]).toMatchObject([{ value: 'paid' }, { status: 'pending' }]);
   });
 
   test("a conch is let go, and attempts are lost, while the old store's worker is left in peace", async () => {

@@ -7,6 +7,7 @@ import { Overlay } from '../engine/overlay.js';
 import { actorPages } from '../engine/pages.js';
 import type { StoreDraft } from '../engine/store-upkeep.js';
 import { Transaction, type TransactionContext } from '../engine/transaction.js';
+import { activeGrantStates, grantKind } from '../grants/grant-kind.js';
 import { jobKind } from '../jobs/job-kind.js';
 import { promptKind } from '../prompts/prompt-kind.js';
 
@@ -20,6 +21,8 @@ export interface Arrival {
 }
 
 const IMPORTED = { type: 'imported' } as const;
+
+const owned = ({ machine }: ActorKind) => statesTagged(machine, 'owned');
 
 /**
  * Tells whatever had an owner, or could get one, that it has moved. Gives the journal's new head too.
@@ -36,10 +39,9 @@ export async function arrive(
 
   async function tell<M extends AnyStateMachine>(
     kind: ActorKind<M>,
-    tags: string[],
+    states: string[],
     send: (tx: Transaction, actor: StoredActor<M>) => Promise<unknown>,
   ): Promise<number> {
-    const states = tags.flatMap((tag) => statesTagged(kind.machine, tag));
     let told = 0;
     for await (const page of actorPages(draft, { kind: kind.machine.id, states })) {
       const overlay = new Overlay(draft, head);
@@ -60,16 +62,21 @@ export async function arrive(
   }
 
   // Calls first, or the end of an attempt would cancel its approvals as never used.
-  const unknownCalls = await tell(promptKind, ['claimable', 'owned'], (tx, call) => tx.send(call, IMPORTED));
-  await tell(conchKind, ['owned'], async (tx, conch) => {
+  const mayRun = [...statesTagged(promptKind.machine, 'claimable'), ...owned(promptKind)];
+  const unknownCalls = await tell(promptKind, mayRun, (tx, call) => tx.send(call, IMPORTED));
+  // An approval for one use could be used once in each store.
+  await tell(grantKind, activeGrantStates, async (tx, grant) => {
+    if (grant.snapshot.context.covers.once) await tx.send(grant, { type: 'revoke', by: 'import' });
+  });
+  await tell(conchKind, owned(conchKind), async (tx, conch) => {
     // Waiters first, or each would be granted the floor in turn. Tickets, prompts and waits for a human stay.
     const parties = [conchKind.waiters?.(conch.snapshot), conchKind.owners?.(conch.snapshot)].flatMap(
       (some) => some ?? [],
     );
     for (const { token } of parties) await tx.sendTo(conch, { type: 'leave', ticket: token });
   });
-  let lostAttempts = await tell(taskKind, ['owned'], (tx, task) => tx.send(task, IMPORTED));
-  const lostJobs = await tell(jobKind, ['owned'], async (tx, job) => {
+  let lostAttempts = await tell(taskKind, owned(taskKind), (tx, task) => tx.send(task, IMPORTED));
+  const lostJobs = await tell(jobKind, owned(jobKind), async (tx, job) => {
     const { task } = job.snapshot.context.request;
     const before = task === undefined ? undefined : await tx.row({ kind: taskKind.machine.id, id: task });
     await tx.send(job, IMPORTED);
