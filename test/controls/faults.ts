@@ -48,6 +48,14 @@ export const faults = {
     theme: 'calls',
     breaks: 'only what was approved runs',
   },
+  decision: {
+    about: 'a denial gets its receipt, and is not kept',
+    file: 'src/machines/prompt.ts',
+    remove: "deny: { target: 'denied', actions: ['recordAnswer', recorded] },",
+    insert: "deny: { target: 'expired', actions: recorded },",
+    theme: 'calls',
+    breaks: 'no decision is lost',
+  },
   token: {
     about: "a mark needs no token, so a former holder can mark its successor's turn",
     file: 'src/machines/conch.ts',

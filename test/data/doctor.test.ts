@@ -1,5 +1,6 @@
-import { chmodSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import Database from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
 import { systemClock } from '../../src/adapters/os/system-clock.js';
 import { systemProcesses } from '../../src/adapters/os/system-processes.js';
@@ -65,6 +66,20 @@ describe('doctor', () => {
       finding('commands', 'problem', /^notify: .*"\.\/tell"\.$/),
       finding('permissions', 'problem', /Other users/, /^chmod go-rwx /),
     ]);
+  });
+
+  test('it finds a corrupt file that still opens', async () => {
+    const { hr, home } = await openRuntime();
+    await hr.board().add({ title: 'It' });
+    await hr.close();
+    const file = join(home, 'handraise.db');
+    const db = new Database(file);
+    const offset = db.prepare(`SELECT pgoffset FROM dbstat WHERE name = 'journal'`).pluck().get();
+    db.close();
+    writeFileSync(file, readFileSync(file).fill(0xff, offset, offset + 8));
+    expect((await doctor({ home })).findings).toContainEqual(
+      finding('integrity', 'problem', /damaged/, /^Restore/),
+    );
   });
 
   test("it finds a machine's neglected timers, and owners that are gone, overdue or elsewhere, and changes none", async () => {

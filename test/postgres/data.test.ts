@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { systemClock } from '../../src/adapters/os/system-clock.js';
 import { openPostgresStore } from '../../src/adapters/postgres/postgres-store.js';
 import { doctor } from '../../src/index.js';
@@ -95,6 +95,10 @@ describe.skipIf(hasNoServer)('moving and keeping data on PostgreSQL', () => {
     const said = findings.map(({ message }) => message).join('\n');
     expect(said).toMatch(/note_removal.*payloads is unlogged/s);
     expect(said.includes('fsync off')).toBe((await sql('SHOW fsync'))[0].fsync === 'off');
+
+    const skewed = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + DAY);
+    const late = await doctor({ home, store: url }).finally(() => skewed.mockRestore());
+    expect(late.findings).toContainEqual(expect.objectContaining({ check: 'clock', severity: 'warning' }));
 
     const refused = await doctor({
       home,
