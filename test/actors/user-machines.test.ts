@@ -188,7 +188,7 @@ describe('a stored actor', () => {
 
   test('whose timers fall due faster than they can fire holds up no prompt, and misses no tick', async () => {
     const { hr, session, clock } = await openRuntime();
-    vi.spyOn(performance, 'now').mockImplementation(clock.monotonicNow);
+    vi.spyOn(performance, 'now').mockImplementation(() => clock.monotonicNow());
     const slowTick = assign({ ticks: ({ context }) => (clock.stall(101), context.ticks + 1) });
     const ticker = createMachine({
       id: 'ticker',

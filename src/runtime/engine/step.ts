@@ -64,6 +64,7 @@ function inertScope(
 ): AnyActorScope {
   const { system, sessionId } = idleActor;
   return {
+    // oxlint-disable-next-line typescript/no-unsafe-assignment -- `Object.create` is typed as `any`
     self: Object.assign(Object.create(idleActor), { id }),
     system,
     id,
