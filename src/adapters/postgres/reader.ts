@@ -22,9 +22,9 @@ export interface BulkReader extends Omit<StoreReader, 'getActor' | 'getPayload'>
 const ENTRY_COLUMNS = 'seq, at, kind, id, session, event, from_state AS "from", to_state AS "to", by, detail';
 
 export function createReader(query: Query, schema: string, clock: ServerClock): BulkReader {
-  const [actors, payloads, journal] = ['actors', 'payloads', 'journal'].map(
-    (table) => `"${schema}".${table}`,
-  );
+  const actors = `"${schema}".actors`;
+  const payloads = `"${schema}".payloads`;
+  const journal = `"${schema}".journal`;
   return {
     async getActors(names) {
       // The LIMIT keeps the look-ups apart, so that each uses the index whatever the planner knows of the table.
@@ -48,10 +48,12 @@ export function createReader(query: Query, schema: string, clock: ServerClock): 
     },
 
     findActors({ limit, newestFirst, ...filter }) {
-      const { where, values } = matching(filter);
+      const direction = newestFirst ? 'DESC' : 'ASC';
       // For a few rows among many, the planner would rather walk the whole table in order than sort.
       const isNarrow = filter.keys !== undefined || filter.session !== undefined || Boolean(filter.idPrefix);
-      const order = `created_seq ${isNarrow ? '+ 0' : ''} ${newestFirst ? 'DESC' : 'ASC'}`;
+      if (filter.states?.length && !isNarrow) return query(...stateByState(actors, filter, direction, limit));
+      const { where, values } = matching(filter);
+      const order = `created_seq ${isNarrow ? '+ 0' : ''} ${direction}`;
       return query(
         `SELECT ${ACTOR_COLUMNS} FROM ${actors} ${where} ORDER BY ${order} LIMIT $${values.push(limit)}`,
         values,
@@ -114,6 +116,31 @@ export function createReader(query: Query, schema: string, clock: ServerClock): 
       return row?.head ?? 0;
     },
   };
+}
+
+/**
+ * Merges the first rows of each state. The state is matched as a range, so that it stays in the order, which the
+ * primary key then cannot give: the planner takes actors to be spread evenly, and those at work are all at the end.
+ */
+function stateByState(
+  table: string,
+  filter: ActorFilter,
+  direction: 'ASC' | 'DESC',
+  limit: number,
+): [string, unknown[]] {
+  const { states, createdAfter = 0, ...others } = filter;
+  const { where, values } = matching(others);
+  const bind = (value: unknown) => `$${values.push(value)}`;
+  const after = bind(createdAfter);
+  const most = bind(limit);
+  const parts = Array.from(new Set(states), bind).map(
+    (
+      state,
+    ) => `(SELECT ${ACTOR_COLUMNS} FROM ${table} ${where} AND (state, created_seq) > (${state}, ${after})
+       AND state <= ${state} ORDER BY state ${direction}, created_seq ${direction} LIMIT ${most})`,
+  );
+  const merged = `SELECT * FROM (${parts.join(' UNION ALL ')}) found`;
+  return [`${merged} ORDER BY "createdSeq" ${direction} LIMIT ${most}`, values];
 }
 
 function matching({ kind, keys, idPrefix, session, group, states, createdAfter }: ActorFilter) {
