@@ -31,9 +31,9 @@ export async function everyEntryPointLoads(project: Project): Promise<void> {
   const { exports, peerDependencies } = manifestIn(project);
   for (const name of peerDependencies) lend(project, name);
   const all = exports.filter((path) => !path.endsWith('.json')).map((path) => `handraise${path.slice(1)}`);
-  await importAll(project, all);
+  const [errors] = await Promise.all([typeErrors(project, all), importAll(project, all)]);
   // Some frameworks' own declarations fail without skipLibCheck. Being links, they lie outside the project.
-  const ours = (await typeErrors(project, all)).filter((line) => !line.startsWith('../'));
+  const ours = errors.filter((line) => !line.startsWith('../'));
   assert.deepEqual(ours, []);
 }
 
