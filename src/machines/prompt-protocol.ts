@@ -19,23 +19,23 @@ export interface PromptRequest {
 }
 
 /** How far an approval reaches beyond its own prompt. */
-export interface Remember {
+type Remember = {
   scope: 'session' | 'always';
   anyInput: boolean;
-}
+};
 
-export type Answer =
+type Answer =
   | { type: 'approve'; by: string; editedInputDigest?: string; remember?: Remember }
   | { type: 'deny'; by: string; reason?: string }
   | { type: 'reply'; by: string; text: string };
 
 /** The answer that won. A rule or a grant answers too, and names itself in `reason`. */
-export type Decision = Answer & { at: number; reason?: string };
+type Decision = Answer & { at: number; reason?: string };
 
-export interface Settlement {
+type Settlement = {
   as: 'done' | 'retry';
   by: string;
-}
+};
 
 export interface PromptContext {
   request: PromptRequest;
@@ -56,11 +56,11 @@ export interface PromptContext {
 export type Ruling = { effect: 'ask' } | { effect: 'allow' | 'deny'; by: 'rule' | 'grant'; reason: string };
 
 /** What a conch needs to know of whoever raises a prompt. */
-export interface Asker {
+type Asker = {
   process?: ProcessIdentity;
   /** That of the turn which the asker is inside. */
   turnToken?: number;
-}
+};
 
 type FromConch = { type: 'floorGiven'; token: number };
 

@@ -59,7 +59,7 @@ export type AttemptOutcome =
   | 'cancelled'
   | 'lost';
 
-export interface AttemptRecord {
+interface AttemptRecord {
   number: number;
   worker: string;
   job?: string;

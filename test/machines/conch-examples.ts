@@ -1,6 +1,6 @@
 import { processOf } from './prompt-examples.js';
 
-export const terms = {
+const terms = {
   grantMs: 30_000,
   leaseMs: 300_000,
   remoteLeaseMs: 90_000,

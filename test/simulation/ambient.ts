@@ -11,7 +11,7 @@ export const randomInt = (sides) => running().roll(sides);
 export const setTimeout = (callback, ms) => running().after(ms, callback);
 export const setInterval = (callback, ms) => running().every(ms, callback);
 export const clearTimeout = (timer) => timer?.cancel();
-export const clearInterval = clearTimeout;
+export { clearTimeout as clearInterval };
 
 /** Now and then work seems slow, and a batch is cut short. */
 export const performance = { now: () => (running().busyMs += running().roll(16) === 0 ? 11 : 0) };

@@ -11,7 +11,7 @@ import type { Query } from './connection.js';
 import { ACTOR_COLUMNS } from './schema.js';
 import type { ServerClock } from './server-clock.js';
 
-export type PayloadName = Omit<PayloadRow, 'text'>;
+type PayloadName = Omit<PayloadRow, 'text'>;
 
 /** The port's reads, with those of one row widened to many. Each is one round trip. */
 export interface BulkReader extends Omit<StoreReader, 'getActor' | 'getPayload'> {

@@ -118,7 +118,7 @@ function isRefusal(error: unknown): error is HandraiseError {
   return error instanceof HandraiseError && ['invalid_argument', 'limit_exceeded'].includes(error.code);
 }
 
-export function reportOf<Value>(outcome: GuardOutcome<Value>): CallReport<Value> {
+function reportOf<Value>(outcome: GuardOutcome<Value>): CallReport<Value> {
   const edit = outcome.editedInput === undefined ? undefined : tellModelOfEdit(outcome.editedInput);
   if (outcome.status === 'succeeded' && outcome.valueKept !== false)
     return {

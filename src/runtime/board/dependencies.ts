@@ -91,4 +91,4 @@ export function cycle(path: readonly string[]): HandraiseError {
   );
 }
 
-export const nameOf = ({ id, snapshot }: StoredTask): string => `"${snapshot.context.spec.key ?? id}"`;
+const nameOf = ({ id, snapshot }: StoredTask): string => `"${snapshot.context.spec.key ?? id}"`;

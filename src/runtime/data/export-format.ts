@@ -3,7 +3,7 @@ import { isoTime } from '../iso-time.js';
 import type { JournalRow } from '../engine/store.js';
 import type { WholeActor } from '../engine/store-upkeep.js';
 
-export const FORMAT = 'handraise-export';
+const FORMAT = 'handraise-export';
 export const VERSION = 1;
 /** How every export begins. */
 export const MARK = `{"type":"header","format":"${FORMAT}"`;

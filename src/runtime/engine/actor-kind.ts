@@ -32,7 +32,7 @@ export interface ActorKind<M extends AnyStateMachine = AnyStateMachine> {
 }
 
 /** The fields of the same names in `ActorRow`. */
-export interface ActorIndex {
+interface ActorIndex {
   session?: string;
   key?: string;
   group?: string;
@@ -40,7 +40,7 @@ export interface ActorIndex {
   lane?: string;
 }
 
-export interface Annotation {
+interface Annotation {
   by?: string;
   /** Whom the entry concerns, if not the session that the actor is indexed by. */
   session?: string;

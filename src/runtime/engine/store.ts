@@ -32,7 +32,7 @@ export interface Store extends StoreReader {
   close(): Promise<void>;
 }
 
-export interface StoreServer {
+interface StoreServer {
   /** The time that all its hosts agree on. */
   clock: Clock;
   /** The runtime has begun to close: wait only a moment more for a server that is away. */

@@ -16,7 +16,7 @@ type WithoutTime<E> = E extends unknown ? Omit<E, 'at'> : never;
 export type Unstamped<M extends AnyStateMachine> = WithoutTime<EventFromLogic<M>> & { type: string };
 
 /** A machine answers the sender of an event by emitting a fact of type `receipt`. */
-export type ReceiptOf<M extends AnyStateMachine> = Omit<Extract<EmittedFrom<M>, { type: 'receipt' }>, 'type'>;
+type ReceiptOf<M extends AnyStateMachine> = Omit<Extract<EmittedFrom<M>, { type: 'receipt' }>, 'type'>;
 
 /** Texts to keep beside the snapshot, by name. They are stored only if the event changes the actor. */
 export type Payloads = Record<string, string | undefined>;

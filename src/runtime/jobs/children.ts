@@ -59,7 +59,7 @@ export interface Child {
 }
 
 /** It exists, and so can be recorded, but does nothing until it is opened. */
-export interface GatedChild extends Child {
+interface GatedChild extends Child {
   readonly leader: ProcessIdentity;
   open(): void;
   /** Ends it without running the command. The death of this process does the same. */

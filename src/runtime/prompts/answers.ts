@@ -35,7 +35,7 @@ export interface SettleOptions extends AnswerOptions {
 }
 
 /** @internal An answer, ready for the chart. */
-export interface Delivery {
+interface Delivery {
   event: Unstamped<typeof promptMachine>;
   payloads?: PromptPayloads;
 }

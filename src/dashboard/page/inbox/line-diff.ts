@@ -6,7 +6,7 @@ export interface DiffLine {
 /** Of the table of common lengths. A larger edit is shown as all removed and all added, which is still true. */
 const MOST_CELLS = 1_000_000;
 
-export const linesOf = (text: string): string[] => (text === '' ? [] : text.split('\n'));
+const linesOf = (text: string): string[] => (text === '' ? [] : text.split('\n'));
 
 /** Every line of both texts, in order: no context is folded away. */
 export function lineDiff(before: string, after: string): DiffLine[] {

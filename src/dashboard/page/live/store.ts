@@ -2,7 +2,7 @@ import { createStore } from '@xstate/store';
 import type { InboxRow } from '../../view/inbox-item.js';
 import type { Update } from '../../view/overview.js';
 
-export type Connection = 'connecting' | 'live' | 'lost' | 'refused';
+type Connection = 'connecting' | 'live' | 'lost' | 'refused';
 
 interface LiveView {
   connection: Connection;
