@@ -2,6 +2,7 @@ import { isPassingFault } from '../error.js';
 import { actorKey, type Address, type StoredActor } from './actor-kind.js';
 import { coalesce } from './coalesce.js';
 import { POLL_MS, type Following, type Lookout } from './lookout.js';
+import type { ActorRow } from './store.js';
 
 export interface Watcher<Actor> {
   /** The actor as it now is. States that come and go between two looks are not seen. It must not throw. */
@@ -11,12 +12,17 @@ export interface Watcher<Actor> {
 }
 
 interface Sight {
-  read(address: Address): Promise<StoredActor>;
+  /** Decodes `row`, or without one reads the store. */
+  read(address: Address, row?: ActorRow): Promise<StoredActor>;
   probe(actor: StoredActor): Promise<unknown>;
 }
 
 interface Watched {
   watchers: Set<Watcher<StoredActor>>;
+  /** The newest that this process has read or committed. */
+  row?: ActorRow;
+  /** The journal entry that the next look must cover. `Infinity` makes it read the store. */
+  owedSeq: number;
   look(): void;
 }
 
@@ -39,8 +45,18 @@ export class ActorWatchers {
     watched.watchers.add(watcher);
     this.#following ??= this.#follow();
     // What happened before the watch began is in the store and will ring no bell, so look once.
+    watched.owedSeq = Infinity;
     void this.#following.started.then(() => watched.look());
     return () => this.#remove(key, watcher);
+  }
+
+  /** Takes this process's own commit, ahead of its journal entries, which saves reading the rows back. */
+  offer(rows: readonly ActorRow[]): void {
+    if (this.#watched.size === 0) return;
+    for (const row of rows) {
+      const watched = this.#watched.get(actorKey(row.kind, row.id));
+      if (watched) keepIfNewer(watched, row);
+    }
   }
 
   #begin(address: Address, key: string): Watched {
@@ -49,22 +65,31 @@ export class ActorWatchers {
       // One that joins during the read may already know of a later state. It gets the next look.
       const present = [...watchers];
       if (present.length === 0) return;
-      const actor = await this.#sight.read(address);
+      const { row, owedSeq } = watched;
+      watched.owedSeq = 0;
+      const actor = await this.#sight.read(address, row && row.changedSeq >= owedSeq ? row : undefined);
+      keepIfNewer(watched, actor.row);
       for (const watcher of present) if (watchers.has(watcher)) watcher.next(actor);
       if (watchers.size > 0) await this.#sight.probe(actor);
     };
     const onError = (error: unknown) => {
+      watched.owedSeq = Infinity;
       if (isPassingFault(error)) setTimeout(() => watched.look(), POLL_MS).unref();
       else this.#fail(key, watchers, error);
     };
-    const watched: Watched = { watchers, look: coalesce(look, onError) };
+    const watched: Watched = { watchers, owedSeq: Infinity, look: coalesce(look, onError) };
     this.#watched.set(key, watched);
     return watched;
   }
 
   #follow(): Following {
     return this.#lookout.follow(undefined, {
-      next: ({ kind, id }) => this.#watched.get(actorKey(kind, id))?.look(),
+      next: ({ kind, id, seq }) => {
+        const watched = this.#watched.get(actorKey(kind, id));
+        if (!watched) return;
+        watched.owedSeq = Math.max(watched.owedSeq, seq);
+        watched.look();
+      },
       error: (error) => {
         for (const [key, { watchers }] of this.#watched) this.#fail(key, watchers, error);
       },
@@ -86,4 +111,9 @@ export class ActorWatchers {
     this.#following?.stop();
     this.#following = undefined;
   }
+}
+
+/** A server's answer to a read can overtake its answer to an earlier commit, or fall behind a later one. */
+function keepIfNewer(watched: Watched, row: ActorRow): void {
+  if (row.changedSeq >= (watched.row?.changedSeq ?? 0)) watched.row = row;
 }

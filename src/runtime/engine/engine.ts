@@ -69,11 +69,13 @@ export class Engine {
     });
     this.#watchers = new ActorWatchers(this.#lookout, {
       // The lookout fires the timers, and that brings another look.
-      read: async ({ kind, id }) => (await this.#reader.get(kind, id)) ?? vanished(kind, id),
+      read: async ({ kind, id }, row) =>
+        row ? this.#codec.decode(kind, row) : ((await this.#reader.get(kind, id)) ?? vanished(kind, id)),
       probe: (actor) => this.#probe(actor, { waiters: false }).catch((error: unknown) => this.warn(error)),
     });
     const onCommit = ({ actors, journal }: Changes) => {
       for (const listener of this.#commitListeners) actors.forEach(listener);
+      this.#watchers.offer(actors);
       this.#lookout.announce(journal);
     };
     this.#queue = new CommandQueue({ ...context, store, clock, timers: this.#timers, onCommit });
