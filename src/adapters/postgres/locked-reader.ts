@@ -1,7 +1,7 @@
 import { actorKey } from '../../runtime/engine/actor-kind.js';
 import type { ActorRow, StoreReader, TimerRow } from '../../runtime/engine/store.js';
+import type { WorkingSet } from '../working-set.js';
 import type { BulkReader } from './reader.js';
-import type { WorkingSet } from './working-set.js';
 
 export const TIMERS_WITH_LOCK = 4;
 const MOST_READ_AHEAD = 100;
@@ -31,16 +31,8 @@ export function lockedReader(bulk: BulkReader, known: WorkingSet, timers: readon
       return row;
     },
 
-    async findActors(query) {
-      const rows = await known.matching(query, bulk.findActors);
-      const direction = query.newestFirst ? -1 : 1;
-      const inOrder = rows?.sort((a, b) => direction * (a.createdSeq - b.createdSeq)).slice(0, query.limit);
-      return found(inOrder ?? (await bulk.findActors(query)));
-    },
-
-    countActors: async (filter) =>
-      (await known.matching(filter, bulk.findActors))?.length ?? bulk.countActors(filter),
-
+    findActors: async (query) => found(await known.find(query, bulk)),
+    countActors: (filter) => known.count(filter, bulk),
     firstInLine: async (line, limit) => found(await bulk.firstInLine(line, limit)),
 
     async soonestTimers(limit, exceptKinds = []) {

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ActorRow, Changes, StoreTransaction, TimerRow } from '../../runtime/engine/store.js';
 import { TransactionLost } from '../../runtime/engine/transaction-lost.js';
 import { storeClosed, transactionEnded } from '../store-faults.js';
+import { WorkingSet } from '../working-set.js';
 import type { Address } from './address.js';
 import type { Connection, Query } from './connection.js';
 import { inDoubt, isConnectionFault, toStoreError } from './faults.js';
@@ -11,7 +12,6 @@ import { createReader } from './reader.js';
 import { checkFormat } from './schema.js';
 import type { ServerClock } from './server-clock.js';
 import { fromStored, jsonLiteral } from './text.js';
-import { WorkingSet } from './working-set.js';
 
 /** A writer that has fallen further behind than this many entries starts its working set afresh. */
 const MOST_NEWS = 1000;
@@ -46,6 +46,7 @@ interface WriterContext {
 export class Writer {
   readonly #context: WriterContext;
   #known: WorkingSet | undefined;
+  #removals = 0;
 
   constructor(context: WriterContext) {
     this.#context = context;
@@ -119,9 +120,10 @@ export class Writer {
   }
 
   #catchUp({ head, removals, news }: Lock): WorkingSet {
-    const isInReach = this.#known?.removals === removals && (news !== null || head === this.#known.head);
+    const isInReach = this.#removals === removals && (news !== null || head === this.#known?.head);
+    this.#removals = removals;
     if (this.#known && isInReach) this.#known.advance(head, news ?? []);
-    else this.#known = new WorkingSet(head, removals);
+    else this.#known = new WorkingSet(head);
     return this.#known;
   }
 

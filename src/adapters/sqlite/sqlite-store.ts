@@ -8,6 +8,7 @@ import { migrations as currentMigrations } from './schema.js';
 import { hasWriteAheadLog, prepareStoreFile } from './store-file.js';
 import { TicketQueue } from './ticket-queue.js';
 import { WriteLock, type HeldLock } from './write-lock.js';
+import { WriterMemory } from './writer-memory.js';
 import { prepareWriter } from './writer.js';
 
 export interface SqliteStoreOptions {
@@ -58,6 +59,7 @@ function assemble(
   const write = prepareWriter(db);
   const checkFormat = prepareFormatCheck(db, migrations);
   const bell = file ? new Bell(`${file}-bell`, connection.prepareCommitDetector()) : undefined;
+  const memory = new WriterMemory(reader, connection.prepareCommitDetector());
 
   async function takeLock(): Promise<HeldLock> {
     const held = await lock.acquire();
@@ -73,14 +75,26 @@ function assemble(
 
   async function begin(): Promise<StoreTransaction> {
     const held = await takeLock();
+    const reads = await memory.reader().catch((error: unknown) => {
+      held.release();
+      throw error;
+    });
     return {
       async commit(changes) {
         held.commit(() => write(changes));
+        memory.note(changes);
         bell?.ring();
       },
       rollback: async () => held.release(),
-      ...reader,
+      ...reads,
     };
+  }
+
+  /** Upkeep shares the connection, so its commits do not show as another's. */
+  async function takeLockForUpkeep(): Promise<HeldLock> {
+    const held = await takeLock();
+    memory.forget();
+    return held;
   }
 
   return {
@@ -90,7 +104,7 @@ function assemble(
     listen: (onRing) => bell?.listen(onRing) ?? (() => {}),
     async openUpkeep() {
       const { sqliteUpkeep } = await import('./upkeep.js');
-      return sqliteUpkeep({ connection, file, reader, takeLock, write, ring: () => bell?.ring() });
+      return sqliteUpkeep({ connection, file, reader, takeLock: takeLockForUpkeep, write, ring: () => bell?.ring() });
     },
     async close() {
       bell?.close();

@@ -1,20 +1,21 @@
-import { actorKey } from '../../runtime/engine/actor-kind.js';
-import { matches } from '../../runtime/engine/row-filter.js';
-import type { ActorFilter, ActorRow } from '../../runtime/engine/store.js';
+import { actorKey } from '../runtime/engine/actor-kind.js';
+import { matches } from '../runtime/engine/row-filter.js';
+import type { ActorFilter, ActorQuery, ActorRow, StoreReader } from '../runtime/engine/store.js';
 
 const MOST_REMEMBERED_ROWS = 5000;
 const MOST_REMEMBERED_CHARACTERS = 32 * 1024 * 1024;
-/** A state with more actors than this is left to the server's indexes. */
+/** A state with more actors than this is left to the store's indexes. */
 const MOST_IN_STATE = 250;
 /** How far the journal moves on before a crowded state is looked at again. */
 const CROWDED_FOR_ENTRIES = 20_000;
+
+type Finder = Pick<StoreReader, 'findActors' | 'countActors'>;
 
 /**
  * What a writer knows of the store without asking, as at one entry of the journal: recent rows, and all the
  * actors of each state that has few. It is read and changed only under the write lock.
  */
 export class WorkingSet {
-  readonly removals: number;
   #head: number;
   readonly #rows = new Map<string, ActorRow>();
   #characters = 0;
@@ -22,9 +23,8 @@ export class WorkingSet {
   readonly #wholeStates = new Map<string, Map<string, Map<string, ActorRow>>>();
   readonly #crowdedUntil = new Map<string, number>();
 
-  constructor(head: number, removals: number) {
+  constructor(head: number) {
     this.#head = head;
-    this.removals = removals;
   }
 
   get head(): number {
@@ -57,11 +57,19 @@ export class WorkingSet {
     return this.#rows.get(actorKey(kind, id));
   }
 
-  /** Every match, in no order, or nothing if only the server can tell. It may `load` states that it has not seen. */
-  async matching(
-    filter: ActorFilter,
-    load: (query: ActorFilter & { limit: number }) => Promise<ActorRow[]>,
-  ): Promise<ActorRow[] | undefined> {
+  async find(query: ActorQuery, store: Finder): Promise<ActorRow[]> {
+    const rows = await this.#matching(query, store);
+    const direction = query.newestFirst ? -1 : 1;
+    const inOrder = rows?.sort((a, b) => direction * (a.createdSeq - b.createdSeq)).slice(0, query.limit);
+    return inOrder ?? store.findActors(query);
+  }
+
+  async count(filter: ActorFilter, store: Finder): Promise<number> {
+    return (await this.#matching(filter, store))?.length ?? store.countActors(filter);
+  }
+
+  /** Every match, in no order, or nothing if only the store can tell. It may load states that it has not seen. */
+  async #matching(filter: ActorFilter, store: Finder): Promise<ActorRow[] | undefined> {
     const { kind, states } = filter;
     if (kind === undefined || states === undefined) return undefined;
     if (states.some((state) => (this.#crowdedUntil.get(actorKey(kind, state)) ?? 0) > this.#head))
@@ -71,7 +79,7 @@ export class WorkingSet {
 
     const unseen = states.filter((state) => !known.has(state));
     if (unseen.length > 0) {
-      const rows = await load({ kind, states: unseen, limit: MOST_IN_STATE + 1 });
+      const rows = await store.findActors({ kind, states: unseen, limit: MOST_IN_STATE + 1 });
       if (rows.length > MOST_IN_STATE) {
         for (const state of unseen) this.#markCrowded(kind, state);
         return undefined;
