@@ -1,4 +1,4 @@
-import type { ActorFilter, ActorQuery, Line } from '../../runtime/engine/store.js';
+import type { ActorFilter, ActorQuery, ActorRow, Line } from '../../runtime/engine/store.js';
 
 /** The text depends only on the shape of a query, never on its values, so few are ever prepared. */
 export interface Sql {
@@ -9,6 +9,17 @@ export interface Sql {
 export const ACTOR_COLUMNS =
   'kind, id, created_seq AS createdSeq, changed_seq AS changedSeq, version, snapshot, timers, ' +
   'due_at AS dueAt, state, session, key, group_name AS "group", rank, lane';
+
+/** `ACTOR_COLUMNS` as a list. The driver makes one much faster than an object. */
+export type ActorValues = [
+  kind: string, id: string, createdSeq: number, changedSeq: number, version: number, snapshot: string, timers: string,
+  dueAt: number | null, state: string, session: string | null, key: string | null, group: string | null, rank: number | null, lane: string | null,
+];
+
+export function toActorRow(values: ActorValues): ActorRow {
+  const [kind, id, createdSeq, changedSeq, version, snapshot, timers, dueAt, state, session, key, group, rank, lane] = values;
+  return { kind, id, createdSeq, changedSeq, version, snapshot, timers, dueAt, state, session, key, group, rank, lane };
+}
 
 /** With a bare `LIMIT ?`, SQLite plans the statement again each time that it is run. */
 export const LIMIT = 'LIMIT +?';
@@ -24,7 +35,7 @@ export function findActorsSql(query: ActorQuery): Sql {
 
 export function countActorsSql(filter: ActorFilter): Sql {
   const { text, values } = matching(filter);
-  return { text: `SELECT count(*) AS count ${text}`, values };
+  return { text: `SELECT count(*) ${text}`, values };
 }
 
 export function firstInLineSql({ kind, group, lane }: Line, limit: number): Sql {

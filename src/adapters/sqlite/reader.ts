@@ -1,11 +1,13 @@
 import type { Database, Statement } from 'better-sqlite3';
-import type { ActorRow, JournalRow, StoreReader, TimerRow } from '../../runtime/engine/store.js';
+import type { JournalRow, StoreReader, TimerRow } from '../../runtime/engine/store.js';
 import {
   ACTOR_COLUMNS,
   countActorsSql,
   findActorsSql,
   firstInLineSql,
   LIMIT,
+  toActorRow,
+  type ActorValues,
   type Sql,
 } from './actor-query.js';
 import type { Connection } from './connection.js';
@@ -20,9 +22,9 @@ const ENTRIES =
  */
 export function createReader(connection: Connection): StoreReader {
   const { db } = connection;
-  const actor = db.prepare<[string, string], ActorRow>(
+  const actor = db.prepare<[string, string], ActorValues>(
     `SELECT ${ACTOR_COLUMNS} FROM actors WHERE kind = ? AND id = ?`,
-  );
+  ).raw();
   const timers = db.prepare<[number], TimerRow>(`${TIMERS} ORDER BY due_at, created_seq ${LIMIT}`);
   const timersExcept = db.prepare<[string, number], TimerRow>(
     `${TIMERS} AND kind NOT IN (SELECT value FROM json_each(?)) ORDER BY due_at, created_seq ${LIMIT}`,
@@ -40,16 +42,16 @@ export function createReader(connection: Connection): StoreReader {
   const groups = db.prepare<[string], { name: string }>(
     'SELECT DISTINCT group_name AS name FROM actors INDEXED BY actors_by_group WHERE kind = ? AND group_name IS NOT NULL',
   );
-  const find = preparedOnDemand<ActorRow>(db);
-  const count = preparedOnDemand<{ count: number }>(db);
+  const find = preparedOnDemand<ActorValues>(db);
+  const count = preparedOnDemand<[count: number]>(db);
 
   const read = <T>(work: () => T) => connection.retryWhileBusy(work);
   return {
-    getActor: (kind, id) => read(() => actor.get(kind, id)),
-    findActors: (query) => read(() => find(findActorsSql(query))),
-    countActors: (filter) => read(() => count(countActorsSql(filter))[0]?.count ?? 0),
+    getActor: (kind, id) => read(() => actor.all(kind, id).map(toActorRow)[0]),
+    findActors: (query) => read(() => find(findActorsSql(query)).map(toActorRow)),
+    countActors: (filter) => read(() => count(countActorsSql(filter))[0]?.[0] ?? 0),
     groupsOf: (kind) => read(() => groups.all(kind).map(({ name }) => name)),
-    firstInLine: (line, limit) => read(() => find(firstInLineSql(line, limit))),
+    firstInLine: (line, limit) => read(() => find(firstInLineSql(line, limit)).map(toActorRow)),
     soonestTimers: (limit, exceptKinds) =>
       read(() =>
         exceptKinds?.length ? timersExcept.all(JSON.stringify(exceptKinds), limit) : timers.all(limit),
@@ -65,7 +67,7 @@ function preparedOnDemand<Row>(db: Database): (sql: Sql) => Row[] {
   const statements = new Map<string, Statement<Sql['values'], Row>>();
   return ({ text, values }) => {
     let statement = statements.get(text);
-    if (!statement) statements.set(text, (statement = db.prepare<Sql['values'], Row>(text)));
+    if (!statement) statements.set(text, (statement = db.prepare<Sql['values'], Row>(text).raw()));
     return statement.all(...values);
   };
 }
