@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, statSync, unlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, statSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { bestEffort } from '../os/best-effort.js';
 
@@ -25,7 +25,8 @@ export class TicketQueue {
   }
 
   hasWaiters(): boolean {
-    return this.#tickets().some((name) => this.#keepIfLive(name));
+    // A lone writer has no folder, and the error from reading it would cost more than this look.
+    return existsSync(this.#folder) && this.#tickets().some((name) => this.#keepIfLive(name));
   }
 
   join(): Ticket {

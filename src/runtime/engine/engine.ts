@@ -73,10 +73,10 @@ export class Engine {
         row ? this.#codec.decode(kind, row) : ((await this.#reader.get(kind, id)) ?? vanished(kind, id)),
       probe: (actor) => this.#probe(actor, { waiters: false }).catch((error: unknown) => this.warn(error)),
     });
-    const onCommit = ({ actors, journal }: Changes) => {
-      for (const listener of this.#commitListeners) actors.forEach(listener);
-      this.#watchers.offer(actors);
-      this.#lookout.announce(journal);
+    const onCommit = (changes: Changes) => {
+      for (const listener of this.#commitListeners) changes.actors.forEach(listener);
+      this.#watchers.offer(changes.actors);
+      this.#lookout.announce(changes);
     };
     this.#queue = new CommandQueue({ ...context, store, clock, timers: this.#timers, onCommit });
   }

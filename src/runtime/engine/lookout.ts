@@ -1,7 +1,7 @@
 import type { Clock } from './clock.js';
 import { coalesce } from './coalesce.js';
 import { JournalTail, type TailObserver } from './journal-tail.js';
-import type { JournalRow, Store } from './store.js';
+import type { Changes, Store } from './store.js';
 
 /** Real time, whatever the clock: it covers a lost ring, a step of the wall clock and an owner's death. */
 export const POLL_MS = 1000;
@@ -78,10 +78,11 @@ export class Lookout {
   }
 
   /** This process has committed these. */
-  announce(entries: JournalRow[]): void {
-    if (this.#tails.size === 0 || entries.length === 0) return;
-    for (const tail of this.#tails) tail.offer(entries);
-    this.#setAlarm();
+  announce({ actors, journal }: Changes): void {
+    if (this.#tails.size === 0 || journal.length === 0) return;
+    for (const tail of this.#tails) tail.offer(journal);
+    // An alarm whose timer is gone does no harm: it finds nothing due, and is set again.
+    if (actors.some(({ dueAt }) => dueAt !== null)) this.#setAlarm();
   }
 
   failAll(error: unknown): void {
