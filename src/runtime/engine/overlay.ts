@@ -23,7 +23,8 @@ interface ChangedActor {
 export class Overlay implements RowSource {
   readonly #store: StoreReader;
   readonly #head: number;
-  readonly #actors = new Map<string, ChangedActor>();
+  /** By kind and id, so that a query about one kind passes over a batch of another. */
+  readonly #actors = new Map<string, Map<string, ChangedActor>>();
   readonly #payloads = new Map<string, PayloadRow>();
   readonly #journal: JournalRow[] = [];
   /** The store cannot change under the lock, so each count is asked of it once. */
@@ -45,7 +46,7 @@ export class Overlay implements RowSource {
 
   get changes(): Changes {
     return {
-      actors: Array.from(this.#actors.values(), ({ row }) => row),
+      actors: this.#changed().map(({ row }) => row),
       payloads: [...this.#payloads.values()],
       journal: this.#journal,
     };
@@ -63,9 +64,10 @@ export class Overlay implements RowSource {
   }
 
   putActor(row: ActorRow, replaces: ActorRow | undefined): void {
-    const key = actorKey(row.kind, row.id);
-    const earlier = this.#actors.get(key);
-    this.#set(this.#actors, key, { stored: earlier ? earlier.stored : replaces, row });
+    const ofKind = this.#actors.get(row.kind) ?? new Map<string, ChangedActor>();
+    this.#actors.set(row.kind, ofKind);
+    const earlier = ofKind.get(row.id);
+    this.#set(ofKind, row.id, { stored: earlier ? earlier.stored : replaces, row });
   }
 
   putPayload(row: PayloadRow): void {
@@ -83,11 +85,11 @@ export class Overlay implements RowSource {
   }
 
   async getActor(kind: string, id: string): Promise<ActorRow | undefined> {
-    return this.#actors.get(actorKey(kind, id))?.row ?? this.#store.getActor(kind, id);
+    return this.#actors.get(kind)?.get(id)?.row ?? this.#store.getActor(kind, id);
   }
 
   async getPayload(kind: string, id: string, name: string): Promise<string | undefined> {
-    const changed = this.#actors.get(actorKey(kind, id));
+    const changed = this.#actors.get(kind)?.get(id);
     const written = this.#payloads.get(payloadKey(kind, id, name))?.text;
     return written ?? (changed && !changed.stored ? undefined : this.#store.getPayload(kind, id, name));
   }
@@ -113,7 +115,7 @@ export class Overlay implements RowSource {
 
   async firstInLine(line: Line, limit: number): Promise<ActorRow[]> {
     const rows = await this.#unchangedFrontOf(line, limit);
-    for (const { row } of this.#actors.values()) if (standsIn(row, line)) rows.push(row);
+    for (const { row } of this.#changed(line.kind)) if (standsIn(row, line)) rows.push(row);
     return rows.sort((a, b) => (b.rank ?? 0) - (a.rank ?? 0) || a.createdSeq - b.createdSeq).slice(0, limit);
   }
 
@@ -131,9 +133,10 @@ export class Overlay implements RowSource {
 
   /** The actors with a timer, soonest first. */
   async soonestTimers(limit: number, exceptKinds?: readonly string[]): Promise<TimerRow[]> {
-    const stored = await this.#store.soonestTimers(limit + this.#actors.size, exceptKinds);
+    const changed = this.#changed();
+    const stored = await this.#store.soonestTimers(limit + changed.length, exceptKinds);
     const timers = stored.filter((timer) => !this.#isChanged(timer));
-    for (const { row } of this.#actors.values()) {
+    for (const { row } of changed) {
       if (row.dueAt !== null) timers.push({ kind: row.kind, id: row.id, dueAt: row.dueAt });
     }
     return timers.sort((a, b) => a.dueAt - b.dueAt).slice(0, limit);
@@ -143,15 +146,20 @@ export class Overlay implements RowSource {
   #changedWithin(filter: ActorFilter): { outdated: number; current: ActorRow[] } {
     let outdated = 0;
     const current: ActorRow[] = [];
-    for (const { stored, row } of this.#actors.values()) {
+    for (const { stored, row } of this.#changed(filter.kind)) {
       if (stored && matches(stored, filter)) outdated++;
       if (matches(row, filter)) current.push(row);
     }
     return { outdated, current };
   }
 
+  #changed(kind?: string): ChangedActor[] {
+    if (kind !== undefined) return [...(this.#actors.get(kind)?.values() ?? [])];
+    return [...this.#actors.values()].flatMap((ofKind) => [...ofKind.values()]);
+  }
+
   #isChanged({ kind, id }: { kind: string; id: string }): boolean {
-    return this.#actors.has(actorKey(kind, id));
+    return this.#actors.get(kind)?.has(id) ?? false;
   }
 
   #set<V>(map: Map<string, V>, key: string, value: V): void {

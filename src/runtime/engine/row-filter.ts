@@ -8,9 +8,9 @@ export function matches(
 ): boolean {
   return (
     row.kind === (kind ?? row.kind) &&
+    (session === undefined || row.session === session) &&
     (keys === undefined || (row.key !== null && keys.includes(row.key))) &&
     (states === undefined || states.includes(row.state)) &&
-    (session === undefined || row.session === session) &&
     (group === undefined || row.group === group) &&
     (idPrefix === undefined || row.id.startsWith(idPrefix)) &&
     (createdAfter === undefined || row.createdSeq > createdAfter)
