@@ -4,6 +4,7 @@ import type { taskMachine } from '../../machines/task.js';
 import { viewOf, type ActorView } from '../actors/handle.js';
 import { functionArgument, nameArgument, oneOrMany, parseArgument, textArgument } from '../arguments.js';
 import { statesTagged, statesWithin } from '../engine/actor-kind.js';
+import type { Command } from '../engine/command-queue.js';
 import type { Engine } from '../engine/engine.js';
 import { requireHuman, type ByOptions } from '../human-only.js';
 import type { JobLogs, JobUsage } from '../jobs/children.js';
@@ -102,16 +103,17 @@ export class Board {
 
   async add(request: TaskRequest): Promise<Task> {
     const task = prepareTask(this.name, parseArgument(taskRequest, request, 'task'));
-    const { key } = task.spec;
+    const key = task.spec.key === undefined ? undefined : keyOnBoard(this.name, task.spec.key);
     const id = randomId();
-    return this.#engine.execute(async (tx) => {
+    const findOrCreate: Command<Task> = async (tx) => {
       const first =
-        key === undefined ? undefined : await tx.newestWithKey(taskKind, keyOnBoard(this.name, key));
+        key === undefined ? undefined : await tx.newestWithKey(taskKind, key);
       if (first) return viewTask(tx, first);
       const parents: string[] = [];
       for (const name of task.after) parents.push((await requireTask(tx, this.name, name, 'A parent')).id);
       return viewTask(tx, await createTask(tx, id, task, parents));
-    });
+    };
+    return this.#engine.execute(findOrCreate, { kind: taskKind, key });
   }
 
   /** Adds a plan, or the plan in a YAML or JSON file, whole or not at all. Loading it again adds nothing. */

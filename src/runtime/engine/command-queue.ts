@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { HandraiseError } from '../error.js';
+import type { ActorKind } from './actor-kind.js';
 import type { Clock } from './clock.js';
 import { Overlay } from './overlay.js';
 import type { Changes, Store, StoreTransaction } from './store.js';
@@ -10,13 +11,22 @@ import { TransactionLost } from './transaction-lost.js';
 /** Real time, whatever the clock: it bounds how long other processes wait for the lock. */
 const WORK_PER_TRANSACTION_MS = 10;
 const MOST_QUEUED_COMMANDS = 100_000;
+/** About as many as one transaction gets through. */
+const COMMANDS_READ_AHEAD = 100;
 /** In a row. More would suggest that it is the transaction itself that breaks the connection. */
 const MOST_LOST_TRANSACTIONS = 10;
 
 /** Runs under the write lock, so it only reads and sends through `tx`. If it throws, it leaves no trace. It may be run again. */
 export type Command<T> = (tx: Transaction) => Promise<T>;
 
+/** The key that a command will look up, if any. It is only a hint, by which a batch shares one read. */
+export interface Lookup {
+  kind: ActorKind;
+  key: string | undefined;
+}
+
 interface Queued {
+  lookup: Lookup | undefined;
   /** Returns the way to answer the caller, which waits for the commit. */
   run(tx: Transaction): Promise<() => void>;
   reject(error: unknown): void;
@@ -43,7 +53,7 @@ export class CommandQueue {
   }
 
   /** Commands run in the order of these calls. Resolves once the command's changes are on disk. */
-  submit<T>(command: Command<T>): Promise<T> {
+  submit<T>(command: Command<T>, lookup?: Lookup): Promise<T> {
     return new Promise((resolve, reject) => {
       if (this.#queue.length >= MOST_QUEUED_COMMANDS) {
         throw new HandraiseError(
@@ -55,7 +65,7 @@ export class CommandQueue {
         const value = await command(tx);
         return () => resolve(value);
       };
-      this.#queue.push({ run, reject });
+      this.#queue.push({ lookup, run, reject });
       this.#draining ??= this.#drain();
     });
   }
@@ -79,6 +89,17 @@ export class CommandQueue {
     this.#draining = undefined;
   }
 
+  async #readAhead(overlay: Overlay): Promise<void> {
+    const keysByKind = new Map<string, string[]>();
+    for (const { lookup } of this.#queue.slice(0, COMMANDS_READ_AHEAD)) {
+      if (lookup?.key === undefined) continue;
+      const keys = keysByKind.get(lookup.kind.machine.id) ?? [];
+      keysByKind.set(lookup.kind.machine.id, keys);
+      keys.push(lookup.key);
+    }
+    for (const [kind, keys] of keysByKind) if (keys.length > 1) await overlay.readAhead(kind, keys);
+  }
+
   async #runTransaction(): Promise<void> {
     const { store, clock, timers } = this.#context;
     const answers: (() => void)[] = [];
@@ -91,6 +112,7 @@ export class CommandQueue {
       const tx = new Transaction(overlay, this.#context, Math.floor(clock.now()));
 
       if (await timers.fireOverdue(overlay, tx.at, isTimeUp)) {
+        await this.#readAhead(overlay);
         for (const queued of this.#queue) {
           const answer = await overlay
             .attempt(() => queued.run(tx))

@@ -7,7 +7,7 @@ import { isOfKind, statesTagged, type ActorKind, type Address, type StoredActor 
 import { ActorReader } from './actor-reader.js';
 import { ActorWatchers, type Watcher } from './actor-watchers.js';
 import type { Clock } from './clock.js';
-import { CommandQueue, type Command } from './command-queue.js';
+import { CommandQueue, type Command, type Lookup } from './command-queue.js';
 import type { TailObserver } from './journal-tail.js';
 import type { Link } from './link.js';
 import { Lookout } from './lookout.js';
@@ -89,8 +89,8 @@ export class Engine {
   }
 
   /** Resolves once the command's changes are on disk. */
-  execute<T>(command: Command<T>): Promise<T> {
-    return this.#closed ? Promise.reject(closedError()) : this.#queue.submit(command);
+  execute<T>(command: Command<T>, lookup?: Lookup): Promise<T> {
+    return this.#closed ? Promise.reject(closedError()) : this.#queue.submit(command, lookup);
   }
 
   /** Sends one event to an actor that is known to exist. */

@@ -31,6 +31,8 @@ export class Overlay implements RowSource {
   readonly #storedCounts = new Map<string, number>();
   /** Likewise the front of each line, which a batch of claims would otherwise read again and again. */
   readonly #storedLines = new Map<string, { rows: ActorRow[]; isWhole: boolean }>();
+  /** As `kind/key`: those that no stored actor has. */
+  readonly #unusedKeys = new Set<string>();
   /** What is to be done once the changes are on disk, in order. */
   readonly effects: (() => void)[] = [];
   #undo: (() => void)[] = [];
@@ -94,9 +96,17 @@ export class Overlay implements RowSource {
     return written ?? (changed && !changed.stored ? undefined : this.#store.getPayload(kind, id, name));
   }
 
+  /** Finds out in one read which of these keys are new, as nearly all are. Looking those up then costs none. */
+  async readAhead(kind: string, keys: readonly string[]): Promise<void> {
+    const rows = await this.#store.findActors({ kind, keys, limit: keys.length });
+    if (rows.length === keys.length) return;
+    const used = new Set(rows.map(({ key }) => key));
+    for (const key of keys) if (!used.has(key)) this.#unusedKeys.add(actorKey(kind, key));
+  }
+
   async findActors(query: ActorQuery): Promise<ActorRow[]> {
     const { outdated, current } = this.#changedWithin(query);
-    const stored = await this.#store.findActors(
+    const stored = this.#hasOnlyUnusedKeys(query) ? [] : await this.#store.findActors(
       outdated === 0 ? query : { ...query, limit: query.limit + outdated },
     );
     const direction = query.newestFirst ? -1 : 1;
@@ -151,6 +161,10 @@ export class Overlay implements RowSource {
       if (matches(row, filter)) current.push(row);
     }
     return { outdated, current };
+  }
+
+  #hasOnlyUnusedKeys({ kind, keys }: ActorFilter): boolean {
+    return kind !== undefined && keys !== undefined && keys.every((key) => this.#unusedKeys.has(actorKey(kind, key)));
   }
 
   #changed(kind?: string): ChangedActor[] {

@@ -50,7 +50,7 @@ export async function raise(
     stored.tool === undefined ? undefined : session.policy.judge(stored.tool, fromJsonText(payloads.input));
   const id = randomId();
 
-  return session.engine.execute(async (tx) => {
+  const findOrCreate = async (tx: Transaction): Promise<Raised | undefined> => {
     const earlier =
       stored.identity === undefined ? undefined : await tx.newestWithKey(promptKind, stored.identity);
     const found = earlier && !makesWay(earlier, request) ? { prompt: earlier, joined: true } : undefined;
@@ -65,7 +65,8 @@ export async function raise(
     // A link passes over a damaged conch, which would leave the prompt in no line. Reading it throws.
     if (stored.conch && prompt.snapshot.hasTag('undecided')) await tx.get(conchKind, stored.conch.name);
     return { prompt, joined: false };
-  });
+  };
+  return session.engine.execute(findOrCreate, { kind: promptKind, key: stored.identity });
 }
 
 function mayHaveRun({ snapshot }: StoredPrompt): boolean {
