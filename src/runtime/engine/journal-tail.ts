@@ -26,14 +26,17 @@ export class JournalTail {
   #observer: TailObserver | undefined;
   #cursor: number | undefined;
   #isSeeking = true;
+  /** There may be entries past the place that is being sought. */
+  #isBehind: boolean;
   #onStart = () => {};
 
   /** Without `after`, it begins at the end. */
   constructor(store: StoreReader, after: number | undefined, observer: TailObserver) {
     this.#store = store;
     this.#observer = observer;
+    this.#isBehind = after !== undefined;
     this.started = new Promise((resolve) => (this.#onStart = resolve));
-    this.tried = this.#seek(after).then(this.catchUp, (error: unknown) => this.#onFault(error));
+    this.tried = this.#seek(after).then(() => (this.#isBehind ? this.catchUp() : undefined), (error: unknown) => this.#onFault(error));
   }
 
   /** Takes this process's own commit, which saves reading it back unless another came in between. */
@@ -66,6 +69,7 @@ export class JournalTail {
   }
 
   async #readToEnd(): Promise<void> {
+    this.#isBehind = true;
     if (this.#observer && this.#cursor === undefined && !this.#isSeeking) await this.#seek();
     while (this.#observer && this.#cursor !== undefined) {
       const entries = await this.#store.readJournal(this.#cursor, PAGE_SIZE);
