@@ -5,7 +5,10 @@ const egg = { kind: eggKind, id: 'egg' };
 
 function watchPans(engine) {
   const pans = [];
-  engine.watch(egg, { next: ({ snapshot }) => pans.push(snapshot.context.pan), error: (error) => pans.push(error) });
+  engine.watch(egg, {
+    next: ({ snapshot }) => pans.push(snapshot.context.pan),
+    error: (error) => pans.push(error),
+  });
   return pans;
 }
 

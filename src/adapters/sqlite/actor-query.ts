@@ -12,13 +12,55 @@ export const ACTOR_COLUMNS =
 
 /** `ACTOR_COLUMNS` as a list. The driver makes one much faster than an object. */
 export type ActorValues = [
-  kind: string, id: string, createdSeq: number, changedSeq: number, version: number, snapshot: string, timers: string,
-  dueAt: number | null, state: string, session: string | null, key: string | null, group: string | null, rank: number | null, lane: string | null,
+  kind: string,
+  id: string,
+  createdSeq: number,
+  changedSeq: number,
+  version: number,
+  snapshot: string,
+  timers: string,
+  dueAt: number | null,
+  state: string,
+  session: string | null,
+  key: string | null,
+  group: string | null,
+  rank: number | null,
+  lane: string | null,
 ];
 
 export function toActorRow(values: ActorValues): ActorRow {
-  const [kind, id, createdSeq, changedSeq, version, snapshot, timers, dueAt, state, session, key, group, rank, lane] = values;
-  return { kind, id, createdSeq, changedSeq, version, snapshot, timers, dueAt, state, session, key, group, rank, lane };
+  const [
+    kind,
+    id,
+    createdSeq,
+    changedSeq,
+    version,
+    snapshot,
+    timers,
+    dueAt,
+    state,
+    session,
+    key,
+    group,
+    rank,
+    lane,
+  ] = values;
+  return {
+    kind,
+    id,
+    createdSeq,
+    changedSeq,
+    version,
+    snapshot,
+    timers,
+    dueAt,
+    state,
+    session,
+    key,
+    group,
+    rank,
+    lane,
+  };
 }
 
 /** With a bare `LIMIT ?`, SQLite plans the statement again each time that it is run. */

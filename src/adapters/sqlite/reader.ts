@@ -22,9 +22,9 @@ const ENTRIES =
  */
 export function createReader(connection: Connection): StoreReader {
   const { db } = connection;
-  const actor = db.prepare<[string, string], ActorValues>(
-    `SELECT ${ACTOR_COLUMNS} FROM actors WHERE kind = ? AND id = ?`,
-  ).raw();
+  const actor = db
+    .prepare<[string, string], ActorValues>(`SELECT ${ACTOR_COLUMNS} FROM actors WHERE kind = ? AND id = ?`)
+    .raw();
   const timers = db.prepare<[number], TimerRow>(`${TIMERS} ORDER BY due_at, created_seq ${LIMIT}`);
   const timersExcept = db.prepare<[string, number], TimerRow>(
     `${TIMERS} AND kind NOT IN (SELECT value FROM json_each(?)) ORDER BY due_at, created_seq ${LIMIT}`,

@@ -104,7 +104,14 @@ function assemble(
     listen: (onRing) => bell?.listen(onRing) ?? (() => {}),
     async openUpkeep() {
       const { sqliteUpkeep } = await import('./upkeep.js');
-      return sqliteUpkeep({ connection, file, reader, takeLock: takeLockForUpkeep, write, ring: () => bell?.ring() });
+      return sqliteUpkeep({
+        connection,
+        file,
+        reader,
+        takeLock: takeLockForUpkeep,
+        write,
+        ring: () => bell?.ring(),
+      });
     },
     async close() {
       bell?.close();

@@ -106,8 +106,7 @@ export class Board {
     const key = task.spec.key === undefined ? undefined : keyOnBoard(this.name, task.spec.key);
     const id = randomId();
     const findOrCreate: Command<Task> = async (tx) => {
-      const first =
-        key === undefined ? undefined : await tx.newestWithKey(taskKind, key);
+      const first = key === undefined ? undefined : await tx.newestWithKey(taskKind, key);
       if (first) return viewTask(tx, first);
       const parents: string[] = [];
       for (const name of task.after) parents.push((await requireTask(tx, this.name, name, 'A parent')).id);

@@ -36,7 +36,10 @@ export class JournalTail {
     this.#observer = observer;
     this.#isBehind = after !== undefined;
     this.started = new Promise((resolve) => (this.#onStart = resolve));
-    this.tried = this.#seek(after).then(() => (this.#isBehind ? this.catchUp() : undefined), (error: unknown) => this.#onFault(error));
+    this.tried = this.#seek(after).then(
+      () => (this.#isBehind ? this.catchUp() : undefined),
+      (error: unknown) => this.#onFault(error),
+    );
   }
 
   /** Takes this process's own commit, which saves reading it back unless another came in between. */

@@ -106,9 +106,9 @@ export class Overlay implements RowSource {
 
   async findActors(query: ActorQuery): Promise<ActorRow[]> {
     const { outdated, current } = this.#changedWithin(query);
-    const stored = this.#hasOnlyUnusedKeys(query) ? [] : await this.#store.findActors(
-      outdated === 0 ? query : { ...query, limit: query.limit + outdated },
-    );
+    const stored = this.#hasOnlyUnusedKeys(query)
+      ? []
+      : await this.#store.findActors(outdated === 0 ? query : { ...query, limit: query.limit + outdated });
     const direction = query.newestFirst ? -1 : 1;
     return [...stored.filter((row) => !this.#isChanged(row)), ...current]
       .sort((a, b) => direction * (a.createdSeq - b.createdSeq))
@@ -164,7 +164,11 @@ export class Overlay implements RowSource {
   }
 
   #hasOnlyUnusedKeys({ kind, keys }: ActorFilter): boolean {
-    return kind !== undefined && keys !== undefined && keys.every((key) => this.#unusedKeys.has(actorKey(kind, key)));
+    return (
+      kind !== undefined &&
+      keys !== undefined &&
+      keys.every((key) => this.#unusedKeys.has(actorKey(kind, key)))
+    );
   }
 
   #changed(kind?: string): ChangedActor[] {
