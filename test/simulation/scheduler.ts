@@ -9,7 +9,7 @@ let current;
 export const running = () => current;
 
 /** Node runs a tick that a microtask has queued only when no microtask is left. */
-const microtasksDrained = () => new Promise((resolve) => process.nextTick(resolve));
+const microtasksDrained = () => new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve)));
 
 /** Runs simulated processes one turn at a time, in an order that its dice choose, on a time of its own. */
 export class Scheduler {

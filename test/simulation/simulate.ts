@@ -16,6 +16,10 @@ export async function simulate({ seed, runs, shrinks = true, ...focus }) {
     const history = historyOf(arbitrary, seed + run);
     const broken = await playToTheEnd(history, { count });
     if (!broken) continue;
+    if (!(await playToTheEnd(history, { count() {} })))
+      throw new Error(
+        `Seed ${seed + run} does not replay. The first time, it broke: ${JSON.stringify(broken)}`,
+      );
     const smallest = shrinks ? await shrink(arbitrary, seed + run, broken) : history;
     return { runs: run + 1, reached, failure: { seed: seed + run, ...(await retell(smallest)) } };
   }
