@@ -12,6 +12,7 @@ const MOST_READ_AHEAD = 100;
  */
 export function lockedReader(bulk: BulkReader, known: WorkingSet, timers: readonly TimerRow[]): StoreReader {
   const payloads = new Map<string, string | undefined>();
+  const fronts = new Map<string, { rows: ActorRow[]; limit: number }>();
   let lastFound: readonly ActorRow[] = [];
   const found = (rows: ActorRow[]) => {
     for (const row of rows) known.remember(row);
@@ -33,7 +34,17 @@ export function lockedReader(bulk: BulkReader, known: WorkingSet, timers: readon
 
     findActors: async (query) => found(await known.find(query, bulk)),
     countActors: (filter) => known.count(filter, bulk),
-    firstInLine: async (line, limit) => found(await bulk.firstInLine(line, limit)),
+    // A transaction that comes back for more of a line is a batch of claims.
+    async firstInLine(line, limit) {
+      const key = JSON.stringify(line);
+      const front = fronts.get(key);
+      if (front && (limit <= front.limit || front.rows.length < front.limit))
+        return front.rows.slice(0, limit);
+      const wanted = front ? limit + MOST_READ_AHEAD : limit;
+      const rows = found(await bulk.firstInLine(line, wanted));
+      fronts.set(key, { rows, limit: wanted });
+      return rows.slice(0, limit);
+    },
 
     async soonestTimers(limit, exceptKinds = []) {
       const wanted = timers.filter(({ kind }) => !exceptKinds.includes(kind));

@@ -8,7 +8,7 @@ import type {
   TimerRow,
 } from '../../runtime/engine/store.js';
 import type { Query } from './connection.js';
-import { ACTOR_COLUMNS } from './schema.js';
+import { ACTOR_COLUMNS, isActor } from './schema.js';
 import type { ServerClock } from './server-clock.js';
 
 type PayloadName = Omit<PayloadRow, 'text'>;
@@ -30,7 +30,7 @@ export function createReader(query: Query, schema: string, clock: ServerClock): 
       // The LIMIT keeps the look-ups apart, so that each uses the index whatever the planner knows of the table.
       const rows = await query<ActorRow & { place: number }>(
         `SELECT place, found.* FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS wanted (kind, id, place),
-         LATERAL (SELECT ${ACTOR_COLUMNS} FROM ${actors} WHERE kind = wanted.kind AND id = wanted.id LIMIT 1) found`,
+         LATERAL (SELECT ${ACTOR_COLUMNS} FROM ${actors} WHERE ${isActor('wanted')} LIMIT 1) found`,
         [names.map(({ kind }) => kind), names.map(({ id }) => id)],
       );
       const byPlace = new Map(rows.map(({ place, ...row }) => [place, row]));
@@ -40,7 +40,7 @@ export function createReader(query: Query, schema: string, clock: ServerClock): 
     async getPayloads(names) {
       const rows = await query<{ text: string | null }>(
         `SELECT (SELECT text FROM ${payloads} WHERE name = wanted.name AND actor =
-                  (SELECT created_seq FROM ${actors} WHERE kind = wanted.kind AND id = wanted.id))
+                  (SELECT created_seq FROM ${actors} WHERE ${isActor('wanted')}))
          FROM unnest($1::text[], $2::text[], $3::text[]) WITH ORDINALITY AS wanted (kind, id, name, place) ORDER BY place`,
         [names.map(({ kind }) => kind), names.map(({ id }) => id), names.map(({ name }) => name)],
       );
@@ -149,8 +149,8 @@ function matching({ kind, keys, idPrefix, session, group, states, createdAfter }
   const and = (condition: string, value: unknown) => {
     if (value !== undefined) where += ` AND ${condition.replaceAll('?', `$${values.push(value)}`)}`;
   };
-  // With a key, its index is the only one worth using, whatever the planner makes of a young table.
-  and(keys ? "kind || '' = ?" : 'kind = ?', kind);
+  // With a key or an id, its index is the only one worth using, whatever the planner makes of a young table.
+  and(keys || idPrefix ? "kind || '' = ?" : 'kind = ?', kind);
   and(
     'hashtextextended(key, 0) = ANY (ARRAY (SELECT hashtextextended(unnest(?::text[]), 0))) AND key = ANY (?)',
     keys,

@@ -10,6 +10,12 @@ export const ACTOR_COLUMNS =
   'kind, id, created_seq AS "createdSeq", changed_seq AS "changedSeq", version, snapshot, timers, ' +
   'due_at AS "dueAt", state, session, key, group_name AS "group", rank, lane';
 
+/**
+ * The condition that finds the actor which a row names. It hides the kind from the planner, which on a young
+ * table may take any index that begins with it, and then read every actor of that kind.
+ */
+export const isActor = (row: string): string => `id = ${row}.id AND kind || '' = ${row}.kind`;
+
 /** Step N takes a schema from format N - 1 to N. Once released, a step never changes: add another. */
 const migrations: readonly ((schema: string) => string)[] = [
   (schema) => `
@@ -36,7 +42,7 @@ const migrations: readonly ((schema: string) => string)[] = [
       due_at      float8,
       timers      text NOT NULL,
       snapshot    text NOT NULL,
-      UNIQUE (kind, id)
+      UNIQUE (id, kind)
     );
     CREATE INDEX ON "${schema}".actors (kind, state, created_seq);
     CREATE INDEX ON "${schema}".actors (kind, session, state) WHERE session IS NOT NULL;
@@ -90,7 +96,7 @@ const migrations: readonly ((schema: string) => string)[] = [
       IF head - known_head BETWEEN 1 AND most_news THEN
         SELECT json_agg(actor) INTO news FROM "${schema}".journal entry, LATERAL (
           SELECT ${ACTOR_COLUMNS} FROM "${schema}".actors
-          WHERE kind = entry.kind AND id = entry.id AND changed_seq = entry.seq LIMIT 1
+          WHERE ${isActor('entry')} AND changed_seq = entry.seq LIMIT 1
         ) actor WHERE entry.seq > known_head;
       END IF;
       RETURN (SELECT json_build_object(
@@ -108,12 +114,12 @@ const migrations: readonly ((schema: string) => string)[] = [
       INSERT INTO "${schema}".actors SELECT * FROM json_to_recordset(new_actors) AS actor (
         "createdSeq" bigint, "changedSeq" bigint, kind text, id text, version integer, state text, session text,
         key text, "group" text, rank bigint, lane text, "dueAt" float8, timers text, snapshot text)
-      ON CONFLICT (kind, id) DO UPDATE SET
+      ON CONFLICT (id, kind) DO UPDATE SET
         changed_seq = excluded.changed_seq, version = excluded.version, state = excluded.state,
         session = excluded.session, key = excluded.key, rank = excluded.rank, lane = excluded.lane,
         due_at = excluded.due_at, timers = excluded.timers, snapshot = excluded.snapshot;
       INSERT INTO "${schema}".payloads
-      SELECT (SELECT created_seq FROM "${schema}".actors WHERE kind = payload.kind AND id = payload.id), name, text
+      SELECT (SELECT created_seq FROM "${schema}".actors WHERE ${isActor('payload')}), name, text
       FROM json_to_recordset(new_payloads) AS payload (kind text, id text, name text, text text)
       ON CONFLICT (actor, name) DO UPDATE SET text = excluded.text;
       INSERT INTO "${schema}".journal

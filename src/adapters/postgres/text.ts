@@ -3,10 +3,12 @@
  * That keeps equal texts equal and prefixes prefixes, and leaves all ordinary text as it is.
  */
 const MARK = '\u0001';
+// oxlint-disable-next-line no-control-regex -- those are the characters in question
+const UNSTORABLE = /[\0\u0001\p{Surrogate}]/u;
 
 export function toStored(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(toStored);
-  if (typeof value !== 'string') return value;
+  if (typeof value !== 'string' || !UNSTORABLE.test(value)) return value;
   return value
     .toWellFormed()
     .replaceAll(MARK, `${MARK}\u0002`)

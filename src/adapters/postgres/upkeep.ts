@@ -13,7 +13,7 @@ import { Connection, type Query } from './connection.js';
 import { isConnectionFault, toStoreError } from './faults.js';
 import { gatheringReader } from './gathering-reader.js';
 import { createReader } from './reader.js';
-import { ACTOR_COLUMNS, checkFormat } from './schema.js';
+import { ACTOR_COLUMNS, checkFormat, isActor } from './schema.js';
 import { ServerClock } from './server-clock.js';
 import { fromStored, jsonLiteral } from './text.js';
 
@@ -77,7 +77,7 @@ export function postgresUpkeep(address: Address, begin: string): StoreUpkeep {
           await query(
             `WITH gone AS (
                DELETE FROM "${schema}".actors WHERE created_seq = ANY (ARRAY (
-                 SELECT (SELECT created_seq FROM "${schema}".actors WHERE kind = wanted.kind AND id = wanted.id)
+                 SELECT (SELECT created_seq FROM "${schema}".actors WHERE ${isActor('wanted')})
                  FROM unnest($1::text[], $2::text[]) AS wanted (kind, id)))
                RETURNING created_seq)
              DELETE FROM "${schema}".payloads WHERE actor = ANY (ARRAY (SELECT created_seq FROM gone))`,
