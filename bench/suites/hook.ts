@@ -7,11 +7,13 @@ import { printTable, spread } from '../report.js';
 
 const PAIRS = 30;
 const bin = fileURLToPath(new URL('../../dist/bin.js', import.meta.url));
+// With this set, every start of Node first reads certificates, which would flatter the ratio.
+const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
 
 /** From the start of the process to its exit, which is what the host waits for. */
 function timed(args: string[], input: string): { ms: number; stdout: string } {
   const began = performance.now();
-  const stdout = execFileSync(process.execPath, args, { input, encoding: 'utf8' });
+  const stdout = execFileSync(process.execPath, args, { input, env, encoding: 'utf8' });
   return { ms: performance.now() - began, stdout };
 }
 

@@ -63,11 +63,11 @@ export class Connection {
   }
 
   /** Gives the pause to take between tries, which rejects with `store_busy` once the time is up. */
-  startWaiting(): () => Promise<void> {
+  startWaiting(): (ms?: number) => Promise<void> {
     const deadline = performance.now() + this.#busyTimeoutMs;
-    return async () => {
+    return async (ms = 1) => {
       if (performance.now() >= deadline) throw busy(this.db.name, this.#busyTimeoutMs);
-      await sleep(1);
+      await sleep(Math.max(1, ms));
       this.#requireOpen();
     };
   }

@@ -8,8 +8,8 @@ const ABANDONED_AFTER_MS = 200;
 const TICKET_NAME = /^\d{20}-\d+$/;
 
 export interface Ticket {
-  /** Asking also keeps the ticket from being taken for abandoned. */
-  isFirst(): boolean;
+  /** How many stand before it. Asking also keeps the ticket from being taken for abandoned. */
+  ahead(): number;
   leave(): void;
 }
 
@@ -43,9 +43,10 @@ export class TicketQueue {
     bestEffort(() => mkdirSync(this.#folder, { mode: 0o700 }));
     renew();
     return {
-      isFirst: () => {
+      ahead: () => {
         if (performance.now() - renewedAt >= RENEW_EVERY_MS) renew();
-        return !this.#tickets().some((other) => other < name && this.#keepIfLive(other));
+        const older = this.#tickets().filter((other) => other < name);
+        return older.some((other) => this.#keepIfLive(other)) ? older.length : 0;
       },
       leave: () => bestEffort(() => unlinkSync(path)),
     };

@@ -5,7 +5,9 @@ import { isBusy } from './faults.js';
 import type { TicketQueue } from './ticket-queue.js';
 
 /** A winner may retake the lock for this long. Queueing for every commit would leave the lock mostly idle. */
-const TURN_MS = 5;
+const TURN_MS = 10;
+const MS_PER_PLACE = 2;
+const LONGEST_PAUSE_MS = 30;
 
 export interface HeldLock {
   /** Runs `write` and commits, or changes nothing. Either way the lock is let go. */
@@ -44,9 +46,11 @@ export class WriteLock {
     const pause = this.#connection.startWaiting();
     const ticket = this.#queue?.join();
     try {
-      for (;;) {
-        await pause();
-        const held = (ticket?.isFirst() ?? true) && this.#tryLock();
+      for (let ahead = 0; ; ) {
+        // Those far back look seldom, or their looking would take the CPU that the holder needs.
+        await pause(Math.min(ahead * MS_PER_PLACE, LONGEST_PAUSE_MS));
+        ahead = ticket?.ahead() ?? 0;
+        const held = ahead === 0 && this.#tryLock();
         if (held) return held;
       }
     } finally {
