@@ -46,7 +46,7 @@ export class WriteLock {
     const pause = this.#connection.startWaiting();
     const ticket = this.#queue?.join();
     try {
-      for (let ahead = 0; ; ) {
+      for (let ahead = 0; ;) {
         // Those far back look seldom, or their looking would take the CPU that the holder needs.
         await pause(Math.min(ahead * MS_PER_PLACE, LONGEST_PAUSE_MS));
         ahead = ticket?.ahead() ?? 0;
