@@ -10,7 +10,7 @@ const hr = await open({ home, store, onWarning() {} });
 say({ pid: process.pid, pidNamespace: readlinkSync('/proc/self/ns/pid') });
 
 const done = new AbortController();
-const handler = ({ task }) => void note(`task ${task.title}`);
+const handler = ({ task }) => note(`task ${task.title}`);
 const working = hr.board().work({ handler, concurrency: 3, signal: done.signal });
 
 const values = [];
