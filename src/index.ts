@@ -6,14 +6,8 @@ export type { ActorHandle, ActorView } from './runtime/actors/handle.js';
 export type { ActorSnapshot, SnapshotFilter, Snapshots } from './runtime/actors/snapshots.js';
 export type { SavedState, ActorVersioning } from './runtime/actors/user-kind.js';
 export type { Attempt, AttemptReceipt } from './runtime/board/attempt.js';
-export type {
-  Board,
-  ClaimOptions,
-  ClaimOutcome,
-  TaskDecisionOptions,
-  TaskFilter,
-  WorkResult,
-} from './runtime/board/board.js';
+export type { Board, ClaimOutcome, WorkResult } from './runtime/board/board.js';
+export type { ClaimOptions, TaskDecisionOptions, TaskFilter } from './runtime/board/board-options.js';
 export type { WorkOptions } from './runtime/board/dispatcher.js';
 export type { LoadResult, Plan } from './runtime/board/plan.js';
 export type { TaskReceipt } from './runtime/board/task-receipt.js';

@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import * as z from 'zod';
 import type { taskMachine } from '../../machines/task.js';
 import { viewOf, type ActorView } from '../actors/handle.js';
-import { functionArgument, nameArgument, oneOrMany, parseArgument, textArgument } from '../arguments.js';
+import { nameArgument, parseArgument, textArgument } from '../arguments.js';
 import { statesTagged, statesWithin } from '../engine/actor-kind.js';
 import type { Command } from '../engine/command-queue.js';
 import type { Engine } from '../engine/engine.js';
@@ -11,6 +11,17 @@ import type { JobLogs, JobUsage } from '../jobs/children.js';
 import { jobKind } from '../jobs/job-kind.js';
 import { randomId } from '../random-id.js';
 import { Attempt, noteText } from './attempt.js';
+import {
+  by,
+  claimOptions,
+  decision,
+  linkOptions,
+  taskFilter,
+  workOptions,
+  type ClaimOptions,
+  type TaskDecisionOptions,
+  type TaskFilter,
+} from './board-options.js';
 import type { BoardServices } from './board-services.js';
 import { claimTask, nextTask } from './claim.js';
 import { adopt, checkNoCycle, createTask, findTask, requireTask } from './dependencies.js';
@@ -20,28 +31,8 @@ import { receiptOf, type TaskReceipt } from './task-receipt.js';
 import { groupOfBoard, keyOnBoard, taskKind, type StoredTask, type TaskMessage } from './task-kind.js';
 import { prepareTask, taskRequest, type TaskRequest } from './task-request.js';
 import { TASK_STATES, viewTask, type Task, type TaskState } from './task-view.js';
-import { workspaceUserOf, type TaskHandler } from './workers.js';
+import { workspaceUserOf } from './workers.js';
 import type { WorkspaceLocation } from './workspaces.js';
-
-export interface TaskFilter {
-  /** By default, every state but `archived`. */
-  state?: TaskState | readonly TaskState[];
-  idPrefix?: string;
-  /** The id of the last task of the page before. */
-  after?: string;
-  /** It does not go with `after`. */
-  newestFirst?: boolean;
-  limit?: number;
-}
-
-export interface ClaimOptions {
-  /** Who claims, for the record. */
-  worker: string;
-  /** Takes only this assignee's tasks. */
-  assignee?: string;
-  /** The attempt does not end with this process. It lasts while heartbeats come. */
-  detached?: boolean;
-}
 
 export type ClaimOutcome = { status: 'claimed'; attempt: Attempt } | { status: 'empty' };
 
@@ -50,43 +41,6 @@ export interface WorkResult {
   /** How many tasks the board has in each state. Absent if the runtime was closed. */
   counts?: Record<TaskState, number>;
 }
-
-export interface TaskDecisionOptions extends ByOptions {
-  /** The number of its latest attempt as you saw it, or 0 for none. If there has been another, it is a `conflict`. */
-  attempt?: number;
-}
-
-const by = z.strictObject({ by: nameArgument.optional() });
-const decision = by.extend({ attempt: z.int().nonnegative().optional() });
-const linkOptions = by.extend({ after: nameArgument });
-const stateList = oneOrMany(z.array(z.enum(TASK_STATES)));
-const taskFilter = z
-  .strictObject({
-    state: stateList,
-    idPrefix: nameArgument.optional(),
-    after: nameArgument.optional(),
-    newestFirst: z.boolean().optional(),
-    limit: z.int().nonnegative().optional(),
-  })
-  .refine(({ after, newestFirst }) => !after || !newestFirst, '`after` and `newestFirst` do not go together');
-const claimOptions = z.strictObject({
-  worker: nameArgument,
-  assignee: nameArgument.optional(),
-  detached: z.boolean().optional(),
-});
-const workOptions = z
-  .strictObject({
-    command: z.array(z.string()).min(1).optional(),
-    handler: z
-      .custom<TaskHandler>((value) => functionArgument.safeParse(value).success, 'must be a function')
-      .optional(),
-    assignee: nameArgument.optional(),
-    concurrency: z.int().min(1).max(1000).optional(),
-    onExit: z.enum(['review', 'complete', 'fail']).optional(),
-    drain: z.boolean().optional(),
-    signal: z.instanceof(AbortSignal).optional(),
-  })
-  .refine(({ command, handler }) => !command || !handler, '`command` and `handler` do not go together');
 
 /** Tasks with dependencies. Wherever a task is named, its id or its key will do. */
 export class Board {
