@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
-import { defineConfig, type BuildOptions } from 'rolldown';
+import { defineConfig, type BuildOptions, type CodeSplittingGroup } from 'rolldown';
 import { licences } from './scripts/licences.js';
 import { pageFiles } from './scripts/page-files.js';
+import { rxjsByModule } from './scripts/rxjs-by-module.js';
 
 /** One build for them all, so that they share one copy of the runtime. Each needs a line in `exports` too. */
 const ENTRY_POINTS = {
@@ -32,24 +33,36 @@ function bundling(packages: string[]): BuildOptions {
     // Their ES modules, from which unused code can be dropped.
     resolve: {
       conditionNames: ['module', 'import', 'default'],
-      alias: { yaml: resolve('node_modules/yaml/browser/index.js') },
+      alias: {
+        yaml: resolve('node_modules/yaml/browser/index.js'),
+        rxjs: resolve('node_modules/rxjs/dist/esm/index.js'),
+      },
     },
     plugins: [licences()],
   };
 }
 
-// Each takes all that its modules import. Left alone, the bundler cuts them into dozens of files.
-const programChunk = { name: 'program', test: /src[\\/]cli[\\/](program|failure|hang-up)\.ts$/ };
+// Left alone, the bundler cuts these two into dozens of files.
+/** What every start loads. Following its imports would take in all that `internal.ts` names. */
+const programChunk = {
+  name: 'program',
+  tags: ['$initial'],
+  test: (id) => !id.endsWith('bin.ts'),
+  includeDependenciesRecursively: false,
+} satisfies CodeSplittingGroup;
 export const runtimeChunk = { name: 'runtime', test: /src[\\/](open|index)\.ts$/ };
 
 export const library = {
-  ...bundling(PRIVATE_PACKAGES),
+  // Only the index of rxjs is taken in, and that leaves nothing but imports.
+  ...bundling([...PRIVATE_PACKAGES, 'rxjs']),
+  plugins: [licences(), rxjsByModule()],
   input: ENTRY_POINTS,
   output: { ...output, cleanDir: true },
 };
 
 export const commandLine = {
   ...bundling(COMMAND_LINE_PACKAGES),
+  preserveEntrySignatures: false as const,
   input: { bin: 'src/cli/bin.ts' },
   output: { ...output, codeSplitting: { groups: [programChunk, runtimeChunk] } },
 };

@@ -1,23 +1,24 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { loadConfig } from './adapters/config-file.js';
-import { exportFiles } from './adapters/export-files.js';
-import { environmentFor, locate } from './adapters/location.js';
-import { openStore } from './adapters/open-store.js';
+import { loadConfig } from './adapters/files/config-file.js';
+import { exportFiles } from './adapters/files/export-files.js';
+import { environmentFor, locate } from './adapters/files/location.js';
+import { readPlanFile } from './adapters/files/plan-file.js';
 import { ownCommand } from './adapters/os/own-command.js';
 import { systemChildren } from './adapters/os/system-children.js';
 import { systemClock } from './adapters/os/system-clock.js';
 import { systemMessenger } from './adapters/os/system-messenger.js';
 import { systemProcesses } from './adapters/os/system-processes.js';
 import { systemWorkspaces } from './adapters/os/system-workspaces.js';
-import { readPlanFile } from './adapters/plan-file.js';
+import { openStore } from './adapters/store/open-store.js';
 import { loadVoicemode } from './adapters/voicemode/load.js';
-import { functionArgument, parseArgument } from './runtime/arguments.js';
-import type { ConfigInput } from './runtime/config-input.js';
-import type { Clock } from './runtime/engine/clock.js';
+import { functionArgument, parseArgument } from './base/arguments.js';
+import type { Clock } from './base/clock.js';
+import { warnOnce } from './base/error.js';
+import { loadPolicy } from './runtime/config/policy/policy.js';
+import type { ConfigInput } from './runtime/config/settings.js';
 import { Handraise } from './runtime/handraise.js';
-import { loadPolicy } from './runtime/policy/policy.js';
-import { warnOnce } from './runtime/warn-once.js';
+import type { Diagnosis } from './runtime/maintenance/checkup.js';
 
 export interface OpenOptions {
   /** The folder for `config.yaml` and the store. By default `HANDRAISE_HOME`, or `~/.handraise`. */
@@ -41,7 +42,11 @@ const openOptions = z.strictObject({
   onWarning: functionArgument.optional(),
 });
 
-/** Opens the store, and makes it if need be. Any number of processes may have it open at once. */
+/**
+ * Opens the store, and makes it if need be. Any number of processes may have it open at once.
+ * @example
+ * const hr = await open({ config: { rules: [{ allow: 'read_*' }] } });
+ */
 export async function open(options: OpenOptions = {}): Promise<Handraise> {
   parseArgument(openOptions, options, 'options');
   const { env } = process;
@@ -70,4 +75,17 @@ export async function open(options: OpenOptions = {}): Promise<Handraise> {
     outsideFloors: floorsFor?.(store.id),
     warn: warnOnce(onWarning),
   });
+}
+
+export type DoctorOptions = Pick<OpenOptions, 'home' | 'store'>;
+
+const doctorOptions = z.strictObject({
+  home: z.string().min(1).optional(),
+  store: z.string().min(1).optional(),
+});
+
+/** Checks the config, the store and the owners. It works where `open` fails, makes no store, and changes no actor. */
+export async function doctor(options: DoctorOptions = {}): Promise<Diagnosis> {
+  const location = locate(parseArgument(doctorOptions, options, 'options'));
+  return (await import('./adapters/store/examine.js')).examine(location);
 }

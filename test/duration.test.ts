@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { durationMs, storedDurationMs } from '../src/runtime/duration.js';
-import { formatDuration } from '../src/runtime/format-duration.js';
+import { durationMs, storedDurationMs } from '../src/base/duration.js';
+import { formatDuration } from '../src/base/format-time.js';
 
 const refusal = (code, message) =>
   expect.objectContaining({ code, message: expect.stringContaining(message) });

@@ -1,15 +1,15 @@
 import elkjs from 'elkjs';
 import { StateMachine } from 'xstate';
+import { chartOf } from '../../src/dashboard/charts/chart-of.js';
+import { collisionsIn } from '../../src/dashboard/charts/collisions.js';
+import { withGroups } from '../../src/dashboard/charts/groups.js';
+import { layOut } from '../../src/dashboard/charts/layout.js';
+import type { DrawnOutline } from '../../src/dashboard/charts/outline.js';
+import { pageOf } from '../../src/dashboard/charts/page.js';
 import * as exported from '../../src/machines/index.js';
-import { chartOf } from '../../src/charts/chart-of.js';
-import { collisionsIn } from '../../src/charts/collisions.js';
-import { withGroups } from '../../src/charts/groups.js';
-import { configJson } from '../../src/charts/config-json.js';
-import { layOut } from '../../src/charts/layout.js';
+import { configJson } from '../../src/runtime/actors/chart-json.js';
 import { toMermaid } from './mermaid.js';
 import { drawOutline } from './outlines.js';
-import type { DrawnOutline } from '../../src/charts/outline.js';
-import { pageOf } from '../../src/charts/page.js';
 import { toSvg } from './svg.js';
 
 /**

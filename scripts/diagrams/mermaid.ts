@@ -1,6 +1,6 @@
-import { arrowsOf, reactionsOf } from '../../src/charts/arrows.js';
-import { statesIn, type State } from '../../src/charts/chart.js';
-import { ROOT_HEADING, wordAbout, wordBranch, type Paragraph } from '../../src/charts/wording.js';
+import { arrowsOf, reactionsOf } from '../../src/dashboard/charts/arrows.js';
+import { statesIn, type State } from '../../src/dashboard/charts/chart.js';
+import { ROOT_HEADING, wordAbout, wordBranch, type Paragraph } from '../../src/dashboard/charts/wording.js';
 
 export function toMermaid(chart: State): string {
   const states = statesIn(chart);

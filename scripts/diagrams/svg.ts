@@ -1,7 +1,7 @@
-import type { Box, Drawing, PlacedText, Rectangle, Route } from '../../src/charts/drawing.js';
-import { at, grown, pathOf } from '../../src/charts/shapes.js';
-import { FONTS } from '../../src/charts/typeset.js';
-import type { Span } from '../../src/charts/wording.js';
+import type { Box, Drawing, PlacedText, Rectangle, Route } from '../../src/dashboard/charts/drawing.js';
+import { at, grown, pathOf } from '../../src/dashboard/charts/shapes.js';
+import { FONTS } from '../../src/dashboard/charts/typeset.js';
+import type { Span } from '../../src/dashboard/charts/wording.js';
 
 const LIGHT = {
   page: '#ffffff',

@@ -2,12 +2,13 @@ import type { Command } from 'commander';
 import type {
   AskOutcome,
   AskRequest,
+  ConchWaiter,
   GuardOutcome,
   Prompt,
   QuestionOutcome,
   Session,
-  ConchWaiter,
 } from '../index.js';
+import { excerpt, summaryOf, timeLeft } from '../text/describe.js';
 import { narrateWait } from './conch/narrate-wait.js';
 import { ownSession, workerSession } from './conch/own-session.js';
 import { EXIT } from './exit-code.js';
@@ -15,7 +16,6 @@ import type { Invocation } from './invocation.js';
 import { pasteableLine } from './location.js';
 import { note, printJson } from './output.js';
 import { parseDeadline, parseText, parseWait } from './parsers.js';
-import { excerpt, summaryOf, timeLeft } from '../text/describe.js';
 
 export interface AskerOptions {
   session?: string;

@@ -1,5 +1,5 @@
-import { storeOf, withoutPassword } from '../adapters/location.js';
 import { doctor, type DiscardOptions, type ExportResult, type PruneOptions } from '../index.js';
+import { storeOf, withoutPassword } from '../internal.js';
 import { EXIT, setExitCode } from './exit-code.js';
 import { Refusal } from './failure.js';
 import type { CommonOptions, Invocation } from './invocation.js';

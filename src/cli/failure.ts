@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { CommanderError } from 'commander';
-import { HandraiseError } from '../runtime/error.js';
+import { HandraiseError } from '../index.js';
 import { EXIT, setExitCode } from './exit-code.js';
 import { note } from './output.js';
 

@@ -1,7 +1,7 @@
 import type { Handraise, Prompt, PromptState } from '../index.js';
+import { excerpt, summaryOf } from '../text/describe.js';
 import { Refusal } from './failure.js';
 import { parseText } from './parsers.js';
-import { excerpt, summaryOf } from '../text/describe.js';
 
 export const NAMED_AT_MOST = 8;
 

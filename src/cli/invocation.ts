@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { locate, type Location } from '../adapters/location.js';
 import type { Handraise } from '../index.js';
+import { locate, type Location } from '../internal.js';
 import { setExitCode } from './exit-code.js';
 import { note } from './output.js';
 import { parseText } from './parsers.js';
@@ -38,7 +38,7 @@ export async function withRuntime(
   const { json = false, ...where } = commonOptions(command);
   const location = locate(where);
   // Help and wrong usage need no library, and it is most of the time that a start takes.
-  const { open } = await import('../index.js');
+  const { open } = await import('./library.js');
   const hr = await open({ ...location, onWarning: ({ message }) => note(`Warning: ${message}`) });
   try {
     setExitCode(await act({ hr, location, json }));

@@ -1,11 +1,11 @@
 import type { Grant, InboxItem, Prompt } from '../index.js';
+import { coverageOf, summaryOf, timeLeft } from '../text/describe.js';
 import { sourceOf } from '../text/describe-task.js';
 import { TASK_TONES, taskSummary } from './board/wording.js';
 import { note, outputColumns, print } from './output.js';
-import { coverageOf, summaryOf, timeLeft } from '../text/describe.js';
-import { STATE_TONES } from './text/state-tones.js';
 import { promptDetail } from './text/detail.js';
 import type { Span } from './text/line.js';
+import { STATE_TONES } from './text/state-tones.js';
 import { table } from './text/table.js';
 
 const isUndecided = ({ state }: Prompt) => state === 'queued' || state === 'pending';

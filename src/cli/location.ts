@@ -1,5 +1,4 @@
-import { defaultHome, withoutPassword, type Location } from '../adapters/location.js';
-import { ownCommand } from '../adapters/os/own-command.js';
+import { defaultHome, ownCommand, withoutPassword, type Location } from '../internal.js';
 import { shellLine } from '../text/shell-line.js';
 
 /** A line that reaches this store from another terminal, which has neither our folder nor our variables. */

@@ -1,6 +1,6 @@
+import { visibleJson, visibleText } from '../internal.js';
 import { EXIT, setExitCode } from './exit-code.js';
 import { paint, type Line } from './text/line.js';
-import { visibleJson, visibleText } from '../text/visible.js';
 
 const closing = new AbortController();
 let heldNotes: string[] | undefined;

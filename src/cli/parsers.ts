@@ -1,7 +1,5 @@
 import { InvalidArgumentError } from 'commander';
-import { durationMs, storedDurationMs } from '../runtime/duration.js';
-import { toError } from '../runtime/error.js';
-import { parseExactJson } from '../runtime/exact-json.js';
+import { durationMs, parseExactJson, storedDurationMs, toError } from '../internal.js';
 
 // Each reads one word of the command line. What it throws is wrong usage, found before the store is opened.
 

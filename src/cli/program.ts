@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { visible } from '../internal.js';
 import { addAnswers } from './commands/answers.js';
 import { addAsk } from './commands/ask.js';
 import { addConch } from './commands/conch.js';
@@ -15,7 +16,6 @@ import { addServe } from './commands/serve.js';
 import { addTask } from './commands/task.js';
 import { addWork } from './commands/work.js';
 import { addCommonOptions } from './invocation.js';
-import { visible } from '../text/visible.js';
 
 /** In the order of the help. Every one is loaded at each start, so it imports what is heavy in its action. */
 const COMMAND_GROUPS: ((program: Command) => void)[] = [

@@ -1,6 +1,5 @@
 import { setTimeout as rest } from 'node:timers/promises';
-import { coalesce } from '../runtime/engine/coalesce.js';
-import { isPassingFault } from '../runtime/error.js';
+import { coalesce, isTransient } from '../internal.js';
 
 /** A read that took longer was waiting for a server, and not working. */
 const LONGEST_READ_MS = 1000;
@@ -22,7 +21,7 @@ export function refresher(screen: Refreshing): () => void {
       const tookMs = Math.min(performance.now() - startedAt, LONGEST_READ_MS);
       await rest(screen.restRatio * tookMs, undefined, { ref: false });
     },
-    (error) => (isPassingFault(error) ? refresh() : screen.onError(error)),
+    (error) => (isTransient(error) ? refresh() : screen.onError(error)),
   );
   return refresh;
 }

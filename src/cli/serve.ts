@@ -1,7 +1,6 @@
-import { startServer, type Start } from '../dashboard/server/start.js';
-import { tokenPath } from '../dashboard/server/tokens.js';
-import { requireHuman } from '../runtime/human-only.js';
-import { CALLS_VARIABLE } from '../runtime/sessions/call-environment.js';
+import { CALLS_VARIABLE, requireHuman } from '../internal.js';
+import { startServer, type Start } from '../server/start.js';
+import { tokenPath } from '../server/tokens.js';
 import { EXIT } from './exit-code.js';
 import type { Invocation } from './invocation.js';
 import { note, print, printJson } from './output.js';

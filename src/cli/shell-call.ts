@@ -1,6 +1,11 @@
-import { startBehindGate, type CommandExit, type GatedCommand } from '../adapters/os/gated-command.js';
-import { startGroupWitness, type GroupWitness } from '../adapters/os/group-witness.js';
 import type { CallContext } from '../index.js';
+import {
+  startBehindGate,
+  startGroupWitness,
+  type CommandExit,
+  type GatedCommand,
+  type GroupWitness,
+} from '../internal.js';
 import { EXIT } from './exit-code.js';
 
 /** The input of the tool `shell`. */

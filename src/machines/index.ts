@@ -1,5 +1,5 @@
-export { conchMachine } from './conch.js';
-export type { ConchContext, ConchEvent, ConchFact } from './conch-protocol.js';
+export { conchMachine } from './conch/machine.js';
+export type { ConchContext, ConchEvent, ConchFact } from './conch/protocol.js';
 export {
   grantMachine,
   type GrantContext,
@@ -7,9 +7,9 @@ export {
   type GrantEvent,
   type GrantFact,
 } from './grant.js';
-export { jobMachine } from './job.js';
-export type { JobEnding, JobEndingCause } from './job-ending.js';
-export type { JobContext, JobEvent, JobFact, JobInput, JobRequest } from './job-protocol.js';
+export { jobMachine } from './job/machine.js';
+export type { JobEnding, JobEndingCause } from './job/ending.js';
+export type { JobContext, JobEvent, JobFact, JobInput, JobRequest } from './job/protocol.js';
 export {
   notificationMachine,
   type NotificationContext,
@@ -17,7 +17,7 @@ export {
   type NotificationSubject,
 } from './notification.js';
 export type { Owner, ProcessIdentity, Verdict } from './owner.js';
-export { promptMachine } from './prompt.js';
-export type { PromptContext, PromptEvent, PromptFact, PromptRequest } from './prompt-protocol.js';
-export { taskMachine } from './task.js';
-export type { TaskContext, TaskEvent, TaskFact, TaskSpec } from './task-protocol.js';
+export { promptMachine } from './prompt/machine.js';
+export type { PromptContext, PromptEvent, PromptFact, PromptRequest } from './prompt/protocol.js';
+export { taskMachine } from './task/machine.js';
+export type { TaskContext, TaskEvent, TaskFact, TaskSpec } from './task/protocol.js';

@@ -3,6 +3,7 @@ import { verdictOn, type Owner, type OwnerProbed } from './owner.js';
 
 export const MOST_TRIES = 4;
 export const TIME_LIMIT_MS = 30_000;
+export const LEASE_MS = 2 * TIME_LIMIT_MS;
 const FIRST_BACK_OFF_MS = 5000;
 
 /** One stay of a prompt or a task in the inbox. */
@@ -47,7 +48,7 @@ const succeed = { guard: 'showsToken', target: 'sent' } as const;
 export const notificationMachine = setup({
   types,
   delays: {
-    lease: 2 * TIME_LIMIT_MS,
+    lease: LEASE_MS,
     backOff: ({ context }) => FIRST_BACK_OFF_MS * 4 ** (context.failures - 1),
   },
   guards: {

@@ -1,68 +1,39 @@
 import type { Writable } from 'node:stream';
-import type { Observable } from 'rxjs';
+import { filter as only, type Observable } from 'rxjs';
 import type { AnyStateMachine, ContextFrom } from 'xstate';
 import * as z from 'zod';
+import { nameArgument, parseArgument } from '../base/arguments.js';
+import { closedError } from '../base/error.js';
 import type { Actors } from './actors/actors.js';
+import { chartKind } from './actors/chart-kind.js';
 import { Snapshots } from './actors/snapshots.js';
 import type { ActorVersioning } from './actors/user-kind.js';
 import { UserMachines } from './actors/user-machines.js';
-import { nameArgument, parseArgument } from './arguments.js';
 import { Board } from './board/board.js';
-import type { BoardServices } from './board/board-services.js';
 import { boardOfGroup, taskKind } from './board/task-kind.js';
-import { builtInKindNames, builtInKinds } from './built-in-kinds.js';
 import { Conch } from './conch/conch.js';
+import { conchClients, type ConchClient } from './conch/conch-client.js';
 import { conchNames } from './conch/conch-kind.js';
-import { floorsOf } from './conch/floors.js';
-import type { OutsideFloor } from './conch/outside-floor.js';
-import type { Config } from './config.js';
-import type { DataServices } from './data/data-services.js';
-import type { DiscardOptions, DiscardReceipt } from './data/discard.js';
-import type { ExportResult } from './data/export.js';
-import type { ImportResult } from './data/import.js';
-import type { PruneOptions, PruneResult } from './data/prune.js';
-import { Engine, type EngineOptions } from './engine/engine.js';
-import { closedError } from './error.js';
-import { journalEvents, type EventFilter, type JournalEvent } from './events.js';
-import { Grants } from './grants/grants.js';
-import type { Operator } from './human-only.js';
-import { readInbox, type InboxItem, type InboxOptions } from './inbox.js';
-import type { Children } from './jobs/children.js';
-import { JobEnvironment } from './jobs/job-environment.js';
+import { RemoteConch } from './conch/remote-conch.js';
+import { createContext, type Context, type Ports } from './context.js';
+import { journalEvents, type EventFilter, type JournalEvent } from './engine/events.js';
+import { inboxChanges, readInbox, type InboxChange, type InboxItem, type InboxOptions } from './inbox.js';
+import { enclosingJobs } from './jobs/enclosing-jobs.js';
 import { reporterFor, type JobReporter } from './jobs/job-reporter.js';
-import type { JobServices } from './jobs/job-services.js';
-import { openJobWait } from './jobs/job-waits.js';
 import { JobPool, type JobPoolOptions } from './jobs/pool.js';
 import { Supervisor } from './jobs/supervisor.js';
+import { builtInKindNames, builtInKinds } from './kinds.js';
 import { linksFor } from './links.js';
-import type { Messenger } from './notify/messenger.js';
+import type { DiscardOptions, DiscardReceipt } from './maintenance/discard.js';
+import type { ExportResult } from './maintenance/export.js';
+import type { ImportResult } from './maintenance/import.js';
+import type { PruneOptions, PruneResult } from './maintenance/prune.js';
 import { startNotifier, type Notifier, type NotifyOptions } from './notify/notifier.js';
-import type { NotifyServices } from './notify/delivery.js';
-import type { Policy } from './policy/policy.js';
+import { Grants } from './prompts/grants.js';
 import { Prompts } from './prompts/prompts.js';
-import { Remote } from './remote/remote.js';
-import { inheritedCalls } from './sessions/call-environment.js';
-import { HumanWaitLedger } from './sessions/human-wait-ledger.js';
-import { Session } from './sessions/session.js';
-import type { SessionServices } from './sessions/session-context.js';
-import { Withdrawals } from './sessions/withdrawals.js';
-
-/** @internal Everything that the runtime takes from the world. */
-export interface Ports
-  extends
-    Omit<EngineOptions, 'kinds' | 'links'>,
-    Pick<BoardServices, 'workspaces' | 'readPlanFile' | 'ownCommand'> {
-  config: Config;
-  policy: Policy;
-  children: Children;
-  messenger: Messenger;
-  exportFiles: DataServices['exportFiles'];
-  /** The variables that lead a job's command to this home and store. */
-  location?: Record<string, string | undefined>;
-  env: Record<string, string | undefined>;
-  /** By the name of the conch that each is shared with. */
-  outsideFloors?: Map<string, OutsideFloor>;
-}
+import { RemoteSession } from './prompts/remote-session.js';
+import { Session } from './prompts/session.js';
+import { sessionContexts, type SessionContext } from './prompts/session-context.js';
 
 export interface SessionOptions {
   /** `false` denies at once whatever would ask a human. Rules and grants still apply. */
@@ -71,214 +42,176 @@ export interface SessionOptions {
 
 const sessionOptions = z.strictObject({ interactive: z.boolean().default(true) });
 
+const nameOf = (what: string, name: string) => parseArgument(nameArgument, name, `the ${what} name`);
+
+/**
+ * The runtime for agents that only speak through this process. What they hold names no process, so their own
+ * renewals keep it, a lapsed lease ends it, and the death of this process does neither.
+ * @internal
+ */
+export interface Remote {
+  /** How long a detached attempt lasts without a heartbeat. */
+  attemptLeaseMs: number;
+  session(name: string): RemoteSession;
+  conch(name: string): RemoteConch;
+}
+
 /** One process's way into a store. Get one from `open`. */
 export class Handraise {
   readonly prompts: Prompts;
   readonly grants: Grants;
   readonly snapshots: Snapshots;
-  readonly #engine: Engine;
-  readonly #userMachines: UserMachines;
-  readonly #services: SessionServices;
-  readonly #operator: Operator;
-  readonly #jobServices: JobServices;
-  readonly #env: Ports['env'];
-  readonly #supervisor: Supervisor;
-  readonly #boardServices: BoardServices;
-  readonly #notifyServices: NotifyServices;
-  readonly #dataServices: DataServices;
   readonly #closing = new AbortController();
+  readonly #context: Context;
+  readonly #conchClient: (name: string) => ConchClient;
+  readonly #sessionContext: (name: string, interactive: boolean) => SessionContext;
+  readonly #supervisor: Supervisor;
+  readonly #userMachines: UserMachines;
 
   /** @internal */
-  constructor({
-    config,
-    policy,
-    children,
-    messenger,
-    exportFiles,
-    env,
-    outsideFloors,
-    workspaces,
-    readPlanFile,
-    ownCommand,
-    ...ports
-  }: Ports) {
-    const engine = new Engine({
-      ...ports,
+  constructor(ports: Ports) {
+    const context = createContext(ports, {
       kinds: builtInKinds,
-      links: linksFor(config),
+      links: linksFor(ports.config),
+      closing: this.#closing.signal,
     });
-    const environment = inheritedCalls(ports.store.id, env);
-    const operator = {
-      name: env.USER || env.USERNAME || 'human',
-      isInsideGuardedCommand: environment.ids.length > 0,
-    };
-    this.prompts = new Prompts(engine, operator);
-    this.grants = new Grants(engine, operator);
-    this.snapshots = new Snapshots(engine, builtInKinds);
-    this.#userMachines = new UserMachines(engine, builtInKindNames);
-    this.#engine = engine;
-    this.#operator = operator;
-
-    const floorServices = { engine, config, env, storeId: ports.store.id, closing: this.#closing.signal };
-    const floor = floorsOf(floorServices, outsideFloors);
-
-    this.#jobServices = {
-      engine,
-      config,
-      children,
-      environment: new JobEnvironment(ports.store.id, env, environment, ports.location),
-      closing: this.#closing.signal,
-    };
-    this.#env = env;
-    this.#supervisor = new Supervisor(this.#jobServices);
-    this.#boardServices = {
-      engine,
-      config,
-      supervisor: this.#supervisor,
-      workspaces,
-      readPlanFile,
-      ownCommand,
-      operator,
-      env,
-      closing: this.#closing.signal,
-    };
-    this.#notifyServices = { engine, config, messenger, closing: this.#closing.signal };
-    this.#dataServices = {
-      engine,
-      store: ports.store,
-      config,
-      operator,
-      children,
-      workspaces,
-      exportFiles,
-      closing: this.#closing.signal,
-    };
-
-    const ledger = new HumanWaitLedger(engine.clock);
-    const openHumanWait = (session: string, expiresInMs: number) => {
-      const closers = [ledger.openWindow(session, expiresInMs), openJobWait(this.#jobServices, expiresInMs)];
-      return () => closers.forEach((close) => close());
-    };
-
-    this.#services = {
-      engine,
-      config,
-      policy,
-      environment,
-      floor,
-      ledger,
-      openHumanWait,
-      withdrawals: new Withdrawals(engine, this.#closing.signal),
-      unstored: new Set(),
-      closing: this.#closing.signal,
-    };
+    this.#context = context;
+    this.#conchClient = conchClients(context);
+    this.#sessionContext = sessionContexts(context, this.#conchClient);
+    this.#supervisor = new Supervisor(context);
+    this.#userMachines = new UserMachines(context.engine, builtInKindNames);
+    this.prompts = new Prompts(context);
+    this.grants = new Grants(context);
+    this.snapshots = new Snapshots(context.engine, builtInKinds);
   }
 
   /** @internal For the HTTP and MCP servers. */
   static remoteSideOf(hr: Handraise): Remote {
-    return new Remote(hr.#services);
+    return {
+      attemptLeaseMs: hr.#context.config.board.terms.leaseMs,
+      session: (name) => new RemoteSession(hr.#sessionContext(nameOf('session', name), true)),
+      conch: (name) => new RemoteConch(hr.#conchClient(nameOf('conch', name))),
+    };
+  }
+
+  /** @internal For the terminal and the page. */
+  static inboxChangesOf(hr: Handraise, after?: number): Observable<InboxChange> {
+    return inboxChanges(hr.#context.engine, after);
   }
 
   /** @internal For the hook, which starts before every tool call and must not read the config twice. */
-  static settingsOf(hr: Handraise): Pick<Ports, 'config' | 'policy'> {
-    return hr.#services;
+  static settingsOf(hr: Handraise): Pick<Context, 'config' | 'policy'> {
+    return hr.#context;
   }
 
+  /**
+   * One agent's side of the conversation.
+   * @example
+   * const outcome = await hr.session('coder-1').ask({ title: 'Deploy to production?' });
+   */
   session(name: string, options: SessionOptions = {}): Session {
-    return new Session({
-      name: parseArgument(nameArgument, name, 'the session name'),
-      interactive: parseArgument(sessionOptions, options, 'options').interactive,
-      ...this.#services,
-    });
+    const checkedName = nameOf('session', name);
+    const { interactive } = parseArgument(sessionOptions, options, 'options');
+    return new Session(this.#sessionContext(checkedName, interactive));
   }
 
   /** Conches are independent, and need no setting up. */
   conch(name = 'default'): Conch {
-    return new Conch(
-      this.#services.floor(parseArgument(nameArgument, name, 'the conch name')),
-      this.#operator,
-    );
+    return new Conch(this.#conchClient(nameOf('conch', name)));
   }
 
   /** Every conch that has been used, by name. */
   async conches(): Promise<Conch[]> {
-    return (await conchNames(this.#engine)).toSorted().map((name) => this.conch(name));
+    return (await conchNames(this.#context.engine)).toSorted().map((name) => this.conch(name));
   }
 
   /** Boards are independent, and need no setting up. */
   board(name = 'default'): Board {
-    return new Board(this.#boardServices, parseArgument(nameArgument, name, 'the board name'));
+    return new Board(this.#context, this.#supervisor, nameOf('board', name));
   }
 
   /** Every board that has a task, by name. */
   async boards(): Promise<Board[]> {
-    const names = (await this.#engine.groupsOf(taskKind)).map(boardOfGroup);
+    const names = (await this.#context.engine.groupsOf(taskKind)).map(boardOfGroup);
     return names.toSorted().map((name) => this.board(name));
   }
 
   /** A new pool, with slots of its own. */
   jobs(options: JobPoolOptions = {}): JobPool {
-    return new JobPool(this.#jobServices, this.#supervisor, this.#env, options);
+    return new JobPool(this.#context, this.#supervisor, options);
   }
 
   /** The innermost job that the caller runs inside, as its function or in one of its processes. */
   currentJob(): JobReporter | undefined {
-    const runId = this.#jobServices.environment.enclosingJobs().at(-1);
-    return runId === undefined ? undefined : reporterFor(this.#engine, runId);
+    const runId = enclosingJobs(this.#context).at(-1);
+    return runId === undefined ? undefined : reporterFor(this.#context.engine, runId);
   }
 
-  /** Makes a machine of your own durable. From now on this process fires its actors' timers. */
+  /**
+   * Makes a machine of your own durable. From now on this process fires its actors' timers.
+   * @example
+   * const light = await hr.actors(lightMachine).get('hall');
+   * await light.send({ type: 'toggle' });
+   */
   actors<M extends AnyStateMachine>(machine: M, options: ActorVersioning<ContextFrom<M>> = {}): Actors<M> {
     return this.#userMachines.actorsOf(machine, options);
   }
 
   /** All that waits on a human, oldest first: pending prompts, unknown calls, reviews and sticky blocks. */
   inbox(options: InboxOptions = {}): Promise<InboxItem[]> {
-    return readInbox(this.#engine, options);
+    return readInbox(this.#context.engine, options);
   }
 
   /**
    * Sends each new inbox item to the config's `notify` command, or to `handler`, once across all processes.
    * It keeps the process alive until it is stopped. With neither, it does nothing.
+   * @example
+   * const notifier = hr.notify({ handler: ({ title }) => console.log(`Waiting for you: ${title}`) });
    */
   notify(options: NotifyOptions = {}): Notifier {
-    return startNotifier(this.#notifyServices, options);
+    return startNotifier(this.#context, options);
   }
 
-  /** The journal, from every process. A live subscription keeps the process alive, and completes on `close()`. */
+  /**
+   * The journal, from every process. A live subscription keeps the process alive, and completes on `close()`.
+   * @example
+   * hr.events({ kind: 'prompt' }).subscribe(({ id, from, to }) => console.log(id, from, to));
+   */
   events(filter: EventFilter = {}): Observable<JournalEvent> {
-    return journalEvents(this.#engine, filter);
+    return journalEvents(this.#context.engine, filter).pipe(
+      only(({ kind }) => kind !== chartKind.machine.id),
+    );
   }
 
   /** The `seq` of the journal's latest entry, or 0. Take it before a read, and `events({ after })` misses nothing since. */
   lastSeq(): Promise<number> {
-    return this.#engine.journalHead();
+    return this.#context.engine.journalHead();
   }
 
   /** Writes the whole store, as it is at one moment, to a file or a stream. The stream is left open. */
   async export(to: string | Writable): Promise<ExportResult> {
-    return (await import('./data/export.js')).exportStore(this.#dataServices, to);
+    return (await import('./maintenance/export.js')).exportStore(this.#context, to);
   }
 
   /** Fills a store that has never been used from an export, in a file or a stream. It takes all of it, or nothing. */
   async import(from: string | AsyncIterable<Uint8Array | string>): Promise<ImportResult> {
-    return (await import('./data/import.js')).importStore(this.#dataServices, from);
+    return (await import('./maintenance/import.js')).importStore(this.#context, from);
   }
 
   /** Removes what has long been finished, unless something depends on it. A pruned call's key can run again. */
   async prune(options: PruneOptions): Promise<PruneResult> {
-    return (await import('./data/prune.js')).prune(this.#dataServices, options);
+    return (await import('./maintenance/prune.js')).prune(this.#context, options);
   }
 
   /** Removes one actor that `doctor` names as damaged. */
   async discard(kind: string, id: string, options: DiscardOptions = {}): Promise<DiscardReceipt> {
-    return (await import('./data/discard.js')).discard(this.#dataServices, kind, id, options);
+    return (await import('./maintenance/discard.js')).discard(this.#context, kind, id, options);
   }
 
   /** Commits what is queued, stops calls and jobs, releases turns and rejects waiters. What awaits a human stays. */
   close(): Promise<void> {
     this.#closing.abort(closedError());
-    return this.#engine.close(() => this.#supervisor.seeOut());
+    return this.#context.engine.close(() => this.#supervisor.waitForJobs());
   }
 
   [Symbol.asyncDispose](): Promise<void> {

@@ -1,9 +1,15 @@
+import { filter, map, type Observable } from 'rxjs';
 import * as z from 'zod';
-import { parseArgument } from './arguments.js';
-import { tasksNeedingHuman } from './board/board.js';
-import type { Task } from './board/task-view.js';
+import { parseArgument } from '../base/arguments.js';
+import { tasksNeedingHuman } from './board/queries.js';
+import { taskKind } from './board/task-kind.js';
+import { viewTask, type Task } from './board/task-view.js';
+import { statesTagged } from './engine/actor-kind.js';
+import type { ActorReader } from './engine/actor-reader.js';
 import type { Engine } from './engine/engine.js';
-import type { Prompt } from './prompts/prompt-view.js';
+import { journalRows, toEvent } from './engine/events.js';
+import { promptKind } from './prompts/prompt-kind.js';
+import { viewPrompt, type Prompt } from './prompts/prompt-view.js';
 import { promptsNeedingHuman } from './prompts/prompts.js';
 
 /** Something that waits on a human. Its `kind` tells a task from a prompt. */
@@ -27,4 +33,67 @@ export async function readInbox(engine: Engine, options: InboxOptions): Promise<
 /** A task most often comes to a human as an attempt ends. */
 function ageMark(item: InboxItem): number {
   return Date.parse(item.kind === 'task' ? (item.attempts.at(-1)?.endedAt ?? item.addedAt) : item.raisedAt);
+}
+
+/** @internal A prompt or a task came into the inbox, changed there, or left it. */
+export interface InboxChange {
+  kind: 'prompt' | 'task';
+  id: string;
+  /** A task's. */
+  board?: string;
+  isWaiting: boolean;
+}
+
+/** @internal The charts say what waits on a human, by the tag `needsHuman`. */
+export const inboxKinds = (
+  [
+    { name: 'prompt', kind: promptKind },
+    { name: 'task', kind: taskKind },
+  ] as const
+).map(({ name, kind }) => ({ name, kind, states: statesTagged(kind.machine, 'needsHuman') }));
+
+/**
+ * What happens to the inbox after that `seq`, or from now on: the one stream that the terminal, the page and the
+ * notifier follow. It names items and holds none, since an input may be megabytes. Subscribe first, and then read.
+ * @internal
+ */
+export function inboxChanges(engine: Engine, after?: number): Observable<InboxChange> {
+  return journalRows(engine, after).pipe(
+    map((row) => {
+      const { name, states = [] } = inboxKinds.find((one) => one.name === row.kind) ?? {};
+      const isWaiting = states.includes(row.to);
+      if (!name || !(isWaiting || states.includes(row.from))) return undefined;
+      return { kind: name, id: row.id, board: toEvent(row, engine).board, isWaiting };
+    }),
+    filter((change) => change !== undefined),
+  );
+}
+
+/** @internal One stay of an item in the inbox. */
+export interface InboxEntry {
+  /** Rises each time that the item comes back. */
+  occurrence: number;
+  /** The item as it was found. An input may be megabytes, so it is read later, outside the write lock. */
+  view(reader: ActorReader): Promise<InboxItem>;
+}
+
+/** @internal Gives nothing unless the prompt or the task is in the inbox. */
+export async function findInboxEntry(
+  reader: ActorReader,
+  { kind, id }: Pick<InboxChange, 'kind' | 'id'>,
+): Promise<InboxEntry | undefined> {
+  if (kind === 'prompt') {
+    const prompt = await reader.get(promptKind, id);
+    if (!prompt?.snapshot.hasTag('needsHuman')) return undefined;
+    return {
+      occurrence: prompt.snapshot.context.timesUnknown ?? 0,
+      view: (later) => viewPrompt(later, prompt),
+    };
+  }
+  const task = await reader.get(taskKind, id);
+  if (!task?.snapshot.hasTag('needsHuman')) return undefined;
+  return {
+    occurrence: task.snapshot.context.handovers ?? 0,
+    view: async (later) => ({ kind, ...(await viewTask(later, task)) }),
+  };
 }

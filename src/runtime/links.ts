@@ -1,9 +1,9 @@
-import { effectiveInputDigest } from '../machines/prompt-protocol.js';
+import { effectiveInputDigest } from '../machines/prompt/protocol.js';
 import { boardLinks } from './board/board-links.js';
 import { conchKind, sendToConch, termsFor } from './conch/conch-kind.js';
-import type { Config } from './config.js';
+import type { Config } from './config/config.js';
 import { link, type Link } from './engine/link.js';
-import { findGrant, grantKind } from './grants/grant-kind.js';
+import { findGrant, grantKind } from './prompts/grant-kind.js';
 import { promptKind } from './prompts/prompt-kind.js';
 import { readEditedInput, readRequestedInput } from './prompts/prompt-payloads.js';
 

@@ -1,6 +1,6 @@
 import type { AnyEventObject, AnyMachineSnapshot, AnyStateMachine, AnyTransitionDefinition } from 'xstate';
-import { durationMs } from '../runtime/duration.js';
-import { HandraiseError } from '../runtime/error.js';
+import { durationMs } from '../base/duration.js';
+import { HandraiseError } from '../base/error.js';
 import { chartError } from './edge-report.js';
 import { edgesOf } from './edges.js';
 import { observe, type Observation } from './observe.js';

@@ -1,8 +1,8 @@
 import { inspect } from 'node:util';
-import { formatDuration } from '../runtime/format-duration.js';
-import { durationMs } from '../runtime/duration.js';
+import { durationMs } from '../base/duration.js';
+import { toError } from '../base/error.js';
+import { formatDuration } from '../base/format-time.js';
 import { statePath } from '../runtime/engine/actor-codec.js';
-import { toError } from '../runtime/error.js';
 import { isEvent, pathTo, type Failure, type Position } from './position.js';
 
 /** A longer step pushes its own state aside, and not the whole column. */

@@ -1,5 +1,5 @@
 import type { AnyEventObject, AnyMachineSnapshot } from 'xstate';
-import type { Duration } from '../runtime/duration.js';
+import type { Duration } from '../base/duration.js';
 import type { Timer } from './observe.js';
 
 export type Stimulus = AnyEventObject | { wait: Duration };

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { durationArgument, parseArgument } from '../runtime/arguments.js';
-import { durationMs, type Duration } from '../runtime/duration.js';
-import type { Clock } from '../runtime/engine/clock.js';
-import type { JournalEvent } from '../runtime/events.js';
+import { durationArgument, parseArgument } from '../base/arguments.js';
+import type { Clock } from '../base/clock.js';
+import { durationMs, type Duration } from '../base/duration.js';
+import type { JournalEvent } from '../runtime/engine/events.js';
 import type { Handraise } from '../runtime/handraise.js';
 import type { AnswerOptions, ApproveOptions, DenyOptions } from '../runtime/prompts/answers.js';
 import type { Prompt } from '../runtime/prompts/prompt-view.js';

@@ -9,9 +9,9 @@ import {
   type SnapshotFrom,
 } from 'xstate';
 import * as z from 'zod';
-import { durationArgument, functionArgument, parseArgument } from '../runtime/arguments.js';
-import type { Duration } from '../runtime/duration.js';
-import { HandraiseError, toError } from '../runtime/error.js';
+import { durationArgument, functionArgument, parseArgument } from '../base/arguments.js';
+import type { Duration } from '../base/duration.js';
+import { HandraiseError, toError } from '../base/error.js';
 import { ChartModel } from './chart-model.js';
 import { coverageError, systemError } from './edge-report.js';
 import { planPaths } from './plan.js';

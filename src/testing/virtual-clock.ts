@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { durationMs, type Duration } from '../runtime/duration.js';
-import type { Clock } from '../runtime/engine/clock.js';
+import type { Clock } from '../base/clock.js';
+import { durationMs, type Duration } from '../base/duration.js';
 
 export const START_OF_TESTS = Date.UTC(2030, 0, 1);
 

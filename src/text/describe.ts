@@ -1,5 +1,5 @@
+import { formatDuration } from '../base/format-time.js';
 import type { Grant, Prompt } from '../index.js';
-import { formatDuration } from '../runtime/format-duration.js';
 import { shellLine } from './shell-line.js';
 
 export type Call = Pick<Prompt, 'tool' | 'input'>;

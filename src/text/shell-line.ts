@@ -1,4 +1,4 @@
-import { visible } from './visible.js';
+import { visible } from '../base/visible.js';
 
 /** The words as one would type them, so that it is plain where each one ends. */
 export function shellLine(words: readonly string[]): string {

@@ -2,7 +2,7 @@ import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { HandraiseError } from '../../src/runtime/error.js';
+import { HandraiseError } from '../../src/base/error.js';
 import { diskFull, journals, openFaultyRuntime } from '../support/faulty-runtime.js';
 import { deferred, eventWith } from '../support/runtime.js';
 import { scratchFolder } from '../support/scratch.js';

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Overview } from '../../src/dashboard/view/overview.js';
+import { Overview } from '../../src/server/overview.js';
 import { openRuntime } from '../support/runtime.js';
 
 function follow(hr, mostRows) {

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { Pruning } from '../../src/runtime/data/pruning.js';
 import { ActorReader } from '../../src/runtime/engine/actor-reader.js';
+import { Pruning } from '../../src/runtime/maintenance/pruning.js';
 import { kettleMachine } from '../actors/kettle.js';
 import { eventWith, history, openRuntime } from '../support/runtime.js';
 import {

@@ -2,10 +2,10 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { assign, cancel, emit, raise, setup } from 'xstate';
 import { systemProcesses } from '../../src/adapters/os/system-processes.js';
-import { openSqliteStore } from '../../src/adapters/sqlite/sqlite-store.js';
+import { openSqliteStore } from '../../src/adapters/store/sqlite/sqlite-store.js';
 import { Engine } from '../../src/runtime/engine/engine.js';
-import { scratchFolder } from '../support/scratch.js';
 import { virtualClock } from '../../src/testing/virtual-clock.js';
+import { scratchFolder } from '../support/scratch.js';
 
 /** A machine that the engine has never heard of, with each sort of timer. */
 export const eggMachine = setup({ delays: { boil: ({ context }) => context.boilMs } }).createMachine({

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { systemClock } from '../../src/adapters/os/system-clock.js';
-import { floorsOf } from '../../src/runtime/conch/floors.js';
+import { conchClients } from '../../src/runtime/conch/conch-client.js';
 import { eventWith } from '../support/runtime.js';
 import { eventually, scratchHome } from '../voicemode/support.js';
 import { openApi, SECOND } from './support.js';
@@ -91,7 +91,7 @@ test("voicemode is shown an agent's turn, again after a restart, until it ends",
 });
 
 test('a server that is asked for many conches remembers only those in use', () => {
-  const floor = floorsOf({ storeId: 'store', env: {} });
+  const floor = conchClients({ store: { id: 'store' }, env: {} });
   const [quiet, busy] = [floor('quiet'), floor('busy')];
   for (let n = 0; n < 1000; n++) for (const name of [`once-${n}`, 'busy']) floor(name);
   expect(floor('busy')).toBe(busy);

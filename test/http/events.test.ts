@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { HandraiseError } from '../../src/runtime/error.js';
+import { HandraiseError } from '../../src/base/error.js';
 import { bearer, openApi, refusal } from './support.js';
 
 async function follow(app, query = '', headers = {}) {

@@ -1,9 +1,9 @@
 import { readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { runningServer } from '../../src/adapters/running-server.js';
-import { startServer } from '../../src/dashboard/server/start.js';
-import { loadTokens } from '../../src/dashboard/server/tokens.js';
+import { runningServer } from '../../src/adapters/files/running-server.js';
+import { startServer } from '../../src/server/start.js';
+import { loadTokens } from '../../src/server/tokens.js';
 import { openDesk } from '../cli/desk.js';
 import { eventWith, openRuntime } from '../support/runtime.js';
 import { scratchFolder } from '../support/scratch.js';

@@ -1,6 +1,6 @@
 import { expect, onTestFinished } from 'vitest';
-import { createApp } from '../../src/dashboard/server/app.js';
-import { listen } from '../../src/dashboard/server/listen.js';
+import { createApp } from '../../src/server/app.js';
+import { listen } from '../../src/server/listen.js';
 import { openRuntime } from '../support/runtime.js';
 
 export const SECOND = 1000;

@@ -4,7 +4,7 @@ import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Agent } from '../../src/integrations/mcp/agent.js';
 import { serverFor } from '../../src/integrations/mcp/serve.js';
-import { RemoteSession } from '../../src/runtime/remote/remote-session.js';
+import { RemoteSession } from '../../src/runtime/prompts/remote-session.js';
 import { openDesk } from '../cli/desk.js';
 import { deferred, eventWith, history, openRuntime } from '../support/runtime.js';
 

@@ -1,20 +1,18 @@
 import { join } from 'node:path';
 import { firstValueFrom } from 'rxjs';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { loadConfig } from '../../src/adapters/config-file.js';
+import { loadConfig } from '../../src/adapters/files/config-file.js';
 import { systemChildren } from '../../src/adapters/os/system-children.js';
 import { systemProcesses } from '../../src/adapters/os/system-processes.js';
-import { openSqliteStore } from '../../src/adapters/sqlite/sqlite-store.js';
-import { Engine } from '../../src/runtime/engine/engine.js';
+import { openSqliteStore } from '../../src/adapters/store/sqlite/sqlite-store.js';
+import { createContext } from '../../src/runtime/context.js';
+import { journalEvents } from '../../src/runtime/engine/events.js';
 import { link } from '../../src/runtime/engine/link.js';
-import { journalEvents } from '../../src/runtime/events.js';
-import { JobEnvironment } from '../../src/runtime/jobs/job-environment.js';
 import { jobKind } from '../../src/runtime/jobs/job-kind.js';
 import { Supervisor } from '../../src/runtime/jobs/supervisor.js';
-import { inheritedCalls } from '../../src/runtime/sessions/call-environment.js';
+import { virtualClock } from '../../src/testing/virtual-clock.js';
 import { deferred } from '../support/runtime.js';
 import { scratchFolder } from '../support/scratch.js';
-import { virtualClock } from '../../src/testing/virtual-clock.js';
 import { heldHandler, sh, untilAborted } from './support.js';
 
 /** One job in `starting`. `announced` is what a link sees when it settles. */
@@ -26,25 +24,24 @@ async function startingJob() {
     announced.push({ ending, tail: await tx.payload(job, 'tail'), value: await tx.payload(job, 'value') }),
   );
   const store = await openSqliteStore(':memory:');
-  const engine = new Engine({
-    store,
-    clock,
-    processes: systemProcesses,
-    kinds: [jobKind],
-    links: [onSettled],
-    warn() {},
-  });
   const closing = new AbortController();
-  const supervisor = new Supervisor({
-    engine,
-    config: await loadConfig(join(home, 'config.yaml')),
-    children: systemChildren(home),
-    environment: new JobEnvironment(store.id, {}, inheritedCalls(store.id, {})),
-    closing: closing.signal,
-  });
+  const context = createContext(
+    {
+      store,
+      clock,
+      processes: systemProcesses,
+      config: await loadConfig(join(home, 'config.yaml')),
+      children: systemChildren(home),
+      env: {},
+      warn() {},
+    },
+    { kinds: [jobKind], links: [onSettled], closing: closing.signal },
+  );
+  const { engine } = context;
+  const supervisor = new Supervisor(context);
   onTestFinished(() => {
     closing.abort();
-    return engine.close(() => supervisor.seeOut());
+    return engine.close(() => supervisor.waitForJobs());
   });
   const prepared = await supervisor.prepare({ group: 'board:default', task: 'task-1' });
   const job = await engine.execute((tx) => prepared.create(tx));

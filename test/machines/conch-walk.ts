@@ -1,4 +1,4 @@
-import { ownerOf } from '../../src/machines/conch-protocol.js';
+import { ownerOf } from '../../src/machines/conch/protocol.js';
 import { conchMachine } from '../../src/machines/index.js';
 import { walkChart } from '../support/chart-walk.js';
 import * as examples from './conch-examples.js';

@@ -2,19 +2,19 @@ import { readdirSync, readFileSync } from 'node:fs';
 import ELK from 'elkjs';
 import { describe, expect, test } from 'vitest';
 import { and, createMachine, not } from 'xstate';
-import { arrowsOf, reactionsOf } from '../../src/charts/arrows.js';
-import { statesIn } from '../../src/charts/chart.js';
-import { chartOf } from '../../src/charts/chart-of.js';
-import { collisionsIn } from '../../src/charts/collisions.js';
 import { diagramFiles } from '../../scripts/diagrams/files.js';
-import { withGroups } from '../../src/charts/groups.js';
-import { configJson } from '../../src/charts/config-json.js';
-import { layOut } from '../../src/charts/layout.js';
 import { toMermaid } from '../../scripts/diagrams/mermaid.js';
-import { pageOf } from '../../src/charts/page.js';
 import { toSvg } from '../../scripts/diagrams/svg.js';
-import { wordBranch } from '../../src/charts/wording.js';
+import { arrowsOf, reactionsOf } from '../../src/dashboard/charts/arrows.js';
+import { statesIn } from '../../src/dashboard/charts/chart.js';
+import { chartOf } from '../../src/dashboard/charts/chart-of.js';
+import { collisionsIn } from '../../src/dashboard/charts/collisions.js';
+import { withGroups } from '../../src/dashboard/charts/groups.js';
+import { layOut } from '../../src/dashboard/charts/layout.js';
+import { pageOf } from '../../src/dashboard/charts/page.js';
+import { wordBranch } from '../../src/dashboard/charts/wording.js';
 import { promptMachine } from '../../src/machines/index.js';
+import { configJson } from '../../src/runtime/actors/chart-json.js';
 
 const receipt = (status) => ({ type: 'receipt', params: { status } });
 

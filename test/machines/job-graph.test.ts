@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { jobMachine } from '../../src/machines/job.js';
+import { jobMachine } from '../../src/machines/job/machine.js';
 import { distinct, moves, neverUsed, reachable, statesOf, walkChart } from '../support/chart-walk.js';
 
 const processWith = (pid) => ({ host: 'here', boot: '', pidNamespace: '', pid, startTime: 0 });

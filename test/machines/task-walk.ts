@@ -1,5 +1,5 @@
-import { taskMachine } from '../../src/machines/task.js';
-import { resolveConfig } from '../../src/runtime/config.js';
+import { taskMachine } from '../../src/machines/task/machine.js';
+import { resolveConfig } from '../../src/runtime/config/config.js';
 import { walkChart } from '../support/chart-walk.js';
 import { processOf } from './prompt-examples.js';
 

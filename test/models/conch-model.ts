@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { MOST_PARTIES } from '../../src/machines/conch-protocol.js';
+import { MOST_PARTIES } from '../../src/machines/conch/protocol.js';
 import { conchMachine } from '../../src/machines/index.js';
 import {
   adopts,

@@ -1,4 +1,4 @@
-import { ownerOf } from '../../src/machines/conch-protocol.js';
+import { ownerOf } from '../../src/machines/conch/protocol.js';
 import { identityOf } from './process.js';
 import { move, statusOf } from './world.js';
 

@@ -1,7 +1,7 @@
-import { checkConfig, resolveConfig } from '../../src/runtime/config.js';
-import { closedError, HandraiseError } from '../../src/runtime/error.js';
+import { closedError, HandraiseError } from '../../src/base/error.js';
+import { checkConfig, resolveConfig } from '../../src/runtime/config/config.js';
+import { loadPolicy } from '../../src/runtime/config/policy/policy.js';
 import { Handraise } from '../../src/runtime/handraise.js';
-import { loadPolicy } from '../../src/runtime/policy/policy.js';
 import { deferred } from '../support/runtime.js';
 
 export const identityOf = (pid) => ({ host: 'test', boot: '', pidNamespace: '', pid, startTime: 0 });

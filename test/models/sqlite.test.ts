@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { openSqliteStore } from '../../src/adapters/sqlite/sqlite-store.js';
+import { openSqliteStore } from '../../src/adapters/store/sqlite/sqlite-store.js';
 import { scratchFolder } from '../support/scratch.js';
 import { testModels } from './suites.js';
 

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { taskMachine } from '../../src/machines/index.js';
-import { MOST_NOTES } from '../../src/machines/task-protocol.js';
+import { MOST_NOTES } from '../../src/machines/task/protocol.js';
 import { virtualClock } from '../../src/testing/index.js';
 import { configOf, identityOf } from './process.js';
 import { did, imported, move, statusOf, topState, walkModel } from './world.js';

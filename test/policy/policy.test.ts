@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { loadPolicy } from '../../src/runtime/policy/policy.js';
+import { loadPolicy } from '../../src/runtime/config/policy/policy.js';
 import { verdictsBy } from './verdict.js';
 
 describe('weighing rules', () => {

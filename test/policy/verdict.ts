@@ -1,5 +1,5 @@
-import { loadPolicy } from '../../src/runtime/policy/policy.js';
-import { ruleSchema } from '../../src/runtime/policy/rule.js';
+import { loadPolicy } from '../../src/runtime/config/policy/policy.js';
+import { ruleSchema } from '../../src/runtime/config/policy/rule.js';
 
 /** Judges by these rules, in one word: allow, deny, ask or doubtful. */
 export async function verdictsBy(...rules) {

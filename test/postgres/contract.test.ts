@@ -1,5 +1,5 @@
 import { describe } from 'vitest';
-import { openPostgresStore } from '../../src/adapters/postgres/postgres-store.js';
+import { openPostgresStore } from '../../src/adapters/store/postgres/postgres-store.js';
 import { sharedStoreContract, storeContract } from '../store/contract.js';
 import { hasNoServer, scratchStore } from './support.js';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { systemClock } from '../../src/adapters/os/system-clock.js';
-import { openPostgresStore } from '../../src/adapters/postgres/postgres-store.js';
+import { openPostgresStore } from '../../src/adapters/store/postgres/postgres-store.js';
 import { doctor } from '../../src/index.js';
 import { openDesk } from '../cli/desk.js';
 import {

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createMachine } from 'xstate';
-import { openPostgresStore } from '../../src/adapters/postgres/postgres-store.js';
+import { openPostgresStore } from '../../src/adapters/store/postgres/postgres-store.js';
 import { append, changes, entry } from '../store/rows.js';
 import { openFaultyRuntime } from '../support/faulty-runtime.js';
 import { deferred, history, opened, openRuntime } from '../support/runtime.js';

@@ -1,5 +1,5 @@
 import { afterAll, describe } from 'vitest';
-import { openPostgresStore } from '../../src/adapters/postgres/postgres-store.js';
+import { openPostgresStore } from '../../src/adapters/store/postgres/postgres-store.js';
 import { testModels } from '../models/suites.js';
 import { hasNoServer, serverUrl, sql, uniqueName, urlWith } from './support.js';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { openPostgresStore } from '../../src/adapters/postgres/postgres-store.js';
-import { createReader } from '../../src/adapters/postgres/reader.js';
+import { openPostgresStore } from '../../src/adapters/store/postgres/postgres-store.js';
+import { createReader } from '../../src/adapters/store/postgres/reader.js';
 import { hasNoServer, scratchStore, sql } from './support.js';
 
 const ROWS = 20_000;

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { openPostgresStore } from '../../src/adapters/postgres/postgres-store.js';
+import { openPostgresStore } from '../../src/adapters/store/postgres/postgres-store.js';
 import { actor, changes, entry } from '../store/rows.js';
 import { hasNoServer, scratchStore, sql } from './support.js';
 

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { openPostgresStore } from '../../src/adapters/postgres/postgres-store.js';
+import { openPostgresStore } from '../../src/adapters/store/postgres/postgres-store.js';
 import { actor, commit, entry, payload } from '../store/rows.js';
 import { hasNoServer, scratchStore, sql } from './support.js';
 

@@ -1,6 +1,6 @@
 // Drives the SQLite store at the given path. Each line in is [command, ...arguments], and gets one line back.
 import { createInterface } from 'node:readline';
-import { openSqliteStore } from '../../src/adapters/sqlite/sqlite-store.js';
+import { openSqliteStore } from '../../src/adapters/store/sqlite/sqlite-store.js';
 import { append, changes, entry } from '../store/rows.js';
 import { dropPrivileges } from '../support/privileges.js';
 

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { runInNewContext } from 'node:vm';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { toJsonText } from '../../src/base/json-text.js';
 import { open } from '../../src/index.js';
-import { toJsonText } from '../../src/runtime/json-text.js';
 import { history, openRuntime } from '../support/runtime.js';
 import { scratchFolder } from '../support/scratch.js';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
-import { HumanWaitLedger } from '../../src/runtime/sessions/human-wait-ledger.js';
+import { HumanWaitLedger } from '../../src/runtime/prompts/human-wait-ledger.js';
 import { deferred, eventWith, opened, openRuntime } from '../support/runtime.js';
 
 const SECOND = 1000;

@@ -1,4 +1,4 @@
-import { closedError, HandraiseError } from '../../src/runtime/error.js';
+import { closedError, HandraiseError } from '../../src/base/error.js';
 
 const byAge = (a, b) => a.createdSeq - b.createdSeq;
 

@@ -1,4 +1,4 @@
-import { HandraiseError } from '../../src/runtime/error.js';
+import { HandraiseError } from '../../src/base/error.js';
 import { memoryStore } from './memory-store.js';
 
 const never = () => new Promise(() => {});

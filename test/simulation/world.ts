@@ -1,6 +1,6 @@
-import { checkConfig, resolveConfig } from '../../src/runtime/config.js';
+import { checkConfig, resolveConfig } from '../../src/runtime/config/config.js';
+import { loadPolicy } from '../../src/runtime/config/policy/policy.js';
 import { Handraise } from '../../src/runtime/handraise.js';
-import { loadPolicy } from '../../src/runtime/policy/policy.js';
 import { Witness } from '../witness/witness.js';
 import { Agent } from '../workload/agent.js';
 import { termsFor } from '../workload/terms.js';

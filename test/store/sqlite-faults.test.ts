@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { chmodSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { migrations } from '../../src/adapters/sqlite/schema.js';
+import { migrations } from '../../src/adapters/store/sqlite/schema.js';
 import { handOver } from '../support/privileges.js';
 import { programPath } from '../support/programs.js';
 import { scratchFolder } from '../support/scratch.js';

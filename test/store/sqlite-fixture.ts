@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { onTestFinished } from 'vitest';
-import { openSqliteStore } from '../../src/adapters/sqlite/sqlite-store.js';
+import { openSqliteStore } from '../../src/adapters/store/sqlite/sqlite-store.js';
 import { startProgram } from '../support/programs.js';
 import { scratchFolder } from '../support/scratch.js';
 

@@ -1,7 +1,7 @@
 import { copyFileSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { migrations } from '../../src/adapters/sqlite/schema.js';
+import { migrations } from '../../src/adapters/store/sqlite/schema.js';
 import { actor, append, commit } from './rows.js';
 import { openStore, scratchPath, withSqlite } from './sqlite-fixture.js';
 

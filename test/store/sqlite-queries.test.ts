@@ -1,7 +1,11 @@
 import Sqlite from 'better-sqlite3';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { countActorsSql, findActorsSql, firstInLineSql } from '../../src/adapters/sqlite/actor-query.js';
-import { migrations } from '../../src/adapters/sqlite/schema.js';
+import {
+  countActorsSql,
+  findActorsSql,
+  firstInLineSql,
+} from '../../src/adapters/store/sqlite/actor-query.js';
+import { migrations } from '../../src/adapters/store/sqlite/schema.js';
 import { actor, commit } from './rows.js';
 import { openStore } from './sqlite-fixture.js';
 

@@ -2,9 +2,9 @@ import { existsSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync }
 import { dirname, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { Connection } from '../../src/adapters/sqlite/connection.js';
-import { migrations } from '../../src/adapters/sqlite/schema.js';
-import { openSqliteStore } from '../../src/adapters/sqlite/sqlite-store.js';
+import { Connection } from '../../src/adapters/store/sqlite/connection.js';
+import { migrations } from '../../src/adapters/store/sqlite/schema.js';
+import { openSqliteStore } from '../../src/adapters/store/sqlite/sqlite-store.js';
 import { sharedStoreContract, storeContract } from './contract.js';
 import { append, commit, entry } from './rows.js';
 import { openStore, scratchPath, withSqlite } from './sqlite-fixture.js';

@@ -1,17 +1,17 @@
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { loadConfig } from '../../src/adapters/config-file.js';
-import { exportFiles } from '../../src/adapters/export-files.js';
+import { loadConfig } from '../../src/adapters/files/config-file.js';
+import { exportFiles } from '../../src/adapters/files/export-files.js';
+import { readPlanFile } from '../../src/adapters/files/plan-file.js';
 import { systemChildren } from '../../src/adapters/os/system-children.js';
 import { systemMessenger } from '../../src/adapters/os/system-messenger.js';
 import { systemWorkspaces } from '../../src/adapters/os/system-workspaces.js';
-import { readPlanFile } from '../../src/adapters/plan-file.js';
-import { openSqliteStore } from '../../src/adapters/sqlite/sqlite-store.js';
-import { HandraiseError } from '../../src/runtime/error.js';
+import { openSqliteStore } from '../../src/adapters/store/sqlite/sqlite-store.js';
+import { HandraiseError } from '../../src/base/error.js';
+import { loadPolicy } from '../../src/runtime/config/policy/policy.js';
 import { Handraise } from '../../src/runtime/handraise.js';
-import { loadPolicy } from '../../src/runtime/policy/policy.js';
-import { scratchFolder } from './scratch.js';
 import { virtualClock } from '../../src/testing/virtual-clock.js';
+import { scratchFolder } from './scratch.js';
 
 let lastPid = 0;
 

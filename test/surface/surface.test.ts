@@ -8,7 +8,7 @@ import { createProgram } from '../../src/cli/program.js';
 import { Agent } from '../../src/integrations/mcp/agent.js';
 import { serverFor } from '../../src/integrations/mcp/serve.js';
 import * as machines from '../../src/machines/index.js';
-import { checkConfig } from '../../src/runtime/config.js';
+import { checkConfig } from '../../src/runtime/config/config.js';
 import { openApi, routesOf } from '../http/support.js';
 import { closureOf, exportsOf, valuesOf } from './declarations.js';
 

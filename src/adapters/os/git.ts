@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { toError } from '../../runtime/error.js';
+import { toError } from '../../base/error.js';
 
 const OUTPUT_LIMIT_BYTES = 16 * 1024 * 1024;
 

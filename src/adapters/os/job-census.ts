@@ -2,8 +2,8 @@ import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { JOB_VARIABLE } from '../../base/inherited-chain.js';
 import type { ProcessIdentity } from '../../machines/owner.js';
-import { JOB_VARIABLE } from '../../runtime/jobs/children.js';
 import { bestEffort } from './best-effort.js';
 import { mayHaveEnvironment, parseGroup, parseStat } from './proc-table.js';
 

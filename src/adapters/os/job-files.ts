@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { toError } from '../../runtime/error.js';
+import { toError } from '../../base/error.js';
 import { bestEffort } from './best-effort.js';
 import { NEVER_RAN } from './gated-command.js';
 

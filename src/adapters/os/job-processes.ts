@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProcessIdentity } from '../../machines/owner.js';
-import type { JobUsage } from '../../runtime/jobs/children.js';
+import type { JobUsage } from '../../runtime/ports/children.js';
 import { bestEffort } from './best-effort.js';
 import { takeCensus, type Suspect } from './job-census.js';
 

@@ -1,7 +1,7 @@
 import { watch } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import type { ProcessIdentity } from '../../machines/owner.js';
-import type { Child, Children } from '../../runtime/jobs/children.js';
+import type { Child, Children } from '../../runtime/ports/children.js';
 import { bestEffort } from './best-effort.js';
 import { checkCanStart, startBehindGate } from './gated-command.js';
 import { JobFiles } from './job-files.js';

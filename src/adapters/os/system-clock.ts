@@ -1,4 +1,4 @@
-import type { Clock } from '../../runtime/engine/clock.js';
+import type { Clock } from '../../base/clock.js';
 
 // Node fires a longer timer at once.
 const LONGEST_TIMER_MS = 2 ** 31 - 1;

@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Messenger } from '../../runtime/notify/messenger.js';
-import { defaultHome, environmentFor, type Location } from '../location.js';
-import { runningServer, storeDigest } from '../running-server.js';
+import type { Messenger } from '../../runtime/ports/messenger.js';
+import { defaultHome, environmentFor, type Location } from '../files/location.js';
+import { runningServer, storeDigest } from '../files/running-server.js';
 import { bestEffort } from './best-effort.js';
 import { checkCanStart } from './gated-command.js';
 import { ownCommand } from './own-command.js';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rmdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Workspaces, WorkspaceUser } from '../../runtime/board/workspaces.js';
+import type { Workspaces, WorkspaceUser } from '../../runtime/ports/workspaces.js';
 import { branchOf, prepareWorktree, removeWorktree, type Worktree } from './worktrees.js';
 
 /** Scratch folders and worktrees lie under `root`, each named for its task. */

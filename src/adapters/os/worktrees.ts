@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { toError } from '../../runtime/error.js';
+import { toError } from '../../base/error.js';
 import { AS_HANDRAISE, git, gitSucceeds } from './git.js';
 
 export interface Worktree {

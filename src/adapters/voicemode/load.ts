@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { OutsideFloor } from '../../runtime/conch/outside-floor.js';
-import { HandraiseError, toError } from '../../runtime/error.js';
+import { HandraiseError, toError } from '../../base/error.js';
+import type { OutsideFloor } from '../../runtime/ports/outside-floor.js';
 
 /** Loads the adapter, and with it the native lock. Returns the way to make a store's `outsideFloors`. */
 export async function loadVoicemode(conch: string): Promise<(storeId: string) => Map<string, OutsideFloor>> {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Presence } from '../../runtime/conch/outside-floor.js';
+import type { Presence } from '../../runtime/ports/outside-floor.js';
 import { bestEffort } from '../os/best-effort.js';
 import { isRunning, signatureField, turnOf, type Signature } from './author.js';
 import { fromLocalTime, timeField, toLocalTime } from './local-time.js';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, opendirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import type { Outsider } from '../../runtime/conch/outside-floor.js';
+import type { Outsider } from '../../runtime/ports/outside-floor.js';
 import { isRunning, signatureField, turnOf, type Signature } from './author.js';
 import { timeField, toLocalTime } from './local-time.js';
 import { LockedFile } from './locked-file.js';

@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { OutsideFloor, Outsider, Presence } from '../../runtime/conch/outside-floor.js';
+import type { OutsideFloor, Outsider, Presence } from '../../runtime/ports/outside-floor.js';
 import type { Signature } from './author.js';
 import { isLocked, LockedFile } from './locked-file.js';
 import { isLive, isUpToDate, parsePayload, payloadFor, type Payload } from './payload.js';

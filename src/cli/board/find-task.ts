@@ -1,7 +1,7 @@
 import type { Board, Task } from '../../index.js';
+import { excerpt } from '../../text/describe.js';
 import { Refusal } from '../failure.js';
 import { NAMED_AT_MOST, onlyMatch } from '../ids.js';
-import { excerpt } from '../../text/describe.js';
 import { BOARD_ORDER } from './wording.js';
 
 export const TASK_HELP = 'its key, its id, or any start of its id that is unique';

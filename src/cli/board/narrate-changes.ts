@@ -1,5 +1,5 @@
 import type { JournalEvent } from '../../index.js';
-import { isTaskSession, taskOfSession } from '../../runtime/board/task-session.js';
+import { isTaskSession, taskOfSession } from '../../internal.js';
 import { gistOf } from '../../text/describe-task.js';
 import type { Line, Tone } from '../text/line.js';
 import type { BoardInvocation } from './with-board.js';

@@ -1,5 +1,5 @@
 import type { Task, TaskState } from '../../index.js';
-import { isTaskSession } from '../../runtime/board/task-session.js';
+import { isTaskSession } from '../../internal.js';
 import { hasColours } from '../output.js';
 import { refresher } from '../refresher.js';
 import { fit } from '../text/columns.js';

@@ -1,8 +1,8 @@
-import type { Attempt, ClaimOptions, AttemptReceipt } from '../../index.js';
+import type { Attempt, AttemptReceipt, ClaimOptions } from '../../index.js';
+import { shellLine } from '../../text/shell-line.js';
 import { EXIT } from '../exit-code.js';
 import { Refusal } from '../failure.js';
 import { note, print, printJson, printText } from '../output.js';
-import { shellLine } from '../../text/shell-line.js';
 import { actOn } from './act.js';
 import { findTask, requireTask } from './find-task.js';
 import { nextSteps } from './next-steps.js';

@@ -1,9 +1,9 @@
-import type { Handraise, JournalEvent, Task, JobUsage } from '../../index.js';
-import { formatDuration } from '../../runtime/format-duration.js';
+import type { Handraise, JobUsage, JournalEvent, Task } from '../../index.js';
+import { formatDuration } from '../../internal.js';
+import { eventName } from '../../text/describe.js';
 import { EXIT } from '../exit-code.js';
 import { outputColumns, print, printJson } from '../output.js';
 import { wrapWords } from '../text/columns.js';
-import { eventName } from '../../text/describe.js';
 import type { Line } from '../text/line.js';
 import { requireTask } from './find-task.js';
 import { nextSteps } from './next-steps.js';

@@ -1,4 +1,4 @@
-import type { WorkspaceLocation, Prompt, Task } from '../../index.js';
+import type { Prompt, Task, WorkspaceLocation } from '../../index.js';
 import { wrap, wrapWords } from '../text/columns.js';
 import { promptDetail } from '../text/detail.js';
 import type { Line } from '../text/line.js';

@@ -1,5 +1,5 @@
 import type { Task, TaskState } from '../../index.js';
-import { formatDuration } from '../../runtime/format-duration.js';
+import { formatDuration } from '../../internal.js';
 import { excerpt } from '../../text/describe.js';
 import { gistOf, nameOf } from '../../text/describe-task.js';
 import type { Tone } from '../text/line.js';

@@ -1,5 +1,4 @@
-import type { WorkOptions, WorkResult } from '../../index.js';
-import { HandraiseError } from '../../runtime/error.js';
+import { HandraiseError, type WorkOptions, type WorkResult } from '../../index.js';
 import { waitsOnHuman } from '../../text/describe-task.js';
 import { EXIT } from '../exit-code.js';
 import { Refusal } from '../failure.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Conch, ByOptions } from '../../index.js';
+import type { ByOptions, Conch } from '../../index.js';
 import type { TurnOptions } from '../conch/run-in-turn.js';
 import { give, reportEnding } from '../conch/steer.js';
 import { EXIT } from '../exit-code.js';

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import type { Grant } from '../../index.js';
+import { coverageOf, excerpt } from '../../text/describe.js';
 import { EXIT } from '../exit-code.js';
 import { Refusal } from '../failure.js';
 import { ID_HELP, onlyMatch, parseId } from '../ids.js';
 import { withRuntime, type Invocation } from '../invocation.js';
 import { print, printJson } from '../output.js';
 import { parseText } from '../parsers.js';
-import { coverageOf, excerpt } from '../../text/describe.js';
 
 export function addGrants(program: Command): void {
   const grants = program

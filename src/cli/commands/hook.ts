@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { locate } from '../../adapters/location.js';
+import { locate } from '../../internal.js';
 import type { HookOptions } from '../hook/answer-host.js';
 import { failClosed } from '../hook/fail-closed.js';
 import type { InstallOptions } from '../hook/install.js';

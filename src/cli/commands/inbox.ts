@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { systemClock } from '../../internal.js';
 import { EXIT } from '../exit-code.js';
 import { withRuntime, type Invocation } from '../invocation.js';
 import { printJson } from '../output.js';
@@ -31,10 +32,9 @@ async function inbox({ hr, json }: Invocation, by: string | undefined): Promise<
   if (json) printJson(await hr.inbox());
   else if (!hasScreen()) (await import('../listings.js')).printItems(await hr.inbox());
   else {
-    const [{ runInbox }, { openTerminal }, { systemClock }] = await Promise.all([
+    const [{ runInbox }, { openTerminal }] = await Promise.all([
       import('../inbox/run-inbox.js'),
       import('../inbox/terminal.js'),
-      import('../../adapters/os/system-clock.js'),
     ]);
     const ending = await whileNotifying(hr, () => runInbox({ hr, openTerminal, clock: systemClock, by }));
     if (ending === 'interrupted') return EXIT.cancelled;

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import type { Handraise, JournalEvent } from '../../index.js';
+import { eventName } from '../../text/describe.js';
 import { EXIT } from '../exit-code.js';
 import { Refusal } from '../failure.js';
 import { findPrompt, noSuchPrompt, onlyMatch, parseId } from '../ids.js';
 import { withRuntime, type Invocation } from '../invocation.js';
 import { print, printJson, stdoutClosed } from '../output.js';
 import { parseCount, parseText } from '../parsers.js';
-import { eventName } from '../../text/describe.js';
 import type { Line } from '../text/line.js';
 
 interface LogOptions {

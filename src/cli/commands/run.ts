@@ -2,15 +2,15 @@ import { hostname } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
 import type { Command } from 'commander';
 import type { Handraise } from '../../index.js';
+import { environmentFor } from '../../internal.js';
+import { titleOfCommand } from '../../text/describe.js';
+import { shellLine } from '../../text/shell-line.js';
 import { addAskerOptions, Asker, type AskerOptions } from '../asker.js';
 import { withRuntime, type Invocation } from '../invocation.js';
-import { environmentFor } from '../../adapters/location.js';
 import { note } from '../output.js';
 import { parseText } from '../parsers.js';
 import type { ShellInput } from '../shell-call.js';
 import { onStopSignal } from '../signals.js';
-import { titleOfCommand } from '../../text/describe.js';
-import { shellLine } from '../../text/shell-line.js';
 
 interface RunOptions extends AskerOptions {
   title?: string;

@@ -1,4 +1,4 @@
-import type { Handraise, ConchWaiter } from '../../index.js';
+import type { ConchWaiter, Handraise } from '../../index.js';
 import { note } from '../output.js';
 import { describeHolder } from './wording.js';
 

@@ -1,5 +1,5 @@
 import type { ConchState, ConchStatus } from '../../index.js';
-import { formatDuration } from '../../runtime/format-duration.js';
+import { formatDuration } from '../../internal.js';
 import { print } from '../output.js';
 import type { Tone } from '../text/line.js';
 import { table } from '../text/table.js';

@@ -1,9 +1,7 @@
-import { CannotStart } from '../../adapters/os/gated-command.js';
-import type { Conch, Turn, ConchWaiter } from '../../index.js';
-import { toError } from '../../runtime/error.js';
+import type { Conch, ConchWaiter, Turn } from '../../index.js';
+import { CannotStart, environmentFor, toError } from '../../internal.js';
 import { EXIT } from '../exit-code.js';
 import type { Invocation } from '../invocation.js';
-import { environmentFor } from '../../adapters/location.js';
 import { note, printJson } from '../output.js';
 import { CommandFailed, ShellCall } from '../shell-call.js';
 import { onStopSignal } from '../signals.js';

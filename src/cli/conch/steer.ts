@@ -1,4 +1,4 @@
-import type { Conch, ByOptions, ConchReceipt } from '../../index.js';
+import type { ByOptions, Conch, ConchReceipt } from '../../index.js';
 import { EXIT } from '../exit-code.js';
 import { Refusal } from '../failure.js';
 import { onlyMatch } from '../ids.js';

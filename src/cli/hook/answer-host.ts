@@ -1,10 +1,7 @@
-import type { Location } from '../../adapters/location.js';
+import { open } from '../../index.js';
 import { hookOutput, readHookInput } from '../../integrations/claude/hook-protocol.js';
 import { faultVerdict, judgeCall, type Verdict } from '../../integrations/claude/judge-call.js';
-import { open } from '../../open.js';
-import { toError } from '../../runtime/error.js';
-import { Handraise } from '../../runtime/handraise.js';
-import { limits, tooLarge } from '../../runtime/limits.js';
+import { Handraise, limits, toError, tooLarge, type Location } from '../../internal.js';
 import { workerSession } from '../conch/own-session.js';
 import { note } from '../output.js';
 import { onStopSignal } from '../signals.js';

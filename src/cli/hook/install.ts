@@ -1,14 +1,12 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { defaultHome, schemeOf, withoutPassword, type Location } from '../../adapters/location.js';
-import { ownCommand } from '../../adapters/os/own-command.js';
-import { shLine } from '../../runtime/sh-line.js';
+import { defaultHome, ownCommand, schemeOf, shLine, withoutPassword, type Location } from '../../internal.js';
 import { Refusal } from '../failure.js';
 import { pasteableLine } from '../location.js';
 import { note, print, printJson } from '../output.js';
 import { BLOCK } from './fail-closed.js';
-import { editSettings, exists } from './settings-file.js';
 import { MARK, readSettings, withHook, withoutHook } from './settings.js';
+import { editSettings, exists } from './settings-file.js';
 
 export type Scope = 'project' | 'local' | 'user';
 

@@ -2,8 +2,7 @@ import { constants } from 'node:fs';
 import { access, lstat, mkdir, open, realpath, rename, rm, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { lock } from 'proper-lockfile';
-import { readTextFile } from '../../adapters/text-file.js';
-import { randomId } from '../../runtime/random-id.js';
+import { randomId, readTextFile } from '../../internal.js';
 import { Refusal } from '../failure.js';
 
 const SIZE_MAX_KIB = 4096;

@@ -1,10 +1,9 @@
-import type { Handraise } from '../../index.js';
-import { HandraiseError } from '../../runtime/error.js';
+import { HandraiseError, type Handraise } from '../../index.js';
 import { questionOf } from '../../text/describe-task.js';
 import { sendAnswer, type Answer } from '../answer.js';
 import { sendAct, type Act } from '../board/act.js';
 import { labelOf } from '../board/wording.js';
-import { type TaskItem } from './item.js';
+import type { TaskItem } from './item.js';
 import type { Notice } from './state.js';
 
 /** It names its prompt or its task, so it cannot reach any other. */

@@ -1,4 +1,4 @@
-import type { WorkspaceLocation, Prompt, Task } from '../../index.js';
+import type { Prompt, Task, WorkspaceLocation } from '../../index.js';
 import { questionOf } from '../../text/describe-task.js';
 
 export interface TaskItem extends Task {

@@ -1,7 +1,7 @@
-import { TASK_TONES, taskSummary } from '../board/wording.js';
-import { fit, flow, pad, widthOf, wrap } from '../text/columns.js';
 import { summaryOf, timeLeft } from '../../text/describe.js';
 import { sourceOf } from '../../text/describe-task.js';
+import { TASK_TONES, taskSummary } from '../board/wording.js';
+import { fit, flow, pad, widthOf, wrap } from '../text/columns.js';
 import type { Line, Tone } from '../text/line.js';
 import type { Item } from './item.js';
 import { layOut, type Layout } from './layout.js';

@@ -1,4 +1,4 @@
-import { bestEffort } from '../../adapters/os/best-effort.js';
+import { bestEffort } from '../../internal.js';
 import { hasColours, holdNotes } from '../output.js';
 import { onStopSignal } from '../signals.js';
 import { paint, type Line } from '../text/line.js';

@@ -1,8 +1,7 @@
-import type { Handraise, InboxItem } from '../../index.js';
+import type { InboxItem } from '../../index.js';
+import { Handraise } from '../../internal.js';
 import { refresher } from '../refresher.js';
 import type { Item } from './item.js';
-
-const mayNeedHuman = (state: string) => state === 'blocked' || state === 'review';
 
 /** Gives the inbox now and after every change, until `signal` aborts. */
 export function watchInbox(
@@ -34,16 +33,13 @@ export function watchInbox(
   });
 
   // Before the first read, so that no change falls between the two.
-  const events = hr.events().subscribe({
-    next({ kind, id, from, to }) {
-      if (kind === 'prompt' && from !== to) read();
-      if (kind !== 'task') return;
-      if (from !== to && mayNeedHuman(from)) departures.set(id, (departures.get(id) ?? 0) + 1);
-      // A block can be replaced, or escalate, with no change of state.
-      if (mayNeedHuman(from) || mayNeedHuman(to)) read();
+  const changes = Handraise.inboxChangesOf(hr).subscribe({
+    next({ kind, id, isWaiting }) {
+      if (kind === 'task' && !isWaiting) departures.set(id, (departures.get(id) ?? 0) + 1);
+      read();
     },
     error: observer.error,
   });
-  signal.addEventListener('abort', () => events.unsubscribe());
+  signal.addEventListener('abort', () => changes.unsubscribe());
   read();
 }

@@ -1,6 +1,6 @@
 import stringWidth from 'string-width';
+import { visible } from '../../internal.js';
 import { textOf, toneOf, type Line, type Span, type Tone } from './line.js';
-import { visible } from '../../text/visible.js';
 
 const CONTINUATION = { text: '↳ ', tone: 'dim' } as const;
 

@@ -1,8 +1,8 @@
 import type { Prompt } from '../../index.js';
-import { wrap, wrapWords } from './columns.js';
 import { argvOf, isRecord, ownTitleOf, type Call } from '../../text/describe.js';
-import type { Line } from './line.js';
 import { shellLine } from '../../text/shell-line.js';
+import { wrap, wrapWords } from './columns.js';
+import type { Line } from './line.js';
 
 const INDENT = '  ';
 

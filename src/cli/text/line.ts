@@ -1,4 +1,4 @@
-import { visible } from '../../text/visible.js';
+import { visible } from '../../internal.js';
 
 const SGR = { bold: 1, dim: 2, inverse: 7, red: 31, green: 32, yellow: 33, cyan: 36 };
 

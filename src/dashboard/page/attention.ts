@@ -1,5 +1,5 @@
 import { createAtom } from '@xstate/store';
-import { visible } from '../../text/visible.js';
+import { visible } from '../../base/visible.js';
 import type { InboxRow } from '../view/inbox-item.js';
 import { live } from './live/store.js';
 import { inboxHasMore, inboxRows } from './live/use-value.js';

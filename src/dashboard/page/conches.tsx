@@ -1,5 +1,5 @@
 import type { ConchHolder } from '../../index.js';
-import type { NamedConch } from '../view/routes.js';
+import type { NamedConch } from '../view/lists.js';
 import { topics } from '../view/topics.js';
 import { read } from './api.js';
 import { useLive } from './live/use-live.js';

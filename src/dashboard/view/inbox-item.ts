@@ -1,7 +1,5 @@
-import type { Handraise, InboxItem, JournalEvent, Prompt, WorkspaceLocation } from '../../index.js';
-import { promptMachine, taskMachine } from '../../machines/index.js';
-import { statesTagged, topStateOf } from '../../runtime/engine/actor-kind.js';
-import { digestOf } from '../../runtime/json-text.js';
+import type { Handraise, InboxItem, Prompt, WorkspaceLocation } from '../../index.js';
+import { digestOf, inboxKinds } from '../../internal.js';
 import { callOf, excerpt, isRecord, ownTitleOf } from '../../text/describe.js';
 import { gistOf, questionOf, sourceOf } from '../../text/describe-task.js';
 
@@ -32,14 +30,7 @@ export interface ItemDetail {
 
 const ROW_CHARACTERS = 160;
 
-const WAITING_STATES = new Map(
-  [promptMachine, taskMachine].map((machine) => [machine.id, statesTagged(machine, 'needsHuman')]),
-);
-
-/** Whether its actor may have entered, left or changed in the inbox. The journal names only outer states. */
-export function mayStirInbox({ kind, from, to }: JournalEvent): boolean {
-  return (WAITING_STATES.get(kind) ?? []).map(topStateOf).some((state) => state === from || state === to);
-}
+const WAITING_STATES = new Map(inboxKinds.map(({ name, states }) => [name, states]));
 
 export function rowOf(item: InboxItem): InboxRow | undefined {
   const want = wantOf(item);

@@ -1,5 +1,5 @@
 import { open } from 'node:fs/promises';
-import type { Board, WorkspaceLocation, Task, TaskState, JobUsage } from '../../index.js';
+import type { Board, JobUsage, Task, TaskState, WorkspaceLocation } from '../../index.js';
 import { excerpt } from '../../text/describe.js';
 import { gistOf, nameOf, waitsOnHuman } from '../../text/describe-task.js';
 

@@ -1,7 +1,6 @@
 import { hostname } from 'node:os';
 import type { AskRequest, GuardOutcome, Session } from '../../index.js';
-import { toError } from '../../runtime/error.js';
-import type { Policy } from '../../runtime/policy/policy.js';
+import { toError, type Policy } from '../../internal.js';
 import { tellModel, tellModelOfEdit } from '../tell-model.js';
 
 export type ToolInput = Record<string, unknown>;

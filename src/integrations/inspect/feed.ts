@@ -1,6 +1,5 @@
 import type { ActorSnapshot, JournalEvent, Snapshots } from '../../index.js';
-import { coalesce } from '../../runtime/engine/coalesce.js';
-import { hasCode } from '../../runtime/error.js';
+import { coalesce, hasCode } from '../../internal.js';
 import { nameOf, type Happening, type Messages } from './messages.js';
 
 /** Both of those that a viewer is behind on, and of those that it is remembered to know. */

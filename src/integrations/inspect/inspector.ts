@@ -1,8 +1,6 @@
 import * as z from 'zod';
-import type { Handraise } from '../../index.js';
-import { functionArgument, parseArgument } from '../../runtime/arguments.js';
-import { HandraiseError, hasCode, toError } from '../../runtime/error.js';
-import { warnOnce } from '../../runtime/warn-once.js';
+import { HandraiseError, type Handraise } from '../../index.js';
+import { functionArgument, hasCode, parseArgument, toError, warnOnce } from '../../internal.js';
 import { Feed } from './feed.js';
 import { Messages } from './messages.js';
 

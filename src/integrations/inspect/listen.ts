@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, STATUS_CODES, type IncomingMessage } from 'node:http';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { WebSocketServer, type WebSocket } from 'ws';
-import { HandraiseError } from '../../runtime/error.js';
+import { HandraiseError } from '../../index.js';
 import type { Viewer } from './feed.js';
 import { PAGE, PAGE_HEADERS } from './page.js';
 

@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import type { Attempt, AttemptReceipt, Task } from '../../index.js';
-import { withoutCommands } from '../../runtime/board/briefing.js';
-import { TASK_STATES } from '../../runtime/board/task-view.js';
+import { TASK_STATES, withoutCommands } from '../../internal.js';
 import type { Agent } from './agent.js';
 import { tool, type Reply, type Tool } from './tool.js';
 

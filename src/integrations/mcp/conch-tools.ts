@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { toError } from '../../runtime/error.js';
+import { toError } from '../../internal.js';
 import type { Agent } from './agent.js';
 import { tool, type Tool } from './tool.js';
 

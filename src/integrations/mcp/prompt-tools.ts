@@ -1,9 +1,6 @@
 import * as z from 'zod';
 import type { AskOutcome, Prompt, QuestionOutcome } from '../../index.js';
-import { toError } from '../../runtime/error.js';
-import { Handraise } from '../../runtime/handraise.js';
-import { randomId } from '../../runtime/random-id.js';
-import type { RemoteOutcome } from '../../runtime/remote/remote-session.js';
+import { Handraise, randomId, toError, type RemoteOutcome } from '../../internal.js';
 import { tellModel, tellModelOfEdit } from '../tell-model.js';
 import type { Agent } from './agent.js';
 import { tool, type Reply, type Tool } from './tool.js';

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { tool as defineTool, type FunctionTool, type RunContext, type Tool } from '@openai/agents';
 import * as z from 'zod';
-import { parseArgument } from '../../runtime/arguments.js';
+import { parseArgument } from '../../internal.js';
 import { copyWith } from '../tools/copy-with.js';
 import {
   checkOptions,

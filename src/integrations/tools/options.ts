@@ -1,8 +1,6 @@
 import * as z from 'zod';
-import type { RequestOptions, Session } from '../../index.js';
-import { functionArgument, parseArgument } from '../../runtime/arguments.js';
-import { storedDurationMs, type Duration } from '../../runtime/duration.js';
-import { requestOptions } from '../../runtime/sessions/request.js';
+import type { Duration, RequestOptions, Session } from '../../index.js';
+import { functionArgument, parseArgument, requestOptions, storedDurationMs } from '../../internal.js';
 
 /** A value, or a function that finds it for each call, so that tools can be wrapped once for every conversation. */
 export type PerCall<Value, Context> = Value | ((context: Context) => Value);

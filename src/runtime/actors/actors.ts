@@ -1,16 +1,16 @@
 import { AsyncResource } from 'node:async_hooks';
 import type { AnyEventObject, AnyStateMachine, InputFrom } from 'xstate';
 import * as z from 'zod';
-import { nameArgument, parseArgument } from '../arguments.js';
+import { nameArgument, parseArgument } from '../../base/arguments.js';
+import { toError } from '../../base/error.js';
+import { fromJsonText, toJsonText } from '../../base/json-text.js';
 import { parseRow } from '../engine/actor-codec.js';
 import type { ActorKind, StoredActor } from '../engine/actor-kind.js';
 import type { Engine } from '../engine/engine.js';
+import { Handle, type ActorHandle, type ChangeListener } from '../engine/handle.js';
 import type { Step } from '../engine/step.js';
 import type { ActorRow } from '../engine/store.js';
-import { toError } from '../error.js';
-import { fromJsonText, toJsonText } from '../json-text.js';
 import { storeChart } from './chart-kind.js';
-import { Handle, type ActorHandle, type News } from './handle.js';
 
 /** `input` is for a new actor, and is required if the machine's is. */
 type GetOptions<M extends AnyStateMachine> =
@@ -33,7 +33,7 @@ const eventArgument = z.looseObject({
 export class StoredActors implements Actors<AnyStateMachine> {
   readonly #engine: Engine;
   readonly #kind: ActorKind;
-  readonly #listeners = new Map<string, Set<News>>();
+  readonly #listeners = new Map<string, Set<ChangeListener>>();
 
   constructor(engine: Engine, kind: ActorKind) {
     this.#engine = engine;
@@ -41,7 +41,7 @@ export class StoredActors implements Actors<AnyStateMachine> {
     const afterCommit = AsyncResource.bind((actor: StoredActor, step: Step) => this.#act(actor, step));
     this.#kind = { ...kind, afterCommit };
     const describe = storeChart(kind);
-    engine.adopt(this.#kind);
+    engine.register(this.#kind);
     engine.execute(describe).catch((error: unknown) => engine.warn(error));
   }
 
@@ -70,15 +70,15 @@ export class StoredActors implements Actors<AnyStateMachine> {
         parseArgument(eventArgument, event, 'event');
         return (await this.#engine.send(address, copyOf<AnyEventObject>(event, 'event'))).actor.row;
       },
-      onStep: (news) => this.#onStep(address.id, news),
+      onStep: (listener) => this.#onStep(address.id, listener),
     });
   }
 
-  #onStep(id: string, news: News): () => void {
+  #onStep(id: string, listener: ChangeListener): () => void {
     const listeners = this.#listeners.get(id) ?? new Set();
-    this.#listeners.set(id, listeners.add(news));
+    this.#listeners.set(id, listeners.add(listener));
     return () => {
-      if (listeners.delete(news) && listeners.size === 0) this.#listeners.delete(id);
+      if (listeners.delete(listener) && listeners.size === 0) this.#listeners.delete(id);
     };
   }
 
@@ -96,7 +96,7 @@ export class StoredActors implements Actors<AnyStateMachine> {
         this.#engine.warn(new Error(`${what}: ${toError(cause).message}`, { cause }));
       });
     }
-    for (const news of this.#listeners.get(actor.id) ?? []) news(actor.row, facts);
+    for (const listener of this.#listeners.get(actor.id) ?? []) listener(actor.row, facts);
   }
 }
 

@@ -1,7 +1,7 @@
 import { fromPromise, type PromiseActorLogic } from 'xstate';
-import type { AskOutcome } from '../sessions/outcomes.js';
-import type { AskRequest } from '../sessions/request.js';
-import type { Session } from '../sessions/session.js';
+import type { AskOutcome } from '../prompts/outcomes.js';
+import type { AskRequest } from '../prompts/request.js';
+import type { Session } from '../prompts/session.js';
 
 /**
  * Actor logic that asks a human, for an ordinary machine to `invoke`. Its input is the request, and its output

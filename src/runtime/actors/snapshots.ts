@@ -1,15 +1,15 @@
 import * as z from 'zod';
-import { configJson } from '../../charts/config-json.js';
-import { nameArgument, parseArgument } from '../arguments.js';
+import { nameArgument, parseArgument } from '../../base/arguments.js';
+import { isoTime, type IsoTime } from '../../base/format-time.js';
+import { fromJsonText } from '../../base/json-text.js';
 import { damagedActor, parseRow } from '../engine/actor-codec.js';
 import type { ActorKind } from '../engine/actor-kind.js';
 import type { Engine } from '../engine/engine.js';
+import { withTokensHidden } from '../engine/handle.js';
 import type { PersistedSnapshot } from '../engine/step.js';
 import type { ActorRow } from '../engine/store.js';
-import { isoTime, type IsoTime } from '../iso-time.js';
-import { fromJsonText } from '../json-text.js';
+import { configJson } from './chart-json.js';
 import { chartKind, readChart, type ChartConfig } from './chart-kind.js';
-import { withTokensHidden } from './hidden-tokens.js';
 
 /** Any stored actor, as plain data. */
 export interface ActorSnapshot {

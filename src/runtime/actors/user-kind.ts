@@ -1,12 +1,12 @@
 import type { AnyMachineSnapshot, AnyStateMachine, AnyStateNode, StateValue } from 'xstate';
-import { nameArgument } from '../arguments.js';
+import { nameArgument } from '../../base/arguments.js';
+import { HandraiseError } from '../../base/error.js';
+import { toJsonText } from '../../base/json-text.js';
+import { limits } from '../../base/limits.js';
 import { parseRow, statePath } from '../engine/actor-codec.js';
 import type { ActorKind, Timer } from '../engine/actor-kind.js';
-import { restore, soonestFirst, type Standing, type Step } from '../engine/step.js';
+import { restore, soonestFirst, type ActorState, type Step } from '../engine/step.js';
 import type { ActorRow } from '../engine/store.js';
-import { HandraiseError } from '../error.js';
-import { toJsonText } from '../json-text.js';
-import { limits } from '../limits.js';
 
 /** A stored actor, as a migration sees it. */
 export interface SavedState<Context = unknown> {
@@ -64,7 +64,7 @@ function checkAction(machine: AnyStateMachine, state: string, type: unknown): vo
 }
 
 /** What only shows as the machine runs, or in a stored actor of an edited machine. */
-function checkStep({ snapshot, timers, actions }: Standing & Partial<Step>): void {
+function checkStep({ snapshot, timers, actions }: ActorState & Partial<Step>): void {
   const parts: Parts = snapshot;
   const { machine, children, context, output } = parts;
   const state = statePath(snapshot);

@@ -1,8 +1,8 @@
 import type { AnyStateMachine, ContextFrom } from 'xstate';
 import * as z from 'zod';
-import { functionArgument, parseArgument } from '../arguments.js';
+import { functionArgument, parseArgument } from '../../base/arguments.js';
+import { HandraiseError } from '../../base/error.js';
 import type { Engine } from '../engine/engine.js';
-import { HandraiseError } from '../error.js';
 import { StoredActors, type Actors } from './actors.js';
 import { checkMachineId, userKind, type ActorVersioning } from './user-kind.js';
 

@@ -1,12 +1,12 @@
-import type { MissedPrompt } from '../../machines/task-protocol.js';
+import type { MissedPrompt } from '../../machines/task/protocol.js';
 import { statesTagged, statesWithin } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import type { Transaction } from '../engine/transaction.js';
-import { activeGrantStates, grantKind, oneUseOf } from '../grants/grant-kind.js';
+import { activeGrantStates, grantKind, oneUseOf } from '../prompts/grant-kind.js';
 import { promptKind, type StoredPrompt } from '../prompts/prompt-kind.js';
 import { readRequestedInput } from '../prompts/prompt-payloads.js';
+import { sessionOfTask } from '../prompts/task-session.js';
 import type { StoredTask } from './task-kind.js';
-import { sessionOfTask } from './task-session.js';
 
 const OPEN = statesTagged(promptKind.machine, 'open');
 const AWAITING = statesTagged(promptKind.machine, 'awaitsAnswer');

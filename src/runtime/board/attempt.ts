@@ -1,12 +1,11 @@
 import * as z from 'zod';
-import type { Report } from '../../machines/task-protocol.js';
-import { parseArgument, textArgument } from '../arguments.js';
-import type { Engine } from '../engine/engine.js';
-import { CUT_OFF, endOfDelay, LeaseFence } from '../lease-fence.js';
-import { checkSize, limits } from '../limits.js';
-import { onAbort } from '../on-abort.js';
+import { onAbort } from '../../base/abort.js';
+import { parseArgument, textArgument } from '../../base/arguments.js';
+import { checkSize, limits } from '../../base/limits.js';
+import type { Report } from '../../machines/task/protocol.js';
+import type { Context } from '../context.js';
+import { CUT_OFF, endOfDelay, Lease } from '../engine/lease.js';
 import { missedPrompt } from './attempt-prompts.js';
-import type { BoardServices } from './board-services.js';
 import { briefingFor } from './briefing.js';
 import { taskKind, type StoredTask } from './task-kind.js';
 import type { Task } from './task-view.js';
@@ -40,18 +39,16 @@ export class Attempt {
   /** As it was when this was made. */
   readonly task: Task;
   readonly token: string;
-  readonly #engine: Engine;
-  readonly #ownCommand: () => string[];
+  readonly #context: Context;
   readonly #origin: Origin;
   #controller: AbortController | undefined;
 
   /** @internal */
-  constructor({ engine, ownCommand }: BoardServices, task: Task, token: string, origin: Origin) {
+  constructor(context: Context, task: Task, token: string, origin: Origin) {
     this.#origin = origin;
     this.task = task;
     this.token = token;
-    this.#engine = engine;
-    this.#ownCommand = ownCommand;
+    this.#context = context;
   }
 
   /** Aborts once the attempt is over, as when a human blocks the task. On a server, also just before its lease lapses. */
@@ -62,12 +59,12 @@ export class Attempt {
 
   /** The task, its parents' summaries, earlier attempts and human notes, as Markdown. */
   async briefing(): Promise<string> {
-    return briefingFor(await this.#engine.read(), this.task, this.#ownCommand());
+    return briefingFor(await this.#context.engine.read(), this.task, this.#context.ownCommand());
   }
 
   /** A sign of life. */
   async heartbeat(): Promise<AttemptReceipt> {
-    const { actor, receipt } = await this.#engine.send(this.#address, {
+    const { actor, receipt } = await this.#context.engine.send(this.#address, {
       type: 'heartbeat',
       token: this.token,
     });
@@ -116,7 +113,7 @@ export class Attempt {
 
   #report(report: Report): Promise<AttemptReceipt> {
     noteText(report.text);
-    return this.#engine.execute(async (tx) => {
+    return this.#context.engine.execute(async (tx) => {
       const task = await tx.get(taskKind, this.task.id);
       if (!task) return { status: 'stale' };
       const { receipt } = await tx.send(task, { missed: await missedPrompt(tx, task), ...report });
@@ -130,27 +127,30 @@ export class Attempt {
     const { stored, jobSignal } = this.#origin;
     const controller = new AbortController();
     const end = (reason: unknown) => controller.abort(reason);
-    const leaseMs = stored.snapshot.context.terms?.leaseMs ?? 0;
-    const fence = new LeaseFence(this.#engine, { leaseMs }, () =>
-      end(new DOMException(CUT_OFF, 'AbortError')),
-    );
+    const lengthMs = stored.snapshot.context.terms?.leaseMs ?? 0;
+    // The claimer's own heartbeats renew it.
+    const lease = new Lease(this.#context, stored, {
+      lengthMs,
+      endOf: (task) => (task.snapshot.hasTag('owned') ? (endOfDelay(task, 'lease') ?? 0) : undefined),
+      onCutOff: () => end(new DOMException(CUT_OFF, 'AbortError')),
+    });
     const next = (task: StoredTask) => {
       const { snapshot, row } = task;
       const isLive = snapshot.matches('running') && snapshot.context.claim?.token === this.token;
       if (!isLive)
         end(new DOMException(`The attempt is over, and the task is now ${row.state}.`, 'AbortError'));
-      else if (snapshot.hasTag('owned')) fence.moveTo(endOfDelay(task, 'lease') ?? 0);
+      else lease.observe(task);
     };
     const stops = [
-      this.#engine.watch(this.#address, { next, error: end }),
+      this.#context.engine.watch(this.#address, { next, error: end }),
       onAbort(jobSignal ? [jobSignal] : [], end),
-      () => fence.stop(),
+      () => lease.stop(),
     ];
     onAbort([controller.signal], () => stops.forEach((stop) => stop()));
     // The first look may never come back. It does get a moment, since another process may have renewed the lease.
     const leaseEndsAt = endOfDelay(stored, 'lease');
     if (leaseEndsAt !== undefined)
-      fence.moveTo(Math.max(leaseEndsAt, this.#engine.clock.now() + leaseMs / 8));
+      lease.endAt(Math.max(leaseEndsAt, this.#context.engine.clock.now() + lengthMs / 8));
     return controller;
   }
 }

@@ -1,7 +1,7 @@
+import { limits } from '../../base/limits.js';
 import { link, type Link } from '../engine/link.js';
 import type { Transaction } from '../engine/transaction.js';
 import { jobKind, type StoredJob } from '../jobs/job-kind.js';
-import { limits } from '../limits.js';
 import { approveOnce, cancelOpenPrompts, missedPrompt, revokeUnusedApprovals } from './attempt-prompts.js';
 import { taskKind } from './task-kind.js';
 

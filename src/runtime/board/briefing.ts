@@ -1,5 +1,5 @@
+import { shLine } from '../../base/sh-line.js';
 import type { ActorReader } from '../engine/actor-reader.js';
-import { shLine } from '../sh-line.js';
 import { taskKind } from './task-kind.js';
 import { summaryOf, type Task } from './task-view.js';
 

@@ -1,9 +1,13 @@
-import type { Parent } from '../../machines/task-protocol.js';
+import { parseArgument } from '../../base/arguments.js';
+import { HandraiseError } from '../../base/error.js';
+import { randomId } from '../../base/random-id.js';
+import type { Parent } from '../../machines/task/protocol.js';
 import type { ActorReader } from '../engine/actor-reader.js';
+import type { Engine } from '../engine/engine.js';
 import type { Transaction } from '../engine/transaction.js';
-import { HandraiseError } from '../error.js';
 import { keyOnBoard, taskKind, type StoredTask } from './task-kind.js';
-import type { NewTask } from './task-request.js';
+import { prepareTask, taskRequest, type NewTask, type TaskRequest } from './task-request.js';
+import { viewTask, type Task } from './task-view.js';
 
 /** A parent's snapshot lists its waiting children, and they all hear of it in one transaction. */
 const MOST_CHILDREN = 5000;
@@ -32,6 +36,21 @@ export async function requireTask(
   );
 }
 
+/** A key that the board already has gives the first task. */
+export function addTask(engine: Engine, board: string, request: TaskRequest): Promise<Task> {
+  const task = prepareTask(board, parseArgument(taskRequest, request, 'task'));
+  const key = task.spec.key === undefined ? undefined : keyOnBoard(board, task.spec.key);
+  const id = randomId();
+  const findOrCreate = async (tx: Transaction) => {
+    const first = key === undefined ? undefined : await tx.newestWithKey(taskKind, key);
+    if (first) return viewTask(tx, first);
+    const parents: string[] = [];
+    for (const name of task.after) parents.push((await requireTask(tx, board, name, 'A parent')).id);
+    return viewTask(tx, await createTask(tx, id, task, parents));
+  };
+  return engine.execute(findOrCreate, { kind: taskKind, key });
+}
+
 /** `parents` are the ids of tasks that exist. */
 export async function createTask(
   tx: Transaction,
@@ -40,13 +59,13 @@ export async function createTask(
   parentIds: Iterable<string>,
 ): Promise<StoredTask> {
   const parents: Parent[] = [];
-  for (const parent of new Set(parentIds)) parents.push(await adopt(tx, parent, id));
+  for (const parent of new Set(parentIds)) parents.push(await addChild(tx, parent, id));
   const payloads = { body: body && JSON.stringify(body) };
   return (await tx.create(taskKind, { id, input: spec, payloads }, { type: 'add', parents })).actor;
 }
 
 /** Tells the parent of its new child, and returns what the child needs to know of the parent. */
-export async function adopt(tx: Transaction, parentId: string, child: string): Promise<Parent> {
+export async function addChild(tx: Transaction, parentId: string, child: string): Promise<Parent> {
   const { actor: parent } = await tx.sendTo({ kind: taskKind, id: parentId }, { type: 'addChild', child });
   if (parent.snapshot.context.children.length > MOST_CHILDREN) {
     throw new HandraiseError(

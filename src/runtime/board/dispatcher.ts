@@ -1,20 +1,23 @@
 import { AsyncResource } from 'node:async_hooks';
-import type { JobEnding } from '../../machines/job-ending.js';
-import type { OnExit } from '../../machines/task-protocol.js';
+import * as z from 'zod';
+import { nameArgument, parseArgument } from '../../base/arguments.js';
+import { coalesce } from '../../base/coalesce.js';
+import { closedError, HandraiseError, isTransient } from '../../base/error.js';
+import { randomId } from '../../base/random-id.js';
+import { signalsWith } from '../../base/scope.js';
+import { WaitLimit } from '../../base/wait-limit.js';
+import type { JobEnding } from '../../machines/job/ending.js';
+import type { OnExit } from '../../machines/task/protocol.js';
+import type { Context } from '../context.js';
 import { statesTagged } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
-import { coalesce } from '../engine/coalesce.js';
 import type { JournalRow } from '../engine/store.js';
-import { closedError, HandraiseError, isPassingFault } from '../error.js';
+import { untilCommitted } from '../engine/until-committed.js';
 import { jobKind, type StoredJob } from '../jobs/job-kind.js';
-import { anyAborted, onAbort } from '../on-abort.js';
-import { randomId } from '../random-id.js';
-import { signalsWith } from '../scope.js';
-import { untilCommitted } from '../until-committed.js';
-import type { BoardServices } from './board-services.js';
+import type { Supervisor } from '../jobs/supervisor.js';
 import { claimTask, nextTask } from './claim.js';
 import { groupOfBoard, taskKind } from './task-kind.js';
-import { Workers, type WorkerOptions } from './workers.js';
+import { Workers, type TaskHandler, type WorkerOptions } from './workers.js';
 
 const SLOT_JOBS = statesTagged(jobKind.machine, 'occupiesSlot');
 const SLOT_TASKS = statesTagged(taskKind.machine, 'owned');
@@ -31,12 +34,25 @@ export interface WorkOptions extends WorkerOptions {
   signal?: AbortSignal;
 }
 
+const workOptions = z
+  .strictObject({
+    command: z.array(z.string()).min(1).optional(),
+    handler: z.custom<TaskHandler>((value) => typeof value === 'function', 'must be a function').optional(),
+    assignee: nameArgument.optional(),
+    concurrency: z.int().min(1).max(1000).optional(),
+    onExit: z.enum(['review', 'complete', 'fail']).optional(),
+    drain: z.boolean().optional(),
+    signal: z.instanceof(AbortSignal).optional(),
+  })
+  .refine(({ command, handler }) => !command || !handler, '`command` and `handler` do not go together');
+
 /**
  * Claims a board's tasks and starts a job for each. It sleeps until the journal says that something has changed.
  * @internal
  */
 export class Dispatcher {
-  readonly #services: BoardServices;
+  readonly #context: Context;
+  readonly #supervisor: Supervisor;
   readonly #board: string;
   readonly #options: WorkOptions;
   readonly #workers: Workers;
@@ -46,14 +62,15 @@ export class Dispatcher {
   #mayHaveOrphans = true;
   #round: Promise<void> | undefined;
   #isStopping = false;
-  #finish: (status: 'drained' | 'stopped') => void = () => {};
+  #onDrained = () => {};
   #fail: (error: unknown) => void = () => {};
 
-  constructor(services: BoardServices, board: string, options: WorkOptions) {
-    this.#services = services;
+  constructor(context: Context, supervisor: Supervisor, board: string, options: WorkOptions) {
+    this.#context = context;
+    this.#supervisor = supervisor;
     this.#board = board;
-    this.#options = options;
-    this.#workers = new Workers(services, options);
+    this.#options = parseArgument(workOptions, options, 'options');
+    this.#workers = new Workers(context, supervisor, this.#options);
     // Bound, or a worker would start inside the job or deadline of whoever's commit woke the dispatcher.
     this.#wake = AsyncResource.bind(
       coalesce(
@@ -64,25 +81,19 @@ export class Dispatcher {
   }
 
   async work(): Promise<'drained' | 'stopped'> {
-    const { engine, closing } = this.#services;
-    const signals = [...signalsWith(this.#options.signal), closing];
+    const { engine, closing } = this.#context;
+    const waitLimit = WaitLimit.of(engine.clock, {}).orUntil([...signalsWith(this.#options.signal), closing]);
     if (closing.aborted) throw closedError();
-    if (anyAborted(signals)) return 'stopped';
-
-    const ended = new Promise<'drained' | 'stopped'>(
-      (resolve, reject) => ([this.#finish, this.#fail] = [resolve, reject]),
-    );
-    const stopListening = onAbort(signals, () => this.#finish('stopped'));
-    const stopFollowing = engine.follow(undefined, {
-      next: (entry) => this.#onEntry(entry),
-      error: this.#fail,
-    });
-    this.#wake();
+    let stopFollowing = () => {};
     try {
-      return await ended;
+      const drained = await waitLimit.wait<true>((resolve, reject) => {
+        [this.#onDrained, this.#fail] = [() => resolve(true), reject];
+        stopFollowing = engine.follow(undefined, { next: (entry) => this.#onEntry(entry), error: reject });
+        this.#wake();
+        return () => (this.#isStopping = true);
+      });
+      return drained ? 'drained' : 'stopped';
     } finally {
-      this.#isStopping = true;
-      stopListening();
       await this.#stopWorkers();
       stopFollowing();
     }
@@ -95,34 +106,34 @@ export class Dispatcher {
 
   /** Another process may hold the lock for long, or the server be away, and that is no reason to end a night's work. */
   #onFault(error: unknown): void {
-    if (!isPassingFault(error)) return this.#fail(error);
-    this.#services.engine.warn(error);
+    if (!isTransient(error)) return this.#fail(error);
+    this.#context.engine.warn(error);
     // The round may have failed before it had taken them over.
     this.#mayHaveOrphans = true;
     this.#wake();
   }
 
   async #fillSlots(): Promise<void> {
-    const { engine, supervisor } = this.#services;
+    const { engine } = this.#context;
     if (this.#isStopping) return;
     if (this.#mayHaveOrphans) {
       this.#mayHaveOrphans = false;
       await engine.probeOwners(taskKind);
-      for (const { job, ended } of await supervisor.adoptOrphans(groupOfBoard(this.#board)))
+      for (const { job, ended } of await this.#supervisor.takeOverOrphans(groupOfBoard(this.#board)))
         this.#track(job, ended);
     }
     // Looking needs no write lock, and most wake-ups find nothing to do.
     while (!this.#isStopping && (await this.#nextTask(await engine.read()))) await this.#startNext();
     if (this.#options.drain && this.#jobs.size === 0 && (await engine.execute((tx) => this.#isDrained(tx))))
-      this.#finish('drained');
+      this.#onDrained();
   }
 
   /** The claim and its job are one commit, so no crash leaves a task running with nothing to end it. */
   async #startNext(): Promise<void> {
-    const { engine, supervisor, config } = this.#services;
+    const { engine, config } = this.#context;
     const { handler, onExit = handler ? 'complete' : 'review' } = this.#options;
     const token = randomId();
-    const prepared = await supervisor.prepare({
+    const prepared = await this.#supervisor.prepare({
       group: groupOfBoard(this.#board),
       wedgedAfterMs: config.board.wedgedAfterMs,
     });
@@ -143,13 +154,13 @@ export class Dispatcher {
     const { task, job } = started;
     this.#track(
       job,
-      supervisor.run(job, (signal) => this.#workers.launch(task, token, signal)),
+      this.#supervisor.run(job, (signal) => this.#workers.launch(task, token, signal)),
     );
   }
 
   /** Nothing, while the board has no free slot. */
   async #nextTask(reader: ActorReader) {
-    const { concurrency = this.#services.config.board.concurrency } = this.#options;
+    const { concurrency = this.#context.config.board.concurrency } = this.#options;
     const task = await nextTask(reader, this.#board, this.#workers.lanes);
     return task && (await this.#slotsInUse(reader)) < concurrency ? task : undefined;
   }
@@ -191,12 +202,12 @@ export class Dispatcher {
   }
 
   async #stopWorkers(): Promise<void> {
-    const { engine, closing } = this.#services;
+    const { engine, closing } = this.#context;
     await this.#round?.catch(() => {});
     const event = { type: 'cancel', cause: 'interrupted', reason: 'Its dispatcher was stopped.' } as const;
     // A runtime that closes interrupts all its jobs itself.
     if (!closing.aborted)
-      for (const job of this.#jobs.keys()) void untilCommitted(this.#services, () => engine.send(job, event));
+      for (const job of this.#jobs.keys()) void untilCommitted(this.#context, () => engine.send(job, event));
     await Promise.all(this.#jobs.values());
   }
 }

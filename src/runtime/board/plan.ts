@@ -1,7 +1,8 @@
 import * as z from 'zod';
+import { HandraiseError, toError } from '../../base/error.js';
+import { randomId } from '../../base/random-id.js';
 import type { Transaction } from '../engine/transaction.js';
-import { HandraiseError, toError } from '../error.js';
-import { randomId } from '../random-id.js';
+import type { PlanSource } from '../ports/plan-file.js';
 import { createTask, cycle, findTask } from './dependencies.js';
 import { keyOnBoard, taskKind } from './task-kind.js';
 import { prepareTask, taskRequest, type NewTask, type TaskRequest } from './task-request.js';
@@ -19,15 +20,6 @@ export interface PlannedTask extends NewTask {
   /** Where it was written, to begin a message with. */
   origin: string;
 }
-
-export interface PlanSource {
-  value: unknown;
-  /** Where the key at this path was written, to begin a message with. */
-  locate(path: PropertyKey[]): string;
-}
-
-/** The port for plan files. Rejects with `invalid_plan`. */
-export type ReadPlanFile = (path: string) => Promise<PlanSource>;
 
 export interface LoadResult {
   /** The ids of all the plan's tasks, by key. */

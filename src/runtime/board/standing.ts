@@ -1,4 +1,4 @@
-import { isoTime, type IsoTime } from '../iso-time.js';
+import { isoTime, type IsoTime } from '../../base/format-time.js';
 import type { StoredTask } from './task-kind.js';
 
 /** Two sentences for people. */

@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { taskMachine } from '../../machines/task.js';
-import type { TaskContext } from '../../machines/task-protocol.js';
+import { taskMachine } from '../../machines/task/machine.js';
+import type { TaskContext } from '../../machines/task/protocol.js';
 import type { ActorKind, StoredActor } from '../engine/actor-kind.js';
 import { ownerSchema } from '../engine/owner-schema.js';
 import type { Unstamped } from '../engine/transaction.js';
-import { sessionOfTask } from './task-session.js';
+import { sessionOfTask } from '../prompts/task-session.js';
 
 export type StoredTask = StoredActor<typeof taskMachine>;
 export type TaskMessage = Unstamped<typeof taskMachine>;

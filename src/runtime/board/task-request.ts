@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
-import type { TaskSpec, Workspace } from '../../machines/task-protocol.js';
-import { durationArgument, nameArgument, oneOrMany, textArgument } from '../arguments.js';
-import { storedDurationMs, type Duration } from '../duration.js';
-import { checkSize, limits } from '../limits.js';
+import { durationArgument, nameArgument, oneOrMany, textArgument } from '../../base/arguments.js';
+import { storedDurationMs, type Duration } from '../../base/duration.js';
+import { checkSize, limits } from '../../base/limits.js';
+import type { TaskSpec, Workspace } from '../../machines/task/protocol.js';
 
 /** A relative path starts from the working folder, or in a plan file from that file's folder. */
 export type WorkspaceRequest =

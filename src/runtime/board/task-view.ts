@@ -1,11 +1,11 @@
-import type { AttemptOutcome, Note, Workspace } from '../../machines/task-protocol.js';
+import { isoTime, type IsoTime } from '../../base/format-time.js';
+import type { AttemptOutcome, Note, Workspace } from '../../machines/task/protocol.js';
 import { damagedActor } from '../engine/actor-codec.js';
 import type { ActorReader } from '../engine/actor-reader.js';
-import { isoTime, type IsoTime } from '../iso-time.js';
+import { sessionOfTask } from '../prompts/task-session.js';
 import { awaitedPrompts } from './attempt-prompts.js';
 import { standingOf, type Standing } from './standing.js';
 import { taskKind, type StoredTask } from './task-kind.js';
-import { sessionOfTask } from './task-session.js';
 
 export const TASK_STATES = [
   'scheduled',

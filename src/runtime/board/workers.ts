@@ -1,13 +1,13 @@
 import { resolve } from 'node:path';
+import { HandraiseError, toError } from '../../base/error.js';
+import type { Context } from '../context.js';
 import type { ActorReader } from '../engine/actor-reader.js';
-import { HandraiseError, toError } from '../error.js';
-import type { Launch } from '../jobs/supervisor.js';
+import type { Launch, Supervisor } from '../jobs/supervisor.js';
+import type { WorkspaceUser } from '../ports/workspaces.js';
 import { Attempt } from './attempt.js';
-import type { BoardServices } from './board-services.js';
 import type { Lanes } from './claim.js';
 import { taskKind, UNASSIGNED, type StoredTask } from './task-kind.js';
 import { viewTask } from './task-view.js';
-import type { WorkspaceUser } from './workspaces.js';
 
 /** Works on one task in this process. Text that it returns is the summary, and a throw is a failure. */
 export type TaskHandler = (attempt: Attempt, context: { signal: AbortSignal; cwd: string }) => unknown;
@@ -28,16 +28,16 @@ const DEFAULT_WORKER = 'default';
 export class Workers {
   /** The assignees that it has a worker for. */
   readonly lanes: Lanes;
-  readonly #services: BoardServices;
+  readonly #context: Context;
   readonly #options: WorkerOptions;
   readonly #cwd = resolve();
 
   /** Throws if there is no worker at all, or a program is missing. */
-  constructor(services: BoardServices, options: WorkerOptions) {
-    this.#services = services;
+  constructor(context: Context, supervisor: Supervisor, options: WorkerOptions) {
+    this.#context = context;
     this.#options = options;
     const { command, handler, assignee } = options;
-    const configured = [...services.config.workers.keys()];
+    const configured = [...context.config.workers.keys()];
     const servable = configured.includes(DEFAULT_WORKER) ? [...configured, UNASSIGNED] : configured;
     this.lanes = assignee === undefined ? (command || handler ? undefined : servable) : [assignee];
     if (handler) return;
@@ -49,7 +49,7 @@ export class Workers {
         `There is no worker${assignee ? ` for "${assignee}"` : ''}. Give a command, or name one under "workers" in the config.`,
       );
     }
-    for (const words of commands) services.supervisor.checkProgram(words ?? [], this.#cwd, services.env);
+    for (const words of commands) supervisor.checkProgram(words ?? [], this.#cwd, context.env);
   }
 
   /** For the task's record of its attempts. */
@@ -65,9 +65,9 @@ export class Workers {
 
   /** Readies the workspace and the briefing. A workspace that cannot be readied blocks its own task, and no other. */
   async launch(claimed: StoredTask, token: string, signal: AbortSignal): Promise<Launch> {
-    const { engine, env } = this.#services;
+    const { engine, env } = this.#context;
     const task = await viewTask(await engine.read(), claimed);
-    const attempt = new Attempt(this.#services, task, token, { stored: claimed, jobSignal: signal });
+    const attempt = new Attempt(this.#context, task, token, { stored: claimed, jobSignal: signal });
     let cwd: string;
     try {
       cwd = await this.#prepareWorkspace(claimed);
@@ -94,7 +94,7 @@ export class Workers {
   }
 
   #commandFor(lane: string): string[] | undefined {
-    const { workers } = this.#services.config;
+    const { workers } = this.#context.config;
     const { command } = this.#options;
     const [program, ...args] =
       (lane === UNASSIGNED ? (command ?? workers.get(DEFAULT_WORKER)) : (workers.get(lane) ?? command)) ?? [];
@@ -107,7 +107,7 @@ export class Workers {
   async #prepareWorkspace(task: StoredTask): Promise<string> {
     const user = workspaceUserOf(task);
     if (!user) return this.#cwd;
-    const { engine, workspaces } = this.#services;
+    const { engine, workspaces } = this.#context;
     return workspaces.prepare(user, await worktreesBefore(await engine.read(), task));
   }
 }

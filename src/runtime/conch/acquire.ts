@@ -1,16 +1,16 @@
 import { setTimeout as pause } from 'node:timers/promises';
+import { anyAborted, onAbort } from '../../base/abort.js';
+import type { Duration } from '../../base/duration.js';
+import { closedError } from '../../base/error.js';
+import { randomId } from '../../base/random-id.js';
+import { signalsWith } from '../../base/scope.js';
+import { WaitLimit } from '../../base/wait-limit.js';
 import type { ProcessIdentity } from '../../machines/owner.js';
-import type { Duration } from '../duration.js';
-import { closedError } from '../error.js';
-import { anyAborted, onAbort } from '../on-abort.js';
-import { Patience } from '../patience.js';
-import { randomId } from '../random-id.js';
-import { signalsWith } from '../scope.js';
-import { untilCommitted } from '../until-committed.js';
+import { untilCommitted } from '../engine/until-committed.js';
 import { OUTSIDE_POLL_MS } from './bridge.js';
+import type { ConchClient } from './conch-client.js';
 import type { StoredConch } from './conch-kind.js';
 import { describeHolder, type ConchHolder } from './conch-status.js';
-import type { Floor } from './floor.js';
 import { LiveTurn } from './live-turn.js';
 import { skippedTurn } from './skipped-turn.js';
 import { TurnLost, type Turn } from './turn.js';
@@ -48,53 +48,53 @@ export interface Caller<Held> {
 }
 
 /** @internal */
-export const thisProcess = (floor: Floor): Caller<Turn> => ({
-  process: () => floor.engine.processes.self(),
-  enclosingToken: () => floor.enclosingToken(),
-  turn: (...acquired) => new LiveTurn(floor, ...acquired),
-  skippedTurn: (session) => skippedTurn(floor, session),
+export const thisProcess = (client: ConchClient): Caller<Turn> => ({
+  process: () => client.engine.processes.self(),
+  enclosingToken: () => client.enclosingToken(),
+  turn: (...acquired) => new LiveTurn(client, ...acquired),
+  skippedTurn: (session) => skippedTurn(client, session),
 });
 
 /** @internal One caller's way from asking for the conch to having it, or to giving up. */
 export class Acquirer<Held> {
-  readonly #floor: Floor;
+  readonly #client: ConchClient;
   readonly #caller: Caller<Held>;
   readonly #session: string;
   readonly #options: AcquireOptions;
   readonly #signals: readonly AbortSignal[];
-  readonly #patience: Patience;
+  readonly #waitLimit: WaitLimit;
   /** Its id as a speaker and, unless it came with a ticket, as a waiter. */
   readonly #id = randomId();
   readonly #ticket: string;
   #stopAttending = () => {};
 
-  constructor(floor: Floor, caller: Caller<Held>, session: string, options: AcquireOptions) {
-    this.#floor = floor;
+  constructor(client: ConchClient, caller: Caller<Held>, session: string, options: AcquireOptions) {
+    this.#client = client;
     this.#caller = caller;
     this.#session = session;
     this.#options = options;
     this.#ticket = options.ticket ?? this.#id;
     this.#signals = signalsWith(options.signal);
-    const { wait = floor.config.conch.waitMs } = options;
-    this.#patience = Patience.of(floor.engine.clock, { wait }).orUntil(this.#signals);
+    const { wait = client.config.conch.waitMs } = options;
+    this.#waitLimit = WaitLimit.of(client.engine.clock, { wait }).orUntil(this.#signals);
   }
 
   async acquire(): Promise<AcquireOutcome<Held>> {
-    const floor = this.#floor;
-    if (anyAborted(this.#signals)) return this.#refusal(await floor.read());
+    const client = this.#client;
+    if (anyAborted(this.#signals)) return this.#refusal(await client.read());
     const process = await this.#caller.process();
     // Queued within the abort itself, so that `close()` flushes it after whatever this caller has sent.
-    const stopListening = onAbort([floor.closing], () => void this.#leave());
+    const stopListening = onAbort([client.closing], () => void this.#leave());
     try {
       const outcome = await (this.#options.ticket === undefined
         ? this.#request(process)
         : this.#redeem(process));
       if (outcome.status === 'acquired') return outcome;
-      if (floor.closing.aborted) throw closedError();
+      if (client.closing.aborted) throw closedError();
       await this.#leave();
       return outcome;
     } catch (error) {
-      if (!floor.closing.aborted) void this.#leave();
+      if (!client.closing.aborted) void this.#leave();
       throw error;
     } finally {
       stopListening();
@@ -102,16 +102,16 @@ export class Acquirer<Held> {
   }
 
   async #request(process: ProcessIdentity | undefined): Promise<AcquireOutcome<Held>> {
-    const floor = this.#floor;
+    const client = this.#client;
     const place = {
       ticket: this.#id,
       kind: 'caller',
       session: this.#session,
       process,
-      terms: floor.terms,
+      terms: client.terms,
     } as const;
-    const skip = this.#options.skip && floor.bridge?.outsider()?.state !== 'awaitingHuman';
-    const { actor, receipt } = await floor.send({
+    const skip = this.#options.skip && client.bridge?.outsider()?.state !== 'awaitingHuman';
+    const { actor, receipt } = await client.send({
       type: 'request',
       place,
       token: this.#caller.enclosingToken(),
@@ -124,7 +124,7 @@ export class Acquirer<Held> {
   }
 
   async #redeem(process: ProcessIdentity | undefined): Promise<AcquireOutcome<Held>> {
-    const conch = await this.#floor.read();
+    const conch = await this.#client.read();
     const place = conch && this.#placeIn(conch);
     if (!conch || place?.kind !== 'ticket' || place.session !== this.#session) return this.#placeLost(conch);
     this.#attend();
@@ -132,34 +132,34 @@ export class Acquirer<Held> {
   }
 
   async #waitInLine(conch: StoredConch, process: ProcessIdentity | undefined): Promise<AcquireOutcome<Held>> {
-    const floor = this.#floor;
+    const client = this.#client;
     const speaker = { token: this.#id, processes: process ? [process] : [] };
     const claim = { type: 'claim', ticket: this.#ticket, session: this.#session, speaker } as const;
     const isGranted = ({ snapshot }: StoredConch) =>
       snapshot.hasTag('claimable') && snapshot.context.turn?.holder.ticket === this.#ticket;
     const hasNews = (latest: StoredConch) => isGranted(latest) || !this.#placeIn(latest);
-    const stopVigil = floor.vigil.keep();
+    const stopPolling = client.holderPoller.keep();
     try {
       for (;;) {
         // A grant that is out of date is harmless, since the claim is what decides.
-        if (!isGranted(conch)) conch = await floor.engine.until(conch, hasNews, this.#patience);
-        if (floor.closing.aborted) throw closedError();
+        if (!isGranted(conch)) conch = await client.engine.until(conch, hasNews, this.#waitLimit);
+        if (client.closing.aborted) throw closedError();
         if (anyAborted(this.#signals)) return this.#refusal(conch);
         if (!this.#placeIn(conch)) return this.#placeLost(conch);
-        if (isGranted(conch) && (floor.bridge?.take(conch) ?? true)) {
-          const { actor, receipt } = await floor.send(claim);
+        if (isGranted(conch) && (client.bridge?.take(conch) ?? true)) {
+          const { actor, receipt } = await client.send(claim);
           if (receipt?.status === 'acquired') return this.#turn(actor);
           // The grant has gone since the look. Its place may be left.
           conch = actor;
-        } else if (this.#patience.isOver) {
+        } else if (this.#waitLimit.isOver) {
           return this.#refusal(conch);
         } else {
           await pause(OUTSIDE_POLL_MS);
-          conch = floor.bridge?.latest ?? conch;
+          conch = client.bridge?.latest ?? conch;
         }
       }
     } finally {
-      stopVigil();
+      stopPolling();
     }
   }
 
@@ -170,14 +170,14 @@ export class Acquirer<Held> {
   }
 
   #turn(conch: StoredConch): AcquireOutcome<Held> {
-    if (this.#floor.closing.aborted) throw closedError();
+    if (this.#client.closing.aborted) throw closedError();
     if (anyAborted(this.#signals))
       return { status: 'cancelled', holder: null, reason: 'The wait was cancelled.' };
     return { status: 'acquired', turn: this.#caller.turn(conch, this.#id, this.#stopAttending) };
   }
 
   #refusal(conch: StoredConch | undefined): AcquireRefusal {
-    const { holder } = this.#floor.statusOf(conch);
+    const { holder } = this.#client.statusOf(conch);
     const status = anyAborted(this.#signals) ? 'cancelled' : 'timedOut';
     return {
       status,
@@ -187,7 +187,7 @@ export class Acquirer<Held> {
   }
 
   #placeLost(conch: StoredConch | undefined): AcquireRefusal {
-    const { holder } = this.#floor.statusOf(conch);
+    const { holder } = this.#client.statusOf(conch);
     if (this.#options.ticket !== undefined) {
       return {
         status: 'stale',
@@ -200,12 +200,12 @@ export class Acquirer<Held> {
   }
 
   #attend(): void {
-    this.#stopAttending = this.#floor.bridge?.attend(this.#id) ?? this.#stopAttending;
+    this.#stopAttending = this.#client.bridge?.attend(this.#id) ?? this.#stopAttending;
   }
 
   /** Gives up whatever this caller has got: its place, a grant, or a turn that came too late. */
   async #leave(): Promise<void> {
-    await untilCommitted(this.#floor, () => this.#floor.send({ type: 'leave', ticket: this.#id }));
+    await untilCommitted(this.#client, () => this.#client.send({ type: 'leave', ticket: this.#id }));
     this.#stopAttending();
   }
 }

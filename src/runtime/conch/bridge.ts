@@ -1,10 +1,10 @@
-import type { TurnRecord } from '../../machines/conch-protocol.js';
-import { coalesce } from '../engine/coalesce.js';
+import { coalesce } from '../../base/coalesce.js';
+import { HandraiseError, toError } from '../../base/error.js';
+import type { TurnRecord } from '../../machines/conch/protocol.js';
 import type { Engine } from '../engine/engine.js';
-import { HandraiseError, toError } from '../error.js';
+import type { OutsideFloor, Outsider, Presence } from '../ports/outside-floor.js';
 import { conchKind, type ConchMessage, type StoredConch } from './conch-kind.js';
 import { deadlineOf } from './conch-status.js';
-import type { OutsideFloor, Outsider, Presence } from './outside-floor.js';
 
 /** Real time: outsiders ring no bell. */
 export const OUTSIDE_POLL_MS = 50;

@@ -1,18 +1,18 @@
 import * as z from 'zod';
-import { conchMachine } from '../../machines/conch.js';
+import { HandraiseError } from '../../base/error.js';
+import { conchMachine } from '../../machines/conch/machine.js';
 import {
   MOST_PARTIES,
   ownerOf,
   type ConchContext,
   type ConchEvent,
   type Terms,
-} from '../../machines/conch-protocol.js';
-import type { Config } from '../config.js';
+} from '../../machines/conch/protocol.js';
+import type { Config } from '../config/config.js';
 import { statesWithin, type ActorKind, type StoredActor } from '../engine/actor-kind.js';
 import type { Engine } from '../engine/engine.js';
 import { ownerSchema, processSchema } from '../engine/owner-schema.js';
 import type { Sent, Transaction, Unstamped } from '../engine/transaction.js';
-import { HandraiseError } from '../error.js';
 
 export type StoredConch = StoredActor<typeof conchMachine>;
 export type ConchMessage = Unstamped<typeof conchMachine>;

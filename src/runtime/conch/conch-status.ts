@@ -1,7 +1,7 @@
-import type { Place } from '../../machines/conch-protocol.js';
-import { isoTime, type IsoTime } from '../iso-time.js';
+import { isoTime, type IsoTime } from '../../base/format-time.js';
+import type { Place } from '../../machines/conch/protocol.js';
+import type { Outsider } from '../ports/outside-floor.js';
 import type { StoredConch } from './conch-kind.js';
-import type { Outsider } from './outside-floor.js';
 
 const CONCH_STATES = ['idle', 'granted', 'active', 'held', 'awaitingHuman'] as const;
 

@@ -1,13 +1,12 @@
 import * as z from 'zod';
-import type { ConchReceiptStatus } from '../../machines/conch-protocol.js';
-import type { conchMachine } from '../../machines/conch.js';
-import { viewOf, type ActorView } from '../actors/handle.js';
-import { functionArgument, nameArgument, namedArgument, parseArgument } from '../arguments.js';
-import { requireHuman, type ByOptions, type Operator } from '../human-only.js';
-import { waitOptions } from '../patience.js';
-import { randomId } from '../random-id.js';
-import { runInScope } from '../scope.js';
-import type { Session } from '../sessions/session.js';
+import { functionArgument, nameArgument, namedArgument, parseArgument } from '../../base/arguments.js';
+import { requireHuman, type ByOptions } from '../../base/operator.js';
+import { randomId } from '../../base/random-id.js';
+import { runInScope } from '../../base/scope.js';
+import { waitOptions } from '../../base/wait-limit.js';
+import type { conchMachine } from '../../machines/conch/machine.js';
+import type { ConchReceiptStatus } from '../../machines/conch/protocol.js';
+import { viewOf, type ActorView } from '../engine/handle.js';
 import {
   Acquirer,
   thisProcess,
@@ -15,9 +14,9 @@ import {
   type AcquireOutcome,
   type AcquireRefusal,
 } from './acquire.js';
+import type { ConchClient } from './conch-client.js';
 import type { ConchMessage } from './conch-kind.js';
 import type { ConchStatus } from './conch-status.js';
-import type { Floor } from './floor.js';
 import type { Turn } from './turn.js';
 
 /** `awaitingHuman` means that it was refused, because a human is awaited. Only `recorded` changed anything. */
@@ -32,29 +31,33 @@ const operatorOptions = z.strictObject({ by: nameArgument.optional() });
 const clearOptions = operatorOptions.extend({ force: z.boolean().default(false) });
 const sessionArgument = namedArgument('session');
 
+type SessionOrName = { readonly name: string } | string;
+
 /** The right to speak, shared by every process on the store. */
 export class Conch {
   readonly name: string;
-  readonly #floor: Floor;
-  readonly #operator: Operator;
+  readonly #client: ConchClient;
 
   /** @internal */
-  constructor(floor: Floor, operator: Operator) {
-    this.name = floor.name;
-    this.#floor = floor;
-    this.#operator = operator;
+  constructor(client: ConchClient) {
+    this.name = client.name;
+    this.#client = client;
   }
 
   /** Waits in line for a turn. Inside a turn of this conch, it re-enters that one. */
-  async acquire(session: Session | string, options: AcquireOptions = {}): Promise<AcquireOutcome> {
+  async acquire(session: SessionOrName, options: AcquireOptions = {}): Promise<AcquireOutcome> {
     const name = parseArgument(sessionArgument, session, 'session');
     const checked = parseArgument(acquireOptions, options, 'options');
-    return new Acquirer(this.#floor, thisProcess(this.#floor), name, checked).acquire();
+    return new Acquirer(this.#client, thisProcess(this.#client), name, checked).acquire();
   }
 
-  /** Runs `fn` in a turn, and releases it however `fn` ends. Acquires and prompts inside `fn` share the turn. */
+  /**
+   * Runs `fn` in a turn, and releases it however `fn` ends. Acquires and prompts inside `fn` share the turn.
+   * @example
+   * await hr.conch().withTurn('coder-1', () => console.log('The build is green.'));
+   */
   async withTurn<T>(
-    session: Session | string,
+    session: SessionOrName,
     fn: (turn: Turn) => T | PromiseLike<T>,
     options: AcquireOptions = {},
   ): Promise<{ status: 'finished'; value: T } | AcquireRefusal> {
@@ -63,11 +66,11 @@ export class Conch {
     if (acquisition.status !== 'acquired') return acquisition;
     const { turn } = acquisition;
     try {
-      const turns = turn.skipped ? [] : [this.#floor.turnEntry(turn.token)];
+      const turns = turn.skipped ? [] : [this.#client.turnEntry(turn.token)];
       return { status: 'finished', value: await runInScope({ turns }, () => fn(turn)) };
     } finally {
       // A release that fails is tried again, and must not hide what `fn` gave.
-      await turn.release().catch((error: unknown) => this.#floor.engine.warn(error));
+      await turn.release().catch((error: unknown) => this.#client.engine.warn(error));
     }
   }
 
@@ -75,18 +78,18 @@ export class Conch {
    * Takes a place in line without waiting. When its turn comes, the journal has an event whose `granted` is
    * the ticket, and any process of the session may claim it with `acquire(session, { ticket })`.
    */
-  async enqueue(session: Session | string): Promise<{ ticket: string; position: number }> {
+  async enqueue(session: SessionOrName): Promise<{ ticket: string; position: number }> {
     const ticket = randomId();
     const place = {
       ticket,
       kind: 'ticket',
       session: parseArgument(sessionArgument, session, 'session'),
-      terms: this.#floor.terms,
+      terms: this.#client.terms,
     } as const;
-    const { actor } = await this.#floor.send({ type: 'enqueue', place });
+    const { actor } = await this.#client.send({ type: 'enqueue', place });
     return {
       ticket,
-      position: this.#floor.statusOf(actor).queue.findIndex((waiter) => waiter.ticket === ticket) + 1,
+      position: this.#client.statusOf(actor).queue.findIndex((waiter) => waiter.ticket === ticket) + 1,
     };
   }
 
@@ -98,14 +101,14 @@ export class Conch {
   }
 
   async status(): Promise<ConchStatus> {
-    return this.#floor.statusOf(await this.#floor.read());
+    return this.#client.statusOf(await this.#client.read());
   }
 
   /** The conch as an XState actor, to look at. */
   async actor(): Promise<ActorView<typeof conchMachine>> {
-    const { engine, address } = this.#floor;
+    const { engine, address } = this.#client;
     const conch =
-      (await this.#floor.read()) ??
+      (await this.#client.read()) ??
       (await engine.execute(
         async (tx) => (await tx.get(address.kind, address.id)) ?? tx.start(address, undefined),
       ));
@@ -118,7 +121,7 @@ export class Conch {
 
   /** Moves a waiter, named by its ticket or its session, to the front. The holder keeps its turn. */
   async give(waiter: string, options: ByOptions = {}): Promise<ConchReceipt> {
-    const { by = this.#operator.name } = parseArgument(operatorOptions, options, 'options');
+    const { by = this.#client.operator.name } = parseArgument(operatorOptions, options, 'options');
     return this.#command({ type: 'give', by, waiter: parseArgument(nameArgument, waiter, 'waiter') }, [
       'recorded',
     ]);
@@ -126,14 +129,14 @@ export class Conch {
 
   /** Ends the holder's turn, unless a human is awaited. */
   async bump(options: ByOptions = {}): Promise<ConchReceipt> {
-    const { by = this.#operator.name } = parseArgument(operatorOptions, options, 'options');
+    const { by = this.#client.operator.name } = parseArgument(operatorOptions, options, 'options');
     return this.#command({ type: 'bump', by }, ['recorded', 'idle', 'awaitingHuman']);
   }
 
   /** As `bump`, and with `force` it ends a wait for a human too. The queue is kept, and so are open prompts. */
   async clear(options: ByOptions & { force?: boolean } = {}): Promise<ConchReceipt> {
-    const { by = this.#operator.name, force } = parseArgument(clearOptions, options, 'options');
-    if (force) requireHuman(this.#operator, 'clear a conch by force');
+    const { by = this.#client.operator.name, force } = parseArgument(clearOptions, options, 'options');
+    if (force) requireHuman(this.#client.operator, 'clear a conch by force');
     return this.#command({ type: 'clear', by, force }, ['recorded', 'idle', 'awaitingHuman']);
   }
 
@@ -142,9 +145,9 @@ export class Conch {
     statuses: Status[],
   ): Promise<{ status: Status | 'notFound' }> {
     // What the operator saw, or would see, has the dead already swept from it.
-    const conch = await this.#floor.read();
-    const outsider = conch?.snapshot.hasTag('claimable') && this.#floor.bridge?.outsider();
-    const { receipt } = await this.#floor.send(
+    const conch = await this.#client.read();
+    const outsider = conch?.snapshot.hasTag('claimable') && this.#client.bridge?.outsider();
+    const { receipt } = await this.#client.send(
       outsider && 'by' in event ? { ...event, outsiderHasFloor: true } : event,
     );
     return { status: statuses.find((status) => status === receipt?.status) ?? 'notFound' };

@@ -1,13 +1,12 @@
 import * as z from 'zod';
-import type { ConchReceiptStatus } from '../../machines/conch-protocol.js';
-import { durationArgument, parseArgument, pidArgument } from '../arguments.js';
-import { storedDurationMs, type Duration } from '../duration.js';
-import { closedError } from '../error.js';
-import { endOfDelay, LeaseFence } from '../lease-fence.js';
-import { onAbort } from '../on-abort.js';
-import { untilCommitted } from '../until-committed.js';
-import type { ConchMessage, StoredConch } from './conch-kind.js';
-import type { Floor } from './floor.js';
+import { onAbort } from '../../base/abort.js';
+import { durationArgument, parseArgument, pidArgument } from '../../base/arguments.js';
+import { storedDurationMs, type Duration } from '../../base/duration.js';
+import { closedError } from '../../base/error.js';
+import type { ConchReceiptStatus } from '../../machines/conch/protocol.js';
+import { endOfDelay, Lease } from '../engine/lease.js';
+import type { ConchClient } from './conch-client.js';
+import { conchKind, type ConchMessage, type SentToConch, type StoredConch } from './conch-kind.js';
 import { TurnLost, type Turn, type TurnReceipt } from './turn.js';
 
 const markOptions = z.strictObject({ expiresIn: durationArgument.optional() });
@@ -17,39 +16,38 @@ export class LiveTurn implements Turn {
   readonly token: number;
   readonly skipped = false;
   readonly env: Record<string, string>;
-  readonly #floor: Floor;
+  readonly #client: ConchClient;
   readonly #speaker: string;
   readonly #controller = new AbortController();
   readonly #stops: (() => void)[];
-  readonly #leaseMs: number;
-  readonly #fence: LeaseFence;
-  #cancelRenewal = () => {};
+  readonly #lease: Lease<typeof conchKind.machine>;
   #isOver = false;
 
-  constructor(floor: Floor, conch: StoredConch, speaker: string, stopAttending: () => void) {
+  constructor(client: ConchClient, conch: StoredConch, speaker: string, stopAttending: () => void) {
     const { turn } = conch.snapshot.context;
     this.token = turn?.token ?? 0;
-    this.env = floor.environmentInside(this.token);
-    this.#floor = floor;
+    this.env = client.environmentInside(this.token);
+    this.#client = client;
     this.#speaker = speaker;
-    const { leaseMs, remoteLeaseMs } = turn?.holder.terms ?? floor.terms;
-    this.#leaseMs = Math.min(leaseMs, remoteLeaseMs);
-    this.#fence = new LeaseFence(floor.engine, { leaseMs: this.#leaseMs }, () =>
-      this.#abandon(new TurnLost('cutOff')),
-    );
+    const lengthMs = client.leaseMsOf(conch);
+    this.#lease = new Lease(client, conch, {
+      lengthMs,
+      // While the lease is paused, as for a human, a whole one begins when it goes on.
+      endOf: (latest, seenAt) => endOfDelay(latest, 'remoteLease') ?? seenAt + lengthMs,
+      renew: async () => (await this.#send({ type: 'renew', ...this.#credentials })).actor,
+      onCutOff: () => this.#abandon(new TurnLost('cutOff')),
+    });
     this.#stops = [
       // A holder that cannot see the conch can no longer know that the floor is its own.
-      floor.engine.watch(floor.address, {
+      client.engine.watch(client.address, {
         next: (latest) => this.#observe(latest),
         error: (error) => this.#abandon(error),
       }),
-      onAbort([floor.closing], () => this.#abandon(closedError())),
-      () => this.#cancelRenewal(),
-      () => this.#fence.stop(),
+      onAbort([client.closing], () => this.#abandon(closedError())),
+      () => this.#lease.stop(),
       stopAttending,
     ];
-    this.#renewEvery(this.#leaseMs / 3);
-    this.#noteLease(conch, floor.engine.clock.now());
+    this.#lease.start(conch);
   }
 
   get signal(): AbortSignal {
@@ -65,7 +63,7 @@ export class LiveTurn implements Turn {
   }
 
   async markAwaitingHuman(options: { expiresIn?: Duration } = {}): Promise<TurnReceipt> {
-    const { expiresIn = this.#floor.config.conch.awaitingMs } = parseArgument(
+    const { expiresIn = this.#client.config.conch.awaitingMs } = parseArgument(
       markOptions,
       options,
       'options',
@@ -82,7 +80,7 @@ export class LiveTurn implements Turn {
   }
 
   async adopt(pid: number): Promise<TurnReceipt> {
-    const process = await this.#floor.engine.processes.identify(parseArgument(pidArgument, pid, 'pid'));
+    const process = await this.#client.engine.processes.identify(parseArgument(pidArgument, pid, 'pid'));
     return process ? this.#act({ type: 'adopt', process, ...this.#credentials }) : { status: 'stale' };
   }
 
@@ -93,7 +91,7 @@ export class LiveTurn implements Turn {
     try {
       return await this.#act(event);
     } catch (error) {
-      void untilCommitted(this.#floor, () => this.#floor.send(event));
+      void this.#lease.report(event);
       throw error;
     } finally {
       this.#stop();
@@ -112,13 +110,18 @@ export class LiveTurn implements Turn {
     event: ConchMessage,
     others: Other[] = [],
   ): Promise<TurnReceipt<Other>> {
-    const sentAt = this.#floor.engine.clock.now();
-    const { actor, receipt } = await this.#floor.send(event);
-    this.#observe(actor);
-    this.#noteLease(actor, sentAt);
+    const sentAt = this.#client.engine.clock.now();
+    const { actor, receipt } = await this.#send(event);
+    this.#lease.observe(actor, sentAt);
     return {
       status: (['recorded', ...others] as const).find((status) => status === receipt?.status) ?? 'stale',
     };
+  }
+
+  async #send(event: ConchMessage): Promise<SentToConch> {
+    const sent = await this.#client.send(event);
+    this.#observe(sent.actor);
+    return sent;
   }
 
   #observe({ snapshot }: StoredConch): void {
@@ -132,24 +135,10 @@ export class LiveTurn implements Turn {
     );
   }
 
-  /** While the lease is paused, as for a human, a whole one begins when it goes on. */
-  #noteLease(conch: StoredConch, seenAt: number): void {
-    this.#fence.moveTo(endOfDelay(conch, 'remoteLease') ?? seenAt + this.#leaseMs);
-  }
-
   #abandon(reason: unknown): void {
     if (this.#isOver) return;
-    this.release().catch((error: unknown) => this.#floor.engine.warn(error));
+    this.release().catch((error: unknown) => this.#client.engine.warn(error));
     this.#controller.abort(reason);
-  }
-
-  #renewEvery(intervalMs: number): void {
-    const { engine } = this.#floor;
-    const renew = () => {
-      this.#renewEvery(intervalMs);
-      this.#act({ type: 'renew', ...this.#credentials }).catch((error: unknown) => engine.warn(error));
-    };
-    this.#cancelRenewal = engine.clock.after(intervalMs, renew, { background: true });
   }
 
   #stop(): void {

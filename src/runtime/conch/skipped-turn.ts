@@ -1,14 +1,14 @@
-import type { Floor } from './floor.js';
+import type { ConchClient } from './conch-client.js';
 import { TurnLost, type Turn } from './turn.js';
 
 /** What a caller that skips the conch gets. It holds nothing, and is told when it would talk over a question. */
-export function skippedTurn(floor: Floor, session: string): Turn {
+export function skippedTurn(client: ConchClient, session: string): Turn {
   const controller = new AbortController();
   const lose = (reason: unknown) => {
     stopWatching();
     controller.abort(reason);
   };
-  const stopWatching = floor.engine.watch(floor.address, {
+  const stopWatching = client.engine.watch(client.address, {
     next({ snapshot }) {
       const asker = snapshot.hasTag('awaitsHuman') ? snapshot.context.turn?.holder.session : undefined;
       if (asker !== undefined && asker !== session) lose(new TurnLost('humanAwaited'));

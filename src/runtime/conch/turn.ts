@@ -1,5 +1,5 @@
-import type { Loss, LossCause } from '../../machines/conch-protocol.js';
-import type { Duration } from '../duration.js';
+import type { Duration } from '../../base/duration.js';
+import type { Loss, LossCause } from '../../machines/conch/protocol.js';
 
 /** `stale` means that the turn is over, and that nothing was changed. */
 export interface TurnReceipt<Other extends string = never> {

@@ -1,7 +1,7 @@
 import type { AnyStateMachine, StateValue } from 'xstate';
 import * as z from 'zod';
-import { describeIssues } from '../arguments.js';
-import { HandraiseError, toError } from '../error.js';
+import { describeIssues } from '../../base/arguments.js';
+import { HandraiseError, toError } from '../../base/error.js';
 import {
   actorKey,
   isOfKind,
@@ -10,7 +10,7 @@ import {
   type StoredActor,
   type Timer,
 } from './actor-kind.js';
-import { persist, restore, type PersistedSnapshot, type Standing, type Step } from './step.js';
+import { persist, restore, type ActorState, type PersistedSnapshot, type Step } from './step.js';
 import type { ActorName, ActorRow } from './store.js';
 
 const REMEMBERED_ACTORS = 2000;
@@ -92,7 +92,7 @@ export class ActorCodec {
   #remember<M extends AnyStateMachine>(
     kind: ActorKind<M>,
     row: ActorRow,
-    { snapshot, timers }: Standing,
+    { snapshot, timers }: ActorState,
   ): StoredActor<M> {
     // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- both callers got the snapshot from this kind's machine
     const actor = { kind, id: row.id, snapshot, timers, row } as StoredActor<M>;

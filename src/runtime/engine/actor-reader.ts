@@ -1,6 +1,6 @@
 import type { AnyStateMachine } from 'xstate';
-import { hasCode } from '../error.js';
-import { fromJsonText } from '../json-text.js';
+import { hasCode } from '../../base/error.js';
+import { fromJsonText } from '../../base/json-text.js';
 import { damagedActor, type ActorCodec } from './actor-codec.js';
 import type { ActorKind, StoredActor } from './actor-kind.js';
 import type { ActorFilter, ActorName, ActorQuery, ActorRow, Line, StoreReader } from './store.js';

@@ -1,7 +1,7 @@
-import { isPassingFault } from '../error.js';
+import { coalesce } from '../../base/coalesce.js';
+import { isTransient } from '../../base/error.js';
 import { actorKey, type Address, type StoredActor } from './actor-kind.js';
-import { coalesce } from './coalesce.js';
-import { POLL_MS, type Following, type Lookout } from './lookout.js';
+import { POLL_MS, type Following, type Poller } from './poller.js';
 import type { ActorRow } from './store.js';
 
 export interface Watcher<Actor> {
@@ -11,7 +11,7 @@ export interface Watcher<Actor> {
   error(error: unknown): void;
 }
 
-interface Sight {
+interface WatchSource {
   /** Decodes `row`, or without one reads the store. */
   read(address: Address, row?: ActorRow): Promise<StoredActor>;
   probe(actor: StoredActor): Promise<unknown>;
@@ -28,14 +28,14 @@ interface Watched {
 
 /** Shows watchers their actors as they change. They share one tail of the journal, and one look at each actor. */
 export class ActorWatchers {
-  readonly #lookout: Lookout;
-  readonly #sight: Sight;
+  readonly #poller: Poller;
+  readonly #source: WatchSource;
   readonly #watched = new Map<string, Watched>();
   #following: Following | undefined;
 
-  constructor(lookout: Lookout, sight: Sight) {
-    this.#lookout = lookout;
-    this.#sight = sight;
+  constructor(poller: Poller, source: WatchSource) {
+    this.#poller = poller;
+    this.#source = source;
   }
 
   /** Returns the way to stop. */
@@ -67,14 +67,14 @@ export class ActorWatchers {
       if (present.length === 0) return;
       const { row, owedSeq } = watched;
       watched.owedSeq = 0;
-      const actor = await this.#sight.read(address, row && row.changedSeq >= owedSeq ? row : undefined);
+      const actor = await this.#source.read(address, row && row.changedSeq >= owedSeq ? row : undefined);
       keepIfNewer(watched, actor.row);
       for (const watcher of present) if (watchers.has(watcher)) watcher.next(actor);
-      if (watchers.size > 0) await this.#sight.probe(actor);
+      if (watchers.size > 0) await this.#source.probe(actor);
     };
     const onError = (error: unknown) => {
       watched.owedSeq = Infinity;
-      if (isPassingFault(error)) setTimeout(() => watched.look(), POLL_MS).unref();
+      if (isTransient(error)) setTimeout(() => watched.look(), POLL_MS).unref();
       else this.#fail(key, watchers, error);
     };
     const watched: Watched = { watchers, owedSeq: Infinity, look: coalesce(look, onError) };
@@ -83,7 +83,7 @@ export class ActorWatchers {
   }
 
   #follow(): Following {
-    return this.#lookout.follow(undefined, {
+    return this.#poller.follow(undefined, {
       next: ({ kind, id, seq }) => {
         const watched = this.#watched.get(actorKey(kind, id));
         if (!watched) return;

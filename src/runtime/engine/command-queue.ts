@@ -1,12 +1,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { HandraiseError } from '../error.js';
+import type { Clock } from '../../base/clock.js';
+import { HandraiseError } from '../../base/error.js';
 import type { ActorKind } from './actor-kind.js';
-import type { Clock } from './clock.js';
 import { Overlay } from './overlay.js';
-import type { Changes, Store, StoreTransaction } from './store.js';
+import { TransactionLost, type Changes, type Store, type StoreTransaction } from './store.js';
 import type { Timers } from './timers.js';
 import { Transaction, type TransactionContext } from './transaction.js';
-import { TransactionLost } from './transaction-lost.js';
 
 /** Real time, whatever the clock: it bounds how long other processes wait for the lock. */
 const WORK_PER_TRANSACTION_MS = 10;

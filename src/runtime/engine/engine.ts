@@ -1,19 +1,18 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { AnyMachineSnapshot, AnyStateMachine } from 'xstate';
-import { closedError, hasCode, toError } from '../error.js';
-import type { Patience } from '../patience.js';
+import type { Clock } from '../../base/clock.js';
+import { closedError, hasCode, toError } from '../../base/error.js';
+import type { WaitLimit } from '../../base/wait-limit.js';
 import { ActorCodec, vanished } from './actor-codec.js';
 import { isOfKind, statesTagged, type ActorKind, type Address, type StoredActor } from './actor-kind.js';
 import { ActorReader } from './actor-reader.js';
 import { ActorWatchers, type Watcher } from './actor-watchers.js';
-import type { Clock } from './clock.js';
 import { CommandQueue, type Command, type Lookup } from './command-queue.js';
 import type { TailObserver } from './journal-tail.js';
 import type { Link } from './link.js';
-import { Lookout } from './lookout.js';
-import { probe } from './probe.js';
 import { journalPages } from './pages.js';
-import type { Processes } from './processes.js';
+import { Poller } from './poller.js';
+import { probe, type Processes } from './processes.js';
 import type { ActorName, ActorRow, Changes, JournalRow, Store } from './store.js';
 import { Timers } from './timers.js';
 import type { Payloads, Sent, Unstamped } from './transaction.js';
@@ -38,11 +37,12 @@ export class Engine {
   /** Other hosts may share the store, and this one may be cut off from it. */
   readonly isOnServer: boolean;
   readonly #store: Store;
+  readonly #builtInKinds: readonly ActorKind[];
   readonly #warn: (warning: Error) => void;
   readonly #reader: ActorReader;
   readonly #timers: Timers;
   readonly #queue: CommandQueue;
-  readonly #lookout: Lookout;
+  readonly #poller: Poller;
   readonly #watchers: ActorWatchers;
   readonly #codec = new ActorCodec();
   readonly #commitListeners: ((row: ActorRow) => void)[] = [];
@@ -54,11 +54,12 @@ export class Engine {
     this.processes = processes;
     this.isOnServer = store.server !== undefined;
     this.#store = store;
+    this.#builtInKinds = kinds;
     this.#warn = warn;
     const context = { codec: this.#codec, links, warn };
     this.#reader = new ActorReader(store, context);
     this.#timers = new Timers(kinds, clock, context);
-    this.#lookout = new Lookout({
+    this.#poller = new Poller({
       store,
       clock,
       fireTimers: () => this.#fireTimers(),
@@ -67,8 +68,8 @@ export class Engine {
       },
       onError: (error) => this.warn(error),
     });
-    this.#watchers = new ActorWatchers(this.#lookout, {
-      // The lookout fires the timers, and that brings another look.
+    this.#watchers = new ActorWatchers(this.#poller, {
+      // The poller fires the timers, and that brings another look.
       read: async ({ kind, id }, row) =>
         row ? this.#codec.decode(kind, row) : ((await this.#reader.get(kind, id)) ?? vanished(kind, id)),
       probe: (actor) => this.#probe(actor, { waiters: false }).catch((error: unknown) => this.warn(error)),
@@ -76,16 +77,21 @@ export class Engine {
     const onCommit = (changes: Changes) => {
       for (const listener of this.#commitListeners) changes.actors.forEach(listener);
       this.#watchers.offer(changes.actors);
-      this.#lookout.announce(changes);
+      this.#poller.announce(changes);
     };
     this.#queue = new CommandQueue({ ...context, store, clock, timers: this.#timers, onCommit });
   }
 
-  /** From now on this process fires the kind's timers, on time even while nothing waits. That keeps it no longer alive. */
-  adopt(kind: ActorKind): void {
+  /** Whether the engine was made with that kind, as against a user's, which is registered later. */
+  isBuiltIn(kind: string): boolean {
+    return this.#builtInKinds.some(({ machine }) => machine.id === kind);
+  }
+
+  /** From now on this process fires the kind's timers, even while nothing waits. It does not keep the process alive. */
+  register(kind: ActorKind): void {
     if (this.#closed) throw closedError();
     this.#timers.add(kind);
-    this.#lookout.stayAwake();
+    this.#poller.followForTimers();
   }
 
   /** Resolves once the command's changes are on disk. */
@@ -155,31 +161,33 @@ export class Engine {
     });
   }
 
-  /** Waits until the actor satisfies `isDone` or patience runs out, and returns it as it is then. */
+  /** Waits until the actor satisfies `isDone` or the wait limit is reached, and returns it as it is then. */
   async until<M extends AnyStateMachine>(
     address: Address<M>,
     isDone: (actor: StoredActor<M>) => boolean,
-    patience: Patience,
+    waitLimit: WaitLimit,
   ): Promise<StoredActor<M>> {
-    const stops: (() => void)[] = [];
-    const done = await new Promise<StoredActor<M> | undefined>((resolve, reject) => {
-      if (patience.isOver) return resolve(undefined);
-      stops.push(this.watch(address, { next: (actor) => isDone(actor) && resolve(actor), error: reject }));
-      stops.push(
-        patience.onOver(() => resolve(undefined)),
-        this.#lookout.keepAlive(),
-      );
-    }).finally(() => stops.forEach((stop) => stop()));
+    const done = await waitLimit.wait<StoredActor<M>>((resolve, reject) => {
+      const stopWatching = this.watch(address, {
+        next: (actor) => isDone(actor) && resolve(actor),
+        error: reject,
+      });
+      const letExit = this.#poller.keepAlive();
+      return () => {
+        stopWatching();
+        letExit();
+      };
+    });
     return done ?? (await this.get(address.kind, address.id)) ?? vanished(address.kind, address.id);
   }
 
   /** Gives each journal entry after `after`, or from now on, until the returned function is called. */
   follow(after: number | undefined, observer: TailObserver): () => void {
     if (this.#closed) throw closedError();
-    const following = this.#lookout.follow(after, observer);
+    const following = this.#poller.follow(after, observer);
     // Otherwise what the caller does next could reach a server before "now" has been read from it.
     if (after === undefined) this.#queue.holdFor(following.tried);
-    const letExit = this.#lookout.keepAlive();
+    const letExit = this.#poller.keepAlive();
     return () => {
       following.stop();
       letExit();
@@ -207,7 +215,7 @@ export class Engine {
 
   /** Keeps the process alive, while it watches something, until the returned function is called. */
   keepAlive(): () => void {
-    return this.#lookout.keepAlive();
+    return this.#poller.keepAlive();
   }
 
   /** The `seq` of the latest journal entry, with every overdue timer fired. */
@@ -232,7 +240,7 @@ export class Engine {
     // Whoever has just been answered, or aborted, gets one turn to report.
     await nextTurn();
     await this.#queue.flush();
-    this.#lookout.failAll(closedError());
+    this.#poller.failAll(closedError());
     await workEnded?.();
     this.#takesReports = false;
     await this.#queue.flush();

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { isPassingFault } from '../error.js';
-import { coalesce } from './coalesce.js';
+import { coalesce } from '../../base/coalesce.js';
+import { isTransient } from '../../base/error.js';
 import type { JournalRow, StoreReader } from './store.js';
 
 const PAGE_SIZE = 500;
@@ -60,7 +60,7 @@ export class JournalTail {
 
   /** The poll reads again, so an absent server is waited for however long it takes. */
   #onFault(error: unknown): void {
-    if (!isPassingFault(error)) this.fail(error);
+    if (!isTransient(error)) this.fail(error);
   }
 
   async #seek(after?: number): Promise<void> {

@@ -1,4 +1,4 @@
-import type { ProcessIdentity, Verdict } from '../../machines/owner.js';
+import type { Owner, Probe, ProcessIdentity, Verdict } from '../../machines/owner.js';
 
 /** The port for telling processes apart. It is never called under the write lock, and never rejects. */
 export interface Processes {
@@ -11,4 +11,13 @@ export interface Processes {
    * `alive` only when it is the same process. Anything else is `unknown`.
    */
   probe(identity: ProcessIdentity): Promise<Verdict>;
+}
+
+/** An owner is alive while any of its processes is, and gone only when all of them are. */
+export async function probe(processes: Processes, owner: Owner): Promise<Probe> {
+  // One that acts from afar has named none.
+  if (owner.processes.length === 0) return { owner, verdict: 'unknown' };
+  const verdicts = await Promise.all(owner.processes.map((identity) => processes.probe(identity)));
+  const verdict = (['alive', 'unknown'] as const).find((wanted) => verdicts.includes(wanted)) ?? 'gone';
+  return { owner, verdict };
 }

@@ -13,13 +13,13 @@ import {
 import type { Timer } from './actor-kind.js';
 
 /** @internal Where an actor stands between two events. */
-export interface Standing {
+export interface ActorState {
   snapshot: AnyMachineSnapshot;
   timers: readonly Timer[];
 }
 
 /** @internal */
-export interface Step extends Standing {
+export interface Step extends ActorState {
   /** What the machine emitted, in order. */
   facts: AnyEventObject[];
   /** Its other actions, in order. None has been run. */
@@ -83,7 +83,7 @@ export function firstStep(machine: AnyStateMachine, input: unknown, at: number, 
 }
 
 /** @internal */
-export function nextStep(from: Standing, event: AnyEventObject, at: number, id?: string): Step {
+export function nextStep(from: ActorState, event: AnyEventObject, at: number, id?: string): Step {
   const { snapshot, timers } = from;
   // XState's transition function would move a machine that is done.
   if (snapshot.status !== 'active') return { snapshot, timers, facts: [], actions: [] };

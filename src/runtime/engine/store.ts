@@ -1,4 +1,5 @@
-import type { Clock } from './clock.js';
+import type { Clock } from '../../base/clock.js';
+import { HandraiseError } from '../../base/error.js';
 import type { StoreUpkeep } from './store-upkeep.js';
 
 /**
@@ -159,4 +160,11 @@ export interface JournalRow extends ActorName {
   by: string | null;
   /** Whatever else the kind of actor notes, as a JSON object. */
   detail: string;
+}
+
+/** From a transaction's read or commit: the store has lost it, for certain with nothing written. Begin again. */
+export class TransactionLost extends HandraiseError {
+  constructor(message: string) {
+    super('store_unreachable', message);
+  }
 }

@@ -1,7 +1,7 @@
-import { hasCode, isStoreFault } from '../error.js';
+import type { Clock } from '../../base/clock.js';
+import { hasCode, isStoreFault } from '../../base/error.js';
 import { damagedActor } from './actor-codec.js';
 import { actorKey, type ActorKind } from './actor-kind.js';
-import type { Clock } from './clock.js';
 import type { Overlay } from './overlay.js';
 import type { StoreReader, TimerRow } from './store.js';
 import { MOST_MISSED_TIMERS, Transaction, type TransactionContext } from './transaction.js';

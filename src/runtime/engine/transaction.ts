@@ -4,8 +4,8 @@ import type { ActorKind, Address, StoredActor } from './actor-kind.js';
 import { ActorReader, type ReaderContext } from './actor-reader.js';
 import type { Link } from './link.js';
 import type { Overlay } from './overlay.js';
+import { firstStep, nextStep, type ActorState, type Step } from './step.js';
 import type { ActorRow } from './store.js';
-import { firstStep, nextStep, type Standing, type Step } from './step.js';
 
 /** An actor that ticks each second would otherwise replay a month's absence before any command could run. */
 export const MOST_MISSED_TIMERS = 1000;
@@ -29,7 +29,7 @@ export interface Sent<M extends AnyStateMachine> {
 }
 
 /** An actor before a step. A new one has no row. */
-type Before<M extends AnyStateMachine> = Standing & Address<M> & { row?: ActorRow };
+type Before<M extends AnyStateMachine> = ActorState & Address<M> & { row?: ActorRow };
 
 export interface TransactionContext extends ReaderContext {
   links: readonly Link[];

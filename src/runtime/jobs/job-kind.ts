@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { jobMachine } from '../../machines/job.js';
-import { ownerOfJob, type JobContext } from '../../machines/job-protocol.js';
+import { jobMachine } from '../../machines/job/machine.js';
+import { ownerOfJob, type JobContext } from '../../machines/job/protocol.js';
 import type { ActorKind, StoredActor } from '../engine/actor-kind.js';
 import { ownerSchema, processSchema } from '../engine/owner-schema.js';
 

@@ -1,10 +1,10 @@
 import { constants } from 'node:os';
-import type { JobEnding } from '../../machines/job-ending.js';
-import { toError } from '../error.js';
-import { loadValidator } from '../json-schema.js';
-import { toJsonText } from '../json-text.js';
-import { limits } from '../limits.js';
-import type { Child } from './children.js';
+import { toError } from '../../base/error.js';
+import { loadValidator } from '../../base/json-schema.js';
+import { toJsonText } from '../../base/json-text.js';
+import { limits } from '../../base/limits.js';
+import type { JobEnding } from '../../machines/job/ending.js';
+import type { Child } from '../ports/children.js';
 
 const TAIL_BYTES = 4096;
 const LONGEST_REASON = 4096;

@@ -1,10 +1,11 @@
 import * as z from 'zod';
-import { parseArgument } from '../arguments.js';
+import { parseArgument } from '../../base/arguments.js';
+import { HandraiseError } from '../../base/error.js';
+import { fromJsonText, toJsonText } from '../../base/json-text.js';
+import { checkSize, limits } from '../../base/limits.js';
+import type { ActorReader } from '../engine/actor-reader.js';
 import type { Engine } from '../engine/engine.js';
-import { HandraiseError } from '../error.js';
-import { toJsonText } from '../json-text.js';
-import { checkSize, limits } from '../limits.js';
-import { jobKind } from './job-kind.js';
+import { jobKind, type StoredJob } from './job-kind.js';
 
 /** What a job can say about itself. Each resolves once it is on disk, and does nothing after the job has settled. */
 export interface JobReporter {
@@ -41,4 +42,26 @@ export function reporterFor(engine: Engine, runId: string): JobReporter {
       );
     },
   };
+}
+
+/** @internal The run's own latest record, or else the one that it began with. Throws if it has only malformed ones. */
+export async function readResumeRecord(reader: ActorReader, job: StoredJob): Promise<string | undefined> {
+  const stored = [await reader.payload(job, 'resume'), await reader.payload(job, 'earlierResume')];
+  const records = stored.filter((text) => text !== undefined);
+  const good = records.find(isJson);
+  if (good !== undefined || records.length === 0) return good;
+  throw new HandraiseError(
+    'actor_damaged',
+    `The resume record of job "${job.snapshot.context.request.key}" is not JSON, and there is no older one. ` +
+      'Start it with resume: false to begin afresh.',
+  );
+}
+
+function isJson(text: string): boolean {
+  try {
+    fromJsonText(text);
+    return true;
+  } catch {
+    return false;
+  }
 }

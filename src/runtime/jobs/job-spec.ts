@@ -1,10 +1,11 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
-import { durationArgument, functionArgument, nameArgument, parseArgument } from '../arguments.js';
-import { storedDurationMs, type Duration } from '../duration.js';
-import { toJsonText } from '../json-text.js';
-import { checkSize, limits } from '../limits.js';
-import type { CommandLaunch, Environment } from './children.js';
+import { durationArgument, functionArgument, nameArgument, parseArgument } from '../../base/arguments.js';
+import { storedDurationMs, type Duration } from '../../base/duration.js';
+import type { Environment } from '../../base/inherited-chain.js';
+import { toJsonText } from '../../base/json-text.js';
+import { checkSize, limits } from '../../base/limits.js';
+import type { CommandLaunch } from '../ports/children.js';
 import type { JobReporter } from './job-reporter.js';
 
 export interface JobHandlerContext extends JobReporter {

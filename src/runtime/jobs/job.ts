@@ -1,12 +1,12 @@
-import { Observable } from 'rxjs/internal/Observable';
-import type { JobEnding } from '../../machines/job-ending.js';
-import { parseArgument } from '../arguments.js';
+import { filter, map, takeWhile, type Observable } from 'rxjs';
+import { parseArgument } from '../../base/arguments.js';
+import { fromJsonText } from '../../base/json-text.js';
+import { WaitLimit, waitOptions, type WaitOptions } from '../../base/wait-limit.js';
+import type { JobEnding } from '../../machines/job/ending.js';
 import { vanished } from '../engine/actor-codec.js';
 import type { Engine } from '../engine/engine.js';
-import { journalEvents } from '../events.js';
-import { fromJsonText } from '../json-text.js';
-import { Patience, waitOptions, type WaitOptions } from '../patience.js';
-import type { JobLogs, JobUsage } from './children.js';
+import { journalEvents } from '../engine/events.js';
+import type { JobLogs, JobUsage } from '../ports/children.js';
 import { isOrphan, isSettled, jobKind, type StoredJob } from './job-kind.js';
 import type { Supervisor } from './supervisor.js';
 
@@ -55,10 +55,10 @@ export class Job<Value = unknown> {
   async result(options: WaitOptions = {}): Promise<JobResult<Value>> {
     const { engine } = this.#host;
     const { wait, signal } = parseArgument(waitOptions, options, 'options');
-    const patience = Patience.of(engine.clock, { wait, signal });
+    const waitLimit = WaitLimit.of(engine.clock, { wait, signal });
     // A wait that can end by itself is no deadlock.
     const stopWaiting = wait === undefined && !signal ? await this.#host.noteWait([this.runId]) : undefined;
-    const job = await this.#untilSettled(patience).finally(stopWaiting);
+    const job = await this.#untilSettled(waitLimit).finally(stopWaiting);
 
     const { id } = this;
     const { snapshot } = job;
@@ -76,8 +76,8 @@ export class Job<Value = unknown> {
   async cancel(): Promise<{ status: 'settled' | 'closing' }> {
     const { engine, supervisor } = this.#host;
     await engine.send(this.#created, { type: 'cancel', cause: 'cancelled', reason: 'It was cancelled.' });
-    await supervisor.adopt(await this.#now());
-    const job = await engine.until(this.#created, nothingMoreCanBeDone, Patience.of(engine.clock, {}));
+    await supervisor.takeOver(await this.#now());
+    const job = await engine.until(this.#created, nothingMoreCanBeDone, WaitLimit.of(engine.clock, {}));
     return { status: isSettled(job) ? 'settled' : 'closing' };
   }
 
@@ -88,16 +88,11 @@ export class Job<Value = unknown> {
 
   /** All that it has reported and will report. It completes when the job settles. */
   progress(): Observable<string> {
-    const filter = { kind: jobKind.machine.id, id: this.runId, after: this.#created.row.createdSeq - 1 };
-    return new Observable((subscriber) =>
-      journalEvents(this.#host.engine, filter).subscribe({
-        next({ progress, to }) {
-          if (progress !== undefined) subscriber.next(progress);
-          if (to === 'settled') subscriber.complete();
-        },
-        error: (error: unknown) => subscriber.error(error),
-        complete: () => subscriber.complete(),
-      }),
+    const ofRun = { kind: jobKind.machine.id, id: this.runId, after: this.#created.row.createdSeq - 1 };
+    return journalEvents(this.#host.engine, ofRun).pipe(
+      takeWhile(({ to }) => to !== 'settled', true),
+      map(({ progress }) => progress),
+      filter((progress) => progress !== undefined),
     );
   }
 
@@ -107,15 +102,15 @@ export class Job<Value = unknown> {
   }
 
   /** Nobody reports the end of an orphan, so whoever waits for one looks for it. */
-  async #untilSettled(patience: Patience): Promise<StoredJob> {
+  async #untilSettled(waitLimit: WaitLimit): Promise<StoredJob> {
     const { engine, supervisor } = this.#host;
     for (;;) {
-      const job = await engine.until(this.#created, (now) => isSettled(now) || isOrphan(now), patience);
+      const job = await engine.until(this.#created, (now) => isSettled(now) || isOrphan(now), waitLimit);
       if (!isOrphan(job)) return job;
-      await supervisor.adoptIfOver(job);
+      await supervisor.takeOverIfEnded(job);
       const nextLook = AbortSignal.timeout(LOOK_AT_ORPHAN_MS);
-      const later = await engine.until(this.#created, isSettled, patience.orUntil([nextLook]));
-      if (patience.isOver) return later;
+      const later = await engine.until(this.#created, isSettled, waitLimit.orUntil([nextLook]));
+      if (waitLimit.isOver) return later;
     }
   }
 

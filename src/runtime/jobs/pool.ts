@@ -1,20 +1,18 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import * as z from 'zod';
-import { functionArgument, nameArgument, parseArgument } from '../arguments.js';
+import { functionArgument, nameArgument, parseArgument } from '../../base/arguments.js';
+import { HandraiseError } from '../../base/error.js';
+import { loadValidator } from '../../base/json-schema.js';
+import { fromJsonText } from '../../base/json-text.js';
+import { randomId } from '../../base/random-id.js';
+import { currentScope } from '../../base/scope.js';
+import type { Context } from '../context.js';
 import type { Transaction } from '../engine/transaction.js';
-import { HandraiseError } from '../error.js';
-import { loadValidator } from '../json-schema.js';
-import { fromJsonText } from '../json-text.js';
-import { randomId } from '../random-id.js';
-import { currentScope } from '../scope.js';
-import type { Environment } from './children.js';
 import { Job, type JobHost, type JobResult } from './job.js';
 import { isSettled, jobKind, type StoredJob } from './job-kind.js';
-import { reporterFor } from './job-reporter.js';
-import type { JobServices } from './job-services.js';
+import { readResumeRecord, reporterFor } from './job-reporter.js';
 import { checkSpec, type CheckedSpec, type JobSpec } from './job-spec.js';
-import { readResumeRecord } from './resume-record.js';
-import { Slots, type Place } from './slots.js';
+import { Slots, type Slot } from './slots.js';
 import type { Launch, Supervisor } from './supervisor.js';
 
 /** Every pool of a store is in this group, so any of them can take over what a dead one left. */
@@ -35,35 +33,38 @@ const scopes = new AsyncLocalStorage<readonly { pool: JobPool; started: Set<Star
 
 /** Runs functions and commands, at most `concurrency` at once. The bound is this object's; ids are the store's. */
 export class JobPool {
-  readonly #services: JobServices;
+  readonly #context: Context;
   readonly #supervisor: Supervisor;
-  readonly #env: Environment;
   readonly #slots: Slots;
   readonly #host: JobHost;
   readonly #unsettled = new Set<Starting>();
 
   /** @internal */
-  constructor(services: JobServices, supervisor: Supervisor, env: Environment, options: JobPoolOptions) {
-    const { jobs } = services.config;
+  constructor(context: Context, supervisor: Supervisor, options: JobPoolOptions) {
+    const { jobs } = context.config;
     const { concurrency = jobs.concurrency } = parseArgument(poolOptions, options, 'options');
-    this.#services = services;
+    this.#context = context;
     this.#supervisor = supervisor;
-    this.#env = env;
     this.#slots = new Slots(concurrency, jobs.queue);
-    this.#host = { engine: services.engine, supervisor, noteWait: (runIds) => this.#noteWait(runIds) };
+    this.#host = { engine: context.engine, supervisor, noteWait: (runIds) => this.#noteWait(runIds) };
   }
 
-  /** Resolves once the job is on disk, whether it runs or queues. Throws `busy` while its id is in use. */
+  /**
+   * Resolves once the job is on disk, whether it runs or queues. Throws `busy` while its id is in use.
+   * @example
+   * const job = await hr.jobs().start({ command: ['npm', 'test'], timeLimit: '10m' });
+   * console.log((await job.result()).status);
+   */
   async start<Value = unknown>(spec: JobSpec<Value>): Promise<Job<Value>> {
-    const checked = checkSpec(spec, this.#env);
+    const checked = checkSpec(spec, this.#context.env);
     const runId = randomId();
     // Before any await, so that jobs run in the order of the calls.
-    const place = this.#slots.take(runId);
-    const created = this.#create(runId, checked, place);
+    const slot = this.#slots.take(runId);
+    const created = this.#create(runId, checked, slot);
     const job = created.then((stored) => new Job<Value>(this.#host, stored));
     const ended = created
-      .then((stored) => this.#supervisor.run(stored, () => this.#launch(stored, checked), place.admitted))
-      .finally(() => place.leave());
+      .then((stored) => this.#supervisor.run(stored, () => this.#launch(stored, checked), slot.admitted))
+      .finally(() => slot.leave());
 
     const starting = job.catch(() => undefined);
     this.#track(starting, ended);
@@ -79,7 +80,7 @@ export class JobPool {
 
   /** What the next job with this id would be given to resume from. */
   async resumeRecord(id: string): Promise<unknown> {
-    const reader = await this.#services.engine.read();
+    const reader = await this.#context.engine.read();
     const job = await reader.newestWithKey(jobKind, parseArgument(nameArgument, id, 'id'));
     return job && fromJsonText(await readResumeRecord(reader, job));
   }
@@ -116,7 +117,7 @@ export class JobPool {
       while (started.size > 0) {
         const jobs = [...started];
         started.clear();
-        await cancelEach(jobs).catch((fault: unknown) => this.#services.engine.warn(fault));
+        await cancelEach(jobs).catch((fault: unknown) => this.#context.engine.warn(fault));
       }
       throw error;
     }
@@ -129,8 +130,8 @@ export class JobPool {
 
   /** Takes over the commands that dead pools left on this host. They take none of this pool's slots. */
   async recover(): Promise<Job[]> {
-    const adopted = await this.#supervisor.adoptOrphans(GROUP);
-    return adopted.map(({ job: stored, ended }) => {
+    const orphans = await this.#supervisor.takeOverOrphans(GROUP);
+    return orphans.map(({ job: stored, ended }) => {
       const job = new Job(this.#host, stored);
       this.#track(Promise.resolve(job), ended);
       return job;
@@ -141,7 +142,7 @@ export class JobPool {
     const waiter = currentScope().jobs.at(-1);
     if (waiter === undefined) return () => {};
     // A job gives up its place a moment after it has settled.
-    const jobs = await Promise.all(runIds.map((id) => this.#services.engine.get(jobKind, id)));
+    const jobs = await Promise.all(runIds.map((id) => this.#context.engine.get(jobKind, id)));
     return jobs.some((job) => job && isSettled(job)) ? () => {} : this.#slots.noteWait(waiter, runIds);
   }
 
@@ -152,16 +153,16 @@ export class JobPool {
     ended.then(forget, forget);
   }
 
-  async #create(id: string, { request, schema, resumes }: CheckedSpec, place: Place): Promise<StoredJob> {
+  async #create(id: string, { request, schema, resumes }: CheckedSpec, slot: Slot): Promise<StoredJob> {
     if (schema !== undefined) await loadValidator(schema);
     if (request.key !== undefined) await this.#latest(request.key);
     const prepared = await this.#supervisor.prepare({
       ...request,
       id,
       group: GROUP,
-      queued: !!place.admitted,
+      queued: !!slot.admitted,
     });
-    return this.#services.engine.execute(async (tx) => {
+    return this.#context.engine.execute(async (tx) => {
       const earlier = await endedRunBefore(tx, id, request.key);
       const earlierResume = earlier && resumes ? await readResumeRecord(tx, earlier) : undefined;
       return prepared.create(tx, { schema, earlierResume });
@@ -170,16 +171,16 @@ export class JobPool {
 
   /** If it is over and nobody was left to say so, it is settled first. */
   async #latest(key: string): Promise<StoredJob | undefined> {
-    const { engine } = this.#services;
+    const { engine } = this.#context;
     const stored = await (await engine.read()).newestWithKey(jobKind, key);
     const job = stored && (await engine.get(jobKind, stored.id));
-    if (job) await (await this.#supervisor.adoptIfOver(job))?.ended;
+    if (job) await (await this.#supervisor.takeOverIfEnded(job))?.ended;
     return job;
   }
 
   async #launch(job: StoredJob, { request, work }: CheckedSpec): Promise<Launch> {
     if (typeof work !== 'function') return work;
-    const { engine } = this.#services;
+    const { engine } = this.#context;
     const resume = fromJsonText(await readResumeRecord(await engine.read(), job));
     const context = { ...reporterFor(engine, job.id), id: request.key ?? job.id, resume };
     return { handler: ({ signal }) => work({ ...context, signal }) };

@@ -1,7 +1,7 @@
-import { HandraiseError } from '../error.js';
+import { HandraiseError } from '../../base/error.js';
 
 /** One job's claim on a pool: a slot, or a place in the queue for one. */
-export interface Place {
+export interface Slot {
   /** Resolves when it gets its slot. Absent if it got one at once. */
   readonly admitted: Promise<void> | undefined;
   /** Safe to call twice. */
@@ -22,7 +22,7 @@ export class Slots {
     this.#longestQueue = longestQueue;
   }
 
-  take(job: string): Place {
+  take(job: string): Slot {
     const leave = () => this.#remove(job);
     if (this.#holders.size < this.#concurrency) {
       this.#holders.set(job, new Set());

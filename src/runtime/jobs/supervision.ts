@@ -1,15 +1,14 @@
-import type { JobEnding } from '../../machines/job-ending.js';
+import { closedError, hasCode, isTransient } from '../../base/error.js';
+import { runInScope } from '../../base/scope.js';
+import { WaitLimit } from '../../base/wait-limit.js';
+import type { JobEnding } from '../../machines/job/ending.js';
 import type { ProcessIdentity } from '../../machines/owner.js';
-import { closedError, hasCode, isPassingFault } from '../error.js';
-import { CUT_OFF, LeaseFence } from '../lease-fence.js';
-import { Patience } from '../patience.js';
-import { runInScope } from '../scope.js';
-import { untilCommitted } from '../until-committed.js';
-import { CheckIns } from './check-ins.js';
-import type { Child, CommandLaunch } from './children.js';
-import { isSettled, type StoredJob } from './job-kind.js';
+import type { Context } from '../context.js';
+import { CUT_OFF, Lease } from '../engine/lease.js';
+import type { Child, CommandLaunch } from '../ports/children.js';
+import { jobEnvironment } from './enclosing-jobs.js';
+import { isSettled, jobKind, type StoredJob } from './job-kind.js';
 import { failureOf, reportOfExit, reportOfReturn, tailOf, type JobReport } from './job-report.js';
-import type { JobServices } from './job-services.js';
 
 const WATCH_AGAIN_MS = 1000;
 
@@ -24,67 +23,80 @@ export type Launcher = (signal: AbortSignal) => Promise<Launch>;
 
 /** The life of one job in this process. It tells the chart what happens, and does what the chart's tags ask. */
 export class Supervision {
-  readonly #services: JobServices;
+  readonly #context: Context;
   readonly #job: StoredJob;
   readonly #token: string;
-  readonly #checkIns: CheckIns;
+  readonly #lease: Lease<typeof jobKind.machine>;
   readonly #stop = new AbortController();
   readonly #force = new AbortController();
-  readonly #stopped = new Promise<undefined>((resolve) =>
-    this.#stop.signal.addEventListener('abort', () => resolve(undefined)),
-  );
-  readonly #fences: LeaseFence[];
+  readonly #untilStopped: WaitLimit;
+  #child: Child | undefined;
+  #lastCheckIn: { at: number; printedBytes: number; cpuMs: number };
   #isCutOff = false;
   #workIsOver = false;
 
-  constructor(services: JobServices, job: StoredJob) {
-    const { supervisor } = job.snapshot.context;
+  constructor(context: Context, job: StoredJob) {
+    const { supervisor, request } = job.snapshot.context;
     if (!supervisor) throw new Error(`Job ${job.id} has no supervisor.`);
-    this.#services = services;
+    const { clock } = context.engine;
+    const { leaseMs, graceMs, wedgedAfterMs = Infinity } = request;
+    this.#context = context;
     this.#job = job;
     this.#token = supervisor.token;
-    this.#checkIns = new CheckIns(services.engine, job, supervisor.token, (renewed) =>
-      this.#noteLease(renewed),
-    );
-    const { leaseMs, graceMs } = job.snapshot.context.request;
-    const soonerByMs = Math.min(graceMs, leaseMs / 3);
-    this.#fences = [
-      new LeaseFence(services.engine, { leaseMs, soonerByMs }, () => this.#onCutOff()),
-      new LeaseFence(services.engine, { leaseMs }, () => this.kill()),
-    ];
-    this.#noteLease(job);
+    this.#untilStopped = WaitLimit.of(clock, { signal: this.#stop.signal });
+    this.#lastCheckIn = { at: clock.monotonicNow(), printedBytes: 0, cpuMs: 0 };
+    this.#lease = new Lease(context, job, {
+      lengthMs: leaseMs,
+      endOf: ({ snapshot }) => snapshot.context.leaseEndsAt,
+      renew: () => this.#checkIn(),
+      renewEveryMs: Math.min(leaseMs, wedgedAfterMs) / 3,
+      warning: { beforeMs: Math.min(graceMs, leaseMs / 3), onWarning: () => this.#onLeaseEnding() },
+      onCutOff: () => this.kill(),
+    });
+    this.#lease.start(job);
   }
 
   /** A queued job waits for its `slot` first. */
   run(launcher: Launcher, slot?: Promise<void>): Promise<JobEnding> {
-    return this.#seeThrough(
+    return this.#finish(
       this.#start(launcher, slot).catch((error: unknown) =>
-        failureOf(isPassingFault(error) ? 'interrupted' : 'cannotStart', error),
+        failureOf(isTransient(error) ? 'interrupted' : 'cannotStart', error),
       ),
     );
   }
 
   takeOver(child: Child, schema: string | undefined): Promise<JobEnding> {
-    return this.#seeThrough(this.#attend(child, schema));
+    return this.#finish(this.#waitForExit(child, schema));
   }
 
   /** Stops the job even if the store will not hear of it. */
   interrupt(): void {
     const reason = 'The runtime that supervised it was closed.';
-    void untilCommitted(this.#services, () =>
-      this.#services.engine.report(this.#job, { type: 'cancel', cause: 'interrupted', reason }),
-    ).then(() => this.#askToStop(reason));
+    void this.#lease
+      .report({ type: 'cancel', cause: 'interrupted', reason })
+      .then(() => this.#askToStop(reason));
   }
 
   kill(): void {
     this.#force.abort();
   }
 
-  #noteLease({ snapshot }: StoredJob): void {
-    for (const fence of this.#fences) fence.moveTo(snapshot.context.leaseEndsAt);
+  /** Renews the lease, says how long the machine was awake, and whether the command has printed or used CPU. */
+  async #checkIn(): Promise<StoredJob> {
+    const { engine } = this.#context;
+    const last = this.#lastCheckIn;
+    const child = this.#job.snapshot.context.request.wedgedAfterMs === undefined ? undefined : this.#child;
+    const printedBytes = child?.printedBytes() ?? 0;
+    const cpuMs = (await child?.usage())?.cpuMs ?? 0;
+    const at = engine.clock.monotonicNow();
+    const active = printedBytes !== last.printedBytes || cpuMs !== last.cpuMs;
+    const event = { type: 'checkIn', token: this.#token, awakeMs: Math.ceil(at - last.at), active } as const;
+    const { actor } = await engine.report(this.#job, event);
+    this.#lastCheckIn = { at, printedBytes, cpuMs };
+    return actor;
   }
 
-  #onCutOff(): void {
+  #onLeaseEnding(): void {
     if (this.#workIsOver) return;
     this.#isCutOff = true;
     this.#askToStop(CUT_OFF);
@@ -92,33 +104,30 @@ export class Supervision {
 
   /** The code `closed` tells the prompts that it has opened to stay pending. */
   #askToStop(reason: string | undefined): void {
-    this.#stop.abort(this.#services.closing.aborted ? closedError() : new Error(reason));
+    this.#stop.abort(this.#context.closing.aborted ? closedError() : new Error(reason));
   }
 
-  async #seeThrough(work: Promise<JobReport>): Promise<JobEnding> {
+  async #finish(work: Promise<JobReport>): Promise<JobEnding> {
     const reported = work.then(({ ending: ownEnding, payloads }) => {
       this.#workIsOver = true;
       // The chart has not heard why it was stopped, and would count its exit as a failure.
       const ending: JobEnding = this.#isCutOff ? { cause: 'interrupted', reason: CUT_OFF } : ownEnding;
-      return untilCommitted(this.#services, () =>
-        this.#services.engine.report(this.#job, { type: 'end', token: this.#token, ending }, payloads),
-      );
+      return this.#lease.report({ type: 'end', token: this.#token, ending }, payloads);
     });
     try {
-      const [watched, sent] = await Promise.all([this.#obeyUntilSettled(), reported]);
+      const [watched, sent] = await Promise.all([this.#followChart(), reported]);
       const snapshot = (watched ?? sent?.actor)?.snapshot;
       if (!snapshot) throw closedError();
       if (!snapshot.context.ending) throw new Error(`Job ${this.#job.id} has settled with no ending.`);
       return snapshot.context.ending;
     } finally {
-      this.#checkIns.stop();
-      for (const fence of this.#fences) fence.stop();
+      this.#lease.stop();
     }
   }
 
   /** Gives nothing if the runtime closes first. The job is then interrupted, and needs no more telling. */
-  async #obeyUntilSettled(): Promise<StoredJob | undefined> {
-    const { engine } = this.#services;
+  async #followChart(): Promise<StoredJob | undefined> {
+    const { engine } = this.#context;
     const obey = (job: StoredJob) => {
       const { snapshot } = job;
       // The jobs that it started inherit its signal, and must not be stopped by its ending well.
@@ -126,12 +135,12 @@ export class Supervision {
       if (snapshot.hasTag('mustStop')) this.#askToStop(snapshot.context.ending?.reason);
       if (snapshot.hasTag('pastGrace')) this.#force.abort();
       // An orphan may have ended in good time, long before anyone came to look.
-      if (snapshot.hasTag('due') && !this.#checkIns.child?.wasOver) this.#checkIns.now();
+      if (snapshot.hasTag('due') && !this.#child?.wasOver) this.#lease.renewNow();
       return isSettled(job);
     };
     for (;;) {
       try {
-        return await engine.until(this.#job, obey, Patience.of(engine.clock, {}));
+        return await engine.until(this.#job, obey, WaitLimit.of(engine.clock, {}));
       } catch (error) {
         if (hasCode(error, 'closed')) return undefined;
         if (hasCode(error, 'actor_damaged')) throw error;
@@ -143,12 +152,12 @@ export class Supervision {
 
   async #start(launcher: Launcher, slot: Promise<void> | undefined): Promise<JobReport> {
     if (slot) {
-      await Promise.race([slot, this.#stopped]);
+      await this.#untilStopped.race(() => slot);
       await this.#ask({ type: 'admit' });
     }
-    const { engine } = this.#services;
-    const launch = await this.#outwaitBusyStore(() => launcher(this.#stop.signal));
-    const schema = await (await this.#outwaitBusyStore(() => engine.read())).payload(this.#job, 'schema');
+    const { engine } = this.#context;
+    const launch = await this.#retryWhileTransient(() => launcher(this.#stop.signal));
+    const schema = await (await this.#retryWhileTransient(() => engine.read())).payload(this.#job, 'schema');
     return 'handler' in launch ? this.#call(launch, schema) : this.#spawn(launch, schema);
   }
 
@@ -166,9 +175,12 @@ export class Supervision {
   }
 
   async #spawn(launch: CommandLaunch, schema: string | undefined): Promise<JobReport> {
-    const { children, environment } = this.#services;
+    const { children } = this.#context;
     const { id } = this.#job;
-    const child = await children.start(id, { ...launch, env: { ...launch.env, ...environment.inside(id) } });
+    const child = await children.start(id, {
+      ...launch,
+      env: { ...launch.env, ...jobEnvironment(this.#context, id) },
+    });
     try {
       await this.#ask({ type: 'start', child: child.leader });
     } catch (error) {
@@ -177,20 +189,18 @@ export class Supervision {
       throw error;
     }
     child.open();
-    return this.#attend(child, schema);
+    return this.#waitForExit(child, schema);
   }
 
-  async #attend(child: Child, schema: string | undefined): Promise<JobReport> {
-    this.#checkIns.child = child;
+  async #waitForExit(child: Child, schema: string | undefined): Promise<JobReport> {
+    this.#child = child;
     const exit = child.exit();
-    await Promise.race([exit, this.#stopped]);
+    await this.#untilStopped.race(() => exit);
     if (this.#stop.signal.aborted) await child.end(this.#force.signal);
 
     const { ending, payloads } = await reportOfExit(child, await exit, schema);
     if (await child.hasProcesses()) {
-      await untilCommitted(this.#services, () =>
-        this.#services.engine.report(this.#job, { type: 'exit', token: this.#token, ending }),
-      );
+      await this.#lease.report({ type: 'exit', token: this.#token, ending });
       await child.end(this.#force.signal);
     }
     return { ending, payloads: { ...payloads, tail: tailOf(child) } };
@@ -198,22 +208,22 @@ export class Supervision {
 
   /** Throws unless the chart lets the job go on. */
   async #ask(event: { type: 'admit' } | { type: 'start'; child?: ProcessIdentity }): Promise<void> {
-    const { actor, receipt } = await this.#outwaitBusyStore(() =>
-      this.#services.engine.send(this.#job, { ...event, token: this.#token }),
+    const { actor, receipt } = await this.#retryWhileTransient(() =>
+      this.#context.engine.send(this.#job, { ...event, token: this.#token }),
     );
-    this.#noteLease(actor);
+    this.#lease.observe(actor);
     if (receipt?.status !== 'recorded' || this.#isCutOff)
       throw new Error('It was stopped before it started.');
   }
 
   /** A lock that another process held for long is no fault of the job's, and a failed start stops a dispatcher. */
-  async #outwaitBusyStore<T>(step: () => Promise<T>): Promise<T> {
+  async #retryWhileTransient<T>(step: () => Promise<T>): Promise<T> {
     for (;;) {
       try {
         return await step();
       } catch (error) {
-        if (!isPassingFault(error) || this.#stop.signal.aborted) throw error;
-        this.#services.engine.warn(error);
+        if (!isTransient(error) || this.#stop.signal.aborted) throw error;
+        this.#context.engine.warn(error);
       }
     }
   }

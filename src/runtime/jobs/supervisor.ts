@@ -1,14 +1,15 @@
-import type { JobEnding } from '../../machines/job-ending.js';
-import type { JobRequest } from '../../machines/job-protocol.js';
-import type { Owner } from '../../machines/owner.js';
+import { onAbort } from '../../base/abort.js';
+import { closedError, HandraiseError, toError } from '../../base/error.js';
+import type { Environment } from '../../base/inherited-chain.js';
+import { randomId } from '../../base/random-id.js';
+import type { JobEnding } from '../../machines/job/ending.js';
+import type { JobRequest } from '../../machines/job/protocol.js';
+import type { Context } from '../context.js';
 import { statesTagged } from '../engine/actor-kind.js';
+import { newOwner } from '../engine/lease.js';
 import type { Payloads, Transaction } from '../engine/transaction.js';
-import { closedError, HandraiseError, toError } from '../error.js';
-import { onAbort } from '../on-abort.js';
-import { randomId } from '../random-id.js';
-import type { Child, Environment, JobLogs, JobUsage } from './children.js';
+import type { Child, JobLogs, JobUsage } from '../ports/children.js';
 import { isOrphan, isSettled, jobKind, type StoredJob } from './job-kind.js';
-import type { JobServices } from './job-services.js';
 import { Supervision, type Launcher } from './supervision.js';
 
 export type { Launch } from './supervision.js';
@@ -31,32 +32,32 @@ export interface PreparedJob {
   create(tx: Transaction, payloads?: Payloads, late?: LateOptions): Promise<StoredJob>;
 }
 
-export interface AdoptedJob {
+export interface SupervisedJob {
   job: StoredJob;
   ended: Promise<JobEnding>;
 }
 
 /** Runs the jobs of one runtime, for its pools and its boards. */
 export class Supervisor {
-  readonly #services: JobServices;
+  readonly #context: Context;
   readonly #supervisions = new Map<Supervision, Promise<unknown>>();
 
-  constructor(services: JobServices) {
-    this.#services = services;
-    onAbort([services.closing], () => {
+  constructor(context: Context) {
+    this.#context = context;
+    onAbort([context.closing], () => {
       for (const supervision of this.#supervisions.keys()) supervision.interrupt();
     });
   }
 
   async prepare({ id = randomId(), queued, ...options }: JobOptions): Promise<PreparedJob> {
-    const { graceMs, leaseMs } = this.#services.config.jobs;
-    const supervisor = await this.#newOwner();
+    const { graceMs, leaseMs } = this.#context.config.jobs;
+    const supervisor = await newOwner(this.#context.engine);
     const event = queued
       ? ({ type: 'enqueue' } as const)
       : ({ type: 'admit', token: supervisor.token } as const);
     const create = async (tx: Transaction, payloads?: Payloads, late?: LateOptions) => {
       const input = { request: { ...options, ...late, graceMs, leaseMs }, supervisor };
-      if (this.#services.closing.aborted) throw closedError();
+      if (this.#context.closing.aborted) throw closedError();
       // A transaction that is tried again may find its own commit.
       return (await tx.get(jobKind, id)) ?? (await tx.create(jobKind, { id, input, payloads }, event)).actor;
     };
@@ -69,29 +70,29 @@ export class Supervisor {
   }
 
   /** Takes over the group's commands whose supervisor is gone. Each goes to one process. */
-  async adoptOrphans(group: string): Promise<AdoptedJob[]> {
-    const { engine } = this.#services;
+  async takeOverOrphans(group: string): Promise<SupervisedJob[]> {
+    const { engine } = this.#context;
     await engine.probeOwners(jobKind);
     const jobs = await (
       await engine.read()
     ).find(jobKind, { group, states: statesTagged(jobKind.machine, 'owned') });
-    const adopted = await Promise.all(jobs.map((job) => this.adopt(job)));
-    return adopted.filter((job) => job !== undefined);
+    const taken = await Promise.all(jobs.map((job) => this.takeOver(job)));
+    return taken.filter((job) => job !== undefined);
   }
 
   /** Gives nothing unless the job is an orphan on this host, and no other process is quicker. */
-  adopt(job: StoredJob): Promise<AdoptedJob | undefined> {
-    return this.#adopt(job, () => true);
+  takeOver(job: StoredJob): Promise<SupervisedJob | undefined> {
+    return this.#takeOver(job, () => true);
   }
 
   /** Takes over an orphan only if its command is over, so that all that is left is to settle it. */
-  adoptIfOver(job: StoredJob): Promise<AdoptedJob | undefined> {
-    return this.#adopt(job, (child) => child.wasOver);
+  takeOverIfEnded(job: StoredJob): Promise<SupervisedJob | undefined> {
+    return this.#takeOver(job, (child) => child.wasOver);
   }
 
   checkProgram(command: readonly string[], cwd: string, env: Environment): void {
     try {
-      this.#services.children.check(command, cwd, env);
+      this.#context.children.check(command, cwd, env);
     } catch (cause) {
       throw new HandraiseError('invalid_argument', toError(cause).message, { cause });
     }
@@ -101,16 +102,16 @@ export class Supervisor {
   async usage(job: StoredJob): Promise<JobUsage | undefined> {
     const { child } = job.snapshot.context;
     if (!child || isSettled(job)) return undefined;
-    return (await this.#services.children.find(job.id, child))?.usage();
+    return (await this.#context.children.find(job.id, child))?.usage();
   }
 
   logPaths(jobId: string): JobLogs {
-    return this.#services.children.logPaths(jobId);
+    return this.#context.children.logPaths(jobId);
   }
 
   /** Waits for the jobs that closing has interrupted. A function that ignores its signal is left `closing`. */
-  async seeOut(): Promise<void> {
-    if (await this.#idleWithin(this.#services.config.jobs.graceMs)) return;
+  async waitForJobs(): Promise<void> {
+    if (await this.#idleWithin(this.#context.config.jobs.graceMs)) return;
     for (const supervision of this.#supervisions.keys()) supervision.kill();
     await this.#idleWithin(LAST_WAIT_MS);
   }
@@ -128,13 +129,16 @@ export class Supervisor {
     return Promise.race([idle(), timeUp]).finally(() => clearTimeout(timer));
   }
 
-  async #adopt(orphan: StoredJob, isWanted: (child: Child) => boolean): Promise<AdoptedJob | undefined> {
-    const { engine, children } = this.#services;
+  async #takeOver(
+    orphan: StoredJob,
+    isWanted: (child: Child) => boolean,
+  ): Promise<SupervisedJob | undefined> {
+    const { engine, children } = this.#context;
     const { child: leader } = orphan.snapshot.context;
     if (!isOrphan(orphan) || !leader) return undefined;
     const child = await children.find(orphan.id, leader);
     if (!child || !isWanted(child)) return undefined;
-    const supervisor = await this.#newOwner();
+    const supervisor = await newOwner(this.#context.engine);
     // Once it is ours, a read that fails would leave it running with nobody to see to it.
     const schema = await (await engine.read()).payload(orphan, 'schema');
     const { actor: job } = await engine.send(orphan, { type: 'adopt', supervisor });
@@ -143,15 +147,11 @@ export class Supervisor {
   }
 
   #supervise(job: StoredJob, begin: (supervision: Supervision) => Promise<JobEnding>): Promise<JobEnding> {
-    const supervision = new Supervision(this.#services, job);
-    if (this.#services.closing.aborted) supervision.interrupt();
+    const supervision = new Supervision(this.#context, job);
+    if (this.#context.closing.aborted) supervision.interrupt();
     const ended = begin(supervision);
     const forget = () => this.#supervisions.delete(supervision);
     this.#supervisions.set(supervision, ended.then(forget, forget));
     return ended;
-  }
-
-  async #newOwner(): Promise<Owner> {
-    return { token: randomId(), processes: [await this.#services.engine.processes.self()] };
   }
 }

@@ -1,5 +1,5 @@
 import type { InboxItem } from '../inbox.js';
-import type { Messenger } from './messenger.js';
+import type { Messenger } from '../ports/messenger.js';
 
 /** Any title fits, however much of it JSON must escape. */
 const MOST_FIELD_BYTES = 32 * 1024;

@@ -1,12 +1,12 @@
 import * as z from 'zod';
-import type { promptMachine } from '../../machines/prompt.js';
-import { nameArgument, parseArgument } from '../arguments.js';
+import { nameArgument, parseArgument } from '../../base/arguments.js';
+import { loadValidator } from '../../base/json-schema.js';
+import { fromJsonText, toJsonText, type JsonText } from '../../base/json-text.js';
+import { checkSize, limits } from '../../base/limits.js';
+import type { ByOptions } from '../../base/operator.js';
+import type { promptMachine } from '../../machines/prompt/machine.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import type { Unstamped } from '../engine/transaction.js';
-import type { ByOptions } from '../human-only.js';
-import { loadValidator } from '../json-schema.js';
-import { fromJsonText, toJsonText, type JsonText } from '../json-text.js';
-import { checkSize, limits } from '../limits.js';
 import type { StoredPrompt } from './prompt-kind.js';
 import type { PromptPayloads } from './prompt-payloads.js';
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { promptMachine } from '../../machines/prompt.js';
-import { effectiveInputDigest, type PromptContext } from '../../machines/prompt-protocol.js';
+import { promptMachine } from '../../machines/prompt/machine.js';
+import { effectiveInputDigest, type PromptContext } from '../../machines/prompt/protocol.js';
 import type { ActorKind, StoredActor } from '../engine/actor-kind.js';
 import { ownerSchema } from '../engine/owner-schema.js';
 

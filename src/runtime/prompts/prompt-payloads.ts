@@ -1,7 +1,7 @@
-import { effectiveInputDigest } from '../../machines/prompt-protocol.js';
+import { digestOf, toJsonText } from '../../base/json-text.js';
+import { effectiveInputDigest } from '../../machines/prompt/protocol.js';
 import { damagedActor } from '../engine/actor-codec.js';
 import type { ActorReader } from '../engine/actor-reader.js';
-import { digestOf, toJsonText } from '../json-text.js';
 import type { StoredPrompt } from './prompt-kind.js';
 
 /** The JSON texts that lie beside a prompt's snapshot. */

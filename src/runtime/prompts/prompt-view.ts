@@ -1,9 +1,9 @@
-import type { PromptRequest } from '../../machines/prompt-protocol.js';
+import { isoTime, type IsoTime } from '../../base/format-time.js';
+import { fromJsonText } from '../../base/json-text.js';
+import type { PromptRequest } from '../../machines/prompt/protocol.js';
 import { damagedActor } from '../engine/actor-codec.js';
 import { topStateOf } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
-import { isoTime, type IsoTime } from '../iso-time.js';
-import { fromJsonText } from '../json-text.js';
 import type { StoredPrompt } from './prompt-kind.js';
 import { readEditedInput, readRequestedInput } from './prompt-payloads.js';
 

@@ -1,14 +1,15 @@
 import * as z from 'zod';
-import type { promptMachine } from '../../machines/prompt.js';
-import { viewOf, type ActorView } from '../actors/handle.js';
-import { nameArgument, oneOrMany, parseArgument } from '../arguments.js';
+import { nameArgument, oneOrMany, parseArgument } from '../../base/arguments.js';
+import { HandraiseError } from '../../base/error.js';
+import { requireHuman, type Operator } from '../../base/operator.js';
+import { WaitLimit, waitOptions, type WaitOptions } from '../../base/wait-limit.js';
+import type { promptMachine } from '../../machines/prompt/machine.js';
+import type { Context } from '../context.js';
 import { statesTagged, statesWithin } from '../engine/actor-kind.js';
 import type { Engine } from '../engine/engine.js';
-import { probe } from '../engine/probe.js';
+import { viewOf, type ActorView } from '../engine/handle.js';
+import { probe } from '../engine/processes.js';
 import type { ActorFilter } from '../engine/store.js';
-import { HandraiseError } from '../error.js';
-import { requireHuman, type Operator } from '../human-only.js';
-import { Patience, waitOptions, type WaitOptions } from '../patience.js';
 import {
   draftApproval,
   draftDenial,
@@ -65,7 +66,7 @@ export class Prompts {
   readonly #operator: Operator;
 
   /** @internal */
-  constructor(engine: Engine, operator: Operator) {
+  constructor({ engine, operator }: Context) {
     this.#engine = engine;
     this.#operator = operator;
   }
@@ -95,17 +96,22 @@ export class Prompts {
 
   /** Waits until the prompt is decided, as an onlooker: it counts as no session's human wait. */
   async wait(id: string, options: WaitOptions = {}): Promise<Prompt | undefined> {
-    const patience = Patience.of(this.#engine.clock, parseArgument(waitOptions, options, 'options'));
+    const waitLimit = WaitLimit.of(this.#engine.clock, parseArgument(waitOptions, options, 'options'));
     const prompt = await this.#engine.get(promptKind, parseArgument(idArgument, id, 'id'));
     if (!prompt) return undefined;
     const latest = await this.#engine.until(
       prompt,
       ({ snapshot }) => !snapshot.hasTag('undecided'),
-      patience,
+      waitLimit,
     );
     return viewPrompt(await this.#engine.read(), latest);
   }
 
+  /**
+   * Lets the request go ahead. The first answer wins, and a later one gets a receipt that says so.
+   * @example
+   * for (const { id } of await hr.prompts.list({ state: 'pending' })) await hr.prompts.approve(id, { by: 'ada' });
+   */
   approve(id: string, options: ApproveOptions = {}): Promise<PromptReceipt> {
     return this.#answer('approve', id, options, () => draftApproval(options, this.#operator.name));
   }
@@ -119,7 +125,11 @@ export class Prompts {
     return this.#answer('reply', id, options, () => draftReply(text, options, this.#operator.name));
   }
 
-  /** Says what is to become of a call whose outcome is unknown. */
+  /**
+   * Says what is to become of a call whose outcome is unknown.
+   * @example
+   * await hr.prompts.settle(id, { as: 'retry' });
+   */
   settle(id: string, options: SettleOptions): Promise<PromptReceipt> {
     return this.#answer('settle', id, options, () => {
       const { as, by = this.#operator.name } = parseArgument(settleOptions, options, 'options');

@@ -1,6 +1,6 @@
 import type { ActorSnapshot, JournalEvent } from '../../../index.js';
 import { eventName } from '../../../text/describe.js';
-import { MOST_HISTORY } from '../../view/page-sizes.js';
+import { MOST_HISTORY } from '../../view/lists.js';
 import { topics } from '../../view/topics.js';
 import { read } from '../api.js';
 import { useLive } from '../live/use-live.js';

@@ -1,6 +1,5 @@
 import { useState } from 'preact/hooks';
-import { MOST_LISTED } from '../../view/page-sizes.js';
-import type { ActorRow } from '../../view/routes.js';
+import { MOST_LISTED, type ActorSummary } from '../../view/lists.js';
 import { topics } from '../../view/topics.js';
 import { read } from '../api.js';
 import { useLive } from '../live/use-live.js';
@@ -32,7 +31,7 @@ export function Actors({ kind = 'prompt' }: { kind?: string }) {
 
 function Listing({ kind }: { kind: string }) {
   const [limit, setLimit] = useState(PAGE_SIZE);
-  const { value: actors, refusal } = useLive(() => read<ActorRow[]>('view/actors', { kind, limit }), {
+  const { value: actors, refusal } = useLive(() => read<ActorSummary[]>('view/actors', { kind, limit }), {
     topics: [topics.kind(kind)],
     inputs: [limit],
   });

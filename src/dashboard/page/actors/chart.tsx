@@ -1,7 +1,7 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { State } from '../../../charts/chart.js';
-import type { Drawing } from '../../../charts/drawing.js';
 import { isRecord } from '../../../text/describe.js';
+import type { State } from '../../charts/chart.js';
+import type { Drawing } from '../../charts/drawing.js';
 import { read } from '../api.js';
 import { connection, useValue } from '../live/use-value.js';
 import { Missing } from '../parts/empty.js';

@@ -1,8 +1,8 @@
-import type { State } from '../../../charts/chart.js';
-import type { Box, Drawing, PlacedText } from '../../../charts/drawing.js';
-import { grown, pathOf } from '../../../charts/shapes.js';
-import { FONTS } from '../../../charts/typeset.js';
-import { visible } from '../../../text/visible.js';
+import { visible } from '../../../base/visible.js';
+import type { State } from '../../charts/chart.js';
+import type { Box, Drawing, PlacedText } from '../../charts/drawing.js';
+import { grown, pathOf } from '../../charts/shapes.js';
+import { FONTS } from '../../charts/typeset.js';
 
 interface PictureProps {
   drawing: Drawing;

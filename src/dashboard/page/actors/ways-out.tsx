@@ -1,6 +1,6 @@
-import { arrowsOf } from '../../../charts/arrows.js';
-import { statesIn, type State } from '../../../charts/chart.js';
-import { outlineOf } from '../../../charts/outline.js';
+import { arrowsOf } from '../../charts/arrows.js';
+import { statesIn, type State } from '../../charts/chart.js';
+import { outlineOf } from '../../charts/outline.js';
 import { Text } from '../parts/text.js';
 
 /** The lit arrows in words, since in a large chart they end out of sight. */

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import type { TaskState } from '../../../index.js';
-import { MOST_LISTED } from '../../view/page-sizes.js';
+import { MOST_LISTED } from '../../view/lists.js';
 import type { BoardSummary, Card } from '../../view/task-views.js';
 import { topics } from '../../view/topics.js';
 import { read } from '../api.js';

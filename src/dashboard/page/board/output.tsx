@@ -1,5 +1,5 @@
+import { formatDuration } from '../../../base/format-time.js';
 import type { JobUsage } from '../../../index.js';
-import { formatDuration } from '../../../runtime/format-duration.js';
 import type { JobOutput, LogTail } from '../../view/task-views.js';
 import { topics } from '../../view/topics.js';
 import { read } from '../api.js';

@@ -1,8 +1,8 @@
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { parseExactJson } from '../../../runtime/exact-json.js';
+import { parseExactJson } from '../../../base/exact-json.js';
+import { visibleJson, visibleText } from '../../../base/visible.js';
 import { isRecord } from '../../../text/describe.js';
-import { visibleJson, visibleText } from '../../../text/visible.js';
 import { Text } from '../parts/text.js';
 
 interface FormProps<Value> {

@@ -1,4 +1,4 @@
-import type { Update } from '../../view/overview.js';
+import type { Update } from '../../view/update.js';
 import { Refusal, request } from '../api.js';
 import { token } from '../token.js';
 import { live } from './store.js';

@@ -1,6 +1,6 @@
 import { createStore } from '@xstate/store';
 import type { InboxRow } from '../../view/inbox-item.js';
-import type { Update } from '../../view/overview.js';
+import type { Update } from '../../view/update.js';
 
 type Connection = 'connecting' | 'live' | 'lost' | 'refused';
 

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
-import { coalesce } from '../../../runtime/engine/coalesce.js';
+import { coalesce } from '../../../base/coalesce.js';
 import { Refusal } from '../api.js';
 import { live } from './store.js';
 import { connection } from './use-value.js';

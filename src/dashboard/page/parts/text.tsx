@@ -1,4 +1,4 @@
-import { visiblePieces } from '../../../text/visible.js';
+import { visiblePieces } from '../../../base/visible.js';
 
 /** Past this, elements would cost more than the marks are worth. The characters are still spelt out. */
 const MOST_MARKED_PIECES = 500;

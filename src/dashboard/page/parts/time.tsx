@@ -1,5 +1,5 @@
 import { createAtom } from '@xstate/store';
-import { formatDuration } from '../../../runtime/format-duration.js';
+import { formatDuration } from '../../../base/format-time.js';
 import { live } from '../live/store.js';
 import { useValue } from '../live/use-value.js';
 

@@ -1,0 +1,58 @@
+import { readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { digestOf } from '../../base/json-text.js';
+import { processSchema } from '../../runtime/engine/owner-schema.js';
+import { systemProcesses } from '../os/system-processes.js';
+import type { Location } from './location.js';
+
+/** It decides only where the process cannot be probed, as from another container. */
+const LEASE_MS = 15_000;
+
+const serverRecord = z.object({
+  /** What links start with: the public URL if there is one. It has no slash at the end, and no token. */
+  url: z.string(),
+  localUrl: z.string(),
+  /** A digest, since a store's URL may hold a password. */
+  store: z.string(),
+  process: processSchema,
+});
+
+export type RunningServer = z.output<typeof serverRecord>;
+
+/** As in a server's record. */
+export const storeDigest = ({ home, store }: Location): string =>
+  digestOf(store ?? join(home, 'handraise.db'));
+
+const recordPath = (home: string) => join(home, 'serve.json');
+
+/** The `handraise serve` that is running on this home, if any. It loads nothing of the server. */
+export async function runningServer(home: string): Promise<RunningServer | undefined> {
+  try {
+    const server = serverRecord.parse(JSON.parse(await readFile(recordPath(home), 'utf8')));
+    const verdict = await systemProcesses.probe(server.process);
+    if (verdict !== 'unknown') return verdict === 'alive' ? server : undefined;
+    return Date.now() - (await stat(recordPath(home))).mtimeMs < LEASE_MS ? server : undefined;
+  } catch {
+    // A record that is missing or damaged names no server, and the next one replaces it.
+    return undefined;
+  }
+}
+
+/** Makes this process the home's server. Returns the way to stop being it. */
+export async function announceServer(
+  home: string,
+  server: Omit<RunningServer, 'process'>,
+): Promise<() => Promise<void>> {
+  const path = recordPath(home);
+  const record = JSON.stringify({ ...server, process: await systemProcesses.self() });
+  await writeFile(`${path}.new`, record, { mode: 0o600 });
+  await rename(`${path}.new`, path);
+  const renew = () => void utimes(path, new Date(), new Date()).catch(() => {});
+  const renewal = setInterval(renew, LEASE_MS / 3).unref();
+  return async () => {
+    clearInterval(renewal);
+    // A successor may have taken over while this process was suspended.
+    if ((await readFile(path, 'utf8').catch(() => undefined)) === record) await rm(path, { force: true });
+  };
+}

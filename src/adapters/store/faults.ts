@@ -1,0 +1,38 @@
+import { HandraiseError } from '../../base/error.js';
+
+// What every store says alike. `where` is a path, or a URL without its password.
+
+export function storeClosed(where: string): HandraiseError {
+  return new HandraiseError('closed', `The store at ${where} is closed. Open it again to go on.`);
+}
+
+export function transactionEnded(where: string): HandraiseError {
+  return new HandraiseError(
+    'store_failed',
+    `A transaction on the store at ${where} had already ended, so it wrote nothing. Begin another.`,
+  );
+}
+
+export function foreignStore(where: string, what: string, advice: string, cause?: Error): HandraiseError {
+  return new HandraiseError(
+    'store_foreign',
+    `${where} is not a handraise store: it is ${what}. It is untouched. ${advice}`,
+    cause && { cause },
+  );
+}
+
+export function storeTooNew(where: string, format: number, newestKnown: number): HandraiseError {
+  return new HandraiseError(
+    'store_too_new',
+    `The store at ${where} has format ${format}, and this release of handraise knows formats up to ` +
+      `${newestKnown}. It is untouched. Upgrade handraise to use it.`,
+  );
+}
+
+export function storeNotEmpty(where: string): HandraiseError {
+  return new HandraiseError(
+    'store_not_empty',
+    `The store at ${where} has been used, and an import needs one that has not. Nothing was imported. ` +
+      'Name a new file, or a new `?namespace=`, as the store.',
+  );
+}

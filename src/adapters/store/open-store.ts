@@ -1,0 +1,28 @@
+import { mkdir } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { HandraiseError } from '../../base/error.js';
+import type { Store } from '../../runtime/engine/store.js';
+import { schemeOf, storeOf, type Location } from '../files/location.js';
+import { toStoreError } from './sqlite/faults.js';
+
+/** Opens the store, and makes it if need be. Only the driver that it needs is loaded. */
+export async function openStore(location: Location): Promise<Store> {
+  const store = storeOf(location);
+  const scheme = schemeOf(store);
+  if (scheme === 'postgres' || scheme === 'postgresql') {
+    return (await import('./postgres/postgres-store.js')).openPostgresStore(store);
+  }
+  // Only the scheme is shown: the rest of a URL may hold a password.
+  if (scheme) {
+    throw new HandraiseError(
+      'invalid_argument',
+      `The store cannot be a ${scheme}:// URL. Give the path of a SQLite file, a postgres:// URL, or :memory:.`,
+    );
+  }
+  if (store !== ':memory:') {
+    await mkdir(dirname(store), { recursive: true, mode: 0o700 }).catch((error: unknown) => {
+      throw toStoreError(error, store);
+    });
+  }
+  return (await import('./sqlite/sqlite-store.js')).openSqliteStore(store);
+}

@@ -1,0 +1,80 @@
+import pg from 'pg';
+import { HandraiseError, toError, type ErrorCode } from '../../../base/error.js';
+
+/** The server is shutting down, starting up or out of connections, or it has ended this session. */
+const PASSING = /^(08|57P0[1235]|53300|25P0[34])/;
+
+const LOGIN_ADVICE = 'Check the user and the password in its URL, or in PGPASSWORD';
+
+const CAUSES: [sqlState: RegExp, code: ErrorCode, advice: string][] = [
+  [/^28/, 'store_denied', LOGIN_ADVICE],
+  [
+    /^42501/,
+    'store_denied',
+    'To make a store, the user needs CREATE on the database, or to own the schema; to use one, it needs USAGE on the schema, and SELECT, INSERT, UPDATE and DELETE on its tables',
+  ],
+  [/^3D000/, 'store_failed', 'Create that database, or name another in its URL'],
+  [/^25006/, 'store_read_only', 'Connect to the primary server'],
+  [/^53100/, 'store_full', 'Nothing was changed. Make room on the server'],
+  [
+    /^(55P03|57014)/,
+    'store_busy',
+    'Nothing was changed. Another process has held it for too long; try again',
+  ],
+  [/^(3F000|42P01|42703|42883|XX00[12])/, 'store_damaged', 'Restore its schema from a backup'],
+];
+
+/** The driver's own complaints as it connects. Trying again cannot mend these. */
+const REFUSALS: [message: RegExp, advice: string][] = [
+  [/password|SASL/i, LOGIN_ADVICE],
+  [/SSL|certificate/i, 'Check `sslmode` and `sslrootcert` in its URL'],
+];
+
+/** The error for a failure to connect that is no fault of the way, if it is one. */
+export function refusalOf(thrown: unknown, label: string): HandraiseError | undefined {
+  const error = toError(thrown);
+  // The system's message has the name of the host, which may contain any word.
+  if (error instanceof pg.DatabaseError || 'syscall' in error) return undefined;
+  const [, advice] = REFUSALS.find(([pattern]) => pattern.test(error.message)) ?? [];
+  return advice === undefined ? undefined : cannotConnect('store_denied', error, label, advice);
+}
+
+/** The driver reads the URL's certificates and keys before it connects. */
+export function unusableUrl(thrown: unknown, label: string): HandraiseError {
+  return cannotConnect('store_failed', toError(thrown), label, 'Check the parameters of its URL');
+}
+
+function cannotConnect(code: ErrorCode, { message }: Error, label: string, advice: string): HandraiseError {
+  return new HandraiseError(code, `Cannot connect to the store at ${label}: ${message}. ${advice}.`);
+}
+
+/** Whether the fault is one of the way to the server, so that another connection may succeed. */
+export function isConnectionFault(thrown: unknown): boolean {
+  if (thrown instanceof HandraiseError) return false;
+  return !(thrown instanceof pg.DatabaseError) || PASSING.test(thrown.code ?? '');
+}
+
+/** Turns what the driver threw into the error that the port promises. The server never repeats a password. */
+export function toStoreError(thrown: unknown, label: string): HandraiseError {
+  if (thrown instanceof HandraiseError) return thrown;
+  // A host with several addresses fails with one error for each, and no message of its own.
+  const { message } = toError(thrown instanceof AggregateError ? thrown.errors[0] : thrown);
+  if (isConnectionFault(thrown)) {
+    return new HandraiseError(
+      'store_unreachable',
+      `Cannot reach the store at ${label}: ${message}. Nothing was changed. Check the host and the port, and that the server is up.`,
+    );
+  }
+  const sqlState = (thrown instanceof pg.DatabaseError && thrown.code) || '';
+  const [, code = 'store_failed', advice = 'What was saved before is safe'] =
+    CAUSES.find(([pattern]) => pattern.test(sqlState)) ?? [];
+  return new HandraiseError(code, `The store at ${label} refused: ${message}. ${advice}.`);
+}
+
+export function inDoubt(label: string, why: string): HandraiseError {
+  return new HandraiseError(
+    'store_in_doubt',
+    `The connection to the store at ${label} broke during a commit, and ${why}. ` +
+      'The change may or may not have been made: look before you repeat it.',
+  );
+}

@@ -1,0 +1,67 @@
+import { actorKey } from '../../../runtime/engine/actor-kind.js';
+import type { ActorRow, StoreReader, TimerRow } from '../../../runtime/engine/store.js';
+import type { WorkingSet } from '../working-set.js';
+import type { BulkReader } from './reader.js';
+
+export const TIMERS_WITH_LOCK = 4;
+const MOST_READ_AHEAD = 100;
+
+/**
+ * The reads of one transaction. Its commands run one after another while every other writer waits, so each
+ * round trip counts, and it makes one only for what neither the working set nor the lock's reply can answer.
+ */
+export function lockedReader(bulk: BulkReader, known: WorkingSet, timers: readonly TimerRow[]): StoreReader {
+  const payloads = new Map<string, string | undefined>();
+  const fronts = new Map<string, { rows: ActorRow[]; limit: number }>();
+  let lastFound: readonly ActorRow[] = [];
+  const found = (rows: ActorRow[]) => {
+    for (const row of rows) known.remember(row);
+    if (rows.length > 0) lastFound = rows;
+    return rows;
+  };
+
+  return {
+    ...bulk,
+    journalHead: async () => known.head,
+
+    async getActor(kind, id) {
+      const recalled = known.recall(kind, id);
+      if (recalled) return recalled;
+      const [row] = await bulk.getActors([{ kind, id }]);
+      if (row) known.remember(row);
+      return row;
+    },
+
+    findActors: async (query) => found(await known.find(query, bulk)),
+    countActors: (filter) => known.count(filter, bulk),
+    // A transaction that comes back for more of a line is a batch of claims.
+    async firstInLine(line, limit) {
+      const key = JSON.stringify(line);
+      const front = fronts.get(key);
+      if (front && (limit <= front.limit || front.rows.length < front.limit))
+        return front.rows.slice(0, limit);
+      const wanted = front ? limit + MOST_READ_AHEAD : limit;
+      const rows = found(await bulk.firstInLine(line, wanted));
+      fronts.set(key, { rows, limit: wanted });
+      return rows.slice(0, limit);
+    },
+
+    async soonestTimers(limit, exceptKinds = []) {
+      const wanted = timers.filter(({ kind }) => !exceptKinds.includes(kind));
+      const areEnough = wanted.length >= limit || timers.length < TIMERS_WITH_LOCK;
+      return areEnough ? wanted.slice(0, limit) : bulk.soonestTimers(limit, exceptKinds);
+    },
+
+    // Whoever reads one task's body off the front of a line is about to read the next one's.
+    async getPayload(kind, id, name) {
+      const keyOf = (owner: string) => `${name}/${actorKey(kind, owner)}`;
+      if (!payloads.has(keyOf(id))) {
+        const place = lastFound.findIndex((row) => row.kind === kind && row.id === id);
+        const ids = place < 0 ? [id] : lastFound.slice(place, place + MOST_READ_AHEAD).map((row) => row.id);
+        const texts = await bulk.getPayloads(ids.map((owner) => ({ kind, id: owner, name })));
+        ids.forEach((owner, index) => payloads.set(keyOf(owner), texts[index]));
+      }
+      return payloads.get(keyOf(id));
+    },
+  };
+}

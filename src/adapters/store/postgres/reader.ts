@@ -1,0 +1,165 @@
+import type {
+  ActorFilter,
+  ActorName,
+  ActorRow,
+  JournalRow,
+  PayloadRow,
+  StoreReader,
+  TimerRow,
+} from '../../../runtime/engine/store.js';
+import type { Query } from './connection.js';
+import { ACTOR_COLUMNS, isActor } from './schema.js';
+import type { ServerClock } from './server-clock.js';
+
+type PayloadName = Omit<PayloadRow, 'text'>;
+
+/** The port's reads, with those of one row widened to many. Each is one round trip. */
+export interface BulkReader extends Omit<StoreReader, 'getActor' | 'getPayload'> {
+  getActors: (names: ActorName[]) => Promise<(ActorRow | undefined)[]>;
+  getPayloads: (names: PayloadName[]) => Promise<(string | undefined)[]>;
+}
+
+const ENTRY_COLUMNS = 'seq, at, kind, id, session, event, from_state AS "from", to_state AS "to", by, detail';
+
+export function createReader(query: Query, schema: string, clock: ServerClock): BulkReader {
+  const actors = `"${schema}".actors`;
+  const payloads = `"${schema}".payloads`;
+  const journal = `"${schema}".journal`;
+  return {
+    async getActors(names) {
+      // The LIMIT keeps the look-ups apart, so that each uses the index whatever the planner knows of the table.
+      const rows = await query<ActorRow & { place: number }>(
+        `SELECT place, found.* FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS wanted (kind, id, place),
+         LATERAL (SELECT ${ACTOR_COLUMNS} FROM ${actors} WHERE ${isActor('wanted')} LIMIT 1) found`,
+        [names.map(({ kind }) => kind), names.map(({ id }) => id)],
+      );
+      const byPlace = new Map(rows.map(({ place, ...row }) => [place, row]));
+      return names.map((_, index) => byPlace.get(index + 1));
+    },
+
+    async getPayloads(names) {
+      const rows = await query<{ text: string | null }>(
+        `SELECT (SELECT text FROM ${payloads} WHERE name = wanted.name AND actor =
+                  (SELECT created_seq FROM ${actors} WHERE ${isActor('wanted')}))
+         FROM unnest($1::text[], $2::text[], $3::text[]) WITH ORDINALITY AS wanted (kind, id, name, place) ORDER BY place`,
+        [names.map(({ kind }) => kind), names.map(({ id }) => id), names.map(({ name }) => name)],
+      );
+      return rows.map(({ text }) => text ?? undefined);
+    },
+
+    findActors({ limit, newestFirst, ...filter }) {
+      const direction = newestFirst ? 'DESC' : 'ASC';
+      // For a few rows among many, the planner would rather walk the whole table in order than sort.
+      const isNarrow = filter.keys !== undefined || filter.session !== undefined || Boolean(filter.idPrefix);
+      if (filter.states?.length && !isNarrow) return query(...stateByState(actors, filter, direction, limit));
+      const { where, values } = matching(filter);
+      const order = `created_seq ${isNarrow ? '+ 0' : ''} ${direction}`;
+      return query(
+        `SELECT ${ACTOR_COLUMNS} FROM ${actors} ${where} ORDER BY ${order} LIMIT $${values.push(limit)}`,
+        values,
+      );
+    },
+
+    async countActors(filter) {
+      const { where, values } = matching(filter);
+      const [row] = await query<{ count: number }>(`SELECT count(*) FROM ${actors} ${where}`, values);
+      return row?.count ?? 0;
+    },
+
+    async groupsOf(kind) {
+      const first = `SELECT min(group_name) FROM ${actors} WHERE kind = $1`;
+      const rows = await query<{ name: string }>(
+        `WITH RECURSIVE groups (name) AS (
+           ${first} UNION ALL SELECT (${first} AND group_name > name) FROM groups WHERE name IS NOT NULL)
+         SELECT name FROM groups WHERE name IS NOT NULL`,
+        [kind],
+      );
+      return rows.map(({ name }) => name);
+    },
+
+    firstInLine: ({ kind, group, lane }, limit) =>
+      query(
+        `SELECT ${ACTOR_COLUMNS} FROM ${actors} WHERE kind = $1 AND group_name = $2 AND rank IS NOT NULL
+         ${lane === undefined ? '' : 'AND lane = $4'} ORDER BY rank DESC, created_seq LIMIT $3`,
+        lane === undefined ? [kind, group, limit] : [kind, group, limit, lane],
+      ),
+
+    // Whoever asks for timers is about to compare them with the time, so this is when to set the clock.
+    async soonestTimers(limit, exceptKinds = []) {
+      const rows = await query<{ now: number } & (TimerRow | Record<keyof TimerRow, null>)>(
+        `SELECT kind, id, due_at AS "dueAt", extract(epoch FROM clock_timestamp())::float8 * 1000 AS now
+         FROM (SELECT) AS always LEFT JOIN (
+           SELECT kind, id, due_at, created_seq FROM ${actors} WHERE due_at IS NOT NULL AND kind <> ALL ($2::text[])
+           ORDER BY due_at, created_seq LIMIT $1) timer ON true ORDER BY due_at, created_seq`,
+        [limit, exceptKinds],
+      );
+      if (rows[0]) clock.set(rows[0].now);
+      return rows.flatMap(({ kind, id, dueAt }) => (kind === null ? [] : { kind, id, dueAt }));
+    },
+
+    readJournal: (after, limit) =>
+      query<JournalRow>(`SELECT ${ENTRY_COLUMNS} FROM ${journal} WHERE seq > $1 ORDER BY seq LIMIT $2`, [
+        after,
+        limit,
+      ]),
+
+    readHistory: ({ kind, id }, { after, through }) =>
+      query<JournalRow>(
+        `SELECT ${ENTRY_COLUMNS} FROM ${journal} WHERE seq > $1 AND seq <= $2 AND kind = $3 AND id = $4 ORDER BY seq`,
+        [after, through, kind, id],
+      ),
+
+    async journalHead() {
+      const [row] = await query<{ head: number }>(
+        `SELECT greatest(highest_deleted_seq, (SELECT max(seq) FROM ${journal})) AS head FROM "${schema}".store`,
+      );
+      return row?.head ?? 0;
+    },
+  };
+}
+
+/**
+ * Merges the first rows of each state. The state is matched as a range, so that it stays in the order, which the
+ * primary key then cannot give: the planner takes actors to be spread evenly, and those at work are all at the end.
+ */
+function stateByState(
+  table: string,
+  filter: ActorFilter,
+  direction: 'ASC' | 'DESC',
+  limit: number,
+): [string, unknown[]] {
+  const { states, createdAfter = 0, ...others } = filter;
+  const { where, values } = matching(others);
+  const bind = (value: unknown) => `$${values.push(value)}`;
+  const after = bind(createdAfter);
+  const most = bind(limit);
+  const parts = Array.from(new Set(states), bind).map(
+    (
+      state,
+    ) => `(SELECT ${ACTOR_COLUMNS} FROM ${table} ${where} AND (state, created_seq) > (${state}, ${after})
+       AND state <= ${state} ORDER BY state ${direction}, created_seq ${direction} LIMIT ${most})`,
+  );
+  const merged = `SELECT * FROM (${parts.join(' UNION ALL ')}) found`;
+  return [`${merged} ORDER BY "createdSeq" ${direction} LIMIT ${most}`, values];
+}
+
+function matching({ kind, keys, idPrefix, session, group, states, createdAfter }: ActorFilter) {
+  const values: unknown[] = [];
+  let where = 'WHERE true';
+  const and = (condition: string, value: unknown) => {
+    if (value !== undefined) where += ` AND ${condition.replaceAll('?', `$${values.push(value)}`)}`;
+  };
+  // With a key or an id, its index is the only one worth using, whatever the planner makes of a young table.
+  and(keys || idPrefix ? "kind || '' = ?" : 'kind = ?', kind);
+  and(
+    'hashtextextended(key, 0) = ANY (ARRAY (SELECT hashtextextended(unnest(?::text[]), 0))) AND key = ANY (?)',
+    keys,
+  );
+  and('id >= ? AND id < ? || chr(1114111) AND starts_with(id, ?)', idPrefix || undefined);
+  and('session = ?', session);
+  and('group_name = ?', group);
+  if (states?.length === 1) and('state = ?', states[0]);
+  else and('state = ANY (?)', states);
+  and('created_seq > ?', createdAfter);
+  return { where, values };
+}

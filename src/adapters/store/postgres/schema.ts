@@ -1,0 +1,181 @@
+import { HandraiseError } from '../../../base/error.js';
+import { foreignStore, storeTooNew } from '../faults.js';
+import type { Address } from './address.js';
+import type { Query } from './connection.js';
+
+/** "hand" in ASCII: the first half of the key of every advisory lock of ours. */
+const LOCK_CLASS = 0x68616e64;
+
+export const ACTOR_COLUMNS =
+  'kind, id, created_seq AS "createdSeq", changed_seq AS "changedSeq", version, snapshot, timers, ' +
+  'due_at AS "dueAt", state, session, key, group_name AS "group", rank, lane';
+
+/**
+ * The condition that finds the actor which a row names. It hides the kind from the planner, which on a young
+ * table may take any index that begins with it, and then read every actor of that kind.
+ */
+export const isActor = (row: string): string => `id = ${row}.id AND kind || '' = ${row}.kind`;
+
+/** Step N takes a schema from format N - 1 to N. Once released, a step never changes: add another. */
+const migrations: readonly ((schema: string) => string)[] = [
+  (schema) => `
+    CREATE TABLE "${schema}".store (
+      id                  text NOT NULL DEFAULT gen_random_uuid(),
+      format              integer NOT NULL,
+      highest_deleted_seq bigint NOT NULL DEFAULT 0,
+      removals            bigint NOT NULL DEFAULT 0
+    );
+    INSERT INTO "${schema}".store (format) VALUES (0);
+
+    CREATE TABLE "${schema}".actors (
+      created_seq bigint PRIMARY KEY,
+      changed_seq bigint NOT NULL,
+      kind        text COLLATE "C" NOT NULL,
+      id          text COLLATE "C" NOT NULL,
+      version     integer NOT NULL,
+      state       text COLLATE "C" NOT NULL,
+      session     text COLLATE "C",
+      key         text COLLATE "C",
+      group_name  text COLLATE "C",
+      rank        bigint,
+      lane        text COLLATE "C",
+      due_at      float8,
+      timers      text NOT NULL,
+      snapshot    text NOT NULL,
+      UNIQUE (id, kind)
+    );
+    CREATE INDEX ON "${schema}".actors (kind, state, created_seq);
+    CREATE INDEX ON "${schema}".actors (kind, session, state) WHERE session IS NOT NULL;
+    -- A key may be longer than an entry of a B-tree can be.
+    CREATE INDEX ON "${schema}".actors (hashtextextended(key, 0)) WHERE key IS NOT NULL;
+    CREATE INDEX ON "${schema}".actors (kind, group_name, state) WHERE group_name IS NOT NULL;
+    CREATE INDEX ON "${schema}".actors (kind, group_name, rank DESC, created_seq) WHERE rank IS NOT NULL;
+    CREATE INDEX ON "${schema}".actors (kind, group_name, lane, rank DESC, created_seq) WHERE rank IS NOT NULL;
+    CREATE INDEX ON "${schema}".actors (due_at, created_seq) WHERE due_at IS NOT NULL;
+
+    CREATE TABLE "${schema}".payloads (
+      actor bigint NOT NULL,
+      name  text COLLATE "C" NOT NULL,
+      text  text NOT NULL,
+      PRIMARY KEY (actor, name)
+    );
+
+    -- stamp is the commit's own random number, by which a writer that lost its connection knows its work.
+    CREATE TABLE "${schema}".journal (
+      seq        bigint PRIMARY KEY,
+      stamp      bigint NOT NULL,
+      at         float8 NOT NULL,
+      kind       text COLLATE "C" NOT NULL,
+      id         text COLLATE "C" NOT NULL,
+      session    text,
+      event      text NOT NULL,
+      from_state text NOT NULL,
+      to_state   text NOT NULL,
+      by         text,
+      detail     text NOT NULL
+    );
+
+    -- A seq is never reused, and whoever remembers rows learns that some have gone.
+    CREATE FUNCTION "${schema}".note_removal() RETURNS trigger LANGUAGE plpgsql AS $f$ BEGIN
+      UPDATE "${schema}".store SET removals = removals + 1,
+        highest_deleted_seq = greatest(highest_deleted_seq, (SELECT max(seq) FROM "${schema}".journal));
+      RETURN NULL;
+    END $f$;
+    CREATE TRIGGER note_removal BEFORE DELETE ON "${schema}".journal EXECUTE FUNCTION "${schema}".note_removal();
+    CREATE TRIGGER note_removal BEFORE DELETE ON "${schema}".actors EXECUTE FUNCTION "${schema}".note_removal();
+
+    -- The two ends of a transaction are functions, so that each is one round trip whose plans are kept, even
+    -- behind a pooler. A plan that was made while the tables were small must not scan them when they are large.
+    CREATE FUNCTION "${schema}".take_lock(known_head bigint, most_news integer, most_timers integer)
+    RETURNS json LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off
+    AS $f$
+    DECLARE head bigint; news json;
+    BEGIN
+      PERFORM pg_advisory_xact_lock(${LOCK_CLASS}, '"${schema}".store'::regclass::integer);
+      SELECT greatest(highest_deleted_seq, (SELECT max(seq) FROM "${schema}".journal)) INTO head FROM "${schema}".store;
+      IF head - known_head BETWEEN 1 AND most_news THEN
+        SELECT json_agg(actor) INTO news FROM "${schema}".journal entry, LATERAL (
+          SELECT ${ACTOR_COLUMNS} FROM "${schema}".actors
+          WHERE ${isActor('entry')} AND changed_seq = entry.seq LIMIT 1
+        ) actor WHERE entry.seq > known_head;
+      END IF;
+      RETURN (SELECT json_build_object(
+        'format', format, 'removals', removals, 'head', head, 'news', news,
+        'timers', (SELECT coalesce(json_agg(timer), '[]') FROM (
+          SELECT kind, id, due_at AS "dueAt" FROM "${schema}".actors
+          WHERE due_at IS NOT NULL ORDER BY due_at, created_seq LIMIT most_timers) timer),
+        'now', extract(epoch FROM clock_timestamp()) * 1000
+      ) FROM "${schema}".store);
+    END $f$;
+
+    CREATE FUNCTION "${schema}".write(stamp bigint, new_actors json, new_payloads json, new_entries json)
+    RETURNS void LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off
+    AS $f$ BEGIN
+      INSERT INTO "${schema}".actors SELECT * FROM json_to_recordset(new_actors) AS actor (
+        "createdSeq" bigint, "changedSeq" bigint, kind text, id text, version integer, state text, session text,
+        key text, "group" text, rank bigint, lane text, "dueAt" float8, timers text, snapshot text)
+      ON CONFLICT (id, kind) DO UPDATE SET
+        changed_seq = excluded.changed_seq, version = excluded.version, state = excluded.state,
+        session = excluded.session, key = excluded.key, rank = excluded.rank, lane = excluded.lane,
+        due_at = excluded.due_at, timers = excluded.timers, snapshot = excluded.snapshot;
+      INSERT INTO "${schema}".payloads
+      SELECT (SELECT created_seq FROM "${schema}".actors WHERE ${isActor('payload')}), name, text
+      FROM json_to_recordset(new_payloads) AS payload (kind text, id text, name text, text text)
+      ON CONFLICT (actor, name) DO UPDATE SET text = excluded.text;
+      INSERT INTO "${schema}".journal
+      SELECT seq, write.stamp, at, kind, id, session, event, "from", "to", by, detail
+      FROM json_to_recordset(new_entries) AS entry (
+        seq bigint, at float8, kind text, id text, session text, event text, "from" text, "to" text, by text, detail text);
+    END $f$;`,
+];
+
+export function checkFormat(format: number, { label }: Address): void {
+  if (format > migrations.length) throw storeTooNew(label, format, migrations.length);
+}
+
+/** Makes or migrates the schema if need be, and gives the store's id. Any number of hosts may do so at once. */
+export async function bringUpToDate(query: Query, address: Address, begin: string): Promise<string> {
+  const { schema } = address;
+  const seen = await inspect(query, address);
+  if (seen.id !== undefined && seen.format === migrations.length) return seen.id;
+
+  await query(`${begin}; SELECT pg_advisory_xact_lock(${LOCK_CLASS}, 0)`);
+  // Another host may have done it while we waited.
+  const { hasSchema, format } = await inspect(query, address);
+  // An administrator may have made it, for a user who could not.
+  if (!hasSchema) await query(`CREATE SCHEMA "${schema}"`);
+  if (format > 0) await query(`SELECT "${schema}".take_lock(NULL, 0, 0)`);
+  for (const migration of migrations.slice(format)) await query(migration(schema));
+  await query(`UPDATE "${schema}".store SET format = ${migrations.length}; COMMIT`);
+  return bringUpToDate(query, address, begin);
+}
+
+/** Format 0 is an empty schema, or none. Refuses what we must not write to, and writes nothing. */
+export async function inspect(query: Query, address: Address) {
+  const { schema, label } = address;
+  const [found] = await query<{ encoding: string; hasSchema: boolean; isOurs: boolean; isEmpty: boolean }>(
+    `SELECT current_setting('server_encoding') AS encoding, space.oid IS NOT NULL AS "hasSchema",
+       EXISTS (SELECT FROM pg_proc WHERE pronamespace = space.oid AND proname = 'take_lock') AS "isOurs",
+       NOT EXISTS (SELECT FROM pg_class WHERE relnamespace = space.oid) AS "isEmpty"
+     FROM (SELECT) AS always LEFT JOIN pg_namespace space ON nspname = $1`,
+    [schema],
+  );
+  if (found?.encoding !== 'UTF8') {
+    throw new HandraiseError(
+      'store_failed',
+      `The database at ${label} has the encoding ${found?.encoding}, which cannot hold all text. Use one made with ENCODING 'UTF8'.`,
+    );
+  }
+  if (found.isEmpty) return { hasSchema: found.hasSchema, format: 0, id: undefined };
+  const [store] = found.isOurs
+    ? await query<{ id: string; format: number }>(`SELECT id, format FROM "${schema}".store`)
+    : [];
+  if (!store)
+    throw foreignStore(
+      label,
+      `a database whose schema "${schema}" holds something else`,
+      'Choose a `?namespace=`.',
+    );
+  checkFormat(store.format, address);
+  return { hasSchema: true, ...store };
+}

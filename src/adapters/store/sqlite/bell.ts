@@ -1,0 +1,60 @@
+import { closeSync, openSync, utimesSync, watch, type FSWatcher } from 'node:fs';
+import { bestEffort } from '../../os/best-effort.js';
+
+/** An empty file that writers touch and waiters watch. Faults are silent: waiters also poll, slowly. */
+export class Bell {
+  readonly #path: string;
+  readonly #othersCommitted: () => boolean;
+  readonly #listeners = new Set<{ onRing: () => void }>();
+  #watcher: FSWatcher | undefined;
+  #closed = false;
+
+  /** `othersCommitted` tells the rings of other connections from the echo of our own. */
+  constructor(path: string, othersCommitted: () => boolean) {
+    this.#path = path;
+    this.#othersCommitted = othersCommitted;
+  }
+
+  ring(): void {
+    const seconds = Date.now() / 1000;
+    try {
+      utimesSync(this.#path, seconds, seconds);
+    } catch {
+      bestEffort(() => this.#create());
+    }
+  }
+
+  listen(onRing: () => void): () => void {
+    const listener = { onRing };
+    this.#listeners.add(listener);
+    // The watch outlasts its listeners, which come and go with every wait.
+    if (!this.#closed) this.#watcher ??= bestEffort(() => this.#watch());
+    return () => void this.#listeners.delete(listener);
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#unwatch();
+  }
+
+  #create(): void {
+    closeSync(openSync(this.#path, 'a', 0o600));
+  }
+
+  #watch(): FSWatcher {
+    this.#create();
+    return watch(this.#path, { persistent: false }, (event) => {
+      // The file was removed. The next listener watches its successor.
+      if (event === 'rename') this.#unwatch();
+      if (this.#listeners.size === 0 || !this.#othersCommitted()) return;
+      for (const listener of Array.from(this.#listeners)) {
+        if (this.#listeners.has(listener)) listener.onRing();
+      }
+    }).on('error', () => this.#unwatch());
+  }
+
+  #unwatch(): void {
+    this.#watcher?.close();
+    this.#watcher = undefined;
+  }
+}

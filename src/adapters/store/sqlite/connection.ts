@@ -1,0 +1,98 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { storeClosed } from '../faults.js';
+import { busy, isBusy, toStoreError } from './faults.js';
+import Sqlite, { type Database } from 'better-sqlite3';
+
+const CACHE_KIB = 4096;
+const IDLE_LOG_BYTES = 16 * 1024 * 1024;
+
+/** A SQLite connection that waits without blocking the event loop, and fails with the port's errors. */
+export class Connection {
+  readonly db: Database;
+  readonly #busyTimeoutMs: number;
+
+  constructor(
+    pathOrImage: string | Buffer,
+    { busyTimeoutMs, readonly = false }: { busyTimeoutMs: number; readonly?: boolean },
+  ) {
+    // SQLite's own busy handler sleeps on the main thread, so it is off.
+    this.db = new Sqlite(pathOrImage, { timeout: 0, readonly });
+    this.#busyTimeoutMs = busyTimeoutMs;
+  }
+
+  /** This writes to the file's header, so the file must be known to be ours. */
+  configure(): void {
+    // A commit writes a whole page for each index that it touches. It has no effect on an existing file.
+    this.db.pragma('page_size = 2048');
+    this.db.pragma('journal_mode = WAL');
+    this.db.pragma('wal_autocheckpoint = 2000');
+    this.db.pragma('synchronous = FULL');
+    // On macOS, a plain fsync leaves the data in the drive's cache.
+    this.db.pragma('fullfsync = ON');
+    this.db.pragma('temp_store = MEMORY');
+    this.db.pragma(`cache_size = -${CACHE_KIB}`);
+    // Otherwise the log stays as large as the largest commit ever made it.
+    this.db.pragma(`journal_size_limit = ${IDLE_LOG_BYTES}`);
+  }
+
+  run<T>(work: () => T): T {
+    this.#requireOpen();
+    try {
+      return work();
+    } catch (error) {
+      throw toStoreError(error, this.db.name);
+    }
+  }
+
+  /**
+   * The first try is synchronous. Even a read can find the file busy: while another process recovers the
+   * log after a crash, or folds it into the file as it closes.
+   */
+  async retryWhileBusy<T>(work: () => T): Promise<T> {
+    let pause: (() => Promise<void>) | undefined;
+    for (;;) {
+      this.#requireOpen();
+      try {
+        return work();
+      } catch (error) {
+        if (!isBusy(error)) throw toStoreError(error, this.db.name);
+      }
+      pause ??= this.startWaiting();
+      await pause();
+    }
+  }
+
+  /** Gives the pause to take between tries, which rejects with `store_busy` once the time is up. */
+  startWaiting(): (ms?: number) => Promise<void> {
+    const deadline = performance.now() + this.#busyTimeoutMs;
+    return async (ms = 1) => {
+      if (performance.now() >= deadline) throw busy(this.db.name, this.#busyTimeoutMs);
+      await sleep(Math.max(1, ms));
+      this.#requireOpen();
+    };
+  }
+
+  /** Gives a function that tells whether another connection may have committed since it was last asked. */
+  prepareCommitDetector(): () => boolean {
+    const dataVersion = this.db.prepare('PRAGMA data_version').pluck();
+    let seen = dataVersion.get();
+    return () => {
+      const before = seen;
+      try {
+        seen = dataVersion.get();
+      } catch {
+        return true;
+      }
+      return seen !== before;
+    };
+  }
+
+  /** Rolls back whatever is open. Safe to call twice. */
+  close(): void {
+    this.db.close();
+  }
+
+  #requireOpen(): void {
+    if (!this.db.open) throw storeClosed(this.db.name);
+  }
+}

@@ -1,0 +1,73 @@
+import type { Database, Statement } from 'better-sqlite3';
+import type { JournalRow, StoreReader, TimerRow } from '../../../runtime/engine/store.js';
+import {
+  ACTOR_COLUMNS,
+  countActorsSql,
+  findActorsSql,
+  firstInLineSql,
+  LIMIT,
+  toActorRow,
+  type ActorValues,
+  type Sql,
+} from './actor-query.js';
+import type { Connection } from './connection.js';
+
+const TIMERS = 'SELECT kind, id, due_at AS dueAt FROM actors WHERE due_at IS NOT NULL';
+const ENTRIES =
+  'SELECT seq, at, kind, id, session, event, from_state AS "from", to_state AS "to", by, detail FROM journal';
+
+/**
+ * Serves the store and its transactions alike. They can share a connection because a transaction writes
+ * and commits in one synchronous step, so no read ever falls between the two.
+ */
+export function createReader(connection: Connection): StoreReader {
+  const { db } = connection;
+  const actor = db
+    .prepare<[string, string], ActorValues>(`SELECT ${ACTOR_COLUMNS} FROM actors WHERE kind = ? AND id = ?`)
+    .raw();
+  const timers = db.prepare<[number], TimerRow>(`${TIMERS} ORDER BY due_at, created_seq ${LIMIT}`);
+  const timersExcept = db.prepare<[string, number], TimerRow>(
+    `${TIMERS} AND kind NOT IN (SELECT value FROM json_each(?)) ORDER BY due_at, created_seq ${LIMIT}`,
+  );
+  const payload = db.prepare<[string, string, string], { text: string }>(
+    'SELECT text FROM actors JOIN payloads ON actor = created_seq WHERE kind = ? AND id = ? AND name = ?',
+  );
+  const journal = db.prepare<[number, number], JournalRow>(`${ENTRIES} WHERE seq > ? ORDER BY seq ${LIMIT}`);
+  const history = db.prepare<[number, number, string, string], JournalRow>(
+    `${ENTRIES} WHERE seq > ? AND seq <= ? AND kind = ? AND id = ? ORDER BY seq`,
+  );
+  const head = db.prepare<[], { seq: number }>(
+    'SELECT max(highest_deleted_seq, coalesce((SELECT max(seq) FROM journal), 0)) AS seq FROM store',
+  );
+  const groups = db.prepare<[string], { name: string }>(
+    'SELECT DISTINCT group_name AS name FROM actors INDEXED BY actors_by_group WHERE kind = ? AND group_name IS NOT NULL',
+  );
+  const find = preparedOnDemand<ActorValues>(db);
+  const count = preparedOnDemand<[count: number]>(db);
+
+  const read = <T>(work: () => T) => connection.retryWhileBusy(work);
+  return {
+    getActor: (kind, id) => read(() => actor.all(kind, id).map(toActorRow)[0]),
+    findActors: (query) => read(() => find(findActorsSql(query)).map(toActorRow)),
+    countActors: (filter) => read(() => count(countActorsSql(filter))[0]?.[0] ?? 0),
+    groupsOf: (kind) => read(() => groups.all(kind).map(({ name }) => name)),
+    firstInLine: (line, limit) => read(() => find(firstInLineSql(line, limit)).map(toActorRow)),
+    soonestTimers: (limit, exceptKinds) =>
+      read(() =>
+        exceptKinds?.length ? timersExcept.all(JSON.stringify(exceptKinds), limit) : timers.all(limit),
+      ),
+    getPayload: (kind, id, name) => read(() => payload.get(kind, id, name)?.text),
+    readJournal: (after, limit) => read(() => journal.all(after, limit)),
+    readHistory: ({ kind, id }, { after, through }) => read(() => history.all(after, through, kind, id)),
+    journalHead: () => read(() => head.get()?.seq ?? 0),
+  };
+}
+
+function preparedOnDemand<Row>(db: Database): (sql: Sql) => Row[] {
+  const statements = new Map<string, Statement<Sql['values'], Row>>();
+  return ({ text, values }) => {
+    let statement = statements.get(text);
+    if (!statement) statements.set(text, (statement = db.prepare<Sql['values'], Row>(text).raw()));
+    return statement.all(...values);
+  };
+}

@@ -1,0 +1,100 @@
+import { actorKey } from '../../runtime/engine/actor-kind.js';
+import { matches } from '../../runtime/engine/row-filter.js';
+import type { ActorFilter, ActorQuery, ActorRow, StoreReader } from '../../runtime/engine/store.js';
+
+const MOST_REMEMBERED_ROWS = 5000;
+const MOST_REMEMBERED_CHARACTERS = 32 * 1024 * 1024;
+/** A state with more actors than this is left to the store's indexes. */
+const MOST_IN_STATE = 250;
+/** How far the journal moves on before a crowded state is looked at again. */
+const CROWDED_FOR_ENTRIES = 20_000;
+
+type Finder = Pick<StoreReader, 'findActors' | 'countActors'>;
+
+/**
+ * What a writer knows of the store without asking, as at one entry of the journal: recent rows, and all the
+ * actors of each state that has few. It is read and changed only under the write lock.
+ */
+export class WorkingSet {
+  #head: number;
+  readonly #rows = new Map<string, ActorRow>();
+  #characters = 0;
+  /** By kind, state and id. */
+  readonly #wholeStates = new Map<string, Map<string, Map<string, ActorRow>>>();
+  readonly #crowdedUntil = new Map<string, number>();
+
+  constructor(head: number) {
+    this.#head = head;
+  }
+
+  get head(): number {
+    return this.#head;
+  }
+
+  /** `changed` is every row that differs between the head that it knew and this one. */
+  advance(head: number, changed: readonly ActorRow[]): void {
+    this.#head = head;
+    for (const row of changed) {
+      this.remember(row);
+      const states = this.#wholeStates.get(row.kind);
+      for (const members of states?.values() ?? []) members.delete(row.id);
+      if ((states?.get(row.state)?.set(row.id, row).size ?? 0) <= MOST_IN_STATE) continue;
+      states?.delete(row.state);
+      this.#markCrowded(row.kind, row.state);
+    }
+  }
+
+  remember(row: ActorRow): void {
+    this.#characters += row.snapshot.length;
+    if (this.#rows.size >= MOST_REMEMBERED_ROWS || this.#characters > MOST_REMEMBERED_CHARACTERS) {
+      this.#rows.clear();
+      this.#characters = 0;
+    }
+    this.#rows.set(actorKey(row.kind, row.id), row);
+  }
+
+  recall(kind: string, id: string): ActorRow | undefined {
+    return this.#rows.get(actorKey(kind, id));
+  }
+
+  async find(query: ActorQuery, store: Finder): Promise<ActorRow[]> {
+    const rows = await this.#matching(query, store);
+    const direction = query.newestFirst ? -1 : 1;
+    const inOrder = rows?.sort((a, b) => direction * (a.createdSeq - b.createdSeq)).slice(0, query.limit);
+    return inOrder ?? store.findActors(query);
+  }
+
+  async count(filter: ActorFilter, store: Finder): Promise<number> {
+    return (await this.#matching(filter, store))?.length ?? store.countActors(filter);
+  }
+
+  /** Every match, in no order, or nothing if only the store can tell. It may load states that it has not seen. */
+  async #matching(filter: ActorFilter, store: Finder): Promise<ActorRow[] | undefined> {
+    const { kind, states } = filter;
+    if (kind === undefined || states === undefined) return undefined;
+    if (states.some((state) => (this.#crowdedUntil.get(actorKey(kind, state)) ?? 0) > this.#head))
+      return undefined;
+    const known = this.#wholeStates.get(kind) ?? new Map<string, Map<string, ActorRow>>();
+    this.#wholeStates.set(kind, known);
+
+    const unseen = states.filter((state) => !known.has(state));
+    if (unseen.length > 0) {
+      const rows = await store.findActors({ kind, states: unseen, limit: MOST_IN_STATE + 1 });
+      if (rows.length > MOST_IN_STATE) {
+        for (const state of unseen) this.#markCrowded(kind, state);
+        return undefined;
+      }
+      for (const state of unseen) known.set(state, new Map());
+      for (const row of rows) known.get(row.state)?.set(row.id, row);
+    }
+    const found: ActorRow[] = [];
+    for (const state of new Set(states)) {
+      for (const row of known.get(state)?.values() ?? []) if (matches(row, filter)) found.push(row);
+    }
+    return found;
+  }
+
+  #markCrowded(kind: string, state: string): void {
+    this.#crowdedUntil.set(actorKey(kind, state), this.#head + CROWDED_FOR_ENTRIES);
+  }
+}

@@ -1,0 +1,49 @@
+// What the command line, the server and the integrations need beyond `index.ts`. None of it is promised to users.
+// A build takes only the modules whose names are used, so importing from here loads nothing else.
+
+export { functionArgument, nameArgument, parseArgument, textArgument } from './base/arguments.js';
+export { coalesce } from './base/coalesce.js';
+export { durationMs, storedDurationMs } from './base/duration.js';
+export { hasCode, isTransient, toError, warnOnce } from './base/error.js';
+export { parseExactJson } from './base/exact-json.js';
+export { formatDuration } from './base/format-time.js';
+export { CALLS_VARIABLE } from './base/inherited-chain.js';
+export { digestOf } from './base/json-text.js';
+export { limits, tooLarge } from './base/limits.js';
+export { requireHuman } from './base/operator.js';
+export { randomId } from './base/random-id.js';
+export { shLine } from './base/sh-line.js';
+export { visible, visibleJson, visibleText } from './base/visible.js';
+
+export { referenceTo, spellOut } from './runtime/actors/chart-reference.js';
+export { withoutCommands } from './runtime/board/briefing.js';
+export { taskRequest } from './runtime/board/task-request.js';
+export { TASK_STATES } from './runtime/board/task-view.js';
+export type { Policy } from './runtime/config/policy/policy.js';
+export { Handraise, type Remote } from './runtime/handraise.js';
+export { inboxKinds, type InboxChange } from './runtime/inbox.js';
+export type { RemoteOutcome } from './runtime/prompts/remote-session.js';
+export { requestOptions } from './runtime/prompts/request.js';
+export { isTaskSession, taskOfSession } from './runtime/prompts/task-session.js';
+
+export {
+  defaultHome,
+  environmentFor,
+  locate,
+  schemeOf,
+  storeOf,
+  withoutPassword,
+  type Location,
+} from './adapters/files/location.js';
+export { announceServer, runningServer, storeDigest } from './adapters/files/running-server.js';
+export { readTextFile } from './adapters/files/text-file.js';
+export { bestEffort } from './adapters/os/best-effort.js';
+export {
+  CannotStart,
+  startBehindGate,
+  type CommandExit,
+  type GatedCommand,
+} from './adapters/os/gated-command.js';
+export { startGroupWitness, type GroupWitness } from './adapters/os/group-witness.js';
+export { ownCommand } from './adapters/os/own-command.js';
+export { systemClock } from './adapters/os/system-clock.js';

@@ -1,0 +1,191 @@
+import { assertEvent, assign, emit, enqueueActions, setup } from 'xstate';
+import { conchGuards, isPromptOfHolder, placeNamed } from './guards.js';
+import type {
+  ConchContext,
+  ConchEvent,
+  ConchFact,
+  ConchReceiptStatus,
+  ConchTag,
+  LossCause,
+  Mark,
+  Place,
+  Speaker,
+  TurnRecord,
+} from './protocol.js';
+
+const KEPT_LOSSES = 16;
+const LONGEST_TURN_TIMER = 'longestTurn';
+
+const types: { context?: ConchContext; events?: ConchEvent; emitted?: ConchFact; tags?: ConchTag } = {};
+
+function turnOf({ turn }: ConchContext): TurnRecord {
+  if (!turn) throw new Error('The conch has no turn in a state that needs one.');
+  return turn;
+}
+
+const termsOf = (context: ConchContext) => turnOf(context).holder.terms;
+
+const withTurn = (context: ConchContext, change: Partial<TurnRecord>) => ({
+  turn: { ...turnOf(context), ...change },
+});
+
+const withSpeaker = (context: ConchContext, id: string, change: (speaker: Speaker) => Partial<Speaker>) =>
+  withTurn(context, {
+    speakers: turnOf(context).speakers.map((speaker) =>
+      speaker.token === id ? { ...speaker, ...change(speaker) } : speaker,
+    ),
+  });
+
+/** Sets or removes the mark of a prompt, or the holder's own. The holder's own goes too if its time has passed. */
+function withMark(context: ConchContext, at: number, prompt: Mark['prompt'], expiresInMs?: number) {
+  const others = turnOf(context).marks.filter(
+    (mark) => mark.prompt !== prompt && (mark.prompt ?? mark.until > at),
+  );
+  const marks = expiresInMs === undefined ? others : [...others, { prompt, until: at + expiresInMs }];
+  return withTurn(context, { marks, since: turnOf(context).since ?? at });
+}
+
+const speakerFor = ({ ticket, process }: Pick<Place, 'ticket' | 'process'>): Speaker => ({
+  token: ticket,
+  processes: process ? [process] : [],
+  holding: false,
+});
+
+const newTurn = ({ lastToken }: ConchContext, holder: Place, start: Partial<TurnRecord> = {}) => ({
+  lastToken: lastToken + 1,
+  turn: { token: lastToken + 1, holder, speakers: [], marks: [], timed: false, ...start },
+});
+
+/** Whoever the event is about: a waiter's ticket becomes its id as a speaker. */
+function partyOf(event: ConchEvent): string {
+  assertEvent(event, ['leave', 'returnTicket', 'release', 'ownerProbed', 'promptEnded']);
+  if ('ticket' in event) return event.ticket;
+  if (event.type === 'promptEnded') return event.prompt;
+  return event.type === 'ownerProbed' ? event.owner.token : event.speaker;
+}
+
+/** The words that the conch chart is written in: its guards, actions and delays. */
+export const conchSetup = setup({
+  types,
+  guards: conchGuards,
+  delays: {
+    grantTime: ({ context }) => termsOf(context).grantMs,
+    remoteLease: ({ context }) => Math.min(termsOf(context).remoteLeaseMs, termsOf(context).leaseMs),
+    restOfLease: ({ context }) => Math.max(0, termsOf(context).leaseMs - termsOf(context).remoteLeaseMs),
+    holdTime: ({ context }) => termsOf(context).holdMs,
+    latestMark: ({ context, event }) => {
+      const now = 'at' in event ? event.at : 0;
+      // A prompt's own expiry should end its mark. This timer stands a moment behind it, in case that fails.
+      return Math.max(0, ...turnOf(context).marks.map(({ prompt, until }) => until - now + (prompt ? 1 : 0)));
+    },
+  },
+  actions: {
+    receipt: emit((_, { status }: { status: ConchReceiptStatus }) => ({ type: 'receipt' as const, status })),
+
+    joinQueue: assign(({ context, event }) => {
+      assertEvent(event, ['request', 'enqueue', 'promptQueued']);
+      return { queue: [...context.queue, { ...event.place, joinedAt: event.at }] };
+    }),
+    moveToFront: assign(({ context, event }) => {
+      assertEvent(event, 'give');
+      const chosen = placeNamed(event.waiter, context);
+      return chosen ? { queue: [chosen, ...context.queue.filter((place) => place !== chosen)] } : {};
+    }),
+    removeParty: assign(({ context: { queue, turn }, event }) => {
+      const party = partyOf(event);
+      return {
+        queue: queue.filter(({ ticket }) => ticket !== party),
+        turn: turn && { ...turn, speakers: turn.speakers.filter(({ token }) => token !== party) },
+      };
+    }),
+
+    startTurn: assign(({ context, event }) => {
+      assertEvent(event, 'request');
+      return newTurn(
+        context,
+        { ...event.place, joinedAt: event.at },
+        { since: event.at, speakers: [speakerFor(event.place)] },
+      );
+    }),
+    grantToFirst: assign(({ context }) => {
+      const [first, ...rest] = context.queue;
+      if (!first) return {};
+      // A prompt keeps its place until it opens, so a grant that lapses does not strand it.
+      return { ...newTurn(context, first), queue: first.kind === 'prompt' ? context.queue : rest };
+    }),
+    takeUpGrant: assign(({ context, event }) => {
+      assertEvent(event, 'claim');
+      const holder = { ...turnOf(context).holder, process: event.speaker.processes[0] };
+      return withTurn(context, { holder, since: event.at, speakers: [{ ...event.speaker, holding: false }] });
+    }),
+    recordLoss: assign(({ context, event }, { cause }: { cause: LossCause }) => {
+      const { token, holder } = turnOf(context);
+      const loss = { token, ticket: holder.ticket, cause, by: 'by' in event ? event.by : undefined };
+      return { losses: [...context.losses, loss].slice(-KEPT_LOSSES) };
+    }),
+    // An operator who ends a prompt's grant means to let someone else go first.
+    sendGranteeToBack: assign(({ context }) => {
+      const isGrantee = ({ ticket }: Place) => ticket === turnOf(context).holder.ticket;
+      return {
+        queue: [...context.queue.filter((place) => !isGrantee(place)), ...context.queue.filter(isGrantee)],
+      };
+    }),
+    putGranteeFirst: assign(({ context }) => {
+      const { holder } = turnOf(context);
+      return { queue: [holder, ...context.queue.filter(({ ticket }) => ticket !== holder.ticket)] };
+    }),
+    endTurn: assign({ turn: undefined }),
+
+    addSpeaker: assign(({ context, event }) => {
+      assertEvent(event, 'request');
+      return withTurn(context, { speakers: [...turnOf(context).speakers, speakerFor(event.place)] });
+    }),
+    // The acquire that held has handed the floor to this one. Were it to resume too, two would speak.
+    dropHoldingSpeakers: assign(({ context }) =>
+      withTurn(context, { speakers: turnOf(context).speakers.filter(({ holding }) => !holding) }),
+    ),
+    noteHoldOrResume: assign(({ context, event }) => {
+      assertEvent(event, ['hold', 'resume']);
+      return withSpeaker(context, event.speaker, () => ({ holding: event.type === 'hold' }));
+    }),
+    addProcess: assign(({ context, event }) => {
+      assertEvent(event, 'adopt');
+      return withSpeaker(context, event.speaker, ({ processes }) => ({
+        processes: [...processes, event.process],
+      }));
+    }),
+
+    startLongestTurn: enqueueActions(({ context, enqueue }) => {
+      enqueue.raise(
+        { type: 'turnTooLong' },
+        { id: LONGEST_TURN_TIMER, delay: termsOf(context).longestTurnMs },
+      );
+      enqueue.assign(withTurn(context, { timed: true }));
+    }),
+    stopLongestTurn: enqueueActions(({ context, enqueue }) => {
+      if (!context.turn?.timed) return;
+      enqueue.cancel(LONGEST_TURN_TIMER);
+      enqueue.assign(withTurn(context, { timed: false }));
+    }),
+
+    giveFloorToPrompt: emit(({ context, event }) => {
+      assertEvent(event, 'promptQueued');
+      return { type: 'floorGiven' as const, prompt: event.place.ticket, token: turnOf(context).token };
+    }),
+    giveFloorToQueuedPrompts: enqueueActions(({ context, enqueue }) => {
+      const prompts = context.queue.filter((place) => isPromptOfHolder(place, context));
+      enqueue.assign({ queue: context.queue.filter((place) => !prompts.includes(place)) });
+      for (const { ticket } of prompts)
+        enqueue.emit({ type: 'floorGiven', prompt: ticket, token: turnOf(context).token });
+    }),
+    setMark: assign(({ context, event }) => {
+      assertEvent(event, ['mark', 'promptOpened']);
+      return withMark(context, event.at, event.type === 'mark' ? undefined : event.prompt, event.expiresInMs);
+    }),
+    removeMark: assign(({ context, event }) => {
+      assertEvent(event, ['resolve', 'promptEnded']);
+      return withMark(context, event.at, event.type === 'resolve' ? undefined : event.prompt);
+    }),
+    removeEveryMark: assign(({ context }) => withTurn(context, { marks: [] })),
+  },
+});

@@ -1,0 +1,151 @@
+import { assertEvent, assign, emit, enqueueActions, setup } from 'xstate';
+import { verdictOn } from '../owner.js';
+import {
+  effectiveInputDigest,
+  type PromptContext,
+  type PromptEvent,
+  type PromptFact,
+  type PromptReceiptStatus,
+  type PromptRequest,
+  type PromptTag,
+} from './protocol.js';
+
+interface PromptTypes {
+  context?: PromptContext;
+  events?: PromptEvent;
+  emitted?: PromptFact;
+  input?: PromptRequest;
+  tags?: PromptTag;
+}
+
+const types: PromptTypes = {};
+
+function repeatsDecision(context: PromptContext, event: PromptEvent): boolean {
+  const { decision, request } = context;
+  if (event.type === 'approve' && decision?.type === 'approve') {
+    const sameInput = (event.editedInputDigest ?? request.inputDigest) === effectiveInputDigest(context);
+    // Otherwise the second human would believe in a grant that was never made.
+    const addsNoGrant =
+      !event.remember ||
+      (event.remember.scope === decision.remember?.scope &&
+        event.remember.anyInput === decision.remember.anyInput);
+    return sameInput && addsNoGrant;
+  }
+  return event.type === 'reply' && decision?.type === 'reply' && event.text === decision.text;
+}
+
+/** The words that the prompt chart is written in: its guards, actions and delays. */
+export const promptSetup = setup({
+  types,
+  delays: {
+    conchWait: ({ context }) => context.request.conch?.waitMs ?? 0,
+    expiry: ({ context }) => context.request.expiresInMs,
+    lapse: ({ context }) => context.request.lapsesInMs,
+    lease: ({ context }) => context.request.leaseMs,
+  },
+  guards: {
+    policyDenies: ({ event }) => event.type === 'raise' && event.ruling.effect === 'deny',
+    policyAllows: ({ context, event }) =>
+      event.type === 'raise' && event.ruling.effect === 'allow' && context.request.kind !== 'question',
+    nobodyToAsk: ({ event }) => event.type === 'raise' && !event.interactive,
+    namesConch: ({ context }) => context.request.conch !== undefined,
+
+    isGuardedCall: ({ context }) => context.request.kind === 'guard',
+    isQuestion: ({ context }) => context.request.kind === 'question',
+    isNoQuestion: ({ context }) => context.request.kind !== 'question',
+    remembersNoTool: ({ context, event }) =>
+      event.type === 'approve' && event.remember !== undefined && context.request.tool === undefined,
+    replyDoesNotFit: ({ context: { request }, event }) =>
+      event.type === 'reply' &&
+      (request.choices ? !request.choices.includes(event.text) : event.text.trim() === ''),
+    repeatsDecision: ({ context, event }) => repeatsDecision(context, event),
+
+    showsToken: ({ context, event }) => 'token' in event && event.token === context.runner?.token,
+    runnerIsGone: ({ context, event }) =>
+      event.type === 'ownerProbed' && verdictOn(context.runner, event) === 'gone',
+    runnerCannotBeProbed: ({ context, event }) =>
+      event.type === 'ownerProbed' && verdictOn(context.runner, event) === 'unknown',
+    runnerMayBeAlive: ({ context, event }) =>
+      event.type === 'settle' &&
+      context.runner !== undefined &&
+      (verdictOn(context.runner, event.probe) ?? 'alive') === 'alive',
+    wasTriedBefore: ({ context }) => context.settlement !== undefined,
+    settlesAsDone: ({ event }) => event.type === 'settle' && event.as === 'done',
+    repeatsSettlement: ({ context, event }) => event.type === 'settle' && event.as === context.settlement?.as,
+  },
+  actions: {
+    receipt: emit((_, receipt: { status: PromptReceiptStatus; reason?: string }) => ({
+      type: 'receipt' as const,
+      ...receipt,
+    })),
+    remark: assign((_, remark: NonNullable<PromptContext['remark']>) => ({ remark })),
+    remarkReason: assign(({ event }) => ({
+      remark: 'reason' in event && event.reason !== undefined ? { reason: event.reason } : undefined,
+    })),
+
+    recordRaise: assign(({ event }) => ({ raisedAt: event.at })),
+    recordRuling: assign(({ event }) => {
+      assertEvent(event, 'raise');
+      const { ruling, at } = event;
+      if (ruling.effect === 'ask') return {};
+      const type = ruling.effect === 'allow' ? ('approve' as const) : ('deny' as const);
+      return { decision: { type, by: ruling.by, reason: ruling.reason, at } };
+    }),
+    recordNobodyToAsk: assign(({ event: { at } }) => ({
+      decision: { type: 'deny' as const, by: 'session', reason: NOBODY_TO_ASK, at },
+    })),
+    recordAnswer: assign(({ event }) => {
+      assertEvent(event, ['approve', 'deny', 'reply']);
+      return { decision: event };
+    }),
+    rememberIfAsked: enqueueActions(({ context, event, enqueue }) => {
+      assertEvent(event, 'approve');
+      const { tool } = context.request;
+      if (event.remember && tool !== undefined) {
+        enqueue.emit({ type: 'remembered', by: event.by, tool, ...event.remember });
+      }
+    }),
+
+    askForConch: enqueueActions(({ context: { request }, event, enqueue }) => {
+      assertEvent(event, 'raise');
+      const { process, turnToken } = event;
+      if (request.conch) enqueue.emit({ type: 'queued', conch: request.conch.name, process, turnToken });
+    }),
+    markConch: enqueueActions(({ context: { request }, event, enqueue }) => {
+      assertEvent(event, 'floorGiven');
+      enqueue.assign({ floor: { givenAt: event.at, token: event.token } });
+      if (request.conch) enqueue.emit({ type: 'opened', conch: request.conch.name, token: event.token });
+    }),
+    freeConch: enqueueActions(({ context: { request, floor }, event, enqueue }) => {
+      // Opening is the one way out of the queue that is no ending.
+      if (!request.conch || event.type === 'floorGiven') return;
+      enqueue.emit({ type: 'ended', conch: request.conch.name, token: floor?.token });
+    }),
+
+    recordRunner: assign(({ event }) => {
+      assertEvent(event, 'claim');
+      return { runner: event.runner, remark: undefined };
+    }),
+    forgetRunner: assign({ runner: undefined }),
+    addProcess: assign(({ context: { runner }, event }) => {
+      assertEvent(event, 'adopt');
+      return { runner: runner && { ...runner, processes: [...runner.processes, event.process] } };
+    }),
+    dropProcess: assign(({ context: { runner }, event }) => {
+      assertEvent(event, 'stopped');
+      return {
+        runner: runner && { ...runner, processes: runner.processes.filter(({ pid }) => pid !== event.pid) },
+      };
+    }),
+    countUnknown: assign({ timesUnknown: ({ context }) => (context.timesUnknown ?? 0) + 1 }),
+    recordSettlement: assign(({ event }) => {
+      assertEvent(event, 'settle');
+      const { as, by } = event;
+      const reason =
+        as === 'done' ? 'Settled as done by a human; no value was kept.' : 'Another try is allowed.';
+      return { settlement: { as, by }, remark: { by, reason } };
+    }),
+  },
+});
+
+export const NOBODY_TO_ASK = 'The session is not interactive, so there is nobody to ask.';

@@ -1,0 +1,111 @@
+import { HandraiseError } from '../../../base/error.js';
+import { readCommand, type Command } from './command.js';
+import { beginsWith, runsAnywhere } from './command-pattern.js';
+import { allOf, type Match } from './match.js';
+import { commandWords, effectOf, quoteRule, type Effect, type Rule } from './rule.js';
+import { toolPattern } from './tool-pattern.js';
+
+export type Judgement =
+  /** `reason` is a sentence that quotes the rule. */
+  | { effect: 'allow' | 'deny'; reason: string }
+  /** `doubtful`: a deny rule might apply, but the input could not be read well enough to tell. */
+  | { effect: 'ask'; doubtful: boolean };
+
+export interface Policy {
+  /** Deny beats ask beats allow, whatever their order, and the default is ask. Never throws. */
+  judge(tool: string, input: unknown): Judgement;
+}
+
+interface Call {
+  input: unknown;
+  /** Read at most once, however many rules look at it. */
+  command(): Command | undefined;
+}
+
+type Condition = (call: Call) => Match;
+
+interface CompiledRule {
+  effect: Effect;
+  quoted: string;
+  namesTool: (tool: string) => boolean;
+  conditions: Condition[];
+}
+
+/** Takes rules that have passed `ruleSchema`. */
+export async function loadPolicy(rules: Rule[]): Promise<Policy> {
+  const compiled = await Promise.all(rules.map(compile));
+  return {
+    judge(tool, input) {
+      try {
+        return weigh(
+          compiled.filter((rule) => rule.namesTool(tool)),
+          input,
+        );
+      } catch {
+        // The input is the caller's own object, and a getter on it can throw.
+        return { effect: 'ask', doubtful: true };
+      }
+    },
+  };
+}
+
+function weigh(rules: CompiledRule[], input: unknown): Judgement {
+  let command: Command | undefined;
+  const call: Call = {
+    input,
+    command() {
+      const value = field(input, 'command') ?? undefined;
+      return value === undefined ? undefined : (command ??= readCommand(value));
+    },
+  };
+  const matches = rules.map((rule) => allOf(rule.conditions.map((condition) => condition(call))));
+  const find = (effect: Effect, match: Match) =>
+    rules.find((rule, index) => rule.effect === effect && matches[index] === match);
+
+  const denying = find('deny', 'yes');
+  if (denying) return { effect: 'deny', reason: `Denied by the rule ${denying.quoted}.` };
+  if (find('deny', 'maybe')) return { effect: 'ask', doubtful: true };
+
+  const allowing = find('allow', 'yes');
+  if (!allowing || find('ask', 'yes') || find('ask', 'maybe')) return { effect: 'ask', doubtful: false };
+  return { effect: 'allow', reason: `Allowed by the rule ${allowing.quoted}.` };
+}
+
+/** An allow is read narrowly and the others widely, so that a mistake costs a question and no more. */
+async function compile(rule: Rule): Promise<CompiledRule> {
+  const { effect, tool } = effectOf(rule);
+  const conditions: Condition[] = [];
+
+  if (rule.command !== undefined) {
+    const words = commandWords(rule.command);
+    if (!words) throw new HandraiseError('invalid_config', `Cannot read the command in ${quoteRule(rule)}.`);
+    const matches = effect === 'allow' ? beginsWith : runsAnywhere;
+    conditions.push((call) => {
+      const command = call.command();
+      return command ? matches(command, words) : 'no';
+    });
+  }
+  for (const [name, pattern] of Object.entries(rule.input ?? {})) {
+    // Loaded late: a hook starts the command line on every tool call, and most rules need no picomatch.
+    const { fitsWithin, touches } = await import('./field-pattern.js');
+    const matches = effect === 'allow' ? fitsWithin(pattern) : touches(pattern);
+    conditions.push(({ input }) => matches(field(input, name)));
+  }
+
+  return {
+    effect,
+    quoted: quoteRule(rule),
+    namesTool: toolPattern(tool),
+    conditions: conditions.map(onFields),
+  };
+}
+
+/** Bare text or a list has no fields to look at, and yet could be the very command or path. */
+function onFields(condition: Condition): Condition {
+  return (call) => (typeof call.input === 'string' || Array.isArray(call.input) ? 'maybe' : condition(call));
+}
+
+function field(input: unknown, name: string): unknown {
+  if (typeof input !== 'object' || input === null || !Object.hasOwn(input, name)) return undefined;
+  return Reflect.get(input, name);
+}

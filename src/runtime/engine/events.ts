@@ -1,0 +1,120 @@
+import { AsyncResource } from 'node:async_hooks';
+import { defer, filter as only, map, Observable } from 'rxjs';
+import * as z from 'zod';
+import { nameArgument, parseArgument } from '../../base/arguments.js';
+import { hasCode } from '../../base/error.js';
+import { isoTime, type IsoTime } from '../../base/format-time.js';
+import { fromJsonText } from '../../base/json-text.js';
+import { topStateOf } from './actor-kind.js';
+import type { Engine } from './engine.js';
+import type { JournalRow } from './store.js';
+
+/** One entry of the journal: an event that changed an actor, or that it refused. */
+export interface JournalEvent {
+  /** Rises in commit order and is never reused, so it serves as a cursor. */
+  seq: number;
+  at: IsoTime;
+  kind: string;
+  id: string;
+  session?: string;
+  event: string;
+  from: string;
+  to: string;
+  /** A person's name, or `rule`, `grant`, `session` or `clock`. */
+  by?: string;
+  /** What the sender was told, such as `recorded` or `conflict`. */
+  receipt?: string;
+  reason?: string;
+  title?: string;
+  tool?: string;
+  /** SHA-256 of the input concerned, as JSON with sorted keys, in base64url. */
+  inputDigest?: string;
+  /** A conch's turn, and the session that holds it after the event. */
+  turn?: number;
+  holder?: string;
+  /** The ticket whose turn has just come. */
+  granted?: string;
+  /** Whom an operator gave the next turn to. */
+  waiter?: string;
+  /** A task's. */
+  board?: string;
+  /** The id of the task that a job works on. */
+  task?: string;
+  /** Why a job is ending, such as `exited` or `timedOut`. */
+  cause?: string;
+  /** What a job said of its progress. */
+  progress?: string;
+}
+
+export interface EventFilter {
+  /** Starts after this `seq`; 0 is the beginning. By default a live stream starts now. */
+  after?: number;
+  kind?: string;
+  session?: string;
+  id?: string;
+  /** `false` reads the history so far, and completes. */
+  live?: boolean;
+}
+
+const eventFilter = z.strictObject({
+  after: z.int().nonnegative().optional(),
+  kind: nameArgument.optional(),
+  session: nameArgument.optional(),
+  id: nameArgument.optional(),
+  live: z.boolean().default(true),
+});
+
+/** @internal */
+export function journalEvents(engine: Engine, filter: EventFilter): Observable<JournalEvent> {
+  const {
+    kind,
+    session,
+    id,
+    live,
+    after = live ? undefined : 0,
+  } = parseArgument(eventFilter, filter, 'filter');
+  const isWanted = (row: JournalRow) =>
+    row.kind === (kind ?? row.kind) && row.session === (session ?? row.session) && row.id === (id ?? row.id);
+
+  const isOfOne = kind !== undefined && id !== undefined;
+  const past = () => (isOfOne ? engine.history({ kind, id }, after ?? 0) : engine.journal(after ?? 0));
+  return (live ? journalRows(engine, after) : defer(past)).pipe(
+    only(isWanted),
+    map((row) => toEvent(row, engine)),
+  );
+}
+
+/** @internal Each entry after that `seq`, or from now on. It completes when the runtime closes. */
+export function journalRows(engine: Engine, after?: number): Observable<JournalRow> {
+  return new Observable((subscriber) =>
+    engine.follow(after, {
+      // Otherwise a listener would inherit the deadline of whichever caller happened to cause the event.
+      next: AsyncResource.bind((row: JournalRow) => subscriber.next(row)),
+      error: (error) => (hasCode(error, 'closed') ? subscriber.complete() : subscriber.error(error)),
+    }),
+  );
+}
+
+/** @internal */
+export function toEvent({ detail, ...row }: JournalRow, engine: Engine): JournalEvent {
+  // The inner states of the built-in charts are free to change.
+  const stateOf = engine.isBuiltIn(row.kind) ? topStateOf : (path: string) => path;
+  return {
+    ...row,
+    at: isoTime(row.at),
+    session: row.session ?? undefined,
+    from: stateOf(row.from),
+    to: stateOf(row.to),
+    by: row.by ?? undefined,
+    ...detailOf(row.seq, detail, engine),
+  };
+}
+
+function detailOf(seq: number, detail: string, engine: Engine): Partial<JournalEvent> {
+  try {
+    return fromJsonText(detail);
+  } catch (cause) {
+    engine.warn(new Error(`Journal entry ${seq} is damaged, and is given without its details.`, { cause }));
+    return {};
+  }
+}

@@ -1,0 +1,197 @@
+import {
+  Actor,
+  toObserver,
+  type ActorLogic,
+  type ActorRef,
+  type AnyEventObject,
+  type AnyMachineSnapshot,
+  type AnyStateMachine,
+  type EmittedFrom,
+  type EventFromLogic,
+  type Observer,
+  type SnapshotFrom,
+  type Subscription,
+} from 'xstate';
+import { HandraiseError, hasCode } from '../../base/error.js';
+import { fromJsonText } from '../../base/json-text.js';
+import { parseRow } from './actor-codec.js';
+import type { StoredActor } from './actor-kind.js';
+import type { Engine } from './engine.js';
+import { persist, restore, type PersistedSnapshot } from './step.js';
+import type { ActorRow } from './store.js';
+
+/** A stored actor, as XState's `waitFor` and `useSelector` know one. `stop()` ends the handle, and not the actor. */
+export interface ActorHandle<M extends AnyStateMachine> extends ActorRef<
+  SnapshotFrom<M>,
+  EventFromLogic<M>,
+  EmittedFrom<M>
+> {
+  /** Resolves once the event is on disk and its actions have been called, with the snapshot that it led to. */
+  // oxlint-disable-next-line typescript/no-misused-promises -- as in XState, a sender need not wait
+  send: (event: EventFromLogic<M>) => Promise<SnapshotFrom<M>>;
+}
+
+/** A handle that takes no events. */
+export type ActorView<M extends AnyStateMachine> = ActorRef<SnapshotFrom<M>, { type: never }>;
+
+/** @internal A change of the actor, with what it emitted if this process made the change. */
+export type ChangeListener = (row: ActorRow, emitted?: AnyEventObject[]) => void;
+
+interface Source {
+  engine: Engine;
+  read(row: ActorRow): PersistedSnapshot;
+  send(event: unknown): Promise<ActorRow>;
+  /** Tells of each step that this process commits, until the returned function is called. */
+  onStep?(listener: ChangeListener): () => void;
+}
+
+interface Shown {
+  type: 'shown';
+  snapshot: AnyMachineSnapshot;
+  emitted: AnyEventObject[];
+}
+
+type MirrorLogic = ActorLogic<AnyMachineSnapshot, AnyEventObject, unknown>;
+
+/** A handle follows its actor for as long as anyone could look: while it is reachable, or has listeners. */
+const listenedTo = new Set<{ handle: Handle }>();
+const dropped = new FinalizationRegistry<() => void>((unfollow) => unfollow());
+
+/** @internal A real XState actor, whose logic is to be whatever the store says. */
+export class Handle extends Actor<MirrorLogic> {
+  readonly #source: Source;
+  readonly #machine: AnyStateMachine;
+  readonly #unfollow: () => void;
+  readonly #listenings = new Set<() => void>();
+  #changedSeq: number;
+
+  constructor(actor: StoredActor, source: Source) {
+    const { machine } = actor.kind;
+    super(mirrorOf(restore(machine, source.read(actor.row))), { id: actor.id });
+    this.#source = source;
+    this.#machine = machine;
+    this.#changedSeq = actor.row.changedSeq;
+    this.#unfollow = Handle.#follow(new WeakRef(this), actor, source);
+    dropped.register(this, this.#unfollow);
+    this.start();
+  }
+
+  /** Static, so that no closure here holds the handle. */
+  static #follow(ref: WeakRef<Handle>, actor: StoredActor, source: Source): () => void {
+    const listener: ChangeListener = (row, emitted) => {
+      const handle = ref.deref();
+      if (handle) handle.#show(row, emitted);
+    };
+    const error = (fault: unknown) => {
+      const handle = ref.deref();
+      if (handle) handle.#end(fault);
+    };
+    const stops = [
+      source.engine.watch(actor, { next: ({ row }) => listener(row), error }),
+      source.onStep?.(listener),
+    ];
+    return () => stops.forEach((stop) => stop?.());
+  }
+
+  // Arrow functions, since callers such as @xstate/react take them off the handle.
+  // oxlint-disable-next-line typescript/no-misused-promises -- see `ActorHandle`
+  override send = async (event: unknown): Promise<AnyMachineSnapshot> => {
+    const row = await this.#source.send(event);
+    return row.changedSeq === this.#changedSeq ? this.getSnapshot() : this.#snapshotOf(row);
+  };
+
+  override subscribe = (
+    observer?: Observer<AnyMachineSnapshot> | ((snapshot: AnyMachineSnapshot) => void),
+    error?: (error: unknown) => void,
+    complete?: () => void,
+  ): Subscription => this.#listen(super.subscribe(toObserver(observer, error, complete)));
+
+  override on: Actor<MirrorLogic>['on'] = (type, handler) => this.#listen(super.on(type, handler));
+
+  override stop(): this {
+    this.#letGo();
+    return super.stop();
+  }
+
+  #listen(subscription: Subscription): Subscription {
+    if (this.getSnapshot().status !== 'active') return subscription;
+    const pin = { handle: this };
+    const letExit = this.#source.engine.keepAlive();
+    const unsubscribe = () => {
+      subscription.unsubscribe();
+      letExit();
+      listenedTo.delete(pin);
+      this.#listenings.delete(unsubscribe);
+    };
+    listenedTo.add(pin);
+    this.#listenings.add(unsubscribe);
+    return { unsubscribe };
+  }
+
+  #show(row: ActorRow, emitted: AnyEventObject[] = []): void {
+    // A look at the store may come back after a later step of this process.
+    const isNewer = row.changedSeq > this.#changedSeq;
+    if (!isNewer && emitted.length === 0) return;
+    this.#changedSeq = Math.max(this.#changedSeq, row.changedSeq);
+    this.#become(isNewer ? this.#snapshotOf(row) : this.getSnapshot(), emitted);
+  }
+
+  #end(error: unknown): void {
+    if (hasCode(error, 'closed')) return void this.stop();
+    // XState would throw it as uncaught at a process that merely holds a handle.
+    if (this.#listenings.size === 0) super.subscribe({ error: (fault) => this.#source.engine.warn(fault) });
+    this.#become({ ...this.getSnapshot(), status: 'error', output: undefined, error }, []);
+  }
+
+  #become(snapshot: AnyMachineSnapshot, emitted: AnyEventObject[]): void {
+    if (this.getSnapshot().status !== 'active') return;
+    super.send({ type: 'shown', snapshot, emitted } satisfies Shown);
+    if (snapshot.status !== 'active') queueMicrotask(() => this.#letGo());
+  }
+
+  #letGo(): void {
+    this.#unfollow();
+    queueMicrotask(() => this.#listenings.forEach((unsubscribe) => unsubscribe()));
+  }
+
+  #snapshotOf(row: ActorRow): AnyMachineSnapshot {
+    return restore(this.#machine, this.#source.read(row));
+  }
+}
+
+function mirrorOf(initial: AnyMachineSnapshot): MirrorLogic {
+  const isShown = (event: AnyEventObject): event is Shown => event.type === 'shown';
+  return {
+    getInitialSnapshot: () => initial,
+    getPersistedSnapshot: (snapshot) => fromJsonText(JSON.stringify(persist(snapshot))),
+    transition(snapshot, event, { emit }) {
+      // The only other event is XState's own, to stop.
+      if (!isShown(event)) return { ...snapshot, status: 'stopped', output: undefined, error: undefined };
+      event.emitted.forEach(emit);
+      return event.snapshot;
+    },
+  };
+}
+
+/** @internal The read-only handle of a built-in actor. */
+export function viewOf<M extends AnyStateMachine>(engine: Engine, actor: StoredActor<M>): ActorView<M>;
+/** @internal */
+export function viewOf(engine: Engine, actor: StoredActor): ActorView<AnyStateMachine> {
+  const refusal = `The handle of a ${actor.row.kind} is read-only. Use the methods of the runtime to act on it.`;
+  return new Handle(actor, {
+    engine,
+    read: withTokensHidden,
+    send: () => Promise.reject(new HandraiseError('invalid_argument', refusal)),
+  });
+}
+
+/** @internal A built-in actor's snapshot, for onlookers. Whoever has an owner's token can act as that owner. */
+export function withTokensHidden(row: ActorRow): PersistedSnapshot {
+  const { persisted } = parseRow(row);
+  return { ...persisted, context: JSON.parse(JSON.stringify(persisted.context, hideToken)) };
+}
+
+/** A conch's numbered turns are no secret: the journal shows them. */
+function hideToken(key: string, value: unknown): unknown {
+  return key === 'token' && typeof value === 'string' ? 'hidden' : value;
+}

@@ -1,0 +1,127 @@
+import type { Clock } from '../../base/clock.js';
+import { coalesce } from '../../base/coalesce.js';
+import { JournalTail, type TailObserver } from './journal-tail.js';
+import type { Changes, Store } from './store.js';
+
+/** Real time, whatever the clock: it covers a lost ring, a step of the wall clock and an owner's death. */
+export const POLL_MS = 1000;
+
+interface PollerContext {
+  store: Store;
+  clock: Clock;
+  /** Fires overdue timers, and returns when the next is due. */
+  fireTimers(): Promise<number | undefined>;
+  probeOwners(): Promise<void>;
+  onError: (error: unknown) => void;
+}
+
+export type Following = Pick<JournalTail, 'started' | 'tried' | 'stop'>;
+
+/**
+ * Listens for the bell, sleeps until the next timer, and polls. It does so only while someone follows the
+ * journal: with nobody looking, the next read catches up.
+ */
+export class Poller {
+  readonly #context: PollerContext;
+  readonly #tails = new Set<JournalTail>();
+  readonly #setAlarm: () => void;
+  readonly #probeOwners: () => void;
+  readonly #waiters = new Set<object>();
+  #listening: { poll: NodeJS.Timeout; stopRinging(): void } | undefined;
+  #followsForTimers = false;
+  #alarm: { dueAt: number; cancel(): void } | undefined;
+
+  constructor(context: PollerContext) {
+    this.#context = context;
+    this.#setAlarm = coalesce(() => this.#sleepUntilNextTimer(), context.onError);
+    this.#probeOwners = coalesce(() => context.probeOwners(), context.onError);
+  }
+
+  follow(after: number | undefined, observer: TailObserver): Following {
+    this.#listening ??= this.#listen();
+    const stop = () => {
+      tail.stop();
+      if (this.#tails.delete(tail) && this.#tails.size === 0) this.#rest();
+    };
+    const tail: JournalTail = new JournalTail(this.#context.store, after, {
+      ...observer,
+      error(error) {
+        stop();
+        observer.error(error);
+      },
+    });
+    this.#tails.add(tail);
+    this.#setAlarm();
+    return { started: tail.started, tried: tail.tried, stop };
+  }
+
+  /** Sleeps on the timers from now on, whether or not anyone follows the journal. */
+  followForTimers(): void {
+    const error = (fault: unknown) => {
+      this.#followsForTimers = false;
+      this.#context.onError(fault);
+    };
+    if (!this.#followsForTimers) this.follow(undefined, { next() {}, error });
+    this.#followsForTimers = true;
+    this.#setAlarm();
+  }
+
+  /** Keeps the process alive, while it follows the journal, until the returned function is called. */
+  keepAlive(): () => void {
+    const waiter = {};
+    this.#waiters.add(waiter);
+    this.#listening?.poll.ref();
+    return () => {
+      this.#waiters.delete(waiter);
+      if (this.#waiters.size === 0) this.#listening?.poll.unref();
+    };
+  }
+
+  /** This process has committed these. */
+  announce({ actors, journal }: Changes): void {
+    if (this.#tails.size === 0 || journal.length === 0) return;
+    for (const tail of this.#tails) tail.offer(journal);
+    // An alarm whose timer is gone does no harm: it finds nothing due, and is set again.
+    if (actors.some(({ dueAt }) => dueAt !== null)) this.#setAlarm();
+  }
+
+  failAll(error: unknown): void {
+    for (const tail of this.#tails) tail.fail(error);
+  }
+
+  #listen() {
+    const wake = () => {
+      for (const tail of this.#tails) tail.catchUp();
+      this.#setAlarm();
+    };
+    const stopRinging = this.#context.store.listen(wake);
+    const poll = setInterval(() => {
+      wake();
+      this.#probeOwners();
+    }, POLL_MS);
+    return { poll: poll.unref(), stopRinging };
+  }
+
+  #rest(): void {
+    this.#listening?.stopRinging();
+    clearInterval(this.#listening?.poll);
+    this.#alarm?.cancel();
+    this.#listening = this.#alarm = undefined;
+  }
+
+  async #sleepUntilNextTimer(): Promise<void> {
+    if (this.#tails.size === 0) return;
+    const { clock } = this.#context;
+    const dueAt = await this.#context.fireTimers();
+    if (this.#tails.size === 0 || dueAt === this.#alarm?.dueAt) return;
+    this.#alarm?.cancel();
+    const ring = () => {
+      this.#alarm = undefined;
+      this.#setAlarm();
+    };
+    this.#alarm =
+      dueAt === undefined
+        ? undefined
+        : { dueAt, cancel: clock.after(dueAt - clock.now(), ring, { background: true }) };
+  }
+}

@@ -1,0 +1,102 @@
+import type { AnyMachineSnapshot } from 'xstate';
+import * as z from 'zod';
+import { durationArgument, parseArgument } from '../../base/arguments.js';
+import { durationMs, type Duration } from '../../base/duration.js';
+import { requireHuman } from '../../base/operator.js';
+import { taskKind } from '../board/task-kind.js';
+import { conchKind } from '../conch/conch-kind.js';
+import type { Context } from '../context.js';
+import { damagedActor, parseRow } from '../engine/actor-codec.js';
+import { ActorReader } from '../engine/actor-reader.js';
+import { actorPages, journalPages } from '../engine/pages.js';
+import type { ActorRow, JournalRow } from '../engine/store.js';
+import { builtInKinds } from '../kinds.js';
+import { notificationKind } from '../notify/notification-kind.js';
+import { Dependants } from './dependants.js';
+import { pruneTasks } from './prune-tasks.js';
+import { keepWhere, Pruning } from './pruning.js';
+import { withUpkeep } from './upkeep.js';
+
+export interface PruneOptions {
+  /** Since a thing last changed. */
+  olderThan: Duration;
+  /** Counts what would go, and removes nothing. */
+  dryRun?: boolean;
+}
+
+export interface PruneResult {
+  dryRun: boolean;
+  /** How many went, by kind. */
+  actors: Record<string, number>;
+  /** Entries of the journal. */
+  events: number;
+}
+
+const pruneOptions = z.strictObject({ olderThan: durationArgument, dryRun: z.boolean().default(false) });
+const KINDS = new Map(builtInKinds.map((kind) => [kind.machine.id, kind]));
+
+/** @internal Each step leaves a sound store, and the next prune finishes one that was cut short. */
+export async function prune(context: Context, options: PruneOptions): Promise<PruneResult> {
+  const { engine, operator } = context;
+  const { olderThan, dryRun } = parseArgument(pruneOptions, options, 'options');
+  const ageMs = durationMs(olderThan, 'olderThan');
+  if (!dryRun) requireHuman(operator, 'prune');
+  // What expired with nobody looking is finished too.
+  await engine.read();
+  return withUpkeep(context, async (upkeep) => {
+    const pruning = new Pruning(context, upkeep, engine.clock.now() - ageMs, dryRun);
+    await pruneTasks(pruning);
+    await pruneOthers(pruning);
+    await pruneJournal(pruning);
+    return { dryRun, actors: Object.fromEntries(pruning.actors), events: pruning.events };
+  });
+}
+
+async function pruneOthers(pruning: Pruning): Promise<void> {
+  const { store } = pruning.context;
+  const reader = new ActorReader(store, pruning.txContext);
+  // Whatever is damaged stays: it may be all that keeps a call from running again.
+  const stays = (error: unknown) => reader.skipIfDamaged(error) ?? false;
+  const isNotification = ({ kind }: ActorRow) => kind === notificationKind.machine.id;
+
+  for await (const page of actorPages(store)) {
+    const others = page.filter(({ kind }) => kind !== taskKind.machine.id);
+    const finished = await keepWhere(others, (row) => isFinished(pruning, row).catch(stays));
+    // A notification can go once what it is about has gone, and that may be on this very page.
+    for (const rows of [finished.filter((row) => !isNotification(row)), finished.filter(isNotification)]) {
+      await pruning.removeActors(rows, (unchanged, locked) => {
+        const dependants = new Dependants(pruning, locked);
+        return keepWhere(unchanged, (row) => dependants.need(row).then((isNeeded) => !isNeeded, stays));
+      });
+    }
+  }
+}
+
+async function isFinished({ txContext }: Pruning, row: ActorRow): Promise<boolean> {
+  const kind = KINDS.get(row.kind);
+  if (kind) {
+    const snapshot: AnyMachineSnapshot = txContext.codec.decode(kind, row).snapshot;
+    return snapshot.hasTag('finished');
+  }
+  try {
+    return parseRow(row).persisted.status === 'done';
+  } catch (cause) {
+    throw damagedActor(row, cause);
+  }
+}
+
+/** No entry that can go ever comes to be needed again, so this looks without the lock. */
+async function pruneJournal(pruning: Pruning): Promise<void> {
+  const { store } = pruning.context;
+  const canGo = async (entry: JournalRow) => {
+    const actor = await pruning.remaining(store, entry);
+    const isOld = entry.at <= pruning.cutOff;
+    // The note of a discard is all that is left to say what happened.
+    if (!actor || entry.seq < actor.createdSeq) return isOld || entry.event !== 'discard';
+    const livesOn = entry.kind === conchKind.machine.id || !KINDS.has(entry.kind);
+    return livesOn && isOld && entry.seq !== actor.changedSeq;
+  };
+  for await (const page of journalPages(store, 0, await store.journalHead())) {
+    await pruning.removeEntries((await keepWhere(page, canGo)).map(({ seq }) => seq));
+  }
+}

@@ -1,0 +1,26 @@
+import { onAbort } from '../../base/abort.js';
+import type { Context } from '../context.js';
+import { ActorCodec } from '../engine/actor-codec.js';
+import type { StoreUpkeep } from '../engine/store-upkeep.js';
+import type { TransactionContext } from '../engine/transaction.js';
+
+export async function withUpkeep<T>(
+  { store, closing }: Context,
+  work: (upkeep: StoreUpkeep) => Promise<T>,
+): Promise<T> {
+  closing.throwIfAborted();
+  const upkeep = await store.openUpkeep();
+  // The work may be waiting on a stream, with the lock in hand.
+  const stopListening = onAbort([closing], () => upkeep.close());
+  try {
+    return await work(upkeep);
+  } finally {
+    stopListening();
+    upkeep.close();
+  }
+}
+
+/** For reading actors and sending them events beside the engine. */
+export function transactionContext({ engine, links }: Context): TransactionContext {
+  return { codec: new ActorCodec(), links, warn: (warning) => engine.warn(warning) };
+}

@@ -1,0 +1,33 @@
+import type { Workspace } from '../../machines/task/protocol.js';
+
+export interface WorkspaceUser {
+  id: string;
+  title: string;
+  workspace: Workspace;
+}
+
+/** Where a task's work is. */
+export interface WorkspaceLocation {
+  folder: string;
+  /** For a worktree. */
+  branch?: string;
+}
+
+/** The port for the folders that workers run in. Any process may call it for the same task. */
+export interface Workspaces {
+  /**
+   * Makes the task's folder, or finds it as an earlier attempt left it, and returns its path. A worktree
+   * starts from the work of those `parents` that have one in the same repository. It rejects with a message
+   * for a human, as on a conflict between parents, and the task is then blocked with that message.
+   */
+  prepare(task: WorkspaceUser, parents: readonly WorkspaceUser[]): Promise<string>;
+
+  /** Where `prepare` puts it, whether or not it has. */
+  placeOf(task: WorkspaceUser): WorkspaceLocation;
+
+  /** Whether something that `prepare` made is still there. */
+  isLeft(task: WorkspaceUser): boolean;
+
+  /** Removes what `prepare` made, unless that would lose work. Returns why it kept something, and never rejects. */
+  cleanUp(task: WorkspaceUser): Promise<string | undefined>;
+}

@@ -1,0 +1,153 @@
+import { anyAborted } from '../../base/abort.js';
+import { fromJsonText } from '../../base/json-text.js';
+import { randomId } from '../../base/random-id.js';
+import { signalsWith } from '../../base/scope.js';
+import type { WaitLimit } from '../../base/wait-limit.js';
+import { NOBODY_TO_ASK } from '../../machines/prompt/setup.js';
+import { Mailbox } from './mailbox.js';
+import type { AskOutcome, NoGoOutcome, QuestionOutcome } from './outcomes.js';
+import type { StoredPrompt } from './prompt-kind.js';
+import { isEdited, readEditedInput, readRequestedInput } from './prompt-payloads.js';
+import { accountOf, stateOf } from './prompt-view.js';
+import { raise, type Raised } from './raise.js';
+import type { PreparedRequest } from './request.js';
+import type { SessionContext } from './session-context.js';
+import { WITHDRAWN } from './withdrawals.js';
+
+/** A request that has a prompt, from its asker's side. */
+export class Asking {
+  readonly id: string;
+  readonly joined: boolean;
+  /** The request's own signal, and those that it inherits. Any of them withdraws it. */
+  readonly signals: readonly AbortSignal[];
+  readonly request: PreparedRequest;
+  readonly #session: SessionContext;
+  readonly #mailbox: Mailbox;
+
+  /** Stores and announces the request. A request that ends before it has a prompt to wait on gives its outcome. */
+  static async begin(session: SessionContext, request: PreparedRequest): Promise<Asking | NoGoOutcome> {
+    const signals = signalsWith(request.signal);
+    const raised = await raise(session, request, signals);
+    if (!raised) return { id: randomId(), status: 'cancelled', replayed: false, reason: WITHDRAWN };
+
+    const { prompt } = raised;
+    // The chart has denied a new prompt. One that was found is another asker's, and stays as it is.
+    if (!session.interactive && prompt.snapshot.hasTag('undecided')) {
+      return { id: prompt.id, status: 'denied', replayed: false, by: 'session', reason: NOBODY_TO_ASK };
+    }
+    if (prompt.snapshot.hasTag('open')) session.withdrawals.tie(prompt.id, signals);
+    const { conch } = prompt.snapshot.context.request;
+    if (conch) session.conchClient(conch.name).attendPrompt(prompt);
+    const asking = new Asking(session, request, raised, signals);
+    if (!asking.isWithdrawn) await asking.#mailbox.announce();
+    return asking;
+  }
+
+  /** For an asker that comes back with the prompt's id, and no longer has the request. */
+  static async resume(session: SessionContext, prompt: StoredPrompt): Promise<Asking> {
+    const { request: stored } = prompt.snapshot.context;
+    const input = await readRequestedInput(await session.engine.read(), prompt);
+    if (stored.conch) session.conchClient(stored.conch.name).attendPrompt(prompt);
+    return new Asking(session, { stored, payloads: { input } }, { prompt, joined: true }, []);
+  }
+
+  private constructor(
+    session: SessionContext,
+    request: PreparedRequest,
+    raised: Raised,
+    signals: readonly AbortSignal[],
+  ) {
+    this.id = raised.prompt.id;
+    this.joined = raised.joined;
+    this.signals = signals;
+    this.#session = session;
+    this.request = request;
+    this.#mailbox = new Mailbox(session, raised, request.onOpen);
+  }
+
+  get isWithdrawn(): boolean {
+    return anyAborted(this.signals);
+  }
+
+  announceInBackground(): void {
+    this.#mailbox.announceInBackground();
+  }
+
+  /** The prompt once it is decided or withdrawn, or as it is when the wait limit is reached. */
+  async decided(waitLimit: WaitLimit): Promise<StoredPrompt> {
+    return this.afterWaiting(await this.#mailbox.read(waitLimit.orUntil(this.signals)));
+  }
+
+  /** Sees a withdrawal through to the disk, so that `cancelled` is never reported before it is true. */
+  async afterWaiting(latest: StoredPrompt): Promise<StoredPrompt> {
+    const { withdrawals } = this.#session;
+    const prompt =
+      this.isWithdrawn && latest.snapshot.hasTag('open') ? await withdrawals.withdraw(this.id) : latest;
+    if (prompt.snapshot.hasTag('finished')) this.untie();
+    return prompt;
+  }
+
+  untie(): void {
+    this.#session.withdrawals.untie(this.id, this.signals);
+  }
+
+  /** A fresh copy of the human's edit, or else of the input as it was when the request was made. */
+  async inputOf<Input>(prompt: StoredPrompt): Promise<Input> {
+    const edit = isEdited(prompt)
+      ? await readEditedInput(await this.#session.engine.read(), prompt)
+      : undefined;
+    return fromJsonText(edit ?? this.request.payloads.input);
+  }
+
+  /** Why this process's rules deny the input, which may have been edited since the request was judged. */
+  denialOf(input: unknown): string | undefined {
+    const { tool } = this.request.stored;
+    const judgement = tool === undefined ? undefined : this.#session.policy.judge(tool, input);
+    return judgement?.effect === 'deny' ? judgement.reason : undefined;
+  }
+
+  /** The outcome of a prompt that gave no go-ahead. */
+  noGo(prompt: StoredPrompt): NoGoOutcome {
+    const state = stateOf(prompt);
+    const outcome = { id: this.id, replayed: this.joined };
+    if (state === 'denied' || state === 'expired' || state === 'cancelled') {
+      return { ...outcome, status: state, ...accountOf(prompt) };
+    }
+    return this.isWithdrawn
+      ? { ...outcome, status: 'cancelled', reason: WITHDRAWN }
+      : { ...outcome, status: 'pending' };
+  }
+}
+
+export async function awaitApproval<Input>(
+  asking: Asking | NoGoOutcome,
+  request: PreparedRequest,
+  waitLimit: WaitLimit,
+): Promise<AskOutcome<Input>> {
+  if (!(asking instanceof Asking)) return { ...asking, input: fromJsonText(request.payloads.input) };
+  const prompt = await asking.decided(waitLimit);
+  const approved = { input: await asking.inputOf<Input>(prompt), edited: isEdited(prompt) || undefined };
+  // The approval stands in the store, but an asker that has given up must not go on to act on it.
+  if (stateOf(prompt) !== 'approved' || asking.isWithdrawn) return { ...asking.noGo(prompt), ...approved };
+  const outcome = { id: asking.id, replayed: asking.joined, ...approved };
+  const denial = approved.edited && asking.denialOf(approved.input);
+  if (denial) return { ...outcome, status: 'denied', by: 'rule', reason: denial };
+  return { status: 'approved', ...outcome, ...accountOf(prompt) };
+}
+
+export async function awaitReply(
+  asking: Asking | NoGoOutcome,
+  waitLimit: WaitLimit,
+): Promise<QuestionOutcome> {
+  if (!(asking instanceof Asking)) return asking;
+  const prompt = await asking.decided(waitLimit);
+  const { decision } = prompt.snapshot.context;
+  if (decision?.type !== 'reply') return asking.noGo(prompt);
+  return {
+    id: asking.id,
+    status: 'answered',
+    replayed: asking.joined,
+    answer: decision.text,
+    by: decision.by,
+  };
+}

@@ -1,0 +1,66 @@
+import * as z from 'zod';
+import { nameArgument, parseArgument } from '../../base/arguments.js';
+import { isoTime, type IsoTime } from '../../base/format-time.js';
+import type { ByOptions, Operator } from '../../base/operator.js';
+import type { Context } from '../context.js';
+import type { Engine } from '../engine/engine.js';
+import { activeGrantStates, grantKind } from './grant-kind.js';
+
+/** A remembered approval. Its id is that of the prompt it came from. */
+export interface Grant {
+  id: string;
+  tool: string;
+  /** Absent when it holds for every session. */
+  session?: string;
+  anyInput: boolean;
+  input?: unknown;
+  /** It came with an unblock, and approves one request of the task's next attempt. */
+  once?: true;
+  by: string;
+  grantedAt: IsoTime;
+}
+
+const revokeOptions = z.strictObject({ by: nameArgument.optional() });
+
+export interface GrantReceipt {
+  status: 'recorded' | 'duplicate' | 'notFound';
+}
+
+export class Grants {
+  readonly #engine: Engine;
+  readonly #operator: Operator;
+
+  /** @internal */
+  constructor({ engine, operator }: Context) {
+    this.#engine = engine;
+    this.#operator = operator;
+  }
+
+  /** The grants in force, oldest first. */
+  async list(): Promise<Grant[]> {
+    const reader = await this.#engine.read();
+    return reader.view(grantKind, { states: activeGrantStates }, async (grant) => {
+      const { covers, grantedBy, grantedAt } = grant.snapshot.context;
+      return {
+        id: grant.id,
+        tool: covers.tool,
+        session: covers.session,
+        anyInput: covers.inputDigest === undefined,
+        input: await reader.json(grant, 'input'),
+        once: covers.once,
+        by: grantedBy,
+        grantedAt: isoTime(grantedAt),
+      };
+    });
+  }
+
+  /** Later requests ask again. What the grant has already approved stays approved. */
+  async revoke(id: string, options: ByOptions = {}): Promise<GrantReceipt> {
+    parseArgument(z.string(), id, 'id');
+    const { by = this.#operator.name } = parseArgument(revokeOptions, options, 'options');
+    return this.#engine.execute(async (tx) => {
+      const grant = await tx.get(grantKind, id);
+      return (grant && (await tx.send(grant, { type: 'revoke', by })).receipt) ?? { status: 'notFound' };
+    });
+  }
+}

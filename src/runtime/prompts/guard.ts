@@ -1,0 +1,132 @@
+import { closedError, HandraiseError } from '../../base/error.js';
+import { limits } from '../../base/limits.js';
+import { currentScope } from '../../base/scope.js';
+import { WaitLimit } from '../../base/wait-limit.js';
+import { newOwner } from '../engine/lease.js';
+import { Asking } from './asking.js';
+import { readError, readValue } from './call-result.js';
+import type { GuardOutcome } from './outcomes.js';
+import type { StoredPrompt } from './prompt-kind.js';
+import { isEdited } from './prompt-payloads.js';
+import { accountOf, stateOf } from './prompt-view.js';
+import type { PreparedRequest } from './request.js';
+import { CUT_SHORT, Runner, type GuardedFunction } from './runner.js';
+import type { SessionContext } from './session-context.js';
+import { WITHDRAWN } from './withdrawals.js';
+
+const isRunning = ({ snapshot }: StoredPrompt) => snapshot.hasTag('owned');
+
+const enclosingCalls = (session: SessionContext) => [...session.inheritedCalls.ids, ...currentScope().calls];
+
+/** Asks, and then either wins the claim and runs the function, or waits for whoever did. */
+export async function guard<Input, Value>(
+  session: SessionContext,
+  request: PreparedRequest,
+  fn: GuardedFunction<Input, Value>,
+): Promise<GuardOutcome<Value, Input>> {
+  if (enclosingCalls(session).length >= limits.nesting) {
+    throw new HandraiseError(
+      'limit_exceeded',
+      `The limit is ${limits.nesting} guarded calls within one another. Look for a call that guards itself with a new key each time.`,
+    );
+  }
+  const callerLimit = WaitLimit.of(session.engine.clock, { wait: request.wait });
+  const asking = await Asking.begin(session, request);
+  if (!(asking instanceof Asking)) return asking;
+  return pursueCall<Input, Value, GuardOutcome<Value, Input>>(
+    session,
+    asking,
+    callerLimit.orUntil(asking.signals),
+    (approved) => claimAndRun(session, asking, approved, fn),
+  );
+}
+
+/** Follows a call to its outcome, or to what `claim` makes of an approval. A claim that loses gives the prompt. */
+export async function pursueCall<Input, Value, Won extends { status: string }>(
+  session: SessionContext,
+  asking: Asking,
+  waitLimit: WaitLimit,
+  claim: (approved: StoredPrompt) => Promise<Won | StoredPrompt>,
+): Promise<Won | GuardOutcome<Value, Input>> {
+  let prompt = await asking.decided(waitLimit);
+  for (;;) {
+    if (prompt.snapshot.hasTag('claimable')) {
+      const attempt = await claim(prompt);
+      if ('status' in attempt) return attempt;
+      prompt = attempt;
+    } else if (isRunning(prompt)) {
+      if (enclosingCalls(session).includes(prompt.id)) throw deadlock(prompt);
+      prompt = await asking.afterWaiting(
+        await session.engine.until(prompt, (latest) => !isRunning(latest), waitLimit),
+      );
+      if (isRunning(prompt)) break;
+    } else break;
+  }
+  if (!prompt.snapshot.hasTag('undecided')) asking.untie();
+  return {
+    ...(await outcomeOf<Value>(session, asking, prompt)),
+    editedInput: isEdited(prompt) ? await asking.inputOf<Input>(prompt) : undefined,
+  };
+}
+
+/** Returns the outcome if the function was called here, and otherwise the prompt as it now is. */
+async function claimAndRun<Input, Value>(
+  session: SessionContext,
+  asking: Asking,
+  approved: StoredPrompt,
+  fn: GuardedFunction<Input, Value>,
+): Promise<GuardOutcome<Value, Input> | StoredPrompt> {
+  const { engine, closing } = session;
+  const input = await asking.inputOf<Input>(approved);
+  const editedInput = isEdited(approved) ? structuredClone(input) : undefined;
+  const runner = await newOwner(engine);
+
+  const denial = asking.denialOf(input);
+  if (denial) return (await engine.send(approved, { type: 'forbid', reason: denial })).actor;
+  if (asking.isWithdrawn) return asking.afterWaiting(approved);
+
+  const { token } = runner;
+  const { actor: claimed, receipt } = await engine.send(approved, { type: 'claim', runner });
+  if (receipt?.status !== 'recorded') return claimed;
+  asking.untie();
+  if (closing.aborted) {
+    await engine.report(claimed, { type: 'unclaim', token });
+    throw closedError();
+  }
+  if (asking.isWithdrawn)
+    return (await engine.send(claimed, { type: 'withdraw', token, reason: WITHDRAWN })).actor;
+
+  const result = await new Runner(session, claimed, runner).run(fn, input, asking.signals);
+  const outcome = { id: asking.id, replayed: false, by: claimed.snapshot.context.decision?.by, editedInput };
+  return { ...outcome, ...(result ?? { status: 'unknown', reason: CUT_SHORT }) };
+}
+
+/** The outcome for a caller that did not run the function. */
+async function outcomeOf<Value>(
+  { engine }: SessionContext,
+  asking: Asking,
+  prompt: StoredPrompt,
+): Promise<GuardOutcome<Value, never>> {
+  const state = stateOf(prompt);
+  const replay = { id: asking.id, replayed: true, ...accountOf(prompt) };
+  if (state === 'succeeded') {
+    // The only remark on a success is why it has no value.
+    if (prompt.snapshot.context.remark)
+      return { ...replay, status: state, value: undefined, valueKept: false };
+    return { ...replay, status: state, value: await readValue<Value>(await engine.read(), prompt) };
+  }
+  if (state === 'failed')
+    return { ...replay, status: state, error: await readError(await engine.read(), prompt) };
+  if (state === 'unknown') return { ...replay, status: state };
+  // `cancelled` would promise that nothing ran.
+  if (isRunning(prompt) && asking.isWithdrawn)
+    return { ...replay, status: 'unknown', reason: 'Another caller is still running it.' };
+  return asking.noGo(prompt);
+}
+
+function deadlock({ id, snapshot }: StoredPrompt): HandraiseError {
+  return new HandraiseError(
+    'deadlock',
+    `Call ${id} of "${snapshot.context.request.tool}" guards itself, and would wait for its own result. Give the inner call another key.`,
+  );
+}

@@ -1,0 +1,38 @@
+import type { ConchClient } from '../conch/conch-client.js';
+import type { Context } from '../context.js';
+import { openJobWait } from '../jobs/enclosing-jobs.js';
+import { HumanWaitLedger } from './human-wait-ledger.js';
+import type { PreparedRequest } from './request.js';
+import { Withdrawals } from './withdrawals.js';
+
+/** The runtime's context, with one session's name and what all sessions share. */
+export interface SessionContext extends Context {
+  name: string;
+  interactive: boolean;
+  ledger: HumanWaitLedger;
+  withdrawals: Withdrawals;
+  /** Requests that wait for a schema or this process's identity, and are not yet queued. Cancelling takes them out. */
+  unstored: Set<PreparedRequest>;
+  conchClient(name: string): ConchClient;
+}
+
+/** Call it once for a runtime. */
+export function sessionContexts(
+  context: Context,
+  conchClient: SessionContext['conchClient'],
+): (name: string, interactive: boolean) => SessionContext {
+  const shared = {
+    ...context,
+    ledger: new HumanWaitLedger(context.engine.clock),
+    withdrawals: new Withdrawals(context),
+    unstored: new Set<PreparedRequest>(),
+    conchClient,
+  };
+  return (name, interactive) => ({ name, interactive, ...shared });
+}
+
+/** Counts a human wait for the session, and for the jobs that the caller is inside. Returns the way to close it. */
+export function openHumanWait(session: SessionContext, expiresInMs: number): () => void {
+  const closers = [session.ledger.openWindow(session.name, expiresInMs), openJobWait(session, expiresInMs)];
+  return () => closers.forEach((close) => close());
+}

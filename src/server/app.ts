@@ -1,0 +1,57 @@
+import { Hono } from 'hono';
+import { getPath } from 'hono/utils/url';
+import { Handraise } from '../internal.js';
+import { authenticate, humanOnly, ownSiteOnly, type Authenticated, type Names } from './access.js';
+import { ApiError, errorResponse } from './api-error.js';
+import { builtPageFolder, pageFiles, strictHeaders } from './page-files.js';
+import { agentBoardRoutes } from './routes/agent-board.js';
+import { agentConchRoutes } from './routes/agent-conch.js';
+import { agentSessionRoutes } from './routes/agent-session.js';
+import { viewRoutes } from './routes/dashboard.js';
+import { eventRoutes } from './routes/events.js';
+import { humanRoutes } from './routes/human.js';
+import type { Tokens } from './tokens.js';
+
+export interface AppOptions extends Names {
+  hr: Handraise;
+  tokens: Tokens;
+  /** Hears of bugs, of which a client is told nothing more. */
+  warn: (fault: Error) => void;
+  /** By default, `dist/dashboard`. */
+  pageFolder?: string;
+}
+
+/** The order is the access rule: whatever is mounted below `humanOnly` is closed to the agent's token. */
+function api({ hr, tokens }: AppOptions): Hono<Authenticated> {
+  const remote = Handraise.remoteSideOf(hr);
+  return new Hono<Authenticated>()
+    .use(authenticate(tokens))
+    .route('/sessions', agentSessionRoutes(remote))
+    .route('/conches', agentConchRoutes(hr, remote))
+    .route('/boards', agentBoardRoutes(hr, remote))
+    .use(humanOnly)
+    .route('/', humanRoutes(hr))
+    .route('/', eventRoutes(hr))
+    .route('/view', viewRoutes(hr))
+    .all('*', (c) => c.notFound());
+}
+
+export function createApp(options: AppOptions): Hono {
+  const { publicUrl, warn, pageFolder = builtPageFolder() } = options;
+  // Some proxies take their prefix off, and some pass it on.
+  const prefix = publicUrl?.pathname.replace(/\/$/, '') ?? '';
+  const withoutPrefix = (path: string) => (path.startsWith(`${prefix}/`) ? path.slice(prefix.length) : path);
+
+  return new Hono({ getPath: (request) => withoutPrefix(getPath(request)) })
+    .use(strictHeaders, ownSiteOnly(options), async (c, next) => {
+      c.header('Cache-Control', 'no-store');
+      // The page's links are relative, so its own address must end in a slash.
+      return c.req.path === prefix ? c.redirect(`${prefix}/`) : next();
+    })
+    .route('/api', api(options))
+    .use(pageFiles(pageFolder))
+    .notFound((c) => {
+      throw new ApiError('not_found', `There is no route ${c.req.method} ${c.req.path}.`);
+    })
+    .onError((error, c) => errorResponse(c, error, warn));
+}

@@ -1,0 +1,52 @@
+import { Hono } from 'hono';
+import * as z from 'zod';
+import type { Handraise } from '../../index.js';
+import { nameArgument, type Remote } from '../../internal.js';
+import { longPoll } from '../long-poll.js';
+import { checkedBody, durationField } from '../request.js';
+
+const withSession = z.strictObject({ session: nameArgument });
+const acquireFields = withSession.extend({ wait: durationField, ticket: nameArgument.optional() });
+const withToken = z.strictObject({ token: z.int().positive() });
+
+const TURN_ACTS = [
+  ['heartbeat', 'renew'],
+  ['hold', 'hold'],
+  ['resume', 'resume'],
+  ['release', 'release'],
+] as const;
+
+/** Waiting for the floor, and what its holder may do. */
+export function agentConchRoutes(hr: Handraise, remote: Remote): Hono {
+  const routes = new Hono()
+    .get('/:name', async (c) => c.json(await hr.conch(c.req.param('name')).status()))
+    .post('/:name/acquire', async (c) => {
+      const { session, wait, ticket } = await checkedBody(c, acquireFields);
+      return c.json(
+        await remote.conch(c.req.param('name')).acquire(session, { ...longPoll(c, wait), ticket }),
+      );
+    })
+    .post('/:name/enqueue', async (c) => {
+      const { session } = await checkedBody(c, withSession);
+      return c.json(await hr.conch(c.req.param('name')).enqueue(session));
+    })
+    .post('/:name/leave', async (c) => {
+      const { ticket } = await checkedBody(c, z.strictObject({ ticket: nameArgument }));
+      return c.json(await hr.conch(c.req.param('name')).leave(ticket));
+    })
+    .post('/:name/turn/mark-awaiting-human', async (c) => {
+      const { token, expiresIn } = await checkedBody(c, withToken.extend({ expiresIn: durationField }));
+      return c.json(await remote.conch(c.req.param('name')).markAwaitingHuman(token, expiresIn));
+    })
+    .post('/:name/turn/resolve-awaiting-human', async (c) => {
+      const { token } = await checkedBody(c, withToken);
+      return c.json(await remote.conch(c.req.param('name')).resolveAwaitingHuman(token));
+    });
+  for (const [path, verb] of TURN_ACTS) {
+    routes.post(`/:name/turn/${path}`, async (c) => {
+      const { token } = await checkedBody(c, withToken);
+      return c.json(await remote.conch(c.req.param('name')).act(verb, token));
+    });
+  }
+  return routes;
+}

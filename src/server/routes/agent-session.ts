@@ -1,0 +1,67 @@
+import { Hono } from 'hono';
+import * as z from 'zod';
+import { nameArgument, textArgument, type Remote } from '../../internal.js';
+import { found } from '../api-error.js';
+import { longPoll } from '../long-poll.js';
+import { checkedBody, durationField } from '../request.js';
+
+/** The library checks the rest. */
+const request = z.looseObject({
+  wait: durationField,
+  expiresIn: durationField,
+  // A schema is compiled and run as code, and one pattern in it could stall the human's server.
+  schema: z.undefined('is not taken over HTTP. Check an edited input yourself').optional(),
+});
+const withToken = z.strictObject({ token: nameArgument });
+
+/** Asking, and the one run of a guarded call. */
+export function agentSessionRoutes(remote: Remote): Hono {
+  const routes = new Hono();
+  for (const kind of ['ask', 'question', 'guard'] as const) {
+    routes.post(`/:session/${kind}`, async (c) => {
+      const { wait, ...fields } = await checkedBody(c, request);
+      return c.json(
+        await remote.session(c.req.param('session')).request(kind, fields, longPoll(c, wait)).then(asJson),
+      );
+    });
+  }
+  return routes
+    .post('/:session/prompts/:id/wait', async (c) => {
+      const { session, id } = c.req.param();
+      const { wait } = await checkedBody(c, z.strictObject({ wait: durationField }));
+      const outcome = await remote.session(session).wait(id, longPoll(c, wait));
+      return c.json(asJson(found(outcome, `prompt ${id} in the session "${session}"`)));
+    })
+    .post('/:session/prompts/:id/withdraw', async (c) => {
+      const { session, id } = c.req.param();
+      await checkedBody(c, z.strictObject({}));
+      return c.json(await remote.session(session).withdraw(id));
+    })
+    .post('/:session/prompts/:id/heartbeat', async (c) => {
+      const { session, id } = c.req.param();
+      const { token } = await checkedBody(c, withToken);
+      return c.json(await remote.session(session).renew(id, token));
+    })
+    .post('/:session/prompts/:id/succeed', async (c) => {
+      const { session, id } = c.req.param();
+      const { token, value } = await checkedBody(c, withToken.extend({ value: z.unknown().optional() }));
+      return c.json(await remote.session(session).report(id, token, { status: 'succeeded', value }));
+    })
+    .post('/:session/prompts/:id/fail', async (c) => {
+      const { session, id } = c.req.param();
+      const { token, reason } = await checkedBody(c, withToken.extend({ reason: textArgument }));
+      return c.json(
+        await remote.session(session).report(id, token, { status: 'failed', error: new Error(reason) }),
+      );
+    });
+}
+
+/** JSON would leave the error of a failed call empty. */
+function asJson(outcome: object): object {
+  if (!('error' in outcome && outcome.error instanceof Error)) return outcome;
+  const { error } = outcome;
+  return {
+    ...outcome,
+    error: { name: error.name, message: error.message, code: 'code' in error ? error.code : undefined },
+  };
+}

@@ -1,0 +1,66 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { lock } from 'proper-lockfile';
+import { HandraiseError } from '../index.js';
+import { announceServer, runningServer, storeDigest, type Location } from '../internal.js';
+import type { AppOptions } from './app.js';
+import { listen } from './listen.js';
+import { loadTokens, type Tokens } from './tokens.js';
+
+export interface StartOptions extends Omit<AppOptions, 'tokens'> {
+  location: Location;
+  port: number;
+}
+
+export type Start = { url: string; localUrl: string; tokens: Tokens } & (
+  | { status: 'started'; isLoopback: boolean; close(): Promise<void> }
+  | { status: 'alreadyRunning'; pid: number }
+);
+
+/**
+ * Starts the home's one server, or finds it. The lock covers only the start. From then on the server's record
+ * speaks for it, so one that was killed holds nobody up, and one that is suspended is not replaced.
+ */
+export async function startServer(options: StartOptions): Promise<Start> {
+  const { home } = options.location;
+  await mkdir(home, { recursive: true, mode: 0o700 });
+  const unlock = await lock(home, {
+    lockfilePath: join(home, 'serve.lock'),
+    stale: 5000,
+    retries: { retries: 200, factor: 1, minTimeout: 50 },
+    onCompromised: options.warn,
+  }).catch((cause: Error) => {
+    throw new HandraiseError('cannot_start', `Cannot lock ${join(home, 'serve.lock')}: ${cause.message}.`, {
+      cause,
+    });
+  });
+  try {
+    return await startOrFind(options);
+  } finally {
+    await unlock().catch(options.warn);
+  }
+}
+
+async function startOrFind({ location, ...options }: StartOptions): Promise<Start> {
+  const { home } = location;
+  const store = storeDigest(location);
+  const tokens = await loadTokens(home);
+  const first = await runningServer(home);
+  if (first) {
+    const { url, localUrl, process } = first;
+    if (first.store === store) return { status: 'alreadyRunning', url, localUrl, tokens, pid: process.pid };
+    throw new HandraiseError(
+      'cannot_start',
+      `Process ${process.pid} serves another store from this home, at ${url}. Stop it, or use another --home.`,
+    );
+  }
+
+  const listener = await listen({ ...options, tokens });
+  const urls = { url: options.publicUrl?.href.replace(/\/+$/, '') ?? listener.url, localUrl: listener.url };
+  const retract = await announceServer(home, { ...urls, store }).catch(async (error: unknown) => {
+    await listener.close();
+    throw error;
+  });
+  const close = () => listener.close().finally(retract);
+  return { status: 'started', ...urls, tokens, isLoopback: listener.isLoopback, close };
+}
