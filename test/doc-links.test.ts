@@ -2,9 +2,8 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 
-const pages = ['README.md', ...readdirSync('docs').map((file) => `docs/${file}`)].filter((path) =>
-  path.endsWith('.md'),
-);
+const docs = readdirSync('docs', { recursive: true }).map((file) => `docs/${file}`);
+const pages = ['README.md', ...docs].filter((path) => path.endsWith('.md'));
 
 const proseOf = (page) => readFileSync(page, 'utf8').replaceAll(/^ *```[^]*?^ *```/gm, '');
 
@@ -35,6 +34,12 @@ function resolves(page, link) {
   const target = path ? join(dirname(page), path) : page;
   return existsSync(target) && (anchor === undefined || anchorsIn(target).includes(anchor));
 }
+
+test('the pages in every folder are checked', () => {
+  expect(pages).toEqual(
+    expect.arrayContaining(['docs/reference/prompts.md', 'docs/internals/architecture.md']),
+  );
+});
 
 test.for(pages)('every link and anchor in %s resolves', (page) => {
   expect(relativeLinksIn(page).filter((link) => !resolves(page, link))).toEqual([]);

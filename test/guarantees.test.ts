@@ -4,10 +4,10 @@ import { expect, test } from 'vitest';
 const read = (path) => readFileSync(path, 'utf8');
 
 const guarantees = Array.from(
-  read('docs/guarantees.md').matchAll(/^\| \*\*(.+?)\.\*\*(.*)$/gm),
+  read('docs/reference/guarantees.md').matchAll(/^\| \*\*(.+?)\.\*\*(.*)$/gm),
   ([, name, row]) => ({
     name: name.toLowerCase(),
-    tests: Array.from(row.matchAll(/\[([^\]]+)\]\(\.\.\/(test\/[^)]+)\)/g), ([, title, file]) => ({
+    tests: Array.from(row.matchAll(/\[([^\]]+)\]\(\.\.\/\.\.\/(test\/[^)]+)\)/g), ([, title, file]) => ({
       title,
       file,
     })),

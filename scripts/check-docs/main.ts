@@ -1,17 +1,21 @@
 // Type-checks each `ts` block of the docs against the built package, as a module of its own.
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 
 const HERE = 'scripts/check-docs';
 const BLOCKS = `${HERE}/.blocks`;
 const FENCED = /^ *```(?:ts|typescript)\r?\n(?<code>[^]*?)^ *```/gm;
 
-const pages = ['README.md', ...readdirSync('docs').map((file) => `docs/${file}`)];
-const blocks = pages.filter((path) => path.endsWith('.md')).flatMap(blocksOf);
+const docs = readdirSync('docs', { recursive: true, encoding: 'utf8' }).map((file) => `docs/${file}`);
+const blocks = ['README.md', ...docs].filter((path) => path.endsWith('.md')).flatMap(blocksOf);
+if (!blocks.some(({ page }) => page.startsWith('docs/reference/'))) {
+  throw new Error('No ts block is found in docs/reference, so this check would pass on nothing.');
+}
 
 rmSync(BLOCKS, { recursive: true, force: true });
-mkdirSync(`${BLOCKS}/docs`, { recursive: true });
 for (const { page, fenceLine, code } of blocks) {
+  mkdirSync(dirname(`${BLOCKS}/${page}`), { recursive: true });
   // Blank lines keep each line at its number on the page.
   writeFileSync(`${BLOCKS}/${page}.${fenceLine}.ts`, '\n'.repeat(fenceLine) + code + givenWith(code));
 }

@@ -7,7 +7,7 @@ import { launchChromium } from '../browser.js';
 import { serve } from '../serve.js';
 import { setScene } from './scene.js';
 
-const PICTURE = 'docs/dashboard.png';
+const PICTURE = 'docs/reference/dashboard.png';
 
 const browser = await launchChromium();
 const home = await mkdtemp(join(tmpdir(), 'handraise-screenshot-'));

@@ -63,7 +63,9 @@ describe('every route', () => {
 
   test('is in the docs, under the token that it needs', async () => {
     const { app } = await openApi();
-    const [, forAgent, forHuman] = readFileSync('docs/http-api.md', 'utf8').split(/^## The \w+'s routes$/m);
+    const [, forAgent, forHuman] = readFileSync('docs/reference/http-api.md', 'utf8').split(
+      /^## The \w+'s routes$/m,
+    );
     const listed = (text) =>
       [...text.matchAll(/^\| `(GET|POST) (\S+)`/gm)].map(([, method, path]) => `${method} /api${path}`);
     const humans = routesOf(app).filter(

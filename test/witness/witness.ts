@@ -4,7 +4,7 @@ import { judgeConch } from './conch.js';
 import { judgeJobs } from './jobs.js';
 import { Record } from './record.js';
 
-/** Judges each note as it comes, against the promises in docs/guarantees.md. */
+/** Judges each note as it comes, against the promises in docs/reference/guarantees.md. */
 export class Witness {
   /** The first promise that was broken, and how. */
   broken;
