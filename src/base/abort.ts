@@ -1,7 +1,7 @@
 const listenersBySignal = new WeakMap<AbortSignal, Set<(reason: unknown) => void>>();
 
 /**
- * Calls the listener when any of the signals aborts from now on, and returns the way to stop listening.
+ * Calls the listener when any of the signals aborts from now on, and returns a function that stops listening.
  * Each signal gets one real listener, since Node warns of a leak when eleven parallel calls share one.
  */
 export function onAbort(signals: readonly AbortSignal[], listener: (reason: unknown) => void): () => void {

@@ -27,11 +27,11 @@ export async function readInbox(engine: Engine, options: InboxOptions): Promise<
   const { limit } = parseArgument(inboxOptions, options, 'options');
   const prompts = await promptsNeedingHuman(engine, limit);
   const tasks = (await tasksNeedingHuman(engine, limit)).map((task) => ({ kind: 'task' as const, ...task }));
-  return [...prompts, ...tasks].toSorted((one, other) => ageMark(one) - ageMark(other));
+  return [...prompts, ...tasks].toSorted((one, other) => waitingSince(one) - waitingSince(other));
 }
 
 /** A task most often comes to a human as an attempt ends. */
-function ageMark(item: InboxItem): number {
+function waitingSince(item: InboxItem): number {
   return Date.parse(item.kind === 'task' ? (item.attempts.at(-1)?.endedAt ?? item.addedAt) : item.raisedAt);
 }
 
@@ -69,7 +69,7 @@ export function inboxChanges(engine: Engine, after?: number): Observable<InboxCh
   );
 }
 
-/** @internal One stay of an item in the inbox. */
+/** @internal An item while it is in the inbox. */
 export interface InboxEntry {
   /** Rises each time that the item comes back. */
   occurrence: number;

@@ -1,8 +1,8 @@
 import { AsyncResource } from 'node:async_hooks';
-import type { AnyEventObject, AnyStateMachine, InputFrom } from 'xstate';
+import type { AnyEventObject, AnyStateMachine, ContextFrom, InputFrom } from 'xstate';
 import * as z from 'zod';
-import { nameArgument, parseArgument } from '../../base/arguments.js';
-import { toError } from '../../base/error.js';
+import { functionArgument, nameArgument, parseArgument } from '../../base/arguments.js';
+import { HandraiseError, toError } from '../../base/error.js';
 import { fromJsonText, toJsonText } from '../../base/json-text.js';
 import { parseRow } from '../engine/actor-codec.js';
 import type { ActorKind, StoredActor } from '../engine/actor-kind.js';
@@ -11,6 +11,7 @@ import { Handle, type ActorHandle, type ChangeListener } from '../engine/handle.
 import type { Step } from '../engine/step.js';
 import type { ActorRow } from '../engine/store.js';
 import { storeChart } from './chart-kind.js';
+import { checkMachineId, userKind, type ActorVersioning } from './user-kind.js';
 
 /** `input` is for a new actor, and is required if the machine's is. */
 type GetOptions<M extends AnyStateMachine> =
@@ -29,8 +30,7 @@ const eventArgument = z.looseObject({
   type: nameArgument.refine((type) => type !== '*' && !type.startsWith('xstate.'), 'is reserved by XState'),
 });
 
-/** @internal */
-export class StoredActors implements Actors<AnyStateMachine> {
+class StoredActors implements Actors<AnyStateMachine> {
   readonly #engine: Engine;
   readonly #kind: ActorKind;
   readonly #listeners = new Map<string, Set<ChangeListener>>();
@@ -103,4 +103,43 @@ export class StoredActors implements Actors<AnyStateMachine> {
 /** What the caller does to its object afterwards cannot reach the actor. */
 function copyOf<T>(value: unknown, name: string): T {
   return fromJsonText(toJsonText(value, name, { dropUndefinedFields: true }).text);
+}
+
+const machineArgument = z.looseObject(
+  { provide: functionArgument, root: z.looseObject({}) },
+  'must be an XState machine, from `createMachine`',
+);
+const versioning = z.strictObject({
+  version: z.int32().positive().optional(),
+  migrate: functionArgument.optional(),
+});
+
+/** @internal The machines that a user has given this runtime. Each id has one, since its timers fire whoever set them. */
+export class UserMachines {
+  readonly #engine: Engine;
+  readonly #takenIds: readonly string[];
+  readonly #known = new Map<string, { machine: AnyStateMachine; version?: number; actors: StoredActors }>();
+
+  constructor(engine: Engine, takenIds: readonly string[]) {
+    this.#engine = engine;
+    this.#takenIds = takenIds;
+  }
+
+  actorsOf<M extends AnyStateMachine>(machine: M, options: ActorVersioning<ContextFrom<M>>): Actors<M>;
+  actorsOf(machine: AnyStateMachine, options: ActorVersioning): Actors<AnyStateMachine> {
+    parseArgument(machineArgument, machine, 'machine');
+    const { version } = parseArgument(versioning, options, 'options');
+    const known = this.#known.get(machine.id);
+    if (known?.machine === machine && (version ?? known.version) === known.version) return known.actors;
+    if (known) {
+      throw new HandraiseError(
+        'invalid_argument',
+        `This runtime already has another machine, or version, with the id "${machine.id}". Call \`actors\` once, and keep what it returns.`,
+      );
+    }
+    checkMachineId(machine, this.#takenIds);
+    const actors = new StoredActors(this.#engine, userKind(machine, options));
+    this.#known.set(machine.id, { machine, version: version ?? 1, actors });
+    return actors;
+  }
 }

@@ -147,7 +147,7 @@ export class Attempt {
       () => lease.stop(),
     ];
     onAbort([controller.signal], () => stops.forEach((stop) => stop()));
-    // The first look may never come back. It does get a moment, since another process may have renewed the lease.
+    // The first read of the task may never come back. It gets a moment, since another process may have renewed the lease.
     const leaseEndsAt = endOfDelay(stored, 'lease');
     if (leaseEndsAt !== undefined)
       lease.endAt(Math.max(leaseEndsAt, this.#context.engine.clock.now() + lengthMs / 8));

@@ -35,13 +35,13 @@ export const boardLinks: Link[] = [
     const { task: id } = job.snapshot.context.request;
     const task = id === undefined ? undefined : await tx.get(taskKind, id);
     if (!task) return;
-    const [text, missed] = [await lastWordsOf(tx, job), await missedPrompt(tx, task)];
+    const [text, missed] = [await finalOutputOf(tx, job), await missedPrompt(tx, task)];
     await tx.send(task, { type: 'workerEnded', job: job.id, ending, text, missed });
   }),
 ];
 
 /** The end of a command's output, or what a handler returned. */
-async function lastWordsOf(tx: Transaction, job: StoredJob): Promise<string | undefined> {
+async function finalOutputOf(tx: Transaction, job: StoredJob): Promise<string | undefined> {
   const said: unknown = (await tx.payload(job, 'tail')) ?? (await tx.json(job, 'value'));
   const text = typeof said === 'string' || said === undefined ? said : JSON.stringify(said);
   return text?.trim().slice(0, limits.noteBytes) || undefined;

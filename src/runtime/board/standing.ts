@@ -1,7 +1,7 @@
 import { isoTime, type IsoTime } from '../../base/format-time.js';
 import type { StoredTask } from './task-kind.js';
 
-/** Two sentences for people. */
+/** Why a task is where it is, and what would move it, as sentences for people. */
 export interface Standing {
   why: string;
   /** What would move it. */
@@ -10,7 +10,7 @@ export interface Standing {
   until?: IsoTime;
 }
 
-interface Surroundings {
+interface TaskFacts {
   waitingOn: readonly { id: string; key?: string; state: string }[];
   attempt?: { overdue?: true; prompts: readonly string[] };
 }
@@ -20,7 +20,7 @@ const NAMED_PARENTS = 5;
 /** @internal */
 export function standingOf(
   { snapshot, timers }: StoredTask,
-  { waitingOn, attempt }: Surroundings,
+  { waitingOn, attempt }: TaskFacts,
 ): Standing | undefined {
   const { spec, block, spent, terms } = snapshot.context;
   const then = () => isoTime(timers.find(({ id }) => id.startsWith('xstate.after'))?.dueAt ?? 0);
@@ -73,7 +73,7 @@ export function standingOf(
   return undefined;
 }
 
-function waitingForParents(parents: Surroundings['waitingOn']): Standing {
+function waitingForParents(parents: TaskFacts['waitingOn']): Standing {
   const named = parents.slice(0, NAMED_PARENTS).map(({ id, key, state }) => `${key ?? id} (${state})`);
   if (parents.length > NAMED_PARENTS) named.push(`${parents.length - NAMED_PARENTS} more`);
   const never = parents.find(({ state }) => state === 'cancelled' || state === 'archived');

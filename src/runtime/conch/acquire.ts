@@ -11,8 +11,7 @@ import { OUTSIDE_POLL_MS } from './bridge.js';
 import type { ConchClient } from './conch-client.js';
 import type { StoredConch } from './conch-kind.js';
 import { describeHolder, type ConchHolder } from './conch-status.js';
-import { LiveTurn } from './live-turn.js';
-import { skippedTurn } from './skipped-turn.js';
+import { LiveTurn, skippedTurn } from './live-turn.js';
 import { TurnLost, type Turn } from './turn.js';
 
 export interface AcquireOptions {
@@ -55,7 +54,7 @@ export const thisProcess = (client: ConchClient): Caller<Turn> => ({
   skippedTurn: (session) => skippedTurn(client, session),
 });
 
-/** @internal One caller's way from asking for the conch to having it, or to giving up. */
+/** @internal One call of `acquire`: it joins the line, waits, and then claims the turn or leaves. */
 export class Acquirer<Held> {
   readonly #client: ConchClient;
   readonly #caller: Caller<Held>;
@@ -135,21 +134,21 @@ export class Acquirer<Held> {
     const client = this.#client;
     const speaker = { token: this.#id, processes: process ? [process] : [] };
     const claim = { type: 'claim', ticket: this.#ticket, session: this.#session, speaker } as const;
-    const isGranted = ({ snapshot }: StoredConch) =>
+    const isOffered = ({ snapshot }: StoredConch) =>
       snapshot.hasTag('claimable') && snapshot.context.turn?.holder.ticket === this.#ticket;
-    const hasNews = (latest: StoredConch) => isGranted(latest) || !this.#placeIn(latest);
-    const stopPolling = client.holderPoller.keep();
+    const hasNews = (latest: StoredConch) => isOffered(latest) || !this.#placeIn(latest);
+    const stopPolling = client.holderPoller.start();
     try {
       for (;;) {
-        // A grant that is out of date is harmless, since the claim is what decides.
-        if (!isGranted(conch)) conch = await client.engine.until(conch, hasNews, this.#waitLimit);
+        // An offer that is out of date is harmless, since the claim is what decides.
+        if (!isOffered(conch)) conch = await client.engine.until(conch, hasNews, this.#waitLimit);
         if (client.closing.aborted) throw closedError();
         if (anyAborted(this.#signals)) return this.#refusal(conch);
         if (!this.#placeIn(conch)) return this.#placeLost(conch);
-        if (isGranted(conch) && (client.bridge?.take(conch) ?? true)) {
+        if (isOffered(conch) && (client.bridge?.take(conch) ?? true)) {
           const { actor, receipt } = await client.send(claim);
           if (receipt?.status === 'acquired') return this.#turn(actor);
-          // The grant has gone since the look. Its place may be left.
+          // The offer has been withdrawn since the read, but the caller may still have its place.
           conch = actor;
         } else if (this.#waitLimit.isOver) {
           return this.#refusal(conch);
@@ -203,7 +202,7 @@ export class Acquirer<Held> {
     this.#stopAttending = this.#client.bridge?.attend(this.#id) ?? this.#stopAttending;
   }
 
-  /** Gives up whatever this caller has got: its place, a grant, or a turn that came too late. */
+  /** Gives up whatever this caller has got: its place, an offer, or a turn that came too late. */
   async #leave(): Promise<void> {
     await untilCommitted(this.#client, () => this.#client.send({ type: 'leave', ticket: this.#id }));
     this.#stopAttending();

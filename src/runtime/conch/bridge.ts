@@ -6,7 +6,7 @@ import type { OutsideFloor, Outsider, Presence } from '../ports/outside-floor.js
 import { conchKind, type ConchMessage, type StoredConch } from './conch-kind.js';
 import { deadlineOf } from './conch-status.js';
 
-/** Real time: outsiders ring no bell. */
+/** In real time. Programs outside the store ring no bell, so their files are polled. */
 export const OUTSIDE_POLL_MS = 50;
 
 /** Keeps a conch and an outside floor in step. The chart decides among our turns; the floor, between us and them. */
@@ -39,7 +39,7 @@ export class Bridge {
   }
 
   outsider(): (Outsider & { outside: string }) | undefined {
-    const outsider = this.#orFault(() => this.#floor.outsider());
+    const outsider = this.#translatingFaults(() => this.#floor.outsider());
     return outsider && { outside: this.#floor.name, ...outsider };
   }
 
@@ -64,7 +64,7 @@ export class Bridge {
   take(conch: StoredConch): boolean {
     const { turn } = conch.snapshot.context;
     if (!turn) return false;
-    const isTaken = this.#orFault(() => {
+    const isTaken = this.#translatingFaults(() => {
       this.#floor.retract(turn.token - 1);
       return this.#floor.take(presenceOf(conch, turn));
     });
@@ -138,7 +138,7 @@ export class Bridge {
       .finally(() => (this.#isSending = false));
   }
 
-  #orFault<T>(call: () => T): T {
+  #translatingFaults<T>(call: () => T): T {
     try {
       return call();
     } catch (error) {

@@ -90,7 +90,7 @@ export class ConchClient {
   }
 
   /** Shows a remote speaker's turn to outsiders, as a local speaker's own process would, until it has left. */
-  standInFor(speaker: string): void {
+  attendRemoteSpeaker(speaker: string): void {
     if (!this.bridge || this.#attended.has(speaker)) return;
     const stop = () => {
       this.#attended.delete(speaker);
@@ -105,7 +105,7 @@ export class ConchClient {
     this.#attended.add(speaker);
   }
 
-  /** Polls the holder and keeps outsiders informed on a prompt's behalf, until it is decided. It keeps no process alive. */
+  /** Polls the holder and keeps outsiders informed on a prompt's behalf, until it is decided. It does not keep the process alive. */
   attendPrompt(prompt: Address & { snapshot: AnyMachineSnapshot }): void {
     if (this.#attended.has(prompt.id) || !prompt.snapshot.hasTag('undecided')) return;
     const stop = () => {
@@ -117,7 +117,7 @@ export class ConchClient {
       else if (!snapshot.hasTag('undecided')) stop();
     };
     const stopWatching = this.engine.watch(prompt, { next, error: stop });
-    const stopPolling = this.holderPoller.keep();
+    const stopPolling = this.holderPoller.start();
     const stopAttending = this.bridge?.attend(prompt.id);
     this.#attended.add(prompt.id);
   }

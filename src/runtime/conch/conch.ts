@@ -144,7 +144,7 @@ export class Conch {
     event: ConchMessage,
     statuses: Status[],
   ): Promise<{ status: Status | 'notFound' }> {
-    // What the operator saw, or would see, has the dead already swept from it.
+    // The read drops dead holders and waiters first, as the status that the operator saw did.
     const conch = await this.#client.read();
     const outsider = conch?.snapshot.hasTag('claimable') && this.#client.bridge?.outsider();
     const { receipt } = await this.#client.send(

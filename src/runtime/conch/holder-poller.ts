@@ -3,16 +3,16 @@ import type { Engine } from '../engine/engine.js';
 import { probe } from '../engine/processes.js';
 import { conchKind, ownersOfTurn, type StoredConch } from './conch-kind.js';
 
-/** Real time: a death rings no bell. It bounds how long the floor stays with a dead holder. */
+/** In real time. A death rings no bell, so this bounds how long the floor stays with a dead holder. */
 const PROBE_EVERY_MS = 50;
-/** Should these all die with the holder, the engine's slow poll finds it. */
+/** How many waiting processes poll. If they all die with the holder, the engine's slow poll finds its death. */
 const WATCHERS = 2;
 
 /** While anyone in this process waits for a conch, watches for its holder's death. */
 export class HolderPoller {
   readonly #engine: Engine;
   readonly #name: string;
-  readonly #keepers = new Set<object>();
+  readonly #callers = new Set<object>();
   #stop: (() => void) | undefined;
 
   constructor(engine: Engine, name: string) {
@@ -20,13 +20,13 @@ export class HolderPoller {
     this.#name = name;
   }
 
-  /** Returns the way to stop. It keeps no process alive. */
-  keep(): () => void {
+  /** Polls until every caller has called the function that this returns. It does not keep the process alive. */
+  start(): () => void {
     this.#stop ??= this.#begin();
-    const keeper = {};
-    this.#keepers.add(keeper);
+    const caller = {};
+    this.#callers.add(caller);
     return () => {
-      if (!this.#keepers.delete(keeper) || this.#keepers.size > 0) return;
+      if (!this.#callers.delete(caller) || this.#callers.size > 0) return;
       this.#stop?.();
       this.#stop = undefined;
     };

@@ -11,7 +11,7 @@ import { TurnLost, type Turn, type TurnReceipt } from './turn.js';
 
 const markOptions = z.strictObject({ expiresIn: durationArgument.optional() });
 
-/** One acquire of a live turn. It renews the lease and watches for a loss, and keeps no process alive. */
+/** One acquire of a live turn. It renews the lease and watches for a loss, and does not keep the process alive. */
 export class LiveTurn implements Turn {
   readonly token: number;
   readonly skipped = false;
@@ -144,4 +144,37 @@ export class LiveTurn implements Turn {
   #stop(): void {
     for (const stop of this.#stops.splice(0)) stop();
   }
+}
+
+/** What a caller that skips the conch gets. It holds nothing, and is told when it would talk over a question. */
+export function skippedTurn(client: ConchClient, session: string): Turn {
+  const controller = new AbortController();
+  const lose = (reason: unknown) => {
+    stopWatching();
+    controller.abort(reason);
+  };
+  const stopWatching = client.engine.watch(client.address, {
+    next({ snapshot }) {
+      const asker = snapshot.hasTag('awaitsHuman') ? snapshot.context.turn?.holder.session : undefined;
+      if (asker !== undefined && asker !== session) lose(new TurnLost('humanAwaited'));
+    },
+    error: lose,
+  });
+  const stale = async () => ({ status: 'stale' as const });
+  return {
+    token: 0,
+    skipped: true,
+    signal: controller.signal,
+    env: {},
+    hold: stale,
+    resume: stale,
+    markAwaitingHuman: stale,
+    resolveAwaitingHuman: stale,
+    adopt: stale,
+    async release() {
+      stopWatching();
+      return stale();
+    },
+    [Symbol.asyncDispose]: async () => stopWatching(),
+  };
 }

@@ -27,7 +27,7 @@ export class RemoteConch {
       process: async () => undefined,
       enclosingToken: () => undefined,
       turn(conch, speaker) {
-        client.standInFor(speaker);
+        client.attendRemoteSpeaker(speaker);
         return { token: conch.snapshot.context.lastToken, leaseMs: client.leaseMsOf(conch) };
       },
     };
@@ -57,7 +57,7 @@ export class RemoteConch {
     const event = turn && eventFor(speaker);
     if (!event) return stale(before, token);
     // This process may have started since the acquire.
-    if (speaker !== undefined) this.#client.standInFor(speaker);
+    if (speaker !== undefined) this.#client.attendRemoteSpeaker(speaker);
 
     const { actor, receipt } = await this.#client.send(event);
     // A renewal earns no receipt: the turn is still there, or it is not.

@@ -21,8 +21,8 @@ interface Watched {
   watchers: Set<Watcher<StoredActor>>;
   /** The newest that this process has read or committed. */
   row?: ActorRow;
-  /** The journal entry that the next look must cover. `Infinity` makes it read the store. */
-  owedSeq: number;
+  /** The `seq` that the next read must include. `Infinity` makes it read the store. */
+  neededSeq: number;
   look(): void;
 }
 
@@ -38,14 +38,14 @@ export class ActorWatchers {
     this.#source = source;
   }
 
-  /** Returns the way to stop. */
+  /** Returns a function that stops it. */
   watch(address: Address, watcher: Watcher<StoredActor>): () => void {
     const key = actorKey(address.kind.machine.id, address.id);
     const watched = this.#watched.get(key) ?? this.#begin(address, key);
     watched.watchers.add(watcher);
     this.#following ??= this.#follow();
     // What happened before the watch began is in the store and will ring no bell, so look once.
-    watched.owedSeq = Infinity;
+    watched.neededSeq = Infinity;
     void this.#following.started.then(() => watched.look());
     return () => this.#remove(key, watcher);
   }
@@ -62,22 +62,22 @@ export class ActorWatchers {
   #begin(address: Address, key: string): Watched {
     const watchers = new Set<Watcher<StoredActor>>();
     const look = async () => {
-      // One that joins during the read may already know of a later state. It gets the next look.
+      // A watcher that joins during the read may already know a later state, so it waits for the next read.
       const present = [...watchers];
       if (present.length === 0) return;
-      const { row, owedSeq } = watched;
-      watched.owedSeq = 0;
-      const actor = await this.#source.read(address, row && row.changedSeq >= owedSeq ? row : undefined);
+      const { row, neededSeq } = watched;
+      watched.neededSeq = 0;
+      const actor = await this.#source.read(address, row && row.changedSeq >= neededSeq ? row : undefined);
       keepIfNewer(watched, actor.row);
       for (const watcher of present) if (watchers.has(watcher)) watcher.next(actor);
       if (watchers.size > 0) await this.#source.probe(actor);
     };
     const onError = (error: unknown) => {
-      watched.owedSeq = Infinity;
+      watched.neededSeq = Infinity;
       if (isTransient(error)) setTimeout(() => watched.look(), POLL_MS).unref();
       else this.#fail(key, watchers, error);
     };
-    const watched: Watched = { watchers, owedSeq: Infinity, look: coalesce(look, onError) };
+    const watched: Watched = { watchers, neededSeq: Infinity, look: coalesce(look, onError) };
     this.#watched.set(key, watched);
     return watched;
   }
@@ -87,7 +87,7 @@ export class ActorWatchers {
       next: ({ kind, id, seq }) => {
         const watched = this.#watched.get(actorKey(kind, id));
         if (!watched) return;
-        watched.owedSeq = Math.max(watched.owedSeq, seq);
+        watched.neededSeq = Math.max(watched.neededSeq, seq);
         watched.look();
       },
       error: (error) => {

@@ -7,12 +7,12 @@ import { TransactionLost, type Changes, type Store, type StoreTransaction } from
 import type { Timers } from './timers.js';
 import { Transaction, type TransactionContext } from './transaction.js';
 
-/** Real time, whatever the clock: it bounds how long other processes wait for the lock. */
+/** In real time, whatever the clock. It bounds how long other processes wait for the lock. */
 const WORK_PER_TRANSACTION_MS = 10;
 const MOST_QUEUED_COMMANDS = 100_000;
 /** About as many as one transaction gets through. */
 const COMMANDS_READ_AHEAD = 100;
-/** In a row. More would suggest that it is the transaction itself that breaks the connection. */
+/** More lost transactions in a row than this suggest that the transaction itself breaks the connection. */
 const MOST_LOST_TRANSACTIONS = 10;
 
 /** Runs under the write lock, so it only reads and sends through `tx`. If it throws, it leaves no trace. It may be run again. */
@@ -26,7 +26,7 @@ export interface Lookup {
 
 interface Queued {
   lookup: Lookup | undefined;
-  /** Returns the way to answer the caller, which waits for the commit. */
+  /** Returns a function that answers the caller, which waits for the commit. */
   run(tx: Transaction): Promise<() => void>;
   reject(error: unknown): void;
 }

@@ -17,7 +17,7 @@ import type { ActorName, ActorRow, Changes, JournalRow, Store } from './store.js
 import { Timers } from './timers.js';
 import type { Payloads, Sent, Unstamped } from './transaction.js';
 
-/** Journal entries. A longer scan would hold up the event loop. */
+/** How many journal entries one query scans. More would hold up the event loop. */
 const SCANNED_AT_ONCE = 50_000;
 
 export interface EngineOptions {
@@ -142,7 +142,7 @@ export class Engine {
     await Promise.all(owned.map((actor) => this.#probe(actor)));
   }
 
-  /** Shows the actor now and after each change, until the returned function is called. It keeps no process alive. */
+  /** Shows the actor now and after each change, until the returned function is called. Watching does not keep the process alive. */
   watch<M extends AnyStateMachine>(address: Address<M>, watcher: Watcher<StoredActor<M>>): () => void {
     if (this.#closed) throw closedError();
     return this.#watchers.watch(address, {
@@ -237,7 +237,7 @@ export class Engine {
   async #shutDown(workEnded?: () => Promise<void>): Promise<void> {
     this.#store.server?.windDown();
     await this.#queue.flush();
-    // Whoever has just been answered, or aborted, gets one turn to report.
+    // Callers that were just answered or aborted get one turn of the event loop to report.
     await nextTurn();
     await this.#queue.flush();
     this.#poller.failAll(closedError());

@@ -34,7 +34,7 @@ export interface ActorHandle<M extends AnyStateMachine> extends ActorRef<
 /** A handle that takes no events. */
 export type ActorView<M extends AnyStateMachine> = ActorRef<SnapshotFrom<M>, { type: never }>;
 
-/** @internal A change of the actor, with what it emitted if this process made the change. */
+/** @internal Hears of a change of the actor, with what it emitted if this process made the change. */
 export type ChangeListener = (row: ActorRow, emitted?: AnyEventObject[]) => void;
 
 interface Source {
@@ -57,12 +57,12 @@ type MirrorLogic = ActorLogic<AnyMachineSnapshot, AnyEventObject, unknown>;
 const listenedTo = new Set<{ handle: Handle }>();
 const dropped = new FinalizationRegistry<() => void>((unfollow) => unfollow());
 
-/** @internal A real XState actor, whose logic is to be whatever the store says. */
+/** @internal A real XState actor whose snapshot mirrors a stored one. */
 export class Handle extends Actor<MirrorLogic> {
   readonly #source: Source;
   readonly #machine: AnyStateMachine;
   readonly #unfollow: () => void;
-  readonly #listenings = new Set<() => void>();
+  readonly #subscriptions = new Set<() => void>();
   #changedSeq: number;
 
   constructor(actor: StoredActor, source: Source) {
@@ -109,7 +109,7 @@ export class Handle extends Actor<MirrorLogic> {
   override on: Actor<MirrorLogic>['on'] = (type, handler) => this.#listen(super.on(type, handler));
 
   override stop(): this {
-    this.#letGo();
+    this.#release();
     return super.stop();
   }
 
@@ -121,10 +121,10 @@ export class Handle extends Actor<MirrorLogic> {
       subscription.unsubscribe();
       letExit();
       listenedTo.delete(pin);
-      this.#listenings.delete(unsubscribe);
+      this.#subscriptions.delete(unsubscribe);
     };
     listenedTo.add(pin);
-    this.#listenings.add(unsubscribe);
+    this.#subscriptions.add(unsubscribe);
     return { unsubscribe };
   }
 
@@ -133,25 +133,26 @@ export class Handle extends Actor<MirrorLogic> {
     const isNewer = row.changedSeq > this.#changedSeq;
     if (!isNewer && emitted.length === 0) return;
     this.#changedSeq = Math.max(this.#changedSeq, row.changedSeq);
-    this.#become(isNewer ? this.#snapshotOf(row) : this.getSnapshot(), emitted);
+    this.#publish(isNewer ? this.#snapshotOf(row) : this.getSnapshot(), emitted);
   }
 
   #end(error: unknown): void {
     if (hasCode(error, 'closed')) return void this.stop();
     // XState would throw it as uncaught at a process that merely holds a handle.
-    if (this.#listenings.size === 0) super.subscribe({ error: (fault) => this.#source.engine.warn(fault) });
-    this.#become({ ...this.getSnapshot(), status: 'error', output: undefined, error }, []);
+    if (this.#subscriptions.size === 0)
+      super.subscribe({ error: (fault) => this.#source.engine.warn(fault) });
+    this.#publish({ ...this.getSnapshot(), status: 'error', output: undefined, error }, []);
   }
 
-  #become(snapshot: AnyMachineSnapshot, emitted: AnyEventObject[]): void {
+  #publish(snapshot: AnyMachineSnapshot, emitted: AnyEventObject[]): void {
     if (this.getSnapshot().status !== 'active') return;
     super.send({ type: 'shown', snapshot, emitted } satisfies Shown);
-    if (snapshot.status !== 'active') queueMicrotask(() => this.#letGo());
+    if (snapshot.status !== 'active') queueMicrotask(() => this.#release());
   }
 
-  #letGo(): void {
+  #release(): void {
     this.#unfollow();
-    queueMicrotask(() => this.#listenings.forEach((unsubscribe) => unsubscribe()));
+    queueMicrotask(() => this.#subscriptions.forEach((unsubscribe) => unsubscribe()));
   }
 
   #snapshotOf(row: ActorRow): AnyMachineSnapshot {

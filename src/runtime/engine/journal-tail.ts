@@ -15,7 +15,7 @@ export interface TailObserver {
 export class JournalTail {
   /** Resolves once the cursor is fixed: every commit from then on will be seen. */
   readonly started: Promise<void>;
-  /** Resolves once that has been tried. An absent server puts the start off until it is back. */
+  /** Resolves after the first try to fix the cursor, even if the server was away. */
   readonly tried: Promise<void>;
   /** Reads whatever is new. */
   readonly catchUp = coalesce(

@@ -3,7 +3,7 @@ import { coalesce } from '../../base/coalesce.js';
 import { JournalTail, type TailObserver } from './journal-tail.js';
 import type { Changes, Store } from './store.js';
 
-/** Real time, whatever the clock: it covers a lost ring, a step of the wall clock and an owner's death. */
+/** The poll runs on real time, whatever the clock. It covers a lost ring, a step of the wall clock and an owner's death. */
 export const POLL_MS = 1000;
 
 interface PollerContext {
@@ -41,7 +41,7 @@ export class Poller {
     this.#listening ??= this.#listen();
     const stop = () => {
       tail.stop();
-      if (this.#tails.delete(tail) && this.#tails.size === 0) this.#rest();
+      if (this.#tails.delete(tail) && this.#tails.size === 0) this.#stopListening();
     };
     const tail: JournalTail = new JournalTail(this.#context.store, after, {
       ...observer,
@@ -102,7 +102,7 @@ export class Poller {
     return { poll: poll.unref(), stopRinging };
   }
 
-  #rest(): void {
+  #stopListening(): void {
     this.#listening?.stopRinging();
     clearInterval(this.#listening?.poll);
     this.#alarm?.cancel();

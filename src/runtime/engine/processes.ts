@@ -15,7 +15,7 @@ export interface Processes {
 
 /** An owner is alive while any of its processes is, and gone only when all of them are. */
 export async function probe(processes: Processes, owner: Owner): Promise<Probe> {
-  // One that acts from afar has named none.
+  // A remote owner names no process.
   if (owner.processes.length === 0) return { owner, verdict: 'unknown' };
   const verdicts = await Promise.all(owner.processes.map((identity) => processes.probe(identity)));
   const verdict = (['alive', 'unknown'] as const).find((wanted) => verdicts.includes(wanted)) ?? 'gone';

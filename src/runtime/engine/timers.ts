@@ -18,7 +18,7 @@ export class Timers {
   #foreignKinds: string[] = [];
   readonly #skipped = new Set<string>();
   /** How many timers each actor has fired since none was overdue. */
-  readonly #streaks = new Map<string, number>();
+  readonly #firedInARow = new Map<string, number>();
   /** Present while one transaction after another has ended with timers overdue. */
   #backlog: { since: number; isCommandsTurn: boolean } | undefined;
 
@@ -45,7 +45,7 @@ export class Timers {
       );
       const timer = timers.find((one) => !this.#skipped.has(timerKey(one)));
       if (!timer || this.#kinds.has(timer.kind)) return timer;
-      this.#passOver(timer);
+      this.#markForeign(timer);
     }
   }
 
@@ -61,7 +61,7 @@ export class Timers {
     }
     if (await this.#fireAll(overlay, now, isTimeUp)) {
       this.#backlog = undefined;
-      this.#streaks.clear();
+      this.#firedInARow.clear();
       return true;
     }
     const since = this.#backlog?.since ?? now;
@@ -87,18 +87,18 @@ export class Timers {
 
   async #fire(timer: TimerRow, overlay: Overlay, now: number): Promise<void> {
     const key = actorKey(timer.kind, timer.id);
-    const streak = (this.#streaks.get(key) ?? 0) + 1;
-    this.#streaks.set(key, streak);
+    const fired = (this.#firedInARow.get(key) ?? 0) + 1;
+    this.#firedInARow.set(key, fired);
     const kind = this.#kinds.get(timer.kind);
     const tx = new Transaction(overlay, this.#context, timer.dueAt);
     const actor = kind && (await tx.get(kind, timer.id));
     // Reading it may have migrated it, and moved its timers.
     if (actor?.row.dueAt !== timer.dueAt) return;
     // Just past now, so that even a delay of zero is not overdue again.
-    await tx.fireTimer(actor, streak > MOST_MISSED_TIMERS ? now + 1 : undefined);
+    await tx.fireTimer(actor, fired > MOST_MISSED_TIMERS ? now + 1 : undefined);
   }
 
-  #passOver(timer: TimerRow): void {
+  #markForeign(timer: TimerRow): void {
     if (!this.#foreignKinds.includes(timer.kind)) this.#foreignKinds = [...this.#foreignKinds, timer.kind];
     if (timer.dueAt > this.#clock.now()) return;
     const advice = 'Its overdue timer fires as soon as a process that has the chart is running.';

@@ -168,13 +168,13 @@ export class Transaction extends ActorReader {
     }
 
     if (kind.afterCommit) this.#overlay.afterCommit(() => kind.afterCommit?.(actor, step));
-    const news = step.facts.filter((fact) => fact.type !== 'receipt');
-    if (news.length === 0) return { actor, receipt };
-    await this.#carry(news, actor);
+    const facts = step.facts.filter((fact) => fact.type !== 'receipt');
+    if (facts.length === 0) return { actor, receipt };
+    await this.#runLinks(facts, actor);
     return { actor: (await this.get(kind, id)) ?? actor, receipt };
   }
 
-  async #carry(facts: AnyEventObject[], source: StoredActor): Promise<void> {
+  async #runLinks(facts: AnyEventObject[], source: StoredActor): Promise<void> {
     for (const fact of facts) {
       for (const link of this.#context.links) {
         await link(fact, source, this)?.catch((error: unknown) => this.skipIfDamaged(error));

@@ -24,7 +24,7 @@ export function jobEnvironment(
   return { ...location, ...inheritedCalls.inside([...calls, job]), ...inheritedJobs.inside([...jobs, job]) };
 }
 
-/** Commits a human wait to each job that the caller is inside. Returns the way to close it, to be called once. */
+/** Commits a human wait to each job that the caller is inside. Returns a function that closes it, to be called once. */
 export function openJobWait(context: Context, expiresInMs: number): () => void {
   const { engine, closing } = context;
   const jobs = enclosingJobs(context);
@@ -39,7 +39,7 @@ export function openJobWait(context: Context, expiresInMs: number): () => void {
     });
 
   const wait = randomId();
-  // This one is not retried: it could then arrive after the closing, and pause the job for nothing.
+  // The opening is not retried: it could then arrive after the closing, and pause the job for nothing.
   tell({ type: 'waitOpened', wait, longestMs: longestWaitMs(expiresInMs) }).catch((error: unknown) =>
     engine.warn(error),
   );

@@ -125,7 +125,7 @@ export class Supervision {
     }
   }
 
-  /** Gives nothing if the runtime closes first. The job is then interrupted, and needs no more telling. */
+  /** Gives nothing if the runtime closes first. Closing interrupts the job by itself. */
   async #followChart(): Promise<StoredJob | undefined> {
     const { engine } = this.#context;
     const obey = (job: StoredJob) => {
@@ -216,7 +216,7 @@ export class Supervision {
       throw new Error('It was stopped before it started.');
   }
 
-  /** A lock that another process held for long is no fault of the job's, and a failed start stops a dispatcher. */
+  /** A busy or absent store is no fault of the job's, and a failed start would stop a dispatcher. */
   async #retryWhileTransient<T>(step: () => Promise<T>): Promise<T> {
     for (;;) {
       try {

@@ -116,7 +116,7 @@ export class Supervisor {
     await this.#idleWithin(LAST_WAIT_MS);
   }
 
-  /** Real time, whatever the clock: closing must end even if that has stopped, or the store has failed. */
+  /** In real time, since closing must end even if a virtual clock has stopped, or the store has failed. */
   async #idleWithin(ms: number): Promise<boolean> {
     let timer: NodeJS.Timeout | undefined;
     const timeUp = new Promise<false>(
@@ -139,7 +139,7 @@ export class Supervisor {
     const child = await children.find(orphan.id, leader);
     if (!child || !isWanted(child)) return undefined;
     const supervisor = await newOwner(this.#context.engine);
-    // Once it is ours, a read that fails would leave it running with nobody to see to it.
+    // The schema is read first: a read that failed after the takeover would leave the command unsupervised.
     const schema = await (await engine.read()).payload(orphan, 'schema');
     const { actor: job } = await engine.send(orphan, { type: 'adopt', supervisor });
     if (job.snapshot.context.supervisor?.token !== supervisor.token) return undefined;

@@ -8,7 +8,7 @@ import { Mailbox } from './mailbox.js';
 import type { AskOutcome, NoGoOutcome, QuestionOutcome } from './outcomes.js';
 import type { StoredPrompt } from './prompt-kind.js';
 import { isEdited, readEditedInput, readRequestedInput } from './prompt-payloads.js';
-import { accountOf, stateOf } from './prompt-view.js';
+import { byAndReason, stateOf } from './prompt-view.js';
 import { raise, type Raised } from './raise.js';
 import type { PreparedRequest } from './request.js';
 import type { SessionContext } from './session-context.js';
@@ -78,7 +78,7 @@ export class Asking {
     return this.afterWaiting(await this.#mailbox.read(waitLimit.orUntil(this.signals)));
   }
 
-  /** Sees a withdrawal through to the disk, so that `cancelled` is never reported before it is true. */
+  /** Commits a withdrawal that is due, so that `cancelled` is never reported before it is true. */
   async afterWaiting(latest: StoredPrompt): Promise<StoredPrompt> {
     const { withdrawals } = this.#session;
     const prompt =
@@ -106,12 +106,12 @@ export class Asking {
     return judgement?.effect === 'deny' ? judgement.reason : undefined;
   }
 
-  /** The outcome of a prompt that gave no go-ahead. */
-  noGo(prompt: StoredPrompt): NoGoOutcome {
+  /** The outcome of a prompt that approves nothing. */
+  refusal(prompt: StoredPrompt): NoGoOutcome {
     const state = stateOf(prompt);
     const outcome = { id: this.id, replayed: this.joined };
     if (state === 'denied' || state === 'expired' || state === 'cancelled') {
-      return { ...outcome, status: state, ...accountOf(prompt) };
+      return { ...outcome, status: state, ...byAndReason(prompt) };
     }
     return this.isWithdrawn
       ? { ...outcome, status: 'cancelled', reason: WITHDRAWN }
@@ -128,11 +128,11 @@ export async function awaitApproval<Input>(
   const prompt = await asking.decided(waitLimit);
   const approved = { input: await asking.inputOf<Input>(prompt), edited: isEdited(prompt) || undefined };
   // The approval stands in the store, but an asker that has given up must not go on to act on it.
-  if (stateOf(prompt) !== 'approved' || asking.isWithdrawn) return { ...asking.noGo(prompt), ...approved };
+  if (stateOf(prompt) !== 'approved' || asking.isWithdrawn) return { ...asking.refusal(prompt), ...approved };
   const outcome = { id: asking.id, replayed: asking.joined, ...approved };
   const denial = approved.edited && asking.denialOf(approved.input);
   if (denial) return { ...outcome, status: 'denied', by: 'rule', reason: denial };
-  return { status: 'approved', ...outcome, ...accountOf(prompt) };
+  return { status: 'approved', ...outcome, ...byAndReason(prompt) };
 }
 
 export async function awaitReply(
@@ -142,7 +142,7 @@ export async function awaitReply(
   if (!(asking instanceof Asking)) return asking;
   const prompt = await asking.decided(waitLimit);
   const { decision } = prompt.snapshot.context;
-  if (decision?.type !== 'reply') return asking.noGo(prompt);
+  if (decision?.type !== 'reply') return asking.refusal(prompt);
   return {
     id: asking.id,
     status: 'answered',

@@ -8,7 +8,7 @@ import { readError, readValue } from './call-result.js';
 import type { GuardOutcome } from './outcomes.js';
 import type { StoredPrompt } from './prompt-kind.js';
 import { isEdited } from './prompt-payloads.js';
-import { accountOf, stateOf } from './prompt-view.js';
+import { byAndReason, stateOf } from './prompt-view.js';
 import type { PreparedRequest } from './request.js';
 import { CUT_SHORT, Runner, type GuardedFunction } from './runner.js';
 import type { SessionContext } from './session-context.js';
@@ -33,7 +33,7 @@ export async function guard<Input, Value>(
   const callerLimit = WaitLimit.of(session.engine.clock, { wait: request.wait });
   const asking = await Asking.begin(session, request);
   if (!(asking instanceof Asking)) return asking;
-  return pursueCall<Input, Value, GuardOutcome<Value, Input>>(
+  return followCall<Input, Value, GuardOutcome<Value, Input>>(
     session,
     asking,
     callerLimit.orUntil(asking.signals),
@@ -42,7 +42,7 @@ export async function guard<Input, Value>(
 }
 
 /** Follows a call to its outcome, or to what `claim` makes of an approval. A claim that loses gives the prompt. */
-export async function pursueCall<Input, Value, Won extends { status: string }>(
+export async function followCall<Input, Value, Won extends { status: string }>(
   session: SessionContext,
   asking: Asking,
   waitLimit: WaitLimit,
@@ -108,7 +108,7 @@ async function outcomeOf<Value>(
   prompt: StoredPrompt,
 ): Promise<GuardOutcome<Value, never>> {
   const state = stateOf(prompt);
-  const replay = { id: asking.id, replayed: true, ...accountOf(prompt) };
+  const replay = { id: asking.id, replayed: true, ...byAndReason(prompt) };
   if (state === 'succeeded') {
     // The only remark on a success is why it has no value.
     if (prompt.snapshot.context.remark)
@@ -121,7 +121,7 @@ async function outcomeOf<Value>(
   // `cancelled` would promise that nothing ran.
   if (isRunning(prompt) && asking.isWithdrawn)
     return { ...replay, status: 'unknown', reason: 'Another caller is still running it.' };
-  return asking.noGo(prompt);
+  return asking.refusal(prompt);
 }
 
 function deadlock({ id, snapshot }: StoredPrompt): HandraiseError {

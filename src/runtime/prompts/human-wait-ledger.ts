@@ -65,7 +65,7 @@ export class HumanWaitLedger {
     return account ? Math.max(0, coveredUntil(account) - this.#clock.monotonicNow()) : 0;
   }
 
-  /** Returns the way to close the window, to be called once. */
+  /** Returns a function that closes the window, to be called once. */
   openWindow(session: string, expiresInMs: number): () => void {
     const entry = this.#use(session);
     const at = this.#clock.monotonicNow();
@@ -77,7 +77,7 @@ export class HumanWaitLedger {
     };
   }
 
-  /** Tells the listener when a window of the session opens or closes. Returns the way to stop, to be called once. */
+  /** Tells the listener when a window of the session opens or closes. Returns a function that stops it, to be called once. */
   watch(session: string, listener: () => void): () => void {
     const entry = this.#use(session);
     const subscription = entry.account.subscribe(listener);

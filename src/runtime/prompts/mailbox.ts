@@ -22,7 +22,7 @@ export class Mailbox {
   #prompt: StoredPrompt;
   /** The asker's own listener, until it has been called. */
   #onOpen: OnOpen | undefined;
-  /** Settles when that listener has had its say. */
+  /** Settles when that listener has returned. */
   #announcing: Promise<unknown> | undefined;
 
   constructor(session: SessionContext, { prompt, joined }: Raised, onOpen: OnOpen | undefined) {
@@ -46,7 +46,7 @@ export class Mailbox {
     );
   }
 
-  /** For an asker that may not be reading when a queued prompt opens. It keeps no process alive. */
+  /** For an asker that may not be reading when a queued prompt opens. It does not keep the process alive. */
   announceInBackground(): void {
     if (!this.#onOpen || hasLeftQueue(this.#prompt)) return;
     const { engine } = this.#session;

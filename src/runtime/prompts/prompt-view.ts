@@ -78,7 +78,7 @@ export async function viewPrompt(reader: ActorReader, prompt: StoredPrompt): Pro
       floor ? floor.givenAt + request.expiresInMs : raisedAt + (request.conch?.waitMs ?? request.expiresInMs),
     ),
     decidedAt: decision && isoTime(decision.at),
-    ...accountOf(prompt),
+    ...byAndReason(prompt),
     answer: decision?.type === 'reply' ? decision.text : undefined,
     overdue: prompt.snapshot.matches({ running: 'overdue' }) || undefined,
   };
@@ -93,7 +93,7 @@ export function stateOf({ row }: StoredPrompt): PromptState {
 }
 
 /** @internal Who brought the prompt to where it is, and why. */
-export function accountOf({ snapshot }: StoredPrompt): { by?: string; reason?: string } {
+export function byAndReason({ snapshot }: StoredPrompt): { by?: string; reason?: string } {
   const { remark, decision } = snapshot.context;
   // Whoever approved a call stands behind how it ran, but not behind its being withdrawn.
   const decider = snapshot.matches('cancelled') ? undefined : decision?.by;

@@ -53,12 +53,12 @@ export async function raise(
   const findOrCreate = async (tx: Transaction): Promise<Raised | undefined> => {
     const earlier =
       stored.identity === undefined ? undefined : await tx.newestWithKey(promptKind, stored.identity);
-    const found = earlier && !makesWay(earlier, request) ? { prompt: earlier, joined: true } : undefined;
+    const found = earlier && !isReplaced(earlier, request) ? { prompt: earlier, joined: true } : undefined;
     // An asker that has given up must still not be told that nothing ran, if its call has.
     if (anyAborted(signals)) return found && mayHaveRun(found.prompt) ? found : undefined;
     if (found) return found;
 
-    const ruling = await ruleOn(tx, request, judgement);
+    const ruling = await rulingFor(tx, request, judgement);
     const event = { type: 'raise', ruling, interactive: session.interactive, process, turnToken } as const;
     const { actor: prompt } = await tx.create(promptKind, { id, input: stored, payloads }, event);
     if (prompt.snapshot.hasTag('undecided')) await checkPendingLimit(tx, stored.session);
@@ -74,14 +74,14 @@ function mayHaveRun({ snapshot }: StoredPrompt): boolean {
   return (runner ?? timesUnknown) !== undefined && !snapshot.hasTag('open');
 }
 
-function makesWay({ snapshot }: StoredPrompt, request: PreparedRequest): boolean {
+function isReplaced({ snapshot }: StoredPrompt, request: PreparedRequest): boolean {
   // A task keeps its session, so a later attempt would otherwise replay what an earlier one missed.
   const { renew = isTaskSession(request.stored.session) } = request;
   return snapshot.hasTag('vacated') || (renew && snapshot.hasTag('renewable'));
 }
 
 /** A grant answers only what the rules would ask about. */
-async function ruleOn(
+async function rulingFor(
   tx: Transaction,
   { stored: request, alwaysAsk }: PreparedRequest,
   judgement: Judgement | undefined,

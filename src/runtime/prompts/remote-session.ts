@@ -3,7 +3,7 @@ import { WaitLimit, type WaitOptions } from '../../base/wait-limit.js';
 import type { PromptRequest } from '../../machines/prompt/protocol.js';
 import { Asking, awaitApproval, awaitReply } from './asking.js';
 import { reportOf, type CallResult, type Report } from './call-result.js';
-import { pursueCall } from './guard.js';
+import { followCall } from './guard.js';
 import type { AskOutcome, GuardOutcome, QuestionOutcome } from './outcomes.js';
 import { promptKind, type StoredPrompt } from './prompt-kind.js';
 import { isEdited } from './prompt-payloads.js';
@@ -71,9 +71,9 @@ export class RemoteSession {
     const { kind } = asking.request.stored;
     if (kind === 'ask') return awaitApproval(asking, asking.request, waitLimit);
     if (kind === 'question') return awaitReply(asking, waitLimit);
-    return pursueCall<unknown, unknown, RemoteOutcome>(this.#context, asking, waitLimit, async (approved) =>
+    return followCall<unknown, unknown, RemoteOutcome>(this.#context, asking, waitLimit, async (approved) =>
       // A claim that nobody hears of would end as an unknown outcome, for a human to settle.
-      hungUp?.aborted ? asking.noGo(approved) : this.#claim(asking, approved),
+      hungUp?.aborted ? asking.refusal(approved) : this.#claim(asking, approved),
     );
   }
 

@@ -31,7 +31,7 @@ export function sessionContexts(
   return (name, interactive) => ({ name, interactive, ...shared });
 }
 
-/** Counts a human wait for the session, and for the jobs that the caller is inside. Returns the way to close it. */
+/** Counts a human wait for the session, and for the jobs that the caller is inside. Returns a function that closes it. */
 export function openHumanWait(session: SessionContext, expiresInMs: number): () => void {
   const closers = [session.ledger.openWindow(session.name, expiresInMs), openJobWait(session, expiresInMs)];
   return () => closers.forEach((close) => close());

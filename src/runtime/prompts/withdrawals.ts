@@ -17,7 +17,7 @@ export class Withdrawals {
   }
 
   tie(id: string, signals: readonly AbortSignal[]): void {
-    if (anyAborted(signals)) this.#withdrawUnattended(id);
+    if (anyAborted(signals)) this.#withdrawInBackground(id);
     else for (const signal of signals) this.#idsOf(signal).add(id);
   }
 
@@ -31,7 +31,7 @@ export class Withdrawals {
       .actor;
   }
 
-  #withdrawUnattended(id: string): void {
+  #withdrawInBackground(id: string): void {
     void untilCommitted(this.#context, () => this.withdraw(id));
   }
 
@@ -43,7 +43,7 @@ export class Withdrawals {
     // `close()` aborts running calls, and the prompts that those had opened stay for the next start.
     onAbort(
       [signal],
-      (reason) => hasCode(reason, 'closed') || ids.forEach((id) => this.#withdrawUnattended(id)),
+      (reason) => hasCode(reason, 'closed') || ids.forEach((id) => this.#withdrawInBackground(id)),
     );
     return ids;
   }
