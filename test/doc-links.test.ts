@@ -45,6 +45,23 @@ test.for(pages)('every link and anchor in %s resolves', (page) => {
   expect(relativeLinksIn(page).filter((link) => !resolves(page, link))).toEqual([]);
 });
 
+/** Paths from the root in code spans. One with a wildcard or a placeholder, such as `NAME`, names no one file. */
+const pathsIn = (page) =>
+  Array.from(
+    proseOf(page).matchAll(/`((?:src|test|scripts|bench|examples)\/[a-z\d./-]*)`/g),
+    ([, path]) => path,
+  );
+
+test('every path into the repository that a page names exists', () => {
+  const named = pages.flatMap((page) => pathsIn(page).map((path) => ({ page, path })));
+  expect(named).toContainEqual({ page: 'docs/internals/architecture.md', path: 'src/open.ts' });
+  expect(named.filter(({ path }) => !existsSync(path))).toEqual([]);
+});
+
+test('the README links to the guide before any other page', () => {
+  expect(relativeLinksIn('README.md').find((link) => link.endsWith('.md'))).toBe('docs/guide.md');
+});
+
 test('the README links to every page', () => {
   expect(['README.md', ...relativeLinksIn('README.md')]).toEqual(expect.arrayContaining(pages));
 });
