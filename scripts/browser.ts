@@ -1,5 +1,5 @@
 import { chromium, type Browser } from 'playwright-core';
-import { findProgram } from '../src/adapters/os/find-program.js';
+import { findProgram } from '../src/adapters/os/programs.js';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
 

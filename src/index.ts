@@ -21,7 +21,7 @@ export type { Conch, ConchReceipt } from './runtime/conch/conch.js';
 export type { ConchState, ConchStatus, ConchHolder, ConchWaiter } from './runtime/conch/conch-status.js';
 export { TurnLost, type Turn, type TurnLostCode, type TurnReceipt } from './runtime/conch/turn.js';
 export type { ConfigInput } from './runtime/config/settings.js';
-export type { Diagnosis, DoctorFinding } from './runtime/maintenance/checkup.js';
+export type { Diagnosis, DoctorFinding } from './runtime/maintenance/diagnosis.js';
 export type { DiscardOptions, DiscardReceipt } from './runtime/maintenance/discard.js';
 export type { ExportResult } from './runtime/maintenance/export.js';
 export type { ImportResult } from './runtime/maintenance/import.js';

@@ -37,13 +37,13 @@ export {
 } from './adapters/files/location.js';
 export { announceServer, runningServer, storeDigest } from './adapters/files/running-server.js';
 export { readTextFile } from './adapters/files/text-file.js';
-export { bestEffort } from './adapters/os/best-effort.js';
+export { bestEffort } from './adapters/os/system-calls.js';
 export {
-  CannotStart,
+  detectGroupSignal,
   startBehindGate,
   type CommandExit,
   type GatedCommand,
+  type GroupSignalDetector,
 } from './adapters/os/gated-command.js';
-export { startGroupWitness, type GroupWitness } from './adapters/os/group-witness.js';
-export { ownCommand } from './adapters/os/own-command.js';
+export { CannotStart, ownCommand } from './adapters/os/programs.js';
 export { systemClock } from './adapters/os/system-clock.js';

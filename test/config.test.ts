@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { loadConfig } from '../src/adapters/files/config-file.js';
+import { loadConfig } from '../src/adapters/files/yaml-files.js';
 import { scratchFolder } from './support/scratch.js';
 
 const DEFAULTS = {

@@ -1,10 +1,10 @@
 import type { CallContext } from '../index.js';
 import {
+  detectGroupSignal,
   startBehindGate,
-  startGroupWitness,
   type CommandExit,
   type GatedCommand,
-  type GroupWitness,
+  type GroupSignalDetector,
 } from '../internal.js';
 import { EXIT } from './exit-code.js';
 
@@ -55,7 +55,7 @@ interface ShellCallOptions {
 export class ShellCall {
   readonly #options: ShellCallOptions;
   readonly #controller = new AbortController();
-  #running: { child: GatedCommand; witness: GroupWitness } | undefined;
+  #running: { child: GatedCommand; detector: GroupSignalDetector } | undefined;
   #hasBegun = false;
   readonly #signalsSeen = new Set<NodeJS.Signals>();
 
@@ -74,9 +74,9 @@ export class ShellCall {
     this.#signalsSeen.add(signal);
     if (!this.#hasBegun) this.#controller.abort();
     if (!this.#running) return;
-    const { child, witness } = this.#running;
+    const { child, detector } = this.#running;
     // Ctrl-C has reached the command too, and many take a second one as an order to skip their clean-up.
-    const hasHadIt = isFirstSigint && (await witness.dismiss()) === signal;
+    const hasHadIt = isFirstSigint && (await detector.stop()) === signal;
     if (!hasHadIt) child.kill(signal);
   }
 
@@ -99,8 +99,8 @@ export class ShellCall {
       env: { ...this.#options.env, ...context.env },
       stdio: [0, this.#options.stdout, 2],
     });
-    const witness = startGroupWitness();
-    this.#running = { child, witness };
+    const detector = detectGroupSignal();
+    this.#running = { child, detector };
     try {
       await context.adopt(child.pid);
       if (this.#signalsSeen.size > 0)
@@ -109,7 +109,7 @@ export class ShellCall {
       return await child.exited;
     } finally {
       child.abandon();
-      await Promise.all([child.exited, witness.dismiss()]);
+      await Promise.all([child.exited, detector.stop()]);
     }
   }
 }

@@ -9,10 +9,9 @@ import type { Link } from './engine/link.js';
 import type { Processes } from './engine/processes.js';
 import type { Store } from './engine/store.js';
 import type { Children } from './ports/children.js';
-import type { ExportFiles } from './ports/export-files.js';
+import type { ExportFiles, ReadPlanFile } from './ports/files.js';
 import type { Messenger } from './ports/messenger.js';
 import type { OutsideFloor } from './ports/outside-floor.js';
-import type { ReadPlanFile } from './ports/plan-file.js';
 import type { Workspaces } from './ports/workspaces.js';
 
 /** Everything that the runtime takes from the world. `open.ts` gives the real ones, and a test its own. */

@@ -7,6 +7,6 @@ export {
   type EdgeTest,
   type PathSoFar,
   type SystemUnderTest,
-} from './test-edges.js';
+} from './edges/test-edges.js';
 export { openTestRuntime, type TestRuntime, type TestRuntimeOptions } from './test-runtime.js';
 export { virtualClock, type VirtualClock } from './virtual-clock.js';

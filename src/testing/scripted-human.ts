@@ -54,45 +54,45 @@ export class Human implements ScriptedHuman {
     this.#onFault = onFault;
   }
 
-  /** Goes on from where they were, so a late answer outlasts the runtime that asked for it. */
-  attend(hr: Handraise): void {
+  /** Resumes from the last event seen, so that a late answer outlasts the runtime that asked for it. */
+  watch(hr: Handraise): void {
     this.#hr = hr;
     const watching = hr.events({ kind: 'prompt', after: this.#lastSeen }).subscribe({
-      next: (event) => this.#hear(event, hr),
+      next: (event) => this.#onEvent(event, hr),
       error: this.#onFault,
     });
     this.#stopWatching = () => watching.unsubscribe();
   }
 
-  /** Finishes the answers that are under way. */
-  async leave(): Promise<void> {
+  /** Stops watching, and finishes the answers that are under way. */
+  async stop(): Promise<void> {
     this.#stopWatching();
     await this.#work;
     this.#hr = undefined;
   }
 
-  #hear({ seq, id, from, to }: JournalEvent, hr: Handraise): void {
+  #onEvent({ seq, id, from, to }: JournalEvent, hr: Handraise): void {
     this.#lastSeen = seq;
-    if (to === 'pending' && from !== 'pending') this.#do(() => this.#consider(id, hr));
+    if (to === 'pending' && from !== 'pending') this.#enqueue(() => this.#runScript(id, hr));
   }
 
-  async #consider(id: string, hr: Handraise): Promise<void> {
+  async #runScript(id: string, hr: Handraise): Promise<void> {
     const prompt = await hr.prompts.get(id);
     if (!prompt) return;
     const answers = [this.#script(prompt, this.asked.push(prompt) - 1) ?? []].flat();
     parseArgument(answerList, answers, "the script's answers");
     for (const { after = 0, ...answer } of answers) {
       const delayMs = durationMs(after, 'after');
-      if (delayMs === 0) await this.#give(id, answer);
-      else this.#clock.after(delayMs, () => this.#do(() => this.#give(id, answer)));
+      if (delayMs === 0) await this.#answer(id, answer);
+      else this.#clock.after(delayMs, () => this.#enqueue(() => this.#answer(id, answer)));
     }
   }
 
-  async #give(id: string, answer: ScriptedAnswer): Promise<void> {
+  async #answer(id: string, answer: ScriptedAnswer): Promise<void> {
     if (this.#hr) this.receipts.push({ id, ...(await deliver(this.#hr, id, answer)) });
   }
 
-  #do(task: () => Promise<void>): void {
+  #enqueue(task: () => Promise<void>): void {
     this.#work = this.#work.then(task).catch(this.#onFault);
   }
 }

@@ -2,15 +2,8 @@ import { mkdir, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { exportFiles } from '../adapters/files/export-files.js';
-import { environmentFor } from '../adapters/files/location.js';
-import { readPlanFile } from '../adapters/files/plan-file.js';
-import { ownCommand } from '../adapters/os/own-command.js';
-import { systemChildren } from '../adapters/os/system-children.js';
-import { systemMessenger } from '../adapters/os/system-messenger.js';
-import { systemProcesses } from '../adapters/os/system-processes.js';
-import { systemWorkspaces } from '../adapters/os/system-workspaces.js';
 import { openSqliteStore } from '../adapters/store/sqlite/sqlite-store.js';
+import { systemPorts } from '../adapters/system-ports.js';
 import { functionArgument, parseArgument } from '../base/arguments.js';
 import { closedError, HandraiseError } from '../base/error.js';
 import { randomId } from '../base/random-id.js';
@@ -44,13 +37,20 @@ export interface TestRuntime extends AsyncDisposable {
 
 const testOptions = z.strictObject({ config: z.unknown().optional(), human: functionArgument.optional() });
 
-/** The real runtime on a store in memory. It reads no home and no config file, and of the environment only `PATH`. */
+/**
+ * The real runtime on a store in memory. It reads no home and no config file, and of the environment only `PATH`.
+ * @example
+ * await using runtime = await openTestRuntime({ human: () => ({ type: 'approve', after: '1m' }) });
+ * const outcome = runtime.hr.session('agent').ask({ title: 'Deploy?' });
+ * await runtime.clock.advance('1m');
+ * assert.equal((await outcome).status, 'approved');
+ */
 export async function openTestRuntime(options: TestRuntimeOptions = {}): Promise<TestRuntime> {
   parseArgument(testOptions, options, 'options');
   const config = configFrom(options.config);
   const policy = await loadPolicy(config.rules);
   const store = await openSqliteStore(':memory:');
-  // It is made only if a command or a task's workspace needs it.
+  // The home is made only if a command or a task's workspace needs it.
   const home = join(tmpdir(), `handraise-test-${randomId()}`);
   const location = { home, store: ':memory:' };
   if (config.notify) await mkdir(home, { mode: 0o700 });
@@ -62,16 +62,9 @@ export async function openTestRuntime(options: TestRuntimeOptions = {}): Promise
     return store.begin();
   };
   const ports: Ports = {
+    ...systemPorts(location),
     store: { ...store, begin, close: async () => {} },
     clock,
-    processes: systemProcesses,
-    workspaces: systemWorkspaces(join(home, 'workspaces')),
-    readPlanFile,
-    ownCommand,
-    children: systemChildren(join(home, 'logs')),
-    messenger: systemMessenger(location),
-    exportFiles: exportFiles(location),
-    location: environmentFor(location),
     config,
     policy,
     env: { PATH: process.env.PATH },
@@ -86,10 +79,10 @@ export async function openTestRuntime(options: TestRuntimeOptions = {}): Promise
     faults.push(fault);
     void hr.close();
   });
-  human.attend(hr);
+  human.watch(hr);
 
   async function stop(): Promise<void> {
-    await human.leave();
+    await human.stop();
     await hr.close();
   }
 
@@ -97,7 +90,7 @@ export async function openTestRuntime(options: TestRuntimeOptions = {}): Promise
     await stop();
     if (faults.length > 0) throw faults[0];
     if (closed) throw closedError();
-    human.attend((hr = new Handraise(ports)));
+    human.watch((hr = new Handraise(ports)));
     return hr;
   }
 

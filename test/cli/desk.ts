@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { bestEffort } from '../../src/adapters/os/best-effort.js';
+import { bestEffort } from '../../src/adapters/os/system-calls.js';
 import { systemClock } from '../../src/adapters/os/system-clock.js';
 import { programPath } from '../support/programs.js';
 import { openRuntime } from '../support/runtime.js';

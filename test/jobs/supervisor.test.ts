@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { firstValueFrom } from 'rxjs';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { loadConfig } from '../../src/adapters/files/config-file.js';
+import { loadConfig } from '../../src/adapters/files/yaml-files.js';
 import { systemChildren } from '../../src/adapters/os/system-children.js';
 import { systemProcesses } from '../../src/adapters/os/system-processes.js';
 import { openSqliteStore } from '../../src/adapters/store/sqlite/sqlite-store.js';

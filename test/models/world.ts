@@ -1,6 +1,6 @@
 import { PassThrough } from 'node:stream';
 import { expect, vi } from 'vitest';
-import { edgesOf } from '../../src/testing/edges.js';
+import { edgesOf } from '../../src/testing/edges/chart-model.js';
 import { testEdges, virtualClock } from '../../src/testing/index.js';
 import { fakeChildren } from './fake-children.js';
 import { openProcess } from './process.js';

@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { openProcTable } from '../../src/adapters/os/proc-table.js';
+import { openProcTable } from '../../src/adapters/os/process-table.js';
 import { createProcesses } from '../../src/adapters/os/system-processes.js';
 import { scratchFolder } from '../support/scratch.js';
 

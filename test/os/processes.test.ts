@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { openPortableTable, START_TIME_TOLERANCE_MS } from '../../src/adapters/os/portable-table.js';
+import { openPortableTable, START_TIME_TOLERANCE_MS } from '../../src/adapters/os/process-table.js';
 import { createProcesses, systemProcesses } from '../../src/adapters/os/system-processes.js';
 import { isRoot } from '../support/privileges.js';
 import { startProgram } from '../support/programs.js';

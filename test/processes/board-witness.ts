@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { appendFileSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { bestEffort } from '../../src/adapters/os/best-effort.js';
+import { bestEffort } from '../../src/adapters/os/system-calls.js';
 
 export const WORKER = resolve('test/processes/board-worker.sh');
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ALONE_AFTER } from '../../src/adapters/store/sqlite/writer-memory.js';
+import { ALONE_AFTER } from '../../src/adapters/store/sqlite/writer.js';
 import { actor, append, commit, entry } from './rows.js';
 import { openStore, scratchPath } from './sqlite-fixture.js';
 

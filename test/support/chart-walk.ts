@@ -1,7 +1,7 @@
 import { getAdjacencyMap } from 'xstate/graph';
 import { statePath } from '../../src/runtime/engine/actor-codec.js';
-import { edgesOf, statesWithin, triggerOf } from '../../src/testing/edges.js';
-import { observe } from '../../src/testing/observe.js';
+import { edgesOf, statesWithin, triggerOf } from '../../src/testing/edges/chart-model.js';
+import { observe } from '../../src/testing/edges/observe.js';
 
 export { triggerOf };
 

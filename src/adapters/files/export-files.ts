@@ -3,14 +3,14 @@ import { createReadStream, realpathSync } from 'node:fs';
 import { open, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { HandraiseError, toError } from '../../base/error.js';
-import type { ExportFiles } from '../../runtime/ports/export-files.js';
-import { bestEffort } from '../os/best-effort.js';
+import type { ExportFiles } from '../../runtime/ports/files.js';
+import { bestEffort } from '../os/system-calls.js';
 import { asPath, storeOf, type Location } from './location.js';
 
 const realPathOf = (path: string) => bestEffort(() => realpathSync(path)) ?? path;
 
 export function exportFiles(location: Location): ExportFiles {
-  /** Merely to open and close one of these would drop this process's locks on it. */
+  /** Opening and closing one of SQLite's files would drop this process's locks on it. */
   function refuseStoreFile(path: string): void {
     const store = realPathOf(storeOf(location));
     if ([store, `${store}-wal`, `${store}-shm`].includes(realPathOf(path)))
@@ -28,16 +28,16 @@ export function exportFiles(location: Location): ExportFiles {
       }
     },
 
-    async write(path, text, mark) {
+    async write(path, text, prefix) {
       asPath(path, 'The file to export to');
       try {
         refuseStoreFile(path);
         const stats = await stat(path).catch(() => undefined);
         // A rename would put a file in the place of a pipe or a device.
         if (stats && !stats.isFile()) return await writeFile(path, text);
-        if (stats?.size && !(await beginsWith(path, mark)))
+        if (stats?.size && !(await beginsWith(path, prefix)))
           throw new Error('there is a file there that is no export. Remove it, or choose another name');
-        await writeWhole(realPathOf(path), text);
+        await writeAtomically(realPathOf(path), text);
       } catch (cause) {
         throw cause instanceof HandraiseError ? cause : fault(`Cannot export to ${path}`, cause);
       }
@@ -45,13 +45,13 @@ export function exportFiles(location: Location): ExportFiles {
   };
 }
 
-async function beginsWith(path: string, mark: string): Promise<boolean> {
+async function beginsWith(path: string, prefix: string): Promise<boolean> {
   const file = await open(path);
-  const { buffer } = await file.read(Buffer.alloc(mark.length)).finally(() => file.close());
-  return buffer.toString() === mark;
+  const { buffer } = await file.read(Buffer.alloc(prefix.length)).finally(() => file.close());
+  return buffer.toString() === prefix;
 }
 
-async function writeWhole(path: string, text: AsyncIterable<string>): Promise<void> {
+async function writeAtomically(path: string, text: AsyncIterable<string>): Promise<void> {
   const partial = join(dirname(path), `.handraise-${randomUUID()}.partial`);
   try {
     await writeFile(partial, text, { flag: 'wx', mode: 0o600, flush: true });

@@ -1,17 +1,20 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { HandraiseError } from '../../base/error.js';
+import type { Environment } from '../../base/inherited-chain.js';
 
 /** Where the store is, in a form that means the same from any folder. */
 export interface Location {
   home: string;
-  /** Absent when it is the home's own. */
+  /** Absent for the default store, which is a file in the home. */
   store?: string;
 }
 
 export const defaultHome = (): string => join(homedir(), '.handraise');
 
 export const storeOf = ({ home, store }: Location): string => store ?? join(home, 'handraise.db');
+
+export const configPathOf = ({ home }: Location): string => join(home, 'config.yaml');
 
 export function locate(options: Partial<Location>): Location {
   const home = options.home ?? (process.env.HANDRAISE_HOME || defaultHome());
@@ -23,7 +26,7 @@ export function locate(options: Partial<Location>): Location {
   };
 }
 
-/** The address of a server, in the place of a path, would put its password into messages and names of files. */
+/** Refuses a server's address where a path belongs: its password would end up in messages and file names. */
 export function asPath(text: string, what: string): string {
   if (!schemeOf(text) && !/(^|[\s;])(host|dbname|password)\s*=/i.test(text)) return text;
   throw new HandraiseError(
@@ -32,12 +35,12 @@ export function asPath(text: string, what: string): string {
   );
 }
 
-/** A mistyped URL counts as one too, or its password would become the name of a folder. */
+/** The scheme of a URL, even a mistyped one. Taken for a path, its password would become a folder's name. */
 export function schemeOf(store: string): string | undefined {
   return /^\s*(postgres(?:ql)?(?=:|\/\/)|[a-z][\w+.:-]*?(?=:\/\/))/i.exec(store)?.[1]?.toLowerCase();
 }
 
-/** For a line that is shown or saved. Whoever runs it needs the password in `PGPASSWORD` or `~/.pgpass`. */
+/** For a command that is shown or saved. Whoever runs it needs the password in `PGPASSWORD` or `~/.pgpass`. */
 export function withoutPassword(store: string): string {
   if (!schemeOf(store)) return store;
   const url = new URL(store);
@@ -47,7 +50,7 @@ export function withoutPassword(store: string): string {
   return url.href;
 }
 
-/** The home's own store is not named, or it would override the `--home` of a command further in. */
-export function environmentFor({ home, store }: Location): Record<string, string | undefined> {
+/** The default store is left unset, or it would override the `--home` of a nested command. */
+export function environmentFor({ home, store }: Location): Environment {
   return { HANDRAISE_HOME: home, HANDRAISE_STORE: store };
 }

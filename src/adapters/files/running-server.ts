@@ -4,9 +4,9 @@ import * as z from 'zod';
 import { digestOf } from '../../base/json-text.js';
 import { processSchema } from '../../runtime/engine/owner-schema.js';
 import { systemProcesses } from '../os/system-processes.js';
-import type { Location } from './location.js';
+import { storeOf, type Location } from './location.js';
 
-/** It decides only where the process cannot be probed, as from another container. */
+/** How long a record counts without renewal, if its process cannot be probed, as from another container. */
 const LEASE_MS = 15_000;
 
 const serverRecord = z.object({
@@ -20,9 +20,8 @@ const serverRecord = z.object({
 
 export type RunningServer = z.output<typeof serverRecord>;
 
-/** As in a server's record. */
-export const storeDigest = ({ home, store }: Location): string =>
-  digestOf(store ?? join(home, 'handraise.db'));
+/** What a server's record has as its `store`. */
+export const storeDigest = (location: Location): string => digestOf(storeOf(location));
 
 const recordPath = (home: string) => join(home, 'serve.json');
 
@@ -39,7 +38,7 @@ export async function runningServer(home: string): Promise<RunningServer | undef
   }
 }
 
-/** Makes this process the home's server. Returns the way to stop being it. */
+/** Records this process as the home's server. Returns the function that removes the record. */
 export async function announceServer(
   home: string,
   server: Omit<RunningServer, 'process'>,

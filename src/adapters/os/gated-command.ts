@@ -1,10 +1,9 @@
 import { spawn, type IOType } from 'node:child_process';
 import { once } from 'node:events';
-import { statSync } from 'node:fs';
 import { constants } from 'node:os';
 import { Writable } from 'node:stream';
-import { bestEffort } from './best-effort.js';
-import { findProgram, isExecutable } from './find-program.js';
+import type { Environment } from '../../base/inherited-chain.js';
+import { CannotStart, checkCanStart } from './programs.js';
 
 // `exec` keeps the pid and the start time, so the process that was recorded is the command itself.
 // The words arrive as arguments, so the shell never parses them.
@@ -13,9 +12,9 @@ const GATE = 'read -r handraise_gate <&3 && exec "$@" 3<&-';
 /** What the exit file says of a command whose gate never opened. */
 export const NEVER_RAN = 'unopened';
 
-// This shell stays, to write the exit status. It outlasts a signal that the command can catch, and keeps its
-// own remarks out of the command's stderr. A signal is lost while a shell with a trap forks, so the gate is
-// in the subshell, which says when it is there. An abandoned gate leaves a word in place of a status.
+// This shell outlives the command, to write its exit status, or NEVER_RAN if the gate was abandoned. It survives
+// the signals that the command can catch, and keeps its own messages out of the command's stderr. A shell with a
+// trap loses a signal while it forks, so the gate is in the subshell, which reports on fd 3 once it has started.
 const RECORDING_GATE = `handraise_exit=$1; shift
 trap : HUP INT TERM
 exec 4>&2 2>/dev/null
@@ -29,7 +28,7 @@ type Stdio = IOType | number;
 
 export interface GateOptions {
   cwd: string;
-  env: Record<string, string | undefined>;
+  env: Environment;
   stdio: [Stdio, Stdio, Stdio];
   /** Makes the command the leader of a new process group. */
   detached?: boolean;
@@ -53,17 +52,6 @@ export interface GatedCommand {
   abandon(): void;
   /** Does nothing once the process has ended. */
   kill(signal: NodeJS.Signals): void;
-}
-
-/** Nothing ran. `code` is the exit code that a shell gives for the same fault. */
-export class CannotStart extends Error {
-  override readonly name = 'CannotStart';
-  readonly code: 126 | 127;
-
-  constructor(code: 126 | 127, message: string, options?: ErrorOptions) {
-    super(message, options);
-    this.code = code;
-  }
 }
 
 export async function startBehindGate(
@@ -102,18 +90,28 @@ export async function startBehindGate(
   };
 }
 
-/** The shell would report these only as an exit code, which the command itself could have given. */
-export function checkCanStart(program: string, { cwd, env }: Pick<GateOptions, 'cwd' | 'env'>): void {
-  if (!bestEffort(() => statSync(cwd).isDirectory()))
-    throw new CannotStart(126, `There is no folder "${cwd}" to run the command in.`);
-  // Some shells would read it as an option of `exec`, and run the next word instead.
-  if (program.startsWith('-')) {
-    throw new CannotStart(127, `"${program}" is an option, not a program. For a file, write ./${program}.`);
-  }
-  const file = findProgram(program, cwd, env.PATH);
-  if (file && isExecutable(file)) return;
-  if (file) throw new CannotStart(126, `${file} is not executable. Mend that with chmod +x.`);
-  const where = program.includes('/') ? '' : ' in PATH';
-  const hint = /\s/.test(program) ? " To run a shell line, write: sh -c 'LINE'" : '';
-  throw new CannotStart(127, `There is no program "${program}"${where}.${hint}`);
+export interface GroupSignalDetector {
+  /** Gives the signal that the whole group has been sent, if any. Never rejects. */
+  stop(): Promise<NodeJS.Signals | undefined>;
+}
+
+/**
+ * Node cannot tell a signal sent to it alone from one sent to its whole process group, as Ctrl-C is.
+ * So this starts an idle shell in the group, which only the second kind kills.
+ */
+export function detectGroupSignal(): GroupSignalDetector {
+  // Ctrl-\ would have it dump core.
+  const shell = spawn('/bin/sh', ['-c', 'trap "" QUIT; read -r line'], {
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  const ended = new Promise<NodeJS.Signals | undefined>((resolve) => {
+    shell.once('exit', (_code, signal) => resolve(signal ?? undefined));
+    shell.once('error', () => resolve(undefined));
+  });
+  return {
+    stop() {
+      shell.stdin?.destroy();
+      return ended;
+    },
+  };
 }

@@ -10,10 +10,10 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { toError } from '../../base/error.js';
-import { bestEffort } from './best-effort.js';
 import { NEVER_RAN } from './gated-command.js';
+import { bestEffort } from './system-calls.js';
 
-/** A command's streams and exit status. They are files, so that it can outlive whoever started it. */
+/** A command's streams and exit status. They are files, so that the command can outlive whoever started it. */
 export class JobFiles {
   readonly folder: string;
   readonly stdout: string;
@@ -79,11 +79,8 @@ function readEnd(path: string, mostBytes: number): { text: string; isWhole: bool
   try {
     const { size } = fstatSync(descriptor);
     const buffer = Buffer.alloc(Math.min(size, mostBytes));
-    const text = buffer.toString(
-      'utf8',
-      0,
-      readSync(descriptor, buffer, 0, buffer.length, size - buffer.length),
-    );
+    const length = readSync(descriptor, buffer, 0, buffer.length, size - buffer.length);
+    const text = buffer.toString('utf8', 0, length);
     const isWhole = size <= mostBytes;
     // The cut may fall within a character.
     return { text: isWhole ? text : text.replace(/^\uFFFD{1,3}/, ''), isWhole };

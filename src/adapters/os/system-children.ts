@@ -2,13 +2,14 @@ import { watch } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import type { ProcessIdentity } from '../../machines/owner.js';
 import type { Child, Children } from '../../runtime/ports/children.js';
-import { bestEffort } from './best-effort.js';
-import { checkCanStart, startBehindGate } from './gated-command.js';
+import { startBehindGate } from './gated-command.js';
 import { JobFiles } from './job-files.js';
 import { JobProcesses } from './job-processes.js';
+import { checkCanStart } from './programs.js';
+import { bestEffort } from './system-calls.js';
 import { systemProcesses } from './system-processes.js';
 
-/** Covers a crash, which writes no exit file. */
+/** A command that crashes writes no exit file, so its process is probed as well. */
 const PROBE_EVERY_MS = 500;
 
 /** Commands as process groups, each with a folder of its own under `logs`. */
@@ -53,7 +54,7 @@ export function systemChildren(logs: string): Children {
       return {
         ...childOf(files, new JobProcesses(job, leader, { leaderLives: verdict === 'alive' })),
         wasOver: verdict === 'gone' || files.exitCode() !== undefined,
-        exit: () => exitOfStranger(files, leader),
+        exit: () => watchForExit(files, leader),
       };
     },
   };
@@ -70,8 +71,8 @@ function childOf(files: JobFiles, processes: JobProcesses): Omit<Child, 'exit' |
   };
 }
 
-/** Only a parent is told of an exit, so a successor watches for the file. It keeps no process alive. */
-function exitOfStranger(files: JobFiles, leader: ProcessIdentity): Promise<number | undefined> {
+/** Only a parent is told of an exit, so any other process watches the exit file. The watch keeps no process alive. */
+function watchForExit(files: JobFiles, leader: ProcessIdentity): Promise<number | undefined> {
   return new Promise((resolve) => {
     const look = async () => {
       if (files.exitCode() === undefined && (await systemProcesses.probe(leader)) !== 'gone') return;
@@ -80,12 +81,8 @@ function exitOfStranger(files: JobFiles, leader: ProcessIdentity): Promise<numbe
       resolve(files.exitCode());
     };
     const poll = setInterval(() => void look(), PROBE_EVERY_MS).unref();
-    const watcher = bestEffort(() =>
-      watch(files.folder, { persistent: false }, (_, name) => name === 'exit' && void look()).on(
-        'error',
-        () => {},
-      ),
-    );
+    const watcher = bestEffort(() => watch(files.folder, { persistent: false }));
+    watcher?.on('change', (_, name) => name === 'exit' && void look()).on('error', () => {});
     void look();
   });
 }

@@ -4,9 +4,8 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Messenger } from '../../runtime/ports/messenger.js';
 import { defaultHome, environmentFor, type Location } from '../files/location.js';
 import { runningServer, storeDigest } from '../files/running-server.js';
-import { bestEffort } from './best-effort.js';
-import { checkCanStart } from './gated-command.js';
-import { ownCommand } from './own-command.js';
+import { checkCanStart, ownCommand } from './programs.js';
+import { bestEffort } from './system-calls.js';
 
 const KEPT_STDERR_CHARACTERS = 500;
 
@@ -46,12 +45,12 @@ async function run(
   child.stderr
     .setEncoding('utf8')
     .on('data', (text: string) => (stderr = (stderr + text).slice(-KEPT_STDERR_CHARACTERS)));
-  // It need not read its input.
+  // The command need not read its input.
   child.stdin.on('error', () => {}).end(stdin);
 
   await once(child, 'exit');
   signal.removeEventListener('abort', kill);
-  // Its last words are in the pipe by now. The pipe's end is not awaited: what it left running may hold that open.
+  // All its stderr is in the pipe by now. The pipe's end is not awaited: a process that it left may hold that open.
   await nextTurn();
   child.stdin.destroy();
   child.stderr.destroy();

@@ -1,8 +1,7 @@
 import { isSameProcess, UNSEEN, type ProcessIdentity, type Verdict } from '../../machines/owner.js';
 import type { Processes } from '../../runtime/engine/processes.js';
-import { openPortableTable } from './portable-table.js';
-import { openProcTable } from './proc-table.js';
-import type { Place, ProcessTable } from './process-table.js';
+import { openPortableTable, openProcTable, type PidScope, type ProcessTable } from './process-table.js';
+import { codeOf } from './system-calls.js';
 
 export const systemProcesses: Processes = createProcesses(() => openProcTable() ?? openPortableTable());
 
@@ -21,7 +20,7 @@ export function createProcesses(openTable: () => ProcessTable): Processes {
   }
 
   async function probe(recorded: ProcessIdentity): Promise<Verdict> {
-    if (!isSamePlace(recorded, table().here)) return table().isEarlierBoot(recorded) ? 'gone' : 'unknown';
+    if (!isSameScope(recorded, table().here)) return table().isEarlierBoot(recorded) ? 'gone' : 'unknown';
     if (!isPid(recorded.pid)) return 'unknown';
     // A pool probes each of its own jobs every second, and needs no look at the system for that.
     if (isSameProcess(recorded, await self)) return 'alive';
@@ -38,7 +37,7 @@ export function createProcesses(openTable: () => ProcessTable): Processes {
   };
 }
 
-function isSamePlace(a: Place, b: Place): boolean {
+function isSameScope(a: PidScope, b: PidScope): boolean {
   return a.host === b.host && a.boot === b.boot && a.pidNamespace === b.pidNamespace;
 }
 
@@ -47,11 +46,11 @@ function isPid(pid: number): boolean {
   return Number.isInteger(pid) && pid > 0 && pid < 2 ** 31;
 }
 
-/** Signal 0 is never delivered. It finds even a hidden process, by being refused. */
+/** Signal 0 is never delivered. Another user's hidden process refuses it, which shows that it exists. */
 function exists(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {
-    return !(error instanceof Error && 'code' in error && error.code === 'ESRCH');
+    return codeOf(error) !== 'ESRCH';
   }
 }

@@ -23,11 +23,8 @@ export function systemWorkspaces(root: string): Workspaces {
       }
       const worktree = worktreeOf(task);
       await mkdir(worktree ? root : pathOf(task), { recursive: true, mode: 0o700 });
-      if (worktree)
-        await prepareWorktree(
-          worktree,
-          parents.flatMap((parent) => worktreeOf(parent) ?? []),
-        );
+      const parentTrees = parents.flatMap((parent) => worktreeOf(parent) ?? []);
+      if (worktree) await prepareWorktree(worktree, parentTrees);
       return pathOf(task);
     },
 

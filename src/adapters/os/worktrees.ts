@@ -1,7 +1,17 @@
+import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { promisify } from 'node:util';
 import { toError } from '../../base/error.js';
-import { AS_HANDRAISE, git, gitSucceeds } from './git.js';
+
+const OUTPUT_LIMIT_BYTES = 16 * 1024 * 1024;
+
+/** For the commits that handraise makes. They need no identity, key or hook of the user's. */
+const AS_HANDRAISE = [
+  'user.name=handraise',
+  'user.email=handraise@localhost',
+  'commit.gpgsign=false',
+].flatMap((setting) => ['-c', setting]);
 
 export interface Worktree {
   taskId: string;
@@ -46,22 +56,15 @@ export async function removeWorktree(tree: Worktree): Promise<string | undefined
   }
 }
 
-async function checkOut(tree: Worktree): Promise<void> {
+async function checkOut(tree: Worktree): Promise<unknown> {
   const { repository, path, base = 'HEAD' } = tree;
   // `--force` lets it take the place of a worktree whose folder was deleted by hand.
-  if (await hasBranch(tree)) await git(repository, 'worktree', 'add', '--force', path, branchOf(tree));
-  else {
-    const start = await git(
-      repository,
-      'rev-parse',
-      '--verify',
-      '--end-of-options',
-      `${base}^{commit}`,
-    ).catch(() => {
-      throw new Error(`${repository} has no commit "${base}" to start from.`);
-    });
-    await git(repository, 'worktree', 'add', '-b', branchOf(tree), path, start);
-  }
+  if (await hasBranch(tree)) return git(repository, 'worktree', 'add', '--force', path, branchOf(tree));
+  const commit = `${base}^{commit}`;
+  const start = await git(repository, 'rev-parse', '--verify', '--end-of-options', commit).catch(() => {
+    throw new Error(`${repository} has no commit "${base}" to start from.`);
+  });
+  return git(repository, 'worktree', 'add', '-b', branchOf(tree), path, start);
 }
 
 async function merge(parent: Worktree, child: Worktree): Promise<void> {
@@ -69,16 +72,8 @@ async function merge(parent: Worktree, child: Worktree): Promise<void> {
   if (await gitSucceeds(child.path, 'merge-base', '--is-ancestor', work, 'HEAD')) return;
   const wasMerging = await gitSucceeds(child.path, 'rev-parse', '--verify', 'MERGE_HEAD');
   try {
-    await git(
-      child.path,
-      ...AS_HANDRAISE,
-      'merge',
-      '--ff',
-      '--no-verify',
-      '-m',
-      `Merge the work of "${parent.title}"`,
-      work,
-    );
+    const message = `Merge the work of "${parent.title}"`;
+    await git(child.path, ...AS_HANDRAISE, 'merge', '--ff', '--no-verify', '-m', message, work);
   } catch (cause) {
     const files = (await git(child.path, 'diff', '--name-only', '--diff-filter=U'))
       .split('\n')
@@ -96,10 +91,10 @@ async function merge(parent: Worktree, child: Worktree): Promise<void> {
   }
 }
 
-/** The commit that holds all of a finished task's work. Many agents leave theirs uncommitted, or on a branch of their own. */
+/** The commit with all of a finished task's work. Many agents leave theirs uncommitted, or on another branch. */
 async function workOf(tree: Worktree): Promise<string> {
   if (!isCheckedOut(tree)) return git(tree.repository, 'rev-parse', `refs/heads/${branchOf(tree)}`);
-  // Adding them would commit their conflict markers.
+  // Adding unmerged files would commit their conflict markers.
   if (await git(tree.path, 'ls-files', '--unmerged')) {
     throw new Error(
       `"${tree.title}" left conflicts in ${tree.path}. Resolve them there, then unblock the task.`,
@@ -116,7 +111,7 @@ async function gitFolderOf(repository: string): Promise<string> {
   return git(repository, 'rev-parse', '--path-format=absolute', '--git-common-dir');
 }
 
-/** Git fails now and then when two processes add worktrees at once. A rare second holder here does no worse. */
+/** Git fails now and then when two processes add worktrees at once. A lost lock risks no more, so it is ignored. */
 async function withRepositoryLock<T>(
   repository: string,
   change: (gitFolder: string) => Promise<T>,
@@ -134,3 +129,26 @@ async function withRepositoryLock<T>(
     await unlock().catch(() => {});
   }
 }
+
+/** Runs git in a folder, with no shell, and gives its output. It rejects with git's own words. */
+async function git(folder: string, ...args: string[]): Promise<string> {
+  // Set inside a git hook, these would point every command at the hook's repository.
+  const env = { ...process.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
+  try {
+    const { stdout } = await promisify(execFile)('git', ['-C', folder, ...args], {
+      env,
+      maxBuffer: OUTPUT_LIMIT_BYTES,
+    });
+    return stdout.trim();
+  } catch (cause) {
+    const error = toError(cause);
+    const said = 'stderr' in error && typeof error.stderr === 'string' ? error.stderr.trim() : '';
+    throw new Error(said || error.message, { cause });
+  }
+}
+
+const gitSucceeds = (folder: string, ...args: string[]): Promise<boolean> =>
+  git(folder, ...args).then(
+    () => true,
+    () => false,
+  );

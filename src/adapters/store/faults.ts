@@ -1,6 +1,7 @@
 import { HandraiseError } from '../../base/error.js';
+import type { Finding } from '../../runtime/engine/store-upkeep.js';
 
-// What every store says alike. `where` is a path, or a URL without its password.
+// The errors and findings that all stores share. `where` is a path, or a URL without its password.
 
 export function storeClosed(where: string): HandraiseError {
   return new HandraiseError('closed', `The store at ${where} is closed. Open it again to go on.`);
@@ -36,3 +37,5 @@ export function storeNotEmpty(where: string): HandraiseError {
       'Name a new file, or a new `?namespace=`, as the store.',
   );
 }
+
+export const problem = (message: string, mend: string): Finding => ({ severity: 'problem', message, mend });

@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { HandraiseError } from '../../base/error.js';
@@ -5,13 +6,13 @@ import type { Store } from '../../runtime/engine/store.js';
 import { schemeOf, storeOf, type Location } from '../files/location.js';
 import { toStoreError } from './sqlite/faults.js';
 
+const isPostgres = (scheme: string | undefined) => scheme === 'postgres' || scheme === 'postgresql';
+
 /** Opens the store, and makes it if need be. Only the driver that it needs is loaded. */
 export async function openStore(location: Location): Promise<Store> {
   const store = storeOf(location);
   const scheme = schemeOf(store);
-  if (scheme === 'postgres' || scheme === 'postgresql') {
-    return (await import('./postgres/postgres-store.js')).openPostgresStore(store);
-  }
+  if (isPostgres(scheme)) return (await import('./postgres/postgres-store.js')).openPostgresStore(store);
   // Only the scheme is shown: the rest of a URL may hold a password.
   if (scheme) {
     throw new HandraiseError(
@@ -25,4 +26,17 @@ export async function openStore(location: Location): Promise<Store> {
     });
   }
   return (await import('./sqlite/sqlite-store.js')).openSqliteStore(store);
+}
+
+/** False only if `openStore` would make a new store on disk or on the server. */
+export async function hasStore(location: Location): Promise<boolean> {
+  const store = storeOf(location);
+  const scheme = schemeOf(store);
+  if (isPostgres(scheme)) return (await import('./postgres/postgres-store.js')).hasPostgresStore(store);
+  if (scheme || store === ':memory:') return true;
+  try {
+    return Boolean(statSync(store, { throwIfNoEntry: false })?.size);
+  } catch (error) {
+    throw toStoreError(error, store);
+  }
 }

@@ -1,6 +1,6 @@
 import { actorKey } from '../../runtime/engine/actor-kind.js';
 import { matches } from '../../runtime/engine/row-filter.js';
-import type { ActorFilter, ActorQuery, ActorRow, StoreReader } from '../../runtime/engine/store.js';
+import type { ActorFilter, ActorQuery, ActorRow, Changes, StoreReader } from '../../runtime/engine/store.js';
 
 const MOST_REMEMBERED_ROWS = 5000;
 const MOST_REMEMBERED_CHARACTERS = 32 * 1024 * 1024;
@@ -12,8 +12,8 @@ const CROWDED_FOR_ENTRIES = 20_000;
 type Finder = Pick<StoreReader, 'findActors' | 'countActors'>;
 
 /**
- * What a writer knows of the store without asking, as at one entry of the journal: recent rows, and all the
- * actors of each state that has few. It is read and changed only under the write lock.
+ * A writer's cache of the store, as at one entry of the journal: recent rows, and all the actors of each
+ * state that has few. It is read and changed only under the write lock.
  */
 export class WorkingSet {
   #head: number;
@@ -42,6 +42,11 @@ export class WorkingSet {
       states?.delete(row.state);
       this.#markCrowded(row.kind, row.state);
     }
+  }
+
+  /** For this writer's own commit. */
+  noteCommit({ actors, journal }: Changes): void {
+    this.advance(journal.at(-1)?.seq ?? this.#head, actors);
   }
 
   remember(row: ActorRow): void {

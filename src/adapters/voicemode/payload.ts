@@ -1,8 +1,15 @@
 import * as z from 'zod';
 import type { Presence } from '../../runtime/ports/outside-floor.js';
-import { bestEffort } from '../os/best-effort.js';
-import { isRunning, signatureField, turnOf, type Signature } from './author.js';
-import { fromLocalTime, timeField, toLocalTime } from './local-time.js';
+import { bestEffort } from '../os/system-calls.js';
+import {
+  fromLocalTime,
+  isRunning,
+  signatureField,
+  timeField,
+  toLocalTime,
+  turnOf,
+  type Signature,
+} from './fields.js';
 
 /** voicemode's default, for a hold that gives no end. */
 const HOLD_MS = 10_000;
@@ -69,12 +76,12 @@ export function payloadFor(presence: Presence, ours: Signature): object {
   };
 }
 
-/** Its time has not passed, and its process runs. A wait for a human needs no process. */
+/** Whether the payload is unexpired and its process runs. A wait for a human needs no process. */
 export function isLive({ state, pid, until = Infinity }: Payload): boolean {
   return Date.now() <= until && (state === 'awaitingHuman' || isRunning(pid));
 }
 
-/** Writing it again would tell voicemode nothing new. */
+/** Whether writing the payload again would tell voicemode nothing new. */
 export function isUpToDate({ state, pid, until, stampedAt = 0 }: Payload, presence: Presence): boolean {
   return (
     state === presence.state &&

@@ -3,13 +3,12 @@ import { existsSync, mkdirSync, opendirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { Outsider } from '../../runtime/ports/outside-floor.js';
-import { isRunning, signatureField, turnOf, type Signature } from './author.js';
-import { timeField, toLocalTime } from './local-time.js';
-import { LockedFile } from './locked-file.js';
-import { readSmallFile, replaceSmallFile, unlessMissing } from './small-file.js';
+import { unlessMissing } from '../os/system-calls.js';
+import { isRunning, signatureField, timeField, toLocalTime, turnOf, type Signature } from './fields.js';
+import { LockedFile, readSmallFile, replaceSmallFile } from './files.js';
 
-/** voicemode's default. */
-const GRANT_MS = 30_000;
+/** How long an offer stands, by voicemode's default. */
+const OFFER_MS = 30_000;
 const MOST_ENTRIES = 1000;
 
 const waiterSchema = z.object({
@@ -20,15 +19,15 @@ const waiterSchema = z.object({
   expires: timeField,
   handraise: signatureField,
 });
-const grantSchema = z.object({ session_id: z.string(), granted_at: timeField });
+const offerSchema = z.object({ session_id: z.string(), granted_at: timeField });
 
 type Waiter = z.output<typeof waiterSchema> & { path: string };
 
-/** voicemode's line of waiters, and its grant: the one waiter who may take the lock next. */
+/** voicemode's line of waiters, and its offer (the file `conch.grant`): the one waiter who may take the lock next. */
 export class Queue {
   readonly #folder: string;
   readonly #counterPath: string;
-  readonly #grantPath: string;
+  readonly #offerPath: string;
   readonly #ours: Signature;
   /** voicemode keeps one place for each session id, and a name of ours could be one of its own. */
   readonly #id = `handraise-${randomUUID()}`;
@@ -40,19 +39,19 @@ export class Queue {
   constructor(home: string, ours: Signature) {
     this.#folder = join(home, 'conch.queue.d');
     this.#counterPath = join(home, 'conch.queue.seq');
-    this.#grantPath = join(home, 'conch.grant');
+    this.#offerPath = join(home, 'conch.grant');
     this.#ours = ours;
   }
 
-  /** The outsider who has been promised the floor. A grant to any of our processes is good for all. */
-  grantee(): Outsider | undefined {
-    const grant = this.#grant();
-    if (!grant || grant.hasLapsed || this.#isOurs(grant.waiter)) return undefined;
-    const { waiter, since, until } = grant;
+  /** The outsider who has been offered the floor. An offer to any of our processes is good for all. */
+  offeredTo(): Outsider | undefined {
+    const offer = this.#offer();
+    if (!offer || offer.hasLapsed || this.#isOurs(offer.waiter)) return undefined;
+    const { waiter, since, until } = offer;
     return { state: 'granted', session: waiter.session_id, pid: waiter.pid ?? undefined, since, until };
   }
 
-  /** Takes a place, or keeps it. If the counter is busy, the next call does. */
+  /** Takes a place in line, or keeps it. If the counter is locked, that is left to the next call. */
   join(turn: number): void {
     this.#waitsFor = turn;
     if (this.#placePath !== undefined && existsSync(this.#placePath)) return;
@@ -74,12 +73,12 @@ export class Queue {
     });
   }
 
-  /** Gives up this process's place, if it is for a turn up to this one. A grant that it had passes on. */
+  /** Gives up this process's place, if it is for a turn up to this one. An offer that it had passes on. */
   leave(upToTurn = Infinity): void {
     if (this.#waitsFor === undefined || this.#waitsFor > upToTurn) return;
-    const hadGrant = this.#remove(({ session_id }) => session_id === this.#id);
+    const hadOffer = this.#remove(({ session_id }) => session_id === this.#id);
     this.#waitsFor = undefined;
-    if (hadGrant) this.grantNext();
+    if (hadOffer) this.offerToNext();
   }
 
   /** One of our turns has the floor, which uses up the place of every process that waited for it. */
@@ -88,39 +87,39 @@ export class Queue {
     this.#waitsFor = undefined;
   }
 
-  /** Leaves out waiters in callback mode: their grant never lapses, and we could not tell them of it. */
-  grantNext(): void {
-    const grant = this.#grant();
-    if (grant && !grant.hasLapsed) return;
+  /** Skips waiters in callback mode: an offer to them never lapses, and we could not tell them of it. */
+  offerToNext(): void {
+    const offer = this.#offer();
+    if (offer && !offer.hasLapsed) return;
     const next = this.#waiters().find(
-      ({ mode, session_id }) => mode === 'wait' && session_id !== grant?.waiter.session_id,
+      ({ mode, session_id }) => mode === 'wait' && session_id !== offer?.waiter.session_id,
     );
     if (!next) return;
     const { session_id, seq } = next;
-    replaceSmallFile(this.#grantPath, { session_id, seq, granted_at: toLocalTime(Date.now()) });
+    replaceSmallFile(this.#offerPath, { session_id, seq, granted_at: toLocalTime(Date.now()) });
   }
 
-  /** Returns whether one of them had the grant. */
+  /** Removes these waiters, and returns whether one of them had the offer. */
   #remove(isLeaving: (waiter: Waiter) => boolean): boolean {
     const leavers = this.#entries().filter(isLeaving);
-    const grantedTo = this.#readGrant()?.session_id;
-    const hadGrant = leavers.some(({ session_id }) => session_id === grantedTo);
-    if (hadGrant) rmSync(this.#grantPath, { force: true });
+    const offeredId = this.#readOffer()?.session_id;
+    const hadOffer = leavers.some(({ session_id }) => session_id === offeredId);
+    if (hadOffer) rmSync(this.#offerPath, { force: true });
     for (const { path } of leavers) rmSync(path, { force: true });
-    return hadGrant;
+    return hadOffer;
   }
 
-  #grant() {
-    const grant = this.#readGrant();
-    const waiter = grant && this.#waiters().find(({ session_id }) => session_id === grant.session_id);
+  #offer() {
+    const offer = this.#readOffer();
+    const waiter = offer && this.#waiters().find(({ session_id }) => session_id === offer.session_id);
     if (!waiter) return undefined;
-    const since = grant.granted_at;
-    const until = waiter.mode === 'wait' && since !== undefined ? since + GRANT_MS : undefined;
+    const since = offer.granted_at;
+    const until = waiter.mode === 'wait' && since !== undefined ? since + OFFER_MS : undefined;
     return { waiter, since, until, hasLapsed: Date.now() > (until ?? Infinity) };
   }
 
-  #readGrant() {
-    return grantSchema.safeParse(readSmallFile(this.#grantPath)?.json).data;
+  #readOffer() {
+    return offerSchema.safeParse(readSmallFile(this.#offerPath)?.json).data;
   }
 
   /** A remote waiter has no pid, and lives by its heartbeat. */
@@ -130,7 +129,7 @@ export class Queue {
     );
   }
 
-  /** First in line first, dead or alive. */
+  /** Every waiter in order, dead or alive. */
   #entries(): Waiter[] {
     const entries = namesIn(this.#folder).flatMap((name) => {
       const path = join(this.#folder, name);

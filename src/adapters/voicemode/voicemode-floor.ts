@@ -1,11 +1,10 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { OutsideFloor, Outsider, Presence } from '../../runtime/ports/outside-floor.js';
-import type { Signature } from './author.js';
-import { isLocked, LockedFile } from './locked-file.js';
+import type { Signature } from './fields.js';
+import { isLocked, LockedFile, readSmallFile, type SmallFile } from './files.js';
 import { isLive, isUpToDate, parsePayload, payloadFor, type Payload } from './payload.js';
 import { Queue } from './queue.js';
-import { readSmallFile, type SmallFile } from './small-file.js';
 
 /** For this long after a change, whoever made it may be between two steps, such as an open and a flock. */
 const SETTLE_MS = 250;
@@ -13,7 +12,7 @@ const SETTLE_MS = 250;
 const HANDOVER_MS = 1000;
 
 /** The lock file at one moment. */
-interface Sight {
+interface Reading {
   /** Absent if the file is empty, half-written or damaged. */
   payload: Payload | undefined;
   isSettled: boolean;
@@ -27,7 +26,7 @@ export class VoicemodeFloor implements OutsideFloor {
   readonly #ours: Signature;
   readonly #queue: Queue;
   #kept: { file: LockedFile; presence: Presence } | undefined;
-  #lingering: { turn: number; since: number } | undefined;
+  #stuck: { turn: number; since: number } | undefined;
 
   constructor(home: string, ours: Signature) {
     this.#home = home;
@@ -37,27 +36,27 @@ export class VoicemodeFloor implements OutsideFloor {
   }
 
   outsider(): Outsider | undefined {
-    return this.#outsiderIn(this.#look());
+    return this.#outsiderIn(this.#read());
   }
 
   take(presence: Presence): boolean {
-    const sight = this.#look();
-    if (sight?.payload?.turn === presence.turn) return this.show(presence);
-    if (sight?.payload) this.#evictIfStuck(sight.payload, presence.turn);
-    const isTaken = !this.#outsiderIn(sight) && this.#claim(presence);
+    const reading = this.#read();
+    if (reading?.payload?.turn === presence.turn) return this.show(presence);
+    if (reading?.payload) this.#evictIfStuck(reading.payload, presence.turn);
+    const isTaken = !this.#outsiderIn(reading) && this.#claim(presence);
     if (isTaken) this.#queue.noteTaken();
     else this.#queue.join(presence.turn);
     return isTaken;
   }
 
   show(presence: Presence): boolean {
-    if (this.#kept && !this.#kept.file.isAtPath()) this.#letGo();
-    const sight = this.#look();
-    if (!sight || !mayShowOver(sight, presence)) {
-      this.#letGo();
+    if (this.#kept && !this.#kept.file.isAtPath()) this.#unlock();
+    const reading = this.#read();
+    if (!reading || !mayShowOver(reading, presence)) {
+      this.#unlock();
       return false;
     }
-    const { payload, isSettled } = sight;
+    const { payload, isSettled } = reading;
     if (!payload && !isSettled && !this.#kept) return true;
     if (payload) this.#queue.leave();
     const needsFlock = presence.state === 'active' && !this.#kept;
@@ -81,44 +80,44 @@ export class VoicemodeFloor implements OutsideFloor {
   retract(lastEndedTurn: number): void {
     this.#queue.leave(lastEndedTurn);
     const hasEnded = (turn = Infinity) => turn <= lastEndedTurn;
-    const shown = this.#kept ? this.#kept.presence : this.#look()?.payload;
+    const shown = this.#kept ? this.#kept.presence : this.#read()?.payload;
     if (!hasEnded(shown?.turn)) return;
     // If another of our processes has the flock, it takes the turn down when it hears of the end.
     const file = this.#lock();
     if (!file) return;
     let isOurs = false;
     try {
-      const { payload } = this.#sightOf(file.read());
+      const { payload } = this.#readingOf(file.read());
       isOurs = file.isAtPath() && (!payload || hasEnded(payload.turn));
-      // Granted while the floor is still ours, or our own next turn could slip in ahead of the waiter.
-      if (isOurs) this.#queue.grantNext();
+      // Offered while the floor is still ours, or our own next turn could slip in ahead of the waiter.
+      if (isOurs) this.#queue.offerToNext();
     } finally {
       if (isOurs) file.remove();
       else file.close();
     }
   }
 
-  #outsiderIn(sight: Sight | undefined): Outsider | undefined {
-    if (!sight) return this.#queue.grantee();
-    const { payload, isSettled } = sight;
+  #outsiderIn(reading: Reading | undefined): Outsider | undefined {
+    if (!reading) return this.#queue.offeredTo();
+    const { payload, isSettled } = reading;
     if (!payload || !isLive(payload)) {
-      // A file in flux is not probed: the probe's own lock could make a voicemode process fail.
+      // A file that is changing is not probed: the probe's own lock could make a voicemode process fail.
       const isBusy = (!payload && !isSettled) || isLocked(this.#path);
-      return isBusy ? { state: 'active', session: 'unknown' } : this.#queue.grantee();
+      return isBusy ? { state: 'active', session: 'unknown' } : this.#queue.offeredTo();
     }
     const { state, session, pid, stampedAt, until, turn } = payload;
     const isBusy = turn === undefined && (state !== 'active' || !isSettled || isLocked(this.#path));
-    return isBusy ? { state, session, pid, since: stampedAt, until } : this.#queue.grantee();
+    return isBusy ? { state, session, pid, since: stampedAt, until } : this.#queue.offeredTo();
   }
 
   #claim(presence: Presence): boolean {
-    this.#letGo();
+    this.#unlock();
     mkdirSync(this.#home, { recursive: true });
     const file = LockedFile.tryLock(this.#path, { create: true });
     if (!file) return false;
     return this.#write(file, presence, ({ payload }) => {
-      const isReserved = payload && payload.state !== 'active' && isLive(payload);
-      return !isReserved || (payload.turn ?? Infinity) <= presence.turn;
+      const isHeld = payload && payload.state !== 'active' && isLive(payload);
+      return !isHeld || (payload.turn ?? Infinity) <= presence.turn;
     });
   }
 
@@ -126,14 +125,14 @@ export class VoicemodeFloor implements OutsideFloor {
   #evictIfStuck(payload: Payload, nextTurn: number): void {
     const { state, turn = Infinity } = payload;
     if (turn >= nextTurn || state !== 'active' || !isLive(payload)) return;
-    if (this.#lingering?.turn !== turn) this.#lingering = { turn, since: performance.now() };
-    if (performance.now() - this.#lingering.since > HANDOVER_MS) rmSync(this.#path, { force: true });
+    if (this.#stuck?.turn !== turn) this.#stuck = { turn, since: performance.now() };
+    if (performance.now() - this.#stuck.since > HANDOVER_MS) rmSync(this.#path, { force: true });
   }
 
-  /** Looks again first, now that the flock is ours. It is kept for an active turn, and let go otherwise. */
-  #write(file: LockedFile, presence: Presence, mayReplace: (latest: Sight) => boolean): boolean {
+  /** Reads again first, now that the flock is ours. The flock is kept for an active turn, and released otherwise. */
+  #write(file: LockedFile, presence: Presence, mayReplace: (latest: Reading) => boolean): boolean {
     try {
-      if (!mayReplace(this.#sightOf(file.read()))) return false;
+      if (!mayReplace(this.#readingOf(file.read()))) return false;
       file.write(payloadFor(presence, this.#ours));
       if (presence.state === 'active') this.#kept = { file, presence };
       return true;
@@ -149,16 +148,16 @@ export class VoicemodeFloor implements OutsideFloor {
     return file;
   }
 
-  #letGo(): void {
+  #unlock(): void {
     if (this.#kept) this.#lock()?.close();
   }
 
-  #look(): Sight | undefined {
+  #read(): Reading | undefined {
     const file = readSmallFile(this.#path);
-    return file && this.#sightOf(file);
+    return file && this.#readingOf(file);
   }
 
-  #sightOf({ json, changedAt }: SmallFile): Sight {
+  #readingOf({ json, changedAt }: SmallFile): Reading {
     return {
       payload: parsePayload(json, this.#ours),
       isSettled: Math.abs(Date.now() - changedAt) > SETTLE_MS,
@@ -166,5 +165,5 @@ export class VoicemodeFloor implements OutsideFloor {
   }
 }
 
-/** The turn's own payload, or damage in its place. */
-const mayShowOver = ({ payload }: Sight, { turn }: Presence) => !payload || payload.turn === turn;
+/** A turn may overwrite its own payload, or a damaged one. */
+const mayShowOver = ({ payload }: Reading, { turn }: Presence) => !payload || payload.turn === turn;

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { HandraiseError, toError } from '../../base/error.js';
 import { randomId } from '../../base/random-id.js';
 import type { Transaction } from '../engine/transaction.js';
-import type { PlanSource } from '../ports/plan-file.js';
+import type { PlanSource } from '../ports/files.js';
 import { createTask, cycle, findTask } from './dependencies.js';
 import { keyOnBoard, taskKind } from './task-kind.js';
 import { prepareTask, taskRequest, type NewTask, type TaskRequest } from './task-request.js';

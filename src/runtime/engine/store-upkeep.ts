@@ -54,9 +54,9 @@ export interface StoreDraft extends StoreReader {
 }
 
 /** Gives nothing if all is well. It may reject. */
-export type Check = () => Promise<Trouble[]>;
+export type Check = () => Promise<Finding[]>;
 
-export interface Trouble {
+export interface Finding {
   /** A `warning` may be as it was meant. */
   severity: 'problem' | 'warning';
   message: string;

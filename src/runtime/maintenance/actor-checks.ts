@@ -1,20 +1,28 @@
+import { hasCode, type HandraiseError } from '../../base/error.js';
 import { formatDuration } from '../../base/format-time.js';
 import type { Owner } from '../../machines/owner.js';
-import { ActorCodec } from '../engine/actor-codec.js';
-import { isOfKind, statesTagged, type StoredActor } from '../engine/actor-kind.js';
+import { chartKind } from '../actors/chart-kind.js';
+import { taskKind } from '../board/task-kind.js';
+import { ActorCodec, damagedActor, parseRow } from '../engine/actor-codec.js';
+import { isOfKind, statesTagged, type ActorKind, type StoredActor } from '../engine/actor-kind.js';
 import { ActorReader, type ReaderContext } from '../engine/actor-reader.js';
 import { actorPages } from '../engine/pages.js';
 import { probe, type Processes } from '../engine/processes.js';
 import type { ActorRow, StoreReader } from '../engine/store.js';
-import type { Trouble } from '../engine/store-upkeep.js';
+import type { Finding } from '../engine/store-upkeep.js';
 import { jobKind } from '../jobs/job-kind.js';
 import { builtInKinds } from '../kinds.js';
-import { damageTo, isOwnKind } from './damage.js';
+import { promptKind } from '../prompts/prompt-kind.js';
+import { viewPrompt } from '../prompts/prompt-view.js';
 
-// These only read. Unlike the engine's reads, they fire no timer and free no owner.
+// Doctor's checks of actors. They only read: unlike the engine's reads, they fire no timer and free no owner.
 
-/** A process that has the machine would have fired it by then. */
+/** A process that has a timer's machine would have fired it within this time. */
 const TIMER_GRACE_MS = 10_000;
+
+const OWN_KINDS = new Map<string, ActorKind>(
+  [...builtInKinds, chartKind].map((kind) => [kind.machine.id, kind]),
+);
 
 const HOW_TO_DISCARD: Record<string, string | undefined> = {
   prompt: 'Find out whether its call has run. If you accept that it could then run again, discard it',
@@ -23,52 +31,46 @@ const HOW_TO_DISCARD: Record<string, string | undefined> = {
   task: 'Discard it, and then add it again or unlink its children',
 };
 
-const READ_THAT_FREES: Record<string, string | undefined> = {
+const HOW_TO_FREE: Record<string, string | undefined> = {
   prompt: '"handraise prompts" marks the call as unknown. Then settle it.',
   conch: '"handraise conch status" frees its turn, unless a human is awaited.',
   task: '"handraise task list" counts the attempt as failed.',
   job: 'Start "handraise work" on its board, or call pool.recover(). That takes it over, or settles it.',
 };
 
-/** `commandFor` gives a line that reaches this store. */
-export interface Patient {
+export interface CheckContext {
   store: StoreReader;
   processes: Processes;
   now: number;
-  commandFor(words: string[]): string;
+  /** The shell line that runs these words of handraise on this store. */
+  commandFor: (words: string[]) => string;
 }
 
-// Damage has a check of its own.
+// It warns of nothing, since `checkActors` reports the damage.
 const quietContext = (): ReaderContext => ({ codec: new ActorCodec(), warn() {} });
 
-export async function* damagedActors(patient: Patient): AsyncGenerator<Trouble> {
-  const { store } = patient;
+export async function* checkActors({ store, commandFor }: CheckContext): AsyncGenerator<Finding> {
   const context = quietContext();
-  const look = async (row: ActorRow): Promise<Trouble[]> => {
+  const look = async (row: ActorRow): Promise<Finding[]> => {
     const { kind, id, changedSeq } = row;
-    const damage = await damageTo(row, store, context);
+    const damage = await findDamage(row, store, context);
     // A prune may have taken its payloads since it was read.
     if (!damage || (await store.getActor(kind, id))?.changedSeq !== changedSeq) return [];
-    const line = patient.commandFor(['discard', kind, id, ...(kind === 'prompt' ? ['--may-run-again'] : [])]);
-    return [
-      {
-        severity: 'problem',
-        message: damage.message,
-        mend: `${HOW_TO_DISCARD[kind] ?? 'Discard it'}: ${line}`,
-      },
-    ];
+    const line = commandFor(['discard', kind, id, ...(kind === 'prompt' ? ['--may-run-again'] : [])]);
+    const mend = `${HOW_TO_DISCARD[kind] ?? 'Discard it'}: ${line}`;
+    return [{ severity: 'problem', message: damage.message, mend }];
   };
   for await (const page of actorPages(store)) yield* (await Promise.all(page.map(look))).flat();
 }
 
-export async function* overdueTimers({ store, now }: Patient): AsyncGenerator<Trouble> {
+export async function* checkTimers({ store, now }: CheckContext): AsyncGenerator<Finding> {
   const seen: string[] = [];
   for (;;) {
     const [timer] = await store.soonestTimers(1, seen);
     if (!timer || timer.dueAt > now - TIMER_GRACE_MS) return;
     seen.push(timer.kind);
-    // Whoever next opens the store fires those.
-    if (isOwnKind(timer.kind)) continue;
+    // Whoever next opens the store fires the timers of built-in kinds.
+    if (OWN_KINDS.has(timer.kind)) continue;
     yield {
       severity: 'problem',
       message: `No running process has the machine "${timer.kind}": a timer of ${timer.id} is overdue by ${formatDuration(now - timer.dueAt)}.`,
@@ -77,21 +79,20 @@ export async function* overdueTimers({ store, now }: Patient): AsyncGenerator<Tr
   }
 }
 
-export async function* troubledOwners(patient: Patient): AsyncGenerator<Trouble> {
-  const reader = new ActorReader(patient.store, quietContext());
+export async function* checkOwners(context: CheckContext): AsyncGenerator<Finding> {
+  const reader = new ActorReader(context.store, quietContext());
   for (const kind of builtInKinds) {
     for (const actor of await reader.find(kind, { states: statesTagged(kind.machine, 'owned') })) {
-      for (const owner of kind.owners?.(actor.snapshot) ?? [])
-        yield* await troubleWith(patient, actor, owner);
+      for (const owner of kind.owners?.(actor.snapshot) ?? []) yield* await checkOwner(context, actor, owner);
     }
   }
 }
 
-async function troubleWith(
-  { processes, now }: Patient,
+async function checkOwner(
+  { processes, now }: CheckContext,
   actor: StoredActor,
   owner: Owner,
-): Promise<Trouble[]> {
+): Promise<Finding[]> {
   const { kind, id } = actor.row;
   const { verdict } = await probe(processes, owner);
   const who =
@@ -100,8 +101,7 @@ async function troubleWith(
   const subject = `The owner of ${kind} ${id}, ${who},`;
   if (verdict === 'gone') {
     const mend =
-      READ_THAT_FREES[kind] ??
-      'Any command that sends notifications, such as "handraise serve", tries again.';
+      HOW_TO_FREE[kind] ?? 'Any command that sends notifications, such as "handraise serve", tries again.';
     return [{ severity: 'problem', message: `${subject} is gone.`, mend }];
   }
   if (isOverdue(actor, now)) {
@@ -116,9 +116,30 @@ async function troubleWith(
   return [{ severity: 'warning', message: `${subject} cannot be checked from here.`, mend }];
 }
 
-/** With no process about, the timer of a lease has not fired. A job has no such timer. */
+/** Checks the times too: with no process running, a lease's timer has not fired, and a job has no such timer. */
 function isOverdue(actor: StoredActor, now: number): boolean {
   const { state, dueAt } = actor.row;
   if (isOfKind(actor, jobKind)) return actor.snapshot.context.leaseEndsAt < now;
   return state.endsWith('.overdue') || (state.endsWith('.leased') && (dueAt ?? Infinity) < now);
+}
+
+/** What is wrong with the actor, if anything. Without a user's machine, only the form of its row can be judged. */
+export async function findDamage(
+  row: ActorRow,
+  rows: StoreReader,
+  context: ReaderContext,
+): Promise<HandraiseError | undefined> {
+  const kind = OWN_KINDS.get(row.kind);
+  try {
+    if (!kind) return void parseRow(row);
+    const actor = context.codec.decode(kind, row);
+    const reader = new ActorReader(rows, context);
+    if (isOfKind(actor, promptKind)) await viewPrompt(reader, actor);
+    if (isOfKind(actor, taskKind)) await reader.json(actor, 'body');
+    return undefined;
+  } catch (error) {
+    if (!kind) return damagedActor(row, error);
+    if (hasCode(error, 'actor_damaged')) return error;
+    throw error;
+  }
 }

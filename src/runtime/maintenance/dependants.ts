@@ -27,13 +27,13 @@ export class Dependants {
     this.#reader = new ActorReader(rows, pruning.txContext);
   }
 
-  /** Throws `actor_damaged`. */
+  /** Whether anything still needs the actor. Throws `actor_damaged`. */
   async need(row: ActorRow): Promise<boolean> {
     const { codec } = this.#pruning.txContext;
     if (row.kind === promptKind.machine.id) return this.#needPrompt(codec.decode(promptKind, row));
     if (row.kind === jobKind.machine.id) return this.#needJob(codec.decode(jobKind, row));
     if (row.kind !== notificationKind.machine.id) return false;
-    // Without it, an item that is still in the inbox would be announced again.
+    // Without its notification, an item that is still in the inbox would be announced again.
     const { kind, id } = codec.decode(notificationKind, row).snapshot.context.about;
     return this.#remains(kind, id);
   }
@@ -43,14 +43,14 @@ export class Dependants {
     if (isTaskSession(session) && (await this.#remains(taskKind.machine.id, taskOfSession(session))))
       return true;
     if (kind !== 'ask' || tool !== undefined || identity === undefined) return false;
-    // A loop's limit is the sum of these.
+    // A loop's iteration limit is the sum of its extensions.
     return (await this.#isLive(session)) && isExtension(await this.#reader.json(prompt, 'input'));
   }
 
   async #needJob(job: StoredJob): Promise<boolean> {
     const { task, key } = job.snapshot.context.request;
     if (task !== undefined) return this.#remains(taskKind.machine.id, task);
-    // The next job with its id resumes from it.
+    // The next job with the same key resumes from this one's record.
     if (key === undefined || (await this.#reader.newestWithKey(jobKind, key))?.id !== job.id) return false;
     return (await readResumeRecord(this.#reader, job)) !== undefined;
   }

@@ -9,7 +9,7 @@ import type { ActorRow, StoreReader } from '../engine/store.js';
 import { Transaction, type TransactionContext } from '../engine/transaction.js';
 import { jobKind } from '../jobs/job-kind.js';
 import { promptKind } from '../prompts/prompt-kind.js';
-import { damageTo } from './damage.js';
+import { findDamage } from './actor-checks.js';
 import { transactionContext, withUpkeep } from './upkeep.js';
 
 export interface DiscardOptions extends ByOptions {
@@ -45,7 +45,7 @@ export async function discard(
     upkeep.amend(async (locked) => {
       const row = await locked.getActor(kind, id);
       if (!row) return refuse('notFound');
-      if (!(await damageTo(row, locked, txContext))) return refuse('notDamaged');
+      if (!(await findDamage(row, locked, txContext))) return refuse('notDamaged');
       if (kind === promptKind.machine.id && !mayRunAgain) return refuse('mayHaveRun');
 
       const overlay = new Overlay(locked, await locked.journalHead());
@@ -69,7 +69,7 @@ export async function discard(
   return receipt;
 }
 
-/** A task would wait for ever for word of its worker. The job's snapshot cannot be asked which task that is. */
+/** Ends the attempt of the job's task, which would otherwise wait for ever. The damaged job cannot name the task. */
 async function loseAttemptOf(
   job: ActorRow,
   rows: StoreReader,

@@ -6,7 +6,7 @@ import type { WholeActor } from '../engine/store-upkeep.js';
 const FORMAT = 'handraise-export';
 export const VERSION = 1;
 /** How every export begins. */
-export const MARK = `{"type":"header","format":"${FORMAT}"`;
+export const EXPORT_PREFIX = `{"type":"header","format":"${FORMAT}"`;
 
 const seq = z.int().positive();
 const count = z.int().nonnegative();
@@ -92,18 +92,8 @@ export function actorLine(actor: WholeActor): ExportLine {
   };
 }
 
-export function eventLine({
-  seq,
-  at,
-  kind,
-  id,
-  session,
-  event,
-  from,
-  to,
-  by,
-  detail,
-}: JournalRow): ExportLine {
+export function eventLine(entry: JournalRow): ExportLine {
+  const { seq, at, kind, id, session, event, from, to, by, detail } = entry;
   return {
     type: 'event',
     seq,
@@ -119,7 +109,7 @@ export function eventLine({
   };
 }
 
-/** A damaged call must move too, or its key would run again. */
+/** Damaged JSON is exported as its text. Left out, a damaged call could run again under its key. */
 function valueOf(text: string): unknown {
   try {
     const value: unknown = JSON.parse(text);

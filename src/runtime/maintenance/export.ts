@@ -7,7 +7,7 @@ import { visibleJson } from '../../base/visible.js';
 import type { Context } from '../context.js';
 import { journalPages } from '../engine/pages.js';
 import type { StoreView } from '../engine/store-upkeep.js';
-import { actorLine, eventLine, headerLine, MARK, type ExportLine } from './export-format.js';
+import { actorLine, eventLine, EXPORT_PREFIX, headerLine, type ExportLine } from './export-format.js';
 import { withUpkeep } from './upkeep.js';
 
 export interface ExportResult {
@@ -26,44 +26,44 @@ export async function exportStore(context: Context, to: string | Writable): Prom
     upkeep.view((view) => {
       const text = textOf(context, view, counts);
       return typeof to === 'string'
-        ? context.exportFiles.write(to, text, MARK)
-        : pour(text, to, context.closing);
+        ? context.exportFiles.write(to, text, EXPORT_PREFIX)
+        : writeToStream(text, to, context.closing);
     }),
   );
   return counts;
 }
 
-/** A page at a time, and each only when the one before has been taken. */
+/** Yields the export a page at a time, and reads each page only when the one before has been taken. */
 async function* textOf(
   { store, engine, closing }: Context,
   view: StoreView,
   counts: ExportResult,
 ): AsyncGenerator<string> {
   const digest = createHash('sha256');
-  const written = (lines: ExportLine[]) => {
+  const serialize = (lines: ExportLine[]) => {
     closing.throwIfAborted();
-    // It may well be shown in a terminal.
+    // An export may be printed to a terminal, so hidden characters are escaped.
     const text = visibleJson(lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
     digest.update(text);
     return text;
   };
 
   const lastSeq = await view.journalHead();
-  yield written([headerLine(store.id, engine.clock.now(), lastSeq)]);
+  yield serialize([headerLine(store.id, engine.clock.now(), lastSeq)]);
   for (let page = await view.wholeActors(0); page.length > 0;) {
     counts.actors += page.length;
-    yield written(page.map(actorLine));
+    yield serialize(page.map(actorLine));
     page = await view.wholeActors(page.at(-1)?.createdSeq ?? lastSeq);
   }
   for await (const page of journalPages(view, 0, lastSeq)) {
     counts.events += page.length;
-    yield written(page.map(eventLine));
+    yield serialize(page.map(eventLine));
   }
   yield `${JSON.stringify({ type: 'trailer', ...counts, sha256: digest.digest('hex') } satisfies ExportLine)}\n`;
 }
 
 /** `pipeline` would end or destroy the caller's stream, or else return before the last write had succeeded. */
-async function pour(text: AsyncIterable<string>, to: Writable, closing: AbortSignal): Promise<void> {
+async function writeToStream(text: AsyncIterable<string>, to: Writable, closing: AbortSignal): Promise<void> {
   let fail: (error: unknown) => void = () => {};
   const onError = (error: unknown) => fail(error);
   const stopListening = onAbort([closing], () => fail(closing.reason));
@@ -75,7 +75,7 @@ async function pour(text: AsyncIterable<string>, to: Writable, closing: AbortSig
         to.write(piece, (error) => (error ? reject(error) : resolve()));
       });
     }
-    // After a failed write the listener stays, for the event that follows it.
+    // Not in `finally`: a failed write is followed by an `error` event, which needs a listener.
     to.off('error', onError);
   } finally {
     stopListening();

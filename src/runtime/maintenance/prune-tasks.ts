@@ -12,27 +12,27 @@ const PARENTS_AT_ONCE = 200;
 /** Children go before their parents, so no stored task ever names one that has gone. */
 export async function pruneTasks(pruning: Pruning): Promise<void> {
   const { store, workspaces } = pruning.context;
-  const family = new Family(pruning, await store.journalHead());
-  for await (const page of actorPages(store, { kind: TASK })) for (const row of page) family.enter(row);
+  const graph = new TaskGraph(pruning, await store.journalHead());
+  for await (const page of actorPages(store, { kind: TASK })) for (const row of page) graph.add(row);
 
-  const isAtRest = (row: ActorRow) => {
-    const task = FINISHED.includes(row.state) ? family.decode(row) : undefined;
+  const canGo = (row: ActorRow) => {
+    const task = FINISHED.includes(row.state) ? graph.decode(row) : undefined;
     if (!task || task.snapshot.context.claim) return false;
-    // The task is all that leads to the work in there.
+    // A task stays while its workspace does, since nothing else leads to the work in there.
     const user = workspaceUserOf(task);
     return !user || !workspaces.isLeft(user);
   };
 
   const freed: string[] = [];
   async function remove(rows: ActorRow[]): Promise<void> {
-    // So that little is left to read under the lock.
-    await family.catchUp(store);
-    const leaves = rows.filter((row) => family.isLeaf(row) && isAtRest(row));
+    // Catching up now leaves little to read under the lock.
+    await graph.catchUp(store);
+    const leaves = rows.filter((row) => graph.isLeaf(row) && canGo(row));
     const removed = await pruning.removeActors(leaves, async (unchanged, locked) => {
-      await family.catchUp(locked);
-      return unchanged.filter((row) => family.isLeaf(row));
+      await graph.catchUp(locked);
+      return unchanged.filter((row) => graph.isLeaf(row));
     });
-    for (const row of removed) freed.push(...family.leave(row));
+    for (const row of removed) freed.push(...graph.remove(row));
   }
 
   for await (const page of actorPages(store, { kind: TASK })) await remove(page);
@@ -44,8 +44,8 @@ export async function pruneTasks(pruning: Pruning): Promise<void> {
   }
 }
 
-/** Who is whose parent. A task that is done does not note a new child, so the journal has to say. */
-class Family {
+/** Counts each task's children. A finished task does not record a new child, so this follows the journal. */
+class TaskGraph {
   readonly #pruning: Pruning;
   /** A child may be counted twice, which only keeps its parent until the next prune. */
   readonly #children = new Map<string, number>();
@@ -73,13 +73,13 @@ class Family {
     return !this.#children.has(id) && !this.#damagedBoards.has(group);
   }
 
-  enter(row: ActorRow): void {
+  add(row: ActorRow): void {
     for (const parent of this.#parentsOf(row))
       this.#children.set(parent, (this.#children.get(parent) ?? 0) + 1);
   }
 
-  /** Gives the parents whose last child it was. */
-  leave(row: ActorRow): string[] {
+  /** Gives the parents that now have no child. */
+  remove(row: ActorRow): string[] {
     return this.#parentsOf(row).filter((parent) => {
       const left = (this.#children.get(parent) ?? 1) - 1;
       if (left > 0) this.#children.set(parent, left);
@@ -93,7 +93,7 @@ class Family {
     for await (const page of journalPages(reader, this.#cursor, head)) {
       const linked = page.filter(({ kind, event }) => kind === TASK && (event === 'add' || event === 'link'));
       for (const row of await Promise.all(linked.map(({ id }) => reader.getActor(TASK, id))))
-        if (row) this.enter(row);
+        if (row) this.add(row);
     }
     this.#cursor = head;
   }

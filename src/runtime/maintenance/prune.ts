@@ -18,7 +18,7 @@ import { keepWhere, Pruning } from './pruning.js';
 import { withUpkeep } from './upkeep.js';
 
 export interface PruneOptions {
-  /** Since a thing last changed. */
+  /** Counted from a thing's last change. */
   olderThan: Duration;
   /** Counts what would go, and removes nothing. */
   dryRun?: boolean;
@@ -26,7 +26,7 @@ export interface PruneOptions {
 
 export interface PruneResult {
   dryRun: boolean;
-  /** How many went, by kind. */
+  /** How many were removed, by kind. */
   actors: Record<string, number>;
   /** Entries of the journal. */
   events: number;
@@ -41,7 +41,7 @@ export async function prune(context: Context, options: PruneOptions): Promise<Pr
   const { olderThan, dryRun } = parseArgument(pruneOptions, options, 'options');
   const ageMs = durationMs(olderThan, 'olderThan');
   if (!dryRun) requireHuman(operator, 'prune');
-  // What expired with nobody looking is finished too.
+  // A read fires overdue timers, so that whatever has expired counts as finished.
   await engine.read();
   return withUpkeep(context, async (upkeep) => {
     const pruning = new Pruning(context, upkeep, engine.clock.now() - ageMs, dryRun);
@@ -85,13 +85,13 @@ async function isFinished({ txContext }: Pruning, row: ActorRow): Promise<boolea
   }
 }
 
-/** No entry that can go ever comes to be needed again, so this looks without the lock. */
+/** Reads without the lock, since an entry that can be removed is never needed again. */
 async function pruneJournal(pruning: Pruning): Promise<void> {
   const { store } = pruning.context;
   const canGo = async (entry: JournalRow) => {
     const actor = await pruning.remaining(store, entry);
     const isOld = entry.at <= pruning.cutOff;
-    // The note of a discard is all that is left to say what happened.
+    // A discard's entry is the only record of the actor, so it stays until it is old.
     if (!actor || entry.seq < actor.createdSeq) return isOld || entry.event !== 'discard';
     const livesOn = entry.kind === conchKind.machine.id || !KINDS.has(entry.kind);
     return livesOn && isOld && entry.seq !== actor.changedSeq;

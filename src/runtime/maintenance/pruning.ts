@@ -7,10 +7,10 @@ import { jobKind } from '../jobs/job-kind.js';
 import { transactionContext } from './upkeep.js';
 
 /** Gives those of the rows that nothing depends on. It is called under the write lock. */
-export type Sieve = (rows: ActorRow[], locked: StoreReader) => Promise<ActorRow[]>;
+type RowFilter = (rows: ActorRow[], locked: StoreReader) => Promise<ActorRow[]>;
 
 export async function keepWhere<T>(items: readonly T[], test: (item: T) => Promise<boolean>): Promise<T[]> {
-  // Side by side, so that a server gets the reads together.
+  // In parallel, so that a server gets the reads in one batch.
   const verdicts = await Promise.all(items.map(test));
   return items.filter((_, index) => verdicts[index]);
 }
@@ -44,8 +44,8 @@ export class Pruning {
     return this.#wouldGo?.has(actorKey(kind, id)) ? undefined : reader.getActor(kind, id);
   }
 
-  /** Removes those that are old, unchanged since they were read, and let through. Gives them. */
-  async removeActors(finished: ActorRow[], sieve: Sieve): Promise<ActorRow[]> {
+  /** Removes the rows that are old, unchanged since they were read, and pass `filter`. Gives those. */
+  async removeActors(finished: ActorRow[], filter: RowFilter): Promise<ActorRow[]> {
     const { store, children, engine } = this.context;
     const old = await keepWhere(finished, (row) => this.isOld(store, row));
     if (old.length === 0) return [];
@@ -53,7 +53,7 @@ export class Pruning {
     await this.#amend(async (locked) => {
       const isUnchanged = async (row: ActorRow) =>
         (await this.remaining(locked, row))?.changedSeq === row.changedSeq;
-      removedActors = await sieve(await keepWhere(old, isUnchanged), locked);
+      removedActors = await filter(await keepWhere(old, isUnchanged), locked);
       return { removedActors };
     });
     for (const { kind, id } of removedActors) {

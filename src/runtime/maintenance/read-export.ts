@@ -1,18 +1,28 @@
 import { createHash } from 'node:crypto';
 import type * as z from 'zod';
 import { describeIssues } from '../../base/arguments.js';
+import { HandraiseError } from '../../base/error.js';
 import { actorKey } from '../engine/actor-kind.js';
 import type { Changes } from '../engine/store.js';
 import { BYTES_PER_PAGE, type StoreDraft } from '../engine/store-upkeep.js';
 import { builtInKinds } from '../kinds.js';
 import type { ExportResult } from './export.js';
 import { afterHeader, anyHeader, header as headerSchema, VERSION, type Header } from './export-format.js';
-import { badExport, linesOf, type Bytes, type Line } from './lines.js';
 
 const LINES_PER_WRITE = 500;
+/** More than an actor has with every payload at its limit. */
+const MOST_LINE_MIB = 256;
+const LINE_FEED = 0x0a;
 const AGAIN = 'Export the store again.';
 const UPGRADE = 'Upgrade handraise to import it.';
 const VERSIONS = new Map(builtInKinds.map(({ machine, version }) => [machine.id, version]));
+
+export type Bytes = AsyncIterable<Uint8Array | string>;
+
+interface Line {
+  number: number;
+  text: string;
+}
 
 const noChanges = (): Changes => ({ actors: [], payloads: [], journal: [] });
 
@@ -68,7 +78,7 @@ export async function readExport(
     if (record.type === 'actor') {
       const { type: _, payloads, ...row } = record;
       const { kind, id, version } = row;
-      // This release could not tell it that it has moved, and a later one would find it free to run.
+      // This release could not send `imported` to a newer actor, and a later release would find it free to run.
       if (version > (VERSIONS.get(kind) ?? Infinity))
         throw badExport(number, `this ${kind} has version ${version} of its chart. ${UPGRADE}`);
       if (batch.names.has(actorKey(kind, id))) throw altered(number, 'this actor comes twice');
@@ -92,15 +102,12 @@ export async function readExport(
 }
 
 function parseHeader(line: Line): Header {
+  const refuse = (why: string) => badExport(line.number, why);
   const version = anyHeader.safeParse(jsonIn(line)).data?.version;
   if (version === undefined)
-    throw badExport(
-      line.number,
-      'this is not the header of a handraise export. "handraise export" writes one.',
-    );
+    throw refuse('this is not the header of a handraise export. "handraise export" writes one.');
   if (version > VERSION)
-    throw badExport(
-      line.number,
+    throw refuse(
       `the export has version ${version}, and this release knows versions up to ${VERSION}. ${UPGRADE}`,
     );
   return parse(headerSchema, line);
@@ -115,7 +122,7 @@ function parse<T>(schema: z.ZodType<T>, line: Line): T {
   return result.data;
 }
 
-/** The parser's own message would quote the line, which may hold a secret. */
+/** Gives nothing for bad JSON. The parser's own message would quote the line, which may hold a secret. */
 function jsonIn({ text }: Line): unknown {
   try {
     return JSON.parse(text);
@@ -128,3 +135,48 @@ const altered = (line: number, sign: string) =>
   badExport(line, `${sign}. The file has been altered. ${AGAIN}`);
 
 const describe = ({ actors, events }: ExportResult) => `${actors} actors and ${events} events`;
+
+function badExport(line: number, why: string): HandraiseError {
+  return new HandraiseError('invalid_export', `Nothing was imported. Line ${line}: ${why}`);
+}
+
+/** The lines that are not blank, trimmed. `readline` has no limit on a line, and hides bytes that are not UTF-8. */
+async function* linesOf(source: Bytes): AsyncGenerator<Line> {
+  const decoder = new TextDecoder('utf-8', { fatal: true });
+  let number = 1;
+  let pieces: Uint8Array[] = [];
+  let size = 0;
+
+  function add(piece: Uint8Array): void {
+    pieces.push(piece);
+    size += piece.length;
+    if (size > MOST_LINE_MIB * 2 ** 20)
+      throw badExport(number, `it is longer than the limit of ${MOST_LINE_MIB} MiB.`);
+  }
+
+  function finish(): Line {
+    const bytes = Buffer.concat(pieces);
+    [pieces, size] = [[], 0];
+    try {
+      return { text: decoder.decode(bytes).trim(), number: number++ };
+    } catch {
+      throw badExport(
+        number,
+        'it is not UTF-8 text. The file may be cut off, compressed, or saved as UTF-16 by a Windows tool.',
+      );
+    }
+  }
+
+  for await (const chunk of source) {
+    let rest = typeof chunk === 'string' ? Buffer.from(chunk) : chunk;
+    for (let end = rest.indexOf(LINE_FEED); end >= 0; end = rest.indexOf(LINE_FEED)) {
+      add(rest.subarray(0, end));
+      rest = rest.subarray(end + 1);
+      const line = finish();
+      if (line.text) yield line;
+    }
+    add(rest);
+  }
+  const last = finish();
+  if (last.text) yield last;
+}

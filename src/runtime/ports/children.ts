@@ -54,7 +54,7 @@ export interface Child {
   readStdout(mostBytes: number): { text: string; isWhole: boolean };
 }
 
-/** It exists, and so can be recorded, but does nothing until it is opened. */
+/** A child that exists, and so can be recorded, but does nothing until it is opened. */
 interface GatedChild extends Child {
   readonly leader: ProcessIdentity;
   open(): void;

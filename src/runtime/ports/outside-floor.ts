@@ -22,7 +22,7 @@ export interface OutsideFloor {
    */
   show(presence: Presence): boolean;
 
-  /** This process has no part in the turn, or no longer. It leaves the line, and others take over the showing. */
+  /** Call it when this process has no part in the turn. It leaves the line, and our other processes show the turn. */
   stepAside(): void;
 
   /** Takes down whatever any of our processes showed for a turn up to this one, and lets the next outsider in. */
@@ -37,7 +37,7 @@ export type Presence = { turn: number; session: string } & (
 
 export interface Outsider {
   state: 'granted' | 'active' | 'held' | 'awaitingHuman';
-  /** Whatever names it best. It is text from another program. */
+  /** Its session, or else its agent's name. It is text from another program. */
   session: string;
   pid?: number;
   since?: number;

@@ -22,7 +22,7 @@ export interface Workspaces {
    */
   prepare(task: WorkspaceUser, parents: readonly WorkspaceUser[]): Promise<string>;
 
-  /** Where `prepare` puts it, whether or not it has. */
+  /** Where `prepare` puts the task's folder, whether or not it has yet. */
   placeOf(task: WorkspaceUser): WorkspaceLocation;
 
   /** Whether something that `prepare` made is still there. */

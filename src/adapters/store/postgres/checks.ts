@@ -1,18 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { formatDuration } from '../../../base/format-time.js';
-import type { Check, Trouble } from '../../../runtime/engine/store-upkeep.js';
-import { isHeard } from '../bell-check.js';
+import { WaitLimit } from '../../../base/wait-limit.js';
+import type { Check } from '../../../runtime/engine/store-upkeep.js';
+import { systemClock } from '../../os/system-clock.js';
+import { problem } from '../faults.js';
 import type { Address } from './address.js';
 import { Connection, type Query } from './connection.js';
 
 const MOST_SKEW_MS = 5000;
-const SILENCE_MS = 15_000;
-
-const problem = (message: string, mend: string): Trouble => ({ severity: 'problem', message, mend });
 
 export function postgresChecks(address: Address, connection: Connection): Record<string, Check> {
   const { schema } = address;
-  const query: Query = (text, values) => connection.persist((session) => session(text, values));
+  const query: Query = (text, values) => connection.withRetry((session) => session(text, values));
   const names = async (text: string) => (await query<{ name: string }>(text)).map(({ name }) => name);
   const relations = `(SELECT oid, oid::regclass::text AS name, relkind, relpersistence
     FROM pg_class WHERE relnamespace = '"${schema}"'::regnamespace) AS relation`;
@@ -70,8 +69,8 @@ export function postgresChecks(address: Address, connection: Connection): Record
         `SELECT name FROM pg_settings WHERE name = 'transaction_read_only' AND setting = 'on'`,
       );
       return [
-        ...lacking.map((grant) =>
-          problem('This user lacks privileges on a table of the store.', `GRANT ${grant};`),
+        ...lacking.map((privileges) =>
+          problem('This user lacks privileges on a table of the store.', `GRANT ${privileges};`),
         ),
         ...readOnly.map(() =>
           problem(
@@ -85,17 +84,19 @@ export function postgresChecks(address: Address, connection: Connection): Record
     async bell() {
       if (!address.listens) return [];
       const ring = randomUUID();
-      let listener: Connection | undefined;
-      const heard = await isHeard(async (onRing) => {
-        const onNotification = (payload: string | undefined) => payload === ring && onRing();
-        listener = new Connection(address, { patienceMs: () => 0, silenceMs: SILENCE_MS, onNotification });
-        await listener.persist((session) => session(`LISTEN "${schema}"`));
+      let onHeard = () => {};
+      const heard = new Promise<true>((resolve) => (onHeard = () => resolve(true)));
+      const onNotification = (payload: string | undefined) => payload === ring && onHeard();
+      const listener = new Connection(address, { onNotification });
+      try {
+        await listener.withRetry((session) => session(`LISTEN "${schema}"`));
         await query(`NOTIFY "${schema}", '${ring}'`);
-      }).finally(() => listener?.close());
+        if (await WaitLimit.of(systemClock, { wait: '2s' }).race(() => heard)) return [];
+      } finally {
+        listener.close();
+      }
       const message = 'A NOTIFY is not heard, so waiters learn of an answer up to a second late.';
-      return heard
-        ? []
-        : [problem(message, 'Connect past the transaction pooler, or add listen=false to the URL.')];
+      return [problem(message, 'Connect past the transaction pooler, or add listen=false to the URL.')];
     },
 
     async clock() {

@@ -1,12 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
+import type { Clock } from '../../../base/clock.js';
+import { systemClock } from '../../os/system-clock.js';
 import { storeClosed } from '../faults.js';
 import type { Address } from './address.js';
 import { isConnectionFault, refusalOf, toStoreError, unusableUrl } from './faults.js';
 import { fromStored, toStored } from './text.js';
 
 const CONNECT_MS = 10_000;
-/** The system's default is two hours, and a router forgets an idle connection within minutes. */
+export const SILENCE_MS = 15_000;
+/** For TCP keep-alive. The system's default is two hours, and a router forgets an idle connection within minutes. */
 const KEEP_ALIVE_MS = 10_000;
 const FIRST_PAUSE_MS = 25;
 const LONGEST_PAUSE_MS = 1000;
@@ -26,40 +29,40 @@ declare module 'pg' {
 /** Runs SQL on one server session. Of several statements, it gives the rows of all. */
 export type Query = <Row extends object>(text: string, values?: unknown[]) => Promise<Row[]>;
 
-interface Terms {
-  /** How long to go on trying while the server cannot be reached. It is asked afresh at each failure. */
-  patienceMs(): number;
+interface ConnectionOptions {
+  /** How long to go on trying while the server cannot be reached, asked at each failure. By default, not at all. */
+  retryForMs?(): number;
   /** A server that says nothing for this long is taken for gone. */
-  silenceMs: number;
+  silenceMs?: number;
   onNotification?(payload: string | undefined): void;
-  /** A session has begun, and it may be the successor of one that was lost. */
+  /** Called as each session begins, the first and any that replaces a lost one. */
   onSession?(query: Query): void;
 }
 
 /** One connection, made when it is needed and again after it is lost. While idle it keeps no process alive. */
 export class Connection {
   readonly #address: Address;
-  readonly #terms: Terms;
+  readonly #options: ConnectionOptions;
   #current: { client: pg.Client; query: Promise<Query> } | undefined;
   #isClosed = false;
 
-  constructor(address: Address, terms: Terms) {
+  constructor(address: Address, options: ConnectionOptions = {}) {
     this.#address = address;
-    this.#terms = terms;
+    this.#options = options;
   }
 
   /** Runs `work`, and runs it again on a new session if the old is lost. It fails with the port's errors. */
-  async persist<T>(work: (query: Query) => Promise<T>): Promise<T> {
+  async withRetry<T>(work: (query: Query) => Promise<T>): Promise<T> {
     let failingSince: number | undefined;
     for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
       try {
         return await work(await this.#session());
       } catch (error) {
         if (this.#isClosed) throw storeClosed(this.#address.label);
-        // Not from the start: finding that one session is dead may take all the patience that there is.
+        // Counted from the first failure, since finding that one session is dead may take the whole limit.
         failingSince ??= performance.now();
-        const isPatient = performance.now() - failingSince < this.#terms.patienceMs();
-        if (!isPatient || !isConnectionFault(error)) throw toStoreError(error, this.#address.label);
+        const mayRetry = performance.now() - failingSince < (this.#options.retryForMs?.() ?? 0);
+        if (!mayRetry || !isConnectionFault(error)) throw toStoreError(error, this.#address.label);
       }
       await sleep(pauseMs * (0.5 + Math.random() / 2));
     }
@@ -76,7 +79,7 @@ export class Connection {
     if (this.#current) return this.#current.query;
     const client = newClient(this.#address);
     client.on('error', () => this.#drop(client));
-    client.on('notification', ({ payload }) => this.#terms.onNotification?.(payload));
+    client.on('notification', ({ payload }) => this.#options.onNotification?.(payload));
     this.#current = { client, query: this.#connect(client) };
     return this.#current.query;
   }
@@ -86,14 +89,12 @@ export class Connection {
       this.#drop(client);
       throw refusalOf(error, this.#address.label) ?? error;
     });
-    let underWay = 0;
+    const { silenceMs = SILENCE_MS } = this.#options;
+    let running = 0;
     const query: Query = async <Row extends object>(text: string, values?: unknown[]) => {
       if (this.#isClosed) throw storeClosed(this.#address.label);
-      if (underWay++ === 0) client.ref();
-      const watchdog = setTimeout(
-        () => this.#drop(client, 'the server has gone silent'),
-        this.#terms.silenceMs,
-      );
+      if (running++ === 0) client.ref();
+      const watchdog = setTimeout(() => this.#drop(client, 'the server has gone silent'), silenceMs);
       try {
         const results = [await client.query<Row>(text, values?.map(toStored))].flat();
         return results.flatMap(({ rows }) => rows);
@@ -102,11 +103,11 @@ export class Connection {
         throw error;
       } finally {
         clearTimeout(watchdog);
-        if (--underWay === 0) client.unref();
+        if (--running === 0) client.unref();
       }
     };
     client.unref();
-    this.#terms.onSession?.(query);
+    this.#options.onSession?.(query);
     return query;
   }
 
@@ -133,4 +134,18 @@ function newClient({ connectionString, label }: Address): pg.Client {
   } catch (error) {
     throw unusableUrl(error, label);
   }
+}
+
+/** The server's time, so that hosts whose own clocks differ agree on every deadline. It lags by half a round trip. */
+export class ServerClock implements Clock {
+  #offsetMs = 0;
+
+  /** Call it as soon as `serverNow` has arrived. */
+  set(serverNow: number): void {
+    this.#offsetMs = serverNow - this.monotonicNow();
+  }
+
+  now = (): number => Math.floor(this.monotonicNow() + this.#offsetMs);
+  monotonicNow = (): number => systemClock.monotonicNow();
+  after: Clock['after'] = (...timer) => systemClock.after(...timer);
 }

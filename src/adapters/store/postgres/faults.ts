@@ -2,7 +2,7 @@ import pg from 'pg';
 import { HandraiseError, toError, type ErrorCode } from '../../../base/error.js';
 
 /** The server is shutting down, starting up or out of connections, or it has ended this session. */
-const PASSING = /^(08|57P0[1235]|53300|25P0[34])/;
+const TRANSIENT = /^(08|57P0[1235]|53300|25P0[34])/;
 
 const LOGIN_ADVICE = 'Check the user and the password in its URL, or in PGPASSWORD';
 
@@ -30,7 +30,7 @@ const REFUSALS: [message: RegExp, advice: string][] = [
   [/SSL|certificate/i, 'Check `sslmode` and `sslrootcert` in its URL'],
 ];
 
-/** The error for a failure to connect that is no fault of the way, if it is one. */
+/** The error for a refused login or certificate, or nothing if the failure is of another kind. */
 export function refusalOf(thrown: unknown, label: string): HandraiseError | undefined {
   const error = toError(thrown);
   // The system's message has the name of the host, which may contain any word.
@@ -39,7 +39,7 @@ export function refusalOf(thrown: unknown, label: string): HandraiseError | unde
   return advice === undefined ? undefined : cannotConnect('store_denied', error, label, advice);
 }
 
-/** The driver reads the URL's certificates and keys before it connects. */
+/** For an error before connecting, as when the driver reads the certificates and keys that the URL names. */
 export function unusableUrl(thrown: unknown, label: string): HandraiseError {
   return cannotConnect('store_failed', toError(thrown), label, 'Check the parameters of its URL');
 }
@@ -48,10 +48,10 @@ function cannotConnect(code: ErrorCode, { message }: Error, label: string, advic
   return new HandraiseError(code, `Cannot connect to the store at ${label}: ${message}. ${advice}.`);
 }
 
-/** Whether the fault is one of the way to the server, so that another connection may succeed. */
+/** Whether the connection itself failed, so that another may succeed. */
 export function isConnectionFault(thrown: unknown): boolean {
   if (thrown instanceof HandraiseError) return false;
-  return !(thrown instanceof pg.DatabaseError) || PASSING.test(thrown.code ?? '');
+  return !(thrown instanceof pg.DatabaseError) || TRANSIENT.test(thrown.code ?? '');
 }
 
 /** Turns what the driver threw into the error that the port promises. The server never repeats a password. */

@@ -34,7 +34,7 @@ export function lockedReader(bulk: BulkReader, known: WorkingSet, timers: readon
 
     findActors: async (query) => found(await known.find(query, bulk)),
     countActors: (filter) => known.count(filter, bulk),
-    // A transaction that comes back for more of a line is a batch of claims.
+    // A transaction that asks for more of the same line is a batch of claims, so this reads ahead.
     async firstInLine(line, limit) {
       const key = JSON.stringify(line);
       const front = fronts.get(key);
@@ -52,7 +52,7 @@ export function lockedReader(bulk: BulkReader, known: WorkingSet, timers: readon
       return areEnough ? wanted.slice(0, limit) : bulk.soonestTimers(limit, exceptKinds);
     },
 
-    // Whoever reads one task's body off the front of a line is about to read the next one's.
+    // Reads ahead: a batch of claims that reads one task's body will read the next one's too.
     async getPayload(kind, id, name) {
       const keyOf = (owner: string) => `${name}/${actorKey(kind, owner)}`;
       if (!payloads.has(keyOf(id))) {

@@ -1,11 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { Store } from '../../../runtime/engine/store.js';
 import { parseAddress } from './address.js';
-import { Connection, type Query } from './connection.js';
-import { gatheringReader } from './gathering-reader.js';
+import { batchingReader } from './batching-reader.js';
+import { Connection, ServerClock, SILENCE_MS, type Query } from './connection.js';
 import { createReader } from './reader.js';
-import { bringUpToDate } from './schema.js';
-import { ServerClock } from './server-clock.js';
+import { bringUpToDate, inspect } from './schema.js';
 import { Writer } from './writer.js';
 
 export interface PostgresStoreOptions {
@@ -15,8 +14,7 @@ export interface PostgresStoreOptions {
   frozenMs?: number;
 }
 
-const SILENCE_MS = 15_000;
-/** WaitLimit with an absent server, once the runtime is closing. */
+/** How long to retry an unreachable server, once the runtime is closing. */
 const CLOSING_MS = 2000;
 
 /** Opens the store in the URL's namespace, or makes it. It has one connection to write, and one to read and listen. */
@@ -29,26 +27,25 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
   const ownRing = randomUUID();
   let stage: 'opening' | 'open' | 'windingDown' | 'closed' = 'opening';
   let hasListened = false;
-  let rollCall: NodeJS.Timeout | undefined;
+  let ping: NodeJS.Timeout | undefined;
 
-  // A wrong URL should fail at once, so there is no patience before the server has answered once.
-  const patienceMs = () => ({ opening: 0, open: busyTimeoutMs, windingDown: CLOSING_MS, closed: 0 })[stage];
+  // A wrong URL should fail at once, so nothing is retried before the server has answered once.
+  const retryForMs = () => ({ opening: 0, open: busyTimeoutMs, windingDown: CLOSING_MS, closed: 0 })[stage];
   const ring = () => listeners.forEach(({ onRing }) => onRing());
-  // Whatever was committed before the LISTEN took effect rang for nobody.
+  // Rings once the LISTEN is in effect, since nobody heard of what was committed before then.
   const listenOn = (query: Query) => void query(`LISTEN "${schema}"`).then(ring, () => {});
 
   const reading = new Connection(address, {
-    patienceMs,
-    silenceMs: SILENCE_MS,
+    retryForMs,
     onNotification: (sender) => sender !== ownRing && ring(),
     onSession: (query) => hasListened && listenOn(query),
   });
   const writing = new Connection(address, {
-    patienceMs,
+    retryForMs,
     silenceMs: busyTimeoutMs + SILENCE_MS,
     onSession: () => writer.forget(),
   });
-  const begin = beginning(busyTimeoutMs, frozenMs);
+  const begin = beginSql(busyTimeoutMs, frozenMs);
   const writer: Writer = new Writer({
     address,
     connection: writing,
@@ -59,8 +56,8 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
     isClosed: () => stage === 'closed',
     isWindingDown: () => stage !== 'open',
   });
-  const read: Query = (text, values) => reading.persist((query) => query(text, values));
-  const reader = gatheringReader(createReader(read, schema, clock));
+  const read: Query = (text, values) => reading.withRetry((query) => query(text, values));
+  const reader = batchingReader(createReader(read, schema, clock));
 
   function windDown(): void {
     if (stage !== 'open') return;
@@ -68,7 +65,7 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
     // A server that has gone silent looks to the writer like a lock that is held. A read tells them apart.
     let hasAnswered = true;
     const answered = () => (hasAnswered = true);
-    rollCall = setInterval(() => {
+    ping = setInterval(() => {
       if (!hasAnswered) return void close();
       hasAnswered = false;
       read('SELECT').then(answered, answered);
@@ -77,14 +74,14 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
 
   async function close(): Promise<void> {
     stage = 'closed';
-    clearInterval(rollCall);
+    clearInterval(ping);
     reading.close();
     writing.close();
   }
 
   try {
-    const id = await reading.persist((query) => bringUpToDate(query, address, begin));
-    // This sets the clock.
+    const id = await reading.withRetry((query) => bringUpToDate(query, address, begin));
+    // Reading the timers also sets `clock`.
     await reader.soonestTimers(0);
     stage = 'open';
     return {
@@ -97,7 +94,7 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
         const listener = { onRing };
         listeners.add(listener);
         if (address.listens && !hasListened)
-          reading.persist(async (query) => listenOn(query)).catch(() => {});
+          reading.withRetry(async (query) => listenOn(query)).catch(() => {});
         hasListened = address.listens;
         return () => void listeners.delete(listener);
       },
@@ -109,11 +106,21 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
   }
 }
 
-/** Every setting ends with the transaction, so none is left on a pooler's connection, or lost by it. */
-function beginning(busyTimeoutMs: number, frozenMs: number): string {
+/** Every setting is local to the transaction, so that a pooler neither loses it nor passes it to another client. */
+function beginSql(busyTimeoutMs: number, frozenMs: number): string {
   return `BEGIN ISOLATION LEVEL READ COMMITTED;
     SET LOCAL lock_timeout = ${busyTimeoutMs};
     SET LOCAL idle_in_transaction_session_timeout = ${frozenMs};
     SET LOCAL tcp_user_timeout = ${frozenMs};
     SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`;
+}
+
+/** Whether the URL's namespace has a store. It makes none. */
+export async function hasPostgresStore(url: string): Promise<boolean> {
+  const address = parseAddress(url);
+  const connection = new Connection(address);
+  const { format } = await connection
+    .withRetry((query) => inspect(query, address))
+    .finally(() => connection.close());
+  return format > 0;
 }

@@ -7,9 +7,8 @@ import type {
   StoreReader,
   TimerRow,
 } from '../../../runtime/engine/store.js';
-import type { Query } from './connection.js';
+import type { Query, ServerClock } from './connection.js';
 import { ACTOR_COLUMNS, isActor } from './schema.js';
-import type { ServerClock } from './server-clock.js';
 
 type PayloadName = Omit<PayloadRow, 'text'>;
 
@@ -119,8 +118,9 @@ export function createReader(query: Query, schema: string, clock: ServerClock): 
 }
 
 /**
- * Merges the first rows of each state. The state is matched as a range, so that it stays in the order, which the
- * primary key then cannot give: the planner takes actors to be spread evenly, and those at work are all at the end.
+ * Merges the first rows of each state. The planner takes states to be spread evenly, so it would walk the primary
+ * key through the whole history to reach the live actors at its end. Matching the state as a range keeps it in
+ * the ORDER BY, which only the index on state can then serve.
  */
 function stateByState(
   table: string,
@@ -133,10 +133,9 @@ function stateByState(
   const bind = (value: unknown) => `$${values.push(value)}`;
   const after = bind(createdAfter);
   const most = bind(limit);
+  const select = `SELECT ${ACTOR_COLUMNS} FROM ${table} ${where}`;
   const parts = Array.from(new Set(states), bind).map(
-    (
-      state,
-    ) => `(SELECT ${ACTOR_COLUMNS} FROM ${table} ${where} AND (state, created_seq) > (${state}, ${after})
+    (state) => `(${select} AND (state, created_seq) > (${state}, ${after})
        AND state <= ${state} ORDER BY state ${direction}, created_seq ${direction} LIMIT ${most})`,
   );
   const merged = `SELECT * FROM (${parts.join(' UNION ALL ')}) found`;

@@ -1,8 +1,10 @@
+import type { Changes } from '../../../runtime/engine/store.js';
+
 /*
  * PostgreSQL's text cannot hold NUL. It is stored as U+0001 twice, and U+0001 itself is followed by U+0002.
  * That keeps equal texts equal and prefixes prefixes, and leaves all ordinary text as it is.
  */
-const MARK = '\u0001';
+const ESCAPE = '\u0001';
 // oxlint-disable-next-line no-control-regex -- those are the characters in question
 const UNSTORABLE = /[\0\u0001\p{Surrogate}]/u;
 
@@ -11,17 +13,22 @@ export function toStored(value: unknown): unknown {
   if (typeof value !== 'string' || !UNSTORABLE.test(value)) return value;
   return value
     .toWellFormed()
-    .replaceAll(MARK, `${MARK}\u0002`)
-    .replaceAll('\0', MARK + MARK);
+    .replaceAll(ESCAPE, `${ESCAPE}\u0002`)
+    .replaceAll('\0', ESCAPE + ESCAPE);
 }
 
 export function fromStored(text: string): string {
-  if (!text.includes(MARK)) return text;
-  return text.replaceAll(new RegExp(`${MARK}(.)`, 'g'), (_, next) => (next === MARK ? '\0' : MARK));
+  if (!text.includes(ESCAPE)) return text;
+  return text.replaceAll(new RegExp(`${ESCAPE}(.)`, 'g'), (_, next) => (next === ESCAPE ? '\0' : ESCAPE));
+}
+
+/** The statement that writes the changes. `stamp` lets a writer that loses its connection recognise its commit. */
+export function writeSql(schema: string, stamp: number, { actors, payloads, journal }: Changes): string {
+  return `SELECT "${schema}".write(${stamp}, ${[actors, payloads, journal].map(jsonLiteral).join(', ')})`;
 }
 
 /** A SQL literal. JSON can spell a dollar as an escape, so nothing in the value can end the quotation. */
-export function jsonLiteral(value: unknown): string {
+function jsonLiteral(value: unknown): string {
   const json = JSON.stringify(value, (_, part: unknown) =>
     typeof part === 'string' ? toStored(part) : part,
   );

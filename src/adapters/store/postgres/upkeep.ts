@@ -8,35 +8,36 @@ import {
 } from '../../../runtime/engine/store-upkeep.js';
 import { storeNotEmpty } from '../faults.js';
 import type { Address } from './address.js';
+import { batchingReader } from './batching-reader.js';
 import { postgresChecks } from './checks.js';
-import { Connection, type Query } from './connection.js';
+import { Connection, ServerClock, type Query } from './connection.js';
 import { isConnectionFault, toStoreError } from './faults.js';
-import { gatheringReader } from './gathering-reader.js';
 import { createReader } from './reader.js';
 import { ACTOR_COLUMNS, checkFormat, isActor } from './schema.js';
-import { ServerClock } from './server-clock.js';
-import { fromStored, jsonLiteral } from './text.js';
+import { fromStored, writeSql } from './text.js';
 
 const SILENCE_MS = 60_000;
 /** Well within the time for which the server lets the holder of the lock say nothing. */
-const SIGN_OF_LIFE_MS = 250;
+const HEARTBEAT_MS = 250;
 
 /** A slow reader of an export holds no lock, so the server may wait for it. */
 const BEGIN_VIEW = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
   SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL jit = off; SELECT`;
 
-/** It has a connection of its own, and does not begin again if that is lost. `begin` opens a writer's transaction. */
+/** Upkeep has a connection of its own, and does not retry if that is lost. `begin` opens a writer's transaction. */
 export function postgresUpkeep(address: Address, begin: string): StoreUpkeep {
   const { schema, label } = address;
-  const connection = new Connection(address, { patienceMs: () => 0, silenceMs: SILENCE_MS });
-  const readerOn = (query: Query) => gatheringReader(createReader(query, schema, new ServerClock()));
+  const connection = new Connection(address, { silenceMs: SILENCE_MS });
+  const readerOn = (query: Query) => batchingReader(createReader(query, schema, new ServerClock()));
 
   /** Whatever `work` has not committed is rolled back. */
   async function inTransaction<T>(opening: string, work: (query: Query) => Promise<T>): Promise<T> {
-    const session = await connection.persist(async (query) => query);
+    const session = await connection.withRetry(async (query) => query);
     const query: Query = (text, values) =>
       session<never>(text, values).catch((error: unknown) => {
-        throw text === 'COMMIT' && isConnectionFault(error) ? cutOff(label) : toStoreError(error, label);
+        throw text === 'COMMIT' && isConnectionFault(error)
+          ? commitInDoubt(label)
+          : toStoreError(error, label);
       });
     try {
       await query(opening);
@@ -58,10 +59,6 @@ export function postgresUpkeep(address: Address, begin: string): StoreUpkeep {
       // The commit stands, and the poll covers a lost ring.
       await query(`NOTIFY "${schema}"`).catch(() => {});
     });
-
-  async function write(query: Query, { actors, payloads, journal }: Changes): Promise<void> {
-    await query(`SELECT "${schema}".write(0, ${[actors, payloads, journal].map(jsonLiteral).join(', ')})`);
-  }
 
   return {
     view: (look) =>
@@ -86,17 +83,19 @@ export function postgresUpkeep(address: Address, begin: string): StoreUpkeep {
         }
         if (removedEntries.length > 0)
           await query(`DELETE FROM "${schema}".journal WHERE seq = ANY ($1::bigint[])`, [removedEntries]);
-        if (changes) await write(query, changes);
+        if (changes) await query(writeSql(schema, 0, changes));
       }),
 
     load: (fill) =>
       underLock(async (query, head) => {
         if (head > 0) throw storeNotEmpty(label);
-        // A slow source keeps the lock this way, and a frozen process still loses it.
-        const signs = setInterval(() => void query('SELECT').catch(() => {}), SIGN_OF_LIFE_MS).unref();
-        const draft = { ...readerOn(query), write: (changes: Changes) => write(query, changes) };
-        const newHead = await fill(draft).finally(() => clearInterval(signs));
-        // With gaps in the journal, a writer could not learn of these rows from it.
+        // The heartbeat keeps the lock while the source is slow, and a frozen process still loses it.
+        const heartbeat = setInterval(() => void query('SELECT').catch(() => {}), HEARTBEAT_MS).unref();
+        const write = async (changes: Changes) => {
+          await query(writeSql(schema, 0, changes));
+        };
+        const newHead = await fill({ ...readerOn(query), write }).finally(() => clearInterval(heartbeat));
+        // An imported journal has gaps, so raising `removals` makes other writers drop their working sets.
         await query(`UPDATE "${schema}".store SET highest_deleted_seq = $1, removals = removals + 1`, [
           newHead,
         ]);
@@ -119,13 +118,13 @@ async function wholeActors(query: Query, schema: string, createdAfter: number): 
     [createdAfter],
   );
   return rows.map(({ texts, ...row }) => ({
-    // JSON comes past the driver's parser of text.
+    // Text inside JSON bypasses the driver's parser, so it is unescaped here.
     payloads: Object.fromEntries((texts ?? []).map(([name, text]) => [fromStored(name), fromStored(text)])),
     ...row,
   }));
 }
 
-function cutOff(label: string): HandraiseError {
+function commitInDoubt(label: string): HandraiseError {
   return new HandraiseError(
     'store_in_doubt',
     `The connection to the store at ${label} broke during a commit. All of the change was made, or none: it is safe to try again.`,

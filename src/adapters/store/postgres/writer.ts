@@ -10,17 +10,16 @@ import {
 import { storeClosed, transactionEnded } from '../faults.js';
 import { WorkingSet } from '../working-set.js';
 import type { Address } from './address.js';
-import type { Connection, Query } from './connection.js';
+import type { Connection, Query, ServerClock } from './connection.js';
 import { inDoubt, isConnectionFault, toStoreError } from './faults.js';
 import { lockedReader, TIMERS_WITH_LOCK } from './locked-reader.js';
 import { createReader } from './reader.js';
 import { checkFormat } from './schema.js';
-import type { ServerClock } from './server-clock.js';
-import { fromStored, jsonLiteral } from './text.js';
+import { fromStored, writeSql } from './text.js';
 
 /** A writer that has fallen further behind than this many entries starts its working set afresh. */
 const MOST_NEWS = 1000;
-const DOUBT_PAUSE_MS = 100;
+const RETRY_PAUSE_MS = 100;
 
 /** What `take_lock` says. */
 interface Lock {
@@ -57,14 +56,14 @@ export class Writer {
     this.#context = context;
   }
 
-  /** After a failover, the server may have another history than the one that is remembered. */
+  /** Drops the working set. After a failover, the server may have a different history. */
   forget(): void {
     this.#known = undefined;
   }
 
   async begin(): Promise<StoreTransaction> {
     const { address, connection, clock } = this.#context;
-    const { session, lock, known } = await connection.persist(async (query) => {
+    const { session, lock, known } = await connection.withRetry(async (query) => {
       const taken = await this.#takeLock(query);
       return { session: query, lock: taken, known: this.#catchUp(taken) };
     });
@@ -98,7 +97,7 @@ export class Writer {
           throw fault;
         }
         await this.#commit(session, changes);
-        known.advance(changes.journal.at(-1)?.seq ?? known.head, changes.actors);
+        known.noteCommit(changes);
       },
       async rollback() {
         if (!isOpen) return;
@@ -117,7 +116,7 @@ export class Writer {
       if (!lock) throw new Error('the server gave no lock');
       clock.set(lock.now);
       checkFormat(lock.format, address);
-      return { ...lock, news: lock.news && lock.news.map(asWritten), timers: lock.timers.map(asWritten) };
+      return { ...lock, news: lock.news && lock.news.map(unescapeRow), timers: lock.timers.map(unescapeRow) };
     } catch (error) {
       await rollBack(query);
       throw error;
@@ -125,27 +124,28 @@ export class Writer {
   }
 
   #catchUp({ head, removals, news }: Lock): WorkingSet {
-    const isInReach = this.#removals === removals && (news !== null || head === this.#known?.head);
+    const canAdvance = this.#removals === removals && (news !== null || head === this.#known?.head);
     this.#removals = removals;
-    if (this.#known && isInReach) this.#known.advance(head, news ?? []);
+    if (this.#known && canAdvance) this.#known.advance(head, news ?? []);
     else this.#known = new WorkingSet(head);
     return this.#known;
   }
 
-  async #commit(query: Query, { actors, payloads, journal }: Changes): Promise<void> {
+  async #commit(query: Query, changes: Changes): Promise<void> {
     const { address, ring } = this.#context;
     const stamp = randomInt(2 ** 48 - 1);
-    const rows = [actors, payloads, journal].map(jsonLiteral).join(', ');
+    const write = writeSql(address.schema, stamp, changes);
     try {
-      await query(`SELECT "${address.schema}".write(${stamp}, ${rows}); COMMIT; ${ring}`);
+      await query(`${write}; COMMIT; ${ring}`);
     } catch (error) {
       await rollBack(query);
       // Any failure may have come after the commit: the reply was lost, or the bell broke.
-      if (!journal[0] || !(await this.#wasCommitted(journal[0].seq, stamp))) throw this.#faultFor(error);
+      const [first] = changes.journal;
+      if (!first || !(await this.#wasCommitted(first.seq, stamp))) throw this.#faultFor(error);
     }
   }
 
-  /** Asks until it knows, however long the server is away. The lock comes only once the old session has ended. */
+  /** Retries until the server answers. It takes the lock first, which it gets only once the old session has ended. */
   async #wasCommitted(seq: number, stamp: number): Promise<boolean> {
     const { address, connection } = this.#context;
     this.forget();
@@ -156,13 +156,13 @@ export class Writer {
       return entry ? entry.stamp === stamp : head >= seq && 'pruned';
     };
     for (;;) {
-      const verdict = await connection.persist(look).catch(() => undefined);
+      const verdict = await connection.withRetry(look).catch(() => undefined);
       if (typeof verdict === 'boolean') return verdict;
       if (verdict === 'pruned')
         throw inDoubt(address.label, 'the entry that would tell has been pruned since');
       if (this.#context.isWindingDown())
         throw inDoubt(address.label, 'the runtime closed before it came back');
-      await sleep(DOUBT_PAUSE_MS);
+      await sleep(RETRY_PAUSE_MS);
     }
   }
 
@@ -174,11 +174,11 @@ export class Writer {
   }
 }
 
-/** A session that cannot do even this is lost, and that rolls back too. */
+/** A failed ROLLBACK means that the session is lost, and then the server rolls back. */
 const rollBack = (query: Query) => query('ROLLBACK').catch(() => {});
 
-/** JSON comes past the driver's parser of text. */
-function asWritten<Row extends object>(row: Row): Row {
+/** Text inside JSON bypasses the driver's parser, so it is unescaped here. */
+function unescapeRow<Row extends object>(row: Row): Row {
   const texts = Object.entries(row).flatMap(([name, value]) =>
     typeof value === 'string' ? [[name, fromStored(value)] as const] : [],
   );

@@ -1,5 +1,5 @@
 import { closeSync, openSync, utimesSync, watch, type FSWatcher } from 'node:fs';
-import { bestEffort } from '../../os/best-effort.js';
+import { bestEffort } from '../../os/system-calls.js';
 
 /** An empty file that writers touch and waiters watch. Faults are silent: waiters also poll, slowly. */
 export class Bell {
@@ -44,7 +44,7 @@ export class Bell {
   #watch(): FSWatcher {
     this.#create();
     return watch(this.#path, { persistent: false }, (event) => {
-      // The file was removed. The next listener watches its successor.
+      // The file was removed. The next listener makes it again and watches that.
       if (event === 'rename') this.#unwatch();
       if (this.#listeners.size === 0 || !this.#othersCommitted()) return;
       for (const listener of Array.from(this.#listeners)) {

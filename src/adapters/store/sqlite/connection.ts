@@ -20,9 +20,9 @@ export class Connection {
     this.#busyTimeoutMs = busyTimeoutMs;
   }
 
-  /** This writes to the file's header, so the file must be known to be ours. */
+  /** Sets the pragmas. That writes to the file's header, so the file must be known to be ours. */
   configure(): void {
-    // A commit writes a whole page for each index that it touches. It has no effect on an existing file.
+    // Small pages, since a commit writes a whole one for each index that it touches. An existing file keeps its own.
     this.db.pragma('page_size = 2048');
     this.db.pragma('journal_mode = WAL');
     this.db.pragma('wal_autocheckpoint = 2000');

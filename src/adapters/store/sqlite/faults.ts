@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { HandraiseError, toError } from '../../../base/error.js';
+import { codeOf } from '../../os/system-calls.js';
 import { foreignStore } from '../faults.js';
 
 const BUSY = /^SQLITE_(BUSY|PROTOCOL)/;
@@ -81,8 +82,4 @@ function lacksAccess(path: string): boolean {
   } catch (error) {
     return READ_ONLY.test(codeOf(error));
   }
-}
-
-function codeOf(error: unknown): string {
-  return error instanceof Error && 'code' in error ? String(error.code) : '';
 }

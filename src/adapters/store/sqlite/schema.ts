@@ -1,5 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import type { Migration } from './format.js';
+import type { Database } from 'better-sqlite3';
+import { storeTooNew } from '../faults.js';
+import type { Connection } from './connection.js';
+import { foreign } from './faults.js';
+import type { WriteLock } from './write-lock.js';
+
+/** "hand" in ASCII. It marks the file's header as ours. */
+const APPLICATION_ID = 0x68616e64;
+
+/** One step of the schema. All the steps that a store lacks run in one transaction. */
+export type Migration = (db: Database) => void;
 
 /** Step N takes a store from format N - 1 to N. Once released, a step never changes: add another. */
 export const migrations: readonly Migration[] = [
@@ -64,3 +74,47 @@ export const migrations: readonly Migration[] = [
     db.prepare('INSERT INTO store (id) VALUES (?)').run(randomUUID());
   },
 ];
+
+/** The store's format, or 0 if it is still empty. Refuses a file that we must not write, and writes nothing. */
+export function inspectFormat(db: Database, steps: readonly Migration[]): number {
+  // One transaction, because another process may be creating the store right now.
+  return db.transaction(() => {
+    const applicationId = db.pragma('application_id', { simple: true });
+    const format = Number(db.pragma('user_version', { simple: true }));
+    if (applicationId === APPLICATION_ID && format > 0) {
+      if (format > steps.length) throw storeTooNew(db.name, format, steps.length);
+      return format;
+    }
+    if (applicationId === 0 && format === 0 && !db.prepare('SELECT 1 FROM sqlite_schema').get()) return 0;
+    throw foreign(db.name, "another program's SQLite database");
+  })();
+}
+
+/** Gives a check that the format is not too new, cheap enough for every transaction. */
+export function prepareFormatCheck(db: Database, steps: readonly Migration[]): () => void {
+  const userVersion = db.prepare('PRAGMA user_version').pluck();
+  return () => {
+    const format = Number(userVersion.get());
+    if (format > steps.length) throw storeTooNew(db.name, format, steps.length);
+  };
+}
+
+/** Takes the write lock only if there is something to create or migrate. */
+export async function bringUpToDate(
+  connection: Connection,
+  lock: WriteLock,
+  steps: readonly Migration[],
+): Promise<void> {
+  const { db } = connection;
+  const format = await connection.retryWhileBusy(() => inspectFormat(db, steps));
+  await connection.retryWhileBusy(() => connection.configure());
+  if (format === steps.length) return;
+
+  const held = await lock.acquire();
+  held.commit(() => {
+    // Another process may have done it while we waited.
+    for (const migrate of steps.slice(inspectFormat(db, steps))) migrate(db);
+    db.pragma(`application_id = ${APPLICATION_ID}`);
+    db.pragma(`user_version = ${steps.length}`);
+  });
+}

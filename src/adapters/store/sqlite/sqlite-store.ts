@@ -1,15 +1,19 @@
+import { chmodSync, closeSync, existsSync, openSync, realpathSync, statSync } from 'node:fs';
 import type { Store, StoreTransaction } from '../../../runtime/engine/store.js';
+import { bestEffort } from '../../os/system-calls.js';
 import { Bell } from './bell.js';
 import { Connection } from './connection.js';
-import { damaged, toStoreError } from './faults.js';
-import { bringUpToDate, inspectFormat, prepareFormatCheck, type Migration } from './format.js';
+import { damaged, foreign, toStoreError } from './faults.js';
 import { createReader } from './reader.js';
-import { migrations as currentMigrations } from './schema.js';
-import { hasWriteAheadLog, prepareStoreFile } from './store-file.js';
-import { TicketQueue } from './ticket-queue.js';
-import { WriteLock, type HeldLock } from './write-lock.js';
-import { prepareWriter } from './writer.js';
-import { WriterMemory } from './writer-memory.js';
+import {
+  bringUpToDate,
+  inspectFormat,
+  migrations as currentMigrations,
+  prepareFormatCheck,
+  type Migration,
+} from './schema.js';
+import { WriteLock, WriterQueue, type HeldLock } from './write-lock.js';
+import { prepareWriter, WriterCache } from './writer.js';
 
 export interface SqliteStoreOptions {
   /** How long to wait for another process before `store_busy`. The default is 30 s. */
@@ -24,10 +28,10 @@ export async function openSqliteStore(path: string, options: SqliteStoreOptions 
   let connection: Connection | undefined;
   try {
     const file = path === ':memory:' ? undefined : prepareStoreFile(path);
-    if (file && hasWriteAheadLog(file)) await inspectReadOnly(file, busyTimeoutMs, migrations);
+    if (file && existsSync(`${file}-wal`)) await inspectReadOnly(file, busyTimeoutMs, migrations);
 
     const opened = (connection = new Connection(file ?? path, { busyTimeoutMs }));
-    const lock = new WriteLock(opened, file ? new TicketQueue(`${file}-queue`) : undefined);
+    const lock = new WriteLock(opened, file ? new WriterQueue(`${file}-queue`) : undefined);
     await bringUpToDate(opened, lock, migrations);
     return await opened.retryWhileBusy(() => assemble(opened, lock, file, migrations));
   } catch (error) {
@@ -59,7 +63,8 @@ function assemble(
   const write = prepareWriter(db);
   const checkFormat = prepareFormatCheck(db, migrations);
   const bell = file ? new Bell(`${file}-bell`, connection.prepareCommitDetector()) : undefined;
-  const memory = new WriterMemory(reader, connection.prepareCommitDetector());
+  const ring = () => bell?.ring();
+  const cache = new WriterCache(reader, connection.prepareCommitDetector());
 
   async function takeLock(): Promise<HeldLock> {
     const held = await lock.acquire();
@@ -75,25 +80,25 @@ function assemble(
 
   async function begin(): Promise<StoreTransaction> {
     const held = await takeLock();
-    const reads = await memory.reader().catch((error: unknown) => {
+    const reads = await cache.reader().catch((error: unknown) => {
       held.release();
       throw error;
     });
     return {
       async commit(changes) {
         held.commit(() => write(changes));
-        memory.note(changes);
-        bell?.ring();
+        cache.noteCommit(changes);
+        ring();
       },
       rollback: async () => held.release(),
       ...reads,
     };
   }
 
-  /** Upkeep shares the connection, so its commits do not show as another's. */
+  /** Upkeep shares this connection, so the cache would not notice its commits. */
   async function takeLockForUpkeep(): Promise<HeldLock> {
     const held = await takeLock();
-    memory.forget();
+    cache.forget();
     return held;
   }
 
@@ -104,18 +109,28 @@ function assemble(
     listen: (onRing) => bell?.listen(onRing) ?? (() => {}),
     async openUpkeep() {
       const { sqliteUpkeep } = await import('./upkeep.js');
-      return sqliteUpkeep({
-        connection,
-        file,
-        reader,
-        takeLock: takeLockForUpkeep,
-        write,
-        ring: () => bell?.ring(),
-      });
+      return sqliteUpkeep({ connection, file, reader, takeLock: takeLockForUpkeep, write, ring });
     },
     async close() {
       bell?.close();
       connection.close();
     },
   };
+}
+
+/**
+ * Makes the file if it is missing, and gives its real path, so that every route to it finds the same side
+ * files. SQLite would make it readable by all; its own side files copy the mode that is set here.
+ */
+function prepareStoreFile(path: string): string {
+  // Never open a file that exists: closing any descriptor drops every lock that this process holds on it.
+  if (!existsSync(path)) closeSync(openSync(path, 'a', 0o600));
+
+  const stats = statSync(path);
+  if (stats.isDirectory()) throw foreign(path, 'a folder');
+  if (!stats.isFile()) throw foreign(path, 'a device, pipe or socket');
+  // SQLite takes a file of one byte for an empty one, and would overwrite it.
+  if (stats.size === 1) throw foreign(path, 'some other kind of file');
+  if (stats.size === 0) bestEffort(() => chmodSync(path, stats.mode & 0o600));
+  return realpathSync(path);
 }

@@ -50,14 +50,14 @@ export function sqliteUpkeep({ connection, file, reader, takeLock, write, ring }
 
   return {
     async view(look) {
-      // Nothing else can reach a store in memory, so that is copied.
+      // A second connection cannot reach a store in memory, so it gets a copy.
       const side = connection.run(
         () => new Connection(file ?? db.serialize(), { ...SIDE_CONNECTION, readonly: true }),
       );
       try {
         const view = await side.retryWhileBusy(() => createView(side));
         side.run(() => side.db.exec('BEGIN'));
-        // The first read fixes the moment.
+        // SQLite takes the transaction's snapshot at its first read.
         await view.journalHead();
         return await look(view);
       } finally {

@@ -1,13 +1,19 @@
+import { existsSync, mkdirSync, readdirSync, statSync, unlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Statement } from 'better-sqlite3';
+import { bestEffort } from '../../os/system-calls.js';
 import { transactionEnded } from '../faults.js';
 import type { Connection } from './connection.js';
 import { isBusy } from './faults.js';
-import type { TicketQueue } from './ticket-queue.js';
 
 /** A winner may retake the lock for this long. Queueing for every commit would leave the lock mostly idle. */
 const TURN_MS = 10;
 const MS_PER_PLACE = 2;
 const LONGEST_PAUSE_MS = 30;
+const RENEW_EVERY_MS = 50;
+/** A place that was not renewed for this long belongs to a process that is dead or stopped. */
+const ABANDONED_AFTER_MS = 200;
+const PLACE_NAME = /^\d{20}-\d+$/;
 
 export interface HeldLock {
   /** Runs `write` and commits, or changes nothing. Either way the lock is let go. */
@@ -19,14 +25,14 @@ export interface HeldLock {
 /** SQLite's write lock, taken in order of arrival. SQLite gives the exclusion, and the queue only the order. */
 export class WriteLock {
   readonly #connection: Connection;
-  readonly #queue: TicketQueue | undefined;
+  readonly #queue: WriterQueue | undefined;
   readonly #begin: Statement;
   readonly #commit: Statement;
   readonly #rollback: Statement;
   #holder: HeldLock | undefined;
   #turnEndsAt = 0;
 
-  constructor(connection: Connection, queue: TicketQueue | undefined) {
+  constructor(connection: Connection, queue: WriterQueue | undefined) {
     this.#connection = connection;
     this.#queue = queue;
     this.#begin = connection.db.prepare('BEGIN IMMEDIATE');
@@ -44,17 +50,17 @@ export class WriteLock {
 
   async #waitInLine(): Promise<HeldLock> {
     const pause = this.#connection.startWaiting();
-    const ticket = this.#queue?.join();
+    const place = this.#queue?.join();
     try {
       for (let ahead = 0; ;) {
-        // Those far back look seldom, or their looking would take the CPU that the holder needs.
+        // Writers far back in line poll less often, or they would take the CPU that the holder needs.
         await pause(Math.min(ahead * MS_PER_PLACE, LONGEST_PAUSE_MS));
-        ahead = ticket?.ahead() ?? 0;
+        ahead = place?.ahead() ?? 0;
         const held = ahead === 0 && this.#tryLock();
         if (held) return held;
       }
     } finally {
-      ticket?.leave();
+      place?.leave();
     }
   }
 
@@ -98,5 +104,65 @@ export class WriteLock {
       },
     };
     return held;
+  }
+}
+
+interface Place {
+  /** How many writers stand before this one. Asking also renews the place. */
+  ahead(): number;
+  leave(): void;
+}
+
+/**
+ * The line for the write lock: a folder of empty files, named by time of arrival. Without it, a busy writer
+ * retakes the lock before any other looks. It is advisory, so a fault here costs fairness and nothing else.
+ */
+export class WriterQueue {
+  readonly #folder: string;
+
+  constructor(folder: string) {
+    this.#folder = folder;
+  }
+
+  hasWaiters(): boolean {
+    // A lone writer has no folder, and the error from reading it would cost more than this test.
+    return existsSync(this.#folder) && this.#places().some((name) => this.#keepIfLive(name));
+  }
+
+  join(): Place {
+    // This clock is shared by the processes of a host, and never steps.
+    const name = `${String(process.hrtime.bigint()).padStart(20, '0')}-${process.pid}`;
+    const path = join(this.#folder, name);
+    let renewedAt = 0;
+    // Writing also restores a file that was removed during a stall, at its old place in the line.
+    const renew = () => {
+      renewedAt = performance.now();
+      bestEffort(() => writeFileSync(path, '', { mode: 0o600 }));
+    };
+
+    bestEffort(() => mkdirSync(this.#folder, { mode: 0o700 }));
+    renew();
+    return {
+      ahead: () => {
+        if (performance.now() - renewedAt >= RENEW_EVERY_MS) renew();
+        const older = this.#places().filter((other) => other < name);
+        return older.some((other) => this.#keepIfLive(other)) ? older.length : 0;
+      },
+      leave: () => bestEffort(() => unlinkSync(path)),
+    };
+  }
+
+  #places(): string[] {
+    return bestEffort(() => readdirSync(this.#folder))?.filter((name) => PLACE_NAME.test(name)) ?? [];
+  }
+
+  #keepIfLive(name: string): boolean {
+    const path = join(this.#folder, name);
+    const renewedAt = bestEffort(() => statSync(path).mtimeMs);
+    if (renewedAt === undefined) return false;
+    // Either way round: after the clock steps back, a dead place lies in the future.
+    if (Math.abs(Date.now() - renewedAt) < ABANDONED_AFTER_MS) return true;
+    bestEffort(() => unlinkSync(path));
+    return false;
   }
 }

@@ -1,3 +1,4 @@
+import { anyOf, type Match } from './rule.js';
 import { isAssignment, plainWords, readShellLine, type Word } from './shell-line.js';
 
 /** What an `input.command` would run, as far as its text shows. */
@@ -10,7 +11,7 @@ export interface Command {
   complete: boolean;
 }
 
-export interface Part {
+interface Part {
   words: Word[];
   /** The positions of the words that may name a program to run. */
   starts: number[];
@@ -22,7 +23,7 @@ const NESTING_MAX = 4;
 const names = (list: string) => new Set(list.split(' '));
 const KEYWORDS = names('! { if then elif else while until do');
 const SHELLS = names('sh bash dash ash ksh zsh fish su');
-/** Each has options of its own, so any later word may be the program that it runs. */
+/** Programs that run another. Each has options of its own, so any later word may be the one that it runs. */
 const WRAPPERS = names(
   'builtin busybox caffeinate chroot command coproc doas env exec flock function ionice nice nohup npx ' +
     'setsid stdbuf strace sudo time timeout watch xargs',
@@ -49,8 +50,8 @@ export function readCommand(value: unknown): Command {
   return { parts: [], complete: false };
 }
 
-/** Without its folder, and in lower case, since macOS runs `git` for `GIT`. */
-export function programName(text: string): string {
+/** A program's name without its folder, and in lower case, since macOS runs `git` for `GIT`. */
+function programName(text: string): string {
   return text.slice(text.lastIndexOf('/') + 1).toLowerCase();
 }
 
@@ -101,4 +102,46 @@ function addScript(command: Command, script: string, depth: number): void {
   const line = depth <= NESTING_MAX ? readShellLine(script) : undefined;
   if (!line?.complete) command.complete = false;
   for (const words of line?.commands ?? []) addPart(command, words, depth);
+}
+
+/** For an allow: one simple command, which begins with exactly these words. */
+export function beginsWith({ plain }: Command, pattern: string[]): Match {
+  return plain && pattern.every((word, index) => plain[index] === word) ? 'yes' : 'no';
+}
+
+/** For a deny or an ask: some part runs the pattern's program, with its other words in any order. */
+export function runsAnywhere({ parts, complete }: Command, pattern: string[]): Match {
+  return anyOf([complete ? 'no' : 'maybe', ...parts.map((part) => runsIn(part, pattern))]);
+}
+
+function runsIn({ words, starts }: Part, [name = '', ...wanted]: string[]): Match {
+  const program = programName(name);
+  const texts = words.map((word) => word.text);
+
+  const start = starts.find((index) => programName(texts[index] ?? '') === program);
+  if (start !== undefined && hasAll(texts.slice(start + 1), wanted)) return 'yes';
+  if (starts.some((index) => !words[index]?.literal)) return 'maybe';
+
+  // As arguments of `ssh` or `python -c` the words would run, and as those of `echo` they would not.
+  const pieces = texts.flatMap((text) => text.split(/[\s;&|()<>[\],'"`=!]+/));
+  if (pieces.some((piece) => programName(piece) === program) && hasAll([...texts, ...pieces], wanted)) {
+    return 'maybe';
+  }
+  const named = texts.findIndex((text) => programName(text) === program);
+  return named !== -1 && words.slice(named).some((word) => !word.literal) ? 'maybe' : 'no';
+}
+
+function hasAll(given: string[], wanted: string[]): boolean {
+  return wanted.every((word) => given.some((text) => isSameWord(text, word)) || hasFlags(given, word));
+}
+
+function isSameWord(text: string, word: string): boolean {
+  return text === word || (word.startsWith('--') && text.startsWith(`${word}=`));
+}
+
+/** `-rf` is also `-fr`, `-r -f` and `-rfv`. A longer word, such as find's `-delete`, is one option. */
+function hasFlags(given: string[], word: string): boolean {
+  if (!/^-[a-zA-Z]{1,3}$/.test(word)) return false;
+  const flags = given.filter((text) => /^-[a-zA-Z]+$/.test(text)).join('');
+  return word.split('').every((letter) => flags.includes(letter));
 }

@@ -1,7 +1,6 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
-import { allOf, anyOf, type Match } from './match.js';
-import type { FieldPattern } from './rule.js';
+import { allOf, anyOf, type FieldPattern, type Match } from './rule.js';
 
 const LENGTH_MAX = 4096;
 const LIST_LENGTH_MAX = 8192;
@@ -21,19 +20,19 @@ export function fitsWithin(pattern: FieldPattern): (value: unknown) => Match {
 }
 
 /** For a deny or an ask: the value, or some item of a list, is or could be what the pattern names. */
-export function touches(pattern: FieldPattern): (value: unknown) => Match {
-  const touchesText = typeof pattern === 'string' ? textTouches(pattern) : () => 'maybe' as const;
-  const touchesItem = (item: unknown): Match => {
+export function mayMatch(pattern: FieldPattern): (value: unknown) => Match {
+  const matchText = typeof pattern === 'string' ? textMayMatch(pattern) : () => 'maybe' as const;
+  const matchItem = (item: unknown): Match => {
     if (item === pattern) return 'yes';
     if (item === undefined || item === null) return pattern === null ? 'maybe' : 'no';
     if (pattern === null) return 'no';
-    if (typeof item === 'string') return touchesText(item);
+    if (typeof item === 'string') return matchText(item);
     // A tool may well take 1 for true, or 80 for '80'.
     return typeof item === typeof pattern ? 'no' : 'maybe';
   };
   return (value) => {
     const items: unknown[] = Array.isArray(value) ? value : [value];
-    return isTooLong(items) ? 'maybe' : anyOf(items.map(touchesItem));
+    return isTooLong(items) ? 'maybe' : anyOf(items.map(matchItem));
   };
 }
 
@@ -55,7 +54,7 @@ function textFitsWithin(pattern: string): (text: string) => Match {
   };
 }
 
-function textTouches(written: string): (text: string) => Match {
+function textMayMatch(written: string): (text: string) => Match {
   const pattern = normalize(written.endsWith('/') ? `${written}**` : written);
   // With `bash`, a `*` crosses slashes, so that `*.pem` also stops `keys/a.pem`.
   const names = glob(pattern, { bash: true });

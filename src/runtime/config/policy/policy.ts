@@ -1,9 +1,6 @@
 import { HandraiseError } from '../../../base/error.js';
-import { readCommand, type Command } from './command.js';
-import { beginsWith, runsAnywhere } from './command-pattern.js';
-import { allOf, type Match } from './match.js';
-import { commandWords, effectOf, quoteRule, type Effect, type Rule } from './rule.js';
-import { toolPattern } from './tool-pattern.js';
+import { beginsWith, readCommand, runsAnywhere, type Command } from './command.js';
+import { allOf, commandWords, effectOf, quoteRule, type Effect, type Match, type Rule } from './rule.js';
 
 export type Judgement =
   /** `reason` is a sentence that quotes the rule. */
@@ -37,7 +34,7 @@ export async function loadPolicy(rules: Rule[]): Promise<Policy> {
   return {
     judge(tool, input) {
       try {
-        return weigh(
+        return applyRules(
           compiled.filter((rule) => rule.namesTool(tool)),
           input,
         );
@@ -49,7 +46,7 @@ export async function loadPolicy(rules: Rule[]): Promise<Policy> {
   };
 }
 
-function weigh(rules: CompiledRule[], input: unknown): Judgement {
+function applyRules(rules: CompiledRule[], input: unknown): Judgement {
   let command: Command | undefined;
   const call: Call = {
     input,
@@ -87,8 +84,8 @@ async function compile(rule: Rule): Promise<CompiledRule> {
   }
   for (const [name, pattern] of Object.entries(rule.input ?? {})) {
     // Loaded late: a hook starts the command line on every tool call, and most rules need no picomatch.
-    const { fitsWithin, touches } = await import('./field-pattern.js');
-    const matches = effect === 'allow' ? fitsWithin(pattern) : touches(pattern);
+    const { fitsWithin, mayMatch } = await import('./field-pattern.js');
+    const matches = effect === 'allow' ? fitsWithin(pattern) : mayMatch(pattern);
     conditions.push(({ input }) => matches(field(input, name)));
   }
 
@@ -100,7 +97,7 @@ async function compile(rule: Rule): Promise<CompiledRule> {
   };
 }
 
-/** Bare text or a list has no fields to look at, and yet could be the very command or path. */
+/** An input that is text or a list has no fields to match, and yet could be the very command or path. */
 function onFields(condition: Condition): Condition {
   return (call) => (typeof call.input === 'string' || Array.isArray(call.input) ? 'maybe' : condition(call));
 }
@@ -108,4 +105,21 @@ function onFields(condition: Condition): Condition {
 function field(input: unknown, name: string): unknown {
   if (typeof input !== 'object' || input === null || !Object.hasOwn(input, name)) return undefined;
   return Reflect.get(input, name);
+}
+
+/** `*` stands for any run of characters. A tool name is no path, so dots and slashes are ordinary. */
+function toolPattern(pattern: string): (tool: string) => boolean {
+  const [prefix = '', ...middle] = pattern.split('*');
+  const suffix = middle.pop();
+  if (suffix === undefined) return (tool) => tool === pattern;
+
+  return (tool) => {
+    let at = prefix.length;
+    for (const piece of middle) {
+      const found = tool.indexOf(piece, at);
+      if (found === -1) return false;
+      at = found + piece.length;
+    }
+    return tool.startsWith(prefix) && tool.endsWith(suffix) && at <= tool.length - suffix.length;
+  };
 }

@@ -4,14 +4,57 @@ import {
   fstatSync,
   ftruncateSync,
   openSync,
+  readSync,
+  renameSync,
   rmSync,
   statSync,
+  writeFileSync,
   writeSync,
 } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { flockSync } from 'fs-ext-extra-prebuilt';
-import { hasErrno, MOST_BYTES, readOpenFile, unlessMissing, type SmallFile } from './small-file.js';
+import { bestEffort, codeOf, unlessMissing } from '../os/system-calls.js';
 
 const { O_CREAT, O_NONBLOCK, O_RDONLY, O_RDWR } = constants;
+
+/** voicemode's files have a few hundred bytes. One that is larger than this counts as damaged. */
+const MOST_BYTES = 64 * 1024;
+
+export interface SmallFile {
+  /** `undefined` if it is empty, half-written or damaged. */
+  json: unknown;
+  changedAt: number;
+}
+
+export const readSmallFile = (path: string): SmallFile | undefined => withOpenFile(path, readOpenFile);
+
+/** Gives nothing if the file is missing. */
+function withOpenFile<T>(path: string, use: (fd: number) => T): T | undefined {
+  // A plain open would wait for ever if the path were a pipe.
+  const fd = unlessMissing(() => openSync(path, O_RDONLY | O_NONBLOCK));
+  if (fd === undefined) return undefined;
+  try {
+    return use(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function readOpenFile(fd: number): SmallFile {
+  const stats = fstatSync(fd);
+  if (!stats.isFile() || stats.size > MOST_BYTES) return { json: undefined, changedAt: stats.mtimeMs };
+  const buffer = Buffer.allocUnsafe(stats.size);
+  const text = buffer.toString('utf8', 0, readSync(fd, buffer, 0, buffer.length, 0));
+  // The time is taken after the text, so that a write which tore the text shows in it.
+  return { json: bestEffort((): unknown => JSON.parse(text)), changedAt: fstatSync(fd).mtimeMs };
+}
+
+/** Replaces a file atomically. Not for a file that is locked: the lock would stay on the old one. */
+export function replaceSmallFile(path: string, json: object): void {
+  const draft = join(dirname(path), `.${basename(path)}.tmp.${process.pid}`);
+  writeFileSync(draft, JSON.stringify(json, null, 2));
+  renameSync(draft, path);
+}
 
 /** A file on which this process has an exclusive flock, until it is closed or the process ends. */
 export class LockedFile {
@@ -49,7 +92,7 @@ export class LockedFile {
     return readOpenFile(this.#fd);
   }
 
-  /** In place, and cut to length last: voicemode reads without the lock, and takes an empty file for no hold. */
+  /** Writes in place and truncates last: voicemode reads without the lock, and takes an empty file for no hold. */
   write(json: unknown): void {
     const text = Buffer.from(JSON.stringify(json, null, 2));
     const padded = Buffer.alloc(Math.max(text.length, Math.min(fstatSync(this.#fd).size, MOST_BYTES)), ' ');
@@ -72,23 +115,15 @@ export class LockedFile {
   }
 }
 
-/** There is no way to ask but to try, so a file that was free is locked for an instant. */
-export function isLocked(path: string): boolean {
-  const fd = unlessMissing(() => openSync(path, O_RDONLY | O_NONBLOCK));
-  if (fd === undefined) return false;
-  try {
-    return !tryFlock(fd, 'shnb');
-  } finally {
-    closeSync(fd);
-  }
-}
+/** The only way to test a flock is to take it, so a free file is locked for an instant. */
+export const isLocked = (path: string): boolean => withOpenFile(path, (fd) => !tryFlock(fd, 'shnb')) ?? false;
 
 function tryFlock(fd: number, mode: 'exnb' | 'shnb'): boolean {
   try {
     flockSync(fd, mode);
     return true;
   } catch (error) {
-    if (hasErrno(error, 'EAGAIN', 'EWOULDBLOCK')) return false;
+    if (['EAGAIN', 'EWOULDBLOCK'].includes(codeOf(error))) return false;
     throw error;
   }
 }

@@ -1,5 +1,5 @@
 import type { AnyEventObject, AnyMachineSnapshot } from 'xstate';
-import type { Duration } from '../base/duration.js';
+import type { Duration } from '../../base/duration.js';
 import type { Timer } from './observe.js';
 
 export type Stimulus = AnyEventObject | { wait: Duration };
@@ -15,7 +15,7 @@ export interface Position {
   past: readonly Stimulus[];
   /** Absent at a start. */
   previous?: Position;
-  /** Those that the step to here took, in order, and what the chart emitted on the way. */
+  /** The edges that the step to here took, in order, and what the chart emitted on the way. */
   edges: string[];
   emitted: AnyEventObject[];
   /** Set if that step's event was turned down by every guard. It is no edge, but is worth a try. */

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { expect, onTestFinished, test } from 'vitest';
-import { takeCensus } from '../../src/adapters/os/job-census.js';
+import { findCandidates } from '../../src/adapters/os/job-processes.js';
 import { systemProcesses } from '../../src/adapters/os/system-processes.js';
 
 test.runIf(process.platform === 'linux')(
@@ -15,8 +15,8 @@ test.runIf(process.platform === 'linux')(
     await once(daemon, 'spawn');
 
     for (let look = 0; look < 100; look++) {
-      const suspects = await takeCensus('restless', leader);
-      expect(suspects).toContainEqual({ pid: daemon.pid, inGroup: false, marked: true });
+      const candidates = await findCandidates('restless', leader);
+      expect(candidates).toContainEqual({ pid: daemon.pid, inGroup: false, marked: true });
     }
   },
 );

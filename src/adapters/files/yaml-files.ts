@@ -3,30 +3,28 @@ import { dirname } from 'node:path';
 import { HandraiseError } from '../../base/error.js';
 import { checkConfig, resolveConfig, type Config, type ConfigLayer } from '../../runtime/config/config.js';
 import type { ConfigInput } from '../../runtime/config/settings.js';
-import { readTextFile } from './text-file.js';
+import type { ReadPlanFile } from '../../runtime/ports/files.js';
+import { readTextFile, type TextFileOptions } from './text-file.js';
 
-const SIZE_MAX_KIB = 256;
+// The YAML files that users write: the config and plans.
 
 /** Reads the config file, if there is one, and lays `overrides` over it. Throws `invalid_config`. */
 export async function loadConfig(path: string, overrides?: ConfigInput): Promise<Config> {
   const given = checkConfig(overrides, { takesMilliseconds: true, locate: () => 'open({ config })' });
-  return resolveConfig(await readLayer(path), given);
+  return resolveConfig(await readConfigLayer(path), given);
 }
 
-async function readLayer(path: string): Promise<ConfigLayer> {
+async function readConfigLayer(path: string): Promise<ConfigLayer> {
   if (await isMissing(path)) return {};
-  const text = await readTextFile(path, {
+  const yaml = await readYaml(path, {
     code: 'invalid_config',
-    mostKib: SIZE_MAX_KIB,
+    mostKib: 256,
     mend: 'Mend it, or remove it to run with the defaults and no rules.',
   });
-  // Loaded late: a hook starts the command line on every tool call, and many homes have no config.
-  const { parseYaml } = await import('./yaml-source.js');
-  const yaml = parseYaml(text, path, { code: 'invalid_config' });
   return checkConfig(yaml.value, { takesMilliseconds: false, locate: (keys) => yaml.locate(keys) });
 }
 
-/** A link to nowhere is not missing: to take it so would silently drop the deny rules it once led to. */
+/** A broken link does not count as missing, or the deny rules that it led to would be dropped silently. */
 async function isMissing(path: string): Promise<boolean> {
   return lstat(path).then(
     () => false,
@@ -36,4 +34,18 @@ async function isMissing(path: string): Promise<boolean> {
       throw new HandraiseError('invalid_config', message, { cause });
     },
   );
+}
+
+/**
+ * JSON is YAML too, so plans in both get line numbers. Every value is read as text, so that `key: 010`,
+ * `after: [1.10]` and `title: No` mean just what they show.
+ */
+export const readPlanFile: ReadPlanFile = (path) =>
+  readYaml(path, { code: 'invalid_plan', mostKib: 16 * 1024, mend: 'Nothing has changed.', onlyText: true });
+
+async function readYaml(path: string, options: TextFileOptions & { onlyText?: boolean }) {
+  const text = await readTextFile(path, options);
+  // Loaded late: a hook starts the command line on every tool call, and many homes have no config.
+  const { parseYaml } = await import('./yaml-source.js');
+  return parseYaml(text, path, options);
 }

@@ -9,14 +9,13 @@ import {
   type SnapshotFrom,
 } from 'xstate';
 import * as z from 'zod';
-import { durationArgument, functionArgument, parseArgument } from '../base/arguments.js';
-import type { Duration } from '../base/duration.js';
-import { HandraiseError, toError } from '../base/error.js';
+import { durationArgument, functionArgument, parseArgument } from '../../base/arguments.js';
+import type { Duration } from '../../base/duration.js';
+import { HandraiseError, toError } from '../../base/error.js';
 import { ChartModel } from './chart-model.js';
-import { coverageError, systemError } from './edge-report.js';
-import { planPaths } from './plan.js';
+import { planPaths, shrink } from './paths.js';
 import { isEvent, pathTo, type Failure, type Position, type Stimulus } from './position.js';
-import { shrink } from './shrink.js';
+import { coverageError, systemError } from './report.js';
 
 type WithoutTime<E> = E extends { at: number } ? Omit<E, 'at'> : E;
 
@@ -89,7 +88,7 @@ const edgeTest = z.strictObject({
   unreachable: z.array(z.string()).optional(),
   limit: z.int().positive().optional(),
 });
-/** Checked and not copied, since the system gets the very objects that were listed. */
+/** Steps are checked but not copied, since the system gets the very objects that were listed. */
 const steps = z.array(
   z.custom<Stimulus>(
     (value) => step.safeParse(value).success,
@@ -102,6 +101,14 @@ const machineArgument = z.custom((value) => value instanceof StateMachine, 'must
 /**
  * Takes every transition of the chart, guarded branches and timers included, and checks the system after each
  * step. Rejects with the shortest failing path, or with the edges that no path takes.
+ * @example
+ * await testEdges(doorMachine, {
+ *   events: [{ type: 'open' }, { type: 'close' }],
+ *   start() {
+ *     const door = new Door();
+ *     return { send: (event) => door.handle(event), check: ({ value }) => assert.equal(door.state, value) };
+ *   },
+ * });
  */
 export function testEdges<M extends AnyStateMachine>(
   machine: M,

@@ -1,7 +1,7 @@
 import { HandraiseError, toError } from '../../base/error.js';
-import type { Trouble } from '../engine/store-upkeep.js';
+import type { Finding } from '../engine/store-upkeep.js';
 
-export interface DoctorFinding extends Trouble {
+export interface DoctorFinding extends Finding {
   /** The name of the check that found it. */
   check: string;
 }
@@ -16,8 +16,8 @@ export interface Diagnosis {
 
 const MOST_FINDINGS_PER_CHECK = 100;
 
-/** Runs checks, and goes on after one that fails. */
-export class Checkup {
+/** Runs doctor's checks and collects what they find. A check that throws becomes a finding. */
+export class CheckRunner {
   readonly #passed: string[] = [];
   readonly #findings: DoctorFinding[] = [];
 
@@ -26,32 +26,28 @@ export class Checkup {
     return { healthy, passed: this.#passed, findings: this.#findings };
   }
 
-  async run(check: string, look: () => Promise<Trouble[]> | AsyncIterable<Trouble>): Promise<void> {
-    const found: Trouble[] = [];
+  async run(check: string, look: () => Promise<Finding[]> | AsyncIterable<Finding>): Promise<void> {
+    const found: Finding[] = [];
     let unlisted = 0;
-    let severity: Trouble['severity'] = 'warning';
+    let severity: Finding['severity'] = 'warning';
     try {
-      for await (const trouble of await look()) {
-        if (found.length < MOST_FINDINGS_PER_CHECK) found.push(trouble);
+      for await (const finding of await look()) {
+        if (found.length < MOST_FINDINGS_PER_CHECK) found.push(finding);
         else unlisted++;
-        if (trouble.severity === 'problem') severity = 'problem';
+        if (finding.severity === 'problem') severity = 'problem';
       }
     } catch (error) {
-      found.push(troubleOf(error));
+      found.push(findingOf(error));
     }
-    if (unlisted > 0)
-      found.push({
-        severity,
-        message: `There are ${unlisted} more.`,
-        mend: 'Mend those above, and run doctor again.',
-      });
+    const mend = 'Mend those above, and run doctor again.';
+    if (unlisted > 0) found.push({ severity, message: `There are ${unlisted} more.`, mend });
     if (found.length === 0) this.#passed.push(check);
-    this.#findings.push(...found.map((trouble) => ({ check, ...trouble })));
+    this.#findings.push(...found.map((finding) => ({ check, ...finding })));
   }
 }
 
-/** An error of ours ends with a sentence on how to mend it. One in a config has a line for each fault instead. */
-function troubleOf(error: unknown): Trouble {
+/** Our errors end with a sentence on how to mend them, except that a config error has a line for each fault. */
+function findingOf(error: unknown): Finding {
   const { message } = toError(error);
   const isOurs = error instanceof HandraiseError && error.code !== 'invalid_config';
   const [, what, mend] = (isOurs && /^(.+\.) ([A-Z].+)$/s.exec(message)) || [];

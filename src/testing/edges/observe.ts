@@ -18,7 +18,7 @@ export interface Timer {
 
 export interface Observation {
   snapshot: AnyMachineSnapshot;
-  /** Those that run afterwards, soonest first. */
+  /** The timers that run after the step, soonest first. */
   timers: readonly Timer[];
   started: Timer[];
   emitted: AnyEventObject[];
@@ -40,7 +40,7 @@ interface Host {
   listener(event: InspectionEvent): void;
 }
 
-/** Making one costs more than most steps do. */
+/** A host is reused, since making one costs more than most steps do. */
 let spareHost: Host | undefined;
 
 /**

@@ -1,13 +1,18 @@
-import type { AnyEventObject, AnyMachineSnapshot, AnyStateMachine, AnyTransitionDefinition } from 'xstate';
-import { durationMs } from '../base/duration.js';
-import { HandraiseError } from '../base/error.js';
-import { chartError } from './edge-report.js';
-import { edgesOf } from './edges.js';
+import type {
+  AnyEventObject,
+  AnyMachineSnapshot,
+  AnyStateMachine,
+  AnyStateNode,
+  AnyTransitionDefinition,
+} from 'xstate';
+import { durationMs } from '../../base/duration.js';
+import { HandraiseError } from '../../base/error.js';
+import { START_OF_TESTS } from '../virtual-clock.js';
 import { observe, type Observation } from './observe.js';
 import { isEvent, type Position, type Stimulus } from './position.js';
-import { START_OF_TESTS } from './virtual-clock.js';
+import { chartError } from './report.js';
 
-/** Events and timers together. Only a loop gets this far. */
+/** Counts events and timers together. Only a loop gets this far. */
 const MOST_EVENTS_IN_A_STEP = 10_000;
 
 export interface ModelOptions {
@@ -17,7 +22,7 @@ export interface ModelOptions {
   waitsForTimer(position: Position): boolean;
 }
 
-/** What a chart does, in time: a timer fires only when it is the soonest, as in a real system. */
+/** Simulates a chart with its timers. A timer fires only when it is the soonest, as in a real system. */
 export class ChartModel {
   readonly edges: readonly string[];
   readonly #machine: AnyStateMachine;
@@ -36,7 +41,7 @@ export class ChartModel {
     const now = START_OF_TESTS;
     const first = observe([], now, (scope) => this.#machine.getInitialSnapshot(scope, input));
     const { snapshot } = first;
-    const start = { input, snapshot, timers: [], now, past: [], edges: [], emitted: [], firedTimer: false };
+    const start = { input, snapshot, timers: [], now, past: [], ...emptyRecord() };
     this.#record(start, first);
     this.#passTime(start, 0);
     return start;
@@ -60,7 +65,7 @@ export class ChartModel {
         timers.map(({ event, dueAt }) => [event.type, dueAt - now]),
         this.#options.essence(position),
       ],
-      spellOut,
+      toJsonValue,
     );
   }
 
@@ -75,17 +80,7 @@ export class ChartModel {
   #step(previous: Position, stimulus: Stimulus): Position {
     const { input, snapshot, timers, now } = previous;
     const past = [...previous.past, stimulus];
-    const to: Position = {
-      input,
-      snapshot,
-      timers,
-      now,
-      past,
-      previous,
-      edges: [],
-      emitted: [],
-      firedTimer: false,
-    };
+    const to: Position = { input, snapshot, timers, now, past, previous, ...emptyRecord() };
     const waitMs = isEvent(stimulus) ? 0 : durationMs(stimulus.wait, 'wait');
     try {
       if (isEvent(stimulus)) this.#send(to, stimulus);
@@ -103,7 +98,7 @@ export class ChartModel {
     for (let count = 0; position.snapshot.status === 'active'; count++) {
       const [timer, ...later] = position.timers;
       if (!timer || timer.dueAt > until) break;
-      if (count === MOST_EVENTS_IN_A_STEP) throw endless(timer.event);
+      if (count === MOST_EVENTS_IN_A_STEP) throw loopError(timer.event);
       Object.assign(position, { timers: later, now: timer.dueAt, firedTimer: true });
       this.#send(position, timer.event);
     }
@@ -115,7 +110,7 @@ export class ChartModel {
     for (const event of queue) {
       const { snapshot, timers, now } = position;
       if (snapshot.status !== 'active') return;
-      if (queue.length > MOST_EVENTS_IN_A_STEP) throw endless(event);
+      if (queue.length > MOST_EVENTS_IN_A_STEP) throw loopError(event);
       const seen = observe(timers, now, (scope) =>
         this.#machine.transition(snapshot, { at: now, ...event }, scope),
       );
@@ -131,18 +126,57 @@ export class ChartModel {
   }
 }
 
+/** The record of a step, before the step is taken. */
+const emptyRecord = () => ({ edges: [], emitted: [], firedTimer: false });
+
 const isHandled = ({ _nodes }: AnyMachineSnapshot, { type }: AnyEventObject) =>
   _nodes.some(({ transitions }) => transitions.has(type));
 
 /** JSON alone would make all sets and maps alike. */
-function spellOut(_: string, value: unknown): unknown {
+function toJsonValue(_: string, value: unknown): unknown {
   if (value instanceof Set || value instanceof Map) return [...value];
   return typeof value === 'bigint' ? String(value) : value;
 }
 
-function endless({ type }: AnyEventObject): HandraiseError {
+function loopError({ type }: AnyEventObject): HandraiseError {
   return new HandraiseError(
     'limit_exceeded',
     `One step has led to ${MOST_EVENTS_IN_A_STEP.toLocaleString('en')} events, which is the limit. The last was "${type}": look there for a loop of timers or follow-ups.`,
   );
 }
+
+/** Every transition that the chart declares, with a name such as `pending: approve #2 [isSafe] -> approved`. */
+export function edgesOf(machine: AnyStateMachine): Map<AnyTransitionDefinition, string> {
+  const lists = statesWithin(machine.root).flatMap((state) => [
+    ...state.transitions.values(),
+    state.always ?? [],
+  ]);
+  return new Map(
+    lists.flatMap((branches) =>
+      branches.map((edge, i) => [edge, nameOf(edge, branches.length > 1 ? `#${i + 1}` : '')] as const),
+    ),
+  );
+}
+
+/** The state and all that lie within it. */
+export function statesWithin(state: AnyStateNode): AnyStateNode[] {
+  return [state, ...Object.values(state.states).flatMap(statesWithin)];
+}
+
+export const triggerOf = ({ type }: { type: string }): string =>
+  type.replace(/^xstate\.after\.([^.]+).*/, 'after $1') || 'always';
+
+function nameOf({ source, eventType, guard, target }: AnyTransitionDefinition, branch: string): string {
+  const guardName = typeof guard === 'object' ? guard.type : typeof guard === 'string' && guard;
+  return [
+    `${pathOf(source)}:`,
+    triggerOf({ type: String(eventType) }),
+    branch,
+    guardName && `[${guardName}]`,
+    target && `-> ${target.map(pathOf).join(' & ')}`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+const pathOf = ({ path, id }: AnyStateNode) => path.join('.') || id;

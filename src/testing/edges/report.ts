@@ -1,11 +1,11 @@
 import { inspect } from 'node:util';
-import { durationMs } from '../base/duration.js';
-import { toError } from '../base/error.js';
-import { formatDuration } from '../base/format-time.js';
-import { statePath } from '../runtime/engine/actor-codec.js';
+import { durationMs } from '../../base/duration.js';
+import { toError } from '../../base/error.js';
+import { formatDuration } from '../../base/format-time.js';
+import { statePath } from '../../runtime/engine/actor-codec.js';
 import { isEvent, pathTo, type Failure, type Position } from './position.js';
 
-/** A longer step pushes its own state aside, and not the whole column. */
+/** A step that is longer than this overflows its column, and does not widen it. */
 const WIDEST_COLUMN = 50;
 
 export const systemError = (failure: Failure): Error =>

@@ -1,0 +1,86 @@
+import { resolve } from 'node:path';
+import { toError } from '../base/error.js';
+import { shLine } from '../base/sh-line.js';
+import type { Config } from '../runtime/config/config.js';
+import { loadPolicy } from '../runtime/config/policy/policy.js';
+import type { Store } from '../runtime/engine/store.js';
+import type { Finding } from '../runtime/engine/store-upkeep.js';
+import { checkActors, checkOwners, checkTimers } from '../runtime/maintenance/actor-checks.js';
+import { CheckRunner, type Diagnosis } from '../runtime/maintenance/diagnosis.js';
+import { configPathOf, defaultHome, storeOf, withoutPassword, type Location } from './files/location.js';
+import { loadConfig } from './files/yaml-files.js';
+import { checkCanStart, ownCommand } from './os/programs.js';
+import { systemClock } from './os/system-clock.js';
+import { systemProcesses } from './os/system-processes.js';
+import { hasStore, openStore } from './store/open-store.js';
+import { loadVoicemode } from './voicemode/load.js';
+
+/** Runs doctor's checks. The config and the store are opened apart, so that a fault in one hides none in the other. */
+export async function diagnose(location: Location): Promise<Diagnosis> {
+  const runner = new CheckRunner();
+  const opened: { config?: Config; store?: Store } = {};
+
+  await runner.run('config', async () => {
+    const config = (opened.config = await loadConfig(configPathOf(location)));
+    await loadPolicy(config.rules);
+    if (config.conch.voicemode !== undefined) await loadVoicemode(config.conch.voicemode);
+    return [];
+  });
+  const { config } = opened;
+  if (config) await runner.run('commands', async () => missingCommands(config, location));
+
+  await runner.run('store', async () => {
+    if (!(await hasStore(location))) return [noStore(location)];
+    opened.store = await openStore(location);
+    return [];
+  });
+  const { store } = opened;
+  if (store) await checkStore(store, location, runner).finally(() => store.close());
+  return runner.diagnosis;
+}
+
+async function checkStore(store: Store, location: Location, runner: CheckRunner): Promise<void> {
+  const upkeep = await store.openUpkeep();
+  for (const [name, check] of Object.entries(upkeep.checks)) await runner.run(name, check);
+  await runner.run('lock', () => upkeep.amend(async () => ({})).then(() => []));
+  upkeep.close();
+
+  const flags = [
+    ...(location.home === defaultHome() ? [] : ['--home', location.home]),
+    ...(location.store === undefined ? [] : ['--store', withoutPassword(location.store)]),
+  ];
+  const context = () => ({
+    store,
+    processes: systemProcesses,
+    now: (store.server?.clock ?? systemClock).now(),
+    commandFor: (words: string[]) => shLine([...ownCommand(), ...words, ...flags]),
+  });
+  await runner.run('actors', () => checkActors(context()));
+  await runner.run('timers', () => checkTimers(context()));
+  await runner.run('owners', () => checkOwners(context()));
+}
+
+function missingCommands({ workers, notify }: Config, location: Location): Finding[] {
+  const commands = [
+    ...Array.from(workers, ([name, words]) => ({ setting: `workers.${name}`, words, cwd: resolve() })),
+    ...(notify ? [{ setting: 'notify', words: notify, cwd: location.home }] : []),
+  ];
+  return commands.flatMap(({ setting, words: [program = ''], cwd }) => {
+    try {
+      checkCanStart(program, { cwd, env: process.env });
+      return [];
+    } catch (error) {
+      const mend = `Install it, or correct ${setting} in ${configPathOf(location)}.`;
+      return { severity: 'problem', message: `${setting}: ${toError(error).message}`, mend };
+    }
+  });
+}
+
+/** A new home has no store yet. A store that was named and is missing is more likely mistyped. */
+function noStore(location: Location): Finding {
+  return {
+    severity: location.store === undefined ? 'warning' : 'problem',
+    message: `There is no store at ${withoutPassword(storeOf(location))}.`,
+    mend: 'Check --home, --store and their variables. If it is to be a new one, any other command makes it.',
+  };
+}
