@@ -1,19 +1,20 @@
 import elkjs from 'elkjs';
 import { StateMachine } from 'xstate';
+import type { State } from '../../src/dashboard/charts/chart.js';
 import { chartOf } from '../../src/dashboard/charts/chart-of.js';
 import { collisionsIn } from '../../src/dashboard/charts/collisions.js';
 import { withGroups } from '../../src/dashboard/charts/groups.js';
 import { layOut } from '../../src/dashboard/charts/layout.js';
-import type { DrawnOutline } from '../../src/dashboard/charts/outline.js';
+import { findOutline, outlineOf, type DrawnOutline } from '../../src/dashboard/charts/outline.js';
 import { pageOf } from '../../src/dashboard/charts/page.js';
 import * as exported from '../../src/machines/index.js';
 import { configJson } from '../../src/runtime/actors/chart-json.js';
 import { toMermaid } from './mermaid.js';
-import { drawOutline } from './outlines.js';
+import { overviewOf, overviewPage } from './overview.js';
 import { toSvg } from './svg.js';
 
 /**
- * What belongs in `visualizations/`, by file name: three files for each exported machine. To check the files,
+ * What belongs in `visualizations/`, by file name: four files for each exported machine. To check the files,
  * `seeds` spares the search for each chart's best layout, and `known` the drawing of unchanged outlines.
  */
 export async function diagramFiles(
@@ -23,24 +24,35 @@ export async function diagramFiles(
   const files = new Map<string, string>();
   const chosen: Record<string, number> = {};
   const outlines: string[] = [];
+  const elk = new elkjs.default();
+
+  async function draw(name: string, chart: State) {
+    const seed = seeds[name];
+    const drawing = await layOut(chart, elk, seed === undefined ? undefined : [seed]);
+    chosen[name] = drawing.seed;
+    const hidden = collisionsIn(drawing);
+    if (hidden.length === 0 || seed !== undefined) return drawing;
+    throw new Error(
+      `Every layout of "${name}" hides some text: ${hidden.join('; ')}. ` +
+        'Try more seeds, or wider spacing in elk-graph.ts.',
+    );
+  }
+
   for (const machine of Object.values<unknown>(exported)) {
     if (!(machine instanceof StateMachine)) continue;
     const chart = chartOf(machine.root);
+    const { name } = chart;
     const grouped = withGroups(chart);
-    const seed = seeds[chart.name];
-    const drawing = await layOut(grouped, new elkjs.default(), seed === undefined ? undefined : [seed]);
-    chosen[chart.name] = drawing.seed;
-    const hidden = collisionsIn(drawing);
-    if (hidden.length > 0 && seed === undefined) {
-      throw new Error(
-        `Every layout of "${chart.name}" hides some text: ${hidden.join('; ')}. ` +
-          'Try more seeds, or wider spacing in elk-graph.ts.',
-      );
-    }
-    files.set(`${chart.name}.svg`, toSvg(chart.name, pageOf(grouped, drawing)));
-    files.set(`${chart.name}.mmd`, toMermaid(chart));
-    files.set(`${chart.name}.json`, configJson(machine));
-    outlines.push(JSON.stringify(await drawOutline(chart, known)));
+    const overview = await draw(`${name}-overview`, overviewOf(chart));
+    files.set(`${name}.svg`, toSvg(name, pageOf(grouped, await draw(name, grouped))));
+    files.set(`${name}-overview.svg`, toSvg(name, overviewPage(overview)));
+    files.set(`${name}.mmd`, toMermaid(chart));
+    files.set(`${name}.json`, configJson(machine));
+    // The dashboard's first view of a chart, which would take a browser seconds to lay out.
+    const outline = outlineOf(chart);
+    outlines.push(
+      JSON.stringify(findOutline(known, outline) ?? { outline, drawing: await layOut(outline, elk, [1]) }),
+    );
   }
   files.set('outlines.json', `[\n${outlines.join(',\n')}\n]\n`);
   return files.set('seeds.json', `${JSON.stringify(chosen, null, 2)}\n`);

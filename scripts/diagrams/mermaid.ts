@@ -1,5 +1,4 @@
-import { arrowsOf, reactionsOf } from '../../src/dashboard/charts/arrows.js';
-import { statesIn, type State } from '../../src/dashboard/charts/chart.js';
+import { arrowsOf, reactionsOf, statesIn, type State } from '../../src/dashboard/charts/chart.js';
 import { ROOT_HEADING, wordAbout, wordBranch, type Paragraph } from '../../src/dashboard/charts/wording.js';
 
 export function toMermaid(chart: State): string {

@@ -1,5 +1,13 @@
-import type { Box, Drawing, PlacedText, Rectangle, Route } from '../../src/dashboard/charts/drawing.js';
-import { at, grown, pathOf } from '../../src/dashboard/charts/shapes.js';
+import {
+  at,
+  grown,
+  pathOf,
+  type Box,
+  type Drawing,
+  type PlacedText,
+  type Rectangle,
+  type Route,
+} from '../../src/dashboard/charts/drawing.js';
 import { FONTS } from '../../src/dashboard/charts/typeset.js';
 import type { Span } from '../../src/dashboard/charts/wording.js';
 

@@ -6,7 +6,7 @@ export {
   type GrantCoverage,
   type GrantEvent,
   type GrantFact,
-} from './grant.js';
+} from './grant/machine.js';
 export { jobMachine } from './job/machine.js';
 export type { JobEnding, JobEndingCause } from './job/ending.js';
 export type { JobContext, JobEvent, JobFact, JobInput, JobRequest } from './job/protocol.js';
@@ -15,7 +15,7 @@ export {
   type NotificationContext,
   type NotificationEvent,
   type NotificationSubject,
-} from './notification.js';
+} from './notification/machine.js';
 export type { Owner, ProcessIdentity, Verdict } from './owner.js';
 export { promptMachine } from './prompt/machine.js';
 export type { PromptContext, PromptEvent, PromptFact, PromptRequest } from './prompt/protocol.js';

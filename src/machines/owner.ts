@@ -1,14 +1,10 @@
+import type { parseOwner } from './owner-schema.js';
+
+/** Who holds something. Every later act on it must show the token. */
+export interface Owner extends ReturnType<typeof parseOwner> {}
+
 /** Enough to tell one process from every other, including a later one with the same pid. */
-export interface ProcessIdentity {
-  host: string;
-  /** Differs after a reboot. Empty where the system has no boot id. */
-  boot: string;
-  /** Differs between containers. Empty where the system has no pid namespaces. */
-  pidNamespace: string;
-  pid: number;
-  /** When the process began, in a unit that only the prober reads. */
-  startTime: number;
-}
+export type ProcessIdentity = Owner['processes'][number];
 
 /** The start time of a process that was hidden when it was identified. It matches nothing. */
 export const UNSEEN = -1;
@@ -16,13 +12,6 @@ export const UNSEEN = -1;
 export function isSameProcess(a: ProcessIdentity | undefined, b: ProcessIdentity | undefined): boolean {
   if (!a || !b || a.startTime === UNSEEN) return false;
   return (['host', 'boot', 'pidNamespace', 'pid', 'startTime'] as const).every((part) => a[part] === b[part]);
-}
-
-/** Who holds something. Every later act on it must show the token. */
-export interface Owner {
-  token: string;
-  /** The owner lives while any of these does. With none, its lease decides. */
-  processes: ProcessIdentity[];
 }
 
 /** `unknown` means that there is no way to tell from here, so the lease decides. */

@@ -4,9 +4,9 @@ import { describe, expect, test } from 'vitest';
 import { and, createMachine, not } from 'xstate';
 import { diagramFiles } from '../../scripts/diagrams/files.js';
 import { toMermaid } from '../../scripts/diagrams/mermaid.js';
+import { overviewOf } from '../../scripts/diagrams/overview.js';
 import { toSvg } from '../../scripts/diagrams/svg.js';
-import { arrowsOf, reactionsOf } from '../../src/dashboard/charts/arrows.js';
-import { statesIn } from '../../src/dashboard/charts/chart.js';
+import { arrowsOf, reactionsOf, statesIn } from '../../src/dashboard/charts/chart.js';
 import { chartOf } from '../../src/dashboard/charts/chart-of.js';
 import { collisionsIn } from '../../src/dashboard/charts/collisions.js';
 import { withGroups } from '../../src/dashboard/charts/groups.js';
@@ -99,6 +99,40 @@ test('a transition that stays within its state is written in it', () => {
     'busy: poke (starts over)',
     'busy: reset → fresh',
   ]);
+});
+
+describe('an overview', () => {
+  test('has one arrow for all the ways between two top-level states, named for the usual one', () => {
+    const chart = chartWith({
+      busy: {
+        on: { finish: [{ guard: 'isLate', target: 'stuck' }, 'done'], poke: '.fresh' },
+        initial: 'fresh',
+        states: { fresh: { on: { jam: '#m.stuck.badly' } } },
+      },
+      stuck: { always: { guard: 'isFree', target: 'busy' }, initial: 'badly', states: { badly: {} } },
+      done: {},
+    });
+    expect(linesOf(overviewOf(chart))).toEqual([
+      'busy to m.done: finish',
+      'busy to m.stuck: jam, …',
+      'stuck to m.busy: [isFree]',
+    ]);
+  });
+
+  test('says in words what leads to a state from five others', () => {
+    const five = Object.fromEntries(
+      ['a', 'b', 'c', 'd', 'e'].map((name) => [name, { on: { quit: 'gone' } }]),
+    );
+    const overview = overviewOf(chartWith({ ...five, gone: {} }));
+    expect(linesOf(overview)).toEqual([]);
+    expect(overview.children.at(-1).description).toBe('On quit in a, b, c, d or e.');
+  });
+
+  test.for(['prompt', 'conch', 'job', 'task', 'grant', 'notification'])('of the %s fits a page', (name) => {
+    const [, width] = /width="(\d+)"/.exec(readFileSync(`visualizations/${name}-overview.svg`, 'utf8'));
+    // Shrunk to a column of 800 px, its labels of 13 px are still over 11.
+    expect(Number(width)).toBeLessThan(920);
+  });
 });
 
 describe('what sibling states repeat', () => {

@@ -2,7 +2,7 @@ import { readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises'
 import { join } from 'node:path';
 import * as z from 'zod';
 import { digestOf } from '../../base/json-text.js';
-import { processSchema } from '../../runtime/engine/owner-schema.js';
+import { processSchema } from '../../machines/owner-schema.js';
 import { systemProcesses } from '../os/system-processes.js';
 import { storeOf, type Location } from './location.js';
 

@@ -1,5 +1,4 @@
-import { reactionsOf } from './arrows.js';
-import type { State } from './chart.js';
+import { reactionsOf, type State } from './chart.js';
 import type { Box, PlacedText, Point } from './drawing.js';
 import { typeset, type TextBlock } from './typeset.js';
 import { wordAbout, wordBranch, type Paragraph } from './wording.js';

@@ -42,3 +42,48 @@ export function statesIn(state: State): State[] {
 export function standIn(parts: Pick<State, 'id' | 'name'> & Partial<State>): State {
   return { type: 'atomic', finished: false, tags: [], children: [], choices: [], ...parts };
 }
+
+/** Every way from one state to one other. */
+export interface Arrow {
+  source: string;
+  target: string;
+  branches: Branch[];
+}
+
+/** A branch that is written inside its state. `into` names the inner state that it leads to. */
+export type Reaction = Branch & { into?: string };
+
+/** The ways out of a state. */
+export function arrowsOf(state: State): Arrow[] {
+  const leaving = joinAlike(state.choices).filter((branch) => !innerTargetOf(branch, state));
+  return [...new Set(leaving.flatMap(({ target }) => target ?? []))].map((target) => ({
+    source: state.id,
+    target,
+    branches: leaving.filter((branch) => branch.target === target),
+  }));
+}
+
+/** What a state does without being left behind. As arrows, these would loop or cut through its text. */
+export function reactionsOf(state: State): Reaction[] {
+  return joinAlike(state.choices)
+    .map((branch) => ({ ...branch, into: innerTargetOf(branch, state)?.name }))
+    .filter(({ target, into }) => target === undefined || into !== undefined);
+}
+
+// The root has no box to write in, and a state that only it leads to would look unreachable.
+const innerTargetOf = ({ target }: Branch, state: State) =>
+  state.isRoot ? undefined : statesIn(state).find(({ id }) => id === target);
+
+/** Triggers share their lines only if all their branches agree, so that the order stays readable. */
+function joinAlike(choices: Choice[]): Branch[] {
+  const joined = new Map<string, Choice>();
+  for (const choice of choices) {
+    const key = JSON.stringify(choice.map((branch) => ({ ...branch, triggers: [] })));
+    const earlier = joined.get(key)?.[0]?.triggers ?? [];
+    joined.set(
+      key,
+      choice.map((branch) => ({ ...branch, triggers: [...earlier, ...branch.triggers] })),
+    );
+  }
+  return [...joined.values()].flat();
+}

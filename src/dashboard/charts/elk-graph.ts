@@ -1,7 +1,6 @@
 import type { ElkExtendedEdge, ElkNode } from 'elkjs';
-import { arrowsOf, type Arrow } from './arrows.js';
 import { cardOf } from './card.js';
-import { standIn, statesIn, type State } from './chart.js';
+import { arrowsOf, standIn, statesIn, type Arrow, type State } from './chart.js';
 import { typeset, type TextBlock } from './typeset.js';
 import { wordBranch } from './wording.js';
 

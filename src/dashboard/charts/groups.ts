@@ -1,10 +1,9 @@
-import { arrowsOf } from './arrows.js';
-import { standIn, statesIn, type Branch, type Choice, type State } from './chart.js';
+import { arrowsOf, standIn, statesIn, type Branch, type Choice, type State } from './chart.js';
 
 /** For fewer branches than this, looking elsewhere costs the reader more than the repeats do. */
 const FEWEST_SHARED = 4;
 
-const EITHER = new Intl.ListFormat('en-GB', { type: 'disjunction' });
+export const EITHER = new Intl.ListFormat('en-GB', { type: 'disjunction' });
 
 /** Gathers sibling states that repeat each other into groups, which say once what they share. */
 export function withGroups(state: State): State {

@@ -1,5 +1,4 @@
-import { arrowsOf } from './arrows.js';
-import type { Branch, State } from './chart.js';
+import { arrowsOf, type Branch, type State } from './chart.js';
 import type { Drawing } from './drawing.js';
 
 export interface DrawnOutline {

@@ -1,6 +1,5 @@
-import { reactionsOf } from './arrows.js';
 import { card, textsAt, type Card } from './card.js';
-import { statesIn, type State } from './chart.js';
+import { reactionsOf, statesIn, type State } from './chart.js';
 import type { Drawing, Point } from './drawing.js';
 import { typeset } from './typeset.js';
 import { GROUP_LEGEND, LEGEND, prose, ROOT_HEADING, wordBranch, type Paragraph } from './wording.js';
@@ -54,7 +53,7 @@ function panel(heading: string, about: Paragraph, list: Paragraph[]): Card {
   return card(top, typeset(list, PANEL_WIDTH, { hanging: true }));
 }
 
-function moved(drawing: Drawing, by: Point): Drawing {
+export function moved(drawing: Drawing, by: Point): Drawing {
   const move = <T extends Point>(shape: T): T => ({ ...shape, x: shape.x + by.x, y: shape.y + by.y });
   return {
     ...drawing,

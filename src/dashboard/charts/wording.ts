@@ -1,5 +1,4 @@
-import type { Reaction } from './arrows.js';
-import type { State } from './chart.js';
+import type { Reaction, State } from './chart.js';
 
 export type Style = 'title' | 'name' | 'note' | 'tag' | 'event' | 'timer' | 'guard' | 'action' | 'receipt';
 

@@ -7,49 +7,10 @@ const lost = (cause: LossCause) => ({ type: 'recordLoss', params: { cause } }) a
 
 const recorded = receipt('recorded');
 const acquired = receipt('acquired');
-const stale = { actions: receipt('stale') };
-
-const refuseIfFull = { guard: 'isFull', actions: receipt('full') } as const;
-const joinQueue = { actions: ['joinQueue', receipt('queued')] } as const;
-const skip = { guard: 'skips', actions: receipt('skipped') } as const;
-const noTurnOfOurs = { guard: 'outsiderHasFloor', actions: receipt('idle') } as const;
-const reenter = { guard: 'showsToken', actions: ['addSpeaker', acquired] } as const;
-const resumeAsHolder = {
-  guard: 'isOriginalHolder',
-  actions: ['dropHoldingSpeakers', 'addSpeaker', acquired],
-} as const;
-
-const setMark = { guard: 'showsToken', target: 'awaitingHuman', reenter: true } as const;
-
-/** What a holder can do for as long as its turn lasts. */
-const holderActs = {
-  hold: { guard: 'isSpeaker', actions: ['noteHoldOrResume', recorded] },
-  resume: { guard: 'isSpeaker', actions: ['noteHoldOrResume', recorded] },
-  release: { guard: 'isSpeaker', actions: ['removeParty', recorded] },
-  adopt: { guard: 'isSpeaker', actions: ['addProcess', recorded] },
-  mark: { ...setMark, actions: ['setMark', recorded] },
-  promptQueued: [refuseIfFull, { guard: 'promptBelongsToTurn', actions: 'giveFloorToPrompt' }],
-  promptOpened: { ...setMark, actions: 'setMark' },
-} as const;
-
-/** What can end a turn, or is told that no human is awaited, while none is. */
-const unlessAwaiting = {
-  resolve: { guard: 'showsToken', actions: receipt('notAwaiting') },
-  bump: { guard: 'bumpsThisTurn', target: 'idle', actions: [lost('bumped'), recorded] },
-  clear: { target: 'idle', actions: [lost('cleared'), recorded] },
-  turnTooLong: { target: 'idle', actions: lost('tooLong'), description: 'Others have waited enough.' },
-} as const;
-
-const endWithLastSpeaker = {
-  guard: 'noSpeakerIsLeft',
-  target: 'idle',
-  description: 'Released, or its process is gone.',
-} as const;
-
-const timeTurnWhileOthersWait = [
-  { guard: 'othersBeganToWait', actions: 'startLongestTurn' },
-  { guard: 'othersStoppedWaiting', actions: 'stopLongestTurn' },
-] as const;
+const queued = receipt('queued');
+const skipped = receipt('skipped');
+const full = receipt('full');
+const stale = receipt('stale');
 
 /** The right to speak. One turn is live at a time, and nobody talks over a pending question. */
 export const conchMachine = conchSetup.createMachine({
@@ -59,9 +20,9 @@ export const conchMachine = conchSetup.createMachine({
   context: { lastToken: 0, queue: [], losses: [] },
   initial: 'idle',
   on: {
-    request: [refuseIfFull, joinQueue],
-    enqueue: [refuseIfFull, joinQueue],
-    promptQueued: [refuseIfFull, joinQueue],
+    request: [{ guard: 'isFull', actions: full }, { actions: ['joinQueue', queued] }],
+    enqueue: [{ guard: 'isFull', actions: full }, { actions: ['joinQueue', queued] }],
+    promptQueued: [{ guard: 'isFull', actions: full }, { actions: ['joinQueue', queued] }],
     leave: { actions: 'removeParty' },
     returnTicket: [
       { guard: 'isTicket', actions: ['removeParty', recorded] },
@@ -70,14 +31,14 @@ export const conchMachine = conchSetup.createMachine({
     promptEnded: { actions: 'removeParty' },
     ownerProbed: { guard: 'someoneIsGone', actions: 'removeParty' },
     give: [{ guard: 'isWaiter', actions: ['moveToFront', recorded] }, { actions: receipt('notFound') }],
-    claim: stale,
-    hold: stale,
-    resume: stale,
-    release: stale,
-    adopt: stale,
-    mark: stale,
-    resolve: stale,
-    bump: stale,
+    claim: { actions: stale },
+    hold: { actions: stale },
+    resume: { actions: stale },
+    release: { actions: stale },
+    adopt: { actions: stale },
+    mark: { actions: stale },
+    resolve: { actions: stale },
+    bump: { actions: stale },
   },
   states: {
     idle: {
@@ -86,7 +47,10 @@ export const conchMachine = conchSetup.createMachine({
       entry: ['stopLongestTurn', 'endTurn'],
       always: { guard: 'someoneWaits', target: 'granted', actions: 'grantToFirst' },
       on: {
-        request: [{ guard: 'floorIsOursAlone', target: 'active', actions: ['startTurn', acquired] }, skip],
+        request: [
+          { guard: 'floorIsNotShared', target: 'active', actions: ['startTurn', acquired] },
+          { guard: 'skips', actions: skipped },
+        ],
         bump: { actions: receipt('idle') },
         clear: { actions: receipt('idle') },
       },
@@ -98,14 +62,14 @@ export const conchMachine = conchSetup.createMachine({
       always: { guard: 'promptNeedsNoClaim', actions: 'giveFloorToQueuedPrompts' },
       after: { grantTime: { target: 'idle', actions: lost('unclaimed') } },
       on: {
-        request: skip,
+        request: { guard: 'skips', actions: skipped },
         claim: { guard: 'mayClaim', target: 'active', actions: ['takeUpGrant', acquired] },
         postpone: { guard: 'isGrantee', target: 'granted', reenter: true },
         leave: { guard: 'isGrantee', target: 'idle', actions: 'removeParty' },
         returnTicket: { guard: and(['isGrantee', 'isTicket']), target: 'idle', actions: recorded },
         ownerProbed: { guard: 'granteeIsGone', target: 'idle' },
         promptClaim: { guard: and(['isGrantee', 'granteeIsPrompt']), actions: 'giveFloorToQueuedPrompts' },
-        promptOpened: holderActs.promptOpened,
+        promptOpened: { guard: 'showsToken', target: 'awaitingHuman', actions: 'setMark' },
         promptEnded: { guard: 'granteePromptEnded', target: 'idle', actions: 'removeParty' },
         give: [
           { guard: and(['outsiderHasFloor', 'namesGrantee']), actions: recorded },
@@ -116,10 +80,17 @@ export const conchMachine = conchSetup.createMachine({
           },
         ],
         bump: [
-          noTurnOfOurs,
-          { ...unlessAwaiting.bump, actions: ['sendGranteeToBack', lost('bumped'), recorded] },
+          { guard: 'outsiderHasFloor', actions: receipt('idle') },
+          {
+            guard: 'bumpsThisTurn',
+            target: 'idle',
+            actions: ['sendGranteeToBack', lost('bumped'), recorded],
+          },
         ],
-        clear: [noTurnOfOurs, { target: 'idle', actions: ['sendGranteeToBack', lost('cleared'), recorded] }],
+        clear: [
+          { guard: 'outsiderHasFloor', actions: receipt('idle') },
+          { target: 'idle', actions: ['sendGranteeToBack', lost('cleared'), recorded] },
+        ],
       },
     },
 
@@ -128,15 +99,32 @@ export const conchMachine = conchSetup.createMachine({
       tags: 'owned',
       initial: 'leased',
       always: [
-        endWithLastSpeaker,
+        { guard: 'noSpeakerIsLeft', target: 'idle', description: 'Released, or its process is gone.' },
         { guard: 'holderHasQueuedPrompts', actions: 'giveFloorToQueuedPrompts' },
-        ...timeTurnWhileOthersWait,
+        { guard: 'othersBeganToWait', actions: 'startLongestTurn' },
+        { guard: 'othersStoppedWaiting', actions: 'stopLongestTurn' },
         { guard: 'everySpeakerHolds', target: 'held' },
       ],
       on: {
-        request: [refuseIfFull, reenter, skip],
-        ...holderActs,
-        ...unlessAwaiting,
+        request: [
+          { guard: 'isFull', actions: full },
+          { guard: 'showsToken', actions: ['addSpeaker', acquired] },
+          { guard: 'skips', actions: skipped },
+        ],
+        hold: { guard: 'isSpeaker', actions: ['noteHoldOrResume', recorded] },
+        resume: { guard: 'isSpeaker', actions: ['noteHoldOrResume', recorded] },
+        release: { guard: 'isSpeaker', actions: ['removeParty', recorded] },
+        adopt: { guard: 'isSpeaker', actions: ['addProcess', recorded] },
+        mark: { guard: 'showsToken', target: 'awaitingHuman', actions: ['setMark', recorded] },
+        promptQueued: [
+          { guard: 'isFull', actions: full },
+          { guard: 'promptBelongsToTurn', actions: 'giveFloorToPrompt' },
+        ],
+        promptOpened: { guard: 'showsToken', target: 'awaitingHuman', actions: 'setMark' },
+        resolve: { guard: 'showsToken', actions: receipt('notAwaiting') },
+        bump: { guard: 'bumpsThisTurn', target: 'idle', actions: [lost('bumped'), recorded] },
+        clear: { target: 'idle', actions: [lost('cleared'), recorded] },
+        turnTooLong: { target: 'idle', actions: lost('tooLong'), description: 'Others have waited enough.' },
         renew: { guard: 'isSpeaker', target: '.leased' },
       },
       states: {
@@ -158,19 +146,40 @@ export const conchMachine = conchSetup.createMachine({
     held: {
       description: 'The holder is silent between utterances, and may resume at once.',
       tags: 'owned',
-      always: [endWithLastSpeaker, ...timeTurnWhileOthersWait, { guard: 'someoneSpeaks', target: 'active' }],
+      always: [
+        { guard: 'noSpeakerIsLeft', target: 'idle', description: 'Released, or its process is gone.' },
+        { guard: 'othersBeganToWait', actions: 'startLongestTurn' },
+        { guard: 'othersStoppedWaiting', actions: 'stopLongestTurn' },
+        { guard: 'someoneSpeaks', target: 'active' },
+      ],
       after: { holdTime: { target: 'idle', actions: lost('holdLapsed') } },
       on: {
-        request: [refuseIfFull, reenter, resumeAsHolder, skip],
-        ...holderActs,
+        request: [
+          { guard: 'isFull', actions: full },
+          { guard: 'showsToken', actions: ['addSpeaker', acquired] },
+          { guard: 'isOriginalHolder', actions: ['dropHoldingSpeakers', 'addSpeaker', acquired] },
+          { guard: 'skips', actions: skipped },
+        ],
         hold: { guard: 'isSpeaker', target: 'held', reenter: true, actions: recorded },
-        ...unlessAwaiting,
+        resume: { guard: 'isSpeaker', actions: ['noteHoldOrResume', recorded] },
+        release: { guard: 'isSpeaker', actions: ['removeParty', recorded] },
+        adopt: { guard: 'isSpeaker', actions: ['addProcess', recorded] },
+        mark: { guard: 'showsToken', target: 'awaitingHuman', actions: ['setMark', recorded] },
+        promptQueued: [
+          { guard: 'isFull', actions: full },
+          { guard: 'promptBelongsToTurn', actions: 'giveFloorToPrompt' },
+        ],
+        promptOpened: { guard: 'showsToken', target: 'awaitingHuman', actions: 'setMark' },
+        resolve: { guard: 'showsToken', actions: receipt('notAwaiting') },
+        bump: { guard: 'bumpsThisTurn', target: 'idle', actions: [lost('bumped'), recorded] },
+        clear: { target: 'idle', actions: [lost('cleared'), recorded] },
+        turnTooLong: { target: 'idle', actions: lost('tooLong'), description: 'Others have waited enough.' },
       },
     },
 
     awaitingHuman: {
       description:
-        'Nobody else speaks, not even by skipping. No lease, release or death ends it: those take effect after it.',
+        'Nobody else speaks, not even by skipping. A lapsed lease, a release or a death takes effect only when the wait is over.',
       tags: ['owned', 'awaitsHuman'],
       entry: 'stopLongestTurn',
       always: {
@@ -180,8 +189,21 @@ export const conchMachine = conchSetup.createMachine({
       },
       after: { latestMark: { target: 'active', actions: 'removeEveryMark' } },
       on: {
-        request: [refuseIfFull, reenter, resumeAsHolder],
-        ...holderActs,
+        request: [
+          { guard: 'isFull', actions: full },
+          { guard: 'showsToken', actions: ['addSpeaker', acquired] },
+          { guard: 'isOriginalHolder', actions: ['dropHoldingSpeakers', 'addSpeaker', acquired] },
+        ],
+        hold: { guard: 'isSpeaker', actions: ['noteHoldOrResume', recorded] },
+        resume: { guard: 'isSpeaker', actions: ['noteHoldOrResume', recorded] },
+        release: { guard: 'isSpeaker', actions: ['removeParty', recorded] },
+        adopt: { guard: 'isSpeaker', actions: ['addProcess', recorded] },
+        mark: { guard: 'showsToken', target: 'awaitingHuman', reenter: true, actions: ['setMark', recorded] },
+        promptQueued: [
+          { guard: 'isFull', actions: full },
+          { guard: 'promptBelongsToTurn', actions: 'giveFloorToPrompt' },
+        ],
+        promptOpened: { guard: 'showsToken', target: 'awaitingHuman', reenter: true, actions: 'setMark' },
         resolve: [
           {
             guard: 'resolvesOwnMark',

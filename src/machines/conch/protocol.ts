@@ -1,74 +1,17 @@
 import type { Owner, OwnerProbed, ProcessIdentity } from '../owner.js';
+import type { parseConchContext } from './context.js';
 
-/** The times that a caller's turn runs by. They travel with it, since each process has its own config. */
-export interface Terms {
-  /** How long a grant waits to be claimed. */
-  grantMs: number;
-  /** How long an active turn lasts without a renewal. */
-  leaseMs: number;
-  /** The same, for a holder that cannot be probed. */
-  remoteLeaseMs: number;
-  holdMs: number;
-  /** How long a turn may go on once someone else waits. */
-  longestTurnMs: number;
-  /** The floor is shared with programs outside the store, so no turn begins until a claim says it is free. */
-  shared: boolean;
-}
+export interface ConchContext extends ReturnType<typeof parseConchContext> {}
 
 /** A place in the queue. */
-export interface Place {
-  /** For a prompt's place, the prompt's id. */
-  ticket: string;
-  /** A `caller` loses its place when its process dies. A `ticket` and a `prompt` need no process. */
-  kind: 'caller' | 'ticket' | 'prompt';
-  session: string;
-  process?: ProcessIdentity;
-  terms: Terms;
-  joinedAt: number;
-}
-
-/** One acquire of a turn. There are several when it has been re-entered. */
-export interface Speaker extends Owner {
-  /** Silent for now, and keeping the floor. */
-  holding: boolean;
-}
-
-/** One reason to await a human: an open prompt, or else the holder's own word. */
-export interface Mark {
-  prompt?: string;
-  until: number;
-}
-
-export interface TurnRecord {
-  token: number;
-  /** The place that it was granted to. */
-  holder: Place;
-  /** Absent until the grant is taken up. */
-  since?: number;
-  speakers: Speaker[];
-  marks: Mark[];
-  /** The timer for the longest turn is running. */
-  timed: boolean;
-}
-
-export type LossCause = 'bumped' | 'cleared' | 'leaseOver' | 'holdLapsed' | 'tooLong' | 'unclaimed';
-
+export type Place = ConchContext['queue'][number];
+/** The times that a caller's turn runs by. They travel with it, since each process has its own config. */
+export type Terms = Place['terms'];
+export type TurnRecord = NonNullable<ConchContext['turn']>;
+export type Speaker = TurnRecord['speakers'][number];
 /** How a turn ended against its holder's will. */
-export interface Loss {
-  token: number;
-  /** That of the place which the turn was granted to. */
-  ticket: string;
-  cause: LossCause;
-  by?: string;
-}
-
-export interface ConchContext {
-  lastToken: number;
-  turn?: TurnRecord;
-  queue: Place[];
-  /** The latest few, for holders that are slow to look. */
-  losses: Loss[];
-}
+export type Loss = ConchContext['losses'][number];
+export type LossCause = Loss['cause'];
 
 type NewPlace = Omit<Place, 'joinedAt'>;
 
@@ -81,7 +24,7 @@ type FromWaiter =
   | { type: 'postpone'; ticket: string }
   /** Gives up the place, the grant, or the turn that it has just become. */
   | { type: 'leave'; ticket: string }
-  /** The same from whoever shows a ticket, who gets a receipt and can move nobody else. */
+  /** Like `leave`, but it earns a receipt, and removes only a place of the kind `ticket`. */
   | { type: 'returnTicket'; ticket: string };
 
 type FromHolder =
@@ -134,7 +77,7 @@ export type ConchTag =
   | 'claimable'
   | 'awaitsHuman';
 
-/** Waiters, speakers and open prompts together. They are all in the snapshot, which each event rewrites. */
+/** The limit on waiters, speakers and open prompts together. They are all in the snapshot, which each event rewrites. */
 export const MOST_PARTIES = 1000;
 
 /** A waiting caller, as something to probe. */

@@ -1,16 +1,17 @@
 import { assertEvent, assign, emit, enqueueActions, setup } from 'xstate';
-import { conchGuards, isPromptOfHolder, placeNamed } from './guards.js';
-import type {
-  ConchContext,
-  ConchEvent,
-  ConchFact,
-  ConchReceiptStatus,
-  ConchTag,
-  LossCause,
-  Mark,
-  Place,
-  Speaker,
-  TurnRecord,
+import { isSameProcess, verdictOn, type Owner, type Verdict } from '../owner.js';
+import {
+  MOST_PARTIES,
+  ownerOf,
+  type ConchContext,
+  type ConchEvent,
+  type ConchFact,
+  type ConchReceiptStatus,
+  type ConchTag,
+  type LossCause,
+  type Place,
+  type Speaker,
+  type TurnRecord,
 } from './protocol.js';
 
 const KEPT_LOSSES = 16;
@@ -37,7 +38,7 @@ const withSpeaker = (context: ConchContext, id: string, change: (speaker: Speake
   });
 
 /** Sets or removes the mark of a prompt, or the holder's own. The holder's own goes too if its time has passed. */
-function withMark(context: ConchContext, at: number, prompt: Mark['prompt'], expiresInMs?: number) {
+function withMark(context: ConchContext, at: number, prompt: string | undefined, expiresInMs?: number) {
   const others = turnOf(context).marks.filter(
     (mark) => mark.prompt !== prompt && (mark.prompt ?? mark.until > at),
   );
@@ -56,7 +57,7 @@ const newTurn = ({ lastToken }: ConchContext, holder: Place, start: Partial<Turn
   turn: { token: lastToken + 1, holder, speakers: [], marks: [], timed: false, ...start },
 });
 
-/** Whoever the event is about: a waiter's ticket becomes its id as a speaker. */
+/** The ticket of the waiter or speaker that the event is about. A speaker's token is its former ticket. */
 function partyOf(event: ConchEvent): string {
   assertEvent(event, ['leave', 'returnTicket', 'release', 'ownerProbed', 'promptEnded']);
   if ('ticket' in event) return event.ticket;
@@ -64,10 +65,105 @@ function partyOf(event: ConchEvent): string {
   return event.type === 'ownerProbed' ? event.owner.token : event.speaker;
 }
 
-/** The words that the conch chart is written in: its guards, actions and delays. */
+interface GuardArgs {
+  context: ConchContext;
+  event: ConchEvent;
+}
+
+const showsToken = ({ context, event }: GuardArgs) =>
+  'token' in event && event.token !== undefined && event.token === context.turn?.token;
+
+const probeFinds = (verdict: Verdict, owners: (Owner | undefined)[], event: ConchEvent) =>
+  event.type === 'ownerProbed' && owners.some((owner) => verdictOn(owner, event) === verdict);
+
+const isGrantee = ({ context, event }: GuardArgs) =>
+  'ticket' in event && event.ticket === context.turn?.holder.ticket;
+
+const isPromptOfHolder = (place: Place, { turn }: ConchContext): boolean =>
+  place.kind === 'prompt' && place.session === turn?.holder.session;
+
+/** A ticket is exact, so it comes before a session that happens to have that name. */
+const placeNamed = (waiter: string, { queue }: ConchContext): Place | undefined =>
+  queue.find(({ ticket }) => ticket === waiter) ?? queue.find(({ session }) => session === waiter);
+
+/** The guards, actions and delays that the conch chart names. */
 export const conchSetup = setup({
   types,
-  guards: conchGuards,
+  guards: {
+    isFull: ({ context: { queue, turn } }) =>
+      queue.length + (turn ? turn.speakers.length + turn.marks.length : 0) >= MOST_PARTIES,
+    someoneWaits: ({ context }) => context.queue.length > 0,
+    floorIsNotShared: ({ event }) => event.type === 'request' && !event.place.terms.shared,
+    skips: ({ event }) => event.type === 'request' && event.skip === true,
+    isWaiter: ({ context, event }) =>
+      event.type === 'give' && placeNamed(event.waiter, context) !== undefined,
+    isTicket: ({ context: { turn, queue }, event }) =>
+      event.type === 'returnTicket' &&
+      [...(turn && turn.since === undefined ? [turn.holder] : []), ...queue].some(
+        ({ kind, ticket }) => kind === 'ticket' && ticket === event.ticket,
+      ),
+    outsiderHasFloor: ({ event }) => 'outsiderHasFloor' in event && event.outsiderHasFloor === true,
+    namesGrantee: ({ context: { turn }, event }) =>
+      event.type === 'give' && [turn?.holder.ticket, turn?.holder.session].includes(event.waiter),
+    isForced: ({ event }) => event.type === 'clear' && event.force,
+    /** A bump with no token, as an operator sends, ends any turn. One with a token ends only that turn. */
+    bumpsThisTurn: (args) =>
+      args.event.type === 'bump' && (args.event.token === undefined || showsToken(args)),
+
+    isGrantee,
+    mayClaim: (args) => {
+      const { context, event } = args;
+      const holder = context.turn?.holder;
+      return (
+        isGrantee(args) &&
+        event.type === 'claim' &&
+        holder?.kind !== 'prompt' &&
+        event.session === holder?.session
+      );
+    },
+    granteeIsGone: ({ context: { turn }, event }) =>
+      probeFinds('gone', [turn && ownerOf(turn.holder)], event),
+    granteePromptEnded: ({ context, event }) =>
+      event.type === 'promptEnded' && event.prompt === context.turn?.holder.ticket,
+    granteeIsPrompt: ({ context }) => context.turn?.holder.kind === 'prompt',
+    promptNeedsNoClaim: ({ context: { turn, queue } }) =>
+      turn?.holder.kind === 'prompt' &&
+      !turn.holder.terms.shared &&
+      queue.some(({ ticket }) => ticket === turn.holder.ticket),
+
+    showsToken,
+    isSpeaker: (args) => {
+      const { context, event } = args;
+      return (
+        showsToken(args) &&
+        'speaker' in event &&
+        !!context.turn?.speakers.some(({ token }) => token === event.speaker)
+      );
+    },
+    /** The same session in the same process. An equal pid is not enough. */
+    isOriginalHolder: ({ context: { turn }, event }) =>
+      event.type === 'request' &&
+      event.place.session === turn?.holder.session &&
+      isSameProcess(event.place.process, turn.holder.process),
+    promptBelongsToTurn: (args) =>
+      args.event.type === 'promptQueued' &&
+      (args.event.place.session === args.context.turn?.holder.session || showsToken(args)),
+    holderHasQueuedPrompts: ({ context }) => context.queue.some((place) => isPromptOfHolder(place, context)),
+
+    noSpeakerIsLeft: ({ context }) => context.turn?.speakers.length === 0,
+    everySpeakerHolds: ({ context }) => !!context.turn?.speakers.every(({ holding }) => holding),
+    someoneSpeaks: ({ context }) => !!context.turn?.speakers.some(({ holding }) => !holding),
+    othersBeganToWait: ({ context }) => context.queue.length > 0 && context.turn?.timed === false,
+    othersStoppedWaiting: ({ context }) => context.queue.length === 0 && context.turn?.timed === true,
+
+    someoneIsGone: ({ context: { turn, queue }, event }) =>
+      probeFinds('gone', [...(turn?.speakers ?? []), ...queue.map(ownerOf)], event),
+    speakerCannotBeProbed: ({ context, event }) => probeFinds('unknown', context.turn?.speakers ?? [], event),
+
+    resolvesOwnMark: (args) =>
+      showsToken(args) && !!args.context.turn?.marks.some(({ prompt }) => prompt === undefined),
+    nobodyIsAwaited: ({ context }) => context.turn?.marks.length === 0,
+  },
   delays: {
     grantTime: ({ context }) => termsOf(context).grantMs,
     remoteLease: ({ context }) => Math.min(termsOf(context).remoteLeaseMs, termsOf(context).leaseMs),
@@ -140,7 +236,7 @@ export const conchSetup = setup({
       assertEvent(event, 'request');
       return withTurn(context, { speakers: [...turnOf(context).speakers, speakerFor(event.place)] });
     }),
-    // The acquire that held has handed the floor to this one. Were it to resume too, two would speak.
+    // A new acquire takes over from the speakers that hold. If they could resume too, two would speak.
     dropHoldingSpeakers: assign(({ context }) =>
       withTurn(context, { speakers: turnOf(context).speakers.filter(({ holding }) => !holding) }),
     ),

@@ -4,47 +4,15 @@ import { jobSetup } from './setup.js';
 import { blankTimesheet } from './timesheet.js';
 
 const recorded = { type: 'receipt', params: { status: 'recorded' } } as const;
-const stale = { actions: { type: 'receipt', params: { status: 'stale' } } } as const;
+const stale = { type: 'receipt', params: { status: 'stale' } } as const;
 const endAs = (cause: JobEndingCause, reason: string) =>
   ({ type: 'endAs', params: { cause, reason } }) as const;
 
 const woundDown = endAs('cancelled', 'It was given time to end by itself, and did not.');
 const timedOut = endAs('timedOut', 'It ran past its time limit.');
 const wedged = endAs('wedged', 'It showed no sign of life for too long.');
-
-const checkIn = { guard: 'showsToken', actions: 'renewLease' } as const;
-const end = { guard: 'showsToken', target: 'settled', actions: 'recordEnding' } as const;
-const saveResume = { actions: ['countResumeRecord', recorded] } as const;
-const imported = { target: 'settled', actions: 'endAsLost' } as const;
-const lose = { guard: 'isLost', ...imported } as const;
-
-const probedBeforeStart = [
-  {
-    guard: 'supervisorIsGone',
-    target: 'settled',
-    actions: endAs('interrupted', 'Its supervisor died before it started.'),
-  },
-  lose,
-] as const;
-
-/** A command outlives its supervisor, and waits for another. A function dies with it. */
-const probedAfterStart = [
-  { guard: and(['supervisorIsGone', 'hasChild']), actions: 'dropSupervisor' },
-  {
-    guard: 'supervisorIsGone',
-    target: 'settled',
-    actions: endAs('crashed', 'The process that ran it died.'),
-  },
-  lose,
-] as const;
-
-const stoppable = {
-  cancel: { target: 'closing', actions: ['recordEnding', recorded] },
-  windDown: { guard: 'windsDownSooner', actions: 'startWindDown' },
-  woundDown: { target: 'closing', actions: woundDown },
-} as const;
-
-const recount = { target: '.counting', actions: 'countTime' } as const;
+const interrupted = endAs('interrupted', 'Its supervisor died before it started.');
+const crashed = endAs('crashed', 'The process that ran it died.');
 
 /** One run of a function or a command. It keeps its slot and its id until it has really ended. */
 export const jobMachine = jobSetup.createMachine({
@@ -53,19 +21,27 @@ export const jobMachine = jobSetup.createMachine({
   options: { maxIterations: 20 },
   context: ({ input }) => ({ ...input, leaseEndsAt: 0, timesheet: blankTimesheet(0), resumeRecords: 0 }),
   initial: 'queued',
-  on: { admit: stale, start: stale, adopt: stale, saveResume: stale },
+  on: {
+    admit: { actions: stale },
+    start: { actions: stale },
+    adopt: { actions: stale },
+    saveResume: { actions: stale },
+  },
   states: {
     queued: {
-      description: 'It waits for a slot. If it is cancelled here, it never starts.',
+      description: 'The job waits for a slot. If it is cancelled here, it never starts.',
       tags: 'owned',
       on: {
         enqueue: { actions: 'renewLease' },
         admit: { guard: 'showsToken', target: 'starting', actions: ['renewLease', recorded] },
-        checkIn,
+        checkIn: { guard: 'showsToken', actions: 'renewLease' },
         cancel: { target: 'settled', actions: ['recordEnding', recorded] },
-        end,
-        ownerProbed: probedBeforeStart,
-        imported,
+        end: { guard: 'showsToken', target: 'settled', actions: 'recordEnding' },
+        ownerProbed: [
+          { guard: 'supervisorIsGone', target: 'settled', actions: interrupted },
+          { guard: 'isLost', target: 'settled', actions: 'endAsLost' },
+        ],
+        imported: { target: 'settled', actions: 'endAsLost' },
       },
     },
 
@@ -74,11 +50,16 @@ export const jobMachine = jobSetup.createMachine({
       tags: ['owned', 'occupiesSlot'],
       on: {
         start: { guard: 'showsToken', target: 'running', actions: ['recordStart', 'renewLease', recorded] },
-        checkIn,
-        ...stoppable,
-        end,
-        ownerProbed: probedBeforeStart,
-        imported,
+        checkIn: { guard: 'showsToken', actions: 'renewLease' },
+        cancel: { target: 'closing', actions: ['recordEnding', recorded] },
+        windDown: { guard: 'windsDownSooner', actions: 'startWindDown' },
+        woundDown: { target: 'closing', actions: woundDown },
+        end: { guard: 'showsToken', target: 'settled', actions: 'recordEnding' },
+        ownerProbed: [
+          { guard: 'supervisorIsGone', target: 'settled', actions: interrupted },
+          { guard: 'isLost', target: 'settled', actions: 'endAsLost' },
+        ],
+        imported: { target: 'settled', actions: 'endAsLost' },
       },
     },
 
@@ -91,16 +72,23 @@ export const jobMachine = jobSetup.createMachine({
           { guard: and(['showsToken', 'isWedged']), target: 'closing', actions: ['renewLease', wedged] },
           { guard: 'showsToken', target: '.counting', actions: ['renewLease', 'countTime'] },
         ],
-        heartbeat: recount,
+        heartbeat: { target: '.counting', actions: 'countTime' },
         progress: { target: '.counting', actions: ['recordProgress', 'countTime'] },
-        waitOpened: recount,
-        waitClosed: recount,
-        saveResume,
-        ...stoppable,
+        waitOpened: { target: '.counting', actions: 'countTime' },
+        waitClosed: { target: '.counting', actions: 'countTime' },
+        saveResume: { actions: ['countResumeRecord', recorded] },
+        cancel: { target: 'closing', actions: ['recordEnding', recorded] },
+        windDown: { guard: 'windsDownSooner', actions: 'startWindDown' },
+        woundDown: { target: 'closing', actions: woundDown },
         exit: { guard: 'showsToken', target: 'closing', actions: 'recordEnding' },
-        end,
-        ownerProbed: probedAfterStart,
-        imported,
+        end: { guard: 'showsToken', target: 'settled', actions: 'recordEnding' },
+        ownerProbed: [
+          // A command outlives its supervisor, and waits for another. A function dies with it.
+          { guard: and(['supervisorIsGone', 'hasChild']), actions: 'dropSupervisor' },
+          { guard: 'supervisorIsGone', target: 'settled', actions: crashed },
+          { guard: 'isLost', target: 'settled', actions: 'endAsLost' },
+        ],
+        imported: { target: 'settled', actions: 'endAsLost' },
         adopt: {
           guard: 'isOrphan',
           target: '.counting',
@@ -121,7 +109,8 @@ export const jobMachine = jobSetup.createMachine({
           after: { timeLeft: 'due' },
         },
         awaitingHuman: {
-          description: 'Both are paused. A wait that is never closed stops counting at its clamp.',
+          description:
+            'The time limit and the wedge timer are paused, for no longer than each wait may last.',
           tags: 'awaitsHuman',
           after: { longestWait: { target: 'counting', actions: 'lapseWaits' } },
         },
@@ -133,18 +122,22 @@ export const jobMachine = jobSetup.createMachine({
     },
 
     closing: {
-      description: 'Its ending is known, and something of it may still run.',
+      description: 'The ending is known, but the function or some processes may still run.',
       tags: ['owned', 'occupiesSlot', 'mustStop'],
       entry: 'stopWindDown',
       initial: 'asked',
       on: {
-        checkIn,
-        saveResume,
-        end,
-        ownerProbed: probedAfterStart,
-        imported,
+        checkIn: { guard: 'showsToken', actions: 'renewLease' },
+        saveResume: { actions: ['countResumeRecord', recorded] },
+        end: { guard: 'showsToken', target: 'settled', actions: 'recordEnding' },
+        ownerProbed: [
+          { guard: and(['supervisorIsGone', 'hasChild']), actions: 'dropSupervisor' },
+          { guard: 'supervisorIsGone', target: 'settled', actions: crashed },
+          { guard: 'isLost', target: 'settled', actions: 'endAsLost' },
+        ],
+        imported: { target: 'settled', actions: 'endAsLost' },
         adopt: {
-          description: 'Nobody may have asked it to stop yet, so the grace begins again.',
+          description: 'The orphan may not have been asked to stop yet, so the grace begins again.',
           guard: 'isOrphan',
           target: '.asked',
           actions: ['takeSupervisor', 'renewLease', recorded],

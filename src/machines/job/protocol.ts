@@ -1,42 +1,15 @@
 import type { Imported, Owner, OwnerProbed, ProcessIdentity } from '../owner.js';
+import type { parseJobContext } from './context.js';
 import type { JobEnding } from './ending.js';
-import type { Timesheet } from './timesheet.js';
+
+export interface JobContext extends ReturnType<typeof parseJobContext> {}
 
 /** What is fixed when a job is made. The times travel with it, since each process has its own config. */
-export interface JobRequest {
-  /** The pools, or one board. */
-  group: string;
-  /** The user's id for it. */
-  key?: string;
-  /** What it works on. The chart does not read it. */
-  task?: string;
-  timeLimitMs?: number;
-  wedgedAfterMs?: number;
-  /** From being asked to stop, to being killed. */
-  graceMs: number;
-  /** How long a supervisor that cannot be probed may go without checking in. */
-  leaseMs: number;
-}
+export type JobRequest = JobContext['request'];
 
 export interface JobInput {
   request: JobRequest;
   supervisor: Owner;
-}
-
-export interface JobContext {
-  request: JobRequest;
-  /** Absent from its death until another takes over. */
-  supervisor?: Owner;
-  leaseEndsAt: number;
-  /** The leader of a command's process group. A function has none. */
-  child?: ProcessIdentity;
-  startedAt?: number;
-  timesheet: Timesheet;
-  windDownAt?: number;
-  progress?: string;
-  /** How many resume records it has stored. The latest lies beside the snapshot. */
-  resumeRecords: number;
-  ending?: JobEnding;
 }
 
 type FromSupervisor =

@@ -27,12 +27,12 @@ const WIND_DOWN_TIMER = 'windDown';
 const types: { context?: JobContext; events?: JobEvent; input?: JobInput; emitted?: JobFact; tags?: JobTag } =
   {};
 
-interface Moment {
+interface GuardArgs {
   context: JobContext;
   event: JobEvent;
 }
 
-const probeFinds = (verdict: Verdict, { context, event }: Moment) =>
+const probeFinds = (verdict: Verdict, { context, event }: GuardArgs) =>
   event.type === 'ownerProbed' && verdictOn(ownerOfJob(context), event) === verdict;
 
 const workLeftMs = ({ request }: JobContext, { worked }: Timesheet) =>
@@ -42,11 +42,11 @@ const quietLeftMs = ({ request }: JobContext, { quiet }: Timesheet) =>
   (request.wedgedAfterMs ?? Infinity) - totalMs(quiet);
 
 /** The timesheet with the event entered in it. */
-function timesheetAfter({ context, event }: Moment): Timesheet {
+function timesheetAfter({ context, event }: GuardArgs): Timesheet {
   assertEvent(event, ['checkIn', 'adopt', 'heartbeat', 'progress', 'waitOpened', 'waitClosed']);
   const sheet = countTo(context.timesheet, event.at);
   if (event.type === 'checkIn') return confirm(event.active ? withSignOfLife(sheet) : sheet, event.awakeMs);
-  // Nobody was there to see the machine sleep, or the job stir.
+  // No supervisor watched the orphan, so all of that time counts as work, and none as silence.
   if (event.type === 'adopt') return confirm(withSignOfLife(sheet), Infinity);
   if (event.type === 'waitOpened') return withWait(sheet, event.wait, event.longestMs);
   if (event.type === 'waitClosed') return withoutWait(sheet, event.wait);
@@ -58,22 +58,22 @@ function endingIn(event: JobEvent): JobEnding {
   return event.type === 'cancel' ? { cause: event.cause, reason: event.reason } : event.ending;
 }
 
-/** The words that the job chart is written in: its guards, actions and delays. */
+/** The guards, actions and delays that the job chart names. */
 export const jobSetup = setup({
   types,
   guards: {
     showsToken: ({ context, event }) => 'token' in event && event.token === context.supervisor?.token,
     isOrphan: ({ context }) => context.supervisor === undefined,
-    supervisorIsGone: (moment) => moment.context.supervisor !== undefined && probeFinds('gone', moment),
+    supervisorIsGone: (args) => args.context.supervisor !== undefined && probeFinds('gone', args),
     hasChild: ({ context }) => context.child !== undefined,
-    isLost: (moment) =>
-      probeFinds('unknown', moment) && 'at' in moment.event && moment.event.at >= moment.context.leaseEndsAt,
+    isLost: (args) =>
+      probeFinds('unknown', args) && 'at' in args.event && args.event.at >= args.context.leaseEndsAt,
     windsDownSooner: ({ context, event }) =>
       event.type === 'windDown' && event.at + event.afterMs < (context.windDownAt ?? Infinity),
 
     hasLimit: ({ context: { request } }) => (request.timeLimitMs ?? request.wedgedAfterMs) !== undefined,
-    timeIsUp: (moment) => workLeftMs(moment.context, timesheetAfter(moment)) <= 0,
-    isWedged: (moment) => quietLeftMs(moment.context, timesheetAfter(moment)) <= 0,
+    timeIsUp: (args) => workLeftMs(args.context, timesheetAfter(args)) <= 0,
+    isWedged: (args) => quietLeftMs(args.context, timesheetAfter(args)) <= 0,
     humanIsAwaited: ({ context }) => context.timesheet.waits.length > 0,
 
     endedWell: ({ context: { ending } }) =>
@@ -107,7 +107,7 @@ export const jobSetup = setup({
       return { child: event.child, startedAt: event.at, timesheet: blankTimesheet(event.at) };
     }),
 
-    countTime: assign((moment) => ({ timesheet: timesheetAfter(moment) })),
+    countTime: assign((args) => ({ timesheet: timesheetAfter(args) })),
     lapseWaits: assign(({ context: { timesheet } }) => ({
       timesheet: countTo(timesheet, pausedUntil(timesheet)),
     })),
@@ -129,7 +129,7 @@ export const jobSetup = setup({
     endAs: assign(({ context }, ending: { cause: JobEndingCause; reason: string }) => ({
       ending: context.ending ?? ending,
     })),
-    // This cause overrides an earlier one, which would say that the job has really ended.
+    // `lost` replaces an earlier cause, which would wrongly say that nothing of the job still runs.
     endAsLost: assign(({ event }) => {
       const why =
         event.type === 'imported'

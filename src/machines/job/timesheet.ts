@@ -1,21 +1,13 @@
-/** They are all in the snapshot, which each event rewrites. Beyond it, those that end soonest are dropped. */
+import type { JobContext } from './protocol.js';
+
+/** Open waits are all in the snapshot, which each event rewrites. Beyond this, those that end soonest are dropped. */
 const MOST_OPEN_WAITS = 1000;
 
-/** Time that counts against a limit. */
-export interface Tally {
-  confirmedMs: number;
-  /** Since the last check-in, by the wall clock. The machine may have slept through some of it. */
-  unconfirmedMs: number;
-}
-
 /** How a running job has spent its time, leaving out human waits. */
-export interface Timesheet {
-  countedTo: number;
-  worked: Tally;
-  /** Since its last sign of life. */
-  quiet: Tally;
-  waits: { id: string; until: number }[];
-}
+export type Timesheet = JobContext['timesheet'];
+
+/** Time that counts against a limit. */
+type Tally = Timesheet['worked'];
 
 const NOTHING: Tally = { confirmedMs: 0, unconfirmedMs: 0 };
 

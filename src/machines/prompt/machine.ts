@@ -8,84 +8,30 @@ const receipt = (status: PromptReceiptStatus, reason?: string) =>
 const remark = (reason: string, by?: string) => ({ type: 'remark', params: { by, reason } }) as const;
 
 const recorded = receipt('recorded');
-
-const everyAnswerGets = (status: PromptReceiptStatus) => {
-  const refusal = { actions: receipt(status) };
-  return { approve: refusal, deny: refusal, reply: refusal };
-};
-
-const lateAnswer = [
-  { guard: 'repeatsDecision', actions: receipt('duplicate') },
-  { actions: receipt('conflict') },
-] as const;
-
-const cancel = { target: '#prompt.cancelled', actions: ['remarkReason', recorded] } as const;
-
-/** A runner's result is the truth about the call, however late it comes. */
-const results = {
-  succeed: { guard: 'showsToken', target: '#prompt.succeeded', actions: ['remarkReason', recorded] },
-  fail: { guard: 'showsToken', target: '#prompt.failed', actions: ['remarkReason', recorded] },
-} as const;
-
-const claim = { target: '#prompt.running', actions: ['recordRunner', recorded] } as const;
-
-/** A runner that was given up for lost shows that it is still at work. */
-const resume = {
-  guard: 'showsToken',
-  target: '#prompt.running',
-  actions: ['remarkReason', recorded],
-} as const;
-
-/** Unless this is noted, a runner whose process lives on would keep the call from being settled. */
-const noteStop = { guard: 'showsToken', actions: 'dropProcess' } as const;
-
-const backToUnknown = {
-  target: '#prompt.unknown',
-  actions: remark(
-    'Another try was allowed but did not run. The outcome of the earlier one is still unknown.',
-  ),
-} as const;
-
-const imported = {
-  target: '#prompt.unknown',
-  actions: remark('It was imported from another store, where it may have run, or may yet.'),
-} as const;
-
+const duplicate = receipt('duplicate');
+const conflict = receipt('conflict');
+const expired = receipt('expired');
+const cancelled = receipt('cancelled');
+const stale = receipt('stale');
 const stillRunning = receipt('running', 'Its runner may still be at work. Wait for it, or end it first.');
 
-const stale = { actions: receipt('stale') };
-
-const whileUndecided = {
-  approve: [
-    {
-      guard: 'isQuestion',
-      actions: receipt('invalid', 'This is a question: reply to it, or deny it.'),
-    },
-    {
-      guard: 'remembersNoTool',
-      actions: receipt('invalid', 'This prompt names no tool, so there is nothing to remember.'),
-    },
-    { target: 'approved', actions: ['recordAnswer', 'rememberIfAsked', recorded] },
-  ],
-  deny: { target: 'denied', actions: ['recordAnswer', recorded] },
-  reply: [
-    { guard: 'isNoQuestion', actions: receipt('invalid', 'This is no question: approve or deny it.') },
-    {
-      guard: 'replyDoesNotFit',
-      actions: {
-        type: 'receipt',
-        params: ({ context: { request } }: { context: PromptContext }) => ({
-          status: 'invalid' as const,
-          reason: request.choices
-            ? `The reply must be one of: ${request.choices.join(', ')}.`
-            : 'The reply is blank.',
-        }),
-      },
-    },
-    { target: 'answered', actions: ['recordAnswer', recorded] },
-  ],
-  cancel,
+const needsReply = receipt('invalid', 'This is a question: reply to it, or deny it.');
+const needsApproval = receipt('invalid', 'This is no question: approve or deny it.');
+const nothingToRemember = receipt('invalid', 'This prompt names no tool, so there is nothing to remember.');
+const badReply = {
+  type: 'receipt',
+  params: ({ context: { request } }: { context: PromptContext }) => ({
+    status: 'invalid' as const,
+    reason: request.choices
+      ? `The reply must be one of: ${request.choices.join(', ')}.`
+      : 'The reply is blank.',
+  }),
 } as const;
+
+const remarkImport = remark('It was imported from another store, where it may have run, or may yet.');
+const remarkNoRetry = remark(
+  'Another try was allowed but did not run. The outcome of the earlier one is still unknown.',
+);
 
 /** One request to a human and, for a guarded call, the one run that an approval buys. */
 export const promptMachine = promptSetup.createMachine({
@@ -95,20 +41,20 @@ export const promptMachine = promptSetup.createMachine({
   context: ({ input }): PromptContext => ({ request: input, raisedAt: 0 }),
   initial: 'new',
   on: {
-    approve: lateAnswer,
-    deny: { actions: receipt('conflict') },
-    reply: lateAnswer,
+    approve: [{ guard: 'repeatsDecision', actions: duplicate }, { actions: conflict }],
+    deny: { actions: conflict },
+    reply: [{ guard: 'repeatsDecision', actions: duplicate }, { actions: conflict }],
     malformedAnswer: {
       actions: { type: 'receipt', params: ({ event }) => ({ status: 'invalid', reason: event.reason }) },
     },
     settle: [
-      { guard: 'repeatsSettlement', actions: receipt('duplicate') },
+      { guard: 'repeatsSettlement', actions: duplicate },
       { actions: receipt('conflict', 'Only a call whose outcome is unknown can be settled.') },
     ],
-    renew: stale,
-    adopt: stale,
-    succeed: stale,
-    fail: stale,
+    renew: { actions: stale },
+    adopt: { actions: stale },
+    succeed: { actions: stale },
+    fail: { actions: stale },
   },
   states: {
     new: {
@@ -126,12 +72,25 @@ export const promptMachine = promptSetup.createMachine({
     },
 
     queued: {
-      description:
-        'Its session does not have the floor yet, so nobody has been asked. It can still be answered.',
+      description: 'Nobody is asked until the session has the conch, but an early answer counts.',
       tags: ['undecided', 'open'],
       after: { conchWait: { target: 'expired', actions: remark('The conch never came.', 'clock') } },
       exit: 'freeConch',
-      on: { floorGiven: { target: 'pending', actions: 'markConch' }, ...whileUndecided },
+      on: {
+        floorGiven: { target: 'pending', actions: 'markConch' },
+        approve: [
+          { guard: 'isQuestion', actions: needsReply },
+          { guard: 'remembersNoTool', actions: nothingToRemember },
+          { target: 'approved', actions: ['recordAnswer', 'rememberIfAsked', recorded] },
+        ],
+        deny: { target: 'denied', actions: ['recordAnswer', recorded] },
+        reply: [
+          { guard: 'isNoQuestion', actions: needsApproval },
+          { guard: 'replyDoesNotFit', actions: badReply },
+          { target: 'answered', actions: ['recordAnswer', recorded] },
+        ],
+        cancel: { target: 'cancelled', actions: ['remarkReason', recorded] },
+      },
     },
 
     pending: {
@@ -139,7 +98,20 @@ export const promptMachine = promptSetup.createMachine({
       tags: ['undecided', 'awaitsAnswer', 'needsHuman', 'open'],
       after: { expiry: { target: 'expired', actions: remark('Nobody answered in time.', 'clock') } },
       exit: 'freeConch',
-      on: whileUndecided,
+      on: {
+        approve: [
+          { guard: 'isQuestion', actions: needsReply },
+          { guard: 'remembersNoTool', actions: nothingToRemember },
+          { target: 'approved', actions: ['recordAnswer', 'rememberIfAsked', recorded] },
+        ],
+        deny: { target: 'denied', actions: ['recordAnswer', recorded] },
+        reply: [
+          { guard: 'isNoQuestion', actions: needsApproval },
+          { guard: 'replyDoesNotFit', actions: badReply },
+          { target: 'answered', actions: ['recordAnswer', recorded] },
+        ],
+        cancel: { target: 'cancelled', actions: ['remarkReason', recorded] },
+      },
     },
 
     approved: {
@@ -151,33 +123,39 @@ export const promptMachine = promptSetup.createMachine({
           always: { guard: 'isGuardedCall', target: 'unclaimed' },
         },
         unclaimed: {
-          description: 'The first runner to claim it runs it. A deny rule can still stop it.',
+          description: 'The first runner to claim the call runs it. A deny rule can still stop it.',
           tags: ['claimable', 'open'],
           after: {
             lapse: { target: '#prompt.expired', actions: remark('The approval was never used.', 'clock') },
           },
           on: {
-            claim,
+            claim: { target: '#prompt.running', actions: ['recordRunner', recorded] },
             forbid: {
               target: '#prompt.denied',
               actions: { type: 'remark', params: ({ event }) => ({ by: 'rule', reason: event.reason }) },
             },
-            cancel,
-            imported: { target: imported.target, actions: ['forgetRunner', imported.actions] },
+            cancel: { target: '#prompt.cancelled', actions: ['remarkReason', recorded] },
+            imported: { target: '#prompt.unknown', actions: ['forgetRunner', remarkImport] },
           },
         },
         retryAllowed: {
-          description: 'Unless it runs again, the outcome is as unknown as before.',
+          description: 'A human has allowed another try. If none runs, the outcome is unknown again.',
           tags: ['claimable', 'open'],
-          after: { lapse: backToUnknown },
+          after: { lapse: { target: '#prompt.unknown', actions: remarkNoRetry } },
           on: {
-            claim,
-            forbid: backToUnknown,
-            cancel: backToUnknown,
-            imported,
-            renew: resume,
-            stopped: noteStop,
-            ...results,
+            claim: { target: '#prompt.running', actions: ['recordRunner', recorded] },
+            forbid: { target: '#prompt.unknown', actions: remarkNoRetry },
+            cancel: { target: '#prompt.unknown', actions: remarkNoRetry },
+            imported: { target: '#prompt.unknown', actions: remarkImport },
+            // The runner of the earlier try may still report, as in `unknown`.
+            renew: { guard: 'showsToken', target: '#prompt.running', actions: ['remarkReason', recorded] },
+            stopped: { guard: 'showsToken', actions: 'dropProcess' },
+            succeed: {
+              guard: 'showsToken',
+              target: '#prompt.succeeded',
+              actions: ['remarkReason', recorded],
+            },
+            fail: { guard: 'showsToken', target: '#prompt.failed', actions: ['remarkReason', recorded] },
           },
         },
       },
@@ -188,11 +166,12 @@ export const promptMachine = promptSetup.createMachine({
       tags: 'owned',
       initial: 'leased',
       on: {
-        ...results,
+        succeed: { guard: 'showsToken', target: 'succeeded', actions: ['remarkReason', recorded] },
+        fail: { guard: 'showsToken', target: 'failed', actions: ['remarkReason', recorded] },
         adopt: { guard: 'showsToken', actions: ['addProcess', recorded] },
         withdraw: [
-          { guard: and(['showsToken', 'wasTriedBefore']), ...backToUnknown },
-          { guard: 'showsToken', ...cancel },
+          { guard: and(['showsToken', 'wasTriedBefore']), target: 'unknown', actions: remarkNoRetry },
+          { guard: 'showsToken', target: 'cancelled', actions: ['remarkReason', recorded] },
         ],
         unclaim: [
           { guard: and(['showsToken', 'wasTriedBefore']), target: 'approved.retryAllowed' },
@@ -206,7 +185,7 @@ export const promptMachine = promptSetup.createMachine({
           actions: remark('Its runner died before it reported a result.'),
         },
         settle: { actions: stillRunning },
-        imported,
+        imported: { target: 'unknown', actions: remarkImport },
       },
       states: {
         leased: {
@@ -228,13 +207,17 @@ export const promptMachine = promptSetup.createMachine({
     },
 
     unknown: {
-      description: 'It may or may not have taken effect. Only a human allows another try.',
+      description: 'The call may or may not have taken effect. Only a human allows another try.',
       tags: 'needsHuman',
       entry: 'countUnknown',
       on: {
-        ...results,
-        renew: resume,
-        stopped: noteStop,
+        // A runner's result is the truth about the call, however late it comes.
+        succeed: { guard: 'showsToken', target: 'succeeded', actions: ['remarkReason', recorded] },
+        fail: { guard: 'showsToken', target: 'failed', actions: ['remarkReason', recorded] },
+        // A runner that was given up for lost shows that it is still at work.
+        renew: { guard: 'showsToken', target: 'running', actions: ['remarkReason', recorded] },
+        // Otherwise a runner whose process lives on would keep the call from being settled.
+        stopped: { guard: 'showsToken', actions: 'dropProcess' },
         settle: [
           { guard: 'runnerMayBeAlive', actions: stillRunning },
           { guard: 'settlesAsDone', target: 'succeeded', actions: ['recordSettlement', recorded] },
@@ -248,9 +231,15 @@ export const promptMachine = promptSetup.createMachine({
     answered: { tags: 'finished' },
     denied: {
       tags: 'finished',
-      on: { ...everyAnswerGets('conflict'), deny: { actions: receipt('duplicate') } },
+      on: { approve: { actions: conflict }, deny: { actions: duplicate }, reply: { actions: conflict } },
     },
-    expired: { tags: ['finished', 'renewable'], on: everyAnswerGets('expired') },
-    cancelled: { tags: ['finished', 'vacated'], on: everyAnswerGets('cancelled') },
+    expired: {
+      tags: ['finished', 'renewable'],
+      on: { approve: { actions: expired }, deny: { actions: expired }, reply: { actions: expired } },
+    },
+    cancelled: {
+      tags: ['finished', 'vacated'],
+      on: { approve: { actions: cancelled }, deny: { actions: cancelled }, reply: { actions: cancelled } },
+    },
   },
 });

@@ -1,56 +1,14 @@
 import type { Imported, Owner, OwnerProbed, Probe, ProcessIdentity } from '../owner.js';
+import type { parsePromptContext } from './context.js';
+
+export interface PromptContext extends ReturnType<typeof parsePromptContext> {}
 
 /** What was asked. It never changes. The input itself is stored beside the snapshot. */
-export interface PromptRequest {
-  kind: 'ask' | 'guard' | 'question';
-  session: string;
-  /** Equal for requests that are one and the same. Absent when the asker gave no key. */
-  identity?: string;
-  title: string;
-  tool?: string;
-  inputDigest: string;
-  choices?: string[];
-  expiresInMs: number;
-  /** How long a guarded call's approval waits to be claimed. */
-  lapsesInMs: number;
-  leaseMs: number;
-  /** The prompt opens only once its session has this conch, and waits that long for it. */
-  conch?: { name: string; waitMs: number };
-}
+export type PromptRequest = PromptContext['request'];
 
-/** How far an approval reaches beyond its own prompt. */
-type Remember = {
-  scope: 'session' | 'always';
-  anyInput: boolean;
-};
-
-type Answer =
-  | { type: 'approve'; by: string; editedInputDigest?: string; remember?: Remember }
-  | { type: 'deny'; by: string; reason?: string }
-  | { type: 'reply'; by: string; text: string };
-
-/** The answer that won. A rule or a grant answers too, and names itself in `reason`. */
-type Decision = Answer & { at: number; reason?: string };
-
-type Settlement = {
-  as: 'done' | 'retry';
-  by: string;
-};
-
-export interface PromptContext {
-  request: PromptRequest;
-  raisedAt: number;
-  /** When the conch came, and with which turn. Its expiry counts from then. */
-  floor?: { givenAt: number; token: number };
-  /** The mailbox's one slot. The first decision fills it and nothing empties it. */
-  decision?: Decision;
-  /** Why the prompt is where it is, when the decision alone does not say. */
-  remark?: { by?: string; reason: string };
-  runner?: Owner;
-  settlement?: Settlement;
-  /** Tells one unknown outcome from the next, which may look just the same. */
-  timesUnknown?: number;
-}
+type Decision = NonNullable<PromptContext['decision']>;
+type Remember = NonNullable<Extract<Decision, { type: 'approve' }>['remember']>;
+type Settlement = NonNullable<PromptContext['settlement']>;
 
 /** What the rules and grants say of a request. */
 export type Ruling = { effect: 'ask' } | { effect: 'allow' | 'deny'; by: 'rule' | 'grant'; reason: string };
@@ -71,7 +29,7 @@ type FromAsker =
   | { type: 'forbid'; reason: string };
 
 type FromHuman =
-  | Answer
+  | Decision
   | { type: 'malformedAnswer'; by?: string; reason: string }
   | ({ type: 'settle'; probe?: Probe } & Settlement);
 
@@ -129,7 +87,7 @@ export type PromptTag =
   | 'vacated'
   /** Asking again with `renew` opens a new prompt. */
   | 'renewable'
-  /** Nothing moves it again. It is not a `final` state, because it still hands out receipts. */
+  /** The prompt never changes again. The state is not `final`, because late answers still get receipts. */
   | 'finished';
 
 /** The digest of the input that would run: the human's edit if there is one. */

@@ -10,21 +10,19 @@ import {
   type PromptTag,
 } from './protocol.js';
 
-interface PromptTypes {
+const types: {
   context?: PromptContext;
   events?: PromptEvent;
   emitted?: PromptFact;
   input?: PromptRequest;
   tags?: PromptTag;
-}
-
-const types: PromptTypes = {};
+} = {};
 
 function repeatsDecision(context: PromptContext, event: PromptEvent): boolean {
   const { decision, request } = context;
   if (event.type === 'approve' && decision?.type === 'approve') {
     const sameInput = (event.editedInputDigest ?? request.inputDigest) === effectiveInputDigest(context);
-    // Otherwise the second human would believe in a grant that was never made.
+    // An approval that asks for a new grant is no repeat: its sender would believe that the grant was made.
     const addsNoGrant =
       !event.remember ||
       (event.remember.scope === decision.remember?.scope &&
@@ -34,7 +32,7 @@ function repeatsDecision(context: PromptContext, event: PromptEvent): boolean {
   return event.type === 'reply' && decision?.type === 'reply' && event.text === decision.text;
 }
 
-/** The words that the prompt chart is written in: its guards, actions and delays. */
+/** The guards, actions and delays that the prompt chart names. */
 export const promptSetup = setup({
   types,
   delays: {
@@ -117,7 +115,7 @@ export const promptSetup = setup({
       if (request.conch) enqueue.emit({ type: 'opened', conch: request.conch.name, token: event.token });
     }),
     freeConch: enqueueActions(({ context: { request, floor }, event, enqueue }) => {
-      // Opening is the one way out of the queue that is no ending.
+      // `floorGiven` leaves `queued` for `pending`, where the prompt still needs the conch.
       if (!request.conch || event.type === 'floorGiven') return;
       enqueue.emit({ type: 'ended', conch: request.conch.name, token: floor?.token });
     }),

@@ -8,40 +8,16 @@ const spend = (budget: keyof Spent) => ({ type: 'spend', params: { budget } }) a
 const note = (kind: Note['kind']) => ({ type: 'addNote', params: { kind } }) as const;
 
 const recorded = receipt('recorded');
-const conflict = { actions: receipt('conflict') };
-const duplicate = { actions: receipt('duplicate') };
-const outdated = { guard: 'sawAnotherAttempt', ...conflict } as const;
+const conflict = receipt('conflict');
+const duplicate = receipt('duplicate');
+const blocked = receipt('blocked');
+const stale = receipt('stale');
 
-const lateReport = [
-  { guard: 'isLastWordOfClaimer', actions: ['forgetWorker', receipt('stale')] },
-  { actions: receipt('stale') },
-] as const;
+const failAttempt = [ended('failed'), spend('failures')] as const;
+const blockOnMiss = [ended('blocked'), 'recordMissedPrompt'] as const;
+const liftBlock = ['approveMissedCall', 'clearBlock', 'refillBudgets', note('unblock'), recorded] as const;
 
-/** What a human can do to any task that is not finished. */
-const whileUnfinished = {
-  block: { target: '#task.blocked.forHuman', actions: ['recordBlock', recorded] },
-  cancel: { target: '#task.cancelled', actions: recorded },
-} as const;
-
-const whenFinished = { link: conflict, unlink: conflict, addChild: {} };
-
-const missedAPrompt = {
-  target: '#task.blocked.forHuman',
-  actions: [ended('blocked'), 'recordMissedPrompt'],
-} as const;
-
-const reportAfterMissedPrompt = {
-  guard: and(['showsToken', 'missedAPrompt']),
-  target: missedAPrompt.target,
-  actions: [...missedAPrompt.actions, receipt('blocked')],
-} as const;
-
-const failed = { target: '#task.failed', actions: [ended('failed'), spend('failures')] } as const;
-const lost = { target: '#task.lost', actions: ended('lost') } as const;
-const recover = { target: '#task.todo', actions: ['clearBlock', spend('recoveries')] } as const;
-const unblocked = ['approveMissedCall', 'clearBlock', 'refillBudgets', note('unblock'), recorded] as const;
-
-/** A piece of work. The two kinds of block are different states, and one of them has no automatic way out. */
+/** A piece of work on a board. A human's block stays until a human lifts it, and a breaker's recovers by itself. */
 export const taskMachine = taskSetup.createMachine({
   id: 'task',
   description:
@@ -60,24 +36,24 @@ export const taskMachine = taskSetup.createMachine({
   }),
   initial: 'new',
   on: {
-    link: [{ guard: 'isParent', ...duplicate }, { actions: ['addParents', recorded] }],
-    unlink: [{ guard: 'isParent', actions: ['stopWaitingOnParent', recorded] }, duplicate],
+    link: [{ guard: 'isParent', actions: duplicate }, { actions: ['addParents', recorded] }],
+    unlink: [{ guard: 'isParent', actions: ['stopWaitingOnParent', recorded] }, { actions: duplicate }],
     addChild: { actions: 'addChild' },
     parentDone: { actions: 'stopWaitingOnParent' },
     comment: [{ guard: 'notesAreFull', actions: receipt('full') }, { actions: [note('comment'), recorded] }],
-    heartbeat: { actions: receipt('stale') },
-    complete: lateReport,
-    requestReview: lateReport,
-    fail: lateReport,
-    raiseHand: lateReport,
+    heartbeat: { actions: stale },
+    complete: [{ guard: 'claimerHasStopped', actions: ['forgetWorker', stale] }, { actions: stale }],
+    requestReview: [{ guard: 'claimerHasStopped', actions: ['forgetWorker', stale] }, { actions: stale }],
+    fail: [{ guard: 'claimerHasStopped', actions: ['forgetWorker', stale] }, { actions: stale }],
+    raiseHand: [{ guard: 'claimerHasStopped', actions: ['forgetWorker', stale] }, { actions: stale }],
     workerEnded: { guard: 'isThisWorker', actions: 'forgetWorker' },
     windDownOver: { actions: 'forgetWorker' },
-    block: conflict,
-    unblock: conflict,
-    accept: conflict,
-    requestChanges: conflict,
-    cancel: conflict,
-    archive: conflict,
+    block: { actions: conflict },
+    unblock: { actions: conflict },
+    accept: { actions: conflict },
+    requestChanges: { actions: conflict },
+    cancel: { actions: conflict },
+    archive: { actions: conflict },
   },
   states: {
     new: {
@@ -92,7 +68,10 @@ export const taskMachine = taskSetup.createMachine({
 
     scheduled: {
       initial: 'forItsTime',
-      on: whileUnfinished,
+      on: {
+        block: { target: 'blocked.forHuman', actions: ['recordBlock', recorded] },
+        cancel: { target: 'cancelled', actions: recorded },
+      },
       states: {
         forItsTime: { after: { itsTime: '#task.todo' } },
         rateLimited: { tags: 'movesByItself', after: { rateLimitWait: '#task.todo' } },
@@ -100,15 +79,21 @@ export const taskMachine = taskSetup.createMachine({
     },
 
     todo: {
-      description: 'The only way to ready. A cancelled parent is not done.',
+      description: 'The task waits for its parents to be done. A cancelled parent is not done.',
       always: { guard: 'parentsAreDone', target: 'ready' },
-      on: whileUnfinished,
+      on: {
+        block: { target: 'blocked.forHuman', actions: ['recordBlock', recorded] },
+        cancel: { target: 'cancelled', actions: recorded },
+      },
     },
 
     ready: {
       initial: 'workerLingers',
       always: { guard: 'aParentIsNotDone', target: 'todo' },
-      on: whileUnfinished,
+      on: {
+        block: { target: 'blocked.forHuman', actions: ['recordBlock', recorded] },
+        cancel: { target: 'cancelled', actions: recorded },
+      },
       states: {
         workerLingers: {
           description: 'An earlier worker may still be at work, and a task never runs twice at once.',
@@ -132,16 +117,16 @@ export const taskMachine = taskSetup.createMachine({
       initial: 'claimed',
       on: {
         complete: [
-          reportAfterMissedPrompt,
+          { guard: 'reportsMissedPrompt', target: 'blocked.forHuman', actions: [...blockOnMiss, blocked] },
           { guard: 'showsToken', target: 'done', actions: [ended('completed'), recorded] },
         ],
         requestReview: [
-          reportAfterMissedPrompt,
+          { guard: 'reportsMissedPrompt', target: 'blocked.forHuman', actions: [...blockOnMiss, blocked] },
           { guard: 'showsToken', target: 'review', actions: [ended('review'), recorded] },
         ],
         fail: [
-          reportAfterMissedPrompt,
-          { guard: 'showsToken', target: 'failed', actions: [...failed.actions, recorded] },
+          { guard: 'reportsMissedPrompt', target: 'blocked.forHuman', actions: [...blockOnMiss, blocked] },
+          { guard: 'showsToken', target: 'failed', actions: [...failAttempt, recorded] },
         ],
         raiseHand: {
           guard: 'showsToken',
@@ -153,26 +138,28 @@ export const taskMachine = taskSetup.createMachine({
       },
       states: {
         claimed: {
-          description: 'A caller works on it in its own process.',
+          description: 'A caller works on the task in its own process.',
           tags: 'owned',
           initial: 'leased',
           on: {
             heartbeat: { guard: 'showsToken', target: '.leased', actions: recorded },
-            ownerProbed: { guard: 'claimerIsGone', ...failed },
-            imported: lost,
+            ownerProbed: { guard: 'claimerIsGone', target: '#task.failed', actions: failAttempt },
+            imported: { target: '#task.lost', actions: ended('lost') },
           },
           states: {
             leased: { after: { lease: 'overdue' } },
             overdue: {
               description: 'A claimer that is seen to be alive keeps the task.',
-              always: { guard: 'claimerHasNoProcess', ...lost },
-              on: { ownerProbed: { guard: 'claimerCannotBeProbed', ...lost } },
+              always: { guard: 'claimerHasNoProcess', target: '#task.lost', actions: ended('lost') },
+              on: {
+                ownerProbed: { guard: 'claimerCannotBeProbed', target: '#task.lost', actions: ended('lost') },
+              },
             },
           },
         },
         supervised: {
           description:
-            "A dispatcher's job works on it. The job has the lease, the time limit and the wedge timer.",
+            "A dispatcher's job works on the task. The job has the lease, the time limit and the wedge timer.",
           on: {
             heartbeat: { guard: 'showsToken', actions: ['passOnHeartbeat', recorded] },
             workerEnded: { guard: 'isThisWorker', target: 'exited' },
@@ -181,8 +168,8 @@ export const taskMachine = taskSetup.createMachine({
         exited: {
           description: 'The worker has ended without a report.',
           always: [
-            { guard: 'workerWasLost', ...lost },
-            { guard: 'missedAPrompt', ...missedAPrompt },
+            { guard: 'workerWasLost', target: '#task.lost', actions: ended('lost') },
+            { guard: 'missedAPrompt', target: '#task.blocked.forHuman', actions: blockOnMiss },
             { guard: 'dispatcherStopped', target: '#task.todo', actions: ended('interrupted') },
             { guard: 'exitMeansReview', target: '#task.review', actions: ended('review') },
             { guard: 'exitMeansComplete', target: '#task.done', actions: ended('completed') },
@@ -198,7 +185,7 @@ export const taskMachine = taskSetup.createMachine({
             },
             { guard: 'wasRateLimited', target: '#task.blocked.breaker', actions: ended('rateLimited') },
             { guard: 'wasMisconfigured', target: '#task.blocked.breaker', actions: ended('failed') },
-            failed,
+            { target: '#task.failed', actions: failAttempt },
           ],
         },
       },
@@ -218,14 +205,18 @@ export const taskMachine = taskSetup.createMachine({
     },
 
     review: {
-      description: 'No dispatcher touches it.',
+      description: 'The work waits for a human to accept it or ask for changes.',
       tags: 'needsHuman',
       entry: 'countHandover',
       on: {
-        ...whileUnfinished,
-        accept: [outdated, { target: 'done', actions: recorded }],
+        block: { target: 'blocked.forHuman', actions: ['recordBlock', recorded] },
+        cancel: { target: 'cancelled', actions: recorded },
+        accept: [
+          { guard: 'sawAnotherAttempt', actions: conflict },
+          { target: 'done', actions: recorded },
+        ],
         requestChanges: [
-          outdated,
+          { guard: 'sawAnotherAttempt', actions: conflict },
           { target: 'todo', actions: ['refillBudgets', note('feedback'), recorded] },
         ],
       },
@@ -237,37 +228,43 @@ export const taskMachine = taskSetup.createMachine({
         block: { target: '.forHuman', actions: ['recordBlock', recorded] },
         cancel: { target: 'cancelled', actions: ['clearBlock', recorded] },
         unblock: [
-          outdated,
-          { guard: 'approvesNothing', ...conflict },
-          { guard: 'isEarly', target: 'scheduled', actions: unblocked },
-          { target: 'todo', actions: unblocked },
+          { guard: 'sawAnotherAttempt', actions: conflict },
+          { guard: 'approvesNothing', actions: conflict },
+          { guard: 'isEarly', target: 'scheduled', actions: liftBlock },
+          { target: 'todo', actions: liftBlock },
         ],
       },
       states: {
         forHuman: {
-          description: 'Sticky: no timer, restart, exit or finishing parent lifts it.',
+          description: 'Only a human lifts this block: no timer, restart, exit or finished parent does.',
           tags: 'needsHuman',
           entry: 'countHandover',
         },
         breaker: {
-          description: 'It recovers by itself, for one trial attempt.',
+          description: 'Too many attempts failed. The task recovers by itself, for one trial attempt.',
           entry: 'recordTrip',
           initial: 'coolingDown',
           always: { guard: 'recoveriesAreSpent', target: 'escalated' },
           on: {
             parentDone: {
               guard: 'waitsOnThatParent',
-              target: recover.target,
-              actions: ['stopWaitingOnParent', ...recover.actions],
+              target: '#task.todo',
+              actions: ['stopWaitingOnParent', 'clearBlock', spend('recoveries')],
             },
           },
           states: {
             coolingDown: { tags: 'movesByItself', after: { coolDown: 'cooled' } },
-            cooled: { always: { guard: 'parentsAreDone', ...recover } },
+            cooled: {
+              always: {
+                guard: 'parentsAreDone',
+                target: '#task.todo',
+                actions: ['clearBlock', spend('recoveries')],
+              },
+            },
           },
         },
         escalated: {
-          description: 'Sticky too: its recoveries are spent.',
+          description: 'The recoveries are spent, so only a human lifts this block.',
           tags: 'needsHuman',
           entry: 'countHandover',
         },
@@ -278,22 +275,31 @@ export const taskMachine = taskSetup.createMachine({
       tags: 'done',
       entry: 'tellChildren',
       on: {
-        ...whenFinished,
-        accept: [outdated, duplicate],
+        link: { actions: conflict },
+        unlink: { actions: conflict },
+        addChild: {},
+        accept: [{ guard: 'sawAnotherAttempt', actions: conflict }, { actions: duplicate }],
         archive: { target: 'archived.done', actions: recorded },
       },
     },
     cancelled: {
       on: {
-        ...whenFinished,
-        cancel: duplicate,
+        link: { actions: conflict },
+        unlink: { actions: conflict },
+        addChild: {},
+        cancel: { actions: duplicate },
         archive: { target: 'archived.cancelled', actions: recorded },
       },
     },
     archived: {
       tags: 'finished',
       initial: 'done',
-      on: { ...whenFinished, archive: duplicate },
+      on: {
+        link: { actions: conflict },
+        unlink: { actions: conflict },
+        addChild: {},
+        archive: { actions: duplicate },
+      },
       states: { done: { tags: 'done' }, cancelled: {} },
     },
   },

@@ -1,119 +1,23 @@
 import type { JobEnding } from '../job/ending.js';
-import type { Imported, Owner, OwnerProbed } from '../owner.js';
+import type { Imported, OwnerProbed } from '../owner.js';
+import type { parseTaskContext } from './context.js';
 
-/** Where a task's worker runs. Paths are absolute. */
-export type Workspace =
-  | { type: 'scratch' }
-  | { type: 'folder'; path: string }
-  | { type: 'worktree'; repository: string; base?: string };
+export interface TaskContext extends ReturnType<typeof parseTaskContext> {}
 
 /** What was added. It never changes. The body is stored beside the snapshot. */
-export interface TaskSpec {
-  board: string;
-  title: string;
-  key?: string;
-  priority: number;
-  assignee?: string;
-  workspace?: Workspace;
-  notBefore?: number;
-  timeLimitMs?: number;
-}
-
+export type TaskSpec = TaskContext['spec'];
+/** Where a task's worker runs. Paths are absolute. */
+export type Workspace = NonNullable<TaskSpec['workspace']>;
 /** The budgets and times that an attempt runs by. They come from the config of whoever claims. */
-export interface AttemptTerms {
-  leaseMs: number;
-  /** How long a worker has to exit once its task has left `running`. */
-  windDownMs: number;
-  failures: number;
-  violations: number;
-  rateLimits: number;
-  rateLimitWaitMs: number;
-  recoveries: number;
-  coolDownMs: number;
-  /** Whether an attempt that is lost with an owner that cannot be probed counts as a plain failure. */
-  reclaim: boolean;
-}
-
-export type OnExit = 'review' | 'complete' | 'fail';
-
-export interface Claim {
-  token: string;
-  worker: string;
-  /** For a worker that a dispatcher supervises. */
-  job?: { id: string; onExit: OnExit };
-  /** For a caller that claims for itself, unless it has no process to stay alive. */
-  owner?: Owner;
-  /** The attempt's prompts are those of the task's session that were created after this. */
-  afterSeq: number;
-}
-
-export type AttemptOutcome =
-  | 'completed'
-  | 'review'
-  | 'blocked'
-  | 'failed'
-  /** The worker exited without a report, where one is required. */
-  | 'violation'
-  | 'rateLimited'
-  | 'interrupted'
-  | 'cancelled'
-  | 'lost';
-
-interface AttemptRecord {
-  number: number;
-  worker: string;
-  job?: string;
-  startedAt: number;
-  endedAt: number;
-  outcome: AttemptOutcome;
-  /** Its summary, or why it ended. */
-  text?: string;
-}
-
-export interface Note {
-  kind: 'comment' | 'unblock' | 'feedback';
-  by: string;
-  at: number;
-  text: string;
-}
-
+export type AttemptTerms = NonNullable<TaskContext['terms']>;
+export type Claim = Omit<NonNullable<TaskContext['claim']>, 'startedAt'>;
+export type OnExit = NonNullable<Claim['job']>['onExit'];
+export type AttemptOutcome = TaskContext['attempts'][number]['outcome'];
+export type Note = TaskContext['notes'][number];
 /** A prompt of the attempt that expired, and was not answered later. */
-export interface MissedPrompt {
-  id: string;
-  /** Names the call. */
-  about: string;
-  /** A question wants an answer, so it cannot be approved. */
-  isQuestion?: boolean;
-}
-
+export type MissedPrompt = NonNullable<NonNullable<TaskContext['block']>['missed']>;
 /** What has been spent of each budget. Only a human refills them. */
-export interface Spent {
-  failures: number;
-  violations: number;
-  rateLimits: number;
-  recoveries: number;
-}
-
-export interface TaskContext {
-  spec: TaskSpec;
-  addedAt: number;
-  parents: string[];
-  /** The parents that are not done. */
-  waitingOn: string[];
-  /** Those that were linked while it was not yet done, and so need to hear of it. */
-  children: string[];
-  /** It stays after the task has left `running`, for as long as its worker may still be at work. */
-  claim?: Claim & { startedAt: number };
-  terms?: AttemptTerms;
-  attemptCount: number;
-  /** The latest that have ended. */
-  attempts: AttemptRecord[];
-  notes: Note[];
-  spent: Spent;
-  block?: { reason: string; by?: string; missed?: MissedPrompt };
-  /** How often it has come to a human. It tells one block or review from the next, which may look just the same. */
-  handovers?: number;
-}
+export type Spent = TaskContext['spent'];
 
 export interface Parent {
   id: string;

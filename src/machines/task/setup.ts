@@ -1,19 +1,26 @@
 import { assertEvent, assign, emit, enqueueActions, setup } from 'xstate';
-import { taskGuards } from './guards.js';
-import type {
-  AttemptOutcome,
-  Note,
-  Spent,
-  TaskContext,
-  TaskEvent,
-  TaskFact,
-  TaskReceiptStatus,
-  TaskSpec,
-  TaskTag,
+import type { JobEndingCause } from '../job/ending.js';
+import { verdictOn } from '../owner.js';
+import {
+  MOST_NOTES,
+  type AttemptOutcome,
+  type Note,
+  type OnExit,
+  type Spent,
+  type TaskContext,
+  type TaskEvent,
+  type TaskFact,
+  type TaskReceiptStatus,
+  type TaskSpec,
+  type TaskTag,
 } from './protocol.js';
 
 const KEPT_ATTEMPTS = 50;
 const WIND_DOWN_TIMER = 'windDown';
+
+// From sysexits.h: a temporary failure, and a fault in the configuration.
+const EXIT_RATE_LIMITED = 75;
+const EXIT_MISCONFIGURED = 78;
 
 export const NOTHING_SPENT: Spent = { failures: 0, violations: 0, rateLimits: 0, recoveries: 0 };
 
@@ -25,11 +32,11 @@ const types: {
   tags?: TaskTag;
 } = {};
 
-// Only a timer of plain XState has no `at`. The engine stamps those too.
+// Under plain XState a timer's event has no `at`. The engine stamps every event.
 const timeOf = (event: TaskEvent) => ('at' in event ? event.at : 0);
 
 /** What the event says of how the attempt ended. */
-function accountOf(event: TaskEvent, outcome: AttemptOutcome): string | undefined {
+function attemptText(event: TaskEvent, outcome: AttemptOutcome): string | undefined {
   const text = 'text' in event ? event.text : undefined;
   if (event.type === 'ownerProbed' && event.verdict === 'gone') return 'The process that claimed it is gone.';
   if (event.type === 'imported')
@@ -40,13 +47,85 @@ function accountOf(event: TaskEvent, outcome: AttemptOutcome): string | undefine
   return wentWell ? text : [event.ending.reason, text].filter(Boolean).join('\n');
 }
 
-const lastAccount = ({ attempts }: TaskContext) =>
+const lastAttemptSummary = ({ attempts }: TaskContext) =>
   attempts.at(-1)?.text?.split('\n', 1)[0] || 'It gave no reason.';
 
-/** The words that the task chart is written in: its guards, actions and delays. */
+interface GuardArgs {
+  context: TaskContext;
+  event: TaskEvent;
+}
+
+const endedBy = ({ event }: GuardArgs, ...causes: JobEndingCause[]) =>
+  event.type === 'workerEnded' && causes.includes(event.ending.cause);
+
+const exitedWith = ({ event }: GuardArgs, exitCode: number) =>
+  event.type === 'workerEnded' && event.ending.cause === 'exited' && event.ending.exitCode === exitCode;
+
+const exitMeans = (onExit: OnExit) => (args: GuardArgs) =>
+  (exitedWith(args, 0) || endedBy(args, 'returned')) && args.context.claim?.job?.onExit === onExit;
+
+const showsToken = ({ context, event }: GuardArgs) =>
+  'token' in event && event.token === context.claim?.token;
+
+const missedAPrompt = ({ event }: GuardArgs) => 'missed' in event && event.missed !== undefined;
+
+const claimerIs =
+  (verdict: 'gone' | 'unknown') =>
+  ({ context, event }: GuardArgs) =>
+    event.type === 'ownerProbed' && verdictOn(context.claim?.owner, event) === verdict;
+
+/** The guards, actions and delays that the task chart names. */
 export const taskSetup = setup({
   types,
-  guards: taskGuards,
+  guards: {
+    isEarly: ({ context, event }) => 'at' in event && (context.spec.notBefore ?? 0) > event.at,
+    parentsAreDone: ({ context }) => context.waitingOn.length === 0,
+    aParentIsNotDone: ({ context }) => context.waitingOn.length > 0,
+    isParent: ({ context, event }) =>
+      (event.type === 'link' && context.parents.includes(event.parent.id)) ||
+      (event.type === 'unlink' && context.parents.includes(event.parent)),
+    waitsOnThatParent: ({ context, event }) =>
+      event.type === 'parentDone' && context.waitingOn.includes(event.parent),
+    notesAreFull: ({ context }) => context.notes.length >= MOST_NOTES,
+
+    noWorkerIsLeft: ({ context }) => context.claim === undefined,
+    hasJob: ({ event }) => event.type === 'claim' && event.claim.job !== undefined,
+    showsToken,
+    /** A supervised worker is gone when its processes are. Any other has stopped when it reports. */
+    claimerHasStopped: (args) => showsToken(args) && args.context.claim?.job === undefined,
+    isThisWorker: ({ context, event }) =>
+      event.type === 'workerEnded' && event.job === context.claim?.job?.id,
+    claimerIsGone: claimerIs('gone'),
+    claimerCannotBeProbed: claimerIs('unknown'),
+    claimerHasNoProcess: ({ context }) => context.claim?.owner === undefined,
+    boardReclaims: ({ context }) => context.terms?.reclaim === true,
+
+    missedAPrompt,
+    reportsMissedPrompt: (args) => showsToken(args) && missedAPrompt(args),
+    workerWasLost: (args) => endedBy(args, 'lost'),
+    /** Either cause stops the dispatcher too, so a retry that spends no budget cannot loop. */
+    dispatcherStopped: (args) => endedBy(args, 'interrupted', 'cannotStart'),
+    exitMeansReview: exitMeans('review'),
+    exitMeansComplete: exitMeans('complete'),
+    exitIsViolation: exitMeans('fail'),
+    wasRateLimited: (args) => exitedWith(args, EXIT_RATE_LIMITED),
+    wasMisconfigured: (args) => exitedWith(args, EXIT_MISCONFIGURED),
+    mayWaitOutRateLimit: ({ context: { spent, terms } }) => spent.rateLimits < (terms?.rateLimits ?? 0),
+
+    /** An attempt after a recovery is a trial, and gets no second chance. */
+    budgetIsSpent: ({ context: { spent, terms } }) =>
+      !terms ||
+      spent.recoveries > 0 ||
+      spent.failures >= terms.failures ||
+      spent.violations >= terms.violations,
+    recoveriesAreSpent: ({ context: { spent, terms } }) => spent.recoveries >= (terms?.recoveries ?? 0),
+    sawAnotherAttempt: ({ context, event }) =>
+      'attempt' in event && event.attempt !== undefined && event.attempt !== context.attemptCount,
+    approvesNothing: ({ context: { block }, event }) =>
+      event.type === 'unblock' &&
+      event.approve === true &&
+      (!block?.missed || block.missed.isQuestion === true),
+  },
   delays: {
     itsTime: ({ context, event }) => (context.spec.notBefore ?? 0) - timeOf(event),
     lease: ({ context }) => context.terms?.leaseMs ?? 0,
@@ -106,7 +185,7 @@ export const taskSetup = setup({
         startedAt: claim.startedAt,
         endedAt: timeOf(event),
         outcome,
-        text: accountOf(event, outcome),
+        text: attemptText(event, outcome),
       };
       // A claimer that was overruled, and a worker that has only reported, may still be at work.
       const lingers = job ? event.type !== 'workerEnded' : 'by' in event;
@@ -151,7 +230,9 @@ export const taskSetup = setup({
       },
     }),
     recordTrip: assign(({ context }) => ({
-      block: { reason: `Attempt ${context.attemptCount} tripped the breaker. ${lastAccount(context)}` },
+      block: {
+        reason: `Attempt ${context.attemptCount} tripped the breaker. ${lastAttemptSummary(context)}`,
+      },
     })),
     approveMissedCall: enqueueActions(({ context: { block }, event, enqueue }) => {
       assertEvent(event, 'unblock');

@@ -1,5 +1,5 @@
-import * as z from 'zod';
 import { HandraiseError } from '../../base/error.js';
+import { parseConchContext } from '../../machines/conch/context.js';
 import { conchMachine } from '../../machines/conch/machine.js';
 import {
   MOST_PARTIES,
@@ -11,56 +11,16 @@ import {
 import type { Config } from '../config/config.js';
 import { statesWithin, type ActorKind, type StoredActor } from '../engine/actor-kind.js';
 import type { Engine } from '../engine/engine.js';
-import { ownerSchema, processSchema } from '../engine/owner-schema.js';
 import type { Sent, Transaction, Unstamped } from '../engine/transaction.js';
 
 export type StoredConch = StoredActor<typeof conchMachine>;
 export type ConchMessage = Unstamped<typeof conchMachine>;
 export type SentToConch = Sent<typeof conchMachine>;
 
-const placeSchema = z.object({
-  ticket: z.string(),
-  kind: z.enum(['caller', 'ticket', 'prompt']),
-  session: z.string(),
-  process: processSchema.optional(),
-  terms: z.object({
-    grantMs: z.number(),
-    leaseMs: z.number(),
-    remoteLeaseMs: z.number(),
-    holdMs: z.number(),
-    longestTurnMs: z.number(),
-    shared: z.boolean(),
-  }),
-  joinedAt: z.number(),
-});
-
-const contextSchema = z.object({
-  lastToken: z.int(),
-  turn: z
-    .object({
-      token: z.int(),
-      holder: placeSchema,
-      since: z.number().optional(),
-      speakers: z.array(ownerSchema.extend({ holding: z.boolean() })),
-      marks: z.array(z.object({ prompt: z.string().optional(), until: z.number() })),
-      timed: z.boolean(),
-    })
-    .optional(),
-  queue: z.array(placeSchema),
-  losses: z.array(
-    z.object({
-      token: z.int(),
-      ticket: z.string(),
-      cause: z.enum(['bumped', 'cleared', 'leaseOver', 'holdLapsed', 'tooLong', 'unclaimed']),
-      by: z.string().optional(),
-    }),
-  ),
-}) satisfies z.ZodType<ConchContext>;
-
 export const conchKind: ActorKind<typeof conchMachine> = {
   machine: conchMachine,
   version: 1,
-  checkContext: (context) => contextSchema.parse(context),
+  checkContext: parseConchContext,
   index: () => ({}),
   owners: ({ context }) => ownersOfTurn(context.turn),
   waiters: ({ context }) => context.queue.flatMap((place) => ownerOf(place) ?? []),

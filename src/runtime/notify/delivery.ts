@@ -6,7 +6,7 @@ import {
   MOST_TRIES,
   TIME_LIMIT_MS,
   type NotificationSubject,
-} from '../../machines/notification.js';
+} from '../../machines/notification/machine.js';
 import type { Context } from '../context.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import { endOfDelay, Lease, newOwner } from '../engine/lease.js';

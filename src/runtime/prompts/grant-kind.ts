@@ -1,21 +1,10 @@
-import * as z from 'zod';
-import { grantMachine, type GrantContext, type GrantCoverage } from '../../machines/grant.js';
+import { parseGrantContext } from '../../machines/grant/context.js';
+import { grantMachine, type GrantCoverage } from '../../machines/grant/machine.js';
 import type { PromptRequest } from '../../machines/prompt/protocol.js';
 import { statesWithin, type ActorKind, type StoredActor } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 
 export type StoredGrant = StoredActor<typeof grantMachine>;
-
-const contextSchema = z.object({
-  covers: z.object({
-    tool: z.string(),
-    session: z.string().optional(),
-    inputDigest: z.string().optional(),
-    once: z.literal(true).optional(),
-  }),
-  grantedBy: z.string(),
-  grantedAt: z.number(),
-}) satisfies z.ZodType<GrantContext>;
 
 const keyOf = ({ tool, session, inputDigest, once }: GrantCoverage) =>
   JSON.stringify([tool, session, inputDigest, once]);
@@ -23,7 +12,7 @@ const keyOf = ({ tool, session, inputDigest, once }: GrantCoverage) =>
 export const grantKind: ActorKind<typeof grantMachine> = {
   machine: grantMachine,
   version: 1,
-  checkContext: (context) => contextSchema.parse(context),
+  checkContext: parseGrantContext,
   index: ({ context: { covers } }) => ({ session: covers.session, key: keyOf(covers) }),
   annotate: ({ by }, { context: { covers } }) => ({
     by,

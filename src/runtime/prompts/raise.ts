@@ -4,7 +4,7 @@ import { loadValidator } from '../../base/json-schema.js';
 import { fromJsonText } from '../../base/json-text.js';
 import { limits } from '../../base/limits.js';
 import { randomId } from '../../base/random-id.js';
-import type { GrantCoverage } from '../../machines/grant.js';
+import type { GrantCoverage } from '../../machines/grant/machine.js';
 import type { ProcessIdentity } from '../../machines/owner.js';
 import type { PromptRequest, Ruling } from '../../machines/prompt/protocol.js';
 import { conchKind } from '../conch/conch-kind.js';

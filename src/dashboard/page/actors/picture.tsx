@@ -1,7 +1,6 @@
 import { visible } from '../../../base/visible.js';
 import type { State } from '../../charts/chart.js';
-import type { Box, Drawing, PlacedText } from '../../charts/drawing.js';
-import { grown, pathOf } from '../../charts/shapes.js';
+import { grown, pathOf, type Box, type Drawing, type PlacedText } from '../../charts/drawing.js';
 import { FONTS } from '../../charts/typeset.js';
 
 interface PictureProps {

@@ -1,5 +1,4 @@
-import { arrowsOf } from '../../charts/arrows.js';
-import { statesIn, type State } from '../../charts/chart.js';
+import { arrowsOf, statesIn, type State } from '../../charts/chart.js';
 import { outlineOf } from '../../charts/outline.js';
 import { Text } from '../parts/text.js';
 

@@ -1,21 +1,10 @@
 import { assign, emit, setup } from 'xstate';
+import type { parseGrantContext } from './context.js';
+
+export interface GrantContext extends ReturnType<typeof parseGrantContext> {}
 
 /** What a remembered approval covers. It never crosses to another tool. */
-export interface GrantCoverage {
-  tool: string;
-  /** Absent when the grant holds for every session. */
-  session?: string;
-  /** Absent when the human widened the grant to any input. */
-  inputDigest?: string;
-  /** It approves one request, and is then used up. */
-  once?: true;
-}
-
-export interface GrantContext {
-  covers: GrantCoverage;
-  grantedBy: string;
-  grantedAt: number;
-}
+export type GrantCoverage = GrantContext['covers'];
 
 export type GrantEvent = { type: 'grant' | 'use' | 'revoke'; by: string; at: number };
 

@@ -1,25 +1,16 @@
 import { assertEvent, assign, emit, setup } from 'xstate';
-import { verdictOn, type Owner, type OwnerProbed } from './owner.js';
+import { verdictOn, type Owner, type OwnerProbed } from '../owner.js';
+import type { parseNotificationContext } from './context.js';
 
 export const MOST_TRIES = 4;
 export const TIME_LIMIT_MS = 30_000;
 export const LEASE_MS = 2 * TIME_LIMIT_MS;
 const FIRST_BACK_OFF_MS = 5000;
 
-/** One stay of a prompt or a task in the inbox. */
-export interface NotificationSubject {
-  kind: 'prompt' | 'task';
-  id: string;
-  /** Rises each time that it comes back. */
-  occurrence: number;
-}
+export interface NotificationContext extends ReturnType<typeof parseNotificationContext> {}
 
-export interface NotificationContext {
-  about: NotificationSubject;
-  failures: number;
-  /** The latest to have claimed it. */
-  sender?: Owner;
-}
+/** A prompt or a task, on one of the times that it came into the inbox. */
+export type NotificationSubject = NotificationContext['about'];
 
 export type NotificationEvent = { at: number } & (
   | {
@@ -42,9 +33,8 @@ const types: {
 } = {};
 
 const recorded = { type: 'receipt', params: { status: 'recorded' } } as const;
-const succeed = { guard: 'showsToken', target: 'sent' } as const;
 
-/** The telling of a human that one item has come into the inbox. */
+/** One message that tells a human of an item that has come into the inbox. */
 export const notificationMachine = setup({
   types,
   delays: {
@@ -73,7 +63,7 @@ export const notificationMachine = setup({
   initial: 'due',
   states: {
     due: {
-      description: 'The first sender to claim it sends it, if its item still waits.',
+      description: 'The first sender to claim the notification sends it, if the item is still in the inbox.',
       tags: 'claimable',
       on: {
         claim: [
@@ -83,11 +73,12 @@ export const notificationMachine = setup({
       },
     },
     sending: {
-      description: 'The lease is twice the time limit of a try, so only a lost or frozen sender outstays it.',
+      description:
+        'The lease is twice the time limit of a try, so it lapses only for a lost or frozen sender.',
       tags: 'owned',
       after: { lease: 'failed' },
       on: {
-        succeed,
+        succeed: { guard: 'showsToken', target: 'sent' },
         fail: { guard: 'showsToken', target: 'failed' },
         release: { guard: 'showsToken', target: 'due' },
         ownerProbed: { guard: 'senderIsGone', target: 'failed' },
@@ -99,9 +90,9 @@ export const notificationMachine = setup({
       always: [{ guard: 'triesAreSpent', target: 'abandoned' }, { target: 'backingOff' }],
     },
     backingOff: {
-      description: 'A sender that outstayed its lease may yet report that it got through.',
+      description: 'A sender whose lease has lapsed may still report success.',
       after: { backOff: 'due' },
-      on: { succeed },
+      on: { succeed: { guard: 'showsToken', target: 'sent' } },
     },
     sent: { tags: 'finished' },
     dropped: { tags: 'finished' },

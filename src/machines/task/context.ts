@@ -1,0 +1,110 @@
+import * as z from 'zod';
+import { ownerSchema } from '../owner-schema.js';
+
+const workspace = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('scratch') }),
+  z.object({ type: z.literal('folder'), path: z.string() }),
+  z.object({ type: z.literal('worktree'), repository: z.string(), base: z.string().optional() }),
+]);
+
+const spec = z.object({
+  board: z.string(),
+  title: z.string(),
+  key: z.string().optional(),
+  priority: z.int(),
+  assignee: z.string().optional(),
+  workspace: workspace.optional(),
+  notBefore: z.number().optional(),
+  timeLimitMs: z.number().optional(),
+});
+
+const claim = z.object({
+  token: z.string(),
+  worker: z.string(),
+  /** For a worker that a dispatcher supervises. */
+  job: z.object({ id: z.string(), onExit: z.enum(['review', 'complete', 'fail']) }).optional(),
+  /** For a caller that claims for itself, unless it has no process to stay alive. */
+  owner: ownerSchema.optional(),
+  /** The attempt's prompts are those of the task's session that were created after this. */
+  afterSeq: z.int(),
+  startedAt: z.number(),
+});
+
+const budgets = z.object({
+  failures: z.int(),
+  violations: z.int(),
+  rateLimits: z.int(),
+  recoveries: z.int(),
+});
+
+const terms = budgets.extend({
+  leaseMs: z.number(),
+  /** How long a worker has to exit once its task has left `running`. */
+  windDownMs: z.number(),
+  rateLimitWaitMs: z.number(),
+  coolDownMs: z.number(),
+  /** Whether an attempt that is lost with an owner that cannot be probed counts as a plain failure. */
+  reclaim: z.boolean(),
+});
+
+const attempt = z.object({
+  number: z.int(),
+  worker: z.string(),
+  job: z.string().optional(),
+  startedAt: z.number(),
+  endedAt: z.number(),
+  /** A `violation` is an exit without a report, where one is required. */
+  outcome: z.enum([
+    'completed',
+    'review',
+    'blocked',
+    'failed',
+    'violation',
+    'rateLimited',
+    'interrupted',
+    'cancelled',
+    'lost',
+  ]),
+  /** The attempt's summary, or why it ended. */
+  text: z.string().optional(),
+});
+
+const note = z.object({
+  kind: z.enum(['comment', 'unblock', 'feedback']),
+  by: z.string(),
+  at: z.number(),
+  text: z.string(),
+});
+
+const missedPrompt = z.object({
+  id: z.string(),
+  /** Names the call. */
+  about: z.string(),
+  /** A question wants an answer, so it cannot be approved. */
+  isQuestion: z.boolean().optional(),
+});
+
+const context = z.object({
+  spec,
+  addedAt: z.number(),
+  parents: z.array(z.string()),
+  /** The parents that are not done. */
+  waitingOn: z.array(z.string()),
+  /** The children that were linked before this task was done, and so must be told when it is. */
+  children: z.array(z.string()),
+  /** The claim stays after the task has left `running`, for as long as its worker may still be at work. */
+  claim: claim.optional(),
+  terms: terms.optional(),
+  attemptCount: z.int(),
+  /** The latest attempts that have ended. */
+  attempts: z.array(attempt),
+  notes: z.array(note),
+  spent: budgets,
+  block: z
+    .object({ reason: z.string(), by: z.string().optional(), missed: missedPrompt.optional() })
+    .optional(),
+  /** How often the task has come to a human. It tells one block or review from the next, which may look the same. */
+  handovers: z.int().optional(),
+});
+
+export const parseTaskContext = (stored: unknown) => context.parse(stored);
