@@ -130,8 +130,8 @@ describe('an overview', () => {
 
   test.for(['prompt', 'conch', 'job', 'task', 'grant', 'notification'])('of the %s fits a page', (name) => {
     const [, width] = /width="(\d+)"/.exec(readFileSync(`visualizations/${name}-overview.svg`, 'utf8'));
-    // Shrunk to a column of 800 px, its labels of 13 px are still over 11.
-    expect(Number(width)).toBeLessThan(920);
+    // Shrunk to a column of 800 px, its labels of 13 px are still nearly 12.
+    expect(Number(width)).toBeLessThan(880);
   });
 });
 
