@@ -19,7 +19,14 @@ const ENTRY_POINTS = {
 /** Loaded at most starts, and never seen by the user's code. */
 const PRIVATE_PACKAGES = ['@xstate/store', 'parse-duration', 'picomatch', 'yaml', 'zod'];
 /** A program shares xstate and rxjs with the library. Nothing shares the command line's process. */
-const COMMAND_LINE_PACKAGES = [...PRIVATE_PACKAGES, 'commander', 'rxjs', 'string-width', 'xstate'];
+const COMMAND_LINE_PACKAGES = [
+  ...PRIVATE_PACKAGES,
+  'commander',
+  'jsonc-parser',
+  'rxjs',
+  'string-width',
+  'xstate',
+];
 
 const output = { dir: 'dist', chunkFileNames: 'chunks/[name]-[hash].js', comments: { jsdoc: false } };
 
@@ -35,6 +42,7 @@ function bundling(packages: string[]): BuildOptions {
       conditionNames: ['module', 'import', 'default'],
       alias: {
         yaml: resolve('node_modules/yaml/browser/index.js'),
+        'jsonc-parser': resolve('node_modules/jsonc-parser/lib/esm/main.js'),
         rxjs: resolve('node_modules/rxjs/dist/esm/index.js'),
       },
     },

@@ -86,7 +86,8 @@ function savedStore({ store }: Location): string | undefined {
 
 function change(file: string, edit: (text: string) => string): Promise<boolean> {
   return editSettings(file, edit).catch((error: unknown) => {
-    if (!(error instanceof SyntaxError)) throw error;
+    // A RangeError is the parser's stack, at thousands of levels of nesting.
+    if (!(error instanceof SyntaxError || error instanceof RangeError)) throw error;
     throw new Refusal(`Cannot read ${file} as Claude Code's settings: ${error.message}`, [
       'It is untouched. It must be plain JSON, with no comments or trailing commas.',
     ]);
