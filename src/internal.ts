@@ -11,9 +11,9 @@ export { CALLS_VARIABLE } from './base/inherited-chain.js';
 export { digestOf } from './base/json-text.js';
 export { limits, tooLarge } from './base/limits.js';
 export { requireHuman } from './base/operator.js';
-export { randomId } from './base/random-id.js';
 export { shLine } from './base/sh-line.js';
 export { visible, visibleJson, visibleText } from './base/visible.js';
+export { WaitLimit } from './base/wait-limit.js';
 
 export { referenceTo, spellOut } from './runtime/actors/chart-reference.js';
 export { withoutCommands } from './runtime/board/briefing.js';

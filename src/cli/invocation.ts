@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import type { Handraise } from '../index.js';
-import { locate, type Location } from '../internal.js';
-import { setExitCode } from './exit-code.js';
-import { note } from './output.js';
+import { defaultHome, locate, ownCommand, withoutPassword, type Location } from '../internal.js';
+import { shellLine } from '../text/shell-line.js';
+import { setExitCode } from './exit.js';
+import { printWarning } from './output/print.js';
 import { parseText } from './parsers.js';
 
 export interface CommonOptions extends Partial<Location> {
@@ -39,7 +40,7 @@ export async function withRuntime(
   const location = locate(where);
   // Help and wrong usage need no library, and it is most of the time that a start takes.
   const { open } = await import('./library.js');
-  const hr = await open({ ...location, onWarning: ({ message }) => note(`Warning: ${message}`) });
+  const hr = await open({ ...location, onWarning: printWarning });
   try {
     setExitCode(await act({ hr, location, json }));
   } finally {
@@ -50,4 +51,28 @@ export async function withRuntime(
 /** The last one written wins, which `optsWithGlobals` has the other way round. */
 export function commonOptions(command: Command): CommonOptions {
   return { ...(command.parent && commonOptions(command.parent)), ...command.opts<CommonOptions>() };
+}
+
+/** A line that reaches this store from another terminal, which has neither our folder nor our variables. */
+export function pasteableLine(
+  { home, store, board = 'default' }: Location & { board?: string },
+  ...words: string[]
+): string {
+  const flags = [
+    ...(board === 'default' ? [] : ['--board', board]),
+    ...(home === defaultHome() ? [] : ['--home', home]),
+    ...(store === undefined ? [] : ['--store', withoutPassword(store)]),
+  ];
+  const endOfOptions = words.includes('--') ? words.indexOf('--') : words.length;
+  return shellLine([...ownCommand(process.argv[1]), ...words.toSpliced(endOfOptions, 0, ...flags)]);
+}
+
+/** Runs the config's `notify` command, if it has one, for the length of `act`. */
+export async function whileNotifying<T>(hr: Handraise, act: () => Promise<T>): Promise<T> {
+  const notifier = hr.notify();
+  try {
+    return await act();
+  } finally {
+    await notifier.stop();
+  }
 }

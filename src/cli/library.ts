@@ -1,2 +1,2 @@
 // What a command loads once it needs the store. Loading `index.ts` itself that way would put all of it in every start.
-export { open } from '../index.js';
+export { doctor, open } from '../index.js';

@@ -1,4 +1,4 @@
-import { InvalidArgumentError } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 import { durationMs, parseExactJson, storedDurationMs, toError } from '../internal.js';
 
 // Each reads one word of the command line. What it throws is wrong usage, found before the store is opened.
@@ -8,6 +8,9 @@ export function parseText(text: string): string {
   if (text.trim() === '') throw new InvalidArgumentError('It must not be blank.');
   return text;
 }
+
+export const byOption = (who = 'who does it'): Option =>
+  new Option('--by <name>', `${who}, for the journal (default: $USER)`).argParser(parseText);
 
 export function collectText(text: string, earlier: string[] = []): string[] {
   return [...earlier, parseText(text)];

@@ -1,7 +1,7 @@
 import type { GuardOutcome, NoGoOutcome } from '../index.js';
 
 /** An outcome that has no value to show the model. */
-export type Valueless =
+type OutcomeWithoutValue =
   | NoGoOutcome
   | Exclude<GuardOutcome, NoGoOutcome | { status: 'succeeded'; valueKept?: undefined }>;
 
@@ -12,7 +12,7 @@ const AUTOMATIC = new Set(['rule', 'grant', 'session', 'clock']);
  * What a model reads in place of a tool's result. Frameworks report these as ordinary results, so the words
  * alone must say whether anything ran. None invites another try, which would only ask the human again.
  */
-export function tellModel(outcome: Valueless): string {
+export function tellModel(outcome: OutcomeWithoutValue): string {
   switch (outcome.status) {
     case 'denied':
       return withReason(`${denier(outcome)} denied this call, so it did not run. Do not repeat it.`, outcome);

@@ -7,11 +7,11 @@ export interface Authenticated {
   Variables: { role: Role };
 }
 
-/** No site can own these. The last two are what Docker and Podman call this machine. */
+/** No other site can have these names. The last two are what Docker and Podman call this machine. */
 const LOCAL_NAMES = ['localhost', 'host.docker.internal', 'host.containers.internal'];
 
 /** The names under which the server may be reached, besides the local ones and IP addresses. */
-export interface Names {
+export interface HostNames {
   /** What it listens on. */
   host: string;
   publicUrl?: URL | undefined;
@@ -21,7 +21,7 @@ export interface Names {
  * Keeps other sites' pages out. One that points its own name at this machine shows that name in `Host`, so only
  * names need checking: an address cannot be pointed elsewhere. Any port will do, since ssh and Docker map them.
  */
-export function ownSiteOnly({ host, publicUrl }: Names): MiddlewareHandler {
+export function ownSiteOnly({ host, publicUrl }: HostNames): MiddlewareHandler {
   const names = [...LOCAL_NAMES, host.toLowerCase(), publicUrl?.hostname];
   return (c, next) => {
     const url = new URL(c.req.url);

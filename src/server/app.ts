@@ -1,9 +1,12 @@
-import { Hono } from 'hono';
+import { existsSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { serveStatic } from '@hono/node-server/serve-static';
+import { Hono, type MiddlewareHandler } from 'hono';
+import { secureHeaders } from 'hono/secure-headers';
 import { getPath } from 'hono/utils/url';
 import { Handraise } from '../internal.js';
-import { authenticate, humanOnly, ownSiteOnly, type Authenticated, type Names } from './access.js';
+import { authenticate, humanOnly, ownSiteOnly, type Authenticated, type HostNames } from './access.js';
 import { ApiError, errorResponse } from './api-error.js';
-import { builtPageFolder, pageFiles, strictHeaders } from './page-files.js';
 import { agentBoardRoutes } from './routes/agent-board.js';
 import { agentConchRoutes } from './routes/agent-conch.js';
 import { agentSessionRoutes } from './routes/agent-session.js';
@@ -12,7 +15,7 @@ import { eventRoutes } from './routes/events.js';
 import { humanRoutes } from './routes/human.js';
 import type { Tokens } from './tokens.js';
 
-export interface AppOptions extends Names {
+export interface AppOptions extends HostNames {
   hr: Handraise;
   tokens: Tokens;
   /** Hears of bugs, of which a client is told nothing more. */
@@ -54,4 +57,40 @@ export function createApp(options: AppOptions): Hono {
       throw new ApiError('not_found', `There is no route ${c.req.method} ${c.req.path}.`);
     })
     .onError((error, c) => errorResponse(c, error, warn));
+}
+
+const SELF = ["'self'"];
+const NONE = ["'none'"];
+
+/** The page shows what agents wrote, and holds the human's token. So nothing inline or foreign runs in it. */
+const strictHeaders = secureHeaders({
+  contentSecurityPolicy: {
+    defaultSrc: NONE,
+    scriptSrc: SELF,
+    styleSrc: SELF,
+    imgSrc: [...SELF, 'data:'],
+    fontSrc: SELF,
+    connectSrc: SELF,
+    manifestSrc: SELF,
+    baseUri: NONE,
+    formAction: NONE,
+    frameAncestors: NONE,
+  },
+  xFrameOptions: 'DENY',
+  // That is for the owner of the proxy's domain to choose.
+  strictTransportSecurity: false,
+});
+
+/** The build puts this code in `dist/chunks`, and the page in `dist/dashboard`. */
+const builtPageFolder = (): string => fileURLToPath(new URL('../dashboard', import.meta.url));
+
+/** The files of the page hold no data, and need no token. */
+function pageFiles(folder: string): MiddlewareHandler {
+  if (existsSync(folder)) return serveStatic({ root: folder });
+  return () => {
+    throw new ApiError(
+      'not_found',
+      'The page is not built. Run `npm run build`, and start the server again.',
+    );
+  };
 }

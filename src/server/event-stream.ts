@@ -27,3 +27,37 @@ export async function eventStream<T>(
     }
   });
 }
+
+/** Proxies drop a connection that has long been silent, and the page gives it up too. */
+const KEEP_ALIVE_MS = 10_000;
+
+/** Lets a stream sleep until it has something to send, a keep-alive is due, or it is over. */
+export class StreamSleeper {
+  readonly #disconnected: AbortSignal;
+  readonly #keepAlive = setInterval(() => this.wake(), KEEP_ALIVE_MS);
+  #hasEnded = false;
+  #wake = () => {};
+
+  constructor(disconnected: AbortSignal) {
+    this.#disconnected = disconnected;
+    disconnected.addEventListener('abort', this.end);
+  }
+
+  get isOver(): boolean {
+    return this.#hasEnded || this.#disconnected.aborted;
+  }
+
+  async sleep(): Promise<void> {
+    if (!this.isOver) await new Promise<void>((resolve) => (this.#wake = resolve));
+  }
+
+  wake(): void {
+    this.#wake();
+  }
+
+  readonly end = (): void => {
+    this.#hasEnded = true;
+    clearInterval(this.#keepAlive);
+    this.wake();
+  };
+}

@@ -6,7 +6,7 @@ import { HandraiseError } from '../index.js';
 import { toError } from '../internal.js';
 import { createApp, type AppOptions } from './app.js';
 
-/** Each stream and each long poll holds one. */
+/** Each stream and each long poll holds a connection. */
 const MOST_CONNECTIONS = 2000;
 
 export interface Listener {

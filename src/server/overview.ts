@@ -1,10 +1,9 @@
 import { merge, tap } from 'rxjs';
-import { rowOf, type InboxRow } from '../dashboard/view/inbox-item.js';
+import { rowOf, type InboxRow, type Update } from '../dashboard/view/inbox-item.js';
 import { topicsOf } from '../dashboard/view/topics.js';
-import type { Update } from '../dashboard/view/update.js';
 import type { JournalEvent } from '../index.js';
 import { Handraise, type InboxChange } from '../internal.js';
-import { StreamPace } from './stream-pace.js';
+import { StreamSleeper } from './event-stream.js';
 
 /** Of prompts, and of tasks. */
 const MOST_ROWS = 2000;
@@ -27,22 +26,22 @@ export class Overview {
     this.#mostRows = mostRows;
   }
 
-  async *updates(left: AbortSignal): AsyncGenerator<Update, void> {
+  async *updates(disconnected: AbortSignal): AsyncGenerator<Update, void> {
     // From before the snapshot, so that no change falls between the two.
     const after = await this.#hr.lastSeq();
-    const pace = new StreamPace(left);
+    const sleeper = new StreamSleeper(disconnected);
     const subscription = merge(
       this.#hr.events({ after }).pipe(tap((event) => this.#touch(event))),
-      Handraise.inboxChangesOf(this.#hr, after).pipe(tap((change) => this.#note(change))),
-    ).subscribe({ next: () => pace.wake(), error: pace.end, complete: pace.end });
+      Handraise.inboxChangesOf(this.#hr, after).pipe(tap((change) => this.#noteChange(change))),
+    ).subscribe({ next: () => sleeper.wake(), error: sleeper.end, complete: sleeper.end });
     try {
-      while (!pace.isOver) {
+      while (!sleeper.isOver) {
         const part = await (this.#needsSnapshot ? this.#snapshot() : this.#changes());
         yield { ...part, hasMore: this.#hasMore, now: Date.now() };
-        if (!this.#needsSnapshot && this.#touched.size + this.#changed.size === 0) await pace.sleep();
+        if (!this.#needsSnapshot && this.#touched.size + this.#changed.size === 0) await sleeper.sleep();
       }
     } finally {
-      pace.end();
+      sleeper.end();
       subscription.unsubscribe();
     }
   }
@@ -52,7 +51,7 @@ export class Overview {
     if (!this.#needsSnapshot) for (const topic of topicsOf(event)) this.#touched.add(topic);
   }
 
-  #note(change: InboxChange): void {
+  #noteChange(change: InboxChange): void {
     if (!this.#needsSnapshot) this.#changed.set(change.id, change);
   }
 

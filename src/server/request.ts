@@ -1,6 +1,8 @@
 import type { Context } from 'hono';
 import * as z from 'zod';
-import { parseArgument, parseExactJson, toError } from '../internal.js';
+import type { WaitOptions } from '../index.js';
+import { durationMs, parseArgument, parseExactJson, toError } from '../internal.js';
+import { isRecord } from '../text/describe.js';
 import { ApiError } from './api-error.js';
 
 /** Room for the largest input that the library takes, and the rest of its request. */
@@ -12,7 +14,7 @@ const MOST_BODY_MIB = 9;
  */
 export async function bodyOf<Fields extends object>(c: Context): Promise<Fields> {
   const body = parseBody(await readBody(c));
-  if (typeof body !== 'object' || body === null || Array.isArray(body))
+  if (!isRecord(body))
     throw new ApiError('malformed_body', 'The body must be a JSON object. Nothing has changed.');
   // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- whoever takes the fields checks them
   return body as Fields;
@@ -71,4 +73,16 @@ function parseBody(bytes: Uint8Array): unknown {
   } catch (error) {
     throw new ApiError('malformed_body', `The body must be JSON in UTF-8: ${toError(error).message}`);
   }
+}
+
+const LONGEST_WAIT_MS = 5 * 60_000;
+
+/** Waits for as long as the client asked, or until it hangs up. */
+export function longPoll(c: Context, wait = '25s'): WaitOptions & { signal: AbortSignal } {
+  const waitMs = durationMs(wait, 'wait');
+  if (waitMs <= LONGEST_WAIT_MS) return { wait: waitMs, signal: c.req.raw.signal };
+  throw new ApiError(
+    'limit_exceeded',
+    `The limit for wait is 5m, and this is ${wait}. Wait in several requests.`,
+  );
 }

@@ -5,23 +5,23 @@ import { HandraiseError } from '../index.js';
 import { announceServer, runningServer, storeDigest, type Location } from '../internal.js';
 import type { AppOptions } from './app.js';
 import { listen } from './listen.js';
-import { loadTokens, type Tokens } from './tokens.js';
+import { loadTokens, tokenPath, type Tokens } from './tokens.js';
 
 export interface StartOptions extends Omit<AppOptions, 'tokens'> {
   location: Location;
   port: number;
 }
 
-export type Start = { url: string; localUrl: string; tokens: Tokens } & (
+export type StartResult = { url: string; localUrl: string; tokens: Tokens; agentTokenFile: string } & (
   | { status: 'started'; isLoopback: boolean; close(): Promise<void> }
   | { status: 'alreadyRunning'; pid: number }
 );
 
 /**
  * Starts the home's one server, or finds it. The lock covers only the start. From then on the server's record
- * speaks for it, so one that was killed holds nobody up, and one that is suspended is not replaced.
+ * says whether it runs, so one that was killed blocks no start, and one that is suspended is not replaced.
  */
-export async function startServer(options: StartOptions): Promise<Start> {
+export async function startServer(options: StartOptions): Promise<StartResult> {
   const { home } = options.location;
   await mkdir(home, { recursive: true, mode: 0o700 });
   const unlock = await lock(home, {
@@ -41,26 +41,27 @@ export async function startServer(options: StartOptions): Promise<Start> {
   }
 }
 
-async function startOrFind({ location, ...options }: StartOptions): Promise<Start> {
+async function startOrFind({ location, ...options }: StartOptions): Promise<StartResult> {
   const { home } = location;
   const store = storeDigest(location);
-  const tokens = await loadTokens(home);
+  const access = { tokens: await loadTokens(home), agentTokenFile: tokenPath(home, 'agent') };
   const first = await runningServer(home);
   if (first) {
     const { url, localUrl, process } = first;
-    if (first.store === store) return { status: 'alreadyRunning', url, localUrl, tokens, pid: process.pid };
+    if (first.store === store)
+      return { status: 'alreadyRunning', url, localUrl, ...access, pid: process.pid };
     throw new HandraiseError(
       'cannot_start',
       `Process ${process.pid} serves another store from this home, at ${url}. Stop it, or use another --home.`,
     );
   }
 
-  const listener = await listen({ ...options, tokens });
+  const listener = await listen({ ...options, tokens: access.tokens });
   const urls = { url: options.publicUrl?.href.replace(/\/+$/, '') ?? listener.url, localUrl: listener.url };
   const retract = await announceServer(home, { ...urls, store }).catch(async (error: unknown) => {
     await listener.close();
     throw error;
   });
   const close = () => listener.close().finally(retract);
-  return { status: 'started', ...urls, tokens, isLoopback: listener.isLoopback, close };
+  return { status: 'started', ...urls, ...access, isLoopback: listener.isLoopback, close };
 }

@@ -47,9 +47,19 @@ export function timeLeft({ expiresAt }: Pick<Prompt, 'expiresAt'>, now: number):
   return formatDuration(Math.ceil((Date.parse(expiresAt) - now) / 1000) * 1000);
 }
 
+export function timeSince(since: string, now: number): string {
+  return formatDuration(Math.max(0, Math.floor((now - Date.parse(since)) / 1000) * 1000));
+}
+
 /** XState names a timer's event for its delay and its state, as in `xstate.after.holdTime.conch.held`. */
 export function eventName(event: string): string {
   return /^xstate\.after\.([^.]+)/.exec(event)?.[1] ?? event;
+}
+
+/** JSON would leave an error empty. Any other value comes back as it is. */
+export function errorAsJson(value: unknown): unknown {
+  if (!(value instanceof Error)) return value;
+  return { name: value.name, message: value.message, code: 'code' in value ? value.code : undefined };
 }
 
 export function excerpt(text: string, length: number): string {

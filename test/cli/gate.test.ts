@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { startBehindGate } from '../../src/adapters/os/gated-command.js';
-import { ShellCall } from '../../src/cli/shell-call.js';
+import { ShellCall } from '../../src/cli/prompts/shell-call.js';
 import { scratchFolder } from '../support/scratch.js';
 
 const start = (argv, cwd) =>

@@ -2,10 +2,10 @@ import { PassThrough } from 'node:stream';
 import stringWidth from 'string-width';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { HandraiseError } from '../../src/base/error.js';
-import { readKeys } from '../../src/cli/inbox/keyboard.js';
 import { runInbox } from '../../src/cli/inbox/run-inbox.js';
 import { ARMING_MS } from '../../src/cli/inbox/state.js';
-import { paint } from '../../src/cli/text/line.js';
+import { readKeys } from '../../src/cli/inbox/terminal.js';
+import { paint } from '../../src/cli/output/print.js';
 import { deferred, eventWith, openRuntime } from '../support/runtime.js';
 
 const DOWN = '\x1b[B';

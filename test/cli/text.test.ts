@@ -3,8 +3,8 @@ import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { expect, test } from 'vitest';
 import { visible, visibleJson } from '../../src/base/visible.js';
-import { fit, wrap } from '../../src/cli/text/columns.js';
-import { paint } from '../../src/cli/text/line.js';
+import { fit, wrap } from '../../src/cli/output/columns.js';
+import { paint } from '../../src/cli/output/print.js';
 import { shellLine } from '../../src/text/shell-line.js';
 
 const anyText = fc.oneof(fc.string(), fc.string({ unit: 'binary' }), fc.string({ unit: 'grapheme' }));

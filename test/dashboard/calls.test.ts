@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { visiblePieces } from '../../src/base/visible.js';
-import { partsOf } from '../../src/dashboard/page/inbox/call-parts.js';
-import { lineDiff } from '../../src/dashboard/page/inbox/line-diff.js';
+import { lineDiff, partsOf } from '../../src/dashboard/page/inbox/call-parts.js';
 
 const without = (change, lines) =>
   lines

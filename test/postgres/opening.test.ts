@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { refusalOf as driverRefusalOf } from '../../src/adapters/store/postgres/faults.js';
 import { openPostgresStore } from '../../src/adapters/store/postgres/postgres-store.js';
-import { pasteableLine } from '../../src/cli/location.js';
+import { pasteableLine } from '../../src/cli/invocation.js';
 import { createProgram } from '../../src/cli/program.js';
 import { open } from '../../src/index.js';
 import { openRuntime } from '../support/runtime.js';

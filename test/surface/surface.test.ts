@@ -3,7 +3,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js';
 import { expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
-import { EXIT } from '../../src/cli/exit-code.js';
+import { EXIT } from '../../src/cli/exit.js';
 import { createProgram } from '../../src/cli/program.js';
 import { Agent } from '../../src/integrations/mcp/agent.js';
 import { serverFor } from '../../src/integrations/mcp/serve.js';

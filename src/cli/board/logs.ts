@@ -1,13 +1,11 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
-import { setTimeout as rest } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Task } from '../../index.js';
 import { visibleText } from '../../internal.js';
-import { EXIT } from '../exit-code.js';
-import { Refusal } from '../failure.js';
-import { note, printJson, stdoutClosed } from '../output.js';
-import { requireTask } from './find-task.js';
-import type { BoardInvocation } from './with-board.js';
+import { EXIT, Refusal } from '../exit.js';
+import { note, printJson, stdoutClosed } from '../output/print.js';
+import { requireTask, type BoardInvocation } from './lookup.js';
 import { labelOf } from './wording.js';
 
 const FOLLOW_EVERY_MS = 200;
@@ -35,7 +33,7 @@ export async function logs(
     const goesOn = follow && !stdoutClosed.aborted && (await board.get(task.id))?.attempt?.job === job;
     for (const copier of copiers) await copier.copyWhatIsNew();
     if (!goesOn) break;
-    await rest(FOLLOW_EVERY_MS);
+    await sleep(FOLLOW_EVERY_MS);
   }
   if (copiers.every(({ copiedBytes }) => copiedBytes === 0)) note('That attempt has no output.');
   return EXIT.done;

@@ -1,6 +1,6 @@
 import type { Task } from '../../index.js';
-import { pasteableLine } from '../location.js';
-import { boardLine, type BoardInvocation } from './with-board.js';
+import { pasteableLine } from '../invocation.js';
+import { boardLine, type BoardInvocation } from './lookup.js';
 
 /** The lines that would move a task, ready to paste. */
 export function nextSteps(invocation: BoardInvocation, task: Task): string[] {

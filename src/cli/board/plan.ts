@@ -1,8 +1,7 @@
 import type { TaskRequest, WorkspaceRequest } from '../../index.js';
-import { EXIT } from '../exit-code.js';
-import { note, print, printJson } from '../output.js';
-import { requireTask } from './find-task.js';
-import type { BoardInvocation } from './with-board.js';
+import { EXIT } from '../exit.js';
+import { note, print, printJson } from '../output/print.js';
+import { requireTask, type BoardInvocation } from './lookup.js';
 import { labelOf, plural } from './wording.js';
 
 export interface AddOptions extends Omit<TaskRequest, 'title' | 'after' | 'workspace'> {

@@ -1,11 +1,11 @@
+import { filter, type Subscription } from 'rxjs';
 import type { Task, TaskState } from '../../index.js';
 import { isTaskSession } from '../../internal.js';
-import { hasColours } from '../output.js';
-import { refresher } from '../refresher.js';
-import { fit } from '../text/columns.js';
-import { paint, type Line } from '../text/line.js';
-import { boardLines } from './board-lines.js';
-import type { BoardInvocation } from './with-board.js';
+import { fit } from '../output/columns.js';
+import { hasColours, paint, type Line } from '../output/print.js';
+import { refreshOn } from '../output/refresh.js';
+import { boardLines } from './list.js';
+import type { BoardInvocation } from './lookup.js';
 import { countsInWords } from './wording.js';
 
 const TICK_MS = 1000;
@@ -19,7 +19,7 @@ const ERASE_BELOW = '\r\x1b[J';
  * so that erasing it needs no count of rows, which a resized window would spoil.
  */
 export class Progress {
-  readonly #events: { unsubscribe(): void };
+  readonly #refreshing: Subscription;
   readonly #redraw = () => this.#draw();
   readonly #board: string;
   #view: { tasks: Task[]; counts: Record<TaskState, number> } | undefined;
@@ -28,22 +28,17 @@ export class Progress {
 
   constructor({ hr, board }: BoardInvocation, onError: (error: unknown) => void) {
     this.#board = board.name;
-    const refresh = refresher({
-      read: async () => {
-        if (this.#isClosed) return;
-        this.#view = { tasks: await board.list({ state: SHOWN_STATES }), counts: await board.counts() };
+    process.stdout.on('resize', this.#redraw);
+    this.#refreshing = refreshOn(hr.events().pipe(filter(({ session = '' }) => isTaskSession(session))), {
+      read: async () => ({ tasks: await board.list({ state: SHOWN_STATES }), counts: await board.counts() }),
+      show: (view) => {
+        this.#view = view;
         this.#draw();
       },
       // On a large and busy board, reading would leave no time for the dispatcher.
-      restRatio: 4,
-      onError: (error) => this.#isClosed || onError(error),
+      pauseRatio: 4,
+      onError,
     });
-    process.stdout.on('resize', this.#redraw);
-    this.#events = hr.events().subscribe({
-      next: ({ session = '' }) => isTaskSession(session) && refresh(),
-      error: onError,
-    });
-    refresh();
   }
 
   /** Prints a line that stays. */
@@ -53,7 +48,7 @@ export class Progress {
 
   close(): void {
     this.#isClosed = true;
-    this.#events.unsubscribe();
+    this.#refreshing.unsubscribe();
     clearTimeout(this.#tick);
     process.stdout.off('resize', this.#redraw).write(ERASE_BELOW);
   }

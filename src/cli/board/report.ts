@@ -1,12 +1,10 @@
 import type { Attempt, AttemptReceipt, ClaimOptions } from '../../index.js';
 import { shellLine } from '../../text/shell-line.js';
-import { EXIT } from '../exit-code.js';
-import { Refusal } from '../failure.js';
-import { note, print, printJson, printText } from '../output.js';
-import { actOn } from './act.js';
-import { findTask, requireTask } from './find-task.js';
+import { EXIT, Refusal } from '../exit.js';
+import { note, print, printJson, printText } from '../output/print.js';
+import { actOn } from './actions.js';
+import { boardLine, findTask, ownTask, requireTask, type BoardInvocation } from './lookup.js';
 import { nextSteps } from './next-steps.js';
-import { boardLine, type BoardInvocation } from './with-board.js';
 import { labelOf } from './wording.js';
 
 /** An attempt, as a command line names it. A worker's environment has the token. */
@@ -14,9 +12,6 @@ export interface AttemptName {
   task: string;
   token?: string;
 }
-
-/** The task of the worker that this command runs inside. */
-export const ownTask = (): string | undefined => process.env.HANDRAISE_TASK || undefined;
 
 export async function claim(
   { board, json }: BoardInvocation,
@@ -59,18 +54,18 @@ export async function report(
   const attempt = await attemptOf(invocation, name);
   const receipt = await send(attempt);
   const task = await requireTask(invocation.board, attempt.task.id);
-  const standing = `The state of ${labelOf(task)} is ${task.state}.`;
+  const stateNow = `The state of ${labelOf(task)} is ${task.state}.`;
 
   if (invocation.json) printJson(receipt);
   if (receipt.status === 'stale')
-    note(`Nothing has changed: that attempt is over, or the token is not this task's. ${standing}`);
+    note(`Nothing has changed: that attempt is over, or the token is not this task's. ${stateNow}`);
   else if (receipt.status === 'blocked')
-    note(`A prompt of this attempt expired unanswered, so the task waits for a human instead. ${standing}`);
-  else if (!invocation.json) print([[`Recorded. ${standing}`]]);
+    note(`A prompt of this attempt expired unanswered, so the task waits for a human instead. ${stateNow}`);
+  else if (!invocation.json) print([[`Recorded. ${stateNow}`]]);
   return receipt.status === 'recorded' ? EXIT.done : EXIT.failed;
 }
 
-/** With a token it is the attempt's own block, which a stale worker cannot lay. */
+/** With a token the attempt blocks its own task, so a stale worker's block is refused. */
 export async function block(
   invocation: BoardInvocation,
   name: AttemptName,

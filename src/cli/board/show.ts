@@ -1,15 +1,13 @@
 import type { Handraise, JobUsage, JournalEvent, Task } from '../../index.js';
 import { formatDuration } from '../../internal.js';
-import { eventName } from '../../text/describe.js';
-import { EXIT } from '../exit-code.js';
-import { outputColumns, print, printJson } from '../output.js';
-import { wrapWords } from '../text/columns.js';
-import type { Line } from '../text/line.js';
-import { requireTask } from './find-task.js';
+import { eventName, timeSince } from '../../text/describe.js';
+import { EXIT } from '../exit.js';
+import { wrapWords } from '../output/columns.js';
+import { outputColumns, print, printJson, type Line } from '../output/print.js';
+import { requireTask, type BoardInvocation } from './lookup.js';
 import { nextSteps } from './next-steps.js';
 import { indented, quoted, section, taskDetail } from './task-detail.js';
-import type { BoardInvocation } from './with-board.js';
-import { labelOf, TASK_TONES, timeSince } from './wording.js';
+import { labelOf, TASK_TONES } from './wording.js';
 
 const HISTORY_ROWS = 20;
 
@@ -92,18 +90,13 @@ function usageFacts({ cpuPercent, cpuMs, memoryBytes, processes }: JobUsage): st
   ];
 }
 
-/** What moved it, and what people did to it. */
-function historyOf(hr: Handraise, id: string): Promise<JournalEvent[]> {
+/** The events that changed the task's state, and what people did to it. */
+async function historyOf(hr: Handraise, id: string): Promise<JournalEvent[]> {
   const events: JournalEvent[] = [];
-  return new Promise((resolve, error) =>
-    hr.events({ live: false, kind: 'task', id }).subscribe({
-      next(entry) {
-        if (entry.from !== entry.to || (entry.by && entry.event !== 'heartbeat')) events.push(entry);
-      },
-      error,
-      complete: () => resolve(events),
-    }),
-  );
+  await hr.events({ live: false, kind: 'task', id }).forEach((entry) => {
+    if (entry.from !== entry.to || (entry.by && entry.event !== 'heartbeat')) events.push(entry);
+  });
+  return events;
 }
 
 function historyLines(id: string, events: readonly JournalEvent[]): Line[] {

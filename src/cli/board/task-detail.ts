@@ -1,7 +1,7 @@
 import type { Prompt, Task, WorkspaceLocation } from '../../index.js';
-import { wrap, wrapWords } from '../text/columns.js';
-import { promptDetail } from '../text/detail.js';
-import type { Line } from '../text/line.js';
+import { wrap, wrapWords } from '../output/columns.js';
+import type { Line } from '../output/print.js';
+import { promptDetail } from '../prompts/detail.js';
 
 const INDENT = '  ';
 const NOTE_VERBS = { comment: 'commented', unblock: 'unblocked it', feedback: 'requested changes' };

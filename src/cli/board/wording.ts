@@ -1,8 +1,7 @@
 import type { Task, TaskState } from '../../index.js';
-import { formatDuration } from '../../internal.js';
-import { excerpt } from '../../text/describe.js';
+import { excerpt, timeSince } from '../../text/describe.js';
 import { gistOf, nameOf } from '../../text/describe-task.js';
-import type { Tone } from '../text/line.js';
+import type { Tone } from '../output/print.js';
 
 /** In the order in which a human wants to hear of them. */
 export const BOARD_ORDER = [
@@ -32,10 +31,6 @@ export const TASK_TONES: Record<TaskState, Tone> = {
 export const labelOf = (task: Task): string => `${nameOf(task)} (${excerpt(task.title, 60)})`;
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
-
-export function timeSince(since: string, now: number): string {
-  return formatDuration(Math.max(0, Math.floor((now - Date.parse(since)) / 1000) * 1000));
-}
 
 export function countsInWords(counts: Record<TaskState, number>): string {
   const parts = BOARD_ORDER.filter((state) => counts[state] > 0).map((state) => `${counts[state]} ${state}`);

@@ -1,24 +1,20 @@
-import { HandraiseError, type WorkOptions, type WorkResult } from '../../index.js';
-import { waitsOnHuman } from '../../text/describe-task.js';
-import { EXIT } from '../exit-code.js';
-import { Refusal } from '../failure.js';
-import { pasteableLine } from '../location.js';
-import { note, outputColumns, print, printJson } from '../output.js';
-import { onStopSignal } from '../signals.js';
-import type { Line } from '../text/line.js';
-import { whileNotifying } from '../while-notifying.js';
-import { boardLines } from './board-lines.js';
-import { narrateChanges } from './narrate-changes.js';
+import { HandraiseError, type JournalEvent, type WorkOptions, type WorkResult } from '../../index.js';
+import { isTaskSession, taskOfSession } from '../../internal.js';
+import { gistOf, waitsOnHuman } from '../../text/describe-task.js';
+import { EXIT, onStopSignal, Refusal } from '../exit.js';
+import { pasteableLine, whileNotifying } from '../invocation.js';
+import { note, outputColumns, print, printJson, type Line, type Tone } from '../output/print.js';
+import { boardLines } from './list.js';
+import type { BoardInvocation } from './lookup.js';
 import { Progress } from './progress.js';
-import type { BoardInvocation } from './with-board.js';
-import { countsInWords } from './wording.js';
+import { BOARD_ORDER, countsInWords, labelOf, TASK_TONES } from './wording.js';
 
 export type WorkFlags = Pick<WorkOptions, 'command' | 'concurrency' | 'drain' | 'onExit' | 'assignee'>;
 
 export async function work(invocation: BoardInvocation, flags: WorkFlags): Promise<number> {
   const result = await whileNotifying(invocation.hr, () => dispatch(invocation, flags));
   if (invocation.json) printJson(result);
-  else await sayWhatIsLeft(invocation, result);
+  else await printWhatIsLeft(invocation, result);
   if (result.status === 'stopped') return EXIT.cancelled;
   return result.counts?.blocked ? EXIT.failed : EXIT.done;
 }
@@ -30,7 +26,7 @@ async function dispatch(invocation: BoardInvocation, flags: WorkFlags): Promise<
   const hasScreen = !json && process.stdout.isTTY && process.env.TERM !== 'dumb';
   const progress = hasScreen ? new Progress(invocation, error) : undefined;
   const next = (line: Line) => (progress ? progress.add(line) : print([line]));
-  const stopNarrating = json ? undefined : narrateChanges(invocation, { next, error });
+  const stopReporting = json ? undefined : reportChanges(invocation, { next, error });
 
   const stopping = new AbortController();
   onStopSignal(() => {
@@ -47,12 +43,12 @@ async function dispatch(invocation: BoardInvocation, flags: WorkFlags): Promise<
       ? new Refusal(fault.message)
       : fault;
   } finally {
-    await stopNarrating?.();
+    await stopReporting?.();
     progress?.close();
   }
 }
 
-async function sayWhatIsLeft({ board, location }: BoardInvocation, { status, counts }: WorkResult) {
+async function printWhatIsLeft({ board, location }: BoardInvocation, { status, counts }: WorkResult) {
   if (!counts) return;
   const isDrained = status === 'drained';
   const left = isDrained
@@ -63,4 +59,52 @@ async function sayWhatIsLeft({ board, location }: BoardInvocation, { status, cou
     [`${isDrained ? 'Drained' : 'Stopped'}: ${countsInWords(counts)}.`],
     ...(left.some(waitsOnHuman) ? [[`To answer: ${pasteableLine(location, 'inbox')}`]] : []),
   ]);
+}
+
+interface Change {
+  word: string;
+  tone: Tone;
+  remark?: string;
+}
+
+const WORD_COLUMNS = 'scheduled'.length;
+
+/** Gives a line for each change on the board, in order. Returns the way to stop, once all have been given. */
+function reportChanges(
+  { hr, board }: BoardInvocation,
+  observer: { next: (line: Line) => void; error: (error: unknown) => void },
+): () => Promise<void> {
+  const report = async (event: JournalEvent) => {
+    const { at, session = '' } = event;
+    const change = isTaskSession(session) ? changeOf(event) : undefined;
+    // Another board's task is not found.
+    const task = change && (await board.get(taskOfSession(session)));
+    if (!task) return;
+    observer.next([
+      { text: `${at}  `, tone: 'dim' },
+      { text: change.word.padEnd(WORD_COLUMNS), tone: change.tone },
+      ` ${labelOf(task)}`,
+      { text: change.remark ? `  ${gistOf(change.remark)}` : '', tone: 'dim' },
+    ]);
+  };
+
+  let reported = Promise.resolve();
+  const events = hr.events().subscribe({
+    next: (event) => void (reported = reported.then(() => report(event)).catch(observer.error)),
+    error: observer.error,
+  });
+  return () => {
+    events.unsubscribe();
+    return reported;
+  };
+}
+
+function changeOf({ kind, id, event, from, to, by, reason, title = '' }: JournalEvent): Change | undefined {
+  if (from === to) return undefined;
+  if (kind === 'prompt' && to === 'pending')
+    return { word: 'asks', tone: 'yellow', remark: `${id} ${title}` };
+  if (kind === 'prompt' && from === 'pending')
+    return { word: 'goes on', tone: 'cyan', remark: `${id} ${to}` };
+  const state = kind === 'task' ? BOARD_ORDER.find((name) => name === to) : undefined;
+  return state && { word: state, tone: TASK_TONES[state], remark: event === 'claim' ? `by ${by}` : reason };
 }

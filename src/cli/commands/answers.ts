@@ -1,11 +1,11 @@
 import { Option, type Command } from 'commander';
 import type { AnswerOptions, ApproveOptions, DenyOptions, SettleOptions } from '../../index.js';
-import { sendAnswer, type Answer } from '../answer.js';
-import { EXIT } from '../exit-code.js';
+import { EXIT } from '../exit.js';
 import { findPrompt, ID_HELP, noSuchPrompt, parseId } from '../ids.js';
 import { withRuntime } from '../invocation.js';
-import { note, print, printJson } from '../output.js';
-import { parseJson, parseText } from '../parsers.js';
+import { note, print, printJson } from '../output/print.js';
+import { byOption, parseJson, parseText } from '../parsers.js';
+import { sendAnswer, type Answer } from '../prompts/answer.js';
 
 type ApproveFlags = Omit<ApproveOptions, 'input'> & { input?: { value: unknown } };
 
@@ -26,7 +26,7 @@ export function addAnswers(program: Command): void {
       .helpGroup('Answer:')
       .description(description)
       .argument('<id>', ID_HELP, parseId)
-      .option('--by <name>', 'who answers, for the journal (default: $USER)', parseText)
+      .addOption(byOption('who answers'))
       .option('--session <name>', "find the prompt only if it is this session's", parseText);
 
   verb('approve', 'approve a prompt')
@@ -72,12 +72,12 @@ function answer(command: Command, idPrefix: string, given: Answer): Promise<void
   return withRuntime(command, async ({ hr, json }) => {
     const { by, session } = command.opts<AnswerOptions>();
     const id = (await findPrompt(hr, idPrefix, session))?.id ?? idPrefix;
-    const { receipt, stands, account } = await sendAnswer(hr, id, given, { by, session });
+    const { receipt, isRecorded, message } = await sendAnswer(hr, id, given, { by, session });
 
     if (json) printJson(receipt);
     if (receipt.status === 'notFound') throw await noSuchPrompt(hr, idPrefix, session);
-    if (!stands) note(account);
-    else if (!json) print([[account]]);
-    return stands ? EXIT.done : EXIT.failed;
+    if (!isRecorded) note(message);
+    else if (!json) print([[message]]);
+    return isRecorded ? EXIT.done : EXIT.failed;
   });
 }

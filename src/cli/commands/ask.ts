@@ -1,9 +1,9 @@
 import { Option, type Command } from 'commander';
-import { addAskerOptions, Asker, type AskerOptions } from '../asker.js';
+import { onStopSignal } from '../exit.js';
 import { withRuntime, type Invocation } from '../invocation.js';
-import { print, printJson } from '../output.js';
+import { print, printJson } from '../output/print.js';
 import { collectText, parseJson, parseText } from '../parsers.js';
-import { onStopSignal } from '../signals.js';
+import { addAskerOptions, Asker, type AskerOptions } from '../prompts/asker.js';
 
 interface AskOptions extends AskerOptions {
   tool?: string;
@@ -52,7 +52,7 @@ async function ask(invocation: Invocation, title: string, options: AskOptions): 
     ? asker.session.question({ ...request, choices })
     : asker.session.ask({ ...request, tool, input: input?.value }));
 
-  const exitCode = asker.conclude(outcome);
+  const exitCode = asker.report(outcome);
   if (invocation.json) return exitCode;
   if (outcome.status === 'answered') printAnswer(outcome.answer);
   if (outcome.status === 'approved' && outcome.input !== undefined) printJson(outcome.input);

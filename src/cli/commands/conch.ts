@@ -1,17 +1,14 @@
 import type { Command } from 'commander';
 import type { ByOptions, Conch } from '../../index.js';
 import type { TurnOptions } from '../conch/run-in-turn.js';
-import { give, reportEnding } from '../conch/steer.js';
-import { EXIT } from '../exit-code.js';
 import { withRuntime, type Invocation } from '../invocation.js';
-import { printJson } from '../output.js';
-import { parseText, parseWait } from '../parsers.js';
+import { byOption, parseText, parseWait } from '../parsers.js';
 
 interface ConchOptions {
   conch?: string;
 }
 
-const BY_HELP = 'who does it, for the journal (default: $USER)';
+const queue = () => import('../conch/queue.js');
 
 const RUN_EPILOGUE = `
 The words run as they are, with no shell. If the turn is lost, the command is
@@ -31,7 +28,9 @@ export function addConch(program: Command): void {
   group
     .command('status', { isDefault: true })
     .description('show who has the floor, and who waits (the default)')
-    .action((_options: unknown, command: Command) => withConch(command, status));
+    .action((_options: unknown, command: Command) =>
+      withConch(command, async (invocation, conch) => (await queue()).status(invocation, conch)),
+    );
 
   group
     .command('run')
@@ -58,18 +57,20 @@ export function addConch(program: Command): void {
     .command('give')
     .description('move a waiter to the front of the queue')
     .argument('<waiter>', 'its session, or any start of its ticket that is unique', parseText)
-    .option('--by <name>', BY_HELP, parseText)
+    .addOption(byOption())
     .action((waiter: string, options: ByOptions, command: Command) =>
-      withConch(command, (invocation, conch) => give(invocation, conch, waiter, options)),
+      withConch(command, async (invocation, conch) =>
+        (await queue()).give(invocation, conch, waiter, options),
+      ),
     );
 
   group
     .command('bump')
     .description("end the holder's turn, unless a human is awaited")
-    .option('--by <name>', BY_HELP, parseText)
+    .addOption(byOption())
     .action(({ by }: ByOptions, command: Command) =>
       withConch(command, async (invocation, conch) =>
-        reportEnding(invocation, conch, await conch.bump({ by })),
+        (await queue()).reportEnding(invocation, conch, await conch.bump({ by })),
       ),
     );
 
@@ -77,10 +78,10 @@ export function addConch(program: Command): void {
     .command('clear')
     .description('as bump, and with --force even while a human is awaited')
     .option('--force', 'end a wait for a human too; its prompts stay open')
-    .option('--by <name>', BY_HELP, parseText)
+    .addOption(byOption())
     .action(({ by, force }: ByOptions & { force?: boolean }, command: Command) =>
       withConch(command, async (invocation, conch) =>
-        reportEnding(invocation, conch, await conch.clear({ by, force })),
+        (await queue()).reportEnding(invocation, conch, await conch.clear({ by, force })),
       ),
     );
 
@@ -96,11 +97,4 @@ function withConch(
 ): Promise<void> {
   const name = command.opts<ConchOptions>().conch ?? command.parent?.opts<ConchOptions>().conch;
   return withRuntime(command, (invocation) => act(invocation, invocation.hr.conch(name)));
-}
-
-async function status({ json }: Invocation, conch: Conch): Promise<number> {
-  const standing = await conch.status();
-  if (json) printJson(standing);
-  else (await import('../conch/print-status.js')).printStatus(conch.name, standing);
-  return EXIT.done;
 }

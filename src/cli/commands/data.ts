@@ -1,10 +1,18 @@
 import type { Command } from 'commander';
-import type { DiscardOptions, PruneOptions } from '../../index.js';
-import { commonOptions, withRuntime } from '../invocation.js';
-import { parseText, parseWait } from '../parsers.js';
+import type { DiscardOptions, ExportResult, PruneOptions } from '../../index.js';
+import { storeOf, withoutPassword } from '../../internal.js';
+import { EXIT, onStopSignal, Refusal, setExitCode } from '../exit.js';
+import {
+  commonOptions,
+  pasteableLine,
+  withRuntime,
+  type CommonOptions,
+  type Invocation,
+} from '../invocation.js';
+import { note, print, printJson, type Line } from '../output/print.js';
+import { byOption, parseText, parseWait } from '../parsers.js';
 
 const GROUP = 'Move and keep data:';
-const verbs = () => import('../data.js');
 
 export function addData(program: Command): void {
   program
@@ -17,7 +25,7 @@ export function addData(program: Command): void {
       '\nAn export holds every input and token. To move a store:\n  handraise export | handraise import --store URL',
     )
     .action((file: string | undefined, _options: unknown, command: Command) =>
-      withRuntime(command, async (invocation) => (await verbs()).exportStore(invocation, file)),
+      withRuntime(command, (invocation) => exportStore(invocation, file)),
     );
 
   program
@@ -29,7 +37,7 @@ export function addData(program: Command): void {
     .action((file: string | undefined, _options: unknown, command: Command) => {
       if (file === undefined && process.stdin.isTTY)
         command.error('error: name a file, or pipe an export in');
-      return withRuntime(command, async (invocation) => (await verbs()).importStore(invocation, file));
+      return withRuntime(command, (invocation) => importStore(invocation, file));
     });
 
   program
@@ -40,7 +48,7 @@ export function addData(program: Command): void {
     .option('--dry-run', 'count what would go, and remove nothing')
     .addHelpText('after', "\nA pruned call's key can run again.")
     .action(({ olderThan, dryRun }: PruneOptions, command: Command) =>
-      withRuntime(command, async (invocation) => (await verbs()).prune(invocation, { olderThan, dryRun })),
+      withRuntime(command, (invocation) => prune(invocation, { olderThan, dryRun })),
     );
 
   program
@@ -48,7 +56,7 @@ export function addData(program: Command): void {
     .helpGroup(GROUP)
     .description('check the config, the store and the owners')
     .addHelpText('after', '\nIt says how to mend what it finds, and exits with 1 if there is a problem.')
-    .action(async (_options: unknown, command: Command) => (await verbs()).diagnose(commonOptions(command)));
+    .action((_options: unknown, command: Command) => diagnose(commonOptions(command)));
 
   program
     .command('discard')
@@ -57,10 +65,118 @@ export function addData(program: Command): void {
     .argument('<kind>', 'such as conch or job', parseText)
     .argument('<id>', 'its whole id', parseText)
     .option('--may-run-again', 'for a prompt: accept that its call can then run a second time')
-    .option('--by <name>', 'who discards it, for the journal (default: $USER)', parseText)
+    .addOption(byOption('who discards it'))
     .action((kind: string, id: string, { mayRunAgain, by }: DiscardOptions, command: Command) =>
-      withRuntime(command, async (invocation) =>
-        (await verbs()).discard(invocation, kind, id, { mayRunAgain, by }),
-      ),
+      withRuntime(command, (invocation) => discard(invocation, kind, id, { mayRunAgain, by })),
     );
+}
+
+const count = (number: number, noun: string) =>
+  `${number.toLocaleString('en')} ${noun}${number === 1 ? '' : 's'}`;
+
+const sizeOf = ({ actors, events }: ExportResult) =>
+  `${count(actors, 'actor')} and ${count(events, 'event')}`;
+
+async function exportStore({ hr, json, location }: Invocation, file = '-'): Promise<number> {
+  // Its empty export would pass for a move that had worked, or take the place of a backup.
+  if ((await hr.lastSeq()) === 0) {
+    throw new Refusal(
+      `The store at ${withoutPassword(storeOf(location))} has never been used, so there is nothing to export.`,
+      ['Check --home, --store and their variables: here they must name the old store.'],
+    );
+  }
+  // Closing stops the export, which then removes its partial file.
+  let isStopped = false;
+  const releaseSignals = onStopSignal(() => {
+    isStopped = true;
+    releaseSignals();
+    void hr.close();
+  });
+  if (file === '-') releaseSignals();
+  try {
+    const result = await hr.export(file === '-' ? process.stdout : file);
+    if (json && file !== '-') printJson(result);
+    else note(`Exported ${sizeOf(result)}.`);
+    return EXIT.done;
+  } catch (error) {
+    if (isStopped) return EXIT.cancelled;
+    // Whatever is wrong with stdout has been said, and a reader that has left needs no telling.
+    if (error instanceof Error && 'syscall' in error) return EXIT.failed;
+    throw error;
+  } finally {
+    releaseSignals();
+  }
+}
+
+async function importStore({ hr, json, location }: Invocation, file = '-'): Promise<number> {
+  const result = await hr.import(file === '-' ? process.stdin : file);
+  const { unknownCalls, lostAttempts, lostJobs } = result;
+  const underWay = [
+    unknownCalls > 0 && `${count(unknownCalls, 'call')}, now unknown`,
+    lostAttempts > 0 && `${count(lostAttempts, 'attempt')}, now lost`,
+    lostJobs > 0 && `${count(lostJobs, 'job')}, now lost`,
+  ].filter(Boolean);
+  const lines = [
+    `Imported ${sizeOf(result)}. Stop using the old store: what is pending could be approved in both.`,
+  ];
+  if (underWay.length > 0) lines.push(`The old store may still run ${underWay.join('; ')}.`);
+  if (unknownCalls + lostAttempts > 0) lines.push(`See to them in: ${pasteableLine(location, 'inbox')}`);
+  if (json) printJson(result);
+  else print(lines.map((line) => [line]));
+  return EXIT.done;
+}
+
+async function prune({ hr, json }: Invocation, options: PruneOptions): Promise<number> {
+  const result = await hr.prune(options);
+  const parts = Object.entries(result.actors).map(([kind, number]) => count(number, kind));
+  if (result.events > 0) parts.push(count(result.events, 'event'));
+  const what = new Intl.ListFormat('en-GB').format(parts) || 'nothing';
+  if (json) printJson(result);
+  else print([[`${result.dryRun ? 'Would remove' : 'Removed'} ${what}.`]]);
+  return EXIT.done;
+}
+
+async function discard(
+  { hr, json }: Invocation,
+  kind: string,
+  id: string,
+  options: DiscardOptions,
+): Promise<number> {
+  const receipt = await hr.discard(kind, id, options);
+  if (json) printJson(receipt);
+  if (receipt.status !== 'recorded') {
+    const reasons = {
+      notFound: `There is no ${kind} ${id}. "handraise doctor" names what is damaged.`,
+      notDamaged: `The ${kind} ${id} is not damaged, so it stays.`,
+      mayHaveRun: `The call of prompt ${id} may have run, and without its record it could run again. If you accept that, add --may-run-again.`,
+    };
+    throw new Refusal(reasons[receipt.status]);
+  }
+  if (!json) print([[`Discarded ${kind} ${id}.`]]);
+  return EXIT.done;
+}
+
+async function diagnose({ json, home, store }: CommonOptions): Promise<void> {
+  const { doctor } = await import('../library.js');
+  const diagnosis = await doctor({ home, store });
+  const { healthy, passed, findings } = diagnosis;
+  const INDENT = ' '.repeat('problem  '.length);
+  const lines: Line[] = findings.flatMap(({ severity, check, message, mend }) => {
+    // A config is the user's own text, with a line for each fault. Elsewhere a line break may be an agent's.
+    const [first = '', ...rest] = check === 'config' ? message.split('\n') : [message];
+    return [
+      [
+        { text: `${severity}  `, tone: severity === 'problem' ? 'red' : 'yellow' },
+        { text: `${check}: `, tone: 'bold' },
+        first,
+      ],
+      ...rest.map((line) => [INDENT, line]),
+      [INDENT, { text: 'mend: ', tone: 'dim' }, mend],
+    ];
+  });
+  if (passed.length > 0)
+    lines.unshift([{ text: 'ok'.padEnd(INDENT.length), tone: 'green' }, passed.join(', ')]);
+  if (json) printJson(diagnosis);
+  else print(lines);
+  setExitCode(healthy ? EXIT.done : EXIT.failed);
 }

@@ -1,12 +1,11 @@
 import type { Command } from 'commander';
 import type { Grant } from '../../index.js';
 import { coverageOf, excerpt } from '../../text/describe.js';
-import { EXIT } from '../exit-code.js';
-import { Refusal } from '../failure.js';
+import { EXIT, Refusal } from '../exit.js';
 import { ID_HELP, onlyMatch, parseId } from '../ids.js';
 import { withRuntime, type Invocation } from '../invocation.js';
-import { print, printJson } from '../output.js';
-import { parseText } from '../parsers.js';
+import { print, printJson } from '../output/print.js';
+import { byOption } from '../parsers.js';
 
 export function addGrants(program: Command): void {
   const grants = program
@@ -24,7 +23,7 @@ export function addGrants(program: Command): void {
     .command('revoke')
     .description('make later requests ask again')
     .argument('<id>', ID_HELP, parseId)
-    .option('--by <name>', 'who revokes it, for the journal (default: $USER)', parseText)
+    .addOption(byOption('who revokes it'))
     .action((id: string, { by }: { by?: string }, command: Command) =>
       withRuntime(command, (invocation) => revoke(invocation, id, by)),
     );
@@ -33,7 +32,7 @@ export function addGrants(program: Command): void {
 async function list({ hr, json }: Invocation): Promise<number> {
   const grants = await hr.grants.list();
   if (json) printJson(grants);
-  else (await import('../listings.js')).printGrants(grants);
+  else (await import('../prompts/listings.js')).printGrants(grants);
   return EXIT.done;
 }
 

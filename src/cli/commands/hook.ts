@@ -1,9 +1,11 @@
+import { inspect } from 'node:util';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { locate } from '../../internal.js';
-import type { HookOptions } from '../hook/answer-host.js';
-import { failClosed } from '../hook/fail-closed.js';
+import { BLOCK } from '../exit.js';
 import type { InstallOptions } from '../hook/install.js';
+import type { HookOptions } from '../hook/pre-tool-use.js';
 import { commonOptions } from '../invocation.js';
+import { note } from '../output/print.js';
 import { parseDeadline, parseText } from '../parsers.js';
 
 const HOST_DEFAULT_TIMEOUT_MS = 600_000;
@@ -23,8 +25,11 @@ export function addHook(program: Command): void {
     .addHelpText('after', EPILOGUE)
     .action(async (options: Partial<HookOptions>, command: Command) => {
       failClosed();
-      const { answerHost } = await import('../hook/answer-host.js');
-      await answerHost(locate(commonOptions(command)), { timeout: HOST_DEFAULT_TIMEOUT_MS, ...options });
+      const { answerPreToolUse } = await import('../hook/pre-tool-use.js');
+      await answerPreToolUse(locate(commonOptions(command)), {
+        timeout: HOST_DEFAULT_TIMEOUT_MS,
+        ...options,
+      });
     });
 
   addHookOptions(hook.command('install'), '1h')
@@ -45,6 +50,18 @@ export function addHook(program: Command): void {
       const { uninstall } = await import('../hook/install.js');
       await uninstall(scope, commonOptions(command).json ?? false);
     });
+}
+
+/** From here on, only a hook that has written its decision can exit with another code. */
+function failClosed(): void {
+  process.exitCode = BLOCK;
+  process.on('exit', (code) => {
+    if (code !== 0) process.exitCode = BLOCK;
+  });
+  process.on('uncaughtException', (error) => {
+    note('The hook crashed, so this call did not run.', ...inspect(error).split('\n'));
+    process.exit(BLOCK);
+  });
 }
 
 function addHookOptions(command: Command, defaultTimeout: string): Command {

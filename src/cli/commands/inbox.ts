@@ -1,10 +1,9 @@
 import type { Command } from 'commander';
 import { systemClock } from '../../internal.js';
-import { EXIT } from '../exit-code.js';
-import { withRuntime, type Invocation } from '../invocation.js';
-import { printJson } from '../output.js';
-import { parseText } from '../parsers.js';
-import { whileNotifying } from '../while-notifying.js';
+import { EXIT } from '../exit.js';
+import { whileNotifying, withRuntime, type Invocation } from '../invocation.js';
+import { printJson } from '../output/print.js';
+import { byOption } from '../parsers.js';
 
 const EPILOGUE = `
 Keys:
@@ -21,7 +20,7 @@ export function addInbox(program: Command): void {
     .command('inbox')
     .helpGroup('Answer:')
     .description('answer prompts, reviews and blocked tasks on a live screen')
-    .option('--by <name>', 'who answers, for the journal (default: $USER)', parseText)
+    .addOption(byOption('who answers'))
     .addHelpText('after', EPILOGUE)
     .action(({ by }: { by?: string }, command: Command) =>
       withRuntime(command, (invocation) => inbox(invocation, by)),
@@ -30,7 +29,7 @@ export function addInbox(program: Command): void {
 
 async function inbox({ hr, json }: Invocation, by: string | undefined): Promise<number> {
   if (json) printJson(await hr.inbox());
-  else if (!hasScreen()) (await import('../listings.js')).printItems(await hr.inbox());
+  else if (!hasScreen()) (await import('../prompts/listings.js')).printItems(await hr.inbox());
   else {
     const [{ runInbox }, { openTerminal }] = await Promise.all([
       import('../inbox/run-inbox.js'),

@@ -1,13 +1,11 @@
 import type { Command } from 'commander';
 import type { Handraise, JournalEvent } from '../../index.js';
 import { eventName } from '../../text/describe.js';
-import { EXIT } from '../exit-code.js';
-import { Refusal } from '../failure.js';
+import { EXIT, Refusal } from '../exit.js';
 import { findPrompt, noSuchPrompt, onlyMatch, parseId } from '../ids.js';
 import { withRuntime, type Invocation } from '../invocation.js';
-import { print, printJson, stdoutClosed } from '../output.js';
+import { print, printJson, stdoutClosed, type Line } from '../output/print.js';
 import { parseCount, parseText } from '../parsers.js';
-import type { Line } from '../text/line.js';
 
 interface LogOptions {
   follow?: boolean;
@@ -60,7 +58,7 @@ async function requireKind(hr: Handraise, kind: string): Promise<void> {
   if (!kinds.includes(kind)) throw new Refusal(`The store has no kind "${kind}". It has these:`, kinds);
 }
 
-/** The journal itself knows the tasks and jobs of every board. */
+/** Tasks and jobs are looked for in the journal, which has those of every board. */
 async function findActor(hr: Handraise, typed: string, { kind, session }: LogOptions): Promise<string> {
   // People name conches and their own actors, so those ids are neither short nor of one letter case.
   for (const one of kind === undefined ? await hr.snapshots.kinds() : [kind]) {
@@ -81,27 +79,10 @@ async function findActor(hr: Handraise, typed: string, { kind, session }: LogOpt
   throw new Refusal(`No ${kind} has an id that starts with "${idPrefix}".`);
 }
 
-function lineOf({
-  seq,
-  at,
-  kind,
-  id,
-  session,
-  event,
-  from,
-  to,
-  by,
-  receipt,
-  reason,
-  title,
-  turn,
-  waiter,
-  board,
-  cause,
-  progress,
-}: JournalEvent): Line {
+function lineOf(entry: JournalEvent): Line {
+  const { seq, at, kind, id, session, event, from, to, by, receipt, reason, turn, waiter, board } = entry;
   const isRefused = receipt !== undefined && !ACCEPTED.has(receipt);
-  // A request that queues or skips leaves the conch as it was, so its receipt is the news.
+  // A request that queues or skips leaves the conch as it was, so its receipt is shown.
   const result = isRefused
     ? receipt
     : from !== to
@@ -115,19 +96,16 @@ function lineOf({
     by && !(kind === 'conch' && by === session) && `by ${by}`,
     waiter && `to ${waiter}`,
     turn && `turn ${turn}`,
-    title,
-    cause,
-    progress,
+    entry.title,
+    entry.cause,
+    entry.progress,
     reason && `(${reason})`,
   ].filter(Boolean);
   return [
     { text: `${String(seq).padStart(4)}  ${at}  ${kind.padEnd(6)} `, tone: 'dim' },
     `${id.padEnd(14)}  `,
     { text: eventName(event).padEnd(14), tone: 'bold' },
-    {
-      text: ` ${result}`.padEnd(16),
-      tone: isRefused ? 'red' : 'cyan',
-    },
+    { text: ` ${result}`.padEnd(16), tone: isRefused ? 'red' : 'cyan' },
     ` ${remarks.join(' ')}`,
   ];
 }

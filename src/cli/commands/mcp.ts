@@ -1,12 +1,9 @@
-import { createHash } from 'node:crypto';
-import { hostname } from 'node:os';
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { addBoardOption, withBoard, type BoardInvocation } from '../board/with-board.js';
-import { workerSession } from '../conch/own-session.js';
-import { EXIT } from '../exit-code.js';
-import { note } from '../output.js';
+import { addBoardOption, withBoard, type BoardInvocation } from '../board/lookup.js';
+import { EXIT, onStopSignal } from '../exit.js';
+import { note, printWarning } from '../output/print.js';
 import { parseDeadline, parseText, parseWait } from '../parsers.js';
-import { onStopSignal } from '../signals.js';
+import { folderSession, workerSession } from '../session.js';
 
 interface McpOptions {
   session?: string;
@@ -66,7 +63,7 @@ async function serve({ hr, board }: BoardInvocation, options: McpOptions): Promi
     expiresInMs: options.expiresIn,
     givenAttempt: task && token ? await board.attempt(task, token) : undefined,
     signal: stop.signal,
-    onError: ({ message }) => note(`Warning: ${message}`),
+    onError: printWarning,
   });
   return EXIT.done;
 }
@@ -75,9 +72,4 @@ function parseCallWait(text: string): number {
   const ms = parseWait(text);
   if (ms > LONGEST_WAIT_MS) throw new InvalidArgumentError('It can be at most 7d.');
   return ms;
-}
-
-/** The same after a restart, so that a pending id still finds its prompt. */
-function folderSession(): string {
-  return `mcp-${createHash('sha256').update(`${hostname()}:${process.cwd()}`).digest('hex').slice(0, 8)}`;
 }

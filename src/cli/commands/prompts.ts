@@ -1,11 +1,11 @@
 import { Option, type Command } from 'commander';
 import type { PromptState } from '../../index.js';
-import { EXIT } from '../exit-code.js';
+import { EXIT } from '../exit.js';
 import { findPrompt, ID_HELP, noSuchPrompt, parseId, WAITING_STATES } from '../ids.js';
 import { withRuntime, type Invocation } from '../invocation.js';
-import { printJson } from '../output.js';
+import { printJson } from '../output/print.js';
 import { parseLimit, parseText } from '../parsers.js';
-import { STATE_TONES } from '../text/state-tones.js';
+import { STATE_TONES } from '../prompts/state-tones.js';
 
 interface PromptsOptions {
   all?: boolean;
@@ -42,12 +42,9 @@ async function list(
     session,
     limit,
   });
+  const whenEmpty = all || state ? 'There are no such prompts.' : undefined;
   if (json) printJson(prompts);
-  else
-    (await import('../listings.js')).printItems(
-      prompts,
-      all || state ? 'There are no such prompts.' : undefined,
-    );
+  else (await import('../prompts/listings.js')).printItems(prompts, whenEmpty);
   return EXIT.done;
 }
 
@@ -55,6 +52,6 @@ async function show({ hr, json }: Invocation, id: string, { session }: PromptsOp
   const prompt = await findPrompt(hr, id, session);
   if (!prompt) throw await noSuchPrompt(hr, id, session);
   if (json) printJson(prompt);
-  else (await import('../listings.js')).printPrompt(prompt);
+  else (await import('../prompts/listings.js')).printPrompt(prompt);
   return EXIT.done;
 }

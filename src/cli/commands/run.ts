@@ -2,15 +2,13 @@ import { hostname } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
 import type { Command } from 'commander';
 import type { Handraise } from '../../index.js';
-import { environmentFor } from '../../internal.js';
 import { titleOfCommand } from '../../text/describe.js';
 import { shellLine } from '../../text/shell-line.js';
-import { addAskerOptions, Asker, type AskerOptions } from '../asker.js';
 import { withRuntime, type Invocation } from '../invocation.js';
-import { note } from '../output.js';
+import { note } from '../output/print.js';
 import { parseText } from '../parsers.js';
-import type { ShellInput } from '../shell-call.js';
-import { onStopSignal } from '../signals.js';
+import { addAskerOptions, Asker, type AskerOptions } from '../prompts/asker.js';
+import type { ShellInput } from '../prompts/shell-call.js';
 
 interface RunOptions extends AskerOptions {
   title?: string;
@@ -42,13 +40,11 @@ export function addRun(program: Command): void {
 }
 
 async function run(invocation: Invocation, command: string[], options: RunOptions): Promise<number> {
-  const { ShellCall, shellSchema } = await import('../shell-call.js');
-  const { hr, location, json } = invocation;
+  const { shellCallFor, shellSchema } = await import('../prompts/shell-call.js');
   const input = { command, cwd: process.cwd(), host: hostname() };
-  const call = new ShellCall({ env: { ...process.env, ...environmentFor(location) }, stdout: json ? 2 : 1 });
-  onStopSignal((signal) => void call.interrupt(signal));
+  const call = shellCallFor(invocation);
   const asker = new Asker(invocation, options);
-  if (options.key !== undefined) await mentionRunningTwin(hr, asker.session.name, input);
+  if (options.key !== undefined) await noteIfRunning(invocation.hr, asker.session.name, input);
 
   const outcome = await asker.session.guard(
     {
@@ -66,19 +62,19 @@ async function run(invocation: Invocation, command: string[], options: RunOption
     },
   );
 
-  const exitCode = asker.conclude(outcome);
+  const exitCode = asker.report(outcome);
   const ownCode = outcome.status === 'failed' && 'code' in outcome.error ? outcome.error.code : undefined;
   return typeof ownCode === 'number' ? ownCode : exitCode;
 }
 
 /** `guard` waits for a running call without a word, which would look like a hang. */
-async function mentionRunningTwin(hr: Handraise, session: string, input: ShellInput): Promise<void> {
+async function noteIfRunning(hr: Handraise, session: string, input: ShellInput): Promise<void> {
   const running = await hr.prompts.list({ state: 'running', session });
-  const twin = running.find(
+  const same = running.find(
     (call) => call.keyed && isDeepStrictEqual(call.requestedInput ?? call.input, input),
   );
-  if (twin)
+  if (same)
     note(
-      `This command is still running as ${twin.id}. If that has the same key, this waits for its outcome.`,
+      `This command is still running as ${same.id}. If that has the same key, this waits for its outcome.`,
     );
 }

@@ -1,7 +1,11 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { withRuntime } from '../invocation.js';
+import type { Handraise } from '../../index.js';
+import { CALLS_VARIABLE, requireHuman } from '../../internal.js';
+import type { StartResult } from '../../server/start.js';
+import { EXIT, onStopSignal } from '../exit.js';
+import { whileNotifying, withRuntime, type Invocation } from '../invocation.js';
+import { note, print, printJson, printWarning } from '../output/print.js';
 import { parseCount, parseText } from '../parsers.js';
-import type { ServeFlags } from '../serve.js';
 
 const EPILOGUE = `
 The link that it prints holds the human's token: whoever has it can approve.
@@ -22,7 +26,7 @@ export function addServe(program: Command): void {
     .option('--inspect', "also feed Stately's inspector, on 127.0.0.1 alone; its page comes from stately.ai")
     .addHelpText('after', EPILOGUE)
     .action((flags: ServeFlags, command: Command) =>
-      withRuntime(command, async (invocation) => (await import('../serve.js')).serve(invocation, flags)),
+      withRuntime(command, (invocation) => serve(invocation, flags)),
     );
 }
 
@@ -43,4 +47,77 @@ function parsePublicUrl(text: string): URL {
       'Its path must be plain words, such as /handraise, and not start with /api.',
     );
   return url;
+}
+
+interface ServeFlags {
+  port: number;
+  host: string;
+  publicUrl?: URL;
+  inspect?: boolean;
+}
+
+async function serve(invocation: Invocation, flags: ServeFlags): Promise<number> {
+  // A call of any store counts: the tokens are the home's, whichever store this command names.
+  requireHuman({ isInsideGuardedCommand: Boolean(process.env[CALLS_VARIABLE]) }, 'serve');
+
+  // First, so that a missing package stops the start before anything is served.
+  const inspector = flags.inspect ? await inspect(invocation.hr) : undefined;
+  try {
+    return await serveUntilStopped(invocation, flags, inspector?.url);
+  } finally {
+    await inspector?.stop();
+  }
+}
+
+async function inspect(hr: Handraise) {
+  const { startInspector } = await import('../../integrations/inspect/index.js');
+  return startInspector(hr, { onWarning: printWarning });
+}
+
+async function serveUntilStopped(
+  invocation: Invocation,
+  { port, host, publicUrl }: ServeFlags,
+  inspectorLink?: string,
+): Promise<number> {
+  const { hr, location } = invocation;
+  const { startServer } = await import('../../server/start.js');
+  let releaseSignals = () => {};
+  const stopped = new Promise((resolve) => (releaseSignals = onStopSignal(resolve)));
+  const warn = (fault: Error) => note(...`Warning: ${fault.stack ?? fault.message}`.split('\n'));
+  const server = await startServer({ hr, location, port, host, publicUrl, warn });
+  printLinks(invocation, server, server.status === 'started' ? inspectorLink : undefined);
+  if (server.status === 'alreadyRunning') return EXIT.done;
+
+  // Only now, so that what was raised earlier goes out with a link.
+  await whileNotifying(hr, async () => {
+    await stopped;
+    // A second signal then ends the process at once.
+    releaseSignals();
+  });
+  await server.close();
+  return EXIT.done;
+}
+
+function printLinks({ json }: Invocation, server: StartResult, inspectorLink?: string): void {
+  const { status, url, localUrl, tokens, agentTokenFile } = server;
+  const linkTo = (base: string) => `${base}/#token=${tokens.human}`;
+  if (server.status === 'alreadyRunning')
+    note(`Process ${server.pid} already serves this home. To change its options, stop it first.`);
+  else if (!server.isLoopback) {
+    note(
+      'Warning: other machines can reach this port, and plain HTTP shows the tokens to the network.',
+      'Prefer the default --host, behind a tunnel or proxy with TLS that --public-url names.',
+    );
+  }
+  if (json)
+    return printJson(
+      { status, url, localUrl, link: linkTo(url), agentTokenFile, inspectorLink },
+      { oneLine: true },
+    );
+  print([
+    [`Dashboard:  ${linkTo(url)}`],
+    ...(url === localUrl ? [] : [[`From here:  ${linkTo(localUrl)}`]]),
+    [`For agents: ${url}/api, with the token in ${agentTokenFile}`],
+    ...(inspectorLink ? [[`Inspector:  ${inspectorLink} (its page comes from stately.ai)`]] : []),
+  ]);
 }

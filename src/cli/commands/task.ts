@@ -1,21 +1,18 @@
 import { Option, type Command } from 'commander';
-import type { Attempt, AttemptReceipt } from '../../index.js';
-import { actOn, type Act } from '../board/act.js';
-import { requireTask, TASK_HELP } from '../board/find-task.js';
+import type { Attempt, AttemptReceipt, ByOptions } from '../../index.js';
+import { actOn, type TaskAction } from '../board/actions.js';
 import type { ListOptions } from '../board/list.js';
 import type { LogsOptions } from '../board/logs.js';
-import { add, load, type AddOptions } from '../board/plan.js';
-import { block, claim, ownTask, printBriefing, report, type AttemptName } from '../board/report.js';
-import { addBoardOption, withBoard } from '../board/with-board.js';
+import { addBoardOption, ownTask, requireTask, TASK_HELP, withBoard } from '../board/lookup.js';
+import type { AddOptions } from '../board/plan.js';
+import type { AttemptName } from '../board/report.js';
 import { BOARD_ORDER } from '../board/wording.js';
-import { collectText, parseDeadline, parseInteger, parseLimit, parseText } from '../parsers.js';
+import { byOption, collectText, parseDeadline, parseInteger, parseLimit, parseText } from '../parsers.js';
 
-interface By {
-  by?: string;
-}
-
-const BY_HELP = 'who does it, for the journal (default: $USER)';
 const OWN_TASK_HELP = `${TASK_HELP} (default: $HANDRAISE_TASK)`;
+
+const plans = () => import('../board/plan.js');
+const reports = () => import('../board/report.js');
 
 const EPILOGUE = `
 Examples:
@@ -106,7 +103,7 @@ function addPlanning(group: Command): void {
     .addOption(place('--worktree <repository>', 'work in a worktree of this repository'))
     .addOption(place('--base <ref>', 'work in a worktree whose branch starts here'))
     .action((title: string, options: AddOptions, command: Command) =>
-      withBoard(command, (invocation) => add(invocation, title, options)),
+      withBoard(command, async (invocation) => (await plans()).add(invocation, title, options)),
     );
 
   group
@@ -114,7 +111,7 @@ function addPlanning(group: Command): void {
     .description('add the tasks of a plan, all or none')
     .argument('<file>', 'YAML or JSON', parseText)
     .action((file: string, _options: unknown, command: Command) =>
-      withBoard(command, (invocation) => load(invocation, file)),
+      withBoard(command, async (invocation) => (await plans()).load(invocation, file)),
     );
 
   for (const [verb, description] of [
@@ -126,8 +123,8 @@ function addPlanning(group: Command): void {
       .description(description)
       .argument('<task>', TASK_HELP, parseText)
       .requiredOption('--after <task>', 'the parent', parseText)
-      .option('--by <name>', BY_HELP, parseText)
-      .action((task: string, { after, by }: By & { after: string }, command: Command) =>
+      .addOption(byOption())
+      .action((task: string, { after, by }: ByOptions & { after: string }, command: Command) =>
         withBoard(command, async (invocation) =>
           actOn(invocation, task, { verb, after: (await requireTask(invocation.board, after)).id }, by),
         ),
@@ -137,7 +134,7 @@ function addPlanning(group: Command): void {
   humanVerb(group, 'comment', 'leave a note, which the next worker reads')
     .argument('<text...>', 'the note')
     .action((task: string, words: string[], _options: unknown, command: Command) =>
-      act(command, task, { verb: 'comment', text: words.join(' ') }),
+      steer(command, task, { verb: 'comment', text: words.join(' ') }),
     );
 }
 
@@ -152,7 +149,9 @@ function addReports(group: Command): void {
     (send: (attempt: Attempt, texts: { summary?: string; reason?: string }) => Promise<AttemptReceipt>) =>
     (_task: unknown, texts: { summary?: string; reason?: string }, command: Command) => {
       const name = attemptNameOf(command);
-      return withBoard(command, (invocation) => report(invocation, name, (attempt) => send(attempt, texts)));
+      return withBoard(command, async (invocation) =>
+        (await reports()).report(invocation, name, (attempt) => send(attempt, texts)),
+      );
     };
 
   group
@@ -162,13 +161,15 @@ function addReports(group: Command): void {
     .option('--assignee <name>', "take only this assignee's tasks", parseText)
     .action((options: { worker?: string; assignee?: string }, command: Command) => {
       const { worker = process.env.USER || 'cli', assignee } = options;
-      return withBoard(command, (invocation) => claim(invocation, { worker, assignee }));
+      return withBoard(command, async (invocation) =>
+        (await reports()).claim(invocation, { worker, assignee }),
+      );
     });
 
   verb('briefing', 'print the briefing again').action(
     (_task: unknown, _options: unknown, command: Command) => {
       const name = attemptNameOf(command);
-      return withBoard(command, (invocation) => printBriefing(invocation, name));
+      return withBoard(command, async (invocation) => (await reports()).printBriefing(invocation, name));
     },
   );
 
@@ -188,10 +189,10 @@ function addReports(group: Command): void {
 
   verb('block', 'stop a task until a human unblocks it; a human needs no token')
     .requiredOption('--reason <text>', 'what is needed', parseText)
-    .option('--by <name>', BY_HELP, parseText)
-    .action((_task: unknown, options: By & { reason: string }, command: Command) => {
+    .addOption(byOption())
+    .action((_task: unknown, options: ByOptions & { reason: string }, command: Command) => {
       const name = attemptNameOf(command);
-      return withBoard(command, (invocation) => block(invocation, name, options));
+      return withBoard(command, async (invocation) => (await reports()).block(invocation, name, options));
     });
 }
 
@@ -200,27 +201,27 @@ function addDecisions(group: Command): void {
     .option('--note <text>', 'for the next worker')
     .option('--approve', 'let the next attempt make, once, the call that nobody answered')
     .action((task: string, { note, approve }: { note?: string; approve?: boolean }, command: Command) =>
-      act(command, task, { verb: 'unblock', note, approve }),
+      steer(command, task, { verb: 'unblock', note, approve }),
     );
 
   humanVerb(group, 'accept', 'finish a task that is in review').action(
-    (task: string, _options: unknown, command: Command) => act(command, task, { verb: 'accept' }),
+    (task: string, _options: unknown, command: Command) => steer(command, task, { verb: 'accept' }),
   );
 
   humanVerb(group, 'request-changes', 'send a task in review back to the workers')
     .requiredOption('--feedback <text>', 'for the next worker', parseText)
     .action((task: string, { feedback }: { feedback: string }, command: Command) =>
-      act(command, task, { verb: 'requestChanges', feedback }),
+      steer(command, task, { verb: 'requestChanges', feedback }),
     );
 
   humanVerb(group, 'cancel', 'give up an unfinished task')
     .option('--reason <text>', 'why, for the journal')
     .action((task: string, { reason }: { reason?: string }, command: Command) =>
-      act(command, task, { verb: 'cancel', reason }),
+      steer(command, task, { verb: 'cancel', reason }),
     );
 
   humanVerb(group, 'archive', 'put a finished task away, and clean up its workspace').action(
-    (task: string, _options: unknown, command: Command) => act(command, task, { verb: 'archive' }),
+    (task: string, _options: unknown, command: Command) => steer(command, task, { verb: 'archive' }),
   );
 }
 
@@ -229,11 +230,11 @@ function humanVerb(group: Command, name: string, description: string): Command {
     .command(name)
     .description(description)
     .argument('<task>', TASK_HELP, parseText)
-    .option('--by <name>', BY_HELP, parseText);
+    .addOption(byOption());
 }
 
-function act(command: Command, task: string, deed: Act): Promise<void> {
-  return withBoard(command, (invocation) => actOn(invocation, task, deed, command.opts<By>().by));
+function steer(command: Command, task: string, action: TaskAction): Promise<void> {
+  return withBoard(command, (invocation) => actOn(invocation, task, action, command.opts<ByOptions>().by));
 }
 
 function namedOrOwnTask(command: Command): string {

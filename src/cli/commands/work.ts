@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { addBoardOption, withBoard } from '../board/with-board.js';
+import { addBoardOption, withBoard } from '../board/lookup.js';
 import type { WorkFlags } from '../board/work.js';
 import { parseLimit, parseText } from '../parsers.js';
 

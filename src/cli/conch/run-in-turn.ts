@@ -1,15 +1,13 @@
 import type { Conch, ConchWaiter, Turn } from '../../index.js';
-import { CannotStart, environmentFor, toError } from '../../internal.js';
-import { EXIT } from '../exit-code.js';
+import { CannotStart, toError } from '../../internal.js';
+import { EXIT } from '../exit.js';
 import type { Invocation } from '../invocation.js';
-import { note, printJson } from '../output.js';
-import { CommandFailed, ShellCall } from '../shell-call.js';
-import { onStopSignal } from '../signals.js';
-import { narrateWait } from './narrate-wait.js';
-import { ownSession, workerSession } from './own-session.js';
-import { describeHolder } from './wording.js';
+import { note, printJson } from '../output/print.js';
+import { CommandFailed, shellCallFor, type ShellCall } from '../prompts/shell-call.js';
+import { ownSession, workerSession } from '../session.js';
+import { describeHolder, reportQueuePosition } from './wording.js';
 
-/** Short, because the next turn has already begun. */
+/** Between SIGTERM and SIGKILL. It is short, because the next turn has already begun. */
 const GRACE_MS = 2000;
 
 export interface TurnOptions {
@@ -20,28 +18,27 @@ export interface TurnOptions {
 
 /** Waits for the floor, and keeps it for as long as the command runs. Gives the exit code. */
 export async function runInTurn(
-  { hr, location, json }: Invocation,
+  invocation: Invocation,
   conch: Conch,
   command: string[],
   { session = workerSession() ?? ownSession(), wait, skip }: TurnOptions,
 ): Promise<number> {
-  const call = new ShellCall({ env: { ...process.env, ...environmentFor(location) }, stdout: json ? 2 : 1 });
-  onStopSignal((signal) => void call.interrupt(signal));
+  const call = shellCallFor(invocation);
   const isOurs = (waiter: ConchWaiter) => waiter.session === session && waiter.pid === process.pid;
-  const stopNarrating = narrateWait(hr, conch.name, isOurs);
+  const stopReporting = reportQueuePosition(invocation.hr, conch.name, isOurs);
 
   const outcome = await conch.withTurn(
     session,
     async (turn) => {
-      stopNarrating();
+      stopReporting();
       if (turn.skipped) note('Speaking out of turn.');
-      return { exitCode: await speak(call, command, turn) };
+      return { exitCode: await runCommand(call, command, turn) };
     },
     { wait, skip, signal: call.signal },
   );
-  stopNarrating();
+  stopReporting();
 
-  if (json) printJson(outcome);
+  if (invocation.json) printJson(outcome);
   if (outcome.status === 'finished') return outcome.value.exitCode;
   const why = outcome.holder ? describeHolder(outcome.holder) : outcome.reason;
   if (outcome.status === 'timedOut') {
@@ -52,14 +49,14 @@ export async function runInTurn(
   return EXIT.cancelled;
 }
 
-async function speak(call: ShellCall, command: string[], turn: Turn): Promise<number> {
-  const silence = () => {
+async function runCommand(call: ShellCall, command: string[], turn: Turn): Promise<number> {
+  const endCommand = () => {
     note(`${toError(turn.signal.reason).message} Ending the command.`);
     void call.interrupt('SIGTERM');
     setTimeout(() => void call.interrupt('SIGKILL'), GRACE_MS).unref();
   };
-  if (turn.signal.aborted) silence();
-  else turn.signal.addEventListener('abort', silence);
+  if (turn.signal.aborted) endCommand();
+  else turn.signal.addEventListener('abort', endCommand);
 
   try {
     const adopt = async (pid: number) => {
@@ -72,6 +69,6 @@ async function speak(call: ShellCall, command: string[], turn: Turn): Promise<nu
     else if (!(error instanceof CommandFailed)) throw error;
     return error.code;
   } finally {
-    turn.signal.removeEventListener('abort', silence);
+    turn.signal.removeEventListener('abort', endCommand);
   }
 }

@@ -1,10 +1,9 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { defaultHome, ownCommand, schemeOf, shLine, withoutPassword, type Location } from '../../internal.js';
-import { Refusal } from '../failure.js';
-import { pasteableLine } from '../location.js';
-import { note, print, printJson } from '../output.js';
-import { BLOCK } from './fail-closed.js';
+import { BLOCK, Refusal } from '../exit.js';
+import { pasteableLine } from '../invocation.js';
+import { note, print, printJson } from '../output/print.js';
 import { MARK, readSettings, withHook, withoutHook } from './settings.js';
 import { editSettings, exists } from './settings-file.js';
 

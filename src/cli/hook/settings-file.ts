@@ -1,9 +1,10 @@
+import { randomUUID } from 'node:crypto';
 import { constants } from 'node:fs';
 import { access, lstat, mkdir, open, realpath, rename, rm, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { lock } from 'proper-lockfile';
-import { randomId, readTextFile } from '../../internal.js';
-import { Refusal } from '../failure.js';
+import { readTextFile } from '../../internal.js';
+import { Refusal } from '../exit.js';
 
 const SIZE_MAX_KIB = 4096;
 
@@ -12,7 +13,7 @@ export const exists = (path: string): Promise<boolean> => lstat(path).then(Boole
 /** Replaces the file whole or not at all, behind any link, with its mode and owner. A missing file reads as empty. */
 export async function editSettings(path: string, edit: (text: string) => string): Promise<boolean> {
   await mkdir(dirname(path), { recursive: true });
-  const file = await behindLinks(path);
+  const file = await followLinks(path);
   const unlock = await lock(file, {
     realpath: false,
     // Long enough for the lock of a killed process to go stale.
@@ -32,7 +33,7 @@ export async function editSettings(path: string, edit: (text: string) => string)
   }
 }
 
-async function behindLinks(path: string): Promise<string> {
+async function followLinks(path: string): Promise<string> {
   if (!(await exists(path))) return path;
   return realpath(path).catch(() => {
     throw new Refusal(`${path} is a link that leads nowhere. Mend or remove it.`);
@@ -43,7 +44,7 @@ async function replace(file: string, text: string, isNew: boolean): Promise<void
   // A rename would get past a file that its owner has made read-only.
   if (!isNew) await access(file, constants.W_OK);
   const original = isNew ? undefined : await stat(file);
-  const draft = `${file}.${randomId()}.tmp`;
+  const draft = `${file}.${randomUUID()}.tmp`;
   // Settings may hold keys, so the draft is never more open than they are.
   const handle = await open(draft, 'wx', original?.mode);
   try {

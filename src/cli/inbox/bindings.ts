@@ -1,11 +1,14 @@
 import type { Prompt } from '../../index.js';
-import type { Answer } from '../answer.js';
-import type { Act } from '../board/act.js';
-import type { TaskItem } from './item.js';
-import type { Cursor, Mode } from './state.js';
+import type { TaskAction } from '../board/actions.js';
+import type { Answer } from '../prompts/answer.js';
+import type { Cursor, Mode, TaskItem } from './state.js';
 
 /** A key that acts on the item. One table serves the keyboard and the legend, so they cannot disagree. */
-export type Binding = { key: string; label?: string } & ({ answer: Answer } | { act: Act } | { mode: Mode });
+export type Binding = { key: string; label?: string } & (
+  | { answer: Answer }
+  | { act: TaskAction }
+  | { mode: Mode }
+);
 
 const DIGIT_CHOICES_MAX = 9;
 

@@ -1,10 +1,9 @@
 import { taskDetail } from '../board/task-detail.js';
-import { flow } from '../text/columns.js';
-import { promptDetail } from '../text/detail.js';
-import type { Line } from '../text/line.js';
+import { flow } from '../output/columns.js';
+import type { Line } from '../output/print.js';
+import { promptDetail } from '../prompts/detail.js';
 import { bindingsOf } from './bindings.js';
-import { choicesOf, type Item } from './item.js';
-import { isArmed, type Cursor, type InboxState } from './state.js';
+import { choicesOf, isArmed, type Cursor, type InboxState, type Item } from './state.js';
 
 const COLUMNS_MIN = 24;
 /** The heading, the rules above and below the detail, and the status line. */
@@ -39,7 +38,7 @@ export function layOut(state: InboxState, cursor: Cursor): Layout | undefined {
 
 const details = new WeakMap<Item, { columns: number; lines: Line[] }>();
 
-/** Remembered, because an input can be megabytes. */
+/** Cached, because an input can be megabytes. */
 function detailOf(item: Item, columns: number): Line[] {
   const known = details.get(item);
   if (known?.columns === columns) return known.lines;

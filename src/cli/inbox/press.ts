@@ -1,12 +1,11 @@
-import type { Answer } from '../answer.js';
-import type { Act } from '../board/act.js';
+import type { TaskAction } from '../board/actions.js';
+import type { Answer } from '../prompts/answer.js';
 import { bindingsOf, isRefusal } from './bindings.js';
 import { tooLateFor, type Delivery } from './deliver.js';
-import { choicesOf } from './item.js';
-import type { Key } from './keyboard.js';
 import { layOut, type Layout } from './layout.js';
 import {
   BROWSING,
+  choicesOf,
   cursorOn,
   disarm,
   isArmed,
@@ -16,6 +15,7 @@ import {
   type InboxState,
   type Mode,
 } from './state.js';
+import type { Key } from './terminal.js';
 
 /** What a key leads to. */
 export interface Pressed {
@@ -58,13 +58,13 @@ export function press(state: InboxState, key: Key): Pressed {
   if (pages) return { state: scroll(state, cursor, layout, pages) };
   const step = MOVES.get(key.name);
   if (step && cursor.mode.name === 'browsing') return { state: move(state, step) };
-  return act(state, cursor, key);
+  return pressBinding(state, cursor, key);
 }
 
-function act(state: InboxState, cursor: Cursor, key: Key): Pressed {
+function pressBinding(state: InboxState, cursor: Cursor, key: Key): Pressed {
   const binding = bindingsOf(cursor).find((candidate) => candidate.key === key.name);
   if (!isArmed(state)) {
-    // Each early key starts the moment again, so a key that is held down never outlasts it.
+    // Each early key restarts the delay, so a key that is held down never answers.
     return {
       state: binding
         ? warn(disarm(state), 'Too soon: read this one first, then press again.')
@@ -114,14 +114,14 @@ function send(state: InboxState, cursor: Cursor, answer: Answer): Pressed {
   return { state: disarm(backToList(state, cursor)), send: { id: cursor.item.id, answer } };
 }
 
-function sendToTask(state: InboxState, cursor: Cursor, deed: Act): Pressed {
+function sendToTask(state: InboxState, cursor: Cursor, action: TaskAction): Pressed {
   const { item: task } = cursor;
   if (task.kind !== 'task') return { state };
   const next = disarm(backToList(state, cursor));
   // While the note was typed, the task may have left and come back with another question.
   return positionOf(state) === -1
     ? { state: warn(next, tooLateFor(task)) }
-    : { state: next, send: { task, act: deed } };
+    : { state: next, send: { task, act: action } };
 }
 
 /** The item may have left the list meanwhile. */

@@ -1,11 +1,10 @@
 import { summaryOf, timeLeft } from '../../text/describe.js';
 import { sourceOf } from '../../text/describe-task.js';
-import { TASK_TONES, taskSummary } from '../board/wording.js';
-import { fit, flow, pad, widthOf, wrap } from '../text/columns.js';
-import type { Line, Tone } from '../text/line.js';
-import type { Item } from './item.js';
+import { plural, TASK_TONES, taskSummary } from '../board/wording.js';
+import { fit, flow, pad, widthOf, wrap } from '../output/columns.js';
+import type { Line, Tone } from '../output/print.js';
 import { layOut, type Layout } from './layout.js';
-import { positionOf, type Cursor, type InboxState } from './state.js';
+import { positionOf, type Cursor, type InboxState, type Item } from './state.js';
 
 const URGENT_MS = 30_000;
 const TIME_COLUMNS = 'unknown'.length;
@@ -73,7 +72,7 @@ function list(state: InboxState, { listRows }: Layout): Line[] {
       ...pad([urgency(item, state.now)], TIME_COLUMNS),
       ' ',
       ...pad([{ text: askerOf(item), tone: 'cyan' }], sessionColumns),
-      { text: `  ${rememberedSummaryOf(item)}`, tone },
+      { text: `  ${cachedSummaryOf(item)}`, tone },
     ];
   });
 }
@@ -83,7 +82,7 @@ const askerOf = (item: Item) => (item.kind === 'task' ? sourceOf(item) : item.se
 const summaries = new WeakMap<Item, string>();
 
 /** Every tick draws the list, and an input can be megabytes. */
-function rememberedSummaryOf(item: Item): string {
+function cachedSummaryOf(item: Item): string {
   const summary = summaries.get(item) ?? (item.kind === 'task' ? taskSummary(item) : summaryOf(item));
   summaries.set(item, summary);
   return summary;
@@ -100,17 +99,17 @@ function urgency(item: Item, now: number): { text: string; tone: Tone } {
 
 function upperRule(state: InboxState, { item }: Cursor, { scroll }: Layout): Line {
   const { text, tone } = urgency(item, state.now);
-  const standing: Line =
+  const status: Line =
     positionOf(state) === -1
       ? [{ text: 'no longer waiting', tone: 'red' }]
       : [{ text: item.state === 'pending' ? `${text} left` : text, tone }];
-  const above: Line[] = scroll > 0 ? [[{ text: `▲ ${countLines(scroll)} above`, tone: 'inverse' }]] : [];
-  return rule([...above, standing, [{ text: item.id, tone: 'dim' }]], state.size.columns);
+  const above: Line[] = scroll > 0 ? [[{ text: `▲ ${plural(scroll, 'line')} above`, tone: 'inverse' }]] : [];
+  return rule([...above, status, [{ text: item.id, tone: 'dim' }]], state.size.columns);
 }
 
 function lowerRule({ size }: InboxState, { scroll, scrollMax }: Layout): Line {
   if (scroll === scrollMax) return rule([], size.columns);
-  const below: Line = [{ text: `▼ ${countLines(scrollMax - scroll)} below`, tone: 'inverse' }];
+  const below: Line = [{ text: `▼ ${plural(scrollMax - scroll, 'line')} below`, tone: 'inverse' }];
   return rule([below, ['space: more'], ['G: end']], size.columns);
 }
 
@@ -132,10 +131,6 @@ function statusLine({ notice, size }: InboxState, { mode }: Cursor): Line {
   // The end of a long text is where the typing happens.
   const end = wrap([`${mode.text}▏`], size.columns - label.text.length).at(-1) ?? [];
   return [label, ...end];
-}
-
-function countLines(count: number): string {
-  return count === 1 ? '1 line' : `${count} lines`;
 }
 
 function fill(lines: readonly Line[], rows: number): Line[] {

@@ -1,9 +1,10 @@
-import { entryOf, type Item } from './item.js';
+import type { Prompt, Task, WorkspaceLocation } from '../../index.js';
+import { questionOf } from '../../text/describe-task.js';
 
-/** Longer than the pause before a held key starts to repeat, which is 660 ms under X11. */
+/** How long an item is shown before it takes an answer. A held key repeats sooner: at 660 ms under X11. */
 export const ARMING_MS = 700;
 
-/** The clock ticks several times within this, unless the process is busy or stopped. */
+/** A longer gap between two ticks means that the process was busy or stopped. */
 const STALL_MS = 400;
 
 export interface Size {
@@ -17,7 +18,7 @@ export type Mode =
   | { name: 'remembering' }
   | { name: 'typing'; verb: 'deny' | 'reply' | 'requestChanges' | 'unblock'; text: string };
 
-/** The item that keys act on. Every fact about the human's view of it starts afresh with the next one. */
+/** The item that keys act on. Each item gets a new cursor, so nothing carries over to the next. */
 export interface Cursor {
   /** It outlives its place in the list while the human is in the middle of an answer. */
   item: Item;
@@ -69,7 +70,7 @@ export function disarm(state: InboxState): InboxState {
     : { ...state, cursor: { ...cursor, armsAt: monotonicNow + ARMING_MS } };
 }
 
-/** A stall arms nothing: a key that is read after it may have been pressed at its very start. */
+/** A stall does not count towards `ARMING_MS`: a key read after it may have been pressed before. */
 export function withTime(state: InboxState, time: Time): InboxState {
   const next = { ...state, ...time };
   return !isArmed(state) && time.monotonicNow - state.monotonicNow > STALL_MS ? disarm(next) : next;
@@ -80,6 +81,29 @@ export function withItems(state: InboxState, items: readonly Item[]): InboxState
   const next = { ...state, items };
   // The rest of a half-typed answer must not land on another item as commands.
   if (positionOf(next) !== -1 || (state.cursor && state.cursor.mode.name !== 'browsing')) return next;
-  const heir = items[Math.max(0, positionOf(state))] ?? items.at(-1);
-  return { ...next, cursor: heir && cursorOn(heir) };
+  const nextItem = items[Math.max(0, positionOf(state))] ?? items.at(-1);
+  return { ...next, cursor: nextItem && cursorOn(nextItem) };
 }
+
+export interface TaskItem extends Task {
+  kind: 'task';
+  /** The prompt that nobody answered, whose call an unblock can approve. */
+  missed?: Prompt;
+  place?: WorkspaceLocation;
+  /** How often it has left the inbox while we watched, perhaps too briefly for any read to notice. */
+  departures: number;
+}
+
+/** One row of the inbox. */
+export type Item = Prompt | TaskItem;
+
+/**
+ * Identifies what an item asks. A prompt that comes back as an unknown call asks something new,
+ * and so does a task that is blocked again, or is back for another review.
+ */
+export function entryOf(item: Item): string {
+  return item.kind === 'task' ? `${questionOf(item)} ${item.departures}` : `${item.id} ${item.state}`;
+}
+
+export const choicesOf = (item: Item): readonly string[] =>
+  item.kind === 'task' ? [] : (item.choices ?? []);

@@ -1,18 +1,19 @@
 import { createStore } from '@xstate/store';
 import type { Delivery } from './deliver.js';
-import { entryOf, type Item } from './item.js';
-import type { Key } from './keyboard.js';
 import { layOut } from './layout.js';
 import { press } from './press.js';
 import {
   ARMING_MS,
+  entryOf,
   withItems,
   withTime,
   type InboxState,
+  type Item,
   type Notice,
   type Size,
   type Time,
 } from './state.js';
+import type { Key } from './terminal.js';
 
 export interface InboxEffects {
   send(delivery: Delivery): void;
@@ -45,8 +46,8 @@ export function createInboxStore(context: InboxState, effects: InboxEffects) {
         if (!layout) return state;
         const armsAt = cursor.armsAt ?? time.monotonicNow + ARMING_MS;
         const hasShownEnd = cursor.hasShownEnd || layout.scroll === layout.scrollMax;
-        const isNews = armsAt !== cursor.armsAt || hasShownEnd !== cursor.hasShownEnd;
-        return isNews ? { ...state, cursor: { ...cursor, armsAt, hasShownEnd } } : state;
+        const hasChanged = armsAt !== cursor.armsAt || hasShownEnd !== cursor.hasShownEnd;
+        return hasChanged ? { ...state, cursor: { ...cursor, armsAt, hasShownEnd } } : state;
       },
 
       screenReset: (state, { size }: { size: Size }) => ({
@@ -57,7 +58,7 @@ export function createInboxStore(context: InboxState, effects: InboxEffects) {
 
       ticked: (state, { time }: { time: Time }) => withTime(state, time),
 
-      told: (state, { notice }: { notice: Notice }) => ({ ...state, notice }),
+      sent: (state, { notice }: { notice: Notice }) => ({ ...state, notice }),
     },
   });
 }

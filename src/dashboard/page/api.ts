@@ -1,7 +1,7 @@
-import { token } from './token.js';
+import { createAtom } from '@xstate/store';
 
 /** Longer than the server waits for a busy store. A connection that died in a device's sleep never answers. */
-const PATIENCE_MS = 35_000;
+const REQUEST_TIMEOUT_MS = 35_000;
 
 /** The server said no. Any other error means that it was not reached. */
 export class Refusal extends Error {
@@ -16,7 +16,7 @@ export class Refusal extends Error {
 /** Relative, so that the page works under a proxy's path. */
 export async function request(path: string, init: RequestInit = {}): Promise<Response> {
   const response = await fetch(`api/${path}`, {
-    signal: AbortSignal.timeout(PATIENCE_MS),
+    signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
     ...init,
     headers: { Authorization: `Bearer ${token.get()}` },
   });
@@ -40,3 +40,18 @@ export async function post<T>(segments: string[], body: object): Promise<T> {
 export function bodyOf<T>(response: Response): Promise<T> {
   return response.json();
 }
+
+/** One proxy may have several homes, each under its own path. */
+const KEY = `handraise-token:${new URL('.', location.href).pathname}`;
+
+export const token = createAtom(localStorage.getItem(KEY));
+
+/** Takes a token, or the whole link that has one. */
+export function keepToken(text: string): void {
+  // A header carries only printable ASCII, and a pasted token may hold invisible characters.
+  const value = (/#token=([^&\s]*)/.exec(text)?.[1] ?? text).replaceAll(/[^!-~]/g, '');
+  localStorage.setItem(KEY, value);
+  token.set(value);
+}
+
+addEventListener('storage', () => token.set(localStorage.getItem(KEY)));

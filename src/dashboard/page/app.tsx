@@ -1,19 +1,19 @@
 import { useEffect } from 'preact/hooks';
-import { notice } from './act.js';
+import { notice } from './action.js';
 import { ActorPage } from './actors/actor-page.js';
 import { Actors } from './actors/actors.js';
-import { askToNotify, permission, waiting } from './attention.js';
+import { askToNotify, permission, waiting } from './alerts.js';
+import { token } from './api.js';
 import { Board } from './board/board.js';
 import { Conches } from './conches.js';
 import { Grants } from './grants.js';
 import { Inbox } from './inbox/inbox.js';
-import { connection, connectionReason, inboxRows, useValue } from './live/use-value.js';
+import { connection, connectionReason, inboxRows, useValue } from './live/store.js';
 import { Empty, Missing } from './parts/empty.js';
 import { Icon } from './parts/icon.js';
 import { Text } from './parts/text.js';
 import { hrefOf, route } from './route.js';
 import { SignIn } from './sign-in.js';
-import { token } from './token.js';
 
 const SECTIONS = [
   ['inbox', 'Inbox'],

@@ -3,28 +3,28 @@ import type { NamedConch } from '../view/lists.js';
 import { topics } from '../view/topics.js';
 import { read } from './api.js';
 import { useLive } from './live/use-live.js';
-import { ActButton } from './parts/arming.js';
+import { ActionButton } from './parts/arming.js';
 import { Badge, toneOf } from './parts/badge.js';
 import { Empty, Missing } from './parts/empty.js';
 import { Text } from './parts/text.js';
 import { Elapsed, TimeLeft } from './parts/time.js';
 import { hrefOf } from './route.js';
 
-const DOINGS = {
+const HOLDER_PHRASES = {
   granted: 'is about to speak',
   active: 'has the floor',
   held: 'holds the floor, in a pause',
   awaitingHuman: 'waits for a human',
 };
 
-/** A holder outside the store, such as voicemode, leaves no word in the journal. */
-const LOOK_EVERY_MS = 2000;
+/** A holder outside the store, such as voicemode, leaves no entry in the journal. */
+const POLL_MS = 2000;
 const MOST_SHOWN_WAITERS = 50;
 
 export function Conches() {
   const { value: conches, refusal } = useLive(() => read<NamedConch[]>('view/conches'), {
     topics: [topics.kind('conch')],
-    everyMs: LOOK_EVERY_MS,
+    everyMs: POLL_MS,
   });
   if (!conches) return <Missing refusal={refusal} />;
   if (conches.length === 0) {
@@ -71,16 +71,16 @@ function Conch({ name, state, holder, queue, place }: NamedConch & { place: numb
             </span>
             <Elapsed since={since} suffix=" in line" />
             {index > 0 && (
-              <ActButton
+              <ActionButton
                 subject={`${place} ${index}`}
                 act={{
                   path: ['conches', name, 'give'],
                   body: { waiter: ticket },
-                  deed: `${session} is next`,
+                  confirmation: `${session} is next`,
                 }}
               >
                 Give next turn
-              </ActButton>
+              </ActionButton>
             )}
           </li>
         ))}
@@ -96,8 +96,8 @@ function HolderView({ name, holder, place }: { name: string; holder: ConchHolder
   const { session, state, turn, since, expiresAt, prompts = [], outside } = holder;
   const force = state === 'awaitingHuman';
   const act = force
-    ? { path: ['conches', name, 'clear'], body: { force }, deed: `Cleared ${name}` }
-    : { path: ['conches', name, 'bump'], deed: `Ended the turn of ${session}` };
+    ? { path: ['conches', name, 'clear'], body: { force }, confirmation: `Cleared ${name}` }
+    : { path: ['conches', name, 'bump'], confirmation: `Ended the turn of ${session}` };
   return (
     <div class={`holder ${toneOf(state)}`}>
       <div class="grow">
@@ -105,7 +105,7 @@ function HolderView({ name, holder, place }: { name: string; holder: ConchHolder
           <Text>{outside ? `${session} (${outside})` : session}</Text>
         </b>
         <p>
-          {DOINGS[state]}
+          {HOLDER_PHRASES[state]}
           {force && expiresAt ? (
             <>
               {' '}
@@ -128,9 +128,9 @@ function HolderView({ name, holder, place }: { name: string; holder: ConchHolder
         </p>
       </div>
       {!outside && (
-        <ActButton act={act} subject={`${place} ${turn} ${force}`}>
+        <ActionButton act={act} subject={`${place} ${turn} ${force}`}>
           {force ? 'Clear by force' : 'End the turn'}
-        </ActButton>
+        </ActionButton>
       )}
     </div>
   );

@@ -3,7 +3,7 @@ import { topics } from '../view/topics.js';
 import { read } from './api.js';
 import { CallView } from './inbox/call-view.js';
 import { useLive } from './live/use-live.js';
-import { ActButton } from './parts/arming.js';
+import { ActionButton } from './parts/arming.js';
 import { Empty, Missing } from './parts/empty.js';
 import { Text } from './parts/text.js';
 import { Ago } from './parts/time.js';
@@ -32,12 +32,12 @@ export function Grants() {
             </h2>
             <span class={`badge ${anyInput ? 'red' : 'grey'}`}>{anyInput ? 'any input' : 'this input'}</span>
             {once && <span class="badge grey">once</span>}
-            <ActButton
+            <ActionButton
               subject={String(place)}
-              act={{ path: ['grants', id, 'revoke'], deed: `Revoked: ${tool}` }}
+              act={{ path: ['grants', id, 'revoke'], confirmation: `Revoked: ${tool}` }}
             >
               Revoke
-            </ActButton>
+            </ActionButton>
           </header>
           <p class="faint">
             <Text>{`For ${session ?? 'every session'} · granted by ${by}`}</Text> <Ago at={grantedAt} />

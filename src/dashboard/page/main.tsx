@@ -1,8 +1,8 @@
 import { render } from 'preact';
+import { startAlerts } from './alerts.js';
 import { App } from './app.js';
-import { drawAttention } from './attention.js';
 import { stayConnected } from './live/connection.js';
 
 stayConnected();
-drawAttention();
+startAlerts();
 render(<App />, document.body);

@@ -1,5 +1,5 @@
 import { createAtom } from '@xstate/store';
-import { keepToken } from './token.js';
+import { keepToken } from './api.js';
 
 export const hrefOf = (...segments: string[]): string => `#/${segments.map(encodeURIComponent).join('/')}`;
 

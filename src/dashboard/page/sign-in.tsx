@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { keepToken } from './token.js';
+import { keepToken } from './api.js';
 
 export function SignIn({ wasRefused }: { wasRefused: boolean }) {
   const [text, setText] = useState('');

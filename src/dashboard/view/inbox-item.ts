@@ -3,13 +3,13 @@ import { digestOf, inboxKinds } from '../../internal.js';
 import { callOf, excerpt, isRecord, ownTitleOf } from '../../text/describe.js';
 import { gistOf, questionOf, sourceOf } from '../../text/describe-task.js';
 
-/** What an item wants of a human. */
-export type Want = 'approval' | 'question' | 'unknown' | 'blocked' | 'review';
+/** What an item needs from a human. */
+export type ItemCategory = 'approval' | 'question' | 'unknown' | 'blocked' | 'review';
 
 /** A line of the list. It is small whatever the item holds, and nothing is decided on it alone. */
 export interface InboxRow {
   id: string;
-  want: Want;
+  want: ItemCategory;
   /** Changes whenever the item asks something else. */
   question: string;
   source: string;
@@ -33,7 +33,7 @@ const ROW_CHARACTERS = 160;
 const WAITING_STATES = new Map(inboxKinds.map(({ name, states }) => [name, states]));
 
 export function rowOf(item: InboxItem): InboxRow | undefined {
-  const want = wantOf(item);
+  const want = categoryOf(item);
   if (!want) return undefined;
   const row = { id: item.id, want, ...wordsOf(item) };
   return {
@@ -65,7 +65,7 @@ export async function detailOf(hr: Handraise, id: string): Promise<ItemDetail | 
   return undefined;
 }
 
-function wantOf(item: InboxItem): Want | undefined {
+function categoryOf(item: InboxItem): ItemCategory | undefined {
   if (item.kind === 'task') {
     const state = item.block ? `${item.state}.${item.block.kind}` : item.state;
     if (!WAITING_STATES.get('task')?.includes(state)) return undefined;
@@ -94,4 +94,18 @@ function gistOfCall(prompt: Prompt): string {
   const { command, file_path: path } = isRecord(prompt.input) ? prompt.input : {};
   if (typeof command === 'string') return `$ ${command}`;
   return typeof path === 'string' ? `${prompt.tool ?? ''} ${path}` : callOf(prompt);
+}
+
+/** What the server streams to the page, each time that something has changed. */
+export interface Update {
+  /** The rows replace the whole list, and anything else may have changed too. */
+  isSnapshot?: true;
+  /** New or changed, oldest first. */
+  rows: InboxRow[];
+  gone: string[];
+  touched: string[];
+  /** More waits than the list has room for. */
+  hasMore: boolean;
+  /** The server's clock, by which prompts expire. */
+  now: number;
 }

@@ -38,14 +38,14 @@ const MOST_PARENTS = 100;
 export function cardOf(task: Task): Card {
   const { id, title, state, priority, assignee, attempt, summary, standing } = task;
   const work = attempt && `${attempt.worker}, attempt ${attempt.number}`;
-  const goesWithoutSaying = state === 'ready' || state === 'review';
+  const isObvious = state === 'ready' || state === 'review';
   return {
     id,
     priority,
     assignee,
     name: excerpt(nameOf(task), 40),
     title: excerpt(title, 160),
-    remark: gistOf(summary ?? (goesWithoutSaying ? undefined : standing?.why) ?? work ?? ''),
+    remark: gistOf(summary ?? (isObvious ? undefined : standing?.why) ?? work ?? ''),
     needsHuman: waitsOnHuman(task),
     runningSince: attempt?.startedAt,
   };

@@ -51,6 +51,10 @@ export const guardedToolOf = (tool: ToolSet[string] | undefined) =>
 /**
  * Puts each tool behind `session.guard`, so that it runs at most once, and only if a rule or a human allows.
  * A tool without `execute` is run by a client or the provider, and comes back as it is.
+ *
+ * @example
+ * const tools = guardTools({ refund }, { session: hr.session(chatId) });
+ * const { text } = await generateText({ model, tools, messages });
  */
 export function guardTools<Tools extends ToolSet>(
   tools: Tools,
@@ -66,9 +70,9 @@ export function guardTools(
     Object.entries(tools).map(([name, tool]) => {
       if (!tool.execute) return [name, tool];
       const guarded = new GuardedTool(name, tool, gate, options.turn);
-      const standIn = guarded.standIn();
-      if (standIn.execute) guardedTools.set(standIn.execute, guarded);
-      return [name, standIn];
+      const wrapped = guarded.wrapped();
+      if (wrapped.execute) guardedTools.set(wrapped.execute, guarded);
+      return [name, wrapped];
     }),
   );
 }

@@ -1,11 +1,9 @@
 import { EventEmitter, on } from 'node:events';
 import { isDeepStrictEqual, types } from 'node:util';
 import { asSchema, type Schema, type Tool } from 'ai';
-import { copyWith } from '../tools/copy-with.js';
-import type { ToolGate } from '../tools/tool-gate.js';
+import { copyWith, UnfitEdit, type ToolGate } from '../tools/tool-gate.js';
 import { before, isResumed, keyOf } from './history.js';
 import { orNotice, toModelOutputOf, type ToolNotice } from './notice.js';
-import { parseEdit, shownInput } from './tool-input.js';
 
 type AnyTool = Tool<unknown, unknown>;
 type CallOptions = Parameters<NonNullable<AnyTool['execute']>>[1];
@@ -27,7 +25,7 @@ export class GuardedTool {
   }
 
   /** What the SDK gets in the tool's place. */
-  standIn(): AnyTool {
+  wrapped(): AnyTool {
     const tool = this.#tool;
     // The SDK must know at once whether a call streams, long before the tool may be called to find out.
     const streams = types.isGeneratorFunction(tool.execute);
@@ -109,4 +107,29 @@ async function lastOf(result: unknown, onProgress?: (output: unknown) => void): 
 
 function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
   return typeof value === 'object' && value !== null && Symbol.asyncIterator in value;
+}
+
+/**
+ * The SDK hands over input that a schema has parsed, which may hold a `Date` or an `undefined`. This is its
+ * JSON form. What has none, such as a `Map`, stays as it is, for the guard to refuse by its path.
+ */
+function shownInput(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (value instanceof Date || value instanceof URL) return value.toJSON();
+  if (Array.isArray(value)) return value.map(shownInput);
+  if (Object.getPrototypeOf(value) !== Object.prototype) return value;
+  const fields = Object.entries(value).filter(([, field]) => field !== undefined);
+  return Object.fromEntries(fields.map(([name, field]) => [name, shownInput(field)]));
+}
+
+/**
+ * Refinements are not in the JSON Schema that checked the edit. And the human edited parsed input: a transform
+ * that turns euros into cents must not do so a second time.
+ */
+async function parseEdit(edit: unknown, schema: Schema<unknown>): Promise<unknown> {
+  const parsed = (await schema.validate?.(edit)) ?? { success: true, value: edit };
+  if (!parsed.success) throw new UnfitEdit(parsed.error.message);
+  if (!isDeepStrictEqual(shownInput(parsed.value), edit))
+    throw new UnfitEdit("the tool's schema would change it into something that nobody approved.");
+  return parsed.value;
 }

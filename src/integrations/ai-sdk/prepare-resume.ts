@@ -6,6 +6,11 @@ import { suspendedCalls } from './history.js';
  * The messages with which a suspended run goes on, or nothing while a prompt of its turn is unanswered or
  * no guarded call is suspended. They only hand each call back to its guard, which tells the model of a denial.
  * Approvals of tools that are not guarded are left to you: answer them first, in the last message.
+ *
+ * @example
+ * const tools = guardTools({ refund }, { session, mode: 'suspend' });
+ * const messages = await prepareResume(savedMessages, tools);
+ * if (messages) await generateText({ model, tools, messages });
  */
 export async function prepareResume(
   messages: readonly ModelMessage[],

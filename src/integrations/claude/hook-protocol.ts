@@ -1,4 +1,5 @@
-import { isToolInput, type HostCall, type Verdict } from './judge-call.js';
+import { isRecord } from '../../text/describe.js';
+import type { HostCall, Verdict } from './judge-call.js';
 
 /** What a PreToolUse hook answers, as a callback or on stdout. */
 export interface HookOutput {
@@ -13,7 +14,7 @@ export interface HookOutput {
 
 /** Throws unless it is a whole PreToolUse event. Fields that it does not know are ignored. */
 export function readHookInput(event: unknown): HostCall & { conversation: string } {
-  if (!isToolInput(event) || event.hook_event_name !== 'PreToolUse')
+  if (!isRecord(event) || event.hook_event_name !== 'PreToolUse')
     throw new Error("The hook's input is not a PreToolUse event.");
   const text = (name: string): string => {
     const value = event[name];
@@ -21,7 +22,7 @@ export function readHookInput(event: unknown): HostCall & { conversation: string
     throw new Error(`The hook's input has no text in ${name}.`);
   };
   const optional = (name: string) => (event[name] ? text(name) : '');
-  if (!isToolInput(event.tool_input)) throw new Error("The hook's input has no object in tool_input.");
+  if (!isRecord(event.tool_input)) throw new Error("The hook's input has no object in tool_input.");
   return {
     conversation: text('session_id'),
     tool: text('tool_name'),

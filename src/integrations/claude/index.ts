@@ -1,7 +1,8 @@
 import type { CanUseTool, HookCallback, HookCallbackMatcher } from '@anthropic-ai/claude-agent-sdk';
 import type { RequestOptions, Session } from '../../index.js';
+import { isRecord } from '../../text/describe.js';
 import { hookOutput, readHookInput } from './hook-protocol.js';
-import { faultVerdict, isToolInput, judgeCall, type Verdict } from './judge-call.js';
+import { faultVerdict, judgeCall, type Verdict } from './judge-call.js';
 
 export type ClaudeOptions = Pick<RequestOptions, 'expiresIn' | 'conch' | 'onOpen' | 'meta'>;
 
@@ -9,31 +10,35 @@ type EditHooks = Record<'PostToolUse' | 'PostToolUseFailure', HookCallbackMatche
 
 /** The prompt's own expiry is what should end a wait. This is near the longest that a timer can hold. */
 const HOOK_TIMEOUT_SECONDS = 24 * 86_400;
-const MOST_UNTOLD_EDITS = 1000;
+const MOST_UNREPORTED_EDITS = 1000;
 
 /**
  * Puts to handraise each call that Claude Code would ask its user about. `cwd` is the query's.
- * An allow has no room for words, so pass on its `hooks` too: they tell the model of a human's edit.
+ * An allow carries no message, so pass on its `hooks` too: they tell the model of a human's edit.
+ *
+ * @example
+ * const ask = canUseTool(hr.session('release-agent'));
+ * const messages = query({ prompt, options: { canUseTool: ask, hooks: ask.hooks } });
  */
 export function canUseTool(
   session: Session,
   { cwd = process.cwd(), ...options }: ClaudeOptions & { cwd?: string } = {},
 ): CanUseTool & { hooks: EditHooks } {
-  const untoldEdits = new Map<string, string>();
+  const unreportedEdits = new Map<string, string>();
   const nameOf = (agent: string | undefined, callId: string) => JSON.stringify([agent, callId]);
 
   const judge = async (...[tool, input, context]: Parameters<CanUseTool>) => {
     const { toolUseID, agentID, signal, matchedAskRule, autoModeUnchecked } = context;
-    if (!toolUseID || !isToolInput(input)) throw new Error('The call has no id, or its input is no object.');
+    if (!toolUseID || !isRecord(input)) throw new Error('The call has no id, or its input is no object.');
     const call = { tool, input: structuredClone(input), cwd, key: [agentID ?? '', toolUseID] };
     // The host means these for a person.
     const alwaysAsk = Boolean(matchedAskRule ?? autoModeUnchecked);
     const verdict = await judgeCall(session, call, { ...options, signal, alwaysAsk });
     const name = nameOf(agentID, toolUseID);
-    untoldEdits.delete(name);
+    unreportedEdits.delete(name);
     // Without the hooks, nothing takes them out.
-    if (untoldEdits.size >= MOST_UNTOLD_EDITS) untoldEdits.clear();
-    if (verdict.allowed && verdict.edit) untoldEdits.set(name, verdict.edit);
+    if (unreportedEdits.size >= MOST_UNREPORTED_EDITS) unreportedEdits.clear();
+    if (verdict.allowed && verdict.edit) unreportedEdits.set(name, verdict.edit);
     return verdict;
   };
 
@@ -47,8 +52,8 @@ export function canUseTool(
   const tellOfEdit: HookCallback = async (event) => {
     if (event.hook_event_name !== 'PostToolUse' && event.hook_event_name !== 'PostToolUseFailure') return {};
     const name = nameOf(event.agent_id, event.tool_use_id);
-    const additionalContext = untoldEdits.get(name);
-    if (!untoldEdits.delete(name)) return {};
+    const additionalContext = unreportedEdits.get(name);
+    if (!unreportedEdits.delete(name)) return {};
     return { hookSpecificOutput: { hookEventName: event.hook_event_name, additionalContext } };
   };
 

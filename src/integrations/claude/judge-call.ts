@@ -1,9 +1,10 @@
 import { hostname } from 'node:os';
 import type { AskRequest, GuardOutcome, Session } from '../../index.js';
 import { toError, type Policy } from '../../internal.js';
+import { isRecord } from '../../text/describe.js';
 import { tellModel, tellModelOfEdit } from '../tell-model.js';
 
-export type ToolInput = Record<string, unknown>;
+type ToolInput = Record<string, unknown>;
 
 /** A call that Claude Code is about to run. */
 export interface HostCall {
@@ -25,19 +26,16 @@ interface JudgeOptions extends Pick<
   /** The session's rules. What they allow has no approval to spend, which saves two commits of three. */
   policy?: Policy;
   /** The host has had a result for every earlier call, as when each has a process of its own. */
-  hasHeardEveryDenial?: true;
+  hostHasEveryDenial?: true;
 }
 
 const TITLE_CHARACTERS = 200;
 /** Past this many equal calls with one id, a prompt is no longer found again after a restart. */
 const MOST_REUSES = 100;
-const MOST_TOLD_DENIALS = 10_000;
+const MOST_REPORTED_DENIALS = 10_000;
 
 /** The prompts whose denial this process has passed on. The store cannot show that. */
-const toldDenials = new Set<string>();
-
-export const isToolInput = (value: unknown): value is ToolInput =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
+const reportedDenials = new Set<string>();
 
 export const faultVerdict = (error: unknown): Verdict => ({
   allowed: false,
@@ -89,17 +87,17 @@ function splitTitle({ tool, input }: HostCall): { title?: string; input: ToolInp
 }
 
 /**
- * The host may reuse a call's id and gives no turn, so equal calls are counted. Guarding nothing marks an
- * approval as used: the first that is not is this call's, whether it is new or waited through a restart.
+ * The host may reuse a call's id and gives no turn, so equal calls are counted. Guarding an empty function marks
+ * an approval as used. The first unused one is this call's, whether it is new or waited through a restart.
  */
 async function spendApproval(
   session: Session,
   key: HostCall['key'],
-  { onOpen, hasHeardEveryDenial, ...request }: JudgeOptions & AskRequest & { tool: string },
+  { onOpen, hostHasEveryDenial, ...request }: JudgeOptions & AskRequest & { tool: string },
 ): Promise<GuardOutcome<undefined>> {
   const isSpent = ({ status, id }: GuardOutcome) =>
     status === 'denied'
-      ? hasHeardEveryDenial || toldDenials.has(id)
+      ? hostHasEveryDenial || reportedDenials.has(id)
       : status === 'succeeded' || status === 'unknown';
 
   for (let reuse = 0; ; reuse++) {
@@ -118,15 +116,15 @@ async function spendApproval(
       () => undefined,
     );
     if (outcome.replayed && !hasWaited && isSpent(outcome)) continue;
-    if (toldDenials.size >= MOST_TOLD_DENIALS) toldDenials.clear();
-    if (outcome.status === 'denied') toldDenials.add(outcome.id);
+    if (reportedDenials.size >= MOST_REPORTED_DENIALS) reportedDenials.clear();
+    if (outcome.status === 'denied') reportedDenials.add(outcome.id);
     return outcome;
   }
 }
 
-/** Nothing, if the host would run something else: it cannot move a call, and takes `{}` for no edit at all. */
+/** Gives nothing for an edit that the host would ignore: it cannot move a call, and takes `{}` for no edit. */
 function withoutPlace(edit: unknown, place: { _cwd: string; _host: string }): ToolInput | undefined {
-  if (!isToolInput(edit)) return undefined;
+  if (!isRecord(edit)) return undefined;
   const { _cwd = place._cwd, _host = place._host, ...input } = edit;
   return _cwd === place._cwd && _host === place._host && Object.keys(input).length > 0 ? input : undefined;
 }

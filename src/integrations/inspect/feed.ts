@@ -1,10 +1,10 @@
 import type { ActorSnapshot, JournalEvent, Snapshots } from '../../index.js';
 import { coalesce, hasCode } from '../../internal.js';
-import { nameOf, type Happening, type Messages } from './messages.js';
+import { nameOf, type Messages, type ShownEvent } from './messages.js';
 
-/** Both of those that a viewer is behind on, and of those that it is remembered to know. */
+/** Limits both the actors with unsent changes, and those remembered as introduced to the viewer. */
 const MOST_ACTORS = 10_000;
-const MOST_HAPPENINGS_PER_ACTOR = 20;
+const MOST_EVENTS_PER_ACTOR = 20;
 
 export interface Viewer {
   /** Resolves once the system has taken the text, or the viewer is gone. So a slow viewer is fed slowly. */
@@ -21,19 +21,19 @@ interface FeedContext {
   warn(error: unknown): void;
 }
 
-/** Gives one viewer the current picture, and then each actor that changes, at the viewer's own pace. */
+/** Sends one viewer the current actors, and then each actor that changes, as fast as the viewer takes them. */
 export class Feed {
   readonly #context: FeedContext;
-  readonly #behind = new Map<string, { kind: string; id: string; happenings: Happening[] }>();
+  readonly #unsent = new Map<string, { kind: string; id: string; entries: ShownEvent[] }>();
   readonly #introduced = new Set<string>();
   readonly #charts = new Map<string, object>();
   readonly #catchUp: () => void;
-  #hasPicture = false;
+  #hasSentAll = false;
 
   constructor(context: FeedContext) {
     this.#context = context;
     this.#catchUp = coalesce(
-      () => this.#sendNews(),
+      () => this.#sendChanges(),
       (error) => {
         context.warn(error);
         context.viewer.drop();
@@ -44,29 +44,29 @@ export class Feed {
 
   hear({ kind, id, event, at, by, receipt }: JournalEvent): void {
     const name = nameOf({ kind, id });
-    const earlier = this.#behind.get(name)?.happenings ?? [];
-    const happenings = [...earlier, { event, at, by, receipt }].slice(-MOST_HAPPENINGS_PER_ACTOR);
-    this.#behind.set(name, { kind, id, happenings });
-    if (this.#behind.size <= MOST_ACTORS) return this.#catchUp();
-    // It is better served by coming back for a new picture.
-    this.#behind.clear();
+    const earlier = this.#unsent.get(name)?.entries ?? [];
+    const entries = [...earlier, { event, at, by, receipt }].slice(-MOST_EVENTS_PER_ACTOR);
+    this.#unsent.set(name, { kind, id, entries });
+    if (this.#unsent.size <= MOST_ACTORS) return this.#catchUp();
+    // A viewer this far behind catches up sooner by connecting again.
+    this.#unsent.clear();
     this.#context.viewer.drop();
   }
 
-  async #sendNews(): Promise<void> {
+  async #sendChanges(): Promise<void> {
     const { snapshots, viewer } = this.#context;
-    if (!this.#hasPicture) await this.#sendPicture();
-    for (const [name, { kind, id, happenings }] of this.#behind) {
+    if (!this.#hasSentAll) await this.#sendAll();
+    for (const [name, { kind, id, entries }] of this.#unsent) {
       if (viewer.gone.aborted) return;
-      this.#behind.delete(name);
+      this.#unsent.delete(name);
       const actor = await snapshots.get(kind, id).catch((error: unknown) => this.#skipIfDamaged(error));
-      if (actor) await this.#send(actor, happenings);
+      if (actor) await this.#send(actor, entries);
     }
   }
 
-  async #sendPicture(): Promise<void> {
+  async #sendAll(): Promise<void> {
     const { snapshots, viewer, limit } = this.#context;
-    this.#hasPicture = true;
+    this.#hasSentAll = true;
     for (const kind of await snapshots.kinds()) {
       for (const actor of (await snapshots.list({ kind, limit, newestFirst: true })).toReversed()) {
         if (viewer.gone.aborted) return;
@@ -75,14 +75,14 @@ export class Feed {
     }
   }
 
-  async #send(actor: ActorSnapshot, happenings: Happening[]): Promise<void> {
+  async #send(actor: ActorSnapshot, entries: ShownEvent[]): Promise<void> {
     const { messages, viewer } = this.#context;
     const name = nameOf(actor);
     const chart = this.#introduced.delete(name) ? undefined : await this.#chartOf(actor.kind);
     this.#introduced.add(name);
-    const [quietest = name] = this.#introduced;
-    if (this.#introduced.size > MOST_ACTORS) this.#introduced.delete(quietest);
-    for (const text of messages.about(actor, happenings, chart)) await viewer.send(text);
+    const [leastRecent = name] = this.#introduced;
+    if (this.#introduced.size > MOST_ACTORS) this.#introduced.delete(leastRecent);
+    for (const text of messages.about(actor, entries, chart)) await viewer.send(text);
   }
 
   async #chartOf(kind: string): Promise<object> {

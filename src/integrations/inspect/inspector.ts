@@ -28,7 +28,13 @@ const inspectorOptions = z.strictObject({
   onWarning: functionArgument.optional(),
 });
 
-/** Shows the store's actors, from every process, in Stately's inspector. It keeps the process alive until it stops. */
+/**
+ * Shows the store's actors, from every process, in Stately's inspector. It keeps the process alive until it stops.
+ *
+ * @example
+ * const inspector = await startInspector(hr);
+ * console.log(`Open ${inspector.url}`);
+ */
 export async function startInspector(hr: Handraise, options: InspectorOptions = {}): Promise<Inspector> {
   const { port, limit } = parseArgument(inspectorOptions, options, 'options');
   const onWarning = warnOnce(options.onWarning ?? ((warning) => process.emitWarning(warning)));

@@ -47,13 +47,8 @@ export async function listenForViewers(
   });
   server.maxConnections = MOST_CONNECTIONS;
   await once(server.listen(port, LOOPBACK), 'listening').catch((cause: Error) => {
-    throw new HandraiseError(
-      'cannot_start',
-      `The inspector cannot listen on port ${port}: ${cause.message}.`,
-      {
-        cause,
-      },
-    );
+    const message = `The inspector cannot listen on port ${port}: ${cause.message}.`;
+    throw new HandraiseError('cannot_start', message, { cause });
   });
   server.on('error', warn);
 
@@ -94,7 +89,7 @@ function viewerOf(client: WebSocket): Viewer {
     drop,
     async send(text) {
       await new Promise((taken) => client.send(text, taken));
-      // A write to loopback may finish at once, and a long picture must not hold up the event loop.
+      // A write to loopback may finish at once, and a long list of actors must not hold up the event loop.
       await nextTurn();
     },
   };

@@ -5,11 +5,11 @@ const MOST_CONTEXT_BYTES = 64 * 1024;
 const SECRET_NAME = /token|secret|password|api[-_]?key/i;
 
 /** As much of a journal entry as is shown. */
-export type Happening = Pick<JournalEvent, 'event' | 'at' | 'by' | 'receipt'>;
+export type ShownEvent = Pick<JournalEvent, 'event' | 'at' | 'by' | 'receipt'>;
 
 export const nameOf = ({ kind, id }: { kind: string; id: string }): string => `${kind}/${id}`;
 
-/** Words stored actors in the protocol of @statelyai/inspect. Nothing reaches a viewer by another way. */
+/** Turns stored actors into the protocol of @statelyai/inspect. Nothing reaches a viewer by another way. */
 export class Messages {
   readonly #made: StatelyInspectionEvent[] = [];
   readonly #stately: ReturnType<typeof createInspector>;
@@ -19,10 +19,10 @@ export class Messages {
   }
 
   /** Given `chart`, it first introduces the actor. Only the latest snapshot is stored, so all the events share it. */
-  about(actor: ActorSnapshot, happenings: readonly Happening[], chart?: object): string[] {
+  about(actor: ActorSnapshot, entries: readonly ShownEvent[], chart?: object): string[] {
     const name = nameOf(actor);
     const snapshot = { ...actor.snapshot, context: shown(actor.snapshot.context), output: undefined };
-    const events = happenings.map(({ event, ...details }) => ({ type: event, ...details }));
+    const events = entries.map(({ event, ...details }) => ({ type: event, ...details }));
     if (chart) this.#stately.actor(name, snapshot);
     for (const event of events) this.#stately.event(name, event);
     this.#stately.snapshot(name, snapshot, { event: events.at(-1) ?? { type: 'xstate.init' } });

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { ToolMessage } from '@langchain/core/messages';
 import { ensureConfig } from '@langchain/core/runnables';
 import {
@@ -16,10 +17,8 @@ import {
 } from '@langchain/langgraph';
 import * as z from 'zod';
 import { HandraiseError } from '../../index.js';
-import { copyWith } from '../tools/copy-with.js';
 import { checkOptions, sharedOptions, type SharedOptions } from '../tools/options.js';
-import { ToolGate, UnfitEdit, type ToolCall } from '../tools/tool-gate.js';
-import { placeInGraph } from './graph-task.js';
+import { copyWith, ToolGate, UnfitEdit, type ToolCall } from '../tools/tool-gate.js';
 import { packOutput, unpackOutput, withNote } from './tool-output.js';
 
 export type GuardToolsOptions = SharedOptions<LangGraphRunnableConfig>;
@@ -40,6 +39,10 @@ const modelCall = z.object({ type: z.literal('tool_call'), id: z.string().option
 /**
  * Puts each tool behind `session.guard`, so that it runs at most once, and only if a rule or a human allows.
  * A suspended graph goes on with `invoke(null, config)`. A provider's own tools come back as they are.
+ *
+ * @example
+ * const tools = guardTools([refund], { session: hr.session(threadId) });
+ * const agent = createAgent({ model, tools, checkpointer });
  */
 export function guardTools<const Tools extends readonly object[]>(
   tools: Tools,
@@ -138,4 +141,34 @@ async function problemWith(input: unknown, { schema }: StructuredToolInterface):
   return parsed.success
     ? undefined
     : `The input does not match the tool's schema: ${JSON.stringify(parsed.error.issues)}`;
+}
+
+const taskConfig = z.object({
+  configurable: z.object({
+    // It is new in each step, and the same when the step is resumed or retried.
+    checkpoint_ns: z.string(),
+    thread_id: z.unknown().optional(),
+    // What `interrupt` itself looks for.
+    __pregel_checkpointer: z.unknown().optional(),
+  }),
+  // A new object each time that the node starts.
+  executionInfo: z.instanceof(Object).optional(),
+});
+
+const callsByStart = new WeakMap<object, unknown[]>();
+
+/**
+ * Places a call in its graph: the task, and how many equal calls its node has made since it started. So a
+ * loop in a node makes new calls, and a node that starts over makes the same ones. Outside a graph, gives nothing.
+ */
+function placeInGraph(config: unknown, call: unknown) {
+  const task = taskConfig.safeParse(config).data;
+  if (!task) return undefined;
+  const { configurable, executionInfo: start = {} } = task;
+  const earlier = callsByStart.get(start) ?? [];
+  callsByStart.set(start, [...earlier, call]);
+  return {
+    key: [configurable.checkpoint_ns, earlier.filter((each) => isDeepStrictEqual(each, call)).length],
+    canResume: configurable.thread_id !== undefined && Boolean(configurable.__pregel_checkpointer),
+  };
 }

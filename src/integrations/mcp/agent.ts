@@ -1,5 +1,5 @@
 import type { Attempt, Board, Conch, Handraise } from '../../index.js';
-import { Seat } from './seat.js';
+import { TurnTracker } from './turn-tracker.js';
 
 /** Set by whoever starts the server. No tool takes any of it from the model. */
 export interface AgentOptions {
@@ -19,8 +19,8 @@ export class Agent {
   readonly hr: Handraise;
   readonly options: AgentOptions;
   readonly conch: Conch;
-  readonly seat: Seat;
-  /** It has gone or is going, which aborts its requests without its having cancelled them. */
+  readonly turns: TurnTracker;
+  /** The client is disconnecting. That aborts its requests, and must not withdraw their prompts. */
   isLeaving = false;
   #attempt: Attempt | undefined;
   #claims: Promise<unknown> = Promise.resolve();
@@ -29,11 +29,11 @@ export class Agent {
     this.hr = hr;
     this.options = options;
     this.conch = hr.conch(options.conch);
-    this.seat = new Seat(this.conch, options.waitMs);
+    this.turns = new TurnTracker(this.conch, options.waitMs);
     this.#attempt = options.givenAttempt;
   }
 
-  /** Its latest, which may be over. */
+  /** Its latest attempt, which may be over. */
   get attempt(): Attempt | undefined {
     return this.#attempt;
   }

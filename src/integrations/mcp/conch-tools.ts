@@ -18,7 +18,7 @@ export const conchTools = (agent: Agent): Tool[] => [
       'Wait for your turn to speak. Several agents share one human, and only the one that has the conch may speak aloud or otherwise take their attention. Speak only if the status is "acquired", and then call release_conch. If it is "pending", call this again with the ticket: your place in line is kept.',
     input: { ticket: z.string().optional().describe('From an earlier "pending" reply.') },
     async run({ ticket }, signal) {
-      const taking = await agent.seat.take(agent.session, ticket, signal);
+      const taking = await agent.turns.take(agent.session, ticket, signal);
       return { ...taking, message: MESSAGES[taking.status] };
     },
   }),
@@ -28,7 +28,7 @@ export const conchTools = (agent: Agent): Tool[] => [
       'End your turn to speak, so that the next agent can. If you are still waiting for it, leave the line.',
     input: {},
     async run() {
-      const { hadAny, lost } = await agent.seat.leave();
+      const { hadAny, lost } = await agent.turns.leave();
       if (hadAny) return { status: 'released' };
       return {
         status: 'stale',

@@ -1,12 +1,16 @@
+import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import type { AskOutcome, Prompt, QuestionOutcome } from '../../index.js';
-import { Handraise, randomId, toError, type RemoteOutcome } from '../../internal.js';
+import { Handraise, systemClock, toError, WaitLimit, type RemoteOutcome } from '../../internal.js';
 import { tellModel, tellModelOfEdit } from '../tell-model.js';
 import type { Agent } from './agent.js';
 import { tool, type Reply, type Tool } from './tool.js';
 
-/** It has no `tool`. With one, a model could borrow that tool's rules, or have a grant made for it. */
-type Asked = Pick<Prompt, 'kind' | 'title' | 'input' | 'choices'> & { key?: string; on_conch?: boolean };
+/** A model cannot name a `tool`. With one, it could borrow that tool's rules, or have a grant made for it. */
+type AskInput = Pick<Prompt, 'kind' | 'title' | 'input' | 'choices'> & {
+  key?: string;
+  on_conch?: boolean;
+};
 
 /** A prompt's `meta`. By it, the next server of that session knows what this one asked in a task's session. */
 const ourMeta = z.object({ mcpSession: z.string() });
@@ -80,14 +84,14 @@ function isOwn({ options, attempt }: Agent, prompt: Prompt): boolean {
   return asker === options.session || prompt.session === attempt?.task.session;
 }
 
-async function begin(agent: Agent, asked: Asked, signal: AbortSignal): Promise<Reply> {
+async function begin(agent: Agent, asked: AskInput, signal: AbortSignal): Promise<Reply> {
   const call = { signal, beganAt: performance.now() };
   const { kind, title, input, choices, key, on_conch } = asked;
   // In any other session than its turn's, it would queue behind itself.
-  const session = agent.hr.session((on_conch && agent.seat.speaker) || agent.session);
+  const session = agent.hr.session((on_conch && agent.turns.holdingSession) || agent.session);
   const request = {
     title,
-    key: ['mcp', key ?? randomId(), title],
+    key: ['mcp', key ?? randomUUID(), title],
     conch: on_conch ? agent.conch : undefined,
     expiresIn: agent.options.expiresInMs,
     meta: { mcpSession: agent.options.session },
@@ -105,7 +109,7 @@ async function begin(agent: Agent, asked: Asked, signal: AbortSignal): Promise<R
   return { ...replyOf(kind, raised), note: raised.replayed ? note : undefined };
 }
 
-/** It waits as the asker, since an onlooker's wait would not count as the session's wait on a human. */
+/** It waits as the asker, since any other wait would not count as the session's wait on a human. */
 async function awaitAnswer(
   agent: Agent,
   { id, kind, session }: Pick<Prompt, 'id' | 'kind' | 'session'>,
@@ -114,19 +118,15 @@ async function awaitAnswer(
   const asker = Handraise.remoteSideOf(agent.hr).session(session);
   // Time lost on a slow store counts, since the client's timeout would withdraw the prompt.
   const wait = Math.max(0, agent.options.waitMs - (performance.now() - beganAt));
-  let timer: NodeJS.Timeout | undefined;
-  const silence = new Promise<never>((_, reject) => {
-    timer = setTimeout(reject, wait + LAST_READ_MS, new Error('The store does not respond.')).unref();
-  });
   try {
-    const outcome = await Promise.race([asker.wait(id, { wait, signal }), silence]);
+    const limit = WaitLimit.of(systemClock, { wait: wait + LAST_READ_MS });
+    const waited = await limit.race(async () => ({ outcome: await asker.wait(id, { wait, signal }) }));
+    if (!waited) throw new Error('The store does not respond.');
     if (signal.aborted && !agent.isLeaving) await asker.withdraw(id);
-    return outcome ? replyOf(kind, outcome) : NOT_FOUND;
+    return waited.outcome ? replyOf(kind, waited.outcome) : NOT_FOUND;
   } catch (error) {
     // The prompt is still there, and an error alone would lose the model its id.
     return { ...pending(id), error: toError(error).message };
-  } finally {
-    clearTimeout(timer);
   }
 }
 

@@ -39,5 +39,5 @@ export async function serveMcp(hr: Handraise, { signal, onError, ...options }: S
     if (signal.aborted) void transport.close();
     else signal.addEventListener('abort', () => void transport.close());
   });
-  await agent.seat.leave();
+  await agent.turns.leave();
 }

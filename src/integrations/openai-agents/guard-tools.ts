@@ -2,7 +2,6 @@ import { hash } from 'node:crypto';
 import { tool as defineTool, type FunctionTool, type RunContext, type Tool } from '@openai/agents';
 import * as z from 'zod';
 import { parseArgument } from '../../internal.js';
-import { copyWith } from '../tools/copy-with.js';
 import {
   checkOptions,
   perCall,
@@ -11,8 +10,7 @@ import {
   type PerCall,
   type SharedOptions,
 } from '../tools/options.js';
-import { ToolGate } from '../tools/tool-gate.js';
-import { withNote } from './with-note.js';
+import { copyWith, ToolGate } from '../tools/tool-gate.js';
 
 export interface GuardToolsOptions<Context = unknown> extends SharedOptions<RunContext<Context>> {
   /**
@@ -38,6 +36,10 @@ export const isGuarded = (tool: FunctionTool) => guardedInvokes.has(tool.invoke)
 /**
  * Puts each function tool behind `session.guard`, so that it runs at most once, and only if a rule or a human
  * allows. Other kinds of tool come back as they are.
+ *
+ * @example
+ * const tools = guardTools([refund], { session: hr.session(chatId), turn: messageId });
+ * const result = await run(new Agent({ name: 'Support', tools }), message);
  */
 export function guardTools<const Tools extends readonly object[], Context = unknown>(
   tools: Tools & readonly Tool<Context>[],
@@ -54,11 +56,11 @@ function guardTool(tool: FunctionTool, gate: ToolGate<RunContext>, options: Guar
     const turn = typeof options.turn === 'function' ? options.turn(context) : options.turn;
     parseArgument(turnOption, turn, 'options.turn');
     // An agent that serves as a tool is called anew each time that it resumes.
-    const leg = resumeState === undefined ? [] : [hash('sha256', resumeState, 'base64url')];
+    const resumption = resumeState === undefined ? [] : [hash('sha256', resumeState, 'base64url')];
     // The SDK keeps one agent from repeating an id, but not two, or an agent that serves as a tool twice. The count
     // of model requests tells those apart. It is no use to a resume, since a sibling agent may have added to it.
     const step = gate.suspends ? [] : [context.usage.requests];
-    const key = callId === undefined ? null : [turn, ...step, callId, ...leg];
+    const key = callId === undefined ? null : [turn, ...step, callId, ...resumption];
     return {
       tool: tool.name,
       callId,
@@ -115,4 +117,18 @@ function guardTool(tool: FunctionTool, gate: ToolGate<RunContext>, options: Guar
 function neverSuspends() {
   return defineTool({ name: 'unused', description: '', parameters: z.object({}), execute: () => '' })
     .needsApproval;
+}
+
+const richPart = z.union([
+  z.object({ type: z.literal('text'), text: z.string() }),
+  z.object({ type: z.literal('image'), image: z.unknown().refine(Boolean) }),
+  z.object({ type: z.literal('file'), file: z.unknown().refine(Boolean) }),
+]);
+
+/** Puts a note before a tool's output, in a form that leaves images and files what they are. */
+function withNote(note: string, output: unknown): unknown {
+  if (typeof output === 'string') return `${note}\n${output}`;
+  const parts: unknown[] = [output].flat();
+  const isRich = parts.length > 0 && parts.every((part) => richPart.safeParse(part).success);
+  return isRich ? [{ type: 'text', text: note }, ...parts] : { note, result: output };
 }

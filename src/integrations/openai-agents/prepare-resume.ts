@@ -8,6 +8,10 @@ type SuspendedRun = Pick<RunState<unknown, never>, 'getInterruptions' | 'approve
  * The state with which a suspended run goes on, or nothing while a prompt of its turn is unanswered or no
  * guarded call is suspended. It only hands each call back to its guard, which tells the model of a denial.
  * Interruptions by tools that are not guarded are left to you.
+ *
+ * @example
+ * const state = await prepareResume(await RunState.fromString(agent, savedState));
+ * if (state) await run(agent, state);
  */
 export async function prepareResume<State extends SuspendedRun>(state: State): Promise<State | undefined> {
   const suspended = state.getInterruptions().flatMap((item) => guardedCallOf(item) ?? []);

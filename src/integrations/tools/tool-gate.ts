@@ -16,7 +16,7 @@ export interface ToolCall<Context> {
   input: unknown;
   schema: object;
   context: Context;
-  /** The tool's own say on whether a human must be asked, which no allow rule or grant overrides. */
+  /** Whether the tool itself says that a human must be asked, which no allow rule or grant overrides. */
   needsApproval?: () => boolean | PromiseLike<boolean>;
 }
 
@@ -95,7 +95,7 @@ export class ToolGate<Context> {
       input,
       schema,
       meta: { callId },
-      alwaysAsk: needsApproval && (await yesIfInDoubt(needsApproval)),
+      alwaysAsk: needsApproval && (await trueIfItThrows(needsApproval)),
       title: title?.({ tool, input }),
       expiresIn,
       conch,
@@ -105,7 +105,7 @@ export class ToolGate<Context> {
   }
 }
 
-async function yesIfInDoubt(question: () => unknown): Promise<boolean> {
+async function trueIfItThrows(question: () => unknown): Promise<boolean> {
   try {
     return Boolean(await question());
   } catch {
@@ -132,4 +132,13 @@ function reportOf<Value>(outcome: GuardOutcome<Value>): CallReport<Value> {
   const isUnfit = outcome.status === 'failed' && outcome.error.name === 'UnfitEdit';
   const ending = isUnfit ? outcome.error.message : tellModel(outcome);
   return { status: outcome.status, hasValue: false, message: edit ? `${edit}\n${ending}` : ending, outcome };
+}
+
+/** Unlike a spread, it keeps the prototype and the hidden fields that frameworks put on their objects. */
+export function copyWith<T extends object>(original: T, changes: object): T {
+  // oxlint-disable-next-line typescript/no-unsafe-return, typescript/no-unsafe-argument -- the library types both calls with `any`
+  return Object.create(Object.getPrototypeOf(original), {
+    ...Object.getOwnPropertyDescriptors(original),
+    ...Object.getOwnPropertyDescriptors(changes),
+  });
 }

@@ -2,14 +2,13 @@ import { Hono } from 'hono';
 import * as z from 'zod';
 import type { Handraise } from '../../index.js';
 import { nameArgument, type Remote } from '../../internal.js';
-import { longPoll } from '../long-poll.js';
-import { checkedBody, durationField } from '../request.js';
+import { checkedBody, durationField, longPoll } from '../request.js';
 
 const withSession = z.strictObject({ session: nameArgument });
 const acquireFields = withSession.extend({ wait: durationField, ticket: nameArgument.optional() });
 const withToken = z.strictObject({ token: z.int().positive() });
 
-const TURN_ACTS = [
+const TURN_VERBS = [
   ['heartbeat', 'renew'],
   ['hold', 'hold'],
   ['resume', 'resume'],
@@ -42,7 +41,7 @@ export function agentConchRoutes(hr: Handraise, remote: Remote): Hono {
       const { token } = await checkedBody(c, withToken);
       return c.json(await remote.conch(c.req.param('name')).resolveAwaitingHuman(token));
     });
-  for (const [path, verb] of TURN_ACTS) {
+  for (const [path, verb] of TURN_VERBS) {
     routes.post(`/:name/turn/${path}`, async (c) => {
       const { token } = await checkedBody(c, withToken);
       return c.json(await remote.conch(c.req.param('name')).act(verb, token));

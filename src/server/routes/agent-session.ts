@@ -1,9 +1,9 @@
 import { Hono } from 'hono';
 import * as z from 'zod';
 import { nameArgument, textArgument, type Remote } from '../../internal.js';
+import { errorAsJson } from '../../text/describe.js';
 import { found } from '../api-error.js';
-import { longPoll } from '../long-poll.js';
-import { checkedBody, durationField } from '../request.js';
+import { checkedBody, durationField, longPoll } from '../request.js';
 
 /** The library checks the rest. */
 const request = z.looseObject({
@@ -56,12 +56,6 @@ export function agentSessionRoutes(remote: Remote): Hono {
     });
 }
 
-/** JSON would leave the error of a failed call empty. */
 function asJson(outcome: object): object {
-  if (!('error' in outcome && outcome.error instanceof Error)) return outcome;
-  const { error } = outcome;
-  return {
-    ...outcome,
-    error: { name: error.name, message: error.message, code: 'code' in error ? error.code : undefined },
-  };
+  return 'error' in outcome ? { ...outcome, error: errorAsJson(outcome.error) } : outcome;
 }

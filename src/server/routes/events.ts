@@ -1,9 +1,8 @@
 import { Hono } from 'hono';
 import type { EventFilter, Handraise, JournalEvent } from '../../index.js';
 import { ApiError } from '../api-error.js';
-import { eventStream } from '../event-stream.js';
+import { eventStream, StreamSleeper } from '../event-stream.js';
 import { queryOf } from '../request.js';
-import { StreamPace } from '../stream-pace.js';
 
 const MOST_BUFFERED_EVENTS = 500;
 
@@ -11,10 +10,10 @@ export function eventRoutes(hr: Handraise): Hono {
   return new Hono().get('/events', async (c) => {
     const head = await hr.lastSeq();
     const { after: asked = head, ...only } = queryOf<EventFilter>(c, { numbers: ['after'] });
-    // A client that reconnects repeats its first URL, so the header is the later word.
+    // A client that reconnects repeats its first URL, so the header wins.
     const lastEventId = c.req.header('Last-Event-ID');
     const after = lastEventId ? Number(lastEventId) : asked;
-    // This only checks the filter, while a refusal can still have a status.
+    // Checks the filter before the stream begins, while an error can still get an HTTP status.
     hr.events({ ...only, after });
     if (after > head) {
       throw new ApiError(
@@ -37,11 +36,11 @@ async function* frames(
   hr: Handraise,
   only: EventFilter,
   after: number,
-  left: AbortSignal,
+  disconnected: AbortSignal,
 ): AsyncGenerator<string, void> {
   // Even a client that hears no event then has a cursor to come back with.
   yield `id: ${after}\n\n`;
-  const pace = new StreamPace(left);
+  const sleeper = new StreamSleeper(disconnected);
   const buffer: JournalEvent[] = [];
   let cursor = after;
   const listen = () =>
@@ -49,22 +48,22 @@ async function* frames(
       next(event) {
         cursor = event.seq;
         if (buffer.push(event) >= MOST_BUFFERED_EVENTS) subscription.unsubscribe();
-        pace.wake();
+        sleeper.wake();
       },
-      error: pace.end,
-      complete: pace.end,
+      error: sleeper.end,
+      complete: sleeper.end,
     });
   let subscription = listen();
   try {
-    while (!pace.isOver) {
+    while (!sleeper.isOver) {
       if (buffer.length === 0) {
         if (subscription.closed) subscription = listen();
-        await pace.sleep();
+        await sleeper.sleep();
       }
       yield buffer.splice(0).map(frameOf).join('') || ': keep-alive\n\n';
     }
   } finally {
-    pace.end();
+    sleeper.end();
     subscription.unsubscribe();
   }
 }

@@ -1,12 +1,13 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { isRecord } from '../../../text/describe.js';
-import type { State } from '../../charts/chart.js';
+import { arrowsOf, statesIn, type State } from '../../charts/chart.js';
 import type { Drawing } from '../../charts/drawing.js';
+import { outlineOf } from '../../charts/outline.js';
 import { read } from '../api.js';
-import { connection, useValue } from '../live/use-value.js';
+import { connection, useValue } from '../live/store.js';
 import { Missing } from '../parts/empty.js';
+import { Text } from '../parts/text.js';
 import { Picture } from './picture.js';
-import { WaysOut } from './ways-out.js';
 
 interface Drawn {
   chart: State;
@@ -56,7 +57,7 @@ export function Chart({ kind, value }: { kind: string; value: unknown }) {
     <div class="chart">
       {drawn ? (
         <>
-          <WaysOut chart={drawn.chart} active={active} />
+          <OutgoingTransitions chart={drawn.chart} active={active} />
           <Viewport drawing={drawn.drawing} name={kind} active={active} />
         </>
       ) : refusal ? (
@@ -119,5 +120,23 @@ function Viewport({ drawing, name, active }: { drawing: Drawing; name: string; a
         </button>
       </div>
     </>
+  );
+}
+
+/** The lit arrows in words, since in a large chart they end out of sight. */
+function OutgoingTransitions({ chart, active }: { chart: State; active: State[] }) {
+  const names = new Map(statesIn(chart).map(({ id, name }) => [id, name]));
+  const arrows = [chart, ...active].toReversed().flatMap((state) => arrowsOf(outlineOf(state)));
+  return (
+    <ol class="ways-out" aria-label="Ways out of this state">
+      {arrows.map(({ target, branches }) => (
+        <li>
+          <Text>{branches.flatMap(({ triggers }) => triggers).join(', ')}</Text> →{' '}
+          <b>
+            <Text>{names.get(target)}</Text>
+          </b>
+        </li>
+      ))}
+    </ol>
   );
 }

@@ -3,9 +3,9 @@ import type { Task } from '../../../index.js';
 import type { TaskDetail } from '../../view/task-views.js';
 import { topics } from '../../view/topics.js';
 import { read } from '../api.js';
+import { inboxRows, useValue } from '../live/store.js';
 import { useLive } from '../live/use-live.js';
-import { inboxRows, useValue } from '../live/use-value.js';
-import { ActButton } from '../parts/arming.js';
+import { ActionButton } from '../parts/arming.js';
 import { Badge } from '../parts/badge.js';
 import { Missing } from '../parts/empty.js';
 import { Icon } from '../parts/icon.js';
@@ -61,7 +61,7 @@ function TaskView({ task, parents, place }: TaskDetail) {
           <Text>{[summary, standing?.why, standing?.next].filter(Boolean).join('\n')}</Text>
         </p>
       )}
-      <WayOn task={task} />
+      <NextStep task={task} />
       {body && (
         <p class="prose">
           <Text>{body}</Text>
@@ -85,7 +85,7 @@ function TaskView({ task, parents, place }: TaskDetail) {
 }
 
 /** Decisions are made in the inbox, with its safeguards. A tripped breaker is never there, and asks nothing. */
-function WayOn({ task: { id, board, block, attempt, attempts } }: { task: Task }) {
+function NextStep({ task: { id, board, block, attempt, attempts } }: { task: Task }) {
   const item = useValue(inboxRows)?.some((row) => row.id === id) ? id : attempt?.prompts[0];
   if (item) {
     return (
@@ -97,12 +97,12 @@ function WayOn({ task: { id, board, block, attempt, attempts } }: { task: Task }
   if (block?.kind !== 'breaker') return null;
   const body = { attempt: attempts.at(-1)?.number ?? 0 };
   return (
-    <ActButton
+    <ActionButton
       subject={String(body.attempt)}
-      act={{ path: ['boards', board, 'tasks', id, 'unblock'], body, deed: 'Unblocked' }}
+      act={{ path: ['boards', board, 'tasks', id, 'unblock'], body, confirmation: 'Unblocked' }}
     >
       Unblock now
-    </ActButton>
+    </ActionButton>
   );
 }
 

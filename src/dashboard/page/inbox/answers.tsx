@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { Act } from '../act.js';
+import type { Action } from '../action.js';
 import { useArmed } from '../parts/arming.js';
 import { Text } from '../parts/text.js';
 import { useKeys } from '../parts/use-keys.js';
@@ -13,7 +13,7 @@ interface AnswersProps {
   /** Absent until the item has been drawn. */
   hasShownEnd?: boolean;
   showMore: () => void;
-  send: (act: Act) => void;
+  send: (act: Action) => void;
 }
 
 /** The buttons and keys of one item. Saying no is safe without having read everything, and nothing else is. */
@@ -36,7 +36,7 @@ export function Answers({ choices, isOpen, hasShownEnd, showMore, send }: Answer
       onCancel();
       return true;
     }
-    // Whoever types at a new item meant it for something else, for as long as they go on.
+    // Keys that come before a new item is armed were meant for something else, and each restarts the delay.
     if (!isArmed && key.length === 1) startOver();
     const choice = offered.find((each) => each.key === key);
     if (choice && !repeat) choose(choice);

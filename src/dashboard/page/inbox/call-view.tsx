@@ -1,8 +1,7 @@
 import { useMemo } from 'preact/hooks';
 import type { Call } from '../../../text/describe.js';
 import { Text } from '../parts/text.js';
-import { partsOf, type CallPart } from './call-parts.js';
-import { lineDiff, type DiffLine } from './line-diff.js';
+import { lineDiff, partsOf, type CallPart, type DiffLine } from './call-parts.js';
 
 /** A longer diff is one block of text, since an element for each line would stall the page. */
 const MOST_DRAWN_LINES = 3000;

@@ -1,16 +1,16 @@
 import type { Prompt, Task } from '../../../index.js';
 import type { ItemDetail } from '../../view/inbox-item.js';
-import type { Act } from '../act.js';
+import type { Action } from '../action.js';
 
 /** A form that must be filled in before its act is sent. */
 export type Form =
-  | { type: 'text'; label: string; submit: string; act: (text: string) => Act }
-  | { type: 'edit'; input: unknown; act: (input: unknown) => Act }
+  | { type: 'text'; label: string; submit: string; act: (text: string) => Action }
+  | { type: 'edit'; input: unknown; act: (input: unknown) => Action }
   | { type: 'menu'; label: string; choices: Choice[] };
 
 /** A button and its key. The keys are those of the terminal's inbox. */
 export type Choice = { key?: string; label: string; look?: 'primary' | 'danger'; isRefusal?: true } & (
-  | { act: Act }
+  | { act: Action }
   | { form: Form }
 );
 
@@ -22,17 +22,22 @@ export function choicesOf({ item, missed }: ItemDetail): Choice[] {
   return [...(item.kind === 'question' ? replies(item) : approvals(item)), ...denials(item)];
 }
 
-const answer = ({ id }: Prompt, verb: string, deed: string, body?: object): Act => ({
+const answer = ({ id }: Prompt, verb: string, confirmation: string, body?: object): Action => ({
   path: ['prompts', id, verb],
   body,
-  deed,
+  confirmation,
 });
 
 /** With the attempt that was shown, so that the chart refuses a decision on any other. */
-const decide = ({ board, id, attempts }: Task, verb: string, deed: string, body?: object): Act => ({
+const decide = (
+  { board, id, attempts }: Task,
+  verb: string,
+  confirmation: string,
+  body?: object,
+): Action => ({
   path: ['boards', board, 'tasks', id, verb],
   body: { ...body, attempt: attempts.at(-1)?.number ?? 0 },
-  deed,
+  confirmation,
 });
 
 function approvals(prompt: Prompt): Choice[] {

@@ -17,7 +17,7 @@ export function Inbox({ rows, selected }: { rows: InboxRow[]; selected?: string 
   /** Where the selected item stood when it was last listed. */
   const place = useRef(0);
   if (position !== -1) place.current = position;
-  /** The answer's own receipt may come before the news that takes its row away. */
+  /** The answer's own receipt may come before the update that removes its row. */
   const answered = useRef<InboxRow | undefined>(undefined);
 
   const select = (row: InboxRow | undefined) => (row ? moveTo('inbox', row.id) : moveTo('inbox'));

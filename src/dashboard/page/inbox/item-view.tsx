@@ -2,12 +2,12 @@ import type { Prompt, Task } from '../../../index.js';
 import { ownTitleOf } from '../../../text/describe.js';
 import type { ItemDetail } from '../../view/inbox-item.js';
 import { Comments, Workspace } from '../board/task-parts.js';
+import { ITEM_BADGES } from '../parts/badge.js';
 import { Icon } from '../parts/icon.js';
 import { Text } from '../parts/text.js';
 import { Ago, TimeLeft } from '../parts/time.js';
 import { hrefOf } from '../route.js';
 import { CallView } from './call-view.js';
-import { WANTS } from './wants.js';
 
 /** Everything that a human decides on. A title is the asker's claim, so what would run always follows it. */
 export function ItemView({ detail, isOpen }: { detail: ItemDetail; isOpen: boolean }) {
@@ -16,9 +16,9 @@ export function ItemView({ detail, isOpen }: { detail: ItemDetail; isOpen: boole
     <>
       <p class="eyebrow">
         {row && (
-          <span class={`badge ${WANTS[row.want].tone}`}>
+          <span class={`badge ${ITEM_BADGES[row.want].tone}`}>
             <Icon name={row.want} />
-            {WANTS[row.want].label}
+            {ITEM_BADGES[row.want].label}
           </span>
         )}
         {isOpen && row?.expiresAt && <TimeLeft until={row.expiresAt} />}
@@ -74,7 +74,7 @@ function PromptItem({ prompt }: { prompt: Prompt }) {
 function TaskItem({ task, missed, place }: ItemDetail & { task: Task }) {
   const { title, board, block, summary, body, attempts, comments } = task;
   const last = attempts.at(-1);
-  const account = block?.reason ?? summary;
+  const explanation = block?.reason ?? summary;
   return (
     <>
       <h1>
@@ -88,9 +88,9 @@ function TaskItem({ task, missed, place }: ItemDetail & { task: Task }) {
         {last && <Text>{` · attempt ${last.number}, by ${last.worker}`}</Text>}
         {block?.by && <Text>{` · blocked by ${block.by}`}</Text>}
       </p>
-      {account && (
+      {explanation && (
         <p class={`callout ${block ? 'red' : 'amber'}`}>
-          <Text>{account}</Text>
+          <Text>{explanation}</Text>
         </p>
       )}
       {missed && (

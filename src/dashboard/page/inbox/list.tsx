@@ -1,10 +1,10 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { InboxRow } from '../../view/inbox-item.js';
+import { ITEM_BADGES } from '../parts/badge.js';
 import { Icon } from '../parts/icon.js';
 import { Text } from '../parts/text.js';
 import { TimeLeft } from '../parts/time.js';
 import { hrefOf } from '../route.js';
-import { WANTS } from './wants.js';
 
 /** Rows are of one height, so that only those in sight need drawing. */
 const ROW_PX = 80;
@@ -78,14 +78,14 @@ function Row({ row, isSelected, isGone }: { row: InboxRow; isSelected: boolean; 
   const { id, want, source, title, gist, expiresAt } = row;
   return (
     <a class={isGone ? 'row gone' : 'row'} href={hrefOf('inbox', id)} aria-current={isSelected}>
-      <span class={`tile ${WANTS[want].tone}`} role="img" aria-label={WANTS[want].label}>
+      <span class={`tile ${ITEM_BADGES[want].tone}`} role="img" aria-label={ITEM_BADGES[want].label}>
         <Icon name={want} />
       </span>
       <span class="source">
         <Text>{source}</Text>
       </span>
       <span class="when">
-        {isGone ? 'Gone' : expiresAt ? <TimeLeft until={expiresAt} /> : WANTS[want].label}
+        {isGone ? 'Gone' : expiresAt ? <TimeLeft until={expiresAt} /> : ITEM_BADGES[want].label}
       </span>
       <span class="title">
         <Text>{title}</Text>

@@ -1,10 +1,10 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { ItemDetail } from '../../view/inbox-item.js';
 import { topics } from '../../view/topics.js';
-import { perform, type Act } from '../act.js';
+import { perform, type Action } from '../action.js';
 import { read } from '../api.js';
+import { inboxRows, useValue } from '../live/store.js';
 import { useLive } from '../live/use-live.js';
-import { inboxRows, useValue } from '../live/use-value.js';
 import { Missing } from '../parts/empty.js';
 import { Text } from '../parts/text.js';
 import { useKeys } from '../parts/use-keys.js';
@@ -12,7 +12,7 @@ import { Answers } from './answers.js';
 import { choicesOf } from './choices.js';
 import { ItemView } from './item-view.js';
 
-const FAREWELL_MS = 5000;
+const CLOSE_AFTER_MS = 5000;
 
 interface PaneProps {
   id: string;
@@ -45,13 +45,13 @@ export function Pane({ id, onDone }: PaneProps) {
       key={openings}
       shown={shown}
       onDone={onDone}
-      fate={hasClosed.current ? fateOf(latest) : undefined}
+      closedReason={hasClosed.current ? closedReasonOf(latest) : undefined}
       goOn={latest.row ? reopen : onDone}
     />
   );
 }
 
-function fateOf({ item, row }: ItemDetail): string {
+function closedReasonOf({ item, row }: ItemDetail): string {
   if (row) return 'This has changed, and needs you again.';
   const by = item.kind !== 'task' && item.by && item.by !== 'clock' ? `, by ${item.by}` : '';
   return `This no longer waits on you. Its state is ${item.state}${by}.`;
@@ -60,33 +60,33 @@ function fateOf({ item, row }: ItemDetail): string {
 interface OpenItemProps {
   shown: ItemDetail;
   /** Why it can no longer be answered. */
-  fate?: string;
+  closedReason?: string;
   goOn: () => void;
   onDone: () => void;
 }
 
-function OpenItem({ shown, fate, goOn, onDone }: OpenItemProps) {
+function OpenItem({ shown, closedReason, goOn, onDone }: OpenItemProps) {
   const { scroller, end, hasShownEnd, showMore } = useReadToEnd();
   const [isSending, setSending] = useState(false);
-  // By the time that an answer stands, the human may have moved on, and the list has.
+  // By the time that an answer is recorded, the human may have moved on, and the list has.
   const done = useRef<(() => void) | undefined>(undefined);
   useLayoutEffect(() => {
     done.current = onDone;
     return () => (done.current = undefined);
   });
 
-  const send = async (act: Act) => {
+  const send = async (act: Action) => {
     setSending(true);
-    if (await perform({ ...act, deed: `${act.deed}: ${shown.row?.title}` })) done.current?.();
+    if (await perform({ ...act, confirmation: `${act.confirmation}: ${shown.row?.title}` })) done.current?.();
     else setSending(false);
   };
-  const isOver = fate !== undefined && !isSending;
+  const isOver = closedReason !== undefined && !isSending;
 
-  // With nothing to take its place, it can make way for an empty inbox. A half-written answer stays.
+  // A closed item gives way to the empty inbox after a while, unless it has a half-written answer.
   const isAlone = useValue(inboxRows)?.length === 0;
   useEffect(() => {
     if (!isOver || !isAlone || !shown.row) return undefined;
-    const timer = setTimeout(() => document.querySelector('.item form') ?? done.current?.(), FAREWELL_MS);
+    const timer = setTimeout(() => document.querySelector('.item form') ?? done.current?.(), CLOSE_AFTER_MS);
     return () => clearTimeout(timer);
   }, [isOver, isAlone]);
 
@@ -101,20 +101,20 @@ function OpenItem({ shown, fate, goOn, onDone }: OpenItemProps) {
   return (
     <article class="item" aria-label="The selected item">
       <div class="reading" ref={scroller} tabIndex={0}>
-        <ItemView detail={shown} isOpen={!fate} />
+        <ItemView detail={shown} isOpen={!closedReason} />
         <div ref={end} class="end" />
       </div>
       <footer>
         <div class="above">
           {isOver && (
-            <p class="fate" role="status">
-              <Text>{fate}</Text>
+            <p class="closed-reason" role="status">
+              <Text>{closedReason}</Text>
               <button onClick={goOn}>
                 Go on <kbd aria-hidden="true">↵</kbd>
               </button>
             </p>
           )}
-          {!fate && hasShownEnd === false && (
+          {!closedReason && hasShownEnd === false && (
             <button class="more" onClick={() => showMore()}>
               Read to the end to say yes <kbd aria-hidden="true">Space</kbd>
             </button>
@@ -123,7 +123,7 @@ function OpenItem({ shown, fate, goOn, onDone }: OpenItemProps) {
         {shown.row && (
           <Answers
             choices={choicesOf(shown)}
-            isOpen={!fate && !isSending}
+            isOpen={!closedReason && !isSending}
             hasShownEnd={hasShownEnd}
             showMore={showMore}
             send={(act) => void send(act)}

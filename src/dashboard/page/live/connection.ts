@@ -1,6 +1,5 @@
-import type { Update } from '../../view/update.js';
-import { Refusal, request } from '../api.js';
-import { token } from '../token.js';
+import type { Update } from '../../view/inbox-item.js';
+import { Refusal, request, token } from '../api.js';
 import { live } from './store.js';
 
 const RETRY_MS = 1000;
@@ -45,7 +44,7 @@ async function follow(stop: AbortSignal): Promise<void> {
   }
 }
 
-/** `EventSource` can send no token, but in the address. */
+/** Not with `EventSource`, which could send the token only in the address. */
 async function readUpdates(stop: AbortSignal): Promise<void> {
   const silence = new AbortController();
   let heardAt = Date.now();

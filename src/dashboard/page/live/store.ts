@@ -1,6 +1,6 @@
-import { createStore } from '@xstate/store';
-import type { InboxRow } from '../../view/inbox-item.js';
-import type { Update } from '../../view/update.js';
+import { createStore, type Readable } from '@xstate/store';
+import { useLayoutEffect, useState } from 'preact/hooks';
+import type { InboxRow, Update } from '../../view/inbox-item.js';
 
 type Connection = 'connecting' | 'live' | 'lost' | 'refused';
 
@@ -21,9 +21,9 @@ type Events = {
 };
 
 /** With no topics, anything may have changed. */
-type News = { touched: { topics?: string[] }; arrived: { rows: InboxRow[] } };
+type Emitted = { touched: { topics?: string[] }; arrived: { rows: InboxRow[] } };
 
-export const live = createStore<LiveView, Events, News>({
+export const live = createStore<LiveView, Events, Emitted>({
   context: { connection: 'connecting', hasMore: false, skewMs: 0 },
   on: {
     changedConnection: (view, { connection, reason }) => ({ ...view, connection, reason }),
@@ -46,4 +46,20 @@ function rowsAfter(before: InboxRow[], { isSnapshot, rows, gone }: Update): Inbo
   const listed = new Set(rows.map(({ id }) => id));
   const stays = ({ id }: InboxRow) => (isSnapshot ? listed.has(id) : !gone.includes(id));
   return [...new Map([...before.filter(stays), ...rows].map((row) => [row.id, row])).values()];
+}
+
+export const connection = live.select((view) => view.connection);
+export const connectionReason = live.select((view) => view.reason);
+export const inboxRows = live.select((view) => view.rows);
+export const inboxHasMore = live.select((view) => view.hasMore);
+
+/** The value of an atom or a selection, which draws the component again when it changes. */
+export function useValue<T>(source: Readable<T>): T {
+  const [, setSeen] = useState(source.get());
+  useLayoutEffect(() => {
+    const subscription = source.subscribe((value) => setSeen(() => value));
+    setSeen(() => source.get());
+    return () => subscription.unsubscribe();
+  }, [source]);
+  return source.get();
 }

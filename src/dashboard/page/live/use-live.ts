@@ -1,10 +1,9 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { coalesce } from '../../../base/coalesce.js';
 import { Refusal } from '../api.js';
-import { live } from './store.js';
-import { connection } from './use-value.js';
+import { connection, live } from './store.js';
 
-const LEAST_REST_MS = 150;
+const LEAST_PAUSE_MS = 150;
 const RETRY_MS = 1000;
 
 export interface Loaded<T> {
@@ -17,7 +16,7 @@ interface Options {
   topics: string[];
   /** Whatever else the read depends on. The old value stays until the new one comes. */
   inputs?: unknown[];
-  /** For what changes with no word in the journal. */
+  /** For what changes with no entry in the journal. */
   everyMs?: number;
 }
 
@@ -38,16 +37,16 @@ export function useLive<T>(
         value = await load(value);
         if (isWanted) setLoaded({ value });
         // However busy the store is, the server spends at most half its time on this.
-        const restMs = Math.max(LEAST_REST_MS, performance.now() - startedAt);
-        await new Promise((resolve) => setTimeout(resolve, restMs));
+        const pauseMs = Math.max(LEAST_PAUSE_MS, performance.now() - startedAt);
+        await new Promise((resolve) => setTimeout(resolve, pauseMs));
       },
       (error) => {
         const refusal = error instanceof Refusal ? error : undefined;
         if (isWanted && refusal) setLoaded({ value, refusal: refusal.message });
         // A lost connection is told once, for the whole page, and its return brings another read.
-        const mayPass = (refusal?.status ?? 500) >= 500 && connection.get() === 'live';
+        const isTransient = (refusal?.status ?? 500) >= 500 && connection.get() === 'live';
         clearTimeout(retry);
-        if (mayPass) retry = setTimeout(refresh, RETRY_MS);
+        if (isTransient) retry = setTimeout(refresh, RETRY_MS);
       },
     );
     const subscription = live.on('touched', ({ topics: touched }) => {

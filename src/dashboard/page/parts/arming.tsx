@@ -1,9 +1,9 @@
-import type { ComponentChildren } from 'preact';
+import type { RenderableProps } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { perform, type Act } from '../act.js';
-import { connection, useValue } from '../live/use-value.js';
+import { perform, type Action } from '../action.js';
+import { connection, useValue } from '../live/store.js';
 
-/** Longer than a double click, and than the time in which a hand can stop once the eye has seen a change. */
+/** How long a button is shown before it works: longer than a double click, and than a person's reaction time. */
 const ARMING_MS = 700;
 
 /** Whether `subject` has been in sight for long enough that a click or a key can be meant for it. */
@@ -26,15 +26,7 @@ export function useArmed(subject: string): [isArmed: boolean, startOver: () => v
 }
 
 /** `subject` must change whenever the button moves, or would act on something else. */
-export function ActButton({
-  act,
-  subject,
-  children,
-}: {
-  act: Act;
-  subject: string;
-  children: ComponentChildren;
-}) {
+export function ActionButton({ act, subject, children }: RenderableProps<{ act: Action; subject: string }>) {
   const [isArmed, startOver] = useArmed(subject);
   const press = () => {
     if (!isArmed) return;

@@ -1,3 +1,4 @@
+import type { ItemCategory } from '../../view/inbox-item.js';
 import { Text } from './text.js';
 
 const TONES = {
@@ -17,3 +18,11 @@ export function Badge({ state }: { state: string }) {
     </span>
   );
 }
+
+export const ITEM_BADGES: Record<ItemCategory, { label: string; tone: string }> = {
+  approval: { label: 'Approval', tone: 'amber' },
+  question: { label: 'Question', tone: 'blue' },
+  unknown: { label: 'Unknown outcome', tone: 'red' },
+  blocked: { label: 'Blocked task', tone: 'red' },
+  review: { label: 'Review', tone: 'green' },
+};

@@ -1,16 +1,8 @@
-import type { ComponentChildren } from 'preact';
+import type { RenderableProps } from 'preact';
 import { Icon, type IconName } from './icon.js';
 import { Text } from './text.js';
 
-export function Empty({
-  icon,
-  title,
-  children,
-}: {
-  icon: IconName;
-  title: string;
-  children: ComponentChildren;
-}) {
+export function Empty({ icon, title, children }: RenderableProps<{ icon: IconName; title: string }>) {
   return (
     <div class="empty">
       <Icon name={icon} />

@@ -1,7 +1,6 @@
 import { createAtom } from '@xstate/store';
 import { formatDuration } from '../../../base/format-time.js';
-import { live } from '../live/store.js';
-import { useValue } from '../live/use-value.js';
+import { live, useValue } from '../live/store.js';
 
 const SOON_MS = 60_000;
 

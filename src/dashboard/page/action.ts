@@ -1,0 +1,42 @@
+import { createAtom } from '@xstate/store';
+import { post, Refusal } from './api.js';
+
+/** One verb of the HTTP API. It names what it acts on, so it cannot reach anything else. */
+export interface Action {
+  path: string[];
+  body?: object;
+  /** What to say once it is recorded, such as `Approved`. */
+  confirmation: string;
+}
+
+export interface Notice {
+  text: string;
+  isGood: boolean;
+}
+
+export const notice = createAtom<Notice | undefined>(undefined);
+
+const REFUSALS: Record<string, string | undefined> = {
+  conflict: 'Too late: it has another answer, or has changed.',
+  expired: 'Too late: it has expired. Its asker must ask again.',
+  cancelled: 'Too late: it was cancelled.',
+  notFound: 'It is no longer there.',
+  running: 'It cannot be settled yet.',
+  idle: 'Nobody holds the conch.',
+  awaitingHuman: 'Its holder awaits a human, so only clearing it ends the turn.',
+};
+
+/** Sends the action, shows a notice of the result, and returns whether it was recorded. */
+export async function perform({ path, body = {}, confirmation }: Action): Promise<boolean> {
+  try {
+    const { status, reason } = await post<{ status: string; reason?: string }>(path, body);
+    const isGood = status === 'recorded' || status === 'duplicate';
+    const refusal = [REFUSALS[status] ?? 'Nothing has changed.', reason].filter(Boolean).join(' ');
+    notice.set({ isGood, text: isGood ? confirmation : refusal });
+    return isGood;
+  } catch (error) {
+    const unanswered = 'The server did not answer, so this may not have been recorded.';
+    notice.set({ isGood: false, text: error instanceof Refusal ? error.message : unanswered });
+    return false;
+  }
+}
