@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 
-const docs = readdirSync('docs', { recursive: true }).map((file) => `docs/${file}`);
+const docs = readdirSync('docs', { recursive: true, encoding: 'utf8' }).map((file) => `docs/${file}`);
 const pages = ['README.md', ...docs].filter((path) => path.endsWith('.md'));
 
 const proseOf = (page) => readFileSync(page, 'utf8').replaceAll(/^ *```[^]*?^ *```/gm, '');
