@@ -9,6 +9,9 @@ const MARGIN = 18;
 /** If one event leads to a state from more states than this, the state says so in words. */
 const MOST_ARROWS_ALIKE = 4;
 
+/** Which of an arrow's causes a reader would look for: a human's verb most, and an import least. */
+const TELLS: Record<string, number> = { revoke: 1, settle: 1, imported: -1 };
+
 /** One reason to go from one top-level state to another. */
 interface Move {
   source: State;
@@ -64,9 +67,11 @@ function movesFrom(source: State, states: State[]): Move[] {
 
 const isEventless = ([branch]: Choice) => branch?.triggers[0] === 'always';
 
-/** The first cause, and `…` if there are more. */
+/** The most telling cause, and `…` if there are more. */
 function labelOf(moves: Move[]): string {
-  const causes = [...new Set(moves.map(({ cause }) => cause))];
+  const causes = [...new Set(moves.map(({ cause }) => cause))].toSorted(
+    (a, b) => (TELLS[b] ?? 0) - (TELLS[a] ?? 0),
+  );
   return causes.length > 1 ? `${causes[0]}, …` : causes.join();
 }
 

@@ -10,13 +10,13 @@ export async function race(home, start) {
   const queue = join(home, 'handraise.db-queue');
   mkdirSync(queue, { recursive: true });
   const gate = new Database(join(home, 'handraise.db')).exec('BEGIN IMMEDIATE');
-  const tickets = watch(queue);
+  const places = watch(queue);
   try {
     const programs = start();
     const late = new Set(programs.map(({ child }) => child.pid));
     await new Promise((resolve, reject) => {
-      tickets.on('change', (_, ticket) => {
-        late.delete(Number(ticket.split('-').at(-1)));
+      places.on('change', (_, place) => {
+        late.delete(Number(place.split('-').at(-1)));
         if (late.size === 0) resolve();
       });
       for (const { exited } of programs) {
@@ -27,7 +27,7 @@ export async function race(home, start) {
     });
     return programs;
   } finally {
-    tickets.close();
+    places.close();
     gate.close();
   }
 }

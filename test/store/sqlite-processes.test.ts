@@ -6,7 +6,7 @@ import { openStore, scratchPath, startClient, withSqlite } from './sqlite-fixtur
 
 const eightClients = (path) => Promise.all(Array.from({ length: 8 }, () => startClient(path)));
 const callAll = (clients, ...command) => Promise.all(clients.map((client) => client.call(...command)));
-const tickets = (path) => (existsSync(`${path}-queue`) ? readdirSync(`${path}-queue`) : []);
+const places = (path) => (existsSync(`${path}-queue`) ? readdirSync(`${path}-queue`) : []);
 
 async function openClient(path) {
   const client = await startClient(path);
@@ -78,30 +78,30 @@ test('a holder that is killed halfway through a commit leaves no row and blocks 
   expect(await appended).toBe(1);
 });
 
-test.each(['SIGKILL', 'SIGSTOP'])('the ticket of a waiter that got %s blocks nobody', async (signal) => {
+test.each(['SIGKILL', 'SIGSTOP'])('the place of a waiter that got %s blocks nobody', async (signal) => {
   const path = scratchPath();
   const [store, waiter] = [await openStore(path), await openClient(path)];
   const held = await store.begin();
   waiter.send(['begin']);
-  await expect.poll(() => tickets(path), { timeout: 30_000 }).toHaveLength(1);
+  await expect.poll(() => places(path), { timeout: 30_000 }).toHaveLength(1);
   waiter.child.kill(signal);
   const appended = append(await openStore(path));
   await expect
-    .poll(() => tickets(path), { timeout: 30_000 })
+    .poll(() => places(path), { timeout: 30_000 })
     .toEqual([expect.stringMatching(`-${process.pid}$`)]);
   await held.rollback();
   expect(await appended).toBe(1);
 });
 
-test('a dead ticket from before the clock stepped back blocks nobody', async () => {
+test('a dead place from before the clock stepped back blocks nobody', async () => {
   const path = scratchPath();
-  const ticket = join(`${path}-queue`, `${'0'.repeat(20)}-1`);
+  const place = join(`${path}-queue`, `${'0'.repeat(20)}-1`);
   const tomorrow = new Date(Date.now() + 86_400_000);
   mkdirSync(`${path}-queue`);
-  writeFileSync(ticket, '');
-  utimesSync(ticket, tomorrow, tomorrow);
+  writeFileSync(place, '');
+  utimesSync(place, tomorrow, tomorrow);
   expect(await append(await openStore(path))).toBe(1);
-  expect(tickets(path)).toEqual([]);
+  expect(places(path)).toEqual([]);
 });
 
 test('a commit rings in another process', async () => {

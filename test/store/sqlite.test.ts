@@ -124,7 +124,7 @@ describe('a busy file', () => {
 });
 
 describe('the queue', () => {
-  test('writers are served in order of arrival, and leave no ticket', async () => {
+  test('writers are served in order of arrival, and leave no place', async () => {
     const path = scratchPath();
     const stores = await Promise.all([0, 1, 2, 3, 4].map(() => openStore(path)));
     const held = await (await openStore(path)).begin();
@@ -134,18 +134,18 @@ describe('the queue', () => {
     expect(readdirSync(`${path}-queue`)).toEqual([]);
   });
 
-  test('a waiter whose ticket was removed puts it back in its old place', async () => {
+  test('a waiter whose place was removed puts it back in its old place', async () => {
     const path = scratchPath();
     const held = await (await openStore(path)).begin();
     const appended = append(await openStore(path));
-    const ticket = join(`${path}-queue`, readdirSync(`${path}-queue`)[0]);
-    rmSync(ticket);
-    await expect.poll(() => existsSync(ticket), { timeout: 30_000 }).toBe(true);
+    const place = join(`${path}-queue`, readdirSync(`${path}-queue`)[0]);
+    rmSync(place);
+    await expect.poll(() => existsSync(place), { timeout: 30_000 }).toBe(true);
     await held.rollback();
     expect(await appended).toBe(1);
   });
 
-  test('writers still take turns when no ticket can be made', async () => {
+  test('writers still take turns when no place can be made', async () => {
     const path = scratchPath();
     writeFileSync(`${path}-queue`, '');
     const held = await (await openStore(path)).begin();
