@@ -37,11 +37,10 @@ const ALLOWED = new Map([
   ['testing/', LIBRARY],
   ['text/', ['base/format-time', 'base/visible']],
   ['integrations/', API],
-  ['dashboard/charts/', API],
+  ['dashboard/charts/', []],
   ['dashboard/view/', [...API, 'dashboard/charts/']],
   ['server/', [...API, 'dashboard/charts/', 'dashboard/view/']],
   ['cli/', [...API, 'integrations/', 'server/']],
-  // These run in a browser, and so are pure.
   [
     'dashboard/page/',
     [
@@ -73,7 +72,10 @@ const inSource = (file) =>
 const isAt = (path) => (/** @type {string} */ place) =>
   place.endsWith('/') ? path.startsWith(place) : path === place;
 
-/** @typedef {{ source?: { value?: unknown } | null, importKind?: string, exportKind?: string }} Import */
+/** These run in a browser too. */
+const IN_BROWSER = ['text/', 'dashboard/charts/', 'dashboard/page/'];
+
+/** @typedef {{ type: string, source?: { value?: unknown } | null, importKind?: string, exportKind?: string }} Import */
 
 /** @param {{ filename: string, report(problem: { node: unknown, message: string }): void }} context */
 function create(context) {
@@ -84,9 +86,14 @@ function create(context) {
   }
   /** @param {Import} node */
   const check = (node) => {
-    const source = node.source?.value;
-    if (typeof source !== 'string' || !source.startsWith('.') || source.endsWith('.json')) return;
-    const isType = (node.importKind ?? node.exportKind) === 'type';
+    if (!node.source) return;
+    const { value: source } = node.source;
+    if (typeof source !== 'string')
+      return context.report({ node, message: 'Name the module in plain quotes.' });
+    if (/^handraise(\/|$)/.test(source) || (source.startsWith('node:') && IN_BROWSER.includes(layer)))
+      return context.report({ node, message: `${layer} may not import ${source}.` });
+    if (!source.startsWith('.') || source.endsWith('.json')) return;
+    const isType = node.type === 'TSImportType' || (node.importKind ?? node.exportKind) === 'type';
     const allowed = [...(ALLOWED.get(layer) ?? []), ...((isType && ALLOWED_TYPES.get(layer)) || [])];
     if ([layer, ...allowed].some(isAt(inSource(resolve(dirname(context.filename), source))))) return;
     context.report({ node, message: `${layer} may import only: ${allowed.join(', ') || 'itself'}.` });
@@ -94,6 +101,7 @@ function create(context) {
   return {
     ImportDeclaration: check,
     ImportExpression: check,
+    TSImportType: check,
     ExportNamedDeclaration: check,
     ExportAllDeclaration: check,
   };

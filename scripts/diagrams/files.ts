@@ -1,12 +1,12 @@
 import elkjs from 'elkjs';
 import { StateMachine } from 'xstate';
 import type { State } from '../../src/dashboard/charts/chart.js';
-import { chartOf } from '../../src/dashboard/charts/chart-of.js';
 import { collisionsIn } from '../../src/dashboard/charts/collisions.js';
 import { withGroups } from '../../src/dashboard/charts/groups.js';
 import { layOut } from '../../src/dashboard/charts/layout.js';
 import { findOutline, outlineOf, type DrawnOutline } from '../../src/dashboard/charts/outline.js';
 import { pageOf } from '../../src/dashboard/charts/page.js';
+import { chartOf } from '../../src/dashboard/view/chart-of.js';
 import * as exported from '../../src/machines/index.js';
 import { configJson } from '../../src/runtime/actors/chart-json.js';
 import { toMermaid } from './mermaid.js';

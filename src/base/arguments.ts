@@ -47,3 +47,5 @@ export const pidArgument = z.int().positive();
 /** An optional list, for which one bare string may stand. */
 export const oneOrMany = <Item extends z.ZodType>(list: z.ZodArray<Item>) =>
   z.preprocess((value) => (typeof value === 'string' ? [value] : value), list.optional());
+
+export const byOptions = z.strictObject({ by: nameArgument.optional() });

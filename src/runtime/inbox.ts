@@ -7,7 +7,8 @@ import { viewTask, type Task } from './board/task-view.js';
 import { statesTagged } from './engine/actor-kind.js';
 import type { ActorReader } from './engine/actor-reader.js';
 import type { Engine } from './engine/engine.js';
-import { journalRows, toEvent } from './engine/events.js';
+import { toEvent } from './engine/events.js';
+import type { JournalRow } from './engine/store.js';
 import { promptKind } from './prompts/prompt-kind.js';
 import { viewPrompt, type Prompt } from './prompts/prompt-view.js';
 import { promptsNeedingHuman } from './prompts/prompts.js';
@@ -53,17 +54,22 @@ export const inboxKinds = (
 ).map(({ name, kind }) => ({ name, kind, states: statesTagged(kind.machine, 'needsHuman') }));
 
 /**
- * What happens to the inbox after that `seq`, or from now on: the one stream that the terminal, the page and the
- * notifier follow. It names items and holds none, since an input may be megabytes. Subscribe first, and then read.
+ * What these journal entries do to the inbox: the one stream that the terminal, the page and the notifier follow.
+ * It names items and holds none, since an input may be megabytes. Subscribe first, and then read.
  * @internal
  */
-export function inboxChanges(engine: Engine, after?: number): Observable<InboxChange> {
-  return journalRows(engine, after).pipe(
+export function inboxChanges(rows: Observable<JournalRow>, engine: Engine): Observable<InboxChange> {
+  return rows.pipe(
     map((row) => {
       const { name, states = [] } = inboxKinds.find((one) => one.name === row.kind) ?? {};
       const isWaiting = states.includes(row.to);
       if (!name || !(isWaiting || states.includes(row.from))) return undefined;
-      return { kind: name, id: row.id, board: toEvent(row, engine).board, isWaiting };
+      return {
+        kind: name,
+        id: row.id,
+        board: name === 'task' ? toEvent(row, engine).board : undefined,
+        isWaiting,
+      };
     }),
     filter((change) => change !== undefined),
   );

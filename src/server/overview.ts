@@ -30,9 +30,10 @@ export class Overview {
     // From before the snapshot, so that no change falls between the two.
     const after = await this.#hr.lastSeq();
     const sleeper = new StreamSleeper(disconnected);
+    const { events, inbox } = Handraise.streamsOf(this.#hr, after);
     const subscription = merge(
-      this.#hr.events({ after }).pipe(tap((event) => this.#touch(event))),
-      Handraise.inboxChangesOf(this.#hr, after).pipe(tap((change) => this.#noteChange(change))),
+      events.pipe(tap((event) => this.#touch(event))),
+      inbox.pipe(tap((change) => this.#noteChange(change))),
     ).subscribe({ next: () => sleeper.wake(), error: sleeper.end, complete: sleeper.end });
     try {
       while (!sleeper.isOver) {

@@ -51,3 +51,9 @@ test('a hidden character is told apart from text that only looks like its spelli
     { text: '\\r', isSpeltOut: true },
   ]);
 });
+
+test('a long addition to a long text leaves that text shown as kept', () => {
+  const lines = Array.from({ length: 1300 }, (_, index) => `line ${index}`);
+  const changes = lineDiff(lines.slice(0, 1001).join('\n'), lines.join('\n')).map(({ change }) => change);
+  expect(changes).toEqual([...Array(1001).fill('kept'), ...Array(299).fill('added')]);
+});

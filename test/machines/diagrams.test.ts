@@ -7,12 +7,12 @@ import { toMermaid } from '../../scripts/diagrams/mermaid.js';
 import { overviewOf } from '../../scripts/diagrams/overview.js';
 import { toSvg } from '../../scripts/diagrams/svg.js';
 import { arrowsOf, reactionsOf, statesIn } from '../../src/dashboard/charts/chart.js';
-import { chartOf } from '../../src/dashboard/charts/chart-of.js';
 import { collisionsIn } from '../../src/dashboard/charts/collisions.js';
 import { withGroups } from '../../src/dashboard/charts/groups.js';
 import { layOut } from '../../src/dashboard/charts/layout.js';
 import { pageOf } from '../../src/dashboard/charts/page.js';
 import { wordBranch } from '../../src/dashboard/charts/wording.js';
+import { chartOf } from '../../src/dashboard/view/chart-of.js';
 import { promptMachine } from '../../src/machines/index.js';
 import { configJson } from '../../src/runtime/actors/chart-json.js';
 

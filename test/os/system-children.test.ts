@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { systemChildren } from '../../src/adapters/os/system-children.js';
-import { reportOfExit } from '../../src/runtime/jobs/job-report.js';
+import { reportOfExit } from '../../src/runtime/jobs/job-outcome.js';
 import { scratchFolder } from '../support/scratch.js';
 
 test.for([

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { plainWords, readShellLine } from '../../src/runtime/config/policy/shell-line.js';
+import { plainWords, readShellLine } from '../../src/runtime/config/policy/shell-parser.js';
 import { scratchFolder } from '../support/scratch.js';
 import { verdictsBy } from './verdict.js';
 

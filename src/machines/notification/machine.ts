@@ -4,7 +4,6 @@ import type { parseNotificationContext } from './context.js';
 
 export const MOST_TRIES = 4;
 export const TIME_LIMIT_MS = 30_000;
-export const LEASE_MS = 2 * TIME_LIMIT_MS;
 const FIRST_BACK_OFF_MS = 5000;
 
 export interface NotificationContext extends ReturnType<typeof parseNotificationContext> {}
@@ -38,7 +37,7 @@ const recorded = { type: 'receipt', params: { status: 'recorded' } } as const;
 export const notificationMachine = setup({
   types,
   delays: {
-    lease: LEASE_MS,
+    lease: 2 * TIME_LIMIT_MS,
     backOff: ({ context }) => FIRST_BACK_OFF_MS * 4 ** (context.failures - 1),
   },
   guards: {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { nameArgument, parseArgument, textArgument } from '../../base/arguments.js';
+import { byOptions, nameArgument, parseArgument, textArgument } from '../../base/arguments.js';
 import { HandraiseError } from '../../base/error.js';
 import { requireHuman, type ByOptions } from '../../base/operator.js';
 import { taskMachine } from '../../machines/task/machine.js';
@@ -24,7 +24,6 @@ export interface TaskDecisionOptions extends ByOptions {
   attempt?: number;
 }
 
-const byOptions = z.strictObject({ by: nameArgument.optional() });
 const decisionOptions = byOptions.extend({ attempt: z.int().nonnegative().optional() });
 const linkOptions = byOptions.extend({ after: nameArgument });
 const blockOptions = byOptions.extend({ reason: textArgument });

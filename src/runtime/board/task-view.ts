@@ -4,7 +4,7 @@ import { damagedActor } from '../engine/actor-codec.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import { sessionOfTask } from '../prompts/task-session.js';
 import { awaitedPrompts } from './attempt-prompts.js';
-import { standingOf, type Standing } from './standing.js';
+import { standingOf, type Standing } from './explain-task.js';
 import { taskKind, type StoredTask } from './task-kind.js';
 
 export const TASK_STATES = [

@@ -1,5 +1,11 @@
 import * as z from 'zod';
-import { functionArgument, nameArgument, namedArgument, parseArgument } from '../../base/arguments.js';
+import {
+  byOptions,
+  functionArgument,
+  nameArgument,
+  namedArgument,
+  parseArgument,
+} from '../../base/arguments.js';
 import { requireHuman, type ByOptions } from '../../base/operator.js';
 import { randomId } from '../../base/random-id.js';
 import { runInScope } from '../../base/scope.js';
@@ -27,8 +33,7 @@ export interface ConchReceipt {
 const acquireOptions = waitOptions
   .extend({ skip: z.boolean().optional(), ticket: nameArgument.optional() })
   .refine(({ skip, ticket }) => !skip || ticket === undefined, '`skip` and `ticket` do not go together');
-const operatorOptions = z.strictObject({ by: nameArgument.optional() });
-const clearOptions = operatorOptions.extend({ force: z.boolean().default(false) });
+const clearOptions = byOptions.extend({ force: z.boolean().default(false) });
 const sessionArgument = namedArgument('session');
 
 type SessionOrName = { readonly name: string } | string;
@@ -121,7 +126,7 @@ export class Conch {
 
   /** Moves a waiter, named by its ticket or its session, to the front. The holder keeps its turn. */
   async give(waiter: string, options: ByOptions = {}): Promise<ConchReceipt> {
-    const { by = this.#client.operator.name } = parseArgument(operatorOptions, options, 'options');
+    const { by = this.#client.operator.name } = parseArgument(byOptions, options, 'options');
     return this.#command({ type: 'give', by, waiter: parseArgument(nameArgument, waiter, 'waiter') }, [
       'recorded',
     ]);
@@ -129,7 +134,7 @@ export class Conch {
 
   /** Ends the holder's turn, unless a human is awaited. */
   async bump(options: ByOptions = {}): Promise<ConchReceipt> {
-    const { by = this.#client.operator.name } = parseArgument(operatorOptions, options, 'options');
+    const { by = this.#client.operator.name } = parseArgument(byOptions, options, 'options');
     return this.#command({ type: 'bump', by }, ['recorded', 'idle', 'awaitingHuman']);
   }
 

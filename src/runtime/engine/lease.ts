@@ -43,13 +43,14 @@ export class Lease<M extends AnyStateMachine> {
   readonly renewNow: () => void;
   readonly #holder: Committer;
   readonly #address: Address<M>;
-  readonly #terms: LeaseTerms<M>;
+  readonly #terms: LeaseTerms<M> | undefined;
   /** The warning and the cut-off, until each has been given. */
   readonly #alarms = new Set<{ leadMs: number; ring(): void; cancel?(): void }>();
   #cancelRenewal = () => {};
   #hasEnded = false;
 
-  constructor(holder: Committer, { kind, id }: Address<M>, terms: LeaseTerms<M>) {
+  /** Work that always ends before its lease needs no terms. */
+  constructor(holder: Committer, { kind, id }: Address<M>, terms?: LeaseTerms<M>) {
     this.#holder = holder;
     this.#address = { kind, id };
     this.#terms = terms;
@@ -57,7 +58,7 @@ export class Lease<M extends AnyStateMachine> {
       () => this.#renew(),
       (error) => holder.engine.warn(error),
     );
-    if (!holder.engine.isOnServer) return;
+    if (!terms || !holder.engine.isOnServer) return;
     const { lengthMs, warning } = terms;
     const leadMs = MARGIN * lengthMs;
     if (warning) this.#alarms.add({ leadMs: leadMs + warning.beforeMs, ring: () => warning.onWarning() });
@@ -66,13 +67,13 @@ export class Lease<M extends AnyStateMachine> {
 
   /** Takes the actor as its claim left it. If that is long ago, the holder is cut off before this returns. */
   start(claimed: StoredActor<M>): void {
-    if (this.#terms.renew) this.#renewLater();
+    if (this.#terms?.renew) this.#renewLater(this.#terms.renewEveryMs ?? this.#terms.lengthMs / 3);
     this.observe(claimed);
   }
 
   /** Goes by the end that the store has, since word of a renewal may come long after it was made. */
   observe(actor: StoredActor<M>, seenAt = this.#holder.engine.clock.now()): void {
-    const endsAt = this.#alarms.size > 0 ? this.#terms.endOf(actor, seenAt) : undefined;
+    const endsAt = this.#alarms.size > 0 ? this.#terms?.endOf(actor, seenAt) : undefined;
     if (endsAt !== undefined) this.endAt(endsAt);
   }
 
@@ -100,18 +101,17 @@ export class Lease<M extends AnyStateMachine> {
     this.#alarms.clear();
   }
 
-  #renewLater(): void {
-    const { lengthMs, renewEveryMs = lengthMs / 3 } = this.#terms;
+  #renewLater(everyMs: number): void {
     const renew = () => {
-      this.#renewLater();
+      this.#renewLater(everyMs);
       this.renewNow();
     };
-    this.#cancelRenewal = this.#holder.engine.clock.after(renewEveryMs, renew, { background: true });
+    this.#cancelRenewal = this.#holder.engine.clock.after(everyMs, renew, { background: true });
   }
 
   async #renew(): Promise<void> {
     const sentAt = this.#holder.engine.clock.now();
-    const renewed = this.#hasEnded ? undefined : await this.#terms.renew?.();
+    const renewed = this.#hasEnded ? undefined : await this.#terms?.renew?.();
     if (renewed) this.observe(renewed, sentAt);
   }
 }

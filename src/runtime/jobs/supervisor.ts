@@ -10,9 +10,9 @@ import { newOwner } from '../engine/lease.js';
 import type { Payloads, Transaction } from '../engine/transaction.js';
 import type { Child, JobLogs, JobUsage } from '../ports/children.js';
 import { isOrphan, isSettled, jobKind, type StoredJob } from './job-kind.js';
-import { Supervision, type Launcher } from './supervision.js';
+import { SupervisedRun, type Launcher } from './supervised-run.js';
 
-export type { Launch } from './supervision.js';
+export type { Launch } from './supervised-run.js';
 
 /** After the grace, how long `close()` waits for what it has killed. */
 const LAST_WAIT_MS = 1000;
@@ -40,12 +40,12 @@ export interface SupervisedJob {
 /** Runs the jobs of one runtime, for its pools and its boards. */
 export class Supervisor {
   readonly #context: Context;
-  readonly #supervisions = new Map<Supervision, Promise<unknown>>();
+  readonly #runs = new Map<SupervisedRun, Promise<unknown>>();
 
   constructor(context: Context) {
     this.#context = context;
     onAbort([context.closing], () => {
-      for (const supervision of this.#supervisions.keys()) supervision.interrupt();
+      for (const run of this.#runs.keys()) run.interrupt();
     });
   }
 
@@ -66,7 +66,7 @@ export class Supervisor {
 
   /** Resolves once the job has settled on disk. Rejects only if the runtime closes first, or the job is damaged. */
   run(job: StoredJob, launcher: Launcher, slot?: Promise<void>): Promise<JobEnding> {
-    return this.#supervise(job, (supervision) => supervision.run(launcher, slot));
+    return this.#supervise(job, (run) => run.run(launcher, slot));
   }
 
   /** Takes over the group's commands whose supervisor is gone. Each goes to one process. */
@@ -112,7 +112,7 @@ export class Supervisor {
   /** Waits for the jobs that closing has interrupted. A function that ignores its signal is left `closing`. */
   async waitForJobs(): Promise<void> {
     if (await this.#idleWithin(this.#context.config.jobs.graceMs)) return;
-    for (const supervision of this.#supervisions.keys()) supervision.kill();
+    for (const run of this.#runs.keys()) run.kill();
     await this.#idleWithin(LAST_WAIT_MS);
   }
 
@@ -123,7 +123,7 @@ export class Supervisor {
       (resolve) => (timer = setTimeout(() => resolve(false), Math.min(ms, 2 ** 31 - 1))),
     );
     const idle = async () => {
-      while (this.#supervisions.size > 0) await Promise.all(this.#supervisions.values());
+      while (this.#runs.size > 0) await Promise.all(this.#runs.values());
       return true;
     };
     return Promise.race([idle(), timeUp]).finally(() => clearTimeout(timer));
@@ -143,15 +143,15 @@ export class Supervisor {
     const schema = await (await engine.read()).payload(orphan, 'schema');
     const { actor: job } = await engine.send(orphan, { type: 'adopt', supervisor });
     if (job.snapshot.context.supervisor?.token !== supervisor.token) return undefined;
-    return { job, ended: this.#supervise(job, (supervision) => supervision.takeOver(child, schema)) };
+    return { job, ended: this.#supervise(job, (run) => run.takeOver(child, schema)) };
   }
 
-  #supervise(job: StoredJob, begin: (supervision: Supervision) => Promise<JobEnding>): Promise<JobEnding> {
-    const supervision = new Supervision(this.#context, job);
-    if (this.#context.closing.aborted) supervision.interrupt();
-    const ended = begin(supervision);
-    const forget = () => this.#supervisions.delete(supervision);
-    this.#supervisions.set(supervision, ended.then(forget, forget));
+  #supervise(job: StoredJob, begin: (run: SupervisedRun) => Promise<JobEnding>): Promise<JobEnding> {
+    const run = new SupervisedRun(this.#context, job);
+    if (this.#context.closing.aborted) run.interrupt();
+    const ended = begin(run);
+    const forget = () => this.#runs.delete(run);
+    this.#runs.set(run, ended.then(forget, forget));
     return ended;
   }
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { nameArgument, parseArgument } from '../../base/arguments.js';
+import { byOptions, nameArgument, parseArgument } from '../../base/arguments.js';
 import { requireHuman, type ByOptions } from '../../base/operator.js';
 import { taskKind } from '../board/task-kind.js';
 import type { Context } from '../context.js';
@@ -22,7 +22,7 @@ export interface DiscardReceipt {
   status: 'recorded' | 'notFound' | 'notDamaged' | 'mayHaveRun';
 }
 
-const discardOptions = z.strictObject({ mayRunAgain: z.boolean().optional(), by: nameArgument.optional() });
+const discardOptions = byOptions.extend({ mayRunAgain: z.boolean().optional() });
 
 /** @internal */
 export async function discard(

@@ -1,15 +1,10 @@
 import { anyAborted } from '../../base/abort.js';
 import { toError } from '../../base/error.js';
 import { WaitLimit } from '../../base/wait-limit.js';
-import {
-  LEASE_MS,
-  MOST_TRIES,
-  TIME_LIMIT_MS,
-  type NotificationSubject,
-} from '../../machines/notification/machine.js';
+import { MOST_TRIES, TIME_LIMIT_MS, type NotificationSubject } from '../../machines/notification/machine.js';
 import type { Context } from '../context.js';
 import type { ActorReader } from '../engine/actor-reader.js';
-import { endOfDelay, Lease, newOwner } from '../engine/lease.js';
+import { Lease, newOwner } from '../engine/lease.js';
 import { findInboxEntry, type InboxEntry } from '../inbox.js';
 import { composeMessage, type InboxNotification } from './message.js';
 import { notificationId, notificationKind } from './notification-kind.js';
@@ -40,25 +35,19 @@ export async function deliver(sender: Sender, candidate: Candidate): Promise<voi
 
   const id = notificationId(about);
   const owner = await newOwner(engine);
-  const { claimed, entry } = await engine.execute(async (tx) => {
+  const entry = await engine.execute(async (tx) => {
     const [current, stored] = [await findInboxEntry(tx, about), await tx.get(notificationKind, id)];
     const claim = { type: 'claim', sender: owner, occurrence: current?.occurrence } as const;
-    const { actor, receipt } = await (stored
+    const { receipt } = await (stored
       ? tx.send(stored, claim)
       : tx.create(notificationKind, { id, input: about }, claim));
-    return { claimed: actor, entry: receipt && current };
+    return receipt && current;
   });
   if (!entry) return;
 
-  const cutOff = new AbortController();
-  const lease = new Lease(sender, claimed, {
-    lengthMs: LEASE_MS,
-    endOf: (notification) => endOfDelay(notification, 'lease'),
-    onCutOff: () => cutOff.abort(),
-  });
-  lease.start(claimed);
-  const outcome = await tryOnce(sender, id, entry, [...sender.leaving, cutOff.signal]);
-  lease.stop();
+  // A try ends at its time limit, which is half the lease, so nothing is renewed and nobody is cut off.
+  const lease = new Lease(sender, { kind: notificationKind, id });
+  const outcome = await tryOnce(sender, id, entry);
   const { token } = owner;
   if (!(outcome instanceof Error)) {
     await lease.report({ type: outcome, token });
@@ -90,10 +79,9 @@ async function dueSubject(
 
 /** Ends on time, whether or not the handler heeds its signal. */
 async function tryOnce(
-  { engine, messenger, handler }: Sender,
+  { engine, messenger, handler, leaving }: Sender,
   id: string,
   entry: InboxEntry,
-  signals: readonly AbortSignal[],
 ): Promise<'succeed' | 'release' | Error> {
   const cutShort = new AbortController();
   const { signal } = cutShort;
@@ -103,9 +91,9 @@ async function tryOnce(
     await handler(message, { signal });
     return 'succeed' as const;
   };
-  const waitLimit = WaitLimit.of(engine.clock, { wait: TIME_LIMIT_MS }).orUntil(signals);
+  const waitLimit = WaitLimit.of(engine.clock, { wait: TIME_LIMIT_MS }).orUntil(leaving);
   const outcome = await waitLimit.race(send).catch(toError);
   if (outcome) return outcome;
   cutShort.abort();
-  return anyAborted(signals) ? 'release' : new Error(`It did not end within ${TIME_LIMIT_MS / 1000}s.`);
+  return anyAborted(leaving) ? 'release' : new Error(`It did not end within ${TIME_LIMIT_MS / 1000}s.`);
 }

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { filter, map, merge, Subscription } from 'rxjs';
+import { filter, map, merge, share, Subscription } from 'rxjs';
 import * as z from 'zod';
 import { functionArgument, parseArgument } from '../../base/arguments.js';
 import { closedError, hasCode } from '../../base/error.js';
@@ -118,8 +118,9 @@ class Outbox {
 
   #follow(after: number): Subscription {
     const { engine } = this.#sender;
-    const arrivals = inboxChanges(engine, after).pipe(filter(({ isWaiting }) => isWaiting));
-    const retries = journalRows(engine, after).pipe(
+    const rows = journalRows(engine, after).pipe(share());
+    const arrivals = inboxChanges(rows, engine).pipe(filter(({ isWaiting }) => isWaiting));
+    const retries = rows.pipe(
       filter(({ kind, to }) => kind === notificationKind.machine.id && DUE_STATES.includes(to)),
       map(({ id }) => ({ kind: 'notification' as const, id })),
     );

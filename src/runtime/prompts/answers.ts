@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { nameArgument, parseArgument } from '../../base/arguments.js';
+import { byOptions, nameArgument, parseArgument } from '../../base/arguments.js';
 import { loadValidator } from '../../base/json-schema.js';
 import { fromJsonText, toJsonText, type JsonText } from '../../base/json-text.js';
 import { checkSize, limits } from '../../base/limits.js';
@@ -43,7 +43,7 @@ interface Delivery {
 /** @internal An answer that needs a look at its prompt, outside the write lock, before it is ready. */
 export type Draft = Delivery | ((prompt: StoredPrompt, reader: ActorReader) => Promise<Delivery>);
 
-const answerOptions = z.strictObject({ by: nameArgument.optional(), session: nameArgument.optional() });
+const answerOptions = byOptions.extend({ session: nameArgument.optional() });
 
 const approveOptions = answerOptions
   .extend({

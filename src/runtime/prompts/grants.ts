@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { nameArgument, parseArgument } from '../../base/arguments.js';
+import { byOptions, parseArgument } from '../../base/arguments.js';
 import { isoTime, type IsoTime } from '../../base/format-time.js';
 import type { ByOptions, Operator } from '../../base/operator.js';
 import type { Context } from '../context.js';
@@ -19,8 +19,6 @@ export interface Grant {
   by: string;
   grantedAt: IsoTime;
 }
-
-const revokeOptions = z.strictObject({ by: nameArgument.optional() });
 
 export interface GrantReceipt {
   status: 'recorded' | 'duplicate' | 'notFound';
@@ -57,7 +55,7 @@ export class Grants {
   /** Later requests ask again. What the grant has already approved stays approved. */
   async revoke(id: string, options: ByOptions = {}): Promise<GrantReceipt> {
     parseArgument(z.string(), id, 'id');
-    const { by = this.#operator.name } = parseArgument(revokeOptions, options, 'options');
+    const { by = this.#operator.name } = parseArgument(byOptions, options, 'options');
     return this.#engine.execute(async (tx) => {
       const grant = await tx.get(grantKind, id);
       return (grant && (await tx.send(grant, { type: 'revoke', by })).receipt) ?? { status: 'notFound' };

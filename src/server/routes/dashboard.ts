@@ -1,7 +1,7 @@
 import { Hono, type Context } from 'hono';
 import { createMachine } from 'xstate';
 import * as z from 'zod';
-import { chartOf } from '../../dashboard/charts/chart-of.js';
+import { chartOf } from '../../dashboard/view/chart-of.js';
 import { detailOf } from '../../dashboard/view/inbox-item.js';
 import { MOST_HISTORY, MOST_LISTED, type ActorSummary, type NamedConch } from '../../dashboard/view/lists.js';
 import { cardOf, jobOutput, taskDetail, type BoardSummary } from '../../dashboard/view/task-views.js';

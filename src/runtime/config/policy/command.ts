@@ -1,5 +1,5 @@
 import { anyOf, type Match } from './rule.js';
-import { isAssignment, plainWords, readShellLine, type Word } from './shell-line.js';
+import { isAssignment, plainWords, readShellLine, type Word } from './shell-parser.js';
 
 /** What an `input.command` would run, as far as its text shows. */
 export interface Command {

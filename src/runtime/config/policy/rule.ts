@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { isAssignment, plainWords, readShellLine } from './shell-line.js';
+import { isAssignment, plainWords, readShellLine } from './shell-parser.js';
 
 /** Text is a path pattern, with `*`, `**`, `?` and `{a,b}`. Anything else must be equal. */
 export type FieldPattern = string | number | boolean | null;

@@ -8,7 +8,7 @@ import { CUT_OFF, Lease } from '../engine/lease.js';
 import type { Child, CommandLaunch } from '../ports/children.js';
 import { jobEnvironment } from './enclosing-jobs.js';
 import { isSettled, jobKind, type StoredJob } from './job-kind.js';
-import { failureOf, reportOfExit, reportOfReturn, tailOf, type JobReport } from './job-report.js';
+import { failureOf, outcomeOfExit, outcomeOfReturn, tailOf, type JobOutcome } from './job-outcome.js';
 
 const WATCH_AGAIN_MS = 1000;
 
@@ -22,7 +22,7 @@ export type Launch = CommandLaunch | HandlerLaunch;
 export type Launcher = (signal: AbortSignal) => Promise<Launch>;
 
 /** The life of one job in this process. It tells the chart what happens, and does what the chart's tags ask. */
-export class Supervision {
+export class SupervisedRun {
   readonly #context: Context;
   readonly #job: StoredJob;
   readonly #token: string;
@@ -107,7 +107,7 @@ export class Supervision {
     this.#stop.abort(this.#context.closing.aborted ? closedError() : new Error(reason));
   }
 
-  async #finish(work: Promise<JobReport>): Promise<JobEnding> {
+  async #finish(work: Promise<JobOutcome>): Promise<JobEnding> {
     const reported = work.then(({ ending: ownEnding, payloads }) => {
       this.#workIsOver = true;
       // The chart has not heard why it was stopped, and would count its exit as a failure.
@@ -150,7 +150,7 @@ export class Supervision {
     }
   }
 
-  async #start(launcher: Launcher, slot: Promise<void> | undefined): Promise<JobReport> {
+  async #start(launcher: Launcher, slot: Promise<void> | undefined): Promise<JobOutcome> {
     if (slot) {
       await this.#untilStopped.race(() => slot);
       await this.#ask({ type: 'admit' });
@@ -161,20 +161,20 @@ export class Supervision {
     return 'handler' in launch ? this.#call(launch, schema) : this.#spawn(launch, schema);
   }
 
-  async #call(launch: HandlerLaunch, schema: string | undefined): Promise<JobReport> {
+  async #call(launch: HandlerLaunch, schema: string | undefined): Promise<JobOutcome> {
     await this.#ask({ type: 'start' });
     const { signal } = this.#stop;
     try {
       const returned = await runInScope({ signals: [signal], jobs: [this.#job.id] }, () =>
         launch.handler({ signal }),
       );
-      return await reportOfReturn(returned, schema);
+      return await outcomeOfReturn(returned, schema);
     } catch (error) {
       return failureOf('threw', error);
     }
   }
 
-  async #spawn(launch: CommandLaunch, schema: string | undefined): Promise<JobReport> {
+  async #spawn(launch: CommandLaunch, schema: string | undefined): Promise<JobOutcome> {
     const { children } = this.#context;
     const { id } = this.#job;
     const child = await children.start(id, {
@@ -192,13 +192,13 @@ export class Supervision {
     return this.#waitForExit(child, schema);
   }
 
-  async #waitForExit(child: Child, schema: string | undefined): Promise<JobReport> {
+  async #waitForExit(child: Child, schema: string | undefined): Promise<JobOutcome> {
     this.#child = child;
     const exit = child.exit();
     await this.#untilStopped.race(() => exit);
     if (this.#stop.signal.aborted) await child.end(this.#force.signal);
 
-    const { ending, payloads } = await reportOfExit(child, await exit, schema);
+    const { ending, payloads } = await outcomeOfExit(child, await exit, schema);
     if (await child.hasProcesses()) {
       await this.#lease.report({ type: 'exit', token: this.#token, ending });
       await child.end(this.#force.signal);

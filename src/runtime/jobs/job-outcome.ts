@@ -10,29 +10,29 @@ const TAIL_BYTES = 4096;
 const LONGEST_REASON = 4096;
 
 /** How a job ended, with the texts to keep beside it. */
-export interface JobReport {
+export interface JobOutcome {
   ending: JobEnding;
   payloads?: { tail?: string; value?: string };
 }
 
-export const failureOf = (cause: 'cannotStart' | 'interrupted' | 'threw', error: unknown): JobReport => ({
+export const failureOf = (cause: 'cannotStart' | 'interrupted' | 'threw', error: unknown): JobOutcome => ({
   ending: { cause, reason: toError(error).message.slice(0, LONGEST_REASON) },
 });
 
 export const tailOf = (child: Child): string => child.readStdout(TAIL_BYTES).text;
 
-export async function reportOfReturn(returned: unknown, schema: string | undefined): Promise<JobReport> {
+export async function outcomeOfReturn(returned: unknown, schema: string | undefined): Promise<JobOutcome> {
   const ending: JobEnding = { cause: 'returned', reason: 'It returned.' };
   if (schema !== undefined && (returned ?? '') === '') return missing('the function returned nothing');
   if (returned === undefined) return { ending };
   return checked(ending, () => returned, schema);
 }
 
-export async function reportOfExit(
+export async function outcomeOfExit(
   child: Child,
   exitCode: number | undefined,
   schema: string | undefined,
-): Promise<JobReport> {
+): Promise<JobOutcome> {
   // A start is committed a moment before the gate opens, and a death between the two is no fault of the job's.
   if (exitCode === undefined && child.neverRan())
     return { ending: { cause: 'interrupted', reason: 'Its supervisor died before it started.' } };
@@ -51,7 +51,7 @@ async function checked(
   ending: JobEnding,
   read: () => unknown,
   schema: string | undefined,
-): Promise<JobReport> {
+): Promise<JobOutcome> {
   try {
     const output = read();
     const value = toJsonText(output, 'output', { dropUndefinedFields: true }).text;
@@ -62,7 +62,7 @@ async function checked(
   }
 }
 
-const badOutput = (output: 'missing' | 'invalid', why: string): JobReport => ({
+const badOutput = (output: 'missing' | 'invalid', why: string): JobOutcome => ({
   ending: {
     cause: 'badOutput',
     output,

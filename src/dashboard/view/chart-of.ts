@@ -1,7 +1,7 @@
 import type { AnyStateNode, AnyTransitionDefinition } from 'xstate';
 import { z } from 'zod';
 import { referenceTo, spellOut } from '../../internal.js';
-import type { Branch, Choice, State } from './chart.js';
+import type { Branch, Choice, State } from '../charts/chart.js';
 
 export function chartOf(node: AnyStateNode): State {
   const transitions = [...node.transitions.values(), node.always ?? []].map(choiceOf);
