@@ -9,8 +9,8 @@ const MARGIN = 18;
 /** If one event leads to a state from more states than this, the state says so in words. */
 const MOST_ARROWS_ALIKE = 4;
 
-/** Which of an arrow's causes a reader would look for: a human's verb most, and an import least. */
-const TELLS: Record<string, number> = { revoke: 1, settle: 1, imported: -1 };
+/** Which of an arrow's causes a reader would look for: a human's verb. */
+const TELLS: Record<string, number> = { revoke: 1, settle: 1 };
 
 /** One reason to go from one top-level state to another. */
 interface Move {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { systemChildren } from '../../src/adapters/os/system-children.js';
-import { reportOfExit } from '../../src/runtime/jobs/job-outcome.js';
+import { outcomeOfExit } from '../../src/runtime/jobs/job-outcome.js';
 import { scratchFolder } from '../support/scratch.js';
 
 test.for([
@@ -16,6 +16,6 @@ test.for([
 
   const found = await children.find('job', child.leader);
 
-  const { ending } = await reportOfExit(found, await found.exit(), undefined);
+  const { ending } = await outcomeOfExit(found, await found.exit(), undefined);
   expect([ending.cause, found.readStdout(100).text]).toEqual([cause, printed]);
 });
