@@ -58,6 +58,8 @@ const programChunk = {
   test: (id) => !id.endsWith('bin.ts'),
   includeDependenciesRecursively: false,
 } satisfies CodeSplittingGroup;
+/** Apart from the runtime, so that a browser can load the machines. */
+const machinesChunk = { name: 'machines', test: /src[\\/]machines[\\/].*machine\.ts$/, priority: 1 };
 export const runtimeChunk = { name: 'runtime', test: /src[\\/](open|index)\.ts$/ };
 
 export const library = {
@@ -65,7 +67,7 @@ export const library = {
   ...bundling([...PRIVATE_PACKAGES, 'rxjs']),
   plugins: [licences(), rxjsByModule()],
   input: ENTRY_POINTS,
-  output: { ...output, cleanDir: true },
+  output: { ...output, cleanDir: true, codeSplitting: { groups: [machinesChunk, runtimeChunk] } },
 };
 
 export const commandLine = {

@@ -1,5 +1,5 @@
 import type { Writable } from 'node:stream';
-import { filter as only, map, share, type Observable } from 'rxjs';
+import { filter as only, type Observable } from 'rxjs';
 import type { AnyStateMachine, ContextFrom } from 'xstate';
 import * as z from 'zod';
 import { nameArgument, parseArgument } from '../base/arguments.js';
@@ -15,7 +15,7 @@ import { conchClients, type ConchClient } from './conch/conch-client.js';
 import { conchNames } from './conch/conch-kind.js';
 import { RemoteConch } from './conch/remote-conch.js';
 import { createContext, type Context, type Ports } from './context.js';
-import { journalEvents, journalRows, toEvent, type EventFilter, type JournalEvent } from './engine/events.js';
+import { journalEvents, toEvent, type EventFilter, type JournalEvent } from './engine/events.js';
 import { inboxChanges, readInbox, type InboxChange, type InboxItem, type InboxOptions } from './inbox.js';
 import { enclosingJobs } from './jobs/enclosing-jobs.js';
 import { reporterFor, type JobReporter } from './jobs/job-reporter.js';
@@ -93,14 +93,14 @@ export class Handraise {
     };
   }
 
-  /** @internal For the terminal and the page. The two streams share one reading of the journal. */
-  static streamsOf(
+  /** @internal For the terminal and the page. */
+  static inboxChangesOf(
     hr: Handraise,
     after?: number,
-  ): { events: Observable<JournalEvent>; inbox: Observable<InboxChange> } {
+    onEvent?: (event: JournalEvent) => void,
+  ): Observable<InboxChange> {
     const { engine } = hr.#context;
-    const rows = journalRows(engine, after).pipe(share());
-    return { events: rows.pipe(map((row) => toEvent(row, engine))), inbox: inboxChanges(rows, engine) };
+    return inboxChanges(engine, after, onEvent && ((row) => onEvent(toEvent(row, engine))));
   }
 
   /** @internal For the hook, which starts before every tool call and must not read the config twice. */

@@ -7,7 +7,7 @@ import { viewTask, type Task } from './board/task-view.js';
 import { statesTagged } from './engine/actor-kind.js';
 import type { ActorReader } from './engine/actor-reader.js';
 import type { Engine } from './engine/engine.js';
-import { toEvent } from './engine/events.js';
+import { journalRows, toEvent } from './engine/events.js';
 import type { JournalRow } from './engine/store.js';
 import { promptKind } from './prompts/prompt-kind.js';
 import { viewPrompt, type Prompt } from './prompts/prompt-view.js';
@@ -54,13 +54,19 @@ export const inboxKinds = (
 ).map(({ name, kind }) => ({ name, kind, states: statesTagged(kind.machine, 'needsHuman') }));
 
 /**
- * What these journal entries do to the inbox: the one stream that the terminal, the page and the notifier follow.
+ * What happens to the inbox after that `seq`, or from now on: the one stream that the terminal, the page and
+ * the notifier follow. `onRow` sees every entry, for a follower that would otherwise read the journal twice.
  * It names items and holds none, since an input may be megabytes. Subscribe first, and then read.
  * @internal
  */
-export function inboxChanges(rows: Observable<JournalRow>, engine: Engine): Observable<InboxChange> {
-  return rows.pipe(
+export function inboxChanges(
+  engine: Engine,
+  after?: number,
+  onRow?: (row: JournalRow) => void,
+): Observable<InboxChange> {
+  return journalRows(engine, after).pipe(
     map((row) => {
+      onRow?.(row);
       const { name, states = [] } = inboxKinds.find((one) => one.name === row.kind) ?? {};
       const isWaiting = states.includes(row.to);
       if (!name || !(isWaiting || states.includes(row.from))) return undefined;

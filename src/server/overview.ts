@@ -1,4 +1,3 @@
-import { merge, tap } from 'rxjs';
 import { rowOf, type InboxRow, type Update } from '../dashboard/view/inbox-item.js';
 import { topicsOf } from '../dashboard/view/topics.js';
 import type { JournalEvent } from '../index.js';
@@ -30,16 +29,20 @@ export class Overview {
     // From before the snapshot, so that no change falls between the two.
     const after = await this.#hr.lastSeq();
     const sleeper = new StreamSleeper(disconnected);
-    const { events, inbox } = Handraise.streamsOf(this.#hr, after);
-    const subscription = merge(
-      events.pipe(tap((event) => this.#touch(event))),
-      inbox.pipe(tap((change) => this.#noteChange(change))),
-    ).subscribe({ next: () => sleeper.wake(), error: sleeper.end, complete: sleeper.end });
+    const touch = (event: JournalEvent) => {
+      this.#touch(event);
+      sleeper.wake();
+    };
+    const subscription = Handraise.inboxChangesOf(this.#hr, after, touch).subscribe({
+      next: (change) => this.#noteChange(change),
+      error: sleeper.end,
+      complete: sleeper.end,
+    });
     try {
       while (!sleeper.isOver) {
         const part = await (this.#needsSnapshot ? this.#snapshot() : this.#changes());
         yield { ...part, hasMore: this.#hasMore, now: Date.now() };
-        if (!this.#needsSnapshot && this.#touched.size + this.#changed.size === 0) await sleeper.sleep();
+        if (!this.#needsSnapshot && this.#touched.size === 0) await sleeper.sleep();
       }
     } finally {
       sleeper.end();

@@ -1,12 +1,11 @@
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { exportFiles } from '../../src/adapters/files/export-files.js';
-import { loadConfig } from '../../src/adapters/files/yaml-files.js';
+import { loadConfig, readPlanFile } from '../../src/adapters/files/yaml-files.js';
 import { systemChildren } from '../../src/adapters/os/system-children.js';
 import { systemMessenger } from '../../src/adapters/os/system-messenger.js';
 import { systemWorkspaces } from '../../src/adapters/os/system-workspaces.js';
 import { openSqliteStore } from '../../src/adapters/store/sqlite/sqlite-store.js';
-import { readPlanFile } from '../../src/adapters/system-ports.js';
 import { HandraiseError } from '../../src/base/error.js';
 import { loadPolicy } from '../../src/runtime/config/policy/policy.js';
 import { Handraise } from '../../src/runtime/handraise.js';

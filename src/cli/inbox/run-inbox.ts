@@ -82,7 +82,7 @@ function watchInbox(hr: Handraise, show: (items: Item[]) => void, onError: (erro
   const countDeparture = ({ kind, id, isWaiting }: InboxChange) => {
     if (kind === 'task' && !isWaiting) departures.set(id, (departures.get(id) ?? 0) + 1);
   };
-  return refreshOn(Handraise.streamsOf(hr).inbox.pipe(tap(countDeparture)), {
+  return refreshOn(Handraise.inboxChangesOf(hr).pipe(tap(countDeparture)), {
     read: async () => Promise.all((await hr.inbox()).map(withDetails)),
     show,
     // With thousands of prompts and a busy store, reading would leave no time for the keyboard.

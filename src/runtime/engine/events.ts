@@ -1,5 +1,5 @@
 import { AsyncResource } from 'node:async_hooks';
-import { defer, filter as only, map, Observable } from 'rxjs';
+import { filter as only, map, Observable } from 'rxjs';
 import * as z from 'zod';
 import { nameArgument, parseArgument } from '../../base/arguments.js';
 import { hasCode } from '../../base/error.js';
@@ -78,10 +78,23 @@ export function journalEvents(engine: Engine, filter: EventFilter): Observable<J
 
   const isOfOne = kind !== undefined && id !== undefined;
   const past = () => (isOfOne ? engine.history({ kind, id }, after ?? 0) : engine.journal(after ?? 0));
-  return (live ? journalRows(engine, after) : defer(past)).pipe(
+  return (live ? journalRows(engine, after) : replay(past)).pipe(
     only(isWanted),
     map((row) => toEvent(row, engine)),
   );
+}
+
+function replay(read: () => AsyncIterable<JournalRow>): Observable<JournalRow> {
+  return new Observable((subscriber) => {
+    const pass = async () => {
+      for await (const row of read()) {
+        if (subscriber.closed) return;
+        subscriber.next(row);
+      }
+      subscriber.complete();
+    };
+    pass().catch((error: unknown) => subscriber.error(error));
+  });
 }
 
 /** @internal Each entry after that `seq`, or from now on. It completes when the runtime closes. */

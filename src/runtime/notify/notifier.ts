@@ -1,11 +1,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { filter, map, merge, share, Subscription } from 'rxjs';
+import type { Subscription } from 'rxjs';
 import * as z from 'zod';
 import { functionArgument, parseArgument } from '../../base/arguments.js';
 import { closedError, hasCode } from '../../base/error.js';
 import type { Context } from '../context.js';
 import { actorKey, statesTagged, type ActorKind } from '../engine/actor-kind.js';
-import { journalRows } from '../engine/events.js';
+import type { JournalRow } from '../engine/store.js';
 import { inboxChanges, inboxKinds } from '../inbox.js';
 import { deliver, type Candidate, type NotifyHandler, type Sender } from './delivery.js';
 import { toStdin } from './message.js';
@@ -57,7 +57,7 @@ class Outbox {
   readonly #candidates = new Map<string, Candidate>();
   readonly #running = new Set<Promise<void>>();
   #mustSearch = true;
-  #following = Subscription.EMPTY;
+  #following: Subscription | undefined;
   #cancelRecovery: (() => void) | undefined;
   #stopped: Promise<void> | undefined;
 
@@ -71,7 +71,7 @@ class Outbox {
   }
 
   async #finish(): Promise<void> {
-    this.#following.unsubscribe();
+    this.#following?.unsubscribe();
     this.#cancelRecovery?.();
     const cancelGrace = this.#sender.engine.clock.after(GRACE_MS, () => this.#leaving.abort());
     // The journal may not have brought the last news yet, such as the review with which a board drained.
@@ -108,7 +108,7 @@ class Outbox {
     const { engine } = this.#sender;
     // From before the search, so that nothing falls between the two.
     const head = await engine.journalHead();
-    if (!this.#stopped && this.#following.closed) this.#following = this.#follow(head);
+    if (!this.#stopped && this.#following?.closed !== false) this.#following = this.#follow(head);
     for (const { name, kind, states } of sources) {
       await engine.probeOwners(kind);
       const ids = await (await engine.read()).view(kind, { states }, async ({ id }) => id);
@@ -118,20 +118,19 @@ class Outbox {
 
   #follow(after: number): Subscription {
     const { engine } = this.#sender;
-    const rows = journalRows(engine, after).pipe(share());
-    const arrivals = inboxChanges(rows, engine).pipe(filter(({ isWaiting }) => isWaiting));
-    const retries = rows.pipe(
-      filter(({ kind, to }) => kind === notificationKind.machine.id && DUE_STATES.includes(to)),
-      map(({ id }) => ({ kind: 'notification' as const, id })),
-    );
-    return merge(arrivals, retries).subscribe({
-      next: ({ kind, id }) => {
-        if (this.#candidates.size >= MOST_CANDIDATES) this.#mustSearch = true;
-        else this.#candidates.set(actorKey(kind, id), { kind, id });
-        this.#pump();
-      },
+    const noteRetry = ({ kind, id, to }: JournalRow) => {
+      if (kind === notificationKind.machine.id && DUE_STATES.includes(to)) this.#enqueue('notification', id);
+    };
+    return inboxChanges(engine, after, noteRetry).subscribe({
+      next: ({ kind, id, isWaiting }) => isWaiting && this.#enqueue(kind, id),
       error: (error) => this.#recoverFrom(error),
     });
+  }
+
+  #enqueue(kind: Candidate['kind'], id: string): void {
+    if (this.#candidates.size >= MOST_CANDIDATES) this.#mustSearch = true;
+    else this.#candidates.set(actorKey(kind, id), { kind, id });
+    this.#pump();
   }
 
   /** A candidate that met a fault of the store is lost, so the store is searched again a little later. */
