@@ -196,8 +196,8 @@ describe('import', () => {
       [() => '{"hello":1}\n', /Line 1: this is not the header/],
       [(whole) => Buffer.from(`\ufeff${whole}`, 'utf16le'), /Line 1: it is not UTF-8/],
       [
-        (whole) => whole.replace('"version":1', '"version":2,"new":1'),
-        /Line 1: the export has version 2.*Upgrade/,
+        (whole) => whole.replace('"version":2', '"version":99,"new":1'),
+        /Line 1: the export has version 99.*Upgrade/,
       ],
       [
         (whole) => whole.replace('"version":1,"state"', '"version":2,"state"'),

@@ -17,10 +17,10 @@ async function storeWithOneActor(path = scratchPath(), options = {}) {
 }
 
 describe('migrations', () => {
-  test('a new store is marked as ours, in format 1', async () => {
+  test('a new store is marked as ours, in format 2', async () => {
     const { path } = await storeWithOneActor();
     expect(readFileSync(path).toString('latin1', 68, 72)).toBe('hand');
-    expect(formatOf(path)).toBe(1);
+    expect(formatOf(path)).toBe(2);
   });
 
   test('an older store is migrated once, however many open it, and keeps its id and rows', async () => {
@@ -33,7 +33,7 @@ describe('migrations', () => {
     expect(stores.map((store) => store.id)).toEqual([id, id, id]);
     expect(await stores[0].getActor('prompt', 'actor-1')).toEqual(actor(1));
     expect(withSqlite(path, (db) => db.prepare('SELECT id FROM notes').all())).toEqual([{ id: 'actor-1' }]);
-    expect(formatOf(path)).toBe(2);
+    expect(formatOf(path)).toBe(3);
   });
 
   test('a migration that fails leaves the store as it was', async () => {
@@ -43,7 +43,7 @@ describe('migrations', () => {
       code: 'store_failed',
       message: expect.stringContaining('no such table: missing'),
     });
-    expect(formatOf(path)).toBe(1);
+    expect(formatOf(path)).toBe(2);
     expect(await (await openStore(path, nextRelease)).getActor('prompt', 'actor-1')).toEqual(actor(1));
   });
 
@@ -70,7 +70,7 @@ describe('refusals', () => {
   const bytes = (content) => (path) => writeFileSync(path, content);
 
   test.each([
-    ['a newer format', (path) => storeWithOneActor(path, nextRelease), 'store_too_new', /format 2.*up to 1/],
+    ['a newer format', (path) => storeWithOneActor(path, nextRelease), 'store_too_new', /format 3.*up to 2/],
     ["another program's tables", sql('CREATE TABLE t (a)'), 'store_foreign', /another program/],
     [
       'the same in WAL mode',
@@ -99,7 +99,7 @@ describe('refusals', () => {
   });
 
   test.each([
-    ['store_too_new', 'PRAGMA user_version = 2'],
+    ['store_too_new', 'PRAGMA user_version = 3'],
     ['store_foreign', 'PRAGMA application_id = 7'],
   ])('%s leaves alone even the log that a crash left behind', async (code, change) => {
     const { path: original } = await storeWithOneActor();

@@ -4,7 +4,8 @@ import type { JournalRow } from '../engine/store.js';
 import type { WholeActor } from '../engine/store-upkeep.js';
 
 const FORMAT = 'handraise-export';
-export const VERSION = 1;
+/** It is the format of the store whose rows the export holds. */
+export const VERSION = 2;
 /** How every export begins. */
 export const EXPORT_PREFIX = `{"type":"header","format":"${FORMAT}"`;
 
@@ -22,7 +23,7 @@ export const anyHeader = z.looseObject({ format: z.literal(FORMAT), version: z.i
 export const header = z.strictObject({
   type: z.literal('header'),
   format: z.literal(FORMAT),
-  version: z.literal(VERSION),
+  version: z.int().min(1).max(VERSION),
   store: z.string(),
   exportedAt: z.string(),
   lastSeq: count,

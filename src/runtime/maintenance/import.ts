@@ -15,6 +15,7 @@ import { jobKind } from '../jobs/job-kind.js';
 import { activeGrantStates, grantKind } from '../prompts/grant-kind.js';
 import { promptKind } from '../prompts/prompt-kind.js';
 import type { ExportResult } from './export.js';
+import { migrateRows } from './migration/migrate.js';
 import { readExport, type Bytes } from './read-export.js';
 import { transactionContext, withUpkeep } from './upkeep.js';
 
@@ -46,7 +47,9 @@ export async function importStore(context: Context, from: string | Bytes): Promi
     upkeep.load(async (draft) => {
       const source = typeof from === 'string' ? exportFiles.read(from) : from;
       const { header, ...counts } = await readExport(source, draft, closing);
-      const { head, ...lost } = await endOwnerships(context, draft, header.lastSeq);
+      const now = Math.floor(context.engine.clock.now());
+      const lastSeq = await migrateRows(draft, { format: header.version, head: header.lastSeq, now });
+      const { head, ...lost } = await endOwnerships(context, draft, lastSeq);
       Object.assign(result, counts, lost);
       return head;
     }),

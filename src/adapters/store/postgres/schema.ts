@@ -127,6 +127,10 @@ const migrations: readonly ((schema: string) => string)[] = [
       FROM json_to_recordset(new_entries) AS entry (
         seq bigint, at float8, kind text, id text, session text, event text, "from" text, "to" text, by text, detail text);
     END $f$;`,
+
+  // A table that is published for logical replication can be updated only if it has a key.
+  (schema) => `
+    ALTER TABLE "${schema}".store ADD PRIMARY KEY (id);`,
 ];
 
 export function checkFormat(format: number, { label }: Address): void {
@@ -146,6 +150,8 @@ export async function bringUpToDate(query: Query, address: Address, begin: strin
   if (!hasSchema) await query(`CREATE SCHEMA "${schema}"`);
   if (format > 0) await query(`SELECT "${schema}".take_lock(NULL, 0, 0)`);
   for (const migration of migrations.slice(format)) await query(migration(schema));
+  if (format > 0 && format < migrations.length)
+    await (await import('./migrate.js')).migratePostgresRows(query, schema, format);
   await query(`UPDATE "${schema}".store SET format = ${migrations.length}; COMMIT`);
   return bringUpToDate(query, address, begin);
 }

@@ -73,6 +73,8 @@ export const migrations: readonly Migration[] = [
     `);
     db.prepare('INSERT INTO store (id) VALUES (?)').run(randomUUID());
   },
+  // Format 2 has the same tables.
+  () => {},
 ];
 
 /** The store's format, or 0 if it is still empty. Refuses a file that we must not write, and writes nothing. */
@@ -111,10 +113,17 @@ export async function bringUpToDate(
   if (format === steps.length) return;
 
   const held = await lock.acquire();
-  held.commit(() => {
+  try {
     // Another process may have done it while we waited.
-    for (const migrate of steps.slice(inspectFormat(db, steps))) migrate(db);
-    db.pragma(`application_id = ${APPLICATION_ID}`);
-    db.pragma(`user_version = ${steps.length}`);
-  });
+    const from = inspectFormat(db, steps);
+    if (from === steps.length) return;
+    for (const migrate of steps.slice(from)) migrate(db);
+    if (from > 0) await (await import('./migrate.js')).migrateSqliteRows(connection, from);
+    held.commit(() => {
+      db.pragma(`application_id = ${APPLICATION_ID}`);
+      db.pragma(`user_version = ${steps.length}`);
+    });
+  } finally {
+    held.release();
+  }
 }

@@ -1,0 +1,7 @@
+import type { Rewrite } from './rewrite.js';
+
+/**
+ * How the actors of format 1 become those of format 2, by kind. Both stores apply these as they migrate, and so
+ * does the import of an old export. A kind that is not here stays as it is.
+ */
+export const toFormat2: Record<string, Rewrite> = {};
