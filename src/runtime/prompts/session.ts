@@ -1,8 +1,10 @@
 import * as z from 'zod';
 import { durationArgument, functionArgument, parseArgument } from '../../base/arguments.js';
 import { durationMs, storedDurationMs, type Duration } from '../../base/duration.js';
+import { toJsonText } from '../../base/json-text.js';
 import { WaitLimit, waitOptions, type WaitOptions } from '../../base/wait-limit.js';
 import type { PromptRequest } from '../../machines/prompt/protocol.js';
+import type { Policy } from '../config/policy/policy.js';
 import { statesTagged } from '../engine/actor-kind.js';
 import { Asking, awaitApproval, awaitReply } from './asking.js';
 import { withDeadline, type DeadlineOutcome } from './deadline.js';
@@ -185,6 +187,29 @@ export class Session {
         await tx.sendTo(prompt, { type: 'cancel', reason: 'Its session was cancelled.' });
       return open.map(({ id }) => id);
     });
+  }
+
+  /** @internal The same session, for a framework that knows how the rules should read one of its calls. */
+  judgedBy(adapt: (policy: Policy) => Policy): Session {
+    return new Session({ ...this.#context, policy: adapt(this.#context.policy) });
+  }
+
+  /** @internal The `meta` of each prompt of this session with this tool and input, oldest first. */
+  async metaOfCalls(tool: string, input: unknown): Promise<unknown[]> {
+    const { digest } = toJsonText(input, 'input');
+    const reader = await this.#context.engine.read();
+    const metas = await reader.view(promptKind, { session: this.name }, async (prompt) => {
+      const { request } = prompt.snapshot.context;
+      return request.tool === tool && request.inputDigest === digest
+        ? reader.json(prompt, 'meta')
+        : undefined;
+    });
+    return metas.filter((meta) => meta !== undefined);
+  }
+
+  /** @internal Tells `onWarning` of a fault that a framework would show only to its model. */
+  warn(warning: Error): void {
+    this.#context.engine.warn(warning);
   }
 
   #prepare(kind: PromptRequest['kind'], request: unknown): PreparedRequest {

@@ -1,6 +1,15 @@
 import { HandraiseError } from '../../../base/error.js';
 import { beginsWith, readCommand, runsAnywhere, type Command } from './command.js';
-import { allOf, commandWords, effectOf, quoteRule, type Effect, type Match, type Rule } from './rule.js';
+import {
+  allOf,
+  anyOf,
+  commandWords,
+  effectOf,
+  quoteRule,
+  type Effect,
+  type Match,
+  type Rule,
+} from './rule.js';
 
 export type Judgement =
   /** `reason` is a sentence that quotes the rule. */
@@ -8,9 +17,17 @@ export type Judgement =
   /** `doubtful`: a deny rule might apply, but the input could not be read well enough to tell. */
   | { effect: 'ask'; doubtful: boolean };
 
+/** What else a framework knows a call as. */
+export interface Aliases {
+  /** The tool's name without its namespace. Every rule may use it. */
+  tool?: string | undefined;
+  /** The input as the tool will parse it. A deny or an ask looks at these too, and an allow does not. */
+  inputs?: readonly unknown[];
+}
+
 export interface Policy {
   /** Deny beats ask beats allow, whatever their order, and the default is ask. Never throws. */
-  judge(tool: string, input: unknown): Judgement;
+  judge(tool: string, input: unknown, aliases?: Aliases): Judgement;
 }
 
 interface Call {
@@ -32,11 +49,12 @@ interface CompiledRule {
 export async function loadPolicy(rules: Rule[]): Promise<Policy> {
   const compiled = await Promise.all(rules.map(compile));
   return {
-    judge(tool, input) {
+    judge(tool, input, { tool: alias, inputs = [] } = {}) {
       try {
         return applyRules(
-          compiled.filter((rule) => rule.namesTool(tool)),
-          input,
+          compiled.filter((rule) => rule.namesTool(tool) || (alias !== undefined && rule.namesTool(alias))),
+          callWith(input),
+          inputs.map(callWith),
         );
       } catch {
         // The input is the caller's own object, and a getter on it can throw.
@@ -46,16 +64,22 @@ export async function loadPolicy(rules: Rule[]): Promise<Policy> {
   };
 }
 
-function applyRules(rules: CompiledRule[], input: unknown): Judgement {
+function callWith(input: unknown): Call {
   let command: Command | undefined;
-  const call: Call = {
+  return {
     input,
     command() {
       const value = field(input, 'command') ?? undefined;
       return value === undefined ? undefined : (command ??= readCommand(value));
     },
   };
-  const matches = rules.map((rule) => allOf(rule.conditions.map((condition) => condition(call))));
+}
+
+function applyRules(rules: CompiledRule[], call: Call, aliases: Call[]): Judgement {
+  const matches = rules.map(({ effect, conditions }) => {
+    const calls = effect === 'allow' ? [call] : [call, ...aliases];
+    return anyOf(calls.map((each) => allOf(conditions.map((condition) => condition(each)))));
+  });
   const find = (effect: Effect, match: Match) =>
     rules.find((rule, index) => rule.effect === effect && matches[index] === match);
 
