@@ -29,7 +29,9 @@ export { isTaskSession, taskOfSession } from './runtime/prompts/task-session.js'
 export {
   defaultHome,
   environmentFor,
+  hasPassword,
   locate,
+  parseServerUrl,
   schemeOf,
   storeOf,
   withoutPassword,

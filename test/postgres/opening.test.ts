@@ -1,3 +1,7 @@
+import { once } from 'node:events';
+import { chmodSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { refusalOf as driverRefusalOf } from '../../src/adapters/store/postgres/faults.js';
@@ -28,6 +32,10 @@ test.for([
   [`postgres:/ada:${SECRET}@db.invalid/app`, 'malformed'],
   [`postgres//ada:${SECRET}@db.invalid/app`, 'malformed'],
   [`postgres://ada:${SECRET}@db.invalid/app?namespace=Team A`, 'namespace'],
+  [`postgres://ada:${SECRET}/app`, 'malformed'],
+  [`postgres://ada:${SECRET}@db.invalid:70000/app`, 'port'],
+  [`postgres://ada:${SECRET}@/app?host=a.invalid,b.invalid&port=1,2,3`, '3 ports for 2 hosts'],
+  [`postgres://ada:${SECRET}@/app?service=shop`, 'pg_service.conf'],
   [`mysql://ada:${SECRET}@db.invalid/app`, 'cannot be a mysql:// URL'],
   [`host=db.invalid password=${SECRET}`, 'address of a server'],
 ])('the URL %s is refused, and its password is not shown', async ([url, cause]) => {
@@ -62,6 +70,31 @@ test('a line to paste names the store without its password', () => {
   expect(line).toMatch(/--store '?postgres:\/\/ada@db\/app'?$/);
 });
 
+test.for(['/app?host=/run/db', 'a:1,[::1]:2/app', '%2Frun%2Fdb/app'])(
+  'a line to paste keeps the hosts of %s',
+  (rest) => {
+    const line = pasteableLine({ home: '/h', store: `postgresql://ada:${SECRET}@${rest}` }, 'inbox');
+    expect(line).toContain(`postgresql://ada@${rest}`);
+  },
+);
+
+test.for([
+  ['SASL authentication failed', 'store_denied'],
+  ['password authentication failed', 'store_denied'],
+  ['no such database: app', 'store_failed'],
+  ['unsupported startup parameter: options', 'store_failed'],
+  ['no more connections allowed (max_client_conn)', 'store_unreachable'],
+])('PgBouncer\'s "%s" is %s', async ([message, code]) => {
+  const fields = Buffer.from(`SFATAL\0C08P01\0M${message}\0\0`);
+  const reply = Buffer.concat([Buffer.from([0x45, 0, 0, 0, fields.length + 4]), fields]);
+  const pooler = createServer((client) => client.on('error', () => {}).once('data', () => client.end(reply)));
+  await once(pooler.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void pooler.close());
+
+  const refusal = await refusalOf(`postgres://ada:${SECRET}@127.0.0.1:${pooler.address().port}/app`);
+  expect([refusal.split(':')[0], refusal]).toEqual([code, expect.stringContaining(message)]);
+});
+
 describe.skipIf(hasNoServer)('opening', () => {
   async function newUser() {
     const username = uniqueName();
@@ -78,12 +111,73 @@ describe.skipIf(hasNoServer)('opening', () => {
   });
 
   test('a wrong password, a missing one, a missing database and a missing right are each named', async () => {
+    vi.stubEnv('HOME', scratchFolder());
     const user = await newUser();
     const at = (parts) => refusalOf(urlWith(scratchStore().url, { ...user, ...parts }));
     expect(await at({ password: `${SECRET}x` })).toMatch(/^store_denied: .*password authentication failed/);
     expect(await at({ password: '' })).toMatch(/^store_denied: .*password/);
     expect(await at({ pathname: '/nowhere' })).toMatch(/database "nowhere" does not exist/);
     expect(await at({})).toMatch(/^store_denied: .*permission denied.*needs CREATE/);
+  });
+
+  test('a socket is reached by each way of naming it', async ({ skip }) => {
+    if (process.env.HANDRAISE_TEST_POSTGRES) skip();
+    const [{ unix_socket_directories: folder }] = await sql('SHOW unix_socket_directories');
+    const { url, namespace } = scratchStore();
+    const { port } = new URL(url);
+    const idAt = async (where) => {
+      const store = await openPostgresStore(`postgresql://${where}namespace=${namespace}`);
+      await store.close();
+      return store.id;
+    };
+
+    const ids = [
+      await idAt(`postgres@127.0.0.1:${port}/postgres?`),
+      await idAt(`postgres@/postgres?host=${folder}&port=${port}&`),
+      await idAt(`postgres:${SECRET}@:${port}/postgres?host=${folder}&sslmode=verify-full&`),
+      await idAt(`postgres@${encodeURIComponent(folder)}:${port}/postgres?`),
+      await idAt(`/nowhere?host=${folder}&port=${port}&user=postgres&dbname=postgres&`),
+    ];
+    vi.stubEnv('PGHOST', folder).stubEnv('PGPORT', port);
+    ids.push(await idAt('postgres@/postgres?'));
+    expect(new Set(ids).size).toBe(1);
+    expect(await refusalOf(`postgresql://ada:${SECRET}@/app?host=${folder}/gone`)).toMatch(
+      `store_unreachable: Cannot reach the store at postgresql:///app?host=${folder}/gone:`,
+    );
+  });
+
+  test('the password file is read as libpq reads it, and named when it is of no use', async () => {
+    const [{ username }, { url, schema }, home] = [await newUser(), scratchStore(), scratchFolder()];
+    await sql(`ALTER USER ${username} PASSWORD 'a:b\\c'; CREATE SCHEMA ${schema} AUTHORIZATION ${username}`);
+    const store = urlWith(url, { username, password: '' });
+    const { hostname, port } = new URL(url);
+    const file = join(home, '.pgpass');
+    vi.stubEnv('HOME', home).stubEnv('PGPASSFILE', '').stubEnv('PGPASSWORD', '');
+    const warn = vi.spyOn(process, 'emitWarning');
+
+    writeFileSync(file, `# Ours\r\nelsewhere:*:*:*:${SECRET}\r\n`, { mode: 0o600 });
+    expect(await refusalOf(store)).toMatch(`${file} has no line for ${hostname}:${port}:`);
+    writeFileSync(file, `${hostname}:${port}:*:${username}:a\\:b\\\\c\r\n*:*:*:*:${SECRET}\r\n`, {
+      flag: 'a',
+    });
+    await (await openPostgresStore(store)).close();
+    vi.stubEnv('HOME', scratchFolder());
+    await (await openPostgresStore(`${store}&passfile=${file}`)).close();
+    chmodSync(file, 0o644);
+    expect(await refusalOf(`${store}&passfile=${file}`)).toMatch(/^store_denied: .*chmod it to 600/);
+    expect(warn).not.toHaveBeenCalled();
+  });
+
+  test('a server that is too old is named, with the least that will do', async () => {
+    // A function that comes first in the search path makes this server pass for an old one.
+    const { url, schema } = scratchStore();
+    await sql(`CREATE SCHEMA ${schema};
+      CREATE FUNCTION ${schema}.current_setting(name text) RETURNS text LANGUAGE sql AS $$
+        SELECT CASE name WHEN 'server_version' THEN '11.3' WHEN 'server_version_num' THEN '110003'
+        ELSE pg_catalog.current_setting(name) END $$`);
+    expect(await refusalOf(`${url}&options=-csearch_path=${schema},pg_catalog`)).toMatch(
+      /^store_failed: .* is PostgreSQL 11.3, and handraise needs 13 or later/,
+    );
   });
 
   test('a certificate that is missing, and one that the server cannot match, are not blamed on the login', async () => {

@@ -8,14 +8,15 @@ import { urlWith } from './support.js';
  * `lose` (it never arrives), `loseReply` (its answer never does) or `freeze` (only half of it is ever sent).
  */
 export async function wireTo(url) {
-  const { hostname, port } = new URL(url);
+  let target = new URL(url);
   const sockets = new Set();
   const muted = new WeakSet();
   let isDown = false;
 
   const proxy = createServer({ noDelay: true }, (client) => {
     if (isDown) return client.destroy();
-    const server = connect({ host: hostname, port: Number(port || 5432), noDelay: true });
+    wire.connections++;
+    const server = connect({ host: target.hostname, port: Number(target.port || 5432), noDelay: true });
     const cut = () => [client, server].forEach((socket) => (socket.destroy(), sockets.delete(socket)));
     for (const socket of [client, server]) sockets.add(socket.on('error', cut).on('close', cut));
     let fate;
@@ -34,6 +35,9 @@ export async function wireTo(url) {
   const wire = {
     url: urlWith(url, { hostname: '127.0.0.1', port: proxy.address().port }),
     sent: [],
+    connections: 0,
+    /** For the connections from now on. */
+    leadTo: (other) => (target = new URL(other)),
     hasSent: (pattern) => wire.sent.some((text) => pattern.test(text)),
     onSend() {},
     /** Gives that fate to the next message that matches, and resolves as it passes. */

@@ -40,14 +40,45 @@ export function schemeOf(store: string): string | undefined {
   return /^\s*(postgres(?:ql)?(?=:|\/\/)|[a-z][\w+.:-]*?(?=:\/\/))/i.exec(store)?.[1]?.toLowerCase();
 }
 
+/** A URL as libpq has it. It may name no host, several, or the folder of a socket, and `URL` takes none of those. */
+interface ServerUrl {
+  /** Each as it was written, such as `db:5432`, `[::1]`, `%2Ftmp` or nothing. */
+  hosts: string[];
+  /** All the rest, with a stand-in for the hosts. */
+  url: URL;
+}
+
+const STAND_IN = 'hosts';
+const AROUND_HOSTS = /^(\w+:\/\/(?:[^/?#]*@)?)([^/?#]*)(.*)$/s;
+const HOST_AND_PORT = /^(\[[^\]\s]+\]|[^:[\]\s]*)(:\d*)?$/;
+
+/** Gives nothing if the URL is malformed. */
+export function parseServerUrl(text: string): ServerUrl | undefined {
+  const [, before, list, after] = AROUND_HOSTS.exec(text.trim()) ?? [];
+  const url = URL.parse(`${before}${STAND_IN}${after}`);
+  const hosts = list?.split(',');
+  if (!url || !hosts?.every((host) => HOST_AND_PORT.test(host))) return undefined;
+  // An unescaped `#`, `?` or `/` in a password ends the host early, and leaves the `@` further on.
+  const isCutShort =
+    url.hash || [url.pathname, ...url.searchParams.keys()].some((part) => part.includes('@'));
+  return isCutShort ? undefined : { hosts, url };
+}
+
+const SECRET_PARAMETERS = ['password', 'sslpassword'];
+
+export const hasPassword = ({ url }: ServerUrl): boolean =>
+  url.password !== '' || SECRET_PARAMETERS.some((name) => url.searchParams.has(name));
+
 /** For a command that is shown or saved. Whoever runs it needs the password in `PGPASSWORD` or `~/.pgpass`. */
 export function withoutPassword(store: string): string {
-  if (!schemeOf(store)) return store;
-  const url = new URL(store);
-  url.password = '';
-  for (const name of ['password', 'sslpassword'])
-    if (url.searchParams.has(name)) url.searchParams.delete(name);
-  return url.href;
+  const scheme = schemeOf(store);
+  if (!scheme) return store;
+  const parsed = parseServerUrl(store);
+  // In a malformed URL, there is no telling which part is the password.
+  if (!parsed) return `${scheme}://…`;
+  const { hosts, url } = parsed;
+  for (const name of SECRET_PARAMETERS) if (url.searchParams.has(name)) url.searchParams.delete(name);
+  return `${url.protocol}//${url.username && `${url.username}@`}${hosts.join()}${url.pathname}${url.search}`;
 }
 
 /** The default store is left unset, or it would override the `--home` of a nested command. */

@@ -1,49 +1,42 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import pg from 'pg';
 import type { Clock } from '../../../base/clock.js';
 import { systemClock } from '../../os/system-clock.js';
 import { storeClosed } from '../faults.js';
 import type { Address } from './address.js';
-import { isConnectionFault, refusalOf, toStoreError, unusableUrl } from './faults.js';
-import { fromStored, toStored } from './text.js';
+import { isConnectionFault, NO_PRIMARY, onlyStandbys, toStoreError } from './faults.js';
+import type { Server } from './servers.js';
+import { Session, type Query, type SessionOptions } from './session.js';
 
-const CONNECT_MS = 10_000;
-export const SILENCE_MS = 15_000;
-/** For TCP keep-alive. The system's default is two hours, and a router forgets an idle connection within minutes. */
-const KEEP_ALIVE_MS = 10_000;
+export type { Query };
+
 const FIRST_PAUSE_MS = 25;
 const LONGEST_PAUSE_MS = 1000;
+/** A primary can be demoted with its sessions left open, and would then give stale reads for ever. */
+const CHECK_ROLE_EVERY_MS = 1000;
 
-const types = new pg.TypeOverrides();
-types.setTypeParser(pg.types.builtins.INT8, Number);
-types.setTypeParser(pg.types.builtins.TEXT, fromStored);
-
-declare module 'pg' {
-  // The driver has these, and its types leave them out.
-  interface Client {
-    ref(): void;
-    unref(): void;
-  }
-}
-
-/** Runs SQL on one server session. Of several statements, it gives the rows of all. */
-export type Query = <Row extends object>(text: string, values?: unknown[]) => Promise<Row[]>;
-
-interface ConnectionOptions {
+interface ConnectionOptions extends SessionOptions {
   /** How long to go on trying while the server cannot be reached, asked at each failure. By default, not at all. */
   retryForMs?(): number;
-  /** A server that says nothing for this long is taken for gone. */
-  silenceMs?: number;
-  onNotification?(payload: string | undefined): void;
+  /** Whether it is of no use on a standby. */
+  isForWriting?: boolean;
   /** Called as each session begins, the first and any that replaces a lost one. */
   onSession?(query: Query): void;
 }
 
-/** One connection, made when it is needed and again after it is lost. While idle it keeps no process alive. */
+/** A session, and what it was last known to be on. */
+interface Link {
+  session: Session;
+  isReadOnly: boolean;
+  check: { at: number; sightings: number; passed: Promise<void> };
+}
+
+/** One connection to the primary, made when it is needed and again after it is lost or the primary has changed. */
 export class Connection {
   readonly #address: Address;
   readonly #options: ConnectionOptions;
-  #current: { client: pg.Client; query: Promise<Query> } | undefined;
+  #session: Session | undefined;
+  #link: Link | undefined;
+  #connecting: Promise<Link> | undefined;
   #isClosed = false;
 
   constructor(address: Address, options: ConnectionOptions = {}) {
@@ -56,7 +49,10 @@ export class Connection {
     let failingSince: number | undefined;
     for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
       try {
-        return await work(await this.#session());
+        const link = await this.#currentLink();
+        // The check shares the round trip of the work's first query.
+        const [, result] = await Promise.all([this.#checkRole(link), work(this.#queryOn(link))]);
+        return result;
       } catch (error) {
         if (this.#isClosed) throw storeClosed(this.#address.label);
         // Counted from the first failure, since finding that one session is dead may take the whole limit.
@@ -68,71 +64,93 @@ export class Connection {
     }
   }
 
+  /** Gives up the session, with whatever it holds. The next use makes another. */
+  drop(why: string): void {
+    this.#link?.session.end(why);
+  }
+
   /** Fails whatever is under way. The server rolls back what is open. */
   close(): void {
     this.#isClosed = true;
-    if (this.#current) this.#drop(this.#current.client);
+    this.#session?.end();
   }
 
-  #session(): Promise<Query> {
-    if (this.#isClosed) throw storeClosed(this.#address.label);
-    if (this.#current) return this.#current.query;
-    const client = newClient(this.#address);
-    client.on('error', () => this.#drop(client));
-    client.on('notification', ({ payload }) => this.#options.onNotification?.(payload));
-    this.#current = { client, query: this.#connect(client) };
-    return this.#current.query;
-  }
-
-  async #connect(client: pg.Client): Promise<Query> {
-    await client.connect().catch((error: unknown) => {
-      this.#drop(client);
-      throw refusalOf(error, this.#address.label) ?? error;
-    });
-    const { silenceMs = SILENCE_MS } = this.#options;
-    let running = 0;
-    const query: Query = async <Row extends object>(text: string, values?: unknown[]) => {
+  #queryOn({ session }: Link): Query {
+    return async (text, values) => {
       if (this.#isClosed) throw storeClosed(this.#address.label);
-      if (running++ === 0) client.ref();
-      const watchdog = setTimeout(() => this.#drop(client, 'the server has gone silent'), silenceMs);
-      try {
-        const results = [await client.query<Row>(text, values?.map(toStored))].flat();
-        return results.flatMap(({ rows }) => rows);
-      } catch (error) {
-        if (isConnectionFault(error)) this.#drop(client);
-        throw error;
-      } finally {
-        clearTimeout(watchdog);
-        if (--running === 0) client.unref();
-      }
+      return session.query<never>(text, values);
     };
-    client.unref();
-    this.#options.onSession?.(query);
-    return query;
   }
 
-  #drop(client: pg.Client, why?: string): void {
-    if (this.#current?.client !== client) return;
-    this.#current = undefined;
-    // The driver's `end` alone would wait for the queries under way, and for a server that may be gone.
-    if (why === undefined) client.connection.end();
-    client.connection.stream.destroy(why === undefined ? undefined : new Error(why));
+  async #currentLink(): Promise<Link> {
+    // Another connection has found the primary.
+    if (this.#link?.isReadOnly && this.#address.servers.needsPrimary) this.#link.session.end();
+    if (this.#link && !this.#link.session.isLost) return this.#link;
+    return (this.#connecting ??= this.#connect().finally(() => (this.#connecting = undefined)));
   }
-}
 
-function newClient({ connectionString, label }: Address): pg.Client {
-  try {
-    return new pg.Client({
-      connectionString,
-      fallback_application_name: 'handraise',
-      connectionTimeoutMillis: CONNECT_MS,
-      keepAlive: true,
-      keepAliveInitialDelayMillis: KEEP_ALIVE_MS,
-      pipeline: true,
-      types,
-    });
-  } catch (error) {
-    throw unusableUrl(error, label);
+  /** Rejects if the server has been demoted or promoted. Work that begins while a check is under way shares it. */
+  #checkRole(link: Link): Promise<void> {
+    const { sightings } = this.#address.servers;
+    const { session, isReadOnly, check } = link;
+    if (check.sightings === sightings && performance.now() - check.at < CHECK_ROLE_EVERY_MS)
+      return check.passed;
+    const passed = session
+      .isReadOnly()
+      .then((isReadOnlyNow) => {
+        if (isReadOnlyNow !== isReadOnly) throw new Error('the server has changed its role');
+      })
+      .catch((error: unknown) => {
+        session.end();
+        throw error;
+      });
+    link.check = { at: performance.now(), sightings, passed };
+    return passed;
+  }
+
+  async #connect(): Promise<Link> {
+    const { servers } = this.#address;
+    const { session, server, isReadOnly } = await this.#findServer();
+    if (!isReadOnly) servers.notePrimary(server);
+    const check = { at: performance.now(), sightings: servers.sightings, passed: Promise.resolve() };
+    const link = (this.#link = { session, isReadOnly, check });
+    this.#options.onSession?.(this.#queryOn(link));
+    return link;
+  }
+
+  /** The first server that takes writes, or else a standby if that will do. */
+  async #findServer() {
+    const { servers, label } = this.#address;
+    const failures: unknown[] = [];
+    let standby: Server | undefined;
+    for (const server of servers.inOrder) {
+      try {
+        const found = await this.#logIn(server);
+        if (!found.isReadOnly) return found;
+        found.session.end();
+        standby ??= server;
+      } catch (error) {
+        failures.push(error);
+      }
+    }
+    // A refusal says more than a server that is down, and waiting will not mend it.
+    const refusal = failures.find((error) => !isConnectionFault(error));
+    if (refusal || !standby) throw refusal ?? failures[0];
+    if (servers.needsPrimary) throw new Error(NO_PRIMARY);
+    if (this.#options.isForWriting) throw onlyStandbys(label);
+    return this.#logIn(standby);
+  }
+
+  async #logIn(server: Server) {
+    if (this.#isClosed) throw storeClosed(this.#address.label);
+    const session = (this.#session = new Session(this.#address, server, this.#options));
+    try {
+      const { isReadOnly } = await session.open();
+      return { session, server, isReadOnly };
+    } catch (error) {
+      session.end();
+      throw error;
+    }
   }
 }
 

@@ -2,9 +2,10 @@ import { randomUUID } from 'node:crypto';
 import type { Store } from '../../../runtime/engine/store.js';
 import { parseAddress } from './address.js';
 import { batchingReader } from './batching-reader.js';
-import { Connection, ServerClock, SILENCE_MS, type Query } from './connection.js';
+import { Connection, ServerClock, type Query } from './connection.js';
 import { createReader } from './reader.js';
 import { bringUpToDate, inspect } from './schema.js';
+import { SILENCE_MS } from './session.js';
 import { Writer } from './writer.js';
 
 export interface PostgresStoreOptions {
@@ -42,6 +43,7 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
   });
   const writing = new Connection(address, {
     retryForMs,
+    isForWriting: true,
     silenceMs: busyTimeoutMs + SILENCE_MS,
     onSession: () => writer.forget(),
   });

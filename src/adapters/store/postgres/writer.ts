@@ -11,7 +11,7 @@ import { storeClosed, transactionEnded } from '../faults.js';
 import { WorkingSet } from '../working-set.js';
 import type { Address } from './address.js';
 import type { Connection, Query, ServerClock } from './connection.js';
-import { inDoubt, isConnectionFault, toStoreError } from './faults.js';
+import { inDoubt, isConnectionFault, isReadOnlyFault, NO_PRIMARY, toStoreError } from './faults.js';
 import { lockedReader, TIMERS_WITH_LOCK } from './locked-reader.js';
 import { createReader } from './reader.js';
 import { checkFormat } from './schema.js';
@@ -132,12 +132,16 @@ export class Writer {
   }
 
   async #commit(query: Query, changes: Changes): Promise<void> {
-    const { address, ring } = this.#context;
+    const { address, connection, ring } = this.#context;
     const stamp = randomInt(2 ** 48 - 1);
     const write = writeSql(address.schema, stamp, changes);
     try {
       await query(`${write}; COMMIT; ${ring}`);
     } catch (error) {
+      if (isReadOnlyFault(error)) {
+        connection.drop(NO_PRIMARY);
+        throw this.#faultFor(new Error(NO_PRIMARY));
+      }
       await rollBack(query);
       // Any failure may have come after the commit: the reply was lost, or the bell broke.
       const [first] = changes.journal;

@@ -1,0 +1,143 @@
+import pg from 'pg';
+import { parse } from 'pg-connection-string';
+import type { Address } from './address.js';
+import { isConnectionFault, refusalOf, serverTooOld, unusableUrl } from './faults.js';
+import { passwordFromFile } from './password-file.js';
+import { isSocket, type Server } from './servers.js';
+import { fromStored, toStored } from './text.js';
+
+export const SILENCE_MS = 15_000;
+/** For TCP keep-alive. The system's default is two hours, and a router forgets an idle connection within minutes. */
+const KEEP_ALIVE_MS = 10_000;
+
+const IS_READ_ONLY = `pg_is_in_recovery() OR current_setting('default_transaction_read_only')::boolean`;
+/** All that 12 lacks is `gen_random_uuid`, and a store may have been made there with the one from pgcrypto. */
+const IS_NEW_ENOUGH = `current_setting('server_version_num')::integer >=
+  CASE WHEN EXISTS (SELECT 1 FROM pg_proc WHERE proname = 'gen_random_uuid') THEN 120000 ELSE 130000 END`;
+
+const types = new pg.TypeOverrides();
+types.setTypeParser(pg.types.builtins.INT8, Number);
+types.setTypeParser(pg.types.builtins.TEXT, fromStored);
+
+declare module 'pg' {
+  // The driver has these, and its types leave them out.
+  interface Client {
+    ref(): void;
+    unref(): void;
+  }
+}
+
+/** Runs SQL on one server session. Of several statements, it gives the rows of all. */
+export type Query = <Row extends object>(text: string, values?: unknown[]) => Promise<Row[]>;
+
+export interface SessionOptions {
+  /** A server that owes a reply and sends no byte for this long is taken for gone. */
+  silenceMs?: number;
+  onNotification?(payload: string | undefined): void;
+}
+
+/** One login to one server, until it is lost. While idle it keeps no process alive. */
+export class Session {
+  readonly #address: Address;
+  readonly #options: SessionOptions;
+  readonly #client: pg.Client;
+  #running = 0;
+  #watchdog: NodeJS.Timeout | undefined;
+  #isLost = false;
+
+  constructor(address: Address, server: Server, options: SessionOptions) {
+    this.#address = address;
+    this.#options = options;
+    this.#client = newClient(address, server);
+    this.#client.on('error', () => this.end());
+    this.#client.on('notification', ({ payload }) => options.onNotification?.(payload));
+  }
+
+  get isLost(): boolean {
+    return this.#isLost;
+  }
+
+  async open(): Promise<{ isReadOnly: boolean }> {
+    const { label, connectMs } = this.#address;
+    await this.#client.connect().catch((error: unknown) => {
+      throw refusalOf(error, label) ?? error;
+    });
+    this.#client.connection.stream.on('data', () => this.#watchdog?.refresh());
+    const [server] = await this.#run<{ version: string; isNewEnough: boolean; isReadOnly: boolean }>(
+      `SELECT current_setting('server_version') AS version, ${IS_NEW_ENOUGH} AS "isNewEnough", ${IS_READ_ONLY} AS "isReadOnly"`,
+      undefined,
+      connectMs,
+    );
+    if (!server?.isNewEnough) throw serverTooOld(label, server?.version);
+    return server;
+  }
+
+  query: Query = (text, values) => this.#run(text, values, this.#options.silenceMs ?? SILENCE_MS);
+
+  async isReadOnly(): Promise<boolean> {
+    const [row] = await this.query<{ isReadOnly: boolean }>(`SELECT ${IS_READ_ONLY} AS "isReadOnly"`);
+    return row?.isReadOnly !== false;
+  }
+
+  /** Fails whatever is under way, and the server rolls back what is open. With a reason, it says no goodbye. */
+  end(why?: string): void {
+    if (this.#isLost) return;
+    this.#isLost = true;
+    // The driver's `end` alone would wait for the queries under way, and for a server that may be gone.
+    if (why === undefined) this.#client.connection.end();
+    this.#client.connection.stream.destroy(why === undefined ? undefined : new Error(why));
+  }
+
+  async #run<Row extends object>(
+    text: string,
+    values: unknown[] | undefined,
+    silenceMs: number,
+  ): Promise<Row[]> {
+    if (this.#running++ === 0) {
+      this.#client.ref();
+      this.#watchdog = setTimeout(() => this.end('the server has gone silent'), silenceMs);
+    }
+    try {
+      const results = [await this.#client.query<Row>(text, values?.map(toStored))].flat();
+      return results.flatMap(({ rows }) => rows);
+    } catch (error) {
+      if (isConnectionFault(error)) this.end();
+      throw error;
+    } finally {
+      if (--this.#running === 0) {
+        clearTimeout(this.#watchdog);
+        this.#watchdog = undefined;
+        this.#client.unref();
+      }
+    }
+  }
+}
+
+function newClient({ connectionString, connectMs, label }: Address, server: Server): pg.Client {
+  try {
+    // The driver would parse the string itself, and let it override the host and the password.
+    const { password, passfile, ...parsed } = parse(connectionString);
+    const fromFile = () =>
+      passwordFromFile(
+        { ...server, database: client.database, user: client.user },
+        typeof passfile === 'string' ? passfile : undefined,
+      );
+    const client: pg.Client = new pg.Client({
+      fallback_application_name: 'handraise',
+      connectionTimeoutMillis: connectMs,
+      keepAlive: true,
+      keepAliveInitialDelayMillis: KEEP_ALIVE_MS,
+      pipeline: true,
+      types,
+      // The two packages declare this one shape differently. `toClientConfig` would lose `ssl=no-verify`.
+      ...(parsed as pg.ClientConfig),
+      ...server,
+      // As in libpq. A server speaks no TLS on a socket.
+      ...(isSocket(server) && { ssl: false }),
+      password: password || process.env.PGPASSWORD || fromFile,
+    });
+    return client;
+  } catch (error) {
+    throw unusableUrl(error, label);
+  }
+}
