@@ -122,6 +122,69 @@ test("a store that says nothing gives pending before the client's timeout can wi
   expect(await reply).toMatchObject({ id, status: 'pending', error: containing('does not respond') });
 });
 
+test('progress keeps a client with a short timeout waiting, for an answer and for the conch', async () => {
+  const desk = await openDesk();
+  const { hr } = desk;
+  const { call } = await connect(desk);
+  const { turn } = await hr.conch().acquire('rival');
+  /** Four notes of progress take longer than the timeout. */
+  function patiently(name, input) {
+    const outlasted = deferred();
+    const onprogress = ({ progress }) => progress === 4 && outlasted.resolve();
+    const reply = call(name, input, { timeout: 3500, resetTimeoutOnProgress: true, onprogress });
+    return { reply, outlasted: Promise.race([outlasted.promise, reply]) };
+  }
+
+  const calls = [patiently('ask_approval', { title: 'Ship?' }), patiently('take_conch')];
+  await Promise.all(calls.map(({ outlasted }) => outlasted));
+  await hr.prompts.approve((await hr.inbox())[0].id);
+  await turn.release();
+
+  const replies = await Promise.all(calls.map(({ reply }) => reply));
+  expect(replies).toMatchObject([{ status: 'approved' }, { status: 'acquired' }]);
+});
+
+test('the hints say that no tool is destructive, which only read, and which add again when repeated', async () => {
+  const { tools } = await (await connectInProcess(await openRuntime())).client.listTools();
+  const named = (matches) => tools.filter((one) => matches(one.annotations)).map(({ name }) => name);
+
+  // A hint that is left out counts as the worse case.
+  expect(named((hints) => hints.destructiveHint !== false || hints.openWorldHint !== false)).toEqual([]);
+  expect(named((hints) => hints.readOnlyHint)).toEqual(['list_tasks', 'show_task']);
+  expect(named((hints) => !hints.idempotentHint).join(' ')).toBe(
+    'ask_approval ask_question add_task comment_on_task',
+  );
+});
+
+test("the printed settings reach the user's store and board, though the client strips the variables", async () => {
+  const desk = await openDesk();
+  const printing = [...desk.bin, 'mcp', '--print-config', '--expires-in', '1h', ...NO_WAIT];
+  const { stdout } = await desk.launch(printing, { HANDRAISE_BOARD: 'night' }).ended;
+  const settings = JSON.parse(stdout).mcpServers.handraise;
+  const { call } = await clientOn(new StdioClientTransport({ ...settings, env: { HOME: desk.folder } }));
+
+  const { id } = await call('ask_approval', { title: 'Ship?' });
+  const { task } = await call('add_task', { title: 'Paint' });
+
+  const { raisedAt, expiresAt } = await desk.hr.prompts.get(id);
+  expect(Date.parse(expiresAt) - Date.parse(raisedAt)).toBe(3_600_000);
+  expect(await desk.hr.board('night').list()).toMatchObject([{ id: task.id }]);
+});
+
+test("the printed settings have a server's URL and variables, and never its password", async () => {
+  const desk = await openDesk();
+  const { stdout, stderr } = await desk.launch([...desk.bin, 'mcp', '--print-config'], {
+    HANDRAISE_STORE: 'postgresql://ann:hunter2@/shop?host=/nowhere',
+    PGPORT: '6432',
+    PGPASSWORD: 'hunter2',
+  }).ended;
+
+  const { args, env } = JSON.parse(stdout).mcpServers.handraise;
+  expect([args.at(-1), env]).toEqual(['postgresql://ann@/shop?host=/nowhere', { PGPORT: '6432' }]);
+  expect(stdout + stderr).not.toContain('hunter2');
+  expect(stderr).toContain('~/.pgpass');
+});
+
 test('a call waits for its answer; a cancel withdraws it; a closed stdin leaves only what has a key', async () => {
   const desk = await openDesk();
   const { hr } = desk;

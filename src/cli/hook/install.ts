@@ -1,9 +1,10 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { defaultHome, ownCommand, schemeOf, shLine, withoutPassword, type Location } from '../../internal.js';
+import { ownCommand, shLine, type Location } from '../../internal.js';
 import { BLOCK, Refusal } from '../exit.js';
 import { pasteableLine } from '../invocation.js';
 import { note, print, printJson } from '../output/print.js';
+import { savedLocationFlags } from '../saved-location.js';
 import { MARK, readSettings, withHook, withoutHook } from './settings.js';
 import { editSettings, exists } from './settings-file.js';
 
@@ -24,7 +25,7 @@ const SHORTEST_TIMEOUT_MS = 30_000;
 
 export async function install(location: Location, options: InstallOptions, json: boolean): Promise<void> {
   const { scope, matcher, session, expiresIn } = options;
-  const store = savedStore(location);
+  const where = savedLocationFlags(location, 'Put it in ~/.pgpass, or in PGPASSWORD for Claude Code.');
   const { timeout = Math.max(DEFAULT_TIMEOUT_MS, (expiresIn ?? 0) + TIME_TO_SPARE_MS) } = options;
   if (timeout < SHORTEST_TIMEOUT_MS)
     throw new Refusal('--timeout must be at least 30s. To give the human less time, use --expires-in.');
@@ -33,9 +34,7 @@ export async function install(location: Location, options: InstallOptions, json:
     '--timeout': `${timeoutSeconds}s`,
     '--expires-in': expiresIn && `${expiresIn / 1000}s`,
     '--session': session,
-    // Left out where it can be, since a project's settings are shared with people who have other homes.
-    '--home': (location.home !== defaultHome() || process.env.HANDRAISE_HOME) && location.home,
-    '--store': store,
+    ...where,
   };
   const words = Object.entries(flags).flatMap(([flag, value]) => (value ? [flag, value] : []));
   // The shell blocks the call if handraise cannot even start, which older hosts do not do for `onFailure`.
@@ -67,20 +66,6 @@ function settingsPath(scope: Scope): string {
   if (scope === 'user')
     return resolve(process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'), 'settings.json');
   return resolve('.claude', scope === 'local' ? 'settings.local.json' : 'settings.json');
-}
-
-/** Settings get shared, and anyone on the machine can read a running command's arguments. */
-function savedStore({ store }: Location): string | undefined {
-  if (store === ':memory:') throw new Refusal('Nobody could answer a hook on a :memory: store. Name a file.');
-  if (store === undefined || !schemeOf(store)) return store;
-  if (!/^postgres(ql)?:\/\//i.test(store) || !URL.canParse(store))
-    throw new Refusal(
-      'The store is neither a file nor a postgres:// URL, so the hook would block every call.',
-    );
-  const saved = withoutPassword(store);
-  if (saved !== new URL(store).href)
-    note("The store's password is left out. Put it in ~/.pgpass, or in PGPASSWORD for Claude Code.");
-  return saved;
 }
 
 function change(file: string, edit: (text: string) => string): Promise<boolean> {

@@ -25,6 +25,7 @@ function planningTools({ options: { board, session } }: Agent): Tool[] {
   return [
     // An assignee picks a program to run and a workspace picks where, so only a human may name them.
     tool('add_task', {
+      effect: 'additive',
       description:
         'Add a task to the shared board, for you or another agent to claim. It starts nothing by itself.',
       input: {
@@ -51,6 +52,7 @@ function planningTools({ options: { board, session } }: Agent): Tool[] {
     }),
 
     tool('list_tasks', {
+      effect: 'readOnly',
       description: `List the board's tasks, oldest first, ${PAGE_SIZE} at a time. If the reply has "next", there are more.`,
       input: {
         state: z
@@ -59,7 +61,6 @@ function planningTools({ options: { board, session } }: Agent): Tool[] {
           .describe('Only tasks in this state. "ready" ones can be claimed.'),
         after: z.string().optional().describe('The "next" of the page before.'),
       },
-      readOnly: true,
       async run(filter) {
         const tasks = await board.list({ ...filter, limit: PAGE_SIZE + 1 });
         const page = tasks.slice(0, PAGE_SIZE).map(briefly);
@@ -68,10 +69,10 @@ function planningTools({ options: { board, session } }: Agent): Tool[] {
     }),
 
     tool('show_task', {
+      effect: 'readOnly',
       description:
         'Read one task in full: its body, what it waits for, its comments and its earlier attempts.',
       input: { task },
-      readOnly: true,
       async run({ task: name }) {
         const found = await board.get(name);
         // What would move it is advice for a human, which a model would take as an order.
@@ -80,6 +81,7 @@ function planningTools({ options: { board, session } }: Agent): Tool[] {
     }),
 
     tool('comment_on_task', {
+      effect: 'additive',
       description:
         'Leave a note on any task, for humans and for its next worker. It does not change its state.',
       input: { task, text: z.string() },
@@ -103,6 +105,7 @@ function workingTools(agent: Agent): Tool[] {
 
   return [
     tool('claim_task', {
+      effect: 'idempotent',
       description:
         'Take the next ready task and get its briefing. You work on one task at a time: until you end it with complete_task, request_review, block_task or fail_task, this gives the same one again.',
       input: {},
@@ -119,6 +122,7 @@ function workingTools(agent: Agent): Tool[] {
     }),
 
     tool('heartbeat_task', {
+      effect: 'idempotent',
       description:
         'Say that you are still at work on your task. Call it every few minutes, and stop if it is "stale".',
       input: { task: claimed },
@@ -126,6 +130,7 @@ function workingTools(agent: Agent): Tool[] {
     }),
 
     tool('complete_task', {
+      effect: 'idempotent',
       description:
         'Finish your task, which lets the tasks after it start. Only for work that is really done.',
       input: {
@@ -136,6 +141,7 @@ function workingTools(agent: Agent): Tool[] {
     }),
 
     tool('request_review', {
+      effect: 'idempotent',
       description:
         'Hand your finished task to a human, who will accept it or ask for changes. Your claim ends.',
       input: { task: claimed, summary: z.string().optional().describe('What the human should look at.') },
@@ -143,6 +149,7 @@ function workingTools(agent: Agent): Tool[] {
     }),
 
     tool('block_task', {
+      effect: 'idempotent',
       description:
         'Stop your task because it needs something that only a human can give. Your claim ends, and only a human can unblock it.',
       input: { task: claimed, reason: z.string().describe('What you need from the human.') },
@@ -150,6 +157,7 @@ function workingTools(agent: Agent): Tool[] {
     }),
 
     tool('fail_task', {
+      effect: 'idempotent',
       description:
         'Give up this try at your task. It may be tried again, a few times. If no try can work without a human, use block_task.',
       input: { task: claimed, reason: z.string().optional().describe('What went wrong, for the next try.') },

@@ -14,6 +14,7 @@ const MESSAGES = {
 
 export const conchTools = (agent: Agent): Tool[] => [
   tool('take_conch', {
+    effect: 'idempotent',
     description:
       'Wait for your turn to speak. Several agents share one human, and only the one that has the conch may speak aloud or otherwise take their attention. Speak only if the status is "acquired", and then call release_conch. If it is "pending", call this again with the ticket: your place in line is kept.',
     input: { ticket: z.string().optional().describe('From an earlier "pending" reply.') },
@@ -24,6 +25,7 @@ export const conchTools = (agent: Agent): Tool[] => [
   }),
 
   tool('release_conch', {
+    effect: 'idempotent',
     description:
       'End your turn to speak, so that the next agent can. If you are still waiting for it, leave the line.',
     input: {},

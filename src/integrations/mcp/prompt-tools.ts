@@ -41,6 +41,7 @@ const common = {
 
 export const promptTools = (agent: Agent): Tool[] => [
   tool('ask_approval', {
+    effect: 'additive',
     description: `Ask a human to approve something before you do it, and wait for their decision. This does not do it for you. Go ahead only if the status is "approved", and then use the input in the reply, which the human may have edited. ${IF_PENDING}`,
     input: {
       title: z
@@ -53,6 +54,7 @@ export const promptTools = (agent: Agent): Tool[] => [
   }),
 
   tool('ask_question', {
+    effect: 'additive',
     description: `Ask a human for information or a choice, and wait for their answer. For permission, use ask_approval. ${IF_PENDING}`,
     input: {
       title: z.string().describe('The question, in words that make sense without this conversation.'),
@@ -67,6 +69,7 @@ export const promptTools = (agent: Agent): Tool[] => [
   }),
 
   tool('wait_for_answer', {
+    effect: 'idempotent',
     description:
       'Go on waiting for an ask_approval or ask_question that came back "pending". Humans can take minutes: call this as often as it takes, and do not ask again.',
     input: { id: z.string().describe('From the "pending" reply.') },
