@@ -61,6 +61,7 @@ export class Asker {
   readonly #invocation: Invocation;
   readonly #options: AskerOptions;
   #hasWaited = false;
+  #signal: AbortSignal | undefined;
   #stopReporting = () => {};
 
   constructor(invocation: Invocation, options: AskerOptions) {
@@ -81,6 +82,7 @@ export class Asker {
     key: string | null;
   } {
     const { key = null, expiresIn, wait, conch } = this.#options;
+    this.#signal = signal;
     if (conch !== undefined) this.#reportQueue(conch);
     return {
       key,
@@ -107,7 +109,7 @@ export class Asker {
     const lines = this.#explain(outcome);
     if (lines.length > 0) note(...lines);
     if (this.#invocation.json) printJson(outcome);
-    return EXIT_CODES[status];
+    return status === 'pending' && this.#signal?.aborted ? EXIT.cancelled : EXIT_CODES[status];
   }
 
   #reportQueue(conch: string): void {
@@ -154,6 +156,11 @@ export class Asker {
       case 'cancelled':
         return [`Cancelled. ${reason ?? ''}`];
       case 'pending':
+        if (this.#signal?.aborted)
+          return [
+            `The store is locked or away, so ${id} may stay open until it expires. To end it:`,
+            this.#line('deny', id),
+          ];
         return [
           this.#options.key === undefined
             ? `Stopped waiting for ${id}. It has no --key, so nothing can come back for its answer.`

@@ -58,7 +58,7 @@ export class ShellCall {
   readonly #options: ShellCallOptions;
   readonly #controller = new AbortController();
   #running: { child: GatedCommand; detector: GroupSignalDetector } | undefined;
-  #hasBegun = false;
+  #isUnderWay = false;
   readonly #signalsSeen = new Set<NodeJS.Signals>();
 
   constructor(options: ShellCallOptions) {
@@ -74,7 +74,8 @@ export class ShellCall {
     // Signals that come close together may be handled in either order, so only SIGINTs are counted here.
     const isFirstSigint = signal === 'SIGINT' && !this.#signalsSeen.has(signal);
     this.#signalsSeen.add(signal);
-    if (!this.#hasBegun) this.#controller.abort();
+    // Before and after the command, all that the call can be waiting for is a human or the store.
+    if (!this.#isUnderWay) this.#controller.abort();
     if (!this.#running) return;
     const { child, detector } = this.#running;
     // Ctrl-C has reached the command too, and many take a second one as an order to skip their clean-up.
@@ -84,8 +85,10 @@ export class ShellCall {
 
   /** The guarded function. It ends only when the command has. */
   async run(input: CommandLine, context: RunContext): Promise<{ exitCode: 0 }> {
-    this.#hasBegun = true;
-    const { exitCode, signal } = await this.#execute(input, context);
+    this.#isUnderWay = true;
+    const { exitCode, signal } = await this.#execute(input, context).finally(
+      () => (this.#isUnderWay = false),
+    );
     if (exitCode === 0) return { exitCode };
     // Aborting only now keeps the call `running` while the command lives, and lets one that finishes succeed.
     if (this.#signalsSeen.size > 0) this.#controller.abort();
@@ -104,7 +107,8 @@ export class ShellCall {
     const detector = detectGroupSignal();
     this.#running = { child, detector };
     try {
-      await context.adopt(child.pid);
+      // A signal ends the gate, and so the wait for a store that is locked.
+      await Promise.race([context.adopt(child.pid), child.exited]);
       if (this.#signalsSeen.size > 0)
         throw new CommandFailed(EXIT.cancelled, 'A signal came before the command began. Nothing ran.');
       child.open();

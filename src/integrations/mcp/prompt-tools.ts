@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import type { AskOutcome, Prompt, QuestionOutcome } from '../../index.js';
-import { Handraise, systemClock, toError, WaitLimit, type RemoteOutcome } from '../../internal.js';
+import { Handraise, hasCode, systemClock, toError, WaitLimit, type RemoteOutcome } from '../../internal.js';
 import { tellModel, tellModelOfEdit } from '../tell-model.js';
 import type { Agent } from './agent.js';
 import { tool, type Reply, type Tool } from './tool.js';
@@ -17,6 +17,8 @@ const ourMeta = z.object({ mcpSession: z.string() });
 
 /** A wait ends with a read, which a store that is away can hold up for longer than the client will wait. */
 const LAST_READ_MS = 5000;
+/** How long a request is tried again while the store is locked. */
+const BUSY_MS = 30_000;
 
 const NOT_FOUND = { status: 'notFound', message: 'You have asked nothing with that id.' };
 
@@ -103,9 +105,17 @@ async function begin(agent: Agent, asked: AskInput, signal: AbortSignal): Promis
     // A client that leaves now has no id yet, so only its own key could bring it back.
     signal: key ? undefined : signal,
   };
-  const raised: AskOutcome | QuestionOutcome = await (kind === 'question'
-    ? session.question({ ...request, choices })
-    : session.ask({ ...request, input }));
+  const raise = (): Promise<AskOutcome | QuestionOutcome> =>
+    (kind === 'question'
+      ? session.question({ ...request, choices })
+      : session.ask({ ...request, input })
+    ).catch((error: unknown) => {
+      // `wait: 0` gives up on a locked store too, and this client is still waiting.
+      if (hasCode(error, 'store_busy') && !signal.aborted && performance.now() - call.beganAt < BUSY_MS)
+        return raise();
+      throw error;
+    });
+  const raised = await raise();
   if (raised.status === 'pending')
     return awaitAnswer(agent, { id: raised.id, kind, session: session.name }, call);
   const note = 'This answers your earlier request with the same key. If you acted on it, do not act again.';

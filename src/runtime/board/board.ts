@@ -2,10 +2,12 @@ import { dirname } from 'node:path';
 import * as z from 'zod';
 import { nameArgument, parseArgument } from '../../base/arguments.js';
 import type { ByOptions } from '../../base/operator.js';
+import { WaitLimit } from '../../base/wait-limit.js';
 import type { taskMachine } from '../../machines/task/machine.js';
 import type { Context } from '../context.js';
 import type { Engine } from '../engine/engine.js';
 import { viewOf, type ActorView } from '../engine/handle.js';
+import { ifGaveUp } from '../engine/stall.js';
 import { jobKind } from '../jobs/job-kind.js';
 import type { Supervisor } from '../jobs/supervisor.js';
 import type { JobLogs, JobUsage } from '../ports/children.js';
@@ -22,7 +24,7 @@ import { viewTask, type Task, type TaskState } from './task-view.js';
 
 export interface WorkResult {
   status: 'drained' | 'stopped';
-  /** How many tasks the board has in each state. Absent if the runtime was closed. */
+  /** How many tasks the board has in each state. Absent if the runtime was closed, or the store stalled as it stopped. */
   counts?: Record<TaskState, number>;
 }
 
@@ -112,7 +114,10 @@ export class Board {
    */
   async work(options: WorkOptions = {}): Promise<WorkResult> {
     const status = await new Dispatcher(this.#context, this.#supervisor, this.name, options).work();
-    return { status, counts: this.#context.closing.aborted ? undefined : await this.counts() };
+    const { engine, closing } = this.#context;
+    if (closing.aborted) return { status, counts: undefined };
+    const waitLimit = WaitLimit.of(engine.clock, status === 'stopped' ? { wait: 0 } : {});
+    return { status, counts: await engine.within(waitLimit, this.counts()).catch(ifGaveUp) };
   }
 
   /** The folder and branch of the task's workspace, once a dispatcher has worked on it. */

@@ -48,7 +48,7 @@ export function addTask(engine: Engine, board: string, request: TaskRequest): Pr
     for (const name of task.after) parents.push((await requireTask(tx, board, name, 'A parent')).id);
     return viewTask(tx, await createTask(tx, id, task, parents));
   };
-  return engine.execute(findOrCreate, { kind: taskKind, key });
+  return engine.execute(findOrCreate, { lookup: { kind: taskKind, key } });
 }
 
 /** `parents` are the ids of tasks that exist. */

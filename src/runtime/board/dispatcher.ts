@@ -16,7 +16,7 @@ import { untilCommitted } from '../engine/until-committed.js';
 import { jobKind, type StoredJob } from '../jobs/job-kind.js';
 import type { Supervisor } from '../jobs/supervisor.js';
 import { claimTask, nextTask } from './claim.js';
-import { groupOfBoard, taskKind } from './task-kind.js';
+import { groupOfBoard, taskKind, type StoredTask } from './task-kind.js';
 import { Workers, type TaskHandler, type WorkerOptions } from './workers.js';
 
 const SLOT_JOBS = statesTagged(jobKind.machine, 'occupiesSlot');
@@ -59,9 +59,11 @@ export class Dispatcher {
   /** The jobs that this dispatcher supervises, with the promise of their end. */
   readonly #jobs = new Map<StoredJob, Promise<void>>();
   readonly #wake: () => void;
+  /** Reached once it has begun to stop. */
+  readonly #untilStopping: WaitLimit;
+  readonly #stopping = new AbortController();
   #mayHaveOrphans = true;
   #round: Promise<void> | undefined;
-  #isStopping = false;
   #onDrained = () => {};
   #fail: (error: unknown) => void = () => {};
 
@@ -70,6 +72,7 @@ export class Dispatcher {
     this.#supervisor = supervisor;
     this.#board = board;
     this.#options = parseArgument(workOptions, options, 'options');
+    this.#untilStopping = WaitLimit.of(context.engine.clock, { signal: this.#stopping.signal });
     this.#workers = new Workers(context, supervisor, this.#options);
     // Bound, or a worker would start inside the job or deadline of whoever's commit woke the dispatcher.
     this.#wake = AsyncResource.bind(
@@ -90,13 +93,17 @@ export class Dispatcher {
         [this.#onDrained, this.#fail] = [() => resolve(true), reject];
         stopFollowing = engine.follow(undefined, { next: (entry) => this.#onEntry(entry), error: reject });
         this.#wake();
-        return () => (this.#isStopping = true);
+        return () => this.#stopping.abort();
       });
       return drained ? 'drained' : 'stopped';
     } finally {
       await this.#stopWorkers();
       stopFollowing();
     }
+  }
+
+  get #isStopping(): boolean {
+    return this.#stopping.signal.aborted;
   }
 
   #onEntry({ kind, event }: JournalRow): void {
@@ -124,7 +131,11 @@ export class Dispatcher {
     }
     // Looking needs no write lock, and most wake-ups find nothing to do.
     while (!this.#isStopping && (await this.#nextTask(await engine.read()))) await this.#startNext();
-    if (this.#options.drain && this.#jobs.size === 0 && (await engine.execute((tx) => this.#isDrained(tx))))
+    if (
+      this.#options.drain &&
+      this.#jobs.size === 0 &&
+      (await engine.execute((tx) => this.#isDrained(tx), { waitLimit: this.#untilStopping }))
+    )
       this.#onDrained();
   }
 
@@ -137,25 +148,31 @@ export class Dispatcher {
       group: groupOfBoard(this.#board),
       wedgedAfterMs: config.board.wedgedAfterMs,
     });
-    const started = await engine.execute(async (tx) => {
-      const next = this.#isStopping ? undefined : await this.#nextTask(tx);
-      if (!next) return undefined;
-      const claim = { token, worker: this.#workers.nameFor(next), job: { id: prepared.id, onExit } };
-      const task = await claimTask(tx, next, claim, config.board.terms);
-      return {
-        task,
-        job: await prepared.create(tx, undefined, {
-          task: task.id,
-          timeLimitMs: task.snapshot.context.spec.timeLimitMs,
-        }),
-      };
-    });
-    if (!started) return;
-    const { task, job } = started;
-    this.#track(
-      job,
-      this.#supervisor.run(job, (signal) => this.#workers.launch(task, token, signal)),
+    const run = ({ task, job }: { task: StoredTask; job: StoredJob }) => {
+      // A claim that was stored after the stop is given back before its worker starts.
+      if (this.#isStopping) this.#interrupt(job);
+      this.#track(
+        job,
+        this.#supervisor.run(job, (signal) => this.#workers.launch(task, token, signal)),
+      );
+    };
+    const started = await engine.execute(
+      async (tx) => {
+        const next = this.#isStopping ? undefined : await this.#nextTask(tx);
+        if (!next) return undefined;
+        const claim = { token, worker: this.#workers.nameFor(next), job: { id: prepared.id, onExit } };
+        const task = await claimTask(tx, next, claim, config.board.terms);
+        return {
+          task,
+          job: await prepared.create(tx, undefined, {
+            task: task.id,
+            timeLimitMs: task.snapshot.context.spec.timeLimitMs,
+          }),
+        };
+      },
+      { waitLimit: this.#untilStopping, undo: (late) => late && run(late) },
     );
+    if (started) run(started);
   }
 
   /** Nothing, while the board has no free slot. */
@@ -202,12 +219,15 @@ export class Dispatcher {
   }
 
   async #stopWorkers(): Promise<void> {
+    if (this.#round) await this.#context.engine.within(this.#untilStopping, this.#round).catch(() => {});
+    for (const job of this.#jobs.keys()) this.#interrupt(job);
+    await Promise.all(this.#jobs.values());
+  }
+
+  #interrupt(job: StoredJob): void {
     const { engine, closing } = this.#context;
-    await this.#round?.catch(() => {});
     const event = { type: 'cancel', cause: 'interrupted', reason: 'Its dispatcher was stopped.' } as const;
     // A runtime that closes interrupts all its jobs itself.
-    if (!closing.aborted)
-      for (const job of this.#jobs.keys()) void untilCommitted(this.#context, () => engine.send(job, event));
-    await Promise.all(this.#jobs.values());
+    if (!closing.aborted) void untilCommitted(this.#context, () => engine.send(job, event));
   }
 }

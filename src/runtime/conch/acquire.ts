@@ -6,6 +6,7 @@ import { randomId } from '../../base/random-id.js';
 import { signalsWith } from '../../base/scope.js';
 import { WaitLimit } from '../../base/wait-limit.js';
 import type { ProcessIdentity } from '../../machines/owner.js';
+import { GaveUp, ifGaveUp } from '../engine/stall.js';
 import { untilCommitted } from '../engine/until-committed.js';
 import { OUTSIDE_POLL_MS } from './bridge.js';
 import type { ConchClient } from './conch-client.js';
@@ -80,7 +81,11 @@ export class Acquirer<Held> {
 
   async acquire(): Promise<AcquireOutcome<Held>> {
     const client = this.#client;
-    if (anyAborted(this.#signals)) return this.#refusal(await client.read());
+    if (anyAborted(this.#signals))
+      return this.#read().then(
+        (conch) => this.#refusal(conch),
+        (error: unknown) => ifGaveUp(error) ?? this.#stalled(),
+      );
     const process = await this.#caller.process();
     // Queued within the abort itself, so that `close()` flushes it after whatever this caller has sent.
     const stopListening = onAbort([client.closing], () => void this.#leave());
@@ -90,11 +95,12 @@ export class Acquirer<Held> {
         : this.#redeem(process));
       if (outcome.status === 'acquired') return outcome;
       if (client.closing.aborted) throw closedError();
-      await this.#leave();
+      await client.engine.within(this.#waitLimit, this.#leave()).catch(ifGaveUp);
       return outcome;
     } catch (error) {
-      if (!client.closing.aborted) void this.#leave();
-      throw error;
+      if (client.closing.aborted) throw error instanceof GaveUp ? closedError() : error;
+      void this.#leave();
+      return ifGaveUp(error) ?? this.#stalled();
     } finally {
       stopListening();
     }
@@ -110,12 +116,15 @@ export class Acquirer<Held> {
       terms: client.terms,
     } as const;
     const skip = this.#options.skip && client.bridge?.outsider()?.state !== 'awaitingHuman';
-    const { actor, receipt } = await client.send({
-      type: 'request',
-      place,
-      token: this.#caller.enclosingToken(),
-      skip,
-    });
+    const { actor, receipt } = await client.send(
+      {
+        type: 'request',
+        place,
+        token: this.#caller.enclosingToken(),
+        skip,
+      },
+      this.#waitLimit,
+    );
     const skipped = receipt?.status === 'skipped' && this.#caller.skippedTurn?.(this.#session);
     if (skipped) return { status: 'acquired', turn: skipped };
     this.#attend();
@@ -123,7 +132,7 @@ export class Acquirer<Held> {
   }
 
   async #redeem(process: ProcessIdentity | undefined): Promise<AcquireOutcome<Held>> {
-    const conch = await this.#client.read();
+    const conch = await this.#read();
     const place = conch && this.#placeIn(conch);
     if (!conch || place?.kind !== 'ticket' || place.session !== this.#session) return this.#placeLost(conch);
     this.#attend();
@@ -146,7 +155,7 @@ export class Acquirer<Held> {
         if (anyAborted(this.#signals)) return this.#refusal(conch);
         if (!this.#placeIn(conch)) return this.#placeLost(conch);
         if (isOffered(conch) && (client.bridge?.take(conch) ?? true)) {
-          const { actor, receipt } = await client.send(claim);
+          const { actor, receipt } = await client.send(claim, this.#waitLimit);
           if (receipt?.status === 'acquired') return this.#turn(actor);
           // The offer has been withdrawn since the read, but the caller may still have its place.
           conch = actor;
@@ -160,6 +169,10 @@ export class Acquirer<Held> {
     } finally {
       stopPolling();
     }
+  }
+
+  #read(): Promise<StoredConch | undefined> {
+    return this.#client.engine.within(this.#waitLimit, this.#client.read());
   }
 
   #placeIn({ snapshot }: StoredConch) {
@@ -185,6 +198,11 @@ export class Acquirer<Held> {
     };
   }
 
+  #stalled(): AcquireRefusal {
+    const status = anyAborted(this.#signals) ? 'cancelled' : 'timedOut';
+    return { status, holder: null, reason: 'The store was locked or away until the wait ended.' };
+  }
+
   #placeLost(conch: StoredConch | undefined): AcquireRefusal {
     const { holder } = this.#client.statusOf(conch);
     if (this.#options.ticket !== undefined) {
@@ -204,7 +222,10 @@ export class Acquirer<Held> {
 
   /** Gives up whatever this caller has got: its place, an offer, or a turn that came too late. */
   async #leave(): Promise<void> {
-    await untilCommitted(this.#client, () => this.#client.send({ type: 'leave', ticket: this.#id }));
+    const client = this.#client;
+    await untilCommitted(client, () =>
+      client.send({ type: 'leave', ticket: this.#id }, client.engine.untilClosing),
+    );
     this.#stopAttending();
   }
 }

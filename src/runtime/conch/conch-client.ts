@@ -2,6 +2,7 @@ import type { AnyMachineSnapshot } from 'xstate';
 import { InheritedChain, TURN_VARIABLE } from '../../base/inherited-chain.js';
 import type { Operator } from '../../base/operator.js';
 import { currentScope } from '../../base/scope.js';
+import type { WaitLimit } from '../../base/wait-limit.js';
 import type { Config } from '../config/config.js';
 import type { Context } from '../context.js';
 import type { Address } from '../engine/actor-kind.js';
@@ -61,8 +62,8 @@ export class ConchClient {
     return Math.min(leaseMs, remoteLeaseMs);
   }
 
-  send(event: ConchMessage): Promise<SentToConch> {
-    return this.engine.execute((tx) => sendToConch(tx, this.name, event));
+  send(event: ConchMessage, waitLimit?: WaitLimit): Promise<SentToConch> {
+    return this.engine.execute((tx) => sendToConch(tx, this.name, event), { waitLimit });
   }
 
   /** As it is after its timers and a probe of its processes, which is how an acquire would find it. */

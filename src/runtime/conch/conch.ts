@@ -8,8 +8,8 @@ import {
 } from '../../base/arguments.js';
 import { requireHuman, type ByOptions } from '../../base/operator.js';
 import { randomId } from '../../base/random-id.js';
-import { runInScope } from '../../base/scope.js';
-import { waitOptions } from '../../base/wait-limit.js';
+import { runInScope, signalsWith } from '../../base/scope.js';
+import { WaitLimit, waitOptions } from '../../base/wait-limit.js';
 import type { conchMachine } from '../../machines/conch/machine.js';
 import type { ConchReceiptStatus } from '../../machines/conch/protocol.js';
 import { viewOf, type ActorView } from '../engine/handle.js';
@@ -75,7 +75,10 @@ export class Conch {
       return { status: 'finished', value: await runInScope({ turns }, () => fn(turn)) };
     } finally {
       // A release that fails is tried again, and must not hide what `fn` gave.
-      await turn.release().catch((error: unknown) => this.#client.engine.warn(error));
+      const { engine } = this.#client;
+      const untilAborted = WaitLimit.of(engine.clock, {}).orUntil(signalsWith(options.signal));
+      const released = turn.release().catch((error: unknown) => engine.warn(error));
+      await engine.within(untilAborted, released).catch((error: unknown) => engine.warn(error));
     }
   }
 

@@ -1,8 +1,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Clock } from '../../base/clock.js';
 import { HandraiseError } from '../../base/error.js';
+import type { WaitLimit } from '../../base/wait-limit.js';
 import type { ActorKind } from './actor-kind.js';
 import { Overlay } from './overlay.js';
+import { GaveUp, stallMsOf, StallTimer } from './stall.js';
 import { TransactionLost, type Changes, type Store, type StoreTransaction } from './store.js';
 import type { Timers } from './timers.js';
 import { Transaction, type TransactionContext } from './transaction.js';
@@ -14,18 +16,35 @@ const MOST_QUEUED_COMMANDS = 100_000;
 const COMMANDS_READ_AHEAD = 100;
 /** More lost transactions in a row than this suggest that the transaction itself breaks the connection. */
 const MOST_LOST_TRANSACTIONS = 10;
+/** How long a wait for the lock may last once the runtime is closing. */
+const LOCK_WHILE_CLOSING_MS = 3000;
+/** A transaction that has the lock cannot be called back, so a wait limit gives it this long to end. */
+const TRANSACTION_MS = 5000;
 
 /** Runs under the write lock, so it only reads and sends through `tx`. If it throws, it leaves no trace. It may be run again. */
 export type Command<T> = (tx: Transaction) => Promise<T>;
 
 /** The key that a command will look up, if any. It is only a hint, by which a batch shares one read. */
-export interface Lookup {
+interface Lookup {
   kind: ActorKind;
   key: string | undefined;
 }
 
+export interface CommandOptions<T> {
+  lookup?: Lookup;
+  /** Once it is reached, a wait for a stalled store ends in `GaveUp`, or in `store_in_doubt` if the command has run. */
+  waitLimit?: WaitLimit;
+  /** Called if the command commits after its caller was told `store_in_doubt`. It must not throw. */
+  undo?(value: T): void;
+}
+
 interface Queued {
   lookup: Lookup | undefined;
+  waitLimit: WaitLimit | undefined;
+  /** It has run in the transaction that is under way. */
+  hasRun: boolean;
+  /** Its caller has gone, so it does not run from now on. */
+  isGivenUp: boolean;
   /** Returns a function that answers the caller, which waits for the commit. */
   run(tx: Transaction): Promise<() => void>;
   reject(error: unknown): void;
@@ -46,13 +65,16 @@ export class CommandQueue {
   #draining: Promise<void> | undefined;
   #held: Promise<unknown> | undefined;
   #losses = 0;
+  #hasLock = false;
+  #isClosing = false;
+  readonly #flushes = new Set<() => void>();
 
   constructor(context: QueueContext) {
     this.#context = context;
   }
 
   /** Commands run in the order of these calls. Resolves once the command's changes are on disk. */
-  submit<T>(command: Command<T>, lookup?: Lookup): Promise<T> {
+  submit<T>(command: Command<T>, { lookup, waitLimit, undo }: CommandOptions<T> = {}): Promise<T> {
     return new Promise((resolve, reject) => {
       if (this.#queue.length >= MOST_QUEUED_COMMANDS) {
         throw new HandraiseError(
@@ -61,10 +83,13 @@ export class CommandQueue {
         );
       }
       const run = async (tx: Transaction) => {
+        if (queued.isGivenUp) return () => {};
+        queued.hasRun = true;
         const value = await command(tx);
-        return () => resolve(value);
+        return () => (queued.isGivenUp ? undo?.(value) : resolve(value));
       };
-      this.#queue.push({ lookup, run, reject });
+      const queued: Queued = { lookup, waitLimit, hasRun: false, isGivenUp: false, run, reject };
+      this.#queue.push(queued);
       this.#draining ??= this.#drain();
     });
   }
@@ -74,18 +99,44 @@ export class CommandQueue {
     this.#held = Promise.allSettled([this.#held, event]).then(() => {});
   }
 
-  /** Resolves when every command so far has been answered. */
+  /** For closing. Resolves when every command so far has been answered, or given up because the lock did not come. */
   async flush(): Promise<void> {
-    await this.#draining;
+    this.#isClosing = true;
+    if (this.#draining) await new Promise<void>((resolve) => this.#flushes.add(resolve));
+  }
+
+  #endFlushes(): void {
+    for (const resolve of this.#flushes) resolve();
+    this.#flushes.clear();
+  }
+
+  /** Lets the callers go whose wait limit is reached. The wait for the lock goes on, for whoever comes next. */
+  #onStall(stalledMs: number): void {
+    if (stalledMs < (this.#hasLock ? TRANSACTION_MS : stallMsOf(this.#context.store))) return;
+    const isOverForAll = this.#isClosing && !this.#hasLock && stalledMs >= LOCK_WHILE_CLOSING_MS;
+    for (const queued of this.#queue) {
+      if (queued.isGivenUp || !(isOverForAll || queued.waitLimit?.isOver)) continue;
+      queued.isGivenUp = true;
+      if (queued.hasRun) queued.reject(commitUnanswered());
+      else queued.reject(queued.waitLimit?.isOver ? new GaveUp() : closedWhileLocked());
+    }
+    if (this.#hasLock) return;
+    this.#queue = this.#queue.filter(({ isGivenUp }) => !isGivenUp);
+    if (this.#queue.length === 0) this.#endFlushes();
   }
 
   async #drain(): Promise<void> {
+    const stall = new StallTimer((stalledMs) => this.#onStall(stalledMs));
     while (this.#queue.length > 0) {
       await nextTurn();
       await this.#held;
-      await this.#runTransaction();
+      await this.#runTransaction(stall);
+      if (this.#hasLock) stall.reset();
+      this.#hasLock = false;
     }
+    stall.stop();
     this.#draining = undefined;
+    this.#endFlushes();
   }
 
   async #readAhead(overlay: Overlay): Promise<void> {
@@ -99,12 +150,14 @@ export class CommandQueue {
     for (const [kind, keys] of keysByKind) if (keys.length > 1) await overlay.readAhead(kind, keys);
   }
 
-  async #runTransaction(): Promise<void> {
+  async #runTransaction(stall: StallTimer): Promise<void> {
     const { store, clock, timers } = this.#context;
     const answers: (() => void)[] = [];
     let locked: StoreTransaction | undefined;
     try {
       locked = await store.begin();
+      this.#hasLock = true;
+      stall.reset();
       const stopAt = performance.now() + WORK_PER_TRANSACTION_MS;
       const isTimeUp = () => performance.now() > stopAt;
       const overlay = new Overlay(locked, await locked.journalHead());
@@ -133,10 +186,27 @@ export class CommandQueue {
       this.#context.onCommit(changes);
     } catch (error) {
       await locked?.rollback();
+      for (const queued of this.#queue) queued.hasRun = false;
       if (error instanceof TransactionLost && ++this.#losses < MOST_LOST_TRANSACTIONS) return;
       this.#losses = 0;
       // A fault before any command ran, such as a lock that never came, is a fault for all that wait.
       for (const queued of this.#queue.splice(0, answers.length || this.#queue.length)) queued.reject(error);
     }
   }
+}
+
+function commitUnanswered(): HandraiseError {
+  return new HandraiseError(
+    'store_in_doubt',
+    'The wait ended while the store had yet to answer a commit. The change may or may not have been made: ' +
+      'look before you repeat it.',
+  );
+}
+
+function closedWhileLocked(): HandraiseError {
+  return new HandraiseError(
+    'store_busy',
+    'The runtime closed while the store was locked or away, so its last changes were not made. ' +
+      'What was saved before is safe.',
+  );
 }

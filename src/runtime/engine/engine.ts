@@ -2,17 +2,18 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { AnyMachineSnapshot, AnyStateMachine } from 'xstate';
 import type { Clock } from '../../base/clock.js';
 import { closedError, hasCode, toError } from '../../base/error.js';
-import type { WaitLimit } from '../../base/wait-limit.js';
+import { WaitLimit } from '../../base/wait-limit.js';
 import { ActorCodec, vanished } from './actor-codec.js';
 import { isOfKind, statesTagged, type ActorKind, type Address, type StoredActor } from './actor-kind.js';
 import { ActorReader } from './actor-reader.js';
 import { ActorWatchers, type Watcher } from './actor-watchers.js';
-import { CommandQueue, type Command, type Lookup } from './command-queue.js';
+import { CommandQueue, type Command, type CommandOptions } from './command-queue.js';
 import type { TailObserver } from './journal-tail.js';
 import type { Link } from './link.js';
 import { journalPages } from './pages.js';
 import { Poller } from './poller.js';
 import { probe, type Processes } from './processes.js';
+import { GaveUp, ifGaveUp, stallMsOf, StallTimer } from './stall.js';
 import type { ActorName, ActorRow, Changes, JournalRow, Store } from './store.js';
 import { Timers } from './timers.js';
 import type { Payloads, Sent, Unstamped } from './transaction.js';
@@ -36,6 +37,9 @@ export class Engine {
   readonly processes: Processes;
   /** Other hosts may share the store, and this one may be cut off from it. */
   readonly isOnServer: boolean;
+  /** The wait limit of a command that nobody awaits, and for which `close()` need not outwait a stalled store. */
+  readonly untilClosing: WaitLimit;
+  readonly #closing = new AbortController();
   readonly #store: Store;
   readonly #builtInKinds: readonly ActorKind[];
   readonly #warn: (warning: Error) => void;
@@ -53,6 +57,7 @@ export class Engine {
     this.clock = clock;
     this.processes = processes;
     this.isOnServer = store.server !== undefined;
+    this.untilClosing = WaitLimit.of(clock, { signal: this.#closing.signal });
     this.#store = store;
     this.#builtInKinds = kinds;
     this.#warn = warn;
@@ -95,8 +100,20 @@ export class Engine {
   }
 
   /** Resolves once the command's changes are on disk. */
-  execute<T>(command: Command<T>, lookup?: Lookup): Promise<T> {
-    return this.#closed ? Promise.reject(closedError()) : this.#queue.submit(command, lookup);
+  execute<T>(command: Command<T>, options?: CommandOptions<T>): Promise<T> {
+    return this.#closed ? Promise.reject(closedError()) : this.#queue.submit(command, options);
+  }
+
+  /** Rejects with `GaveUp` if the store stalls past the wait limit. `work` goes on, so it must do no harm by ending late. */
+  within<T>(waitLimit: WaitLimit, work: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const stall = new StallTimer((stalledMs) => {
+        if (stalledMs < stallMsOf(this.#store) || !waitLimit.isOver) return;
+        stall.stop();
+        reject(new GaveUp());
+      });
+      void work.then(resolve, reject).finally(() => stall.stop());
+    });
   }
 
   /** Sends one event to an actor that is known to exist. */
@@ -121,6 +138,12 @@ export class Engine {
   /** A reader of the store as it is now, with every overdue timer fired. It takes no lock otherwise. */
   async read(): Promise<ActorReader> {
     await this.#fireTimers();
+    return this.#reader;
+  }
+
+  /** A reader that never takes the lock, for what no timer changes, such as a payload. */
+  get stored(): ActorReader {
+    if (this.#closed) throw closedError();
     return this.#reader;
   }
 
@@ -161,15 +184,19 @@ export class Engine {
     });
   }
 
-  /** Waits until the actor satisfies `isDone` or the wait limit is reached, and returns it as it is then. */
+  /**
+   * Waits until the actor satisfies `isDone` or the wait limit is reached, and returns it as it is then.
+   * If the store stalls, that is as it was last seen.
+   */
   async until<M extends AnyStateMachine>(
-    address: Address<M>,
+    seen: StoredActor<M>,
     isDone: (actor: StoredActor<M>) => boolean,
     waitLimit: WaitLimit,
   ): Promise<StoredActor<M>> {
+    let latest = seen;
     const done = await waitLimit.wait<StoredActor<M>>((resolve, reject) => {
-      const stopWatching = this.watch(address, {
-        next: (actor) => isDone(actor) && resolve(actor),
+      const stopWatching = this.watch(seen, {
+        next: (actor) => isDone((latest = actor)) && resolve(actor),
         error: reject,
       });
       const letExit = this.#poller.keepAlive();
@@ -178,7 +205,14 @@ export class Engine {
         letExit();
       };
     });
-    return done ?? (await this.get(address.kind, address.id)) ?? vanished(address.kind, address.id);
+    if (done) return done;
+    const { kind, id } = seen;
+    const lastLook = async () => {
+      // Firing timers and probing owners may need the lock, which this first read does not.
+      latest = (await this.stored.get(kind, id)) ?? latest;
+      return (await this.get(kind, id)) ?? vanished(kind, id);
+    };
+    return (await this.within(waitLimit, lastLook()).catch(ifGaveUp)) ?? latest;
   }
 
   /** Gives each journal entry after `after`, or from now on, until the returned function is called. */
@@ -224,9 +258,9 @@ export class Engine {
     return this.#store.journalHead();
   }
 
-  /** Reports a fault in background work. Being closed is no fault. */
+  /** Reports a fault in background work. Being closed is no fault, and nor is giving up. */
   warn(error: unknown): void {
-    if (!hasCode(error, 'closed')) this.#warn(toError(error));
+    if (!hasCode(error, 'closed') && !(error instanceof GaveUp)) this.#warn(toError(error));
   }
 
   /** Commits what is queued, and fails whoever still waits with `closed`. It takes reports until `workEnded` is done. */
@@ -235,6 +269,7 @@ export class Engine {
   }
 
   async #shutDown(workEnded?: () => Promise<void>): Promise<void> {
+    this.#closing.abort();
     this.#store.server?.windDown();
     await this.#queue.flush();
     // Callers that were just answered or aborted get one turn of the event loop to report.
@@ -247,13 +282,20 @@ export class Engine {
     await this.#store.close();
   }
 
+  /** For a command that the next process to look would give too. */
+  async #tidy(command: Command<unknown>): Promise<void> {
+    await this.execute(command, { waitLimit: this.untilClosing }).catch((error: unknown) => {
+      throw error instanceof GaveUp ? closedError() : error;
+    });
+  }
+
   /** Returns when the next timer is due. */
   async #fireTimers(): Promise<number | undefined> {
     if (this.#closed) throw closedError();
     const timer = await this.#timers.soonest(this.#store);
     if (!timer || timer.dueAt > this.clock.now()) return timer?.dueAt;
     // Every transaction begins by firing them.
-    await this.execute(async () => {});
+    await this.#tidy(async () => {});
     return (await this.#timers.soonest(this.#store))?.dueAt;
   }
 
@@ -274,7 +316,7 @@ export class Engine {
       // A verdict that would change nothing is not worth the write lock.
       .filter((event) => snapshot.can({ ...event, at: this.clock.now() }));
     if (events.length === 0) return actor;
-    await Promise.all(events.map((event) => this.send({ kind, id }, event)));
+    await Promise.all(events.map((event) => this.#tidy((tx) => tx.sendTo({ kind, id }, event))));
     return (await this.#reader.get(actor.kind, id)) ?? actor;
   }
 }

@@ -6,6 +6,7 @@ import type { JobEnding } from '../../machines/job/ending.js';
 import { vanished } from '../engine/actor-codec.js';
 import type { Engine } from '../engine/engine.js';
 import { journalEvents } from '../engine/events.js';
+import { ifGaveUp } from '../engine/stall.js';
 import type { JobLogs, JobUsage } from '../ports/children.js';
 import { isOrphan, isSettled, jobKind, type StoredJob } from './job-kind.js';
 import type { Supervisor } from './supervisor.js';
@@ -66,9 +67,9 @@ export class Job<Value = unknown> {
     if (!ending || !isSettled(job)) return { id, status: 'pending' };
     if (snapshot.matches({ settled: 'cancelled' })) return { id, status: 'cancelled', ...ending };
     if (snapshot.matches({ settled: 'failed' })) return { id, status: 'failed', ...ending };
-    const value = fromJsonText<Value>(await (await engine.read()).payload(job, 'value'));
+    const value = fromJsonText<Value>(await engine.stored.payload(job, 'value'));
     // A prune that has just taken the value must not pass for a job that gave none.
-    if (value === undefined) await this.#now();
+    if (value === undefined && !(await engine.stored.row(job.row))) vanished(jobKind, this.runId);
     return { id, status: 'succeeded', value, ...ending };
   }
 
@@ -107,7 +108,7 @@ export class Job<Value = unknown> {
     for (;;) {
       const job = await engine.until(this.#created, (now) => isSettled(now) || isOrphan(now), waitLimit);
       if (!isOrphan(job)) return job;
-      await supervisor.takeOverIfEnded(job);
+      await engine.within(waitLimit, supervisor.takeOverIfEnded(job)).catch(ifGaveUp);
       const nextLook = AbortSignal.timeout(LOOK_AT_ORPHAN_MS);
       const later = await engine.until(this.#created, isSettled, waitLimit.orUntil([nextLook]));
       if (waitLimit.isOver) return later;

@@ -35,14 +35,17 @@ export async function deliver(sender: Sender, candidate: Candidate): Promise<voi
 
   const id = notificationId(about);
   const owner = await newOwner(engine);
-  const entry = await engine.execute(async (tx) => {
-    const [current, stored] = [await findInboxEntry(tx, about), await tx.get(notificationKind, id)];
-    const claim = { type: 'claim', sender: owner, occurrence: current?.occurrence } as const;
-    const { receipt } = await (stored
-      ? tx.send(stored, claim)
-      : tx.create(notificationKind, { id, input: about }, claim));
-    return receipt && current;
-  });
+  const entry = await engine.execute(
+    async (tx) => {
+      const [current, stored] = [await findInboxEntry(tx, about), await tx.get(notificationKind, id)];
+      const claim = { type: 'claim', sender: owner, occurrence: current?.occurrence } as const;
+      const { receipt } = await (stored
+        ? tx.send(stored, claim)
+        : tx.create(notificationKind, { id, input: about }, claim));
+      return receipt && current;
+    },
+    { waitLimit: WaitLimit.of(engine.clock, {}).orUntil(sender.leaving) },
+  );
   if (!entry) return;
 
   // A try ends at its time limit, which is half the lease, so nothing is renewed and nobody is cut off.

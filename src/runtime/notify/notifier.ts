@@ -3,8 +3,10 @@ import type { Subscription } from 'rxjs';
 import * as z from 'zod';
 import { functionArgument, parseArgument } from '../../base/arguments.js';
 import { closedError, hasCode } from '../../base/error.js';
+import { WaitLimit } from '../../base/wait-limit.js';
 import type { Context } from '../context.js';
 import { actorKey, statesTagged, type ActorKind } from '../engine/actor-kind.js';
+import { ifGaveUp } from '../engine/stall.js';
 import type { JournalRow } from '../engine/store.js';
 import { inboxChanges, inboxKinds } from '../inbox.js';
 import { deliver, type Candidate, type NotifyHandler, type Sender } from './delivery.js';
@@ -77,8 +79,13 @@ class Outbox {
     // The journal may not have brought the last news yet, such as the review with which a board drained.
     this.#mustSearch = true;
     this.#pump();
-    while (this.#running.size > 0) await Promise.all(this.#running);
+    const { engine, leaving } = this.#sender;
+    await engine.within(WaitLimit.of(engine.clock, {}).orUntil(leaving), this.#idle()).catch(ifGaveUp);
     cancelGrace();
+  }
+
+  async #idle(): Promise<void> {
+    while (this.#running.size > 0) await Promise.all(this.#running);
   }
 
   #pump(): void {

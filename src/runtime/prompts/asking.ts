@@ -2,8 +2,9 @@ import { anyAborted } from '../../base/abort.js';
 import { fromJsonText } from '../../base/json-text.js';
 import { randomId } from '../../base/random-id.js';
 import { signalsWith } from '../../base/scope.js';
-import type { WaitLimit } from '../../base/wait-limit.js';
+import { WaitLimit } from '../../base/wait-limit.js';
 import { NOBODY_TO_ASK } from '../../machines/prompt/setup.js';
+import { ifGaveUp } from '../engine/stall.js';
 import { Mailbox } from './mailbox.js';
 import type { AskOutcome, NoGoOutcome, QuestionOutcome } from './outcomes.js';
 import type { StoredPrompt } from './prompt-kind.js';
@@ -12,7 +13,7 @@ import { byAndReason, stateOf } from './prompt-view.js';
 import { raise, type Raised } from './raise.js';
 import type { PreparedRequest } from './request.js';
 import type { SessionContext } from './session-context.js';
-import { WITHDRAWN } from './withdrawals.js';
+import { NOT_YET_WITHDRAWN, WITHDRAWN } from './withdrawals.js';
 
 /** A request that has a prompt, from its asker's side. */
 export class Asking {
@@ -25,9 +26,13 @@ export class Asking {
   readonly #mailbox: Mailbox;
 
   /** Stores and announces the request. A request that ends before it has a prompt to wait on gives its outcome. */
-  static async begin(session: SessionContext, request: PreparedRequest): Promise<Asking | NoGoOutcome> {
+  static async begin(
+    session: SessionContext,
+    request: PreparedRequest,
+    waitLimit = WaitLimit.of(session.engine.clock, {}),
+  ): Promise<Asking | NoGoOutcome> {
     const signals = signalsWith(request.signal);
-    const raised = await raise(session, request, signals);
+    const raised = await raise(session, request, signals, waitLimit.orUntil(signals));
     if (!raised) return { id: randomId(), status: 'cancelled', replayed: false, reason: WITHDRAWN };
 
     const { prompt } = raised;
@@ -46,7 +51,7 @@ export class Asking {
   /** For an asker that comes back with the prompt's id, and no longer has the request. */
   static async resume(session: SessionContext, prompt: StoredPrompt): Promise<Asking> {
     const { request: stored } = prompt.snapshot.context;
-    const input = await readRequestedInput(await session.engine.read(), prompt);
+    const input = await readRequestedInput(session.engine.stored, prompt);
     if (stored.conch) session.conchClient(stored.conch.name).attendPrompt(prompt);
     return new Asking(session, { stored, payloads: { input } }, { prompt, joined: true }, []);
   }
@@ -80,9 +85,10 @@ export class Asking {
 
   /** Commits a withdrawal that is due, so that `cancelled` is never reported before it is true. */
   async afterWaiting(latest: StoredPrompt): Promise<StoredPrompt> {
-    const { withdrawals } = this.#session;
-    const prompt =
-      this.isWithdrawn && latest.snapshot.hasTag('open') ? await withdrawals.withdraw(this.id) : latest;
+    const { withdrawals, engine } = this.#session;
+    const withdraw = () =>
+      withdrawals.withdraw(this.id, WaitLimit.of(engine.clock, {}).orUntil(this.signals)).catch(ifGaveUp);
+    const prompt = (this.isWithdrawn && latest.snapshot.hasTag('open') && (await withdraw())) || latest;
     if (prompt.snapshot.hasTag('finished')) this.untie();
     return prompt;
   }
@@ -93,9 +99,7 @@ export class Asking {
 
   /** A fresh copy of the human's edit, or else of the input as it was when the request was made. */
   async inputOf<Input>(prompt: StoredPrompt): Promise<Input> {
-    const edit = isEdited(prompt)
-      ? await readEditedInput(await this.#session.engine.read(), prompt)
-      : undefined;
+    const edit = isEdited(prompt) ? await readEditedInput(this.#session.engine.stored, prompt) : undefined;
     return fromJsonText(edit ?? this.request.payloads.input);
   }
 
@@ -113,9 +117,10 @@ export class Asking {
     if (state === 'denied' || state === 'expired' || state === 'cancelled') {
       return { ...outcome, status: state, ...byAndReason(prompt) };
     }
-    return this.isWithdrawn
-      ? { ...outcome, status: 'cancelled', reason: WITHDRAWN }
-      : { ...outcome, status: 'pending' };
+    if (!this.isWithdrawn) return { ...outcome, status: 'pending' };
+    return prompt.snapshot.hasTag('open')
+      ? { ...outcome, status: 'pending', reason: NOT_YET_WITHDRAWN }
+      : { ...outcome, status: 'cancelled', reason: WITHDRAWN };
   }
 }
 

@@ -2,7 +2,10 @@ import { closedError, HandraiseError } from '../../base/error.js';
 import { limits } from '../../base/limits.js';
 import { currentScope } from '../../base/scope.js';
 import { WaitLimit } from '../../base/wait-limit.js';
+import type { Owner } from '../../machines/owner.js';
 import { newOwner } from '../engine/lease.js';
+import { ifGaveUp } from '../engine/stall.js';
+import { untilCommitted } from '../engine/until-committed.js';
 import { Asking } from './asking.js';
 import { readError, readValue } from './call-result.js';
 import type { GuardOutcome } from './outcomes.js';
@@ -31,13 +34,11 @@ export async function guard<Input, Value>(
     );
   }
   const callerLimit = WaitLimit.of(session.engine.clock, { wait: request.wait });
-  const asking = await Asking.begin(session, request);
+  const asking = await Asking.begin(session, request, callerLimit);
   if (!(asking instanceof Asking)) return asking;
-  return followCall<Input, Value, GuardOutcome<Value, Input>>(
-    session,
-    asking,
-    callerLimit.orUntil(asking.signals),
-    (approved) => claimAndRun(session, asking, approved, fn),
+  const waitLimit = callerLimit.orUntil(asking.signals);
+  return followCall<Input, Value, GuardOutcome<Value, Input>>(session, asking, waitLimit, (approved) =>
+    claimAndRun(session, asking, approved, fn, waitLimit),
   );
 }
 
@@ -51,7 +52,9 @@ export async function followCall<Input, Value, Won extends { status: string }>(
   let prompt = await asking.decided(waitLimit);
   for (;;) {
     if (prompt.snapshot.hasTag('claimable')) {
-      const attempt = await claim(prompt);
+      const attempt = await claim(prompt).catch(ifGaveUp);
+      // The store has stalled, and the approval stays as it is.
+      if (!attempt || (attempt === prompt && asking.isWithdrawn)) return asking.refusal(prompt);
       if ('status' in attempt) return attempt;
       prompt = attempt;
     } else if (isRunning(prompt)) {
@@ -69,12 +72,28 @@ export async function followCall<Input, Value, Won extends { status: string }>(
   };
 }
 
+/** A claim that is stored after its caller has gone is given back. */
+export function claimCall(
+  session: SessionContext,
+  approved: StoredPrompt,
+  runner: Owner,
+  waitLimit: WaitLimit,
+) {
+  const { engine } = session;
+  const unclaim = () => engine.report(approved, { type: 'unclaim', token: runner.token });
+  return engine.execute((tx) => tx.sendTo(approved, { type: 'claim', runner }), {
+    waitLimit,
+    undo: () => void untilCommitted(session, unclaim),
+  });
+}
+
 /** Returns the outcome if the function was called here, and otherwise the prompt as it now is. */
 async function claimAndRun<Input, Value>(
   session: SessionContext,
   asking: Asking,
   approved: StoredPrompt,
   fn: GuardedFunction<Input, Value>,
+  waitLimit: WaitLimit,
 ): Promise<GuardOutcome<Value, Input> | StoredPrompt> {
   const { engine, closing } = session;
   const input = await asking.inputOf<Input>(approved);
@@ -82,11 +101,12 @@ async function claimAndRun<Input, Value>(
   const runner = await newOwner(engine);
 
   const denial = asking.denialOf(input);
-  if (denial) return (await engine.send(approved, { type: 'forbid', reason: denial })).actor;
+  if (denial)
+    return (await engine.within(waitLimit, engine.send(approved, { type: 'forbid', reason: denial }))).actor;
   if (asking.isWithdrawn) return asking.afterWaiting(approved);
 
   const { token } = runner;
-  const { actor: claimed, receipt } = await engine.send(approved, { type: 'claim', runner });
+  const { actor: claimed, receipt } = await claimCall(session, approved, runner, waitLimit);
   if (receipt?.status !== 'recorded') return claimed;
   asking.untie();
   if (closing.aborted) {
@@ -113,10 +133,9 @@ async function outcomeOf<Value>(
     // The only remark on a success is why it has no value.
     if (prompt.snapshot.context.remark)
       return { ...replay, status: state, value: undefined, valueKept: false };
-    return { ...replay, status: state, value: await readValue<Value>(await engine.read(), prompt) };
+    return { ...replay, status: state, value: await readValue<Value>(engine.stored, prompt) };
   }
-  if (state === 'failed')
-    return { ...replay, status: state, error: await readError(await engine.read(), prompt) };
+  if (state === 'failed') return { ...replay, status: state, error: await readError(engine.stored, prompt) };
   if (state === 'unknown') return { ...replay, status: state };
   // `cancelled` would promise that nothing ran.
   if (isRunning(prompt) && asking.isWithdrawn)

@@ -38,7 +38,7 @@ export class Mailbox {
     if (!onOpen || !awaitsAnswer(prompt)) return;
     this.#onOpen = undefined;
     const { engine } = this.#session;
-    const view = await viewPrompt(await engine.read(), prompt);
+    const view = await viewPrompt(engine.stored, prompt);
     this.#announcing = (async () => onOpen({ replayed: this.#joined, ...view }))().catch((cause: unknown) =>
       engine.warn(
         new Error(`onOpen threw, and prompt ${prompt.id} stays open: ${toError(cause).message}`, { cause }),

@@ -9,7 +9,7 @@ interface Outcome {
   reason?: string;
 }
 
-/** Nothing is approved and nothing ran. `pending` comes back only to a caller that limited its wait. */
+/** Nothing is approved and nothing ran. `pending` comes back only to a caller that limited its wait, or whose withdrawal the store has yet to take. */
 export interface NoGoOutcome extends Outcome {
   status: 'denied' | 'expired' | 'cancelled' | 'pending';
 }

@@ -97,14 +97,15 @@ export class Prompts {
   /** Waits until the prompt is decided, as an onlooker: it counts as no session's human wait. */
   async wait(id: string, options: WaitOptions = {}): Promise<Prompt | undefined> {
     const waitLimit = WaitLimit.of(this.#engine.clock, parseArgument(waitOptions, options, 'options'));
-    const prompt = await this.#engine.get(promptKind, parseArgument(idArgument, id, 'id'));
+    const reading = this.#engine.stored.get(promptKind, parseArgument(idArgument, id, 'id'));
+    const prompt = await this.#engine.within(waitLimit, reading);
     if (!prompt) return undefined;
     const latest = await this.#engine.until(
       prompt,
       ({ snapshot }) => !snapshot.hasTag('undecided'),
       waitLimit,
     );
-    return viewPrompt(await this.#engine.read(), latest);
+    return viewPrompt(this.#engine.stored, latest);
   }
 
   /**

@@ -4,12 +4,14 @@ import { loadValidator } from '../../base/json-schema.js';
 import { fromJsonText } from '../../base/json-text.js';
 import { limits } from '../../base/limits.js';
 import { randomId } from '../../base/random-id.js';
+import type { WaitLimit } from '../../base/wait-limit.js';
 import type { GrantCoverage } from '../../machines/grant/machine.js';
 import type { ProcessIdentity } from '../../machines/owner.js';
 import type { PromptRequest, Ruling } from '../../machines/prompt/protocol.js';
 import { conchKind } from '../conch/conch-kind.js';
 import type { Judgement } from '../config/policy/policy.js';
 import { statesTagged } from '../engine/actor-kind.js';
+import { GaveUp, ifGaveUp } from '../engine/stall.js';
 import type { Transaction } from '../engine/transaction.js';
 import { findGrant, oneUseOf } from './grant-kind.js';
 import { promptKind, type StoredPrompt } from './prompt-kind.js';
@@ -30,6 +32,7 @@ export async function raise(
   session: SessionContext,
   request: PreparedRequest,
   signals: readonly AbortSignal[],
+  waitLimit: WaitLimit,
 ): Promise<Raised | undefined> {
   const { stored, payloads } = request;
   const turnToken = stored.conch && session.conchClient(stored.conch.name).enclosingToken();
@@ -66,7 +69,35 @@ export async function raise(
     if (stored.conch && prompt.snapshot.hasTag('undecided')) await tx.get(conchKind, stored.conch.name);
     return { prompt, joined: false };
   };
-  return session.engine.execute(findOrCreate, { kind: promptKind, key: stored.identity });
+  try {
+    return await session.engine.execute(findOrCreate, {
+      lookup: { kind: promptKind, key: stored.identity },
+      waitLimit,
+      undo: (late) => late && session.withdrawals.tie(late.prompt.id, signals),
+    });
+  } catch (error) {
+    if (!(error instanceof GaveUp)) throw error;
+    const found = await findWithoutLock(session, request, waitLimit);
+    if (anyAborted(signals)) return found && mayHaveRun(found.prompt) ? found : undefined;
+    if (found) return found;
+    throw error;
+  }
+}
+
+/** For an asker that has given up on the lock. It can store nothing, but may have an earlier prompt to hear of. */
+async function findWithoutLock(
+  { engine }: SessionContext,
+  request: PreparedRequest,
+  waitLimit: WaitLimit,
+): Promise<Raised | undefined> {
+  const { identity, kind } = request.stored;
+  if (identity === undefined) return undefined;
+  const reading = engine.within(waitLimit, engine.stored.newestWithKey(promptKind, identity));
+  // Only of a guarded call does `cancelled` claim what the store alone can tell: that it has not run.
+  const earlier = await (kind === 'guard' ? reading : reading.catch(ifGaveUp));
+  // A timer that is overdue cannot fire, and the prompt would be seen in a state that it has left.
+  const isCurrent = earlier && (mayHaveRun(earlier) || (earlier.row.dueAt ?? Infinity) > engine.clock.now());
+  return isCurrent && !isReplaced(earlier, request) ? { prompt: earlier, joined: true } : undefined;
 }
 
 function mayHaveRun({ snapshot }: StoredPrompt): boolean {

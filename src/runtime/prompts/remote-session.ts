@@ -3,7 +3,7 @@ import { WaitLimit, type WaitOptions } from '../../base/wait-limit.js';
 import type { PromptRequest } from '../../machines/prompt/protocol.js';
 import { Asking, awaitApproval, awaitReply } from './asking.js';
 import { reportOf, type CallResult, type Report } from './call-result.js';
-import { followCall } from './guard.js';
+import { claimCall, followCall } from './guard.js';
 import type { AskOutcome, GuardOutcome, QuestionOutcome } from './outcomes.js';
 import { promptKind, type StoredPrompt } from './prompt-kind.js';
 import { isEdited } from './prompt-payloads.js';
@@ -43,14 +43,14 @@ export class RemoteSession {
   async request(kind: PromptRequest['kind'], request: unknown, options: WaitOptions): Promise<RemoteOutcome> {
     const { name, config, engine } = this.#context;
     const waitLimit = WaitLimit.of(engine.clock, options);
-    const asking = await Asking.begin(this.#context, prepareRequest(kind, name, request, config));
+    const asking = await Asking.begin(this.#context, prepareRequest(kind, name, request, config), waitLimit);
     return asking instanceof Asking ? this.#outcome(asking, waitLimit, options.signal) : asking;
   }
 
   /** Goes on with the request that raised this prompt. */
   async wait(id: string, options: WaitOptions): Promise<RemoteOutcome | undefined> {
     const waitLimit = WaitLimit.of(this.#context.engine.clock, options);
-    const prompt = await this.#own(id);
+    const prompt = await this.#context.engine.within(waitLimit, this.#own(id));
     return prompt && this.#outcome(await Asking.resume(this.#context, prompt), waitLimit, options.signal);
   }
 
@@ -73,21 +73,22 @@ export class RemoteSession {
     if (kind === 'question') return awaitReply(asking, waitLimit);
     return followCall<unknown, unknown, RemoteOutcome>(this.#context, asking, waitLimit, async (approved) =>
       // A claim that nobody hears of would end as an unknown outcome, for a human to settle.
-      hungUp?.aborted ? asking.refusal(approved) : this.#claim(asking, approved),
+      hungUp?.aborted ? asking.refusal(approved) : this.#claim(asking, approved, waitLimit),
     );
   }
 
-  async #claim(asking: Asking, approved: StoredPrompt): Promise<ClaimedCall | StoredPrompt> {
+  async #claim(
+    asking: Asking,
+    approved: StoredPrompt,
+    waitLimit: WaitLimit,
+  ): Promise<ClaimedCall | StoredPrompt> {
     const { engine } = this.#context;
     const input = await asking.inputOf(approved);
     const denial = asking.denialOf(input);
     if (denial) return (await engine.send(approved, { type: 'forbid', reason: denial })).actor;
 
     const token = randomId();
-    const { actor, receipt } = await engine.send(approved, {
-      type: 'claim',
-      runner: { token, processes: [] },
-    });
+    const { actor, receipt } = await claimCall(this.#context, approved, { token, processes: [] }, waitLimit);
     if (receipt?.status !== 'recorded') return actor;
     const { request, decision } = actor.snapshot.context;
     const edited = isEdited(actor) || undefined;

@@ -2,8 +2,10 @@ import { onAbort } from '../../base/abort.js';
 import { parseArgument, pidArgument } from '../../base/arguments.js';
 import { HandraiseError, toError } from '../../base/error.js';
 import { currentScope, runInScope } from '../../base/scope.js';
+import { WaitLimit } from '../../base/wait-limit.js';
 import type { Owner } from '../../machines/owner.js';
 import { CUT_OFF, endOfDelay, Lease } from '../engine/lease.js';
+import { ifGaveUp } from '../engine/stall.js';
 import { reportOf, type CallResult } from './call-result.js';
 import { promptKind, type StoredPrompt } from './prompt-kind.js';
 import type { SessionContext } from './session-context.js';
@@ -83,8 +85,12 @@ export class Runner {
       const { event, payloads } = reportOf(ending, this.#token);
       return this.#lease.report(event, payloads);
     });
-    await Promise.race([reported, interrupted]);
-    if (result) await reported;
+    const { engine } = this.#session;
+    const untilAborted = WaitLimit.of(engine.clock, {}).orUntil(signals);
+    const stored = Promise.race([reported, interrupted]).then(() => result && reported);
+    // A caller that has gone does not outwait a stalled store. The report goes on without it.
+    await untilAborted.race(() => stored);
+    if (untilAborted.isOver) await engine.within(untilAborted, stored).catch(ifGaveUp);
     return result;
   }
 

@@ -64,7 +64,7 @@ export class Session {
   async ask<Input = undefined>(request: AskRequest<Input>): Promise<AskOutcome<Input>> {
     const prepared = this.#prepare('ask', request);
     const waitLimit = this.#waitLimit({ wait: prepared.wait });
-    return awaitApproval(await Asking.begin(this.#context, prepared), prepared, waitLimit);
+    return awaitApproval(await Asking.begin(this.#context, prepared, waitLimit), prepared, waitLimit);
   }
 
   /** The first half of `ask`. */
@@ -131,7 +131,7 @@ export class Session {
   async question(request: QuestionRequest): Promise<QuestionOutcome> {
     const prepared = this.#prepare('question', request);
     const waitLimit = this.#waitLimit({ wait: prepared.wait });
-    return awaitReply(await Asking.begin(this.#context, prepared), waitLimit);
+    return awaitReply(await Asking.begin(this.#context, prepared, waitLimit), waitLimit);
   }
 
   /** Call it before each iteration of a loop. At the limit, it asks a human whether to go on. */

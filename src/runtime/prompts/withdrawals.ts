@@ -1,10 +1,14 @@
 import { anyAborted, onAbort } from '../../base/abort.js';
 import { hasCode } from '../../base/error.js';
+import type { WaitLimit } from '../../base/wait-limit.js';
 import type { Context } from '../context.js';
+import type { Transaction } from '../engine/transaction.js';
 import { untilCommitted } from '../engine/until-committed.js';
 import { promptKind, type StoredPrompt } from './prompt-kind.js';
 
 export const WITHDRAWN = 'Its asker withdrew it.';
+export const NOT_YET_WITHDRAWN =
+  'The store is locked or away, so the withdrawal is not stored yet. It is tried for as long as this process has the store open.';
 
 /** Ties prompts to the signals that withdraw them. A tie outlasts the wait, for an asker that left with `pending`. */
 export class Withdrawals {
@@ -26,13 +30,14 @@ export class Withdrawals {
   }
 
   /** Returns the prompt afterwards. The chart ignores a withdrawal that comes too late. */
-  async withdraw(id: string): Promise<StoredPrompt> {
-    return (await this.#context.engine.send({ kind: promptKind, id }, { type: 'cancel', reason: WITHDRAWN }))
-      .actor;
+  async withdraw(id: string, waitLimit: WaitLimit): Promise<StoredPrompt> {
+    const cancel = (tx: Transaction) =>
+      tx.sendTo({ kind: promptKind, id }, { type: 'cancel', reason: WITHDRAWN });
+    return (await this.#context.engine.execute(cancel, { waitLimit })).actor;
   }
 
   #withdrawInBackground(id: string): void {
-    void untilCommitted(this.#context, () => this.withdraw(id));
+    void untilCommitted(this.#context, () => this.withdraw(id, this.#context.engine.untilClosing));
   }
 
   #idsOf(signal: AbortSignal): Set<string> {
