@@ -12,13 +12,14 @@ import { loadConfig } from './files/yaml-files.js';
 import { checkCanStart, ownCommand } from './os/programs.js';
 import { systemClock } from './os/system-clock.js';
 import { systemProcesses } from './os/system-processes.js';
+import { openOlderStore, type OpenedOlderStore } from './store/open-older-store.js';
 import { hasStore, openStore } from './store/open-store.js';
 import { loadVoicemode } from './voicemode/load.js';
 
 /** Runs doctor's checks. The config and the store are opened apart, so that a fault in one hides none in the other. */
 export async function diagnose(location: Location): Promise<Diagnosis> {
   const runner = new CheckRunner();
-  const opened: { config?: Config; store?: Store } = {};
+  const opened: { config?: Config; store?: Store; older?: OpenedOlderStore } = {};
 
   await runner.run('config', async () => {
     const config = (opened.config = await loadConfig(configPathOf(location)));
@@ -31,10 +32,15 @@ export async function diagnose(location: Location): Promise<Diagnosis> {
 
   await runner.run('store', async () => {
     if (!(await hasStore(location))) return [noStore(location)];
+    // Opening would migrate it, and so lock out the release that wrote it.
+    opened.older = await openOlderStore(location);
+    if (opened.older) return opened.older.work.findings();
     opened.store = await openStore(location);
     return [];
   });
-  const { store } = opened;
+  const { store, older } = opened;
+  for (const [name, check] of Object.entries(older?.checks ?? {})) await runner.run(name, check);
+  older?.close();
   if (store) await checkStore(store, location, runner).finally(() => store.close());
   return runner.diagnosis;
 }

@@ -36,6 +36,8 @@ export type ErrorCode =
   /** The file is something other than a handraise store. */
   | 'store_foreign'
   | 'store_too_new'
+  /** The store must be migrated, and an earlier release has work under way in it. */
+  | 'store_in_use'
   /** An import needs a store that has never been used. */
   | 'store_not_empty'
   | 'store_damaged'

@@ -6,7 +6,7 @@ import type { Store } from '../../runtime/engine/store.js';
 import { schemeOf, storeOf, type Location } from '../files/location.js';
 import { toStoreError } from './sqlite/faults.js';
 
-const isPostgres = (scheme: string | undefined) => scheme === 'postgres' || scheme === 'postgresql';
+export const isPostgres = (scheme: string | undefined) => scheme === 'postgres' || scheme === 'postgresql';
 
 /** Opens the store, and makes it if need be. Only the driver that it needs is loaded. */
 export async function openStore(location: Location): Promise<Store> {

@@ -82,7 +82,7 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
   }
 
   try {
-    const id = await reading.withRetry((query) => bringUpToDate(query, address, begin));
+    const id = await reading.withRetry((query) => bringUpToDate(query, address, begin, busyTimeoutMs));
     // Reading the timers also sets `clock`.
     await reader.soonestTimers(0);
     stage = 'open';

@@ -112,18 +112,27 @@ export async function bringUpToDate(
   await connection.retryWhileBusy(() => connection.configure());
   if (format === steps.length) return;
 
+  const migration = format > 0 ? await import('./migrate.js') : undefined;
+  const work = migration?.workUnderWay(connection, format);
+  // Before the lock too, so that a refusal holds up none of the work that it protects.
+  await work?.refuseAny().catch(async (error: unknown) => {
+    if ((await connection.retryWhileBusy(() => inspectFormat(db, steps))) === format) throw error;
+  });
+
   const held = await lock.acquire();
   try {
     // Another process may have done it while we waited.
-    const from = inspectFormat(db, steps);
-    if (from === steps.length) return;
-    for (const migrate of steps.slice(from)) migrate(db);
-    if (from > 0) await (await import('./migrate.js')).migrateSqliteRows(connection, from);
-    held.commit(() => {
-      db.pragma(`application_id = ${APPLICATION_ID}`);
-      db.pragma(`user_version = ${steps.length}`);
-    });
+    if (inspectFormat(db, steps) === format) {
+      await work?.refuseAny();
+      for (const migrate of steps.slice(format)) migrate(db);
+      await migration?.rewriteRows(connection, format);
+      return held.commit(() => {
+        db.pragma(`application_id = ${APPLICATION_ID}`);
+        db.pragma(`user_version = ${steps.length}`);
+      });
+    }
   } finally {
     held.release();
   }
+  return bringUpToDate(connection, lock, steps);
 }
