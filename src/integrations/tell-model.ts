@@ -35,8 +35,9 @@ export function tellModel(outcome: OutcomeWithoutValue): string {
 }
 
 /** Goes with the result of a call whose input a human changed, or the model would report what it asked for. */
-export function tellModelOfEdit(editedInput: unknown): string {
-  return `A human edited this call's input before approving it. The approved input was: ${JSON.stringify(editedInput)}`;
+export function tellModelOfEdit(editedInput: unknown, { hasRun = false } = {}): string {
+  const ending = hasRun ? ' The call ran with the edit, so do not repeat it.' : '';
+  return `A human edited this call's input before approving it.${ending} The approved input was: ${JSON.stringify(editedInput)}`;
 }
 
 function denier({ by }: NoGoOutcome): string {

@@ -1,4 +1,5 @@
 import type { FlexibleSchema, InferToolOutput, Tool, ToolSet } from 'ai';
+import * as z from 'zod';
 import type { Session } from '../../index.js';
 import {
   checkOptions,
@@ -7,7 +8,7 @@ import {
   turnOption,
   type SharedOptions,
 } from '../tools/options.js';
-import { ToolGate } from '../tools/tool-gate.js';
+import { cannotGuard, copyWith, ToolGate } from '../tools/tool-gate.js';
 import { GuardedTool } from './guarded-tool.js';
 import type { ToolNotice } from './notice.js';
 
@@ -41,6 +42,23 @@ type FieldWithOutput<Field, Value, Output> = Value extends undefined
 
 const guardOptions = sharedOptions.extend({ session: sessionOption, turn: turnOption.optional() });
 
+type AnyTool = Tool<unknown, unknown>;
+type AnyTools = Record<string, AnyTool>;
+
+/** Version 7 has these. */
+interface LocalCaller {
+  bind(tools: AnyTools): AnyTool;
+}
+
+/** Another kind might be run by something other than its `execute`. */
+const knownKind = z.object({
+  type: z.enum(['function', 'dynamic', 'provider']).optional(),
+  experimental_toolCaller: z.object({ type: z.enum(['local', 'provider']) }).optional(),
+});
+
+/** Marks version 7's `toolSearch()`. The SDK answers it itself, with the names of tools that have their own guards. */
+const TOOL_SEARCH = Symbol.for('vercel.ai.toolSearch');
+
 /** By `execute`, which survives a spread of the tool, and is gone if the guard is. */
 const guardedTools = new WeakMap<object, GuardedTool>();
 
@@ -50,7 +68,7 @@ export const guardedToolOf = (tool: ToolSet[string] | undefined) =>
 
 /**
  * Puts each tool behind `session.guard`, so that it runs at most once, and only if a rule or a human allows.
- * A tool without `execute` is run by a client or the provider, and comes back as it is.
+ * It throws at one that it cannot guard. One that a client, the provider or the SDK itself runs comes back as it is.
  *
  * @example
  * const tools = guardTools({ refund }, { session: hr.session(chatId) });
@@ -60,19 +78,45 @@ export function guardTools<Tools extends ToolSet>(
   tools: Tools,
   options: GuardToolsOptions,
 ): GuardedTools<Tools>;
-export function guardTools(
-  tools: Record<string, Tool<unknown, unknown>>,
-  options: GuardToolsOptions,
-): unknown {
+export function guardTools(tools: AnyTools, options: GuardToolsOptions): unknown {
   checkOptions(guardOptions, options);
   const gate = new ToolGate(options);
-  return Object.fromEntries(
-    Object.entries(tools).map(([name, tool]) => {
-      if (!tool.execute) return [name, tool];
-      const guarded = new GuardedTool(name, tool, gate, options.turn);
-      const wrapped = guarded.wrapped();
-      if (wrapped.execute) guardedTools.set(wrapped.execute, guarded);
-      return [name, wrapped];
-    }),
+
+  function guardTool(name: string, tool: AnyTool): AnyTool {
+    if (!knownKind.safeParse(tool).success)
+      throw cannotGuard(`tools.${name}`, 'It is no kind of tool that handraise knows. Make it with tool().');
+    if (!tool.execute || TOOL_SEARCH in tool) return tool;
+    const guarded = new GuardedTool(name, tool, gate, options.turn);
+    const wrapped = guarded.wrapped();
+    if (wrapped.execute) guardedTools.set(wrapped.execute, guarded);
+    return wrapped;
+  }
+
+  /** In each step the SDK replaces a tool caller, such as code mode, with what its `bind` returns. */
+  function guardCaller(name: string, tool: AnyTool, caller: LocalCaller): AnyTool {
+    if (gate.suspends) {
+      throw cannotGuard(
+        `tools.${name}`,
+        "The SDK would resume this tool caller without its tools. Give it a guardTools of its own, with mode: 'wait'.",
+      );
+    }
+    const bind = (callable: AnyTools) =>
+      guardTool(
+        name,
+        caller.bind(mapTools(callable, (_, each) => guardedToolOf(each)?.nested(each) ?? each)),
+      );
+    return copyWith(guardTool(name, tool), { experimental_toolCaller: copyWith(caller, { bind }) });
+  }
+
+  return mapTools(tools, (name, tool) =>
+    isLocalCaller(tool) ? guardCaller(name, tool, tool.experimental_toolCaller) : guardTool(name, tool),
   );
 }
+
+const mapTools = (tools: AnyTools, change: (name: string, tool: AnyTool) => AnyTool): AnyTools =>
+  Object.fromEntries(Object.entries(tools).map(([name, tool]) => [name, change(name, tool)]));
+
+const localCaller = z.object({ experimental_toolCaller: z.object({ type: z.literal('local') }) });
+
+const isLocalCaller = (tool: AnyTool): tool is AnyTool & { experimental_toolCaller: LocalCaller } =>
+  localCaller.safeParse(tool).success;

@@ -1,12 +1,23 @@
 import { EventEmitter, on } from 'node:events';
 import { isDeepStrictEqual, types } from 'node:util';
 import { asSchema, type Schema, type Tool } from 'ai';
-import { copyWith, UnfitEdit, type ToolGate } from '../tools/tool-gate.js';
-import { before, isResumed, keyOf } from './history.js';
+import { HandraiseError } from '../../index.js';
+import { jsonFormOf } from '../tools/call-policy.js';
+import {
+  copyWith,
+  isRefusal,
+  UnfitEdit,
+  type CallReport,
+  type ToolCall,
+  type ToolGate,
+} from '../tools/tool-gate.js';
+import { before, isResumed, placeOf, resumedKey } from './history.js';
 import { orNotice, toModelOutputOf, type ToolNotice } from './notice.js';
+import { partsOfProviderCall } from './provider-tools.js';
 
 type AnyTool = Tool<unknown, unknown>;
 type CallOptions = Parameters<NonNullable<AnyTool['execute']>>[1];
+type OnProgress = (output: unknown) => void;
 
 /** One tool of the AI SDK behind its guard. */
 export class GuardedTool {
@@ -32,54 +43,95 @@ export class GuardedTool {
     return copyWith(tool, {
       execute: (input: unknown, options: CallOptions) =>
         streams ? this.#stream(input, options) : this.#run(input, options),
-      // Version 6 asks again on a resume, and takes a no for a forged approval.
-      needsApproval: async (input: unknown, options: CallOptions) =>
-        isResumed(options.messages, options.toolCallId) ||
-        (this.#gate.suspends && this.isPending(input, options)),
+      needsApproval: this.#needsApproval,
       toModelOutput: toModelOutputOf(tool),
       outputSchema: tool.outputSchema && orNotice(tool.outputSchema),
     });
   }
 
+  /**
+   * What a guarded tool caller gets in the tool's place. Its calls cannot suspend, and need no key, since the caller
+   * itself runs once. One that does not run throws, or the caller's code would go on as if it had.
+   */
+  nested(wrapped: AnyTool): AnyTool {
+    return copyWith(wrapped, {
+      needsApproval: wrapped.needsApproval === this.#needsApproval ? false : wrapped.needsApproval,
+      execute: async (input: unknown, options: CallOptions) => {
+        const call = { ...(await this.#describe(input, options)), key: null };
+        const report = await this.#guard(call, input, options);
+        if (!report.hasValue) throw new Error(report.message);
+        return outputOf(report);
+      },
+    });
+  }
+
+  /** Version 6 asks again on a resume, and takes a no for a forged approval. */
+  readonly #needsApproval = async (input: unknown, options: CallOptions) =>
+    isResumed(options.messages, options.toolCallId) ||
+    (this.#gate.suspends && this.isPending(input, options));
+
   async isPending(input: unknown, options: CallOptions): Promise<boolean> {
     return (await this.#gate.pendingPrompt(await this.#callOf(input, options))) !== undefined;
   }
 
-  async #callOf(input: unknown, options: CallOptions) {
-    const { toolCallId: callId, messages } = options;
-    const { needsApproval: own = false } = this.#tool;
-    const resumed = isResumed(messages, callId);
+  async #describe(input: unknown, options: CallOptions) {
+    const { needsApproval: own = false, type } = this.#tool;
     return {
       tool: this.#name,
-      callId,
-      key: keyOf(resumed ? before(messages, callId) : messages, callId, this.#turn),
-      input: shownInput(input),
+      callId: options.toolCallId,
+      input: jsonFormOf(input),
+      parts: type === 'provider' ? partsOfProviderCall : undefined,
       schema: await this.#schema.jsonSchema,
       context: undefined,
-      // A resume whose prompt is not found comes from an altered history, and may have run under another key.
-      needsApproval: () => resumed || (typeof own === 'function' ? own(input, options) : own),
+      needsApproval: () => (typeof own === 'function' ? own(input, options) : own),
     };
   }
 
-  async #run(input: unknown, options: CallOptions, onProgress?: (output: unknown) => void): Promise<unknown> {
-    const call = await this.#callOf(input, options);
-    const report = await this.#gate.run(call, [options.abortSignal], async (approved, { signal }) => {
+  async #callOf(input: unknown, options: CallOptions) {
+    const { toolCallId: callId, messages } = options;
+    const call = await this.#describe(input, options);
+    if (!isResumed(messages, callId)) {
+      const place = placeOf(messages, callId, this.#turn);
+      return { ...call, key: place.key, meta: this.#gate.suspends ? place : undefined };
+    }
+    const place = placeOf(before(messages, callId), callId, this.#turn);
+    // What cannot be read here is refused by the guard, which then says why.
+    const stored = await this.#gate
+      .sessionIn(undefined)
+      .metaOfCalls(call.tool, call.input)
+      .catch((error: unknown) => (isRefusal(error) ? [] : Promise.reject(error)));
+    // A resume whose prompt is not found comes from an altered history, and may have run under another key.
+    return { ...call, key: resumedKey(place, stored), needsApproval: () => true };
+  }
+
+  async #run(input: unknown, options: CallOptions, onProgress?: OnProgress): Promise<unknown> {
+    const call = await this.#callOf(input, options).catch((fault: unknown) => {
+      throw this.#gate.warn(undefined, fault);
+    });
+    const withdrawal = new AbortController();
+    if (this.#gate.suspends && !isResumed(options.messages, options.toolCallId)) {
+      // A call that needs a human gets this far only if the SDK never asked whether it does.
+      if (await this.#gate.pendingPrompt(call, withdrawal.signal)) {
+        this.#gate.warn(undefined, cannotSuspend(this.#name));
+        withdrawal.abort();
+      }
+    }
+    return outputOf(await this.#guard(call, input, options, onProgress, withdrawal.signal));
+  }
+
+  #guard(
+    call: ToolCall<undefined>,
+    input: unknown,
+    options: CallOptions,
+    onProgress?: OnProgress,
+    withdrawal?: AbortSignal,
+  ) {
+    return this.#gate.run(call, [options.abortSignal, withdrawal], async (approved, { signal }) => {
       const parsed = isDeepStrictEqual(approved, call.input)
         ? input
         : await parseEdit(approved, this.#schema);
       return lastOf(this.#tool.execute?.(parsed, { ...options, abortSignal: signal }), onProgress);
     });
-
-    if (report.hasValue) {
-      const { value: output, message, editedInput } = report;
-      return message === undefined
-        ? output
-        : ({ handraise: 'succeeded', message, output, editedInput } satisfies ToolNotice);
-    }
-    // The SDK tells the model of a throw as it is, and callers look for it in `tool-error` parts.
-    const { status, message, outcome } = report;
-    if (outcome?.status === 'failed' && outcome.editedInput === undefined) throw outcome.error;
-    return { handraise: status, message } satisfies ToolNotice;
   }
 
   /** The SDK takes the last value for the result, so a replay or a notice comes as one more. */
@@ -97,8 +149,28 @@ export class GuardedTool {
   }
 }
 
+function outputOf(report: CallReport<unknown>): unknown {
+  if (report.hasValue) {
+    const { value: output, message, editedInput } = report;
+    return message === undefined
+      ? output
+      : ({ handraise: 'succeeded', message, output, editedInput } satisfies ToolNotice);
+  }
+  // The SDK tells the model of a throw as it is, and callers look for it in `tool-error` parts.
+  const { status, message, outcome } = report;
+  if (outcome?.status === 'failed' && outcome.editedInput === undefined) throw outcome.error;
+  return { handraise: status, message } satisfies ToolNotice;
+}
+
+const cannotSuspend = (name: string) =>
+  new HandraiseError(
+    'invalid_argument',
+    `A call of "${name}" needed a human and could not suspend its run, so it was cancelled. The option toolApproval ` +
+      `takes the place of the guard's needsApproval. Give it as an object that leaves "${name}" out, or use mode: 'wait'.`,
+  );
+
 /** A stream is read to its end inside the guard, since that is when its effects happen. */
-async function lastOf(result: unknown, onProgress?: (output: unknown) => void): Promise<unknown> {
+async function lastOf(result: unknown, onProgress?: OnProgress): Promise<unknown> {
   if (!isAsyncIterable(result)) return result;
   let last: unknown;
   for await (last of result) onProgress?.(last);
@@ -110,26 +182,13 @@ function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
 }
 
 /**
- * The SDK hands over input that a schema has parsed, which may hold a `Date` or an `undefined`. This is its
- * JSON form. What has none, such as a `Map`, stays as it is, for the guard to refuse by its path.
- */
-function shownInput(value: unknown): unknown {
-  if (typeof value !== 'object' || value === null) return value;
-  if (value instanceof Date || value instanceof URL) return value.toJSON();
-  if (Array.isArray(value)) return value.map(shownInput);
-  if (Object.getPrototypeOf(value) !== Object.prototype) return value;
-  const fields = Object.entries(value).filter(([, field]) => field !== undefined);
-  return Object.fromEntries(fields.map(([name, field]) => [name, shownInput(field)]));
-}
-
-/**
  * Refinements are not in the JSON Schema that checked the edit. And the human edited parsed input: a transform
  * that turns euros into cents must not do so a second time.
  */
 async function parseEdit(edit: unknown, schema: Schema<unknown>): Promise<unknown> {
   const parsed = (await schema.validate?.(edit)) ?? { success: true, value: edit };
   if (!parsed.success) throw new UnfitEdit(parsed.error.message);
-  if (!isDeepStrictEqual(shownInput(parsed.value), edit))
+  if (!isDeepStrictEqual(jsonFormOf(parsed.value), edit))
     throw new UnfitEdit("the tool's schema would change it into something that nobody approved.");
   return parsed.value;
 }

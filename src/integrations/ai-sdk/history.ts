@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import type { AssistantContent, ModelMessage, ToolApprovalRequest, ToolCallPart, ToolContent } from 'ai';
-import type { RequestKey } from '../../index.js';
+import * as z from 'zod';
 
 type Part = Exclude<AssistantContent, string>[number] | ToolContent[number];
 
@@ -34,16 +35,45 @@ export function before(messages: readonly ModelMessage[], callId: string): reado
   return index === -1 ? messages : messages.slice(0, index);
 }
 
+const keyParts = z.array(z.union([z.string(), z.number()]));
+const storedPlace = z.object({ key: keyParts, anchor: keyParts });
+
+type Place = z.output<typeof storedPlace>;
+
+/**
+ * Where a call stands in its conversation. The SDK adds user messages that it leaves out of the history that it
+ * returns, as for steering, and those change the key. The anchor is less exact, and they do not change it.
+ */
+export function placeOf(
+  earlier: readonly ModelMessage[],
+  callId: string,
+  turn: string | number | undefined,
+): Place {
+  const first = earlier.filter(({ role }) => role === 'user').slice(0, 1);
+  const repeats = earlier.flatMap(partsOf).filter(isCall(callId)).length;
+  return {
+    key: keyOf(earlier, callId, turn),
+    anchor: turn === undefined ? [digestOfUserText(first), repeats, callId] : [turn, callId],
+  };
+}
+
+/** The key with which a resumed call suspended, given the `meta` of the stored calls that are equal to it. */
+export function resumedKey({ key, anchor }: Place, stored: readonly unknown[]): Place['key'] {
+  const places = stored.flatMap((meta) => storedPlace.safeParse(meta).data ?? []);
+  if (places.some((place) => isDeepStrictEqual(place.key, key))) return key;
+  return places.findLast((place) => isDeepStrictEqual(place.anchor, anchor))?.key ?? key;
+}
+
 /**
  * The turn, how often the id has come in it, and the id. A turn is known by what the user has said so far.
  * Unlike the count or the shape of the messages, that survives a trip through a database or a chat UI.
  * A turn that has a name depends on nothing before it, so earlier turns may be trimmed away.
  */
-export function keyOf(
+function keyOf(
   earlier: readonly ModelMessage[],
   callId: string,
   turn: string | number | undefined,
-): RequestKey {
+): Place['key'] {
   const lastSaid = earlier.findLastIndex(({ role }) => role === 'user');
   const ofTurn = earlier.slice(Math.max(lastSaid, 0));
   const repeats = ofTurn.flatMap(partsOf).filter(isCall(callId)).length;

@@ -8,6 +8,7 @@ import {
 } from 'ai';
 import * as z from 'zod';
 import type { GuardOutcome } from '../../index.js';
+import { providerMessage, withProviderNote } from './provider-tools.js';
 
 type ModelOutput = ToolResultPart['output'];
 
@@ -36,8 +37,14 @@ export function toModelOutputOf(tool: Tool<unknown, unknown>) {
   return async (result: Result): Promise<ModelOutput> => {
     if (!isNotice(result.output)) return own(result);
     const { handraise: status, message, output, editedInput } = result.output;
-    if (editedInput !== undefined)
-      return withNote(message, await own({ ...result, input: editedInput, output }));
+    if (editedInput !== undefined) {
+      const edited = await own({ ...result, input: editedInput, output });
+      const isParsed = tool.type === 'provider' && tool.outputSchema && edited.type === 'json';
+      return isParsed ? byDefault(withProviderNote(message, edited.value)) : withNote(message, edited);
+    }
+    const inProviderForm =
+      tool.type === 'provider' && providerMessage(tool.id, message, status === 'succeeded');
+    if (inProviderForm) return byDefault(inProviderForm);
     if (status === 'succeeded') return { type: 'text', value: message };
     if (status === 'unknown' || status === 'failed') return { type: 'error-text', value: message };
     return { type: 'execution-denied', reason: message };

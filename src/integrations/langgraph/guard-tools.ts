@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { ToolMessage } from '@langchain/core/messages';
 import { ensureConfig } from '@langchain/core/runnables';
@@ -8,7 +9,7 @@ import {
   type ToolRunnableConfig,
 } from '@langchain/core/tools';
 import { toJsonSchema } from '@langchain/core/utils/json_schema';
-import { interopSafeParseAsync, isInteropZodSchema } from '@langchain/core/utils/types';
+import { interopParse, interopSafeParseAsync, isInteropZodSchema } from '@langchain/core/utils/types';
 import {
   GraphInterrupt,
   isGraphBubbleUp,
@@ -18,7 +19,8 @@ import {
 import * as z from 'zod';
 import { HandraiseError } from '../../index.js';
 import { checkOptions, sharedOptions, type SharedOptions } from '../tools/options.js';
-import { copyWith, ToolGate, UnfitEdit, type ToolCall } from '../tools/tool-gate.js';
+import { cannotGuard, copyWith, holdsCode, ToolGate, UnfitEdit, type ToolCall } from '../tools/tool-gate.js';
+import { placeInGraph } from './graph-place.js';
 import { packOutput, unpackOutput, withNote } from './tool-output.js';
 
 export type GuardToolsOptions = SharedOptions<LangGraphRunnableConfig>;
@@ -38,7 +40,8 @@ const modelCall = z.object({ type: z.literal('tool_call'), id: z.string().option
 
 /**
  * Puts each tool behind `session.guard`, so that it runs at most once, and only if a rule or a human allows.
- * A suspended graph goes on with `invoke(null, config)`. A provider's own tools come back as they are.
+ * A suspended graph goes on with `invoke(null, config)`. It throws at a tool that it cannot guard, and a
+ * provider's own tools come back as they are.
  *
  * @example
  * const tools = guardTools([refund], { session: hr.session(threadId) });
@@ -52,14 +55,21 @@ export function guardTools(tools: readonly object[], options: GuardToolsOptions)
   checkOptions(sharedOptions, options);
   const gate = new ToolGate(options);
   return tools.map((tool, index) => {
-    if (!('invoke' in tool)) return tool;
+    if (isDescription(tool)) return tool;
     if (!isTool(tool))
-      throw new HandraiseError('invalid_argument', `tools[${index}] cannot be guarded. Make it with tool().`);
+      throw cannotGuard(`tools[${index}]`, 'Make it with tool(), and spread any list or toolkit.');
     const invoke = (input: unknown, config?: ToolRunnableConfig) =>
       invokeGuarded(tool, gate, input, ensureConfig(config));
     return copyWith(tool, { invoke, call: invoke });
   });
 }
+
+/** What only a model reads: the provider or the caller runs it. */
+const isDescription = (tool: object) =>
+  z.record(z.string(), z.unknown()).safeParse(tool).success && !holdsCode(tool);
+
+/** LangChain's tool with no function, which interrupts the graph so that a client runs it. */
+const headlessTool = z.object({ metadata: z.object({ headlessTool: z.literal(true) }) });
 
 /** Every runnable passes LangChain's own test, but only a tool has `call`. */
 const isTool = (tool: object): tool is StructuredToolInterface => isStructuredTool(tool) && 'call' in tool;
@@ -74,17 +84,28 @@ async function invokeGuarded(
     id: config.toolCall?.id,
     args: given,
   };
-  const problem = await problemWith(input, tool);
+  const { parsed, problem } = await parseInput(input, tool);
   if (problem) throw new ToolInputParsingException(problem, JSON.stringify(input));
 
   const place = placeInGraph(config, [tool.name, callId, input]);
   if (gate.suspends && !place?.canResume) {
-    throw new HandraiseError(
-      'invalid_argument',
-      `"${tool.name}" can suspend only in a graph with a checkpointer and a thread_id.`,
-    );
+    const message = `"${tool.name}" can suspend only in a graph with a checkpointer and a thread_id.`;
+    throw gate.warn(config, new HandraiseError('invalid_argument', message));
   }
-  const request = { tool: tool.name, callId, input, schema: toJsonSchema(tool.schema), context: config };
+  const request = {
+    tool: tool.name,
+    callId,
+    input,
+    parse: parserOf(tool, input, parsed),
+    schema: jsonSchemaOf(tool),
+    context: config,
+  };
+  const invoke = (args: unknown, signal: AbortSignal | undefined): Promise<unknown> =>
+    tool.invoke(callId === undefined ? args : { type: 'tool_call', id: callId, name: tool.name, args }, {
+      ...config,
+      configurable: { ...config.configurable, ...place?.inside() },
+      signal,
+    });
 
   // A tool that calls `interrupt` itself starts over when the graph resumes, and each start is a call of its own.
   for (let start = 0; ; start++) {
@@ -93,29 +114,40 @@ async function invokeGuarded(
       const promptId = await gate.pendingPrompt({ ...request, key });
       if (promptId) suspend({ type: 'handraise', promptId, tool: tool.name, callId });
     }
-    const ending = await runOnce(tool, gate, { ...request, key }, config);
+    const ending = await runOnce(tool, gate, { ...request, key }, invoke);
     if (ending) return ending.output;
   }
 }
 
-/** `interrupt` would take the next of the node's resume values, whomever it was meant for. The store has ours. */
+/**
+ * `interrupt` would take the next of the node's resume values, whomever it was meant for. The store has ours.
+ * LangGraph reads a resume as a map only if every key is 32 hex digits, and otherwise hands all of it to each node.
+ */
 function suspend(value: PromptInterrupt): never {
-  throw new GraphInterrupt([{ id: value.promptId, value }]);
+  throw new GraphInterrupt([{ id: hash('sha256', value.promptId).slice(0, 32), value }]);
 }
 
 /** Gives nothing if the tool interrupted this call in an earlier pass. */
-async function runOnce(tool: StructuredToolInterface, gate: Gate, call: Call, config: ToolRunnableConfig) {
-  const { callId } = call;
+async function runOnce(
+  tool: StructuredToolInterface,
+  gate: Gate,
+  call: Call,
+  invoke: (args: unknown, signal: AbortSignal | undefined) => Promise<unknown>,
+) {
+  const { callId, context: config } = call;
+  // A client runs it between two passes, so the guard covers only the approval, and each pass replays that.
+  const isHeadless = headlessTool.safeParse(tool).success;
   let fresh: { output: unknown } | undefined;
   const report = await gate.run(call, [config.signal], async (args, { signal }) => {
-    const problem = await problemWith(args, tool);
+    const { problem } = await parseInput(args, tool);
     if (problem) throw new UnfitEdit(problem);
-    const input = callId === undefined ? args : { type: 'tool_call', id: callId, name: tool.name, args };
-    fresh = { output: await tool.invoke(input, { ...config, signal }) };
+    if (isHeadless) return undefined;
+    fresh = { output: await invoke(args, signal) };
     return packOutput(fresh.output);
   });
 
   if (report.hasValue) {
+    if (isHeadless) fresh = { output: await invoke(report.editedInput ?? call.input, config.signal) };
     const output = fresh ? fresh.output : await unpackOutput(report.value);
     return { output: report.message ? withNote(report.message, output, callId) : output };
   }
@@ -135,40 +167,26 @@ async function runOnce(tool: StructuredToolInterface, gate: Gate, call: Call, co
 }
 
 /** So that nobody is asked about input that the tool would refuse. A tool that takes bare text parses it itself. */
-async function problemWith(input: unknown, { schema }: StructuredToolInterface): Promise<string | undefined> {
-  if (typeof input === 'string' || !isInteropZodSchema(schema)) return undefined;
-  const parsed = await interopSafeParseAsync(schema, input);
-  return parsed.success
-    ? undefined
-    : `The input does not match the tool's schema: ${JSON.stringify(parsed.error.issues)}`;
+async function parseInput(input: unknown, { schema }: StructuredToolInterface) {
+  if (typeof input === 'string' || !isInteropZodSchema(schema)) return { parsed: input };
+  const result = await interopSafeParseAsync<unknown>(schema, input);
+  return result.success
+    ? { parsed: result.data }
+    : { problem: `The input does not match the tool's schema: ${JSON.stringify(result.error.issues)}` };
 }
 
-const taskConfig = z.object({
-  configurable: z.object({
-    // It is new in each step, and the same when the step is resumed or retried.
-    checkpoint_ns: z.string(),
-    thread_id: z.unknown().optional(),
-    // What `interrupt` itself looks for.
-    __pregel_checkpointer: z.unknown().optional(),
-  }),
-  // A new object each time that the node starts.
-  executionInfo: z.instanceof(Object).optional(),
-});
+/** The rules cannot wait for a schema that parses asynchronously, so the model's input is parsed beforehand. */
+function parserOf({ schema }: StructuredToolInterface, requested: unknown, parsed: unknown) {
+  if (typeof parsed !== 'object' || !isInteropZodSchema(schema)) return undefined;
+  return (input: unknown) =>
+    isDeepStrictEqual(input, requested) ? parsed : interopParse<unknown>(schema, input);
+}
 
-const callsByStart = new WeakMap<object, unknown[]>();
-
-/**
- * Places a call in its graph: the task, and how many equal calls its node has made since it started. So a
- * loop in a node makes new calls, and a node that starts over makes the same ones. Outside a graph, gives nothing.
- */
-function placeInGraph(config: unknown, call: unknown) {
-  const task = taskConfig.safeParse(config).data;
-  if (!task) return undefined;
-  const { configurable, executionInfo: start = {} } = task;
-  const earlier = callsByStart.get(start) ?? [];
-  callsByStart.set(start, [...earlier, call]);
-  return {
-    key: [configurable.checkpoint_ns, earlier.filter((each) => isDeepStrictEqual(each, call)).length],
-    canResume: configurable.thread_id !== undefined && Boolean(configurable.__pregel_checkpointer),
-  };
+/** A schema with a `Date` in it has no JSON form. The tool's own schema still checks an edit. */
+function jsonSchemaOf({ schema }: StructuredToolInterface): object | undefined {
+  try {
+    return toJsonSchema(schema);
+  } catch {
+    return undefined;
+  }
 }

@@ -1,41 +1,17 @@
-import { hash } from 'node:crypto';
-import { tool as defineTool, type FunctionTool, type RunContext, type Tool } from '@openai/agents';
-import * as z from 'zod';
-import { parseArgument } from '../../internal.js';
-import {
-  checkOptions,
-  perCall,
-  sharedOptions,
-  turnOption,
-  type PerCall,
-  type SharedOptions,
-} from '../tools/options.js';
-import { copyWith, ToolGate } from '../tools/tool-gate.js';
-
-export interface GuardToolsOptions<Context = unknown> extends SharedOptions<RunContext<Context>> {
-  /**
-   * Names the user's turn, such as their message's id: the same for a resume or a restart, and new for the
-   * next `run`. The SDK shows a tool nothing that tells one run from another.
-   */
-  turn: PerCall<string | number, RunContext<Context>>;
-}
-
-type Details = Parameters<FunctionTool['invoke']>[2];
+import type { HostedTool, Tool } from '@openai/agents';
+import { checkOptions, perCall, sharedOptions, turnOption } from '../tools/options.js';
+import { cannotGuard, copyWith, holdsCode } from '../tools/tool-gate.js';
+import { guardApplyPatch, guardShell } from './built-in-tools.js';
+import { guardFunctionTool, isGuarded } from './function-tool.js';
+import { RunGate, type GuardToolsOptions } from './run-gate.js';
 
 const guardOptions = sharedOptions.extend({
   turn: perCall(turnOption, "must name the user's turn, as text, a number or a function that gives one"),
 });
 
-/** What a tool with no `errorFunction` returns in place of whatever it threw. */
-const SWALLOWED_ERROR = 'An error occurred while running the tool. Please try again.';
-
-const guardedInvokes = new WeakSet<object>();
-
-export const isGuarded = (tool: FunctionTool) => guardedInvokes.has(tool.invoke);
-
 /**
- * Puts each function tool behind `session.guard`, so that it runs at most once, and only if a rule or a human
- * allows. Other kinds of tool come back as they are.
+ * Puts each tool that runs in this process behind `session.guard`, so that it runs at most once, and only if a
+ * rule or a human allows. It throws at one that it cannot guard. A tool that OpenAI runs comes back as it is.
  *
  * @example
  * const tools = guardTools([refund], { session: hr.session(chatId), turn: messageId });
@@ -47,88 +23,49 @@ export function guardTools<const Tools extends readonly object[], Context = unkn
 ): { -readonly [N in keyof Tools]: Tools[N] };
 export function guardTools(tools: readonly Tool[], options: GuardToolsOptions): readonly Tool[] {
   checkOptions(guardOptions, options);
-  const gate = new ToolGate(options);
-  return tools.map((tool) => (tool.type === 'function' ? guardTool(tool, gate, options) : tool));
+  const gate = new RunGate(options);
+  return tools.map((tool, index) => guardTool(tool, gate, `tools[${index}]`));
 }
 
-function guardTool(tool: FunctionTool, gate: ToolGate<RunContext>, options: GuardToolsOptions): FunctionTool {
-  function callOf(context: RunContext, input: unknown, callId: string | undefined, resumeState?: string) {
-    const turn = typeof options.turn === 'function' ? options.turn(context) : options.turn;
-    parseArgument(turnOption, turn, 'options.turn');
-    // An agent that serves as a tool is called anew each time that it resumes.
-    const resumption = resumeState === undefined ? [] : [hash('sha256', resumeState, 'base64url')];
-    // The SDK keeps one agent from repeating an id, but not two, or an agent that serves as a tool twice. The count
-    // of model requests tells those apart. It is no use to a resume, since a sibling agent may have added to it.
-    const step = gate.suspends ? [] : [context.usage.requests];
-    const key = callId === undefined ? null : [turn, ...step, callId, ...resumption];
-    return {
-      tool: tool.name,
-      callId,
-      key,
-      input,
-      schema: tool.parameters,
-      context,
-      // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the SDK types the input of any tool as text
-      needsApproval: () => tool.needsApproval(context, input as string, callId),
-    };
+function guardTool(tool: Tool, gate: RunGate, place: string): Tool {
+  switch (tool.type) {
+    case 'function':
+      return guardFunctionTool(tool, gate);
+    case 'shell':
+      return tool.shell ? guardShell(tool, tool.shell, gate) : tool;
+    case 'apply_patch':
+      return guardApplyPatch(tool, gate);
+    case 'hosted_tool':
+      return guardHostedTool(tool, gate, place);
+    case 'computer':
+      throw cannotGuard(
+        place,
+        'A computer tool can answer the model only with a screenshot, and so not with a denial. Offer its actions as function tools, or give it to the agent apart from the guarded ones.',
+      );
+    default:
+      throw cannotGuard(place, UNKNOWN_KIND);
   }
-
-  async function needsApproval(context: RunContext, input: unknown, callId?: string): Promise<boolean> {
-    const { key, ...call } = callOf(context, input, callId);
-    return key !== null && (await gate.pendingPrompt({ ...call, key })) !== undefined;
-  }
-
-  async function invoke(context: RunContext, json: string, details?: Details): Promise<unknown> {
-    const call = callOf(context, JSON.parse(json), details?.toolCall?.callId, details?.resumeState);
-    const timeout = new AbortController();
-    const report = await gate.run(call, [details?.signal, timeout.signal], async (approved, { signal }) => {
-      const timer =
-        tool.timeoutMs === undefined ? undefined : setTimeout(() => timeout.abort(), tool.timeoutMs);
-      try {
-        const output = await tool.invoke(
-          context,
-          JSON.stringify(approved),
-          copyWith(details ?? {}, { signal }),
-        );
-        if (output !== SWALLOWED_ERROR) return output;
-        throw new Error(
-          'The tool threw, or its schema refused the input. It has no errorFunction to say which.',
-        );
-      } finally {
-        clearTimeout(timer);
-      }
-    });
-    if (!report.hasValue) return report.message;
-    return report.message === undefined ? report.value : withNote(report.message, report.value);
-  }
-
-  guardedInvokes.add(invoke);
-  return copyWith(tool, {
-    invoke,
-    needsApproval: gate.suspends ? needsApproval : neverSuspends(),
-    // The SDK's timer would count the human's time, so `invoke` keeps its own.
-    timeoutMs: undefined,
-    // A denial fits no schema. The tool still checks its own output.
-    outputSchema: undefined,
-  });
 }
 
-/** Only with a policy of the SDK's own making does a run go on past arguments that are not JSON. */
-function neverSuspends() {
-  return defineTool({ name: 'unused', description: '', parameters: z.object({}), execute: () => '' })
-    .needsApproval;
-}
+const UNKNOWN_KIND = 'It is no kind of tool that handraise knows. Make it with tool(), and spread any list.';
 
-const richPart = z.union([
-  z.object({ type: z.literal('text'), text: z.string() }),
-  z.object({ type: z.literal('image'), image: z.unknown().refine(Boolean) }),
-  z.object({ type: z.literal('file'), file: z.unknown().refine(Boolean) }),
-]);
-
-/** Puts a note before a tool's output, in a form that leaves images and files what they are. */
-function withNote(note: string, output: unknown): unknown {
-  if (typeof output === 'string') return `${note}\n${output}`;
-  const parts: unknown[] = [output].flat();
-  const isRich = parts.length > 0 && parts.every((part) => richPart.safeParse(part).success);
-  return isRich ? [{ type: 'text', text: note }, ...parts] : { note, result: output };
+/** A search that runs in this process only looks tools up, but those that it finds may be new, and run here too. */
+function guardHostedTool(tool: HostedTool, gate: RunGate, place: string): HostedTool {
+  const { getClientToolSearchExecutor, attachClientToolSearchExecutor } = gate.sdk.exports;
+  const search = getClientToolSearchExecutor(tool);
+  if (!search) {
+    if (holdsCode(tool)) throw cannotGuard(place, UNKNOWN_KIND);
+    return tool;
+  }
+  // The SDK takes a second object of one name for a rival of the first.
+  const guardedTools = new WeakMap<Tool, Tool>();
+  return attachClientToolSearchExecutor(copyWith(tool, {}), async (request) =>
+    [(await search(request)) ?? []].flat().map((found) => {
+      const isSettled = found.type === 'function' && isGuarded(found);
+      if (isSettled || request.availableTools.includes(found)) return found;
+      const guarded = guardedTools.get(found) ?? guardTool(found, gate, `A tool that ${place} found`);
+      guardedTools.set(found, guarded);
+      return guarded;
+    }),
+  );
 }

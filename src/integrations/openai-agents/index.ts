@@ -1,2 +1,3 @@
-export { guardTools, type GuardToolsOptions } from './guard-tools.js';
+export { guardTools } from './guard-tools.js';
 export { prepareResume } from './prepare-resume.js';
+export type { GuardToolsOptions } from './run-gate.js';

@@ -5,16 +5,20 @@ import {
   type RequestKey,
   type Session,
 } from '../../index.js';
+import { toError } from '../../internal.js';
 import { tellModel, tellModelOfEdit } from '../tell-model.js';
+import { policyFor, type CallReading } from './call-policy.js';
 import type { SharedOptions } from './options.js';
 
 /** One call that a model made. `context` is whatever its framework hands to a tool. */
-export interface ToolCall<Context> {
+export interface ToolCall<Context> extends CallReading {
   tool: string;
   callId: string | undefined;
   key: RequestKey | null;
   input: unknown;
-  schema: object;
+  schema: object | undefined;
+  /** Stored beside the call's id. */
+  meta?: object;
   context: Context;
   /** Whether the tool itself says that a human must be asked, which no allow rule or grant overrides. */
   needsApproval?: () => boolean | PromiseLike<boolean>;
@@ -22,7 +26,14 @@ export interface ToolCall<Context> {
 
 /** What became of a call. `message` is for the model, and goes before the value if there are both. */
 export type CallReport<Value> =
-  | { status: 'succeeded'; hasValue: true; value: Value; message?: string; editedInput?: unknown }
+  | {
+      status: 'succeeded';
+      hasValue: true;
+      value: Value;
+      message?: string;
+      editedInput?: unknown;
+      outcome: GuardOutcome;
+    }
   | { status: GuardOutcome['status']; hasValue: false; message: string; outcome?: GuardOutcome };
 
 /** Thrown by a guarded function, before the tool starts, at an edit that only the tool's own parser can fault. */
@@ -48,17 +59,22 @@ export class ToolGate<Context> {
 
   /**
    * Raises the call's prompt, and gives its id if a human has yet to answer. The run's signal is left out:
-   * a request's or a timeout's may well abort after the run has suspended.
+   * a request's or a timeout's may well abort after the run has suspended. A caller that gives `withdrawal`
+   * means to take the prompt back if it is pending, so `onOpen` does not hear of it.
    */
-  async pendingPrompt(call: ToolCall<Context> & { key: RequestKey }): Promise<string | undefined> {
+  async pendingPrompt(
+    call: ToolCall<Context> & { key: RequestKey },
+    withdrawal?: AbortSignal,
+  ): Promise<string | undefined> {
     try {
-      const request = { ...(await this.#requestOf(call)), key: call.key };
+      const quietly = withdrawal && { onOpen: undefined, signal: this.#signalWith([withdrawal]) };
+      const request = { ...(await this.#requestOf(call)), key: call.key, ...quietly };
       const { id, status } = await this.#sessionOf(call).propose(request);
       return status === 'pending' ? id : undefined;
     } catch (error) {
       // `run` meets the same refusal, and can tell the model.
       if (isRefusal(error)) return undefined;
-      throw error;
+      throw this.warn(call.context, error);
     }
   }
 
@@ -68,33 +84,60 @@ export class ToolGate<Context> {
     signals: readonly (AbortSignal | undefined)[],
     fn: GuardedFunction<unknown, Value>,
   ): Promise<CallReport<Value>> {
-    const signal = AbortSignal.any([...signals, this.#options.signal].filter((each) => each !== undefined));
+    const signal = this.#signalWith(signals);
     try {
       const request = { ...(await this.#requestOf(call)), signal };
       return reportOf(await this.#sessionOf(call).guard(request, fn));
     } catch (error) {
-      if (!isRefusal(error)) throw error;
-      return {
-        status: 'failed',
-        hasValue: false,
-        message: `This call was refused and did not run: ${error.message}`,
-      };
+      if (isRefusal(error)) return this.refuse(call.context, error);
+      throw this.warn(call.context, error);
     }
   }
 
-  #sessionOf({ context }: ToolCall<Context>): Session {
-    const { session } = this.#options;
-    return typeof session === 'function' ? session(context) : session;
+  /** A call that the guard cannot take. Nothing of it is stored, so the programmer is told as well as the model. */
+  refuse(context: Context | undefined, fault: Error): CallReport<never> {
+    const message = `This call was refused and did not run: ${fault.message}`;
+    this.warn(context, fault);
+    return { status: 'failed', hasValue: false, message };
   }
 
-  async #requestOf({ tool, callId, key, input, schema, needsApproval }: ToolCall<Context>) {
+  /** Tells the programmer of a fault, and returns it. A framework hands what a tool throws only to its model. */
+  warn(context: Context | undefined, fault: unknown): unknown {
+    try {
+      this.sessionIn(context).warn(toError(fault));
+    } catch {
+      // The fault may be that there is no session.
+      process.emitWarning(toError(fault));
+    }
+    return fault;
+  }
+
+  sessionIn(context: Context | undefined): Session {
+    const { session } = this.#options;
+    if (typeof session !== 'function') return session;
+    const found = context === undefined ? undefined : session(context);
+    if (found instanceof Object && 'guard' in found) return found;
+    throw new TypeError(
+      'The function in options.session must give a session, such as hr.session(conversationId).',
+    );
+  }
+
+  #signalWith(signals: readonly (AbortSignal | undefined)[]): AbortSignal {
+    return AbortSignal.any([...signals, this.#options.signal].filter((each) => each !== undefined));
+  }
+
+  #sessionOf(call: ToolCall<Context>): Session {
+    return this.sessionIn(call.context).judgedBy((policy) => policyFor(call, policy));
+  }
+
+  async #requestOf({ tool, callId, key, input, schema, meta, needsApproval }: ToolCall<Context>) {
     const { title, expiresIn, conch, onOpen, signal } = this.#options;
     return {
       tool,
       key,
       input,
       schema,
-      meta: { callId },
+      meta: { callId, ...meta },
       alwaysAsk: needsApproval && (await trueIfItThrows(needsApproval)),
       title: title?.({ tool, input }),
       expiresIn,
@@ -105,7 +148,7 @@ export class ToolGate<Context> {
   }
 }
 
-async function trueIfItThrows(question: () => unknown): Promise<boolean> {
+export async function trueIfItThrows(question: () => unknown): Promise<boolean> {
   try {
     return Boolean(await question());
   } catch {
@@ -114,25 +157,29 @@ async function trueIfItThrows(question: () => unknown): Promise<boolean> {
 }
 
 /** A model can cause these, with input that is too deep or too large, so they must not end the run. */
-function isRefusal(error: unknown): error is HandraiseError {
+export function isRefusal(error: unknown): error is HandraiseError {
   return error instanceof HandraiseError && ['invalid_argument', 'limit_exceeded'].includes(error.code);
 }
 
 function reportOf<Value>(outcome: GuardOutcome<Value>): CallReport<Value> {
-  const edit = outcome.editedInput === undefined ? undefined : tellModelOfEdit(outcome.editedInput);
+  const { editedInput, status } = outcome;
+  const edit =
+    editedInput === undefined ? undefined : tellModelOfEdit(editedInput, { hasRun: status === 'succeeded' });
   if (outcome.status === 'succeeded' && outcome.valueKept !== false)
-    return {
-      status: 'succeeded',
-      hasValue: true,
-      value: outcome.value,
-      message: edit,
-      editedInput: outcome.editedInput,
-    };
+    return { status: 'succeeded', hasValue: true, value: outcome.value, message: edit, editedInput, outcome };
   // By name, which a replay keeps.
   const isUnfit = outcome.status === 'failed' && outcome.error.name === 'UnfitEdit';
   const ending = isUnfit ? outcome.error.message : tellModel(outcome);
-  return { status: outcome.status, hasValue: false, message: edit ? `${edit}\n${ending}` : ending, outcome };
+  return { status, hasValue: false, message: edit ? `${edit}\n${ending}` : ending, outcome };
 }
+
+/** What `guardTools` throws at a tool that would otherwise run here with no guard. */
+export const cannotGuard = (place: string, why: string) =>
+  new HandraiseError('invalid_argument', `${place} cannot be guarded. ${why}`);
+
+/** A tool that someone else runs is only a description. */
+export const holdsCode = (tool: object) =>
+  Reflect.ownKeys(tool).some((field) => typeof Reflect.get(tool, field) === 'function');
 
 /** Unlike a spread, it keeps the prototype and the hidden fields that frameworks put on their objects. */
 export function copyWith<T extends object>(original: T, changes: object): T {

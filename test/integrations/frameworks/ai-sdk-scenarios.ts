@@ -1,4 +1,5 @@
 // What is particular to the AI SDK, in both of its versions.
+import * as ai from 'ai';
 import {
   convertToModelMessages,
   generateText,
@@ -48,7 +49,80 @@ async function outputOf(definition, input, answer) {
 
 const approve = (input) => (prompts, id) => prompts.approve(id, { input });
 
-export function testAiSdk() {
+const ran = { stdout: 'Ran.', stderr: '', outcome: { type: 'exit', exitCode: 0 } };
+
+/** As `@ai-sdk/openai` defines them. It parses each result with the schema when it makes the next request. */
+const providerTools = {
+  'openai.shell': [
+    z.object({
+      output: z.array(
+        z.object({ stdout: z.string(), stderr: z.string(), outcome: z.object({ exitCode: z.number() }) }),
+      ),
+    }),
+    { output: [ran] },
+  ],
+  'openai.local_shell': [z.object({ output: z.string() }), { output: 'Ran.' }],
+  'openai.apply_patch': [
+    z.object({ status: z.enum(['completed', 'failed']), output: z.string().optional() }),
+    { status: 'completed' },
+  ],
+};
+
+/** `makers` are the exports of this version that make a tool. */
+export function testAiSdk({ makers }) {
+  test('every kind of tool is guarded if it runs here, and a kind that is not known is refused', async () => {
+    const makesTool = /^(experimental_)?(tool|toolCaller|toolSearch|(?!is|get)[a-z]+Tool)$/;
+    expect(
+      Object.keys(ai)
+        .filter((name) => makesTool.test(name))
+        .toSorted(),
+    ).toEqual(makers);
+
+    const { session, states } = await openDesk({ config: { rules: [{ deny: '*' }] } });
+    const own = { inputSchema: schema, execute: vi.fn() };
+    const provided = { type: 'provider', id: 'anthropic.bash', args: {}, inputSchema: schema };
+    const kinds = { a: tool(own), b: ai.dynamicTool(own), c: { ...provided, ...own } };
+    const model = modelWith([Object.keys(kinds).map((name) => ({ ...pay(1, name), name }))]);
+    await generateText({ model, tools: guardTools(kinds, { session }), prompt: 'Pay.' });
+    expect([await states(), own.execute.mock.calls]).toEqual([Array(3).fill('denied'), []]);
+
+    expect(guardTools({ provided }, { session }).provided).toBe(provided);
+    expect(() => guardTools({ odd: { type: 'robot' } }, { session })).toThrow('tools.odd cannot be guarded');
+  });
+
+  test.each(Object.entries(providerTools))(
+    'the note of an edit and a denial reach the model in the form that %s takes',
+    async (id, [outputSchema, result]) => {
+      const definition = {
+        type: 'provider',
+        id,
+        args: {},
+        inputSchema: schema,
+        outputSchema,
+        execute: () => result,
+      };
+      const read = async (answer) =>
+        JSON.stringify(outputSchema.parse((await outputOf(definition, { euros: 5 }, answer)).value));
+      expect(await read(approve({ euros: 4 }))).toMatch(/edited.*The call ran/);
+      expect(await read((prompts, prompt) => prompts.deny(prompt))).toContain('did not run');
+    },
+  );
+
+  test("rules see the commands and the path in a call of a provider's tool", async () => {
+    const rules = [{ allow: '*' }, { deny: '*', command: 'rm' }, { deny: '*', input: { path: '.env' } }];
+    const { session } = await openDesk({ config: { rules } });
+    const execute = vi.fn(() => 'Ran.');
+    const own = { type: 'provider', id: 'openai.shell', args: {}, inputSchema: z.looseObject({}), execute };
+    const inputs = [
+      { action: { commands: ['ls'] } },
+      { action: { commands: ['ls', 'rm a'] } },
+      { operation: { type: 'delete_file', path: '.env' } },
+    ];
+    const model = modelWith([inputs.map((input, n) => ({ id: `${n}`, input }))]);
+    await generateText({ model, tools: guardTools({ pay: own }, { session }), prompt: 'Go.' });
+    expect(execute.mock.calls.map(([input]) => input)).toEqual([inputs[0]]);
+  });
+
   test('an id that comes again in the next step is a new call, and a restart of the turn repeats neither', async () => {
     const { session } = await openDesk(ALLOW);
     const execute = vi.fn(() => 'Paid.');

@@ -6,4 +6,4 @@ import { testInProcess, testOwnNeedsApproval } from './scenarios.js';
 testInProcess(createAgent);
 testOwnNeedsApproval(createAgent);
 testAcrossProcesses('ai-sdk', createAgent);
-testAiSdk();
+testAiSdk({ makers: ['dynamicTool', 'tool'] });

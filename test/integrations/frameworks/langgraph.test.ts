@@ -1,8 +1,10 @@
 import { AIMessage, ToolMessage } from '@langchain/core/messages';
+import { RunnableLambda } from '@langchain/core/runnables';
+import * as kinds from '@langchain/core/tools';
 import { tool } from '@langchain/core/tools';
 import { Command, interrupt, MemorySaver, MessagesAnnotation, StateGraph } from '@langchain/langgraph';
 import { ToolNode } from '@langchain/langgraph/prebuilt';
-import { createAgent as createLangChainAgent, createMiddleware } from 'langchain';
+import { createAgent as createLangChainAgent, createMiddleware, tool as headlessTool } from 'langchain';
 import { expect, test, vi } from 'vitest';
 import * as z from 'zod';
 import { guardTools } from '../../../src/integrations/langgraph/index.js';
@@ -172,9 +174,141 @@ test('outside a graph, each call of a tool is guarded and new, and none can susp
   await expect(guardTools(tools, { session, mode: 'suspend' })[0].invoke('hi')).rejects.toThrow('thread_id');
 });
 
-test("a provider's tool is left alone, and a runnable that cannot be guarded is refused", async () => {
-  const { session } = await openDesk();
-  const hosted = { type: 'web_search' };
-  expect(guardTools([hosted], { session })[0]).toBe(hosted);
-  expect(() => guardTools([{ invoke() {} }], { session })).toThrow('tools[0] cannot be guarded');
+test('every kind of tool that LangChain exports is guarded, refused, or run by a provider', async () => {
+  const { session } = await openDesk({ config: { rules: [{ deny: '*' }] } });
+  const func = vi.fn();
+  const fields = { name: 'pay', description: '', schema, func };
+  const subclassOf = (Base) => Object.assign(new (class extends Base {})(), fields, { _call: func });
+  const guarded = {
+    tool: payTool(func),
+    DynamicStructuredTool: new kinds.DynamicStructuredTool(fields),
+    DynamicTool: new kinds.DynamicTool(fields),
+    StructuredTool: subclassOf(kinds.StructuredTool),
+    Tool: subclassOf(kinds.Tool),
+  };
+  const refused = { BaseToolkit: subclassOf(kinds.BaseToolkit) };
+  const exported = Object.keys(kinds).filter((name) => /^(tool|[A-Z]\w*Toolkit|(?!is)\w*Tool)$/.test(name));
+  expect(exported.toSorted()).toEqual(Object.keys({ ...guarded, ...refused }).toSorted());
+
+  for (const each of guardTools(Object.values(guarded), { session })) {
+    const input = { euros: 1 };
+    const { value: streamed } = await (await each.stream(input)).next();
+    expect([await each.invoke(input), await each.call(input), streamed]).toEqual(
+      Array(3).fill(expect.stringContaining('denied')),
+    );
+  }
+  expect(func).not.toHaveBeenCalled();
+
+  for (const hosted of [{ type: 'web_search' }, { name: 'pay', schema }])
+    expect(guardTools([hosted], { session })[0]).toBe(hosted);
+  const runnable = RunnableLambda.from(func).asTool({ name: 'pay', schema });
+  for (const each of [
+    refused.BaseToolkit,
+    runnable,
+    { invoke: func },
+    { execute: func },
+    [guarded.tool],
+    func,
+  ])
+    expect(() => guardTools([each], { session })).toThrow('tools[0] cannot be guarded');
+});
+
+test('a tool that a client runs is approved once, and the client gets the edit', async () => {
+  const { hr, session, prompt, states } = await openDesk();
+  const graph = oneNode([headlessTool({ name: 'pay', description: '', schema })], session);
+  await graph.start(pay(5));
+  await hr.prompts.approve(await prompt(), { input: { euros: 4 } });
+  expect((await graph.resume()).__interrupt__).toMatchObject([
+    { value: { toolCall: { args: { euros: 4 } } } },
+  ]);
+  expect(texts(await graph.resume(new Command({ resume: 'Paid.' })))).toEqual([
+    expect.stringMatching(/edited.*\nPaid/),
+  ]);
+  expect(await states()).toEqual(['succeeded']);
+});
+
+test('a map of answers that names our interrupt too gives a native one its own answer', async () => {
+  const { hr, session, prompt } = await openDesk();
+  const execute = vi.fn(() => 'Paid.');
+  const [payer] = guardTools([payTool(execute)], { session, mode: 'suspend' });
+  const answers = [];
+  const graph = new StateGraph(MessagesAnnotation)
+    .addNode('ours', async () => void (await payer.invoke({ euros: 5 })))
+    .addNode('native', () => void answers.push(interrupt('Wire it?')))
+    .addEdge('__start__', 'ours')
+    .addEdge('__start__', 'native')
+    .compile({ checkpointer: new MemorySaver() });
+  const { __interrupt__ } = await graph.invoke({ messages: [] }, thread);
+  await hr.prompts.approve(await prompt());
+  const resume = Object.fromEntries(__interrupt__.map(({ id, value }) => [id, value.type === 'handraise']));
+  await graph.invoke(new Command({ resume }), thread);
+  expect([answers, execute.mock.calls.length]).toEqual([[false], 1]);
+});
+
+test.each([
+  ['a tool', (payOnce) => payTool(payOnce, { name: 'outer' })],
+  ['a runnable', (payOnce) => RunnableLambda.from(payOnce)],
+  ['a node with a config of its own', (payOnce) => ({ invoke: () => payOnce({}, {}, { configurable: {} }) })],
+])('equal calls inside %s each run, and no retry of the node repeats one', async (_, around) => {
+  const { session } = await openDesk(ALLOW_ONE);
+  const execute = vi.fn(() => 'Paid.');
+  const [payer] = guardTools([payTool(execute)], { session });
+  const outer = around((_input, _config, own) => payer.invoke({ euros: 1 }, own));
+  const node = vi.fn(async () => {
+    await payer.invoke({ euros: 1 });
+    for (let n = 0; n < 3; n++) await outer.invoke({ euros: 0 });
+    throw new Error('Down.');
+  });
+  const retryPolicy = { maxAttempts: 2, initialInterval: 0, jitter: false, logWarning: false };
+  const graph = new StateGraph(MessagesAnnotation)
+    .addNode('only', node, { retryPolicy, timeout: 60_000 })
+    .addEdge('__start__', 'only')
+    .compile({ checkpointer: new MemorySaver() });
+  for (const input of [{ messages: [] }, null])
+    await expect(graph.invoke(input, thread)).rejects.toThrow('Down.');
+  expect([node.mock.calls.length, execute.mock.calls.length]).toEqual([4, 4]);
+});
+
+test('a call is not taken for an equal one inside a guarded tool that is replayed', async () => {
+  const { hr, session, prompt } = await openDesk({ config: { rules: [{ allow: 'outer' }] } });
+  const execute = vi.fn(() => 'Paid.');
+  const [waiting] = guardTools([payTool(execute)], { session, onOpen: ({ id }) => hr.prompts.approve(id) });
+  const [outer, payer] = guardTools(
+    [payTool((input) => waiting.invoke(input), { name: 'outer' }), payTool(execute)],
+    { session, mode: 'suspend' },
+  );
+  const graph = graphOf(async () => {
+    for (const each of [outer, payer]) await each.invoke({ euros: 5 });
+  });
+  expect((await graph.invoke({ messages: [] }, thread)).__interrupt__).toHaveLength(1);
+  await hr.prompts.approve(await prompt(1));
+  await graph.invoke(null, thread);
+  expect(execute).toHaveBeenCalledTimes(2);
+});
+
+test('a deny rule sees input as the tool will parse it, and an allow rule as it was sent', async () => {
+  const rules = [
+    { allow: 'pay', input: { euros: 1 } },
+    { allow: 'pay', input: { euros: 2 } },
+    { deny: 'pay', input: { euros: 200 } },
+  ];
+  const { session } = await openDesk({ config: { rules } });
+  const cents = z.object({
+    euros: z.number().transform(async (euros) => euros * 100),
+    on: z.date().optional(),
+  });
+  const [payer] = guardTools([payTool(({ euros }) => `Paid ${euros}.`, { schema: cents })], { session });
+  expect(await payer.batch([{ euros: 1 }, { euros: 2 }])).toEqual([
+    'Paid 100.',
+    expect.stringContaining('denied'),
+  ]);
+});
+
+test('a missing checkpointer reaches the programmer, though a ToolNode hands errors to the model', async () => {
+  const { session, warnings } = await openDesk();
+  const node = new ToolNode(guardTools([payTool(() => 'Paid.')], { session, mode: 'suspend' }));
+  await graphOf(node, {}).invoke({
+    messages: [new AIMessage({ content: '', tool_calls: toolCalls([pay(5)]) })],
+  });
+  expect(String(warnings)).toContain('with a checkpointer');
 });

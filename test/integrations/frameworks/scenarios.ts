@@ -225,6 +225,12 @@ export function testInProcess(createAgent, { keepsAnyResult = false } = {}) {
     expect(execute).toHaveBeenCalledOnce();
   });
 
+  test('a fault in the set-up that shows only at a call reaches the programmer too', async () => {
+    const { agent, paid, warnings } = await setUp({ title: () => 5, rules: [{ allow: 'pay' }] });
+    expect([(await agent.send([[pay(5)]])).told, paid]).toEqual([[told(/refused.*title/)], []]);
+    expect(warnings).toMatchObject([{ code: 'invalid_argument', message: expect.stringContaining('title') }]);
+  });
+
   test('a misspelt option is refused at once', async () => {
     await expect(setUp({ mode: 'suspended' })).rejects.toThrow('options.mode');
     await expect(setUp({ session: 'chat' })).rejects.toThrow('options.session: must be a session');
