@@ -5,13 +5,14 @@ import { conch } from './suites/conch.js';
 import { dashboard } from './suites/dashboard.js';
 import { hook } from './suites/hook.js';
 import { memory } from './suites/memory.js';
+import { plans } from './suites/plans.js';
 import { postgres } from './suites/postgres.js';
 import { resume } from './suites/resume.js';
 import { scale } from './suites/scale.js';
 import { start } from './suites/start.js';
 
 const suites = new Map(
-  Object.entries({ approvals, conch, board, dashboard, hook, memory, postgres, resume, scale, start }),
+  Object.entries({ approvals, conch, board, dashboard, hook, memory, plans, postgres, resume, scale, start }),
 );
 const named = process.argv.slice(2);
 

@@ -16,6 +16,7 @@ export { visible, visibleJson, visibleText } from './base/visible.js';
 export { WaitLimit } from './base/wait-limit.js';
 
 export { referenceTo, spellOut } from './runtime/actors/chart-reference.js';
+export { Board } from './runtime/board/board.js';
 export { withoutCommands } from './runtime/board/briefing.js';
 export { taskRequest } from './runtime/board/task-request.js';
 export { TASK_STATES } from './runtime/board/task-view.js';

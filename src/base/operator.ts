@@ -1,23 +1,57 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { HandraiseError } from './error.js';
+import type { Environment } from './inherited-chain.js';
 
 export interface ByOptions {
   /** Who acts, for the journal. By default, the user of this process. */
   by?: string;
 }
 
-/** What the verbs that only a human may use need to know about their caller. */
-export interface Operator {
+/** The jobs of the board handlers that the caller is inside. Unlike the scope, it stays with what they leave behind. */
+const handlers = new AsyncLocalStorage<readonly { store: string; job: string }[]>();
+
+/** Who is calling, as one store sees it. Ask before the first `await` of a verb, and never under the write lock. */
+export class Operator {
+  readonly #store: string;
+  readonly #user: string;
+  readonly #isInsideGuardedCommand: boolean;
+
+  /** A job's command, and so a worker's, counts as a guarded command. */
+  constructor(store: string, env: Environment, isInsideGuardedCommand: boolean) {
+    this.#store = store;
+    this.#user = env.USER || env.USERNAME || 'human';
+    this.#isInsideGuardedCommand = isInsideGuardedCommand;
+  }
+
   /** Who the journal names when the caller names nobody. */
-  name: string;
-  /** The process was started by a guarded command of this store, so it acts for an agent. */
-  isInsideGuardedCommand: boolean;
+  get name(): string {
+    return this.isAgent ? 'agent' : this.#user;
+  }
+
+  get isAgent(): boolean {
+    return this.#isInsideGuardedCommand || this.handlerJob !== undefined;
+  }
+
+  get handlerJob(): string | undefined {
+    return handlers.getStore()?.findLast(({ store }) => store === this.#store)?.job;
+  }
+
+  /** Whatever `handler` does on this store is an agent's doing. */
+  runHandler<T>(job: string, handler: () => T): T {
+    return handlers.run([...(handlers.getStore() ?? []), { store: this.#store, job }], handler);
+  }
+}
+
+/** For a callback by which a program reaches its human, and may pass on their answer. */
+export function outsideHandlers<T>(callback: () => T): T {
+  return handlers.getStore() ? handlers.run([], callback) : callback();
 }
 
 /** This stops an agent's mistakes, not its malice: whoever can write the store can decide. */
-export function requireHuman({ isInsideGuardedCommand }: Omit<Operator, 'name'>, verb: string): void {
-  if (!isInsideGuardedCommand) return;
+export function requireHuman({ isAgent }: Pick<Operator, 'isAgent'>, verb: string): void {
+  if (!isAgent) return;
   throw new HandraiseError(
     'forbidden',
-    `Cannot ${verb} from inside a guarded command: that is for a human to do. Nothing has changed. Do it from your own terminal.`,
+    `Cannot ${verb} from inside a guarded command or a worker: that is for a human to do. Nothing has changed. Do it from your own terminal.`,
   );
 }

@@ -1,6 +1,6 @@
 import type { Clock } from '../base/clock.js';
 import { CALLS_VARIABLE, InheritedChain, JOB_VARIABLE, type Environment } from '../base/inherited-chain.js';
-import type { Operator } from '../base/operator.js';
+import { Operator } from '../base/operator.js';
 import type { Config } from './config/config.js';
 import type { Policy } from './config/policy/policy.js';
 import type { ActorKind } from './engine/actor-kind.js';
@@ -60,10 +60,7 @@ export function createContext(
     ...ports,
     engine: new Engine({ ...ports, kinds, links }),
     links,
-    operator: {
-      name: env.USER || env.USERNAME || 'human',
-      isInsideGuardedCommand: inheritedCalls.ids.length > 0,
-    },
+    operator: new Operator(store.id, env, inheritedCalls.ids.length > 0),
     inheritedCalls,
     inheritedJobs: new InheritedChain(JOB_VARIABLE, `${store.id}/`, env),
     closing,

@@ -96,6 +96,27 @@ describe('a missing program', () => {
 });
 
 describe('a handler', () => {
+  const circular = {};
+  circular.self = circular;
+  const huge = '😀'.repeat(2_400_000);
+  const cutShort = `${'😀'.repeat(4092)}… (cut short)`;
+
+  test.for([
+    ['returns a date', () => ({ at: new Date(0) }), '{"at":"1970-01-01T00:00:00.000Z"}'],
+    ['returns a BigInt', () => ({ rows: 7n }), '{"rows":"7"}'],
+    ['returns a circle', () => circular, 'Its handler returned a value that cannot be written as JSON.'],
+    ['returns a function', () => () => {}, undefined],
+    ['returns 9 MiB', () => huge, cutShort],
+    ['reports 9 MiB', (attempt) => attempt.complete({ summary: huge }), cutShort],
+  ])('that %s has done its task, once', async ([, work, summary]) => {
+    const { board, add, dispatch, hr } = await openBoard();
+    await add('a');
+    dispatch({ handler: work });
+    await eventWith(hr, { kind: 'task', event: 'workerEnded' });
+    const task = await board.get('a');
+    expect([task.state, task.attempts.length, task.summary]).toEqual(['done', 1, summary]);
+  });
+
   test("runs parents first, and two dispatchers together keep to the board's limit", async () => {
     const first = await openBoard();
     const second = withBoard(await first.another());

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { virtualClock } from '../../src/testing/virtual-clock.js';
 import { history } from '../support/runtime.js';
 import { scratchFolder } from '../support/scratch.js';
 import { openBoard } from './support.js';
@@ -91,4 +92,58 @@ test('a plan may build on the board, and a long chain in reverse order is no tro
   }));
   expect((await board.load({ tasks })).added).toBe(2000);
   expect(await board.counts()).toMatchObject({ ready: 1, todo: 2000 });
+});
+
+test.for([
+  ['at: 2027-03-04 10:00:00Z', '2027-03-04T10:00:00.000Z'],
+  ['at: 2027-03-04T10:00:00+0100', '2027-03-04T09:00:00.000Z'],
+  ['at: 2027-03-04 10:00:00 +0100', '2027-03-04T09:00:00.000Z'],
+  ['at: 2027-03-04 10:00:00.123456+01', '2027-03-04T09:00:00.123Z'],
+  ['at: 2027-03-04t9:30:00.10 -5', '2027-03-04T14:30:00.100Z'],
+  ['at: 2027/03/04 10:00 UTC', '2027-03-04T10:00:00.000Z'],
+  ['at: 20270304T100000Z', '2027-03-04T10:00:00.000Z'],
+  ['at: 2027-03-04 10:00:00', 'invalid_plan'],
+  ['at: 2027-02-30 10:00:00Z', 'invalid_plan'],
+  ['priority: 2.0', 2],
+  ['priority: -3.00', -3],
+  ['priority: " +4 "', 4],
+  ['priority: 2.5', 'invalid_plan'],
+  ['priority: 1.000', 'invalid_plan'],
+])('%s gives %s', async ([line, expected]) => {
+  const { board } = await openBoard({ store: ':memory:', clock: virtualClock(0) });
+  const read = await board.load(planFile(`tasks:\n  - title: a\n    ${line}\n`)).then(
+    () => board.get('a').then(({ standing, priority }) => standing.until ?? priority),
+    ({ code }) => code,
+  );
+  expect(read).toBe(expected);
+});
+
+test('hundreds of tasks may share one list of parents by an anchor', async () => {
+  const { board } = await openBoard({ store: ':memory:' });
+  const others = Array.from({ length: 200 }, (_, n) => `  - { title: t${n}, after: *first }\n`);
+  await board.load(planFile(`tasks:\n  - title: a\n  - { title: b, after: &first [a] }\n${others.join('')}`));
+  expect(await board.counts()).toMatchObject({ ready: 1, todo: 201 });
+});
+
+test.for([
+  ['100,000 names under "after"', 101, { after: Array.from({ length: 1000 }, (_, n) => `parent${n}`) }],
+  ['16 MiB of text', 65, { body: 'x'.repeat(260_000) }],
+])(
+  'a plan with more than %s is refused at the task that passes the limit',
+  async ([limit, count, fields]) => {
+    const { board } = await openBoard({ store: ':memory:' });
+    const tasks = Array.from({ length: count }, (_, n) => ({ title: `t${n}`, ...fields }));
+    await expect(board.load({ tasks })).rejects.toMatchObject({
+      code: 'invalid_plan',
+      message: expect.stringContaining(`tasks[${count - 1}]: the limit for a plan is ${limit}`),
+    });
+  },
+);
+
+test('a link that gives a conflict leaves the parent as it was', async () => {
+  const { hr, board, add } = await openBoard();
+  const [parent] = await Promise.all([add('parent'), add('child')]);
+  await board.cancel('child');
+  expect((await board.link('child', { after: 'parent' })).status).toBe('conflict');
+  expect((await history(hr, { kind: 'task', id: parent.id })).map(({ event }) => event)).toEqual(['add']);
 });

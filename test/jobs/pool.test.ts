@@ -291,3 +291,21 @@ describe('a resume record', () => {
     });
   });
 });
+
+it.for([
+  [
+    'a date',
+    { at: new Date(0) },
+    { at: '1970-01-01T00:00:00.000Z' },
+    'as JSON.stringify writes it: output.at',
+  ],
+  ['a BigInt', { rows: 7n }, undefined, 'was not kept: output.rows is a bigint'],
+  ['9 MiB', 'x'.repeat(9 * 2 ** 20), undefined, 'was not kept: The limit for output is 8 MiB'],
+])(
+  'a function with no schema that returns %s has succeeded, and says what was kept',
+  async ([, returned, value, why]) => {
+    const { hr } = await openRuntime();
+    const result = await (await hr.jobs().start({ handler: () => returned })).result();
+    expect(result).toMatchObject({ status: 'succeeded', value, reason: expect.stringContaining(why) });
+  },
+);

@@ -27,7 +27,7 @@ const REPORTS = ['complete', 'fail', 'raiseHand', 'requestReview'];
 
 /** Ctrl-C is a human's act, and after a worker that cannot start only a human starts the dispatcher again. */
 const stopsDispatcher = ({ event }) => ['interrupted', 'cannotStart'].includes(event.ending?.cause);
-const isByHuman = (step) => 'by' in step.event || stopsDispatcher(step);
+const isByHuman = (step) => ('by' in step.event && !step.event.agent) || stopsDispatcher(step);
 
 /** The most steps that count on any path from `starts` that `through` lets by. Infinity if one is on a cycle. */
 function mostOnAPath(starts, through, counts) {
@@ -96,6 +96,27 @@ describe('blocks', () => {
 
   test('a task has a reason exactly while it is blocked', () => {
     expect(statesOf(nodes.filter((node) => isIn(node, 'blocked') !== !!node.context.block?.reason))).toEqual(
+      [],
+    );
+  });
+});
+
+describe('agents', () => {
+  const fromAgents = steps.filter(({ event }) => event.agent && event.type !== 'add');
+
+  test('in no state can one unblock, end a review, unlink or archive', () => {
+    const recordedFrom = (id) =>
+      causesOf(fromAgents.filter((step) => step.event.agent.id === id && got('recorded')(step)));
+    expect(recordedFrom('stranger')).toEqual(['comment']);
+    expect(recordedFrom('worker')).toEqual(['block', 'comment', 'link']);
+    expect(recordedFrom('planner')).toEqual(['block', 'cancel', 'comment', 'link']);
+    expect(moves(fromAgents.filter(got('forbidden')).filter(changes))).toEqual([]);
+  });
+
+  test('none moves a task that waits on a human, or rewords its block', () => {
+    const held = fromAgents.filter(({ from }) => from.snapshot.hasTag('needsHuman'));
+    expect(statesOf(held.map(({ from }) => from))).toEqual([...STICKY, 'review'].toSorted());
+    expect(moves(held.filter((step) => step.to.state !== step.from.state || !keeps('block')(step)))).toEqual(
       [],
     );
   });
@@ -250,7 +271,9 @@ describe('ends', () => {
   });
 
   test('any unfinished task can be cancelled, and can still get done', () => {
-    const cancels = steps.filter(({ from, event }) => event.type === 'cancel' && !isIn(from, ...FINISHED));
+    const cancels = steps.filter(
+      ({ from, event }) => event.type === 'cancel' && !event.agent && !isIn(from, ...FINISHED),
+    );
     expect(statesOf(cancels.map(({ to }) => to))).toEqual(['cancelled']);
 
     const hopeful = new Set(nodes.filter((node) => isIn(node, 'done')));

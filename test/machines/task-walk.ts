@@ -64,6 +64,17 @@ const fromHuman = [
   { type: 'comment', by, text: 'Noted.' },
   { type: 'comment', by, text: 'One too many.' },
 ];
+/** Of these agents, the planner added the task, and the worker has its latest claim. */
+const planner = { id: 'planner' };
+const fromAgents = [planner, { id: 'worker', token }, { id: 'stranger', token: 'older' }].flatMap((agent) =>
+  [
+    ...['block', 'unblock', 'accept', 'requestChanges', 'cancel', 'archive', 'comment'].map((type) => ({
+      type,
+    })),
+    { type: 'link', parent: { id: 'mum', isDone: false } },
+    { type: 'unlink', parent: 'mum' },
+  ].map((act) => ({ ...act, by: agent.id, agent, text: 'Why.' })),
+);
 const aboutParent = (id) => [
   { type: 'link', parent: { id, isDone: false } },
   { type: 'link', parent: { id, isDone: true } },
@@ -73,26 +84,28 @@ const aboutParent = (id) => [
 
 /** `add` is sent in the transaction that makes a task, so nothing else can come first. */
 export function walkTask(events, parents = []) {
-  const adds = [0, ITS_TIME].map((at) => ({ type: 'add', at, parents }));
+  const adds = [0, ITS_TIME].map((at) => ({ type: 'add', at, parents, agent: planner }));
   return walkChart(smallTask, {
     input: { board: 'board', title: 'Task', priority: 0, notBefore: ITS_TIME },
     events: (snapshot) => (snapshot.matches('new') ? adds : events),
     // Attempts, notes and children only ever grow, and no guard of this chart reads them.
-    essence: ({ parents, waitingOn, claim, spent, block }) => [
+    essence: ({ parents, waitingOn, claim, spent, block, handovers }) => [
       parents.toSorted(),
       waitingOn.toSorted(),
       claim && [claim.job, claim.owner],
       spent,
       block && [block.missed],
+      events.includes(fromAgents[0]) && handovers > 0,
     ],
   });
 }
 
-const always = [...fromAnyWorker, ...fromHuman, { type: 'addChild', child: 'child' }];
+const always = [...fromAnyWorker, ...fromHuman, { type: 'addChildren', children: ['child'] }];
 const reclaiming = { ...smallTerms, reclaim: true };
 
 /** Everything at once would take minutes, so the workers come in small casts. */
 const walks = [
+  walkTask([supervised('review'), exits(0), exits(78), ...fromHuman, ...fromAgents, ...aboutParent('mum')]),
   walkTask([supervised('review'), ...always, ...fromJob, ...aboutParent('mum')]),
   walkTask([supervised('complete'), claim({ owner }, smallTerms), ...always, ...fromJob, ...fromProber]),
   walkTask([supervised('fail', reclaiming), claim({}, reclaiming), ...always, ...fromJob]),

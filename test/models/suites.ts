@@ -15,7 +15,7 @@ export function testModels(newStorage) {
   test.for([
     ['prompt', 83, walkPrompt],
     ['conch', 107, walkConch],
-    ['task', 102, walkTask],
+    ['task', 106, walkTask],
     ['job', 56, walkJob],
   ])(
     'the public API takes every edge of the %s chart, all %i',

@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { taskMachine } from '../../src/machines/index.js';
 import { MOST_NOTES } from '../../src/machines/task/protocol.js';
+import { Board } from '../../src/runtime/board/board.js';
 import { virtualClock } from '../../src/testing/index.js';
 import { configOf, identityOf } from './process.js';
 import { did, imported, move, statusOf, topState, walkModel } from './world.js';
@@ -26,7 +27,7 @@ const human = (name, event, act) =>
   move(`a human ${name}`, { by, text, ...event }, ({ hr }) => statusOf(act(hr.board())));
 
 const decisions = (attempt, how) => [
-  human(`unblocks ${how}`, { type: 'unblock', attempt }, (it) => it.unblock('it', { attempt })),
+  human(`unblocks ${how}`, { type: 'unblock', attempt }, (it) => it.unblock('it', { note: text, attempt })),
   human(`accepts ${how}`, { type: 'accept', attempt }, (it) => it.accept('it', { attempt })),
   human(`asks for changes ${how}`, { type: 'requestChanges', attempt }, (it) =>
     it.requestChanges('it', { feedback: text, attempt }),
@@ -42,9 +43,24 @@ const fromHuman = [
 const fromOutdatedHuman = [
   decisions(99, 'after another attempt'),
   human('approves a missed call', { type: 'unblock', approve: true }, (it) =>
-    it.unblock('it', { approve: true }),
+    it.unblock('it', { note: text, approve: true }),
   ),
 ];
+
+const fromAgent = [
+  ['block', { reason: text }],
+  ['unblock'],
+  ['accept'],
+  ['requestChanges', { feedback: text }],
+  ['cancel'],
+  ['archive'],
+  ['link', { after: 'mum' }, { id: 'mum', isDone: false }],
+  ['unlink', { after: 'mum' }, 'mum'],
+].map(([type, options, parent]) =>
+  move(`an agent tries to ${type}`, { type, by, agent: { id: by }, text, parent }, ({ hr }) =>
+    statusOf(Board.forAgent(hr.board(), by)[type]('it', options)).catch(({ code }) => code),
+  ),
+);
 
 const MUM_IS_DONE = 'its parent gets done';
 const aboutFamily = ({ context }, path) => [
@@ -52,7 +68,7 @@ const aboutFamily = ({ context }, path) => [
     it.link('it', { after: 'mum' }),
   ),
   human('unlinks', { type: 'unlink', parent: 'mum' }, (it) => it.unlink('it', { after: 'mum' })),
-  move('a child is added', { type: 'addChild', child: 'child' }, async ({ hr }) => {
+  move('a child is added', { type: 'addChildren', children: ['child'] }, async ({ hr }) => {
     await hr.board().add({ title: 'Its child', after: 'it', assignee: 'nobody' });
   }),
   context.waitingOn.length > 0 &&
@@ -155,8 +171,8 @@ const fromSupervisedWorker = [
 
 /** Everything at once would take minutes to search, so the moves come in small casts. */
 const casts = {
-  scheduled: (snapshot) => [fromHuman, snapshot.matches('blocked') && fromOutdatedHuman],
-  commented: ({ context }) => [context.notes.length === 0 ? fillsNotes : overfillsNotes],
+  scheduled: (snapshot) => [fromHuman, snapshot.matches('blocked') && [fromOutdatedHuman, fromAgent]],
+  commented: ({ context }) => [context.noteCount === undefined ? fillsNotes : overfillsNotes],
   claimed: (snapshot) => [
     fromHuman,
     snapshot.matches('review') || snapshot.matches('done') ? fromOutdatedHuman : [],
@@ -189,16 +205,14 @@ async function check({ hr }, snapshot) {
   const task = await hr.board().get('it');
   expect(task?.state ?? 'new').toBe(topState(snapshot));
   if (!task) return;
-  const { waitingOn, attempts, notes } = snapshot.context;
+  const { waitingOn, attempts, noteCount = 0 } = snapshot.context;
   expect(task.block?.kind).toBe(
     ['forHuman', 'breaker', 'escalated'].find((blocked) => snapshot.matches({ blocked })),
   );
   expect(task.attempt?.overdue ?? false).toBe(snapshot.matches('running.claimed.overdue'));
   expect(task.waitingOn.map(({ key }) => key)).toEqual(waitingOn);
   expect(task.attempts.map(({ outcome }) => outcome)).toEqual(attempts.map(({ outcome }) => outcome));
-  expect(task.comments.filter(({ kind }) => kind !== 'unblock')).toHaveLength(
-    notes.filter(({ kind }) => kind !== 'unblock').length,
-  );
+  expect(task.comments).toHaveLength(noteCount);
 }
 
 export const walkTask = (newStorage) =>
@@ -212,9 +226,9 @@ export const walkTask = (newStorage) =>
     isSubject: ({ spec }) => spec.key === 'it',
     moves: (snapshot, path) => (snapshot.matches('new') ? [add] : casts[path.input.cast](snapshot, path)),
     check,
-    essence: ({ parents, waitingOn, claim, terms, spent, block, notes, attemptCount }, path) => [
+    essence: ({ parents, waitingOn, claim, terms, spent, block, noteCount, attemptCount }, path) => [
       [parents, waitingOn, did(path, MUM_IS_DONE)],
       claim && [claim.job, claim.owner, terms.reclaim],
-      [spent, block?.missed, attemptCount > 0, notes.length === MOST_NOTES],
+      [spent, block?.missed, attemptCount > 0, noteCount === MOST_NOTES],
     ],
   });

@@ -41,9 +41,19 @@ async function isMissing(path: string): Promise<boolean> {
  * `after: [1.10]` and `title: No` mean just what they show.
  */
 export const readPlanFile: ReadPlanFile = (path) =>
-  readYaml(path, { code: 'invalid_plan', mostKib: 16 * 1024, mend: 'Nothing has changed.', onlyText: true });
+  readYaml(path, {
+    code: 'invalid_plan',
+    mostKib: 16 * 1024,
+    mend: 'Nothing has changed.',
+    onlyText: true,
+    // Every task of the largest plan may share one list of parents, which YAML writers then give an anchor.
+    mostAliases: 10_000,
+  });
 
-async function readYaml(path: string, options: TextFileOptions & { onlyText?: boolean }) {
+async function readYaml(
+  path: string,
+  options: TextFileOptions & { onlyText?: boolean; mostAliases?: number },
+) {
   const text = await readTextFile(path, options);
   // Loaded late: a hook starts the command line on every tool call, and many homes have no config.
   const { parseYaml } = await import('./yaml-source.js');

@@ -33,10 +33,16 @@ interface YamlOptions {
   code: OurErrorCode;
   /** Reads no value as a number or a boolean. */
   onlyText?: boolean;
+  /** How often one anchor may be used. By default, the parser's own limit of 100. */
+  mostAliases?: number;
 }
 
 /** Its errors name the file and the line. */
-export function parseYaml(source: string, path: string, { code, onlyText = false }: YamlOptions): YamlSource {
+export function parseYaml(
+  source: string,
+  path: string,
+  { code, onlyText = false, mostAliases }: YamlOptions,
+): YamlSource {
   // The parser does not end a line at a lone CR, so a leading comment would swallow every rule.
   const text = source.replaceAll(/\r\n?/g, '\n');
   const lineCounter = new LineCounter();
@@ -73,7 +79,7 @@ export function parseYaml(source: string, path: string, { code, onlyText = false
   });
 
   return {
-    value: toValue(document, path, code),
+    value: toValue(document, path, { code, mostAliases }),
     locate: (keys) => place(offsetOf(document.contents, keys) ?? 0),
   };
 }
@@ -88,9 +94,9 @@ function repeatedKey(map: YAMLMap): unknown {
   return undefined;
 }
 
-function toValue(document: Document, path: string, code: OurErrorCode): unknown {
+function toValue(document: Document, path: string, { code, mostAliases }: YamlOptions): unknown {
   try {
-    return document.toJS();
+    return document.toJS({ maxAliasCount: mostAliases });
   } catch (cause) {
     const message = `${path}: ${toError(cause).message}. Write the values out, with fewer aliases.`;
     throw new HandraiseError(code, message, { cause });

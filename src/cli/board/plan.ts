@@ -21,13 +21,14 @@ export async function add(
   const { body, priority, key, assignee, at, timeLimit } = options;
   const after: string[] = [];
   for (const name of options.after ?? []) after.push((await requireTask(board, name)).id);
-  const wasThere = key !== undefined && (await board.get(key))?.key === key;
+  const earlier = key === undefined ? undefined : await board.get(key);
   const workspace = workspaceOf(options);
   const task = await board.add({ title, body, after, priority, key, assignee, workspace, at, timeLimit });
 
   if (json) printJson(task);
   else print([[task.id]]);
-  if (wasThere) note(`Nothing was added: ${labelOf(task)} has that key. Its state is ${task.state}.`);
+  if (task.id === earlier?.id)
+    note(`Nothing was added: ${labelOf(task)} has that key. Its state is ${task.state}.`);
   return EXIT.done;
 }
 

@@ -58,7 +58,7 @@ interface ServeFlags {
 
 async function serve(invocation: Invocation, flags: ServeFlags): Promise<number> {
   // A call of any store counts: the tokens are the home's, whichever store this command names.
-  requireHuman({ isInsideGuardedCommand: Boolean(process.env[CALLS_VARIABLE]) }, 'serve');
+  requireHuman({ isAgent: Boolean(process.env[CALLS_VARIABLE]) }, 'serve');
 
   // First, so that a missing package stops the start before anything is served.
   const inspector = flags.inspect ? await inspect(invocation.hr) : undefined;

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Attempt, AttemptReceipt, Task } from '../../index.js';
-import { TASK_STATES, withoutCommands } from '../../internal.js';
+import { Board, TASK_STATES, withoutCommands } from '../../internal.js';
 import type { Agent } from './agent.js';
 import { tool, type Reply, type Tool } from './tool.js';
 
@@ -21,7 +21,9 @@ const claimed = z.string().describe('The id or key of the task that you claimed.
 
 export const boardTools = (agent: Agent): Tool[] => [...planningTools(agent), ...workingTools(agent)];
 
-function planningTools({ options: { board, session } }: Agent): Tool[] {
+function planningTools({ options }: Agent): Tool[] {
+  const { session } = options;
+  const board = Board.forAgent(options.board, session);
   return [
     // An assignee picks a program to run and a workspace picks where, so only a human may name them.
     tool('add_task', {
@@ -45,7 +47,7 @@ function planningTools({ options: { board, session } }: Agent): Tool[] {
         priority: z.int32().optional().describe('Higher is claimed first. By default 0.'),
       },
       async run({ key, ...request }) {
-        // With a bare key, it would take the place of that task in a plan that is loaded later.
+        // With a bare key, two clients that chose the same one would get each other's task.
         const added = await board.add({ ...request, key: key && `${session}/${key}` });
         return { status: 'recorded', task: briefly(added) };
       },
@@ -86,7 +88,7 @@ function planningTools({ options: { board, session } }: Agent): Tool[] {
         'Leave a note on any task, for humans and for its next worker. It does not change its state.',
       input: { task, text: z.string() },
       async run({ task: name, text }) {
-        const receipt = await board.comment(name, text, { by: session });
+        const receipt = await board.comment(name, text);
         return receipt.status === 'notFound' ? NOT_FOUND : { ...receipt };
       },
     }),

@@ -50,6 +50,8 @@ const terms = budgets.extend({
 const attempt = z.object({
   number: z.int(),
   worker: z.string(),
+  /** It tells whose a late report is. */
+  token: z.string().optional(),
   job: z.string().optional(),
   startedAt: z.number(),
   endedAt: z.number(),
@@ -87,6 +89,8 @@ const missedPrompt = z.object({
 const context = z.object({
   spec,
   addedAt: z.number(),
+  /** The id of the agent that added it. Absent if a human did. */
+  addedBy: z.string().optional(),
   parents: z.array(z.string()),
   /** The parents that are not done. */
   waitingOn: z.array(z.string()),
@@ -98,7 +102,9 @@ const context = z.object({
   attemptCount: z.int(),
   /** The latest attempts that have ended. */
   attempts: z.array(attempt),
+  /** Those of store format 1. Later notes are stored beside the snapshot, and only counted here. */
   notes: z.array(note),
+  noteCount: z.int().optional(),
   spent: budgets,
   block: z
     .object({ reason: z.string(), by: z.string().optional(), missed: missedPrompt.optional() })

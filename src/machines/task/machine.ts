@@ -1,27 +1,27 @@
-import { and } from 'xstate';
-import type { AttemptOutcome, Note, Spent, TaskContext, TaskReceiptStatus } from './protocol.js';
+import { and, or } from 'xstate';
+import type { AttemptOutcome, Spent, TaskContext, TaskReceiptStatus } from './protocol.js';
 import { NOTHING_SPENT, taskSetup } from './setup.js';
 
 const receipt = (status: TaskReceiptStatus) => ({ type: 'receipt', params: { status } }) as const;
 const ended = (outcome: AttemptOutcome) => ({ type: 'endAttempt', params: { outcome } }) as const;
 const spend = (budget: keyof Spent) => ({ type: 'spend', params: { budget } }) as const;
-const note = (kind: Note['kind']) => ({ type: 'addNote', params: { kind } }) as const;
 
 const recorded = receipt('recorded');
 const conflict = receipt('conflict');
 const duplicate = receipt('duplicate');
 const blocked = receipt('blocked');
 const stale = receipt('stale');
+const forbidden = receipt('forbidden');
 
 const failAttempt = [ended('failed'), spend('failures')] as const;
 const blockOnMiss = [ended('blocked'), 'recordMissedPrompt'] as const;
-const liftBlock = ['approveMissedCall', 'clearBlock', 'refillBudgets', note('unblock'), recorded] as const;
+const liftBlock = ['approveMissedCall', 'clearBlock', 'refillBudgets', 'countNote', recorded] as const;
 
 /** A piece of work on a board. A human's block stays until a human lifts it, and a breaker's recovers by itself. */
 export const taskMachine = taskSetup.createMachine({
   id: 'task',
   description:
-    'Parents and comments are kept in every state. A worker whose attempt is over is told that it is stale.',
+    'Parents and comments are kept in every state. A worker whose attempt is over is told that it is stale. An act that no state takes is a conflict, or is forbidden to its sender.',
   options: { maxIterations: 20 },
   context: ({ input }): TaskContext => ({
     spec: input,
@@ -36,11 +36,19 @@ export const taskMachine = taskSetup.createMachine({
   }),
   initial: 'new',
   on: {
-    link: [{ guard: 'isParent', actions: duplicate }, { actions: ['addParents', recorded] }],
-    unlink: [{ guard: 'isParent', actions: ['stopWaitingOnParent', recorded] }, { actions: duplicate }],
-    addChild: { actions: 'addChild' },
+    link: [
+      { guard: 'isParent', actions: duplicate },
+      { guard: 'mayLink', actions: ['addParents', recorded] },
+      { actions: forbidden },
+    ],
+    unlink: [
+      { guard: and(['isFromHuman', 'isParent']), actions: ['stopWaitingOnParent', recorded] },
+      { guard: 'isFromHuman', actions: duplicate },
+      { actions: forbidden },
+    ],
+    addChildren: { actions: 'addChildren' },
     parentDone: { actions: 'stopWaitingOnParent' },
-    comment: [{ guard: 'notesAreFull', actions: receipt('full') }, { actions: [note('comment'), recorded] }],
+    comment: [{ guard: 'notesAreFull', actions: receipt('full') }, { actions: ['countNote', recorded] }],
     heartbeat: { actions: stale },
     complete: [{ guard: 'claimerHasStopped', actions: ['forgetWorker', stale] }, { actions: stale }],
     requestReview: [{ guard: 'claimerHasStopped', actions: ['forgetWorker', stale] }, { actions: stale }],
@@ -48,20 +56,20 @@ export const taskMachine = taskSetup.createMachine({
     raiseHand: [{ guard: 'claimerHasStopped', actions: ['forgetWorker', stale] }, { actions: stale }],
     workerEnded: { guard: 'isThisWorker', actions: 'forgetWorker' },
     windDownOver: { actions: 'forgetWorker' },
-    block: { actions: conflict },
-    unblock: { actions: conflict },
-    accept: { actions: conflict },
-    requestChanges: { actions: conflict },
-    cancel: { actions: conflict },
-    archive: { actions: conflict },
+    block: [{ guard: 'mayStop', actions: conflict }, { actions: forbidden }],
+    unblock: [{ guard: 'isFromHuman', actions: conflict }, { actions: forbidden }],
+    accept: [{ guard: 'isFromHuman', actions: conflict }, { actions: forbidden }],
+    requestChanges: [{ guard: 'isFromHuman', actions: conflict }, { actions: forbidden }],
+    cancel: [{ guard: 'mayStop', actions: conflict }, { actions: forbidden }],
+    archive: [{ guard: 'isFromHuman', actions: conflict }, { actions: forbidden }],
   },
   states: {
     new: {
       description: 'Left in the transaction that creates the task, so it is never stored.',
       on: {
         add: [
-          { guard: 'isEarly', target: 'scheduled', actions: 'addParents' },
-          { target: 'todo', actions: 'addParents' },
+          { guard: 'isEarly', target: 'scheduled', actions: ['recordOrigin', 'addParents'] },
+          { target: 'todo', actions: ['recordOrigin', 'addParents'] },
         ],
       },
     },
@@ -69,8 +77,8 @@ export const taskMachine = taskSetup.createMachine({
     scheduled: {
       initial: 'forItsTime',
       on: {
-        block: { target: 'blocked.forHuman', actions: ['recordBlock', recorded] },
-        cancel: { target: 'cancelled', actions: recorded },
+        block: { guard: 'mayStop', target: 'blocked.forHuman', actions: ['recordBlock', recorded] },
+        cancel: { guard: 'mayStop', target: 'cancelled', actions: recorded },
       },
       states: {
         forItsTime: { after: { itsTime: '#task.todo' } },
@@ -82,8 +90,8 @@ export const taskMachine = taskSetup.createMachine({
       description: 'The task waits for its parents to be done. A cancelled parent is not done.',
       always: { guard: 'parentsAreDone', target: 'ready' },
       on: {
-        block: { target: 'blocked.forHuman', actions: ['recordBlock', recorded] },
-        cancel: { target: 'cancelled', actions: recorded },
+        block: { guard: 'mayStop', target: 'blocked.forHuman', actions: ['recordBlock', recorded] },
+        cancel: { guard: 'mayStop', target: 'cancelled', actions: recorded },
       },
     },
 
@@ -91,8 +99,8 @@ export const taskMachine = taskSetup.createMachine({
       initial: 'workerLingers',
       always: { guard: 'aParentIsNotDone', target: 'todo' },
       on: {
-        block: { target: 'blocked.forHuman', actions: ['recordBlock', recorded] },
-        cancel: { target: 'cancelled', actions: recorded },
+        block: { guard: 'mayStop', target: 'blocked.forHuman', actions: ['recordBlock', recorded] },
+        cancel: { guard: 'mayStop', target: 'cancelled', actions: recorded },
       },
       states: {
         workerLingers: {
@@ -133,8 +141,12 @@ export const taskMachine = taskSetup.createMachine({
           target: 'blocked.forHuman',
           actions: [ended('blocked'), 'recordBlock', recorded],
         },
-        block: { target: 'blocked.forHuman', actions: [ended('blocked'), 'recordBlock', recorded] },
-        cancel: { target: 'cancelled', actions: [ended('cancelled'), recorded] },
+        block: {
+          guard: or(['mayStop', 'isFromItsWorker']),
+          target: 'blocked.forHuman',
+          actions: [ended('blocked'), 'recordBlock', recorded],
+        },
+        cancel: { guard: 'mayStop', target: 'cancelled', actions: [ended('cancelled'), recorded] },
       },
       states: {
         claimed: {
@@ -209,29 +221,26 @@ export const taskMachine = taskSetup.createMachine({
       tags: 'needsHuman',
       entry: 'countHandover',
       on: {
-        block: { target: 'blocked.forHuman', actions: ['recordBlock', recorded] },
-        cancel: { target: 'cancelled', actions: recorded },
-        accept: [
-          { guard: 'sawAnotherAttempt', actions: conflict },
-          { target: 'done', actions: recorded },
-        ],
-        requestChanges: [
-          { guard: 'sawAnotherAttempt', actions: conflict },
-          { target: 'todo', actions: ['refillBudgets', note('feedback'), recorded] },
-        ],
+        block: { guard: 'mayStop', target: 'blocked.forHuman', actions: ['recordBlock', recorded] },
+        cancel: { guard: 'mayStop', target: 'cancelled', actions: recorded },
+        accept: { guard: 'mayDecide', target: 'done', actions: recorded },
+        requestChanges: {
+          guard: 'mayDecide',
+          target: 'todo',
+          actions: ['refillBudgets', 'countNote', recorded],
+        },
       },
     },
 
     blocked: {
       initial: 'forHuman',
       on: {
-        block: { target: '.forHuman', actions: ['recordBlock', recorded] },
-        cancel: { target: 'cancelled', actions: ['clearBlock', recorded] },
+        block: { guard: 'mayStop', target: '.forHuman', actions: ['recordBlock', recorded] },
+        cancel: { guard: 'mayStop', target: 'cancelled', actions: ['clearBlock', recorded] },
         unblock: [
-          { guard: 'sawAnotherAttempt', actions: conflict },
-          { guard: 'approvesNothing', actions: conflict },
-          { guard: 'isEarly', target: 'scheduled', actions: liftBlock },
-          { target: 'todo', actions: liftBlock },
+          { guard: and(['mayDecide', 'approvesNothing']), actions: conflict },
+          { guard: and(['mayDecide', 'isEarly']), target: 'scheduled', actions: liftBlock },
+          { guard: 'mayDecide', target: 'todo', actions: liftBlock },
         ],
       },
       states: {
@@ -277,18 +286,18 @@ export const taskMachine = taskSetup.createMachine({
       on: {
         link: { actions: conflict },
         unlink: { actions: conflict },
-        addChild: {},
-        accept: [{ guard: 'sawAnotherAttempt', actions: conflict }, { actions: duplicate }],
-        archive: { target: 'archived.done', actions: recorded },
+        addChildren: {},
+        accept: { guard: 'mayDecide', actions: duplicate },
+        archive: { guard: 'isFromHuman', target: 'archived.done', actions: recorded },
       },
     },
     cancelled: {
       on: {
         link: { actions: conflict },
         unlink: { actions: conflict },
-        addChild: {},
-        cancel: { actions: duplicate },
-        archive: { target: 'archived.cancelled', actions: recorded },
+        addChildren: {},
+        cancel: { guard: 'mayStop', actions: duplicate },
+        archive: { guard: 'isFromHuman', target: 'archived.cancelled', actions: recorded },
       },
     },
     archived: {
@@ -297,8 +306,8 @@ export const taskMachine = taskSetup.createMachine({
       on: {
         link: { actions: conflict },
         unlink: { actions: conflict },
-        addChild: {},
-        archive: { actions: duplicate },
+        addChildren: {},
+        archive: { guard: 'isFromHuman', actions: duplicate },
       },
       states: { done: { tags: 'done' }, cancelled: {} },
     },

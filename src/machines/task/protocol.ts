@@ -22,15 +22,24 @@ export type Spent = TaskContext['spent'];
 export interface Parent {
   id: string;
   isDone: boolean;
+  addedBy?: string;
+}
+
+export interface Sender {
+  by: string;
+  /** Absent for a human. */
+  agent?: {
+    /** The same for all the attempts at one task. */
+    id: string;
+    /** Of the attempt that it works on. */
+    token?: string;
+  };
 }
 
 type FromPlanner =
-  | { type: 'add'; parents: Parent[] }
-  | { type: 'link'; parent: Parent; by: string }
-  | { type: 'unlink'; parent: string; by: string }
-  | { type: 'addChild'; child: string }
-  | { type: 'parentDone'; parent: string }
-  | { type: 'comment'; by: string; text: string };
+  | ({ type: 'add'; parents: Parent[]; children?: string[] } & Partial<Sender>)
+  | { type: 'addChildren'; children: string[] }
+  | { type: 'parentDone'; parent: string };
 
 export type Report = { token: string; missed?: MissedPrompt } & (
   | { type: 'complete' | 'requestReview' | 'fail'; text?: string }
@@ -45,24 +54,35 @@ type FromWorker =
   | { type: 'workerEnded'; job: string; ending: JobEnding; text?: string; missed?: MissedPrompt };
 
 /** `attempt` is the number of the latest attempt that the human saw. */
-type Decision = { by: string; attempt?: number } & (
+type Decision = { attempt?: number } & (
   | { type: 'unblock'; text?: string; approve?: boolean }
   | { type: 'accept' }
   | { type: 'requestChanges'; text: string }
 );
 
-type FromHuman =
+/** Anyone can send these, and the chart decides by the sender. */
+export type Act =
   | Decision
-  | { type: 'block'; by: string; text: string }
-  | { type: 'archive'; by: string }
-  | { type: 'cancel'; by: string; text?: string };
+  | { type: 'link'; parent: Parent }
+  | { type: 'unlink'; parent: string }
+  | { type: 'comment'; text: string }
+  | { type: 'block'; text: string }
+  | { type: 'archive' }
+  | { type: 'cancel'; text?: string };
 
 export type TaskEvent =
-  | ((FromPlanner | FromWorker | FromHuman | OwnerProbed | Imported) & { at: number })
+  | ((FromPlanner | FromWorker | (Act & Sender) | OwnerProbed | Imported) & { at: number })
   /** The chart sends itself this one. */
   | { type: 'windDownOver' };
 
-export type TaskReceiptStatus = 'recorded' | 'duplicate' | 'conflict' | 'stale' | 'blocked' | 'full';
+export type TaskReceiptStatus =
+  | 'recorded'
+  | 'duplicate'
+  | 'conflict'
+  | 'stale'
+  | 'blocked'
+  | 'full'
+  | 'forbidden';
 
 export type TaskFact =
   | { type: 'receipt'; status: TaskReceiptStatus }

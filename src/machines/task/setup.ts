@@ -4,7 +4,6 @@ import { verdictOn } from '../owner.js';
 import {
   MOST_NOTES,
   type AttemptOutcome,
-  type Note,
   type OnExit,
   type Spent,
   type TaskContext,
@@ -69,6 +68,16 @@ const showsToken = ({ context, event }: GuardArgs) =>
 
 const missedAPrompt = ({ event }: GuardArgs) => 'missed' in event && event.missed !== undefined;
 
+const agentOf = ({ event }: GuardArgs) => ('agent' in event ? event.agent : undefined);
+
+const isFromHuman = (args: GuardArgs) => agentOf(args) === undefined;
+
+const isFromItsWorker = (args: GuardArgs) =>
+  args.context.claim !== undefined && agentOf(args)?.token === args.context.claim.token;
+
+const senderAdded = (args: GuardArgs, { addedBy }: { addedBy?: string }) =>
+  addedBy !== undefined && addedBy === agentOf(args)?.id;
+
 const claimerIs =
   (verdict: 'gone' | 'unknown') =>
   ({ context, event }: GuardArgs) =>
@@ -86,7 +95,18 @@ export const taskSetup = setup({
       (event.type === 'unlink' && context.parents.includes(event.parent)),
     waitsOnThatParent: ({ context, event }) =>
       event.type === 'parentDone' && context.waitingOn.includes(event.parent),
-    notesAreFull: ({ context }) => context.notes.length >= MOST_NOTES,
+    notesAreFull: ({ context: { notes, noteCount = 0 } }) => notes.length + noteCount >= MOST_NOTES,
+
+    isFromHuman,
+    isFromItsWorker,
+    /** An agent may block or cancel a task that it added, until that has come before a human. */
+    mayStop: (args) => isFromHuman(args) || (senderAdded(args, args.context) && !args.context.handovers),
+    /** A link only holds a task back, so an agent may make one if either end is its own. */
+    mayLink: (args) =>
+      isFromHuman(args) ||
+      isFromItsWorker(args) ||
+      senderAdded(args, args.context) ||
+      (args.event.type === 'link' && senderAdded(args, args.event.parent)),
 
     noWorkerIsLeft: ({ context }) => context.claim === undefined,
     hasJob: ({ event }) => event.type === 'claim' && event.claim.job !== undefined,
@@ -119,8 +139,10 @@ export const taskSetup = setup({
       spent.failures >= terms.failures ||
       spent.violations >= terms.violations,
     recoveriesAreSpent: ({ context: { spent, terms } }) => spent.recoveries >= (terms?.recoveries ?? 0),
-    sawAnotherAttempt: ({ context, event }) =>
-      'attempt' in event && event.attempt !== undefined && event.attempt !== context.attemptCount,
+    /** It is a human's, and they have seen the latest attempt. */
+    mayDecide: ({ context, event }) =>
+      isFromHuman({ context, event }) &&
+      (!('attempt' in event) || (event.attempt ?? context.attemptCount) === context.attemptCount),
     approvesNothing: ({ context: { block }, event }) =>
       event.type === 'unblock' &&
       event.approve === true &&
@@ -135,11 +157,14 @@ export const taskSetup = setup({
   actions: {
     receipt: emit((_, { status }: { status: TaskReceiptStatus }) => ({ type: 'receipt' as const, status })),
 
+    recordOrigin: assign(({ event }) => {
+      assertEvent(event, 'add');
+      return { addedAt: event.at, addedBy: event.agent?.id, children: event.children ?? [] };
+    }),
     addParents: assign(({ context, event }) => {
       assertEvent(event, ['add', 'link']);
       const added = event.type === 'add' ? event.parents : [event.parent];
       return {
-        addedAt: event.type === 'add' ? event.at : context.addedAt,
         parents: [...context.parents, ...added.map(({ id }) => id)],
         waitingOn: [...context.waitingOn, ...added.filter(({ isDone }) => !isDone).map(({ id }) => id)],
       };
@@ -150,17 +175,16 @@ export const taskSetup = setup({
       const parents = event.type === 'unlink' ? context.parents.filter(isAnother) : context.parents;
       return { parents, waitingOn: context.waitingOn.filter(isAnother) };
     }),
-    addChild: assign(({ context: { children }, event }) => {
-      assertEvent(event, 'addChild');
-      return { children: children.includes(event.child) ? children : [...children, event.child] };
+    addChildren: assign(({ context, event }) => {
+      assertEvent(event, 'addChildren');
+      return { children: [...new Set(context.children.concat(event.children))] };
     }),
     tellChildren: enqueueActions(({ context: { children }, enqueue }) => {
       if (children.length > 0) enqueue.emit({ type: 'done', children });
     }),
-    addNote: assign(({ context, event }, { kind }: Pick<Note, 'kind'>) => {
+    countNote: assign(({ context: { noteCount = 0 }, event }) => {
       assertEvent(event, ['comment', 'unblock', 'requestChanges']);
-      const { by, at, text } = event;
-      return text ? { notes: [...context.notes, { kind, by, at, text }] } : {};
+      return event.text ? { noteCount: noteCount + 1 } : {};
     }),
 
     beginAttempt: assign(({ context, event }) => {
@@ -181,6 +205,7 @@ export const taskSetup = setup({
       const record = {
         number,
         worker: claim.worker,
+        token: claim.token,
         job,
         startedAt: claim.startedAt,
         endedAt: timeOf(event),

@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import { onAbort } from '../../base/abort.js';
 import { parseArgument, textArgument } from '../../base/arguments.js';
-import { checkSize, limits } from '../../base/limits.js';
 import type { Report } from '../../machines/task/protocol.js';
 import type { Context } from '../context.js';
 import { CUT_OFF, endOfDelay, Lease } from '../engine/lease.js';
 import { missedPrompt } from './attempt-prompts.js';
 import { briefingFor } from './briefing.js';
+import { cutToFit } from './notes.js';
 import { taskKind, type StoredTask } from './task-kind.js';
 import type { Task } from './task-view.js';
 
@@ -18,14 +18,10 @@ export interface AttemptReceipt {
   status: 'recorded' | 'stale' | 'blocked';
 }
 
-const summaryOptions = z.strictObject({ summary: z.string().optional() });
-const failOptions = z.strictObject({ reason: z.string().optional() });
-const blockOptions = z.strictObject({ reason: textArgument });
-
-export const noteText = <T extends string | undefined>(text: T): T => {
-  if (text !== undefined) checkSize(text, limits.noteBytes, 'a summary, a reason or a comment');
-  return text;
-};
+const reportText = z.string().transform(cutToFit);
+const summaryOptions = z.strictObject({ summary: reportText.optional() });
+const failOptions = z.strictObject({ reason: reportText.optional() });
+const blockOptions = z.strictObject({ reason: textArgument.pipe(reportText) });
 
 interface Origin {
   /** The task as this process last saw it. */
@@ -112,7 +108,6 @@ export class Attempt {
   }
 
   #report(report: Report): Promise<AttemptReceipt> {
-    noteText(report.text);
     return this.#context.engine.execute(async (tx) => {
       const task = await tx.get(taskKind, this.task.id);
       if (!task) return { status: 'stale' };

@@ -1,20 +1,16 @@
-import { limits } from '../../base/limits.js';
 import { link, type Link } from '../engine/link.js';
 import type { Transaction } from '../engine/transaction.js';
 import { jobKind, type StoredJob } from '../jobs/job-kind.js';
 import { approveOnce, cancelOpenPrompts, missedPrompt, revokeUnusedApprovals } from './attempt-prompts.js';
-import { taskKind } from './task-kind.js';
+import { cutToFit } from './notes.js';
+import { readTasks, taskKind } from './task-kind.js';
 
 /** How news travels between tasks, their workers' jobs and their prompts. */
 export const boardLinks: Link[] = [
   link(taskKind, 'done', async ({ children }, { id: parent }, tx) => {
-    for (const id of children) {
-      await tx
-        .get(taskKind, id)
-        // A child that was cancelled may have been pruned since.
-        .then((child) => child && tx.send(child, { type: 'parentDone', parent }))
-        .catch((error: unknown) => tx.skipIfDamaged(error));
-    }
+    // A child that was cancelled may have been pruned since.
+    for await (const child of readTasks(tx, children, { skipsDamaged: true }))
+      await tx.send(child, { type: 'parentDone', parent });
   }),
 
   link(taskKind, 'attemptEnded', async ({ job, windDownMs }, task, tx) => {
@@ -44,5 +40,5 @@ export const boardLinks: Link[] = [
 async function finalOutputOf(tx: Transaction, job: StoredJob): Promise<string | undefined> {
   const said: unknown = (await tx.payload(job, 'tail')) ?? (await tx.json(job, 'value'));
   const text = typeof said === 'string' || said === undefined ? said : JSON.stringify(said);
-  return text?.trim().slice(0, limits.noteBytes) || undefined;
+  return cutToFit(text?.trim() ?? '') || undefined;
 }

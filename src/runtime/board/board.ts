@@ -37,12 +37,17 @@ export class Board {
   readonly #steering: Steering;
 
   /** @internal */
-  constructor(context: Context, supervisor: Supervisor, name: string) {
+  constructor(context: Context, supervisor: Supervisor, name: string, client?: string) {
     this.#supervisor = supervisor;
     this.name = name;
     this.#context = context;
     this.#engine = context.engine;
-    this.#steering = new Steering(context, name);
+    this.#steering = new Steering(context, name, client);
+  }
+
+  /** @internal The same board, for an agent that speaks through the HTTP or MCP server. */
+  static forAgent(board: Board, name: string): Board {
+    return new Board(board.#context, board.#supervisor, board.name, name);
   }
 
   /**
@@ -52,16 +57,17 @@ export class Board {
    * await hr.board().add({ title: 'Ship it', after: build.id });
    */
   async add(request: TaskRequest): Promise<Task> {
-    return addTask(this.#engine, this.name, request);
+    return addTask(this.#engine, this.name, request, this.#steering.caller());
   }
 
   /** Adds a plan, or the plan in a YAML or JSON file, whole or not at all. Loading it again adds nothing. */
   async load(plan: Plan | string): Promise<LoadResult> {
+    const identify = this.#steering.caller();
     const tasks =
       typeof plan === 'string'
         ? checkPlan(this.name, await this.#context.readPlanFile(plan), dirname(plan))
         : checkPlan(this.name, { value: plan, locate: (path) => z.core.toDotPath(['plan', ...path]) });
-    return this.#engine.execute((tx) => loadPlan(tx, this.name, tasks));
+    return this.#engine.execute(async (tx) => loadPlan(tx, this.name, tasks, await identify(tx)));
   }
 
   async get(task: string): Promise<Task | undefined> {

@@ -1,6 +1,6 @@
 import { shLine } from '../../base/sh-line.js';
 import type { ActorReader } from '../engine/actor-reader.js';
-import { taskKind } from './task-kind.js';
+import { readTasks } from './task-kind.js';
 import { summaryOf, type Task } from './task-view.js';
 
 /** Each part has its own share, so that a long one cannot push out the others. The body's limit is its own. */
@@ -28,11 +28,8 @@ Exit code 124 means that nobody answered. Then block the task, and exit.`;
 /** What a worker is told, as Markdown. */
 export async function briefingFor(reader: ActorReader, task: Task, ownCommand: string[]): Promise<string> {
   const parents: string[] = [];
-  for (const id of task.after) {
-    const parent = await reader.get(taskKind, id).catch((error: unknown) => reader.skipIfDamaged(error));
-    if (parent)
-      parents.push(entryOf(parent.snapshot.context.spec.title, summaryOf(parent) ?? '(It left no summary.)'));
-  }
+  for await (const parent of readTasks(reader, task.after, { skipsDamaged: true }))
+    parents.push(entryOf(parent.snapshot.context.spec.title, summaryOf(parent) ?? '(It left no summary.)'));
   const notes = task.comments.map(({ kind, by, at, text }) =>
     entryOf(`${NOTE_HEADINGS[kind]} ${by}, ${at}`, text),
   );

@@ -1,16 +1,19 @@
+import { isDeepStrictEqual } from 'node:util';
 import { parseArgument } from '../../base/arguments.js';
 import { HandraiseError } from '../../base/error.js';
 import { randomId } from '../../base/random-id.js';
-import type { Parent } from '../../machines/task/protocol.js';
+import type { Parent, Sender } from '../../machines/task/protocol.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import type { Engine } from '../engine/engine.js';
 import type { Transaction } from '../engine/transaction.js';
-import { keyOnBoard, taskKind, type StoredTask } from './task-kind.js';
+import type { Identify } from './sender.js';
+import { keyOnBoard, nameOfTask, readTasks, taskKind, type StoredTask } from './task-kind.js';
 import { prepareTask, taskRequest, type NewTask, type TaskRequest } from './task-request.js';
 import { viewTask, type Task } from './task-view.js';
 
-/** A parent's snapshot lists its waiting children, and they all hear of it in one transaction. */
-const MOST_CHILDREN = 5000;
+/** A task's snapshot lists its parents and its waiting children, and those all hear of its end in one transaction. */
+const MOST_RELATIVES = 5000;
+const KEYS_AT_ONCE = 500;
 
 export async function findTask(
   reader: ActorReader,
@@ -22,14 +25,47 @@ export async function findTask(
   return reader.newestWithKey(taskKind, keyOnBoard(board, idOrKey));
 }
 
+/** As `findTask` for each name, in a few reads. */
+export async function findTasks(
+  reader: ActorReader,
+  board: string,
+  names: readonly string[],
+): Promise<Map<string, StoredTask>> {
+  const byId = new Map<string, StoredTask>();
+  for await (const task of readTasks(reader, names, { skipsDamaged: false }))
+    if (task.snapshot.context.spec.board === board) byId.set(task.id, task);
+  const keys = names.filter((name) => !byId.has(name));
+  return new Map([...byId, ...(await tasksByKey(reader, board, keys))]);
+}
+
+/** The newest task with each key, of those that the board has. */
+export async function tasksByKey(
+  reader: ActorReader,
+  board: string,
+  keys: readonly string[],
+): Promise<Map<string, StoredTask>> {
+  const ids: string[] = [];
+  for (let start = 0; start < keys.length; start += KEYS_AT_ONCE) {
+    const some = keys.slice(start, start + KEYS_AT_ONCE).map((key) => keyOnBoard(board, key));
+    const rows = await reader.rows({ kind: taskKind.machine.id, keys: some, limit: Number.MAX_SAFE_INTEGER });
+    ids.push(...rows.map(({ id }) => id));
+  }
+  const found = new Map<string, StoredTask>();
+  for await (const task of readTasks(reader, ids, { skipsDamaged: false }))
+    found.set(task.snapshot.context.spec.key ?? '', task);
+  return found;
+}
+
 export async function requireTask(
   reader: ActorReader,
   board: string,
   idOrKey: string,
   role: string,
 ): Promise<StoredTask> {
-  const task = await findTask(reader, board, idOrKey);
-  if (task) return task;
+  return (await findTask(reader, board, idOrKey)) ?? unknownTask(board, idOrKey, role);
+}
+
+function unknownTask(board: string, idOrKey: string, role: string): never {
   throw new HandraiseError(
     'unknown_task',
     `${role} is "${idOrKey}", but board "${board}" has no task with that id or key. Nothing has changed.`,
@@ -37,77 +73,91 @@ export async function requireTask(
 }
 
 /** A key that the board already has gives the first task. */
-export function addTask(engine: Engine, board: string, request: TaskRequest): Promise<Task> {
+export function addTask(
+  engine: Engine,
+  board: string,
+  request: TaskRequest,
+  identify: Identify,
+): Promise<Task> {
   const task = prepareTask(board, parseArgument(taskRequest, request, 'task'));
   const key = task.spec.key === undefined ? undefined : keyOnBoard(board, task.spec.key);
   const id = randomId();
   const findOrCreate = async (tx: Transaction) => {
+    const sender = await identify(tx);
     const first = key === undefined ? undefined : await tx.newestWithKey(taskKind, key);
-    if (first) return viewTask(tx, first);
-    const parents: string[] = [];
-    for (const name of task.after) parents.push((await requireTask(tx, board, name, 'A parent')).id);
-    return viewTask(tx, await createTask(tx, id, task, parents));
+    if (first && keepsItsKey(first, sender)) return viewTask(tx, first);
+
+    const named = task.after.length > 0 ? await findTasks(tx, board, task.after) : undefined;
+    const parents = new Map<string, StoredTask>();
+    for (const name of task.after) {
+      const parent = named?.get(name) ?? unknownTask(board, name, 'A parent');
+      parents.set(parent.id, parent);
+    }
+    if (first && (await isSameTask(tx, first, task, [...parents.keys()]))) return viewTask(tx, first);
+    for (const parent of parents.values()) await addChildren(tx, parent, [id]);
+    return viewTask(
+      tx,
+      await createTask(tx, id, task, { parents: Array.from(parents.values(), asParent) }, sender),
+    );
   };
   return engine.execute(findOrCreate, { lookup: { kind: taskKind, key } });
 }
 
-/** `parents` are the ids of tasks that exist. */
+/** An agent's task must not stand in for one that a human adds later, unless it `isSameTask`. */
+export const keepsItsKey = ({ snapshot }: StoredTask, { agent }: Sender): boolean =>
+  agent !== undefined || snapshot.context.addedBy === undefined;
+
+/** Whether the stored task is the one that is asked for, waits for no less, and has not been given up. */
+export async function isSameTask(
+  reader: ActorReader,
+  stored: StoredTask,
+  { spec, body }: NewTask,
+  parents: readonly string[],
+): Promise<boolean> {
+  const { snapshot } = stored;
+  const itsParents = new Set(snapshot.context.parents);
+  // A snapshot that has been read back has lost its undefined fields.
+  const [its, wanted] = [snapshot.context.spec, spec].map((one): unknown => JSON.parse(JSON.stringify(one)));
+  return (
+    !snapshot.matches('cancelled') &&
+    !snapshot.matches({ archived: 'cancelled' }) &&
+    isDeepStrictEqual(its, wanted) &&
+    parents.every((id) => itsParents.has(id)) &&
+    (await reader.json(stored, 'body')) === body
+  );
+}
+
+/** The caller sees to it that the parents know of this child, and the children of this parent. */
 export async function createTask(
   tx: Transaction,
   id: string,
   { spec, body }: NewTask,
-  parentIds: Iterable<string>,
+  relatives: { parents: Parent[]; children?: string[] },
+  sender: Sender,
 ): Promise<StoredTask> {
-  const parents: Parent[] = [];
-  for (const parent of new Set(parentIds)) parents.push(await addChild(tx, parent, id));
   const payloads = { body: body && JSON.stringify(body) };
-  return (await tx.create(taskKind, { id, input: spec, payloads }, { type: 'add', parents })).actor;
+  const event = { type: 'add', ...relatives, ...(sender.agent && sender) } as const;
+  return (await tx.create(taskKind, { id, input: spec, payloads }, event)).actor;
 }
 
-/** Tells the parent of its new child, and returns what the child needs to know of the parent. */
-export async function addChild(tx: Transaction, parentId: string, child: string): Promise<Parent> {
-  const { actor: parent } = await tx.sendTo({ kind: taskKind, id: parentId }, { type: 'addChild', child });
-  if (parent.snapshot.context.children.length > MOST_CHILDREN) {
-    throw new HandraiseError(
-      'limit_exceeded',
-      `The limit is ${MOST_CHILDREN.toLocaleString('en')} tasks that wait on one, and ${nameOf(parent)} has that many. Put tasks in between.`,
-    );
-  }
-  return { id: parentId, isDone: parent.snapshot.hasTag('done') };
+/** What a child needs to know of its parent. */
+export const asParent = ({ id, snapshot }: StoredTask): Parent => ({
+  id,
+  isDone: snapshot.hasTag('done'),
+  addedBy: snapshot.context.addedBy,
+});
+
+/** All in one step, since each step writes the parent's whole list again. */
+export async function addChildren(tx: Transaction, parent: StoredTask, children: string[]): Promise<void> {
+  checkRelatives((await tx.send(parent, { type: 'addChildren', children })).actor);
 }
 
-/** Throws if making `child` wait on `parent` would close a circle. */
-export async function checkNoCycle(
-  reader: ActorReader,
-  child: StoredTask,
-  parent: StoredTask,
-): Promise<void> {
-  // Breadth first, so that the circle named is the shortest. Each task maps to the one that waits on it.
-  const reachedFrom = new Map<StoredTask, StoredTask | undefined>([[parent, undefined]]);
-  const seen = new Set([parent.id]);
-  for (const task of reachedFrom.keys()) {
-    if (task.id === child.id) {
-      const path: string[] = [];
-      for (let step: StoredTask | undefined = task; step; step = reachedFrom.get(step))
-        path.unshift(nameOf(step));
-      throw cycle([nameOf(child), ...path]);
-    }
-    for (const id of task.snapshot.context.parents.filter((next) => !seen.has(next))) {
-      seen.add(id);
-      const ancestor = await reader.get(taskKind, id);
-      if (ancestor) reachedFrom.set(ancestor, task);
-    }
-  }
-}
-
-/** `path` begins and ends with the same task. */
-export function cycle(path: readonly string[]): HandraiseError {
-  const shown =
-    path.length > 12 ? [...path.slice(0, 6), `${path.length - 11} more`, ...path.slice(-5)] : path;
-  return new HandraiseError(
-    'cycle',
-    `These tasks would wait on one another for ever: ${shown.join(' after ')}. Nothing has changed.`,
+export function checkRelatives(task: StoredTask): void {
+  const { parents, children } = task.snapshot.context;
+  if (Math.max(parents.length, children.length) <= MOST_RELATIVES) return;
+  const what = children.length > MOST_RELATIVES ? 'tasks that wait on one' : 'parents of a task';
+  throw new HandraiseError(
+    'limit_exceeded',
+    `The limit is ${MOST_RELATIVES.toLocaleString('en')} ${what}, and ${nameOfTask(task)} would have more. Put tasks in between.`,
   );
 }
-
-const nameOf = ({ id, snapshot }: StoredTask): string => `"${snapshot.context.spec.key ?? id}"`;

@@ -1,14 +1,16 @@
 import * as z from 'zod';
 import { byOptions, nameArgument, parseArgument, textArgument } from '../../base/arguments.js';
 import { HandraiseError } from '../../base/error.js';
-import { requireHuman, type ByOptions } from '../../base/operator.js';
-import { taskMachine } from '../../machines/task/machine.js';
-import { MOST_NOTES } from '../../machines/task/protocol.js';
+import type { ByOptions } from '../../base/operator.js';
+import type { taskMachine } from '../../machines/task/machine.js';
+import { MOST_NOTES, type Act, type Note, type Sender } from '../../machines/task/protocol.js';
 import type { Context } from '../context.js';
 import type { Sent } from '../engine/transaction.js';
-import { noteText } from './attempt.js';
-import { addChild, checkNoCycle, findTask, requireTask } from './dependencies.js';
-import type { TaskMessage } from './task-kind.js';
+import { executeLinking } from './cycles.js';
+import { addChildren, asParent, checkRelatives, findTask, requireTask } from './dependencies.js';
+import { notePayload, noteText } from './notes.js';
+import { caller, type Identify } from './sender.js';
+import { nameOfTask } from './task-kind.js';
 import { stateOf, type TaskState } from './task-view.js';
 import { workspaceUserOf } from './workers.js';
 
@@ -34,78 +36,90 @@ const unblockOptions = decisionOptions.extend({
 });
 const feedbackOptions = decisionOptions.extend({ feedback: textArgument });
 
-/** @internal What anyone but a task's own worker does to it. `Board` describes each verb, and the chart decides. */
+const NOTE_KINDS: Partial<Record<Act['type'], Note['kind']>> = {
+  comment: 'comment',
+  unblock: 'unblock',
+  requestChanges: 'feedback',
+};
+
+/** @internal What is done to a task without an attempt's token. `Board` describes each verb, and the chart decides. */
 export class Steering {
   readonly #context: Context;
   readonly #board: string;
+  readonly #client: string | undefined;
 
-  constructor(context: Context, board: string) {
+  constructor(context: Context, board: string, client: string | undefined) {
     this.#context = context;
     this.#board = board;
+    this.#client = client;
+  }
+
+  caller(by?: string): Identify {
+    return caller(this.#context, { client: this.#client, by });
   }
 
   async link(task: string, options: unknown): Promise<TaskReceipt> {
     parseArgument(nameArgument, task, 'task');
-    const { after, by } = this.#parse(linkOptions, options);
-    return this.#context.engine.execute(async (tx) => {
+    const { after, identify } = this.#parse(linkOptions, options);
+    const answer = await executeLinking(this.#context.engine, async (tx, checkNoCycle) => {
       const child = await requireTask(tx, this.#board, task, 'The task');
       const parent = await requireTask(tx, this.#board, after, 'The parent');
-      await checkNoCycle(tx, child, parent);
-      return receiptOf(
-        await tx.sendTo(child, { type: 'link', parent: await addChild(tx, parent.id, child.id), by }),
-      );
+      const sender = await identify(tx);
+      const sent = await tx.send(child, { type: 'link', parent: asParent(parent), ...sender });
+      if (sent.receipt?.status === 'recorded') {
+        await checkNoCycle(child, parent);
+        checkRelatives(sent.actor);
+        await addChildren(tx, parent, [child.id]);
+      }
+      return { sender, ...sent };
     });
+    return receiptOf('link', answer);
   }
 
   async unlink(task: string, options: unknown): Promise<TaskReceipt> {
-    const { after, by } = this.#parse(linkOptions, options);
+    const { after, identify } = this.#parse(linkOptions, options);
     const reader = await this.#context.engine.read();
     const child = await findTask(reader, this.#board, parseArgument(nameArgument, task, 'task'));
     // A parent that is damaged, or has been discarded, is known only to its children.
     const isListed = child?.snapshot.context.parents.includes(after);
     const parent = isListed ? after : (await requireTask(reader, this.#board, after, 'The parent')).id;
-    return this.#send(task, { type: 'unlink', parent, by });
+    return this.#send(task, { type: 'unlink', parent }, identify);
   }
 
   async comment(task: string, text: string, options: unknown): Promise<TaskReceipt> {
-    const { by } = this.#parse(byOptions, options);
-    return this.#send(task, {
-      type: 'comment',
-      by,
-      text: noteText(parseArgument(textArgument, text, 'text')),
-    });
+    const { identify } = this.#parse(byOptions, options);
+    const checked = noteText(parseArgument(textArgument, text, 'text'));
+    return this.#send(task, { type: 'comment', text: checked }, identify);
   }
 
   async block(task: string, options: unknown): Promise<TaskReceipt> {
-    const { reason, by } = this.#parse(blockOptions, options);
-    return this.#send(task, { type: 'block', by, text: noteText(reason) });
+    const { reason, identify } = this.#parse(blockOptions, options);
+    return this.#send(task, { type: 'block', text: noteText(reason) }, identify);
   }
 
   async unblock(task: string, options: unknown): Promise<TaskReceipt> {
-    requireHuman(this.#context.operator, 'unblock');
-    const { note, ...rest } = this.#parse(unblockOptions, options);
-    return this.#send(task, { type: 'unblock', text: noteText(note), ...rest });
+    const { note, approve, attempt, identify } = this.#parse(unblockOptions, options);
+    return this.#send(task, { type: 'unblock', text: noteText(note), approve, attempt }, identify);
   }
 
   async accept(task: string, options: unknown): Promise<TaskReceipt> {
-    requireHuman(this.#context.operator, 'accept');
-    return this.#send(task, { type: 'accept', ...this.#parse(decisionOptions, options) });
+    const { attempt, identify } = this.#parse(decisionOptions, options);
+    return this.#send(task, { type: 'accept', attempt }, identify);
   }
 
   async requestChanges(task: string, options: unknown): Promise<TaskReceipt> {
-    requireHuman(this.#context.operator, 'request changes');
-    const { feedback, ...rest } = this.#parse(feedbackOptions, options);
-    return this.#send(task, { type: 'requestChanges', text: noteText(feedback), ...rest });
+    const { feedback, attempt, identify } = this.#parse(feedbackOptions, options);
+    return this.#send(task, { type: 'requestChanges', text: noteText(feedback), attempt }, identify);
   }
 
   async cancel(task: string, options: unknown): Promise<TaskReceipt> {
-    const { reason, by } = this.#parse(cancelOptions, options);
-    return this.#send(task, { type: 'cancel', by, text: noteText(reason) });
+    const { reason, identify } = this.#parse(cancelOptions, options);
+    return this.#send(task, { type: 'cancel', text: noteText(reason) }, identify);
   }
 
   async archive(task: string, options: unknown): Promise<TaskReceipt & { kept?: string }> {
     const { engine, workspaces } = this.#context;
-    const receipt = await this.#send(task, { type: 'archive', ...this.#parse(byOptions, options) });
+    const receipt = await this.#send(task, { type: 'archive' }, this.#parse(byOptions, options).identify);
     const stored = await findTask(await engine.read(), this.#board, task);
     const user = stored?.snapshot.matches('archived') ? workspaceUserOf(stored) : undefined;
     if (!stored || !user) return receipt;
@@ -114,21 +128,38 @@ export class Steering {
     return { ...receipt, kept: await workspaces.cleanUp(user) };
   }
 
-  #parse<T extends ByOptions>(schema: z.ZodType<T>, options: unknown): T & { by: string } {
+  #parse<T extends ByOptions>(schema: z.ZodType<T>, options: unknown): T & { identify: Identify } {
     const checked = parseArgument(schema, options, 'options');
-    return { ...checked, by: checked.by ?? this.#context.operator.name };
+    return { identify: this.caller(checked.by), ...checked };
   }
 
-  #send(task: string, event: TaskMessage): Promise<TaskReceipt> {
+  async #send(task: string, act: Act, identify: Identify): Promise<TaskReceipt> {
     parseArgument(nameArgument, task, 'task');
-    return this.#context.engine.execute(async (tx) => {
+    const [kind, text] = [NOTE_KINDS[act.type], 'text' in act ? act.text : undefined];
+    const answer = await this.#context.engine.execute(async (tx) => {
       const stored = await findTask(tx, this.#board, task);
-      return stored ? receiptOf(await tx.send(stored, event)) : { status: 'notFound' };
+      if (!stored) return undefined;
+      const sender = await identify(tx);
+      const note = kind && text ? notePayload(stored, { kind, by: sender.by, at: tx.at, text }) : undefined;
+      return { sender, ...(await tx.send(stored, { ...act, ...sender }, note)) };
     });
+    return answer ? receiptOf(act.type, answer) : { status: 'notFound' };
   }
 }
 
-function receiptOf({ actor, receipt }: Sent<typeof taskMachine>): TaskReceipt {
+/** It throws only after the commit, so that the journal keeps what was refused. */
+function receiptOf(
+  verb: Act['type'],
+  { actor, receipt, sender }: Sent<typeof taskMachine> & { sender: Sender },
+): TaskReceipt {
+  if (receipt?.status === 'forbidden') {
+    const what = verb === 'requestChanges' ? 'request changes to' : verb;
+    throw new HandraiseError(
+      'forbidden',
+      `Cannot ${what} ${nameOfTask(actor)} as ${sender.by}: that is for a human to do. Nothing has changed. ` +
+        'Do it from your own terminal, where HANDRAISE_TASK is not set.',
+    );
+  }
   if (receipt?.status === 'full') {
     throw new HandraiseError(
       'limit_exceeded',

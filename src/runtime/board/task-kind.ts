@@ -1,11 +1,11 @@
 import { parseTaskContext } from '../../machines/task/context.js';
 import { taskMachine } from '../../machines/task/machine.js';
+import type { TaskContext } from '../../machines/task/protocol.js';
 import type { ActorKind, StoredActor } from '../engine/actor-kind.js';
-import type { Unstamped } from '../engine/transaction.js';
+import type { ActorReader } from '../engine/actor-reader.js';
 import { sessionOfTask } from '../prompts/task-session.js';
 
 export type StoredTask = StoredActor<typeof taskMachine>;
-export type TaskMessage = Unstamped<typeof taskMachine>;
 
 /** The lane of tasks that have no assignee. No name is blank. */
 export const UNASSIGNED = '';
@@ -17,7 +17,31 @@ export const boardOfGroup = (group: string): string => group.slice(groupOfBoard(
 
 export const keyOnBoard = (board: string, key: string): string => JSON.stringify([board, key]);
 
+/** For a message. */
+export const nameOfTask = ({ id, snapshot }: StoredTask): string => `"${snapshot.context.spec.key ?? id}"`;
+
+const TASKS_AT_ONCE = 200;
+
+/** Those that exist, in order. They are read side by side, so that a server gets many reads in one round trip. */
+export async function* readTasks(
+  reader: ActorReader,
+  ids: readonly string[],
+  { skipsDamaged }: { skipsDamaged: boolean },
+): AsyncGenerator<StoredTask> {
+  for (let start = 0; start < ids.length; start += TASKS_AT_ONCE) {
+    const reads = ids.slice(start, start + TASKS_AT_ONCE).map((id) => reader.get(taskKind, id));
+    for (const read of await Promise.allSettled(reads)) {
+      if (read.status === 'rejected' && !skipsDamaged) throw read.reason;
+      const task = read.status === 'fulfilled' ? read.value : reader.skipIfDamaged(read.reason);
+      if (task) yield task;
+    }
+  }
+}
+
 const JOURNALLED_CHARACTERS = 500;
+
+const workerWith = (token: string, { claim, attempts }: TaskContext) =>
+  (claim?.token === token ? claim : attempts.find((attempt) => attempt.token === token))?.worker;
 
 export const taskKind: ActorKind<typeof taskMachine> = {
   machine: taskMachine,
@@ -38,7 +62,11 @@ export const taskKind: ActorKind<typeof taskMachine> = {
 
   annotate(event, { context }, { context: before }, id) {
     const worker =
-      event.type === 'claim' ? event.claim.worker : 'token' in event ? before.claim?.worker : undefined;
+      event.type === 'claim'
+        ? event.claim.worker
+        : 'token' in event
+          ? workerWith(event.token, before)
+          : undefined;
     const newBlock = context.block === before.block ? undefined : context.block;
     const said =
       event.type === 'workerEnded' ? event.ending.reason : 'text' in event ? event.text : undefined;

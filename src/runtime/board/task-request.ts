@@ -50,17 +50,48 @@ const workspaceRequest = z.union(
   'must be scratch, worktree, { folder: PATH } or { worktree: PATH, base: REF }',
 );
 
+const DAY = /(\d{4})[-/]?(\d\d)[-/]?(\d\d)/;
+const TIME_OF_DAY = /(\d\d|\d(?=:)):?(\d\d)(?::?(\d\d)(?:[.,](\d+))?)?/;
+const ZONE = /Z|UTC|GMT|(?:UTC|GMT)?([+-])(\d\d?)(?::?(\d\d))?/;
+const TIME = new RegExp(`^${DAY.source}(?:T|\\s+)${TIME_OF_DAY.source}\\s*(?:${ZONE.source})$`, 'i');
+
+/** Respells a time as YAML, SQL, git and `date` write it. `Date.parse` would also guess at one with no zone. */
+function strictTime(text: string): string {
+  const parts = TIME.exec(text.trim());
+  if (!parts) return text;
+  const [
+    ,
+    year,
+    month,
+    day,
+    hour = '',
+    minute,
+    second = '00',
+    fraction = '0',
+    sign,
+    hours = '',
+    minutes = '00',
+  ] = parts;
+  const zone = sign ? `${sign}${hours.padStart(2, '0')}:${minutes}` : 'Z';
+  return `${year}-${month}-${day}T${hour.padStart(2, '0')}:${minute}:${second}.${fraction}${zone}`;
+}
+
 /** @internal */
 export const taskRequest = z.strictObject({
   title: textArgument,
   body: z.string().optional(),
   after: oneOrMany(z.array(nameArgument).max(MOST_PARENTS)),
-  priority: z.int32().optional(),
+  priority: z
+    .int32({
+      error: ({ code }) =>
+        code === 'invalid_type' ? 'expected number with no fraction or separator, such as 2' : undefined,
+    })
+    .optional(),
   key: nameArgument.optional(),
   assignee: nameArgument.optional(),
   workspace: workspaceRequest.optional(),
   at: z.preprocess(
-    (at) => (at instanceof Date ? at.toJSON() : at),
+    (at) => (at instanceof Date ? at.toJSON() : typeof at === 'string' ? strictTime(at) : at),
     z.iso
       .datetime({ offset: true, error: 'must be a time with its zone, such as 2030-01-31T22:00:00+01:00' })
       .optional(),

@@ -5,6 +5,7 @@ import type { ActorReader } from '../engine/actor-reader.js';
 import { sessionOfTask } from '../prompts/task-session.js';
 import { awaitedPrompts } from './attempt-prompts.js';
 import { standingOf, type Standing } from './explain-task.js';
+import { readNotes } from './notes.js';
 import { taskKind, type StoredTask } from './task-kind.js';
 
 export const TASK_STATES = [
@@ -74,10 +75,17 @@ export interface Task {
   standing?: Standing;
 }
 
+/** @internal Shared by the views of one list. Thousands may have the same parent, whose snapshot names them all. */
+export type SeenParents = Map<string, Promise<Task['waitingOn'][number]>>;
+
 /** @internal */
-export async function viewTask(reader: ActorReader, task: StoredTask): Promise<Task> {
+export async function viewTask(
+  reader: ActorReader,
+  task: StoredTask,
+  seen: SeenParents = new Map(),
+): Promise<Task> {
   const { id, snapshot } = task;
-  const { spec, addedAt, parents, claim, attemptCount, attempts, notes, block } = snapshot.context;
+  const { spec, addedAt, parents, claim, attemptCount, attempts, block } = snapshot.context;
   const state = stateOf(task);
   const blockKind = BLOCK_KINDS.find((kind) => snapshot.matches({ blocked: kind }));
   const view: Task = {
@@ -93,7 +101,7 @@ export async function viewTask(reader: ActorReader, task: StoredTask): Promise<T
     session: sessionOfTask(id),
     addedAt: isoTime(addedAt),
     after: [...parents],
-    waitingOn: await unfinishedParents(reader, task),
+    waitingOn: await unfinishedParents(reader, task, seen),
     block: block &&
       blockKind && {
         kind: blockKind,
@@ -113,12 +121,12 @@ export async function viewTask(reader: ActorReader, task: StoredTask): Promise<T
             prompts: await awaitedPrompts(reader, task),
           }
         : undefined,
-    attempts: attempts.map((past) => ({
+    attempts: attempts.map(({ token: _, ...past }) => ({
       ...past,
       startedAt: isoTime(past.startedAt),
       endedAt: isoTime(past.endedAt),
     })),
-    comments: notes.map((note) => ({ ...note, at: isoTime(note.at) })),
+    comments: (await readNotes(reader, task)).map((note) => ({ ...note, at: isoTime(note.at) })),
     standing: undefined,
   };
   view.standing = standingOf(task, view);
@@ -139,12 +147,21 @@ export function summaryOf({ snapshot }: StoredTask): string | undefined {
     : undefined;
 }
 
-async function unfinishedParents(reader: ActorReader, { snapshot }: StoredTask): Promise<Task['waitingOn']> {
-  const parents: Task['waitingOn'] = [];
-  for (const id of snapshot.context.waitingOn) {
+async function unfinishedParents(
+  reader: ActorReader,
+  { snapshot }: StoredTask,
+  seen: SeenParents,
+): Promise<Task['waitingOn']> {
+  const read = async (id: string) => {
     const parent = await reader.get(taskKind, id).catch((error: unknown) => reader.skipIfDamaged(error));
     const { key, title = '(damaged)' } = parent?.snapshot.context.spec ?? {};
-    parents.push({ id, key, title, state: parent ? stateOf(parent) : 'todo' });
-  }
-  return parents;
+    return { id, key, title, state: parent ? stateOf(parent) : 'todo' };
+  };
+  return Promise.all(
+    snapshot.context.waitingOn.map(async (id) => {
+      const parent = seen.get(id) ?? read(id);
+      seen.set(id, parent);
+      return { ...(await parent) };
+    }),
+  );
 }

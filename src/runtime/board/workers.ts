@@ -6,6 +6,7 @@ import type { Launch, Supervisor } from '../jobs/supervisor.js';
 import type { WorkspaceUser } from '../ports/workspaces.js';
 import { Attempt } from './attempt.js';
 import type { Lanes } from './claim.js';
+import { cutToFit } from './notes.js';
 import { taskKind, UNASSIGNED, type StoredTask } from './task-kind.js';
 import { viewTask } from './task-view.js';
 
@@ -65,7 +66,7 @@ export class Workers {
 
   /** Readies the workspace and the briefing. A workspace that cannot be readied blocks its own task, and no other. */
   async launch(claimed: StoredTask, token: string, signal: AbortSignal): Promise<Launch> {
-    const { engine, env } = this.#context;
+    const { engine, env, operator } = this.#context;
     const task = await viewTask(await engine.read(), claimed);
     const attempt = new Attempt(this.#context, task, token, { stored: claimed, jobSignal: signal });
     let cwd: string;
@@ -78,7 +79,13 @@ export class Workers {
     }
 
     const { handler } = this.#options;
-    if (handler) return { handler: (context) => handler(attempt, { cwd, ...context }) };
+    if (handler) {
+      const job = claimed.snapshot.context.claim?.job?.id ?? '';
+      return {
+        handler: async (context) =>
+          summaryFrom(await operator.runHandler(job, () => handler(attempt, { cwd, ...context }))),
+      };
+    }
     const variables = {
       HANDRAISE_BOARD: task.board,
       HANDRAISE_TASK: task.id,
@@ -109,6 +116,19 @@ export class Workers {
     if (!user) return this.#cwd;
     const { engine, workspaces } = this.#context;
     return workspaces.prepare(user, await worktreesBefore(await engine.read(), task));
+  }
+}
+
+/** The work is done whatever the handler gave, so this never throws. */
+function summaryFrom(returned: unknown): string | undefined {
+  if (typeof returned === 'string') return cutToFit(returned.trim());
+  try {
+    const json = JSON.stringify(returned, (_, value: unknown) =>
+      typeof value === 'bigint' ? String(value) : value,
+    );
+    return json && cutToFit(json);
+  } catch {
+    return 'Its handler returned a value that cannot be written as JSON.';
   }
 }
 

@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks';
 import {
   Actor,
   toObserver,
@@ -87,7 +88,11 @@ export class Handle extends Actor<MirrorLogic> {
       if (handle) handle.#end(fault);
     };
     const stops = [
-      source.engine.watch(actor, { next: ({ row }) => listener(row), error }),
+      // Bound, or a listener would run as the worker whose commit woke it.
+      source.engine.watch(actor, {
+        next: AsyncResource.bind(({ row }: StoredActor) => listener(row)),
+        error,
+      }),
       source.onStep?.(listener),
     ];
     return () => stops.forEach((stop) => stop?.());

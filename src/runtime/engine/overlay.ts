@@ -86,6 +86,12 @@ export class Overlay implements RowSource {
     this.#undo.push(() => this.effects.pop());
   }
 
+  /** The store's entries after that `seq`, and this transaction's own. */
+  async journalSince(after: number): Promise<JournalRow[]> {
+    const stored = after < this.#head ? await this.#store.readJournal(after, this.#head - after) : [];
+    return [...stored, ...this.#journal];
+  }
+
   async getActor(kind: string, id: string): Promise<ActorRow | undefined> {
     return this.#actors.get(kind)?.get(id)?.row ?? this.#store.getActor(kind, id);
   }

@@ -5,7 +5,7 @@ import { ActorReader, type ReaderContext } from './actor-reader.js';
 import type { Link } from './link.js';
 import type { Overlay } from './overlay.js';
 import { firstStep, nextStep, type ActorState, type Step } from './step.js';
-import type { ActorRow } from './store.js';
+import type { ActorRow, JournalRow } from './store.js';
 
 /** An actor that ticks each second would otherwise replay a month's absence before any command could run. */
 export const MOST_MISSED_TIMERS = 1000;
@@ -51,6 +51,11 @@ export class Transaction extends ActorReader {
   /** Whatever is created from now on has a higher `createdSeq`. */
   get journalHead(): number {
     return this.#overlay.nextSeq - 1;
+  }
+
+  /** Tells which actors may have changed since a read that was made without the lock. */
+  journalSince(after: number): Promise<JournalRow[]> {
+    return this.#overlay.journalSince(after);
   }
 
   /** As a read outside would give it, but migrated first if an earlier version of its chart wrote it. */

@@ -25,7 +25,33 @@ export async function outcomeOfReturn(returned: unknown, schema: string | undefi
   const ending: JobEnding = { cause: 'returned', reason: 'It returned.' };
   if (schema !== undefined && (returned ?? '') === '') return missing('the function returned nothing');
   if (returned === undefined) return { ending };
-  return checked(ending, () => returned, schema);
+  return schema === undefined ? unchecked(ending, returned) : checked(ending, () => returned, schema);
+}
+
+/** The work is done and no schema was promised, so a value that cannot be kept as it is fails nothing. */
+function unchecked(ending: JobEnding, returned: unknown): JobOutcome {
+  try {
+    return {
+      ending,
+      payloads: { value: toJsonText(returned, 'output', { dropUndefinedFields: true }).text },
+    };
+  } catch (error) {
+    const value = nearestJson(returned);
+    const fate = value === undefined ? 'was not kept' : 'was kept as JSON.stringify writes it';
+    const why = toError(error).message.slice(0, LONGEST_REASON);
+    return {
+      ending: { ...ending, reason: `It returned, and its value ${fate}: ${why}` },
+      payloads: { value },
+    };
+  }
+}
+
+function nearestJson(value: unknown): string | undefined {
+  try {
+    return toJsonText(JSON.parse(JSON.stringify(value)), 'output').text;
+  } catch {
+    return undefined;
+  }
 }
 
 export async function outcomeOfExit(
@@ -47,15 +73,11 @@ export async function outcomeOfExit(
   return checked(ending, (): unknown => JSON.parse(text.trim()), schema);
 }
 
-async function checked(
-  ending: JobEnding,
-  read: () => unknown,
-  schema: string | undefined,
-): Promise<JobOutcome> {
+async function checked(ending: JobEnding, read: () => unknown, schema: string): Promise<JobOutcome> {
   try {
     const output = read();
     const value = toJsonText(output, 'output', { dropUndefinedFields: true }).text;
-    const problem = schema === undefined ? undefined : (await loadValidator(schema))(output, 'output');
+    const problem = (await loadValidator(schema))(output, 'output');
     return problem === undefined ? { ending, payloads: { value } } : invalid(problem);
   } catch (error) {
     return invalid(toError(error).message);

@@ -2,6 +2,7 @@ import { hasCode, type HandraiseError } from '../../base/error.js';
 import { formatDuration } from '../../base/format-time.js';
 import type { Owner } from '../../machines/owner.js';
 import { chartKind } from '../actors/chart-kind.js';
+import { readNotes } from '../board/notes.js';
 import { taskKind } from '../board/task-kind.js';
 import { ActorCodec, damagedActor, parseRow } from '../engine/actor-codec.js';
 import { isOfKind, statesTagged, type ActorKind, type StoredActor } from '../engine/actor-kind.js';
@@ -135,7 +136,7 @@ export async function findDamage(
     const actor = context.codec.decode(kind, row);
     const reader = new ActorReader(rows, context);
     if (isOfKind(actor, promptKind)) await viewPrompt(reader, actor);
-    if (isOfKind(actor, taskKind)) await reader.json(actor, 'body');
+    if (isOfKind(actor, taskKind)) await Promise.all([reader.json(actor, 'body'), readNotes(reader, actor)]);
     return undefined;
   } catch (error) {
     if (!kind) return damagedActor(row, error);

@@ -1,5 +1,6 @@
 import { AsyncResource } from 'node:async_hooks';
 import { toError } from '../../base/error.js';
+import { outsideHandlers } from '../../base/operator.js';
 import type { WaitLimit } from '../../base/wait-limit.js';
 import type { StoredPrompt } from './prompt-kind.js';
 import { viewPrompt } from './prompt-view.js';
@@ -39,10 +40,11 @@ export class Mailbox {
     this.#onOpen = undefined;
     const { engine } = this.#session;
     const view = await viewPrompt(engine.stored, prompt);
-    this.#announcing = (async () => onOpen({ replayed: this.#joined, ...view }))().catch((cause: unknown) =>
-      engine.warn(
-        new Error(`onOpen threw, and prompt ${prompt.id} stays open: ${toError(cause).message}`, { cause }),
-      ),
+    this.#announcing = outsideHandlers(async () => onOpen({ replayed: this.#joined, ...view })).catch(
+      (cause: unknown) =>
+        engine.warn(
+          new Error(`onOpen threw, and prompt ${prompt.id} stays open: ${toError(cause).message}`, { cause }),
+        ),
     );
   }
 

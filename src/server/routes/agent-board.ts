@@ -1,7 +1,8 @@
 import { Hono } from 'hono';
 import * as z from 'zod';
 import type { Handraise } from '../../index.js';
-import { nameArgument, taskRequest, withoutCommands, type Remote } from '../../internal.js';
+import { Board, nameArgument, taskRequest, withoutCommands, type Remote } from '../../internal.js';
+import type { Authenticated } from '../access.js';
 import { found } from '../api-error.js';
 import { bodyOf, checkedBody, durationField, queryOf } from '../request.js';
 
@@ -20,8 +21,8 @@ const REPORTS = [
 ] as const;
 
 /** Adding and working tasks. An agent changes a task only through an attempt, whose token it must show. */
-export function agentBoardRoutes(hr: Handraise, remote: Remote): Hono {
-  const routes = new Hono()
+export function agentBoardRoutes(hr: Handraise, remote: Remote): Hono<Authenticated> {
+  const routes = new Hono<Authenticated>()
     .get('/:board/tasks', async (c) =>
       c.json(await hr.board(c.req.param('board')).list(queryOf(c, { numbers: ['limit'], lists: ['state'] }))),
     )
@@ -29,9 +30,11 @@ export function agentBoardRoutes(hr: Handraise, remote: Remote): Hono {
       const { board, id } = c.req.param();
       return c.json(found(await hr.board(board).get(id), `task ${id} on the board "${board}"`));
     })
-    .post('/:board/tasks', async (c) =>
-      c.json(await hr.board(c.req.param('board')).add(await checkedBody(c, newTask))),
-    )
+    .post('/:board/tasks', async (c) => {
+      const board = hr.board(c.req.param('board'));
+      const asSender = c.get('role') === 'human' ? board : Board.forAgent(board, 'agent');
+      return c.json(await asSender.add(await checkedBody(c, newTask)));
+    })
     .post('/:board/claim', async (c) => {
       const fields = await checkedBody(c, claimFields);
       const claim = await hr.board(c.req.param('board')).claim({ ...fields, detached: true });

@@ -25,7 +25,7 @@ export function batchingReader(bulk: BulkReader): StoreReader {
 /** Resolves after the promise jobs that are queued now, and all that they lead to. */
 const endOfTick = () => new Promise<void>((resolve) => queueMicrotask(() => process.nextTick(resolve)));
 
-function batched<Name, Value>(getMany: (names: Name[]) => Promise<(Value | undefined)[]>) {
+export function batched<Name, Value>(getMany: (names: Name[]) => Promise<(Value | undefined)[]>) {
   let batch: { names: Name[]; values: Promise<(Value | undefined)[]> } | undefined;
   return async (name: Name): Promise<Value | undefined> => {
     if (!batch || batch.names.length === MOST_IN_BATCH) {

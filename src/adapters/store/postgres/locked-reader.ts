@@ -1,6 +1,7 @@
 import { actorKey } from '../../../runtime/engine/actor-kind.js';
 import type { ActorRow, StoreReader, TimerRow } from '../../../runtime/engine/store.js';
 import type { WorkingSet } from '../working-set.js';
+import { batched } from './batching-reader.js';
 import type { BulkReader } from './reader.js';
 
 export const TIMERS_WITH_LOCK = 4;
@@ -12,6 +13,9 @@ const MOST_READ_AHEAD = 100;
  */
 export function lockedReader(bulk: BulkReader, known: WorkingSet, timers: readonly TimerRow[]): StoreReader {
   const payloads = new Map<string, string | undefined>();
+  // What a command reads side by side, such as a task's children or its notes, shares round trips.
+  const readActor = batched(bulk.getActors);
+  const readPayload = batched(bulk.getPayloads);
   const fronts = new Map<string, { rows: ActorRow[]; limit: number }>();
   let lastFound: readonly ActorRow[] = [];
   const found = (rows: ActorRow[]) => {
@@ -27,7 +31,7 @@ export function lockedReader(bulk: BulkReader, known: WorkingSet, timers: readon
     async getActor(kind, id) {
       const recalled = known.recall(kind, id);
       if (recalled) return recalled;
-      const [row] = await bulk.getActors([{ kind, id }]);
+      const row = await readActor({ kind, id });
       if (row) known.remember(row);
       return row;
     },
@@ -57,8 +61,11 @@ export function lockedReader(bulk: BulkReader, known: WorkingSet, timers: readon
       const keyOf = (owner: string) => `${name}/${actorKey(kind, owner)}`;
       if (!payloads.has(keyOf(id))) {
         const place = lastFound.findIndex((row) => row.kind === kind && row.id === id);
-        const ids = place < 0 ? [id] : lastFound.slice(place, place + MOST_READ_AHEAD).map((row) => row.id);
-        const texts = await bulk.getPayloads(ids.map((owner) => ({ kind, id: owner, name })));
+        const ids =
+          place < 0 || name !== 'body'
+            ? [id]
+            : lastFound.slice(place, place + MOST_READ_AHEAD).map((row) => row.id);
+        const texts = await Promise.all(ids.map((owner) => readPayload({ kind, id: owner, name })));
         ids.forEach((owner, index) => payloads.set(keyOf(owner), texts[index]));
       }
       return payloads.get(keyOf(id));
