@@ -10,8 +10,18 @@ import {
   type StoredActor,
   type Timer,
 } from './actor-kind.js';
+import {
+  isReference,
+  joinPages,
+  listIn,
+  paginate,
+  parsePage,
+  payloadNameOf,
+  withList,
+  type Page,
+} from './paged-list.js';
 import { persist, restore, type ActorState, type PersistedSnapshot, type Step } from './step.js';
-import type { ActorName, ActorRow } from './store.js';
+import type { ActorName, ActorRow, StoreReader } from './store.js';
 
 const REMEMBERED_ACTORS = 2000;
 
@@ -38,20 +48,29 @@ const storedTimers = z.array(
 export class ActorCodec {
   /** Keyed by id but trusted only when the stored text is the same, so it never needs invalidating. */
   readonly #recent = new Map<string, StoredActor>();
+  /** The pages that each row refers to. */
+  readonly #pages = new WeakMap<ActorRow, readonly Page[]>();
 
+  /** `row` is the one that the step was taken from. `pageTexts` are payloads, to be written with the new one. */
   encode<M extends AnyStateMachine>(
-    { kind, id }: Address<M>,
+    { kind, id, row: oldRow }: Address<M> & { row?: ActorRow },
     step: Step,
     { createdSeq, changedSeq }: Pick<ActorRow, 'createdSeq' | 'changedSeq'>,
-  ): StoredActor<M> {
+  ): { actor: StoredActor<M>; pageTexts?: Record<string, string> } {
     kind.checkStep?.(step);
+    const { pagedList: field } = kind;
+    const context: unknown = step.snapshot.context;
+    const paged =
+      field === undefined ? undefined : paginate(field, listIn(context, field), this.#pagesOf(oldRow));
+    const persisted = persist(step.snapshot);
+    if (field && paged) Object.assign(persisted, { context: withList(context, field, paged.entries) });
     const row: ActorRow = {
       kind: kind.machine.id,
       id,
       createdSeq,
       changedSeq,
       version: kind.version,
-      snapshot: JSON.stringify(persist(step.snapshot)),
+      snapshot: JSON.stringify(persisted),
       timers: JSON.stringify(step.timers),
       dueAt: step.timers[0]?.dueAt ?? null,
       state: statePath(step.snapshot),
@@ -64,29 +83,69 @@ export class ActorCodec {
     const actor = this.#remember(kind, row, step);
     const { session = null, key = null, group = null, rank = null, lane = null } = kind.index(actor.snapshot);
     Object.assign(row, { session, key, group, rank, lane });
-    return actor;
+    if (paged) this.#pages.set(row, paged.pages);
+    return { actor, pageTexts: paged?.texts };
   }
 
-  /** Throws `actor_damaged`. */
+  /** As `decode`, for a kind with a paged list. It reads the pages that this process has not yet seen. */
+  async decodeWithPages<M extends AnyStateMachine>(
+    kind: ActorKind<M>,
+    field: string,
+    row: ActorRow,
+    store: Pick<StoreReader, 'getPayload'>,
+  ): Promise<StoredActor<M>> {
+    const known = this.#recent.get(actorKey(row.kind, row.id));
+    if (this.#pages.has(row) || (known && holdSameActor(known.row, row))) return this.decode(kind, row);
+    const seen = new Map(this.#pagesOf(known?.row).map((page) => [page.reference, page]));
+    const { context } = orDamaged(kind, row, () => parseRow(row).persisted);
+    const readPage = async (reference: string) => {
+      const text = await store.getPayload(row.kind, row.id, payloadNameOf(reference));
+      return orDamaged(kind, row, () => {
+        const page = parsePage(reference, text);
+        kind.checkContext(withList(context, field, page.items));
+        return page;
+      });
+    };
+    const references = orDamaged(kind, row, () => listIn(context, field)).filter(isReference);
+    this.#pages.set(row, await Promise.all(references.map(async (one) => seen.get(one) ?? readPage(one))));
+    return this.decode(kind, row);
+  }
+
+  /** Throws `actor_damaged`. A row that has pages must be one that this codec has made, or read the pages of. */
   decode<M extends AnyStateMachine>(kind: ActorKind<M>, row: ActorRow): StoredActor<M> {
     const known = this.#recent.get(actorKey(row.kind, row.id));
     if (known && isOfKind(known, kind) && holdSameActor(known.row, row)) return known;
-    try {
+    return orDamaged(kind, row, () => {
       if (row.version !== kind.version) {
         throw new Error(
           `it was written by version ${row.version} of its chart, and this is version ${kind.version}`,
         );
       }
       const { persisted, timers } = parseRow(row);
-      kind.checkContext(persisted.context);
+      persisted.context = this.#checkedContext(kind, row, persisted.context);
       const snapshot = restore(kind.machine, persisted);
       if (statePath(snapshot) !== row.state)
         throw new Error(`it is listed as "${row.state}", and its snapshot disagrees`);
       kind.checkStep?.({ snapshot, timers });
       return this.#remember(kind, row, { snapshot, timers });
-    } catch (cause) {
-      throw damagedActor(row, cause, kind.advice);
+    });
+  }
+
+  /** With its list whole. The pages were checked as they were read. */
+  #checkedContext(kind: ActorKind, row: ActorRow, context: unknown): unknown {
+    const { pagedList: field } = kind;
+    if (field === undefined) {
+      kind.checkContext(context);
+      return context;
     }
+    const entries = listIn(context, field);
+    const unpaged = entries.filter((entry) => !isReference(entry));
+    kind.checkContext(withList(context, field, unpaged));
+    return withList(context, field, joinPages(entries, this.#pagesOf(row)));
+  }
+
+  #pagesOf(row: ActorRow | undefined): readonly Page[] {
+    return (row && this.#pages.get(row)) ?? [];
   }
 
   #remember<M extends AnyStateMachine>(
@@ -101,6 +160,14 @@ export class ActorCodec {
     if (this.#recent.size >= REMEMBERED_ACTORS) this.#recent.clear();
     this.#recent.set(actorKey(row.kind, row.id), actor);
     return actor;
+  }
+}
+
+function orDamaged<T>({ advice }: ActorKind, row: ActorRow, read: () => T): T {
+  try {
+    return read();
+  } catch (cause) {
+    throw damagedActor(row, cause, advice);
   }
 }
 

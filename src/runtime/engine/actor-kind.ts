@@ -13,6 +13,8 @@ export interface ActorKind<M extends AnyStateMachine = AnyStateMachine> {
   isUsersOwn?: boolean;
   /** Throws if a context read from the store is not one that the machine could have made. */
   checkContext(context: unknown): void;
+  /** A field of the context that is a long list of objects. It is stored in pages, so that a step writes little of it. */
+  pagedList?: string;
   /** What the actor is found by, besides its id and state. */
   index(snapshot: SnapshotFrom<M>): ActorIndex;
   /** What the journal notes of a transition. Tokens stay out of it. */

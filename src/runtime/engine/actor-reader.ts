@@ -32,7 +32,7 @@ export class ActorReader {
   /** Throws `actor_damaged`. */
   async get<M extends AnyStateMachine>(kind: ActorKind<M>, id: string): Promise<StoredActor<M> | undefined> {
     const row = await this.#rows.getActor(kind.machine.id, id);
-    return row && this.#context.codec.decode(kind, row);
+    return row && this.decode(kind, row);
   }
 
   /** Throws `actor_damaged`: passing over a damaged call would let it run a second time. */
@@ -46,7 +46,7 @@ export class ActorReader {
       newestFirst: true,
       limit: 1,
     });
-    return row && this.#context.codec.decode(kind, row);
+    return row && this.decode(kind, row);
   }
 
   /** Oldest first. A damaged actor is reported and left out. */
@@ -79,7 +79,7 @@ export class ActorReader {
         ...conditions,
       });
       // Side by side, so that a server gets a page's reads in one round trip.
-      const page = rows.map(async (row) => viewOf(this.#context.codec.decode(kind, row)));
+      const page = rows.map(async (row) => viewOf(await this.decode(kind, row)));
       for (const view of await Promise.allSettled(page)) {
         if (view.status === 'fulfilled') views.push(view.value);
         else this.skipIfDamaged(view.reason);
@@ -98,11 +98,26 @@ export class ActorReader {
     for (let limit = 1; ; limit++) {
       const row = (await this.#rows.firstInLine({ kind: kind.machine.id, group, lane }, limit))[limit - 1];
       try {
-        return row && this.#context.codec.decode(kind, row);
+        return row && (await this.decode(kind, row));
       } catch (error) {
         this.skipIfDamaged(error);
       }
     }
+  }
+
+  /** Throws `actor_damaged`. An actor with a paged list may come as it was a moment after the row. */
+  decode<M extends AnyStateMachine>(
+    kind: ActorKind<M>,
+    row: ActorRow,
+  ): StoredActor<M> | Promise<StoredActor<M>> {
+    const { codec } = this.#context;
+    if (kind.pagedList === undefined) return codec.decode(kind, row);
+    return codec.decodeWithPages(kind, kind.pagedList, row, this.#rows).catch(async (error: unknown) => {
+      // Outside a transaction, a commit may come between the row and its pages.
+      const latest = hasCode(error, 'actor_damaged') && (await this.row(row));
+      if (!latest || latest.changedSeq === row.changedSeq) throw error;
+      return this.decode(kind, latest);
+    });
   }
 
   /** As it is stored, for a caller that need not have its chart. */

@@ -12,7 +12,7 @@ import type { TailObserver } from './journal-tail.js';
 import type { Link } from './link.js';
 import { journalPages } from './pages.js';
 import { Poller } from './poller.js';
-import { probe, type Processes } from './processes.js';
+import { probeAll, type Processes } from './processes.js';
 import { GaveUp, ifGaveUp, stallMsOf, StallTimer } from './stall.js';
 import type { ActorName, ActorRow, Changes, JournalRow, Store } from './store.js';
 import { Timers } from './timers.js';
@@ -76,7 +76,7 @@ export class Engine {
     this.#watchers = new ActorWatchers(this.#poller, {
       // The poller fires the timers, and that brings another look.
       read: async ({ kind, id }, row) =>
-        row ? this.#codec.decode(kind, row) : ((await this.#reader.get(kind, id)) ?? vanished(kind, id)),
+        row ? this.#reader.decode(kind, row) : ((await this.#reader.get(kind, id)) ?? vanished(kind, id)),
       probe: (actor) => this.#probe(actor, { waiters: false }).catch((error: unknown) => this.warn(error)),
     });
     const onCommit = (changes: Changes) => {
@@ -147,10 +147,14 @@ export class Engine {
     return this.#reader;
   }
 
-  /** The actor as it is now, after its timers and a probe of its owners. */
-  async get<M extends AnyStateMachine>(kind: ActorKind<M>, id: string): Promise<StoredActor<M> | undefined> {
+  /** The actor as it is now, after its timers and a probe of its owners, and by default of its waiters. */
+  async get<M extends AnyStateMachine>(
+    kind: ActorKind<M>,
+    id: string,
+    probing?: { waiters: boolean },
+  ): Promise<StoredActor<M> | undefined> {
     const actor = await (await this.read()).get(kind, id);
-    return actor && kind.owners ? this.#probe(actor) : actor;
+    return actor && kind.owners ? this.#probe(actor, probing) : actor;
   }
 
   async groupsOf(kind: ActorKind): Promise<string[]> {
@@ -205,14 +209,23 @@ export class Engine {
         letExit();
       };
     });
-    if (done) return done;
+    return done ?? this.lastLook(latest, waitLimit);
+  }
+
+  /** The actor as it is when a wait for it has reached its limit. If the store stalls, as it was last seen. */
+  async lastLook<M extends AnyStateMachine>(
+    seen: StoredActor<M>,
+    waitLimit: WaitLimit,
+    probing?: { waiters: boolean },
+  ): Promise<StoredActor<M>> {
     const { kind, id } = seen;
-    const lastLook = async () => {
+    let latest = seen;
+    const look = async () => {
       // Firing timers and probing owners may need the lock, which this first read does not.
       latest = (await this.stored.get(kind, id)) ?? latest;
-      return (await this.get(kind, id)) ?? vanished(kind, id);
+      return (await this.get(kind, id, probing)) ?? vanished(kind, id);
     };
-    return (await this.within(waitLimit, lastLook()).catch(ifGaveUp)) ?? latest;
+    return (await this.within(waitLimit, look()).catch(ifGaveUp)) ?? latest;
   }
 
   /** Gives each journal entry after `after`, or from now on, until the returned function is called. */
@@ -309,7 +322,7 @@ export class Engine {
     const owners = [kind.owners?.(snapshot), waiters ? kind.waiters?.(snapshot) : []].flatMap(
       (some) => some ?? [],
     );
-    const probes = await Promise.all(owners.map((owner) => probe(this.processes, owner)));
+    const probes = await probeAll(this.processes, owners);
     const events = probes
       .filter(({ verdict }) => verdict !== 'alive')
       .map((found) => ({ type: 'ownerProbed', ...found }))
@@ -317,6 +330,8 @@ export class Engine {
       .filter((event) => snapshot.can({ ...event, at: this.clock.now() }));
     if (events.length === 0) return actor;
     await Promise.all(events.map((event) => this.#tidy((tx) => tx.sendTo({ kind, id }, event))));
-    return (await this.#reader.get(actor.kind, id)) ?? actor;
+    const after = (await this.#reader.get(actor.kind, id)) ?? actor;
+    // A waiter may have taken a dead owner's place, and be dead too.
+    return kind.waiters && !waiters ? this.#probe(after) : after;
   }
 }

@@ -21,3 +21,16 @@ export async function probe(processes: Processes, owner: Owner): Promise<Probe> 
   const verdict = (['alive', 'unknown'] as const).find((wanted) => verdicts.includes(wanted)) ?? 'gone';
   return { owner, verdict };
 }
+
+/** Many owners may be one process, as a conch's waiters often are. It is looked at once. */
+export function probeAll(processes: Processes, owners: readonly Owner[]): Promise<Probe[]> {
+  const probes = new Map<string, Promise<Probe>>();
+  return Promise.all(
+    owners.map(async (owner) => {
+      const key = JSON.stringify(owner.processes);
+      const shared = probes.get(key) ?? probe(processes, owner);
+      probes.set(key, shared);
+      return { owner, verdict: (await shared).verdict };
+    }),
+  );
+}

@@ -64,8 +64,7 @@ export class Transaction extends ActorReader {
     id: string,
   ): Promise<StoredActor<M> | undefined> {
     const row = await this.#overlay.getActor(kind.machine.id, id);
-    if (!row || !kind.migrate || row.version >= kind.version)
-      return row && this.#context.codec.decode(kind, row);
+    if (!row || !kind.migrate || row.version >= kind.version) return row && this.decode(kind, row);
     try {
       const step = kind.migrate(row, this.at);
       return (await this.#record({ kind, id, row, ...step }, { type: 'migrate' }, step)).actor;
@@ -139,7 +138,7 @@ export class Transaction extends ActorReader {
   ): Promise<Sent<M>> {
     const { kind, id, row: oldRow } = before;
     const seq = this.#overlay.nextSeq;
-    const actor = this.#context.codec.encode(before, step, {
+    const { actor, pageTexts } = this.#context.codec.encode(before, step, {
       createdSeq: oldRow?.createdSeq ?? seq,
       changedSeq: oldRow?.changedSeq ?? seq,
     });
@@ -150,7 +149,7 @@ export class Transaction extends ActorReader {
     if (changed) {
       row.changedSeq = seq;
       this.#overlay.putActor(row, oldRow);
-      for (const [name, text] of Object.entries(payloads)) {
+      for (const [name, text] of Object.entries(pageTexts ? { ...payloads, ...pageTexts } : payloads)) {
         if (text !== undefined) this.#overlay.putPayload({ kind: row.kind, id, name, text });
       }
     }

@@ -133,8 +133,8 @@ export async function findDamage(
   const kind = OWN_KINDS.get(row.kind);
   try {
     if (!kind) return void parseRow(row);
-    const actor = context.codec.decode(kind, row);
     const reader = new ActorReader(rows, context);
+    const actor = await reader.decode(kind, row);
     if (isOfKind(actor, promptKind)) await viewPrompt(reader, actor);
     if (isOfKind(actor, taskKind)) await Promise.all([reader.json(actor, 'body'), readNotes(reader, actor)]);
     return undefined;

@@ -72,10 +72,11 @@ async function pruneOthers(pruning: Pruning): Promise<void> {
   }
 }
 
-async function isFinished({ txContext }: Pruning, row: ActorRow): Promise<boolean> {
+async function isFinished({ context, txContext }: Pruning, row: ActorRow): Promise<boolean> {
   const kind = KINDS.get(row.kind);
   if (kind) {
-    const snapshot: AnyMachineSnapshot = txContext.codec.decode(kind, row).snapshot;
+    const reader = new ActorReader(context.store, txContext);
+    const snapshot: AnyMachineSnapshot = (await reader.decode(kind, row)).snapshot;
     return snapshot.hasTag('finished');
   }
   try {
