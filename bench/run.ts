@@ -10,9 +10,23 @@ import { postgres } from './suites/postgres.js';
 import { resume } from './suites/resume.js';
 import { scale } from './suites/scale.js';
 import { start } from './suites/start.js';
+import { waiters } from './suites/waiters.js';
 
 const suites = new Map(
-  Object.entries({ approvals, conch, board, dashboard, hook, memory, plans, postgres, resume, scale, start }),
+  Object.entries({
+    approvals,
+    conch,
+    board,
+    dashboard,
+    hook,
+    memory,
+    plans,
+    postgres,
+    resume,
+    scale,
+    start,
+    waiters,
+  }),
 );
 const named = process.argv.slice(2);
 

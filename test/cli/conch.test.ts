@@ -224,6 +224,22 @@ describe('steering', () => {
     });
   });
 
+  test('--turn keeps bump and clear from ending the next turn', async () => {
+    const { conch, turn, handraise } = await openBusyDesk();
+    await turn.release();
+    const next = await conch.acquire('bob');
+
+    for (const verb of ['bump', 'clear']) {
+      expect(await handraise('conch', verb, '--turn', '1', '--json')).toMatchObject({
+        code: 1,
+        stdout: '{"status":"stale"}\n',
+        stderr: expect.stringMatching(/Nothing has changed.* bob .*has the floor/),
+      });
+    }
+    expect((await handraise('conch', 'bump', '--turn', '2')).code).toBe(0);
+    expect(await next.turn.hold()).toEqual({ status: 'stale' });
+  });
+
   test('only clear --force ends a wait for a human', async () => {
     const { conch, turn, handraise } = await openBusyDesk();
     await turn.markAwaitingHuman();
@@ -231,7 +247,7 @@ describe('steering', () => {
     for (const refused of await Promise.all([handraise('conch', 'bump'), handraise('conch', 'clear')])) {
       expect(refused).toMatchObject({
         code: 1,
-        stderr: expect.stringMatching(/alice.* awaits a human.*\n.*--force/),
+        stderr: expect.stringMatching(/alice.* awaits a human.*\n.*--force --turn 1/),
       });
     }
     expect(await conch.isAwaitingHuman()).toBe(true);

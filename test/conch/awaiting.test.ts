@@ -119,6 +119,57 @@ describe('a wait for a human', () => {
   });
 });
 
+describe("acquires by the holder's own session, while a human is awaited,", () => {
+  test.for([
+    ['a mark', ({ take }) => take('a').then((turn) => turn.markAwaitingHuman())],
+    ['a released mark', (runtime) => awaiting(runtime).then(({ turn }) => turn.release())],
+    ['a prompt', ({ hr }) => hr.session('a').raise({ title: 'Ship it?', conch: 'default' })],
+  ])('enter one at a time after %s', async ([, begin]) => {
+    const runtime = await openConch();
+    await begin(runtime);
+    const outcomes = await Promise.all([1, 2].map(() => runtime.conch.acquire('a', { wait: 0 })));
+    expect(outcomes.map(({ status }) => status)).toEqual(['acquired', 'timedOut']);
+  });
+
+  test('follow one another within the wait, ahead of other sessions', async () => {
+    const { turn, take, line, summary } = await awaiting(await openConch());
+    await line('b');
+    const [first, second, third] = [await take('a'), await line('a'), await line('a')];
+    await first.release();
+    expect([(await second.outcome).turn.token, await summary()]).toEqual([
+      turn.token,
+      'awaitingHuman a | b a',
+    ]);
+    await (await second.outcome).turn.hold();
+    expect([(await third.outcome).turn.token, turn.signal.aborted]).toEqual([turn.token, false]);
+  });
+
+  test('give the floor back to the holder when the wait ends, and the rest wait for their own turns', async () => {
+    const { turn, take, line, summary } = await awaiting(await openConch());
+    const [guest, next] = [await take('a'), await line('a')];
+    await turn.resolveAwaitingHuman();
+    expect([(await lossOf(guest)).code, await summary()]).toEqual(['resumedElsewhere', 'active a | a']);
+    await turn.release();
+    expect((await next.outcome).turn.token).toBe(turn.token + 1);
+  });
+
+  test('take the turn over by resolving the wait', async () => {
+    const { turn, take, summary } = await awaiting(await openConch());
+    const guest = await take('a');
+    await guest.resolveAwaitingHuman();
+    expect([(await lossOf(turn)).code, guest.signal.aborted]).toEqual(['resumedElsewhere', false]);
+    await guest.release();
+    expect(await summary()).toBe('idle');
+  });
+
+  test('still get a turn if the wait ends just as they are let in', async () => {
+    const { turn, take, line } = await awaiting(await openConch());
+    const [guest, next] = [await take('a'), await line('a')];
+    await Promise.all([guest.release(), turn.resolveAwaitingHuman(), turn.release()]);
+    expect((await next.outcome).status).toBe('acquired');
+  });
+});
+
 describe('a prompt on a conch', () => {
   const question = { title: 'Ship it?', conch: 'default', key: 1 };
 

@@ -426,3 +426,23 @@ test('the last in a long line still gets the floor when all those ahead have die
   last.world.probe = ({ pid }) => (pid === process.pid ? 'alive' : 'gone');
   expect((await last.outcome).status).toBe('acquired');
 });
+
+describe.for(['bump', 'clear'])('a %s that names a turn', (verb) => {
+  test('ends that turn, and is stale for whatever follows it', async () => {
+    const { conch, take, summary } = await openConch();
+    const { token } = await take('a');
+    const { ticket } = await conch.enqueue('b');
+    const late = async () => [(await conch[verb]({ turn: token })).status, await summary()];
+    expect(await late()).toEqual(['recorded', 'granted b']);
+    expect(await late()).toEqual(['stale', 'granted b']);
+    const next = await take('b', { ticket });
+    expect(await late()).toEqual(['stale', 'active b']);
+    await next.hold();
+    expect(await late()).toEqual(['stale', 'held b']);
+    await next.markAwaitingHuman();
+    expect(await late()).toEqual(['stale', 'awaitingHuman b']);
+    expect(await conch.clear({ turn: token, force: true })).toEqual({ status: 'stale' });
+    await conch.clear({ turn: next.token, force: true });
+    expect(await late()).toEqual(['stale', 'idle']);
+  });
+});

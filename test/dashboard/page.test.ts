@@ -204,7 +204,9 @@ inChromium(() => {
     const { turn } = await hr.conch().acquire('narrator');
     await hr.conch().enqueue('critic');
     await page.getByRole('list', { name: 'Queue' }).getByText('critic').waitFor();
+    const bump = page.waitForRequest(/\/bump$/);
     await button('End the turn').click();
+    expect((await bump).postDataJSON()).toEqual({ turn: turn.token });
     await page.getByText('is about to speak').waitFor();
     await expect.poll(() => turn.signal.reason?.code).toBe('bumped');
 

@@ -41,6 +41,15 @@ test('awaiting a human outlasts the lease, a bump and a release', async () => {
   expect(await agent(CONCH)).toMatchObject({ state: 'idle' });
 });
 
+test.for(['bump', 'clear'])('a %s ends only the turn that it names', async (verb) => {
+  const api = await openApi();
+  const { token } = await take(api);
+  expect(await api.human(`${CONCH}/${verb}`, { turn: token })).toEqual({ status: 'recorded' });
+  await take(api);
+  expect(await api.human(`${CONCH}/${verb}`, { turn: token })).toEqual({ status: 'stale' });
+  expect(await api.agent(CONCH)).toMatchObject({ state: 'active' });
+});
+
 test("the turn of a local process is out of an agent's reach", async () => {
   const { hr, agent } = await openApi();
   const { turn } = await hr.conch().acquire('near');

@@ -7,6 +7,7 @@ import { serverFor } from '../../src/integrations/mcp/serve.js';
 import { RemoteSession } from '../../src/runtime/prompts/remote-session.js';
 import { openDesk } from '../cli/desk.js';
 import { deferred, eventWith, history, openRuntime } from '../support/runtime.js';
+import { scratchHome } from '../voicemode/support.js';
 
 /** The real client on the real command. Anything on stdout that is not protocol fails the test. */
 function connect({ bin: [command, script], home, folder }, flags = [], env = {}) {
@@ -238,6 +239,17 @@ test('a wait for the conch keeps its place between calls, and a turn can be aske
     status: 'stale',
     message: containing('bumped by ann'),
   });
+});
+
+test('the holder of a conch that is tied to voicemode is told how to speak through it', async () => {
+  scratchHome();
+  const runtime = await openRuntime({ config: { conch: { voicemode: true } } });
+  const [tied, untied] = [
+    await connectInProcess(runtime),
+    await connectInProcess(runtime, { conch: 'phone' }),
+  ];
+  expect((await tied.call('take_conch')).message).toContain('skip_conch=true');
+  expect((await untied.call('take_conch')).message).not.toContain('voicemode');
 });
 
 test('a place that has lapsed is stale to its ticket, and no obstacle without it', async () => {

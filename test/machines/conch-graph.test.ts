@@ -14,6 +14,9 @@ const showsLiveToken = ({ from, event }) =>
   event.token !== undefined && event.token === from.context.turn?.token;
 const keepsTurn = ({ from, context }) => context.turn?.token === from.context.turn?.token;
 const beginsTurn = (step) => step.context.turn !== undefined && !keepsTurn(step);
+/** The place that the step takes out of the queue and into the live turn. */
+const admittedBy = ({ from, context }) =>
+  from.context.queue.find(({ ticket }) => context.turn?.speakers.some(({ token }) => token === ticket));
 const ticketsOf = (places) => places.map(({ ticket }) => ticket);
 
 /** The event, with what sets it apart from others of its type. */
@@ -75,12 +78,36 @@ describe('one holder', () => {
     expect(moves(claims.filter(isOthers))).toEqual([]);
   });
 
-  test('nobody becomes a speaker without being told that it has acquired', () => {
+  test('nobody becomes a speaker without being told that it has acquired, but a guest that has waited', () => {
     const gainsSpeaker = ({ from, context }) =>
       context.turn?.speakers.some(
         ({ token }) => !from.context.turn?.speakers.some((old) => old.token === token),
       );
-    expect(moves(steps.filter((step) => !!gainsSpeaker(step) !== got('acquired')(step)))).toEqual([]);
+    const isExpected = (step) => got('acquired')(step) || admittedBy(step) !== undefined;
+    expect(moves(steps.filter((step) => !!gainsSpeaker(step) !== isExpected(step)))).toEqual([]);
+    const isStranger = (step) => admittedBy(step).guestOf !== step.context.turn.token;
+    expect(statesOf(steps.filter(admittedBy).map(({ to }) => to))).toEqual(['awaitingHuman']);
+    expect(moves(steps.filter(admittedBy).filter(isStranger))).toEqual([]);
+  });
+
+  test('one guest speaks at a time, and none speaks on beside its hosts when the wait is over', () => {
+    const guestsOf = ({ turn }) => turn?.speakers.filter(({ guest }) => guest) ?? [];
+    const room = (node) => (isIn(node, 'awaitingHuman') ? 1 : 0);
+    expect(statesOf(nodes.filter((node) => guestsOf(node.context).length > room(node)))).toEqual([]);
+
+    const stays = ({ token }, { turn }) => !!turn?.speakers.some((speaker) => speaker.token === token);
+    const endings = stepsFrom('awaitingHuman').filter(({ from, to }) => {
+      const [guest] = guestsOf(from.context);
+      return guest && guest !== from.context.turn.speakers[0] && !isIn(to, 'awaitingHuman');
+    });
+    const whoStays = ({ from, context }) =>
+      [
+        stays(from.context.turn.speakers[0], context) && 'host',
+        stays(guestsOf(from.context)[0], context) && 'guest',
+      ]
+        .filter(Boolean)
+        .join(' and ');
+    expect(distinct(endings.filter(keepsTurn).map(whoStays))).toEqual(['guest', 'host']);
   });
 
   test("a prompt gets the floor only in its own session's turn, or in one whose token it shows", () => {
@@ -163,6 +190,7 @@ describe('tokens', () => {
     expect(causesOf(acts)).toEqual([
       'adopt',
       'bump',
+      'clear forced',
       'hold',
       'mark',
       'promptEnded',
@@ -249,7 +277,7 @@ describe('the queue', () => {
   test('waiters keep their order, and none is dropped until it leaves or is served', () => {
     function disturbs(step) {
       const { turn, queue } = step.context;
-      const served = step.facts.map(({ prompt }) => prompt);
+      const served = [...step.facts.map(({ prompt }) => prompt), admittedBy(step)?.ticket];
       if (beginsTurn(step) && turn.holder.kind !== 'prompt') served.push(turn.holder.ticket);
       return String(ticketsOf(queue)) !== String(lineOf(step).filter((ticket) => !served.includes(ticket)));
     }
@@ -378,7 +406,7 @@ describe('awaiting a human', () => {
       );
       const later = reachable(
         departures.map(({ to }) => to),
-        (step) => !endsWait(step) && !got('acquired')(step),
+        (step) => !endsWait(step) && !got('acquired')(step) && !admittedBy(step),
       );
       const endings = later.flatMap((node) => node.steps).filter(endsWait);
       expect(statesOf(later)).toEqual(['awaitingHuman']);

@@ -24,6 +24,7 @@ const casts = [
   [annAgain, annsNeighbour],
   [ann, annAsks, bobAsks],
   [annAsks, annAsksMore],
+  [annAsks, ann, annAgain],
   [bob, annAsks, bobAsks].map(onSharedFloor),
 ];
 
@@ -72,6 +73,7 @@ function eventsOf(cast, { lastToken, turn, queue }) {
   const fromSpeaker = (owner) => [
     { type: 'leave', ticket: owner.token },
     ...probesOf(owner),
+    { type: 'resolve', token: lastToken, speaker: owner.token },
     ...tokens.flatMap((token) => [
       ...['hold', 'resume', 'renew', 'release'].map((type) => ({ type, token, speaker: owner.token })),
       // Each adoption grows the context, so one speaker of the smallest cast makes one.
@@ -102,6 +104,7 @@ function eventsOf(cast, { lastToken, turn, queue }) {
       { type: 'resolve', token },
       { type: 'release', token, speaker: 'nobody' },
       { type: 'bump', by: 'voicemode', token },
+      { type: 'clear', by: 'operator', token, force: true },
     ]),
     { type: 'promptOpened', prompt: 'late', token: lastToken - 1, expiresInMs },
     ...(holder?.terms.shared && turn.since === undefined ? behindOutsider(cast) : []),
@@ -121,14 +124,12 @@ const behindOutsider = (cast) =>
 const probesOf = (owner) =>
   ['alive', 'gone', 'unknown'].map((verdict) => ({ type: 'ownerProbed', owner, verdict }));
 
-const ticketOf = ({ ticket }) => ticket;
-
 const walks = casts.map((cast) =>
   walkChart(smallConch, {
     events: ({ context }) => eventsOf(cast, context),
     // Tokens and losses only ever grow, and the events are made to fit whichever token a node has.
     essence: ({ turn, queue }) => [
-      queue.map(ticketOf),
+      queue.map(({ ticket, guestOf }) => [ticket, guestOf !== undefined && guestOf === turn?.token]),
       turn && [turn.holder.ticket, turn.since, turn.speakers, turn.marks, turn.timed],
     ],
     // A prompt that is given the floor opens in the same transaction.

@@ -5,6 +5,7 @@ import {
   adopts,
   answers,
   asksAgain,
+  asksOnceMore,
   by,
   childEnters,
   claims,
@@ -12,8 +13,10 @@ import {
   enqueues,
   FOR_EVER,
   fromWaiter,
+  guestReleases,
   holds,
   marks,
+  namesOtherTurn,
   operator,
   placeOf,
   probed,
@@ -34,10 +37,13 @@ import { did, move, topState, walkModel } from './world.js';
 /** Ann's own turn, with at most one waiter. */
 function inATurn(snapshot, path) {
   const { turn, queue } = snapshot.context;
-  if (!did(path, 'ann asks for the conch')) return [requests('ann'), operator('bump'), operator('clear')];
+  if (!did(path, 'ann asks for the conch'))
+    return [requests('ann'), operator('bump'), operator('clear'), namesOtherTurn];
   const speaker = turn?.speakers.find(({ token }) => token === 'ann');
   const hasLost = snapshot.context.losses.length > 0;
   if (!turn) return hasLost ? [holds, resumes, marks, resolves, adopts] : [];
+  if (turn.speakers.some(({ token, guest }) => guest && token === 'ann again'))
+    return [did(path, 'ann asks once more') ? guestReleases : asksOnceMore];
   // Her own moves are for a turn that she is alone in.
   if (turn.token !== 1 || turn.speakers.some((other) => other !== speaker)) return [];
   const isAwaiting = snapshot.hasTag('awaitsHuman');
@@ -50,7 +56,7 @@ function inATurn(snapshot, path) {
     ],
     speaker && snapshot.matches('active') ? renews : speaker && asksAgain,
     !isAwaiting && [releasesLate, skips()],
-    [operator('bump'), operator('clear'), operator('clear', { force: true })],
+    [operator('bump'), operator('clear'), operator('clear', { force: true }), namesOtherTurn],
     did(path, 'tia takes a ticket') ? queue.length > 0 && returnsTicket('tia') : enqueues('tia'),
     did(path, 'ann prompt is raised')
       ? turn.marks.some(({ prompt }) => prompt) && answers('ann prompt', 1)
@@ -68,7 +74,7 @@ function inLine(snapshot, path) {
     !did(path, 'bob prompt is raised') && prompts('bob prompt'),
     fromWaiter(turn.holder, true),
     queue.map((place) => fromWaiter(place, false)),
-    [skips(), operator('bump'), operator('clear'), operator('give', { waiter: 'bob' })],
+    [skips(), operator('bump'), operator('clear'), operator('give', { waiter: 'bob' }), namesOtherTurn],
   ];
 }
 

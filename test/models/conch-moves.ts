@@ -35,6 +35,7 @@ export const placeOf = (name, kind, shared = false) => ({
 function outsideFloor() {
   const floor = {
     name: 'voicemode',
+    holderEnvironment: {},
     isOurs: false,
     outsider: () => (floor.isOurs ? undefined : { state: 'active', session: 'outsider' }),
     take: () => floor.isOurs,
@@ -107,15 +108,18 @@ export function operator(verb, fields = {}, { behindOutsider = false } = {}) {
     'an operator:',
     verb,
     fields.waiter,
+    fields.turn && `of turn ${fields.turn}`,
     fields.force && 'by force',
     behindOutsider && 'behind an outsider',
   ];
-  const event = { type: verb, by, outsiderHasFloor: behindOutsider, ...fields };
+  const event = { type: verb, by, outsiderHasFloor: behindOutsider, token: fields.turn, ...fields };
   const act = (hr) => hr.conch()[verb](verb === 'give' ? sessionOf(fields.waiter) : fields);
   return move(name.filter(Boolean).join(' '), event, (world) =>
     statusOf(behindOutsider ? world.visit(tied(), act) : act(world.hr)),
   );
 }
+
+export const namesOtherTurn = ['bump', 'clear'].map((verb) => operator(verb, { turn: 99 }));
 
 export const probed = (name, verdict, owner) =>
   move(`${name} is probed: ${verdict}`, { type: 'ownerProbed', owner, verdict }, async (world) => {
@@ -217,5 +221,17 @@ export const childEnters = move(
 export const asksAgain = move(
   'ann asks again',
   { type: 'request', place: placeOf('ann again', 'caller') },
-  (world) => statusOf(world.parties.ann.run((hr) => hr.conch().acquire('ann'))),
+  async ({ parties: { ann } }) => statusOf((ann.guest = ann.run((hr) => hr.conch().acquire('ann')))),
+);
+
+export const asksOnceMore = move(
+  'ann asks once more',
+  { type: 'request', place: placeOf('ann once more', 'caller') },
+  ({ parties: { ann } }) => ann.runUntil('request', (hr) => hr.conch().acquire('ann', { wait: FOR_EVER })),
+);
+
+export const guestReleases = move(
+  "ann's guest releases",
+  { type: 'release', token: 1, speaker: 'ann again' },
+  ({ parties: { ann } }) => statusOf(ann.run(async () => (await ann.guest).turn.release())),
 );

@@ -14,7 +14,7 @@ export function testModels(newStorage) {
   // No edge is listed as unreachable: one that the public API cannot take is dead, and should leave its chart.
   test.for([
     ['prompt', 83, walkPrompt],
-    ['conch', 107, walkConch],
+    ['conch', 118, walkConch],
     ['task', 106, walkTask],
     ['job', 56, walkJob],
   ])(

@@ -15,9 +15,9 @@ const verbs = {
     return turn.token;
   },
   turn: (act, ...args) => turn[act](...args),
-  ask: () =>
+  ask: (question) =>
     new Promise((resolve) => {
-      const request = { title: 'Deploy?', conch: 'default', onOpen: ({ id }) => resolve(id) };
+      const request = { title: 'Deploy?', conch: 'default', ...question, onOpen: ({ id }) => resolve(id) };
       void hr.session(session).ask(request);
     }),
   approve: (id) => hr.prompts.approve(id),

@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { lossOf, SECOND, withConch } from '../conch/support.js';
-import { eventWith, history, opened } from '../support/runtime.js';
+import { deferred, eventWith, history, opened } from '../support/runtime.js';
 import { scratchFolder } from '../support/scratch.js';
 import { virtualClock } from '../../src/testing/virtual-clock.js';
 import { eventually, HOUR, localTime, openBesideVoicemode, startVoicemode } from './support.js';
@@ -66,6 +66,51 @@ describe('voicemode waits', () => {
 
     await eventually(files.payload).toMatchObject({ pid: process.pid, held: false });
     expect([await voicemode.do('tryAcquire'), turn.signal.aborted]).toEqual([false, false]);
+  });
+});
+
+test('a voicemode that the holder starts is told to pass the lock, which keeps every other one out', async () => {
+  const { hr, take, voicemode } = await openBesideVoicemode();
+  expect((await take('a')).env).toMatchObject({ VOICEMODE_CONCH_ENABLED: 'false' });
+  expect(await voicemode.do('tryAcquire')).toBe(false);
+  expect(Object.keys((await hr.conch('phone').acquire('a')).turn.env)).toEqual(['HANDRAISE_TURN']);
+});
+
+describe('when voicemode has taken the floor from a killed asker', () => {
+  const keyed = { ...QUESTION, key: 'deploy' };
+
+  async function overtaken() {
+    const scene = await openBesideVoicemode();
+    const asker = scene.startNeighbour('agent');
+    await asker.do('ask', keyed);
+    await asker.kill();
+    // The release of voicemode knows no awaiting state, and removes a dead process's hold.
+    await scene.voicemode.do('clear');
+    expect(await scene.voicemode.do('tryAcquire')).toBe(true);
+    return scene;
+  }
+
+  test.for([
+    ['the question that is asked again', keyed],
+    ['a new question of its session', { ...QUESTION, key: 'another' }],
+  ])('%s is announced only when the floor is ours again', async ([, question]) => {
+    const { session, voicemode, files } = await overtaken();
+    const announced = deferred();
+    await session.raise({ ...question, onOpen: () => announced.resolve(files.payload()) });
+    await eventually(files.waiters).toHaveLength(1);
+    await voicemode.do('release');
+    expect(await announced.promise).toMatchObject({ pid: process.pid, awaiting_human_response: true });
+  });
+
+  test('a question that is answered meanwhile is never announced', async () => {
+    const { hr, session, voicemode } = await overtaken();
+    const onOpen = vi.fn();
+    const prompt = await session.raise({ ...keyed, onOpen });
+    await hr.prompts.approve(prompt.id);
+    expect((await prompt.decision()).status).toBe('approved');
+    await voicemode.do('release');
+    await ask(session);
+    expect(onOpen).not.toHaveBeenCalled();
   });
 });
 
@@ -199,6 +244,19 @@ describe('when voicemode removes our file', () => {
     await voicemode.do('clear');
     await eventually(files.payload).toMatchObject({ session_id: 'a', awaiting_human_response: true });
     expect([await voicemode.do('tryAcquire'), turn.signal.aborted]).toEqual([false, false]);
+  });
+
+  test('and takes over, the holder cannot enter its wait for a human until voicemode is done', async () => {
+    const { conch, take, voicemode, files } = await openBesideVoicemode();
+    await (await take('a')).markAwaitingHuman();
+    files.write('conch', { pid: voicemode.pid, session_id: 'mina', held: true, expires: localTime(HOUR) });
+    expect(await conch.acquire('a', { wait: 0 })).toMatchObject({
+      status: 'timedOut',
+      holder: { session: 'mina' },
+    });
+    const entering = conch.acquire('a');
+    await voicemode.do('clear');
+    expect([(await entering).turn.token, files.payload().pid]).toEqual([1, process.pid]);
   });
 
   test('and takes over, a wait for a human goes on, and is shown again afterwards', async () => {

@@ -21,6 +21,8 @@ interface Reading {
 /** voicemode's lock file. An active turn keeps its flock; a hold or a wait for a human is the payload alone. */
 export class VoicemodeFloor implements OutsideFloor {
   readonly name = 'voicemode';
+  /** voicemode lets only its own pid into a hold. The turn keeps the lock file, so other speakers still wait. */
+  readonly holderEnvironment = { VOICEMODE_CONCH_ENABLED: 'false' };
   readonly #home: string;
   readonly #path: string;
   readonly #ours: Signature;

@@ -1,12 +1,20 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import type { ByOptions, Conch } from '../../index.js';
 import type { TurnOptions } from '../conch/run-in-turn.js';
 import { withRuntime, type Invocation } from '../invocation.js';
-import { byOption, parseText, parseWait } from '../parsers.js';
+import { byOption, parseLimit, parseText, parseWait } from '../parsers.js';
 
 interface ConchOptions {
   conch?: string;
 }
+
+interface EndingOptions extends ByOptions {
+  turn?: number;
+  force?: boolean;
+}
+
+const turnOption = () =>
+  new Option('--turn <number>', 'only if it is still this turn, as status shows it').argParser(parseLimit);
 
 const queue = () => import('../conch/queue.js');
 
@@ -67,10 +75,11 @@ export function addConch(program: Command): void {
   group
     .command('bump')
     .description("end the holder's turn, unless a human is awaited")
+    .addOption(turnOption())
     .addOption(byOption())
-    .action(({ by }: ByOptions, command: Command) =>
+    .action(({ by, turn }: EndingOptions, command: Command) =>
       withConch(command, async (invocation, conch) =>
-        (await queue()).reportEnding(invocation, conch, await conch.bump({ by })),
+        (await queue()).reportEnding(invocation, conch, await conch.bump({ by, turn })),
       ),
     );
 
@@ -78,10 +87,11 @@ export function addConch(program: Command): void {
     .command('clear')
     .description('as bump, and with --force even while a human is awaited')
     .option('--force', 'end a wait for a human too; its prompts stay open')
+    .addOption(turnOption())
     .addOption(byOption())
-    .action(({ by, force }: ByOptions & { force?: boolean }, command: Command) =>
+    .action(({ by, turn, force }: EndingOptions, command: Command) =>
       withConch(command, async (invocation, conch) =>
-        (await queue()).reportEnding(invocation, conch, await conch.clear({ by, force })),
+        (await queue()).reportEnding(invocation, conch, await conch.clear({ by, turn, force })),
       ),
     );
 

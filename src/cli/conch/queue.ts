@@ -84,9 +84,12 @@ export async function reportEnding(
   const now = holder ? describeHolder(holder) : 'Nobody has the floor.';
 
   if (json) printJson(receipt);
+  if (receipt.status === 'stale')
+    throw new Refusal(`Nothing has changed: that turn is not the live one. ${now}`);
   if (receipt.status === 'awaitingHuman') {
+    const turn = holder?.turn ? ['--turn', String(holder.turn)] : [];
     throw new Refusal(`Nothing has changed: ${now} Answer it, or end the wait with:`, [
-      pasteableLine(location, 'conch', 'clear', '--force', '--conch', conch.name),
+      pasteableLine(location, 'conch', 'clear', '--force', ...turn, '--conch', conch.name),
     ]);
   }
   if (!json)

@@ -22,6 +22,7 @@ const REFUSALS: Record<string, string | undefined> = {
   cancelled: 'Too late: it was cancelled.',
   notFound: 'It is no longer there.',
   running: 'It cannot be settled yet.',
+  stale: 'Too late: what you saw is over, and nothing has changed.',
   idle: 'Nobody holds the conch.',
   awaitingHuman: 'Its holder awaits a human, so only clearing it ends the turn.',
 };

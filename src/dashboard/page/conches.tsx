@@ -96,8 +96,8 @@ function HolderView({ name, holder, place }: { name: string; holder: ConchHolder
   const { session, state, turn, since, expiresAt, prompts = [], outside } = holder;
   const force = state === 'awaitingHuman';
   const act = force
-    ? { path: ['conches', name, 'clear'], body: { force }, confirmation: `Cleared ${name}` }
-    : { path: ['conches', name, 'bump'], confirmation: `Ended the turn of ${session}` };
+    ? { path: ['conches', name, 'clear'], body: { turn, force }, confirmation: `Cleared ${name}` }
+    : { path: ['conches', name, 'bump'], body: { turn }, confirmation: `Ended the turn of ${session}` };
   return (
     <div class={`holder ${toneOf(state)}`}>
       <div class="grow">

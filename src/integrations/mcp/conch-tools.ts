@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { toError } from '../../internal.js';
+import { Handraise, toError } from '../../internal.js';
 import type { Agent } from './agent.js';
 import { tool, type Tool } from './tool.js';
 
@@ -12,6 +12,14 @@ const MESSAGES = {
   cancelled: 'You have left the line, and do not have the floor.',
 };
 
+const THROUGH_VOICEMODE =
+  'To speak through voicemode in this turn, call converse with skip_conch=true: its lock is held for you, and it would otherwise refuse you. Speak a question before you ask it with on_conch.';
+
+function messageFor(status: keyof typeof MESSAGES, { hr, conch }: Agent): string {
+  const isTied = Handraise.settingsOf(hr).config.conch.voicemode === conch.name;
+  return status === 'acquired' && isTied ? `${MESSAGES.acquired} ${THROUGH_VOICEMODE}` : MESSAGES[status];
+}
+
 export const conchTools = (agent: Agent): Tool[] => [
   tool('take_conch', {
     effect: 'idempotent',
@@ -20,7 +28,7 @@ export const conchTools = (agent: Agent): Tool[] => [
     input: { ticket: z.string().optional().describe('From an earlier "pending" reply.') },
     async run({ ticket }, signal) {
       const taking = await agent.turns.take(agent.session, ticket, signal);
-      return { ...taking, message: MESSAGES[taking.status] };
+      return { ...taking, message: messageFor(taking.status, agent) };
     },
   }),
 

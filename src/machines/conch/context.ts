@@ -24,6 +24,15 @@ const place = z.object({
   process: processSchema.optional(),
   terms,
   joinedAt: z.number(),
+  /** The token of its own session's turn, if it came to enter that while another guest spoke. */
+  guestOf: z.int().optional(),
+});
+
+const speaker = ownerSchema.extend({
+  /** It is silent, and keeps the floor. */
+  holding: z.boolean(),
+  /** It came in with no token during the present wait for a human, as the holder's session and process. */
+  guest: z.boolean().optional(),
 });
 
 const turn = z.object({
@@ -32,8 +41,8 @@ const turn = z.object({
   holder: place,
   /** Absent until the grant is taken up. */
   since: z.number().optional(),
-  /** One for each acquire that has entered the turn. One that is `holding` is silent, and keeps the floor. */
-  speakers: z.array(ownerSchema.extend({ holding: z.boolean() })),
+  /** One for each acquire that has entered the turn, oldest first. */
+  speakers: z.array(speaker),
   /** The reasons to await a human: each open prompt and, with no `prompt`, the holder's own mark. */
   marks: z.array(z.object({ prompt: z.string().optional(), until: z.number() })),
   /** The timer for the longest turn is running. */

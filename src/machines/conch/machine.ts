@@ -11,6 +11,8 @@ const queued = receipt('queued');
 const skipped = receipt('skipped');
 const full = receipt('full');
 const stale = receipt('stale');
+/** An operator's act that names a turn does nothing to any other. */
+const tooLate = { guard: 'namesOtherTurn', actions: stale } as const;
 
 /** The right to speak. One turn is live at a time, and nobody talks over a pending question. */
 export const conchMachine = conchSetup.createMachine({
@@ -38,7 +40,6 @@ export const conchMachine = conchSetup.createMachine({
     adopt: { actions: stale },
     mark: { actions: stale },
     resolve: { actions: stale },
-    bump: { actions: stale },
   },
   states: {
     idle: {
@@ -51,8 +52,8 @@ export const conchMachine = conchSetup.createMachine({
           { guard: 'floorIsNotShared', target: 'active', actions: ['startTurn', acquired] },
           { guard: 'skips', actions: skipped },
         ],
-        bump: { actions: receipt('idle') },
-        clear: { actions: receipt('idle') },
+        bump: [tooLate, { actions: receipt('idle') }],
+        clear: [tooLate, { actions: receipt('idle') }],
       },
     },
 
@@ -80,14 +81,12 @@ export const conchMachine = conchSetup.createMachine({
           },
         ],
         bump: [
+          tooLate,
           { guard: 'outsiderHasFloor', actions: receipt('idle') },
-          {
-            guard: 'bumpsThisTurn',
-            target: 'idle',
-            actions: ['sendGranteeToBack', lost('bumped'), recorded],
-          },
+          { target: 'idle', actions: ['sendGranteeToBack', lost('bumped'), recorded] },
         ],
         clear: [
+          tooLate,
           { guard: 'outsiderHasFloor', actions: receipt('idle') },
           { target: 'idle', actions: ['sendGranteeToBack', lost('cleared'), recorded] },
         ],
@@ -122,8 +121,8 @@ export const conchMachine = conchSetup.createMachine({
         ],
         promptOpened: { guard: 'showsToken', target: 'awaitingHuman', actions: 'setMark' },
         resolve: { guard: 'showsToken', actions: receipt('notAwaiting') },
-        bump: { guard: 'bumpsThisTurn', target: 'idle', actions: [lost('bumped'), recorded] },
-        clear: { target: 'idle', actions: [lost('cleared'), recorded] },
+        bump: [tooLate, { target: 'idle', actions: [lost('bumped'), recorded] }],
+        clear: [tooLate, { target: 'idle', actions: [lost('cleared'), recorded] }],
         turnTooLong: { target: 'idle', actions: lost('tooLong'), description: 'Others have waited enough.' },
         renew: { guard: 'isSpeaker', target: '.leased' },
       },
@@ -171,28 +170,33 @@ export const conchMachine = conchSetup.createMachine({
         ],
         promptOpened: { guard: 'showsToken', target: 'awaitingHuman', actions: 'setMark' },
         resolve: { guard: 'showsToken', actions: receipt('notAwaiting') },
-        bump: { guard: 'bumpsThisTurn', target: 'idle', actions: [lost('bumped'), recorded] },
-        clear: { target: 'idle', actions: [lost('cleared'), recorded] },
+        bump: [tooLate, { target: 'idle', actions: [lost('bumped'), recorded] }],
+        clear: [tooLate, { target: 'idle', actions: [lost('cleared'), recorded] }],
         turnTooLong: { target: 'idle', actions: lost('tooLong'), description: 'Others have waited enough.' },
       },
     },
 
     awaitingHuman: {
       description:
-        'Nobody else speaks, not even by skipping. A lapsed lease, a release or a death takes effect only when the wait is over.',
+        'Nobody else speaks, not even by skipping. A lapsed lease, a release or a death takes effect only when the wait is over. Acquires by the holder itself enter as guests, one at a time.',
       tags: ['owned', 'awaitsHuman'],
       entry: 'stopLongestTurn',
-      always: {
-        guard: 'nobodyIsAwaited',
-        target: 'active',
-        description: 'The last mark is resolved, or its prompt has ended.',
-      },
-      after: { latestMark: { target: 'active', actions: 'removeEveryMark' } },
+      always: [
+        {
+          guard: 'nobodyIsAwaited',
+          target: 'active',
+          actions: 'keepGuestOrHosts',
+          description: 'The last mark is resolved, or its prompt has ended.',
+        },
+        { guard: 'nextGuestMayEnter', actions: ['dropHoldingSpeakers', 'admitNextGuest'] },
+      ],
+      after: { latestMark: { target: 'active', actions: ['removeEveryMark', 'keepGuestOrHosts'] } },
       on: {
         request: [
           { guard: 'isFull', actions: full },
           { guard: 'showsToken', actions: ['addSpeaker', acquired] },
-          { guard: 'isOriginalHolder', actions: ['dropHoldingSpeakers', 'addSpeaker', acquired] },
+          { guard: and(['isOriginalHolder', 'guestSpeaks']), actions: ['queueAsGuest', queued] },
+          { guard: 'isOriginalHolder', actions: ['dropHoldingSpeakers', 'addGuest', acquired] },
         ],
         hold: { guard: 'isSpeaker', actions: ['noteHoldOrResume', recorded] },
         resume: { guard: 'isSpeaker', actions: ['noteHoldOrResume', recorded] },
@@ -214,8 +218,9 @@ export const conchMachine = conchSetup.createMachine({
           { guard: 'showsToken', actions: receipt('awaitingHuman') },
         ],
         promptEnded: { guard: 'showsToken', target: 'awaitingHuman', reenter: true, actions: 'removeMark' },
-        bump: { actions: receipt('awaitingHuman') },
+        bump: [tooLate, { actions: receipt('awaitingHuman') }],
         clear: [
+          tooLate,
           { guard: 'isForced', target: 'idle', actions: [lost('cleared'), recorded] },
           { actions: receipt('awaitingHuman') },
         ],

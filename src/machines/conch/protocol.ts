@@ -13,7 +13,7 @@ export type Speaker = TurnRecord['speakers'][number];
 export type Loss = ConchContext['losses'][number];
 export type LossCause = Loss['cause'];
 
-type NewPlace = Omit<Place, 'joinedAt'>;
+type NewPlace = Omit<Place, 'joinedAt' | 'guestOf'>;
 
 type FromWaiter =
   /** `token` is that of a turn which the caller is inside. */
@@ -31,7 +31,7 @@ type FromHolder =
   | { type: 'hold' | 'resume' | 'renew' | 'release'; token: number; speaker: string }
   | { type: 'adopt'; token: number; speaker: string; process: ProcessIdentity }
   | { type: 'mark'; token: number; expiresInMs: number }
-  | { type: 'resolve'; token: number };
+  | { type: 'resolve'; token: number; speaker?: string };
 
 type FromPrompt =
   | { type: 'promptQueued'; place: NewPlace; token?: number }
@@ -43,8 +43,9 @@ type FromPrompt =
 type OperatorAct =
   /** `waiter` is a ticket, or a session, which stands for its first place. */
   | { type: 'give'; by: string; waiter: string }
+  /** `token` names the turn that the operator saw. Without it, the act is for whichever turn there is. */
   | { type: 'bump'; by: string; token?: number }
-  | { type: 'clear'; by: string; force: boolean };
+  | { type: 'clear'; by: string; token?: number; force: boolean };
 
 /** While a program outside the store has the floor, our grantee is only the first in line. */
 type FromOperator = OperatorAct & { outsiderHasFloor?: boolean };
@@ -77,7 +78,7 @@ export type ConchTag =
   | 'claimable'
   | 'awaitsHuman';
 
-/** The limit on waiters, speakers and open prompts together. They are all in the snapshot, which each event rewrites. */
+/** The limit on waiters, speakers and open prompts together. They are all in the context. */
 export const MOST_PARTIES = 1000;
 
 /** A waiting caller, as something to probe. */

@@ -52,6 +52,9 @@ const speakerFor = ({ ticket, process }: Pick<Place, 'ticket' | 'process'>): Spe
   holding: false,
 });
 
+const withGuest = (context: ConchContext, place: Pick<Place, 'ticket' | 'process'>) =>
+  withTurn(context, { speakers: [...turnOf(context).speakers, { ...speakerFor(place), guest: true }] });
+
 const newTurn = ({ lastToken }: ConchContext, holder: Place, start: Partial<TurnRecord> = {}) => ({
   lastToken: lastToken + 1,
   turn: { token: lastToken + 1, holder, speakers: [], marks: [], timed: false, ...start },
@@ -82,6 +85,12 @@ const isGrantee = ({ context, event }: GuardArgs) =>
 const isPromptOfHolder = (place: Place, { turn }: ConchContext): boolean =>
   place.kind === 'prompt' && place.session === turn?.holder.session;
 
+const guestSpeaks = (context: ConchContext) =>
+  turnOf(context).speakers.some(({ guest, holding }) => guest && !holding);
+
+const nextGuest = (context: ConchContext): Place | undefined =>
+  context.queue.find(({ guestOf }) => guestOf === turnOf(context).token);
+
 /** A ticket is exact, so it comes before a session that happens to have that name. */
 const placeNamed = (waiter: string, { queue }: ConchContext): Place | undefined =>
   queue.find(({ ticket }) => ticket === waiter) ?? queue.find(({ session }) => session === waiter);
@@ -106,9 +115,7 @@ export const conchSetup = setup({
     namesGrantee: ({ context: { turn }, event }) =>
       event.type === 'give' && [turn?.holder.ticket, turn?.holder.session].includes(event.waiter),
     isForced: ({ event }) => event.type === 'clear' && event.force,
-    /** A bump with no token, as an operator sends, ends any turn. One with a token ends only that turn. */
-    bumpsThisTurn: (args) =>
-      args.event.type === 'bump' && (args.event.token === undefined || showsToken(args)),
+    namesOtherTurn: (args) => 'token' in args.event && args.event.token !== undefined && !showsToken(args),
 
     isGrantee,
     mayClaim: (args) => {
@@ -145,6 +152,8 @@ export const conchSetup = setup({
       event.type === 'request' &&
       event.place.session === turn?.holder.session &&
       isSameProcess(event.place.process, turn.holder.process),
+    guestSpeaks: ({ context }) => guestSpeaks(context),
+    nextGuestMayEnter: ({ context }) => !guestSpeaks(context) && nextGuest(context) !== undefined,
     promptBelongsToTurn: (args) =>
       args.event.type === 'promptQueued' &&
       (args.event.place.session === args.context.turn?.holder.session || showsToken(args)),
@@ -156,8 +165,11 @@ export const conchSetup = setup({
     othersBeganToWait: ({ context }) => context.queue.length > 0 && context.turn?.timed === false,
     othersStoppedWaiting: ({ context }) => context.queue.length === 0 && context.turn?.timed === true,
 
-    someoneIsGone: ({ context: { turn, queue }, event }) =>
-      probeFinds('gone', [...(turn?.speakers ?? []), ...queue.map(ownerOf)], event),
+    someoneIsGone: ({ context: { turn, queue }, event }) => {
+      if (event.type !== 'ownerProbed' || event.verdict !== 'gone') return false;
+      const waiter = queue.find(({ ticket }) => ticket === event.owner.token);
+      return probeFinds('gone', [...(turn?.speakers ?? []), waiter && ownerOf(waiter)], event);
+    },
     speakerCannotBeProbed: ({ context, event }) => probeFinds('unknown', context.turn?.speakers ?? [], event),
 
     resolvesOwnMark: (args) =>
@@ -180,7 +192,8 @@ export const conchSetup = setup({
 
     joinQueue: assign(({ context, event }) => {
       assertEvent(event, ['request', 'enqueue', 'promptQueued']);
-      return { queue: [...context.queue, { ...event.place, joinedAt: event.at }] };
+      // The spread comes last: in Node 20, a field after one gives each place a hidden class of its own, and slows every search.
+      return { queue: [...context.queue, { joinedAt: event.at, ...event.place }] };
     }),
     moveToFront: assign(({ context, event }) => {
       assertEvent(event, 'give');
@@ -204,10 +217,13 @@ export const conchSetup = setup({
       );
     }),
     grantToFirst: assign(({ context }) => {
-      const [first, ...rest] = context.queue;
+      const [first] = context.queue;
       if (!first) return {};
       // A prompt keeps its place until it opens, so a grant that lapses does not strand it.
-      return { ...newTurn(context, first), queue: first.kind === 'prompt' ? context.queue : rest };
+      return {
+        ...newTurn(context, first),
+        queue: first.kind === 'prompt' ? context.queue : context.queue.slice(1),
+      };
     }),
     takeUpGrant: assign(({ context, event }) => {
       assertEvent(event, 'claim');
@@ -240,6 +256,33 @@ export const conchSetup = setup({
     dropHoldingSpeakers: assign(({ context }) =>
       withTurn(context, { speakers: turnOf(context).speakers.filter(({ holding }) => !holding) }),
     ),
+    addGuest: assign(({ context, event }) => {
+      assertEvent(event, 'request');
+      return withGuest(context, event.place);
+    }),
+    queueAsGuest: assign(({ context, event }) => {
+      assertEvent(event, 'request');
+      const place = { joinedAt: event.at, guestOf: turnOf(context).token, ...event.place };
+      return { queue: [...context.queue, place] };
+    }),
+    admitNextGuest: assign(({ context }) => {
+      const guest = nextGuest(context);
+      return guest
+        ? { ...withGuest(context, guest), queue: context.queue.filter((place) => place !== guest) }
+        : {};
+    }),
+    // Those who waited for the human now speak again, so the guest must go. But a guest that has itself resolved
+    // the wait, or beside which nobody speaks, has taken the turn over.
+    keepGuestOrHosts: assign(({ context, event }) => {
+      const { speakers } = turnOf(context);
+      const guest = speakers.find((speaker) => speaker.guest);
+      if (!guest) return {};
+      const hosts = speakers.slice(0, speakers.indexOf(guest));
+      const hasResolved = event.type === 'resolve' && event.speaker === guest.token;
+      const leavers = hasResolved || hosts.every(({ holding }) => holding) ? hosts : [guest];
+      const stayers = speakers.filter((speaker) => !leavers.includes(speaker));
+      return withTurn(context, { speakers: stayers.map(({ guest: _, ...speaker }) => speaker) });
+    }),
     noteHoldOrResume: assign(({ context, event }) => {
       assertEvent(event, ['hold', 'resume']);
       return withSpeaker(context, event.speaker, () => ({ holding: event.type === 'hold' }));
@@ -270,7 +313,7 @@ export const conchSetup = setup({
     }),
     giveFloorToQueuedPrompts: enqueueActions(({ context, enqueue }) => {
       const prompts = context.queue.filter((place) => isPromptOfHolder(place, context));
-      enqueue.assign({ queue: context.queue.filter((place) => !prompts.includes(place)) });
+      enqueue.assign({ queue: context.queue.filter((place) => !isPromptOfHolder(place, context)) });
       for (const { ticket } of prompts)
         enqueue.emit({ type: 'floorGiven', prompt: ticket, token: turnOf(context).token });
     }),

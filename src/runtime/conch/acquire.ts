@@ -14,6 +14,7 @@ import type { StoredConch } from './conch-kind.js';
 import { describeHolder, type ConchHolder } from './conch-status.js';
 import { LiveTurn, skippedTurn } from './live-turn.js';
 import { TurnLost, type Turn } from './turn.js';
+import { isOfferedTo, isSpeaker, placeOf } from './waiters.js';
 
 export interface AcquireOptions {
   /** How long this caller waits in line. By default, 5 minutes. */
@@ -128,12 +129,14 @@ export class Acquirer<Held> {
     const skipped = receipt?.status === 'skipped' && this.#caller.skippedTurn?.(this.#session);
     if (skipped) return { status: 'acquired', turn: skipped };
     this.#attend();
-    return receipt?.status === 'acquired' ? this.#turn(actor) : this.#waitInLine(actor, process);
+    // A turn that awaits a human may have lost the outside floor, and then entering it is not enough.
+    const maySpeak = receipt?.status === 'acquired' && !actor.snapshot.hasTag('awaitsHuman');
+    return maySpeak ? this.#turn(actor) : this.#waitInLine(actor, process);
   }
 
   async #redeem(process: ProcessIdentity | undefined): Promise<AcquireOutcome<Held>> {
     const conch = await this.#read();
-    const place = conch && this.#placeIn(conch);
+    const place = conch && placeOf(this.#ticket, conch);
     if (!conch || place?.kind !== 'ticket' || place.session !== this.#session) return this.#placeLost(conch);
     this.#attend();
     return this.#waitInLine(conch, process);
@@ -143,18 +146,21 @@ export class Acquirer<Held> {
     const client = this.#client;
     const speaker = { token: this.#id, processes: process ? [process] : [] };
     const claim = { type: 'claim', ticket: this.#ticket, session: this.#session, speaker } as const;
-    const isOffered = ({ snapshot }: StoredConch) =>
-      snapshot.hasTag('claimable') && snapshot.context.turn?.holder.ticket === this.#ticket;
-    const hasNews = (latest: StoredConch) => isOffered(latest) || !this.#placeIn(latest);
+    const isGuest = isSpeaker(this.#id, conch) || placeOf(this.#ticket, conch)?.guestOf !== undefined;
     const stopPolling = client.holderPoller.start();
     try {
       for (;;) {
         // An offer that is out of date is harmless, since the claim is what decides.
-        if (!isOffered(conch)) conch = await client.engine.until(conch, hasNews, this.#waitLimit);
+        conch = await client.waiters.untilNews(this.#ticket, conch, this.#waitLimit);
         if (client.closing.aborted) throw closedError();
         if (anyAborted(this.#signals)) return this.#refusal(conch);
-        if (!this.#placeIn(conch)) return this.#placeLost(conch);
-        if (isOffered(conch) && (client.bridge?.take(conch) ?? true)) {
+        const hasEntered = isSpeaker(this.#id, conch);
+        if (hasEntered && (client.bridge?.regain(conch) ?? true)) return this.#turn(conch);
+        if (!hasEntered && !placeOf(this.#ticket, conch)) {
+          // A guest is sent out when the wait for the human ends. One that has yet to speak still wants a turn.
+          return isGuest && !this.#lossIn(conch) ? this.#request(process) : this.#placeLost(conch);
+        }
+        if (isOfferedTo(this.#ticket, conch) && (client.bridge?.take(conch) ?? true)) {
           const { actor, receipt } = await client.send(claim, this.#waitLimit);
           if (receipt?.status === 'acquired') return this.#turn(actor);
           // The offer has been withdrawn since the read, but the caller may still have its place.
@@ -172,13 +178,7 @@ export class Acquirer<Held> {
   }
 
   #read(): Promise<StoredConch | undefined> {
-    return this.#client.engine.within(this.#waitLimit, this.#client.read());
-  }
-
-  #placeIn({ snapshot }: StoredConch) {
-    const { turn, queue } = snapshot.context;
-    const places = turn && snapshot.hasTag('claimable') ? [turn.holder, ...queue] : queue;
-    return places.find(({ ticket }) => ticket === this.#ticket);
+    return this.#client.engine.within(this.#waitLimit, this.#client.readTurn());
   }
 
   #turn(conch: StoredConch): AcquireOutcome<Held> {
@@ -189,7 +189,8 @@ export class Acquirer<Held> {
   }
 
   #refusal(conch: StoredConch | undefined): AcquireRefusal {
-    const { holder } = this.#client.statusOf(conch);
+    // A caller that has entered the turn is kept out by an outsider alone.
+    const holder = this.#client.holderOf(conch && isSpeaker(this.#id, conch) ? undefined : conch);
     const status = anyAborted(this.#signals) ? 'cancelled' : 'timedOut';
     return {
       status,
@@ -204,7 +205,7 @@ export class Acquirer<Held> {
   }
 
   #placeLost(conch: StoredConch | undefined): AcquireRefusal {
-    const { holder } = this.#client.statusOf(conch);
+    const holder = this.#client.holderOf(conch);
     if (this.#options.ticket !== undefined) {
       return {
         status: 'stale',
@@ -212,8 +213,11 @@ export class Acquirer<Held> {
         reason: "The ticket is unknown, used, lapsed or another session's. Join the queue again.",
       };
     }
-    const loss = conch?.snapshot.context.losses.findLast(({ ticket }) => ticket === this.#ticket);
-    return { status: 'cancelled', holder, reason: TurnLost.from(loss).message };
+    return { status: 'cancelled', holder, reason: TurnLost.from(this.#lossIn(conch)).message };
+  }
+
+  #lossIn(conch: StoredConch | undefined) {
+    return conch?.snapshot.context.losses.findLast(({ ticket }) => ticket === this.#ticket);
   }
 
   #attend(): void {

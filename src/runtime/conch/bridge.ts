@@ -38,6 +38,10 @@ export class Bridge {
     return this.#latest;
   }
 
+  get holderEnvironment(): Readonly<Record<string, string>> {
+    return this.#floor.holderEnvironment;
+  }
+
   outsider(): (Outsider & { outside: string }) | undefined {
     const outsider = this.#translatingFaults(() => this.#floor.outsider());
     return outsider && { outside: this.#floor.name, ...outsider };
@@ -73,6 +77,17 @@ export class Bridge {
     if (leftMs < (turn.holder.terms.grantMs * 2) / 3)
       this.#send({ type: 'postpone', ticket: turn.holder.ticket });
     return false;
+  }
+
+  /**
+   * Whether the turn that is live may be heard. A wait for a human goes on when an outsider takes the floor from
+   * it, as from a dead asker, so this takes the floor back if it can.
+   */
+  regain(conch: StoredConch): boolean {
+    const { turn } = conch.snapshot.context;
+    if (turn && conch.snapshot.hasTag('awaitsHuman'))
+      return this.#translatingFaults(() => this.#floor.take(presenceOf(conch, turn)));
+    return (this.outsider()?.state ?? 'granted') === 'granted';
   }
 
   #follow(): () => void {

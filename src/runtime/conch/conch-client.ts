@@ -17,8 +17,9 @@ import {
   type SentToConch,
   type StoredConch,
 } from './conch-kind.js';
-import { statusOf, type ConchStatus } from './conch-status.js';
+import { holderOf, statusOf, type ConchHolder, type ConchStatus } from './conch-status.js';
 import { HolderPoller } from './holder-poller.js';
+import { Waiters } from './waiters.js';
 
 /** One conch, as this process deals with it. Its callers, turns and prompts share this. */
 export class ConchClient {
@@ -28,6 +29,7 @@ export class ConchClient {
   readonly operator: Operator;
   readonly closing: AbortSignal;
   readonly holderPoller: HolderPoller;
+  readonly waiters: Waiters;
   /** Present if the conch is shared with programs outside the store. */
   readonly bridge: Bridge | undefined;
   readonly #turns: InheritedChain;
@@ -44,6 +46,7 @@ export class ConchClient {
     this.operator = operator;
     this.closing = closing;
     this.holderPoller = new HolderPoller(engine, name);
+    this.waiters = new Waiters(engine, name);
     this.bridge = outside && new Bridge(engine, name, outside);
     this.#turns = new InheritedChain(TURN_VARIABLE, `${store.id}/${encodeURIComponent(name)}/`, env);
   }
@@ -71,8 +74,29 @@ export class ConchClient {
     return this.engine.get(conchKind, this.name);
   }
 
+  /** As `read`, for a caller that shows nobody the queue. Only the holder is probed, however many wait. */
+  readTurn(): Promise<StoredConch | undefined> {
+    return this.engine.get(conchKind, this.name, { waiters: false });
+  }
+
+  holderOf(conch: StoredConch | undefined): ConchHolder | null {
+    return holderOf(conch, this.bridge?.outsider());
+  }
+
   statusOf(conch: StoredConch | undefined): ConchStatus {
     return statusOf(conch, this.bridge?.outsider());
+  }
+
+  /** Whether a question on this conch may be spoken now. On a shared floor, an outsider may be speaking. */
+  async mayAnnounce(): Promise<boolean> {
+    const conch = this.bridge && (await this.engine.stored.get(conchKind, this.name));
+    try {
+      return !conch || this.bridge.regain(conch);
+    } catch (error) {
+      // The prompt is stored and open, so a fault in the outsiders' files must not leave it unasked.
+      this.engine.warn(error);
+      return true;
+    }
   }
 
   /** The innermost turn of this conch that the caller is inside, by async context or by environment. */
@@ -87,7 +111,8 @@ export class ConchClient {
 
   /** The variables for a command that is started inside this turn. */
   environmentInside(token: number): Record<string, string> {
-    return this.#turns.insideEntries([...currentScope().turns, this.turnEntry(token)]);
+    const turns = this.#turns.insideEntries([...currentScope().turns, this.turnEntry(token)]);
+    return { ...turns, ...this.bridge?.holderEnvironment };
   }
 
   /** Shows a remote speaker's turn to outsiders, as a local speaker's own process would, until it has left. */

@@ -21,6 +21,7 @@ export const conchKind: ActorKind<typeof conchMachine> = {
   machine: conchMachine,
   version: 1,
   checkContext: parseConchContext,
+  pagedList: 'queue',
   index: () => ({}),
   owners: ({ context }) => ownersOfTurn(context.turn),
   waiters: ({ context }) => context.queue.flatMap((place) => ownerOf(place) ?? []),
@@ -57,7 +58,8 @@ function senderOf(event: ConchEvent, { turn, queue }: ConchContext): string | un
   if ('token' in event && event.token !== undefined)
     return event.token === turn?.token ? turn.holder.session : undefined;
   const ticket = 'ticket' in event ? event.ticket : 'prompt' in event ? event.prompt : undefined;
-  return [turn?.holder, ...queue].find((place) => place?.ticket === ticket)?.session;
+  return (turn?.holder.ticket === ticket ? turn?.holder : queue.find((place) => place.ticket === ticket))
+    ?.session;
 }
 
 /** A conch comes to be with the first event that it is sent. */

@@ -45,16 +45,27 @@ export function statusOf(
   conch: StoredConch | undefined,
   outsider?: Outsider & { outside: string },
 ): ConchStatus {
-  const { turn, queue = [] } = conch?.snapshot.context ?? {};
+  const holder = holderOf(conch, outsider);
+  return { state: holder?.state ?? 'idle', holder, queue: placesBehind(holder, conch).map(waiterOf) };
+}
+
+/** @internal */
+export function holderOf(
+  conch: StoredConch | undefined,
+  outsider?: Outsider & { outside: string },
+): ConchHolder | null {
   const ours = conch && ourHolder(conch);
-  const others = queue.filter(({ ticket }) => ticket !== turn?.holder.ticket);
-  if (!outsider || (ours && ours.state !== 'granted')) {
-    return { state: ours?.state ?? 'idle', holder: ours ?? null, queue: others.map(waiterOf) };
-  }
-  // Our grantee has yet to get the floor, so it is still first in line.
+  if (!outsider || (ours && ours.state !== 'granted')) return ours ?? null;
   const { since, until, ...rest } = outsider;
-  const holder = { ...rest, since: timeOf(since), expiresAt: timeOf(until) };
-  return { state: holder.state, holder, queue: (turn ? [turn.holder, ...others] : others).map(waiterOf) };
+  return { ...rest, since: timeOf(since), expiresAt: timeOf(until) };
+}
+
+/** @internal First in line first. */
+export function placesBehind(holder: ConchHolder | null, conch: StoredConch | undefined): Place[] {
+  const { turn, queue = [] } = conch?.snapshot.context ?? {};
+  const others = queue.filter(({ ticket }) => ticket !== turn?.holder.ticket);
+  // Behind an outsider, our grantee has yet to get the floor, so it is still first in line.
+  return turn && holder?.outside !== undefined ? [turn.holder, ...others] : others;
 }
 
 /** @internal When the conch leaves its state by itself. */

@@ -22,18 +22,27 @@ import {
 } from './acquire.js';
 import type { ConchClient } from './conch-client.js';
 import type { ConchMessage } from './conch-kind.js';
-import type { ConchStatus } from './conch-status.js';
+import { placesBehind, type ConchStatus } from './conch-status.js';
 import type { Turn } from './turn.js';
 
-/** `awaitingHuman` means that it was refused, because a human is awaited. Only `recorded` changed anything. */
+/**
+ * `awaitingHuman` means that it was refused, because a human is awaited, and `stale` that the turn which it named
+ * is over. Only `recorded` changed anything.
+ */
 export interface ConchReceipt {
-  status: 'recorded' | 'idle' | 'awaitingHuman' | 'notFound';
+  status: 'recorded' | 'idle' | 'awaitingHuman' | 'notFound' | 'stale';
+}
+
+interface BumpOptions extends ByOptions {
+  /** The `holder.turn` that was seen. If that turn is over, nothing changes. By default, whichever turn there is. */
+  turn?: number | undefined;
 }
 
 const acquireOptions = waitOptions
   .extend({ skip: z.boolean().optional(), ticket: nameArgument.optional() })
   .refine(({ skip, ticket }) => !skip || ticket === undefined, '`skip` and `ticket` do not go together');
-const clearOptions = byOptions.extend({ force: z.boolean().default(false) });
+const bumpOptions = byOptions.extend({ turn: z.int().positive().optional() });
+const clearOptions = bumpOptions.extend({ force: z.boolean().default(false) });
 const sessionArgument = namedArgument('session');
 
 type SessionOrName = { readonly name: string } | string;
@@ -95,10 +104,8 @@ export class Conch {
       terms: this.#client.terms,
     } as const;
     const { actor } = await this.#client.send({ type: 'enqueue', place });
-    return {
-      ticket,
-      position: this.#client.statusOf(actor).queue.findIndex((waiter) => waiter.ticket === ticket) + 1,
-    };
+    const line = placesBehind(this.#client.holderOf(actor), actor);
+    return { ticket, position: line.findLastIndex((waiter) => waiter.ticket === ticket) + 1 };
   }
 
   /** Gives up a ticket's place, or its unclaimed grant. */
@@ -124,7 +131,7 @@ export class Conch {
   }
 
   async isAwaitingHuman(): Promise<boolean> {
-    return (await this.status()).state === 'awaitingHuman';
+    return this.#client.holderOf(await this.#client.readTurn())?.state === 'awaitingHuman';
   }
 
   /** Moves a waiter, named by its ticket or its session, to the front. The holder keeps its turn. */
@@ -136,16 +143,21 @@ export class Conch {
   }
 
   /** Ends the holder's turn, unless a human is awaited. */
-  async bump(options: ByOptions = {}): Promise<ConchReceipt> {
-    const { by = this.#client.operator.name } = parseArgument(byOptions, options, 'options');
-    return this.#command({ type: 'bump', by }, ['recorded', 'idle', 'awaitingHuman']);
+  async bump(options: BumpOptions = {}): Promise<ConchReceipt> {
+    const { by = this.#client.operator.name, turn } = parseArgument(bumpOptions, options, 'options');
+    return this.#command({ type: 'bump', by, token: turn }, ['recorded', 'idle', 'awaitingHuman', 'stale']);
   }
 
   /** As `bump`, and with `force` it ends a wait for a human too. The queue is kept, and so are open prompts. */
-  async clear(options: ByOptions & { force?: boolean } = {}): Promise<ConchReceipt> {
-    const { by = this.#client.operator.name, force } = parseArgument(clearOptions, options, 'options');
+  async clear(options: BumpOptions & { force?: boolean } = {}): Promise<ConchReceipt> {
+    const { by = this.#client.operator.name, turn, force } = parseArgument(clearOptions, options, 'options');
     if (force) requireHuman(this.#client.operator, 'clear a conch by force');
-    return this.#command({ type: 'clear', by, force }, ['recorded', 'idle', 'awaitingHuman']);
+    return this.#command({ type: 'clear', by, token: turn, force }, [
+      'recorded',
+      'idle',
+      'awaitingHuman',
+      'stale',
+    ]);
   }
 
   async #command<Status extends ConchReceiptStatus>(

@@ -45,7 +45,7 @@ export class HolderPoller {
     let poll: NodeJS.Timeout | undefined;
     const next = (conch: StoredConch) => {
       latest = conch;
-      if (isNearFront(conch)) poll ??= setInterval(check, PROBE_EVERY_MS).unref();
+      if (!poll && isNearFront(conch)) poll = setInterval(check, PROBE_EVERY_MS).unref();
     };
     const stopWatching = engine.watch({ kind: conchKind, id: this.#name }, { next, error: warn });
     return () => {

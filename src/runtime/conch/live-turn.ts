@@ -76,7 +76,7 @@ export class LiveTurn implements Turn {
   }
 
   resolveAwaitingHuman(): Promise<TurnReceipt<'notAwaiting' | 'awaitingHuman'>> {
-    return this.#act({ type: 'resolve', token: this.token }, ['notAwaiting', 'awaitingHuman']);
+    return this.#act({ type: 'resolve', ...this.#credentials }, ['notAwaiting', 'awaitingHuman']);
   }
 
   async adopt(pid: number): Promise<TurnReceipt> {

@@ -51,7 +51,7 @@ export class RemoteConch {
     token: number,
     eventFor: (speaker: string | undefined) => ConchMessage | undefined,
   ): Promise<RemoteReceipt> {
-    const before = await this.#client.read();
+    const before = await this.#client.readTurn();
     const turn = remoteTurn(before, token);
     const speaker = turn?.speakers.find(({ processes }) => processes.length === 0)?.token;
     const event = turn && eventFor(speaker);

@@ -14,7 +14,7 @@ export interface Turn extends AsyncDisposable {
   readonly skipped: boolean;
   /** Aborts if the turn is lost, with a `TurnLost` as its reason, and when the runtime closes. */
   readonly signal: AbortSignal;
-  /** Add these to a command's environment, so that it re-enters this turn rather than queueing behind it. */
+  /** Add these to a command's environment, so that it re-enters this turn rather than queueing behind it. On a conch that is tied to voicemode, they let voicemode speak in the turn too. */
   readonly env: Record<string, string>;
   /** Keeps the floor for a short silence. Holding again starts that time over. */
   hold(): Promise<TurnReceipt>;

@@ -9,6 +9,8 @@
 export interface OutsideFloor {
   /** For the journal and the status. */
   readonly name: string;
+  /** With these variables, an outside program that our holder starts does not wait for that very holder. */
+  readonly holderEnvironment: Readonly<Record<string, string>>;
 
   /** Who outside this conch has the floor, or has been promised it next. It changes nothing. */
   outsider(): Outsider | undefined;

@@ -1,8 +1,11 @@
 import { AsyncResource } from 'node:async_hooks';
+import { setTimeout as pause } from 'node:timers/promises';
 import { toError } from '../../base/error.js';
 import { outsideHandlers } from '../../base/operator.js';
 import type { WaitLimit } from '../../base/wait-limit.js';
-import type { StoredPrompt } from './prompt-kind.js';
+import { OUTSIDE_POLL_MS } from '../conch/bridge.js';
+import type { ConchClient } from '../conch/conch-client.js';
+import { promptKind, type StoredPrompt } from './prompt-kind.js';
 import { viewPrompt } from './prompt-view.js';
 import type { Raised } from './raise.js';
 import type { OnOpen } from './request.js';
@@ -38,6 +41,27 @@ export class Mailbox {
     const onOpen = this.#onOpen;
     if (!onOpen || !awaitsAnswer(prompt)) return;
     this.#onOpen = undefined;
+    const { conch } = prompt.snapshot.context.request;
+    const client = conch && this.#session.conchClient(conch.name);
+    if (!client?.bridge || (await client.mayAnnounce())) return this.#call(onOpen, prompt);
+    this.#announcing = this.#callAfterOutsider(onOpen, client).catch((error: unknown) =>
+      client.engine.warn(error),
+    );
+  }
+
+  /** A prompt that is decided meanwhile is never announced. It does not keep the process alive. */
+  async #callAfterOutsider(onOpen: OnOpen, conch: ConchClient): Promise<unknown> {
+    for (;;) {
+      await pause(OUTSIDE_POLL_MS, undefined, { ref: false });
+      const prompt = await conch.engine.stored.get(promptKind, this.#prompt.id);
+      if (!prompt || !awaitsAnswer(prompt)) return undefined;
+      if (!(await conch.mayAnnounce())) continue;
+      await this.#call(onOpen, prompt);
+      return this.#announcing;
+    }
+  }
+
+  async #call(onOpen: OnOpen, prompt: StoredPrompt): Promise<void> {
     const { engine } = this.#session;
     const view = await viewPrompt(engine.stored, prompt);
     this.#announcing = outsideHandlers(async () => onOpen({ replayed: this.#joined, ...view })).catch(
