@@ -40,6 +40,7 @@ export {
 } from './adapters/files/location.js';
 export { announceServer, runningServer, storeDigest } from './adapters/files/running-server.js';
 export { readTextFile } from './adapters/files/text-file.js';
+export { takeLock } from './adapters/os/folder-lock.js';
 export { bestEffort } from './adapters/os/system-calls.js';
 export {
   detectGroupSignal,

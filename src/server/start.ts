@@ -1,11 +1,12 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { lock } from 'proper-lockfile';
 import { HandraiseError } from '../index.js';
-import { announceServer, runningServer, storeDigest, type Location } from '../internal.js';
+import { announceServer, runningServer, storeDigest, takeLock, type Location } from '../internal.js';
 import type { AppOptions } from './app.js';
 import { listen } from './listen.js';
 import { loadTokens, tokenPath, type Tokens } from './tokens.js';
+
+const LOCK_WAIT_MS = 10_000;
 
 export interface StartOptions extends Omit<AppOptions, 'tokens'> {
   location: Location;
@@ -24,21 +25,12 @@ export type StartResult = { url: string; localUrl: string; tokens: Tokens; agent
 export async function startServer(options: StartOptions): Promise<StartResult> {
   const { home } = options.location;
   await mkdir(home, { recursive: true, mode: 0o700 });
-  const unlock = await lock(home, {
-    lockfilePath: join(home, 'serve.lock'),
-    stale: 5000,
-    retries: { retries: 200, factor: 1, minTimeout: 50 },
-    onCompromised: options.warn,
-  }).catch((cause: Error) => {
-    throw new HandraiseError('cannot_start', `Cannot lock ${join(home, 'serve.lock')}: ${cause.message}.`, {
-      cause,
-    });
+  const lock = join(home, 'serve.lock');
+  const unlock = await takeLock(lock, AbortSignal.timeout(LOCK_WAIT_MS)).catch((cause: Error) => {
+    const why = cause.name === 'TimeoutError' ? 'another server is still starting' : cause.message;
+    throw new HandraiseError('cannot_start', `Cannot lock ${lock}: ${why}.`, { cause });
   });
-  try {
-    return await startOrFind(options);
-  } finally {
-    await unlock().catch(options.warn);
-  }
+  return startOrFind(options).finally(unlock);
 }
 
 async function startOrFind({ location, ...options }: StartOptions): Promise<StartResult> {

@@ -1,22 +1,29 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { firstLine, lives } from '../jobs/support.js';
+import { startProgram } from '../support/programs.js';
 import { scratchFolder } from '../support/scratch.js';
 import { openBoard } from './support.js';
 
+const AS_TESTER = ['user.name=t', 'user.email=t@t', 'protocol.file.allow=always'].flatMap((one) => [
+  '-c',
+  one,
+]);
+
 const git = (folder, ...args) =>
-  execFileSync('git', ['-C', folder, '-c', 'user.name=t', '-c', 'user.email=t@t', ...args], {
+  execFileSync('git', ['-C', folder, ...AS_TESTER, ...args], {
     encoding: 'utf8',
     stdio: 'pipe',
   }).trim();
 
 /** A board whose tasks each write the file that their body names, and sum up what they found. */
-async function withRepository() {
+async function withRepository(options) {
   const repository = scratchFolder();
   git(repository, 'init');
   git(repository, 'commit', '--allow-empty', '-m', 'Begin');
-  const runtime = await openBoard();
+  const runtime = await openBoard(options);
   function handler({ task }, { cwd }) {
     const found = readdirSync(cwd).filter((name) => name !== '.git');
     if (task.body) writeFileSync(join(cwd, task.body), task.key);
@@ -133,4 +140,147 @@ test.for([
   await add('a', { workspace: workspaceIn(repository) });
   await work();
   expect((await board.get('a')).block.reason).toContain(cause);
+});
+
+function addHook(repository, name, script) {
+  mkdirSync(join(repository, '.git/hooks'), { recursive: true });
+  writeFileSync(join(repository, '.git/hooks', name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+}
+
+/** Runs `script` as the worker of a parent, and gives the child that then lists its files. */
+async function childAfter({ board, add }, script) {
+  await add('parent', { body: script });
+  await add('child', { after: 'parent', body: 'find . -type f ! -name .git | sort | xargs' });
+  const handler = ({ task }, { cwd }) =>
+    execFileSync('sh', ['-ec', `git() { command git ${AS_TESTER.join(' ')} "$@"; }; ${task.body}`], {
+      cwd,
+      encoding: 'utf8',
+      stdio: 'pipe',
+    });
+  const work = () => board.work({ handler, drain: true }).then(() => board.get('child'));
+  return { child: await work(), work };
+}
+
+test("no hook, signing rule or branch name of the user's keeps work from arriving", async () => {
+  const { board, add, work, repository } = await withRepository();
+  git(repository, 'branch', 'handraise');
+  const settings = { 'merge.verifySignatures': true, 'commit.gpgSign': true, 'merge.ff': 'only' };
+  for (const entry of Object.entries({ ...settings, 'commit.cleanup': 'strip', 'user.useConfigOnly': true }))
+    git(repository, 'config', ...entry.map(String));
+  const hooks = 'pre-commit prepare-commit-msg commit-msg pre-merge-commit post-merge reference-transaction';
+  for (const name of hooks.split(' ')) addHook(repository, name, 'exit 1');
+  await add('a', { body: 'a.txt', title: '#12' });
+  await add('b', { body: 'b.txt' });
+  await add('c', { after: ['a', 'b'] });
+  await work();
+  const child = await board.get('c');
+  expect(child.summary).toBe('a.txt b.txt');
+  expect(git(repository, 'show', `${board.workspaceOf(child).branch}:a.txt`)).toBe('a');
+});
+
+test('a failing post-checkout hook blocks the task with its words, and runs again after an unblock', async () => {
+  const { board, add, work, repository } = await withRepository();
+  addHook(repository, 'post-checkout', 'echo No network; exit 3');
+  await add('a');
+  await work();
+  expect((await board.get('a')).block.reason).toMatch(/post-checkout exited with 3: No network/);
+  addHook(repository, 'post-checkout', 'touch "$(echo "$1" | tr -s 0)-$3"');
+  await board.unblock('a');
+  await work();
+  expect((await board.get('a')).summary).toBe('0-1');
+});
+
+test.for(['its time limit', 'a stop'])(
+  'a hook that hangs holds up no other task, and is ended with all that it started by %s',
+  async (cause) => {
+    const { board, add, dispatch, reaches, clock, repository } = await withRepository();
+    const pidFile = join(scratchFolder(), 'pid');
+    addHook(repository, 'post-checkout', `[ -e ${pidFile} ] && exit; sleep 600 & echo $! >${pidFile}; wait`);
+    await add('hangs', { timeLimit: '1m' });
+    const { stop } = dispatch({ handler: () => 'Done.' });
+    const pid = await firstLine({ logs: { stdout: pidFile } });
+    await add('other');
+    await reaches('other', 'done');
+
+    if (cause === 'a stop') {
+      expect((await stop()).counts).toMatchObject({ ready: 1 });
+    } else {
+      await clock.advance('1m');
+      await reaches('hangs', 'blocked');
+      expect((await board.get('hangs')).block.reason).toMatch(/post-checkout was stopped.*time limit of 1m/);
+    }
+    expect(await lives(pid)).toBe(false);
+  },
+);
+
+test('a silent hook is ended as wedged, even if it ignores SIGTERM', async () => {
+  const config = { board: { wedgedAfter: '900ms' }, jobs: { grace: '50ms' } };
+  const { board, add, work, repository } = await withRepository({ config });
+  addHook(repository, 'post-checkout', 'trap "" TERM; sleep 600');
+  await add('a');
+  await work();
+  expect((await board.get('a')).block.reason).toMatch(/post-checkout was stopped.*no sign of life/);
+});
+
+test.for([
+  ['in a new repository', 'git init app; echo >app/a; git init app/in; echo >app/in/b', './app/a ./app/in/b'],
+  [
+    'in a repository that it committed',
+    'git init app; echo >app/a; git -C app add a; git -C app commit -m A; git add -A; git commit -m B',
+    './app/a',
+  ],
+  ['on a renamed branch', 'git branch -m feature; echo >a', './a'],
+])('work that a parent left %s arrives', async ([, script, files]) => {
+  expect((await childAfter(await withRepository(), script)).child.summary).toBe(files);
+});
+
+test("archiving keeps a nested repository's history, and work on another branch still arrives", async () => {
+  const runtime = await withRepository();
+  const { board, add, work, folderOf } = runtime;
+  await childAfter(runtime, 'git init app; echo >app/a');
+  expect((await board.archive('parent')).kept).toContain('a repository of its own in app');
+
+  const folder = await folderOf('child');
+  git(folder, 'checkout', '-b', 'feature');
+  git(folder, 'mv', 'app', 'moved');
+  git(folder, 'commit', '-m', 'Move');
+  expect((await board.archive('child')).kept).toBeUndefined();
+  await add('late', { after: 'child' });
+  await work();
+  expect((await board.get('late')).summary).toBe('moved');
+});
+
+test('a parent that replaced its worktree with a new repository blocks the child', async () => {
+  const { child } = await childAfter(await withRepository(), 'rm .git; git init; echo >a');
+  expect(child.block.reason).toContain('"parent" removed or replaced');
+});
+
+test('work in a submodule blocks the child by name, until it has been pushed', async () => {
+  const runtime = await withRepository();
+  const { board, repository, folderOf } = runtime;
+  const library = scratchFolder();
+  git(library, 'init');
+  git(library, 'commit', '--allow-empty', '-m', 'Begin');
+  git(repository, 'submodule', 'add', library, 'lib');
+  git(repository, 'commit', '-m', 'Add lib');
+  const { child, work } = await childAfter(runtime, 'git submodule update --init; echo >lib/new');
+  const submodule = join(await folderOf('parent'), 'lib');
+  expect(child.block.reason).toContain(`uncommitted work in the submodule ${submodule}`);
+
+  git(submodule, 'add', 'new');
+  git(submodule, 'commit', '-m', 'New');
+  await board.unblock('child');
+  expect((await work()).block.reason).toContain('on no branch of its remote');
+
+  git(submodule, 'push', 'origin', 'HEAD:refs/heads/new');
+  await board.unblock('child');
+  expect((await work()).state).toBe('done');
+  expect(git(await folderOf('child'), 'rev-parse', 'HEAD:lib')).toBe(git(submodule, 'rev-parse', 'HEAD'));
+});
+
+test('a worktree task installs no signal handler in its host', async () => {
+  const { add, home } = await withRepository();
+  await add('a');
+  const host = startProgram('worktree-host', [JSON.stringify({ home })]);
+  expect(await host.next()).toEqual({ done: 1, handled: [] });
 });

@@ -5,7 +5,8 @@ import { promisify } from 'node:util';
 import { JOB_VARIABLE } from '../../base/inherited-chain.js';
 import type { ProcessIdentity } from '../../machines/owner.js';
 import type { JobUsage } from '../../runtime/ports/children.js';
-import { mayHaveEnvironment, parseGroup, parseStat } from './process-table.js';
+import { CpuMeter, type ProcessTimes } from './cpu-meter.js';
+import { mayHaveEnvironment, parseCpu, parseGroup, parseStat } from './process-table.js';
 import { bestEffort } from './system-calls.js';
 
 const FIRST_PAUSE_MS = 5;
@@ -26,10 +27,16 @@ export interface Candidate {
 export class JobProcesses {
   readonly #job: string;
   readonly #leader: ProcessIdentity;
+  readonly #meter: CpuMeter;
   /** A group's number cannot be reused while it has a member, so it is the job's until the group is seen empty. */
   #groupIsOurs: boolean;
 
-  constructor(job: string, leader: ProcessIdentity, { leaderLives }: { leaderLives: boolean }) {
+  constructor(
+    job: string,
+    leader: ProcessIdentity,
+    { leaderLives, meter = new CpuMeter() }: { leaderLives: boolean; meter?: CpuMeter },
+  ) {
+    this.#meter = meter;
     this.#job = job;
     this.#leader = leader;
     this.#groupIsOurs = leaderLives;
@@ -58,14 +65,24 @@ export class JobProcesses {
     const members = (await this.#members()) ?? [];
     const readings = await Promise.all(members.map(({ pid }) => pidusage(pid).catch(() => undefined)));
     const live = readings.filter((reading) => reading !== undefined);
-    const sum = (field: 'cpu' | 'ctime' | 'memory') =>
-      live.reduce((total, reading) => total + reading[field], 0);
+    // pidusage leaves out the time of children that have ended, which is all the work of a script.
+    const times = hasProc()
+      ? this.#timesFromProc(members)
+      : live.map(({ pid, ppid, ctime }) => ({ pid, parent: ppid, ownMs: ctime, childrenMs: 0 }));
     return {
-      cpuPercent: sum('cpu'),
-      cpuMs: sum('ctime'),
-      memoryBytes: sum('memory'),
+      ...this.#meter.read(times, Math.max(0, ...live.map(({ elapsed }) => elapsed))),
+      memoryBytes: live.reduce((total, { memory }) => total + memory, 0),
       processes: live.length,
     };
+  }
+
+  /** A zombie stays in the list, since its time passes to its parent only once that has collected it. */
+  #timesFromProc(members: Candidate[]): ProcessTimes[] {
+    const live = new Set(members.map(({ pid }) => pid));
+    return [...new Set([...live, ...this.#meter.pids])].flatMap((pid) => {
+      const stat = readProc(String(pid), 'stat');
+      return stat && (live.has(pid) || parseStat(stat)?.zombie) ? { pid, ...parseCpu(stat) } : [];
+    });
   }
 
   /** The group is signalled as one, which reaches a child that was forked after the listing. */
@@ -83,10 +100,11 @@ export class JobProcesses {
   }
 }
 
+const hasProc = () => bestEffort(() => readlinkSync('/proc/self')) === String(process.pid);
+
 /** Lists the processes that may be the job's, without zombies. Rejects if processes cannot be listed. */
 export async function findCandidates(job: string, leader: ProcessIdentity): Promise<Candidate[]> {
-  const hasProc = bestEffort(() => readlinkSync('/proc/self')) === String(process.pid);
-  const candidates = await (hasProc ? fromProc(job, leader) : fromPs(leader));
+  const candidates = await (hasProc() ? fromProc(job, leader) : fromPs(leader));
   return candidates.filter(({ pid, inGroup, marked }) => pid !== process.pid && (inGroup || marked));
 }
 

@@ -101,6 +101,15 @@ export function parseStat(stat: string | undefined): ProcessEntry | undefined {
   return { startTime, zombie: (state === 'Z' || state === 'X') && threads <= 1 };
 }
 
+/** Linux counts in hundredths of a second here, whatever its timer's rate. */
+const TICK_MS = 10;
+
+export function parseCpu(stat: string): { parent: number; ownMs: number; childrenMs: number } {
+  const field = fieldsOf(stat);
+  const ms = (user: number, system: number) => (Number(field(user)) + Number(field(system))) * TICK_MS;
+  return { parent: Number(field(4)), ownMs: ms(14, 15), childrenMs: ms(16, 17) };
+}
+
 export const parseGroup = (stat: string): number => Number(fieldsOf(stat)(5));
 
 /** False for a kernel thread, a process that is gone, and a loaded program that was given no variables. */

@@ -43,7 +43,7 @@ export function findProgram(name: string, cwd: string, path = '/usr/bin:/bin'): 
   return files.find(isExecutable) ?? files[0];
 }
 
-function isExecutable(file: string): boolean {
+export function isExecutable(file: string): boolean {
   try {
     accessSync(file, constants.X_OK);
     return true;

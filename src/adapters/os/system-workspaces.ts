@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, rmdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Workspaces, WorkspaceUser } from '../../runtime/ports/workspaces.js';
+import { Git } from './git.js';
 import { branchOf, prepareWorktree, removeWorktree, type Worktree } from './worktrees.js';
 
 /** Scratch folders and worktrees lie under `root`, each named for its task. */
@@ -14,7 +15,7 @@ export function systemWorkspaces(root: string): Workspaces {
   };
 
   return {
-    async prepare(task, parents) {
+    async prepare(task, parents, limits) {
       const { workspace } = task;
       if (workspace.type === 'folder') {
         const stats = await stat(workspace.path).catch(() => undefined);
@@ -24,7 +25,7 @@ export function systemWorkspaces(root: string): Workspaces {
       const worktree = worktreeOf(task);
       await mkdir(worktree ? root : pathOf(task), { recursive: true, mode: 0o700 });
       const parentTrees = parents.flatMap((parent) => worktreeOf(parent) ?? []);
-      if (worktree) await prepareWorktree(worktree, parentTrees);
+      if (worktree) await prepareWorktree(new Git(limits), worktree, parentTrees);
       return pathOf(task);
     },
 

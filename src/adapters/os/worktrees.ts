@@ -1,17 +1,9 @@
-import { execFile } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { promisify } from 'node:util';
 import { toError } from '../../base/error.js';
-
-const OUTPUT_LIMIT_BYTES = 16 * 1024 * 1024;
-
-/** For the commits that handraise makes. They need no identity, key or hook of the user's. */
-const AS_HANDRAISE = [
-  'user.name=handraise',
-  'user.email=handraise@localhost',
-  'commit.gpgsign=false',
-].flatMap((setting) => ['-c', setting]);
+import { commitWork, findNestedRepository, updateSubmodules, WorkLeftBehind } from './commit-work.js';
+import { takeLock } from './folder-lock.js';
+import { Git, StepFailed, unlessFailed } from './git.js';
 
 export interface Worktree {
   taskId: string;
@@ -21,34 +13,48 @@ export interface Worktree {
   path: string;
 }
 
-export const branchOf = ({ taskId }: Worktree) => `handraise/${taskId}`;
+/** Exists until the worktree has its files and its hook has run, so that the next attempt finishes what was cut short. */
+const unfinishedMark = ({ path }: Worktree) => `${path}.unfinished`;
 
-const hasBranch = (tree: Worktree) =>
-  gitSucceeds(tree.repository, 'rev-parse', '--verify', `refs/heads/${branchOf(tree)}`);
+/** Exists if the repository has a branch named `handraise`, beside which git allows no `handraise/ID`. */
+const flatBranchMark = ({ path }: Worktree) => `${path}.flat-branch`;
+
+export const branchOf = (tree: Worktree) =>
+  `handraise${existsSync(flatBranchMark(tree)) ? '-' : '/'}${tree.taskId}`;
+
+const tipOf = (git: Git, repository: string, branch: string) =>
+  git.ask(repository, 'rev-parse', '--verify', `refs/heads/${branch}`);
 
 const isCheckedOut = ({ path }: Worktree) => existsSync(join(path, '.git'));
 
+const isAncestor = (git: Git, folder: string, older: string, newer: string) =>
+  git.succeeds(folder, 'merge-base', '--is-ancestor', older, newer);
+
 /** Makes the worktree if need be, and merges in whatever of its parents' work it lacks. */
-export function prepareWorktree(tree: Worktree, parents: readonly Worktree[]): Promise<void> {
-  return withRepositoryLock(tree.repository, async (gitFolder) => {
-    if (!isCheckedOut(tree)) await checkOut(tree);
-    for (const parent of parents) {
-      if ((await gitFolderOf(parent.repository).catch(() => '')) === gitFolder && (await hasBranch(parent)))
-        await merge(parent, tree);
-    }
-  });
+export async function prepareWorktree(git: Git, tree: Worktree, parents: readonly Worktree[]): Promise<void> {
+  const gitFolder = await gitFolderOf(git, tree.repository);
+  if (!isCheckedOut(tree)) await withRepositoryLock(git, gitFolder, () => register(git, tree));
+  if (existsSync(unfinishedMark(tree))) await checkOut(git, tree);
+  for (const parent of parents) {
+    if ((await gitFolderOf(git, parent.repository).catch(unlessFailed)) !== gitFolder) continue;
+    const work = await withWorktreeLock(git, parent, () => workOf(git, parent, tree, gitFolder));
+    if (work && !(await isAncestor(git, tree.path, work, 'HEAD'))) await merge(git, parent, work, tree);
+  }
 }
 
-/** The branch stays, since it holds the work. Git itself refuses to remove a worktree with uncommitted changes. */
+/** The branch stays, since it holds the work. Gives the reason if the worktree stays too. */
 export async function removeWorktree(tree: Worktree): Promise<string | undefined> {
   if (!existsSync(tree.path)) return undefined;
+  const git = new Git();
   try {
-    return await withRepositoryLock(tree.repository, async () => {
-      if (await git(tree.path, 'status', '--porcelain', '--untracked-files=normal'))
-        return `${tree.path} has uncommitted work.`;
-      if (!(await git(tree.path, 'for-each-ref', '--count=1', '--contains', 'HEAD', 'refs/heads')))
-        return `${tree.path} has commits that are on no branch.`;
-      await git(tree.repository, 'worktree', 'remove', tree.path);
+    return await withWorktreeLock(git, tree, async () => {
+      const isBare = existsSync(unfinishedMark(tree)) && readdirSync(tree.path).length === 1;
+      const wouldLose = isBare ? undefined : await moveWorkToBranch(git, tree);
+      if (wouldLose) return `${tree.path} has ${wouldLose}.`;
+      await withRepositoryLock(git, await gitFolderOf(git, tree.repository), () =>
+        git.run(tree.repository, 'worktree', 'remove', ...(isBare ? ['--force'] : []), tree.path),
+      );
+      rmSync(unfinishedMark(tree), { force: true });
       return undefined;
     });
   } catch (error) {
@@ -56,99 +62,138 @@ export async function removeWorktree(tree: Worktree): Promise<string | undefined
   }
 }
 
-async function checkOut(tree: Worktree): Promise<unknown> {
-  const { repository, path, base = 'HEAD' } = tree;
-  // `--force` lets it take the place of a worktree whose folder was deleted by hand.
-  if (await hasBranch(tree)) return git(repository, 'worktree', 'add', '--force', path, branchOf(tree));
-  const commit = `${base}^{commit}`;
-  const start = await git(repository, 'rev-parse', '--verify', '--end-of-options', commit).catch(() => {
-    throw new Error(`${repository} has no commit "${base}" to start from.`);
-  });
-  return git(repository, 'worktree', 'add', '-b', branchOf(tree), path, start);
+/** The commit that a new branch starts from. Rejects with what is wrong with the repository or the base. */
+export async function startOf(
+  git: Git,
+  { repository, base = 'HEAD' }: Pick<Worktree, 'repository' | 'base'>,
+): Promise<string> {
+  await gitFolderOf(git, repository);
+  const start =
+    !base.startsWith('-') && (await git.ask(repository, 'rev-parse', '--verify', `${base}^{commit}`));
+  if (!start) throw new Error(`${repository} has no commit "${base}" to start from.`);
+  return start;
 }
 
-async function merge(parent: Worktree, child: Worktree): Promise<void> {
-  const work = await workOf(parent);
-  if (await gitSucceeds(child.path, 'merge-base', '--is-ancestor', work, 'HEAD')) return;
-  const wasMerging = await gitSucceeds(child.path, 'rev-parse', '--verify', 'MERGE_HEAD');
+/** Takes only a moment. The files and the hook can take any time, so they come after the repository's lock. */
+async function register(git: Git, tree: Worktree): Promise<void> {
+  const { repository, path } = tree;
+  if (await tipOf(git, repository, 'handraise')) writeFileSync(flatBranchMark(tree), '');
+  const branch = branchOf(tree);
+  // `--force` lets it take the place of a worktree whose folder was deleted by hand.
+  const from = (await tipOf(git, repository, branch))
+    ? ['--force', path, branch]
+    : ['-b', branch, path, await startOf(git, tree)];
+  writeFileSync(unfinishedMark(tree), '');
+  await git.run(repository, 'worktree', 'add', '--no-checkout', ...from);
+}
+
+/** The rest of what `git worktree add` does. */
+async function checkOut(git: Git, tree: Worktree): Promise<void> {
+  const { repository, path } = tree;
+  const index = await indexOf(git, tree);
+  // Once the files are there, a human may have been at work on them.
+  if (!existsSync(index)) {
+    rmSync(`${index}.lock`, { force: true });
+    await git.run(path, 'reset', '--hard', '--quiet');
+  }
+  const head = await git.run(path, 'rev-parse', 'HEAD');
   try {
-    const message = `Merge the work of "${parent.title}"`;
-    await git(child.path, ...AS_HANDRAISE, 'merge', '--ff', '--no-verify', '-m', message, work);
+    await git.runHook(repository, path, 'post-checkout', '0'.repeat(head.length), head, '1');
   } catch (cause) {
-    const files = (await git(child.path, 'diff', '--name-only', '--diff-filter=U'))
-      .split('\n')
-      .filter(Boolean);
+    const mend = `Unblocking the task runs the hook again, unless you first delete ${unfinishedMark(tree)}.`;
+    throw new Error(`${toError(cause).message} ${mend}`, { cause });
+  }
+  rmSync(unfinishedMark(tree));
+}
+
+async function merge(git: Git, parent: Worktree, work: string, { path }: Worktree): Promise<void> {
+  const before = await git.run(path, 'rev-parse', 'HEAD');
+  const wasMerging = await git.succeeds(path, 'rev-parse', '--verify', 'MERGE_HEAD');
+  try {
+    await git.run(path, 'merge', '--ff', '--no-verify', '-m', `Merge the work of "${parent.title}"`, work);
+  } catch (cause) {
+    if (!(cause instanceof StepFailed)) throw cause;
+    const files = await git.list(path, 'diff', '--name-only', '--diff-filter=U');
     // A merge that a human has begun is theirs to finish.
-    if (!wasMerging) await gitSucceeds(child.path, 'merge', '--abort');
+    if (!wasMerging) await git.succeeds(path, 'merge', '--abort');
     const why =
       files.length > 0
-        ? `conflicts in ${files.slice(0, 10).join(', ')}`
-        : `cannot be merged: ${toError(cause).message}`;
+        ? `conflicts in ${files.slice(0, 10).join(', ')}.`
+        : `cannot be merged: ${cause.message}`;
     throw new Error(
-      `The work of "${parent.title}" ${why}. In ${child.path}, run "git merge ${work}" and commit, then unblock the task.`,
+      `The work of "${parent.title}" ${why} In ${path}, run "git merge ${work}" and commit, then unblock the task.`,
       { cause },
     );
   }
+  await updateSubmodules(git, path, before);
+  // It may install what the merge has made necessary. Git too ignores its failure.
+  await git.runHook(path, path, 'post-merge', '0').catch(unlessFailed);
 }
 
 /** The commit with all of a finished task's work. Many agents leave theirs uncommitted, or on another branch. */
-async function workOf(tree: Worktree): Promise<string> {
-  if (!isCheckedOut(tree)) return git(tree.repository, 'rev-parse', `refs/heads/${branchOf(tree)}`);
-  // Adding unmerged files would commit their conflict markers.
-  if (await git(tree.path, 'ls-files', '--unmerged')) {
-    throw new Error(
-      `"${tree.title}" left conflicts in ${tree.path}. Resolve them there, then unblock the task.`,
-    );
-  }
-  if (await git(tree.path, 'status', '--porcelain', '--untracked-files=normal')) {
-    await git(tree.path, 'add', '--all');
-    await git(tree.path, ...AS_HANDRAISE, 'commit', '--no-verify', '-m', tree.title);
-  }
-  return git(tree.path, 'rev-parse', 'HEAD');
-}
-
-async function gitFolderOf(repository: string): Promise<string> {
-  return git(repository, 'rev-parse', '--path-format=absolute', '--git-common-dir');
-}
-
-/** Git fails now and then when two processes add worktrees at once. A lost lock risks no more, so it is ignored. */
-async function withRepositoryLock<T>(
-  repository: string,
-  change: (gitFolder: string) => Promise<T>,
-): Promise<T> {
-  const gitFolder = await gitFolderOf(repository);
-  const { lock } = await import('proper-lockfile');
-  const unlock = await lock(gitFolder, {
-    lockfilePath: resolve(gitFolder, 'handraise.lock'),
-    retries: { retries: 6000, minTimeout: 10, maxTimeout: 100 },
-    onCompromised: () => {},
-  });
+async function workOf(
+  git: Git,
+  tree: Worktree,
+  heir: Worktree,
+  gitFolder: string,
+): Promise<string | undefined> {
+  const { path, title } = tree;
+  const tip = await tipOf(git, tree.repository, branchOf(tree));
+  const isEmpty = !existsSync(path) || readdirSync(path).length === 0;
+  // A worktree that never got all its files would seem to have deleted them.
+  if (isEmpty || (existsSync(unfinishedMark(tree)) && !existsSync(await indexOf(git, tree)))) return tip;
   try {
-    return await change(gitFolder);
-  } finally {
-    await unlock().catch(() => {});
-  }
-}
-
-/** Runs git in a folder, with no shell, and gives its output. It rejects with git's own words. */
-async function git(folder: string, ...args: string[]): Promise<string> {
-  // Set inside a git hook, these would point every command at the hook's repository.
-  const env = { ...process.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
-  try {
-    const { stdout } = await promisify(execFile)('git', ['-C', folder, ...args], {
-      env,
-      maxBuffer: OUTPUT_LIMIT_BYTES,
-    });
-    return stdout.trim();
+    if (!isCheckedOut(tree) || (await gitFolderOf(git, path)) !== gitFolder) {
+      throw new WorkLeftBehind(
+        `removed or replaced ${join(path, '.git')}. Commit its work to ${branchOf(tree)}, and remove the folder`,
+      );
+    }
+    await commitWork(git, path, title, heir.path);
   } catch (cause) {
-    const error = toError(cause);
-    const said = 'stderr' in error && typeof error.stderr === 'string' ? error.stderr.trim() : '';
-    throw new Error(said || error.message, { cause });
+    if (!(cause instanceof WorkLeftBehind)) throw cause;
+    throw new Error(`"${title}" ${cause.message}, then unblock the task.`, { cause });
   }
+  return tip && (await isAncestor(git, path, 'HEAD', tip)) ? tip : git.run(path, 'rev-parse', 'HEAD');
 }
 
-const gitSucceeds = (folder: string, ...args: string[]): Promise<boolean> =>
-  git(folder, ...args).then(
-    () => true,
-    () => false,
-  );
+/** A checkout writes this file last. */
+const indexOf = async (git: Git, { path }: Worktree) =>
+  resolve(path, await git.run(path, 'rev-parse', '--git-path', 'index'));
+
+/** Once the worktree is gone, a child finds only the task's branch. Gives what that cannot hold. */
+async function moveWorkToBranch(git: Git, tree: Worktree): Promise<string | undefined> {
+  const { path } = tree;
+  if (await git.run(path, 'status', '--porcelain', '--untracked-files=normal', '--ignore-submodules=none'))
+    return 'uncommitted work';
+  if (!(await git.run(path, 'for-each-ref', '--count=1', '--contains', 'HEAD', 'refs/heads')))
+    return 'commits that are on no branch';
+  const nested = await findNestedRepository(git, path);
+  if (nested) return `a repository of its own in ${nested}`;
+  const branch = branchOf(tree);
+  const tip = await tipOf(git, path, branch);
+  if (tip && (await isAncestor(git, path, 'HEAD', tip))) return undefined;
+  if (tip && !(await isAncestor(git, path, tip, 'HEAD'))) return `work that has diverged from ${branch}`;
+  await git.run(path, 'branch', '--force', branch, 'HEAD');
+  return undefined;
+}
+
+// `--path-format=absolute` needs git 2.31.
+async function gitFolderOf(git: Git, folder: string): Promise<string> {
+  const relative = await git.run(folder, 'rev-parse', '--git-common-dir');
+  return realpathSync(resolve(realpathSync(folder), relative));
+}
+
+/** Git fails now and then when two processes add worktrees at once. */
+const withRepositoryLock = <T>(git: Git, gitFolder: string, change: () => Promise<T>) =>
+  withLock(git, join(gitFolder, 'handraise.lock'), change);
+
+/** Two children may come for one parent's work at once. */
+const withWorktreeLock = <T>(git: Git, { path }: Worktree, change: () => Promise<T>) =>
+  withLock(git, `${path}.lock`, change);
+
+async function withLock<T>(git: Git, path: string, change: () => Promise<T>): Promise<T> {
+  const unlock = await takeLock(path, git.signal).catch((cause: unknown) => {
+    throw new Error(`The lock ${path} could not be taken. ${toError(cause).message}`, { cause });
+  });
+  return change().finally(unlock);
+}

@@ -1,5 +1,7 @@
 import { resolve } from 'node:path';
-import { HandraiseError, toError } from '../../base/error.js';
+import { onAbort } from '../../base/abort.js';
+import { HandraiseError, isStoreFault, toError } from '../../base/error.js';
+import { formatDuration } from '../../base/format-time.js';
 import type { Context } from '../context.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import type { Launch, Supervisor } from '../jobs/supervisor.js';
@@ -24,6 +26,9 @@ export interface WorkerOptions {
 
 /** The name in the config's `workers` for tasks that have no assignee. */
 const DEFAULT_WORKER = 'default';
+
+/** @internal Begins the reason of a block, by which doctor finds it. */
+export const WORKSPACE_NOT_READY = 'Its workspace is not ready.';
 
 /** @internal What a dispatcher starts for each task. */
 export class Workers {
@@ -71,10 +76,10 @@ export class Workers {
     const attempt = new Attempt(this.#context, task, token, { stored: claimed, jobSignal: signal });
     let cwd: string;
     try {
-      cwd = await this.#prepareWorkspace(claimed);
+      cwd = await this.#prepareWorkspace(claimed, signal);
     } catch (error) {
-      if (signal.aborted) throw error;
-      await attempt.block({ reason: `Its workspace is not ready. ${toError(error).message}`.slice(0, 4000) });
+      if (signal.aborted || isStoreFault(error)) throw error;
+      await attempt.block({ reason: `${WORKSPACE_NOT_READY} ${toError(error).message}`.slice(0, 4000) });
       return { handler: () => {} };
     }
 
@@ -111,11 +116,31 @@ export class Workers {
       : [program.includes('/') ? resolve(this.#cwd, program) : program, ...args];
   }
 
-  async #prepareWorkspace(task: StoredTask): Promise<string> {
+  /** The job's own limits count from the worker's start, so the same ones are applied to this first. */
+  async #prepareWorkspace(task: StoredTask, jobSignal: AbortSignal): Promise<string> {
     const user = workspaceUserOf(task);
     if (!user) return this.#cwd;
-    const { engine, workspaces } = this.#context;
-    return workspaces.prepare(user, await worktreesBefore(await engine.read(), task));
+    const { engine, workspaces, config } = this.#context;
+    const parents = await worktreesBefore(await engine.read(), task);
+    const { timeLimitMs } = task.snapshot.context.spec;
+    const stop = new AbortController();
+    const timeOut = (ms: number) =>
+      engine.clock.after(ms, () =>
+        stop.abort(new Error(`The task's time limit of ${formatDuration(ms)} has passed.`)),
+      );
+    jobSignal.throwIfAborted();
+    const stopListening = onAbort([jobSignal], (reason) => stop.abort(reason));
+    const cancelTimer = timeLimitMs === undefined ? undefined : timeOut(timeLimitMs);
+    try {
+      return await workspaces.prepare(user, parents, {
+        signal: stop.signal,
+        graceMs: config.jobs.graceMs,
+        wedgedAfterMs: config.board.wedgedAfterMs,
+      });
+    } finally {
+      stopListening();
+      cancelTimer?.();
+    }
   }
 }
 

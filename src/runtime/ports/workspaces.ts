@@ -13,14 +13,25 @@ export interface WorkspaceLocation {
   branch?: string;
 }
 
+/** What ends a program that readies a workspace, such as git or a hook, with all that it has started. */
+export interface StepLimits {
+  /** Its reason is shown to a human. */
+  signal?: AbortSignal;
+  /** From SIGTERM to SIGKILL. */
+  graceMs: number;
+  /** How long it may go with no output and no CPU use. */
+  wedgedAfterMs: number;
+}
+
 /** The port for the folders that workers run in. Any process may call it for the same task. */
 export interface Workspaces {
   /**
    * Makes the task's folder, or finds it as an earlier attempt left it, and returns its path. A worktree
    * starts from the work of those `parents` that have one in the same repository. It rejects with a message
    * for a human, as on a conflict between parents, and the task is then blocked with that message.
+   * The next call finishes what a stopped one has left.
    */
-  prepare(task: WorkspaceUser, parents: readonly WorkspaceUser[]): Promise<string>;
+  prepare(task: WorkspaceUser, parents: readonly WorkspaceUser[], limits: StepLimits): Promise<string>;
 
   /** Where `prepare` puts the task's folder, whether or not it has yet. */
   placeOf(task: WorkspaceUser): WorkspaceLocation;

@@ -1,0 +1,134 @@
+// Commits what a worker has left in its worktree. `git add --all` alone would quietly leave out whatever lies in a
+// repository inside it.
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import type { Git } from './git.js';
+
+const GITLINK_MODE = '160000';
+
+/** Work that only a human can make ready to pass on. The message goes on from the task's title. */
+export class WorkLeftBehind extends Error {}
+
+const isRepository = (folder: string) => existsSync(join(folder, '.git'));
+
+/** `heir` is the worktree that the work is for. Throws `WorkLeftBehind`. */
+export async function commitWork(git: Git, folder: string, title: string, heir: string): Promise<void> {
+  // Adding unmerged files would commit their conflict markers.
+  if (await git.run(folder, 'ls-files', '--unmerged'))
+    throw new WorkLeftBehind(`left conflicts in ${folder}. Resolve them there`);
+  const gitFolder = resolve(folder, await git.run(folder, 'rev-parse', '--git-dir'));
+  if (['rebase-merge', 'rebase-apply'].some((name) => existsSync(join(gitFolder, name))))
+    throw new WorkLeftBehind(`left a rebase unfinished in ${folder}. Finish or abort it there`);
+
+  const submodules = await submodulesOf(git, folder);
+  for (const path of await gitlinksOf(git, folder)) {
+    if (submodules.includes(path)) await checkSubmodule(git, folder, path, heir);
+    else if (isRepository(join(folder, path)))
+      await git.run(folder, 'update-index', '--force-remove', '--', path);
+  }
+  await openNestedRepositories(git, folder, submodules);
+  await git.run(folder, 'add', '--all');
+  if (
+    await git.succeeds(folder, 'diff-index', '--cached', '--quiet', '--ignore-submodules=none', 'HEAD', '--')
+  )
+    return;
+  await git.run(folder, 'commit', '--no-verify', '--allow-empty', '--cleanup=whitespace', '-m', title);
+}
+
+/** A tracked folder that is also a repository. Git neither shows nor protects its history. */
+export async function findNestedRepository(git: Git, folder: string): Promise<string | undefined> {
+  const folders = new Set((await git.list(folder, 'ls-files')).map(dirname));
+  // A set's iterator also visits what is added on the way.
+  for (const path of folders) folders.add(dirname(path));
+  return [...folders].find((path) => path !== '.' && isRepository(join(folder, path)));
+}
+
+/** After a merge, a submodule that is checked out would still show its old commit, and the next commit undo the merge. */
+export async function updateSubmodules(git: Git, folder: string, since: string): Promise<void> {
+  const changed = await git.list(
+    folder,
+    'diff-tree',
+    '-r',
+    '--name-only',
+    '--ignore-submodules=none',
+    since,
+    'HEAD',
+  );
+  const stale = (await submodulesOf(git, folder)).filter(
+    (path) => changed.includes(path) && isRepository(join(folder, path)),
+  );
+  if (stale.length > 0) await git.run(folder, 'submodule', 'update', '--recursive', '--', ...stale);
+}
+
+async function submodulesOf(git: Git, folder: string): Promise<string[]> {
+  if (!existsSync(join(folder, '.gitmodules'))) return [];
+  const entries = await git.ask(folder, 'config', '-z', '--file', '.gitmodules', '--get-regexp', '\\.path$');
+  return (
+    entries
+      ?.split('\0')
+      .filter(Boolean)
+      .map((entry) => entry.slice(entry.indexOf('\n') + 1)) ?? []
+  );
+}
+
+async function gitlinksOf(git: Git, folder: string): Promise<string[]> {
+  return (await git.list(folder, 'ls-files', '--stage'))
+    .filter((entry) => entry.startsWith(GITLINK_MODE))
+    .map((entry) => entry.slice(entry.indexOf('\t') + 1));
+}
+
+/** Each worktree has its own clone of a submodule, so work in one travels only through the submodule's remote. */
+async function checkSubmodule(git: Git, folder: string, path: string, heir: string): Promise<void> {
+  const submodule = join(folder, path);
+  if (!isRepository(submodule)) {
+    if (!existsSync(submodule) || readdirSync(submodule).length === 0) return;
+    throw new WorkLeftBehind(
+      `left files in ${submodule}, a submodule that is not checked out, where git does not see them. Move them`,
+    );
+  }
+  if (
+    await git.run(submodule, 'status', '--porcelain', '--untracked-files=normal', '--ignore-submodules=none')
+  )
+    throw new WorkLeftBehind(
+      `left uncommitted work in the submodule ${submodule}. Commit and push it there, or discard it`,
+    );
+  const head = await git.run(submodule, 'rev-parse', 'HEAD');
+  if (head === (await git.ask(heir, 'rev-parse', '--verify', `HEAD:${path}`))) return;
+  if (await git.run(submodule, 'for-each-ref', '--count=1', '--contains', head, 'refs/remotes')) return;
+  throw new WorkLeftBehind(
+    `left the submodule ${submodule} at ${head.slice(0, 12)}, which is on no branch of its remote. Push it there, or discard it`,
+  );
+}
+
+/**
+ * Has git treat a folder where the worker ran `git init`, as many project generators do, like any other. It does so
+ * once the index has a file in there, and `git add --all` then drops that placeholder again.
+ */
+async function openNestedRepositories(git: Git, folder: string, submodules: string[]): Promise<void> {
+  const opened = new Set(submodules);
+  for (;;) {
+    const nested = (await git.list(folder, 'ls-files', '--others', '--exclude-standard'))
+      .filter((path) => path.endsWith('/'))
+      .map((path) => path.slice(0, -1))
+      .filter((path) => !opened.has(path));
+    if (nested.length === 0) return;
+    const empty = await git.run(folder, 'hash-object', '-w', '--stdin');
+    for (const path of nested) {
+      if (statSync(join(folder, path, '.git')).isFile())
+        throw new WorkLeftBehind(
+          `left another worktree at ${join(folder, path)}. Merge its work, and remove it`,
+        );
+      await git.run(
+        folder,
+        'update-index',
+        '--add',
+        '--replace',
+        '--cacheinfo',
+        '100644',
+        empty,
+        `${path}/.handraise-placeholder`,
+      );
+      opened.add(path);
+    }
+  }
+}
