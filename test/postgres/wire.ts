@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
 import { urlWith } from './support.js';
 
@@ -55,4 +56,38 @@ export async function wireTo(url) {
   };
   onTestFinished(() => (wire.down(), void proxy.close()));
   return wire;
+}
+
+const PACKET_BYTES = 32 * 1024;
+
+/** A link that carries so much a second each way. Like a router, it queues whatever it is given. */
+export async function slowLinkTo(url, bytesPerSecond) {
+  const { hostname, port } = new URL(url);
+  const sockets = [];
+
+  function carry(from, to) {
+    let queue = Promise.resolve();
+    from.on('data', (bytes) => {
+      for (let start = 0; start < bytes.length; start += PACKET_BYTES) {
+        const packet = bytes.subarray(start, start + PACKET_BYTES);
+        queue = queue.then(async () => {
+          if (to.destroyed) return;
+          await sleep((1000 * packet.length) / bytesPerSecond);
+          link.carried += packet.length;
+          to.write(packet);
+        });
+      }
+    });
+    sockets.push(from.on('error', () => {}).on('close', () => void queue.then(() => to.destroy())));
+  }
+
+  const proxy = createServer({ noDelay: true }, (client) => {
+    const server = connect({ host: hostname, port: Number(port || 5432), noDelay: true });
+    carry(client, server);
+    carry(server, client);
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => (sockets.forEach((socket) => socket.destroy()), void proxy.close()));
+  const link = { url: urlWith(url, { hostname: '127.0.0.1', port: proxy.address().port }), carried: 0 };
+  return link;
 }

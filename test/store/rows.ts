@@ -1,3 +1,5 @@
+import { TransactionLost } from '../../src/runtime/engine/store.js';
+
 export const actor = (createdSeq, fields = {}) => ({
   kind: 'prompt',
   id: `actor-${createdSeq}`,
@@ -40,9 +42,13 @@ export const payload = (name, text, fields = {}) => ({
 
 export const changes = (some) => ({ actors: [], payloads: [], journal: [], ...some });
 
-export async function commit(store, some) {
+/** Begins again as the engine does, since a server's store gives up a large write that proves slow. */
+export async function commit(store, some, tries = 3) {
   const transaction = await store.begin();
-  await transaction.commit(changes(some));
+  await transaction.commit(changes(some)).catch((error) => {
+    if (!(error instanceof TransactionLost) || tries === 1) throw error;
+    return commit(store, some, tries - 1);
+  });
 }
 
 /** Reads the head and writes the next entry, so two writers at once would collide. */

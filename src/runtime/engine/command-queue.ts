@@ -68,6 +68,8 @@ export class CommandQueue {
   #hasLock = false;
   #isClosing = false;
   readonly #flushes = new Set<() => void>();
+  /** How many commands the last transaction began, if it was lost. The store may have prepared for just those. */
+  #lostBatch = 0;
 
   constructor(context: QueueContext) {
     this.#context = context;
@@ -126,7 +128,7 @@ export class CommandQueue {
   }
 
   async #drain(): Promise<void> {
-    const stall = new StallTimer((stalledMs) => this.#onStall(stalledMs));
+    const stall = new StallTimer(this.#context.store, (stalledMs) => this.#onStall(stalledMs));
     while (this.#queue.length > 0) {
       await nextTurn();
       await this.#held;
@@ -153,6 +155,9 @@ export class CommandQueue {
   async #runTransaction(stall: StallTimer): Promise<void> {
     const { store, clock, timers } = this.#context;
     const answers: (() => void)[] = [];
+    const batch = this.#lostBatch;
+    this.#lostBatch = 0;
+    let begun = 0;
     let locked: StoreTransaction | undefined;
     try {
       locked = await store.begin();
@@ -166,6 +171,7 @@ export class CommandQueue {
       if (await timers.fireOverdue(overlay, tx.at, isTimeUp)) {
         await this.#readAhead(overlay);
         for (const queued of this.#queue) {
+          begun++;
           const answer = await overlay
             .attempt(() => queued.run(tx))
             .catch((error: unknown) => {
@@ -173,7 +179,7 @@ export class CommandQueue {
               return () => queued.reject(error);
             });
           answers.push(answer);
-          if (isTimeUp()) break;
+          if (batch > 0 ? begun === batch : isTimeUp()) break;
         }
       }
 
@@ -187,7 +193,10 @@ export class CommandQueue {
     } catch (error) {
       await locked?.rollback();
       for (const queued of this.#queue) queued.hasRun = false;
-      if (error instanceof TransactionLost && ++this.#losses < MOST_LOST_TRANSACTIONS) return;
+      if (error instanceof TransactionLost && ++this.#losses < MOST_LOST_TRANSACTIONS) {
+        this.#lostBatch = begun;
+        return;
+      }
       this.#losses = 0;
       // A fault before any command ran, such as a lock that never came, is a fault for all that wait.
       for (const queued of this.#queue.splice(0, answers.length || this.#queue.length)) queued.reject(error);

@@ -107,7 +107,7 @@ export class Engine {
   /** Rejects with `GaveUp` if the store stalls past the wait limit. `work` goes on, so it must do no harm by ending late. */
   within<T>(waitLimit: WaitLimit, work: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
-      const stall = new StallTimer((stalledMs) => {
+      const stall = new StallTimer(this.#store, (stalledMs) => {
         if (stalledMs < stallMsOf(this.#store) || !waitLimit.isOver) return;
         stall.stop();
         reject(new GaveUp());

@@ -27,14 +27,20 @@ export function ifGaveUp(error: unknown): undefined {
 
 /**
  * Says again and again how long the store has taken so far, in real time whatever the clock. It counts its own
- * ticks, so that time in which this process was busy or asleep is not held against the store.
+ * ticks, so that time in which this process was busy or asleep is not held against the store. Nor is time
+ * in which a large value was crossing a slow link, or `wait: 0` could never send one.
  */
 export class StallTimer {
   readonly #ticking: NodeJS.Timeout;
   #stalledMs = 0;
 
-  constructor(onTick: (stalledMs: number) => void) {
-    this.#ticking = setInterval(() => onTick((this.#stalledMs += TICK_MS)), TICK_MS).unref();
+  constructor({ server }: Store, onTick: (stalledMs: number) => void) {
+    let progress = server?.transferProgress();
+    this.#ticking = setInterval(() => {
+      if (progress !== server?.transferProgress()) this.reset();
+      progress = server?.transferProgress();
+      onTick((this.#stalledMs += TICK_MS));
+    }, TICK_MS).unref();
   }
 
   /** The store has answered. */

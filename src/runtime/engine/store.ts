@@ -38,6 +38,8 @@ interface StoreServer {
   clock: Clock;
   /** The runtime has begun to close: wait only a moment more for a server that is away. */
   windDown(): void;
+  /** A count that rises while a large value is on its way to or from the server. */
+  transferProgress(): number;
 }
 
 /** Reads see all that was committed before they began, and never a part of a commit. */

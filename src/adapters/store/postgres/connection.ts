@@ -76,9 +76,9 @@ export class Connection {
   }
 
   #queryOn({ session }: Link): Query {
-    return async (text, values) => {
+    return async (...request) => {
       if (this.#isClosed) throw storeClosed(this.#address.label);
-      return session.query<never>(text, values);
+      return session.query<never>(...request);
     };
   }
 

@@ -10,7 +10,7 @@ import type { Address } from './address.js';
 import { batchingReader } from './batching-reader.js';
 import { ServerClock, type Query } from './connection.js';
 import { createReader } from './reader.js';
-import { writeSql } from './text.js';
+import { writeChanges } from './upload.js';
 
 export function workUnderWay(query: Query, { schema, label }: Address, format: number): WorkUnderWay {
   const store: OlderStore = {
@@ -30,7 +30,7 @@ export function workUnderWay(query: Query, { schema, label }: Address, format: n
 /** The caller holds the lock, and commits. */
 export async function rewriteRows(query: Query, { schema }: Address, format: number): Promise<void> {
   const reader = batchingReader(createReader(query, schema, new ServerClock()));
-  const write = async (changes: Changes) => void (await query(writeSql(schema, 0, changes)));
+  const write = (changes: Changes) => writeChanges(query, schema, changes);
   const [head, now] = [await reader.journalHead(), await serverTime(query)];
   await migrateRows({ ...reader, write }, { format, head, now });
 }

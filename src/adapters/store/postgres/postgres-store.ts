@@ -28,21 +28,25 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
   const ownRing = randomUUID();
   let stage: 'opening' | 'open' | 'windingDown' | 'closed' = 'opening';
   let hasListened = false;
+  let transferProgress = 0;
   let ping: NodeJS.Timeout | undefined;
 
   // A wrong URL should fail at once, so nothing is retried before the server has answered once.
   const retryForMs = () => ({ opening: 0, open: busyTimeoutMs, windingDown: CLOSING_MS, closed: 0 })[stage];
+  const onTransfer = () => void transferProgress++;
   const ring = () => listeners.forEach(({ onRing }) => onRing());
   // Rings once the LISTEN is in effect, since nobody heard of what was committed before then.
   const listenOn = (query: Query) => void query(`LISTEN "${schema}"`).then(ring, () => {});
 
   const reading = new Connection(address, {
     retryForMs,
+    onTransfer,
     onNotification: (sender) => sender !== ownRing && ring(),
     onSession: (query) => hasListened && listenOn(query),
   });
   const writing = new Connection(address, {
     retryForMs,
+    onTransfer,
     isForWriting: true,
     silenceMs: busyTimeoutMs + SILENCE_MS,
     onSession: () => writer.forget(),
@@ -89,7 +93,7 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
     return {
       ...reader,
       id,
-      server: { clock, windDown },
+      server: { clock, windDown, transferProgress: () => transferProgress },
       begin: () => writer.begin(),
       openUpkeep: async () => (await import('./upkeep.js')).postgresUpkeep(address, begin),
       listen(onRing) {

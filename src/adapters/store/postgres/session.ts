@@ -9,6 +9,8 @@ import { fromStored, toStored } from './text.js';
 export const SILENCE_MS = 15_000;
 /** For TCP keep-alive. The system's default is two hours, and a router forgets an idle connection within minutes. */
 const KEEP_ALIVE_MS = 10_000;
+const SLOW_REPLY_MS = 500;
+const LONG_STATEMENT = 8192;
 
 const IS_READ_ONLY = `pg_is_in_recovery() OR current_setting('default_transaction_read_only')::boolean`;
 /** All that 12 lacks is `gen_random_uuid`, and a store may have been made there with the one from pgcrypto. */
@@ -27,13 +29,28 @@ declare module 'pg' {
   }
 }
 
-/** Runs SQL on one server session. Of several statements, it gives the rows of all. */
-export type Query = <Row extends object>(text: string, values?: unknown[]) => Promise<Row[]>;
+/**
+ * Runs SQL on one server session. Of several statements, it gives the rows of all. `onSlowReply` is called every
+ * half second for which a reply has begun to arrive and has not ended.
+ */
+export type Query = <Row extends object>(
+  text: string,
+  values?: unknown[],
+  onSlowReply?: () => void,
+) => Promise<Row[]>;
 
 export interface SessionOptions {
   /** A server that owes a reply and sends no byte for this long is taken for gone. */
   silenceMs?: number;
   onNotification?(payload: string | undefined): void;
+  /** Called as a long statement has gone through, or more of a long reply has come. */
+  onTransfer?(): void;
+}
+
+interface Request {
+  values?: unknown[];
+  onSlowReply?: () => void;
+  silenceMs: number;
 }
 
 /** One login to one server, until it is lost. While idle it keeps no process alive. */
@@ -41,7 +58,9 @@ export class Session {
   readonly #address: Address;
   readonly #options: SessionOptions;
   readonly #client: pg.Client;
-  #running = 0;
+  /** In the order of their replies. */
+  readonly #running = new Set<Request>();
+  #arrivingSince: number | undefined;
   #watchdog: NodeJS.Timeout | undefined;
   #isLost = false;
 
@@ -62,17 +81,17 @@ export class Session {
     await this.#client.connect().catch((error: unknown) => {
       throw refusalOf(error, label) ?? error;
     });
-    this.#client.connection.stream.on('data', () => this.#watchdog?.refresh());
+    this.#client.connection.stream.on('data', () => this.#onBytes());
     const [server] = await this.#run<{ version: string; isNewEnough: boolean; isReadOnly: boolean }>(
       `SELECT current_setting('server_version') AS version, ${IS_NEW_ENOUGH} AS "isNewEnough", ${IS_READ_ONLY} AS "isReadOnly"`,
-      undefined,
-      connectMs,
+      { silenceMs: connectMs },
     );
     if (!server?.isNewEnough) throw serverTooOld(label, server?.version);
     return server;
   }
 
-  query: Query = (text, values) => this.#run(text, values, this.#options.silenceMs ?? SILENCE_MS);
+  query: Query = (text, values, onSlowReply) =>
+    this.#run(text, { values, onSlowReply, silenceMs: this.#options.silenceMs ?? SILENCE_MS });
 
   async isReadOnly(): Promise<boolean> {
     const [row] = await this.query<{ isReadOnly: boolean }>(`SELECT ${IS_READ_ONLY} AS "isReadOnly"`);
@@ -88,23 +107,35 @@ export class Session {
     this.#client.connection.stream.destroy(why === undefined ? undefined : new Error(why));
   }
 
-  async #run<Row extends object>(
-    text: string,
-    values: unknown[] | undefined,
-    silenceMs: number,
-  ): Promise<Row[]> {
-    if (this.#running++ === 0) {
+  #onBytes(): void {
+    const [answered] = this.#running;
+    if (!answered) return;
+    this.#watchdog?.refresh();
+    if (this.#arrivingSince !== undefined) this.#options.onTransfer?.();
+    const now = performance.now();
+    if (now - (this.#arrivingSince ??= now) < SLOW_REPLY_MS) return;
+    this.#arrivingSince = now;
+    answered.onSlowReply?.();
+    // The server counts a transaction as idle from when it hands its reply to the network.
+    if (!this.#isLost) this.query('SELECT').catch(() => {});
+  }
+
+  async #run<Row extends object>(text: string, request: Request): Promise<Row[]> {
+    if (this.#running.add(request).size === 1) {
       this.#client.ref();
-      this.#watchdog = setTimeout(() => this.end('the server has gone silent'), silenceMs);
+      this.#watchdog = setTimeout(() => this.end('the server has gone silent'), request.silenceMs);
     }
     try {
-      const results = [await this.#client.query<Row>(text, values?.map(toStored))].flat();
+      const results = [await this.#client.query<Row>(text, request.values?.map(toStored))].flat();
+      if (text.length > LONG_STATEMENT) this.#options.onTransfer?.();
       return results.flatMap(({ rows }) => rows);
     } catch (error) {
       if (isConnectionFault(error)) this.end();
       throw error;
     } finally {
-      if (--this.#running === 0) {
+      this.#running.delete(request);
+      this.#arrivingSince = undefined;
+      if (this.#running.size === 0) {
         clearTimeout(this.#watchdog);
         this.#watchdog = undefined;
         this.#client.unref();

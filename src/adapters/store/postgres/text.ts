@@ -1,5 +1,3 @@
-import type { Changes } from '../../../runtime/engine/store.js';
-
 /*
  * PostgreSQL's text cannot hold NUL. It is stored as U+0001 twice, and U+0001 itself is followed by U+0002.
  * That keeps equal texts equal and prefixes prefixes, and leaves all ordinary text as it is.
@@ -20,17 +18,4 @@ export function toStored(value: unknown): unknown {
 export function fromStored(text: string): string {
   if (!text.includes(ESCAPE)) return text;
   return text.replaceAll(new RegExp(`${ESCAPE}(.)`, 'g'), (_, next) => (next === ESCAPE ? '\0' : ESCAPE));
-}
-
-/** The statement that writes the changes. `stamp` lets a writer that loses its connection recognise its commit. */
-export function writeSql(schema: string, stamp: number, { actors, payloads, journal }: Changes): string {
-  return `SELECT "${schema}".write(${stamp}, ${[actors, payloads, journal].map(jsonLiteral).join(', ')})`;
-}
-
-/** A SQL literal. JSON can spell a dollar as an escape, so nothing in the value can end the quotation. */
-function jsonLiteral(value: unknown): string {
-  const json = JSON.stringify(value, (_, part: unknown) =>
-    typeof part === 'string' ? toStored(part) : part,
-  );
-  return `$$${json.replaceAll('$', '\\u0024')}$$`;
 }

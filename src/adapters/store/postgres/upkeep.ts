@@ -14,7 +14,8 @@ import { Connection, ServerClock, type Query } from './connection.js';
 import { isConnectionFault, toStoreError } from './faults.js';
 import { createReader } from './reader.js';
 import { ACTOR_COLUMNS, checkFormat, isActor } from './schema.js';
-import { fromStored, writeSql } from './text.js';
+import { fromStored } from './text.js';
+import { writeChanges } from './upload.js';
 
 const SILENCE_MS = 60_000;
 /** Well within the time for which the server lets the holder of the lock say nothing. */
@@ -83,7 +84,7 @@ export function postgresUpkeep(address: Address, begin: string): StoreUpkeep {
         }
         if (removedEntries.length > 0)
           await query(`DELETE FROM "${schema}".journal WHERE seq = ANY ($1::bigint[])`, [removedEntries]);
-        if (changes) await query(writeSql(schema, 0, changes));
+        if (changes) await writeChanges(query, schema, changes);
       }),
 
     load: (fill) =>
@@ -91,10 +92,11 @@ export function postgresUpkeep(address: Address, begin: string): StoreUpkeep {
         if (head > 0) throw storeNotEmpty(label);
         // The heartbeat keeps the lock while the source is slow, and a frozen process still loses it.
         const heartbeat = setInterval(() => void query('SELECT').catch(() => {}), HEARTBEAT_MS).unref();
-        const write = async (changes: Changes) => {
-          await query(writeSql(schema, 0, changes));
+        const draft = {
+          ...readerOn(query),
+          write: (changes: Changes) => writeChanges(query, schema, changes),
         };
-        const newHead = await fill({ ...readerOn(query), write }).finally(() => clearInterval(heartbeat));
+        const newHead = await fill(draft).finally(() => clearInterval(heartbeat));
         // An imported journal has gaps, so raising `removals` makes other writers drop their working sets.
         await query(`UPDATE "${schema}".store SET highest_deleted_seq = $1, removals = removals + 1`, [
           newHead,

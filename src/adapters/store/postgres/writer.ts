@@ -11,15 +11,18 @@ import { storeClosed, transactionEnded } from '../faults.js';
 import { WorkingSet } from '../working-set.js';
 import type { Address } from './address.js';
 import type { Connection, Query, ServerClock } from './connection.js';
+import { EarlyTransfers } from './early-transfers.js';
 import { inDoubt, isConnectionFault, isReadOnlyFault, NO_PRIMARY, toStoreError } from './faults.js';
 import { lockedReader, TIMERS_WITH_LOCK } from './locked-reader.js';
 import { createReader } from './reader.js';
 import { checkFormat } from './schema.js';
-import { fromStored, writeSql } from './text.js';
+import { fromStored } from './text.js';
+import { prepareWrite, type Uploaded } from './upload.js';
 
 /** A writer that has fallen further behind than this many entries starts its working set afresh. */
 const MOST_NEWS = 1000;
 const RETRY_PAUSE_MS = 100;
+const TOO_SLOW = 'the link is too slow to hold the lock over';
 
 /** What `take_lock` says. */
 interface Lock {
@@ -30,6 +33,14 @@ interface Lock {
   news: ActorRow[] | null;
   timers: TimerRow[];
   now: number;
+}
+
+/** How a transaction's changes are to be sent. */
+interface Sending {
+  early: EarlyTransfers;
+  uploaded: Uploaded | undefined;
+  /** The last try was lost, perhaps because its write took too long to arrive. */
+  isCautious: boolean;
 }
 
 interface WriterContext {
@@ -44,13 +55,15 @@ interface WriterContext {
 }
 
 /*
- * Each end of a transaction is one message of the simple protocol. The server's limit on an idle transaction
+ * Each end of a usual transaction is one message of the simple protocol. The server's limit on an idle transaction
  * runs until a whole message has come, so it also ends a client that freezes halfway through sending one.
  */
 export class Writer {
   readonly #context: WriterContext;
   #known: WorkingSet | undefined;
   #removals = 0;
+  /** Present from the loss of a transaction until its commands have been run again. */
+  #early: EarlyTransfers | undefined;
 
   constructor(context: WriterContext) {
     this.#context = context;
@@ -63,10 +76,12 @@ export class Writer {
 
   async begin(): Promise<StoreTransaction> {
     const { address, connection, clock } = this.#context;
-    const { session, lock, known } = await connection.withRetry(async (query) => {
-      const taken = await this.#takeLock(query);
-      return { session: query, lock: taken, known: this.#catchUp(taken) };
-    });
+    const isRetry = this.#early !== undefined;
+    const early = this.#early ?? new EarlyTransfers();
+    this.#early = undefined;
+    const { session, lock, known, uploaded } = await connection.withRetry((query) =>
+      this.#open(query, early),
+    );
 
     let isOpen = true;
     const requireOpen = () => {
@@ -75,14 +90,19 @@ export class Writer {
     };
     // The server rolls back after any failure, so a command that swallowed one must not get to commit.
     let fault: Error | undefined;
-    const query: Query = async (text, values) => {
+    const query: Query = async (...request) => {
       requireOpen();
       if (fault) throw fault;
-      return session<never>(text, values).catch((error: unknown) => {
-        throw (fault = this.#faultFor(error));
+      return session<never>(...request).catch((error: unknown) => {
+        keepIfLost((fault = this.#faultFor(error)));
+        throw fault;
       });
     };
-    const reader = lockedReader(createReader(query, address.schema, clock), known, lock.timers);
+    const keepIfLost = (error: unknown) => {
+      if (error instanceof TransactionLost) this.#early = early;
+    };
+    const read = early.reading(query, () => connection.drop(TOO_SLOW));
+    const reader = lockedReader(createReader(read, address.schema, clock), known, lock.timers);
     return {
       ...reader,
       async journalHead() {
@@ -96,7 +116,12 @@ export class Writer {
           await rollBack(session);
           throw fault;
         }
-        await this.#commit(session, changes);
+        await this.#commit(session, changes, { early, uploaded, isCautious: isRetry }).catch(
+          (error: unknown) => {
+            keepIfLost(error);
+            throw error;
+          },
+        );
         known.noteCommit(changes);
       },
       async rollback() {
@@ -107,11 +132,31 @@ export class Writer {
     };
   }
 
-  async #takeLock(query: Query): Promise<Lock> {
-    const { address, begin, clock } = this.#context;
-    const call = `"${address.schema}".take_lock(${this.#known?.head ?? 'NULL'}, ${MOST_NEWS}, ${TIMERS_WITH_LOCK})`;
+  async #open(query: Query, early: EarlyTransfers) {
+    await early.download(query);
+    const uploaded = early.hasUpload ? await this.#beginAndUpload(query, early) : undefined;
+    const lock = await this.#takeLock(query, uploaded ? '' : this.#context.begin);
+    return { session: query, lock, known: this.#catchUp(lock), uploaded };
+  }
+
+  async #beginAndUpload(query: Query, early: EarlyTransfers): Promise<Uploaded> {
     try {
-      const rows = await query<{ lock?: Lock }>(`${begin}; SELECT ${call} AS lock`);
+      await query(this.#context.begin);
+      return await early.upload(query);
+    } catch (error) {
+      await rollBack(query);
+      throw error;
+    }
+  }
+
+  /** `opening` is whatever it still takes to begin the transaction. */
+  async #takeLock(query: Query, opening = this.#context.begin): Promise<Lock> {
+    const { address, connection, clock } = this.#context;
+    const call = `"${address.schema}".take_lock(${this.#known?.head ?? 'NULL'}, ${MOST_NEWS}, ${TIMERS_WITH_LOCK})`;
+    // A new session has no working set, and so asks for no news.
+    const onSlowNews = () => this.#known && connection.drop(TOO_SLOW);
+    try {
+      const rows = await query<{ lock?: Lock }>(`${opening}; SELECT ${call} AS lock`, undefined, onSlowNews);
       const lock = rows.at(-1)?.lock;
       if (!lock) throw new Error('the server gave no lock');
       clock.set(lock.now);
@@ -131,10 +176,10 @@ export class Writer {
     return this.#known;
   }
 
-  async #commit(query: Query, changes: Changes): Promise<void> {
+  async #commit(query: Query, changes: Changes, sending: Sending): Promise<void> {
     const { address, connection, ring } = this.#context;
     const stamp = randomInt(2 ** 48 - 1);
-    const write = writeSql(address.schema, stamp, changes);
+    const write = await this.#prepareWrite(query, stamp, changes, sending);
     try {
       await query(`${write}; COMMIT; ${ring}`);
     } catch (error) {
@@ -146,6 +191,20 @@ export class Writer {
       // Any failure may have come after the commit: the reply was lost, or the bell broke.
       const [first] = changes.journal;
       if (!first || !(await this.#wasCommitted(first.seq, stamp))) throw this.#faultFor(error);
+    }
+  }
+
+  async #prepareWrite(query: Query, stamp: number, changes: Changes, { early, ...options }: Sending) {
+    const startedAt = performance.now();
+    const onProgress = (part: number) => {
+      if (early.defersWrite(changes, part, performance.now() - startedAt)) throw new Error(TOO_SLOW);
+    };
+    try {
+      const { schema } = this.#context.address;
+      return await prepareWrite(query, { schema, stamp }, changes, { ...options, onProgress });
+    } catch (error) {
+      await rollBack(query);
+      throw this.#faultFor(error);
     }
   }
 
