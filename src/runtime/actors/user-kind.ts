@@ -82,7 +82,10 @@ function checkStep({ snapshot, timers, actions }: ActorState & Partial<Step>): v
     );
   }
   const kept = { context, output, delayed: timers.map(({ event }) => event) };
-  toJsonText(kept, `In state "${state}", ${machine.id}`, { dropUndefinedFields: true });
+  for (const [part, value] of Object.entries(kept)) {
+    if (value !== undefined)
+      toJsonText(value, `In state "${state}", ${machine.id}.${part}`, { dropUndefinedFields: true });
+  }
 }
 
 interface Parts {

@@ -123,9 +123,8 @@ export function prepareRequest(
     expiresIn === undefined ? defaults.expiresInMs : storedDurationMs(expiresIn, 'expiresIn');
   const input = checked.input === undefined ? undefined : toJsonText(checked.input, 'input');
   const inputDigest = input?.digest ?? NO_INPUT_DIGEST;
-  const choicesText = choices && checkSize(JSON.stringify(choices), limits.textBytes, 'the choices');
-  const keyText =
-    key === undefined || key === null ? undefined : checkSize(JSON.stringify(key), limits.textBytes, 'a key');
+  const choicesText = choices && listText(choices, 'the choices');
+  const keyText = key === undefined || key === null ? undefined : listText(key, 'a key');
 
   return {
     stored: {
@@ -160,4 +159,10 @@ export function prepareRequest(
 
 function looseText(value: unknown, name: string): string | undefined {
   return value === undefined ? undefined : toJsonText(value, name, { dropUndefinedFields: true }).text;
+}
+
+/** The limit is on what the caller wrote, and not on the quotes and escapes that JSON adds. */
+function listText(parts: RequestKey, name: string): string {
+  checkSize([parts].flat().join(''), limits.textBytes, name);
+  return JSON.stringify(parts);
 }

@@ -1,0 +1,4 @@
+import { scratchPath } from '../store/sqlite-fixture.js';
+import { testLimits } from './contract.js';
+
+testLimits(scratchPath);
