@@ -82,11 +82,11 @@ export function guardTools(tools: AnyTools, options: GuardToolsOptions): unknown
   checkOptions(guardOptions, options);
   const gate = new ToolGate(options);
 
-  function guardTool(name: string, tool: AnyTool): AnyTool {
+  function guardTool(name: string, tool: AnyTool, refusals: readonly string[] = []): AnyTool {
     if (!knownKind.safeParse(tool).success)
       throw cannotGuard(`tools.${name}`, 'It is no kind of tool that handraise knows. Make it with tool().');
     if (!tool.execute || TOOL_SEARCH in tool) return tool;
-    const guarded = new GuardedTool(name, tool, gate, options.turn);
+    const guarded = new GuardedTool(name, tool, gate, { turn: options.turn, refusals });
     const wrapped = guarded.wrapped();
     if (wrapped.execute) guardedTools.set(wrapped.execute, guarded);
     return wrapped;
@@ -100,11 +100,11 @@ export function guardTools(tools: AnyTools, options: GuardToolsOptions): unknown
         "The SDK would resume this tool caller without its tools. Give it a guardTools of its own, with mode: 'wait'.",
       );
     }
-    const bind = (callable: AnyTools) =>
-      guardTool(
-        name,
-        caller.bind(mapTools(callable, (_, each) => guardedToolOf(each)?.nested(each) ?? each)),
-      );
+    function bind(callable: AnyTools): AnyTool {
+      const refusals: string[] = [];
+      const nested = mapTools(callable, (_, each) => guardedToolOf(each)?.nested(each, refusals) ?? each);
+      return guardTool(name, caller.bind(nested), refusals);
+    }
     return copyWith(guardTool(name, tool), { experimental_toolCaller: copyWith(caller, { bind }) });
   }
 

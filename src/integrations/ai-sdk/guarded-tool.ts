@@ -2,6 +2,7 @@ import { EventEmitter, on } from 'node:events';
 import { isDeepStrictEqual, types } from 'node:util';
 import { asSchema, type Schema, type Tool } from 'ai';
 import { HandraiseError } from '../../index.js';
+import { toError } from '../../internal.js';
 import { jsonFormOf } from '../tools/call-policy.js';
 import {
   copyWith,
@@ -26,13 +27,21 @@ export class GuardedTool {
   readonly #schema: Schema<unknown>;
   readonly #gate: ToolGate<undefined>;
   readonly #turn: string | number | undefined;
+  /** For a tool caller, what became of the calls in its step that the guard stopped. */
+  readonly #refusals: readonly string[];
 
-  constructor(name: string, tool: AnyTool, gate: ToolGate<undefined>, turn: string | number | undefined) {
+  constructor(
+    name: string,
+    tool: AnyTool,
+    gate: ToolGate<undefined>,
+    { turn, refusals }: { turn: string | number | undefined; refusals: readonly string[] },
+  ) {
     this.#name = name;
     this.#tool = tool;
     this.#schema = asSchema(tool.inputSchema);
     this.#gate = gate;
     this.#turn = turn;
+    this.#refusals = refusals;
   }
 
   /** What the SDK gets in the tool's place. */
@@ -53,14 +62,18 @@ export class GuardedTool {
    * What a guarded tool caller gets in the tool's place. Its calls cannot suspend, and need no key, since the caller
    * itself runs once. One that does not run throws, or the caller's code would go on as if it had.
    */
-  nested(wrapped: AnyTool): AnyTool {
+  nested(wrapped: AnyTool, refusals: string[]): AnyTool {
     return copyWith(wrapped, {
       needsApproval: wrapped.needsApproval === this.#needsApproval ? false : wrapped.needsApproval,
       execute: async (input: unknown, options: CallOptions) => {
         const call = { ...(await this.#describe(input, options)), key: null };
         const report = await this.#guard(call, input, options);
-        if (!report.hasValue) throw new Error(report.message);
-        return outputOf(report);
+        if (report.hasValue) return outputOf(report);
+        const { message, outcome } = report;
+        // What a tool throws is the caller's to show or to hide.
+        if (outcome?.status === 'failed') throw outcome.error;
+        refusals.push(`${this.#name}: ${message}`);
+        throw new Error(message);
       },
     });
   }
@@ -130,7 +143,13 @@ export class GuardedTool {
       const parsed = isDeepStrictEqual(approved, call.input)
         ? input
         : await parseEdit(approved, this.#schema);
-      return lastOf(this.#tool.execute?.(parsed, { ...options, abortSignal: signal }), onProgress);
+      try {
+        return await lastOf(this.#tool.execute?.(parsed, { ...options, abortSignal: signal }), onProgress);
+      } catch (cause) {
+        if (this.#refusals.length === 0) throw cause;
+        // Code mode says only that a tool failed, and the model would try again.
+        throw new Error([toError(cause).message, ...this.#refusals].join('\n'), { cause });
+      }
     });
   }
 

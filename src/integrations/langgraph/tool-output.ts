@@ -10,6 +10,9 @@ const toolMessage = z.looseObject({
   content: z.union([z.string(), z.array(z.looseObject({ type: z.string() }))]),
 });
 
+/** OpenAI reads the whole content of such a message as an image's address. */
+const screenshot = z.object({ additional_kwargs: z.object({ type: z.literal('computer_call_output') }) });
+
 /** A tool gives a message or a command, and neither is JSON. They are kept as a checkpoint would keep them. */
 export async function packOutput(output: unknown): Promise<unknown> {
   try {
@@ -46,11 +49,21 @@ function noteMessages(note: string, value: unknown, callId: string | undefined):
   if (Array.isArray(value)) return value.map((item) => noteMessages(note, item, callId));
   const message = toolMessage.safeParse(value).data;
   if (!message || message.tool_call_id !== callId) return value;
+  if (screenshot.safeParse(value).success) return value;
   const { content } = message;
   const noted =
     typeof content === 'string' ? `${note}\n${content}` : [{ type: 'text', text: note }, ...content];
   if (!ToolMessage.isInstance(value)) return { ...message, content: noted };
-  const { id, name, status, metadata, tool_call_id } = value;
+  const { id, name, status, metadata, tool_call_id, additional_kwargs } = value;
   const artifact: unknown = value.artifact;
-  return new ToolMessage({ id, name, status, metadata, artifact, tool_call_id, content: noted });
+  return new ToolMessage({
+    id,
+    name,
+    status,
+    metadata,
+    artifact,
+    tool_call_id,
+    additional_kwargs,
+    content: noted,
+  });
 }

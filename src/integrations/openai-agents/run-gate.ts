@@ -14,7 +14,7 @@ export interface GuardToolsOptions<Context = unknown> extends SharedOptions<RunC
 }
 
 /** @internal */
-export type Call = ToolCall<RunContext> & { key: Key | null };
+export type Call = Omit<ToolCall<RunContext>, 'key'> & { key: Key | null };
 
 const storedKey = z.object({ key: z.array(z.union([z.string(), z.number()])) });
 

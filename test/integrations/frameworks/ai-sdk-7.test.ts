@@ -76,7 +76,8 @@ test("a tool caller's equal calls each wait for their own answer, and a denial s
   const execute = vi.fn(() => 'Paid.');
   const code = callerOf(async (tools, input, options) => {
     expect(tools.pay.needsApproval).toBe(false);
-    for (;;) await tools.pay.execute(input, options);
+    // Code mode hides why a tool failed.
+    for (;;) await tools.pay.execute(input, options).catch(() => Promise.reject(new Error('A tool failed.')));
   });
   const output = runCode({
     ...guardTools({ code }, { session }),

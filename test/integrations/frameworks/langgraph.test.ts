@@ -151,6 +151,24 @@ test('the note of an edit reaches a message in any form, and a caller that gave 
   expect(await payer('Paid.').invoke({ euros: 5 })).toMatch(/edited.*\nPaid/);
 });
 
+test("the note of an edit spoils neither a screenshot nor a provider's fields", async () => {
+  const { hr, session } = await openDesk();
+  const onOpen = ({ id }) => hr.prompts.approve(id, { input: { euros: 4 } });
+  for (const [type, content] of [
+    ['computer_call_output', /^data:$/],
+    ['other', /edited/],
+  ]) {
+    const message = new ToolMessage({ content: 'data:', tool_call_id: 'a', additional_kwargs: { type } });
+    const [payer] = guardTools([payTool(() => message)], { session, onOpen });
+    expect(await payer.invoke({ type: 'tool_call', id: 'a', name: 'pay', args: { euros: 5 } })).toMatchObject(
+      {
+        content: expect.stringMatching(content),
+        additional_kwargs: { type },
+      },
+    );
+  }
+});
+
 test('a graph with no checkpointer asks nobody, since it could never resume', async () => {
   const { session, states } = await openDesk();
   const [payer] = guardTools([payTool(() => 'Paid.')], { session, mode: 'suspend' });
@@ -233,7 +251,7 @@ test('a map of answers that names our interrupt too gives a native one its own a
   const [payer] = guardTools([payTool(execute)], { session, mode: 'suspend' });
   const answers = [];
   const graph = new StateGraph(MessagesAnnotation)
-    .addNode('ours', async () => void (await payer.invoke({ euros: 5 })))
+    .addNode('ours', () => payer.invoke({ euros: 5 }).then(() => ({})))
     .addNode('native', () => void answers.push(interrupt('Wire it?')))
     .addEdge('__start__', 'ours')
     .addEdge('__start__', 'native')

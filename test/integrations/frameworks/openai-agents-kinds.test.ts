@@ -331,6 +331,23 @@ describe('an agent that serves as a tool', () => {
     expect([(await resume(suspended)).told, paid]).toEqual(['Done.', [1]]);
   });
 
+  test('resumes a shell and a function that suspended it together, with no guard of its own', async () => {
+    const { hr, session, prompt } = await openDesk();
+    const effect = vi.fn(() => 'Paid.');
+    const tools = guardTools([shellOf(effect), toolNamed('pay', effect)], {
+      session,
+      turn: 1,
+      mode: 'suspend',
+    });
+    const calls = [shellCall('ls'), functionCall('pay', { euros: 1 }, { callId: 'f' })];
+    const teller = new Agent({ name: 'teller', tools, model: new ScriptedModel([calls, done]) });
+    const agent = new Agent({ name: 'clerk', tools: [teller.asTool({})], model: modelWith([[delegate]]) });
+    const saved = (await run(agent, 'Go.')).state.toString();
+    for (const n of [0, 1]) await hr.prompts.approve(await prompt(n));
+    const { finalOutput } = await run(agent, await prepareResume(await RunState.fromString(agent, saved)));
+    expect([finalOutput, effect.mock.calls.length]).toEqual(['Done.', 2]);
+  });
+
   test('keeps its guard when a listener is added', async () => {
     const { session } = await openDesk();
     const [guarded] = guardTools([new Agent({ name: 'teller' }).asTool({})], { session, turn: 1 });

@@ -18,7 +18,7 @@ export type Judgement =
   | { effect: 'ask'; doubtful: boolean };
 
 /** What else a framework knows a call as. */
-export interface Aliases {
+interface Aliases {
   /** The tool's name without its namespace. Every rule may use it. */
   tool?: string | undefined;
   /** The input as the tool will parse it. A deny or an ask looks at these too, and an allow does not. */
