@@ -1,4 +1,4 @@
-import * as ai from 'ai';
+import * as ai from 'ai-7';
 import { expect, test, vi } from 'vitest';
 import { guardTools, prepareResume } from '../../../src/integrations/ai-sdk/index.js';
 import { createAgent, modelWith, resultsFor } from './ai-sdk-agent.js';
