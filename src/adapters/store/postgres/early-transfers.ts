@@ -9,10 +9,14 @@ const MOST_DEFERRED_READS = 3;
 
 const DIGEST = `encode(sha256(convert_to(found::text, 'UTF8')), 'hex') AS "rowDigest"`;
 
+interface Digested {
+  rowDigest?: string;
+}
+
 interface EarlyRead {
   text: string;
   values: unknown[] | undefined;
-  rows?: { rowDigest: string }[];
+  found?: { rows: object[]; digests: string };
 }
 
 /**
@@ -27,8 +31,12 @@ export class EarlyTransfers {
 
   /** Call it before the transaction begins. */
   async download(query: Query): Promise<void> {
-    for (const read of this.#reads.values())
-      read.rows ??= await query(`SELECT found.*, ${DIGEST} FROM (${read.text}) found`, read.values);
+    for (const read of this.#reads.values()) {
+      if (read.found) continue;
+      const rows = await query<Digested>(`SELECT found.*, ${DIGEST} FROM (${read.text}) found`, read.values);
+      read.found = { digests: digestsOf(rows), rows };
+      for (const row of rows) delete row.rowDigest;
+    }
   }
 
   get hasUpload(): boolean {
@@ -44,13 +52,11 @@ export class EarlyTransfers {
   reading(query: Query, giveUpLock: () => void): Query {
     return async <Row extends object>(text: string, values?: unknown[]) => {
       const key = this.#reads.size > 0 && keyOf(text, values);
-      const early = key && this.#reads.get(key)?.rows;
+      const early = key && this.#reads.get(key)?.found;
       if (early) {
-        const now = await query<{ rowDigest: string }>(`SELECT ${DIGEST} FROM (${text}) found`, values);
-        const isSame =
-          now.length === early.length && now.every((row, at) => row.rowDigest === early[at]?.rowDigest);
-        // The same statement gave them, so they have the shape that it gives now.
-        if (isSame) return early.map(({ rowDigest: _, ...row }) => row as Row);
+        const now = await query<Digested>(`SELECT ${DIGEST} FROM (${text}) found`, values);
+        // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the same statement gave these rows
+        if (digestsOf(now) === early.digests) return early.rows as Row[];
       }
       return query<Row>(text, values, () => {
         if (this.#deferredReads++ >= MOST_DEFERRED_READS) return;
@@ -69,5 +75,7 @@ export class EarlyTransfers {
     return this.hasUpload;
   }
 }
+
+const digestsOf = (rows: Digested[]) => rows.map(({ rowDigest }) => rowDigest).join();
 
 const keyOf = (text: string, values: unknown[] | undefined) => JSON.stringify([text, values]);

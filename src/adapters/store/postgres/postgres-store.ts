@@ -33,7 +33,7 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
 
   // A wrong URL should fail at once, so nothing is retried before the server has answered once.
   const retryForMs = () => ({ opening: 0, open: busyTimeoutMs, windingDown: CLOSING_MS, closed: 0 })[stage];
-  const onTransfer = () => void transferProgress++;
+  const onTransfer = () => transferProgress++;
   const ring = () => listeners.forEach(({ onRing }) => onRing());
   // Rings once the LISTEN is in effect, since nobody heard of what was committed before then.
   const listenOn = (query: Query) => void query(`LISTEN "${schema}"`).then(ring, () => {});

@@ -160,7 +160,8 @@ function newClient({ connectionString, connectMs, label }: Address, server: Serv
       keepAliveInitialDelayMillis: KEEP_ALIVE_MS,
       pipeline: true,
       types,
-      // The two packages declare this one shape differently. `toClientConfig` would lose `ssl=no-verify`.
+      // The package's own `toClientConfig` would lose `ssl=no-verify`.
+      // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the driver does the same with its string
       ...(parsed as pg.ClientConfig),
       ...server,
       // As in libpq. A server speaks no TLS on a socket.

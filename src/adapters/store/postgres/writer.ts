@@ -177,7 +177,7 @@ export class Writer {
   }
 
   async #commit(query: Query, changes: Changes, sending: Sending): Promise<void> {
-    const { address, connection, ring } = this.#context;
+    const { connection, ring } = this.#context;
     const stamp = randomInt(2 ** 48 - 1);
     const write = await this.#prepareWrite(query, stamp, changes, sending);
     try {
