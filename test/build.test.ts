@@ -19,7 +19,8 @@ const packagesIn = (files) =>
       .flatMap((id) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(id)?.[1] ?? []),
   );
 
-const dynamicImportsOf = ({ code = '' }) => code.match(/(?<=\bimport\(")[^."][^"]*/g) ?? [];
+const dynamicImportsOf = ({ code = '' }) =>
+  code.match(/(?<=\bimport\(\s*(?:\/\*.*?\*\/\s*)?")[^."][^"]*/g) ?? [];
 
 /** The files and packages that are loaded before an entry point runs. */
 function loadedBy(files, entry) {
@@ -41,6 +42,20 @@ test.for(['library', 'commandLine'])('the %s comes with the licence of all that 
 
 test("the library uses its user's xstate and rxjs", () => {
   expect([...packagesIn(bundles.library)].filter((name) => ['xstate', 'rxjs'].includes(name))).toEqual([]);
+});
+
+test("the library takes no named export from an import() of CommonJS, which has none in a user's webpack build", () => {
+  const code = bundles.library.map((file) => file.code ?? '').join('\n');
+  // The peers are ES modules.
+  const isOurs = (name) => name.split('/')[0] in manifest.dependencies;
+  const late = [...code.matchAll(/^.*\bimport\("([^."][^"]*)"\).*$/gm)].filter(([, name]) => isOurs(name));
+  expect(late.length).toBeGreaterThan(0);
+  expect(late.map(([line]) => line).filter((line) => !line.includes('{ default: '))).toEqual([]);
+});
+
+test("the library keeps the optional addon out of a user's bundle, where it could not find its binary", () => {
+  const lines = bundles.library.map((file) => file.code ?? '').join('\n');
+  expect(lines).toMatch(/import\(\s*\/\* webpackIgnore: true \*\/\s*"fs-ext-extra-prebuilt"/);
 });
 
 test('the machines need only xstate, and so run in a browser', () => {

@@ -1,17 +1,28 @@
 import type { ValidateFunction } from 'ajv';
-import { HandraiseError, toError } from './error.js';
-import { fromJsonText } from './json-text.js';
+import * as z from 'zod';
+import { fromJsonText, toJsonText } from './json-text.js';
 
 const REMEMBERED_SCHEMAS = 200;
 
 const validators = new Map<string, ValidateFunction>();
 
+/** A validator of zod's or Valibot's would pass for a JSON Schema that allows anything. */
+export const schemaArgument = z.custom<object>(
+  (value) =>
+    typeof value === 'object' &&
+    value !== null &&
+    !Array.isArray(value) &&
+    !('_def' in value || '_zod' in value || '~run' in value),
+  'must be a JSON Schema, such as z.toJSONSchema gives',
+);
+
 /** Says what is wrong with a value, or nothing. */
 export type Validator = (value: unknown, name: string) => string | undefined;
 
-/** Compiles a JSON Schema of draft 7, 2019-09 or 2020-12 (the default). Unknown keywords are ignored. */
+/** Compiles a JSON Schema, of any common dialect. Throws `invalid_argument` if it cannot be used. */
 export async function loadValidator(schemaText: string): Promise<Validator> {
-  const validate = validators.get(schemaText) ?? (await compile(schemaText));
+  const validate =
+    validators.get(schemaText) ?? (await import('./schema-compiler.js')).compile(fromJsonText(schemaText));
   if (validators.size >= REMEMBERED_SCHEMAS) validators.clear();
   validators.set(schemaText, validate);
   return (value, name) => {
@@ -22,33 +33,18 @@ export async function loadValidator(schemaText: string): Promise<Validator> {
   };
 }
 
-/** Patterns are meant to be in Unicode mode, but zod passes on a user's `/\-/`, which that mode refuses. */
-function regExp(pattern: string, flags: string): RegExp {
+/** A schema as it is sent to a model. Its builder may leave more in it, as TypeBox does symbols, which check nothing. */
+export function toSchemaText(schema: object, name: string): string {
+  return toJsonText(asSent(schema) ?? schema, name, { dropUndefinedFields: true }).text;
+}
+
+/** Gives nothing for what cannot be sent, such as a cycle, so that `toJsonText` says where it is. */
+function asSent(schema: object): unknown {
+  const finite = (_: string, value: unknown) =>
+    value === Infinity || value === -Infinity ? undefined : value;
   try {
-    return new RegExp(pattern, flags);
+    return JSON.parse(JSON.stringify(schema, finite));
   } catch {
-    return new RegExp(pattern);
+    return undefined;
   }
-}
-regExp.code = 'new RegExp';
-
-async function compile(schemaText: string): Promise<ValidateFunction> {
-  // `$async` would make the validator return a promise, and a promise is truthy.
-  const { $schema, $async: _, ...schema } = fromJsonText<Record<string, unknown>>(schemaText);
-  const Ajv = await validatorFor(typeof $schema === 'string' ? $schema : '');
-  try {
-    return new Ajv({ strict: false, logger: false, code: { regExp } }).compile(schema);
-  } catch (cause) {
-    throw new HandraiseError(
-      'invalid_argument',
-      `schema is not a usable JSON Schema: ${toError(cause).message}.`,
-      { cause },
-    );
-  }
-}
-
-async function validatorFor(dialect: string) {
-  if (dialect.includes('draft-0')) return (await import('ajv')).Ajv;
-  if (dialect.includes('2019-09')) return (await import('ajv/dist/2019.js')).Ajv2019;
-  return (await import('ajv/dist/2020.js')).Ajv2020;
 }

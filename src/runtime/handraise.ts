@@ -8,6 +8,7 @@ import { UserMachines, type Actors } from './actors/actors.js';
 import { chartKind } from './actors/chart-kind.js';
 import { Snapshots } from './actors/snapshots.js';
 import type { ActorVersioning } from './actors/user-kind.js';
+import { belongsToTask } from './board/attempt-prompts.js';
 import { Board } from './board/board.js';
 import { boardOfGroup, taskKind } from './board/task-kind.js';
 import { Conch } from './conch/conch.js';
@@ -76,7 +77,7 @@ export class Handraise {
     });
     this.#context = context;
     this.#conchClient = conchClients(context);
-    this.#sessionContext = sessionContexts(context, this.#conchClient);
+    this.#sessionContext = sessionContexts(context, { conchClient: this.#conchClient, belongsToTask });
     this.#supervisor = new Supervisor(context);
     this.#userMachines = new UserMachines(context.engine, builtInKindNames);
     this.prompts = new Prompts(context);

@@ -26,6 +26,11 @@ export const linksFor = (config: Config): Link[] => [
     await tx.create(grantKind, { id: prompt.id, input: covers, payloads: { input } }, { type: 'grant', by });
   }),
 
+  link(promptKind, 'forgotten', async (_, { id }, tx) => {
+    const grant = await tx.get(grantKind, id);
+    if (grant) await tx.send(grant, { type: 'revoke', by: 'rule' });
+  }),
+
   link(promptKind, 'queued', ({ conch, process, turnToken }, { id, snapshot }, tx) => {
     const { session } = snapshot.context.request;
     const place = { ticket: id, kind: 'prompt', session, process, terms: termsFor(conch, config) } as const;

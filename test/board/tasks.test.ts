@@ -350,6 +350,20 @@ describe("an attempt's prompts", () => {
     expect((await hr.prompts.get(id)).state).toBe('cancelled');
   });
 
+  test('one that expired is asked afresh by the next attempt, from any process', async () => {
+    const { board, attempt, guard, claim, clock, another } = await asking();
+    const { id } = await guard();
+    clock.step(5 * MINUTE);
+    await attempt.complete();
+    await board.unblock('a');
+    await claim();
+    const { hr } = await another();
+    const { tool, input } = await hr.prompts.get(id);
+    const again = await hr.session(attempt.task.session).guard({ tool, input, key: 1, wait: 0 }, () => {});
+    expect(again).toMatchObject({ status: 'pending', replayed: false });
+    expect(await guard()).toMatchObject({ id: again.id });
+  });
+
   test('one that expired blocks the task, and the human can approve that very call, once', async () => {
     const { board, attempt, guard, run, claim, clock } = await asking();
     const { id } = await guard();

@@ -188,3 +188,19 @@ test("the log finds a user's machine by its id, and its actor by its exact id", 
     stderr: expect.stringMatching(/no kind "kettles".*\bkettle$/ms),
   });
 });
+
+test('a settlement of an earlier run, and an edit that a rule denies, are refused in words', async () => {
+  const { hr, session, home, handraise } = await openDesk();
+  writeFileSync(join(home, 'config.yaml'), 'rules: [{ deny: shell, command: rm }]');
+  const { id } = await session.raise({ title: 'Run?', tool: 'shell', input: { command: 'ls' } });
+
+  expect(await handraise('settle', id, '--as', 'done', '--run', '2')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('not its latest run'),
+  });
+  expect(await handraise('approve', id, '--input', '{"command":"rm x"}')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(`${id} is now denied. Denied by the rule`),
+  });
+  expect((await hr.prompts.get(id)).state).toBe('denied');
+});

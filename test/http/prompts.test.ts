@@ -117,6 +117,22 @@ describe('a guarded call', () => {
     expect(second).toMatchObject({ status: 'claimed', token: expect.not.stringContaining(token) });
   });
 
+  test('is not settled by a human who saw only its earlier run', async () => {
+    const api = await openApi();
+    const { id, leaseMs } = await claimed(api);
+    const settle = (as, run) => api.human(`/prompts/${id}/settle`, { as, run });
+    await api.clock.advance(leaseMs);
+    expect(await api.human('/inbox')).toMatchObject([{ state: 'unknown', run: 1 }]);
+    expect(await settle('retry', 1)).toEqual({ status: 'recorded' });
+    expect(await settle('retry', 1)).toEqual({ status: 'duplicate' });
+    await api.agent('/sessions/s/guard', CALL);
+    await api.clock.advance(leaseMs);
+
+    expect(await settle('retry', 1)).toMatchObject({ status: 'stale' });
+    expect(await api.human('/inbox')).toMatchObject([{ state: 'unknown', run: 2 }]);
+    expect(await settle('done', 2)).toEqual({ status: 'recorded' });
+  });
+
   test('is neither withdrawn nor claimed for an agent that has hung up', async () => {
     const { hr, agent } = await openApi();
     const hangUp = new AbortController();

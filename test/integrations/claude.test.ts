@@ -87,6 +87,30 @@ test.for([{ matchedAskRule: { source: 'userSettings', toolName: 'Bash' } }, { au
   },
 );
 
+test.for([{ suppressAlwaysAllowRule: true }, { autoModeUnchecked: true }])(
+  'an approval that the host means for one call (%j) cannot be remembered',
+  async (flags) => {
+    const { hr, session } = await openRuntime();
+    const { id, outcome } = await pending(session, { flags });
+    expect(await hr.prompts.approve(id, { remember: 'session' })).toMatchObject({ status: 'invalid' });
+    expect(await hr.inbox()).toMatchObject([{ id, rememberable: false }]);
+    await hr.prompts.approve(id);
+    expect((await outcome).behavior).toBe('allow');
+    expect(await hr.grants.list()).toEqual([]);
+  },
+);
+
+test('the human reads why the host asked', async () => {
+  const { hr, session } = await openRuntime();
+  const flags = { decisionReason: 'Outside the working folder', blockedPath: '/etc/hosts' };
+  const { id, outcome } = await pending(session, { input: { ...RELEASE, description: 'Ship' }, flags });
+  expect((await hr.prompts.get(id)).title).toBe(
+    'Ship (Claude Code asks: Outside the working folder · It reaches /etc/hosts)',
+  );
+  await hr.prompts.deny(id);
+  await outcome;
+});
+
 test.for(['approve', 'deny'])('a call id that is reused after an answer (%s) asks again', async (verb) => {
   const { hr, session } = await openRuntime();
   const first = await pending(session);

@@ -13,6 +13,7 @@ export const requests = {
   guard: { ...request, kind: 'guard', tool: 'shell' },
   ask: { ...request, kind: 'ask', tool: 'shell' },
   askWithoutTool: { ...request, kind: 'ask' },
+  askThisOnce: { ...request, kind: 'ask', tool: 'shell', rememberable: false },
   openQuestion: { ...request, kind: 'question' },
   choice: { ...request, kind: 'question', choices: ['yes', 'no'] },
   guardOnConch: { ...request, kind: 'guard', tool: 'shell', conch },

@@ -53,6 +53,10 @@ const events = [
   ...Object.entries(answers).map(([name, answer]) => ({ ...answer, name })),
   { type: 'cancel', reason: 'Why.' },
   { type: 'forbid', reason: 'Why.' },
+  { type: 'decline', reason: 'Why.' },
+  { type: 'insist' },
+  { ...answers.approveAlways, editedInputDigest: 'forbidden', denial: 'Denied by a rule.' },
+  { type: 'settle', as: 'done', by: 'ann', run: 99 },
   { type: 'floorGiven', token: 7 },
   { type: 'imported' },
   { type: 'settle', as: 'retry', by: 'ann' },
@@ -70,8 +74,8 @@ function allow(snapshot, { type }) {
   return decision?.name === 'approve' && !runner.processes.includes(child);
 }
 
-// The count only ever grows, and no guard reads it.
-const essence = (context) => ({ ...context, timesUnknown: undefined });
+// The counts only ever grow, and the one run that is named here is never the latest.
+const essence = (context) => ({ ...context, timesUnknown: undefined, reruns: undefined });
 const walks = Object.fromEntries(
   Object.entries(requests).map(([kind, input]) => [
     kind,
@@ -139,6 +143,7 @@ describe('deciding', () => {
     ['guard', ['approve', 'approveAgain', 'approveAlways', 'approveEdited', 'deny', 'denyAgain']],
     ['ask', ['approve', 'approveAgain', 'approveAlways', 'approveEdited', 'deny', 'denyAgain']],
     ['askWithoutTool', ['approve', 'approveAgain', 'approveEdited', 'deny', 'denyAgain']],
+    ['askThisOnce', ['approve', 'approveAgain', 'approveEdited', 'deny', 'denyAgain']],
     ['openQuestion', ['deny', 'denyAgain', 'maybe', 'no', 'yes']],
     ['choice', ['deny', 'denyAgain', 'no', 'yes']],
   ])('a pending %s records the answers that fit it and calls the rest invalid', ([kind, fitting]) => {
@@ -194,7 +199,10 @@ describe('deciding', () => {
   });
 
   test('a refused event changes nothing and tells no other actor', () => {
-    const refused = steps.filter(({ receipts }) => receipts.some((status) => status !== 'recorded'));
+    const refused = steps.filter(
+      ({ event, receipts }) =>
+        event.type !== 'insist' && receipts.some((status) => status !== 'recorded' && status !== 'denied'),
+    );
     expect(receiptsOf(refused)).toEqual([
       'cancelled',
       'conflict',
@@ -205,6 +213,28 @@ describe('deciding', () => {
       'stale',
     ]);
     expect(moves(refused.filter((step) => changes(step) || step.facts.length > 1))).toEqual([]);
+  });
+
+  test('an edit that a rule denies ends the prompt in one step, and is not remembered', () => {
+    const denials = steps.filter(({ receipts }) => receipts.includes('denied'));
+    expect(moves(denials)).toEqual(['pending -approve-> denied', 'queued -approve-> denied']);
+    expect(denials.flatMap(({ facts }) => facts).filter(({ type }) => type === 'remembered')).toEqual([]);
+  });
+
+  test('a rule that overrules a remembered approval has its grant forgotten', () => {
+    const overrulings = steps.filter(({ event, from, to }) => event.type === 'forbid' && from !== to);
+    for (const { to, facts } of overrulings.filter((step) => step.to.state === 'denied'))
+      expect(facts).toEqual(to.context.decision.remember ? [{ type: 'forgotten' }] : []);
+    expect(overrulings.flatMap(({ facts }) => facts)).toContainEqual({ type: 'forgotten' });
+  });
+
+  test('a request that insists on a human sets aside only what a rule approved and nobody has claimed', () => {
+    const setAside = steps.filter(({ event, receipts }) => event.type === 'insist' && receipts.length > 0);
+    expect(moves(setAside)).toEqual([
+      'approved.recorded -insist-> approved.recorded',
+      'approved.unclaimed -insist-> cancelled',
+    ]);
+    expect(distinct(setAside.map(({ from }) => from.context.decision.by))).toEqual(['rule']);
   });
 
   test('only a winning approval that asks for it is remembered, and for its own tool', () => {
@@ -246,12 +276,14 @@ describe('with a conch', () => {
       'pending -after expiry-> expired',
       'pending -approve-> approved.recorded',
       'pending -approve-> approved.unclaimed',
+      'pending -approve-> denied',
       'pending -cancel-> cancelled',
       'pending -deny-> denied',
       'pending -reply-> answered',
       'queued -after conchWait-> expired',
       'queued -approve-> approved.recorded',
       'queued -approve-> approved.unclaimed',
+      'queued -approve-> denied',
       'queued -cancel-> cancelled',
       'queued -deny-> denied',
       'queued -reply-> answered',
@@ -421,6 +453,12 @@ describe('running once', () => {
     expect(moves(results)).toEqual(['unknown -fail-> failed', 'unknown -succeed-> succeeded']);
   });
 
+  test('a settlement that names another run is stale in every state', () => {
+    const late = steps.filter(({ event }) => event.run === 99);
+    expect(receiptsOf(late)).toEqual(['stale']);
+    expect(moves(late.filter(changes))).toEqual([]);
+  });
+
   test('a human settles only an unknown outcome, and never while its runner may be alive', () => {
     const settled = steps.filter(
       (step) =>
@@ -440,22 +478,17 @@ describe('running once', () => {
 describe('ending', () => {
   const isFinished = ({ snapshot }) => snapshot.hasTag('finished');
 
-  test('nothing changes a finished prompt', () => {
-    expect(moves(stepsFrom(nodes.filter(isFinished)).filter(changes))).toEqual([]);
+  test('nothing changes a finished prompt, but an asker that cannot take its approval', () => {
+    expect(moves(stepsFrom(nodes.filter(isFinished)).filter(changes))).toEqual([
+      'approved.recorded -decline-> cancelled',
+      'approved.recorded -forbid-> denied',
+    ]);
   });
 
   test('only finished states cannot be left', () => {
     const stuck = nodes.filter((node) => node.steps.every(({ to }) => to.state === node.state));
     expect(statesOf(stuck.filter((node) => !isFinished(node)))).toEqual([]);
-    expect(statesOf(stuck)).toEqual([
-      'answered',
-      'approved.recorded',
-      'cancelled',
-      'denied',
-      'expired',
-      'failed',
-      'succeeded',
-    ]);
+    expect(statesOf(stuck)).toEqual(['answered', 'cancelled', 'denied', 'expired', 'failed', 'succeeded']);
   });
 
   test('no group of states is a trap either: time and a human can finish every prompt, with no runner', () => {

@@ -14,7 +14,8 @@ const inputs = ['guard', 'ask', 'question'].flatMap((kind) =>
   [undefined, { name: 'default', waitMs: WAIT }].map((conch) => ({
     kind,
     conch,
-    tool: kind === 'guard' ? 'deploy' : undefined,
+    tool: kind === 'guard' || (kind === 'ask' && !conch) ? 'deploy' : undefined,
+    title: 'Go on?',
     choices: kind === 'question' ? ['yes', 'no'] : undefined,
     expiresInMs: EXPIRY,
     lapsesInMs: LAPSE,
@@ -38,7 +39,7 @@ const ruling = (effect) => ({ config: { rules: [{ [effect]: 'deploy' }] } });
 
 function raising({ tool, conch }) {
   const raise = (name, effect, interactive = true) =>
-    move(name, { type: 'raise', ruling: { effect }, interactive }, async (world) => {
+    move(name, { type: 'raise', ruling: { effect, by: 'rule', reason }, interactive }, async (world) => {
       const asker = await world.spawn(ruling(effect));
       const { kind } = world.input;
       await asker.runUntil('raise', (hr) =>
@@ -67,6 +68,12 @@ const settle = (as, verdict) =>
       statusOf(world.probe(verdict, world.runner ?? {}, (hr) => hr.prompts.settle(world.id, { as }))),
   );
 
+const overruled = move(
+  'a human edits it into the reach of a deny rule',
+  { type: 'approve', by, editedInputDigest: 'edited', denial: reason },
+  (world) => statusOf(world.visit(ruling('deny'), (hr) => hr.prompts.approve(world.id, { input: 'edited' }))),
+);
+
 const fromAnyone = [
   human('a human approves', { type: 'approve' }, (prompts, id) => prompts.approve(id)),
   human('a human approves for always', { type: 'approve', remember: { scope: 'always' } }, (prompts, id) =>
@@ -80,6 +87,9 @@ const fromAnyone = [
     prompts.approve(id, { anyInput: true }),
   ),
   settle('done', 'alive'),
+  human('a human settles another run', { type: 'settle', as: 'done', run: 99 }, (prompts, id) =>
+    prompts.settle(id, { as: 'done', run: 99 }),
+  ),
 ];
 
 const cancel = move('its session is cancelled', { type: 'cancel', reason }, ({ hr }) =>
@@ -89,6 +99,48 @@ const cancel = move('its session is cancelled', { type: 'cancel', reason }, ({ h
 const floorComes = move('the conch comes', { type: 'floorGiven', token: 2 }, async ({ hr }) => {
   await hr.conch().bump();
 });
+
+const INSISTS = 'the same request comes again, with alwaysAsk';
+const EDITS = 'a human approves an edit';
+
+/** The prompt that takes its place has a title of its own, by which the model passes it over. */
+const insists = move(INSISTS, { type: 'insist' }, async ({ hr, input }) => {
+  await hr
+    .session('agent')
+    [input.kind]({ ...requestOf(input), title: 'Again?', alwaysAsk: true, wait: 0 }, () => {});
+});
+
+const edits = human(EDITS, { type: 'approve', editedInputDigest: 'edited' }, (prompts, id) =>
+  prompts.approve(id, { input: 'edited' }),
+);
+
+const askAgain = (world, options) => (hr) =>
+  hr.session('agent').ask({ ...requestOf(world.input), ...options });
+
+const forbidsEdit = move(
+  'its asker has a rule against the edit',
+  { type: 'forbid', reason },
+  async (world) => {
+    await world.visit(ruling('deny'), askAgain(world));
+  },
+);
+
+const declines = move(
+  'a human approves, and its asker gives up before it hears',
+  [
+    { type: 'approve', by },
+    { type: 'decline', reason },
+  ],
+  async (world) => {
+    const abort = new AbortController();
+    const { id, decision } = await world.hr
+      .session('agent')
+      .raise({ ...requestOf(world.input), signal: abort.signal });
+    await world.hr.prompts.approve(id);
+    abort.abort();
+    await decision();
+  },
+);
 
 /** A new process comes back for the call. Its function ends when the path says so. */
 async function comeBack(world, options) {
@@ -187,11 +239,19 @@ function fromRunner(snapshot, { past }) {
 function moves(snapshot, path) {
   if (snapshot.matches('new')) return raising(path.input);
   if (did(path, IMPORTED)) return [settle('retry', 'unknown')].filter(() => snapshot.matches('unknown'));
+  if (did(path, INSISTS)) return [];
+  if (did(path, EDITS)) return [forbidsEdit].filter(() => snapshot.matches('approved'));
   // A child is on record for good. The runner's moves here are for a runner without one.
   if (snapshot.context.runner?.processes.length > 1) return fromRunner(snapshot, path).slice(0, 2);
   const mayRun = !path.input.conch;
   return [
     fromAnyone,
+    snapshot.hasTag('undecided') && path.input.tool && overruled,
+    snapshot.matches('pending') && path.input.kind === 'ask' && path.input.tool && [edits, declines],
+    snapshot.matches('approved') &&
+      snapshot.context.decision.by === 'rule' &&
+      !snapshot.context.runner &&
+      insists,
     snapshot.hasTag('open') && cancel,
     snapshot.matches('queued') && floorComes,
     snapshot.hasTag('claimable') && mayRun && claiming,
@@ -207,13 +267,14 @@ async function setUp(world) {
 }
 
 async function check(world, snapshot) {
-  const [prompt, ...others] = await world.hr.prompts.list();
+  const isSubject = ({ title }) => title === 'Go on?';
+  const [prompt, ...others] = (await world.hr.prompts.list()).filter(isSubject);
   world.id = prompt?.id;
   expect(others).toEqual([]);
   expect(prompt?.state ?? 'new').toBe(topState(snapshot));
   expect(prompt?.overdue ?? false).toBe(snapshot.matches({ running: 'overdue' }));
   expect(prompt?.answer).toBe(snapshot.context.decision?.text);
-  expect(await world.hr.inbox()).toHaveLength(snapshot.hasTag('needsHuman') ? 1 : 0);
+  expect((await world.hr.inbox()).filter(isSubject)).toHaveLength(snapshot.hasTag('needsHuman') ? 1 : 0);
   if (snapshot.context.decision?.type !== 'approve') expect(world.calls).toBe(0);
   if (!snapshot.context.settlement) expect(world.calls).toBeLessThanOrEqual(1);
 }
@@ -224,9 +285,14 @@ export const walkPrompt = (newStorage) =>
     inputs,
     moves,
     setUp,
+    isSubject: ({ request }) => request.title === 'Go on?',
     check,
     essence: ({ decision, runner, settlement }, { past }) => [
       decision?.type,
+      // Only before a run does it matter who approved.
+      !runner && decision?.by === 'rule',
+      did({ past }, EDITS),
+      did({ past }, INSISTS),
       runner?.processes.length,
       settlement?.as,
       did({ past }, IMPORTED),

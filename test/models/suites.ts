@@ -13,7 +13,7 @@ const WALK_MS = 300_000;
 export function testModels(newStorage) {
   // No edge is listed as unreachable: one that the public API cannot take is dead, and should leave its chart.
   test.for([
-    ['prompt', 83, walkPrompt],
+    ['prompt', 92, walkPrompt],
     ['conch', 118, walkConch],
     ['task', 106, walkTask],
     ['job', 56, walkJob],

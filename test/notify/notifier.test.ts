@@ -95,7 +95,7 @@ test('a call whose runner dies is sent again, as unknown', async () => {
   await sender.hr.notify({ handler }).stop();
 
   expect(got.map(({ state }) => state)).toEqual(['pending', 'unknown']);
-  expect(got[1].commands.retry.join(' ')).toContain(`settle ${id} --as retry --home ${home}`);
+  expect(got[1].commands.retry.join(' ')).toContain(`settle ${id} --as retry --run=1 --home ${home}`);
 });
 
 test('a failure is tried four times, further and further apart, and reported', async () => {

@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { verdictsBy } from './verdict.js';
 
 const commands = (...list) => list.map((command) => ({ command }));
@@ -191,6 +191,122 @@ describe('a deny', () => {
       expected,
     );
   });
+});
+
+describe('a deny holds however its path or option is spelt', () => {
+  const cases = [
+    {
+      rule: 'rm -rf .git',
+      deny: ['rm -rf ./.git/', 'rm -r -f .git//', 'rm -rf src/../.git', 'rm -rf -- .git/.'],
+      doubtful: [
+        'rm -rf /srv/shop/.git',
+        'rm -rf ../shop/.git/',
+        'rm -rf .GIT',
+        'rm -rf .git/objects',
+        'rm -Rf .git',
+        'rm --recursive --force .git',
+        'rm --rec -f .git',
+        'cd .git && rm -rf .',
+        "ssh host 'rm -rf ./.git/'",
+      ],
+      allow: ['rm -rf .github', 'rm -rf build', 'rm -r .git', 'rm -rf x.git', 'ls .git; rm -rf dist'],
+    },
+    {
+      rule: 'sed -i',
+      deny: ['sed -i.bak s/a/b/ x', "sed -i'' s/a/b/ x", 'sed -Ei s/a/b/ x'],
+      doubtful: ['sed -Ei.bak s/a/b/ x', 'sed --in-place s/a/b/ x', 'sed --in-place=.bak s/a/b/ x'],
+      allow: ['sed -n 1p x', 'sed --quiet -E s/i/j/ x'],
+    },
+    {
+      rule: 'cat .env',
+      deny: ['cat ./.env', 'cat -n ".//.env"'],
+      doubtful: [
+        'cat /srv/shop/.env',
+        'cat ../.env',
+        'cat < .env',
+        '<./.env cat',
+        'cat < $F',
+        "sh -c 'cat <.env'",
+      ],
+      allow: ['cat .env.example', 'cat env', 'cat README.md > $OUT 2>/dev/null'],
+    },
+    {
+      rule: 'cat /etc/shadow',
+      deny: ['cat /etc//shadow', 'cat /tmp/../etc/./shadow'],
+      doubtful: ['cd /etc; cat shadow', 'cat ../../etc/shadow'],
+      allow: ['cat /etc/hosts'],
+    },
+    {
+      rule: 'rm -rf /',
+      deny: ['rm -rf //', 'rm -rf /tmp/..'],
+      doubtful: ['rm -rf ../..'],
+      allow: ['rm -rf /tmp/x'],
+    },
+    { rule: "rm -rf '~'", deny: ['rm -rf ~/'], doubtful: ['rm -rf /home/ada/'], allow: ['rm -rf /tmp/x'] },
+    {
+      rule: 'git add .',
+      deny: ['git add ./'],
+      doubtful: ['git add /srv/shop'],
+      allow: ['cd /srv && git add a.ts'],
+    },
+    {
+      rule: 'git push --force',
+      doubtful: ['git push -f', 'git push -uf origin main', 'git push --forc', 'git push origin +main'],
+      allow: ['git push -u origin main', 'git push --follow-tags'],
+    },
+    { rule: 'git commit --amend', doubtful: ['git commit --am'], allow: ['git commit -am x'] },
+    {
+      rule: 'git clean -xfdq',
+      doubtful: ['git clean -fdxq', 'git clean -x -f -d -q'],
+      allow: ['git clean -n'],
+    },
+    {
+      rule: 'kubectl --namespace=prod',
+      deny: ['kubectl get pods --namespace=prod'],
+      doubtful: ['kubectl --namespace prod', 'kubectl -n prod', 'kubectl -nprod', 'kubectl -n=prod'],
+      allow: ['kubectl --namespace=test'],
+    },
+    {
+      rule: 'curl -X DELETE',
+      doubtful: ['curl -XDELETE x', 'curl --request=delete x'],
+      allow: ['curl -X GET x'],
+    },
+    { rule: 'curl .env', doubtful: ['curl -d @.env x', 'curl -T.env x', 'curl -F f=@./.env x'] },
+    {
+      rule: 'terraform -auto-approve',
+      deny: ['terraform -auto-approve=true'],
+      doubtful: ['terraform --auto-approve'],
+    },
+    { rule: 'kill -9', doubtful: ['kill -KILL 12', 'kill -s SIGKILL 12'], allow: ['kill 12'] },
+  ];
+
+  test.for(cases)('$rule', async ({ rule, ...expected }) => {
+    const verdict = await verdictsBy({ allow: 'shell' }, { deny: 'shell', command: rule });
+    const lines = Object.values(expected).flat();
+    const got = Object.keys(expected).map((name) => [
+      name,
+      lines.filter((command) => verdict({ command }) === name),
+    ]);
+    expect(Object.fromEntries(got)).toEqual(expected);
+  });
+});
+
+test.for([
+  ['one long command', (n) => `git ${n}`, ' '],
+  ['many short ones', (n) => `git ${n}`, ';'],
+])('a line of %s is read no more for 200 rules than for one', async ([, piece, between]) => {
+  const command = Array.from({ length: 500 }, (_, n) => piece(n)).join(between);
+  async function wordsReadUnder(count) {
+    const denials = Array.from({ length: count }, (_, n) => ({ deny: 'shell', command: `git verb${n} -f` }));
+    const verdict = await verdictsBy({ allow: 'shell' }, ...denials);
+    // Each look at a word folds its case.
+    const reads = vi.spyOn(String.prototype, 'toLowerCase');
+    const [result, { length }] = [verdict({ command }), reads.mock.calls];
+    reads.mockRestore();
+    expect([result, length > 500]).toEqual(['allow', true]);
+    return length;
+  }
+  expect(await wordsReadUnder(200)).toBe(await wordsReadUnder(1));
 });
 
 describe('an ask of git push, beside an allow of the whole tool', async () => {

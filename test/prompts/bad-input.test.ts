@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { runInNewContext } from 'node:vm';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import * as z from 'zod';
 import { toJsonText } from '../../src/base/json-text.js';
 import { open } from '../../src/index.js';
 import { history, openRuntime } from '../support/runtime.js';
@@ -21,7 +22,8 @@ describe('a request is refused, and nothing is stored, when', () => {
     ['a part of the key is missing', { key: ['turn', undefined] }, 'invalid_argument', 'request.key'],
     ['a duration has no unit', { expiresIn: '30' }, 'invalid_argument', 'expiresIn'],
     ['the wait is no duration', { wait: 'soon' }, 'invalid_argument', 'wait'],
-    ['the schema is broken', { schema: { type: 'text' } }, 'invalid_argument', 'schema'],
+    ["the schema is zod's own", { schema: z.object({}) }, 'invalid_argument', 'schema'],
+    ['the schema is circular', { schema: circular }, 'invalid_argument', 'schema.list[0] is a circular'],
     [
       'the input has a date',
       { input: { at: new Date() } },

@@ -271,6 +271,22 @@ describe('withdrawing', () => {
     await hr.prompts.approve(prompt.id);
     controller.abort();
     expect((await prompt.decision()).status).toBe('cancelled');
+    expect((await hr.prompts.get(prompt.id)).state).toBe('cancelled');
+  });
+
+  test('an approval that has been handed over is not withdrawn, by its asker or by a replay', async () => {
+    const { hr, session } = await openRuntime();
+    const controller = new AbortController();
+    const prompt = await session.raise({ ...deploy, signal: controller.signal });
+    await hr.prompts.approve(prompt.id);
+    await prompt.decision();
+    const replay = await session.raise({ ...deploy, signal: controller.signal });
+    controller.abort();
+    expect([await replay.decision(), await prompt.decision()]).toMatchObject([
+      { status: 'cancelled' },
+      { status: 'approved' },
+    ]);
+    expect((await hr.prompts.get(prompt.id)).state).toBe('approved');
   });
 
   test('a signal that aborts before the commit stores nothing', async () => {
@@ -315,10 +331,7 @@ describe('withdrawing', () => {
 
   test('cancelling a session reaches the requests made before it, stored or not, and none made after', async () => {
     const { session } = await openRuntime();
-    const before = [
-      session.ask(deploy),
-      session.ask({ title: 'Go?', schema: { title: 'Not yet compiled' } }),
-    ];
+    const before = [session.ask(deploy), session.ask({ title: 'Go?', conch: 'desk' })];
     const [, after] = await Promise.all([session.cancel(), session.ask({ title: 'Next?', wait: 0 })]);
     expect([...(await Promise.all(before)), after].map(({ status }) => status)).toEqual([
       'cancelled',
@@ -344,7 +357,17 @@ describe('a session that is not interactive', () => {
   test('leaves alone a pending prompt of the same identity', async () => {
     const { hr, session } = await openRuntime();
     const { id } = await session.raise(deploy);
-    expect((await hr.session('agent', { interactive: false }).ask(deploy)).status).toBe('denied');
+    const refused = await hr.session('agent', { interactive: false }).ask(deploy);
+    expect([refused.status, (await hr.prompts.get(refused.id)).state]).toEqual(['denied', 'denied']);
+    expect((await session.raise(deploy)).id).toBe(id);
     expect((await hr.prompts.get(id)).state).toBe('pending');
   });
+});
+
+test("a session that is only named like a task's renews nothing by itself", async () => {
+  const { hr, clock } = await openRuntime();
+  const session = hr.session('task:42');
+  const { id } = await session.raise({ ...deploy, expiresIn: 1000 });
+  await clock.advance(1000);
+  expect(await session.ask({ ...deploy, wait: 0 })).toMatchObject({ id, status: 'expired', replayed: true });
 });

@@ -29,7 +29,8 @@ export function judgeCalls({ record, terms, breach }) {
   function fitsDecision({ kind, mayWithdraw, result: { status } }, answer) {
     if (status === 'pending' || (status === 'cancelled' && mayWithdraw)) return true;
     if (!approves(answer)) return status === 'denied';
-    if (kind === 'ask') return status === 'approved';
+    // Another asker that gave up before it heard has withdrawn the approval.
+    if (kind === 'ask') return status === 'approved' || status === 'cancelled';
     // An approval that nobody has used can lapse, or be withdrawn by another asker.
     return status === 'expired' ? record.msSince(answer) >= terms.lapseMs : status !== 'denied';
   }

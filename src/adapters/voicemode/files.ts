@@ -12,8 +12,10 @@ import {
   writeSync,
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { flockSync } from 'fs-ext-extra-prebuilt';
 import { bestEffort, codeOf, unlessMissing } from '../os/system-calls.js';
+
+// Hidden from bundlers: in a bundle the addon cannot find its binary, and without it installed the build fails.
+const { flockSync } = await import(/* webpackIgnore: true */ 'fs-ext-extra-prebuilt');
 
 const { O_CREAT, O_NONBLOCK, O_RDONLY, O_RDWR } = constants;
 

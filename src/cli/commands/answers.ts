@@ -4,7 +4,7 @@ import { EXIT } from '../exit.js';
 import { findPrompt, ID_HELP, noSuchPrompt, parseId } from '../ids.js';
 import { withRuntime } from '../invocation.js';
 import { note, print, printJson } from '../output/print.js';
-import { byOption, parseJson, parseText } from '../parsers.js';
+import { byOption, parseJson, parseLimit, parseText } from '../parsers.js';
 import { sendAnswer, type Answer } from '../prompts/answer.js';
 
 type ApproveFlags = Omit<ApproveOptions, 'input'> & { input?: { value: unknown } };
@@ -62,9 +62,10 @@ export function addAnswers(program: Command): void {
         .choices(['done', 'retry'])
         .makeOptionMandatory(),
     )
+    .option('--run <number>', 'settle it only if this is still its latest run', parseLimit)
     .addHelpText('after', SETTLE_EPILOGUE)
-    .action((id: string, { as }: SettleOptions, command: Command) =>
-      answer(command, id, { verb: 'settle', as }),
+    .action((id: string, { as, run }: SettleOptions, command: Command) =>
+      answer(command, id, { verb: 'settle', as, run }),
     );
 }
 

@@ -17,9 +17,10 @@ const DENIALS: Binding[] = [
   { key: 'N', label: 'deny with a reason', mode: { name: 'typing', verb: 'deny', text: '' } },
 ];
 
-const SETTLEMENTS: Binding[] = [
-  { key: 'd', label: 'it is done', answer: { verb: 'settle', as: 'done' } },
-  { key: 't', label: 'allow another try', answer: { verb: 'settle', as: 'retry' } },
+/** With the run that was shown, so that the chart refuses to settle any other. */
+const settlements = ({ run }: Prompt): Binding[] => [
+  { key: 'd', label: 'it is done', answer: { verb: 'settle', as: 'done', run } },
+  { key: 't', label: 'allow another try', answer: { verb: 'settle', as: 'retry', run } },
 ];
 
 const remember = (scope: 'session' | 'always', anyInput: boolean): Answer => ({
@@ -52,7 +53,7 @@ export function bindingsOf({ item, mode }: Cursor): Binding[] {
   if (mode.name === 'typing') return [];
   if (mode.name === 'remembering') return GRANTS;
   if (item.kind === 'task') return item.state === 'review' ? REVIEWS : unblocks(item);
-  if (item.state === 'unknown') return SETTLEMENTS;
+  if (item.state === 'unknown') return settlements(item);
   return [...(item.kind === 'question' ? replies(item) : approvals(item)), ...DENIALS];
 }
 
@@ -68,9 +69,9 @@ function unblocks({ missed }: TaskItem): Binding[] {
     : UNBLOCKS;
 }
 
-function approvals({ tool }: Prompt): Binding[] {
+function approvals({ tool, rememberable }: Prompt): Binding[] {
   const approve: Binding = { key: 'y', label: 'approve', answer: { verb: 'approve' } };
-  return tool === undefined
+  return tool === undefined || rememberable === false
     ? [approve]
     : [approve, { key: 'm', label: 'remember', mode: { name: 'remembering' } }];
 }

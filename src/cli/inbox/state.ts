@@ -102,7 +102,9 @@ export type Item = Prompt | TaskItem;
  * and so does a task that is blocked again, or is back for another review.
  */
 export function entryOf(item: Item): string {
-  return item.kind === 'task' ? `${questionOf(item)} ${item.departures}` : `${item.id} ${item.state}`;
+  return item.kind === 'task'
+    ? `${questionOf(item)} ${item.departures}`
+    : `${item.id} ${item.state} ${item.run}`;
 }
 
 export const choicesOf = (item: Item): readonly string[] =>

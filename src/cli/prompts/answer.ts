@@ -13,7 +13,7 @@ export type Answer =
   | ({ verb: 'approve' } & Pick<ApproveOptions, 'input' | 'remember' | 'anyInput'>)
   | { verb: 'deny'; reason?: string }
   | { verb: 'reply'; text: string }
-  | { verb: 'settle'; as: SettleOptions['as'] };
+  | ({ verb: 'settle' } & Pick<SettleOptions, 'as' | 'run'>);
 
 export interface AnswerResult {
   receipt: PromptReceipt;
@@ -54,7 +54,7 @@ function send(
     case 'reply':
       return prompts.reply(id, answer.text, from);
     case 'settle':
-      return prompts.settle(id, { ...from, as: answer.as });
+      return prompts.settle(id, { ...from, as: answer.as, run: answer.run });
   }
 }
 
@@ -73,6 +73,10 @@ function describeReceipt({ status, reason }: PromptReceipt, answer: Answer, prom
       return `Too late: ${id} has expired. Its asker must ask again.`;
     case 'cancelled':
       return `Too late: ${id} was cancelled. ${prompt.reason ?? ''}`;
+    case 'denied':
+      return `Not approved: ${id} is now denied. ${reason ?? ''}`;
+    case 'stale':
+      return `Too late: ${id} is unchanged. ${reason ?? ''}`;
     case 'running':
       return `${id} cannot be settled yet. ${reason ?? ''}`;
     case 'invalid':

@@ -10,7 +10,7 @@ const label = (text: string) => ({ text, tone: 'dim' }) as const;
 
 /** Everything that a human decides on, with nothing left out, in rows of at most `width` columns. */
 export function promptDetail(prompt: Prompt, width: number): Line[] {
-  const { session, tool, requestedInput, choices = [], state, reason = '' } = prompt;
+  const { session, tool, requestedInput, choices = [], state, run, reason = '' } = prompt;
   const title = ownTitleOf(prompt);
   const indented = (lines: Line[]) => lines.flatMap((line) => wrap([INDENT, ...line], width, INDENT.length));
   const asker: Line = [
@@ -21,7 +21,9 @@ export function promptDetail(prompt: Prompt, width: number): Line[] {
   const exact = [...inputLines(prompt), ...choices.map((choice, index) => [label(`${index + 1}  `), choice])];
 
   return [
-    ...(state === 'unknown' ? wrapWords(`The outcome of this call is unknown. ${reason}`, width, 'red') : []),
+    ...(state === 'unknown'
+      ? wrapWords(`The outcome of this call is unknown (run ${run}). ${reason}`, width, 'red')
+      : []),
     ...wrap(asker, width),
     ...(title === undefined ? [] : wrapWords(title, width, 'bold')),
     ...(exact.length > 0 ? [[]] : []),

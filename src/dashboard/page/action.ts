@@ -20,6 +20,7 @@ const REFUSALS: Record<string, string | undefined> = {
   conflict: 'Too late: it has another answer, or has changed.',
   expired: 'Too late: it has expired. Its asker must ask again.',
   cancelled: 'Too late: it was cancelled.',
+  denied: 'Not approved: it is now denied.',
   notFound: 'It is no longer there.',
   running: 'It cannot be settled yet.',
   stale: 'Too late: what you saw is over, and nothing has changed.',

@@ -41,7 +41,7 @@ export function rowOf(item: InboxItem): InboxRow | undefined {
     source: excerpt(row.source, ROW_CHARACTERS),
     title: excerpt(row.title, ROW_CHARACTERS),
     gist: excerpt(row.gist, ROW_CHARACTERS),
-    question: item.kind === 'task' ? digestOf(questionOf(item)) : item.state,
+    question: item.kind === 'task' ? digestOf(questionOf(item)) : [item.state, item.run].join(' ').trim(),
     expiresAt: item.kind !== 'task' && item.state === 'pending' ? item.expiresAt : undefined,
   };
 }

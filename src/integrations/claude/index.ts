@@ -28,12 +28,21 @@ export function canUseTool(
   const nameOf = (agent: string | undefined, callId: string) => JSON.stringify([agent, callId]);
 
   const judge = async (...[tool, input, context]: Parameters<CanUseTool>) => {
-    const { toolUseID, agentID, signal, matchedAskRule, autoModeUnchecked } = context;
+    const { toolUseID, agentID, signal, matchedAskRule, autoModeUnchecked, suppressAlwaysAllowRule } =
+      context;
     if (!toolUseID || !isRecord(input)) throw new Error('The call has no id, or its input is no object.');
-    const call = { tool, input: structuredClone(input), cwd, key: [agentID ?? '', toolUseID] };
+    const call = {
+      tool,
+      input: structuredClone(input),
+      cwd,
+      key: [agentID ?? '', toolUseID],
+      why: whyAsked(context),
+    };
     // The host means these for a person.
     const alwaysAsk = Boolean(matchedAskRule ?? autoModeUnchecked);
-    const verdict = await judgeCall(session, call, { ...options, signal, alwaysAsk });
+    // An allow of either covers this call only.
+    const rememberable = !suppressAlwaysAllowRule && !autoModeUnchecked;
+    const verdict = await judgeCall(session, call, { ...options, signal, alwaysAsk, rememberable });
     const name = nameOf(agentID, toolUseID);
     unreportedEdits.delete(name);
     // Without the hooks, nothing takes them out.
@@ -59,6 +68,17 @@ export function canUseTool(
 
   const hooks = { PostToolUse: [{ hooks: [tellOfEdit] }], PostToolUseFailure: [{ hooks: [tellOfEdit] }] };
   return Object.assign(decide, { hooks });
+}
+
+/** What the SDK says of why it did not allow the call by itself. */
+function whyAsked(context: Parameters<CanUseTool>[2]): string[] {
+  const { decisionReason, blockedPath, matchedAskRule: rule, autoModeUnchecked } = context;
+  return [
+    decisionReason,
+    blockedPath && `It reaches ${blockedPath}`,
+    rule && `Its ask rule ${rule.toolName}${rule.ruleContent ? `(${rule.ruleContent})` : ''} applies`,
+    autoModeUnchecked && 'Auto mode could not check it',
+  ].flatMap((reason) => reason?.trim() || []);
 }
 
 /** An entry for `hooks.PreToolUse`. Unlike `canUseTool`, it also sees the calls that Claude Code would allow. */

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import type { AskRequest, GuardOutcome, Session } from '../../index.js';
 import { toError, type Policy } from '../../internal.js';
-import { isRecord } from '../../text/describe.js';
+import { excerpt, isRecord } from '../../text/describe.js';
 import { tellModel, tellModelOfEdit } from '../tell-model.js';
 
 type ToolInput = Record<string, unknown>;
@@ -13,6 +13,8 @@ export interface HostCall {
   cwd: string;
   /** All that the host says about which call this is. */
   key: readonly string[];
+  /** The host's reasons for asking, which the human is shown. */
+  why?: readonly string[];
 }
 
 export type Verdict =
@@ -21,7 +23,7 @@ export type Verdict =
 
 interface JudgeOptions extends Pick<
   AskRequest,
-  'expiresIn' | 'conch' | 'onOpen' | 'meta' | 'signal' | 'alwaysAsk'
+  'expiresIn' | 'conch' | 'onOpen' | 'meta' | 'signal' | 'alwaysAsk' | 'rememberable'
 > {
   /** The session's rules. What they allow has no approval to spend, which saves two commits of three. */
   policy?: Policy;
@@ -55,7 +57,7 @@ export async function judgeCall(
 
   const { tool } = call;
   const { title = tool, input } = splitTitle(call);
-  const request = { tool, title, input: { ...input, ...place } };
+  const request = { tool, title: withReasons(title, call), input: { ...input, ...place } };
   if (policy?.judge(tool, request.input).effect === 'allow') {
     const ruling = await session.ask({ ...request, signal: options.signal });
     if (ruling.status !== 'approved') return { allowed: false, reason: tellModel(ruling) };
@@ -77,6 +79,11 @@ export async function judgeCall(
 
 function approvalOf({ id, by = 'a human' }: { id: string; by?: string }): string {
   return `Approved by ${by}, as handraise prompt ${id}.`;
+}
+
+function withReasons(title: string, { why = [] }: HostCall): string {
+  const reasons = why.map((reason) => excerpt(reason, TITLE_CHARACTERS)).join(' · ');
+  return reasons ? `${title} (Claude Code asks: ${reasons})` : title;
 }
 
 /** Bash's `description` is worded anew for each call, so a remembered approval that held it would never match. */

@@ -14,6 +14,8 @@ const request = z.object({
   /** How long a guarded call's approval waits to be claimed. */
   lapsesInMs: z.number(),
   leaseMs: z.number(),
+  /** False if an approval must not become a grant. */
+  rememberable: z.literal(false).optional(),
   /** The prompt opens only once its session has this conch, and waits that long for it. */
   conch: z.object({ name: z.string(), waitMs: z.number() }).optional(),
 });
@@ -25,6 +27,8 @@ const decision = z.discriminatedUnion('type', [
     ...decided,
     type: z.literal('approve'),
     editedInputDigest: z.string().optional(),
+    /** It came from a grant for one use, which is a human's answer to this very call. */
+    once: z.literal(true).optional(),
     /** How far the approval reaches beyond its own prompt. */
     remember: z.object({ scope: z.enum(['session', 'always']), anyInput: z.boolean() }).optional(),
   }),
@@ -45,6 +49,8 @@ const context = z.object({
   settlement: z.object({ as: z.enum(['done', 'retry']), by: z.string() }).optional(),
   /** Tells one unknown outcome from the next, which may look just the same. */
   timesUnknown: z.int().optional(),
+  /** How many of the further tries that humans allowed have been claimed. */
+  reruns: z.int().optional(),
 });
 
 export const parsePromptContext = (stored: unknown) => context.parse(stored);

@@ -13,11 +13,21 @@ const conflict = receipt('conflict');
 const expired = receipt('expired');
 const cancelled = receipt('cancelled');
 const stale = receipt('stale');
+const otherRun = receipt('stale', 'That is not its latest run. Look at the call again.');
 const stillRunning = receipt('running', 'Its runner may still be at work. Wait for it, or end it first.');
 
 const needsReply = receipt('invalid', 'This is a question: reply to it, or deny it.');
 const needsApproval = receipt('invalid', 'This is no question: approve or deny it.');
-const nothingToRemember = receipt('invalid', 'This prompt names no tool, so there is nothing to remember.');
+const cannotRemember = {
+  type: 'receipt',
+  params: ({ context: { request } }: { context: PromptContext }) => ({
+    status: 'invalid' as const,
+    reason:
+      request.tool === undefined
+        ? 'This prompt names no tool, so there is nothing to remember.'
+        : 'Its asker wants an answer for this call alone, so it cannot be remembered.',
+  }),
+} as const;
 const badReply = {
   type: 'receipt',
   params: ({ context: { request } }: { context: PromptContext }) => ({
@@ -29,6 +39,7 @@ const badReply = {
 } as const;
 
 const remarkImport = remark('It was imported from another store, where it may have run, or may yet.');
+const remarkInsisted = remark('The same request came again, for a human to answer in a new prompt.');
 const remarkNoRetry = remark(
   'Another try was allowed but did not run. The outcome of the earlier one is still unknown.',
 );
@@ -48,6 +59,7 @@ export const promptMachine = promptSetup.createMachine({
       actions: { type: 'receipt', params: ({ event }) => ({ status: 'invalid', reason: event.reason }) },
     },
     settle: [
+      { guard: 'namesOtherRun', actions: otherRun },
       { guard: 'repeatsSettlement', actions: duplicate },
       { actions: receipt('conflict', 'Only a call whose outcome is unknown can be settled.') },
     ],
@@ -80,7 +92,8 @@ export const promptMachine = promptSetup.createMachine({
         floorGiven: { target: 'pending', actions: 'markConch' },
         approve: [
           { guard: 'isQuestion', actions: needsReply },
-          { guard: 'remembersNoTool', actions: nothingToRemember },
+          { guard: 'cannotBeRemembered', actions: cannotRemember },
+          { guard: 'editIsDenied', target: 'denied', actions: 'refuseEdit' },
           { target: 'approved', actions: ['recordAnswer', 'rememberIfAsked', recorded] },
         ],
         deny: { target: 'denied', actions: ['recordAnswer', recorded] },
@@ -101,7 +114,8 @@ export const promptMachine = promptSetup.createMachine({
       on: {
         approve: [
           { guard: 'isQuestion', actions: needsReply },
-          { guard: 'remembersNoTool', actions: nothingToRemember },
+          { guard: 'cannotBeRemembered', actions: cannotRemember },
+          { guard: 'editIsDenied', target: 'denied', actions: 'refuseEdit' },
           { target: 'approved', actions: ['recordAnswer', 'rememberIfAsked', recorded] },
         ],
         deny: { target: 'denied', actions: ['recordAnswer', recorded] },
@@ -118,9 +132,15 @@ export const promptMachine = promptSetup.createMachine({
       initial: 'recorded',
       states: {
         recorded: {
-          description: "An ask's approval is final. A guarded call goes on.",
+          description: "An ask's approval is final, unless its asker cannot take it. A guarded call goes on.",
           tags: 'finished',
           always: { guard: 'isGuardedCall', target: 'unclaimed' },
+          on: {
+            decline: { target: '#prompt.cancelled', actions: 'remarkReason' },
+            forbid: { guard: 'wasEdited', target: '#prompt.denied', actions: 'overrule' },
+            // An earlier asker may have acted on it, so it stays approved.
+            insist: { guard: 'noHumanApproved', actions: stale },
+          },
         },
         unclaimed: {
           description: 'The first runner to claim the call runs it. A deny rule can still stop it.',
@@ -130,9 +150,11 @@ export const promptMachine = promptSetup.createMachine({
           },
           on: {
             claim: { target: '#prompt.running', actions: ['recordRunner', recorded] },
-            forbid: {
-              target: '#prompt.denied',
-              actions: { type: 'remark', params: ({ event }) => ({ by: 'rule', reason: event.reason }) },
+            forbid: { target: '#prompt.denied', actions: 'overrule' },
+            insist: {
+              guard: 'noHumanApproved',
+              target: '#prompt.cancelled',
+              actions: [remarkInsisted, stale],
             },
             cancel: { target: '#prompt.cancelled', actions: ['remarkReason', recorded] },
             imported: { target: '#prompt.unknown', actions: ['forgetRunner', remarkImport] },
@@ -143,7 +165,7 @@ export const promptMachine = promptSetup.createMachine({
           tags: ['claimable', 'open'],
           after: { lapse: { target: '#prompt.unknown', actions: remarkNoRetry } },
           on: {
-            claim: { target: '#prompt.running', actions: ['recordRunner', recorded] },
+            claim: { target: '#prompt.running', actions: ['recordRunner', 'countRerun', recorded] },
             forbid: { target: '#prompt.unknown', actions: remarkNoRetry },
             cancel: { target: '#prompt.unknown', actions: remarkNoRetry },
             imported: { target: '#prompt.unknown', actions: remarkImport },
@@ -184,7 +206,7 @@ export const promptMachine = promptSetup.createMachine({
           target: 'unknown',
           actions: remark('Its runner died before it reported a result.'),
         },
-        settle: { actions: stillRunning },
+        settle: [{ guard: 'namesOtherRun', actions: otherRun }, { actions: stillRunning }],
         imported: { target: 'unknown', actions: remarkImport },
       },
       states: {
@@ -219,6 +241,7 @@ export const promptMachine = promptSetup.createMachine({
         // Otherwise a runner whose process lives on would keep the call from being settled.
         stopped: { guard: 'showsToken', actions: 'dropProcess' },
         settle: [
+          { guard: 'namesOtherRun', actions: otherRun },
           { guard: 'runnerMayBeAlive', actions: stillRunning },
           { guard: 'settlesAsDone', target: 'succeeded', actions: ['recordSettlement', recorded] },
           { target: 'approved.retryAllowed', actions: ['recordSettlement', recorded] },

@@ -7,11 +7,14 @@ export interface PromptContext extends ReturnType<typeof parsePromptContext> {}
 export type PromptRequest = PromptContext['request'];
 
 type Decision = NonNullable<PromptContext['decision']>;
-type Remember = NonNullable<Extract<Decision, { type: 'approve' }>['remember']>;
+type Approval = Extract<Decision, { type: 'approve' }>;
+type Remember = NonNullable<Approval['remember']>;
 type Settlement = NonNullable<PromptContext['settlement']>;
 
 /** What the rules and grants say of a request. */
-export type Ruling = { effect: 'ask' } | { effect: 'allow' | 'deny'; by: 'rule' | 'grant'; reason: string };
+export type Ruling =
+  | { effect: 'ask' }
+  | { effect: 'allow' | 'deny'; by: 'rule' | 'grant'; reason: string; once?: true };
 
 /** What a conch needs to know of whoever raises a prompt. */
 type Asker = {
@@ -25,13 +28,19 @@ type FromConch = { type: 'floorGiven'; token: number };
 type FromAsker =
   | ({ type: 'raise'; ruling: Ruling; interactive: boolean } & Asker)
   | { type: 'cancel'; reason: string }
+  /** The asker gave up before it heard of an ask's approval, and will not act on it. */
+  | { type: 'decline'; reason: string }
+  /** The same request comes again, and wants a human's answer. Where the chart takes this, a new prompt is raised. */
+  | { type: 'insist' }
   /** A deny rule matches the approved input. */
   | { type: 'forbid'; reason: string };
 
 type FromHuman =
   | Decision
+  /** An approval whose edit a deny rule matches, for the reason in `denial`. */
+  | (Approval & { denial: string })
   | { type: 'malformedAnswer'; by?: string; reason: string }
-  | ({ type: 'settle'; probe?: Probe } & Settlement);
+  | ({ type: 'settle'; run?: number; probe?: Probe } & Settlement);
 
 type FromRunner =
   | { type: 'claim'; runner: Owner }
@@ -59,6 +68,7 @@ export type PromptReceiptStatus =
   | 'conflict'
   | 'expired'
   | 'cancelled'
+  | 'denied'
   | 'invalid'
   | 'running'
   | 'stale';
@@ -66,6 +76,8 @@ export type PromptReceiptStatus =
 export type PromptFact =
   | { type: 'receipt'; status: PromptReceiptStatus; reason?: string }
   | ({ type: 'remembered'; by: string; tool: string } & Remember)
+  /** A deny rule has overruled an approval that was remembered. */
+  | { type: 'forgotten' }
   | ({ type: 'queued'; conch: string } & Asker)
   | { type: 'opened'; conch: string; token: number }
   | { type: 'ended'; conch: string; token?: number };
@@ -87,8 +99,15 @@ export type PromptTag =
   | 'vacated'
   /** Asking again with `renew` opens a new prompt. */
   | 'renewable'
-  /** The prompt never changes again. The state is not `final`, because late answers still get receipts. */
+  /** Nothing more is due from anyone. The state is not `final`, because late answers still get receipts. */
   | 'finished';
+
+/** Whether an approval may become a grant. */
+export const isRememberable = ({ tool, rememberable }: PromptRequest): boolean =>
+  tool !== undefined && rememberable !== false;
+
+/** The number of a call's latest run, from 1. */
+export const latestRun = ({ reruns = 0 }: PromptContext): number => reruns + 1;
 
 /** The digest of the input that would run: the human's edit if there is one. */
 export function effectiveInputDigest({ request, decision }: PromptContext): string {

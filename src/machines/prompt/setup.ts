@@ -2,6 +2,8 @@ import { assertEvent, assign, emit, enqueueActions, setup } from 'xstate';
 import { verdictOn } from '../owner.js';
 import {
   effectiveInputDigest,
+  isRememberable,
+  latestRun,
   type PromptContext,
   type PromptEvent,
   type PromptFact,
@@ -51,8 +53,13 @@ export const promptSetup = setup({
     isGuardedCall: ({ context }) => context.request.kind === 'guard',
     isQuestion: ({ context }) => context.request.kind === 'question',
     isNoQuestion: ({ context }) => context.request.kind !== 'question',
-    remembersNoTool: ({ context, event }) =>
-      event.type === 'approve' && event.remember !== undefined && context.request.tool === undefined,
+    cannotBeRemembered: ({ context, event }) =>
+      event.type === 'approve' && event.remember !== undefined && !isRememberable(context.request),
+    editIsDenied: ({ event }) => 'denial' in event,
+    wasEdited: ({ context }) => effectiveInputDigest(context) !== context.request.inputDigest,
+    // A person could be named "rule", but gives no reason for an approval.
+    noHumanApproved: ({ context: { decision } }) =>
+      decision?.type === 'approve' && decision.reason !== undefined && !decision.once,
     replyDoesNotFit: ({ context: { request }, event }) =>
       event.type === 'reply' &&
       (request.choices ? !request.choices.includes(event.text) : event.text.trim() === ''),
@@ -68,6 +75,8 @@ export const promptSetup = setup({
       context.runner !== undefined &&
       (verdictOn(context.runner, event.probe) ?? 'alive') === 'alive',
     wasTriedBefore: ({ context }) => context.settlement !== undefined,
+    namesOtherRun: ({ context, event }) =>
+      event.type === 'settle' && event.run !== undefined && event.run !== latestRun(context),
     settlesAsDone: ({ event }) => event.type === 'settle' && event.as === 'done',
     repeatsSettlement: ({ context, event }) => event.type === 'settle' && event.as === context.settlement?.as,
   },
@@ -86,8 +95,9 @@ export const promptSetup = setup({
       assertEvent(event, 'raise');
       const { ruling, at } = event;
       if (ruling.effect === 'ask') return {};
-      const type = ruling.effect === 'allow' ? ('approve' as const) : ('deny' as const);
-      return { decision: { type, by: ruling.by, reason: ruling.reason, at } };
+      const { effect, ...ruled } = ruling;
+      const type = effect === 'allow' ? ('approve' as const) : ('deny' as const);
+      return { decision: { type, at, ...ruled } };
     }),
     recordNobodyToAsk: assign(({ event: { at } }) => ({
       decision: { type: 'deny' as const, by: 'session', reason: NOBODY_TO_ASK, at },
@@ -95,6 +105,18 @@ export const promptSetup = setup({
     recordAnswer: assign(({ event }) => {
       assertEvent(event, ['approve', 'deny', 'reply']);
       return { decision: event };
+    }),
+    refuseEdit: enqueueActions(({ event, enqueue }) => {
+      if (!('denial' in event)) return;
+      const { denial, remember: _, ...decision } = event;
+      const reason = `${denial} The input was edited by ${event.by}.`;
+      enqueue.assign({ decision, remark: { by: 'rule', reason } });
+      enqueue.emit({ type: 'receipt', status: 'denied', reason });
+    }),
+    overrule: enqueueActions(({ context: { decision }, event, enqueue }) => {
+      assertEvent(event, 'forbid');
+      enqueue.assign({ remark: { by: 'rule', reason: event.reason } });
+      if (decision?.type === 'approve' && decision.remember) enqueue.emit({ type: 'forgotten' });
     }),
     rememberIfAsked: enqueueActions(({ context, event, enqueue }) => {
       assertEvent(event, 'approve');
@@ -135,6 +157,7 @@ export const promptSetup = setup({
         runner: runner && { ...runner, processes: runner.processes.filter(({ pid }) => pid !== event.pid) },
       };
     }),
+    countRerun: assign({ reruns: ({ context }) => latestRun(context) }),
     countUnknown: assign({ timesUnknown: ({ context }) => (context.timesUnknown ?? 0) + 1 }),
     recordSettlement: assign(({ event }) => {
       assertEvent(event, 'settle');

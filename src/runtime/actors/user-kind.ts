@@ -1,11 +1,17 @@
-import type { AnyMachineSnapshot, AnyStateMachine, AnyStateNode, StateValue } from 'xstate';
+import {
+  StateMachine,
+  type AnyMachineSnapshot,
+  type AnyStateMachine,
+  type AnyStateNode,
+  type StateValue,
+} from 'xstate';
 import { nameArgument } from '../../base/arguments.js';
 import { HandraiseError } from '../../base/error.js';
 import { toJsonText } from '../../base/json-text.js';
 import { limits } from '../../base/limits.js';
 import { parseRow, statePath } from '../engine/actor-codec.js';
 import type { ActorKind, Timer } from '../engine/actor-kind.js';
-import { restore, soonestFirst, type ActorState, type Step } from '../engine/step.js';
+import { firstStep, restore, soonestFirst, type ActorState, type Step } from '../engine/step.js';
 import type { ActorRow } from '../engine/store.js';
 
 /** A stored actor, as a migration sees it. */
@@ -29,8 +35,10 @@ export function userKind(
   original: AnyStateMachine,
   { version = 1, migrate = (saved) => saved }: ActorVersioning,
 ): ActorKind {
+  checkXState(original);
   for (const node of nodesWithin(original.root)) checkNode(node);
-  const machine = original.provide({});
+  // Our own copy of XState runs it, since an earlier one knows no `maxIterations`.
+  const machine: AnyStateMachine = new StateMachine(original.config, original.implementations);
   // XState's default is no limit, and an endless loop here would hold the store's write lock.
   machine.options = {
     maxIterations: Math.min(original.options?.maxIterations ?? Infinity, limits.microsteps),
@@ -46,6 +54,22 @@ export function userKind(
     annotate: () => ({ detail: {} }),
     migrate: (row, at) => migrated(machine, row, migrate, at),
   };
+}
+
+/**
+ * A machine brings the copy of XState that made it. Before 5.19, that runs delays and actions itself, and hands
+ * none over to be stored. A copy does not tell its version, so it is tried on a machine with one delay.
+ */
+function checkXState({ id, constructor: Machine }: AnyStateMachine): void {
+  if (Machine === StateMachine) return;
+  // oxlint-disable-next-line typescript/no-unsafe-assignment -- `Reflect.construct` is typed as `any`
+  const trial: AnyStateMachine = Reflect.construct(Machine, [{ after: { 1: {} } }]);
+  if (firstStep(trial, undefined, 0).timers.length > 0) return;
+  throw new HandraiseError(
+    'unsupported_machine',
+    `Cannot store machine "${id}": it was made by an xstate older than 5.19, and would lose its timers and ` +
+      'actions. Run "npm install xstate@5" to update it.',
+  );
 }
 
 function checkNode(node: AnyStateNode): void {

@@ -5,8 +5,8 @@ import type { Transaction } from '../engine/transaction.js';
 import { activeGrantStates, grantKind, oneUseOf } from '../prompts/grant-kind.js';
 import { promptKind, type StoredPrompt } from '../prompts/prompt-kind.js';
 import { readRequestedInput } from '../prompts/prompt-payloads.js';
-import { sessionOfTask } from '../prompts/task-session.js';
-import type { StoredTask } from './task-kind.js';
+import { isTaskSession, sessionOfTask, taskOfSession } from '../prompts/task-session.js';
+import { taskKind, type StoredTask } from './task-kind.js';
 
 const OPEN = statesTagged(promptKind.machine, 'open');
 const AWAITING = statesTagged(promptKind.machine, 'awaitsAnswer');
@@ -14,6 +14,10 @@ const EXPIRED = statesWithin(promptKind.machine, 'expired');
 const NAMED_CHARACTERS = 500;
 
 const callOf = ({ snapshot }: StoredPrompt) => JSON.stringify(oneUseOf(snapshot.context.request));
+
+export async function belongsToTask(reader: ActorReader, session: string): Promise<boolean> {
+  return isTaskSession(session) && (await reader.get(taskKind, taskOfSession(session))) !== undefined;
+}
 
 /** The first prompt of the task's attempt that expired unanswered, unless the same thing was answered later. */
 export async function missedPrompt(reader: ActorReader, task: StoredTask): Promise<MissedPrompt | undefined> {

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { durationArgument, functionArgument, nameArgument, parseArgument } from '../../base/arguments.js';
 import { storedDurationMs, type Duration } from '../../base/duration.js';
 import type { Environment } from '../../base/inherited-chain.js';
-import { toJsonText } from '../../base/json-text.js';
+import { schemaArgument, toSchemaText } from '../../base/json-schema.js';
 import { checkSize, limits } from '../../base/limits.js';
 import type { CommandLaunch } from '../ports/children.js';
 import type { JobReporter } from './job-reporter.js';
@@ -58,7 +58,7 @@ const word = z.string().refine((text) => !text.includes('\0'), 'must not hold a 
 
 const common = {
   id: nameArgument.optional(),
-  output: z.looseObject({}).optional(),
+  output: schemaArgument.optional(),
   timeLimit: durationArgument.optional(),
   wedgedAfter: durationArgument.optional(),
   resume: z.boolean().optional(),
@@ -89,7 +89,7 @@ export function checkSpec(spec: JobSpec, env: Environment): CheckedSpec {
     spec[name] === undefined ? undefined : storedDurationMs(spec[name], name);
   return {
     request: { key: spec.id, timeLimitMs: ms('timeLimit'), wedgedAfterMs: ms('wedgedAfter') },
-    schema: spec.output && toJsonText(spec.output, 'output', { dropUndefinedFields: true }).text,
+    schema: spec.output && toSchemaText(spec.output, 'output'),
     resumes: spec.resume ?? true,
     work: spec.handler ?? {
       command: [...spec.command],

@@ -39,8 +39,9 @@ export function toStdin(message: InboxNotification): string {
 function answersTo(item: InboxItem): Record<string, string[]> {
   const { id } = item;
   if (item.kind !== 'task') {
-    if (item.state === 'unknown')
-      return { done: ['settle', id, '--as', 'done'], retry: ['settle', id, '--as', 'retry'] };
+    // A message may be read long after the call has run again.
+    const settle = (as: string) => ['settle', id, '--as', as, `--run=${item.run}`];
+    if (item.state === 'unknown') return { done: settle('done'), retry: settle('retry') };
     const deny = ['deny', id];
     return item.kind === 'question'
       ? { reply: ['reply', id, 'TEXT'], deny }

@@ -1,10 +1,13 @@
 import * as z from 'zod';
 import { byOptions, nameArgument, parseArgument } from '../../base/arguments.js';
+import { HandraiseError } from '../../base/error.js';
 import { loadValidator } from '../../base/json-schema.js';
-import { fromJsonText, toJsonText, type JsonText } from '../../base/json-text.js';
+import { fromJsonText, toJsonText } from '../../base/json-text.js';
 import { checkSize, limits } from '../../base/limits.js';
 import type { ByOptions } from '../../base/operator.js';
 import type { promptMachine } from '../../machines/prompt/machine.js';
+import { denialOf, loadPolicy, type Policy } from '../config/policy/policy.js';
+import { ruleSchema } from '../config/policy/rule.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import type { Unstamped } from '../engine/transaction.js';
 import type { StoredPrompt } from './prompt-kind.js';
@@ -32,6 +35,8 @@ export interface DenyOptions extends AnswerOptions {
 export interface SettleOptions extends AnswerOptions {
   /** `done` records that the call took effect. `retry` lets its asker run it once more. */
   as: 'done' | 'retry';
+  /** The prompt's `run` as you saw it. If there has been another since, the receipt is `stale`. */
+  run?: number;
 }
 
 /** @internal An answer, ready for the chart. */
@@ -56,12 +61,17 @@ const approveOptions = answerOptions
 const denyOptions = answerOptions.extend({ reason: z.string().optional() });
 
 /** @internal */
-export const settleOptions = answerOptions.extend({ as: z.enum(['done', 'retry']) });
+export const settleOptions = answerOptions.extend({
+  as: z.enum(['done', 'retry']),
+  run: z.int().positive().optional(),
+});
+
+const storedRules = z.array(ruleSchema).default([]);
 
 // Each draft throws if the answer is malformed.
 
 /** @internal */
-export function draftApproval(options: ApproveOptions, user: string): Draft {
+export function draftApproval(options: ApproveOptions, user: string, policy: Policy): Draft {
   const {
     by = user,
     input,
@@ -74,12 +84,17 @@ export function draftApproval(options: ApproveOptions, user: string): Draft {
   const edit = toJsonText(input, 'input');
   return async (prompt, reader) => {
     if (edit.digest === prompt.snapshot.context.request.inputDigest) return { event };
-    const misfit = await checkAgainstSchema(edit, await reader.payload(prompt, 'schema'));
-    if (misfit)
-      return {
-        event: { type: 'malformedAnswer', by, reason: `The edit does not fit the schema: ${misfit}.` },
-      };
-    return { event: { ...event, editedInputDigest: edit.digest }, payloads: { editedInput: edit.text } };
+    const edited = fromJsonText(edit.text);
+    const misfit = await misfitOf(edited, await reader.payload(prompt, 'schema'));
+    if (misfit) return { event: { type: 'malformedAnswer', by, reason: misfit } };
+
+    const { tool } = prompt.snapshot.context.request;
+    const askersPolicy = await loadPolicy(storedRules.parse(await reader.json(prompt, 'denyRules')));
+    const denial = denialOf(askersPolicy, tool, edited) ?? denialOf(policy, tool, edited);
+    return {
+      event: { ...event, editedInputDigest: edit.digest, ...(denial && { denial }) },
+      payloads: { editedInput: edit.text },
+    };
   };
 }
 
@@ -103,6 +118,14 @@ export function draftReply(text: string, options: AnswerOptions, user: string): 
   };
 }
 
-async function checkAgainstSchema(edit: JsonText, schema: string | undefined): Promise<string | undefined> {
-  return schema === undefined ? undefined : (await loadValidator(schema))(fromJsonText(edit.text), 'input');
+/** Only an edit needs the schema, so this is where one that cannot be used shows. */
+async function misfitOf(edited: unknown, schema: string | undefined): Promise<string | undefined> {
+  if (schema === undefined) return undefined;
+  try {
+    const problem = (await loadValidator(schema))(edited, 'input');
+    return problem && `The edit does not fit the schema: ${problem}.`;
+  } catch (error) {
+    if (!(error instanceof HandraiseError)) throw error;
+    return `An edit cannot be checked, so approve the input as it is, or deny it. Its ${error.message}`;
+  }
 }

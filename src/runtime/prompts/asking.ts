@@ -3,7 +3,7 @@ import { fromJsonText } from '../../base/json-text.js';
 import { randomId } from '../../base/random-id.js';
 import { signalsWith } from '../../base/scope.js';
 import { WaitLimit } from '../../base/wait-limit.js';
-import { NOBODY_TO_ASK } from '../../machines/prompt/setup.js';
+import { denialOf } from '../config/policy/policy.js';
 import { ifGaveUp } from '../engine/stall.js';
 import { Mailbox } from './mailbox.js';
 import type { AskOutcome, NoGoOutcome, QuestionOutcome } from './outcomes.js';
@@ -15,6 +15,14 @@ import type { PreparedRequest } from './request.js';
 import type { SessionContext } from './session-context.js';
 import { NOT_YET_WITHDRAWN, WITHDRAWN } from './withdrawals.js';
 
+/** The outcome of a request that was withdrawn before it left any mark on the store. Its id finds nothing. */
+const neverStored = (): NoGoOutcome => ({
+  id: randomId(),
+  status: 'cancelled',
+  replayed: false,
+  reason: WITHDRAWN,
+});
+
 /** A request that has a prompt, from its asker's side. */
 export class Asking {
   readonly id: string;
@@ -24,6 +32,10 @@ export class Asking {
   readonly request: PreparedRequest;
   readonly #session: SessionContext;
   readonly #mailbox: Mailbox;
+  /** The prompt was decided before this request came, so the decision is an earlier asker's. */
+  readonly #isReplay: boolean;
+  /** An ask's approval has been handed over, so it is too late to withdraw it. */
+  #hasGoneAhead = false;
 
   /** Stores and announces the request. A request that ends before it has a prompt to wait on gives its outcome. */
   static async begin(
@@ -33,13 +45,9 @@ export class Asking {
   ): Promise<Asking | NoGoOutcome> {
     const signals = signalsWith(request.signal);
     const raised = await raise(session, request, signals, waitLimit.orUntil(signals));
-    if (!raised) return { id: randomId(), status: 'cancelled', replayed: false, reason: WITHDRAWN };
+    if (!raised) return neverStored();
 
     const { prompt } = raised;
-    // The chart has denied a new prompt. One that was found is another asker's, and stays as it is.
-    if (!session.interactive && prompt.snapshot.hasTag('undecided')) {
-      return { id: prompt.id, status: 'denied', replayed: false, by: 'session', reason: NOBODY_TO_ASK };
-    }
     if (prompt.snapshot.hasTag('open')) session.withdrawals.tie(prompt.id, signals);
     const { conch } = prompt.snapshot.context.request;
     if (conch) session.conchClient(conch.name).attendPrompt(prompt);
@@ -67,6 +75,7 @@ export class Asking {
     this.signals = signals;
     this.#session = session;
     this.request = request;
+    this.#isReplay = raised.joined && !raised.prompt.snapshot.hasTag('undecided');
     this.#mailbox = new Mailbox(session, raised, request.onOpen);
   }
 
@@ -105,9 +114,33 @@ export class Asking {
 
   /** Why this process's rules deny the input, which may have been edited since the request was judged. */
   denialOf(input: unknown): string | undefined {
-    const { tool } = this.request.stored;
-    const judgement = tool === undefined ? undefined : this.#session.policy.judge(tool, input);
-    return judgement?.effect === 'deny' ? judgement.reason : undefined;
+    return denialOf(this.#session.policy, this.request.stored.tool, input);
+  }
+
+  /** The outcome of an ask. One whose approval cannot be taken says so only once the store does. */
+  async approval<Input>(waitLimit: WaitLimit): Promise<AskOutcome<Input>> {
+    const prompt = await this.decided(waitLimit);
+    const asked = { input: await this.inputOf<Input>(prompt), edited: isEdited(prompt) || undefined };
+    if (stateOf(prompt) !== 'approved') return { ...this.refusal(prompt), ...asked };
+
+    const objection = this.#hasGoneAhead ? undefined : this.#objectionTo(asked);
+    if (!objection) {
+      this.#hasGoneAhead = true;
+      return { status: 'approved', id: this.id, replayed: this.joined, ...asked, ...byAndReason(prompt) };
+    }
+    // An earlier asker may have acted on the approval, so it stands.
+    if (objection.type === 'decline' && this.#isReplay) return { ...neverStored(), ...asked };
+    const { engine } = this.#session;
+    const sent = await engine
+      .within(waitLimit.orUntil(this.signals), engine.send(prompt, objection))
+      .catch(ifGaveUp);
+    return { ...this.refusal(sent?.actor ?? prompt), ...asked };
+  }
+
+  #objectionTo({ input, edited }: { input: unknown; edited: true | undefined }) {
+    const denial = edited && this.denialOf(input);
+    if (denial) return { type: 'forbid', reason: denial } as const;
+    return this.isWithdrawn ? ({ type: 'decline', reason: WITHDRAWN } as const) : undefined;
   }
 
   /** The outcome of a prompt that approves nothing. */
@@ -117,10 +150,8 @@ export class Asking {
     if (state === 'denied' || state === 'expired' || state === 'cancelled') {
       return { ...outcome, status: state, ...byAndReason(prompt) };
     }
-    if (!this.isWithdrawn) return { ...outcome, status: 'pending' };
-    return prompt.snapshot.hasTag('open')
-      ? { ...outcome, status: 'pending', reason: NOT_YET_WITHDRAWN }
-      : { ...outcome, status: 'cancelled', reason: WITHDRAWN };
+    // Until a withdrawal commits, an answer can still win.
+    return { ...outcome, status: 'pending', ...(this.isWithdrawn && { reason: NOT_YET_WITHDRAWN }) };
   }
 }
 
@@ -130,14 +161,7 @@ export async function awaitApproval<Input>(
   waitLimit: WaitLimit,
 ): Promise<AskOutcome<Input>> {
   if (!(asking instanceof Asking)) return { ...asking, input: fromJsonText(request.payloads.input) };
-  const prompt = await asking.decided(waitLimit);
-  const approved = { input: await asking.inputOf<Input>(prompt), edited: isEdited(prompt) || undefined };
-  // The approval stands in the store, but an asker that has given up must not go on to act on it.
-  if (stateOf(prompt) !== 'approved' || asking.isWithdrawn) return { ...asking.refusal(prompt), ...approved };
-  const outcome = { id: asking.id, replayed: asking.joined, ...approved };
-  const denial = approved.edited && asking.denialOf(approved.input);
-  if (denial) return { ...outcome, status: 'denied', by: 'rule', reason: denial };
-  return { status: 'approved', ...outcome, ...byAndReason(prompt) };
+  return asking.approval(waitLimit);
 }
 
 export async function awaitReply(

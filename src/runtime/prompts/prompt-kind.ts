@@ -20,7 +20,7 @@ export const promptKind: ActorKind<typeof promptMachine> = {
     const { title, tool, inputDigest } = context.request;
     if (event.type === 'raise') return { by, detail: { reason, title, tool, inputDigest } };
     if (event.type === 'approve')
-      return { by, detail: { inputDigest: event.editedInputDigest ?? inputDigest } };
+      return { by: remark?.by ?? by, detail: { inputDigest: event.editedInputDigest ?? inputDigest } };
     const concernsInput = decision ?? remark?.by ?? event.type === 'claim';
     return { by, detail: { reason, inputDigest: concernsInput ? effectiveInputDigest(context) : undefined } };
   },

@@ -1,6 +1,6 @@
 import { isoTime, type IsoTime } from '../../base/format-time.js';
 import { fromJsonText } from '../../base/json-text.js';
-import type { PromptRequest } from '../../machines/prompt/protocol.js';
+import { latestRun, type PromptRequest } from '../../machines/prompt/protocol.js';
 import { damagedActor } from '../engine/actor-codec.js';
 import { topStateOf } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
@@ -41,6 +41,8 @@ export interface Prompt {
   state: PromptState;
   /** Whether asking again finds this prompt. Without a key, nobody can come back for it. */
   keyed: boolean;
+  /** Its asker wants an answer for this call alone, so an approval with `remember` is `invalid`. */
+  rememberable?: false;
   raisedAt: IsoTime;
   expiresAt: IsoTime;
   decidedAt?: IsoTime;
@@ -50,6 +52,8 @@ export interface Prompt {
   answer?: string;
   /** It is running, and its runner has let the lease lapse. */
   overdue?: true;
+  /** While its outcome is unknown: the number of the run that this is about, from 1. `settle` can name it. */
+  run?: number;
 }
 
 /** @internal */
@@ -73,6 +77,7 @@ export async function viewPrompt(reader: ActorReader, prompt: StoredPrompt): Pro
     conch: request.conch?.name,
     state: stateOf(prompt),
     keyed: request.identity !== undefined,
+    rememberable: request.rememberable,
     raisedAt: isoTime(raisedAt),
     expiresAt: isoTime(
       floor ? floor.givenAt + request.expiresInMs : raisedAt + (request.conch?.waitMs ?? request.expiresInMs),
@@ -81,6 +86,7 @@ export async function viewPrompt(reader: ActorReader, prompt: StoredPrompt): Pro
     ...byAndReason(prompt),
     answer: decision?.type === 'reply' ? decision.text : undefined,
     overdue: prompt.snapshot.matches({ running: 'overdue' }) || undefined,
+    run: prompt.snapshot.matches('unknown') ? latestRun(prompt.snapshot.context) : undefined,
   };
 }
 

@@ -4,6 +4,7 @@ import { HandraiseError } from '../../base/error.js';
 import { requireHuman, type Operator } from '../../base/operator.js';
 import { WaitLimit, waitOptions, type WaitOptions } from '../../base/wait-limit.js';
 import type { promptMachine } from '../../machines/prompt/machine.js';
+import type { Policy } from '../config/policy/policy.js';
 import type { Context } from '../context.js';
 import { statesTagged, statesWithin } from '../engine/actor-kind.js';
 import type { Engine } from '../engine/engine.js';
@@ -33,9 +34,12 @@ export interface PromptFilter {
   limit?: number;
 }
 
-/** What became of an answer. Only `recorded` changed anything. */
+/** What became of an answer. Only `recorded` and `denied` changed anything. */
 export interface PromptReceipt {
-  /** `running` is for `settle` alone: the call's runner may still be at work. */
+  /**
+   * `denied`: a deny rule matches the edit, and has denied the prompt. For `settle` alone, `running`: the
+   * call's runner may still be at work, and `stale`: there has been another run since the one named.
+   */
   status:
     | 'recorded'
     | 'duplicate'
@@ -44,7 +48,9 @@ export interface PromptReceipt {
     | 'cancelled'
     | 'notFound'
     | 'invalid'
-    | 'running';
+    | 'denied'
+    | 'running'
+    | 'stale';
   reason?: string;
 }
 
@@ -64,11 +70,13 @@ const idArgument = z.string();
 export class Prompts {
   readonly #engine: Engine;
   readonly #operator: Operator;
+  readonly #policy: Policy;
 
   /** @internal */
-  constructor({ engine, operator }: Context) {
+  constructor({ engine, operator, policy }: Context) {
     this.#engine = engine;
     this.#operator = operator;
+    this.#policy = policy;
   }
 
   /** Oldest first. */
@@ -114,7 +122,9 @@ export class Prompts {
    * for (const { id } of await hr.prompts.list({ state: 'pending' })) await hr.prompts.approve(id, { by: 'ada' });
    */
   approve(id: string, options: ApproveOptions = {}): Promise<PromptReceipt> {
-    return this.#answer('approve', id, options, () => draftApproval(options, this.#operator.name));
+    return this.#answer('approve', id, options, () =>
+      draftApproval(options, this.#operator.name, this.#policy),
+    );
   }
 
   deny(id: string, options: DenyOptions = {}): Promise<PromptReceipt> {
@@ -133,11 +143,17 @@ export class Prompts {
    */
   settle(id: string, options: SettleOptions): Promise<PromptReceipt> {
     return this.#answer('settle', id, options, () => {
-      const { as, by = this.#operator.name } = parseArgument(settleOptions, options, 'options');
+      const { as, run, by = this.#operator.name } = parseArgument(settleOptions, options, 'options');
       return async ({ snapshot }) => {
         const { runner } = snapshot.context;
         return {
-          event: { type: 'settle', as, by, probe: runner && (await probe(this.#engine.processes, runner)) },
+          event: {
+            type: 'settle',
+            as,
+            run,
+            by,
+            probe: runner && (await probe(this.#engine.processes, runner)),
+          },
         };
       };
     });
@@ -167,8 +183,7 @@ export class Prompts {
       const prompt = await tx.get(promptKind, id);
       if (!isAddressed(prompt)) return { status: 'notFound' };
       const { receipt } = await tx.send(prompt, event, payloads);
-      if (!receipt || receipt.status === 'stale')
-        throw new Error(`The prompt chart gave "${event.type}" no receipt.`);
+      if (!receipt) throw new Error(`The prompt chart gave "${event.type}" no receipt.`);
       return receipt.reason === undefined
         ? { status: receipt.status }
         : { status: receipt.status, reason: receipt.reason };

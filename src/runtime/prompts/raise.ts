@@ -1,6 +1,5 @@
 import { anyAborted } from '../../base/abort.js';
 import { HandraiseError } from '../../base/error.js';
-import { loadValidator } from '../../base/json-schema.js';
 import { fromJsonText } from '../../base/json-text.js';
 import { limits } from '../../base/limits.js';
 import { randomId } from '../../base/random-id.js';
@@ -9,9 +8,10 @@ import type { GrantCoverage } from '../../machines/grant/machine.js';
 import type { ProcessIdentity } from '../../machines/owner.js';
 import type { PromptRequest, Ruling } from '../../machines/prompt/protocol.js';
 import { conchKind } from '../conch/conch-kind.js';
-import type { Judgement } from '../config/policy/policy.js';
+import { denyRulesFor, type Judgement } from '../config/policy/policy.js';
 import { statesTagged } from '../engine/actor-kind.js';
 import { GaveUp, ifGaveUp } from '../engine/stall.js';
+import type { ActorReader } from '../engine/actor-reader.js';
 import type { Transaction } from '../engine/transaction.js';
 import { findGrant, oneUseOf } from './grant-kind.js';
 import { promptKind, type StoredPrompt } from './prompt-kind.js';
@@ -20,6 +20,7 @@ import type { SessionContext } from './session-context.js';
 import { isTaskSession } from './task-session.js';
 
 const UNDECIDED_STATES = statesTagged(promptKind.machine, 'undecided');
+const INSIST = { type: 'insist' } as const;
 
 export interface Raised {
   prompt: StoredPrompt;
@@ -38,12 +39,10 @@ export async function raise(
   const turnToken = stored.conch && session.conchClient(stored.conch.name).enclosingToken();
   let process: ProcessIdentity | undefined;
   // Any other request is queued within its call, where a later `cancel()` finds it.
-  if (payloads.schema !== undefined || stored.conch) {
+  if (stored.conch) {
     session.unstored.add(request);
     try {
-      // A schema that does not compile is the asker's mistake, so the asker hears of it, not the human who edits.
-      if (payloads.schema !== undefined) await loadValidator(payloads.schema);
-      if (stored.conch) process = await session.engine.processes.self();
+      process = await session.engine.processes.self();
       if (!session.unstored.has(request)) return undefined;
     } finally {
       session.unstored.delete(request);
@@ -56,14 +55,23 @@ export async function raise(
   const findOrCreate = async (tx: Transaction): Promise<Raised | undefined> => {
     const earlier =
       stored.identity === undefined ? undefined : await tx.newestWithKey(promptKind, stored.identity);
-    const found = earlier && !isReplaced(earlier, request) ? { prompt: earlier, joined: true } : undefined;
     // An asker that has given up must still not be told that nothing ran, if its call has.
-    if (anyAborted(signals)) return found && mayHaveRun(found.prompt) ? found : undefined;
-    if (found) return found;
+    if (anyAborted(signals))
+      return earlier && mayHaveRun(earlier) ? { prompt: earlier, joined: true } : undefined;
+    const found = earlier && !(await isReplaced(tx, session, earlier, request)) ? earlier : undefined;
+    if (found && canJoin(session, found)) return { prompt: found, joined: true };
+    if (earlier && request.alwaysAsk) await tx.send(earlier, INSIST);
 
-    const ruling = await rulingFor(tx, request, judgement);
+    // Another asker's question stays open. This one, with nobody to ask, is denied in a prompt of its own.
+    const input = found ? { ...stored, identity: undefined } : stored;
+    const ruling: Ruling = found ? { effect: 'ask' } : await rulingFor(tx, request, judgement);
+    const denyRules = ruling.effect === 'ask' ? denyRulesText(session, stored) : undefined;
     const event = { type: 'raise', ruling, interactive: session.interactive, process, turnToken } as const;
-    const { actor: prompt } = await tx.create(promptKind, { id, input: stored, payloads }, event);
+    const { actor: prompt } = await tx.create(
+      promptKind,
+      { id, input, payloads: { denyRules, ...payloads } },
+      event,
+    );
     if (prompt.snapshot.hasTag('undecided')) await checkPendingLimit(tx, stored.session);
     // A link passes over a damaged conch, which would leave the prompt in no line. Reading it throws.
     if (stored.conch && prompt.snapshot.hasTag('undecided')) await tx.get(conchKind, stored.conch.name);
@@ -86,10 +94,11 @@ export async function raise(
 
 /** For an asker that has given up on the lock. It can store nothing, but may have an earlier prompt to hear of. */
 async function findWithoutLock(
-  { engine }: SessionContext,
+  session: SessionContext,
   request: PreparedRequest,
   waitLimit: WaitLimit,
 ): Promise<Raised | undefined> {
+  const { engine } = session;
   const { identity, kind } = request.stored;
   if (identity === undefined) return undefined;
   const reading = engine.within(waitLimit, engine.stored.newestWithKey(promptKind, identity));
@@ -97,18 +106,38 @@ async function findWithoutLock(
   const earlier = await (kind === 'guard' ? reading : reading.catch(ifGaveUp));
   // A timer that is overdue cannot fire, and the prompt would be seen in a state that it has left.
   const isCurrent = earlier && (mayHaveRun(earlier) || (earlier.row.dueAt ?? Infinity) > engine.clock.now());
-  return isCurrent && !isReplaced(earlier, request) ? { prompt: earlier, joined: true } : undefined;
+  if (!isCurrent || !canJoin(session, earlier)) return undefined;
+  const isOutdated = await engine.within(waitLimit, isReplaced(engine.stored, session, earlier, request));
+  return isOutdated ? undefined : { prompt: earlier, joined: true };
+}
+
+/** Kept with a prompt that a human may edit, since the process that takes the edit may lack the asker's rules. */
+function denyRulesText({ config }: SessionContext, { tool }: PromptRequest): string | undefined {
+  const rules = tool === undefined ? [] : denyRulesFor(tool, config.rules);
+  return rules.length > 0 ? JSON.stringify(rules) : undefined;
 }
 
 function mayHaveRun({ snapshot }: StoredPrompt): boolean {
   const { runner, timesUnknown } = snapshot.context;
-  return (runner ?? timesUnknown) !== undefined && !snapshot.hasTag('open');
+  const ranNothing = snapshot.hasTag('vacated') || snapshot.hasTag('renewable');
+  return (runner ?? timesUnknown) !== undefined && !snapshot.hasTag('open') && !ranNothing;
 }
 
-function isReplaced({ snapshot }: StoredPrompt, request: PreparedRequest): boolean {
+function canJoin({ interactive }: SessionContext, { snapshot }: StoredPrompt): boolean {
+  return interactive || !snapshot.hasTag('undecided');
+}
+
+/** Whether the request gets a new prompt, in place of the earlier one with its identity. */
+async function isReplaced(
+  reader: ActorReader,
+  session: SessionContext,
+  earlier: StoredPrompt,
+  { renew, alwaysAsk }: PreparedRequest,
+): Promise<boolean> {
+  if (earlier.snapshot.hasTag('vacated')) return true;
   // A task keeps its session, so a later attempt would otherwise replay what an earlier one missed.
-  const { renew = isTaskSession(request.stored.session) } = request;
-  return snapshot.hasTag('vacated') || (renew && snapshot.hasTag('renewable'));
+  if (earlier.snapshot.hasTag('renewable')) return renew ?? session.belongsToTask(reader, session.name);
+  return alwaysAsk === true && earlier.snapshot.can({ ...INSIST, at: 0 });
 }
 
 /** A grant answers only what the rules would ask about. */
@@ -128,6 +157,7 @@ async function rulingFor(
   return {
     effect: 'allow',
     by: 'grant',
+    once: grant.snapshot.context.covers.once,
     reason: `Allowed by grant ${grant.id}, from ${grant.snapshot.context.grantedBy}.`,
   };
 }
@@ -135,6 +165,7 @@ async function rulingFor(
 /** The grants that would answer the request. */
 function coveragesOf(request: PromptRequest, isDoubtful: boolean): GrantCoverage[] {
   const { kind, tool, session, inputDigest } = request;
+  // Only a real task has a grant for one use. The name merely saves looking for one in other sessions.
   const coverages = kind !== 'question' && isTaskSession(session) ? [oneUseOf(request)] : [];
   if (tool === undefined) return coverages;
   coverages.push({ tool, session, inputDigest }, { tool, inputDigest });

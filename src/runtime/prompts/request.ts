@@ -7,6 +7,7 @@ import {
   textArgument,
 } from '../../base/arguments.js';
 import { durationMs, storedDurationMs, type Duration } from '../../base/duration.js';
+import { schemaArgument, toSchemaText } from '../../base/json-schema.js';
 import { digestOf, toJsonText } from '../../base/json-text.js';
 import { checkSize, limits } from '../../base/limits.js';
 import type { PromptRequest } from '../../machines/prompt/protocol.js';
@@ -49,6 +50,8 @@ export interface AskRequest<Input = unknown> extends RequestOptions {
   schema?: object;
   /** Asks a human even where a rule or a remembered approval would allow it. Deny rules still apply. */
   alwaysAsk?: boolean;
+  /** With `false`, the human's approval covers this request alone, and cannot be remembered. */
+  rememberable?: boolean;
 }
 
 export interface GuardRequest<Input = unknown> extends Omit<AskRequest<Input>, 'title' | 'tool' | 'key'> {
@@ -96,8 +99,9 @@ const askRequest = requestOptions.extend({
   title: textArgument,
   tool: nameArgument.optional(),
   input: z.unknown().optional(),
-  schema: z.looseObject({}).optional(),
+  schema: schemaArgument.optional(),
   alwaysAsk: z.boolean().optional(),
+  rememberable: z.boolean().optional(),
 });
 
 const requests = {
@@ -138,6 +142,7 @@ export function prepareRequest(
       expiresInMs,
       lapsesInMs: defaults.lapsesInMs,
       leaseMs: defaults.leaseMs,
+      rememberable: checked.rememberable === false ? false : undefined,
       // A prompt that may wait all night for an answer may wait that long behind another.
       conch:
         conch === undefined
@@ -146,8 +151,11 @@ export function prepareRequest(
     },
     payloads: {
       input: input?.text,
-      schema: looseText(checked.schema, 'schema'),
-      meta: looseText(checked.meta, 'meta'),
+      schema: checked.schema && toSchemaText(checked.schema, 'schema'),
+      meta:
+        checked.meta === undefined
+          ? undefined
+          : toJsonText(checked.meta, 'meta', { dropUndefinedFields: true }).text,
     },
     alwaysAsk: checked.alwaysAsk,
     renew,
@@ -155,10 +163,6 @@ export function prepareRequest(
     signal,
     onOpen,
   };
-}
-
-function looseText(value: unknown, name: string): string | undefined {
-  return value === undefined ? undefined : toJsonText(value, name, { dropUndefinedFields: true }).text;
 }
 
 /** The limit is on what the caller wrote, and not on the quotes and escapes that JSON adds. */

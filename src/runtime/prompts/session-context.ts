@@ -1,5 +1,6 @@
 import type { ConchClient } from '../conch/conch-client.js';
 import type { Context } from '../context.js';
+import type { ActorReader } from '../engine/actor-reader.js';
 import { openJobWait } from '../jobs/enclosing-jobs.js';
 import { HumanWaitLedger } from './human-wait-ledger.js';
 import type { PreparedRequest } from './request.js';
@@ -11,22 +12,24 @@ export interface SessionContext extends Context {
   interactive: boolean;
   ledger: HumanWaitLedger;
   withdrawals: Withdrawals;
-  /** Requests that wait for a schema or this process's identity, and are not yet queued. Cancelling takes them out. */
+  /** Requests that wait for this process's identity, and are not yet queued. Cancelling takes them out. */
   unstored: Set<PreparedRequest>;
   conchClient(name: string): ConchClient;
+  /** Whether a task's attempts ask in the session. A user's session may have a name that only looks so. */
+  belongsToTask(reader: ActorReader, session: string): Promise<boolean>;
 }
 
 /** Call it once for a runtime. */
 export function sessionContexts(
   context: Context,
-  conchClient: SessionContext['conchClient'],
+  features: Pick<SessionContext, 'conchClient' | 'belongsToTask'>,
 ): (name: string, interactive: boolean) => SessionContext {
   const shared = {
     ...context,
     ledger: new HumanWaitLedger(context.engine.clock),
     withdrawals: new Withdrawals(context),
     unstored: new Set<PreparedRequest>(),
-    conchClient,
+    ...features,
   };
   return (name, interactive) => ({ name, interactive, ...shared });
 }

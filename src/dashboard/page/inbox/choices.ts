@@ -41,7 +41,7 @@ const decide = (
 });
 
 function approvals(prompt: Prompt): Choice[] {
-  const { tool, input } = prompt;
+  const { tool, input, rememberable } = prompt;
   const act = (edit: unknown) => answer(prompt, 'approve', 'Approved your edit', { input: edit });
   const grant = (key: string, label: string, remember: string, anyInput: boolean): Choice => ({
     key,
@@ -61,7 +61,7 @@ function approvals(prompt: Prompt): Choice[] {
     { key: 'y', label: 'Approve', look: 'primary', act: answer(prompt, 'approve', 'Approved') },
   ];
   if (input !== undefined) choices.push({ key: 'e', label: 'Edit', form: { type: 'edit', input, act } });
-  if (tool !== undefined) {
+  if (tool !== undefined && rememberable !== false) {
     const label = `Approve, and let ${tool} run without asking for`;
     choices.push({ key: 'm', label: 'Remember', form: { type: 'menu', label, choices: grants } });
   }
@@ -93,13 +93,15 @@ function replies(prompt: Prompt): Choice[] {
   }));
 }
 
+/** With the run that was shown, so that the chart refuses to settle any other. */
 function settlements(prompt: Prompt): Choice[] {
+  const { run } = prompt;
   return [
-    { key: 'd', label: 'It is done', act: answer(prompt, 'settle', 'Settled as done', { as: 'done' }) },
+    { key: 'd', label: 'It is done', act: answer(prompt, 'settle', 'Settled as done', { as: 'done', run }) },
     {
       key: 't',
       label: 'Allow another try',
-      act: answer(prompt, 'settle', 'Allowed another try', { as: 'retry' }),
+      act: answer(prompt, 'settle', 'Allowed another try', { as: 'retry', run }),
     },
   ];
 }

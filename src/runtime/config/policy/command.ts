@@ -1,5 +1,5 @@
-import { anyOf, type Match } from './rule.js';
-import { isAssignment, plainWords, readShellLine, type Word } from './shell-parser.js';
+import type { Match } from './rule.js';
+import { isAssignment, plainWords, readShellLine, type ShellLine, type Word } from './shell-parser.js';
 
 /** What an `input.command` would run, as far as its text shows. */
 export interface Command {
@@ -7,11 +7,12 @@ export interface Command {
   plain?: string[];
   /** Every simple command in it, including those handed to `sh -c` or `eval`. */
   parts: Part[];
+  redirections: ShellLine['redirections'];
   /** False if it might run something that `parts` lacks. */
   complete: boolean;
 }
 
-interface Part {
+export interface Part {
   words: Word[];
   /** The positions of the words that may name a program to run. */
   starts: number[];
@@ -37,21 +38,21 @@ const UNKNOWN_WORD: Word = { text: '$_', literal: false };
 export function readCommand(value: unknown): Command {
   if (typeof value === 'string' && value.length <= LENGTH_MAX) {
     const line = readShellLine(value);
-    const command: Command = { plain: plainWords(line), parts: [], complete: line.complete };
-    for (const words of line.commands) addPart(command, words, 0);
+    const command: Command = { plain: plainWords(line), parts: [], redirections: [], complete: true };
+    addLine(command, line, 0);
     return command;
   }
   if (isArgv(value) && value.reduce((length, word) => length + word.length + 1, 0) <= LENGTH_MAX) {
-    const command: Command = { plain: value, parts: [], complete: true };
+    const command: Command = { plain: value, parts: [], redirections: [], complete: true };
     const words = value.map((text) => ({ text, literal: true }));
     addPart(command, words, 0);
     return command;
   }
-  return { parts: [], complete: false };
+  return { parts: [], redirections: [], complete: false };
 }
 
 /** A program's name without its folder, and in lower case, since macOS runs `git` for `GIT`. */
-function programName(text: string): string {
+export function programName(text: string): string {
   return text.slice(text.lastIndexOf('/') + 1).toLowerCase();
 }
 
@@ -99,49 +100,17 @@ function addShellCall(command: Command, words: Word[], depth: number): void {
 }
 
 function addScript(command: Command, script: string, depth: number): void {
-  const line = depth <= NESTING_MAX ? readShellLine(script) : undefined;
-  if (!line?.complete) command.complete = false;
-  for (const words of line?.commands ?? []) addPart(command, words, depth);
+  if (depth <= NESTING_MAX) addLine(command, readShellLine(script), depth);
+  else command.complete = false;
+}
+
+function addLine(command: Command, { commands, redirections, complete }: ShellLine, depth: number): void {
+  if (!complete) command.complete = false;
+  for (const redirection of redirections) command.redirections.push(redirection);
+  for (const words of commands) addPart(command, words, depth);
 }
 
 /** For an allow: one simple command, which begins with exactly these words. */
 export function beginsWith({ plain }: Command, pattern: string[]): Match {
   return plain && pattern.every((word, index) => plain[index] === word) ? 'yes' : 'no';
-}
-
-/** For a deny or an ask: some part runs the pattern's program, with its other words in any order. */
-export function runsAnywhere({ parts, complete }: Command, pattern: string[]): Match {
-  return anyOf([complete ? 'no' : 'maybe', ...parts.map((part) => runsIn(part, pattern))]);
-}
-
-function runsIn({ words, starts }: Part, [name = '', ...wanted]: string[]): Match {
-  const program = programName(name);
-  const texts = words.map((word) => word.text);
-
-  const start = starts.find((index) => programName(texts[index] ?? '') === program);
-  if (start !== undefined && hasAll(texts.slice(start + 1), wanted)) return 'yes';
-  if (starts.some((index) => !words[index]?.literal)) return 'maybe';
-
-  // As arguments of `ssh` or `python -c` the words would run, and as those of `echo` they would not.
-  const pieces = texts.flatMap((text) => text.split(/[\s;&|()<>[\],'"`=!]+/));
-  if (pieces.some((piece) => programName(piece) === program) && hasAll([...texts, ...pieces], wanted)) {
-    return 'maybe';
-  }
-  const named = texts.findIndex((text) => programName(text) === program);
-  return named !== -1 && words.slice(named).some((word) => !word.literal) ? 'maybe' : 'no';
-}
-
-function hasAll(given: string[], wanted: string[]): boolean {
-  return wanted.every((word) => given.some((text) => isSameWord(text, word)) || hasFlags(given, word));
-}
-
-function isSameWord(text: string, word: string): boolean {
-  return text === word || (word.startsWith('--') && text.startsWith(`${word}=`));
-}
-
-/** `-rf` is also `-fr`, `-r -f` and `-rfv`. A longer word, such as find's `-delete`, is one option. */
-function hasFlags(given: string[], word: string): boolean {
-  if (!/^-[a-zA-Z]{1,3}$/.test(word)) return false;
-  const flags = given.filter((text) => /^-[a-zA-Z]+$/.test(text)).join('');
-  return word.split('').every((letter) => flags.includes(letter));
 }

@@ -1,5 +1,6 @@
 import { HandraiseError } from '../../../base/error.js';
-import { beginsWith, readCommand, runsAnywhere, type Command } from './command.js';
+import { CommandSearch, wantedCommand } from './command-search.js';
+import { beginsWith, readCommand, type Command } from './command.js';
 import {
   allOf,
   anyOf,
@@ -34,6 +35,7 @@ interface Call {
   input: unknown;
   /** Read at most once, however many rules look at it. */
   command(): Command | undefined;
+  search(command: Command): CommandSearch;
 }
 
 type Condition = (call: Call) => Match;
@@ -64,14 +66,26 @@ export async function loadPolicy(rules: Rule[]): Promise<Policy> {
   };
 }
 
+/** The reason, if a deny rule applies. None applies to a request that names no tool. */
+export function denialOf(policy: Policy, tool: string | undefined, input: unknown): string | undefined {
+  const judgement = tool === undefined ? undefined : policy.judge(tool, input);
+  return judgement?.effect === 'deny' ? judgement.reason : undefined;
+}
+
+export function denyRulesFor(tool: string, rules: readonly Rule[]): Rule[] {
+  return rules.filter(({ deny }) => deny !== undefined && toolPattern(deny)(tool));
+}
+
 function callWith(input: unknown): Call {
   let command: Command | undefined;
+  let search: CommandSearch | undefined;
   return {
     input,
     command() {
       const value = field(input, 'command') ?? undefined;
       return value === undefined ? undefined : (command ??= readCommand(value));
     },
+    search: (read) => (search ??= new CommandSearch(read)),
   };
 }
 
@@ -100,10 +114,11 @@ async function compile(rule: Rule): Promise<CompiledRule> {
   if (rule.command !== undefined) {
     const words = commandWords(rule.command);
     if (!words) throw new HandraiseError('invalid_config', `Cannot read the command in ${quoteRule(rule)}.`);
-    const matches = effect === 'allow' ? beginsWith : runsAnywhere;
+    const wanted = wantedCommand(words);
     conditions.push((call) => {
       const command = call.command();
-      return command ? matches(command, words) : 'no';
+      if (!command) return 'no';
+      return effect === 'allow' ? beginsWith(command, words) : call.search(command).runs(wanted);
     });
   }
   for (const [name, pattern] of Object.entries(rule.input ?? {})) {

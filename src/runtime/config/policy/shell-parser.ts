@@ -8,6 +8,8 @@ export interface Word {
 export interface ShellLine {
   /** Every simple command, those inside substitutions too, without its redirections. */
   commands: Word[][];
+  /** What its redirections name. */
+  redirections: { isInput: boolean; target: Word }[];
   /** The line is nothing but words: it has no operator, redirection, comment or line break. */
   bare: boolean;
   /** False if the shell might run something that `commands` lacks. */
@@ -42,7 +44,12 @@ const EXPANDS = /^(?!(?:\[\[?|\{\}?)$)(?:~|=[^=]|.*(?:[*?[{]|[=:]~))/s;
  * takes the `#` in `a#b` for a comment, and does not see backticks or a substitution in quotes.
  */
 export function readShellLine(text: string): ShellLine {
-  const line: ShellLine = { commands: [], bare: !text.includes('\n'), complete: !text.includes('\0') };
+  const line: ShellLine = {
+    commands: [],
+    redirections: [],
+    bare: !text.includes('\n'),
+    complete: !text.includes('\0'),
+  };
   new Reader(text, line).readCommands(0);
   return line;
 }
@@ -73,7 +80,7 @@ class Reader {
     if (depth > NESTING_MAX) return this.#giveUp();
     let words: Word[] = [];
     let open = inParentheses ? 1 : 0;
-    let redirecting = false;
+    let redirecting: string | undefined;
 
     while (this.#at < this.#text.length) {
       if (this.#take(BLANK)) continue;
@@ -82,7 +89,7 @@ class Reader {
       if (separator || this.#take(COMMENT)) {
         this.#line.bare = false;
         words = [];
-        redirecting = false;
+        redirecting = undefined;
         if (separator === '(') open += 1;
         if (separator === ')') open -= 1;
         if (inParentheses && open === 0) return;
@@ -92,11 +99,12 @@ class Reader {
         this.#line.bare = false;
         // Like a here-document, it may be a script for `ssh` or `source`.
         if (redirection.endsWith('<<<')) this.#line.complete = false;
-        redirecting = true;
+        redirecting = redirection;
       } else {
         const word = this.#readWord(depth);
-        if (!redirecting && words.push(word) === 1) this.#line.commands.push(words);
-        redirecting = false;
+        if (redirecting) this.#line.redirections.push({ isInput: redirecting.includes('<'), target: word });
+        else if (words.push(word) === 1) this.#line.commands.push(words);
+        redirecting = undefined;
       }
     }
     if (open !== 0) this.#giveUp();
