@@ -19,6 +19,17 @@ import { scratchFolder } from '../support/scratch.js';
 import { hasNoServer, scratchStore, sql, urlWith } from './support.js';
 
 describe.skipIf(hasNoServer)('moving and keeping data on PostgreSQL', () => {
+  test("a conch's long queue is the same from another host, as it changes", async () => {
+    const options = { store: scratchStore().url, clock: systemClock };
+    const [here, there] = [(await openRuntime(options)).hr.conch(), (await openRuntime(options)).hr.conch()];
+    const sessions = Array.from({ length: 60 }, (_, index) => `agent-${index}`);
+    const places = await Promise.all(sessions.map((session) => here.enqueue(session)));
+    await there.leave(places[20].ticket);
+    await here.leave(places[40].ticket);
+    const waiting = sessions.filter((_, index) => ![0, 20, 40].includes(index));
+    expect((await there.status()).queue.map(({ session }) => session)).toEqual(waiting);
+  });
+
   test('a SQLite store with pending prompts moves there, and is answered there', async () => {
     const desk = await openDesk();
     const { url } = scratchStore();
