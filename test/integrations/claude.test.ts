@@ -100,6 +100,15 @@ test.for([{ suppressAlwaysAllowRule: true }, { autoModeUnchecked: true }])(
   },
 );
 
+test('an edit that leaves out the folder still meets a deny rule that names it', async () => {
+  const rules = [{ deny: 'Bash', command: 'rm', input: { _cwd: '/shop' } }];
+  const { hr, session } = await openRuntime({ config: { rules } });
+  const { id, outcome } = await pending(session);
+  await hr.prompts.approve(id, { input: { command: 'rm x' }, remember: 'always' });
+  expect(await outcome).toEqual(denial('Denied by the rule'));
+  expect([(await hr.prompts.get(id)).state, await hr.grants.list()]).toEqual(['denied', []]);
+});
+
 test('the human reads why the host asked', async () => {
   const { hr, session } = await openRuntime();
   const flags = { decisionReason: 'Outside the working folder', blockedPath: '/etc/hosts' };

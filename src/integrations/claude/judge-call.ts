@@ -64,7 +64,11 @@ export async function judgeCall(
     return { allowed: true, input: call.input, reason: approvalOf(ruling) };
   }
 
-  const outcome = await spendApproval(session, call.key, { ...options, ...request });
+  // An edit may leave the place out, and a rule that names it must still apply.
+  const inPlace = session.judgedBy((rules) => ({
+    judge: (name, given) => rules.judge(name, isRecord(given) ? { ...place, ...given } : given),
+  }));
+  const outcome = await spendApproval(inPlace, call.key, { ...options, ...request });
   if (outcome.status !== 'succeeded') return { allowed: false, reason: tellModel(outcome) };
 
   const reason = approvalOf(outcome);
