@@ -28,6 +28,11 @@ export class Operator {
     return this.isAgent ? 'agent' : this.#user;
   }
 
+  /** Who the journal names. An agent may give any name, but never in place of its own. */
+  nameWith(by: string | undefined): string {
+    return this.isAgent ? withAlias(this.name, by) : (by ?? this.name);
+  }
+
   get isAgent(): boolean {
     return this.#isInsideGuardedCommand || this.handlerJob !== undefined;
   }
@@ -41,6 +46,9 @@ export class Operator {
     return handlers.run([...(handlers.getStore() ?? []), { store: this.#store, job }], handler);
   }
 }
+
+export const withAlias = (name: string, alias: string | undefined): string =>
+  alias === undefined ? name : `${name} as ${alias}`;
 
 /** For a callback by which a program reaches its human, and may pass on their answer. */
 export function outsideHandlers<T>(callback: () => T): T {

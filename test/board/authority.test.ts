@@ -242,12 +242,15 @@ describe('a worker', () => {
 
   test("cannot sign with a human's name, or replace a blocked task by its key", async () => {
     const stage = await openStage();
+    await stage.hr.conch().acquire('speaker');
     const again = await asWorker(stage, async (board) => {
       await board.comment('gate', 'Go ahead.', { by: 'ann' });
+      await stage.hr.conch().bump({ by: 'ann' });
       return board.add({ key: 'gate', title: 'An open gate' });
     });
     expect(again).toMatchObject({ title: 'gate', state: 'blocked' });
     expect(again.comments).toMatchObject([{ by: 'coder (task own) as ann' }]);
+    expect((await eventWith(stage.hr, { event: 'bump' })).by).toBe('agent as ann');
   });
 
   test("does not take the place of a human's later task by its key, unless it is that very task", async () => {
@@ -292,10 +295,10 @@ describe('a worker', () => {
     await Promise.all([add('a', { assignee: 'coder' }), add('b')]);
     const cancelled = deferred();
     const listening = (await board.actor('b')).subscribe(
-      (snapshot) => snapshot.context.noteCount && cancelled.resolve(codeOf(board.cancel('b'))),
+      (snapshot) => snapshot.context.children.length > 0 && cancelled.resolve(codeOf(board.cancel('b'))),
     );
     async function handler({ task }) {
-      await board.comment('b', 'This is not needed.');
+      await board.add({ title: 'c', after: 'b' });
       const onOpen = ({ id }) => hr.prompts.approve(id);
       return (await hr.session(task.session).ask({ title: 'Deploy?', onOpen })).status;
     }

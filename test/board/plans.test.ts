@@ -126,11 +126,15 @@ test('hundreds of tasks may share one list of parents by an anchor', async () =>
 });
 
 test.for([
-  ['100,000 names under "after"', 101, { after: Array.from({ length: 1000 }, (_, n) => `parent${n}`) }],
-  ['16 MiB of text', 65, { body: 'x'.repeat(260_000) }],
+  {
+    limit: '100,000 names under "after"',
+    count: 101,
+    after: Array.from({ length: 1000 }, (_, n) => `p${n}`),
+  },
+  { limit: '16 MiB of text', count: 65, body: 'x'.repeat(260_000) },
 ])(
-  'a plan with more than %s is refused at the task that passes the limit',
-  async ([limit, count, fields]) => {
+  'a plan with more than $limit is refused at the task that passes it',
+  async ({ limit, count, ...fields }) => {
     const { board } = await openBoard({ store: ':memory:' });
     const tasks = Array.from({ length: count }, (_, n) => ({ title: `t${n}`, ...fields }));
     await expect(board.load({ tasks })).rejects.toMatchObject({

@@ -47,16 +47,16 @@ const fromOutdatedHuman = [
   ),
 ];
 
-const fromAgent = [
-  ['block', { reason: text }],
-  ['unblock'],
-  ['accept'],
-  ['requestChanges', { feedback: text }],
-  ['cancel'],
-  ['archive'],
-  ['link', { after: 'mum' }, { id: 'mum', isDone: false }],
-  ['unlink', { after: 'mum' }, 'mum'],
-].map(([type, options, parent]) =>
+const fromAgent = Object.entries({
+  block: { options: { reason: text } },
+  unblock: {},
+  accept: {},
+  requestChanges: { options: { feedback: text } },
+  cancel: {},
+  archive: {},
+  link: { options: { after: 'mum' }, parent: { id: 'mum', isDone: false } },
+  unlink: { options: { after: 'mum' }, parent: 'mum' },
+}).map(([type, { options, parent }]) =>
   move(`an agent tries to ${type}`, { type, by, agent: { id: by }, text, parent }, ({ hr }) =>
     statusOf(Board.forAgent(hr.board(), by)[type]('it', options)).catch(({ code }) => code),
   ),

@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
 import type { Attempt, AttemptReceipt, ByOptions } from '../../index.js';
+import { CALLS_VARIABLE } from '../../internal.js';
 import { actOn, type TaskAction } from '../board/actions.js';
 import type { ListOptions } from '../board/list.js';
 import type { LogsOptions } from '../board/logs.js';
@@ -160,7 +161,8 @@ function addReports(group: Command): void {
     .option('--worker <name>', 'who claims, for the record (default: $USER)', parseText)
     .option('--assignee <name>', "take only this assignee's tasks", parseText)
     .action((options: { worker?: string; assignee?: string }, command: Command) => {
-      const { worker = process.env.USER || 'cli', assignee } = options;
+      const { worker = process.env[CALLS_VARIABLE] ? 'agent' : process.env.USER || 'cli', assignee } =
+        options;
       return withBoard(command, async (invocation) =>
         (await reports()).claim(invocation, { worker, assignee }),
       );

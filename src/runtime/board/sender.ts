@@ -1,3 +1,4 @@
+import { withAlias } from '../../base/operator.js';
 import type { Sender } from '../../machines/task/protocol.js';
 import type { Context } from '../context.js';
 import type { ActorReader } from '../engine/actor-reader.js';
@@ -21,15 +22,14 @@ interface WorkerSigns {
  */
 export function caller(context: Context, { client, by }: { client?: string; by?: string }): Identify {
   if (client !== undefined) return async () => ({ by: client, agent: { id: client } });
-  const { isAgent, handlerJob, name } = context.operator;
-  // An agent may sign with any name, but never in place of its own.
-  const alias = by === undefined ? '' : ` as ${by}`;
+  const { isAgent, handlerJob } = context.operator;
+  const name = context.operator.nameWith(by);
   return async (reader) => {
     const signs = await workerSigns(reader, context, handlerJob);
     const worker = signs && (await workerWith(reader, signs));
-    if (worker) return { by: worker.by + alias, agent: worker.agent };
-    if (!isAgent) return { by: by ?? name };
-    return { by: name + alias, agent: { id: `call:${handlerJob ?? context.inheritedCalls.ids[0]}` } };
+    if (worker) return { by: withAlias(worker.by, by), agent: worker.agent };
+    if (!isAgent) return { by: name };
+    return { by: name, agent: { id: `call:${handlerJob ?? context.inheritedCalls.ids[0]}` } };
   };
 }
 

@@ -136,7 +136,7 @@ export class Conch {
 
   /** Moves a waiter, named by its ticket or its session, to the front. The holder keeps its turn. */
   async give(waiter: string, options: ByOptions = {}): Promise<ConchReceipt> {
-    const { by = this.#client.operator.name } = parseArgument(byOptions, options, 'options');
+    const by = this.#client.operator.nameWith(parseArgument(byOptions, options, 'options').by);
     return this.#command({ type: 'give', by, waiter: parseArgument(nameArgument, waiter, 'waiter') }, [
       'recorded',
     ]);
@@ -144,13 +144,15 @@ export class Conch {
 
   /** Ends the holder's turn, unless a human is awaited. */
   async bump(options: BumpOptions = {}): Promise<ConchReceipt> {
-    const { by = this.#client.operator.name, turn } = parseArgument(bumpOptions, options, 'options');
+    const { by: given, turn } = parseArgument(bumpOptions, options, 'options');
+    const by = this.#client.operator.nameWith(given);
     return this.#command({ type: 'bump', by, token: turn }, ['recorded', 'idle', 'awaitingHuman', 'stale']);
   }
 
   /** As `bump`, and with `force` it ends a wait for a human too. The queue is kept, and so are open prompts. */
   async clear(options: BumpOptions & { force?: boolean } = {}): Promise<ConchReceipt> {
-    const { by = this.#client.operator.name, turn, force } = parseArgument(clearOptions, options, 'options');
+    const { by: given, turn, force } = parseArgument(clearOptions, options, 'options');
+    const by = this.#client.operator.nameWith(given);
     if (force) requireHuman(this.#client.operator, 'clear a conch by force');
     return this.#command({ type: 'clear', by, token: turn, force }, [
       'recorded',

@@ -55,7 +55,7 @@ export class Grants {
   /** Later requests ask again. What the grant has already approved stays approved. */
   async revoke(id: string, options: ByOptions = {}): Promise<GrantReceipt> {
     parseArgument(z.string(), id, 'id');
-    const { by = this.#operator.name } = parseArgument(byOptions, options, 'options');
+    const by = this.#operator.nameWith(parseArgument(byOptions, options, 'options').by);
     return this.#engine.execute(async (tx) => {
       const grant = await tx.get(grantKind, id);
       return (grant && (await tx.send(grant, { type: 'revoke', by })).receipt) ?? { status: 'notFound' };
