@@ -121,10 +121,14 @@ export async function viewTask(
             prompts: await awaitedPrompts(reader, task),
           }
         : undefined,
-    attempts: attempts.map(({ token: _, ...past }) => ({
-      ...past,
-      startedAt: isoTime(past.startedAt),
-      endedAt: isoTime(past.endedAt),
+    attempts: attempts.map(({ number, worker, job, startedAt, endedAt, outcome, text }) => ({
+      number,
+      worker,
+      job,
+      startedAt: isoTime(startedAt),
+      endedAt: isoTime(endedAt),
+      outcome,
+      text,
     })),
     comments: (await readNotes(reader, task)).map((note) => ({ ...note, at: isoTime(note.at) })),
     standing: undefined,
