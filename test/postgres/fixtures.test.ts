@@ -23,9 +23,9 @@ async function copyOf(fixture) {
 
 const stores = { copyOf, emptyStore: () => scratchStore().url };
 
-describe.skipIf(hasNoServer).for(fixturesWith('dump.sql'))('a store of %s', (fixture) =>
-  testFixture(fixture, stores),
-);
+describe.skipIf(hasNoServer).for(fixturesWith('dump.sql'))('a store of %s', (fixture) => {
+  testFixture(fixture, stores);
+});
 
 describe.skipIf(hasNoServer)('the migration of format 1', () => {
   testMigration(FORMAT_1, stores);

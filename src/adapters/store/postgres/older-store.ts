@@ -12,8 +12,14 @@ export async function openIfOlder(url: string): Promise<OpenedOlderStore | undef
   const close = () => connection.close();
   try {
     const { format } = await inspect(query, address);
-    if (!isOlder(format)) return void close();
-    return { work: workUnderWay(query, address, format), checks: postgresChecks(address, connection), close };
+    if (isOlder(format))
+      return {
+        work: workUnderWay(query, address, format),
+        checks: postgresChecks(address, connection),
+        close,
+      };
+    close();
+    return undefined;
   } catch (error) {
     close();
     throw error;

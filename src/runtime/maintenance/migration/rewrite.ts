@@ -1,12 +1,10 @@
+import * as z from 'zod';
 import { actorPages } from '../../engine/pages.js';
 import type { ActorRow, Changes } from '../../engine/store.js';
 import { BYTES_PER_PAGE, type StoreDraft } from '../../engine/store-upkeep.js';
 
 /** A row with its JSON parsed. Its place in the journal and its due time are worked out from the rest. */
-export interface PlainActor extends Omit<
-  ActorRow,
-  'createdSeq' | 'changedSeq' | 'dueAt' | 'snapshot' | 'timers'
-> {
+interface PlainActor extends Omit<ActorRow, 'createdSeq' | 'changedSeq' | 'dueAt' | 'snapshot' | 'timers'> {
   snapshot: { value: unknown; context: Record<string, unknown> };
   /** Soonest first. */
   timers: { id: string; dueAt: number; event: { type: string } }[];
@@ -25,6 +23,11 @@ export interface Rewrite {
 }
 
 const ROWS_PER_WRITE = 500;
+
+const storedSnapshot = z.looseObject({ value: z.unknown(), context: z.looseObject({}) });
+const storedTimers = z.array(
+  z.looseObject({ id: z.string(), dueAt: z.number(), event: z.looseObject({ type: z.string() }) }),
+);
 
 /** Applies the rewrites a page at a time. Gives the journal's head, since each new actor has an entry there. */
 export async function rewriteActors(
@@ -58,8 +61,11 @@ async function rewritten(draft: StoreDraft, row: ActorRow, rewrite: Rewrite): Pr
   return unlessDamaged(() => rewrite.apply(actor)) ?? [];
 }
 
-function plainActor({ createdSeq: _, changedSeq: __, dueAt: ___, ...row }: ActorRow): PlainActor {
-  return { ...row, snapshot: JSON.parse(row.snapshot), timers: JSON.parse(row.timers), payloads: {} };
+function plainActor(row: ActorRow): PlainActor {
+  const { kind, id, version, state, session, key, group, rank, lane } = row;
+  const snapshot = storedSnapshot.parse(JSON.parse(row.snapshot));
+  const timers = storedTimers.parse(JSON.parse(row.timers));
+  return { kind, id, version, state, session, key, group, rank, lane, snapshot, timers, payloads: {} };
 }
 
 /** One damaged actor must not keep its whole store from opening. It is reported by name when it is next read. */
