@@ -6,6 +6,7 @@ export { coalesce } from './base/coalesce.js';
 export { durationMs, storedDurationMs } from './base/duration.js';
 export { hasCode, isTransient, toError, warnOnce } from './base/error.js';
 export { parseExactJson } from './base/exact-json.js';
+export { formatBytes } from './base/format-bytes.js';
 export { formatDuration } from './base/format-time.js';
 export { CALLS_VARIABLE } from './base/inherited-chain.js';
 export { digestOf } from './base/json-text.js';
@@ -49,5 +50,7 @@ export {
   type GatedCommand,
   type GroupSignalDetector,
 } from './adapters/os/gated-command.js';
+export { readTrimNotice } from './adapters/os/log-trimmer.js';
 export { CannotStart, ownCommand } from './adapters/os/programs.js';
 export { systemClock } from './adapters/os/system-clock.js';
+export { systemPorts } from './adapters/system-ports.js';

@@ -1,5 +1,6 @@
-import { resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { toError } from '../base/error.js';
+import { formatBytes } from '../base/format-bytes.js';
 import { shLine } from '../base/sh-line.js';
 import type { Config } from '../runtime/config/config.js';
 import { loadPolicy } from '../runtime/config/policy/policy.js';
@@ -7,13 +8,23 @@ import type { Store } from '../runtime/engine/store.js';
 import type { Finding } from '../runtime/engine/store-upkeep.js';
 import { checkActors, checkOwners, checkTimers } from '../runtime/maintenance/actor-checks.js';
 import { CheckRunner, type Diagnosis } from '../runtime/maintenance/diagnosis.js';
-import { configPathOf, defaultHome, storeOf, withoutPassword, type Location } from './files/location.js';
+import { checkWorkspaces } from '../runtime/maintenance/workspace-checks.js';
+import {
+  configPathOf,
+  defaultHome,
+  schemeOf,
+  storeOf,
+  withoutPassword,
+  type Location,
+} from './files/location.js';
 import { loadConfig } from './files/yaml-files.js';
+import { whyDiskIsFull } from './os/disk-space.js';
 import { checkCanStart, ownCommand } from './os/programs.js';
 import { systemClock } from './os/system-clock.js';
 import { systemProcesses } from './os/system-processes.js';
 import { openOlderStore, type OpenedOlderStore } from './store/open-older-store.js';
 import { hasStore, openStore } from './store/open-store.js';
+import { systemPorts } from './system-ports.js';
 import { loadVoicemode } from './voicemode/load.js';
 
 /** Runs doctor's checks. The config and the store are opened apart, so that a fault in one hides none in the other. */
@@ -29,6 +40,7 @@ export async function diagnose(location: Location): Promise<Diagnosis> {
   });
   const { config } = opened;
   if (config) await runner.run('commands', async () => missingCommands(config, location));
+  await runner.run('disk', () => fullDisks(location));
 
   await runner.run('store', async () => {
     if (!(await hasStore(location))) return [noStore(location)];
@@ -51,19 +63,45 @@ async function checkStore(store: Store, location: Location, runner: CheckRunner)
   await runner.run('lock', () => upkeep.amend(async () => ({})).then(() => []));
   upkeep.close();
 
-  const flags = [
-    ...(location.home === defaultHome() ? [] : ['--home', location.home]),
-    ...(location.store === undefined ? [] : ['--store', withoutPassword(location.store)]),
-  ];
   const context = () => ({
     store,
     processes: systemProcesses,
     now: (store.server?.clock ?? systemClock).now(),
-    commandFor: (words: string[]) => shLine([...ownCommand(), ...words, ...flags]),
+    commandFor: (words: string[]) => commandFor(location, words),
   });
   await runner.run('actors', () => checkActors(context()));
   await runner.run('timers', () => checkTimers(context()));
   await runner.run('owners', () => checkOwners(context()));
+  await runner.run('workspaces', () => checkWorkspaces(context(), systemPorts(location).workspaces));
+}
+
+function commandFor({ home, store }: Location, words: string[]): string {
+  return shLine([
+    ...ownCommand(),
+    ...words,
+    ...(home === defaultHome() ? [] : ['--home', home]),
+    ...(store === undefined ? [] : ['--store', withoutPassword(store)]),
+  ]);
+}
+
+/** A store whose log has room left takes commits on a full disk, so no other check need fail. */
+async function fullDisks(location: Location): Promise<Finding[]> {
+  const store = storeOf(location);
+  const logs = join(location.home, 'logs');
+  const isFile = store !== ':memory:' && !schemeOf(store);
+  for (const path of [location.home, logs, ...(isFile ? [dirname(store)] : [])]) {
+    const why = whyDiskIsFull(path);
+    if (!why) continue;
+    const { children } = systemPorts(location);
+    const bytes = children.diskIsFull() ? await children.freeLogs({ olderThanMs: 0, dryRun: true }) : 0;
+    const prune = commandFor(location, ['prune', '--older-than', 'AGE']);
+    const mend =
+      bytes > 0
+        ? `The logs of ended jobs take ${formatBytes(bytes)} in ${logs}. This frees those of that age: ${prune}`
+        : 'Free some space. If a worker is filling it, stop that first.';
+    return [{ severity: 'problem', message: `The disk that holds ${path} is full: ${why}.`, mend }];
+  }
+  return [];
 }
 
 function missingCommands({ workers, notify }: Config, location: Location): Finding[] {

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { doctor } from '../../src/index.js';
 import { firstLine, lives } from '../jobs/support.js';
 import { startProgram } from '../support/programs.js';
 import { scratchFolder } from '../support/scratch.js';
@@ -136,9 +137,12 @@ test.for([
   [() => ({ worktree: scratchFolder() }), 'not a git repository'],
   [(repository) => ({ worktree: repository, base: '--nonesuch' }), 'has no commit "--nonesuch"'],
 ])('a worktree that cannot be made blocks its task with the cause', async ([workspaceIn, cause]) => {
-  const { board, add, work, repository } = await withRepository();
+  const { board, add, work, repository, home } = await withRepository();
   await add('a', { workspace: workspaceIn(repository) });
+  const found = (severity) => [{ check: 'workspaces', severity, message: expect.stringContaining(cause) }];
+  expect((await doctor({ home })).findings).toMatchObject(found('warning'));
   await work();
+  expect((await doctor({ home })).findings).toMatchObject(found('problem'));
   expect((await board.get('a')).block.reason).toContain(cause);
 });
 

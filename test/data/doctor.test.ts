@@ -26,9 +26,10 @@ describe('doctor', () => {
     await runningCall(runtime, 1);
     expect(await doctor({ home: runtime.home })).toEqual({
       healthy: true,
-      passed: 'config commands store integrity durability permissions bell lock actors timers owners'.split(
-        ' ',
-      ),
+      passed:
+        'config commands disk store integrity durability permissions bell lock actors timers owners workspaces'.split(
+          ' ',
+        ),
       findings: [],
     });
   });

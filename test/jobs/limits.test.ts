@@ -1,4 +1,7 @@
-import { describe, expect, it } from 'vitest';
+import { execFileSync } from 'node:child_process';
+import { statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it, vi } from 'vitest';
 import { deferred, openRuntime } from '../support/runtime.js';
 import { firstLine, reaches, sh, untilAborted } from './support.js';
 
@@ -83,3 +86,30 @@ describe('the wedge timer', () => {
     expect(await job.result()).toMatchObject({ status: 'failed', cause: 'wedged' });
   });
 });
+
+it.runIf(process.platform === 'linux')(
+  'the CPU time of children that have ended counts, never falls, and is a sign of life',
+  async () => {
+    const { hr, clock, home } = await openRuntime();
+    const burn = "sh -c 'n=0; while [ $n -lt 40000 ]; do n=$((n + 1)); done'";
+    const turns = join(home, 'turns');
+    execFileSync('mkfifo', [turns]);
+    // Each line from the test runs one child, which has ended before the job is looked at.
+    const line = `exec 3<>"$1"; echo up; while read -r done <&3; do ${burn}; : >"$done"; done`;
+    const job = await hr.jobs().start({ command: sh(line, turns), wedgedAfter: '1m' });
+    await firstLine(job);
+    let [seq, cpuMs] = [0, 0];
+    for (let round = 0; round < 5; round++) {
+      const done = join(home, `done-${round}`);
+      writeFileSync(turns, `${done}\n`);
+      await vi.waitFor(() => statSync(done), { timeout: 10_000, interval: 10 });
+      const usage = await job.usage();
+      expect(usage.cpuMs).toBeGreaterThan(cpuMs);
+      cpuMs = usage.cpuMs;
+      await clock.advance(20_000);
+      const checkIn = await reaches(hr, job, { event: 'checkIn' }, seq);
+      expect(checkIn.to).toBe('running');
+      seq = checkIn.seq;
+    }
+  },
+);

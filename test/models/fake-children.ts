@@ -22,6 +22,9 @@ export function fakeChildren() {
       hasProcesses: async () => hasLeftovers,
       end: () => (asked.resolve(), gone.promise),
       usage: async () => ({ cpuPercent: 0, cpuMs: 0, memoryBytes: 0, processes: 1 }),
+      noteStop() {},
+      notedStop() {},
+      async release() {},
       printedBytes: () => 0,
       readStdout: () => ({ text: '', isWhole: true }),
 

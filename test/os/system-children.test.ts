@@ -10,9 +10,14 @@ test.for([
   const folder = scratchFolder();
   const children = systemChildren(folder);
   const command = ['sh', '-c', 'echo ran; kill -KILL 0'];
-  const child = await children.start('job', { command, cwd: folder, env: process.env, stdin: '' });
+  const child = await children.start(
+    'job',
+    { command, cwd: folder, env: process.env, stdin: '' },
+    { mostBytes: 1000 },
+  );
   child[act]();
   await child.exit();
+  await child.release();
 
   const found = await children.find('job', child.leader);
 

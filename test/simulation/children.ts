@@ -84,6 +84,9 @@ class Command {
         await exit();
       },
       usage: async () => ({ cpuPercent: 0, cpuMs: 0, memoryBytes: 0, processes: 1 }),
+      noteStop() {},
+      notedStop() {},
+      async release() {},
       printedBytes: () => 0,
       readStdout: () => ({ text: '', isWhole: true }),
     };

@@ -74,6 +74,14 @@ export class Git {
     return (await this.run(folder, verb, '-z', ...args)).split('\0').filter(Boolean);
   }
 
+  /** `git merge --no-verify` came with 2.24. */
+  async requireVersion(): Promise<void> {
+    const version = await this.run('/', 'version');
+    const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];
+    if (major < 2 || (major === 2 && minor < 24))
+      throw new Error(`Worktrees need git 2.24 or later, and this is ${version}.`);
+  }
+
   /** Runs a hook of `repository` in `cwd`, as git would, if there is one. `git hook run` needs git 2.36. */
   async runHook(repository: string, cwd: string, name: string, ...args: string[]): Promise<void> {
     const lookUp = (...words: string[]) =>

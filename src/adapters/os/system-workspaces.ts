@@ -3,7 +3,7 @@ import { mkdir, rmdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Workspaces, WorkspaceUser } from '../../runtime/ports/workspaces.js';
 import { Git } from './git.js';
-import { branchOf, prepareWorktree, removeWorktree, type Worktree } from './worktrees.js';
+import { branchOf, checkRepository, prepareWorktree, removeWorktree, type Worktree } from './worktrees.js';
 
 /** Scratch folders and worktrees lie under `root`, each named for its task. */
 export function systemWorkspaces(root: string): Workspaces {
@@ -27,6 +27,11 @@ export function systemWorkspaces(root: string): Workspaces {
       const parentTrees = parents.flatMap((parent) => worktreeOf(parent) ?? []);
       if (worktree) await prepareWorktree(new Git(limits), worktree, parentTrees);
       return pathOf(task);
+    },
+
+    async check(workspace) {
+      // A folder may be made by an earlier task.
+      if (workspace.type === 'worktree') await checkRepository(new Git(), workspace);
     },
 
     placeOf(task) {

@@ -13,6 +13,8 @@ export interface Worktree {
   path: string;
 }
 
+type Origin = Pick<Worktree, 'repository' | 'base'>;
+
 /** Exists until the worktree has its files and its hook has run, so that the next attempt finishes what was cut short. */
 const unfinishedMark = ({ path }: Worktree) => `${path}.unfinished`;
 
@@ -62,12 +64,14 @@ export async function removeWorktree(tree: Worktree): Promise<string | undefined
   }
 }
 
-/** The commit that a new branch starts from. Rejects with what is wrong with the repository or the base. */
-export async function startOf(
-  git: Git,
-  { repository, base = 'HEAD' }: Pick<Worktree, 'repository' | 'base'>,
-): Promise<string> {
-  await gitFolderOf(git, repository);
+/** Rejects with what is wrong with git, the repository or the base. */
+export async function checkRepository(git: Git, tree: Origin): Promise<void> {
+  await gitFolderOf(git, tree.repository);
+  await git.requireVersion();
+  await startOf(git, tree);
+}
+
+async function startOf(git: Git, { repository, base = 'HEAD' }: Origin): Promise<string> {
   const start =
     !base.startsWith('-') && (await git.ask(repository, 'rev-parse', '--verify', `${base}^{commit}`));
   if (!start) throw new Error(`${repository} has no commit "${base}" to start from.`);
@@ -113,6 +117,7 @@ async function merge(git: Git, parent: Worktree, work: string, { path }: Worktre
     await git.run(path, 'merge', '--ff', '--no-verify', '-m', `Merge the work of "${parent.title}"`, work);
   } catch (cause) {
     if (!(cause instanceof StepFailed)) throw cause;
+    await git.requireVersion();
     const files = await git.list(path, 'diff', '--name-only', '--diff-filter=U');
     // A merge that a human has begun is theirs to finish.
     if (!wasMerging) await git.succeeds(path, 'merge', '--abort');

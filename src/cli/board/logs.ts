@@ -2,7 +2,7 @@ import { createReadStream, existsSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Task } from '../../index.js';
-import { visibleText } from '../../internal.js';
+import { readTrimNotice, visibleText } from '../../internal.js';
 import { EXIT, Refusal } from '../exit.js';
 import { note, printJson, stdoutClosed } from '../output/print.js';
 import { requireTask, type BoardInvocation } from './lookup.js';
@@ -55,6 +55,7 @@ function jobOf(task: Task, number: number | undefined): string {
 
 /** A terminal gets text, and a pipe the very bytes. */
 class LogCopier {
+  /** Of all that was printed, with what the cap has dropped. */
   copiedBytes = 0;
   readonly #path: string;
   readonly #output: NodeJS.WriteStream;
@@ -67,10 +68,16 @@ class LogCopier {
 
   async copyWhatIsNew(): Promise<void> {
     if (!existsSync(this.#path)) return;
-    const chunks: AsyncIterable<Buffer> = createReadStream(this.#path, { start: this.copiedBytes });
+    const { droppedBytes, noticeBytes } = readTrimNotice(this.#path);
+    // If what was dropped had not all been copied, the file's first line says so.
+    const start = this.copiedBytes < droppedBytes ? 0 : this.copiedBytes - droppedBytes + noticeBytes;
+    let position = start;
+    const chunks: AsyncIterable<Buffer> = createReadStream(this.#path, { start });
     for await (const chunk of chunks) {
-      if (stdoutClosed.aborted) return;
-      this.copiedBytes += chunk.length;
+      // After another trim, the file's bytes lie elsewhere in the output.
+      if (stdoutClosed.aborted || readTrimNotice(this.#path).droppedBytes !== droppedBytes) return;
+      position += chunk.length;
+      this.copiedBytes = droppedBytes + position - noticeBytes;
       const data = this.#output.isTTY ? visibleText(this.#decoder.write(chunk)) : chunk;
       await new Promise((written) => this.#output.write(data, written));
     }

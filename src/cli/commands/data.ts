@@ -1,6 +1,14 @@
 import type { Command } from 'commander';
-import type { DiscardOptions, ExportResult, PruneOptions } from '../../index.js';
-import { storeOf, withoutPassword } from '../../internal.js';
+import type { DiscardOptions, ExportResult, PruneOptions, PruneResult } from '../../index.js';
+import {
+  CALLS_VARIABLE,
+  durationMs,
+  formatBytes,
+  hasCode,
+  locate,
+  storeOf,
+  withoutPassword,
+} from '../../internal.js';
 import { EXIT, onStopSignal, Refusal, setExitCode } from '../exit.js';
 import {
   commonOptions,
@@ -47,9 +55,7 @@ export function addData(program: Command): void {
     .requiredOption('--older-than <duration>', 'since its last change, such as 30d', parseWait)
     .option('--dry-run', 'count what would go, and remove nothing')
     .addHelpText('after', "\nA pruned call's key can run again.")
-    .action(({ olderThan, dryRun }: PruneOptions, command: Command) =>
-      withRuntime(command, (invocation) => prune(invocation, { olderThan, dryRun })),
-    );
+    .action(({ olderThan, dryRun }: PruneOptions, command: Command) => prune(command, { olderThan, dryRun }));
 
   program
     .command('doctor')
@@ -126,10 +132,38 @@ async function importStore({ hr, json, location }: Invocation, file = '-'): Prom
   return EXIT.done;
 }
 
-async function prune({ hr, json }: Invocation, options: PruneOptions): Promise<number> {
-  const result = await hr.prune(options);
+async function prune(command: Command, options: PruneOptions): Promise<void> {
+  const { json = false, ...where } = commonOptions(command);
+  let [wasOpened, freedFirst] = [false, 0];
+  const openAndPrune = () =>
+    withRuntime(command, async ({ hr }) => {
+      wasOpened = true;
+      const result = await hr.prune(options);
+      const freedLogBytes = freedFirst + (result.freedLogBytes ?? 0) || undefined;
+      return printPruned({ ...result, freedLogBytes }, json);
+    });
+  await openAndPrune().catch(async (error: unknown) => {
+    // On a full disk, SQLite cannot even open the store.
+    if (wasOpened || !hasCode(error, 'store_full') || process.env[CALLS_VARIABLE]) throw error;
+    const { dryRun = false, olderThan } = options;
+    const { systemPorts } = await import('../library.js');
+    freedFirst = await systemPorts(locate(where)).children.freeLogs({
+      olderThanMs: durationMs(olderThan, 'olderThan'),
+      dryRun,
+    });
+    if (freedFirst === 0)
+      throw new Refusal(error.message, [
+        'No ended job has logs of that age to free. "handraise doctor" says more.',
+      ]);
+    if (dryRun) printPruned({ dryRun, actors: {}, events: 0, freedLogBytes: freedFirst }, json);
+    else await openAndPrune();
+  });
+}
+
+function printPruned(result: PruneResult, json: boolean): number {
   const parts = Object.entries(result.actors).map(([kind, number]) => count(number, kind));
   if (result.events > 0) parts.push(count(result.events, 'event'));
+  if (result.freedLogBytes) parts.push(`${formatBytes(result.freedLogBytes)} of logs`);
   const what = new Intl.ListFormat('en-GB').format(parts) || 'nothing';
   if (json) printJson(result);
   else print([[`${result.dryRun ? 'Would remove' : 'Removed'} ${what}.`]]);

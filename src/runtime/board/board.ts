@@ -1,13 +1,13 @@
 import { dirname } from 'node:path';
 import * as z from 'zod';
 import { nameArgument, parseArgument } from '../../base/arguments.js';
+import { isStoreFault } from '../../base/error.js';
 import type { ByOptions } from '../../base/operator.js';
 import { WaitLimit } from '../../base/wait-limit.js';
 import type { taskMachine } from '../../machines/task/machine.js';
 import type { Context } from '../context.js';
 import type { Engine } from '../engine/engine.js';
 import { viewOf, type ActorView } from '../engine/handle.js';
-import { ifGaveUp } from '../engine/stall.js';
 import { jobKind } from '../jobs/job-kind.js';
 import type { Supervisor } from '../jobs/supervisor.js';
 import type { JobLogs, JobUsage } from '../ports/children.js';
@@ -42,7 +42,7 @@ export class Board {
     this.name = name;
     this.#context = context;
     this.#engine = context.engine;
-    this.#steering = new Steering(context, name, client);
+    this.#steering = new Steering(context, supervisor, name, client);
   }
 
   /** @internal The same board, for an agent that speaks through the HTTP or MCP server. */
@@ -123,7 +123,12 @@ export class Board {
     const { engine, closing } = this.#context;
     if (closing.aborted) return { status, counts: undefined };
     const waitLimit = WaitLimit.of(engine.clock, status === 'stopped' ? { wait: 0 } : {});
-    return { status, counts: await engine.within(waitLimit, this.counts()).catch(ifGaveUp) };
+    const counts = await engine.within(waitLimit, this.counts()).catch((error: unknown) => {
+      if (status === 'drained' || !isStoreFault(error)) throw error;
+      engine.warn(error);
+      return undefined;
+    });
+    return { status, counts };
   }
 
   /** The folder and branch of the task's workspace, once a dispatcher has worked on it. */

@@ -14,10 +14,13 @@ import type { ActorReader } from '../engine/actor-reader.js';
 import type { JournalRow } from '../engine/store.js';
 import { untilCommitted } from '../engine/until-committed.js';
 import { jobKind, type StoredJob } from '../jobs/job-kind.js';
-import type { Supervisor } from '../jobs/supervisor.js';
+import { endsWithin, type Supervisor } from '../jobs/supervisor.js';
 import { claimTask, nextTask } from './claim.js';
 import { groupOfBoard, taskKind, type StoredTask } from './task-kind.js';
 import { Workers, type TaskHandler, type WorkerOptions } from './workers.js';
+
+/** Once the workers have ended, how long a stop waits for the store to record that. */
+const RECORDING_MS = 3000;
 
 const SLOT_JOBS = statesTagged(jobKind.machine, 'occupiesSlot');
 const SLOT_TASKS = statesTagged(taskKind.machine, 'owned');
@@ -58,6 +61,7 @@ export class Dispatcher {
   readonly #workers: Workers;
   /** The jobs that this dispatcher supervises, with the promise of their end. */
   readonly #jobs = new Map<StoredJob, Promise<void>>();
+  readonly #interrupted = new WeakSet<StoredJob>();
   readonly #wake: () => void;
   /** Reached once it has begun to stop. */
   readonly #untilStopping: WaitLimit;
@@ -149,12 +153,12 @@ export class Dispatcher {
       wedgedAfterMs: config.board.wedgedAfterMs,
     });
     const run = ({ task, job }: { task: StoredTask; job: StoredJob }) => {
-      // A claim that was stored after the stop is given back before its worker starts.
-      if (this.#isStopping) this.#interrupt(job);
       this.#track(
         job,
         this.#supervisor.run(job, (signal) => this.#workers.launch(task, token, signal)),
       );
+      // A claim that was stored after the stop is given back before its worker starts.
+      if (this.#isStopping) void this.#interrupt(job);
     };
     const started = await engine.execute(
       async (tx) => {
@@ -218,16 +222,24 @@ export class Dispatcher {
     this.#jobs.set(job, ended.then(onEnd, this.#fail).finally(forget));
   }
 
+  /** The workers end whatever the store does. If it has not heard of that in time, a successor tells it. */
   async #stopWorkers(): Promise<void> {
+    const interruptAll = () => Promise.all(Array.from(this.#jobs.keys(), (job) => this.#interrupt(job)));
+    void interruptAll();
     if (this.#round) await this.#context.engine.within(this.#untilStopping, this.#round).catch(() => {});
-    for (const job of this.#jobs.keys()) this.#interrupt(job);
-    await Promise.all(this.#jobs.values());
+    // The round may have taken over orphans.
+    await interruptAll();
+    await endsWithin(RECORDING_MS, Promise.all(this.#jobs.values()));
   }
 
-  #interrupt(job: StoredJob): void {
+  /** Resolves once nothing of the job runs. */
+  async #interrupt(job: StoredJob): Promise<void> {
     const { engine, closing } = this.#context;
-    const event = { type: 'cancel', cause: 'interrupted', reason: 'Its dispatcher was stopped.' } as const;
-    // A runtime that closes interrupts all its jobs itself.
-    if (!closing.aborted) void untilCommitted(this.#context, () => engine.send(job, event));
+    const ending = { cause: 'interrupted', reason: 'Its dispatcher was stopped.' } as const;
+    // A runtime that closes tells the store itself.
+    if (!closing.aborted && !this.#interrupted.has(job))
+      void untilCommitted(this.#context, () => engine.send(job, { type: 'cancel', ...ending }));
+    this.#interrupted.add(job);
+    await this.#supervisor.stop(job, ending);
   }
 }

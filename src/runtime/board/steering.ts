@@ -1,11 +1,13 @@
 import * as z from 'zod';
 import { byOptions, nameArgument, parseArgument, textArgument } from '../../base/arguments.js';
-import { HandraiseError } from '../../base/error.js';
+import { HandraiseError, hasCode } from '../../base/error.js';
 import type { ByOptions } from '../../base/operator.js';
 import type { taskMachine } from '../../machines/task/machine.js';
 import { MOST_NOTES, type Act, type Note, type Sender } from '../../machines/task/protocol.js';
 import type { Context } from '../context.js';
 import type { Sent } from '../engine/transaction.js';
+import { jobKind, type StoredJob } from '../jobs/job-kind.js';
+import type { Supervisor } from '../jobs/supervisor.js';
 import { executeLinking } from './cycles.js';
 import { addChildren, asParent, checkRelatives, findTask, requireTask } from './dependencies.js';
 import { notePayload, noteText } from './notes.js';
@@ -45,10 +47,12 @@ const NOTE_KINDS: Partial<Record<Act['type'], Note['kind']>> = {
 /** @internal What is done to a task without an attempt's token. `Board` describes each verb, and the chart decides. */
 export class Steering {
   readonly #context: Context;
+  readonly #supervisor: Supervisor;
   readonly #board: string;
   readonly #client: string | undefined;
 
-  constructor(context: Context, board: string, client: string | undefined) {
+  constructor(context: Context, supervisor: Supervisor, board: string, client: string | undefined) {
+    this.#supervisor = supervisor;
     this.#context = context;
     this.#board = board;
     this.#client = client;
@@ -136,12 +140,25 @@ export class Steering {
   async #send(task: string, act: Act, identify: Identify): Promise<TaskReceipt> {
     parseArgument(nameArgument, task, 'task');
     const [kind, text] = [NOTE_KINDS[act.type], 'text' in act ? act.text : undefined];
-    const answer = await this.#context.engine.execute(async (tx) => {
+    let worker: StoredJob | undefined;
+    const committed = this.#context.engine.execute(async (tx) => {
       const stored = await findTask(tx, this.#board, task);
       if (!stored) return undefined;
       const sender = await identify(tx);
       const note = kind && text ? notePayload(stored, { kind, by: sender.by, at: tx.at, text }) : undefined;
-      return { sender, ...(await tx.send(stored, { ...act, ...sender }, note)) };
+      const sent = await tx.send(stored, { ...act, ...sender }, note);
+      const job = sent.actor.snapshot.context.claim?.job;
+      const endsAttempt = stored.snapshot.matches('running') && !sent.actor.snapshot.matches('running');
+      worker = job && endsAttempt ? await tx.get(jobKind, job.id).catch(() => undefined) : undefined;
+      return { sender, ...sent };
+    });
+    const answer = await committed.catch(async (error: unknown) => {
+      // The chart would have ended this worker, which may be what fills the disk.
+      if (worker && hasCode(error, 'store_full')) {
+        const reason = `A ${act.type} stopped it, and could not be stored.`;
+        await this.#supervisor.endUnrecorded(worker, { cause: 'interrupted', reason });
+      }
+      throw error;
     });
     return answer ? receiptOf(act.type, answer) : { status: 'notFound' };
   }

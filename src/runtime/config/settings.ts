@@ -40,6 +40,8 @@ export const settings = {
     grace: duration('5s'),
     /** How long a job is kept for a supervisor that cannot be probed, with no word from it. Default `'90s'`. */
     lease: duration('90s'),
+    /** How many MiB a command's stdout, or its stderr, may grow to before its beginning is dropped. Default 64. */
+    logMiB: count(64),
   },
   board: {
     /** How many workers may run on a board. Default 4. */

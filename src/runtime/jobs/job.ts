@@ -1,5 +1,6 @@
 import { filter, map, takeWhile, type Observable } from 'rxjs';
 import { parseArgument } from '../../base/arguments.js';
+import { hasCode, isStoreFault } from '../../base/error.js';
 import { fromJsonText } from '../../base/json-text.js';
 import { WaitLimit, waitOptions, type WaitOptions } from '../../base/wait-limit.js';
 import type { JobEnding } from '../../machines/job/ending.js';
@@ -73,13 +74,33 @@ export class Job<Value = unknown> {
     return { id, status: 'succeeded', value, ...ending };
   }
 
-  /** Stops it, and waits until it has ended. For a function that ignores its signal, it gives `closing` after the grace. */
+  /**
+   * Stops it, and waits until it has ended. For a function that ignores its signal, it gives `closing` after the grace.
+   * If the store fails, a job on this host is stopped all the same, and then the fault is thrown.
+   */
   async cancel(): Promise<{ status: 'settled' | 'closing' }> {
     const { engine, supervisor } = this.#host;
-    await engine.send(this.#created, { type: 'cancel', cause: 'cancelled', reason: 'It was cancelled.' });
-    await supervisor.takeOver(await this.#now());
-    const job = await engine.until(this.#created, nothingMoreCanBeDone, WaitLimit.of(engine.clock, {}));
-    return { status: isSettled(job) ? 'settled' : 'closing' };
+    const created = this.#created;
+    const ending = { cause: 'cancelled', reason: 'It was cancelled.' } as const;
+    const grace = WaitLimit.of(engine.clock, { wait: created.snapshot.context.request.graceMs });
+    const sent = engine.execute((tx) => tx.sendTo(created, { type: 'cancel', ...ending }), {
+      waitLimit: grace,
+    });
+    void supervisor.stop(created, ending);
+    try {
+      await sent;
+      await supervisor.takeOver(await this.#now());
+      const job = await engine.until(created, ({ snapshot }) => snapshot.hasTag('pastGrace'), grace);
+      const last = canBeKilled(job)
+        ? await engine.until(job, (now) => !canBeKilled(now), WaitLimit.of(engine.clock, {}))
+        : job;
+      return { status: isSettled(last) ? 'settled' : 'closing' };
+    } catch (error) {
+      if (!isStoreFault(error) || hasCode(error, 'closed')) throw error;
+      const reading = engine.within(grace, engine.stored.get(jobKind, this.runId));
+      await supervisor.endUnrecorded((await reading.catch(() => undefined)) ?? created, ending);
+      throw error;
+    }
   }
 
   async state(): Promise<JobState> {
@@ -120,7 +141,7 @@ export class Job<Value = unknown> {
   }
 }
 
-function nothingMoreCanBeDone(job: StoredJob): boolean {
+function canBeKilled(job: StoredJob): boolean {
   const { child, supervisor } = job.snapshot.context;
-  return isSettled(job) || (job.snapshot.hasTag('pastGrace') && !(child && supervisor));
+  return !isSettled(job) && child !== undefined && supervisor !== undefined;
 }

@@ -201,11 +201,17 @@ async function endedRunBefore(
   );
 }
 
-/** The cancels are sent together, so no slot that one frees goes to another of them. Gives the ids still closing. */
+/**
+ * The cancels are sent together, so no slot that one frees goes to another of them. A start that waits for the
+ * store holds up no other's cancel. Gives the ids still closing.
+ */
 async function cancelEach(starts: readonly Starting[]): Promise<string[]> {
-  const jobs = await Promise.all(starts);
-  const closing = await Promise.all(
-    jobs.map(async (job) => (job && (await job.cancel()).status === 'closing' ? [job.id] : [])),
-  );
+  const cancels = starts.map(async (starting) => {
+    const job = await starting;
+    return job && (await job.cancel()).status === 'closing' ? [job.id] : [];
+  });
+  // A fault of the store is thrown only once each has been stopped.
+  await Promise.allSettled(cancels);
+  const closing = await Promise.all(cancels);
   return closing.flat();
 }

@@ -1,16 +1,20 @@
 import { closedError, hasCode, isTransient } from '../../base/error.js';
+import { limits } from '../../base/limits.js';
 import { runInScope } from '../../base/scope.js';
 import { WaitLimit } from '../../base/wait-limit.js';
 import type { JobEnding } from '../../machines/job/ending.js';
 import type { ProcessIdentity } from '../../machines/owner.js';
 import type { Context } from '../context.js';
-import { CUT_OFF, Lease } from '../engine/lease.js';
+import { CUT_OFF, endOfDelay, Lease } from '../engine/lease.js';
 import type { Child, CommandLaunch } from '../ports/children.js';
+import { CheckIns } from './check-ins.js';
 import { jobEnvironment } from './enclosing-jobs.js';
 import { isSettled, jobKind, type StoredJob } from './job-kind.js';
 import { failureOf, outcomeOfExit, outcomeOfReturn, tailOf, type JobOutcome } from './job-outcome.js';
 
 const WATCH_AGAIN_MS = 1000;
+const STOPPED_EARLY = 'It was stopped before it started.';
+const MIB = 1024 * 1024;
 
 export interface HandlerLaunch {
   handler(context: { signal: AbortSignal }): unknown;
@@ -21,7 +25,10 @@ export type Launch = CommandLaunch | HandlerLaunch;
 /** Says what to run. The signal aborts if the job is stopped meanwhile. */
 export type Launcher = (signal: AbortSignal) => Promise<Launch>;
 
-/** The life of one job in this process. It tells the chart what happens, and does what the chart's tags ask. */
+/**
+ * The life of one job in this process. It tells the chart what happens, and does what the chart's tags ask.
+ * Stopping never waits for the store, which may be full or silent: the chart hears of it with the job's end.
+ */
 export class SupervisedRun {
   readonly #context: Context;
   readonly #job: StoredJob;
@@ -30,10 +37,14 @@ export class SupervisedRun {
   readonly #stop = new AbortController();
   readonly #force = new AbortController();
   readonly #untilStopped: WaitLimit;
+  readonly #checkIns: CheckIns;
+  /** Aborts when nothing of the job runs any more, whether or not the store has heard. */
+  readonly #workIsOver = new AbortController();
   #child: Child | undefined;
-  #lastCheckIn: { at: number; printedBytes: number; cpuMs: number };
-  #isCutOff = false;
-  #workIsOver = false;
+  /** The first cause, where the store may not have it. */
+  #ending: JobEnding | undefined;
+  #hasStarted = false;
+  #cancelGrace: (() => void) | undefined;
 
   constructor(context: Context, job: StoredJob) {
     const { supervisor, request } = job.snapshot.context;
@@ -44,13 +55,20 @@ export class SupervisedRun {
     this.#job = job;
     this.#token = supervisor.token;
     this.#untilStopped = WaitLimit.of(clock, { signal: this.#stop.signal });
-    this.#lastCheckIn = { at: clock.monotonicNow(), printedBytes: 0, cpuMs: 0 };
+    this.#checkIns = new CheckIns(context.engine, job, {
+      token: supervisor.token,
+      child: () => this.#child,
+      onLimit: (ending) => void this.stop(ending),
+    });
     this.#lease = new Lease(context, job, {
       lengthMs: leaseMs,
       endOf: ({ snapshot }) => snapshot.context.leaseEndsAt,
-      renew: () => this.#checkIn(),
+      renew: () => this.#checkIns.send(),
       renewEveryMs: Math.min(leaseMs, wedgedAfterMs) / 3,
-      warning: { beforeMs: Math.min(graceMs, leaseMs / 3), onWarning: () => this.#onLeaseEnding() },
+      warning: {
+        beforeMs: Math.min(graceMs, leaseMs / 3),
+        onWarning: () => void this.stop({ cause: 'interrupted', reason: CUT_OFF }),
+      },
       onCutOff: () => this.kill(),
     });
     this.#lease.start(job);
@@ -66,53 +84,63 @@ export class SupervisedRun {
   }
 
   takeOver(child: Child, schema: string | undefined): Promise<JobEnding> {
-    return this.#finish(this.#waitForExit(child, schema));
+    const ended = this.#finish(this.#waitForExit(child, schema));
+    // Its last supervisor had begun to stop it, and could not tell the store.
+    const noted = child.notedStop();
+    if (noted) void this.stop(noted);
+    return ended;
   }
 
-  /** Stops the job even if the store will not hear of it. */
+  /** For closing. */
   interrupt(): void {
-    const reason = 'The runtime that supervised it was closed.';
-    void this.#lease
-      .report({ type: 'cancel', cause: 'interrupted', reason })
-      .then(() => this.#askToStop(reason));
+    const ending = { cause: 'interrupted', reason: 'The runtime that supervised it was closed.' } as const;
+    void this.#lease.report({ type: 'cancel', ...ending });
+    void this.stop(ending);
+  }
+
+  /** Tells the store nothing. Resolves once nothing of the job runs, which for a function may be never. */
+  async stop(ending: JobEnding): Promise<void> {
+    if (this.#workIsOver.signal.aborted) return;
+    if (!this.#ending && !this.#child?.wasOver) {
+      this.#ending = ending;
+      this.#child?.noteStop(ending);
+    }
+    this.#askToStop(ending.reason);
+    // A start may be waiting for the store. It runs nothing now, and any git that it ran is ended by the grace.
+    const ends = [this.#workIsOver.signal, ...(this.#hasStarted ? [] : [this.#force.signal])];
+    await WaitLimit.of(this.#context.engine.clock, {})
+      .orUntil(ends)
+      .wait(() => () => {});
   }
 
   kill(): void {
     this.#force.abort();
   }
 
-  /** Renews the lease, says how long the machine was awake, and whether the command has printed or used CPU. */
-  async #checkIn(): Promise<StoredJob> {
-    const { engine } = this.#context;
-    const last = this.#lastCheckIn;
-    const child = this.#job.snapshot.context.request.wedgedAfterMs === undefined ? undefined : this.#child;
-    const printedBytes = child?.printedBytes() ?? 0;
-    const cpuMs = (await child?.usage())?.cpuMs ?? 0;
-    const at = engine.clock.monotonicNow();
-    const active = printedBytes !== last.printedBytes || cpuMs !== last.cpuMs;
-    const event = { type: 'checkIn', token: this.#token, awakeMs: Math.ceil(at - last.at), active } as const;
-    const { actor } = await engine.report(this.#job, event);
-    this.#lastCheckIn = { at, printedBytes, cpuMs };
-    return actor;
-  }
-
-  #onLeaseEnding(): void {
-    if (this.#workIsOver) return;
-    this.#isCutOff = true;
-    this.#askToStop(CUT_OFF);
-  }
-
   /** The code `closed` tells the prompts that it has opened to stay pending. */
-  #askToStop(reason: string | undefined): void {
+  #askToStop(reason: string | undefined, graceMs?: number): void {
+    this.#startGrace(graceMs);
+    this.#checkIns.stop();
     this.#stop.abort(this.#context.closing.aborted ? closedError() : new Error(reason));
   }
 
+  /** By the monotonic clock. The chart's own timer needs a commit, and a step of the wall clock moves it. */
+  #startGrace(leftMs = Infinity): void {
+    const graceMs = Math.min(leftMs, this.#job.snapshot.context.request.graceMs);
+    if (graceMs <= 0 && !this.#cancelGrace) this.kill();
+    else this.#cancelGrace ??= this.#context.engine.clock.after(graceMs, () => this.kill());
+  }
+
   async #finish(work: Promise<JobOutcome>): Promise<JobEnding> {
-    const reported = work.then(({ ending: ownEnding, payloads }) => {
-      this.#workIsOver = true;
-      // The chart has not heard why it was stopped, and would count its exit as a failure.
-      const ending: JobEnding = this.#isCutOff ? { cause: 'interrupted', reason: CUT_OFF } : ownEnding;
-      return this.#lease.report({ type: 'end', token: this.#token, ending }, payloads);
+    const reported = work.then(({ ending, payloads }) => {
+      this.#workIsOver.abort();
+      this.#checkIns.stop();
+      this.#cancelGrace?.();
+      // If the chart has not heard why it was stopped, it would count its exit as a failure.
+      return this.#lease.report(
+        { type: 'end', token: this.#token, ending: this.#ending ?? ending },
+        payloads,
+      );
     });
     try {
       const [watched, sent] = await Promise.all([this.#followChart(), reported]);
@@ -131,9 +159,14 @@ export class SupervisedRun {
     const obey = (job: StoredJob) => {
       const { snapshot } = job;
       // The jobs that it started inherit its signal, and must not be stopped by its ending well.
-      if (this.#workIsOver) return isSettled(job);
-      if (snapshot.hasTag('mustStop')) this.#askToStop(snapshot.context.ending?.reason);
-      if (snapshot.hasTag('pastGrace')) this.#force.abort();
+      if (this.#workIsOver.signal.aborted) return isSettled(job);
+      this.#checkIns.observe(job);
+      if (snapshot.hasTag('mustStop'))
+        this.#askToStop(
+          snapshot.context.ending?.reason,
+          (endOfDelay(job, 'grace') ?? 0) - engine.clock.now(),
+        );
+      if (isSettled(job)) this.kill();
       // An orphan may have ended in good time, long before anyone came to look.
       if (snapshot.hasTag('due') && !this.#child?.wasOver) this.#lease.renewNow();
       return isSettled(job);
@@ -163,6 +196,7 @@ export class SupervisedRun {
 
   async #call(launch: HandlerLaunch, schema: string | undefined): Promise<JobOutcome> {
     await this.#ask({ type: 'start' });
+    this.#hasStarted = true;
     const { signal } = this.#stop;
     try {
       const returned = await runInScope({ signals: [signal], jobs: [this.#job.id] }, () =>
@@ -175,17 +209,20 @@ export class SupervisedRun {
   }
 
   async #spawn(launch: CommandLaunch, schema: string | undefined): Promise<JobOutcome> {
-    const { children } = this.#context;
+    const { children, config } = this.#context;
     const { id } = this.#job;
-    const child = await children.start(id, {
-      ...launch,
-      env: { ...launch.env, ...jobEnvironment(this.#context, id) },
-    });
+    const holdsResult = schema !== undefined;
+    // A trim keeps half. That must be more than the largest result, or a cut one could pass for whole.
+    const mostBytes = Math.max(config.jobs.logMiB * MIB, holdsResult ? 2 * limits.payloadBytes : 0);
+    const env = { ...launch.env, ...jobEnvironment(this.#context, id) };
+    const child = await children.start(id, { ...launch, env }, { mostBytes, holdsResult });
     try {
       await this.#ask({ type: 'start', child: child.leader });
+      if (this.#ending) throw new Error(STOPPED_EARLY);
     } catch (error) {
       child.abandon();
       await child.exit();
+      await child.release();
       throw error;
     }
     child.open();
@@ -194,26 +231,31 @@ export class SupervisedRun {
 
   async #waitForExit(child: Child, schema: string | undefined): Promise<JobOutcome> {
     this.#child = child;
+    this.#hasStarted = true;
     const exit = child.exit();
     await this.#untilStopped.race(() => exit);
     if (this.#stop.signal.aborted) await child.end(this.#force.signal);
 
     const { ending, payloads } = await outcomeOfExit(child, await exit, schema);
+    this.#ending ??= child.notedStop() ?? ending;
     if (await child.hasProcesses()) {
-      await this.#lease.report({ type: 'exit', token: this.#token, ending });
+      void this.#lease.report({ type: 'exit', token: this.#token, ending: this.#ending });
+      this.#startGrace();
       await child.end(this.#force.signal);
     }
+    await child.release();
     return { ending, payloads: { ...payloads, tail: tailOf(child) } };
   }
 
   /** Throws unless the chart lets the job go on. */
   async #ask(event: { type: 'admit' } | { type: 'start'; child?: ProcessIdentity }): Promise<void> {
+    // The chart may not have heard of this stop.
+    if (this.#ending) throw new Error(STOPPED_EARLY);
     const { actor, receipt } = await this.#retryWhileTransient(() =>
       this.#context.engine.send(this.#job, { ...event, token: this.#token }),
     );
     this.#lease.observe(actor);
-    if (receipt?.status !== 'recorded' || this.#isCutOff)
-      throw new Error('It was stopped before it started.');
+    if (receipt?.status !== 'recorded' || this.#ending?.reason === CUT_OFF) throw new Error(STOPPED_EARLY);
   }
 
   /** A busy or absent store is no fault of the job's, and a failed start would stop a dispatcher. */

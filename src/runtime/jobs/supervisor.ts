@@ -41,6 +41,7 @@ export interface SupervisedJob {
 export class Supervisor {
   readonly #context: Context;
   readonly #runs = new Map<SupervisedRun, Promise<unknown>>();
+  readonly #runsById = new Map<string, SupervisedRun>();
 
   constructor(context: Context) {
     this.#context = context;
@@ -90,6 +91,25 @@ export class Supervisor {
     return this.#takeOver(job, (child) => child.wasOver);
   }
 
+  /** Stops a job that this process supervises, and tells the store nothing. Resolves once nothing of it runs. */
+  stop(job: StoredJob, ending: JobEnding): Promise<void> | undefined {
+    return this.#runsById.get(job.id)?.stop(ending);
+  }
+
+  /** For a stop that the store has refused. It ends the command if that is on this host, whoever supervises it. */
+  async endUnrecorded(job: StoredJob, ending: JobEnding): Promise<void> {
+    const { children, engine } = this.#context;
+    const { child: leader, request } = job.snapshot.context;
+    const stopped = this.stop(job, ending);
+    if (stopped) return void (await endsWithin(request.graceMs + LAST_WAIT_MS, stopped));
+    const child = leader && !isSettled(job) ? await children.find(job.id, leader) : undefined;
+    if (!child || child.wasOver) return;
+    child.noteStop(ending);
+    const force = new AbortController();
+    const cancelGrace = engine.clock.after(request.graceMs, () => force.abort());
+    await endsWithin(request.graceMs + LAST_WAIT_MS, child.end(force.signal).finally(cancelGrace));
+  }
+
   checkProgram(command: readonly string[], cwd: string, env: Environment): void {
     try {
       this.#context.children.check(command, cwd, env);
@@ -116,17 +136,11 @@ export class Supervisor {
     await this.#idleWithin(LAST_WAIT_MS);
   }
 
-  /** In real time, since closing must end even if a virtual clock has stopped, or the store has failed. */
-  async #idleWithin(ms: number): Promise<boolean> {
-    let timer: NodeJS.Timeout | undefined;
-    const timeUp = new Promise<false>(
-      (resolve) => (timer = setTimeout(() => resolve(false), Math.min(ms, 2 ** 31 - 1))),
-    );
+  #idleWithin(ms: number): Promise<boolean> {
     const idle = async () => {
       while (this.#runs.size > 0) await Promise.all(this.#runs.values());
-      return true;
     };
-    return Promise.race([idle(), timeUp]).finally(() => clearTimeout(timer));
+    return endsWithin(ms, idle());
   }
 
   async #takeOver(
@@ -150,8 +164,21 @@ export class Supervisor {
     const run = new SupervisedRun(this.#context, job);
     if (this.#context.closing.aborted) run.interrupt();
     const ended = begin(run);
-    const forget = () => this.#runs.delete(run);
+    const forget = () => {
+      this.#runs.delete(run);
+      if (this.#runsById.get(job.id) === run) this.#runsById.delete(job.id);
+    };
+    this.#runsById.set(job.id, run);
     this.#runs.set(run, ended.then(forget, forget));
     return ended;
   }
+}
+
+/** In real time, since stopping must end even if a virtual clock has stopped, or the store has failed. */
+export async function endsWithin(ms: number, work: Promise<unknown>): Promise<boolean> {
+  let timer: NodeJS.Timeout | undefined;
+  const timeUp = new Promise<false>(
+    (resolve) => (timer = setTimeout(() => resolve(false), Math.min(ms, 2 ** 31 - 1))),
+  );
+  return Promise.race([work.then(() => true), timeUp]).finally(() => clearTimeout(timer));
 }

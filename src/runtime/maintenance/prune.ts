@@ -2,6 +2,7 @@ import type { AnyMachineSnapshot } from 'xstate';
 import * as z from 'zod';
 import { durationArgument, parseArgument } from '../../base/arguments.js';
 import { durationMs, type Duration } from '../../base/duration.js';
+import { hasCode } from '../../base/error.js';
 import { requireHuman } from '../../base/operator.js';
 import { taskKind } from '../board/task-kind.js';
 import { conchKind } from '../conch/conch-kind.js';
@@ -10,6 +11,7 @@ import { damagedActor, parseRow } from '../engine/actor-codec.js';
 import { ActorReader } from '../engine/actor-reader.js';
 import { actorPages, journalPages } from '../engine/pages.js';
 import type { ActorRow, JournalRow } from '../engine/store.js';
+import { isSettled, jobKind } from '../jobs/job-kind.js';
 import { builtInKinds } from '../kinds.js';
 import { notificationKind } from '../notify/notification-kind.js';
 import { Dependants } from './dependants.js';
@@ -30,6 +32,8 @@ export interface PruneResult {
   actors: Record<string, number>;
   /** Entries of the journal. */
   events: number;
+  /** Only on a full disk: what was cut from the logs of ended jobs, whether or not the jobs stay. */
+  freedLogBytes?: number;
 }
 
 const pruneOptions = z.strictObject({ olderThan: durationArgument, dryRun: z.boolean().default(false) });
@@ -37,10 +41,32 @@ const KINDS = new Map(builtInKinds.map((kind) => [kind.machine.id, kind]));
 
 /** @internal Each step leaves a sound store, and the next prune finishes one that was cut short. */
 export async function prune(context: Context, options: PruneOptions): Promise<PruneResult> {
-  const { engine, operator } = context;
+  const { operator, children } = context;
   const { olderThan, dryRun } = parseArgument(pruneOptions, options, 'options');
   const ageMs = durationMs(olderThan, 'olderThan');
   if (!dryRun) requireHuman(operator, 'prune');
+  // Removing a row takes space too, so on a full disk the logs go first.
+  let freedLogBytes = children.diskIsFull() ? await freeLogs(context, ageMs, dryRun) : 0;
+  const result = await pruneStore(context, ageMs, dryRun).catch(async (error: unknown) => {
+    if (!hasCode(error, 'store_full')) throw error;
+    // A quota does not show as a full disk.
+    freedLogBytes ||= await freeLogs(context, ageMs, dryRun);
+    if (freedLogBytes === 0) throw error;
+    return dryRun ? { dryRun, actors: {}, events: 0 } : pruneStore(context, ageMs, dryRun);
+  });
+  return freedLogBytes > 0 ? { ...result, freedLogBytes } : result;
+}
+
+function freeLogs({ engine, children }: Context, olderThanMs: number, dryRun: boolean): Promise<number> {
+  const hasSettled = async (id: string) => {
+    const job = await engine.stored.get(jobKind, id).catch(() => undefined);
+    return job !== undefined && isSettled(job);
+  };
+  return children.freeLogs({ olderThanMs, dryRun, isSettled: hasSettled });
+}
+
+async function pruneStore(context: Context, ageMs: number, dryRun: boolean): Promise<PruneResult> {
+  const { engine } = context;
   // A read fires overdue timers, so that whatever has expired counts as finished.
   await engine.read();
   return withUpkeep(context, async (upkeep) => {

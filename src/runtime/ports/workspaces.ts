@@ -33,6 +33,9 @@ export interface Workspaces {
    */
   prepare(task: WorkspaceUser, parents: readonly WorkspaceUser[], limits: StepLimits): Promise<string>;
 
+  /** Rejects with a message for a human if `prepare` could not even begin. It changes nothing. */
+  check(workspace: Workspace): Promise<void>;
+
   /** Where `prepare` puts the task's folder, whether or not it has yet. */
   placeOf(task: WorkspaceUser): WorkspaceLocation;
 
