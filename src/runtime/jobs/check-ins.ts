@@ -3,7 +3,6 @@ import type { JobEnding } from '../../machines/job/ending.js';
 import type { JobEvent } from '../../machines/job/protocol.js';
 import type { Engine } from '../engine/engine.js';
 import { endOfDelay } from '../engine/lease.js';
-import { StallTimer } from '../engine/stall.js';
 import { nextStep } from '../engine/step.js';
 import type { Child } from '../ports/children.js';
 import type { StoredJob } from './job-kind.js';
@@ -123,18 +122,13 @@ export class CheckIns {
   #whileLate(dueAt: number | undefined, look: () => void): () => void {
     if (dueAt === undefined) return () => {};
     const { clock } = this.#engine;
-    let stall: StallTimer | undefined;
-    const onTick = (stalledMs: number) => {
-      if (stalledMs < STORE_PATIENCE_MS) return;
-      stall?.reset();
-      look();
-    };
-    const cancel = clock.after(dueAt - clock.now(), () => (stall = new StallTimer(onTick)), {
-      background: true,
-    });
+    let looking: NodeJS.Timeout | undefined;
+    // The store takes real time, whatever the clock.
+    const onDue = () => (looking = setInterval(look, STORE_PATIENCE_MS).unref());
+    const cancel = clock.after(dueAt - clock.now(), onDue, { background: true });
     return () => {
       cancel();
-      stall?.stop();
+      clearInterval(looking);
     };
   }
 

@@ -44,6 +44,7 @@ export class SupervisedRun {
   /** The first cause, where the store may not have it. */
   #ending: JobEnding | undefined;
   #hasStarted = false;
+  #isCutOff = false;
   #cancelGrace: (() => void) | undefined;
 
   constructor(context: Context, job: StoredJob) {
@@ -67,7 +68,7 @@ export class SupervisedRun {
       renewEveryMs: Math.min(leaseMs, wedgedAfterMs) / 3,
       warning: {
         beforeMs: Math.min(graceMs, leaseMs / 3),
-        onWarning: () => void this.stop({ cause: 'interrupted', reason: CUT_OFF }),
+        onWarning: () => this.#onLeaseEnding(),
       },
       onCutOff: () => this.kill(),
     });
@@ -115,6 +116,11 @@ export class SupervisedRun {
 
   kill(): void {
     this.#force.abort();
+  }
+
+  #onLeaseEnding(): void {
+    this.#isCutOff = true;
+    void this.stop({ cause: 'interrupted', reason: CUT_OFF });
   }
 
   /** The code `closed` tells the prompts that it has opened to stay pending. */
@@ -255,7 +261,7 @@ export class SupervisedRun {
       this.#context.engine.send(this.#job, { ...event, token: this.#token }),
     );
     this.#lease.observe(actor);
-    if (receipt?.status !== 'recorded' || this.#ending?.reason === CUT_OFF) throw new Error(STOPPED_EARLY);
+    if (receipt?.status !== 'recorded' || this.#isCutOff) throw new Error(STOPPED_EARLY);
   }
 
   /** A busy or absent store is no fault of the job's, and a failed start would stop a dispatcher. */
