@@ -40,6 +40,10 @@ export type ErrorCode =
   | 'store_in_use'
   /** An import needs a store that has never been used. */
   | 'store_not_empty'
+  /** The store that this runtime opened is gone, or another is in its place. Close the runtime, and open it again. */
+  | 'store_replaced'
+  /** The store went back to an older state during a wait or a stream. The runtime goes on with that state. */
+  | 'store_restored'
   | 'store_damaged'
   | 'store_failed';
 

@@ -7,6 +7,14 @@ export function storeClosed(where: string): HandraiseError {
   return new HandraiseError('closed', `The store at ${where} is closed. Open it again to go on.`);
 }
 
+export function storeReplaced(where: string, how: string): HandraiseError {
+  return new HandraiseError(
+    'store_replaced',
+    `The store at ${where} is no longer the one that this process opened: ${how}. Nothing more is written to ` +
+      'it from here. Restart this process, or open the store again.',
+  );
+}
+
 export function transactionEnded(where: string): HandraiseError {
   return new HandraiseError(
     'store_failed',

@@ -35,7 +35,8 @@ export async function hasStore(location: Location): Promise<boolean> {
   if (isPostgres(scheme)) return (await import('./postgres/postgres-store.js')).hasPostgresStore(store);
   if (scheme || store === ':memory:') return true;
   try {
-    return Boolean(statSync(store, { throwIfNoEntry: false })?.size);
+    // A log with no file is what is left of a store, and `openStore` refuses it.
+    return [store, `${store}-wal`].some((path) => statSync(path, { throwIfNoEntry: false })?.size);
   } catch (error) {
     throw toStoreError(error, store);
   }

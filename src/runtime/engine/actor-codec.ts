@@ -197,7 +197,7 @@ export function damagedActor(
 export function vanished(kind: ActorKind, id: string): never {
   throw new HandraiseError(
     'actor_damaged',
-    `Cannot use ${kind.machine.id} ${id}: it has been removed from the store, as by a prune.`,
+    `Cannot use ${kind.machine.id} ${id}: it has been removed from the store, as by a prune or a restore.`,
   );
 }
 

@@ -8,7 +8,7 @@ import { isOfKind, statesTagged, type ActorKind, type Address, type StoredActor 
 import { ActorReader } from './actor-reader.js';
 import { ActorWatchers, type Watcher } from './actor-watchers.js';
 import { CommandQueue, type Command, type CommandOptions } from './command-queue.js';
-import type { TailObserver } from './journal-tail.js';
+import { startOf, type TailObserver } from './journal-tail.js';
 import type { Link } from './link.js';
 import { journalPages } from './pages.js';
 import { Poller } from './poller.js';
@@ -244,14 +244,18 @@ export class Engine {
   /** The journal so far, after that `seq`. Its last entries may have been pruned. */
   async *journal(after: number): AsyncGenerator<JournalRow> {
     const head = await this.journalHead();
-    for await (const page of journalPages(this.#store, after, head)) yield* page;
+    for await (const page of journalPages(this.#store, startOf(after, head), head)) yield* page;
   }
 
   /** The actor's journal entries so far, after that `seq`. */
   async *history(name: ActorName, after: number): AsyncGenerator<JournalRow> {
     const head = await this.journalHead();
     const row = await this.#store.getActor(name.kind, name.id);
-    for (let from = Math.max(after, (row?.createdSeq ?? 1) - 1); from < head; from += SCANNED_AT_ONCE) {
+    for (
+      let from = Math.max(startOf(after, head), (row?.createdSeq ?? 1) - 1);
+      from < head;
+      from += SCANNED_AT_ONCE
+    ) {
       yield* await this.#store.readHistory(name, {
         after: from,
         through: Math.min(head, from + SCANNED_AT_ONCE),

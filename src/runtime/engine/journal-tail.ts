@@ -1,17 +1,22 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { coalesce } from '../../base/coalesce.js';
-import { isTransient } from '../../base/error.js';
+import { HandraiseError, isTransient } from '../../base/error.js';
 import type { JournalRow, StoreReader } from './store.js';
 
 const PAGE_SIZE = 500;
+/** How many of this process's own latest entries a read compares with the journal. */
+const MOST_UNCONFIRMED = 100;
 
 export interface TailObserver {
   next(entry: JournalRow): void;
-  /** The store failed, or the runtime closed. Nothing follows. */
+  /** The store failed or was restored, or the runtime closed. Nothing follows. */
   error(error: unknown): void;
 }
 
-/** One reader's place in the journal. It gets each entry after its cursor once, in order. */
+/**
+ * One reader's place in the journal. It gets each entry after its cursor once, in order. A restored journal uses
+ * its numbers again, so each read begins a little before the cursor, and must find there what the reader was given.
+ */
 export class JournalTail {
   /** Resolves once the cursor is fixed: every commit from then on will be seen. */
   readonly started: Promise<void>;
@@ -23,29 +28,31 @@ export class JournalTail {
     (error) => this.#onFault(error),
   );
   readonly #store: StoreReader;
+  readonly #after: number | undefined;
   #observer: TailObserver | undefined;
   #cursor: number | undefined;
+  /** The entry at which the last read ended, and this process's own since. */
+  #given: JournalRow[] = [];
   #isSeeking = true;
-  /** There may be entries past the place that is being sought. */
-  #isBehind: boolean;
   #onStart = () => {};
 
   /** Without `after`, it begins at the end. */
   constructor(store: StoreReader, after: number | undefined, observer: TailObserver) {
     this.#store = store;
+    this.#after = after;
     this.#observer = observer;
-    this.#isBehind = after !== undefined;
     this.started = new Promise((resolve) => (this.#onStart = resolve));
-    this.tried = this.#seek(after).then(
-      () => (this.#isBehind ? this.catchUp() : undefined),
+    this.tried = this.#seek().then(
+      () => this.catchUp(),
       (error: unknown) => this.#onFault(error),
     );
   }
 
   /** Takes this process's own commit, which saves reading it back unless another came in between. */
   offer(entries: JournalRow[]): void {
-    if (this.#cursor !== undefined && entries[0]?.seq === this.#cursor + 1) this.#deliver(entries);
-    else this.catchUp();
+    if (this.#cursor === undefined || entries[0]?.seq !== this.#cursor + 1) return this.catchUp();
+    this.#given = [...this.#given, ...entries].slice(-MOST_UNCONFIRMED);
+    this.#deliver(entries);
   }
 
   stop(): void {
@@ -63,19 +70,24 @@ export class JournalTail {
     if (!isTransient(error)) this.fail(error);
   }
 
-  async #seek(after?: number): Promise<void> {
+  async #seek(): Promise<void> {
     this.#isSeeking = true;
-    this.#cursor = await Promise.resolve(after ?? this.#store.journalHead()).finally(
-      () => (this.#isSeeking = false),
-    );
+    const head = await this.#store.journalHead().finally(() => (this.#isSeeking = false));
+    this.#cursor = startOf(this.#after, head);
     this.#onStart();
   }
 
   async #readToEnd(): Promise<void> {
-    this.#isBehind = true;
     if (this.#observer && this.#cursor === undefined && !this.#isSeeking) await this.#seek();
     while (this.#observer && this.#cursor !== undefined) {
-      const entries = await this.#store.readJournal(this.#cursor, PAGE_SIZE);
+      const [cursor, given] = [this.#cursor, this.#given];
+      const entries = await this.#store.readJournal((given[0]?.seq ?? cursor) - 1, PAGE_SIZE);
+      const last = entries.at(-1);
+      // A prune may have taken the last entries, but it never lowers the head.
+      const isCutShort = (last?.seq ?? 0) < cursor && (await this.#store.journalHead()) < cursor;
+      if (isCutShort || contradicts(entries, given)) throw restored();
+      this.#given = this.#given.filter(({ seq }) => seq > Math.max(cursor, last?.seq ?? 0));
+      if (last && last.seq >= cursor) this.#given.unshift(last);
       this.#deliver(entries);
       if (entries.length < PAGE_SIZE) return;
       // A long history must not hold up the event loop.
@@ -90,4 +102,34 @@ export class JournalTail {
       this.#observer?.next(entry);
     }
   }
+}
+
+/** Where a reader begins: after that `seq`, or by default at the head. */
+export function startOf(after: number | undefined, head: number): number {
+  if (after === undefined || after <= head) return after ?? head;
+  throw new HandraiseError(
+    'invalid_argument',
+    `The journal ends at ${head}, so the cursor ${after} is from another store, or from before this one was ` +
+      'restored. Read the state afresh, and start again without it.',
+  );
+}
+
+function contradicts(entries: JournalRow[], given: JournalRow[]): boolean {
+  const bySeq = new Map(given.map((entry) => [entry.seq, entry]));
+  return entries.some((entry) => {
+    const earlier = bySeq.get(entry.seq);
+    return earlier !== undefined && signatureOf(earlier) !== signatureOf(entry);
+  });
+}
+
+/** A store gives back only well-formed text as it was written. */
+const signatureOf = ({ at, kind, id, event, to, detail }: JournalRow) =>
+  [at, kind, id, event, to, detail].join().toWellFormed().replaceAll('\uFFFD', '');
+
+function restored(): HandraiseError {
+  return new HandraiseError(
+    'store_restored',
+    'The store has gone back to an older state, as after a restore from a backup, so what was being waited for ' +
+      'may be gone. Look at what it holds now, and ask or subscribe again.',
+  );
 }

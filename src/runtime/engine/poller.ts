@@ -1,5 +1,6 @@
 import type { Clock } from '../../base/clock.js';
 import { coalesce } from '../../base/coalesce.js';
+import { hasCode } from '../../base/error.js';
 import { JournalTail, type TailObserver } from './journal-tail.js';
 import type { Changes, Store } from './store.js';
 
@@ -60,6 +61,7 @@ export class Poller {
     const error = (fault: unknown) => {
       this.#followsForTimers = false;
       this.#context.onError(fault);
+      if (hasCode(fault, 'store_restored')) this.followForTimers();
     };
     if (!this.#followsForTimers) this.follow(undefined, { next() {}, error });
     this.#followsForTimers = true;

@@ -25,7 +25,8 @@ export async function untilCommitted<T>(
     return await commit();
   } catch (error) {
     engine.warn(error);
-    if (closing.aborted || hasCode(error, 'actor_damaged')) return undefined;
+    if (closing.aborted || hasCode(error, 'actor_damaged') || hasCode(error, 'store_replaced'))
+      return undefined;
     const retry = () => {
       cancelTimer();
       stopListening();

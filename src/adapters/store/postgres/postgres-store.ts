@@ -27,6 +27,7 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
   const listeners = new Set<{ onRing: () => void }>();
   const ownRing = randomUUID();
   let stage: 'opening' | 'open' | 'windingDown' | 'closed' = 'opening';
+  let id = '';
   let hasListened = false;
   let transferProgress = 0;
   let ping: NodeJS.Timeout | undefined;
@@ -59,6 +60,7 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
     begin,
     // Inside the transaction, NOTIFY would hold a lock of the whole server's through the disk sync.
     ring: `NOTIFY "${schema}", '${ownRing}'`,
+    storeId: () => id,
     isClosed: () => stage === 'closed',
     isWindingDown: () => stage !== 'open',
   });
@@ -86,7 +88,7 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
   }
 
   try {
-    const id = await reading.withRetry((query) => bringUpToDate(query, address, begin, busyTimeoutMs));
+    id = await reading.withRetry((query) => bringUpToDate(query, address, begin, busyTimeoutMs));
     // Reading the timers also sets `clock`.
     await reader.soonestTimers(0);
     stage = 'open';

@@ -142,6 +142,8 @@ const migrations: readonly ((schema: string) => string)[] = [
     ALTER TABLE "${schema}".store ADD PRIMARY KEY (id);`,
 ];
 
+export const FORMAT = migrations.length;
+
 export function checkFormat(format: number, { label }: Address): void {
   if (format > migrations.length) throw storeTooNew(label, format, migrations.length);
 }

@@ -1,5 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { hasCode } from '../../../base/error.js';
 import {
   TransactionLost,
   type ActorRow,
@@ -7,7 +8,7 @@ import {
   type StoreTransaction,
   type TimerRow,
 } from '../../../runtime/engine/store.js';
-import { storeClosed, transactionEnded } from '../faults.js';
+import { storeClosed, storeReplaced, transactionEnded } from '../faults.js';
 import { WorkingSet } from '../working-set.js';
 import type { Address } from './address.js';
 import type { Connection, Query, ServerClock } from './connection.js';
@@ -15,7 +16,7 @@ import { EarlyTransfers } from './early-transfers.js';
 import { inDoubt, isConnectionFault, isReadOnlyFault, NO_PRIMARY, toStoreError } from './faults.js';
 import { lockedReader, TIMERS_WITH_LOCK } from './locked-reader.js';
 import { createReader } from './reader.js';
-import { checkFormat } from './schema.js';
+import { checkFormat, FORMAT } from './schema.js';
 import { fromStored } from './text.js';
 import { prepareWrite, type Uploaded } from './upload.js';
 
@@ -43,6 +44,14 @@ interface Sending {
   isCautious: boolean;
 }
 
+/** Which store and which history the lock was taken on. A restore changes them, and need not end the session. */
+interface Lineage {
+  id: string;
+  /** Those of the entry at the head that was known, and of the newest. */
+  knownStamp: number | null;
+  newestStamp: number | null;
+}
+
 interface WriterContext {
   address: Address;
   connection: Connection;
@@ -50,6 +59,8 @@ interface WriterContext {
   /** The statements that open a transaction, and those that follow its commit. */
   begin: string;
   ring: string;
+  /** The id that the store had when it was opened. */
+  storeId(): string;
   isClosed(): boolean;
   isWindingDown(): boolean;
 }
@@ -64,6 +75,8 @@ export class Writer {
   #removals = 0;
   /** Present from the loss of a transaction until its commands have been run again. */
   #early: EarlyTransfers | undefined;
+  /** Of the entry at the working set's head. */
+  #stamp: number | null = null;
 
   constructor(context: WriterContext) {
     this.#context = context;
@@ -156,16 +169,37 @@ export class Writer {
     // A new session has no working set, and so asks for no news.
     const onSlowNews = () => this.#known && connection.drop(TOO_SLOW);
     try {
-      const rows = await query<{ lock?: Lock }>(`${opening}; SELECT ${call} AS lock`, undefined, onSlowNews);
-      const lock = rows.at(-1)?.lock;
+      const rows = await query<{ lock?: Lock } & Partial<Lineage>>(
+        `${opening}; SELECT ${call} AS lock; ${this.#lineageSql()}`,
+        undefined,
+        onSlowNews,
+      );
+      const lock = rows.findLast((row) => row.lock)?.lock;
       if (!lock) throw new Error('the server gave no lock');
       clock.set(lock.now);
       checkFormat(lock.format, address);
+      this.#checkLineage(lock, rows.at(-1));
       return { ...lock, news: lock.news && lock.news.map(unescapeRow), timers: lock.timers.map(unescapeRow) };
     } catch (error) {
       await rollBack(query);
       throw error;
     }
+  }
+
+  #lineageSql(): string {
+    const { schema } = this.#context.address;
+    const stamp = `SELECT stamp FROM "${schema}".journal`;
+    return `SELECT id, (${stamp} WHERE seq = ${this.#known?.head ?? 0}) AS "knownStamp",
+      (${stamp} ORDER BY seq DESC LIMIT 1) AS "newestStamp" FROM "${schema}".store`;
+  }
+
+  #checkLineage({ format }: Lock, { id, knownStamp, newestStamp = null }: Partial<Lineage> = {}): void {
+    if (id !== this.#context.storeId() || format < FORMAT) {
+      const how = 'another store, or an earlier format of it, has been put in its schema';
+      throw storeReplaced(this.#context.address.label, how);
+    }
+    if (knownStamp !== this.#stamp) this.forget();
+    this.#stamp = newestStamp;
   }
 
   #catchUp({ head, removals, news }: Lock): WorkingSet {
@@ -178,7 +212,7 @@ export class Writer {
 
   async #commit(query: Query, changes: Changes, sending: Sending): Promise<void> {
     const { connection, ring } = this.#context;
-    const stamp = randomInt(2 ** 48 - 1);
+    const stamp = (this.#stamp = randomInt(2 ** 48 - 1));
     const write = await this.#prepareWrite(query, stamp, changes, sending);
     try {
       await query(`${write}; COMMIT; ${ring}`);
@@ -219,7 +253,9 @@ export class Writer {
       return entry ? entry.stamp === stamp : head >= seq && 'pruned';
     };
     for (;;) {
-      const verdict = await connection.withRetry(look).catch(() => undefined);
+      const verdict = await connection.withRetry(look).catch((error: unknown) => {
+        if (hasCode(error, 'store_replaced')) throw error;
+      });
       if (typeof verdict === 'boolean') return verdict;
       if (verdict === 'pruned')
         throw inDoubt(address.label, 'the entry that would tell has been pruned since');

@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Database } from 'better-sqlite3';
 import { storeClosed } from '../faults.js';
+import { openDatabase } from './driver.js';
 import { busy, isBusy, toStoreError } from './faults.js';
-import Sqlite, { type Database } from 'better-sqlite3';
 
+export const CHECKPOINT_AT_PAGES = 2000;
 const CACHE_KIB = 4096;
 const IDLE_LOG_BYTES = 16 * 1024 * 1024;
 
@@ -10,13 +12,14 @@ const IDLE_LOG_BYTES = 16 * 1024 * 1024;
 export class Connection {
   readonly db: Database;
   readonly #busyTimeoutMs: number;
+  #closedBy: Error | undefined;
 
   constructor(
     pathOrImage: string | Buffer,
     { busyTimeoutMs, readonly = false }: { busyTimeoutMs: number; readonly?: boolean },
   ) {
     // SQLite's own busy handler sleeps on the main thread, so it is off.
-    this.db = new Sqlite(pathOrImage, { timeout: 0, readonly });
+    this.db = openDatabase(pathOrImage, { timeout: 0, readonly });
     this.#busyTimeoutMs = busyTimeoutMs;
   }
 
@@ -25,7 +28,7 @@ export class Connection {
     // Small pages, since a commit writes a whole one for each index that it touches. An existing file keeps its own.
     this.db.pragma('page_size = 2048');
     this.db.pragma('journal_mode = WAL');
-    this.db.pragma('wal_autocheckpoint = 2000');
+    this.db.pragma(`wal_autocheckpoint = ${CHECKPOINT_AT_PAGES}`);
     this.db.pragma('synchronous = FULL');
     // On macOS, a plain fsync leaves the data in the drive's cache.
     this.db.pragma('fullfsync = ON');
@@ -87,12 +90,13 @@ export class Connection {
     };
   }
 
-  /** Rolls back whatever is open. Safe to call twice. */
-  close(): void {
+  /** Rolls back whatever is open. Safe to call twice. Whatever comes later fails with `fault`, or with `closed`. */
+  close(fault?: Error): void {
+    this.#closedBy = fault;
     this.db.close();
   }
 
   #requireOpen(): void {
-    if (!this.db.open) throw storeClosed(this.db.name);
+    if (!this.db.open) throw this.#closedBy ?? storeClosed(this.db.name);
   }
 }

@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { HandraiseError, toError } from '../../../base/error.js';
+import { shLine } from '../../../base/sh-line.js';
 import { codeOf } from '../../os/system-calls.js';
 import { foreignStore } from '../faults.js';
 
@@ -51,6 +52,23 @@ export function damaged(path: string, reason: string, cause?: Error): HandraiseE
     `The store at ${path} is damaged (${reason}). Nothing was changed. Restore it from a backup, salvage it ` +
       'with the ".recover" command of sqlite3, or move it and its -wal file away to start afresh.',
     cause && { cause },
+  );
+}
+
+export function logWithoutFile(path: string, log: string): HandraiseError {
+  return new HandraiseError(
+    'store_damaged',
+    `The store at ${path} is empty or missing, but its log ${log} has data. Both are untouched. Put the file ` +
+      'back if you have moved it. To start afresh, or from a backup, move the log away.',
+  );
+}
+
+export function logOfAnother(path: string): HandraiseError {
+  return new HandraiseError(
+    'store_damaged',
+    `The file ${path} has been replaced, and the -wal file beside it is the log of the one that was there before. ` +
+      'Both are untouched. To use the new file, stop every process that uses the store, and then: ' +
+      `${shLine(['rm', '-f', `${path}-wal`, `${path}-shm`])} (or, if it is the same file after all, remove only ${path}-pair).`,
   );
 }
 

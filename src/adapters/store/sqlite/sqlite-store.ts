@@ -1,9 +1,9 @@
-import { chmodSync, closeSync, existsSync, openSync, realpathSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import type { Store, StoreTransaction } from '../../../runtime/engine/store.js';
-import { bestEffort } from '../../os/system-calls.js';
+import { storeReplaced } from '../faults.js';
 import { Bell } from './bell.js';
 import { Connection } from './connection.js';
-import { damaged, foreign, toStoreError } from './faults.js';
+import { damaged, toStoreError } from './faults.js';
 import { createReader } from './reader.js';
 import {
   bringUpToDate,
@@ -12,6 +12,7 @@ import {
   prepareFormatCheck,
   type Migration,
 } from './schema.js';
+import { checkLogBelongs, prepareStoreFile, StoreFiles } from './store-files.js';
 import { WriteLock, WriterQueue, type HeldLock } from './write-lock.js';
 import { prepareWriter, WriterCache } from './writer.js';
 
@@ -44,6 +45,7 @@ export async function openSqliteStore(path: string, options: SqliteStoreOptions 
 async function inspectReadOnly(file: string, busyTimeoutMs: number, migrations: readonly Migration[]) {
   const connection = new Connection(file, { busyTimeoutMs, readonly: true });
   try {
+    checkLogBelongs(file, connection.db);
     await connection.retryWhileBusy(() => inspectFormat(connection.db, migrations));
   } finally {
     connection.close();
@@ -57,8 +59,11 @@ function assemble(
   migrations: readonly Migration[],
 ): Store {
   const { db } = connection;
-  const id = db.prepare<[], { id: string }>('SELECT id FROM store').get()?.id;
+  const readId = db.prepare<[], { id: string }>('SELECT id FROM store');
+  const id = readId.get()?.id;
   if (id === undefined) throw damaged(db.name, 'it has lost its id');
+  const readFormat = db.prepare('PRAGMA user_version').pluck();
+  const files = file ? new StoreFiles(file, connection) : undefined;
   const reader = createReader(connection);
   const write = prepareWriter(db);
   const checkFormat = prepareFormatCheck(db, migrations);
@@ -66,16 +71,39 @@ function assemble(
   const ring = () => bell?.ring();
   const cache = new WriterCache(reader, connection.prepareCommitDetector());
 
+  /** Since it was opened, a newer release may have migrated the store, or SQLite restored another into it. */
+  function checkSameStore(): void {
+    if (readId.get()?.id === id && readFormat.get() === migrations.length) return;
+    checkFormat();
+    throw storeReplaced(
+      db.name,
+      'another store, or an earlier format of it, has been restored into its file',
+    );
+  }
+
   async function takeLock(): Promise<HeldLock> {
-    const held = await lock.acquire();
+    const held = await lock.acquire().catch(async (error: unknown) => {
+      await files?.verify();
+      throw error;
+    });
     try {
-      // A newer release may have migrated the store since it was opened.
-      connection.run(checkFormat);
+      if (!files || files.areAsSeen) {
+        connection.run(checkSameStore);
+        return held;
+      }
     } catch (error) {
       held.release();
       throw error;
     }
-    return held;
+    held.release();
+    await files?.verify();
+    return takeLock();
+  }
+
+  /** For the reads with which the engine begins to look, and by which waiters poll. */
+  function verified<Args extends unknown[], T>(read: (...args: Args) => Promise<T>) {
+    return (...args: Args) =>
+      !files || files.areAsSeen ? read(...args) : files.verify().then(() => read(...args));
   }
 
   async function begin(): Promise<StoreTransaction> {
@@ -88,6 +116,7 @@ function assemble(
       async commit(changes) {
         held.commit(() => write(changes));
         cache.noteCommit(changes);
+        files?.noteCommit();
         ring();
       },
       rollback: async () => held.release(),
@@ -104,33 +133,20 @@ function assemble(
 
   return {
     ...reader,
+    soonestTimers: verified(reader.soonestTimers),
+    readJournal: verified(reader.readJournal),
+    journalHead: verified(reader.journalHead),
     id,
     begin,
     listen: (onRing) => bell?.listen(onRing) ?? (() => {}),
     async openUpkeep() {
+      await files?.verify();
       const { sqliteUpkeep } = await import('./upkeep.js');
       return sqliteUpkeep({ connection, file, reader, takeLock: takeLockForUpkeep, write, ring });
     },
     async close() {
       bell?.close();
-      connection.close();
+      (files ?? connection).close();
     },
   };
-}
-
-/**
- * Makes the file if it is missing, and gives its real path, so that every route to it finds the same side
- * files. SQLite would make it readable by all; its own side files copy the mode that is set here.
- */
-function prepareStoreFile(path: string): string {
-  // Never open a file that exists: closing any descriptor drops every lock that this process holds on it.
-  if (!existsSync(path)) closeSync(openSync(path, 'a', 0o600));
-
-  const stats = statSync(path);
-  if (stats.isDirectory()) throw foreign(path, 'a folder');
-  if (!stats.isFile()) throw foreign(path, 'a device, pipe or socket');
-  // SQLite takes a file of one byte for an empty one, and would overwrite it.
-  if (stats.size === 1) throw foreign(path, 'some other kind of file');
-  if (stats.size === 0) bestEffort(() => chmodSync(path, stats.mode & 0o600));
-  return realpathSync(path);
 }

@@ -1,0 +1,230 @@
+import {
+  chmodSync,
+  closeSync,
+  existsSync,
+  openSync,
+  readFileSync,
+  readSync,
+  realpathSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Database } from 'better-sqlite3';
+import type { HandraiseError } from '../../../base/error.js';
+import { bestEffort, codeOf } from '../../os/system-calls.js';
+import { storeReplaced } from '../faults.js';
+import { CHECKPOINT_AT_PAGES, Connection } from './connection.js';
+import { foreign, logOfAnother, logWithoutFile } from './faults.js';
+
+/*
+ * SQLite goes on with the files that it has open, whatever becomes of their names, and applies a log to whichever
+ * database it finds beside it. So the files are watched from outside, by `stat`. The database and its -shm file
+ * are never opened here: closing any descriptor of a file drops every lock that this process holds on it.
+ */
+
+/** How long another program's checkpoint may take between its first write and its record of that. */
+const CHECKPOINT_MS = 1000;
+const EMPTY_LOG = 'empty';
+/** In a note, in place of an inode: no database goes with that log any more. */
+const OVERWRITTEN = 'overwritten';
+
+/** The database as it was at some time. */
+interface Sighting {
+  modifiedAt: string;
+  /** Names the log's present round, if no checkpoint has been made in it. Only a checkpoint writes to the database. */
+  quietRound: string | undefined;
+}
+
+/** What the `-pair` file says: which database a log belongs to. */
+interface Note extends Sighting {
+  log: string;
+  inode: string;
+}
+
+/**
+ * Makes the file if it is missing, and gives its real path, so that every route to it finds the same side
+ * files. SQLite would make it readable by all; its own side files copy the mode that is set here.
+ */
+export function prepareStoreFile(path: string): string {
+  // The log comes first: while another process makes the store, the file has its header before the log has data.
+  const log = `${bestEffort(() => realpathSync(path)) ?? path}-wal`;
+  if (sizeOf(log) > 0 && sizeOf(path) === 0) throw logWithoutFile(path, log);
+  if (!existsSync(path)) closeSync(openSync(path, 'a', 0o600));
+
+  const stats = statSync(path);
+  if (stats.isDirectory()) throw foreign(path, 'a folder');
+  if (!stats.isFile()) throw foreign(path, 'a device, pipe or socket');
+  // SQLite takes a file of one byte for an empty one, and would overwrite it.
+  if (stats.size === 1) throw foreign(path, 'some other kind of file');
+  if (stats.size === 0) bestEffort(() => chmodSync(path, stats.mode & 0o600));
+  return realpathSync(path);
+}
+
+/** Refuses a log that was written for another database, as when a backup has been put in that one's place. */
+export function checkLogBelongs(file: string, readonly: Database): void {
+  const note = readNote(file);
+  if (!note || note.log !== logIdentity(file) || sizeOf(`${file}-wal`) === 0) return;
+  if (note.inode !== statOf(file)?.inode) throw logOfAnother(file);
+  if (!wasOverwritten(file, readonly, note)) return;
+  // A process that was killed in its last checkpoint leaves the same signs, and a sound database.
+  if (bestEffort(() => readonly.pragma('integrity_check(1)', { simple: true })) !== 'ok')
+    throw logOfAnother(file);
+}
+
+/** Notices when the files of an open store are removed, replaced or overwritten. It then closes the connection. */
+export class StoreFiles {
+  readonly #file: string;
+  readonly #connection: Connection;
+  readonly #inodes: Map<string, string | undefined>;
+  #seen: Sighting;
+  #fault: HandraiseError | undefined;
+
+  constructor(file: string, connection: Connection) {
+    this.#file = file;
+    this.#connection = connection;
+    this.#inodes = new Map([file, `${file}-wal`, `${file}-shm`].map((path) => [path, statOf(path)?.inode]));
+    this.#seen = this.#look();
+  }
+
+  /** Cheap enough for every transaction. If not, `verify` tells whether it matters. */
+  get areAsSeen(): boolean {
+    return !this.#fault && !this.#findMoved() && !this.#isModified();
+  }
+
+  /** Throws `store_replaced`. It learns most while no transaction is open. */
+  async verify(): Promise<void> {
+    if (this.areAsSeen) return;
+    if (this.#seemsOverwritten()) await sleep(CHECKPOINT_MS);
+    this.#closeIfReplaced();
+    if (this.#fault) throw this.#fault;
+    if (this.#isIdle) this.#seen = this.#look();
+  }
+
+  /** The first commit after a checkpoint begins a new round of the log. */
+  noteCommit(): void {
+    const { quietRound = EMPTY_LOG } = this.#seen;
+    if (quietRound.startsWith(EMPTY_LOG) && this.#isIdle && this.areAsSeen)
+      this.#seen = this.#look(this.#seen);
+  }
+
+  close(): void {
+    // There is no time to tell a checkpoint from an overwrite, and a log that is left unfolded loses nothing.
+    if (this.#isIdle && (this.#findMoved() || this.#seemsOverwritten())) this.#closeUnfolded();
+    this.#connection.close();
+  }
+
+  get #isIdle(): boolean {
+    return this.#connection.db.open && !this.#connection.db.inTransaction;
+  }
+
+  #findMoved(): string | undefined {
+    for (const [path, inode] of this.#inodes) if ((statOf(path)?.inode ?? inode) !== inode) return path;
+    return undefined;
+  }
+
+  #isModified(): boolean {
+    return (statOf(this.#file)?.modifiedAt ?? this.#seen.modifiedAt) !== this.#seen.modifiedAt;
+  }
+
+  /** By this process's last sighting, or by that of another which has committed since. */
+  #seemsOverwritten(): boolean {
+    if (!this.#isIdle || this.#findMoved() || !this.#isModified()) return false;
+    const { db } = this.#connection;
+    return [this.#seen, readNote(this.#file)].some((one) => one && wasOverwritten(this.#file, db, one));
+  }
+
+  #closeIfReplaced(): void {
+    if (!this.#connection.db.open) return;
+    const moved = this.#findMoved();
+    const isOverwritten = !moved && (sizeOf(this.#file) === 0 || this.#seemsOverwritten());
+    if (!moved && !isOverwritten) return;
+    if (isOverwritten) this.#writeNote({ ...this.#seen, inode: OVERWRITTEN });
+    const how = moved ? `${moved} has been removed or replaced` : 'another program has written over its file';
+    this.#fault = storeReplaced(this.#file, how);
+    this.#closeUnfolded();
+  }
+
+  /** The last connection to close folds its log into the database, unless that has moved or it is read-only. */
+  #closeUnfolded(): void {
+    const isOurInode = statOf(this.#file)?.inode === this.#inodes.get(this.#file);
+    // A log that has only lost its name is all that is left of the latest commits.
+    const isLogWanted = !existsSync(`${this.#file}-wal`) && !this.#isModified();
+    const last =
+      isOurInode && !isLogWanted && sizeOf(this.#file) > 0
+        ? bestEffort(() => new Connection(this.#file, { busyTimeoutMs: 0, readonly: true }))
+        : undefined;
+    bestEffort(() => last?.db.pragma('user_version'));
+    this.#connection.close(this.#fault);
+    last?.close();
+  }
+
+  #look(before?: Sighting): Sighting {
+    // In this order, a checkpoint that comes between the two ends the round that was seen.
+    const quietRound = quietRoundOf(this.#file, this.#connection.db);
+    const { inode = '', modifiedAt = '' } = statOf(this.#file) ?? {};
+    if (!before || quietRound !== before.quietRound) this.#writeNote({ inode, modifiedAt, quietRound });
+    return { modifiedAt, quietRound };
+  }
+
+  #writeNote(fields: Omit<Note, 'log'>): void {
+    const text = JSON.stringify({ log: logIdentity(this.#file), ...fields });
+    const path = `${this.#file}-pair`;
+    // Not by truncating: another process would read an empty note meanwhile.
+    bestEffort(() =>
+      writeFileSync(path, text.padEnd(255) + '\n', { flag: existsSync(path) ? 'r+' : 'w', mode: 0o600 }),
+    );
+  }
+}
+
+function wasOverwritten(file: string, db: Database, { modifiedAt, quietRound }: Sighting): boolean {
+  return (
+    quietRound !== undefined &&
+    statOf(file)?.modifiedAt !== modifiedAt &&
+    quietRoundOf(file, db) === quietRound
+  );
+}
+
+function quietRoundOf(file: string, db: Database): string | undefined {
+  return bestEffort(() => {
+    const stats = statSync(`${file}-wal`, { bigint: true });
+    if (stats.size === 0n) return `${EMPTY_LOG} since ${stats.mtimeNs}`;
+    const progress = db
+      .prepare<[], { log: number; checkpointed: number }>('PRAGMA wal_checkpoint(NOOP)')
+      .get();
+    const isQuiet = progress?.checkpointed === 0 && progress.log > 0 && progress.log < CHECKPOINT_AT_PAGES;
+    return isQuiet ? saltOf(`${file}-wal`) : undefined;
+  });
+}
+
+/** Bytes 16 to 23 of a log's header, which are new for each round. SQLite takes no lock on that file. */
+function saltOf(log: string): string {
+  const salt = Buffer.alloc(8);
+  const descriptor = openSync(log, 'r');
+  try {
+    readSync(descriptor, salt, { position: 16 });
+  } finally {
+    closeSync(descriptor);
+  }
+  return salt.toString('hex');
+}
+
+/** With its time of birth, since an inode is soon used again. A copy of a whole home has another log. */
+function logIdentity(file: string): string {
+  const stats = bestEffort(() => statSync(`${file}-wal`, { bigint: true }));
+  return `${stats?.ino} ${stats?.birthtimeNs}`;
+}
+
+const readNote = (file: string) => bestEffort((): Note => JSON.parse(readFileSync(`${file}-pair`, 'utf8')));
+
+const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+
+/** Gives nothing if it cannot tell. */
+function statOf(path: string): { inode: string; modifiedAt: string } | undefined {
+  try {
+    const { ino, mtimeMs } = statSync(path);
+    return { inode: String(ino), modifiedAt: String(mtimeMs) };
+  } catch (error) {
+    return ['ENOENT', 'ENOTDIR'].includes(codeOf(error)) ? { inode: 'missing', modifiedAt: '' } : undefined;
+  }
+}
