@@ -19,6 +19,23 @@ export const faults = {
     under: ['kill'],
     breaks: 'all work ends',
   },
+  history: {
+    about: 'a reader trusts a restored journal that has grown past its cursor',
+    file: 'src/runtime/engine/journal-tail.ts',
+    remove: ' || contradicts(entries, given)',
+    theme: 'calls',
+    under: ['restore', 'stall'],
+    breaks: 'a stream has no gap',
+  },
+  retry: {
+    about: 'a result that met a full disk is not reported again',
+    file: 'src/runtime/engine/until-committed.ts',
+    remove: 'engine.clock.after(retryInMs, retry)',
+    insert: '() => {}',
+    theme: 'jobs',
+    under: ['fullDisk'],
+    breaks: 'all work ends',
+  },
   key: {
     about: "a request's key is no part of its identity",
     file: 'src/runtime/prompts/request.ts',

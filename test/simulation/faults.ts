@@ -14,6 +14,16 @@ const clockStep =
     end();
   };
 
+/** A state of the world that lasts for some beats. A process of its own keeps the time, and its death ends it. */
+function spell(kind, { world, process, roll }, onEnd = () => {}) {
+  const end = world.hinder(kind);
+  const waker = world.hosts.spawn('waker', process.host);
+  world.wakers.push(waker);
+  waker.after(pick(roll, [1, 3, 6, 10]) * world.terms.beatMs, () => waker.kill());
+  waker.onDeath(() => (onEnd(), end()));
+  return waker;
+}
+
 /** What can befall a process, or all of them. A dead one is replaced at its next step, perhaps with its pid. */
 export const faults = {
   crashBeforeCommit: trap('crashBeforeCommit'),
@@ -35,17 +45,32 @@ export const faults = {
     process.soon(() => agent.perform('close', () => agent.hr.close()).then(() => process.kill()));
   },
 
-  /** Another process keeps the time for it, since its own timers stand still. */
   stall({ world, process, roll }) {
     if (process.isStopped || world.store.isLockedBy(process)) return;
-    const end = world.hinder('stall');
-    const waker = world.hosts.spawn('waker', process.host);
     process.isStopped = true;
-    world.wakers.push(waker);
-    waker.after(pick(roll, [1, 3, 6, 10]) * world.terms.beatMs, () => waker.kill());
-    waker.onDeath(() => {
-      process.isStopped = false;
-      end();
+    spell('stall', { world, process, roll }, () => (process.isStopped = false));
+  },
+
+  /** No process can commit, and all can read. */
+  fullDisk({ world, process, roll }) {
+    if (world.store.isFull) return;
+    world.store.isFull = true;
+    spell('fullDisk', { world, process, roll }, () => (world.store.isFull = false));
+  },
+
+  /** Another program sits in a transaction, for longer than callers with a wait limit will stay. */
+  heldLock({ world, process, roll }) {
+    void world.store.lockFor(spell('heldLock', { world, process, roll }));
+  },
+
+  /** The store goes back to one of its last backups, and no process is told. */
+  restore({ world, process, roll }) {
+    const operator = world.hosts.spawn('operator', process.host);
+    operator.soon(async () => {
+      await world.store.lockFor(operator);
+      world.hinder('restore')();
+      await world.store.restore(roll);
+      operator.kill();
     });
   },
 };

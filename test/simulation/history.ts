@@ -3,6 +3,7 @@ import { acts, themes } from '../workload/acts.js';
 import { pick } from '../workload/agent.js';
 import { windUp } from '../workload/wind-up.js';
 import { faults } from './faults.js';
+import { Follower } from './follower.js';
 import { quickDice } from './quick-dice.js';
 import { World } from './world.js';
 
@@ -27,7 +28,9 @@ function stepsOf(names) {
  * work, and half have only a few kinds of fault. `theme` and `under` choose those for all of them.
  */
 export function histories({ theme, under }) {
-  const kinds = Object.keys(faults);
+  // A restore undoes most promises, so few histories have one.
+  const kinds = Object.keys(faults).filter((kind) => kind !== 'restore');
+  const aFew = fc.subarray(kinds, { minLength: 2, maxLength: 4 });
   const all = Object.values(themes).flat();
   const dwellingOn = (name) => stepsOf([...all, ...Array(12).fill(themes[name]).flat()]);
   return fc.record({
@@ -35,7 +38,11 @@ export function histories({ theme, under }) {
     faultKinds: fc.noShrink(
       under
         ? fc.constant(under)
-        : fc.oneof(fc.constant(kinds), fc.subarray(kinds, { minLength: 2, maxLength: 4 })),
+        : fc.oneof(
+            { arbitrary: fc.constant(kinds), weight: 4 },
+            { arbitrary: aFew, weight: 4 },
+            { arbitrary: aFew.map((some) => ['restore', ...some]), weight: 1 },
+          ),
     ),
     steps: theme ? dwellingOn(theme) : fc.oneof(stepsOf(all), ...Object.keys(themes).map(dwellingOn)),
   });
@@ -46,6 +53,7 @@ export async function play({ hasStranger, faultKinds, steps }, observers) {
   const world = new World(observers);
   const { scheduler, witness, terms } = world;
   const runtimes = [];
+  const followers = [];
   const isSound = () => !witness.broken && !scheduler.hasSpun;
 
   for (const [index, [name, place, luck]] of steps.entries()) {
@@ -57,6 +65,8 @@ export async function play({ hasStranger, faultKinds, steps }, observers) {
     if (!last?.isAlive) {
       const host = hasStranger && place === RUNTIMES - 1 ? 'there' : 'here';
       runtimes[place] = world.startRuntime(host, pick(roll, [last?.pid, undefined]));
+      // Only here, since a process that follows the journal also fires timers, and would hide a hang.
+      if (faultKinds.includes('restore')) followers.push(new Follower(runtimes[place]));
     }
     const { process, agent } = runtimes[place];
     world.log?.(process.name, `step: ${what}`);
@@ -88,5 +98,8 @@ export async function play({ hasStranger, faultKinds, steps }, observers) {
   const { process, agent } = world.startRuntime('here');
   process.soon(() => agent.perform('windUp', windUp, quickDice(0)));
   await passUntilAllEnded();
+  // The first poll brings word of a restore, and a follower comes back a beat later.
+  for (let polls = 0; polls < 3 && followers.length > 0; polls++) await scheduler.pass(2 * terms.beatMs);
+  for (const follower of followers) follower.expectToHaveHeard(world.store.journal(), witness);
   return witness.broken;
 }

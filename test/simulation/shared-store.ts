@@ -1,11 +1,19 @@
 import { HandraiseError } from '../../src/base/error.js';
+import { statesTagged } from '../../src/runtime/engine/actor-kind.js';
+import { builtInKinds } from '../../src/runtime/kinds.js';
 import { memoryStore } from './memory-store.js';
 
 const never = () => new Promise(() => {});
 
+const OWNED = new Map(builtInKinds.map(({ machine }) => [machine.id, statesTagged(machine, 'owned')]));
+
 /** One store with a connection for each process: a fair lock, a bell, slow answers, and faults to order. */
 export class SharedStore {
+  isFull = false;
   #store = memoryStore();
+  #commits = [];
+  /** How many commits each backup has. One is taken whenever no process holds anything, as the docs advise. */
+  #backups = [0];
   /** The first has the lock. */
   #writers = [];
   #listeners = new Set();
@@ -19,11 +27,31 @@ export class SharedStore {
     return this.#writers[0]?.process === process;
   }
 
+  /** Takes its place in line for the lock. Whoever has it keeps it until it dies. */
+  lockFor(process) {
+    process.onDeath(() => this.#unlock(process));
+    return this.#lock(process);
+  }
+
+  /** For the holder of the lock. It rings no bell. */
+  async restore(roll) {
+    const length = this.#backups.at(-1 - roll(Math.min(this.#backups.length, 3)));
+    const store = memoryStore();
+    this.#commits.length = length;
+    this.#backups = this.#backups.filter((other) => other <= length);
+    for (const changes of this.#commits) await (await store.begin()).commit(changes);
+    this.#store = store;
+  }
+
+  journal() {
+    return this.#commits.flatMap(({ journal }) => journal);
+  }
+
   connect(process) {
     const { id, begin: _, listen: __, close: ___, ...reads } = this.#store;
-    const slowed = Object.entries(reads).map(([name, read]) => [
+    const slowed = Object.keys(reads).map((name) => [
       name,
-      (...args) => this.#read(process, () => read(...args)),
+      (...args) => this.#read(process, () => this.#store[name](...args)),
     ]);
     process.onDeath(() => this.#unlock(process));
     return {
@@ -48,7 +76,7 @@ export class SharedStore {
 
   async #begin(process) {
     if (this.#world.strikes('busyStore')) throw new HandraiseError('store_busy', 'It is busy.');
-    await new Promise((admit) => this.#writers.push({ process, admit }) === 1 && admit());
+    await this.#lock(process);
     const tx = await this.#store.begin();
     return {
       ...tx,
@@ -57,16 +85,24 @@ export class SharedStore {
     };
   }
 
+  #lock(process) {
+    return new Promise((admit) => this.#writers.push({ process, admit }) === 1 && admit());
+  }
+
   async #commit(process, tx, changes) {
     const world = this.#world;
     // In a turn of its own, so that nothing else of the process is half done when it dies.
     await process.nextTurn();
     if (world.strikes('crashBeforeCommit')) return (process.kill(), never());
-    if (world.strikes('failedCommit')) {
+    if (this.isFull || world.strikes('failedCommit')) {
       this.#unlock(process);
       throw new HandraiseError('store_full', 'The disk is full.');
     }
     await tx.commit(changes);
+    this.#commits.push(changes);
+    const actors = await this.#store.findActors({ limit: Infinity });
+    if (!actors.some(({ kind, state }) => OWNED.get(kind)?.includes(state)))
+      this.#backups.push(this.#commits.length);
     world.onCommit(process, changes);
     if (world.strikes('crashAfterCommit')) return (process.kill(), never());
     this.#unlock(process);

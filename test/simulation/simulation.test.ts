@@ -8,7 +8,7 @@ import { openSimulator } from './support.js';
 
 const MUST_REACH = {
   fault: `crashBeforeCommit crashAfterCommit kill close stall failedCommit failedRead busyStore lostBell
-    clockForward clockBack reusedPid unknownOwner`,
+    fullDisk heldLock restore clockForward clockBack reusedPid unknownOwner`,
   prompt: `queued pending approved.recorded approved.unclaimed running.leased unknown succeeded failed denied
     expired cancelled`,
   conch: 'idle granted active.leased held awaitingHuman',

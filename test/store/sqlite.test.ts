@@ -55,6 +55,7 @@ describe('files', () => {
     expect(Object.fromEntries(modes)).toEqual({
       'store.db': '600',
       'store.db-wal': '600',
+      'store.db-pair': '600',
       'store.db-shm': '600',
       'store.db-bell': '600',
       'store.db-queue': '700',

@@ -4,6 +4,14 @@ import { judgeConch } from './conch.js';
 import { judgeJobs } from './jobs.js';
 import { Record } from './record.js';
 
+/** A restored store has forgotten what was decided, run and held since its backup. These hold all the same. */
+const KEPT_ACROSS_A_RESTORE = new Set([
+  'all work ends',
+  'nothing else goes wrong',
+  'a prompt belongs to one request',
+  'a stream has no gap',
+]);
+
 /** Judges each note as it comes, against the promises in docs/reference/guarantees.md. */
 export class Witness {
   /** The first promise that was broken, and how. */
@@ -17,6 +25,7 @@ export class Witness {
   }
 
   hear(note) {
+    if (this.#wasRestored && note.surprise?.includes('as by a prune or a restore')) return;
     if (note.surprise) return this.breach('nothing else goes wrong', `${note.by}: ${note.surprise}`);
     const deed = this.record.enter(note);
     // A deed that threw tells nothing new.
@@ -25,7 +34,11 @@ export class Witness {
   }
 
   breach(promise, how) {
-    this.broken ??= { promise, how };
+    if (!this.#wasRestored || KEPT_ACROSS_A_RESTORE.has(promise)) this.broken ??= { promise, how };
+  }
+
+  get #wasRestored() {
+    return this.record.all('fault', 'restore').length > 0;
   }
 
   /** For when it is too late for anything to be under way. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Observable, Subscription } from 'rxjs';
-import { coalesce, isTransient } from '../../internal.js';
+import { catchError, merge, of, throwError, type Observable, type Subscription } from 'rxjs';
+import { coalesce, hasCode, isTransient } from '../../internal.js';
 
 /** A read that took longer was waiting for a server, and not using the processor. */
 const LONGEST_READ_MS = 1000;
@@ -28,7 +28,16 @@ export function refreshOn<View>(changes: Observable<unknown>, screen: Screen<Vie
     (error) => subscription.closed || (isTransient(error) ? refresh() : screen.onError(error)),
   );
   // Before the first read, so that no change falls between the two.
-  const subscription = changes.subscribe({ next: refresh, error: screen.onError });
+  const subscription = acrossRestores(changes).subscribe({ next: refresh, error: screen.onError });
   refresh();
   return subscription;
+}
+
+/** To a screen, a restore of the store is one more change. */
+function acrossRestores(changes: Observable<unknown>): Observable<unknown> {
+  return changes.pipe(
+    catchError((error: unknown) =>
+      hasCode(error, 'store_restored') ? merge(acrossRestores(changes), of(error)) : throwError(() => error),
+    ),
+  );
 }

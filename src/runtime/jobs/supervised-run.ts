@@ -182,11 +182,22 @@ export class SupervisedRun {
         return await engine.until(this.#job, obey, WaitLimit.of(engine.clock, {}));
       } catch (error) {
         if (hasCode(error, 'closed')) return undefined;
-        if (hasCode(error, 'actor_damaged')) throw error;
+        if (hasCode(error, 'actor_damaged') || hasCode(error, 'store_replaced'))
+          throw await this.#abandon(error);
         engine.warn(error);
         await new Promise<void>((resolve) => engine.clock.after(WATCH_AGAIN_MS, resolve));
       }
     }
+  }
+
+  /** The store has lost the job, so nothing else could ever stop it. Gives the fault once its command has ended. */
+  async #abandon(fault: Error): Promise<Error> {
+    if (this.#workIsOver) return fault;
+    const { graceMs } = this.#job.snapshot.context.request;
+    this.#askToStop(fault.message);
+    this.#context.engine.clock.after(graceMs, () => this.kill(), { background: true });
+    await this.#child?.exit();
+    return fault;
   }
 
   async #start(launcher: Launcher, slot: Promise<void> | undefined): Promise<JobOutcome> {

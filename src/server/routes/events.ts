@@ -1,5 +1,6 @@
 import { Hono } from 'hono';
 import type { EventFilter, Handraise, JournalEvent } from '../../index.js';
+import { hasCode } from '../../internal.js';
 import { ApiError } from '../api-error.js';
 import { eventStream, StreamSleeper } from '../event-stream.js';
 import { queryOf } from '../request.js';
@@ -43,6 +44,7 @@ async function* frames(
   const sleeper = new StreamSleeper(disconnected);
   const buffer: JournalEvent[] = [];
   let cursor = after;
+  let farewell: string | undefined;
   const listen = () =>
     hr.events({ ...only, after: cursor }).subscribe({
       next(event) {
@@ -50,7 +52,12 @@ async function* frames(
         if (buffer.push(event) >= MOST_BUFFERED_EVENTS) subscription.unsubscribe();
         sleeper.wake();
       },
-      error: sleeper.end,
+      error(error: unknown) {
+        // The client would come back with its cursor, which the restored journal may already have grown past.
+        if (hasCode(error, 'store_restored'))
+          farewell = `event: error\ndata: ${JSON.stringify({ error: { code: error.code, message: error.message } })}\n\n`;
+        sleeper.end();
+      },
       complete: sleeper.end,
     });
   let subscription = listen();
@@ -62,6 +69,7 @@ async function* frames(
       }
       yield buffer.splice(0).map(frameOf).join('') || ': keep-alive\n\n';
     }
+    if (farewell) yield farewell;
   } finally {
     sleeper.end();
     subscription.unsubscribe();
