@@ -25,7 +25,8 @@ export class Witness {
   }
 
   hear(note) {
-    if (this.#wasRestored && note.surprise?.includes('as by a prune or a restore')) return;
+    // What a process has just read may be gone with the restore.
+    if (note.code === 'actor_damaged' && this.#wasRestored) return;
     if (note.surprise) return this.breach('nothing else goes wrong', `${note.by}: ${note.surprise}`);
     const deed = this.record.enter(note);
     // A deed that threw tells nothing new.

@@ -69,7 +69,7 @@ export class Agent {
 
   warn(error) {
     if (!this.expectsStoreFaults || !isExpected(error))
-      this.#note({ surprise: error?.stack ?? String(error) });
+      this.#note({ surprise: error?.stack ?? String(error), code: error?.code });
   }
 }
 
