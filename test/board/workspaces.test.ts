@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { doctor } from '../../src/index.js';
 import { firstLine, lives } from '../jobs/support.js';
 import { startProgram } from '../support/programs.js';
@@ -194,10 +194,10 @@ test('a failing post-checkout hook blocks the task with its words, and runs agai
   expect((await board.get('a')).summary).toBe('0-1');
 });
 
-test.for(['its time limit', 'a stop'])(
-  'a hook that hangs holds up no other task, and is ended with all that it started by %s',
-  async (cause) => {
-    const { board, add, dispatch, reaches, clock, repository } = await withRepository();
+describe('a hook that hangs holds up no other task, and is ended with all that it started', () => {
+  async function hangBesideAnother() {
+    const runtime = await withRepository();
+    const { add, dispatch, reaches, repository } = runtime;
     const pidFile = join(scratchFolder(), 'pid');
     addHook(repository, 'post-checkout', `[ -e ${pidFile} ] && exit; sleep 600 & echo $! >${pidFile}; wait`);
     await add('hangs', { timeLimit: '1m' });
@@ -205,17 +205,23 @@ test.for(['its time limit', 'a stop'])(
     const pid = await firstLine({ logs: { stdout: pidFile } });
     await add('other');
     await reaches('other', 'done');
+    return { ...runtime, stop, pid };
+  }
 
-    if (cause === 'a stop') {
-      expect((await stop()).counts).toMatchObject({ ready: 1 });
-    } else {
-      await clock.advance('1m');
-      await reaches('hangs', 'blocked');
-      expect((await board.get('hangs')).block.reason).toMatch(/post-checkout was stopped.*time limit of 1m/);
-    }
+  test('by its time limit', async () => {
+    const { board, clock, reaches, pid } = await hangBesideAnother();
+    await clock.advance('1m');
+    await reaches('hangs', 'blocked');
+    expect((await board.get('hangs')).block.reason).toMatch(/post-checkout was stopped.*time limit of 1m/);
     expect(await lives(pid)).toBe(false);
-  },
-);
+  });
+
+  test('by a stop', async () => {
+    const { stop, pid } = await hangBesideAnother();
+    expect((await stop()).counts).toMatchObject({ ready: 1 });
+    expect(await lives(pid)).toBe(false);
+  });
+});
 
 test('a silent hook is ended as wedged, even if it ignores SIGTERM', async () => {
   const config = { board: { wedgedAfter: '900ms' }, jobs: { grace: '50ms' } };

@@ -67,9 +67,10 @@ test('a waiter takes the floor at once from a dead holder and the dead ahead of 
   const doomed = withConch(await openFaultyRuntime());
   await doomed.take('holder');
   for (const name of names(3)) await doomed.line(name);
-  const { world, take } = withConch(await openFaultyRuntime(doomed));
+  const { world, take, conch } = withConch(await openFaultyRuntime(doomed));
   world.probe = ({ pid }) => (pid === world.pid ? 'alive' : 'gone');
   await take('survivor');
+  expect(await sessionsIn(conch)).toEqual([]);
 });
 
 test('a long queue is whole after a prune, in another process and in another store', async () => {

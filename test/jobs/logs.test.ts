@@ -41,6 +41,7 @@ describe("a command's logs", () => {
     await pool.kill();
     writeFileSync(go, '');
     await vi.waitFor(() => expectEndOfCount(logs.stdout), { timeout: 10_000, interval: 100 });
+    expect(readFileSync(logs.stderr, 'utf8')).toBe('up\n');
   });
 
   it('keep a result whole, whatever the cap', async () => {

@@ -150,5 +150,6 @@ describe('when the wall clock steps back an hour', () => {
     runtime.clock.step(-HOUR);
     await runtime.clock.advance('30s');
     await ends(pid);
+    expect((await runtime.board.get('a')).state).toBe('cancelled');
   });
 });

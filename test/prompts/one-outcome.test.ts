@@ -44,7 +44,9 @@ const step = fc.record({
 /** Plays the steps in two processes, and gives each outcome with the prompt as it was stored just then. */
 async function play(runtimes, name, steps) {
   const [{ hr, clock }] = runtimes;
-  const [told, askers, acts, late, aborts] = [[], [], [], [], []];
+  const [told, late, aborts] = [[], [], []];
+  const askers: Promise<unknown>[] = [];
+  const acts: Promise<unknown>[] = [];
   const hear = async (outcome) => told.push({ outcome, stored: await hr.prompts.get(outcome.id) });
   const barrier = () => Promise.all(runtimes.map((runtime) => runtime.hr.session('idle').cancel()));
 
@@ -100,15 +102,12 @@ test(`the caller's outcome is the stored state (seed ${SEED})`, async () => {
     for (const { outcome, stored } of told) {
       const { id, status, by } = outcome;
       seen.add(status);
+      const hasRun = journal.some((entry) => entry.id === id && entry.to === 'running');
       // A request that was withdrawn before it was stored has no prompt.
-      if (!stored) {
-        expect(status).toBe('cancelled');
-        continue;
-      }
+      let truth = stored ? { status: stored.state, by: stored.by } : { status: 'cancelled', by };
       // A call may move on once its caller has left, as when a late result settles it.
-      const states = journal.filter((entry) => entry.id === id).map(({ to }) => to);
-      if (status === 'unknown') expect(states).toContain('running');
-      else expect({ status, by }).toEqual({ status: stored.state, by: stored.by });
+      if (status === 'unknown') truth = { status: hasRun ? status : 'never run', by };
+      expect({ status, by }).toEqual(truth);
     }
 
     const prompts = await hr.prompts.list();

@@ -17,7 +17,7 @@ export class Follower {
     const stored = journal.map(lineOf);
     const place = [...stored, undefined].findIndex((line, index) => line !== this.#heard[index]);
     if (place < 0) return;
-    const how = `${this.#process.name} heard "${this.#heard[place]}" where the journal has "${stored[place]}".`;
+    const how = `${this.#process.name} heard "${String(this.#heard[place])}" where the journal has "${stored[place]}".`;
     witness.breach('a stream has no gap', how);
   }
 

@@ -281,7 +281,7 @@ export const conchSetup = setup({
       const hasResolved = event.type === 'resolve' && event.speaker === guest.token;
       const leavers = hasResolved || hosts.every(({ holding }) => holding) ? hosts : [guest];
       const stayers = speakers.filter((speaker) => !leavers.includes(speaker));
-      return withTurn(context, { speakers: stayers.map(({ guest: _, ...speaker }) => speaker) });
+      return withTurn(context, { speakers: stayers.map(({ guest: _guest, ...speaker }) => speaker) });
     }),
     noteHoldOrResume: assign(({ context, event }) => {
       assertEvent(event, ['hold', 'resume']);

@@ -169,4 +169,4 @@ export const promptSetup = setup({
   },
 });
 
-export const NOBODY_TO_ASK = 'The session is not interactive, so there is nobody to ask.';
+const NOBODY_TO_ASK = 'The session is not interactive, so there is nobody to ask.';

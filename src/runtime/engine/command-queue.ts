@@ -35,7 +35,7 @@ export interface CommandOptions<T> {
   /** Once it is reached, a wait for a stalled store ends in `GaveUp`, or in `store_in_doubt` if the command has run. */
   waitLimit?: WaitLimit;
   /** Called if the command commits after its caller was told `store_in_doubt`. It must not throw. */
-  undo?(value: T): void;
+  undo?: (value: T) => void;
 }
 
 interface Queued {

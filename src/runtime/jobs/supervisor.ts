@@ -101,7 +101,10 @@ export class Supervisor {
     const { children, engine } = this.#context;
     const { child: leader, request } = job.snapshot.context;
     const stopped = this.stop(job, ending);
-    if (stopped) return void (await endsWithin(request.graceMs + LAST_WAIT_MS, stopped));
+    if (stopped) {
+      await endsWithin(request.graceMs + LAST_WAIT_MS, stopped);
+      return;
+    }
     const child = leader && !isSettled(job) ? await children.find(job.id, leader) : undefined;
     if (!child || child.wasOver) return;
     child.noteStop(ending);

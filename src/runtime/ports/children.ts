@@ -15,7 +15,7 @@ export interface JobLogs {
   stderr: string;
 }
 
-export interface LogTerms {
+interface LogTerms {
   /** For each log. Past it, the log's beginning is dropped. */
   mostBytes: number;
   /** The job's result is read from its stdout. */
@@ -31,12 +31,12 @@ export interface JobUsage {
   processes: number;
 }
 
-export interface FreeLogsOptions {
+interface FreeLogsOptions {
   /** Counted from a log's last change. */
   olderThanMs: number;
   dryRun: boolean;
   /** Without it, as when the store cannot be opened, only the job's own files tell whether it has ended. */
-  isSettled?(job: string): Promise<boolean>;
+  isSettled?: (job: string) => Promise<boolean>;
 }
 
 /** The port for the processes of jobs. It is never called under the write lock. */

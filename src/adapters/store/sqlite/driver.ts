@@ -27,6 +27,7 @@ export function openDatabase(pathOrImage: string | Buffer, options: Options): Da
 function requireFittingDriver(): void {
   if (Number(process.versions.napi) >= 10) return;
   const manifest = bestEffort((): { version: string } =>
+    // oxlint-disable-next-line typescript/no-unsafe-return -- every package's manifest has a version
     createRequire(import.meta.url)('better-sqlite3/package.json'),
   );
   if (!manifest || Number.parseInt(manifest.version, 10) < 13) return;

@@ -133,9 +133,9 @@ function assemble(
 
   return {
     ...reader,
-    soonestTimers: verified(reader.soonestTimers),
-    readJournal: verified(reader.readJournal),
-    journalHead: verified(reader.journalHead),
+    soonestTimers: verified(reader.soonestTimers.bind(reader)),
+    readJournal: verified(reader.readJournal.bind(reader)),
+    journalHead: verified(reader.journalHead.bind(reader)),
     id,
     begin,
     listen: (onRing) => bell?.listen(onRing) ?? (() => {}),

@@ -215,6 +215,7 @@ function logIdentity(file: string): string {
   return `${stats?.ino} ${stats?.birthtimeNs}`;
 }
 
+// oxlint-disable-next-line typescript/no-unsafe-return -- only this file writes the note, and its fields are only compared
 const readNote = (file: string) => bestEffort((): Note => JSON.parse(readFileSync(`${file}-pair`, 'utf8')));
 
 const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
