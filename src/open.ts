@@ -8,6 +8,7 @@ import { loadVoicemode } from './adapters/voicemode/load.js';
 import { functionArgument, parseArgument } from './base/arguments.js';
 import type { Clock } from './base/clock.js';
 import { warnOnce } from './base/error.js';
+import { worksOnTask } from './runtime/board/sender.js';
 import { loadPolicy } from './runtime/config/policy/policy.js';
 import type { ConfigInput } from './runtime/config/settings.js';
 import { Handraise } from './runtime/handraise.js';
@@ -61,6 +62,7 @@ export async function open(options: OpenOptions = {}): Promise<Handraise> {
     config,
     policy,
     env: process.env,
+    worksOnTask: await worksOnTask(store, process.env),
     outsideFloors: floorsFor?.(store.id),
     warn: warnOnce(onWarning),
   });

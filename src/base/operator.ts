@@ -14,13 +14,13 @@ const handlers = new AsyncLocalStorage<readonly { store: string; job: string }[]
 export class Operator {
   readonly #store: string;
   readonly #user: string;
-  readonly #isInsideGuardedCommand: boolean;
+  readonly #isAgentsProcess: boolean;
 
-  /** A job's command, and so a worker's, counts as a guarded command. */
-  constructor(store: string, env: Environment, isInsideGuardedCommand: boolean) {
+  /** An agent's process is one inside a guarded command, a job's command, or a shell that has claimed a task. */
+  constructor(store: string, env: Environment, isAgentsProcess: boolean) {
     this.#store = store;
     this.#user = env.USER || env.USERNAME || 'human';
-    this.#isInsideGuardedCommand = isInsideGuardedCommand;
+    this.#isAgentsProcess = isAgentsProcess;
   }
 
   /** Who the journal names when the caller names nobody. */
@@ -34,7 +34,7 @@ export class Operator {
   }
 
   get isAgent(): boolean {
-    return this.#isInsideGuardedCommand || this.handlerJob !== undefined;
+    return this.#isAgentsProcess || this.handlerJob !== undefined;
   }
 
   get handlerJob(): string | undefined {
@@ -60,6 +60,6 @@ export function requireHuman({ isAgent }: Pick<Operator, 'isAgent'>, verb: strin
   if (!isAgent) return;
   throw new HandraiseError(
     'forbidden',
-    `Cannot ${verb} from inside a guarded command or a worker: that is for a human to do. Nothing has changed. Do it from your own terminal.`,
+    `Cannot ${verb} from inside a guarded command or a worker: that is for a human to do. Nothing has changed. Do it from your own terminal, where HANDRAISE_TASK is not set.`,
   );
 }

@@ -29,6 +29,8 @@ export interface Ports {
   config: Config;
   policy: Policy;
   env: Environment;
+  /** Whether `HANDRAISE_TASK` names a task of this store, as after `handraise task claim`. */
+  worksOnTask?: boolean;
   /** The variables that lead a job's command to this home and store. */
   location?: Environment;
   /** The words by which a worker runs the command line. */
@@ -60,7 +62,7 @@ export function createContext(
     ...ports,
     engine: new Engine({ ...ports, kinds, links }),
     links,
-    operator: new Operator(store.id, env, inheritedCalls.ids.length > 0),
+    operator: new Operator(store.id, env, inheritedCalls.ids.length > 0 || ports.worksOnTask === true),
     inheritedCalls,
     inheritedJobs: new InheritedChain(JOB_VARIABLE, `${store.id}/`, env),
     closing,

@@ -3,13 +3,13 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Agent } from '../../src/integrations/mcp/agent.js';
 import { serverFor } from '../../src/integrations/mcp/serve.js';
 import { openDesk } from '../cli/desk.js';
 import { openApi } from '../http/support.js';
 import { openFaultyRuntime } from '../support/faulty-runtime.js';
-import { deferred, eventWith, history, opened } from '../support/runtime.js';
+import { deferred, eventWith, history, opened, openRuntime } from '../support/runtime.js';
 import { openBoard, sh, withBoard } from './support.js';
 
 /** A board on which each verb would be recorded. Only the task `own` is for the assignee `coder`. */
@@ -43,7 +43,7 @@ const onConch = (verb, options = {}) => ({
   route: () => [`/conches/default/${verb}`, options],
 });
 
-/** Who each is for: `anyone`; whoever has a `shell` or the library; a `decider`, who has claimed no task; or a `human`. */
+/** Who each is for: `anyone`; whoever has a `shell` or the library; or a human, as a task's `decider` or as `human` elsewhere. */
 const VERBS = {
   add: {
     isFor: 'anyone',
@@ -116,7 +116,9 @@ const LIBRARY_ROLES = {
   },
   'a shell that has claimed': async (stage, work) => {
     const { task, token } = await stage.claim({ worker: 'coder', assignee: 'coder' });
-    return work(await runtimeWith(stage, { HANDRAISE_TASK: task.id, HANDRAISE_ATTEMPT: token }));
+    vi.stubEnv('HANDRAISE_TASK', task.id).stubEnv('HANDRAISE_ATTEMPT', token);
+    onTestFinished(() => vi.unstubAllEnvs());
+    return work((await openRuntime({ home: stage.home, clock: stage.clock })).hr);
   },
 };
 
@@ -146,7 +148,7 @@ describe('every verb by every role', () => {
     ['a handler', verbsFor('decider', 'human'), 'coder (task own)'],
     ["a worker's command", verbsFor('decider', 'human'), 'coder (task own)'],
     ['a guarded command', verbsFor('decider', 'human'), 'agent'],
-    ['a shell that has claimed', verbsFor('decider'), 'coder (task own)'],
+    ['a shell that has claimed', verbsFor('decider', 'human'), 'coder (task own)'],
   ])('%s', async ([role, expected, name]) => {
     const stage = await openStage();
     const others = async () =>

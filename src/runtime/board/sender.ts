@@ -1,7 +1,9 @@
+import type { Environment } from '../../base/inherited-chain.js';
 import { withAlias } from '../../base/operator.js';
 import type { Sender } from '../../machines/task/protocol.js';
 import type { Context } from '../context.js';
 import type { ActorReader } from '../engine/actor-reader.js';
+import type { StoreReader } from '../engine/store.js';
 import { jobKind } from '../jobs/job-kind.js';
 import { sessionOfTask } from '../prompts/task-session.js';
 import { taskKind } from './task-kind.js';
@@ -31,6 +33,14 @@ export function caller(context: Context, { client, by }: { client?: string; by?:
     if (!isAgent) return { by: name };
     return { by: name, agent: { id: `call:${handlerJob ?? context.inheritedCalls.ids[0]}` } };
   };
+}
+
+/** A store that cannot say is taken to have the task, so that a fault never makes a human of a worker. */
+export async function worksOnTask(
+  store: StoreReader,
+  { HANDRAISE_TASK: task }: Environment,
+): Promise<boolean> {
+  return task ? store.getActor(taskKind.machine.id, task).then(Boolean, () => true) : false;
 }
 
 /** Those of its innermost job that has a task, or else the variables that `handraise task claim` prints. */
