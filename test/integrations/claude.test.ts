@@ -104,7 +104,8 @@ test('an edit that leaves out the folder still meets a deny rule that names it',
   const rules = [{ deny: 'Bash', command: 'rm', input: { _cwd: '/shop' } }];
   const { hr, session } = await openRuntime({ config: { rules } });
   const { id, outcome } = await pending(session);
-  await hr.prompts.approve(id, { input: { command: 'rm x' }, remember: 'always' });
+  const receipt = await hr.prompts.approve(id, { input: { command: 'rm x' }, remember: 'always' });
+  expect(receipt.status).toBe('denied');
   expect(await outcome).toEqual(denial('Denied by the rule'));
   expect([(await hr.prompts.get(id)).state, await hr.grants.list()]).toEqual(['denied', []]);
 });

@@ -3,7 +3,7 @@ import { isDeepStrictEqual, types } from 'node:util';
 import { asSchema, type Schema, type Tool } from 'ai';
 import { HandraiseError } from '../../index.js';
 import { toError } from '../../internal.js';
-import { jsonFormOf } from '../tools/call-policy.js';
+import { jsonFormOf } from '../tools/json-form.js';
 import {
   copyWith,
   isRefusal,
@@ -14,7 +14,6 @@ import {
 } from '../tools/tool-gate.js';
 import { before, isResumed, placeOf, resumedKey } from './history.js';
 import { orNotice, toModelOutputOf, type ToolNotice } from './notice.js';
-import { partsOfProviderCall } from './provider-tools.js';
 
 type AnyTool = Tool<unknown, unknown>;
 type CallOptions = Parameters<NonNullable<AnyTool['execute']>>[1];
@@ -93,7 +92,7 @@ export class GuardedTool {
       tool: this.#name,
       callId: options.toolCallId,
       input: jsonFormOf(input),
-      parts: type === 'provider' ? partsOfProviderCall : undefined,
+      steps: type === 'provider' ? ('providerTool' as const) : undefined,
       schema: await this.#schema.jsonSchema,
       context: undefined,
       needsApproval: () => (typeof own === 'function' ? own(input, options) : own),

@@ -1,16 +1,6 @@
 // Tools that a provider defines and this process runs. The provider reads their results in a form of its own.
 import * as z from 'zod';
-import { commandsOf } from '../tools/call-policy.js';
 import { shellMessage, withShellNote } from '../tools/shell-output.js';
-
-const fields = z.looseObject({});
-const wrappedInput = z.looseObject({ action: fields.optional(), operation: fields.optional() });
-
-/** OpenAI's tools have their commands under `action` and their path under `operation`, where no rule would look. */
-export function partsOfProviderCall(input: unknown): unknown[] {
-  const wrapped = wrappedInput.safeParse(input).data;
-  return commandsOf(wrapped ? { ...wrapped, ...wrapped.action, ...wrapped.operation } : input);
-}
 
 /** A message as the result of a tool whose calls must be answered in kind. Gives nothing for any other. */
 export function providerMessage(toolId: string, text: string, succeeded: boolean): object | undefined {

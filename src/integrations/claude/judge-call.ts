@@ -65,9 +65,7 @@ export async function judgeCall(
   }
 
   // An edit may leave the place out, and a rule that names it must still apply.
-  const inPlace = session.judgedBy((rules) => ({
-    judge: (name, given) => rules.judge(name, isRecord(given) ? { ...place, ...given } : given),
-  }));
+  const inPlace = session.readingCalls({ fixedFields: place });
   const outcome = await spendApproval(inPlace, call.key, { ...options, ...request });
   if (outcome.status !== 'succeeded') return { allowed: false, reason: tellModel(outcome) };
 

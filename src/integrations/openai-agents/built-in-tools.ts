@@ -12,7 +12,7 @@ import type {
 } from '@openai/agents';
 import * as z from 'zod';
 import { HandraiseError } from '../../index.js';
-import { jsonFormOf } from '../tools/call-policy.js';
+import { jsonFormOf } from '../tools/json-form.js';
 import { shellMessage, withShellNote } from '../tools/shell-output.js';
 import { copyWith, trueIfItThrows, UnfitEdit, type CallReport } from '../tools/tool-gate.js';
 import type { Call, RunGate } from './run-gate.js';
@@ -65,7 +65,7 @@ export function guardShell(tool: ShellTool, own: Shell, gate: RunGate): ShellToo
 }
 
 export function guardApplyPatch(tool: ApplyPatchTool, gate: RunGate): ApplyPatchTool {
-  const guard = new BuiltInGuard(tool, patchOperation, gate, pathsOf);
+  const guard = new BuiltInGuard(tool, patchOperation, gate);
   async function apply(operation: ApplyPatchOperation, context?: EditorContext): Promise<ApplyPatchResult> {
     const report = await guard.run(operation, async (approved) => {
       if (approved.type === 'create_file') return tool.editor.createFile(approved, context);
@@ -82,27 +82,17 @@ export function guardApplyPatch(tool: ApplyPatchTool, gate: RunGate): ApplyPatch
   return copyWith(tool, { ...guard.approvalFields(), editor });
 }
 
-const move = z.looseObject({ moveTo: z.string() });
-
-/** A rule about `path` holds for where a file goes too. */
-function pathsOf(operation: unknown): unknown[] {
-  const moved = move.safeParse(operation).data;
-  return moved ? [operation, { ...moved, path: moved.moveTo }] : [operation];
-}
-
 class BuiltInGuard<Input extends object> {
   readonly #tool: BuiltInTool<Input>;
   readonly #schema: z.ZodType<Input>;
   readonly #gate: RunGate;
-  readonly #parts: Call['parts'];
   /** The SDK runs these tools with their input alone. It names the call just before, to `needsApproval`. */
   readonly #calls = new WeakMap<object, Call>();
 
-  constructor(tool: BuiltInTool<Input>, schema: z.ZodType<Input>, gate: RunGate, parts?: Call['parts']) {
+  constructor(tool: BuiltInTool<Input>, schema: z.ZodType<Input>, gate: RunGate) {
     this.#tool = tool;
     this.#schema = schema;
     this.#gate = gate;
-    this.#parts = parts;
   }
 
   suspendsAt(context: RunContext, input: Input, callId: string | undefined): Promise<boolean> {
@@ -145,7 +135,7 @@ class BuiltInGuard<Input extends object> {
       callId,
       key: this.#gate.keyOf(context, callId),
       input: jsonFormOf(input),
-      parts: this.#parts,
+      steps: 'providerTool',
       schema: z.toJSONSchema(this.#schema),
       context,
       needsApproval: () => this.#tool.needsApproval(context, input, callId),

@@ -5,9 +5,9 @@ import {
   type RequestKey,
   type Session,
 } from '../../index.js';
-import { toError } from '../../internal.js';
+import { toError, type CallReading } from '../../internal.js';
 import { tellModel, tellModelOfEdit } from '../tell-model.js';
-import { policyFor, type CallReading } from './call-policy.js';
+import { jsonFormOf } from './json-form.js';
 import type { SharedOptions } from './options.js';
 
 /** One call that a model made. `context` is whatever its framework hands to a tool. */
@@ -126,8 +126,9 @@ export class ToolGate<Context> {
     return AbortSignal.any([...signals, this.#options.signal].filter((each) => each !== undefined));
   }
 
-  #sessionOf(call: ToolCall<Context>): Session {
-    return this.sessionIn(call.context).judgedBy((policy) => policyFor(call, policy));
+  #sessionOf({ context, bareName, steps = 'commands', parse, continues }: ToolCall<Context>): Session {
+    const parseToJson = parse && ((input: unknown) => jsonFormOf(parse(input)));
+    return this.sessionIn(context).readingCalls({ bareName, steps, parse: parseToJson, continues });
   }
 
   async #requestOf({ tool, callId, key, input, schema, meta, needsApproval }: ToolCall<Context>) {

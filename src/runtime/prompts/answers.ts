@@ -6,6 +6,7 @@ import { fromJsonText, toJsonText } from '../../base/json-text.js';
 import { checkSize, limits } from '../../base/limits.js';
 import type { ByOptions } from '../../base/operator.js';
 import type { promptMachine } from '../../machines/prompt/machine.js';
+import { callForm, policyFor } from '../config/policy/call-reading.js';
 import { denialOf, loadPolicy, type Policy } from '../config/policy/policy.js';
 import { ruleSchema } from '../config/policy/rule.js';
 import type { ActorReader } from '../engine/actor-reader.js';
@@ -90,7 +91,9 @@ export function draftApproval(options: ApproveOptions, user: string, policy: Pol
 
     const { tool } = prompt.snapshot.context.request;
     const askersPolicy = await loadPolicy(storedRules.parse(await reader.json(prompt, 'denyRules')));
-    const denial = denialOf(askersPolicy, tool, edited) ?? denialOf(policy, tool, edited);
+    const form = callForm.parse((await reader.json(prompt, 'callForm')) ?? {});
+    const denialBy = (rules: Policy) => denialOf(policyFor(form, rules), tool, edited);
+    const denial = denialBy(askersPolicy) ?? denialBy(policy);
     return {
       event: { ...event, editedInputDigest: edit.digest, ...(denial && { denial }) },
       payloads: { editedInput: edit.text },

@@ -6,7 +6,10 @@ import type { StoredPrompt } from './prompt-kind.js';
 
 /** The JSON texts that lie beside a prompt's snapshot. */
 export type PromptPayloads = Partial<
-  Record<'input' | 'editedInput' | 'schema' | 'denyRules' | 'meta' | 'value' | 'error', string | undefined>
+  Record<
+    'input' | 'editedInput' | 'schema' | 'denyRules' | 'callForm' | 'meta' | 'value' | 'error',
+    string | undefined
+  >
 >;
 
 export const NO_INPUT_DIGEST = digestOf('');

@@ -15,6 +15,7 @@ import type { ActorReader } from '../engine/actor-reader.js';
 import type { Transaction } from '../engine/transaction.js';
 import { findGrant, oneUseOf } from './grant-kind.js';
 import { promptKind, type StoredPrompt } from './prompt-kind.js';
+import type { PromptPayloads } from './prompt-payloads.js';
 import type { PreparedRequest } from './request.js';
 import type { SessionContext } from './session-context.js';
 import { isTaskSession } from './task-session.js';
@@ -65,11 +66,11 @@ export async function raise(
     // Another asker's question stays open. This one, with nobody to ask, is denied in a prompt of its own.
     const input = found ? { ...stored, identity: undefined } : stored;
     const ruling: Ruling = found ? { effect: 'ask' } : await rulingFor(tx, request, judgement);
-    const denyRules = ruling.effect === 'ask' ? denyRulesText(session, stored) : undefined;
+    const forEdits = ruling.effect === 'ask' && rulesForEdits(session, stored);
     const event = { type: 'raise', ruling, interactive: session.interactive, process, turnToken } as const;
     const { actor: prompt } = await tx.create(
       promptKind,
-      { id, input, payloads: { denyRules, ...payloads } },
+      { id, input, payloads: { ...forEdits, ...payloads } },
       event,
     );
     if (prompt.snapshot.hasTag('undecided')) await checkPendingLimit(tx, stored.session);
@@ -112,9 +113,13 @@ async function findWithoutLock(
 }
 
 /** Kept with a prompt that a human may edit, since the process that takes the edit may lack the asker's rules. */
-function denyRulesText({ config }: SessionContext, { tool }: PromptRequest): string | undefined {
-  const rules = tool === undefined ? [] : denyRulesFor(tool, config.rules);
-  return rules.length > 0 ? JSON.stringify(rules) : undefined;
+function rulesForEdits({ config, callForm }: SessionContext, { tool }: PromptRequest): PromptPayloads {
+  const names = [tool, callForm?.bareName].filter((name) => name !== undefined);
+  const rules = [...new Set(names.flatMap((name) => denyRulesFor(name, config.rules)))];
+  return {
+    denyRules: rules.length > 0 ? JSON.stringify(rules) : undefined,
+    callForm: callForm && JSON.stringify(callForm),
+  };
 }
 
 function mayHaveRun({ snapshot }: StoredPrompt): boolean {

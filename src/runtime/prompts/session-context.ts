@@ -1,4 +1,5 @@
 import type { ConchClient } from '../conch/conch-client.js';
+import type { CallForm } from '../config/policy/call-reading.js';
 import type { Context } from '../context.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import { openJobWait } from '../jobs/enclosing-jobs.js';
@@ -10,6 +11,8 @@ import { Withdrawals } from './withdrawals.js';
 export interface SessionContext extends Context {
   name: string;
   interactive: boolean;
+  /** How `policy` reads this session's calls, if a framework has said. */
+  callForm?: CallForm;
   ledger: HumanWaitLedger;
   withdrawals: Withdrawals;
   /** Requests that wait for this process's identity, and are not yet queued. Cancelling takes them out. */

@@ -4,7 +4,7 @@ import { durationMs, storedDurationMs, type Duration } from '../../base/duration
 import { toJsonText } from '../../base/json-text.js';
 import { WaitLimit, waitOptions, type WaitOptions } from '../../base/wait-limit.js';
 import type { PromptRequest } from '../../machines/prompt/protocol.js';
-import type { Policy } from '../config/policy/policy.js';
+import { callForm, policyFor, type CallReading } from '../config/policy/call-reading.js';
 import { statesTagged } from '../engine/actor-kind.js';
 import { Asking, awaitApproval, awaitReply } from './asking.js';
 import { withDeadline, type DeadlineOutcome } from './deadline.js';
@@ -190,8 +190,9 @@ export class Session {
   }
 
   /** @internal The same session, for a framework that knows how the rules should read one of its calls. */
-  judgedBy(adapt: (policy: Policy) => Policy): Session {
-    return new Session({ ...this.#context, policy: adapt(this.#context.policy) });
+  readingCalls(reading: CallReading): Session {
+    const policy = policyFor(reading, this.#context.policy);
+    return new Session({ ...this.#context, policy, callForm: callForm.parse(reading) });
   }
 
   /** @internal The `meta` of each prompt of this session with this tool and input, oldest first. */

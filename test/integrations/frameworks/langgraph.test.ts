@@ -287,6 +287,26 @@ test.each([
   expect([node.mock.calls.length, execute.mock.calls.length]).toEqual([4, 4]);
 });
 
+test('equal calls each run, whatever becomes of the objects that held their input', async () => {
+  const { session } = await openDesk(ALLOW_ONE);
+  const execute = vi.fn(() => 'Paid.');
+  const [payer] = guardTools([payTool(execute)], { session });
+  async function node() {
+    const reused = { euros: 1 };
+    await payer.invoke(reused);
+    reused.euros = 2;
+    await payer.invoke({ euros: 1 });
+    await payer.invoke(Object.assign(Object.create(null), { euros: 1 }));
+    return {};
+  }
+  await new StateGraph(MessagesAnnotation)
+    .addNode('only', node)
+    .addEdge('__start__', 'only')
+    .compile()
+    .invoke({ messages: [] });
+  expect(execute).toHaveBeenCalledTimes(3);
+});
+
 test('a call is not taken for an equal one inside a guarded tool that is replayed', async () => {
   const { hr, session, prompt } = await openDesk({ config: { rules: [{ allow: 'outer' }] } });
   const execute = vi.fn(() => 'Paid.');

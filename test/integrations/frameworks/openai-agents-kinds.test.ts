@@ -5,6 +5,7 @@ import { assistantMessage, functionCall, ScriptedModel } from '@openai/agents/te
 import { describe, expect, test, vi } from 'vitest';
 import * as z from 'zod';
 import { guardTools, prepareResume } from '../../../src/integrations/openai-agents/index.js';
+import { history, openRuntime } from '../../support/runtime.js';
 import { scratchFolder } from '../../support/scratch.js';
 import { openDesk } from './desk.js';
 import { modelWith, resultsFor } from './openai-agents-agent.js';
@@ -76,6 +77,43 @@ test('every kind of tool that the SDK exports is guarded, refused, or run by Ope
   for (const each of Object.values(hosted)) expect(guard(each)).toBe(each);
   for (const each of [refused.computerTool, { type: 'robot' }, { type: 'hosted_tool', run: effect }, []])
     expect(() => guard(each)).toThrow('tools[0] cannot be guarded');
+});
+
+test.for([
+  {
+    through: 'its bare name',
+    rule: { deny: 'pay', input: { euros: 9 } },
+    make: (effect) => toolNamespace({ name: 'shop', description: 'Shop', tools: [toolNamed('pay', effect)] }),
+    call: functionCall('pay', { euros: 1 }, { callId: 'f', namespace: 'shop' }),
+    edit: { euros: 9 },
+  },
+  {
+    through: 'one of its commands',
+    rule: { deny: 'shell', command: 'rm' },
+    make: (effect) => [shellOf(effect)],
+    call: shellCall('ls'),
+    edit: { commands: ['ls', 'rm a'] },
+  },
+  {
+    through: 'where it moves a file',
+    rule: { deny: 'apply_patch', input: { path: '.env' } },
+    make: (effect) => [patcherOf(effect)],
+    call: patchCall({ type: 'delete_file', path: 'a' }),
+    edit: { type: 'update_file', path: 'a', diff: '', moveTo: '.env' },
+  },
+])('an edit that a rule denies through $through is never stored as approved', async (given) => {
+  const { hr, home, session, prompt } = await withRules(given.rule);
+  const effect = vi.fn();
+  const tools = guardTools(given.make(effect), { session, turn: 1, mode: 'suspend' });
+  await run(agentWith(tools, [given.call]), 'Go.');
+
+  const { hr: withoutRules } = await openRuntime({ home });
+  const receipt = await withoutRules.prompts.approve(await prompt(), {
+    input: given.edit,
+    remember: 'always',
+  });
+  expect(receipt.status).toBe('denied');
+  expect((await history(hr)).map(({ to }) => to)).toEqual(['pending', 'denied']);
 });
 
 describe.each([
