@@ -192,10 +192,8 @@ export class SupervisedRun {
 
   /** The store has lost the job, so nothing else could ever stop it. Gives the fault once its command has ended. */
   async #abandon(fault: Error): Promise<Error> {
-    if (this.#workIsOver) return fault;
-    const { graceMs } = this.#job.snapshot.context.request;
+    if (this.#workIsOver.signal.aborted) return fault;
     this.#askToStop(fault.message);
-    this.#context.engine.clock.after(graceMs, () => this.kill(), { background: true });
     await this.#child?.exit();
     return fault;
   }
