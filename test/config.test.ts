@@ -23,7 +23,7 @@ const DEFAULTS = {
   },
   rules: [],
   prompts: { expiresInMs: 300_000, lapsesInMs: 86_400_000, leaseMs: 90_000, extendBy: 10 },
-  jobs: { concurrency: 4, queue: 1000, graceMs: 5000, leaseMs: 90_000 },
+  jobs: { concurrency: 4, queue: 1000, graceMs: 5000, leaseMs: 90_000, logMiB: 64 },
   conch: {
     waitMs: 300_000,
     grantMs: 30_000,
