@@ -268,7 +268,7 @@ describe('a deny holds however its path or option is spelt', () => {
     },
     {
       rule: 'curl -X DELETE',
-      doubtful: ['curl -XDELETE x', 'curl --request=delete x'],
+      doubtful: ['curl -XDELETE x', 'curl -sSXDELETE x', 'curl --request=delete x'],
       allow: ['curl -X GET x'],
     },
     { rule: 'curl .env', doubtful: ['curl -d @.env x', 'curl -T.env x', 'curl -F f=@./.env x'] },
@@ -277,6 +277,13 @@ describe('a deny holds however its path or option is spelt', () => {
       deny: ['terraform -auto-approve=true'],
       doubtful: ['terraform --auto-approve'],
     },
+    {
+      rule: 'tar -x',
+      deny: ['tar -xzf a'],
+      doubtful: ['tar xzf a', 'sudo tar fx a'],
+      allow: ['tar cf x.tar x'],
+    },
+    { rule: 'tar xf', deny: ['tar xf a'], doubtful: ['tar -xf a', 'tar xvf a'], allow: ['tar tf a'] },
     { rule: 'kill -9', doubtful: ['kill -KILL 12', 'kill -s SIGKILL 12'], allow: ['kill 12'] },
   ];
 

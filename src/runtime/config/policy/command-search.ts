@@ -1,6 +1,6 @@
 import { programName, type Command, type Part } from './command.js';
 import { anyOf, type Match } from './rule.js';
-import { ANY_PATH, lastNameOf, spellingsOf, wantedBy, type Spellings } from './spellings.js';
+import { ANY_PATH, dashlessOptions, lastNameOf, spellingsOf, wantedBy, type Spellings } from './spellings.js';
 
 /** A deny's or an ask's `command`, read once. */
 export interface WantedCommand {
@@ -22,7 +22,13 @@ const keysOf = ({ sure, possible }: Spellings) => [...sure, ...possible];
 const sizeOf = (lists: unknown[][]) => lists.reduce((size, list) => size + list.length, 0);
 
 export function wantedCommand([name = '', ...words]: string[]): WantedCommand {
-  return { program: programName(name), wanted: words.flatMap(wantedBy) };
+  const program = programName(name);
+  const [first = '', ...rest] = words;
+  const options = dashlessOptions(program, first).flatMap(wantedBy);
+  if (options.length === 0) return { program, wanted: words.flatMap(wantedBy) };
+  const { sure } = spellingsOf(first);
+  const written = options.map((option) => ({ sure, possible: keysOf(option) }));
+  return { program, wanted: [...written, ...rest.flatMap(wantedBy)] };
 }
 
 /** An index of a command's words, so that each rule looks only at the parts that have its rarest word. */
@@ -79,6 +85,7 @@ export class CommandSearch {
       const { sure, possible } = spellingsOf(text);
       for (const key of sure) note(key, position);
       for (const key of [programKey(programName(text)), ...possible]) note(key);
+      for (const key of dashlessOptions(programName(words[position - 1]?.text ?? ''), text)) note(key);
       for (const piece of PIECE_ENDS.test(text) ? new Set(text.split(PIECE_ENDS)) : [])
         for (const key of [programKey(programName(piece)), ...keysOf(spellingsOf(piece))]) note(key);
       if (position <= lastUnknown) this.#openEnded.add(programName(text));

@@ -33,6 +33,10 @@ const STAND_INS: [RegExp, string[]][] = [
   [/^\/(?:root|(?:home|Users)\/[^/]+)\/?$/, ['name ~']],
 ];
 
+const TAKE_DASHLESS_OPTIONS = new Set(['ar', 'jar', 'ps', 'tar']);
+/** How many flags may come before a value in one word, as `-sX` does in `-sXPOST`. */
+const MOST_BUNDLED_FLAGS = 8;
+
 const isOption = (text: string) => /^-./.test(text);
 const lettersOf = (text: string) => /^-([a-zA-Z]+)/.exec(text)?.[1]?.split('') ?? [];
 const shortFormOf = (name: string) => SHORT_FORMS.get(name) ?? name.charAt(0).toLowerCase();
@@ -63,11 +67,18 @@ export function spellingsOf(text: string): Spellings {
   // In `-ni.bak` and `-ofile.txt` a value follows, and only the program knows where it begins.
   const flags = [...new Set(lettersOf(text))].map((letter) => `-${letter}`);
   const isAllFlags = /^-[a-zA-Z]+$/.test(text);
+  const values = lettersOf(text)
+    .slice(0, MOST_BUNDLED_FLAGS)
+    .flatMap((_, index) => namesIn(text.slice(index + 2)));
   return {
     sure: [text, option, ...(isAllFlags ? flags : flags.slice(0, 1))],
-    possible: [...possible, ...flags, ...namesIn(text.slice(2)), ...namesIn(text.slice(1 + flags.length))],
+    possible: [...possible, ...flags, ...values],
   };
 }
+
+/** The options that an argument may stand for if it comes first, as in `tar xf`. */
+export const dashlessOptions = (program: string, text: string): string[] =>
+  TAKE_DASHLESS_OPTIONS.has(program) ? lettersOf(`-${text}`).map((letter) => `-${letter}`) : [];
 
 /** What a command must have to have a rule's word: some spelling of each item. */
 export function wantedBy(word: string): Spellings[] {
