@@ -108,6 +108,23 @@ export function testAiSdk({ makers }) {
     },
   );
 
+  test.each([
+    ['openai.tool_search', { tools: [] }],
+    [
+      'openai.computer',
+      {
+        output: {
+          type: 'computer_screenshot',
+          imageUrl: expect.stringMatching(/^data:image\/png;base64,iVBOR/),
+        },
+      },
+    ],
+  ])('a denial of %s, whose result has no text, still takes its form', async (id, value) => {
+    const definition = { type: 'provider', id, args: {}, inputSchema: schema, execute: vi.fn() };
+    const output = await outputOf(definition, { euros: 5 }, (prompts, prompt) => prompts.deny(prompt));
+    expect([output, definition.execute.mock.calls]).toEqual([{ type: 'json', value }, []]);
+  });
+
   test("rules see the commands and the path in a call of a provider's tool", async () => {
     const rules = [{ allow: '*' }, { deny: '*', command: 'rm' }, { deny: '*', input: { path: '.env' } }];
     const { session } = await openDesk({ config: { rules } });
