@@ -51,7 +51,7 @@ export function parseYaml(
     prettyErrors: false,
     stringKeys: true,
     uniqueKeys: false,
-    ...(onlyText && { schema: 'failsafe', customTags: ['null'] }),
+    ...(onlyText && { schema: 'failsafe', customTags: ['null'], merge: true }),
   });
   const place = (offset: number) => `${path}, line ${lineCounter.linePos(offset).line}`;
   const refuse = (offset: number, mend: string) => {

@@ -50,30 +50,24 @@ const workspaceRequest = z.union(
   'must be scratch, worktree, { folder: PATH } or { worktree: PATH, base: REF }',
 );
 
-const DAY = /(\d{4})[-/]?(\d\d)[-/]?(\d\d)/;
-const TIME_OF_DAY = /(\d\d|\d(?=:)):?(\d\d)(?::?(\d\d)(?:[.,](\d+))?)?/;
-const ZONE = /Z|UTC|GMT|(?:UTC|GMT)?([+-])(\d\d?)(?::?(\d\d))?/;
-const TIME = new RegExp(`^${DAY.source}(?:T|\\s+)${TIME_OF_DAY.source}\\s*(?:${ZONE.source})$`, 'i');
+const DAY = /(?<year>\d{4})[-/]?(?<month>\d\d|\d(?=[-/]))[-/]?(?<day>\d\d|(?<=[-/])\d)/;
+const TIME_OF_DAY = /(?<hour>\d\d|\d(?=:)):?(?<minute>\d\d)(?::?(?<second>\d\d)(?:[.,](?<fraction>\d+))?)?/;
+const ZONE = /Z|UTC|GMT|(?:UTC|GMT)?(?<sign>[+-])(?<hours>\d\d?)(?::?(?<minutes>\d\d))?/;
+/** Go and Temporal name the zone after its offset, which already says all that is needed. */
+const ZONE_NAME = /(?<=\d)\s+[A-Z]{3,5}|\[[\w/+-]+\]/;
+const TIME = new RegExp(
+  `^${DAY.source}(?:T|\\s+)${TIME_OF_DAY.source}\\s*(?:${ZONE.source})(?:${ZONE_NAME.source})?$`,
+  'i',
+);
 
 /** Respells a time as YAML, SQL, git and `date` write it. `Date.parse` would also guess at one with no zone. */
 function strictTime(text: string): string {
-  const parts = TIME.exec(text.trim());
+  const parts = TIME.exec(text.trim())?.groups;
   if (!parts) return text;
-  const [
-    ,
-    year,
-    month,
-    day,
-    hour = '',
-    minute,
-    second = '00',
-    fraction = '0',
-    sign,
-    hours = '',
-    minutes = '00',
-  ] = parts;
-  const zone = sign ? `${sign}${hours.padStart(2, '0')}:${minutes}` : 'Z';
-  return `${year}-${month}-${day}T${hour.padStart(2, '0')}:${minute}:${second}.${fraction}${zone}`;
+  const two = (name: string) => (parts[name] ?? '').padStart(2, '0');
+  const zone = parts.sign ? `${parts.sign}${two('hours')}:${two('minutes')}` : 'Z';
+  const time = `${two('hour')}:${two('minute')}:${two('second')}.${parts.fraction ?? 0}`;
+  return `${parts.year}-${two('month')}-${two('day')}T${time}${zone}`;
 }
 
 /** @internal */
