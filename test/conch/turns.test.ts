@@ -139,14 +139,6 @@ describe('the queue', () => {
     await eventWith(hr, { event: 'leave' });
     expect(await summary()).toBe('active a');
   });
-
-  test('refuses a thousand and first party, and keeps the rest', async () => {
-    const { conch, take } = await openConch({ store: ':memory:' });
-    await take('a');
-    await Promise.all(Array.from({ length: 999 }, () => conch.enqueue('b')));
-    await expect(conch.acquire('c')).rejects.toMatchObject({ code: 'limit_exceeded' });
-    expect((await conch.status()).queue).toHaveLength(999);
-  });
 });
 
 describe('a ticket', () => {

@@ -207,7 +207,10 @@ const actors = [
   ],
 ];
 
-/** Plans, a conch's queue and a session's pending prompts reach their limits in tests of their own. */
+/**
+ * A session's pending prompts reach their limit in a test of their own, on each store. A task's 5,000 parents are left
+ * out, since they take 4,000 links: the same check holds its children.
+ */
 export function testLimits(newStore) {
   const start = async (config) => {
     const store = newStore();
@@ -357,6 +360,30 @@ export function testLimits(newStore) {
     const [, ...after] = parents.map(({ id }) => id);
     await expectRefusal(world, () => add(world, { after: [parents[0].id, ...after] }));
     expect(await add(world, { after })).toMatchObject({ state: 'todo', after });
+  });
+
+  test('a plan has 5,000 tasks and 100,000 edges, and 5,000 children wait on one task', async () => {
+    const world = await start();
+    const board = world.hr.board();
+    const after = times(20, (index) => `parent ${index}`);
+    await board.load({ tasks: after.map((title) => ({ title })) });
+    const tasks = times(5000, (index) => ({ title: `child ${index}`, after }));
+    await expect(board.load({ tasks: times(5001, (index) => ({ title: `task ${index}` })) })).rejects.toThrow(
+      'at most 5000 tasks',
+    );
+    expect((await board.load({ tasks })).added).toBe(5000);
+    await expectRefusal(world, () => add(world, { after: after[0] }));
+    expect(await board.counts()).toMatchObject({ ready: 20, todo: 5000 });
+  });
+
+  test('a conch has 1,000 parties, refuses the next, and keeps the rest', async () => {
+    const world = await start();
+    const conch = world.hr.conch();
+    await conch.acquire('holder');
+    await Promise.all(times(999, (index) => conch.enqueue(`agent ${index}`)));
+    await expect(conch.acquire('late')).rejects.toMatchObject({ code: 'limit_exceeded' });
+    const { queue } = await conch.status();
+    expect(queue.map(({ session }) => session)).toEqual(times(999, (index) => `agent ${index}`));
   });
 
   test('a pool queues 1,000 jobs, and runs each of them after refusing the next', async () => {
