@@ -90,7 +90,7 @@ async function play(runtimes, name, steps) {
   return told;
 }
 
-test(`the caller's outcome is the stored state (seed ${SEED})`, async () => {
+test('an outcome is the stored state, whatever is asked, answered and withdrawn', async () => {
   const seen = new Set();
   const agree = async (rulesOfEach, steps) => {
     const first = await openRuntime({ config: { rules: rulesOfEach[0] } });
