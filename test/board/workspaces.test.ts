@@ -239,6 +239,11 @@ test.for([
     'git init app; echo >app/a; git -C app add a; git -C app commit -m A; git add -A; git commit -m B',
     './app/a',
   ],
+  [
+    'on a branch onto which it has rebased its commits',
+    'echo >a; git add a; git commit -m A; git checkout -b side HEAD~; echo >b; git add b; git commit -m B; git cherry-pick @{-1}',
+    './a ./b',
+  ],
   ['on a renamed branch', 'git branch -m feature; echo >a', './a'],
 ])('work that a parent left %s arrives', async ([, script, files]) => {
   expect((await childAfter(await withRepository(), script)).child.summary).toBe(files);
@@ -258,6 +263,19 @@ test("archiving keeps a nested repository's history, and work on another branch 
   await add('late', { after: 'child' });
   await work();
   expect((await board.get('late')).summary).toBe('moved');
+});
+
+test('a parent that left work on two branches blocks the child, until they are merged', async () => {
+  const runtime = await withRepository();
+  const { board, work, folderOf } = runtime;
+  const script = 'echo >a; git add a; git commit -m A; git checkout -b side HEAD~; echo >b';
+  const { child } = await childAfter(runtime, script);
+  expect(child.block.reason).toMatch(/"parent" left work on handraise\/\w+ that the commit checked out/);
+
+  git(await folderOf('parent'), 'merge', '--no-edit', '@{-1}');
+  await board.unblock('child');
+  await work();
+  expect((await board.get('child')).summary).toMatch(/^a\nb$|^a b$/);
 });
 
 test('a parent that replaced its worktree with a new repository blocks the child', async () => {

@@ -154,11 +154,24 @@ async function workOf(
       );
     }
     await commitWork(git, path, title, heir.path);
+    if (tip && (await isAncestor(git, path, 'HEAD', tip))) return tip;
+    if (tip && (await hasOwnWork(git, path, tip, heir))) {
+      throw new WorkLeftBehind(
+        `left work on ${branchOf(tree)} that the commit checked out in ${path} lacks. Merge that branch there, or delete it`,
+      );
+    }
   } catch (cause) {
     if (!(cause instanceof WorkLeftBehind)) throw cause;
     throw new Error(`"${title}" ${cause.message}, then unblock the task.`, { cause });
   }
-  return tip && (await isAncestor(git, path, 'HEAD', tip)) ? tip : git.run(path, 'rev-parse', 'HEAD');
+  return git.run(path, 'rev-parse', 'HEAD');
+}
+
+/** Whether `tip` has a change that neither the worktree nor its heir has. One that was rebased counts as the same. */
+async function hasOwnWork(git: Git, path: string, tip: string, heir: Worktree): Promise<boolean> {
+  const inherited = await git.run(heir.path, 'rev-parse', 'HEAD');
+  const unmatched = ['--cherry-pick', '--right-only', '--no-merges', `HEAD...${tip}`, `^${inherited}`];
+  return (await git.run(path, 'rev-list', '--max-count=1', ...unmatched)) !== '';
 }
 
 /** A checkout writes this file last. */

@@ -43,7 +43,7 @@ export async function worksOnTask(
   return task ? store.getActor(taskKind.machine.id, task).then(Boolean, () => true) : false;
 }
 
-/** Those of its innermost job that has a task, or else the variables that `handraise task claim` prints. */
+/** The caller's innermost job that has a task, or else the variables that `handraise task claim` prints. */
 async function workerSigns(
   reader: ActorReader,
   { inheritedJobs, env }: Context,
@@ -70,7 +70,7 @@ async function workerWith(
   const id = sessionOfTask(task);
   if (claim && isIts(claim.job?.id, claim.token))
     return { by: nameOf(claim.worker), agent: { id, token: claim.token } };
-  // What it added now belongs to the attempts that come after it.
+  // A worker whose attempt is over gets another id, so that it can no longer stop or link the tasks that it added.
   const past = attempts.find((attempt) => isIts(attempt.job, attempt.token));
   return { by: nameOf(past?.worker), agent: { id: `${id}/over` } };
 }
