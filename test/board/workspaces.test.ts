@@ -275,7 +275,7 @@ test('a parent that left work on two branches blocks the child, until they are m
   git(await folderOf('parent'), 'merge', '--no-edit', '@{-1}');
   await board.unblock('child');
   await work();
-  expect((await board.get('child')).summary).toMatch(/^a\nb$|^a b$/);
+  expect((await board.get('child')).summary).toBe('a b');
 });
 
 test('a parent that replaced its worktree with a new repository blocks the child', async () => {
