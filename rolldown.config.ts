@@ -22,6 +22,7 @@ const PRIVATE_PACKAGES = ['@xstate/store', 'parse-duration', 'picomatch', 'yaml'
 const COMMAND_LINE_PACKAGES = [
   ...PRIVATE_PACKAGES,
   'commander',
+  'diff',
   'jsonc-parser',
   'rxjs',
   'string-width',

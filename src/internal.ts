@@ -40,6 +40,7 @@ export {
   withoutPassword,
   type Location,
 } from './adapters/files/location.js';
+export { placeOf } from './adapters/files/project.js';
 export { announceServer, runningServer, storeDigest } from './adapters/files/running-server.js';
 export { readTextFile } from './adapters/files/text-file.js';
 export { takeLock } from './adapters/os/folder-lock.js';

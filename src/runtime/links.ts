@@ -1,9 +1,10 @@
+import type { CommandPrefix, GrantCoverage } from '../machines/grant/machine.js';
 import { effectiveInputDigest } from '../machines/prompt/protocol.js';
 import { boardLinks } from './board/board-links.js';
 import { conchKind, sendToConch, termsFor } from './conch/conch-kind.js';
 import type { Config } from './config/config.js';
 import { link, type Link } from './engine/link.js';
-import { findGrant, grantKind } from './prompts/grant-kind.js';
+import { findGrant, grantedInputOf, grantedPrefixes, grantKind } from './prompts/grant-kind.js';
 import { promptKind } from './prompts/prompt-kind.js';
 import { readEditedInput, readRequestedInput } from './prompts/prompt-payloads.js';
 
@@ -13,17 +14,27 @@ export const linksFor = (config: Config): Link[] => [
 
   link(promptKind, 'remembered', async ({ by, tool, scope, anyInput }, prompt, tx) => {
     const { context } = prompt.snapshot;
-    const covers = {
-      tool,
-      session: scope === 'session' ? context.request.session : undefined,
-      inputDigest: anyInput ? undefined : effectiveInputDigest(context),
-    };
+    const grant = (covers: GrantCoverage, input?: string) =>
+      tx.create(grantKind, { id: prompt.id, input: covers, payloads: { input } }, { type: 'grant', by });
     // With two alike, revoking one would leave the other in force.
-    if (await findGrant(tx, [covers])) return;
+    if (scope === 'project') {
+      const { offer: prefix } = context.request;
+      if (!prefix) return;
+      const isSame = ({ words, unsandboxed }: CommandPrefix) =>
+        words.join(' ') === prefix.words.join(' ') && unsandboxed === prefix.unsandboxed;
+      if (!(await grantedPrefixes(tx, tool, prefix.project)).some(isSame)) await grant({ tool, prefix });
+      return;
+    }
     const input = anyInput
       ? undefined
       : ((await readEditedInput(tx, prompt)) ?? (await readRequestedInput(tx, prompt)));
-    await tx.create(grantKind, { id: prompt.id, input: covers, payloads: { input } }, { type: 'grant', by });
+    const granted = grantedInputOf(tool, input);
+    const covers = {
+      tool,
+      session: scope === 'session' ? context.request.session : undefined,
+      inputDigest: anyInput ? undefined : (granted?.digest ?? effectiveInputDigest(context)),
+    };
+    if (!(await findGrant(tx, [covers]))) await grant(covers, granted?.text ?? input);
   }),
 
   link(promptKind, 'forgotten', async (_, { id }, tx) => {

@@ -24,11 +24,18 @@ export function titleOfCommand(argv: readonly string[]): string {
 }
 
 export function coverageOf(grant: Grant): string {
+  if (grant.prefix) return `${grant.tool}: ${prefixText(grant.prefix)}`;
   if (grant.anyInput) return `${grant.tool} with any input`;
   // The same command in another folder is not covered.
   const rest =
     argvOf(grant) && isRecord(grant.input) ? JSON.stringify({ ...grant.input, command: undefined }) : '{}';
   return rest === '{}' ? callOf(grant) : `${callOf(grant)} · ${rest}`;
+}
+
+/** All that a remembered prefix covers. */
+export function prefixText({ words, project, unsandboxed }: NonNullable<Grant['prefix']>): string {
+  const sandbox = unsandboxed ? ', outside the sandbox too' : '';
+  return `"${shellLine(words)}" with any arguments, in ${project} and its worktrees${sandbox}`;
 }
 
 /** The command of a call such as `run` makes. */

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { visiblePieces } from '../../src/base/visible.js';
-import { lineDiff, partsOf } from '../../src/dashboard/page/inbox/call-parts.js';
+import { lineDiff, partsOf } from '../../src/text/call-parts.js';
 
 const without = (change, lines) =>
   lines

@@ -13,6 +13,7 @@ const APPROVE_EPILOGUE = `
 Examples:
   handraise approve 7k2
   handraise approve 7k2 --remember session
+  handraise approve 7k2 --remember project
   handraise approve 7k2 --input '{"order": 17, "amount": 20}'`;
 
 const SETTLE_EPILOGUE = `
@@ -32,10 +33,10 @@ export function addAnswers(program: Command): void {
   verb('approve', 'approve a prompt')
     .option('--input <json>', 'approve this in place of the requested input', parseJson)
     .addOption(
-      new Option('--remember <scope>', 'also approve later requests for this tool and input').choices([
-        'session',
-        'always',
-      ]),
+      new Option(
+        '--remember <scope>',
+        'also approve later requests for this tool and input, or for the prefix that is offered (project)',
+      ).choices(['session', 'always', 'project']),
     )
     .option('--any-input', 'widen --remember to any input of the tool')
     .addHelpText('after', APPROVE_EPILOGUE)

@@ -12,7 +12,7 @@ export function addGrants(program: Command): void {
     .command('grants')
     .helpGroup('Look:')
     .description('list remembered approvals, or revoke one')
-    .addHelpText('after', '\nA grant comes from: handraise approve ID --remember session|always');
+    .addHelpText('after', '\nA grant comes from: handraise approve ID --remember session|always|project');
 
   grants
     .command('list', { isDefault: true })

@@ -51,7 +51,7 @@ export async function install(location: Location, options: InstallOptions, json:
   note(
     `Once Claude Code has started again, ${matcher === '*' ? 'every call' : `each call of ${matcher}`} waits for you in:`,
     pasteableLine(location, 'inbox'),
-    `To let some through, add rules such as { allow: Read } to ${join(location.home, 'config.yaml')}`,
+    `To let some through, add rules such as { allow: Read, input: { file_path: '**' } } to ${join(location.home, 'config.yaml')}`,
   );
 }
 

@@ -51,7 +51,10 @@ export async function answerPreToolUse(location: Location, options: HookOptions)
   setInterval(() => process.ppid !== ppid && giveUp('Its caller has gone.'), PARENT_POLL_MS).unref();
 
   try {
-    const call = readHookInput(await readEvent());
+    const call = {
+      ...readHookInput(await readEvent()),
+      startedIn: process.env.CLAUDE_PROJECT_DIR || undefined,
+    };
     const hr = await open({ ...location, onWarning: printWarning });
     try {
       const session = hr.session(options.session ?? workerSession() ?? `claude:${call.conversation}`);

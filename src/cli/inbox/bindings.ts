@@ -1,4 +1,5 @@
 import type { Prompt } from '../../index.js';
+import { prefixText } from '../../text/describe.js';
 import type { TaskAction } from '../board/actions.js';
 import type { Answer } from '../prompts/answer.js';
 import type { Cursor, Mode, TaskItem } from './state.js';
@@ -36,6 +37,9 @@ const GRANTS: Binding[] = [
   { key: 'A', label: 'any input, always', answer: remember('always', true) },
 ];
 
+const offered = ({ offer }: Prompt): Binding[] =>
+  offer ? [{ key: 'p', label: prefixText(offer), answer: { verb: 'approve', remember: 'project' } }] : [];
+
 const REQUEST_CHANGES: Binding = {
   key: 'c',
   label: 'request changes',
@@ -51,7 +55,7 @@ const UNBLOCKS: Binding[] = [
 
 export function bindingsOf({ item, mode }: Cursor): Binding[] {
   if (mode.name === 'typing') return [];
-  if (mode.name === 'remembering') return GRANTS;
+  if (mode.name === 'remembering') return [...(item.kind === 'task' ? [] : offered(item)), ...GRANTS];
   if (item.kind === 'task') return item.state === 'review' ? REVIEWS : unblocks(item);
   if (item.state === 'unknown') return settlements(item);
   return [...(item.kind === 'question' ? replies(item) : approvals(item)), ...DENIALS];

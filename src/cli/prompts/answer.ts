@@ -6,7 +6,7 @@ import type {
   PromptReceipt,
   SettleOptions,
 } from '../../index.js';
-import { excerpt, summaryOf } from '../../text/describe.js';
+import { excerpt, prefixText, summaryOf } from '../../text/describe.js';
 
 /** What a human says to a prompt, from a command or from the inbox. */
 export type Answer =
@@ -62,7 +62,7 @@ function describeReceipt({ status, reason }: PromptReceipt, answer: Answer, prom
   const { id, state, by } = prompt;
   switch (status) {
     case 'recorded':
-      return `${confirmationOf(answer, id)}: ${excerpt(summaryOf(prompt), 200)}`;
+      return `${confirmationOf(answer, prompt)}: ${excerpt(summaryOf(prompt), 200)}`;
     case 'duplicate':
       return `${id} already has this answer. Nothing has changed.`;
     case 'conflict':
@@ -85,10 +85,11 @@ function describeReceipt({ status, reason }: PromptReceipt, answer: Answer, prom
   }
 }
 
-function confirmationOf(answer: Answer, id: string): string {
+function confirmationOf(answer: Answer, { id, offer }: Prompt): string {
   switch (answer.verb) {
     case 'approve': {
       if (!answer.remember) return `Approved ${id}`;
+      if (answer.remember === 'project' && offer) return `Approved ${id}, and granted ${prefixText(offer)}`;
       const scope = answer.remember === 'session' ? 'its session' : 'every session';
       return `Approved ${id}, and granted ${answer.anyInput ? 'any input' : 'this input'} to ${scope}`;
     }

@@ -1,6 +1,6 @@
 import type { Prompt } from '../../index.js';
+import { lineDiff, partsOf, type CallPart, type DiffLine } from '../../text/call-parts.js';
 import { argvOf, isRecord, ownTitleOf, type Call } from '../../text/describe.js';
-import { shellLine } from '../../text/shell-line.js';
 import { wrap, wrapWords } from '../output/columns.js';
 import type { Line } from '../output/print.js';
 
@@ -39,15 +39,37 @@ function inputLines(call: Call): Line[] {
   const { input } = call;
   if (input === undefined) return [];
   if (!isRecord(input) || Object.keys(input).length === 0) return valueLines([], input);
+  return partsOf(call).flatMap((part) => partLines(part, call));
+}
 
-  const argv = argvOf(call);
-  const fields = Object.entries(input).filter(([name]) => !(argv && name === 'command'));
+function partLines(part: CallPart, call: Call): Line[] {
+  switch (part.type) {
+    case 'command':
+      return argvOf(call)
+        ? [[label('$ '), { text: part.line, tone: 'bold' }]]
+        : fieldLines('command', part.line);
+    case 'diff':
+      return diffLines(part.heading, lineDiff(part.before, part.after));
+    case 'patch':
+      return diffLines(part.heading, part.lines);
+    case 'field':
+      return fieldLines(part.name ?? 'input', part.value);
+  }
+}
+
+/** A name is quoted unless it is plain, or it could pose as another field, or as the command. */
+function fieldLines(name: string, value: unknown): Line[] {
+  return valueLines([label(`${/^[\w-]+$/.test(name) ? name : JSON.stringify(name)}: `)], value);
+}
+
+/** Every row begins with a mark of ours, so that a file's text cannot pose as a field or a heading. */
+function diffLines(heading: string, lines: DiffLine[]): Line[] {
   return [
-    ...(argv ? [[label('$ '), { text: shellLine(argv), tone: 'bold' } as const]] : []),
-    // A name is quoted unless it is plain, or it could pose as another field, or as the command.
-    ...fields.flatMap(([name, value]) =>
-      valueLines([label(`${/^[\w-]+$/.test(name) ? name : JSON.stringify(name)}: `)], value),
-    ),
+    [label('@@ '), { text: heading, tone: 'bold' }],
+    ...lines.map(({ change, text }): Line => {
+      if (change === 'kept') return [label('│ '), text];
+      return [change === 'added' ? { text: `+ ${text}`, tone: 'green' } : { text: `- ${text}`, tone: 'red' }];
+    }),
   ];
 }
 

@@ -1,5 +1,5 @@
 import type { Grant, InboxItem, Prompt } from '../../index.js';
-import { coverageOf, summaryOf, timeLeft } from '../../text/describe.js';
+import { coverageOf, prefixText, summaryOf, timeLeft } from '../../text/describe.js';
 import { sourceOf } from '../../text/describe-task.js';
 import { TASK_TONES, taskSummary } from '../board/wording.js';
 import { table } from '../output/columns.js';
@@ -59,6 +59,9 @@ export function printPrompt(prompt: Prompt): void {
       { text: `  asked ${raisedAt}`, tone: 'dim' },
     ],
     ...promptDetail(prompt, outputColumns()),
+    ...(prompt.offer && isUndecided(prompt)
+      ? [[], [{ text: '--remember project would grant ', tone: 'dim' } as const, prefixText(prompt.offer)]]
+      : []),
     ...(answer === undefined ? [] : [[`Answer: ${answer}`]]),
     ...(reason === undefined || state === 'unknown' ? [] : [[`Reason: ${reason}`]]),
   ]);

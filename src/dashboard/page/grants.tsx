@@ -1,4 +1,5 @@
 import type { Grant } from '../../index.js';
+import { prefixText } from '../../text/describe.js';
 import { topics } from '../view/topics.js';
 import { read } from './api.js';
 import { CallView } from './inbox/call-view.js';
@@ -24,13 +25,15 @@ export function Grants() {
     <div class="sheet narrow">
       <h1>Grants</h1>
       <p class="byline">These calls run without asking, until you revoke them.</p>
-      {grants.map(({ id, tool, session, anyInput, input, once, by, grantedAt }, place) => (
+      {grants.map(({ id, tool, session, anyInput, input, prefix, once, by, grantedAt }, place) => (
         <section key={id} class="panel grant">
           <header>
             <h2>
               <Text>{tool}</Text>
             </h2>
-            <span class={`badge ${anyInput ? 'red' : 'grey'}`}>{anyInput ? 'any input' : 'this input'}</span>
+            <span class={`badge ${anyInput ? 'red' : 'grey'}`}>
+              {anyInput ? 'any input' : prefix ? 'prefix' : 'this input'}
+            </span>
             {once && <span class="badge grey">once</span>}
             <ActionButton
               subject={String(place)}
@@ -42,7 +45,12 @@ export function Grants() {
           <p class="faint">
             <Text>{`For ${session ?? 'every session'} · granted by ${by}`}</Text> <Ago at={grantedAt} />
           </p>
-          {!anyInput && <CallView tool={tool} input={input} />}
+          {prefix && (
+            <p>
+              <Text>{prefixText(prefix)}</Text>
+            </p>
+          )}
+          {!anyInput && !prefix && <CallView tool={tool} input={input} />}
         </section>
       ))}
     </div>

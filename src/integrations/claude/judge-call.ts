@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import type { AskRequest, GuardOutcome, Session } from '../../index.js';
-import { toError, type Policy } from '../../internal.js';
+import { placeOf, toError, type Policy } from '../../internal.js';
 import { excerpt, isRecord } from '../../text/describe.js';
 import { tellModel, tellModelOfEdit } from '../tell-model.js';
 
@@ -11,6 +11,8 @@ export interface HostCall {
   tool: string;
   input: ToolInput;
   cwd: string;
+  /** Where Claude Code was started, if that is known. */
+  startedIn?: string | undefined;
   /** All that the host says about which call this is. */
   key: readonly string[];
   /** The host's reasons for asking, which the human is shown. */
@@ -58,14 +60,15 @@ export async function judgeCall(
   const { tool } = call;
   const { title = tool, input } = splitTitle(call);
   const request = { tool, title: withReasons(title, call), input: { ...input, ...place } };
-  if (policy?.judge(tool, request.input).effect === 'allow') {
-    const ruling = await session.ask({ ...request, signal: options.signal });
+  // An edit may leave the two fields out, and a rule that names them must still apply.
+  const reading = { fixedFields: place, place: placeOf(call.cwd, call.startedIn ?? call.cwd, false) };
+  const inPlace = session.readingCalls(reading);
+  if (policy?.judge(tool, request.input, { place: reading.place }).effect === 'allow') {
+    const ruling = await inPlace.ask({ ...request, signal: options.signal });
     if (ruling.status !== 'approved') return { allowed: false, reason: tellModel(ruling) };
     return { allowed: true, input: call.input, reason: approvalOf(ruling) };
   }
 
-  // An edit may leave the place out, and a rule that names it must still apply.
-  const inPlace = session.readingCalls({ fixedFields: place });
   const outcome = await spendApproval(inPlace, call.key, { ...options, ...request });
   if (outcome.status !== 'succeeded') return { allowed: false, reason: tellModel(outcome) };
 

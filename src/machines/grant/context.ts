@@ -1,5 +1,14 @@
 import * as z from 'zod';
 
+/** @internal */
+export const prefixSchema = z.object({
+  /** The main checkout, which stands for its worktrees too. */
+  project: z.string(),
+  words: z.array(z.string()).min(1),
+  /** The commands may run outside the agent's sandbox too. */
+  unsandboxed: z.literal(true).optional(),
+});
+
 const context = z.object({
   covers: z.object({
     tool: z.string(),
@@ -7,6 +16,8 @@ const context = z.object({
     session: z.string().optional(),
     /** Absent when the human widened the grant to any input. */
     inputDigest: z.string().optional(),
+    /** The grant covers only the commands that begin so, and stay in the project. */
+    prefix: prefixSchema.optional(),
     /** The grant approves one request, and is then used up. */
     once: z.literal(true).optional(),
   }),

@@ -6,6 +6,9 @@ export interface GrantContext extends ReturnType<typeof parseGrantContext> {}
 /** What a remembered approval covers. It never crosses to another tool. */
 export type GrantCoverage = GrantContext['covers'];
 
+/** The commands that begin with some words, in one project. */
+export type CommandPrefix = NonNullable<GrantCoverage['prefix']>;
+
 export type GrantEvent = { type: 'grant' | 'use' | 'revoke'; by: string; at: number };
 
 export type GrantFact = { type: 'receipt'; status: 'recorded' | 'duplicate' };

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { prefixSchema } from '../grant/context.js';
 import { ownerSchema } from '../owner-schema.js';
 
 const request = z.object({
@@ -16,6 +17,8 @@ const request = z.object({
   leaseMs: z.number(),
   /** False if an approval must not become a grant. */
   rememberable: z.literal(false).optional(),
+  /** What an approval that is remembered for the project grants. */
+  offer: prefixSchema.optional(),
   /** The prompt opens only once its session has this conch, and waits that long for it. */
   conch: z.object({ name: z.string(), waitMs: z.number() }).optional(),
 });
@@ -30,7 +33,7 @@ const decision = z.discriminatedUnion('type', [
     /** It came from a grant for one use, which is a human's answer to this very call. */
     once: z.literal(true).optional(),
     /** How far the approval reaches beyond its own prompt. */
-    remember: z.object({ scope: z.enum(['session', 'always']), anyInput: z.boolean() }).optional(),
+    remember: z.object({ scope: z.enum(['session', 'always', 'project']), anyInput: z.boolean() }).optional(),
   }),
   z.object({ ...decided, type: z.literal('deny') }),
   z.object({ ...decided, type: z.literal('reply'), text: z.string() }),

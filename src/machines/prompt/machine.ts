@@ -25,7 +25,9 @@ const cannotRemember = {
     reason:
       request.tool === undefined
         ? 'This prompt names no tool, so there is nothing to remember.'
-        : 'Its asker wants an answer for this call alone, so it cannot be remembered.',
+        : request.rememberable === false
+          ? 'Its asker wants an answer for this call alone, so it cannot be remembered.'
+          : 'This prompt offers no command to remember for its project.',
   }),
 } as const;
 const badReply = {

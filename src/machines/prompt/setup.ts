@@ -54,7 +54,9 @@ export const promptSetup = setup({
     isQuestion: ({ context }) => context.request.kind === 'question',
     isNoQuestion: ({ context }) => context.request.kind !== 'question',
     cannotBeRemembered: ({ context, event }) =>
-      event.type === 'approve' && event.remember !== undefined && !isRememberable(context.request),
+      event.type === 'approve' &&
+      event.remember !== undefined &&
+      (!isRememberable(context.request) || (event.remember.scope === 'project' && !context.request.offer)),
     editIsDenied: ({ event }) => 'denial' in event,
     wasEdited: ({ context }) => effectiveInputDigest(context) !== context.request.inputDigest,
     // A person could be named "rule", but gives no reason for an approval.

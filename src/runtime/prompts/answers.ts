@@ -22,8 +22,11 @@ export interface AnswerOptions extends ByOptions {
 export interface ApproveOptions extends AnswerOptions {
   /** Runs this in place of the requested input. It must fit the prompt's schema, if there is one. */
   input?: unknown;
-  /** Also approves later requests for this tool with this input: those of its session, or all. */
-  remember?: 'session' | 'always';
+  /**
+   * Also approves later requests for this tool with this input: those of its session, or all.
+   * `project` grants the prompt's `offer` instead.
+   */
+  remember?: 'session' | 'always' | 'project';
   /** Widens `remember` to any input of the tool. */
   anyInput?: boolean;
 }
@@ -54,10 +57,14 @@ const answerOptions = byOptions.extend({ session: nameArgument.optional() });
 const approveOptions = answerOptions
   .extend({
     input: z.unknown().optional(),
-    remember: z.enum(['session', 'always']).optional(),
+    remember: z.enum(['session', 'always', 'project']).optional(),
     anyInput: z.boolean().optional(),
   })
-  .refine(({ remember, anyInput }) => remember !== undefined || !anyInput, '`anyInput` needs `remember`');
+  .refine(({ remember, anyInput }) => remember !== undefined || !anyInput, '`anyInput` needs `remember`')
+  .refine(
+    ({ remember, anyInput, input }) => remember !== 'project' || (!anyInput && input === undefined),
+    'a prefix is remembered as it was offered, with no edit and no `anyInput`',
+  );
 
 const denyOptions = answerOptions.extend({ reason: z.string().optional() });
 

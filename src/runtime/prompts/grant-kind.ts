@@ -1,13 +1,18 @@
+import { fromJsonText, toJsonText } from '../../base/json-text.js';
 import { parseGrantContext } from '../../machines/grant/context.js';
 import { grantMachine, type GrantCoverage } from '../../machines/grant/machine.js';
 import type { PromptRequest } from '../../machines/prompt/protocol.js';
+import { isShellTool, withoutIncidentals } from '../config/policy/shell-tools.js';
 import { statesWithin, type ActorKind, type StoredActor } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 
 export type StoredGrant = StoredActor<typeof grantMachine>;
 
-const keyOf = ({ tool, session, inputDigest, once }: GrantCoverage) =>
-  JSON.stringify([tool, session, inputDigest, once]);
+/** All of a project's prefixes for a tool have one key, since a line may need several. */
+const projectKey = (tool: string, project: string) => JSON.stringify([tool, project]);
+
+const keyOf = ({ tool, session, inputDigest, once, prefix }: GrantCoverage) =>
+  prefix ? projectKey(tool, prefix.project) : JSON.stringify([tool, session, inputDigest, once]);
 
 export const grantKind: ActorKind<typeof grantMachine> = {
   machine: grantMachine,
@@ -29,6 +34,23 @@ export async function findGrant(
 ): Promise<StoredGrant | undefined> {
   const [grant] = await reader.find(grantKind, { keys: coverages.map(keyOf), states: activeGrantStates }, 1);
   return grant;
+}
+
+/** The prefixes that are granted for the tool in the project, each with the name that a reason gives it. */
+export async function grantedPrefixes(reader: ActorReader, tool: string, project: string) {
+  const grants = await reader.find(grantKind, {
+    keys: [projectKey(tool, project)],
+    states: activeGrantStates,
+  });
+  return grants.flatMap(({ id, snapshot: { context } }) =>
+    context.covers.prefix ? { ...context.covers.prefix, name: `grant ${id}, from ${context.grantedBy}` } : [],
+  );
+}
+
+/** An input as a grant knows it, if that is less than all of it. */
+export function grantedInputOf(tool: string, inputText: string | undefined) {
+  const kept = isShellTool(tool) ? withoutIncidentals(tool, fromJsonText(inputText)) : undefined;
+  return kept && toJsonText(kept, 'input');
 }
 
 /** One use of exactly this request. An ask that names no tool is known by its title. */

@@ -14,6 +14,8 @@ export interface Grant {
   session?: string;
   anyInput: boolean;
   input?: unknown;
+  /** In place of an input: the commands that begin with these words, in that project and its worktrees. */
+  prefix?: { project: string; words: string[]; unsandboxed?: true };
   /** It came with an unblock, and approves one request of the task's next attempt. */
   once?: true;
   by: string;
@@ -43,7 +45,8 @@ export class Grants {
         id: grant.id,
         tool: covers.tool,
         session: covers.session,
-        anyInput: covers.inputDigest === undefined,
+        anyInput: covers.inputDigest === undefined && !covers.prefix,
+        prefix: structuredClone(covers.prefix),
         input: await reader.json(grant, 'input'),
         once: covers.once,
         by: grantedBy,

@@ -43,6 +43,8 @@ export interface Prompt {
   keyed: boolean;
   /** Its asker wants an answer for this call alone, so an approval with `remember` is `invalid`. */
   rememberable?: false;
+  /** What `remember: 'project'` would grant: the commands that begin with these words, in that project. */
+  offer?: { project: string; words: string[]; unsandboxed?: true };
   raisedAt: IsoTime;
   expiresAt: IsoTime;
   decidedAt?: IsoTime;
@@ -78,6 +80,7 @@ export async function viewPrompt(reader: ActorReader, prompt: StoredPrompt): Pro
     state: stateOf(prompt),
     keyed: request.identity !== undefined,
     rememberable: request.rememberable,
+    offer: structuredClone(request.offer),
     raisedAt: isoTime(raisedAt),
     expiresAt: isoTime(
       floor ? floor.givenAt + request.expiresInMs : raisedAt + (request.conch?.waitMs ?? request.expiresInMs),

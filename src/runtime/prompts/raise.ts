@@ -13,7 +13,7 @@ import { statesTagged } from '../engine/actor-kind.js';
 import { GaveUp, ifGaveUp } from '../engine/stall.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import type { Transaction } from '../engine/transaction.js';
-import { findGrant, oneUseOf } from './grant-kind.js';
+import { findGrant, grantedInputOf, grantedPrefixes, oneUseOf } from './grant-kind.js';
 import { promptKind, type StoredPrompt } from './prompt-kind.js';
 import type { PromptPayloads } from './prompt-payloads.js';
 import type { PreparedRequest } from './request.js';
@@ -21,6 +21,7 @@ import type { SessionContext } from './session-context.js';
 import { isTaskSession } from './task-session.js';
 
 const UNDECIDED_STATES = statesTagged(promptKind.machine, 'undecided');
+const ASK = { effect: 'ask' } as const;
 const INSIST = { type: 'insist' } as const;
 
 export interface Raised {
@@ -64,8 +65,10 @@ export async function raise(
     if (earlier && request.alwaysAsk) await tx.send(earlier, INSIST);
 
     // Another asker's question stays open. This one, with nobody to ask, is denied in a prompt of its own.
-    const input = found ? { ...stored, identity: undefined } : stored;
-    const ruling: Ruling = found ? { effect: 'ask' } : await rulingFor(tx, request, judgement);
+    const { ruling, offer }: Ruled = found
+      ? { ruling: ASK }
+      : await judgeWithGrants(tx, session, request, judgement);
+    const input = found ? { ...stored, identity: undefined } : offer ? { ...stored, offer } : stored;
     const forEdits = ruling.effect === 'ask' && rulesForEdits(session, stored);
     const event = { type: 'raise', ruling, interactive: session.interactive, process, turnToken } as const;
     const { actor: prompt } = await tx.create(
@@ -145,17 +148,41 @@ async function isReplaced(
   return alwaysAsk === true && earlier.snapshot.can({ ...INSIST, at: 0 });
 }
 
+interface Ruled {
+  ruling: Ruling;
+  offer?: PromptRequest['offer'];
+}
+
+/** Where no grant of the whole input answers, the prefixes that are granted in the call's project join the rules. */
+async function judgeWithGrants(
+  tx: Transaction,
+  { policy, place }: SessionContext,
+  request: PreparedRequest,
+  judgement: Judgement | undefined,
+): Promise<Ruled> {
+  const ruling = await rulingFor(tx, request, judgement);
+  const { tool, rememberable } = request.stored;
+  if (ruling.effect !== 'ask' || !place || tool === undefined || request.alwaysAsk) return { ruling };
+  const granted = await grantedPrefixes(tx, tool, place.repository);
+  const joined =
+    granted.length > 0 ? policy.judge(tool, fromJsonText(request.payloads.input), { granted }) : judgement;
+  if (joined?.effect === 'allow') return { ruling: { ...joined, by: 'grant' } };
+  return { ruling, offer: joined?.effect === 'ask' && rememberable !== false ? joined.offer : undefined };
+}
+
 /** A grant answers only what the rules would ask about. */
 async function rulingFor(
   tx: Transaction,
-  { stored: request, alwaysAsk }: PreparedRequest,
+  { stored: request, payloads, alwaysAsk }: PreparedRequest,
   judgement: Judgement | undefined,
 ): Promise<Ruling> {
   if (judgement?.effect === 'deny' || (judgement?.effect === 'allow' && !alwaysAsk))
     return { ...judgement, by: 'rule' };
-  const isDoubtful = judgement?.effect === 'ask' && judgement.doubtful;
+  const needsSameInput = judgement?.effect === 'ask' && (judgement.doubtful || judgement.leaves === true);
   // A grant for one use is a human's answer to this very call.
-  const coverages = coveragesOf(request, isDoubtful).filter(({ once }) => once || !alwaysAsk);
+  const coverages = coveragesOf(request, payloads.input, needsSameInput).filter(
+    ({ once }) => once || !alwaysAsk,
+  );
   const grant = coverages.length > 0 ? await findGrant(tx, coverages) : undefined;
   if (!grant) return { effect: 'ask' };
   await tx.send(grant, { type: 'use', by: request.session });
@@ -168,14 +195,19 @@ async function rulingFor(
 }
 
 /** The grants that would answer the request. */
-function coveragesOf(request: PromptRequest, isDoubtful: boolean): GrantCoverage[] {
+function coveragesOf(
+  request: PromptRequest,
+  input: string | undefined,
+  needsSameInput: boolean,
+): GrantCoverage[] {
   const { kind, tool, session, inputDigest } = request;
   // Only a real task has a grant for one use. The name merely saves looking for one in other sessions.
   const coverages = kind !== 'question' && isTaskSession(session) ? [oneUseOf(request)] : [];
   if (tool === undefined) return coverages;
-  coverages.push({ tool, session, inputDigest }, { tool, inputDigest });
-  // Where a deny rule may apply, only an approval of this very input will do.
-  if (!isDoubtful) coverages.push({ tool, session }, { tool });
+  for (const digest of [inputDigest, grantedInputOf(tool, input)?.digest])
+    if (digest) coverages.push({ tool, session, inputDigest: digest }, { tool, inputDigest: digest });
+  // Where a deny rule may apply, or the call leaves its project, only an approval of this very input will do.
+  if (!needsSameInput) coverages.push({ tool, session }, { tool });
   return coverages;
 }
 

@@ -1,5 +1,6 @@
 import type { ConchClient } from '../conch/conch-client.js';
 import type { CallForm } from '../config/policy/call-reading.js';
+import type { Place } from '../config/policy/place.js';
 import type { Context } from '../context.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import { openJobWait } from '../jobs/enclosing-jobs.js';
@@ -13,6 +14,8 @@ export interface SessionContext extends Context {
   interactive: boolean;
   /** How `policy` reads this session's calls, if a framework has said. */
   callForm?: CallForm;
+  /** Where its calls are made, if it is a coding agent's. */
+  place?: Place | undefined;
   ledger: HumanWaitLedger;
   withdrawals: Withdrawals;
   /** Requests that wait for this process's identity, and are not yet queued. Cancelling takes them out. */

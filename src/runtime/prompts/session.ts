@@ -192,7 +192,17 @@ export class Session {
   /** @internal The same session, for a framework that knows how the rules should read one of its calls. */
   readingCalls(reading: CallReading): Session {
     const policy = policyFor(reading, this.#context.policy);
-    return new Session({ ...this.#context, policy, callForm: callForm.parse(reading) });
+    return new Session({ ...this.#context, policy, callForm: callForm.parse(reading), place: reading.place });
+  }
+
+  /** @internal As `question`, with an input that shows the human more than a title can. */
+  async questionAbout(input: unknown, request: QuestionRequest): Promise<QuestionOutcome> {
+    const prepared = this.#prepare('question', request);
+    const { text, digest } = toJsonText(input, 'input');
+    const stored = { ...prepared.stored, inputDigest: digest };
+    const whole = { ...prepared, stored, payloads: { ...prepared.payloads, input: text } };
+    const waitLimit = this.#waitLimit({ wait: prepared.wait });
+    return awaitReply(await Asking.begin(this.#context, whole, waitLimit), waitLimit);
   }
 
   /** @internal The `meta` of each prompt of this session with this tool and input, oldest first. */

@@ -1,7 +1,7 @@
 import { useMemo } from 'preact/hooks';
+import { lineDiff, partsOf, type CallPart, type DiffLine } from '../../../text/call-parts.js';
 import type { Call } from '../../../text/describe.js';
 import { Text } from '../parts/text.js';
-import { lineDiff, partsOf, type CallPart, type DiffLine } from './call-parts.js';
 
 /** A longer diff is one block of text, since an element for each line would stall the page. */
 const MOST_DRAWN_LINES = 3000;
@@ -22,6 +22,8 @@ function drawPart(part: CallPart) {
       );
     case 'diff':
       return <Diff heading={part.heading} lines={lineDiff(part.before, part.after)} />;
+    case 'patch':
+      return <Diff heading={part.heading} lines={part.lines} />;
     case 'field':
       return <Field name={part.name} value={part.value} />;
   }

@@ -1,4 +1,5 @@
 import type { Prompt, Task } from '../../../index.js';
+import { prefixText } from '../../../text/describe.js';
 import type { ItemDetail } from '../../view/inbox-item.js';
 import type { Action } from '../action.js';
 
@@ -41,17 +42,23 @@ const decide = (
 });
 
 function approvals(prompt: Prompt): Choice[] {
-  const { tool, input, rememberable } = prompt;
+  const { tool, input, rememberable, offer } = prompt;
   const act = (edit: unknown) => answer(prompt, 'approve', 'Approved your edit', { input: edit });
   const grant = (key: string, label: string, remember: string, anyInput: boolean): Choice => ({
     key,
     label,
-    act: answer(prompt, 'approve', `Approved, and remembered for ${label.toLowerCase()}`, {
-      remember,
-      anyInput,
-    }),
+    act: answer(
+      prompt,
+      'approve',
+      `Approved, and remembered for ${label.replace(/^\w/, (first) => first.toLowerCase())}`,
+      {
+        remember,
+        anyInput,
+      },
+    ),
   });
   const grants = [
+    ...(offer ? [grant('p', prefixText(offer), 'project', false)] : []),
     grant('s', 'This input, this session', 'session', false),
     grant('a', 'This input, always', 'always', false),
     grant('S', 'Any input, this session', 'session', true),

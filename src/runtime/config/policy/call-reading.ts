@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import type { Judgement, Policy } from './policy.js';
+import type { Place } from './place.js';
+import type { CallFacts, Judgement, Policy } from './policy.js';
 
 /**
  * What a framework knows about a call that its name and input do not tell the rules. It is data, so that it can be
@@ -22,16 +23,19 @@ export interface CallReading extends CallForm {
   parse?: ((input: unknown) => unknown) | undefined;
   /** The prompt of the approved call that this one only carries on. */
   continues?: string | undefined;
+  /** Where a coding agent makes the call. */
+  place?: Place;
 }
 
 /** The rules, as they apply to one call. The step that they treat most strictly decides. */
-export function policyFor({ parse, continues, ...form }: CallReading, policy: Policy): Policy {
-  function judge(tool: string, input: unknown): Judgement {
+export function policyFor({ parse, continues, place, ...form }: CallReading, policy: Policy): Policy {
+  function judge(tool: string, input: unknown, { granted }: CallFacts = {}): Judgement {
+    const facts = { tool: form.bareName, place, granted };
     const steps = stepsOf(input, form);
-    const judgements = steps.map((step) => policy.judge(tool, step, { tool: form.bareName }));
+    const judgements = steps.map((step) => policy.judge(tool, step, facts));
     try {
       const inputs = parse && stepsOf(parse(input), form);
-      if (inputs) judgements.push(policy.judge(tool, steps[0], { tool: form.bareName, inputs }));
+      if (inputs) judgements.push(policy.judge(tool, steps[0], { ...facts, inputs }));
     } catch {
       judgements.push({ effect: 'ask', doubtful: true });
     }

@@ -1,5 +1,5 @@
 import { programName, type Command, type Part } from './command.js';
-import { anyOf, type Match } from './rule.js';
+import { anyOf, type Match } from './match.js';
 import { ANY_PATH, dashlessOptions, lastNameOf, spellingsOf, wantedBy, type Spellings } from './spellings.js';
 
 /** A deny's or an ask's `command`, read once. */
@@ -15,7 +15,7 @@ interface IndexedPart {
   keys: Map<string, number>;
 }
 
-const PIECE_ENDS = /[\s;&|()<>[\],'"`=!]+/;
+export const PIECE_ENDS = /[\s;&|()<>[\],'"`=!]+/;
 
 const programKey = (program: string) => `program ${program}`;
 const keysOf = ({ sure, possible }: Spellings) => [...sure, ...possible];
@@ -43,14 +43,20 @@ export class CommandSearch {
   constructor({ parts, redirections, complete }: Command) {
     this.#mayRunAnything = !complete;
     for (const part of parts) this.#add(part);
-    for (const { isInput, target } of redirections) {
+    for (const { operator, target } of redirections) {
       this.#surround(target.text);
-      if (isInput && !target.literal) this.#surroundings.add(ANY_PATH);
+      if (operator.includes('<') && !target.literal) this.#surroundings.add(ANY_PATH);
     }
   }
 
   /** Whether some part runs the program, with the other words in any order and in any spelling. */
-  runs({ program, wanted }: WantedCommand): Match {
+  runs(command: WantedCommand): Match {
+    const isInDoubt = this.#mayRunAnything || this.#openEnded.has(command.program);
+    return anyOf([isInDoubt ? 'maybe' : 'no', this.shows(command)]);
+  }
+
+  /** As `runs`, by the words that could be read, whatever the rest of the line may hide. */
+  shows({ program, wanted }: WantedCommand): Match {
     const needed = [[programKey(program)]].concat(
       wanted.map(keysOf).filter((keys) => !keys.some((key) => this.#surroundings.has(key))),
     );
@@ -65,8 +71,7 @@ export class CommandSearch {
       if (start === undefined) return 'maybe';
       return wanted.every(({ sure }) => sure.some((key) => (keys.get(key) ?? -1) > start)) ? 'yes' : 'maybe';
     };
-    const isInDoubt = this.#mayRunAnything || this.#openEnded.has(program);
-    return anyOf([isInDoubt ? 'maybe' : 'no', ...candidates.map((parts) => anyOf(parts.map(runsIn)))]);
+    return anyOf(candidates.map((parts) => anyOf(parts.map(runsIn))));
   }
 
   #add({ words, starts }: Part): void {

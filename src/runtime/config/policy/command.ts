@@ -1,10 +1,9 @@
-import type { Match } from './rule.js';
-import { isAssignment, plainWords, readShellLine, type ShellLine, type Word } from './shell-parser.js';
+import { isAssignment, readShellLine, type ShellLine, type Word } from './shell-parser.js';
 
 /** What an `input.command` would run, as far as its text shows. */
 export interface Command {
-  /** Its words, if it is one simple command with nothing to expand. */
-  plain?: string[];
+  /** Its commands, if it is a plain list of them that writes no file and expands nothing but globs. */
+  list?: Word[][];
   /** Every simple command in it, including those handed to `sh -c` or `eval`. */
   parts: Part[];
   redirections: ShellLine['redirections'];
@@ -21,11 +20,11 @@ export interface Part {
 const LENGTH_MAX = 128 * 1024;
 const NESTING_MAX = 4;
 
-const names = (list: string) => new Set(list.split(' '));
-const KEYWORDS = names('! { if then elif else while until do');
-const SHELLS = names('sh bash dash ash ksh zsh fish su');
+export const names = (list: string) => new Set(list.split(' '));
+export const KEYWORDS = names('! { if then elif else while until do');
+export const SHELLS = names('sh bash dash ash ksh zsh fish su');
 /** Programs that run another. Each has options of its own, so any later word may be the one that it runs. */
-const WRAPPERS = names(
+export const WRAPPERS = names(
   'builtin busybox caffeinate chroot command coproc doas env exec flock function ionice nice nohup npx ' +
     'setsid stdbuf strace sudo time timeout watch xargs',
 );
@@ -38,13 +37,13 @@ const UNKNOWN_WORD: Word = { text: '$_', literal: false };
 export function readCommand(value: unknown): Command {
   if (typeof value === 'string' && value.length <= LENGTH_MAX) {
     const line = readShellLine(value);
-    const command: Command = { plain: plainWords(line), parts: [], redirections: [], complete: true };
+    const command: Command = { list: listOf(line), parts: [], redirections: [], complete: true };
     addLine(command, line, 0);
     return command;
   }
   if (isArgv(value) && value.reduce((length, word) => length + word.length + 1, 0) <= LENGTH_MAX) {
-    const command: Command = { plain: value, parts: [], redirections: [], complete: true };
     const words = value.map((text) => ({ text, literal: true }));
+    const command: Command = { list: [words], parts: [], redirections: [], complete: true };
     addPart(command, words, 0);
     return command;
   }
@@ -54,6 +53,20 @@ export function readCommand(value: unknown): Command {
 /** A program's name without its folder, and in lower case, since macOS runs `git` for `GIT`. */
 export function programName(text: string): string {
   return text.slice(text.lastIndexOf('/') + 1).toLowerCase();
+}
+
+/** A redirection between the streams, or to `/dev/null`, neither reads nor writes a file. */
+export function isHarmless({ operator, target }: ShellLine['redirections'][number]): boolean {
+  if (!target.literal) return false;
+  if (/^[12]?>&$/.test(operator)) return /^[12]$/.test(target.text);
+  return /^(?:[12&]?>>?|0?<)$/.test(operator) && target.text === '/dev/null';
+}
+
+function listOf({ commands, redirections, isList, complete }: ShellLine): Word[][] | undefined {
+  const isPlain = commands.every((words) => words.every(({ literal, isGlob }) => literal || isGlob));
+  return isList && complete && isPlain && commands.length > 0 && redirections.every(isHarmless)
+    ? commands
+    : undefined;
 }
 
 function isArgv(value: unknown): value is string[] {
@@ -108,9 +121,4 @@ function addLine(command: Command, { commands, redirections, complete }: ShellLi
   if (!complete) command.complete = false;
   for (const redirection of redirections) command.redirections.push(redirection);
   for (const words of commands) addPart(command, words, depth);
-}
-
-/** For an allow: one simple command, which begins with exactly these words. */
-export function beginsWith({ plain }: Command, pattern: string[]): Match {
-  return plain && pattern.every((word, index) => plain[index] === word) ? 'yes' : 'no';
 }

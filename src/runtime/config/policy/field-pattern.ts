@@ -1,11 +1,12 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
-import { allOf, anyOf, type FieldPattern, type Match } from './rule.js';
+import { allOf, anyOf, type Match } from './match.js';
+import { PARENT_FOLDER } from './place.js';
+import type { FieldPattern } from './rule.js';
 
 const LENGTH_MAX = 4096;
 const LIST_LENGTH_MAX = 8192;
 const BACKTRACKING_STEPS_MAX = 1e8;
-const PARENT_FOLDER = /(?:^|[/\\])\.\.(?:[/\\]|$)/;
 
 /** For an allow: the value, or every item of a list, plainly fits the pattern. */
 export function fitsWithin(pattern: FieldPattern): (value: unknown) => Match {

@@ -1,63 +1,60 @@
-import { HandraiseError } from '../../../base/error.js';
-import { CommandSearch, wantedCommand } from './command-search.js';
-import { beginsWith, readCommand, type Command } from './command.js';
-import {
-  allOf,
-  anyOf,
-  commandWords,
-  effectOf,
-  quoteRule,
-  type Effect,
-  type Match,
-  type Rule,
-} from './rule.js';
+import type { CommandPrefix } from '../../../machines/grant/machine.js';
+import { coverageOf, coversWhole, WITHIN_PROJECT, type Allow } from './allow.js';
+import { CommandSearch } from './command-search.js';
+import { readCommand, type Command } from './command.js';
+import { compileRule, toolPattern, type Call, type CompiledRule } from './compile-rule.js';
+import { anyOf, field, type Match } from './match.js';
+import type { Place } from './place.js';
+import { prefixOf } from './prefix.js';
+import type { Rule } from './rule.js';
+import { isShellTool, sandboxFlagsOf } from './shell-tools.js';
 
 export type Judgement =
   /** `reason` is a sentence that quotes the rule. */
   | { effect: 'allow' | 'deny'; reason: string }
-  /** `doubtful`: a deny rule might apply, but the input could not be read well enough to tell. */
-  | { effect: 'ask'; doubtful: boolean };
+  | {
+      effect: 'ask';
+      /** A deny rule might apply, but the input could not be read well enough to tell. */
+      doubtful: boolean;
+      /** Of a call with a place: the deny rule in doubt, if the call looks like what that names. */
+      resembles?: string;
+      /** Of a confined call: it may leave the project or the sandbox. */
+      leaves?: true;
+      /** Of a call with a place: what a human could grant, to cover the first command that nothing allows. */
+      offer?: CommandPrefix;
+    };
 
-/** What else a framework knows a call as. */
-interface Aliases {
+/** What else is known of a call. */
+export interface CallFacts {
   /** The tool's name without its namespace. Every rule may use it. */
   tool?: string | undefined;
   /** The input as the tool will parse it. A deny or an ask looks at these too, and an allow does not. */
   inputs?: readonly unknown[];
+  place?: Place | undefined;
+  /** The prefixes that are granted in the place. Each joins the allow rules, under its `name`. */
+  granted?: readonly (CommandPrefix & { name: string })[] | undefined;
 }
 
 export interface Policy {
   /** Deny beats ask beats allow, whatever their order, and the default is ask. Never throws. */
-  judge(tool: string, input: unknown, aliases?: Aliases): Judgement;
-}
-
-interface Call {
-  input: unknown;
-  /** Read at most once, however many rules look at it. */
-  command(): Command | undefined;
-  search(command: Command): CommandSearch;
-}
-
-type Condition = (call: Call) => Match;
-
-interface CompiledRule {
-  effect: Effect;
-  quoted: string;
-  namesTool: (tool: string) => boolean;
-  conditions: Condition[];
+  judge(tool: string, input: unknown, facts?: CallFacts): Judgement;
 }
 
 /** Takes rules that have passed `ruleSchema`. */
 export async function loadPolicy(rules: Rule[]): Promise<Policy> {
-  const compiled = await Promise.all(rules.map(compile));
+  const compiled = await Promise.all(rules.map(compileRule));
   return {
-    judge(tool, input, { tool: alias, inputs = [] } = {}) {
+    judge(tool, input, { tool: alias, inputs = [], place, granted = [] } = {}) {
       try {
-        return applyRules(
-          compiled.filter((rule) => rule.namesTool(tool) || (alias !== undefined && rule.namesTool(alias))),
-          callWith(input),
-          inputs.map(callWith),
+        const named = compiled.filter(
+          ({ namesTool }) => namesTool(tool) || (alias !== undefined && namesTool(alias)),
         );
+        const call = callWith(input, place);
+        const restriction = restrict(named, [call, ...inputs.map((one) => callWith(one, place))]);
+        if (restriction?.effect === 'deny') return restriction;
+        const judgement = restriction ?? allow(named, granted, call, isShellTool(tool));
+        const leaves = judgement.effect === 'ask' && place?.isConfined && !coversWhole(WITHIN_PROJECT, call);
+        return leaves ? { ...judgement, leaves: true } : judgement;
       } catch {
         // The input is the caller's own object, and a getter on it can throw.
         return { effect: 'ask', doubtful: true };
@@ -76,11 +73,13 @@ export function denyRulesFor(tool: string, rules: readonly Rule[]): Rule[] {
   return rules.filter(({ deny }) => deny !== undefined && toolPattern(deny)(tool));
 }
 
-function callWith(input: unknown): Call {
+/** The command is read at most once, however many rules look at it. */
+function callWith(input: unknown, place: Place | undefined): Call {
   let command: Command | undefined;
   let search: CommandSearch | undefined;
   return {
     input,
+    place,
     command() {
       const value = field(input, 'command') ?? undefined;
       return value === undefined ? undefined : (command ??= readCommand(value));
@@ -89,76 +88,56 @@ function callWith(input: unknown): Call {
   };
 }
 
-function applyRules(rules: CompiledRule[], call: Call, aliases: Call[]): Judgement {
-  const matches = rules.map(({ effect, conditions }) => {
-    const calls = effect === 'allow' ? [call] : [call, ...aliases];
-    return anyOf(calls.map((each) => allOf(conditions.map((condition) => condition(each)))));
+/** Gives nothing if no deny or ask rule applies, or might. */
+function restrict(rules: CompiledRule[], calls: Call[]): Judgement | undefined {
+  const matches = rules
+    .filter((rule) => rule.effect !== 'allow')
+    .map((rule) => ({ rule, match: anyOf(calls.map((call) => rule.applies(call))) }));
+  const denies = (wanted: Match) =>
+    matches.filter(({ rule, match }) => rule.effect === 'deny' && match === wanted).map(({ rule }) => rule);
+
+  const [denying] = denies('yes');
+  if (denying) return { effect: 'deny', reason: `Denied by ${denying.name}.` };
+  const doubts = denies('maybe');
+  const resembled = doubts.find((rule) =>
+    calls.some((call) => call.place && rule.applies(call, true) !== 'no'),
+  );
+  if (doubts.length > 0)
+    return { effect: 'ask', doubtful: true, ...(resembled && { resembles: resembled.name }) };
+  return matches.some(({ match }) => match !== 'no') ? { effect: 'ask', doubtful: false } : undefined;
+}
+
+function allow(
+  rules: CompiledRule[],
+  granted: NonNullable<CallFacts['granted']>,
+  call: Call,
+  isShell: boolean,
+): Judgement {
+  const { input, place } = call;
+  // Some agents tell only a title, which is the model's own claim about the call.
+  if (place && input === undefined) return { effect: 'ask', doubtful: false };
+  const ruled = rules.filter((rule) => rule.effect === 'allow');
+  const flags = sandboxFlagsOf(input);
+  const allowOf = ({ name, words, unsandboxed }: CommandPrefix & { name: string }): Allow => ({
+    ...WITHIN_PROJECT,
+    name,
+    words,
+    fields: new Map(unsandboxed ? flags.map((flag) => [flag, () => true]) : []),
   });
-  const find = (effect: Effect, match: Match) =>
-    rules.find((rule, index) => rule.effect === effect && matches[index] === match);
+  // A prefix is granted for its project alone, even where the rules are not confined to it.
+  const confined = place ? { ...call, place: { ...place, isConfined: true } } : call;
+  const allows = [...ruled, ...granted.map(allowOf)];
 
-  const denying = find('deny', 'yes');
-  if (denying) return { effect: 'deny', reason: `Denied by the rule ${denying.quoted}.` };
-  if (find('deny', 'maybe')) return { effect: 'ask', doubtful: true };
+  let coverage = coverageOf(ruled, call);
+  if (!coverage.by && place) coverage = coverageOf(allows, confined);
+  if (coverage.by)
+    return { effect: 'allow', reason: `Allowed by ${coverage.by.map(({ name }) => name).join(' and ')}.` };
 
-  const allowing = find('allow', 'yes');
-  if (!allowing || find('ask', 'yes') || find('ask', 'maybe')) return { effect: 'ask', doubtful: false };
-  return { effect: 'allow', reason: `Allowed by the rule ${allowing.quoted}.` };
-}
-
-/** An allow is read narrowly and the others widely, so that a mistake costs a question and no more. */
-async function compile(rule: Rule): Promise<CompiledRule> {
-  const { effect, tool } = effectOf(rule);
-  const conditions: Condition[] = [];
-
-  if (rule.command !== undefined) {
-    const words = commandWords(rule.command);
-    if (!words) throw new HandraiseError('invalid_config', `Cannot read the command in ${quoteRule(rule)}.`);
-    const wanted = wantedCommand(words);
-    conditions.push((call) => {
-      const command = call.command();
-      if (!command) return 'no';
-      return effect === 'allow' ? beginsWith(command, words) : call.search(command).runs(wanted);
-    });
-  }
-  for (const [name, pattern] of Object.entries(rule.input ?? {})) {
-    // Loaded late: a hook starts the command line on every tool call, and most rules need no picomatch.
-    const { fitsWithin, mayMatch } = await import('./field-pattern.js');
-    const matches = effect === 'allow' ? fitsWithin(pattern) : mayMatch(pattern);
-    conditions.push(({ input }) => matches(field(input, name)));
-  }
-
-  return {
-    effect,
-    quoted: quoteRule(rule),
-    namesTool: toolPattern(tool),
-    conditions: conditions.map(onFields),
-  };
-}
-
-/** An input that is text or a list has no fields to match, and yet could be the very command or path. */
-function onFields(condition: Condition): Condition {
-  return (call) => (typeof call.input === 'string' || Array.isArray(call.input) ? 'maybe' : condition(call));
-}
-
-function field(input: unknown, name: string): unknown {
-  if (typeof input !== 'object' || input === null || !Object.hasOwn(input, name)) return undefined;
-  return Reflect.get(input, name);
-}
-
-/** `*` stands for any run of characters. A tool name is no path, so dots and slashes are ordinary. */
-function toolPattern(pattern: string): (tool: string) => boolean {
-  const [prefix = '', ...middle] = pattern.split('*');
-  const suffix = middle.pop();
-  if (suffix === undefined) return (tool) => tool === pattern;
-
-  return (tool) => {
-    let at = prefix.length;
-    for (const piece of middle) {
-      const found = tool.indexOf(piece, at);
-      if (found === -1) return false;
-      at = found + piece.length;
-    }
-    return tool.startsWith(prefix) && tool.endsWith(suffix) && at <= tool.length - suffix.length;
-  };
+  const words = place && isShell && coverage.lacking && prefixOf(coverage.lacking);
+  if (!words) return { effect: 'ask', doubtful: false };
+  const offer = { project: place.repository, words, ...(flags.length > 0 && { unsandboxed: true as const }) };
+  // There is no point in an offer that would not have covered the command, as when that leaves the project.
+  const withOffer = coverageOf([...allows, allowOf({ ...offer, name: '' })], confined);
+  const wouldHelp = withOffer.by !== undefined || withOffer.lacking !== coverage.lacking;
+  return { effect: 'ask', doubtful: false, ...(wouldHelp && { offer }) };
 }

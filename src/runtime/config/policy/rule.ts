@@ -1,10 +1,13 @@
 import * as z from 'zod';
-import { isAssignment, plainWords, readShellLine } from './shell-parser.js';
+import { commandWords } from './match.js';
 
 /** Text is a path pattern, with `*`, `**`, `?` and `{a,b}`. Anything else must be equal. */
 export type FieldPattern = string | number | boolean | null;
 
-/** Allows, asks about or denies the calls of the tools that it names. In a name, `*` stands for anything. */
+/**
+ * Allows, asks about or denies the calls of the tools that it names. In a name, `*` stands for anything, and
+ * `any_shell` for the shell tool of every agent.
+ */
 export type Rule = (
   | { allow: string; ask?: never; deny?: never }
   | { ask: string; allow?: never; deny?: never }
@@ -91,37 +94,3 @@ export const ruleSchema = z
     context.addIssue('A rule needs exactly one of allow, ask and deny. Begin each rule with its own "-".');
     return z.NEVER;
   });
-
-export function effectOf(rule: Rule): { effect: Effect; tool: string } {
-  if (rule.deny !== undefined) return { effect: 'deny', tool: rule.deny };
-  if (rule.ask !== undefined) return { effect: 'ask', tool: rule.ask };
-  return { effect: 'allow', tool: rule.allow };
-}
-
-/** The words of a rule's `command`, unless it is more than one plain command. */
-export function commandWords(command: string): string[] | undefined {
-  const words = plainWords(readShellLine(command.trim()));
-  return words?.[0] && !isAssignment(words[0]) ? words : undefined;
-}
-
-/** On one line, as it could be written in the config file. */
-export function quoteRule(rule: Rule): string {
-  const { effect, tool } = effectOf(rule);
-  const fields = Object.entries({ [effect]: tool, command: rule.command, input: rule.input })
-    .filter(([, value]) => value !== undefined)
-    .map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
-  return `{ ${fields.join(', ')} }`;
-}
-
-/** Whether a rule applies. `maybe` stops an allow, and turns a deny into a question for a human. */
-export type Match = 'yes' | 'maybe' | 'no';
-
-export function anyOf(matches: Match[]): Match {
-  if (matches.includes('yes')) return 'yes';
-  return matches.includes('maybe') ? 'maybe' : 'no';
-}
-
-export function allOf(matches: Match[]): Match {
-  if (matches.includes('no')) return 'no';
-  return matches.includes('maybe') ? 'maybe' : 'yes';
-}

@@ -3,15 +3,19 @@ export interface Word {
   text: string;
   /** False if the shell would expand it, into any number of unknown words. */
   literal: boolean;
+  /** All that the shell would expand in it is `*`, `?` or `[…]`, into the names of files. */
+  isGlob?: true;
 }
 
 export interface ShellLine {
   /** Every simple command, those inside substitutions too, without its redirections. */
   commands: Word[][];
   /** What its redirections name. */
-  redirections: { isInput: boolean; target: Word }[];
+  redirections: { operator: string; target: Word }[];
   /** The line is nothing but words: it has no operator, redirection, comment or line break. */
   bare: boolean;
+  /** It joins commands only with `;`, `&&`, `||`, `|` and line breaks, and every shell splits it alike. */
+  isList: boolean;
   /** False if the shell might run something that `commands` lacks. */
   complete: boolean;
 }
@@ -22,7 +26,7 @@ const BLANK = /(?:[ \t]|\\\n)+/y;
 const COMMENT = /#[^\n]*/y;
 const HERE_DOCUMENT = /\d*<<(?!<)/y;
 const REDIRECTION = /&>>?|\d*(?:<<<|[<>]&|>[>|]|<>|[<>](?!\())/y;
-const SEPARATOR = /[;|\n()]|&(?!>)/y;
+const SEPARATOR = /&&|[;|\n()]|&(?!>)/y;
 const UNQUOTED = /[^ \t\n;&|()<>'"\\$`]+/y;
 const SINGLE_QUOTED = /'[^']*'/y;
 const DOUBLE_QUOTE = /"/y;
@@ -37,6 +41,8 @@ const WORD_END = /(?![<>]\()(?=[ \t\n;&|()<>]|$)/y;
 /** Globs, braces, `~` and zsh's `=program`. The tests `[` and `[[`, `{` and `{}` stand for themselves. */
 const EXPANDS = /^(?!(?:\[\[?|\{\}?)$)(?:~|=[^=]|.*(?:[*?[{]|[=:]~))/s;
 
+const EXPANDS_BEYOND_FILES = /^[~=]|\{|[=:]~/;
+
 /**
  * Splits a POSIX or bash command line into simple commands, and says when it cannot.
  *
@@ -48,6 +54,7 @@ export function readShellLine(text: string): ShellLine {
     commands: [],
     redirections: [],
     bare: !text.includes('\n'),
+    isList: true,
     complete: !text.includes('\0'),
   };
   new Reader(text, line).readCommands(0);
@@ -81,6 +88,8 @@ class Reader {
     let words: Word[] = [];
     let open = inParentheses ? 1 : 0;
     let redirecting: string | undefined;
+    // To sh, `&>` ends the command, so a word after its target is another program.
+    let hasEndedForSh = false;
 
     while (this.#at < this.#text.length) {
       if (this.#take(BLANK)) continue;
@@ -88,7 +97,9 @@ class Reader {
       let redirection: string | undefined;
       if (separator || this.#take(COMMENT)) {
         this.#line.bare = false;
+        if (redirecting || !separator || '&()'.includes(separator)) this.#line.isList = false;
         words = [];
+        hasEndedForSh = false;
         redirecting = undefined;
         if (separator === '(') open += 1;
         if (separator === ')') open -= 1;
@@ -99,14 +110,18 @@ class Reader {
         this.#line.bare = false;
         // Like a here-document, it may be a script for `ssh` or `source`.
         if (redirection.endsWith('<<<')) this.#line.complete = false;
+        if (redirecting) this.#line.isList = false;
+        hasEndedForSh ||= redirection.startsWith('&');
         redirecting = redirection;
       } else {
         const word = this.#readWord(depth);
-        if (redirecting) this.#line.redirections.push({ isInput: redirecting.includes('<'), target: word });
+        if (hasEndedForSh && !redirecting) this.#line.isList = false;
+        if (redirecting) this.#line.redirections.push({ operator: redirecting, target: word });
         else if (words.push(word) === 1) this.#line.commands.push(words);
         redirecting = undefined;
       }
     }
+    if (redirecting) this.#line.isList = false;
     if (open !== 0) this.#giveUp();
   }
 
@@ -136,7 +151,8 @@ class Reader {
       }
     }
     if (inQuotes) this.#giveUp();
-    return { text, literal: literal && !EXPANDS.test(unquoted) };
+    if (!literal || !EXPANDS.test(unquoted)) return { text, literal };
+    return { text, literal: false, ...(!EXPANDS_BEYOND_FILES.test(unquoted) && { isGlob: true }) };
   }
 
   /** Returns the text that stands for the expansion in its word. */

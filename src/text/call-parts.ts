@@ -1,10 +1,11 @@
 import { diffArrays } from 'diff';
-import { argvOf, isRecord, type Call } from '../../../text/describe.js';
-import { shellLine } from '../../../text/shell-line.js';
+import { argvOf, isRecord, type Call } from './describe.js';
+import { shellLine } from './shell-line.js';
 
 export type CallPart =
   | { type: 'command'; line: string }
   | { type: 'diff'; heading: string; before: string; after: string }
+  | { type: 'patch'; heading: string; lines: DiffLine[] }
   | { type: 'field'; name?: string; value: unknown };
 
 /** Gives each field of the input to exactly one part. What is not recognised is shown as it is, never dropped. */
@@ -14,21 +15,36 @@ export function partsOf(call: Call): CallPart[] {
   if (!isRecord(input) || Object.keys(input).length === 0) return [{ type: 'field', value: input }];
 
   const argv = argvOf(call);
-  const { command, file_path: path, content, edits } = input;
+  const { command, content, edits } = input;
+  const pathField = 'file_path' in input ? 'file_path' : 'filePath';
+  const path = input[pathField];
   const line = argv ? shellLine(argv) : command;
   if (typeof line === 'string') return [{ type: 'command', line }, ...fieldsOf(input, ['command'])];
+  const patchField = 'patch' in input ? 'patch' : 'patchText';
+  const patch = input[patchField];
+  if (typeof patch === 'string' && patch.startsWith('*** Begin Patch'))
+    return [
+      { type: 'patch', heading: patchField, lines: linesOf(patch).map(patchLine) },
+      ...fieldsOf(input, [patchField]),
+    ];
   if (typeof path !== 'string') return fieldsOf(input);
-  if (isEdit(input)) return editParts(input, path, ['file_path']);
+  if (isEdit(input)) return editParts(input, path, [pathField]);
+  const { oldString: before, newString: after } = input;
+  if (typeof before === 'string' && typeof after === 'string')
+    return [
+      { type: 'diff', heading: path, before, after },
+      ...fieldsOf(input, [pathField, 'oldString', 'newString']),
+    ];
   if (Array.isArray(edits) && edits.length > 0 && edits.every(isEdit)) {
     return [
       ...edits.flatMap((edit, index) => editParts(edit, `${path} · edit ${index + 1} of ${edits.length}`)),
-      ...fieldsOf(input, ['file_path', 'edits']),
+      ...fieldsOf(input, [pathField, 'edits']),
     ];
   }
   if (typeof content !== 'string') return fieldsOf(input);
   return [
     { type: 'diff', heading: `${path} · content`, before: '', after: content },
-    ...fieldsOf(input, ['file_path', 'content']),
+    ...fieldsOf(input, [pathField, 'content']),
   ];
 }
 
@@ -54,6 +70,12 @@ function fieldsOf(record: Record<string, unknown>, shown: string[] = []): CallPa
 export interface DiffLine {
   change: 'kept' | 'removed' | 'added';
   text: string;
+}
+
+/** Codex and opencode send a patch, which is a diff already. */
+function patchLine(line: string): DiffLine {
+  const change = line.startsWith('+') ? 'added' : line.startsWith('-') ? 'removed' : 'kept';
+  return { change, text: line.replace(/^[-+ ]/, '') };
 }
 
 /** Between texts of a thousand lines each, the search for the least change is short whatever they hold. */
