@@ -7,6 +7,11 @@ const never = () => new Promise(() => {});
 
 const OWNED = new Map(builtInKinds.map(({ machine }) => [machine.id, statesTagged(machine, 'owned')]));
 
+/** A call that was cut short is `unknown`, and still its runner's until the function has ended. */
+const isHeld = ({ kind, state, snapshot }) =>
+  OWNED.get(kind)?.includes(state) ||
+  (state === 'unknown' && JSON.parse(snapshot).context.runner?.processes.length > 0);
+
 /** One store with a connection for each process: a fair lock, a bell, slow answers, and faults to order. */
 export class SharedStore {
   isFull = false;
@@ -101,8 +106,7 @@ export class SharedStore {
     await tx.commit(changes);
     this.#commits.push(changes);
     const actors = await this.#store.findActors({ limit: Infinity });
-    if (!actors.some(({ kind, state }) => OWNED.get(kind)?.includes(state)))
-      this.#backups.push(this.#commits.length);
+    if (!actors.some(isHeld)) this.#backups.push(this.#commits.length);
     world.onCommit(process, changes);
     if (world.strikes('crashAfterCommit')) return (process.kill(), never());
     this.#unlock(process);
