@@ -86,7 +86,8 @@ export class JournalTail {
       // A prune may have taken the last entries, but it never lowers the head.
       const isCutShort = (last?.seq ?? 0) < cursor && (await this.#store.journalHead()) < cursor;
       if (isCutShort || contradicts(entries, given)) throw restored();
-      this.#given = this.#given.filter(({ seq }) => seq > Math.max(cursor, last?.seq ?? 0));
+      // What the read did not reach stays to be compared: a restored journal may have grown back since.
+      this.#given = this.#given.filter(({ seq }) => seq > (last?.seq ?? 0));
       if (last && last.seq >= cursor) this.#given.unshift(last);
       this.#deliver(entries);
       if (entries.length < PAGE_SIZE) return;
