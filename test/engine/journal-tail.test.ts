@@ -9,7 +9,7 @@ test('a restored journal that grows back between two reads is not taken for a pr
   const store = {
     journalHead: async () => journal.length,
     async readJournal(after) {
-      const entries = journal.slice(after);
+      const entries = journal.filter(({ seq }) => seq > after);
       afterRead();
       return entries;
     },
