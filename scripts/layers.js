@@ -13,6 +13,7 @@ const LIBRARY = [
   'runtime/jobs/',
   'runtime/prompts/',
   'runtime/board/',
+  'runtime/activities/',
   'runtime/actors/',
   'runtime/inbox',
   'runtime/notify/',

@@ -1,10 +1,20 @@
 export { doctor, type DoctorOptions } from './open.js';
 export { open, type OpenOptions } from './open.js';
-export type { Actors } from './runtime/actors/actors.js';
-export { fromPrompt } from './runtime/actors/from-prompt.js';
-export type { ActorHandle, ActorView } from './runtime/engine/handle.js';
+export { currentCall, type CurrentCall } from './base/scope.js';
+export type { TickOptions, TickResult } from './runtime/activities/tick.js';
+export type { ActorReceipt, Actors, NamedActors } from './runtime/actors/actors.js';
+export type { MigrateResult } from './runtime/actors/deploys.js';
+export type { ActorFilter } from './runtime/actors/listing.js';
+export {
+  fromGuard,
+  fromPrompt,
+  fromQuestion,
+  fromTask,
+  type TaskOutcome,
+} from './runtime/actors/request-logic.js';
+export type { ActorHandle, ActorView, SendOptions } from './runtime/engine/handle.js';
 export type { ActorSnapshot, SnapshotFilter, Snapshots } from './runtime/actors/snapshots.js';
-export type { SavedState, ActorVersioning } from './runtime/actors/user-kind.js';
+export type { ActorVersioning, Migration, SavedState } from './runtime/actors/charts.js';
 export type { Attempt, AttemptReceipt } from './runtime/board/attempt.js';
 export type { Board, WorkResult } from './runtime/board/board.js';
 export type { ClaimOptions, ClaimOutcome } from './runtime/board/claim.js';
@@ -31,7 +41,7 @@ export type { Clock } from './base/clock.js';
 export { HandraiseError, type ErrorCode } from './base/error.js';
 export type { EventFilter, JournalEvent } from './runtime/engine/events.js';
 export type { Grant, GrantReceipt, Grants } from './runtime/prompts/grants.js';
-export type { Handraise, SessionOptions } from './runtime/handraise.js';
+export type { CloseOptions, Handraise, SessionOptions } from './runtime/handraise.js';
 export type { ByOptions } from './base/operator.js';
 export type { InboxItem, InboxOptions } from './runtime/inbox.js';
 export type { JobEnding, JobEndingCause } from './machines/job/ending.js';

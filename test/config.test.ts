@@ -5,6 +5,7 @@ import { loadConfig } from '../src/adapters/files/yaml-files.js';
 import { scratchFolder } from './support/scratch.js';
 
 const DEFAULTS = {
+  actors: { concurrency: 100, tries: 5, leaseMs: 30_000 },
   workers: new Map(),
   board: {
     concurrency: 4,

@@ -19,6 +19,14 @@ export const limits = {
   /** Of a user's machine: the eventless transitions and raised events that one event leads to. */
   microsteps: 1000,
   timersPerActor: 1000,
+  /** Of children within children. */
+  actorDepth: 100,
+  childrenPerActor: 10_000,
+  /** That wait for one actor. */
+  messagesPerActor: 10_000,
+  messageBytesPerActor: 32 * MIB,
+  /** Of an event, as the journal keeps it. */
+  journalledBytes: 16 * KIB,
   pendingPromptsPerSession: 10_000,
 } as const;
 

@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { HandraiseError } from './error.js';
 
 /** What a request inherits from the deadlines, guarded calls, turns and jobs that it is made within, outermost first. */
 export interface Scope {
@@ -9,6 +10,16 @@ export interface Scope {
   turns: readonly string[];
   /** The ids of jobs. */
   jobs: readonly string[];
+  /** The innermost guarded call or activity. */
+  call?: CurrentCall;
+}
+
+/** A guarded call or an activity, as the code inside it sees it. */
+export interface CurrentCall {
+  /** The same for every try, so it serves as an idempotency key. */
+  id: string;
+  /** Aborts when the work is no longer wanted. */
+  signal: AbortSignal;
 }
 
 interface Frame extends Scope {
@@ -28,6 +39,20 @@ function currentFrame(): Frame | undefined {
 
 export const currentScope = (): Scope => currentFrame() ?? outermost;
 
+/**
+ * The guarded call or the activity that the caller runs inside. It throws outside of one.
+ * @example
+ * const charge = () => fetch('http://localhost:3000/charges', { headers: { 'Idempotency-Key': currentCall().id } });
+ */
+export function currentCall(): CurrentCall {
+  const { call } = currentScope();
+  if (call) return call;
+  throw new HandraiseError(
+    'invalid_argument',
+    '`currentCall` works only inside a guarded function, or inside logic that a machine under `hr.actors` invokes.',
+  );
+}
+
 export async function runInScope<T>(added: Partial<Scope>, body: () => T | PromiseLike<T>): Promise<T> {
   const { signals = [], calls = [], turns = [], jobs = [] } = added;
   const outer = currentScope();
@@ -36,6 +61,7 @@ export async function runInScope<T>(added: Partial<Scope>, body: () => T | Promi
     calls: [...outer.calls, ...calls],
     turns: [...outer.turns, ...turns],
     jobs: [...outer.jobs, ...jobs],
+    call: added.call ?? outer.call,
     outer: currentFrame(),
     isOver: false,
   };

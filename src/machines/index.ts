@@ -1,3 +1,4 @@
+export { activityMachine } from './activity/machine.js';
 export { conchMachine } from './conch/machine.js';
 export type { ConchContext, ConchEvent, ConchFact } from './conch/protocol.js';
 export {

@@ -8,6 +8,7 @@ import { Engine } from './engine/engine.js';
 import type { Link } from './engine/link.js';
 import type { Processes } from './engine/processes.js';
 import type { Store } from './engine/store.js';
+import { UnderWay } from './engine/under-way.js';
 import type { Children } from './ports/children.js';
 import type { ExportFiles, ReadPlanFile } from './ports/files.js';
 import type { Messenger } from './ports/messenger.js';
@@ -50,11 +51,19 @@ export interface Context extends Omit<Ports, 'clock' | 'processes' | 'warn'> {
   inheritedJobs: InheritedChain;
   /** Aborts as the runtime begins to close, while the engine still takes commands. */
   closing: AbortSignal;
+  /** Aborts when `close` is called. Until `closing` follows, what is under way may finish, and nothing new begins. */
+  draining: AbortSignal;
+  underWay: UnderWay;
 }
 
 export function createContext(
   ports: Ports,
-  { kinds, links, closing }: { kinds: readonly ActorKind[]; links: readonly Link[]; closing: AbortSignal },
+  {
+    kinds,
+    links,
+    closing,
+    draining,
+  }: Pick<Context, 'links' | 'closing' | 'draining'> & { kinds: readonly ActorKind[] },
 ): Context {
   const { store, env } = ports;
   const inheritedCalls = new InheritedChain(CALLS_VARIABLE, `${store.id}/`, env);
@@ -66,5 +75,7 @@ export function createContext(
     inheritedCalls,
     inheritedJobs: new InheritedChain(JOB_VARIABLE, `${store.id}/`, env),
     closing,
+    draining,
+    underWay: new UnderWay(),
   };
 }

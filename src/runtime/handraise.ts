@@ -2,12 +2,16 @@ import type { Writable } from 'node:stream';
 import { filter as only, type Observable } from 'rxjs';
 import type { AnyStateMachine, ContextFrom } from 'xstate';
 import * as z from 'zod';
-import { nameArgument, parseArgument } from '../base/arguments.js';
+import { durationArgument, nameArgument, parseArgument } from '../base/arguments.js';
+import { durationMs, type Duration } from '../base/duration.js';
 import { closedError } from '../base/error.js';
-import { UserMachines, type Actors } from './actors/actors.js';
+import { WaitLimit } from '../base/wait-limit.js';
+import { tick, type TickOptions, type TickResult } from './activities/tick.js';
+import { ActorSystem } from './actors/actor-system.js';
+import { UserMachines, type Actors, type NamedActors } from './actors/actors.js';
 import { chartKind } from './actors/chart-kind.js';
 import { Snapshots } from './actors/snapshots.js';
-import type { ActorVersioning } from './actors/user-kind.js';
+import type { ActorVersioning } from './actors/charts.js';
 import { belongsToTask } from './board/attempt-prompts.js';
 import { Board } from './board/board.js';
 import { boardOfGroup, taskKind } from './board/task-kind.js';
@@ -40,6 +44,12 @@ export interface SessionOptions {
   interactive?: boolean;
 }
 
+export interface CloseOptions {
+  /** How long running calls, activities, actions and jobs have to finish. Nothing new begins meanwhile. By default, none. */
+  grace?: Duration;
+}
+
+const closeOptions = z.strictObject({ grace: durationArgument.optional() });
 const sessionOptions = z.strictObject({ interactive: z.boolean().default(true) });
 
 const nameOf = (what: string, name: string) => parseArgument(nameArgument, name, `the ${what} name`);
@@ -61,6 +71,7 @@ export class Handraise {
   readonly prompts: Prompts;
   readonly grants: Grants;
   readonly snapshots: Snapshots;
+  readonly #draining = new AbortController();
   readonly #closing = new AbortController();
   readonly #context: Context;
   readonly #conchClient: (name: string) => ConchClient;
@@ -74,12 +85,14 @@ export class Handraise {
       kinds: builtInKinds,
       links: linksFor(ports.config),
       closing: this.#closing.signal,
+      draining: this.#draining.signal,
     });
     this.#context = context;
     this.#conchClient = conchClients(context);
     this.#sessionContext = sessionContexts(context, { conchClient: this.#conchClient, belongsToTask });
     this.#supervisor = new Supervisor(context);
-    this.#userMachines = new UserMachines(context.engine, builtInKindNames);
+    const actorSystem = new ActorSystem(context, (name) => this.#sessionContext(name, true));
+    this.#userMachines = new UserMachines(actorSystem, builtInKindNames);
     this.prompts = new Prompts(context);
     this.grants = new Grants(context);
     this.snapshots = new Snapshots(context.engine, builtInKinds);
@@ -153,13 +166,27 @@ export class Handraise {
   }
 
   /**
-   * Makes a machine of your own durable. From now on this process fires its actors' timers.
+   * Makes a machine of your own durable. From now on this process fires its actors' timers, and runs what they invoke.
    * @example
    * const light = await hr.actors(lightMachine).get('hall');
    * await light.send({ type: 'toggle' });
    */
-  actors<M extends AnyStateMachine>(machine: M, options: ActorVersioning<ContextFrom<M>> = {}): Actors<M> {
-    return this.#userMachines.actorsOf(machine, options);
+  actors<M extends AnyStateMachine>(machine: M, options?: ActorVersioning<ContextFrom<M>>): Actors<M>;
+  /** The actors of the machine with that id, for a process that does not have it. */
+  actors(machineId: string): NamedActors;
+  actors(machine: AnyStateMachine | string, options: ActorVersioning = {}): object {
+    const machines = this.#userMachines;
+    return typeof machine === 'string' ? machines.named(machine) : machines.actorsOf(machine, options);
+  }
+
+  /**
+   * Fires what is due, runs the work that waits, and resolves when that is done. With it, a function that is called
+   * on a schedule can take the place of a process that stays up.
+   * @example
+   * const { dueAt } = await hr.tick({ budget: '50s' });
+   */
+  tick(options: TickOptions = {}): Promise<TickResult> {
+    return tick(this.#context, options);
   }
 
   /** All that waits on a human, oldest first: pending prompts, unknown calls, reviews and sticky blocks. */
@@ -214,9 +241,22 @@ export class Handraise {
   }
 
   /** Commits what is queued, stops calls and jobs, releases turns and rejects waiters. What awaits a human stays. */
-  close(): Promise<void> {
+  async close(options: CloseOptions = {}): Promise<void> {
+    const { engine, underWay, closing } = this.#context;
+    // As a listener of a signal or an event, it is given that.
+    const isOptions = typeof options === 'object' && options?.constructor === Object;
+    const { grace } = parseArgument(closeOptions, isOptions ? options : {}, 'options');
+    const wait = grace === undefined ? 0 : durationMs(grace, 'grace');
+    this.#draining.abort(closedError());
+    if (wait > 0) {
+      const finish = async () => {
+        do await Promise.all([underWay.idle(), this.#supervisor.idle()]);
+        while (!underWay.isIdle);
+      };
+      await WaitLimit.of(engine.clock, { wait, signal: closing }).race(finish);
+    }
     this.#closing.abort(closedError());
-    return this.#context.engine.close(() => this.#supervisor.waitForJobs());
+    return engine.close(() => this.#supervisor.waitForJobs());
   }
 
   [Symbol.asyncDispose](): Promise<void> {

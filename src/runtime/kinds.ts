@@ -1,3 +1,4 @@
+import { activityKind } from './actors/activity-kind.js';
 import { taskKind } from './board/task-kind.js';
 import { conchKind } from './conch/conch-kind.js';
 import type { ActorKind } from './engine/actor-kind.js';
@@ -14,6 +15,7 @@ export const builtInKinds: readonly ActorKind[] = [
   jobKind,
   taskKind,
   notificationKind,
+  activityKind,
 ];
 
 export const builtInKindNames: readonly string[] = builtInKinds.map(({ machine }) => machine.id);

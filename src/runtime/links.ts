@@ -1,5 +1,6 @@
 import type { CommandPrefix, GrantCoverage } from '../machines/grant/machine.js';
 import { effectiveInputDigest } from '../machines/prompt/protocol.js';
+import { actorLinks } from './actors/actor-links.js';
 import { boardLinks } from './board/board-links.js';
 import { conchKind, sendToConch, termsFor } from './conch/conch-kind.js';
 import type { Config } from './config/config.js';
@@ -60,4 +61,6 @@ export const linksFor = (config: Config): Link[] => [
   link(promptKind, 'ended', ({ conch, token }, { id }, tx) =>
     sendToConch(tx, conch, { type: 'promptEnded', prompt: id, token }),
   ),
+
+  ...actorLinks,
 ];

@@ -7,7 +7,6 @@ import {
   enqueueActions,
   fromPromise,
   raise,
-  sendTo,
   spawnChild,
   toPromise,
   waitFor,
@@ -225,13 +224,14 @@ describe('a stored actor', () => {
     expect((await pad.send({ type: 'sign' })).context).toEqual({ notes: [], by: 'Ada' });
   });
 
-  test("knows its id during a step, and says so if that step's `self` is sent an event", async () => {
-    const actions = enqueueActions(({ enqueue, self }) => enqueue(() => self.send({ type: 'lost' })));
+  test("knows its id during a step, and takes an event that is sent to that step's `self`", async () => {
+    const actions = enqueueActions(({ enqueue, self }) => enqueue(() => self.send({ type: 'echo' })));
     const context = ({ self }) => ({ name: self.id });
-    const { hr, warnings } = await openRuntime();
-    const echo = await hr.actors(createMachine({ id: 'echo', context, on: { call: { actions } } })).get('e');
+    const on = { call: { actions }, echo: { actions: assign({ isHeard: true }) } };
+    const { hr } = await openRuntime();
+    const echo = await hr.actors(createMachine({ id: 'echo', context, on })).get('e');
     expect((await echo.send({ type: 'call' })).context).toEqual({ name: 'e' });
-    await vi.waitFor(() => expect(warnings[0].message).toContain("the `self` of an action's own arguments"));
+    await waitFor(echo, (snapshot) => snapshot.context.isHeard);
   });
 });
 
@@ -290,12 +290,16 @@ describe('what cannot be stored', () => {
   const logic = fromPromise(async () => {});
 
   test.for([
-    [{ invoke: { src: logic } }, 'state "busy" invokes an actor'],
     [
-      { initial: 'very', states: { very: { entry: spawnChild(logic) } } },
-      'state "busy.very" uses spawnChild',
+      { invoke: { src: 'missing' } },
+      'state "busy" starts "missing", which it has no logic for. Give the logic in',
     ],
-    [{ on: { tell: { actions: sendTo('other', { type: 'hi' }) } } }, 'state "busy" uses sendTo'],
+    [{ initial: 'very', states: { very: { entry: spawnChild('gone') } } }, 'state "busy.very" starts "gone"'],
+    [{ invoke: { src: async () => {} } }, 'state "busy" starts something that is no actor logic'],
+    [
+      { invoke: { id: 'kid', src: createMachine({ invoke: { src: 'deep' } }) } },
+      '"odd/kid": its root starts "deep"',
+    ],
   ])('is refused at once where the chart shows it: %#', async ([busy, message]) => {
     const { hr } = await openRuntime();
     expect(() => hr.actors(machineWith(busy))).toThrow(
@@ -304,8 +308,11 @@ describe('what cannot be stored', () => {
   });
 
   test.for([
-    [{ entry: assign({ child: ({ spawn }) => spawn(logic) }) }, 'state "busy" spawns an actor'],
-    [{ entry: enqueueActions(({ enqueue }) => enqueue.spawnChild(logic)) }, 'state "busy" uses spawnChild'],
+    [{ entry: assign({ child: ({ spawn }) => spawn(logic) }) }, 'in state "idle" it spawns inline logic'],
+    [
+      { entry: enqueueActions(({ enqueue }) => enqueue.spawnChild(logic)) },
+      'Name the logic in `setup({ actors })`',
+    ],
     [
       { entry: assign({ when: () => new Date() }) },
       'In state "busy", odd.context.when is an instance of Date',
@@ -365,20 +372,26 @@ describe('a changed machine', () => {
     expect((await (await another()).hr.actors(first).get('o')).getSnapshot().value).toBe('placed');
   });
 
-  test('is migrated once, and starts the delays of its new state', async () => {
+  test('is shown migrated by a read, is migrated once, and starts the delays of its new state', async () => {
     const { hr, clock, another } = await storedByFirst();
     const second = order({ open: { after: { 5000: 'lapsed' } }, lapsed: {} }, 'open');
     const migrate = vi.fn(({ context }) => ({ value: 'open', context: { euros: context.cents / 100 } }));
-    const moved = await hr.actors(second, { version: 2, migrate }).get('o');
-    await (await another()).hr.actors(second, { version: 2, migrate }).get('o');
+    const orders = hr.actors(second, { version: 2, migrate });
+    expect((await orders.get('o')).getSnapshot()).toMatchObject({ value: 'open', context: { euros: 2.5 } });
     expect(migrate.mock.calls).toEqual([[{ value: 'placed', context: { cents: 250 } }, 1]]);
-    expect(moved.getSnapshot()).toMatchObject({ value: 'open', context: { euros: 2.5 } });
+    expect((await hr.snapshots.get('order', 'o')).state).toBe('placed');
+
+    expect(await orders.migrateAll()).toEqual({ migrated: 1, failed: [] });
+    expect((await orders.migrateAll()).migrated).toBe(0);
     expect((await hr.snapshots.get('order', 'o')).timers).toEqual([
       { event: 'xstate.after.5000.order.open', dueAt: new Date(clock.now() + 5000).toISOString() },
     ]);
     expect((await history(hr)).at(-1)).toMatchObject({ event: 'migrate', from: 'placed', to: 'open' });
 
-    await expect((await another()).hr.actors(first).get('o')).rejects.toThrow('written by version 2');
+    await expect((await another()).hr.actors(first).get('o')).rejects.toMatchObject({
+      code: 'unsupported_machine',
+      message: expect.stringMatching(/written by version 2.*The actor is sound/),
+    });
     expect(Object.keys((await hr.snapshots.chart('order')).states)).toEqual(['open', 'lapsed']);
   });
 

@@ -157,15 +157,13 @@ describe('timers', () => {
     ]);
   });
 
-  test('of a machine that this process lacks are reported, and left for one that has it', async () => {
+  test('of a machine that this process lacks are left, with no warning, for one that has it', async () => {
     const cook = await openEngine();
     await cook.boil('a');
     cook.clock.step(100);
     const stranger = await openEngine({ ...cook, kinds: [] });
     await stranger.engine.read();
-    expect(stranger.warnings).toEqual([
-      expect.stringContaining('Cannot use egg a: this process does not have its chart'),
-    ]);
+    expect(stranger.warnings).toEqual([]);
     expect(await cook.stateOf('a')).toBe('cooked');
   });
 

@@ -31,6 +31,7 @@ export function memoryStore() {
     findActors: (query) =>
       (query.newestFirst ? matching(query).reverse() : matching(query)).slice(0, query.limit),
     countActors: (filter) => matching(filter).length,
+    statesOf: (kind) => [...new Set(matching({ kind }).map(({ state }) => state))],
     groupsOf: (kind) => [...new Set(matching({ kind }).flatMap(({ group }) => group ?? []))],
     firstInLine: (line, limit) =>
       matching(line)

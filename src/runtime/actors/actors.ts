@@ -1,132 +1,166 @@
-import { AsyncResource } from 'node:async_hooks';
-import type { AnyEventObject, AnyStateMachine, ContextFrom, InputFrom } from 'xstate';
+import type { ActorRefFrom, AnyActorRef, AnyStateMachine, ContextFrom, InputFrom } from 'xstate';
 import * as z from 'zod';
-import { functionArgument, nameArgument, parseArgument } from '../../base/arguments.js';
-import { HandraiseError, toError } from '../../base/error.js';
-import { fromJsonText, toJsonText } from '../../base/json-text.js';
-import { parseRow } from '../engine/actor-codec.js';
-import type { ActorKind, StoredActor } from '../engine/actor-kind.js';
-import type { Engine } from '../engine/engine.js';
-import { Handle, type ActorHandle, type ChangeListener } from '../engine/handle.js';
-import type { Step } from '../engine/step.js';
-import type { ActorRow } from '../engine/store.js';
-import { storeChart } from './chart-kind.js';
-import { checkMachineId, userKind, type ActorVersioning } from './user-kind.js';
+import { byOptions, functionArgument, nameArgument, parseArgument } from '../../base/arguments.js';
+import { HandraiseError } from '../../base/error.js';
+import type { ByOptions } from '../../base/operator.js';
+import type { ActorHandle, Handle, SendOptions } from '../engine/handle.js';
+import type { ActorSystem } from './actor-system.js';
+import { chartsOf, checkMachineId, type ActorVersioning, type Chart } from './charts.js';
+import { deleteTree } from './deleting.js';
+import { introduce, upgradeAll, type MigrateResult } from './deploys.js';
+import { listActors, type ActorFilter } from './listing.js';
+import { pack } from './packing.js';
+import type { Reference } from './references.js';
+import type { ActorSnapshot } from './snapshots.js';
 
 /** `input` is for a new actor, and is required if the machine's is. */
 type GetOptions<M extends AnyStateMachine> =
   undefined extends InputFrom<M> ? [options?: { input?: InputFrom<M> }] : [options: { input: InputFrom<M> }];
 
+/** `duplicate` means that the actor has had an event with that key, and `ended` that it takes no more. */
+export interface ActorReceipt {
+  status: 'recorded' | 'duplicate' | 'notFound' | 'ended';
+}
+
+/** The stored actors of one machine, for a process that need not have it. */
+export interface NamedActors<Ref = AnyActorRef, Event = { type: string; [field: string]: unknown }> {
+  /** A target for `sendTo`, which can also be kept in a context or sent in an event. It reads nothing. */
+  ref(id: string): Ref;
+  /** Without the machine, the event waits in the store for a process that has it. */
+  send(id: string, event: Event, options?: SendOptions & ByOptions): Promise<ActorReceipt>;
+  /** Oldest first. */
+  list(filter?: ActorFilter): Promise<ActorSnapshot[]>;
+  /** Stops the actor and all below it, and removes them. Gives whether there was one. */
+  delete(id: string, options?: ByOptions): Promise<boolean>;
+}
+
 /** The stored actors of one machine. */
-export interface Actors<M extends AnyStateMachine> {
+export interface Actors<M extends AnyStateMachine> extends NamedActors<
+  ActorRefFrom<M>,
+  Parameters<ActorHandle<M>['send']>[0]
+> {
   /** The actor with that id, which is made if there is none. */
   get(id: string, ...options: GetOptions<M>): Promise<ActorHandle<M>>;
   /** The actor with that id, if there is one. */
   find(id: string): Promise<ActorHandle<M> | undefined>;
+  /** Migrates every actor of an earlier version. The others are migrated by their next step. */
+  migrateAll(): Promise<MigrateResult>;
 }
 
 const getOptions = z.strictObject({ input: z.unknown().optional() });
-const eventArgument = z.looseObject({
-  type: nameArgument.refine((type) => type !== '*' && !type.startsWith('xstate.'), 'is reserved by XState'),
-});
 
-class StoredActors implements Actors<AnyStateMachine> {
-  readonly #engine: Engine;
-  readonly #kind: ActorKind;
-  readonly #listeners = new Map<string, Set<ChangeListener>>();
+class ActorsByName implements NamedActors {
+  protected readonly system: ActorSystem;
+  readonly #kind: string;
 
-  constructor(engine: Engine, kind: ActorKind) {
-    this.#engine = engine;
-    // Otherwise an action would inherit the deadline of whichever caller happened to share its commit.
-    const afterCommit = AsyncResource.bind((actor: StoredActor, step: Step) => this.#act(actor, step));
-    this.#kind = { ...kind, afterCommit };
-    const describe = storeChart(kind);
-    engine.register(this.#kind);
-    engine.execute(describe).catch((error: unknown) => engine.warn(error));
+  constructor(system: ActorSystem, kind: string) {
+    this.system = system;
+    this.#kind = kind;
   }
 
-  async get(id: string, options: { input?: unknown } = {}): Promise<Handle> {
-    const address = { kind: this.#kind, id: parseArgument(nameArgument, id, 'id') };
-    const { input } = parseArgument(getOptions, options, 'options');
-    const copy = input === undefined ? undefined : copyOf(input, 'input');
-    return this.#handleOf(
-      await this.#engine.execute(async (tx) => (await tx.get(this.#kind, id)) ?? tx.start(address, copy)),
-    );
+  ref(id: string): AnyActorRef {
+    const actor = this.referenceTo(id);
+    return this.system.newTree(actor).refs.to(actor);
   }
 
-  async find(id: string): Promise<Handle | undefined> {
-    parseArgument(nameArgument, id, 'id');
-    // Under the lock, since it may have to be migrated.
-    const actor = await this.#engine.execute((tx) => tx.get(this.#kind, id));
-    return actor && this.#handleOf(actor);
+  async send(id: string, event: unknown, options: unknown = {}): Promise<ActorReceipt> {
+    const actor = this.referenceTo(id);
+    return { status: (await this.system.send(this.system.newTree(actor), actor, event, options)).result };
   }
 
-  #handleOf(actor: StoredActor): Handle {
-    const address = { kind: actor.kind, id: actor.id };
-    return new Handle(actor, {
-      engine: this.#engine,
-      read: (row) => parseRow(row).persisted,
-      send: async (event): Promise<ActorRow> => {
-        parseArgument(eventArgument, event, 'event');
-        return (await this.#engine.send(address, copyOf<AnyEventObject>(event, 'event'))).actor.row;
-      },
-      onStep: (listener) => this.#onStep(address.id, listener),
-    });
+  list(filter: ActorFilter = {}): Promise<ActorSnapshot[]> {
+    return listActors(this.system.engine, this.#kind, this.system.chartOf(this.#kind)?.machine, filter);
   }
 
-  #onStep(id: string, listener: ChangeListener): () => void {
-    const listeners = this.#listeners.get(id) ?? new Set();
-    this.#listeners.set(id, listeners.add(listener));
-    return () => {
-      if (listeners.delete(listener) && listeners.size === 0) this.#listeners.delete(id);
-    };
+  async delete(id: string, options: ByOptions = {}): Promise<boolean> {
+    const { operator } = this.system.context;
+    const { by } = parseArgument(byOptions, options, 'options');
+    if (this.#kind.includes('/'))
+      throw new HandraiseError(
+        'invalid_argument',
+        'A child goes with its tree. Delete the root, or have its parent stop it.',
+      );
+    return deleteTree(this.system, this.referenceTo(id), operator.nameWith(by));
   }
 
-  /** The step is on disk whatever its actions do, so one that fails is reported, and the others still run. */
-  #act(actor: StoredActor, { actions, facts }: Step): void {
-    let self: Handle | undefined;
-    const getSelf = () => (self ??= this.#handleOf(actor));
-    for (const { type, exec, info, params } of actions) {
-      const run = async () => {
-        const args = Object.defineProperty({ ...info }, 'self', { get: getSelf });
-        return exec?.(args, params);
-      };
-      run().catch((cause: unknown) => {
-        const what = `Action "${type}" of ${actor.row.kind} ${actor.id} failed, and is not run again`;
-        this.#engine.warn(new Error(`${what}: ${toError(cause).message}`, { cause }));
-      });
-    }
-    for (const listener of this.#listeners.get(actor.id) ?? []) listener(actor.row, facts);
+  protected referenceTo(id: string): Reference {
+    return { kind: this.#kind, id: parseArgument(nameArgument, id, 'id'), name: id };
   }
 }
 
-/** What the caller does to its object afterwards cannot reach the actor. */
-function copyOf<T>(value: unknown, name: string): T {
-  return fromJsonText(toJsonText(value, name, { dropUndefinedFields: true }).text);
+class StoredActors extends ActorsByName {
+  readonly #charts: [Chart, ...Chart[]];
+
+  constructor(system: ActorSystem, charts: [Chart, ...Chart[]]) {
+    super(system, charts[0].kind);
+    this.#charts = charts;
+    const begin = introduce(system, charts);
+    system.add(charts);
+    system.context.underWay.include(begin()).catch((error: unknown) => system.engine.warn(error));
+  }
+
+  async get(id: string, options: { input?: unknown } = {}): Promise<Handle> {
+    const actor = this.referenceTo(id);
+    const input = pack(parseArgument(getOptions, options, 'options'), '');
+    const tree = this.system.newTree(actor);
+    await this.system.executeFor(tree, actor, async (cascade, tx) => {
+      if (!(await tx.row(actor))) await cascade.start(this.#charts[0], id, input);
+    });
+    return tree.handleOf(actor);
+  }
+
+  async find(id: string): Promise<Handle | undefined> {
+    const actor = this.referenceTo(id);
+    const tree = this.system.newTree(actor);
+    // Under the lock, so that it comes after this process's earlier sends, and shows the tree at one moment.
+    await this.system.executeFor(tree, actor, async () => {});
+    return tree.rowOf(actor) && tree.handleOf(actor);
+  }
+
+  migrateAll(): Promise<MigrateResult> {
+    const [{ version }] = this.#charts;
+    return upgradeAll(this.system, this.#charts, (row) => row.version < version);
+  }
 }
 
 const machineArgument = z.looseObject(
   { provide: functionArgument, root: z.looseObject({}) },
   'must be an XState machine, from `createMachine`',
 );
+const migration: z.ZodType = z.strictObject({
+  migrate: functionArgument.optional(),
+  children: z
+    .record(
+      z.string(),
+      z.lazy(() => migration),
+    )
+    .optional(),
+});
 const versioning = z.strictObject({
   version: z.int32().positive().optional(),
   migrate: functionArgument.optional(),
+  children: z.record(z.string(), migration).optional(),
 });
 
 /** @internal The machines that a user has given this runtime. Each id has one, since its timers fire whoever set them. */
 export class UserMachines {
-  readonly #engine: Engine;
+  readonly #system: ActorSystem;
   readonly #takenIds: readonly string[];
   readonly #known = new Map<string, { machine: AnyStateMachine; version?: number; actors: StoredActors }>();
 
-  constructor(engine: Engine, takenIds: readonly string[]) {
-    this.#engine = engine;
+  constructor(system: ActorSystem, takenIds: readonly string[]) {
+    this.#system = system;
     this.#takenIds = takenIds;
   }
 
+  named(kind: string): NamedActors {
+    const [root = ''] = parseArgument(nameArgument, kind, "the machine's id").split('/');
+    checkMachineId(root, this.#takenIds);
+    return new ActorsByName(this.#system, kind);
+  }
+
   actorsOf<M extends AnyStateMachine>(machine: M, options: ActorVersioning<ContextFrom<M>>): Actors<M>;
-  actorsOf(machine: AnyStateMachine, options: ActorVersioning): Actors<AnyStateMachine> {
+  actorsOf(machine: AnyStateMachine, options: ActorVersioning): object {
     parseArgument(machineArgument, machine, 'machine');
     const { version } = parseArgument(versioning, options, 'options');
     const known = this.#known.get(machine.id);
@@ -137,8 +171,8 @@ export class UserMachines {
         `This runtime already has another machine, or version, with the id "${machine.id}". Call \`actors\` once, and keep what it returns.`,
       );
     }
-    checkMachineId(machine, this.#takenIds);
-    const actors = new StoredActors(this.#engine, userKind(machine, options));
+    checkMachineId(machine.id, this.#takenIds);
+    const actors = new StoredActors(this.#system, chartsOf(machine, options));
     this.#known.set(machine.id, { machine, version: version ?? 1, actors });
     return actors;
   }

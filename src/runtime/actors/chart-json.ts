@@ -9,6 +9,8 @@ export function configJson({ config }: AnyStateMachine): string {
 }
 
 function withoutCode(key: string, value: unknown): unknown {
+  // Logic that is given inline has no name.
+  if (key === 'src' && typeof value === 'object') return 'inline';
   if (typeof value !== 'function') return value;
   return key === 'params' ? literalsIn(value.toString()) : referenceTo(value).type;
 }

@@ -33,19 +33,24 @@ export const chartKind: ActorKind<typeof chartMachine> = {
   annotate: () => ({ detail: {} }),
 };
 
-/**
- * Gives the command that stores the kind's chart. It changes nothing if the store has it already.
- * @internal
- */
-export function storeChart({ machine, version }: ActorKind): (tx: Transaction) => Promise<unknown> {
+interface Drawing {
+  config: string;
+  edition: Edition;
+}
+
+/** @internal */
+export function editionOf({ machine, version }: { machine: AnyStateMachine; version: number }): Drawing {
   const config = checkSize(configJson(machine), limits.payloadBytes, 'a chart');
-  const event = { type: 'describe', edition: { version, digest: digestOf(config) } } as const;
-  return async (tx) => {
-    const known = await tx.get(chartKind, machine.id);
-    return known
-      ? tx.send(known, event, { config })
-      : tx.create(chartKind, { id: machine.id, input: undefined, payloads: { config } }, event);
-  };
+  return { config, edition: { version, digest: digestOf(config) } };
+}
+
+/** @internal It changes nothing if the store has that drawing already, or a later version's. */
+export async function storeChart(tx: Transaction, kind: string, { config, edition }: Drawing): Promise<void> {
+  const known = await tx.get(chartKind, kind);
+  const event = { type: 'describe', edition } as const;
+  await (known
+    ? tx.send(known, event, { config })
+    : tx.create(chartKind, { id: kind, input: undefined, payloads: { config } }, event));
 }
 
 export type ChartConfig = AnyStateMachine['config'];

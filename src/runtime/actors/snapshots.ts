@@ -1,15 +1,19 @@
 import * as z from 'zod';
 import { nameArgument, parseArgument } from '../../base/arguments.js';
+import { hasCode } from '../../base/error.js';
 import { isoTime, type IsoTime } from '../../base/format-time.js';
 import { fromJsonText } from '../../base/json-text.js';
+import { parseActivityContext } from '../../machines/activity/context.js';
 import { damagedActor, parseRow } from '../engine/actor-codec.js';
 import type { ActorKind } from '../engine/actor-kind.js';
 import type { Engine } from '../engine/engine.js';
 import { withTokensHidden } from '../engine/handle.js';
 import type { PersistedSnapshot } from '../engine/step.js';
 import type { ActorRow } from '../engine/store.js';
+import { isActivity } from './activity-kind.js';
 import { configJson } from './chart-json.js';
 import { chartKind, readChart, type ChartConfig } from './chart-kind.js';
+import { childrenOf, nameOf, readSaved, type Message, type SavedActor } from './saved-actor.js';
 
 /** Any stored actor, as plain data. */
 export interface ActorSnapshot {
@@ -20,8 +24,12 @@ export interface ActorSnapshot {
   session?: string;
   /** XState's persisted snapshot. In a built-in actor's, owners' tokens are hidden. */
   snapshot: PersistedSnapshot;
-  /** Its delayed events, soonest first. */
-  timers: { event: string; dueAt: IsoTime }[];
+  /** Its delayed events and waiting messages, soonest first. `failures` counts the tries whose step has thrown. */
+  timers: { event: string; dueAt: IsoTime; sender?: { kind: string; id: string }; failures?: number }[];
+  /** Of a child or an activity. */
+  parent?: { kind: string; id: string };
+  /** `name` is the id that its machine knows the child by, and `src` the name of the child's logic. */
+  children?: { name: string; src: string; kind: string; id: string }[];
   /** The `seq` of the journal entries that created it, and that last changed it. */
   createdSeq: number;
   changedSeq: number;
@@ -96,23 +104,42 @@ export class Snapshots {
   }
 
   #view(row: ActorRow): ActorSnapshot {
-    const { kind, id, state, session, createdSeq, changedSeq } = row;
-    try {
-      const { persisted, timers } = parseRow(row);
-      return {
-        kind,
-        id,
-        state,
-        session: session ?? undefined,
-        snapshot: this.#builtIn.has(kind) ? withTokensHidden(row) : persisted,
-        timers: timers.map(({ event, dueAt }) => ({ event: event.type, dueAt: isoTime(dueAt) })),
-        createdSeq,
-        changedSeq,
-      };
-    } catch (cause) {
-      throw damagedActor(row, cause);
-    }
+    return viewOfRow(row, this.#builtIn.has(row.kind));
   }
+}
+
+/** @internal Throws `actor_damaged`. */
+export function viewOfRow(row: ActorRow, isBuiltIn: boolean): ActorSnapshot {
+  const { kind, id, state, session, createdSeq, changedSeq } = row;
+  try {
+    const view = { kind, id, state, session: session ?? undefined, createdSeq, changedSeq };
+    if (!isBuiltIn) return { ...view, ...partsOfUsers(readSaved(row)) };
+    const { persisted, timers } = parseRow(row);
+    const parent = isActivity(row) ? parseActivityContext(persisted.context).work.parent : undefined;
+    return { ...view, snapshot: withTokensHidden(row), timers: timers.map(viewOfTimer), parent };
+  } catch (cause) {
+    throw hasCode(cause, 'actor_damaged') ? cause : damagedActor(row, cause);
+  }
+}
+
+function partsOfUsers({ saved, timers }: SavedActor) {
+  const { marks: _, place, unlisted: __, system: ___, spent: ____, ...snapshot } = saved;
+  const children = childrenOf(saved).map(({ name, src, kind, id }) => ({ name, src, kind, id }));
+  return {
+    snapshot,
+    timers: timers.map(viewOfTimer),
+    parent: place && nameOf(place.parent),
+    children: children.length > 0 ? children : undefined,
+  };
+}
+
+function viewOfTimer({ event, dueAt, from, failures }: Message): ActorSnapshot['timers'][number] {
+  return {
+    event: event.type,
+    dueAt: isoTime(dueAt),
+    ...(from && { sender: from }),
+    ...(failures && { failures }),
+  };
 }
 
 const isShown = ({ kind }: ActorRow) => kind !== chartKind.machine.id;

@@ -80,27 +80,35 @@ export function addTask(
   identify: Identify,
 ): Promise<Task> {
   const task = prepareTask(board, parseArgument(taskRequest, request, 'task'));
-  const key = task.spec.key === undefined ? undefined : keyOnBoard(board, task.spec.key);
   const id = randomId();
-  const findOrCreate = async (tx: Transaction) => {
-    const sender = await identify(tx);
-    const first = key === undefined ? undefined : await tx.newestWithKey(taskKind, key);
-    if (first && keepsItsKey(first, sender)) return viewTask(tx, first);
+  const add = async (tx: Transaction) => viewTask(tx, await addTaskWithin(tx, task, await identify(tx), id));
+  return engine.execute(add, { lookup: { kind: taskKind, key: storedKeyOf(task) } });
+}
 
-    const named = task.after.length > 0 ? await findTasks(tx, board, task.after) : undefined;
-    const parents = new Map<string, StoredTask>();
-    for (const name of task.after) {
-      const parent = named?.get(name) ?? unknownTask(board, name, 'A parent');
-      parents.set(parent.id, parent);
-    }
-    if (first && (await isSameTask(tx, first, task, [...parents.keys()]))) return viewTask(tx, first);
-    for (const parent of parents.values()) await addChildren(tx, parent, [id]);
-    return viewTask(
-      tx,
-      await createTask(tx, id, task, { parents: Array.from(parents.values(), asParent) }, sender),
-    );
-  };
-  return engine.execute(findOrCreate, { lookup: { kind: taskKind, key } });
+const storedKeyOf = ({ spec: { board, key } }: NewTask) =>
+  key === undefined ? undefined : keyOnBoard(board, key);
+
+/** As `addTask`, within a commit that is under way. */
+export async function addTaskWithin(
+  tx: Transaction,
+  task: NewTask,
+  sender: Sender,
+  id = randomId(),
+): Promise<StoredTask> {
+  const { board } = task.spec;
+  const key = storedKeyOf(task);
+  const first = key === undefined ? undefined : await tx.newestWithKey(taskKind, key);
+  if (first && keepsItsKey(first, sender)) return first;
+
+  const named = task.after.length > 0 ? await findTasks(tx, board, task.after) : undefined;
+  const parents = new Map<string, StoredTask>();
+  for (const name of task.after) {
+    const parent = named?.get(name) ?? unknownTask(board, name, 'A parent');
+    parents.set(parent.id, parent);
+  }
+  if (first && (await isSameTask(tx, first, task, [...parents.keys()]))) return first;
+  for (const parent of parents.values()) await addChildren(tx, parent, [id]);
+  return createTask(tx, id, task, { parents: Array.from(parents.values(), asParent) }, sender);
 }
 
 /** An agent's task must not stand in for one that a human adds later, unless it `isSameTask`. */

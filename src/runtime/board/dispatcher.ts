@@ -137,6 +137,7 @@ export class Dispatcher {
     while (!this.#isStopping && (await this.#nextTask(await engine.read()))) await this.#startNext();
     if (
       this.#options.drain &&
+      !this.#context.draining.aborted &&
       this.#jobs.size === 0 &&
       (await engine.execute((tx) => this.#isDrained(tx), { waitLimit: this.#untilStopping }))
     )
@@ -182,6 +183,7 @@ export class Dispatcher {
   /** Nothing, while the board has no free slot. */
   async #nextTask(reader: ActorReader) {
     const { concurrency = this.#context.config.board.concurrency } = this.#options;
+    if (this.#context.draining.aborted) return undefined;
     const task = await nextTask(reader, this.#board, this.#workers.lanes);
     return task && (await this.#slotsInUse(reader)) < concurrency ? task : undefined;
   }

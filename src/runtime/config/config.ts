@@ -51,6 +51,7 @@ function layerSchema({ takesMilliseconds }: ConfigSource) {
     conch: section(settings.conch),
     jobs: section(settings.jobs),
     board: section(settings.board),
+    actors: section(settings.actors),
     workers: z
       .record(nameArgument, command, 'Write "assignee: [program, argument]" for each worker.')
       .nullish(),
@@ -81,6 +82,7 @@ export function resolveConfig(file: ConfigLayer, overrides: ConfigLayer) {
       voicemode: voicemode === true ? 'default' : voicemode || undefined,
     },
     jobs: section('jobs'),
+    actors: section('actors'),
     board: { concurrency, wedgedAfterMs, terms },
     workers: new Map(Object.entries({ ...file.workers, ...overrides.workers })),
     notify: overrides.notify ?? file.notify ?? undefined,

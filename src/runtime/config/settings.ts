@@ -67,6 +67,14 @@ export const settings = {
     /** Counts an attempt that is lost on another host as a failure, rather than block for a human. Default `false`. */
     reclaim: flag(false),
   },
+  actors: {
+    /** How many invoked promises and guarded functions this process runs at once. Default 100. */
+    concurrency: count(100),
+    /** How many times the process of an activity may die before the activity fails. Default 5. */
+    tries: count(5),
+    /** How long an activity is kept for a process that cannot be probed, with no word from it. Default `'30s'`. */
+    lease: duration('30s'),
+  },
 };
 
 /** A section as a user writes it. */
@@ -80,6 +88,7 @@ export interface ConfigInput {
   conch?: Written<typeof settings.conch>;
   jobs?: Written<typeof settings.jobs>;
   board?: Written<typeof settings.board>;
+  actors?: Written<typeof settings.actors>;
   /** A command for each assignee. `default` serves tasks that have none. */
   workers?: Record<string, readonly string[]>;
   /** A command that gets each new inbox item as JSON on stdin, while `hr.notify()` runs. */

@@ -20,7 +20,7 @@ import {
   withList,
   type Page,
 } from './paged-list.js';
-import { persist, restore, type ActorState, type PersistedSnapshot, type Step } from './step.js';
+import { persist, restore, type ActorState, type PersistedSnapshot } from './step.js';
 import type { ActorName, ActorRow, StoreReader } from './store.js';
 
 const REMEMBERED_ACTORS = 2000;
@@ -34,14 +34,15 @@ const stateValue: z.ZodType<StateValue> = z.union([
 ]);
 
 const persistedSnapshot = z.looseObject({
-  status: z.enum(['active', 'done']),
+  status: z.enum(['active', 'done', 'error', 'stopped']),
   value: stateValue,
   context: z.unknown(),
-  children: z.strictObject({}),
+  children: z.looseObject({}),
+  watchers: z.array(z.object({ kind: z.string(), id: z.string() })).optional(),
 });
 
 const storedTimers = z.array(
-  z.object({ id: z.string(), dueAt: z.number(), event: z.looseObject({ type: z.string() }) }),
+  z.looseObject({ id: z.string(), dueAt: z.number(), event: z.looseObject({ type: z.string() }) }),
 );
 
 /** Turns actors into rows and back. */
@@ -53,17 +54,17 @@ export class ActorCodec {
 
   /** `row` is the one that the step was taken from. `pageTexts` are payloads, to be written with the new one. */
   encode<M extends AnyStateMachine>(
-    { kind, id, row: oldRow }: Address<M> & { row?: ActorRow },
-    step: Step,
+    { kind, id, row: oldRow, watchers }: Address<M> & Partial<Pick<StoredActor, 'row' | 'watchers'>>,
+    step: ActorState,
     { createdSeq, changedSeq }: Pick<ActorRow, 'createdSeq' | 'changedSeq'>,
   ): { actor: StoredActor<M>; pageTexts?: Record<string, string> } {
-    kind.checkStep?.(step);
     const { pagedList: field } = kind;
     const context: unknown = step.snapshot.context;
     const paged =
       field === undefined ? undefined : paginate(field, listIn(context, field), this.#pagesOf(oldRow));
     const persisted = persist(step.snapshot);
     if (field && paged) Object.assign(persisted, { context: withList(context, field, paged.entries) });
+    if (watchers) Object.assign(persisted, { watchers });
     const row: ActorRow = {
       kind: kind.machine.id,
       id,
@@ -80,7 +81,7 @@ export class ActorCodec {
       rank: null,
       lane: null,
     };
-    const actor = this.#remember(kind, row, step);
+    const actor = this.#remember(kind, row, step, watchers);
     const { session = null, key = null, group = null, rank = null, lane = null } = kind.index(actor.snapshot);
     Object.assign(row, { session, key, group, rank, lane });
     if (paged) this.#pages.set(row, paged.pages);
@@ -97,16 +98,16 @@ export class ActorCodec {
     const known = this.#recent.get(actorKey(row.kind, row.id));
     if (this.#pages.has(row) || (known && holdSameActor(known.row, row))) return this.decode(kind, row);
     const seen = new Map(this.#pagesOf(known?.row).map((page) => [page.reference, page]));
-    const { context } = orDamaged(kind, row, () => parseRow(row).persisted);
+    const { context } = orDamaged(row, () => parseRow(row).persisted);
     const readPage = async (reference: string) => {
       const text = await store.getPayload(row.kind, row.id, payloadNameOf(reference));
-      return orDamaged(kind, row, () => {
+      return orDamaged(row, () => {
         const page = parsePage(reference, text);
         kind.checkContext(withList(context, field, page.items));
         return page;
       });
     };
-    const references = orDamaged(kind, row, () => listIn(context, field)).filter(isReference);
+    const references = orDamaged(row, () => listIn(context, field)).filter(isReference);
     this.#pages.set(row, await Promise.all(references.map(async (one) => seen.get(one) ?? readPage(one))));
     return this.decode(kind, row);
   }
@@ -115,7 +116,7 @@ export class ActorCodec {
   decode<M extends AnyStateMachine>(kind: ActorKind<M>, row: ActorRow): StoredActor<M> {
     const known = this.#recent.get(actorKey(row.kind, row.id));
     if (known && isOfKind(known, kind) && holdSameActor(known.row, row)) return known;
-    return orDamaged(kind, row, () => {
+    return orDamaged(row, () => {
       if (row.version !== kind.version) {
         throw new Error(
           `it was written by version ${row.version} of its chart, and this is version ${kind.version}`,
@@ -126,8 +127,7 @@ export class ActorCodec {
       const snapshot = restore(kind.machine, persisted);
       if (statePath(snapshot) !== row.state)
         throw new Error(`it is listed as "${row.state}", and its snapshot disagrees`);
-      kind.checkStep?.({ snapshot, timers });
-      return this.#remember(kind, row, { snapshot, timers });
+      return this.#remember(kind, row, { snapshot, timers }, persisted.watchers);
     });
   }
 
@@ -152,27 +152,29 @@ export class ActorCodec {
     kind: ActorKind<M>,
     row: ActorRow,
     { snapshot, timers }: ActorState,
+    watchers: StoredActor['watchers'],
   ): StoredActor<M> {
     // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- both callers got the snapshot from this kind's machine
-    const actor = { kind, id: row.id, snapshot, timers, row } as StoredActor<M>;
-    // A context that was changed in place would no longer be what its text says.
-    if (kind.isUsersOwn) return actor;
+    const actor = { kind, id: row.id, snapshot, timers, row, watchers } as StoredActor<M>;
     if (this.#recent.size >= REMEMBERED_ACTORS) this.#recent.clear();
     this.#recent.set(actorKey(row.kind, row.id), actor);
     return actor;
   }
 }
 
-function orDamaged<T>({ advice }: ActorKind, row: ActorRow, read: () => T): T {
+function orDamaged<T>(row: ActorRow, read: () => T): T {
   try {
     return read();
   } catch (cause) {
-    throw damagedActor(row, cause, advice);
+    throw damagedActor(row, cause);
   }
 }
 
 /** What the row's text says, whichever chart it is for. Each call gives a fresh copy. */
-export function parseRow(row: ActorRow): { persisted: PersistedSnapshot; timers: Timer[] } {
+export function parseRow(row: ActorRow): {
+  persisted: PersistedSnapshot & Pick<StoredActor, 'watchers'>;
+  timers: Timer[];
+} {
   const timers = storedTimers.parse(JSON.parse(row.timers));
   if ((timers[0]?.dueAt ?? null) !== row.dueAt) throw new Error('its timers do not match its due time');
   return { persisted: persistedSnapshot.parse(JSON.parse(row.snapshot)), timers };
@@ -194,10 +196,10 @@ export function damagedActor(
 }
 
 /** For an actor that was seen in the store, and is there no longer. */
-export function vanished(kind: ActorKind, id: string): never {
+export function vanished(kind: ActorKind | string, id: string): never {
   throw new HandraiseError(
     'actor_damaged',
-    `Cannot use ${kind.machine.id} ${id}: it has been removed from the store, as by a prune or a restore.`,
+    `Cannot use ${typeof kind === 'string' ? kind : kind.machine.id} ${id}: it has been removed from the store, as by a prune or a restore.`,
   );
 }
 

@@ -1,7 +1,6 @@
 import type { AnyEventObject, AnyStateMachine, AnyStateNode, EventFromLogic, SnapshotFrom } from 'xstate';
 import type { Owner } from '../../machines/owner.js';
-import type { Step } from './step.js';
-import type { ActorRow } from './store.js';
+import type { ActorName, ActorRow } from './store.js';
 
 /** All that the engine knows of a sort of actor. Its functions run under the write lock, so they are pure. */
 export interface ActorKind<M extends AnyStateMachine = AnyStateMachine> {
@@ -9,8 +8,6 @@ export interface ActorKind<M extends AnyStateMachine = AnyStateMachine> {
   machine: M;
   /** Raise it whenever a stored snapshot or timer id would no longer fit the machine. */
   version: number;
-  /** Its chart is a user's, so it may be slow or change a context in place, and no link leads from it. */
-  isUsersOwn?: boolean;
   /** Throws if a context read from the store is not one that the machine could have made. */
   checkContext(context: unknown): void;
   /** A field of the context that is a long list of objects. It is stored in pages, so that a step writes little of it. */
@@ -23,14 +20,6 @@ export interface ActorKind<M extends AnyStateMachine = AnyStateMachine> {
   owners?(snapshot: SnapshotFrom<M>): Owner[];
   /** Probed with the owners by a read and by the poll, but not at each change: their death holds nobody up. */
   waiters?(snapshot: SnapshotFrom<M>): Owner[];
-  /** Throws if a step, just made or just read, is one that cannot be stored or gone on from. */
-  checkStep?(step: Pick<Step, 'snapshot' | 'timers'> & Partial<Step>): void;
-  /** What a row that an earlier version wrote becomes, at that time. Without it, such a row is damaged. */
-  migrate?(row: ActorRow, at: number): Step;
-  /** How to mend a row that no longer fits, where the usual advice is wrong. */
-  advice?: string;
-  /** Called in the process that made the step, once it is on disk. It alone need not be pure, and must not throw. */
-  afterCommit?(actor: StoredActor<M>, step: Step): void;
 }
 
 /** The fields of the same names in `ActorRow`. */
@@ -46,7 +35,7 @@ interface Annotation {
   by?: string;
   /** Whom the entry concerns, if not the session that the actor is indexed by. */
   session?: string;
-  detail: Record<string, string | number | boolean | undefined>;
+  detail: Record<string, string | number | boolean | ActorName | undefined>;
 }
 
 /** A delayed event of the machine, with its delay turned into a time. */
@@ -66,9 +55,13 @@ export interface StoredActor<M extends AnyStateMachine = AnyStateMachine> extend
   /** Soonest first. */
   timers: readonly Timer[];
   row: ActorRow;
+  /** The actors that wait on this one. Each change of its state is a fact for them: see `watchLink`. */
+  watchers?: readonly ActorName[];
 }
 
 export const actorKey = (kind: string, id: string): string => `${kind}/${id}`;
+
+export const keyOf = ({ kind, id }: ActorName): string => actorKey(kind, id);
 
 export function isOfKind<M extends AnyStateMachine>(
   actor: StoredActor,

@@ -133,7 +133,7 @@ export class ActorReader {
     return this.#rows.countActors({ kind: kind.machine.id, ...filter });
   }
 
-  payload({ row }: StoredActor, name: string): Promise<string | undefined> {
+  payload({ row }: { row: ActorName }, name: string): Promise<string | undefined> {
     return this.#rows.getPayload(row.kind, row.id, name);
   }
 

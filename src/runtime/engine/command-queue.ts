@@ -163,12 +163,14 @@ export class CommandQueue {
       locked = await store.begin();
       this.#hasLock = true;
       stall.reset();
-      const stopAt = performance.now() + WORK_PER_TRANSACTION_MS;
+      let stopAt = performance.now() + WORK_PER_TRANSACTION_MS;
       const isTimeUp = () => performance.now() > stopAt;
       const overlay = new Overlay(locked, await locked.journalHead());
       const tx = new Transaction(overlay, this.#context, Math.floor(clock.now()));
 
       if (await timers.fireOverdue(overlay, tx.at, isTimeUp)) {
+        // Timers that take all their time in every transaction must not leave it to one command.
+        stopAt = performance.now() + WORK_PER_TRANSACTION_MS;
         await this.#readAhead(overlay);
         for (const queued of this.#queue) {
           begun++;
@@ -179,6 +181,7 @@ export class CommandQueue {
               return () => queued.reject(error);
             });
           answers.push(answer);
+          if (overlay.posted.length > 0) await timers.firePosted(overlay, tx.at);
           if (batch > 0 ? begun === batch : isTimeUp()) break;
         }
       }

@@ -4,18 +4,18 @@ import type { Clock } from '../../base/clock.js';
 import { closedError, hasCode, toError } from '../../base/error.js';
 import { WaitLimit } from '../../base/wait-limit.js';
 import { ActorCodec, vanished } from './actor-codec.js';
-import { isOfKind, statesTagged, type ActorKind, type Address, type StoredActor } from './actor-kind.js';
+import { statesTagged, type ActorKind, type Address, type StoredActor } from './actor-kind.js';
 import { ActorReader } from './actor-reader.js';
 import { ActorWatchers, type Watcher } from './actor-watchers.js';
 import { CommandQueue, type Command, type CommandOptions } from './command-queue.js';
 import { startOf, type TailObserver } from './journal-tail.js';
 import type { Link } from './link.js';
 import { journalPages } from './pages.js';
-import { Poller } from './poller.js';
+import { Poller, type LastingFollower } from './poller.js';
 import { probeAll, type Processes } from './processes.js';
 import { GaveUp, ifGaveUp, stallMsOf, StallTimer } from './stall.js';
 import type { ActorName, ActorRow, Changes, JournalRow, Store } from './store.js';
-import { Timers } from './timers.js';
+import { Timers, type Driver } from './timers.js';
 import type { Payloads, Sent, Unstamped } from './transaction.js';
 
 /** How many journal entries one query scans. More would hold up the event loop. */
@@ -63,7 +63,7 @@ export class Engine {
     this.#warn = warn;
     const context = { codec: this.#codec, links, warn };
     this.#reader = new ActorReader(store, context);
-    this.#timers = new Timers(kinds, clock, context);
+    this.#timers = new Timers(kinds, context);
     this.#poller = new Poller({
       store,
       clock,
@@ -73,12 +73,7 @@ export class Engine {
       },
       onError: (error) => this.warn(error),
     });
-    this.#watchers = new ActorWatchers(this.#poller, {
-      // The poller fires the timers, and that brings another look.
-      read: async ({ kind, id }, row) =>
-        row ? this.#reader.decode(kind, row) : ((await this.#reader.get(kind, id)) ?? vanished(kind, id)),
-      probe: (actor) => this.#probe(actor, { waiters: false }).catch((error: unknown) => this.warn(error)),
-    });
+    this.#watchers = new ActorWatchers(this.#poller);
     const onCommit = (changes: Changes) => {
       for (const listener of this.#commitListeners) changes.actors.forEach(listener);
       this.#watchers.offer(changes.actors);
@@ -92,11 +87,16 @@ export class Engine {
     return this.#builtInKinds.some(({ machine }) => machine.id === kind);
   }
 
-  /** From now on this process fires the kind's timers, even while nothing waits. It does not keep the process alive. */
-  register(kind: ActorKind): void {
+  /** From now on this process fires the kind's timers. */
+  register(kind: string, driver: Driver): void {
     if (this.#closed) throw closedError();
-    this.#timers.add(kind);
-    this.#poller.followForTimers();
+    this.#timers.add(kind, driver);
+    this.#poller.setAlarm();
+  }
+
+  /** Follows the journal for as long as the runtime is open, without keeping the process alive. */
+  followAlways(follower: LastingFollower): void {
+    this.#poller.followAlways(follower);
   }
 
   /** Resolves once the command's changes are on disk. */
@@ -131,8 +131,23 @@ export class Engine {
     event: Unstamped<M>,
     payloads?: Payloads,
   ): Promise<Sent<M>> {
-    if (!this.#takesReports) return Promise.reject(closedError());
-    return this.#queue.submit((tx) => tx.sendTo(address, event, payloads));
+    return this.reportBy((tx) => tx.sendTo(address, event, payloads));
+  }
+
+  /** As `report`, for news that takes a whole command. */
+  reportBy<T>(command: Command<T>): Promise<T> {
+    return this.#takesReports ? this.#queue.submit(command) : Promise.reject(closedError());
+  }
+
+  /** Fires what is overdue, and gives the time of the next timer that this process could fire. */
+  nextDueAt(): Promise<number | undefined> {
+    return this.#fireTimers();
+  }
+
+  /** The states that the actors of a kind are in. */
+  async statesOf(kind: string): Promise<string[]> {
+    if (this.#closed) throw closedError();
+    return this.#store.statesOf(kind);
   }
 
   /** A reader of the store as it is now, with every overdue timer fired. It takes no lock otherwise. */
@@ -172,10 +187,24 @@ export class Engine {
   /** Shows the actor now and after each change, until the returned function is called. Watching does not keep the process alive. */
   watch<M extends AnyStateMachine>(address: Address<M>, watcher: Watcher<StoredActor<M>>): () => void {
     if (this.#closed) throw closedError();
-    return this.#watchers.watch(address, {
-      next: (actor) => isOfKind(actor, address.kind) && watcher.next(actor),
-      error: (error) => watcher.error(error),
+    const { kind, id } = address;
+    const source = {
+      // The poller fires the timers, and that brings another look.
+      read: async (row?: ActorRow) =>
+        row ? this.#reader.decode(kind, row) : ((await this.#reader.get(kind, id)) ?? vanished(kind, id)),
+      probe: (actor: StoredActor<M>) =>
+        this.#probe(actor, { waiters: false }).catch((error: unknown) => this.warn(error)),
+    };
+    return this.#watchers.watch({ kind: kind.machine.id, id }, source, watcher);
+  }
+
+  /** As `watch`, for an actor that has a driver. */
+  watchRow(name: ActorName, watcher: Watcher<{ row: ActorRow }>): () => void {
+    if (this.#closed) throw closedError();
+    const read = async (row?: ActorRow) => ({
+      row: row ?? (await this.#reader.row(name)) ?? vanished(name.kind, name.id),
     });
+    return this.#watchers.watch(name, { read }, watcher);
   }
 
   /** Shows the actor after each change that this process commits, before the sender goes on. It must not throw. */

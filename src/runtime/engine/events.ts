@@ -44,6 +44,16 @@ export interface JournalEvent {
   cause?: string;
   /** What a job said of its progress. */
   progress?: string;
+  /** The fields of an event of a user's actor, besides its type. A reference in it is `{ kind, id }`. */
+  payload?: Record<string, unknown>;
+  /** Its size, if that is more than the 16 KiB that the journal keeps. */
+  payloadBytes?: number;
+  /** The actor that sent it. */
+  sender?: { kind: string; id: string };
+  /** On the first entry of a child or an activity, whose `title` is the name of its logic. */
+  parent?: { kind: string; id: string };
+  /** The type of the message that was left, put off or dropped, where `event` begins with `handraise.`. */
+  waiting?: string;
 }
 
 export interface EventFilter {

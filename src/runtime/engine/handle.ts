@@ -10,11 +10,13 @@ import {
   type EmittedFrom,
   type EventFromLogic,
   type Observer,
+  type Snapshot,
   type SnapshotFrom,
   type Subscription,
 } from 'xstate';
 import { HandraiseError, hasCode } from '../../base/error.js';
 import { fromJsonText } from '../../base/json-text.js';
+import { warnUnlessHeard } from '../../base/unheard.js';
 import { parseRow } from './actor-codec.js';
 import type { StoredActor } from './actor-kind.js';
 import type { Engine } from './engine.js';
@@ -29,7 +31,12 @@ export interface ActorHandle<M extends AnyStateMachine> extends ActorRef<
 > {
   /** Resolves once the event is on disk and its actions have been called, with the snapshot that it led to. */
   // oxlint-disable-next-line typescript/no-misused-promises -- as in XState, a sender need not wait
-  send: (event: EventFromLogic<M>) => Promise<SnapshotFrom<M>>;
+  send: (event: EventFromLogic<M>, options?: SendOptions) => Promise<SnapshotFrom<M>>;
+}
+
+export interface SendOptions {
+  /** The actor ignores an event whose key it has had before, such as a webhook that is delivered twice. */
+  key?: string;
 }
 
 /** A handle that takes no events. */
@@ -38,21 +45,24 @@ export type ActorView<M extends AnyStateMachine> = ActorRef<SnapshotFrom<M>, { t
 /** @internal Hears of a change of the actor, with what it emitted if this process made the change. */
 export type ChangeListener = (row: ActorRow, emitted?: AnyEventObject[]) => void;
 
-interface Source {
+/** @internal What a handle needs to know of its actor. */
+export interface HandleSource {
   engine: Engine;
-  read(row: ActorRow): PersistedSnapshot;
-  send(event: unknown): Promise<ActorRow>;
-  /** Tells of each step that this process commits, until the returned function is called. */
-  onStep?(listener: ChangeListener): () => void;
+  snapshotOf(row: ActorRow): Snapshot<unknown>;
+  /** As plain JSON. */
+  persist(row: ActorRow): Snapshot<unknown>;
+  send(event: unknown, options: unknown): Promise<ActorRow>;
+  /** Tells of each change, until the returned function is called. Nothing follows an error. */
+  follow(listener: ChangeListener, onError: (error: unknown) => void): () => void;
 }
 
 interface Shown {
   type: 'shown';
-  snapshot: AnyMachineSnapshot;
+  snapshot: Snapshot<unknown>;
   emitted: AnyEventObject[];
 }
 
-type MirrorLogic = ActorLogic<AnyMachineSnapshot, AnyEventObject, unknown>;
+type MirrorLogic = ActorLogic<Snapshot<unknown>, AnyEventObject, unknown>;
 
 /** A handle follows its actor for as long as anyone could look: while it is reachable, or has listeners. */
 const listenedTo = new Set<{ handle: Handle }>();
@@ -60,25 +70,22 @@ const dropped = new FinalizationRegistry<() => void>((unfollow) => unfollow());
 
 /** @internal A real XState actor whose snapshot mirrors a stored one. */
 export class Handle extends Actor<MirrorLogic> {
-  readonly #source: Source;
-  readonly #machine: AnyStateMachine;
+  readonly #source: HandleSource;
   readonly #unfollow: () => void;
   readonly #subscriptions = new Set<() => void>();
-  #changedSeq: number;
+  #row: ActorRow;
 
-  constructor(actor: StoredActor, source: Source) {
-    const { machine } = actor.kind;
-    super(mirrorOf(restore(machine, source.read(actor.row))), { id: actor.id });
+  constructor(id: string, row: ActorRow, source: HandleSource) {
+    super(mirrorOf(source.snapshotOf(row)), { id });
     this.#source = source;
-    this.#machine = machine;
-    this.#changedSeq = actor.row.changedSeq;
-    this.#unfollow = Handle.#follow(new WeakRef(this), actor, source);
+    this.#row = row;
+    this.#unfollow = Handle.#follow(new WeakRef(this), source);
     dropped.register(this, this.#unfollow);
     this.start();
   }
 
   /** Static, so that no closure here holds the handle. */
-  static #follow(ref: WeakRef<Handle>, actor: StoredActor, source: Source): () => void {
+  static #follow(ref: WeakRef<Handle>, source: HandleSource): () => void {
     const listener: ChangeListener = (row, emitted) => {
       const handle = ref.deref();
       if (handle) handle.#show(row, emitted);
@@ -87,26 +94,27 @@ export class Handle extends Actor<MirrorLogic> {
       const handle = ref.deref();
       if (handle) handle.#end(fault);
     };
-    const stops = [
-      // Bound, or a listener would run as the worker whose commit woke it.
-      source.engine.watch(actor, {
-        next: AsyncResource.bind(({ row }: StoredActor) => listener(row)),
-        error,
-      }),
-      source.onStep?.(listener),
-    ];
-    return () => stops.forEach((stop) => stop?.());
+    // Bound, or a listener would run as the worker whose commit woke it.
+    return source.follow(AsyncResource.bind(listener), error);
   }
 
   // Arrow functions, since callers such as @xstate/react take them off the handle.
   // oxlint-disable-next-line typescript/no-misused-promises -- see `ActorHandle`
-  override send = async (event: unknown): Promise<AnyMachineSnapshot> => {
-    const row = await this.#source.send(event);
-    return row.changedSeq === this.#changedSeq ? this.getSnapshot() : this.#snapshotOf(row);
+  override send = (event: unknown, options: unknown = {}): Promise<Snapshot<unknown>> => {
+    const source = this.#source;
+    const send = async () => {
+      const row = await source.send(event, options);
+      return row.changedSeq === this.#row.changedSeq ? this.getSnapshot() : source.snapshotOf(row);
+    };
+    return warnUnlessHeard(send(), (error) => source.engine.warn(error));
   };
 
+  override getPersistedSnapshot(): Snapshot<unknown> {
+    return this.#source.persist(this.#row);
+  }
+
   override subscribe = (
-    observer?: Observer<AnyMachineSnapshot> | ((snapshot: AnyMachineSnapshot) => void),
+    observer?: Observer<Snapshot<unknown>> | ((snapshot: Snapshot<unknown>) => void),
     error?: (error: unknown) => void,
     complete?: () => void,
   ): Subscription => this.#listen(super.subscribe(toObserver(observer, error, complete)));
@@ -133,12 +141,18 @@ export class Handle extends Actor<MirrorLogic> {
     return { unsubscribe };
   }
 
-  #show(row: ActorRow, emitted: AnyEventObject[] = []): void {
+  #show(row: ActorRow, emitted?: AnyEventObject[]): void {
+    const shown = this.#row;
     // A look at the store may come back after a later step of this process.
-    const isNewer = row.changedSeq > this.#changedSeq;
-    if (!isNewer && emitted.length === 0) return;
-    this.#changedSeq = Math.max(this.#changedSeq, row.changedSeq);
-    this.#publish(isNewer ? this.#snapshotOf(row) : this.getSnapshot(), emitted);
+    if (row.changedSeq > shown.changedSeq) this.#row = row;
+    // A message that is left on the row is no step.
+    const isNews = this.#row !== shown && (emitted !== undefined || row.snapshot !== shown.snapshot);
+    try {
+      if (isNews) this.#publish(this.#source.snapshotOf(row), emitted ?? []);
+      else if (emitted?.length) this.#publish(this.getSnapshot(), emitted);
+    } catch (error) {
+      this.#end(error);
+    }
   }
 
   #end(error: unknown): void {
@@ -149,7 +163,7 @@ export class Handle extends Actor<MirrorLogic> {
     this.#publish({ ...this.getSnapshot(), status: 'error', output: undefined, error }, []);
   }
 
-  #publish(snapshot: AnyMachineSnapshot, emitted: AnyEventObject[]): void {
+  #publish(snapshot: Snapshot<unknown>, emitted: AnyEventObject[]): void {
     if (this.getSnapshot().status !== 'active') return;
     super.send({ type: 'shown', snapshot, emitted } satisfies Shown);
     if (snapshot.status !== 'active') queueMicrotask(() => this.#release());
@@ -159,17 +173,13 @@ export class Handle extends Actor<MirrorLogic> {
     this.#unfollow();
     queueMicrotask(() => this.#subscriptions.forEach((unsubscribe) => unsubscribe()));
   }
-
-  #snapshotOf(row: ActorRow): AnyMachineSnapshot {
-    return restore(this.#machine, this.#source.read(row));
-  }
 }
 
-function mirrorOf(initial: AnyMachineSnapshot): MirrorLogic {
+function mirrorOf(initial: Snapshot<unknown>): MirrorLogic {
   const isShown = (event: AnyEventObject): event is Shown => event.type === 'shown';
   return {
     getInitialSnapshot: () => initial,
-    getPersistedSnapshot: (snapshot) => fromJsonText(JSON.stringify(persist(snapshot))),
+    getPersistedSnapshot: (snapshot) => snapshot,
     transition(snapshot, event, { emit }) {
       // The only other event is XState's own, to stop.
       if (!isShown(event)) return { ...snapshot, status: 'stopped', output: undefined, error: undefined };
@@ -182,12 +192,16 @@ function mirrorOf(initial: AnyMachineSnapshot): MirrorLogic {
 /** @internal The read-only handle of a built-in actor. */
 export function viewOf<M extends AnyStateMachine>(engine: Engine, actor: StoredActor<M>): ActorView<M>;
 /** @internal */
-export function viewOf(engine: Engine, actor: StoredActor): ActorView<AnyStateMachine> {
+export function viewOf(engine: Engine, actor: StoredActor): object {
   const refusal = `The handle of a ${actor.row.kind} is read-only. Use the methods of the runtime to act on it.`;
-  return new Handle(actor, {
+  const snapshotOf = (row: ActorRow): AnyMachineSnapshot =>
+    restore(actor.kind.machine, withTokensHidden(row));
+  return new Handle(actor.id, actor.row, {
     engine,
-    read: withTokensHidden,
+    snapshotOf,
+    persist: (row) => fromJsonText(JSON.stringify(persist(snapshotOf(row)))),
     send: () => Promise.reject(new HandraiseError('invalid_argument', refusal)),
+    follow: (listener, error) => engine.watch(actor, { next: ({ row }) => listener(row), error }),
   });
 }
 

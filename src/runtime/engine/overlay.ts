@@ -3,6 +3,7 @@ import type { RowSource } from './actor-reader.js';
 import { matches, standsIn } from './row-filter.js';
 import type {
   ActorFilter,
+  ActorName,
   ActorQuery,
   ActorRow,
   Changes,
@@ -19,6 +20,11 @@ interface ChangedActor {
   row: ActorRow;
 }
 
+interface Front<Row> {
+  rows: Row[];
+  isWhole: boolean;
+}
+
 /** A transaction's changes, held in memory over the store until its one write. Reads see them. */
 export class Overlay implements RowSource {
   readonly #store: StoreReader;
@@ -30,12 +36,16 @@ export class Overlay implements RowSource {
   /** The store cannot change under the lock, so each count is asked of it once. */
   readonly #storedCounts = new Map<string, number>();
   /** Likewise the front of each line, which a batch of claims would otherwise read again and again. */
-  readonly #storedLines = new Map<string, { rows: ActorRow[]; isWhole: boolean }>();
+  readonly #storedLines = new Map<string, Front<ActorRow>>();
   /** As `kind/key`: those that no stored actor has. */
   readonly #unusedKeys = new Set<string>();
   /** What is to be done once the changes are on disk, in order. */
   readonly effects: (() => void)[] = [];
-  #undo: (() => void)[] = [];
+  /** Actors that have been left a message, which this transaction may yet handle. */
+  readonly posted: ActorName[] = [];
+  /** The front of the store's timers, by the kinds that are left out. */
+  readonly #storedTimers = new Map<string, Front<TimerRow>>();
+  readonly #undo: (() => void)[] = [];
 
   constructor(store: StoreReader, journalHead: number) {
     this.#store = store;
@@ -54,13 +64,13 @@ export class Overlay implements RowSource {
     };
   }
 
-  /** Keeps what `work` writes only if it returns. Attempts do not nest or overlap. */
+  /** Keeps what `work` writes only if it returns. Attempts may nest, and do not overlap. */
   async attempt<T>(work: () => Promise<T>): Promise<T> {
-    this.#undo = [];
+    const start = this.#undo.length;
     try {
       return await work();
     } catch (error) {
-      for (const undo of this.#undo.reverse()) undo();
+      for (const undo of this.#undo.splice(start).reverse()) undo();
       throw error;
     }
   }
@@ -90,6 +100,11 @@ export class Overlay implements RowSource {
   async journalSince(after: number): Promise<JournalRow[]> {
     const stored = after < this.#head ? await this.#store.readJournal(after, this.#head - after) : [];
     return [...stored, ...this.#journal];
+  }
+
+  /** As this transaction has last written it. */
+  changedRow({ kind, id }: ActorName): ActorRow | undefined {
+    return this.#actors.get(kind)?.get(id)?.row;
   }
 
   async getActor(kind: string, id: string): Promise<ActorRow | undefined> {
@@ -135,25 +150,34 @@ export class Overlay implements RowSource {
     return rows.sort((a, b) => (b.rank ?? 0) - (a.rank ?? 0) || a.createdSeq - b.createdSeq).slice(0, limit);
   }
 
-  async #unchangedFrontOf(line: Line, limit: number): Promise<ActorRow[]> {
-    const key = JSON.stringify(line);
-    let front = this.#storedLines.get(key) ?? { rows: [], isWhole: false };
+  #unchangedFrontOf(line: Line, limit: number): Promise<ActorRow[]> {
+    const read = (wanted: number) => this.#store.firstInLine(line, wanted);
+    return this.#unchangedFront(this.#storedLines, JSON.stringify(line), read, limit);
+  }
+
+  /** The first rows of an ordered read that this transaction has not changed. It reads further only as needed. */
+  async #unchangedFront<Row extends ActorName>(
+    fronts: Map<string, Front<Row>>,
+    key: string,
+    read: (wanted: number) => Promise<Row[]>,
+    limit: number,
+  ): Promise<Row[]> {
+    let front = fronts.get(key) ?? { rows: [], isWhole: false };
     for (;;) {
       const unchanged = front.rows.filter((row) => !this.#isChanged(row));
       if (front.isWhole || unchanged.length >= limit) return unchanged.slice(0, limit);
       const wanted = front.rows.length * 2 + limit;
-      const rows = await this.#store.firstInLine(line, wanted);
-      this.#storedLines.set(key, (front = { rows, isWhole: rows.length < wanted }));
+      const rows = await read(wanted);
+      fronts.set(key, (front = { rows, isWhole: rows.length < wanted }));
     }
   }
 
   /** The actors with a timer, soonest first. */
-  async soonestTimers(limit: number, exceptKinds?: readonly string[]): Promise<TimerRow[]> {
-    const changed = this.#changed();
-    const stored = await this.#store.soonestTimers(limit + changed.length, exceptKinds);
-    const timers = stored.filter((timer) => !this.#isChanged(timer));
-    for (const { row } of changed) {
-      if (row.dueAt !== null) timers.push({ kind: row.kind, id: row.id, dueAt: row.dueAt });
+  async soonestTimers(limit: number, exceptKinds: readonly string[] = []): Promise<TimerRow[]> {
+    const read = (wanted: number) => this.#store.soonestTimers(wanted, exceptKinds);
+    const timers = await this.#unchangedFront(this.#storedTimers, JSON.stringify(exceptKinds), read, limit);
+    for (const { kind, id, dueAt } of this.#changed().map(({ row }) => row)) {
+      if (dueAt !== null && !exceptKinds.includes(kind)) timers.push({ kind, id, dueAt });
     }
     return timers.sort((a, b) => a.dueAt - b.dueAt).slice(0, limit);
   }

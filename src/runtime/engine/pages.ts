@@ -6,7 +6,10 @@ import type { ActorFilter, ActorRow, JournalRow, StoreReader } from './store.js'
 const ACTORS_AT_ONCE = 200;
 const ENTRIES_AT_ONCE = 500;
 
-export async function* actorPages(reader: StoreReader, filter: ActorFilter = {}): AsyncGenerator<ActorRow[]> {
+export async function* actorPages(
+  reader: Pick<StoreReader, 'findActors'>,
+  filter: ActorFilter = {},
+): AsyncGenerator<ActorRow[]> {
   for (let createdAfter: number | undefined = 0; createdAfter !== undefined; await nextTurn()) {
     const rows: ActorRow[] = await reader.findActors({ createdAfter, limit: ACTORS_AT_ONCE, ...filter });
     if (rows.length > 0) yield rows;

@@ -2,7 +2,7 @@ import type { Clock } from '../../base/clock.js';
 import { coalesce } from '../../base/coalesce.js';
 import { hasCode } from '../../base/error.js';
 import { JournalTail, type TailObserver } from './journal-tail.js';
-import type { Changes, Store } from './store.js';
+import type { Changes, JournalRow, Store } from './store.js';
 
 /** The poll runs on real time, whatever the clock. It covers a lost ring, a step of the wall clock and an owner's death. */
 export const POLL_MS = 1000;
@@ -16,6 +16,12 @@ interface PollerContext {
   onError: (error: unknown) => void;
 }
 
+export interface LastingFollower {
+  /** Every commit from now on will be seen, so this is the moment to search for what came before. */
+  started(): void;
+  next(entry: JournalRow): void;
+}
+
 export type Following = Pick<JournalTail, 'started' | 'tried' | 'stop'>;
 
 /**
@@ -23,18 +29,18 @@ export type Following = Pick<JournalTail, 'started' | 'tried' | 'stop'>;
  * journal: with nobody looking, the next read catches up.
  */
 export class Poller {
+  /** Looks again for the next timer. */
+  readonly setAlarm: () => void;
   readonly #context: PollerContext;
   readonly #tails = new Set<JournalTail>();
-  readonly #setAlarm: () => void;
   readonly #probeOwners: () => void;
   readonly #waiters = new Set<object>();
   #listening: { poll: NodeJS.Timeout; stopRinging(): void } | undefined;
-  #followsForTimers = false;
   #alarm: { dueAt: number; cancel(): void } | undefined;
 
   constructor(context: PollerContext) {
     this.#context = context;
-    this.#setAlarm = coalesce(() => this.#sleepUntilNextTimer(), context.onError);
+    this.setAlarm = coalesce(() => this.#sleepUntilNextTimer(), context.onError);
     this.#probeOwners = coalesce(() => context.probeOwners(), context.onError);
   }
 
@@ -52,20 +58,18 @@ export class Poller {
       },
     });
     this.#tails.add(tail);
-    this.#setAlarm();
+    this.setAlarm();
     return { started: tail.started, tried: tail.tried, stop };
   }
 
-  /** Sleeps on the timers from now on, whether or not anyone follows the journal. */
-  followForTimers(): void {
+  /** After a restore of the store, it begins again at the end. */
+  followAlways(follower: LastingFollower): void {
     const error = (fault: unknown) => {
-      this.#followsForTimers = false;
       this.#context.onError(fault);
-      if (hasCode(fault, 'store_restored')) this.followForTimers();
+      if (hasCode(fault, 'store_restored')) this.followAlways(follower);
     };
-    if (!this.#followsForTimers) this.follow(undefined, { next() {}, error });
-    this.#followsForTimers = true;
-    this.#setAlarm();
+    const { started } = this.follow(undefined, { next: (entry) => follower.next(entry), error });
+    void started.then(() => follower.started());
   }
 
   /** Keeps the process alive, while it follows the journal, until the returned function is called. */
@@ -84,7 +88,7 @@ export class Poller {
     if (this.#tails.size === 0 || journal.length === 0) return;
     for (const tail of this.#tails) tail.offer(journal);
     // An alarm whose timer is gone does no harm: it finds nothing due, and is set again.
-    if (actors.some(({ dueAt }) => dueAt !== null)) this.#setAlarm();
+    if (actors.some(({ dueAt }) => dueAt !== null)) this.setAlarm();
   }
 
   failAll(error: unknown): void {
@@ -94,7 +98,7 @@ export class Poller {
   #listen() {
     const wake = () => {
       for (const tail of this.#tails) tail.catchUp();
-      this.#setAlarm();
+      this.setAlarm();
     };
     const stopRinging = this.#context.store.listen(wake);
     const poll = setInterval(() => {
@@ -119,7 +123,7 @@ export class Poller {
     this.#alarm?.cancel();
     const ring = () => {
       this.#alarm = undefined;
-      this.#setAlarm();
+      this.setAlarm();
     };
     this.#alarm =
       dueAt === undefined

@@ -22,13 +22,11 @@ export interface ActorState {
 export interface Step extends ActorState {
   /** What the machine emitted, in order. */
   facts: AnyEventObject[];
-  /** Its other actions, in order. None has been run. */
-  actions: ExecutableActionObject[];
 }
 
 /** The part of XState's persisted snapshot that every stored actor has. */
 export interface PersistedSnapshot {
-  status: 'active' | 'done';
+  status: 'active' | 'done' | 'error' | 'stopped';
   value: StateValue;
   context: unknown;
   output?: unknown;
@@ -45,62 +43,57 @@ const isBuiltIn = (action: { type: string }): action is BuiltInAction => BUILT_I
 
 /*
  * XState's public `transition()` builds a whole actor on each call, only to hand the machine a scope. This
- * file makes that scope from one idle actor instead. The scope is half internal to XState, so it is used
- * nowhere else, and a test holds the results equal to those of `createActor`.
+ * makes that scope from one idle actor instead. The scope is half internal to XState, so a test holds the
+ * results equal to those of `createActor`.
  */
-const idleActor = Object.assign(createActor(createMachine({})), { send: refuse, getSnapshot: refuse });
+const idleActor = createActor(createMachine({}));
 const ignore = () => {};
 
-/** A guard or an `assign` gets the idle actor as `self`, and an event sent to it would be lost without a word. */
-function refuse(): never {
-  throw new Error(
-    "While a stored actor takes a step, `self` has only its `id`. Use the `self` of an action's own arguments.",
-  );
-}
+/** @internal The system that nothing runs in. */
+export const idleSystem: AnyActorScope['system'] = idleActor.system;
 
-function inertScope(
+/** @internal A scope in which a step does nothing but show its actions to `actionExecutor`. */
+export function inertScope(
   actionExecutor: (action: ExecutableActionObject) => void,
-  id = idleActor.id,
+  self: AnyActorScope['self'] = idleActor,
 ): AnyActorScope {
-  const { system, sessionId } = idleActor;
-  return {
-    // oxlint-disable-next-line typescript/no-unsafe-assignment -- `Object.create` is typed as `any`
-    self: Object.assign(Object.create(idleActor), { id }),
-    system,
-    id,
-    sessionId,
-    logger: console.log,
-    defer: ignore,
-    emit: ignore,
-    stopChild: ignore,
-    actionExecutor,
-  };
+  const { system, id, sessionId } = self;
+  const unused = { defer: ignore, emit: ignore, stopChild: ignore };
+  return { self, system, id, sessionId, logger: console.log, actionExecutor, ...unused };
 }
 
 /** @internal */
-export function firstStep(machine: AnyStateMachine, input: unknown, at: number, id?: string): Step {
-  return record([], at, id, (scope) => machine.getInitialSnapshot(scope, input));
+export function firstStep(machine: AnyStateMachine, input: unknown, at: number): Step {
+  return record([], at, (scope) => machine.getInitialSnapshot(scope, input));
 }
 
 /** @internal */
-export function nextStep(from: ActorState, event: AnyEventObject, at: number, id?: string): Step {
+export function nextStep(from: ActorState, event: AnyEventObject, at: number): Step {
   const { snapshot, timers } = from;
   // XState's transition function would move a machine that is done.
-  if (snapshot.status !== 'active') return { snapshot, timers, facts: [], actions: [] };
-  return record(timers, at, id, (scope) => snapshot.machine.transition(snapshot, event, scope));
+  if (snapshot.status !== 'active') return { snapshot, timers, facts: [] };
+  return record(timers, at, (scope) => snapshot.machine.transition(snapshot, event, scope));
 }
 
 /*
  * XState's own persisting and restoring search the context for actors, and erase whatever looks like one. A
- * stored context never holds any, so it goes around both.
+ * stored context must come back as it was, so it goes around both.
  */
-export function persist(snapshot: AnyMachineSnapshot): object {
-  const plain: { status: string; value: unknown; context: unknown; historyValue: object } = snapshot;
+export function persist(
+  snapshot: AnyMachineSnapshot,
+): PersistedSnapshot & { historyValue: object; children: object } {
+  const plain: PersistedSnapshot & { historyValue: object } = snapshot;
   const { status, value, context, historyValue } = plain;
   const isPlain = status === 'active' && Object.keys(historyValue).length === 0;
   return isPlain
     ? { status, value, historyValue, context, children: {} }
-    : { ...snapshot.machine.getPersistedSnapshot({ ...snapshot, context: {} }), context };
+    : {
+        value,
+        historyValue,
+        children: {},
+        ...snapshot.machine.getPersistedSnapshot({ ...snapshot, context: {}, children: {} }),
+        context,
+      };
 }
 
 /** Throws if the snapshot names a state that the machine lacks. It starts no timer and runs no action. */
@@ -112,17 +105,14 @@ export function restore(machine: AnyStateMachine, persisted: PersistedSnapshot):
   return Object.assign(snapshot, { context: persisted.context });
 }
 
-/** @internal */
-export const soonestFirst = (one: Timer, other: Timer): number => one.dueAt - other.dueAt;
+const soonestFirst = (one: Timer, other: Timer): number => one.dueAt - other.dueAt;
 
 function record(
   timers: readonly Timer[],
   at: number,
-  actorId: string | undefined,
   run: (scope: AnyActorScope) => AnyMachineSnapshot,
 ): Step {
   const facts: AnyEventObject[] = [];
-  const actions: ExecutableActionObject[] = [];
   const cancel = (id: string) => (timers = timers.filter((timer) => timer.id !== id));
 
   function note(action: BuiltInAction): void {
@@ -136,9 +126,7 @@ function record(
     }
   }
 
-  const snapshot = run(
-    inertScope((action) => (isBuiltIn(action) ? note(action) : actions.push(action)), actorId),
-  );
+  const snapshot = run(inertScope((action) => isBuiltIn(action) && note(action)));
   if (snapshot.status === 'error') throw snapshot.error;
-  return { snapshot, timers: snapshot.status === 'active' ? timers : [], facts, actions };
+  return { snapshot, timers: snapshot.status === 'active' ? timers : [], facts };
 }

@@ -50,6 +50,8 @@ export interface StoreReader {
   countActors(filter: ActorFilter): Promise<number>;
   /** Each group that has an actor of the kind, once, in no set order. Uses an index. */
   groupsOf(kind: string): Promise<string[]>;
+  /** Each state that an actor of the kind is in, once, in no set order. Uses an index. */
+  statesOf(kind: string): Promise<string[]>;
   /** The actors of a group that have a rank: highest first, and then oldest first. Uses an index. */
   firstInLine(line: Line, limit: number): Promise<ActorRow[]>;
   /** The actors that have a timer, soonest first; ties go by `createdSeq`. */

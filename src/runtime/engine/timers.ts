@@ -1,4 +1,3 @@
-import type { Clock } from '../../base/clock.js';
 import { hasCode, isStoreFault } from '../../base/error.js';
 import { damagedActor } from './actor-codec.js';
 import { actorKey, type ActorKind } from './actor-kind.js';
@@ -8,11 +7,19 @@ import { MOST_MISSED_TIMERS, Transaction, type TransactionContext } from './tran
 
 /** How long commands wait for the timers of users' machines, which may fall due faster than they can be fired. */
 const LONGEST_HOLD_UP_MS = 1000;
+/** For one command. The rest fire in the next transaction. */
+const MOST_POSTED = 100;
+
+/** Takes the steps of a kind of actor that is no built-in one: a user's machine. */
+export interface Driver {
+  /** Fires the actor's soonest timer as at `tx.at`. Gives `false` if only another process can. */
+  fire(tx: Transaction, id: string): Promise<boolean>;
+}
 
 /** The timers of every actor in the store, whichever process set them. */
 export class Timers {
   readonly #kinds: Map<string, ActorKind>;
-  readonly #clock: Clock;
+  readonly #drivers = new Map<string, Driver>();
   readonly #context: TransactionContext;
   /** Kinds whose chart this process lacks, and timers that failed. Both stay in the store for one that can. */
   #foreignKinds: string[] = [];
@@ -22,15 +29,14 @@ export class Timers {
   /** Present while one transaction after another has ended with timers overdue. */
   #backlog: { since: number; isCommandsTurn: boolean } | undefined;
 
-  constructor(kinds: readonly ActorKind[], clock: Clock, context: TransactionContext) {
+  constructor(kinds: readonly ActorKind[], context: TransactionContext) {
     this.#kinds = new Map(kinds.map((kind) => [kind.machine.id, kind]));
-    this.#clock = clock;
     this.#context = context;
   }
 
-  add(kind: ActorKind): void {
-    this.#kinds.set(kind.machine.id, kind);
-    this.#foreignKinds = this.#foreignKinds.filter((name) => name !== kind.machine.id);
+  add(kind: string, driver: Driver): void {
+    this.#drivers.set(kind, driver);
+    this.#foreignKinds = this.#foreignKinds.filter((name) => name !== kind);
   }
 
   /** The soonest that this process can fire. */
@@ -44,8 +50,8 @@ export class Timers {
         this.#foreignKinds.concat(exceptKinds),
       );
       const timer = timers.find((one) => !this.#skipped.has(timerKey(one)));
-      if (!timer || this.#kinds.has(timer.kind)) return timer;
-      this.#markForeign(timer);
+      if (!timer || this.#kinds.has(timer.kind) || this.#drivers.has(timer.kind)) return timer;
+      this.#foreignKinds = [...new Set([...this.#foreignKinds, timer.kind])];
     }
   }
 
@@ -55,9 +61,8 @@ export class Timers {
    */
   async fireOverdue(overlay: Overlay, now: number, isTimeUp: () => boolean): Promise<boolean> {
     if (this.#backlog?.isCommandsTurn) {
-      const usersKinds = [...this.#kinds].flatMap(([name, kind]) => (kind.isUsersOwn ? name : []));
       this.#backlog.isCommandsTurn = false;
-      return this.#fireAll(overlay, now, isTimeUp, usersKinds);
+      return this.#fireAll(overlay, now, isTimeUp, [...this.#drivers.keys()]);
     }
     if (await this.#fireAll(overlay, now, isTimeUp)) {
       this.#backlog = undefined;
@@ -69,47 +74,52 @@ export class Timers {
     return false;
   }
 
+  /** Handles the messages that a command has left, so that an answer and the step that it leads to are one commit. */
+  async firePosted(overlay: Overlay, now: number): Promise<void> {
+    for (const [count, { kind, id }] of overlay.posted.entries()) {
+      if (count >= MOST_POSTED) break;
+      const dueAt = this.#drivers.has(kind) && (await overlay.getActor(kind, id))?.dueAt;
+      if (typeof dueAt === 'number' && dueAt <= now) await this.#tryToFire({ kind, id, dueAt }, overlay, now);
+    }
+    overlay.posted.length = 0;
+  }
+
   async #fireAll(
     overlay: Overlay,
     now: number,
     isTimeUp: () => boolean,
     exceptKinds?: string[],
   ): Promise<boolean> {
-    for (;;) {
+    for (let hasFired = false; ; hasFired = true) {
       const timer = await this.soonest(overlay, exceptKinds);
       if (!timer || timer.dueAt > now) return true;
-      await overlay
-        .attempt(() => this.#fire(timer, overlay, now))
-        .catch((error: unknown) => this.#skip(timer, error));
-      if (isTimeUp()) return false;
+      if (hasFired && isTimeUp()) return false;
+      await this.#tryToFire(timer, overlay, now);
     }
   }
 
-  async #fire(timer: TimerRow, overlay: Overlay, now: number): Promise<void> {
+  async #tryToFire(timer: TimerRow, overlay: Overlay, now: number): Promise<void> {
+    try {
+      if (await overlay.attempt(() => this.#fire(timer, overlay, now))) return;
+    } catch (error) {
+      if (isStoreFault(error)) throw error;
+      this.#context.warn(hasCode(error, 'actor_damaged') ? error : damagedActor(timer, error));
+    }
+    this.#skipped.add(timerKey(timer));
+  }
+
+  async #fire(timer: TimerRow, overlay: Overlay, now: number): Promise<boolean> {
     const key = actorKey(timer.kind, timer.id);
     const fired = (this.#firedInARow.get(key) ?? 0) + 1;
     this.#firedInARow.set(key, fired);
-    const kind = this.#kinds.get(timer.kind);
-    const tx = new Transaction(overlay, this.#context, timer.dueAt);
-    const actor = kind && (await tx.get(kind, timer.id));
-    // Reading it may have migrated it, and moved its timers.
-    if (actor?.row.dueAt !== timer.dueAt) return;
     // Just past now, so that even a delay of zero is not overdue again.
-    await tx.fireTimer(actor, fired > MOST_MISSED_TIMERS ? now + 1 : undefined);
-  }
-
-  #markForeign(timer: TimerRow): void {
-    if (!this.#foreignKinds.includes(timer.kind)) this.#foreignKinds = [...this.#foreignKinds, timer.kind];
-    if (timer.dueAt > this.#clock.now()) return;
-    const advice = 'Its overdue timer fires as soon as a process that has the chart is running.';
-    this.#context.warn(damagedActor(timer, 'this process does not have its chart', advice));
-  }
-
-  #skip(timer: TimerRow, error: unknown): void {
-    if (isStoreFault(error)) throw error;
-    this.#skipped.add(timerKey(timer));
-    const advice = this.#kinds.get(timer.kind)?.advice;
-    this.#context.warn(hasCode(error, 'actor_damaged') ? error : damagedActor(timer, error, advice));
+    const at = fired > MOST_MISSED_TIMERS ? now + 1 : timer.dueAt;
+    const tx = new Transaction(overlay, this.#context, at, now);
+    const kind = this.#kinds.get(timer.kind);
+    if (!kind) return (await this.#drivers.get(timer.kind)?.fire(tx, timer.id)) ?? false;
+    const actor = await tx.get(kind, timer.id);
+    if (actor) await tx.fireTimer(actor, at);
+    return true;
   }
 }
 

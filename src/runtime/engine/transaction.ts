@@ -1,11 +1,11 @@
 import type { AnyEventObject, AnyStateMachine, EmittedFrom, EventFromLogic, InputFrom } from 'xstate';
-import { damagedActor, statePath, vanished } from './actor-codec.js';
+import { statePath, vanished } from './actor-codec.js';
 import type { ActorKind, Address, StoredActor } from './actor-kind.js';
 import { ActorReader, type ReaderContext } from './actor-reader.js';
-import type { Link } from './link.js';
+import { STATE_CHANGED, type Link } from './link.js';
 import type { Overlay } from './overlay.js';
 import { firstStep, nextStep, type ActorState, type Step } from './step.js';
-import type { ActorRow, JournalRow } from './store.js';
+import type { ActorName, ActorRow, JournalRow } from './store.js';
 
 /** An actor that ticks each second would otherwise replay a month's absence before any command could run. */
 export const MOST_MISSED_TIMERS = 1000;
@@ -29,7 +29,9 @@ export interface Sent<M extends AnyStateMachine> {
 }
 
 /** An actor before a step. A new one has no row. */
-type Before<M extends AnyStateMachine> = ActorState & Address<M> & { row?: ActorRow };
+type Before<M extends AnyStateMachine> = ActorState &
+  Address<M> &
+  Partial<Pick<StoredActor, 'row' | 'watchers'>>;
 
 export interface TransactionContext extends ReaderContext {
   links: readonly Link[];
@@ -37,15 +39,49 @@ export interface TransactionContext extends ReaderContext {
 
 /** What a command can do under the write lock, at one moment in time. */
 export class Transaction extends ActorReader {
+  /** When its events happen. While missed timers catch up, that is in the past. */
   readonly at: number;
+  /** When the lock was taken. */
+  readonly now: number;
   readonly #overlay: Overlay;
   readonly #context: TransactionContext;
 
-  constructor(overlay: Overlay, context: TransactionContext, at: number) {
+  constructor(overlay: Overlay, context: TransactionContext, at: number, now = at) {
     super(overlay, context);
     this.#overlay = overlay;
     this.#context = context;
     this.at = at;
+    this.now = now;
+  }
+
+  /** The same transaction, at another moment. */
+  asAt(at: number): Transaction {
+    return at === this.at ? this : new Transaction(this.#overlay, this.#context, at, this.now);
+  }
+
+  /** The same for all the commands that share a commit. It serves as a key. */
+  get batch(): object {
+    return this.#overlay;
+  }
+
+  /** Keeps what `work` writes only if it returns. */
+  attempt<T>(work: () => Promise<T>): Promise<T> {
+    return this.#overlay.attempt(work);
+  }
+
+  /** `effect` must not throw. It is never called if the command fails, or outside the engine's own transactions. */
+  afterCommit(effect: () => void): void {
+    this.#overlay.afterCommit(effect);
+  }
+
+  /** The row as this commit leaves it, if it has changed it. */
+  latestRow(actor: ActorName): ActorRow | undefined {
+    return this.#overlay.changedRow(actor);
+  }
+
+  /** The actor has a timer that is due. If this process can fire it, it does so in this commit. */
+  fireSoon(actor: ActorName): void {
+    this.#overlay.posted.push(actor);
   }
 
   /** Whatever is created from now on has a higher `createdSeq`. */
@@ -58,24 +94,9 @@ export class Transaction extends ActorReader {
     return this.#overlay.journalSince(after);
   }
 
-  /** As a read outside would give it, but migrated first if an earlier version of its chart wrote it. */
-  override async get<M extends AnyStateMachine>(
-    kind: ActorKind<M>,
-    id: string,
-  ): Promise<StoredActor<M> | undefined> {
-    const row = await this.#overlay.getActor(kind.machine.id, id);
-    if (!row || !kind.migrate || row.version >= kind.version) return row && this.decode(kind, row);
-    try {
-      const step = kind.migrate(row, this.at);
-      return (await this.#record({ kind, id, row, ...step }, { type: 'migrate' }, step)).actor;
-    } catch (cause) {
-      throw damagedActor(row, cause, kind.advice);
-    }
-  }
-
   /** Makes an actor, in its initial state. There must be none with that id. */
   async start<M extends AnyStateMachine>({ kind, id }: Address<M>, input: unknown): Promise<StoredActor<M>> {
-    const step = firstStep(kind.machine, input, this.at, id);
+    const step = firstStep(kind.machine, input, this.at);
     return (await this.#record({ kind, id, ...step }, { type: 'xstate.init' }, step)).actor;
   }
 
@@ -114,8 +135,47 @@ export class Transaction extends ActorReader {
   async fireTimer<M extends AnyStateMachine>(actor: StoredActor<M>, at?: number): Promise<StoredActor<M>> {
     const [timer, ...timers] = actor.timers;
     if (!timer) return actor;
-    const then = new Transaction(this.#overlay, this.#context, at ?? timer.dueAt);
+    const then = this.asAt(at ?? timer.dueAt);
     return (await then.#apply({ ...actor, timers }, timer.event, {}, 'clock')).actor;
+  }
+
+  /** Changes who waits on the actor, and nothing that its chart knows of. */
+  async setWatchers<M extends AnyStateMachine>(
+    actor: StoredActor<M>,
+    watchers: readonly ActorName[],
+  ): Promise<StoredActor<M>> {
+    const { snapshot, timers } = actor;
+    const watched = { ...actor, watchers: watchers.length > 0 ? watchers : undefined };
+    return (await this.#record(watched, { type: 'watch' }, { snapshot, timers, facts: [] })).actor;
+  }
+
+  /**
+   * Stores a row that a driver has made, if it differs from `before`, with an entry in the journal either way.
+   * Gives the row as it is stored.
+   */
+  write(
+    before: ActorRow | undefined,
+    fields: Omit<ActorRow, 'createdSeq' | 'changedSeq'>,
+    entry: Pick<JournalRow, 'event' | 'session' | 'by' | 'detail'>,
+    payloads: Record<string, string> = {},
+  ): ActorRow {
+    const { kind, id, state } = fields;
+    const seq = this.#overlay.nextSeq;
+    const row =
+      before && isSame(before, fields)
+        ? before
+        : { ...fields, createdSeq: before?.createdSeq ?? seq, changedSeq: seq };
+    if (row !== before) this.#overlay.putActor(row, before);
+    for (const [name, text] of Object.entries(payloads)) this.#overlay.putPayload({ kind, id, name, text });
+    this.#overlay.appendToJournal({
+      at: this.at,
+      kind,
+      id,
+      from: before?.state ?? state,
+      to: state,
+      ...entry,
+    });
+    return row;
   }
 
   #apply<M extends AnyStateMachine>(
@@ -126,7 +186,7 @@ export class Transaction extends ActorReader {
   ): Promise<Sent<M>> {
     // The spread comes last, here and on other hot paths: in Node 20, a field after one makes a new hidden class.
     const event = { at: this.at, ...unstamped };
-    return this.#record(before, event, nextStep(before, event, this.at, before.id), payloads, sender);
+    return this.#record(before, event, nextStep(before, event, this.at), payloads, sender);
   }
 
   async #record<M extends AnyStateMachine>(
@@ -144,8 +204,7 @@ export class Transaction extends ActorReader {
     });
     const { row } = actor;
 
-    const changed =
-      row.snapshot !== oldRow?.snapshot || row.timers !== oldRow.timers || row.version !== oldRow.version;
+    const changed = !oldRow || !isSame(oldRow, row);
     if (changed) {
       row.changedSeq = seq;
       this.#overlay.putActor(row, oldRow);
@@ -155,7 +214,7 @@ export class Transaction extends ActorReader {
     }
 
     const receipt = receiptAmong<M>(step.facts);
-    if (changed || receipt || step.actions.length > 0) {
+    if (changed || receipt) {
       const untyped: ActorKind = kind;
       const { by, session, detail } = untyped.annotate(event, step.snapshot, before.snapshot, id);
       this.#overlay.appendToJournal({
@@ -171,8 +230,8 @@ export class Transaction extends ActorReader {
       });
     }
 
-    if (kind.afterCommit) this.#overlay.afterCommit(() => kind.afterCommit?.(actor, step));
     const facts = step.facts.filter((fact) => fact.type !== 'receipt');
+    if (actor.watchers && row.state !== oldRow?.state) facts.push(STATE_CHANGED);
     if (facts.length === 0) return { actor, receipt };
     await this.#runLinks(facts, actor);
     return { actor: (await this.get(kind, id)) ?? actor, receipt };
@@ -185,6 +244,11 @@ export class Transaction extends ActorReader {
       }
     }
   }
+}
+
+/** @internal */
+export function isSame(one: ActorRow, other: Pick<ActorRow, 'snapshot' | 'timers' | 'version'>): boolean {
+  return one.snapshot === other.snapshot && one.timers === other.timers && one.version === other.version;
 }
 
 function receiptAmong<M extends AnyStateMachine>(facts: AnyEventObject[]): ReceiptOf<M> | undefined {

@@ -139,11 +139,12 @@ export class Supervisor {
     await this.#idleWithin(LAST_WAIT_MS);
   }
 
+  async idle(): Promise<void> {
+    while (this.#runs.size > 0) await Promise.all(this.#runs.values());
+  }
+
   #idleWithin(ms: number): Promise<boolean> {
-    const idle = async () => {
-      while (this.#runs.size > 0) await Promise.all(this.#runs.values());
-    };
-    return endsWithin(ms, idle());
+    return endsWithin(ms, this.idle());
   }
 
   async #takeOver(

@@ -1,9 +1,9 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Subscription } from 'rxjs';
 import * as z from 'zod';
 import { functionArgument, parseArgument } from '../../base/arguments.js';
-import { closedError, hasCode } from '../../base/error.js';
+import { closedError } from '../../base/error.js';
 import { WaitLimit } from '../../base/wait-limit.js';
+import { ActivityPool } from '../activities/activity-pool.js';
 import type { Context } from '../context.js';
 import { actorKey, statesTagged, type ActorKind } from '../engine/actor-kind.js';
 import { ifGaveUp } from '../engine/stall.js';
@@ -40,10 +40,7 @@ function configuredCommand({ config: { notify }, messenger }: Context): NotifyHa
 }
 
 const CONCURRENCY = 4;
-/** Past this, news is not queued, and the store is searched again once the queue is empty. */
-const MOST_CANDIDATES = 10_000;
 const GRACE_MS = 3000;
-const AFTER_FAULT_MS = 5000;
 
 const DUE_STATES = statesTagged(notificationKind.machine, 'claimable');
 
@@ -52,20 +49,24 @@ const sources: { name: Candidate['kind']; kind: ActorKind; states: string[] }[] 
   ...inboxKinds,
 ];
 
-/** Finds what is due, and sends a few at a time. It searches the store once, and then follows the journal. */
+/** Notifications as activities: it tells a pool what may be due, from one search of the store and then from the journal. */
 class Outbox {
   readonly #sender: Sender;
   readonly #leaving = new AbortController();
-  readonly #candidates = new Map<string, Candidate>();
-  readonly #running = new Set<Promise<void>>();
-  #mustSearch = true;
+  readonly #pool: ActivityPool;
   #following: Subscription | undefined;
-  #cancelRecovery: (() => void) | undefined;
   #stopped: Promise<void> | undefined;
 
   constructor(context: Context, handler: NotifyHandler) {
-    this.#sender = { handler, leaving: [this.#leaving.signal, context.closing], ...context };
-    this.#pump();
+    const leaving = [this.#leaving.signal, context.closing];
+    this.#sender = { handler, leaving, ...context };
+    this.#pool = new ActivityPool(context, {
+      concurrency: CONCURRENCY,
+      search: () => this.#search(),
+      run: (name) => deliver(this.#sender, candidateNamed(name)),
+      until: leaving,
+    });
+    this.#pool.search();
   }
 
   stop(): Promise<void> {
@@ -73,83 +74,40 @@ class Outbox {
   }
 
   async #finish(): Promise<void> {
-    this.#following?.unsubscribe();
-    this.#cancelRecovery?.();
-    const cancelGrace = this.#sender.engine.clock.after(GRACE_MS, () => this.#leaving.abort());
-    // The journal may not have brought the last news yet, such as the review with which a board drained.
-    this.#mustSearch = true;
-    this.#pump();
     const { engine, leaving } = this.#sender;
-    await engine.within(WaitLimit.of(engine.clock, {}).orUntil(leaving), this.#idle()).catch(ifGaveUp);
+    this.#following?.unsubscribe();
+    const cancelGrace = engine.clock.after(GRACE_MS, () => this.#leaving.abort());
+    // The journal may not have brought the last news yet, such as the review with which a board drained.
+    await engine.within(WaitLimit.of(engine.clock, {}).orUntil(leaving), this.#pool.finish()).catch(ifGaveUp);
     cancelGrace();
   }
 
-  async #idle(): Promise<void> {
-    while (this.#running.size > 0) await Promise.all(this.#running);
-  }
-
-  #pump(): void {
-    if (this.#sender.leaving.some(({ aborted }) => aborted)) return;
-    for (const [key, candidate] of this.#candidates) {
-      if (this.#running.size >= CONCURRENCY) return;
-      this.#candidates.delete(key);
-      // A long inbox must not hold up the event loop.
-      this.#track(nextTurn().then(() => deliver(this.#sender, candidate)));
-    }
-    if (!this.#mustSearch) return;
-    this.#mustSearch = false;
-    this.#track(this.#search());
-  }
-
-  #track(work: Promise<void>): void {
-    const tracked = work
-      .catch((error: unknown) => this.#recoverFrom(error))
-      .then(() => {
-        this.#running.delete(tracked);
-        this.#pump();
-      });
-    this.#running.add(tracked);
-  }
-
-  async #search(): Promise<void> {
+  async #search(): Promise<string[]> {
     const { engine } = this.#sender;
     // From before the search, so that nothing falls between the two.
     const head = await engine.journalHead();
     if (!this.#stopped && this.#following?.closed !== false) this.#following = this.#follow(head);
+    const found: string[][] = [];
     for (const { name, kind, states } of sources) {
       await engine.probeOwners(kind);
-      const ids = await (await engine.read()).view(kind, { states }, async ({ id }) => id);
-      for (const id of ids) this.#candidates.set(actorKey(name, id), { kind: name, id });
+      found.push(await (await engine.read()).view(kind, { states }, async ({ id }) => actorKey(name, id)));
     }
+    return found.flat();
   }
 
   #follow(after: number): Subscription {
-    const { engine } = this.#sender;
     const noteRetry = ({ kind, id, to }: JournalRow) => {
-      if (kind === notificationKind.machine.id && DUE_STATES.includes(to)) this.#enqueue('notification', id);
+      if (kind === notificationKind.machine.id && DUE_STATES.includes(to))
+        this.#pool.offer(actorKey(kind, id));
     };
-    return inboxChanges(engine, after, noteRetry).subscribe({
-      next: ({ kind, id, isWaiting }) => isWaiting && this.#enqueue(kind, id),
-      error: (error) => this.#recoverFrom(error),
+    return inboxChanges(this.#sender.engine, after, noteRetry).subscribe({
+      next: ({ kind, id, isWaiting }) => isWaiting && this.#pool.offer(actorKey(kind, id)),
+      error: (error) => this.#pool.recoverFrom(error),
     });
   }
+}
 
-  #enqueue(kind: Candidate['kind'], id: string): void {
-    if (this.#candidates.size >= MOST_CANDIDATES) this.#mustSearch = true;
-    else this.#candidates.set(actorKey(kind, id), { kind, id });
-    this.#pump();
-  }
-
-  /** A candidate that met a fault of the store is lost, so the store is searched again a little later. */
-  #recoverFrom(error: unknown): void {
-    const { engine, closing } = this.#sender;
-    engine.warn(error);
-    if (this.#stopped || closing.aborted || hasCode(error, 'actor_damaged')) return;
-    const searchAgain = () => {
-      this.#cancelRecovery = undefined;
-      this.#mustSearch = true;
-      this.#pump();
-    };
-    this.#cancelRecovery ??= engine.clock.after(AFTER_FAULT_MS, searchAgain, { background: true });
-  }
+function candidateNamed(key: string): Candidate {
+  const kind = sources.find(({ name }) => key.startsWith(actorKey(name, '')))?.name ?? 'notification';
+  return { kind, id: key.slice(actorKey(kind, '').length) };
 }

@@ -23,17 +23,21 @@ const storedError = z.object({
   code: z.union([z.string(), z.number()]).optional().catch(undefined),
 });
 
+/** What the store keeps of an error. */
+export type KeptError = { name: string; message: string; code?: string | number };
+
+export function keptError(error: unknown): KeptError {
+  const { name, message, code } = storedError.parse(error);
+  const kept = { name: name.slice(0, limits.nameBytes), message: message.slice(0, limits.textBytes) };
+  return code === undefined ? kept : { ...kept, code };
+}
+
 /** Never throws: the call has happened, and must be recorded whatever it gave. */
 export function reportOf(result: CallResult<unknown>, token: string): Report {
   if (result.status === 'failed') {
-    const { name, message, code } = storedError.parse(result.error);
-    const error = {
-      name: name.slice(0, limits.nameBytes),
-      message: message.slice(0, limits.textBytes),
-      code,
-    };
+    const error = keptError(result.error);
     return {
-      event: { type: 'fail', token, reason: message.slice(0, limits.titleBytes) },
+      event: { type: 'fail', token, reason: error.message.slice(0, limits.titleBytes) },
       payloads: { error: JSON.stringify(error) },
     };
   }

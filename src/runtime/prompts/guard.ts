@@ -4,10 +4,9 @@ import { currentScope } from '../../base/scope.js';
 import { WaitLimit } from '../../base/wait-limit.js';
 import type { Owner } from '../../machines/owner.js';
 import { newOwner } from '../engine/lease.js';
-import { ifGaveUp } from '../engine/stall.js';
+import { GaveUp, ifGaveUp } from '../engine/stall.js';
 import { untilCommitted } from '../engine/until-committed.js';
 import { Asking } from './asking.js';
-import { readError, readValue } from './call-result.js';
 import type { GuardOutcome } from './outcomes.js';
 import type { StoredPrompt } from './prompt-kind.js';
 import { isEdited } from './prompt-payloads.js';
@@ -15,6 +14,7 @@ import { byAndReason, stateOf } from './prompt-view.js';
 import type { PreparedRequest } from './request.js';
 import { CUT_SHORT, Runner, type GuardedFunction } from './runner.js';
 import type { SessionContext } from './session-context.js';
+import { storedResult } from './stored-outcome.js';
 import { WITHDRAWN } from './withdrawals.js';
 
 const isRunning = ({ snapshot }: StoredPrompt) => snapshot.hasTag('owned');
@@ -104,6 +104,12 @@ async function claimAndRun<Input, Value>(
   if (denial)
     return (await engine.within(waitLimit, engine.send(approved, { type: 'forbid', reason: denial }))).actor;
   if (asking.isWithdrawn) return asking.afterWaiting(approved);
+  // A runtime that is closing begins no call, unless work that it is letting finish needs that. The approval stays.
+  if (session.draining.aborted && !currentScope().call && currentScope().jobs.length === 0) {
+    await waitLimit.orUntil([closing]).wait(() => () => {});
+    if (closing.aborted) throw closedError();
+    throw new GaveUp();
+  }
 
   const { token } = runner;
   const { actor: claimed, receipt } = await claimCall(session, approved, runner, waitLimit);
@@ -129,13 +135,8 @@ async function outcomeOf<Value>(
 ): Promise<GuardOutcome<Value, never>> {
   const state = stateOf(prompt);
   const replay = { id: asking.id, replayed: true, ...byAndReason(prompt) };
-  if (state === 'succeeded') {
-    // The only remark on a success is why it has no value.
-    if (prompt.snapshot.context.remark)
-      return { ...replay, status: state, value: undefined, valueKept: false };
-    return { ...replay, status: state, value: await readValue<Value>(engine.stored, prompt) };
-  }
-  if (state === 'failed') return { ...replay, status: state, error: await readError(engine.stored, prompt) };
+  const result = await storedResult<Value>(engine.stored, prompt);
+  if (result) return { ...replay, ...result };
   if (state === 'unknown') return { ...replay, status: state };
   // `cancelled` would promise that nothing ran.
   if (isRunning(prompt) && asking.isWithdrawn)

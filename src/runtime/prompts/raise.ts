@@ -37,7 +37,7 @@ export async function raise(
   signals: readonly AbortSignal[],
   waitLimit: WaitLimit,
 ): Promise<Raised | undefined> {
-  const { stored, payloads } = request;
+  const { stored } = request;
   const turnToken = stored.conch && session.conchClient(stored.conch.name).enclosingToken();
   let process: ProcessIdentity | undefined;
   // Any other request is queued within its call, where a later `cancel()` finds it.
@@ -50,36 +50,13 @@ export async function raise(
       session.unstored.delete(request);
     }
   }
-  const judgement =
-    stored.tool === undefined ? undefined : session.policy.judge(stored.tool, fromJsonText(payloads.input));
-  const id = randomId();
+  const asker = { judgement: judge(session, request), id: randomId(), process, turnToken };
 
   const findOrCreate = async (tx: Transaction): Promise<Raised | undefined> => {
-    const earlier =
-      stored.identity === undefined ? undefined : await tx.newestWithKey(promptKind, stored.identity);
+    const earlier = await earlierOf(tx, request);
+    if (!anyAborted(signals)) return joinOrCreate(tx, session, request, earlier, asker);
     // An asker that has given up must still not be told that nothing ran, if its call has.
-    if (anyAborted(signals))
-      return earlier && mayHaveRun(earlier) ? { prompt: earlier, joined: true } : undefined;
-    const found = earlier && !(await isReplaced(tx, session, earlier, request)) ? earlier : undefined;
-    if (found && canJoin(session, found)) return { prompt: found, joined: true };
-    if (earlier && request.alwaysAsk) await tx.send(earlier, INSIST);
-
-    // Another asker's question stays open. This one, with nobody to ask, is denied in a prompt of its own.
-    const { ruling, offer }: Ruled = found
-      ? { ruling: ASK }
-      : await judgeWithGrants(tx, session, request, judgement);
-    const input = found ? { ...stored, identity: undefined } : offer ? { ...stored, offer } : stored;
-    const forEdits = ruling.effect === 'ask' && rulesForEdits(session, stored);
-    const event = { type: 'raise', ruling, interactive: session.interactive, process, turnToken } as const;
-    const { actor: prompt } = await tx.create(
-      promptKind,
-      { id, input, payloads: { ...forEdits, ...payloads } },
-      event,
-    );
-    if (prompt.snapshot.hasTag('undecided')) await checkPendingLimit(tx, stored.session);
-    // A link passes over a damaged conch, which would leave the prompt in no line. Reading it throws.
-    if (stored.conch && prompt.snapshot.hasTag('undecided')) await tx.get(conchKind, stored.conch.name);
-    return { prompt, joined: false };
+    return earlier && mayHaveRun(earlier) ? { prompt: earlier, joined: true } : undefined;
   };
   try {
     return await session.engine.execute(findOrCreate, {
@@ -94,6 +71,60 @@ export async function raise(
     if (found) return found;
     throw error;
   }
+}
+
+/** As `raise`, within a commit that is under way, for an asker that no process stands for. */
+export async function raiseWithin(
+  tx: Transaction,
+  session: SessionContext,
+  request: PreparedRequest,
+): Promise<Raised> {
+  const asker = { judgement: judge(session, request), id: randomId() };
+  return joinOrCreate(tx, session, request, await earlierOf(tx, request), asker);
+}
+
+const judge = ({ policy }: SessionContext, { stored: { tool }, payloads }: PreparedRequest) =>
+  tool === undefined ? undefined : policy.judge(tool, fromJsonText(payloads.input));
+
+const earlierOf = (tx: Transaction, { stored: { identity } }: PreparedRequest) =>
+  identity === undefined ? undefined : tx.newestWithKey(promptKind, identity);
+
+interface Asker {
+  judgement: Judgement | undefined;
+  /** For a new prompt. */
+  id: string;
+  process?: ProcessIdentity;
+  turnToken?: number;
+}
+
+async function joinOrCreate(
+  tx: Transaction,
+  session: SessionContext,
+  request: PreparedRequest,
+  earlier: StoredPrompt | undefined,
+  { judgement, id, process, turnToken }: Asker,
+): Promise<Raised> {
+  const { stored, payloads } = request;
+  const found = earlier && !(await isReplaced(tx, session, earlier, request)) ? earlier : undefined;
+  if (found && canJoin(session, found)) return { prompt: found, joined: true };
+  if (earlier && request.alwaysAsk) await tx.send(earlier, INSIST);
+
+  // Another asker's question stays open. This one, with nobody to ask, is denied in a prompt of its own.
+  const { ruling, offer }: Ruled = found
+    ? { ruling: ASK }
+    : await judgeWithGrants(tx, session, request, judgement);
+  const input = found ? { ...stored, identity: undefined } : offer ? { ...stored, offer } : stored;
+  const forEdits = ruling.effect === 'ask' && rulesForEdits(session, stored);
+  const event = { type: 'raise', ruling, interactive: session.interactive, process, turnToken } as const;
+  const { actor: prompt } = await tx.create(
+    promptKind,
+    { id, input, payloads: { ...forEdits, ...payloads } },
+    event,
+  );
+  if (prompt.snapshot.hasTag('undecided')) await checkPendingLimit(tx, stored.session);
+  // A link passes over a damaged conch, which would leave the prompt in no line. Reading it throws.
+  if (stored.conch && prompt.snapshot.hasTag('undecided')) await tx.get(conchKind, stored.conch.name);
+  return { prompt, joined: false };
 }
 
 /** For an asker that has given up on the lock. It can store nothing, but may have an earlier prompt to hear of. */

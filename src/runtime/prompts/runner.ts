@@ -85,7 +85,8 @@ export class Runner {
       const { event, payloads } = reportOf(ending, this.#token);
       return this.#lease.report(event, payloads);
     });
-    const { engine } = this.#session;
+    const { engine, underWay } = this.#session;
+    void underWay.run(Promise.race([reported, interrupted]));
     const untilAborted = WaitLimit.of(engine.clock, {}).orUntil(signals);
     const stored = Promise.race([reported, interrupted]).then(() => result && reported);
     // A caller that has gone does not outwait a stalled store. The report goes on without it.
@@ -103,7 +104,9 @@ export class Runner {
       signal.throwIfAborted();
       return {
         status: 'succeeded',
-        value: await runInScope({ signals: [signal], calls: [id] }, () => fn(input, context)),
+        value: await runInScope({ signals: [signal], calls: [id], call: { id, signal } }, () =>
+          fn(input, context),
+        ),
       };
     } catch (error) {
       return { status: 'failed', error: toError(error) };

@@ -218,6 +218,11 @@ export class Session {
     return metas.filter((meta) => meta !== undefined);
   }
 
+  /** @internal For a stored machine, which asks in this session with no process waiting. */
+  static isInteractive(session: Session): boolean {
+    return session.#context.interactive;
+  }
+
   /** @internal Tells `onWarning` of a fault that a framework would show only to its model. */
   warn(warning: Error): void {
     this.#context.engine.warn(warning);

@@ -24,6 +24,19 @@ export function createReader(query: Query, schema: string, clock: ServerClock): 
   const actors = `"${schema}".actors`;
   const payloads = `"${schema}".payloads`;
   const journal = `"${schema}".journal`;
+
+  /** It jumps from one value to the next in the index, where DISTINCT would walk every actor. */
+  async function distinct(column: 'group_name' | 'state', kind: string): Promise<string[]> {
+    const first = `SELECT min(${column}) FROM ${actors} WHERE kind = $1`;
+    const rows = await query<{ name: string }>(
+      `WITH RECURSIVE found (name) AS (
+         ${first} UNION ALL SELECT (${first} AND ${column} > name) FROM found WHERE name IS NOT NULL)
+       SELECT name FROM found WHERE name IS NOT NULL`,
+      [kind],
+    );
+    return rows.map(({ name }) => name);
+  }
+
   return {
     async getActors(names) {
       // The LIMIT keeps the look-ups apart, so that each uses the index whatever the planner knows of the table.
@@ -65,16 +78,8 @@ export function createReader(query: Query, schema: string, clock: ServerClock): 
       return row?.count ?? 0;
     },
 
-    async groupsOf(kind) {
-      const first = `SELECT min(group_name) FROM ${actors} WHERE kind = $1`;
-      const rows = await query<{ name: string }>(
-        `WITH RECURSIVE groups (name) AS (
-           ${first} UNION ALL SELECT (${first} AND group_name > name) FROM groups WHERE name IS NOT NULL)
-         SELECT name FROM groups WHERE name IS NOT NULL`,
-        [kind],
-      );
-      return rows.map(({ name }) => name);
-    },
+    groupsOf: (kind) => distinct('group_name', kind),
+    statesOf: (kind) => distinct('state', kind),
 
     firstInLine: ({ kind, group, lane }, limit) =>
       query(

@@ -42,6 +42,13 @@ export function createReader(connection: Connection): StoreReader {
   const groups = db.prepare<[string], { name: string }>(
     'SELECT DISTINCT group_name AS name FROM actors INDEXED BY actors_by_group WHERE kind = ? AND group_name IS NOT NULL',
   );
+  // It jumps from one state to the next in the index, where DISTINCT would walk every actor.
+  const firstState = 'SELECT min(state) FROM actors INDEXED BY actors_by_state WHERE kind = ?';
+  const states = db.prepare<[string, string], { name: string }>(
+    `WITH RECURSIVE states (name) AS (
+       ${firstState} UNION ALL SELECT (${firstState} AND state > name) FROM states WHERE name IS NOT NULL)
+     SELECT name FROM states WHERE name IS NOT NULL`,
+  );
   const find = preparedOnDemand<ActorValues>(db);
   const count = preparedOnDemand<[count: number]>(db);
 
@@ -51,6 +58,7 @@ export function createReader(connection: Connection): StoreReader {
     findActors: (query) => read(() => find(findActorsSql(query)).map(toActorRow)),
     countActors: (filter) => read(() => count(countActorsSql(filter))[0]?.[0] ?? 0),
     groupsOf: (kind) => read(() => groups.all(kind).map(({ name }) => name)),
+    statesOf: (kind) => read(() => states.all(kind, kind).map(({ name }) => name)),
     firstInLine: (line, limit) => read(() => find(firstInLineSql(line, limit)).map(toActorRow)),
     soonestTimers: (limit, exceptKinds) =>
       read(() =>

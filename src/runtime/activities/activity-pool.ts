@@ -1,0 +1,112 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { hasCode } from '../../base/error.js';
+import type { Context } from '../context.js';
+
+/** Past this, news is not queued, and the store is searched again once the queue is empty. */
+const MOST_CANDIDATES = 10_000;
+const AFTER_FAULT_MS = 5000;
+
+/** One sort of stored work, which any able process may claim. */
+export interface WorkSource {
+  /** How many run at once in this process. */
+  concurrency: number;
+  /** The names of whatever may be due. */
+  search(): Promise<string[]>;
+  /** Claims it, if it is still due, and resolves when this process is done with it. */
+  run(name: string): Promise<void>;
+  /** Once any of these has aborted, nothing more is begun. */
+  until: readonly AbortSignal[];
+}
+
+/**
+ * Runs activities, a bounded number at once: invoked logic, and notifications. It searches the store when it is
+ * told to, and otherwise takes what it is offered. The charts decide who wins a claim.
+ */
+export class ActivityPool {
+  readonly #context: Context;
+  readonly #source: WorkSource;
+  readonly #candidates = new Set<string>();
+  readonly #running = new Set<Promise<void>>();
+  #searching: Promise<void> | undefined;
+  #mustSearch = false;
+  #cancelRecovery: (() => void) | undefined;
+  #stopSearching: (() => void) | undefined;
+
+  constructor(context: Context, source: WorkSource) {
+    this.#context = context;
+    this.#source = source;
+    this.#stopSearching = context.underWay.onSearch(() => this.search());
+  }
+
+  /** How many could begin now without passing any that wait. */
+  get room(): number {
+    return this.#isOver || this.#candidates.size > 0 ? 0 : this.#source.concurrency - this.#running.size;
+  }
+
+  get #isOver(): boolean {
+    return this.#context.draining.aborted || this.#source.until.some(({ aborted }) => aborted);
+  }
+
+  offer(name: string): void {
+    if (this.#candidates.size >= MOST_CANDIDATES) this.#mustSearch = true;
+    else this.#candidates.add(name);
+    this.#pump();
+  }
+
+  search(): void {
+    this.#mustSearch = true;
+    this.#pump();
+  }
+
+  /** Gives a slot to work that is already claimed. */
+  hold(work: Promise<void>): void {
+    const held = work
+      .catch((error: unknown) => this.recoverFrom(error))
+      .then(() => {
+        this.#running.delete(held);
+        this.#pump();
+      });
+    this.#running.add(this.#context.underWay.include(held));
+  }
+
+  /** Searches one last time, and resolves when nothing runs. */
+  async finish(): Promise<void> {
+    this.#stopSearching?.();
+    this.#stopSearching = undefined;
+    this.#cancelRecovery?.();
+    this.search();
+    while (this.#running.size > 0 || this.#searching) await Promise.all([...this.#running, this.#searching]);
+  }
+
+  /** A candidate that met a fault of the store is lost, so the store is searched again a little later. */
+  recoverFrom(error: unknown): void {
+    const { engine } = this.#context;
+    engine.warn(error);
+    if (!this.#stopSearching || this.#isOver || hasCode(error, 'actor_damaged')) return;
+    const searchAgain = () => {
+      this.#cancelRecovery = undefined;
+      this.search();
+    };
+    this.#cancelRecovery ??= engine.clock.after(AFTER_FAULT_MS, searchAgain, { background: true });
+  }
+
+  #pump(): void {
+    if (this.#isOver) return;
+    for (const name of this.#candidates) {
+      if (this.#running.size >= this.#source.concurrency) return;
+      this.#candidates.delete(name);
+      // A long queue must not hold up the event loop.
+      this.hold(nextTurn().then(() => this.#source.run(name)));
+    }
+    if (!this.#mustSearch || this.#searching) return;
+    this.#mustSearch = false;
+    this.#searching = this.#context.underWay.include(this.#search());
+  }
+
+  async #search(): Promise<void> {
+    const names = await this.#source.search().catch((error: unknown) => this.recoverFrom(error));
+    for (const name of names ?? []) this.#candidates.add(name);
+    this.#searching = undefined;
+    this.#pump();
+  }
+}

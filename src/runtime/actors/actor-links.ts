@@ -1,0 +1,21 @@
+import { link, watchLink, type Link } from '../engine/link.js';
+import { activityKind, isActivity, type ActivityData, referenceToActivity } from './activity-kind.js';
+import { endingOf, post } from './messages.js';
+import { RUNNERS_DIED } from './relatives.js';
+import { observe } from './requests.js';
+import { answerStuck } from './stuck.js';
+
+/** How news reaches users' actors. None of this needs their machines, so the command line can do it too. */
+export const actorLinks: Link[] = [
+  watchLink((watcher, source, tx) => (isActivity(watcher) ? observe : answerStuck)(watcher, source, tx)),
+
+  link(activityKind, 'ended', async (_, activity, tx) => {
+    const { snapshot } = activity;
+    const data = await tx.json<ActivityData>(activity, 'data');
+    const lost = { error: RUNNERS_DIED, marks: [{ path: ['error'] }] };
+    const isDone = snapshot.matches('done');
+    const parts = isDone || snapshot.context.deaths < snapshot.context.work.mostTries ? data : lost;
+    const message = endingOf(referenceToActivity(activity), isDone ? 'done' : 'error', parts ?? {}, tx.at);
+    await post(tx, snapshot.context.work.parent, message);
+  }),
+];

@@ -1,0 +1,187 @@
+import type { AnyActorRef, AnyEventObject, Snapshot } from 'xstate';
+import { coalesce } from '../../base/coalesce.js';
+import { isTransient } from '../../base/error.js';
+import { warnUnlessHeard } from '../../base/unheard.js';
+import { vanished } from '../engine/actor-codec.js';
+import { keyOf } from '../engine/actor-kind.js';
+import type { ActorReader } from '../engine/actor-reader.js';
+import type { Engine } from '../engine/engine.js';
+import { Handle, type ChangeListener, type HandleSource } from '../engine/handle.js';
+import type { ActorName, ActorRow, JournalRow } from '../engine/store.js';
+import { isActivity } from './activity-kind.js';
+import type { Chart } from './charts.js';
+import { noSuchActor } from './messages.js';
+import { Refs, standFor, type LiveWorld, type Reference } from './references.js';
+import { Relatives, type Member } from './relatives.js';
+import { childrenOf, readSaved, sessionOf, type Registry } from './saved-actor.js';
+
+export interface TreeHost {
+  engine: Engine;
+  chartOf(kind: string): Chart | undefined;
+  now(): number;
+  /** Resolves once the event is on disk, and `tree` has the receiver as that left it. */
+  send(tree: LiveTree, to: ActorName, event: unknown, options: unknown): Promise<{ row?: ActorRow }>;
+  /** The trees that have a handle, by session. */
+  followed: Map<string, Set<LiveTree>>;
+}
+
+/**
+ * A tree as this process has seen it: what stands behind the references in a handle's snapshot, in an action's
+ * arguments and in an activity's input. While it has a handle, it keeps up with the store.
+ */
+export class LiveTree implements LiveWorld {
+  readonly refs: Refs = new Refs(this);
+  readonly session: string;
+  readonly #root: ActorName;
+  readonly #host: TreeHost;
+  readonly #relatives: Relatives;
+  /** Weak, since a handle follows the store only while it is reachable. */
+  readonly #handles = new Map<string, WeakRef<Handle>>();
+  readonly #listeners = new Map<string, Set<ChangeListener>>();
+  readonly #outdated = new Map<string, ActorName>();
+  #sweepAt = 100;
+
+  constructor(host: TreeHost, root: ActorName) {
+    this.#host = host;
+    this.#root = root;
+    this.session = sessionOf(root);
+    this.#relatives = new Relatives(root, this.refs, host);
+  }
+
+  /** An empty set of rows, to fetch into and then to `take`. */
+  newRelatives(): Relatives {
+    return new Relatives(this.#root, this.refs, this.#host);
+  }
+
+  /** Fetches the actor and all that it can reach. */
+  async fetch(reader: ActorReader, name: ActorName, into = this.newRelatives()): Promise<Relatives> {
+    await into.fetch(reader, name);
+    const row = into.members.get(keyOf(name))?.row;
+    if (row && !isActivity(row)) await into.fetchAround(reader, readSaved(row).saved);
+    return into;
+  }
+
+  /** Takes rows that have been committed, and shows the handles each of `steps` on the way. */
+  take({ members }: Relatives, steps: readonly { row: ActorRow; emitted: AnyEventObject[] }[] = []): void {
+    const news = [...members.values()].filter((member) => this.#relatives.keep(member));
+    for (const { row, emitted } of steps) this.show(row, emitted);
+    for (const { row } of news) this.show(row);
+    if (this.#relatives.members.size > this.#sweepAt) this.#sweep();
+  }
+
+  show(row: ActorRow, emitted?: AnyEventObject[]): void {
+    for (const listener of this.#listeners.get(keyOf(row)) ?? []) listener(row, emitted);
+  }
+
+  /** Hears of each entry of the tree's session. */
+  notice(entry: Pick<JournalRow, 'kind' | 'id' | 'seq'>): void {
+    if ((this.rowOf(entry)?.changedSeq ?? Infinity) >= entry.seq) return;
+    this.#outdated.set(keyOf(entry), entry);
+    this.#refresh();
+  }
+
+  readonly #refresh: () => void = coalesce(
+    async () => {
+      const names = [...this.#outdated.values()];
+      this.#outdated.clear();
+      const relatives = this.newRelatives();
+      await Promise.all(names.map((name) => this.fetch(this.#host.engine.stored, name, relatives))).catch(
+        (error: unknown) => {
+          for (const name of names) this.#outdated.set(keyOf(name), name);
+          throw error;
+        },
+      );
+      this.take(relatives);
+    },
+    (error) => (isTransient(error) ? setTimeout(this.#refresh, 1000).unref() : this.#host.engine.warn(error)),
+  );
+
+  rowOf(name: ActorName): ActorRow | undefined {
+    return this.#relatives.members.get(keyOf(name))?.row;
+  }
+
+  send(to: Reference, event: unknown, options: unknown = {}): Promise<Snapshot<unknown>> {
+    const sent = this.#send(to, event, options).then((row) => this.#viewOf(row));
+    return warnUnlessHeard(sent, (error) => this.#host.engine.warn(error));
+  }
+
+  async #send(to: ActorName, event: unknown, options: unknown): Promise<ActorRow> {
+    const { row } = await this.#host.send(this, to, event, options);
+    if (row) return row;
+    if (this.rowOf(to)) vanished(to.kind, to.id);
+    throw noSuchActor(to);
+  }
+
+  snapshotOf(actor: Reference): Snapshot<unknown> {
+    return this.#relatives.snapshotOf(actor);
+  }
+
+  registry(): Registry {
+    return this.#relatives.registry();
+  }
+
+  handleOf(actor: Reference): Handle & AnyActorRef {
+    const key = keyOf(actor);
+    const known = this.#handles.get(key)?.deref();
+    if (known) return known;
+    this.snapshotOf(actor);
+    const handle = standFor(new Handle(actor.name, this.#require(actor).row, this.#sourceFor(actor)), actor);
+    this.#handles.set(key, new WeakRef(handle));
+    return handle;
+  }
+
+  #viewOf(row: ActorRow): Snapshot<unknown> {
+    return this.#relatives.view({ row, data: this.#relatives.members.get(keyOf(row))?.data });
+  }
+
+  #require(name: ActorName): Member {
+    return this.#relatives.members.get(keyOf(name)) ?? vanished(name.kind, name.id);
+  }
+
+  #sourceFor(actor: Reference): HandleSource {
+    const { engine } = this.#host;
+    return {
+      engine,
+      snapshotOf: (row) => this.#viewOf(row),
+      persist: (row) => this.#relatives.persisted(row),
+      send: (event, options) => this.#send(actor, event, options),
+      follow: (listener, error) => {
+        const next = ({ row }: { row: ActorRow }) => this.notice({ ...actor, seq: row.changedSeq });
+        const stops = [engine.watchRow(actor, { next, error }), this.#listen(keyOf(actor), listener)];
+        return () => stops.forEach((stop) => stop());
+      },
+    };
+  }
+
+  #listen(key: string, listener: ChangeListener): () => void {
+    const { followed } = this.#host;
+    const listeners = this.#listeners.get(key) ?? new Set();
+    this.#listeners.set(key, listeners.add(listener));
+    const trees = followed.get(this.session) ?? new Set();
+    followed.set(this.session, trees.add(this));
+    return () => {
+      if (!listeners.delete(listener) || listeners.size > 0) return;
+      this.#listeners.delete(key);
+      this.#handles.delete(key);
+      if (this.#listeners.size === 0 && trees.delete(this) && trees.size === 0) followed.delete(this.session);
+    };
+  }
+
+  /** Forgets the actors that nothing here refers to any more. An agent's loop leaves one behind at each turn. */
+  #sweep(): void {
+    const { members } = this.#relatives;
+    const wanted = new Set([keyOf(this.#root), ...this.#listeners.keys()]);
+    for (const key of wanted) {
+      const row = members.get(key)?.row;
+      const saved = row && !isActivity(row) ? readSaved(row).saved : undefined;
+      const referred = [
+        saved?.place?.parent,
+        ...(saved?.marks ?? []).map(({ to }) => to),
+        ...(saved ? childrenOf(saved) : []),
+      ];
+      for (const name of referred) if (name) wanted.add(keyOf(name));
+    }
+    for (const key of members.keys()) if (!wanted.has(key) && members.delete(key)) this.refs.forget(key);
+    this.#sweepAt = 100 + 2 * members.size;
+  }
+}

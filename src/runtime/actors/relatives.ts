@@ -1,0 +1,176 @@
+import { isMachineSnapshot, type Snapshot } from 'xstate';
+import { fromJsonText } from '../../base/json-text.js';
+import { keyOf } from '../engine/actor-kind.js';
+import type { ActorReader } from '../engine/actor-reader.js';
+import { persist } from '../engine/step.js';
+import type { ActorName, ActorRow } from '../engine/store.js';
+import { isActivity, type ActivityData } from './activity-kind.js';
+import type { Chart } from './charts.js';
+import { snapshotOf, tooNew } from './machine-step.js';
+import { asError, unpack, type Packed } from './packing.js';
+import { shownAs } from './reducers.js';
+import type { Reference, Refs } from './references.js';
+import { childrenOf, readSaved, type Registry, type Saved } from './saved-actor.js';
+import { TreeStep, type Surroundings } from './tree-step.js';
+import { upgrade } from './upgrade.js';
+
+/** An actor as it was read. An activity's snapshot is made of its row and its `data`. */
+export interface Member {
+  row: ActorRow;
+  data?: string | undefined;
+}
+
+export const RUNNERS_DIED = {
+  name: 'ActivityLost',
+  message: 'Every process that ran this activity died before it ended.',
+  code: 'activity_lost',
+};
+
+/**
+ * The rows behind the references of one tree. XState reads an actor's snapshot synchronously, and a store cannot
+ * be read so, so they are fetched beforehand.
+ */
+export class Relatives implements Surroundings {
+  readonly refs: Refs;
+  readonly members = new Map<string, Member>();
+  /** What has been asked for and was not at hand. */
+  readonly missed = new Map<string, ActorName>();
+  readonly #root: ActorName;
+  readonly #chartOf: (kind: string) => Chart | undefined;
+  readonly #now: () => number;
+  readonly #sought = new Set<string>();
+  readonly #views = new WeakMap<ActorRow, Snapshot<unknown>>();
+  #registry: { of: ActorRow; entries: Registry } | undefined;
+
+  constructor(
+    root: ActorName,
+    refs: Refs,
+    host: { chartOf(kind: string): Chart | undefined; now(): number },
+  ) {
+    this.#root = root;
+    this.refs = refs;
+    this.#chartOf = (kind) => host.chartOf(kind);
+    this.#now = () => host.now();
+  }
+
+  /** Fetches all that an actor can reach: those below it, its parent and root, and what it or the root refers to. */
+  async fetchAround(reader: ActorReader, saved: Saved): Promise<void> {
+    const withThoseBelow = async (name: ActorName): Promise<unknown> => {
+      const row = await this.fetch(reader, name);
+      return row && !isActivity(row) && Promise.all(childrenIn(row).map(withThoseBelow));
+    };
+    await Promise.all(childrenOf(saved).map(withThoseBelow));
+    if (saved.place || saved.marks || saved.system) await this.fetchFor(reader, saved, saved.place?.parent);
+  }
+
+  /** Fetches the actors that a value refers to, the root, those that have a `systemId`, and `parent`. */
+  async fetchFor(reader: ActorReader, { marks = [] }: Packed<object>, parent?: ActorName): Promise<void> {
+    const fetchAll = (names: (ActorName | undefined)[]) =>
+      Promise.all(names.map(async (name) => name && this.fetch(reader, name)));
+    await fetchAll([this.#root, parent, ...marks.map(({ to }) => to)]);
+    await fetchAll(Object.values(this.#storedRegistry() ?? {}));
+  }
+
+  /** Gives the row, unless it has been fetched before or there is none. */
+  async fetch(reader: ActorReader, name: ActorName): Promise<ActorRow | undefined> {
+    const key = keyOf(name);
+    if (this.#sought.has(key)) return undefined;
+    this.#sought.add(key);
+    const row = await reader.row(name);
+    if (row) this.keep({ row, data: isActivity(row) ? await reader.payload({ row }, 'data') : undefined });
+    return row;
+  }
+
+  /** Gives whether it is news. */
+  keep(member: Member): boolean {
+    const key = keyOf(member.row);
+    const isNews = member.row.changedSeq > (this.members.get(key)?.row.changedSeq ?? 0);
+    if (isNews) this.members.set(key, member);
+    return isNews;
+  }
+
+  snapshotOf(actor: Reference): Snapshot<unknown> {
+    return this.view(this.#require(actor));
+  }
+
+  registry(): Registry {
+    this.#require(this.#root);
+    return this.#storedRegistry() ?? {};
+  }
+
+  /** The same object each time, for as long as the row is the same. */
+  view({ row, data }: Member): Snapshot<unknown> {
+    let view = this.#views.get(row);
+    if (!view)
+      this.#views.set(
+        row,
+        (view = isActivity(row) ? this.viewOfActivity(row.state, data) : this.#viewOfActor(row)),
+      );
+    return view;
+  }
+
+  /** In the form that `createActor` restores, with the snapshots of its children inside. */
+  persisted(row: ActorRow): Snapshot<unknown> {
+    const plain = (view: object) => fromJsonText<Snapshot<unknown>>(JSON.stringify(view));
+    const view = this.view(this.members.get(keyOf(row))?.row === row ? this.#require(row) : { row });
+    if (!isMachineSnapshot(view)) return plain(view);
+    const { saved } = readSaved(row);
+    const children = Object.values(saved.children).map(({ name, src, ...child }) => {
+      const { row: itsRow } = this.#require(child);
+      const systemId = Object.entries(this.registry()).find(([, { id }]) => id === child.id)?.[0];
+      return [name, { src, systemId, snapshot: this.persisted(itsRow) }] as const;
+    });
+    return plain({ ...persist(view), children: Object.fromEntries(children) });
+  }
+
+  viewOfActivity(state: string, data: string | undefined): Snapshot<unknown> {
+    const { input, context, output, error } = unpack(
+      fromJsonText<ActivityData | undefined>(data) ?? {},
+      this.refs,
+    );
+    const rest = { output: undefined, error: undefined, input, context };
+    if (state === 'done' || state === 'unheard') return { ...rest, status: 'done', output };
+    if (state === 'failed') return { ...rest, status: 'error', error: error ?? asError(RUNNERS_DIED) };
+    return { ...rest, status: state === 'stopped' || state === 'left' ? 'stopped' : 'active' };
+  }
+
+  /** An actor of an earlier version is shown as its migration would leave it, and stays as it is. */
+  #viewOfActor(row: ActorRow): Snapshot<unknown> {
+    const actor = readSaved(row);
+    const chart = this.#chartOf(row.kind);
+    // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- without the machine, the stored form is the nearest thing
+    if (!chart) return unpack(actor.saved, this.refs) as Snapshot<unknown>;
+    if (row.version > chart.version) throw tooNew(row, chart);
+    if (row.version === chart.version) return shownAs(chart, snapshotOf(actor, chart, this.refs));
+    return shownAs(chart, upgrade(new TreeStep(this, this.#now()), actor, chart).snapshot);
+  }
+
+  #storedRegistry(): Registry | undefined {
+    const row = this.members.get(keyOf(this.#root))?.row;
+    if (row && this.#registry?.of !== row)
+      this.#registry = { of: row, entries: (mayHaveRegistry(row) && readSaved(row).saved.system) || {} };
+    return this.#registry?.entries;
+  }
+
+  #require(name: ActorName): Member {
+    const key = keyOf(name);
+    const member = this.members.get(key);
+    if (member) return member;
+    if (!this.#sought.has(key)) this.missed.set(key, name);
+    throw new Error(
+      `The snapshot of ${name.kind} ${name.id} is not at hand: it has been removed, or is no near relative. Use \`actors.find\`.`,
+    );
+  }
+}
+
+/** Saves parsing the root of a large tree, as nearly every tree has no `systemId`. */
+export const mayHaveRegistry = (root: ActorRow): boolean => root.snapshot.includes('"system":{');
+
+/** A damaged child is reported when it is used, and does not keep its parent from being read. */
+function childrenIn(row: ActorRow): ActorName[] {
+  try {
+    return childrenOf(readSaved(row).saved);
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,167 @@
+import type { AnyEventObject, StateValue } from 'xstate';
+import * as z from 'zod';
+import { digestOf } from '../../base/json-text.js';
+import { limits } from '../../base/limits.js';
+import { damagedActor, parseRow } from '../engine/actor-codec.js';
+import { keyOf } from '../engine/actor-kind.js';
+import type { PersistedSnapshot } from '../engine/step.js';
+import type { ActorName, ActorRow } from '../engine/store.js';
+import type { Transaction } from '../engine/transaction.js';
+import { marksSchema, referenceSchema } from './packing.js';
+import type { Reference } from './references.js';
+
+// What the row of a user's actor holds. A process needs no machine to read it, or to leave a message on it.
+
+const name = z.object({ kind: z.string(), id: z.string() });
+const yes = z.literal(true).optional();
+
+const child = referenceSchema.extend({
+  /** The name of its logic in the parent's machine. */
+  src: z.string(),
+  isInvoked: yes,
+  /** The parent has heard that it is done, or has failed. */
+  hasEnded: yes,
+});
+
+const place = z.object({
+  root: name,
+  parent: referenceSchema,
+  /** The ids by which each ancestor knows the next, from the root down to this actor. */
+  path: z.array(z.string()),
+  /** The same actors' ids in the store. */
+  lineage: z.array(z.string()),
+  reportsSnapshots: yes,
+});
+
+const registered = referenceSchema.extend({ lineage: z.array(z.string()) });
+
+const bookkeeping = z.object({
+  children: z.record(z.string(), child),
+  /** Children that XState no longer lists, because they had no id or another took it. They still stop with the parent. */
+  unlisted: z.array(child).optional(),
+  marks: marksSchema,
+  /** Absent for a root. */
+  place: place.optional(),
+  /** A root's: the actors of its tree by `systemId`. */
+  system: z.record(z.string(), registered).optional(),
+  /** The delays and invocations of its state that are over, as against new in the machine. The first release kept none. */
+  spent: z.array(z.string()).optional(),
+});
+
+const envelope = z.object({
+  marks: marksSchema,
+  /** The actor that sent it. */
+  from: name.optional(),
+  /** A delayed send waits on its sender, who may yet cancel it. */
+  to: referenceSchema.optional(),
+  /** It is XState's own word from a child, and counts only while that is a child. */
+  news: z.enum(['done', 'error', 'snapshot']).optional(),
+  /** When it was sent, if it has been put off since. */
+  sentAt: z.number().optional(),
+  /** It was put off because one commit had taken enough steps. */
+  isOverflow: yes,
+  /** How many times its step has thrown. */
+  failures: z.int().optional(),
+  /** The question that asks a human what to do about that. */
+  prompt: z.string().optional(),
+});
+
+export type Child = z.output<typeof child>;
+export type Place = z.output<typeof place>;
+export type Registry = Record<string, z.output<typeof registered>>;
+
+/** XState's persisted snapshot, with addresses in place of actors. */
+export interface Saved extends PersistedSnapshot, z.output<typeof bookkeeping> {
+  value: StateValue;
+  error?: unknown;
+}
+
+/** A timer or a message. A message is a timer that is due when it is sent. */
+export interface Message extends z.output<typeof envelope> {
+  id: string;
+  dueAt: number;
+  event: AnyEventObject;
+}
+
+export interface SavedActor {
+  row: ActorRow;
+  saved: Saved;
+  /** Soonest first. */
+  timers: Message[];
+}
+
+/** Each call gives a fresh copy. Throws `actor_damaged`. */
+export function readSaved(row: ActorRow): SavedActor {
+  try {
+    const { persisted, timers } = parseRow(row);
+    return {
+      row,
+      saved: Object.assign(persisted, bookkeeping.parse(persisted)),
+      timers: timers.map((timer) => Object.assign(timer, envelope.parse(timer))),
+    };
+  } catch (cause) {
+    throw damagedActor(row, cause);
+  }
+}
+
+export const nameOf = ({ kind, id }: ActorName): ActorName => ({ kind, id });
+
+export const rootOf = ({ row, saved }: Pick<SavedActor, 'saved'> & { row: ActorName }): ActorName =>
+  saved.place?.root ?? nameOf(row);
+
+export const referenceTo = ({ row, saved }: Pick<SavedActor, 'saved'> & { row: ActorName }): Reference => ({
+  kind: row.kind,
+  id: row.id,
+  name: saved.place?.path.at(-1) ?? row.id,
+});
+
+export const childrenOf = ({ children, unlisted = [] }: Pick<Saved, 'children' | 'unlisted'>): Child[] => [
+  ...Object.values(children),
+  ...unlisted,
+];
+
+/** The session of a whole tree: of its journal entries, and by default of its prompts. */
+export function sessionOf(root: ActorName): string {
+  const session = `actor:${keyOf(root)}`;
+  return Buffer.byteLength(session) <= limits.nameBytes ? session : `actor:${digestOf(session)}`;
+}
+
+export interface Change {
+  event: string;
+  by?: string | undefined;
+  detail?: object;
+  payloads?: Record<string, string>;
+}
+
+/** The columns that hold its timers. */
+export function timerFields(timers: readonly Message[]): Pick<ActorRow, 'timers' | 'dueAt'> {
+  return { timers: JSON.stringify(timers), dueAt: timers[0]?.dueAt ?? null };
+}
+
+/** Changes the actor's bookkeeping or its timers, which takes no step of its machine. */
+export function amend(
+  tx: Transaction,
+  actor: SavedActor,
+  { saved, timers }: { saved?: Saved; timers?: readonly Message[] },
+  { event, by, detail = {}, payloads }: Change,
+): ActorRow {
+  const fields = {
+    ...actor.row,
+    ...(saved && { snapshot: JSON.stringify(saved) }),
+    ...(timers && timerFields(timers)),
+  };
+  const entry = { event, session: sessionOf(rootOf(actor)), by: by ?? null, detail: JSON.stringify(detail) };
+  return tx.write(actor.row, fields, entry, payloads);
+}
+
+/** After all that are due no later, so that messages keep their order. */
+export function withTimer(timers: readonly Message[], timer: Message): Message[] {
+  return timers.toSpliced(timers.findLastIndex(({ dueAt }) => dueAt <= timer.dueAt) + 1, 0, timer);
+}
+
+/** Without the actors that have those ids, and all below them. */
+export function withoutThoseBelow(registry: Registry, ids: ReadonlySet<string>): Registry {
+  return Object.fromEntries(
+    Object.entries(registry).filter(([, { lineage }]) => !lineage.some((id) => ids.has(id))),
+  );
+}
