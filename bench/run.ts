@@ -1,4 +1,5 @@
 import { cpus } from 'node:os';
+import { actors } from './suites/actors.js';
 import { approvals } from './suites/approvals.js';
 import { board } from './suites/board.js';
 import { conch } from './suites/conch.js';
@@ -14,6 +15,7 @@ import { waiters } from './suites/waiters.js';
 
 const suites = new Map(
   Object.entries({
+    actors,
     approvals,
     conch,
     board,

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { DBOSClient } from '@dbos-inc/dbos-sdk';
 import { relay } from '../workloads/relay.js';
-import { ask, launch } from './dbos-approval.js';
+import { ask } from './dbos-approval.js';
+import { launch } from './dbos-launch.js';
 
 const [, url] = process.argv.slice(2);
 assert.ok(url);

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { DBOS } from '@dbos-inc/dbos-sdk';
 import { roundsPerSecond } from '../workloads/rounds.js';
-import { ask, launch } from './dbos-approval.js';
+import { ask } from './dbos-approval.js';
+import { launch } from './dbos-launch.js';
 
 const [, atOnce, url] = process.argv.slice(2);
 assert.ok(url);

@@ -1,0 +1,28 @@
+import { assign, fromPromise, setup } from 'xstate';
+
+interface Count {
+  count: number;
+}
+
+/** Three invoked promises in a row, each of which adds one. `promise` is the `fromPromise` that the runtime wants. */
+export function threeSteps(promise = fromPromise) {
+  const types: { context?: Count; input?: Count } = {};
+  const chart = setup({
+    types,
+    actors: { addOne: promise(async ({ input }: { input: Count }) => input.count + 1) },
+  });
+  const step = (target: string) =>
+    chart.createStateConfig({
+      invoke: {
+        src: 'addOne',
+        input: ({ context }) => context,
+        onDone: { target, actions: assign({ count: ({ event }) => event.output }) },
+      },
+    });
+  return chart.createMachine({
+    id: 'steps',
+    context: ({ input }) => input,
+    initial: 'first',
+    states: { first: step('second'), second: step('third'), third: step('done'), done: { type: 'final' } },
+  });
+}
