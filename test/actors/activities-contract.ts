@@ -3,11 +3,14 @@ import { describe, expect, test, vi } from 'vitest';
 import {
   assign,
   createMachine,
+  forwardTo,
   fromCallback,
   fromEventObservable,
   fromObservable,
   fromPromise,
+  fromTransition,
   sendTo,
+  spawnChild,
   toPromise,
   waitFor,
 } from 'xstate';
@@ -140,6 +143,21 @@ export function testActivities(newProcess) {
       expect(runs[1].id).not.toBe(runs[0].id);
     });
 
+    test('whose claim was committed without its process knowing is taken up when the lease lapses', async () => {
+      const { runs, logic, started } = manual();
+      const { hr, clock, world } = await newProcess();
+      const errands = hr.actors(invoking(logic));
+      await hr.tick();
+      world.losesAnswer = true;
+      await expect(errands.get('e')).rejects.toMatchObject({ code: 'store_in_doubt' });
+      world.losesAnswer = false;
+      await errands.find('e');
+      expect(runs).toEqual([]);
+      clock.step(31_000);
+      await hr.lastSeq();
+      await started(1);
+    });
+
     test('waits its turn when the process runs as many as it may', async () => {
       const { runs, logic, started } = manual();
       const { hr } = await newProcess({ config: { actors: { concurrency: 2 } } });
@@ -242,6 +260,26 @@ export function testActivities(newProcess) {
       expect(context.heard).toEqual(['1a', '2a', '3a', '4b']);
       await errand.send({ type: 'leave' });
       await vi.waitFor(() => expect(log).toEqual(['start a', 'start b', 'stop b']));
+    });
+
+    test('sees the actors of its tree as they are now, even those that came after it', async () => {
+      let look;
+      const watcher = fromCallback(
+        ({ system }) => void (look = () => system.get('tally')?.getSnapshot().context),
+      );
+      const tally = fromTransition((count) => count + 1, 0);
+      const on = {
+        open: { actions: spawnChild(tally, { id: 't', systemId: 'tally' }) },
+        add: { actions: forwardTo('t') },
+      };
+      const machine = createMachine({ id: 'shop', invoke: { src: watcher }, on });
+      const here = await newProcess();
+      (await here.hr.actors(machine).get('s')).stop();
+      expect(look()).toBeUndefined();
+      for (const type of ['open', 'add']) await here.hr.actors(machine).send('s', { type });
+      expect(look()).toBe(1);
+      await (await here.another()).hr.actors(machine).send('s', { type: 'add' });
+      await vi.waitFor(() => expect(look()).toBe(2), { timeout: 5000 });
     });
 
     test('gives its values to onSnapshot, and its end to onDone', async () => {

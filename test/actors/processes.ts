@@ -3,6 +3,7 @@ import { waitFor } from 'xstate';
 import { openStore } from '../../src/adapters/store/open-store.js';
 import { locate } from '../../src/adapters/files/location.js';
 import { systemPorts } from '../../src/adapters/system-ports.js';
+import { HandraiseError } from '../../src/base/error.js';
 import { checkConfig, resolveConfig } from '../../src/runtime/config/config.js';
 import { loadPolicy } from '../../src/runtime/config/policy/policy.js';
 import { Handraise } from '../../src/runtime/handraise.js';
@@ -41,6 +42,7 @@ export function processesOn(newStore = () => undefined) {
           if (isDead()) return tx.rollback().then(never);
           await tx.commit(changes);
           world.commits++;
+          if (world.losesAnswer) throw new HandraiseError('store_in_doubt', 'The answer was lost.');
         };
         return { ...tx, commit };
       };

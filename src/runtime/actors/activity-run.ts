@@ -61,6 +61,8 @@ type Ending = { event: { type: 'succeed' } | { type: 'fail'; reason: string }; d
 export class ActivityRun {
   /** Resolves when the logic has ended or been stopped, which frees its slot for whatever its result starts. */
   readonly ended: Promise<void>;
+  /** Resolves when the store has heard of that too. */
+  readonly settled: Promise<void>;
   readonly #host: RunHost;
   readonly #claimed: Claimed;
   readonly #controller = new AbortController();
@@ -75,6 +77,7 @@ export class ActivityRun {
   #reports = 0;
   #isFlushing = false;
   #onEnd = () => {};
+  #onSettled = () => {};
 
   constructor(host: RunHost, claimed: Claimed) {
     const { activity, token } = claimed;
@@ -83,6 +86,7 @@ export class ActivityRun {
     this.#claimed = claimed;
     this.#mailTaken = this.#mailReported = activity.snapshot.context.mailTaken;
     this.ended = new Promise((resolve) => (this.#onEnd = resolve));
+    this.settled = new Promise((resolve) => (this.#onSettled = resolve));
     this.#lease = new Lease(host.context, activity, {
       lengthMs: activity.snapshot.context.work.leaseMs,
       endOf: (latest) => endOfDelay(latest, 'lease') ?? 0,
@@ -261,7 +265,10 @@ export class ActivityRun {
     await untilCommitted(this.#host.context, async () => {
       await this.#host.report(commit).catch((error: unknown) => {
         if (isStoreFault(error)) throw error;
+        if (!hasNews && ending?.event.type === 'fail') return this.#host.context.engine.warn(error);
+        // What it said cannot be delivered, as to a parent that has too many messages waiting.
         this.#outbox.length = 0;
+        this.#mailTaken = mailTaken;
         this.#ending = undefined;
         this.#fail(error);
         this.#stopLogic();
@@ -270,6 +277,7 @@ export class ActivityRun {
       this.#isFlushing = false;
       if (this.#outbox.length > 0 || this.#mailTaken > mailTaken || this.#ending !== ending)
         this.#flushSoon();
+      else if (ending) this.#onSettled();
     });
   }
 
@@ -303,6 +311,7 @@ export class ActivityRun {
     // A microtask later a closing runtime takes no more commands, so the prompts that the logic has opened stay.
     queueMicrotask(() => this.#stopLogic());
     this.#onEnd();
+    this.#onSettled();
   }
 
   get #isLogicActive(): boolean {

@@ -25,6 +25,8 @@ import { openRequest, type Sessions } from './requests.js';
 import { childrenOf, nameOf, readSaved } from './saved-actor.js';
 
 const DUE = statesTagged(activityKind.machine, 'claimable');
+const OVERDUE = 'running.overdue';
+const WORTH_A_LOOK = [...DUE, OVERDUE];
 /** In one process. The rest wait for another, or for one of these to end. */
 const MOST_LISTENERS = 10_000;
 /** How many listeners are being claimed at once. */
@@ -33,7 +35,7 @@ const LISTENER_CLAIMS = 100;
 export interface RunnerHost extends RunHost {
   chartOf(kind: string): Chart | undefined;
   rootKinds(): string[];
-  newTree(root: ActorName): LiveTree;
+  treeOf(root: ActorName): LiveTree;
   sessions: Sessions;
   execute<T>(work: (cascade: Cascade, tx: Transaction) => Promise<T>): Promise<T>;
 }
@@ -52,6 +54,8 @@ export class ActivityRunner {
   readonly #running = new Map<string, { look(entry: JournalRow): void }>();
   /** Claims that are not on disk yet, by `Transaction.batch`. */
   readonly #claiming = new WeakMap<object, number>();
+  /** Begins each of its tokens. Two runtimes may share a process. */
+  readonly #name = randomId();
   #listenerCount = 0;
   #self: ProcessIdentity | undefined;
   /** Otherwise logic would inherit the deadline of whichever caller happened to share its commit. */
@@ -82,14 +86,15 @@ export class ActivityRunner {
     if (!isActivity(entry)) return;
     if (entry.event !== 'renew' && entry.event !== 'report' && entry.from !== 'new')
       this.#running.get(entry.id)?.look(entry);
-    if (DUE.includes(entry.to) && entry.from !== entry.to)
+    const isForgotten = entry.to === OVERDUE && !this.#running.has(entry.id);
+    if ((DUE.includes(entry.to) || isForgotten) && entry.from !== entry.to)
       void this.#host.context.underWay.include(this.#offer(entry));
   }
 
   async #offer(name: ActorName): Promise<void> {
     try {
       const row = await this.#host.context.engine.stored.row(name);
-      if (!row || !DUE.includes(row.state)) return;
+      if (!row || !WORTH_A_LOOK.includes(row.state)) return;
       for (const kind of this.#host.rootKinds()) {
         if (row.group === groupOfWork(false, kind)) this.#work.offer(row.id);
         if (row.group === groupOfWork(true, kind)) this.#listeners.offer(row.id);
@@ -141,7 +146,7 @@ export class ActivityRunner {
   }
 
   #newOwner(): Owner | undefined {
-    return this.#self && { token: randomId(), processes: [this.#self] };
+    return this.#self && { token: `${this.#name}-${randomId()}`, processes: [this.#self] };
   }
 
   async #search(isListener: boolean): Promise<string[]> {
@@ -152,7 +157,11 @@ export class ActivityRunner {
     await engine.probeOwners(activityKind);
     const reader = await engine.read();
     for (const kind of this.#host.rootKinds()) {
-      const filter = { kind: activityKind.machine.id, group: groupOfWork(isListener, kind), states: DUE };
+      const filter = {
+        kind: activityKind.machine.id,
+        group: groupOfWork(isListener, kind),
+        states: WORTH_A_LOOK,
+      };
       for await (const page of actorPages({ findActors: (query) => reader.rows(query) }, filter))
         ids.push(...page.map(({ id }) => id));
     }
@@ -170,6 +179,7 @@ export class ActivityRunner {
       const activity = await tx.get(activityKind, id);
       return activity?.snapshot.hasTag('claimable') ? activity : undefined;
     };
+    await this.#releaseIfForgotten(tx, id);
     const runner = this.#newOwner();
     const parent = (await isDue())?.snapshot.context.work.parent;
     if (!parent || !runner || this.#host.context.draining.aborted) return undefined;
@@ -180,6 +190,17 @@ export class ActivityRunner {
     if (logic.type === 'request') return this.#advance(tx, activity, runner, logic);
     if (logic.type === 'listener' && this.#listenerCount >= MOST_LISTENERS) return undefined;
     return this.#prepare(tx, (await tx.send(activity, { type: 'claim', runner })).actor, runner, logic);
+  }
+
+  /**
+   * After a commit whose answer was lost, or a restore, this runtime may hold an activity that it does not run.
+   * Its process is alive, so nobody else would ever take that.
+   */
+  async #releaseIfForgotten(tx: Transaction, id: string): Promise<void> {
+    const activity = await tx.get(activityKind, id);
+    const token = activity?.row.state === OVERDUE && activity.snapshot.context.runner?.token;
+    if (token && token.startsWith(this.#name) && !this.#running.has(id))
+      await tx.send(activity, { type: 'release', token });
   }
 
   /** Nothing, if only a newer version of the machine has it. */
@@ -205,13 +226,14 @@ export class ActivityRunner {
   ): Promise<Start> {
     const { root, parent } = activity.snapshot.context.work;
     const data = fromJsonText<ActivityData>(await tx.payload(activity, 'data'));
-    const tree = this.#host.newTree(root);
-    const relatives = tree.newRelatives();
+    const relatives = this.#host.treeOf(root).newRelatives({ isWhole: true });
     await relatives.fetchFor(tx, data, parent);
     return async () => {
-      tree.take(relatives);
+      const tree = this.#host.treeOf(root);
+      tree.keep(relatives);
       const run = new ActivityRun(this.#host, { activity, token, logic, data, tree });
-      const ended = this.#whileRunning(activity.id, run, run.ended);
+      const { ended, settled } = run;
+      void this.#whileRunning(activity.id, run, settled).then(tree.keepUpWith(relatives));
       run.start();
       if (type === 'promise') return this.#host.context.underWay.run(ended);
       this.#listenerCount++;

@@ -2,24 +2,26 @@ import { AsyncResource } from 'node:async_hooks';
 import type { AnyEventObject } from 'xstate';
 import * as z from 'zod';
 import { nameArgument, parseArgument } from '../../base/arguments.js';
-import { toError } from '../../base/error.js';
 import { checkSize, limits } from '../../base/limits.js';
 import type { Context } from '../context.js';
 import { keyOf } from '../engine/actor-kind.js';
 import type { Engine } from '../engine/engine.js';
+import type { Handle } from '../engine/handle.js';
 import type { ActorName, ActorRow } from '../engine/store.js';
 import type { Transaction } from '../engine/transaction.js';
 import type { SessionContext } from '../prompts/session-context.js';
 import { Session } from '../prompts/session.js';
 import type { StoredActivity } from './activity-kind.js';
 import { ActivityRunner } from './activity-runner.js';
-import { Cascade, type CascadeHost, type SendStatus, type StoredStep } from './cascade.js';
+import { Aftermath } from './aftermath.js';
+import { Cascade, type SendStatus, type StoredStep } from './cascade.js';
 import type { Chart } from './charts.js';
 import { LiveTree } from './live-tree.js';
+import type { Birth } from './outcome.js';
 import { pack } from './packing.js';
-import type { Relatives } from './relatives.js';
+import type { Reference } from './references.js';
 import type { Sessions } from './requests.js';
-import { rootOf, sessionOf } from './saved-actor.js';
+import { sessionOf } from './saved-actor.js';
 
 type Work<T> = (cascade: Cascade, tx: Transaction) => Promise<T>;
 
@@ -35,7 +37,7 @@ const sendOptions = z.strictObject({
 export class ActorSystem {
   readonly context: Context;
   readonly engine: Engine;
-  /** The trees that have a handle, by session. */
+  /** The trees that keep up with the store, by session. */
   readonly followed = new Map<string, Set<LiveTree>>();
   readonly sessionNamed: (name: string) => SessionContext;
   readonly #charts = new Map<string, Chart>();
@@ -88,8 +90,10 @@ export class ActorSystem {
     return this.engine.clock.now();
   }
 
-  newTree(root: ActorName): LiveTree {
-    return new LiveTree(this, root);
+  /** The one that keeps up with the store, if there is one. */
+  treeOf(root: ActorName): LiveTree {
+    const [followed] = this.followed.get(sessionOf(root)) ?? [];
+    return followed ?? new LiveTree(this, root);
   }
 
   readonly sessions: Sessions = (name, request, root) => {
@@ -107,21 +111,19 @@ export class ActorSystem {
     return this.engine.reportBy((tx) => this.#within(tx, work));
   }
 
-  /** As `execute`. It also gives the actor's row as the command left it, and `tree` then has all that goes with that. */
-  async executeFor<T>(
-    tree: LiveTree,
-    name: ActorName,
-    work: Work<T>,
-  ): Promise<{ result: T; row?: ActorRow }> {
-    const { result, relatives } = await this.engine.execute(async (tx) => ({
-      result: await this.#within(tx, work),
-      relatives: await tree.fetch(tx, name),
-    }));
-    // After the commit's effects, which show each step on the way.
+  /** Does `work`, and gives a handle of the root as that leaves it, with its whole tree as at that moment. */
+  async handleAfter(root: Reference, work: Work<unknown>): Promise<Handle | undefined> {
+    const relatives = await this.engine.execute(async (tx) => {
+      await this.#within(tx, work);
+      const tree = this.treeOf(root);
+      return tree.fetch(tx, root, tree.newRelatives({ isWhole: true }));
+    });
+    const [tree, row] = [this.treeOf(root), relatives.members.get(keyOf(root))?.row];
     tree.take(relatives);
-    return { result, row: relatives.members.get(keyOf(name))?.row };
+    return row && tree.newHandle(root, row);
   }
 
+  /** Also gives the receiver's row as the event left it, and `tree` then has all that goes with that. */
   async send(
     tree: LiveTree,
     to: ActorName,
@@ -135,7 +137,13 @@ export class ActorSystem {
     parseArgument(eventArgument, event, 'event');
     // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- it has just been checked, and a parsed copy would lose the fields of an instance
     const sent = pack({ event: event as AnyEventObject }, '');
-    return this.executeFor(tree, to, (cascade) => cascade.send(to, sent, checked));
+    const { result, relatives } = await this.engine.execute(async (tx) => ({
+      result: await this.#within(tx, (cascade) => cascade.send(to, sent, checked)),
+      relatives: await tree.fetch(tx, to),
+    }));
+    // After the commit's effects, which show each step on the way.
+    tree.take(relatives);
+    return { result, row: relatives.members.get(keyOf(to))?.row };
   }
 
   emit({ row, snapshot }: StoredActivity, event: AnyEventObject): void {
@@ -143,73 +151,19 @@ export class ActorSystem {
       tree.show(row, [event]);
   }
 
-  /** Runs a cascade, and arranges what follows its commit: the actions of its steps, and the news for handles. */
   async #within<T>(tx: Transaction, work: Work<T>): Promise<T> {
-    const trees = new Map<string, { tree: LiveTree; relatives?: Relatives }>();
-    const treeOf = (root: ActorName) => {
-      const entry = trees.get(keyOf(root)) ?? { tree: this.newTree(root) };
-      trees.set(keyOf(root), entry);
-      return entry;
-    };
-    const steps: (StoredStep & { tree: LiveTree })[] = [];
-    const host: CascadeHost = {
-      chartOf: (kind) => this.chartOf(kind),
-      refsOf: (root) => treeOf(root).tree.refs,
-      sessionNamed: this.sessionNamed,
-      startActivity: async (then, birth) => this.#runner?.create(then, birth),
-      onStep: (step) => {
-        const { tree } = treeOf(rootOf({ row: step.row, saved: step.outcome.saved }));
-        if (step.outcome.actions.length > 0 || this.followed.has(tree.session)) steps.push({ tree, ...step });
-      },
-    };
+    const aftermath = new Aftermath(this, tx);
     // First, so that a step's actions come before the activities that it starts.
-    tx.afterCommit(() => this.#outsideCallers(() => this.#afterCommit([...trees.values()], steps)));
+    tx.afterCommit(() => this.#outsideCallers(() => aftermath.carryOut()));
+    const host = {
+      chartOf: (kind: string) => this.chartOf(kind),
+      refsOf: (root: ActorName) => aftermath.treeOf(root).refs,
+      sessionNamed: this.sessionNamed,
+      startActivity: async (then: Transaction, birth: Birth) => this.#runner?.create(then, birth),
+      onStep: (step: StoredStep) => aftermath.add(step),
+    };
     const result = await Cascade.run(tx, host, (cascade) => work(cascade, tx));
-    for (const { row, outcome, tree } of steps) {
-      const relatives = (treeOf(rootOf({ row, saved: outcome.saved })).relatives ??= tree.newRelatives());
-      await relatives.fetch(tx, row);
-      await relatives.fetchAround(tx, outcome.saved);
-    }
+    await aftermath.fetch();
     return result;
-  }
-
-  #afterCommit(
-    trees: { tree: LiveTree; relatives?: Relatives }[],
-    steps: (StoredStep & { tree: LiveTree })[],
-  ): void {
-    for (const { tree, relatives } of trees) if (relatives) tree.take(relatives);
-    for (const step of steps) this.#act(step);
-    for (const { tree, relatives } of trees) {
-      const shown = steps.flatMap(({ tree: its, row, outcome }) =>
-        its === tree ? { row, emitted: outcome.emitted } : [],
-      );
-      if (relatives) for (const other of this.followed.get(tree.session) ?? []) other.take(relatives, shown);
-    }
-  }
-
-  /** The step is on disk whatever its actions do, so one that fails is reported, and the others still run. */
-  #act({ row, outcome: { actions, saved }, holdsEnding }: StoredStep): void {
-    const { engine, underWay } = this.context;
-    const warnOf = (type: string) => (cause: unknown) => {
-      const what = `Action "${type}" of ${row.kind} ${row.id} failed, and is not run again`;
-      engine.warn(new Error(`${what}: ${toError(cause).message}`, { cause }));
-    };
-    let thrown: { type: string; error: unknown } | undefined;
-    for (const action of actions) {
-      const { type } = action;
-      try {
-        const result = action.run();
-        if (result instanceof Promise) void underWay.run(result.catch(warnOf(type)));
-      } catch (error) {
-        if (saved.place && !thrown) thrown = { type, error };
-        else warnOf(type)(error);
-      }
-    }
-    if (!thrown && !holdsEnding) return;
-    const finish = async () => {
-      const isTaken = await this.report((cascade) => cascade.afterActions(row, thrown));
-      if (thrown && !isTaken) warnOf(thrown.type)(thrown.error);
-    };
-    void underWay.run(finish().catch((error: unknown) => engine.warn(error)));
   }
 }

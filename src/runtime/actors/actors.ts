@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { byOptions, functionArgument, nameArgument, parseArgument } from '../../base/arguments.js';
 import { HandraiseError } from '../../base/error.js';
 import type { ByOptions } from '../../base/operator.js';
+import { vanished } from '../engine/actor-codec.js';
 import type { ActorHandle, Handle, SendOptions } from '../engine/handle.js';
 import type { ActorSystem } from './actor-system.js';
 import { chartsOf, checkMachineId, type ActorVersioning, type Chart } from './charts.js';
@@ -60,12 +61,12 @@ class ActorsByName implements NamedActors {
 
   ref(id: string): AnyActorRef {
     const actor = this.referenceTo(id);
-    return this.system.newTree(actor).refs.to(actor);
+    return this.system.treeOf(actor).refs.to(actor);
   }
 
   async send(id: string, event: unknown, options: unknown = {}): Promise<ActorReceipt> {
     const actor = this.referenceTo(id);
-    return { status: (await this.system.send(this.system.newTree(actor), actor, event, options)).result };
+    return { status: (await this.system.send(this.system.treeOf(actor), actor, event, options)).result };
   }
 
   list(filter: ActorFilter = {}): Promise<ActorSnapshot[]> {
@@ -102,19 +103,15 @@ class StoredActors extends ActorsByName {
   async get(id: string, options: { input?: unknown } = {}): Promise<Handle> {
     const actor = this.referenceTo(id);
     const input = pack(parseArgument(getOptions, options, 'options'), '');
-    const tree = this.system.newTree(actor);
-    await this.system.executeFor(tree, actor, async (cascade, tx) => {
+    const handle = await this.system.handleAfter(actor, async (cascade, tx) => {
       if (!(await tx.row(actor))) await cascade.start(this.#charts[0], id, input);
     });
-    return tree.handleOf(actor);
+    return handle ?? vanished(actor.kind, id);
   }
 
   async find(id: string): Promise<Handle | undefined> {
-    const actor = this.referenceTo(id);
-    const tree = this.system.newTree(actor);
     // Under the lock, so that it comes after this process's earlier sends, and shows the tree at one moment.
-    await this.system.executeFor(tree, actor, async () => {});
-    return tree.rowOf(actor) && tree.handleOf(actor);
+    return this.system.handleAfter(this.referenceTo(id), async () => {});
   }
 
   migrateAll(): Promise<MigrateResult> {

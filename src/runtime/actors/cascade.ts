@@ -143,8 +143,9 @@ export class Cascade {
       if (row.version > chart.version) throw tooNew(row, chart);
       if (saved.status !== 'active') return 'ended';
       // Overdue timers have fired by now, unless they are in a backlog. Even then, no event may slip in ahead.
-      if (timers[0] && timers[0].dueAt < tx.at) {
-        await this.fire(to, missed > MOST_MISSED_TIMERS ? tx.at : timers[0].dueAt);
+      const [first] = timers;
+      if (first && (first.dueAt < tx.at || (first.dueAt === tx.at && first.sentAt !== undefined))) {
+        await this.fire(to, missed > MOST_MISSED_TIMERS ? tx.at : first.dueAt);
         continue;
       }
       const plan = await planMessage(this.#planner, actor, chart, { message, at: tx.at, isStored: false });

@@ -1,4 +1,5 @@
 import { fromJsonText } from '../../base/json-text.js';
+import { runInScope } from '../../base/scope.js';
 import type { Owner } from '../../machines/owner.js';
 import { denialOf } from '../config/policy/policy.js';
 import type { Transaction } from '../engine/transaction.js';
@@ -47,8 +48,10 @@ export async function runCall(
   }
   const gaveUp = new AbortController();
   const heeding: GuardedFunction<never, unknown> = async (approved, call) => {
+    const signal = AbortSignal.any([call.signal, left]);
     try {
-      return await fn(approved, { ...call, signal: AbortSignal.any([call.signal, left]) });
+      const scope = { signals: [signal], call: { id: call.id, signal } };
+      return await runInScope(scope, () => fn(approved, { ...call, signal }));
     } catch (error) {
       // A throw after an abort says that the function stopped, not how far it got.
       if (left.aborted) gaveUp.abort(left.reason);

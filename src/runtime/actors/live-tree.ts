@@ -9,25 +9,22 @@ import type { Engine } from '../engine/engine.js';
 import { Handle, type ChangeListener, type HandleSource } from '../engine/handle.js';
 import type { ActorName, ActorRow, JournalRow } from '../engine/store.js';
 import { isActivity } from './activity-kind.js';
-import type { Chart } from './charts.js';
 import { noSuchActor } from './messages.js';
 import { Refs, standFor, type LiveWorld, type Reference } from './references.js';
-import { Relatives, type Member } from './relatives.js';
+import { Relatives, type Member, type RelativesHost } from './relatives.js';
 import { childrenOf, readSaved, sessionOf, type Registry } from './saved-actor.js';
 
-export interface TreeHost {
+export interface TreeHost extends RelativesHost {
   engine: Engine;
-  chartOf(kind: string): Chart | undefined;
-  now(): number;
   /** Resolves once the event is on disk, and `tree` has the receiver as that left it. */
   send(tree: LiveTree, to: ActorName, event: unknown, options: unknown): Promise<{ row?: ActorRow }>;
-  /** The trees that have a handle, by session. */
+  /** The trees that keep up with the store, by session. */
   followed: Map<string, Set<LiveTree>>;
 }
 
 /**
  * A tree as this process has seen it: what stands behind the references in a handle's snapshot, in an action's
- * arguments and in an activity's input. While it has a handle, it keeps up with the store.
+ * arguments and in an activity's input. While it has a handle or an activity, it keeps up with the store.
  */
 export class LiveTree implements LiveWorld {
   readonly refs: Refs = new Refs(this);
@@ -48,25 +45,48 @@ export class LiveTree implements LiveWorld {
     this.#relatives = new Relatives(root, this.refs, host);
   }
 
-  /** An empty set of rows, to fetch into and then to `take`. */
-  newRelatives(): Relatives {
-    return new Relatives(this.#root, this.refs, this.#host);
+  /** Whether it keeps up with the store. */
+  get isFollowed(): boolean {
+    return this.#listeners.size > 0;
+  }
+
+  /** An empty set of rows, to fetch into and then to `take`. A tree that keeps up needs only what it lacks. */
+  newRelatives({ isWhole = false } = {}): Relatives {
+    return new Relatives(
+      this.#root,
+      this.refs,
+      this.#host,
+      this.isFollowed && !isWhole ? this.#relatives : undefined,
+    );
   }
 
   /** Fetches the actor and all that it can reach. */
   async fetch(reader: ActorReader, name: ActorName, into = this.newRelatives()): Promise<Relatives> {
-    await into.fetch(reader, name);
+    await into.fetch(reader, name, true);
     const row = into.members.get(keyOf(name))?.row;
     if (row && !isActivity(row)) await into.fetchAround(reader, readSaved(row).saved);
     return into;
   }
 
+  /** Keeps up with those actors for an activity that can reach them, until the returned function is called. */
+  keepUpWith({ members }: Relatives): () => void {
+    const stops = Array.from(new Set([keyOf(this.#root), ...members.keys()]), (key) =>
+      this.#listen(key, () => {}),
+    );
+    return () => stops.forEach((stop) => stop());
+  }
+
   /** Takes rows that have been committed, and shows the handles each of `steps` on the way. */
-  take({ members }: Relatives, steps: readonly { row: ActorRow; emitted: AnyEventObject[] }[] = []): void {
-    const news = [...members.values()].filter((member) => this.#relatives.keep(member));
+  take(relatives: Relatives, steps: readonly { row: ActorRow; emitted: AnyEventObject[] }[] = []): void {
+    this.keep(relatives);
     for (const { row, emitted } of steps) this.show(row, emitted);
-    for (const { row } of news) this.show(row);
+    for (const { row } of relatives.members.values()) this.show(row);
     if (this.#relatives.members.size > this.#sweepAt) this.#sweep();
+  }
+
+  /** As `take`, but no handle hears of them yet. */
+  keep({ members }: Relatives): void {
+    for (const member of members.values()) this.#relatives.keep(member);
   }
 
   show(row: ActorRow, emitted?: AnyEventObject[]): void {
@@ -75,7 +95,7 @@ export class LiveTree implements LiveWorld {
 
   /** Hears of each entry of the tree's session. */
   notice(entry: Pick<JournalRow, 'kind' | 'id' | 'seq'>): void {
-    if ((this.rowOf(entry)?.changedSeq ?? Infinity) >= entry.seq) return;
+    if ((this.#rowOf(entry)?.changedSeq ?? Infinity) >= entry.seq) return;
     this.#outdated.set(keyOf(entry), entry);
     this.#refresh();
   }
@@ -96,7 +116,7 @@ export class LiveTree implements LiveWorld {
     (error) => (isTransient(error) ? setTimeout(this.#refresh, 1000).unref() : this.#host.engine.warn(error)),
   );
 
-  rowOf(name: ActorName): ActorRow | undefined {
+  #rowOf(name: ActorName): ActorRow | undefined {
     return this.#relatives.members.get(keyOf(name))?.row;
   }
 
@@ -108,7 +128,7 @@ export class LiveTree implements LiveWorld {
   async #send(to: ActorName, event: unknown, options: unknown): Promise<ActorRow> {
     const { row } = await this.#host.send(this, to, event, options);
     if (row) return row;
-    if (this.rowOf(to)) vanished(to.kind, to.id);
+    if (this.#rowOf(to)) vanished(to.kind, to.id);
     throw noSuchActor(to);
   }
 
@@ -125,9 +145,14 @@ export class LiveTree implements LiveWorld {
     const known = this.#handles.get(key)?.deref();
     if (known) return known;
     this.snapshotOf(actor);
-    const handle = standFor(new Handle(actor.name, this.#require(actor).row, this.#sourceFor(actor)), actor);
+    const handle = this.newHandle(actor, this.#require(actor).row);
     this.#handles.set(key, new WeakRef(handle));
     return handle;
+  }
+
+  /** One that its holder can stop without ending anyone else's. */
+  newHandle(actor: Reference, row: ActorRow): Handle & AnyActorRef {
+    return standFor(new Handle(actor.name, row, this.#sourceFor(actor)), actor);
   }
 
   #viewOf(row: ActorRow): Snapshot<unknown> {

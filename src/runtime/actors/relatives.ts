@@ -20,6 +20,11 @@ export interface Member {
   data?: string | undefined;
 }
 
+export interface RelativesHost {
+  chartOf(kind: string): Chart | undefined;
+  now(): number;
+}
+
 export const RUNNERS_DIED = {
   name: 'ActivityLost',
   message: 'Every process that ran this activity died before it ended.',
@@ -36,21 +41,18 @@ export class Relatives implements Surroundings {
   /** What has been asked for and was not at hand. */
   readonly missed = new Map<string, ActorName>();
   readonly #root: ActorName;
-  readonly #chartOf: (kind: string) => Chart | undefined;
-  readonly #now: () => number;
+  readonly #host: RelativesHost;
+  readonly #known: ReadonlyMap<string, Member> | undefined;
   readonly #sought = new Set<string>();
   readonly #views = new WeakMap<ActorRow, Snapshot<unknown>>();
   #registry: { of: ActorRow; entries: Registry } | undefined;
 
-  constructor(
-    root: ActorName,
-    refs: Refs,
-    host: { chartOf(kind: string): Chart | undefined; now(): number },
-  ) {
+  /** What `known` has is not fetched again, unless it is said to have changed. */
+  constructor(root: ActorName, refs: Refs, host: RelativesHost, known?: Relatives) {
     this.#root = root;
     this.refs = refs;
-    this.#chartOf = (kind) => host.chartOf(kind);
-    this.#now = () => host.now();
+    this.#host = host;
+    this.#known = known?.members;
   }
 
   /** Fetches all that an actor can reach: those below it, its parent and root, and what it or the root refers to. */
@@ -59,7 +61,8 @@ export class Relatives implements Surroundings {
       const row = await this.fetch(reader, name);
       return row && !isActivity(row) && Promise.all(childrenIn(row).map(withThoseBelow));
     };
-    await Promise.all(childrenOf(saved).map(withThoseBelow));
+    const unknown = childrenOf(saved).filter((child) => !this.#known?.has(keyOf(child)));
+    await Promise.all(unknown.map(withThoseBelow));
     if (saved.place || saved.marks || saved.system) await this.fetchFor(reader, saved, saved.place?.parent);
   }
 
@@ -72,21 +75,19 @@ export class Relatives implements Surroundings {
   }
 
   /** Gives the row, unless it has been fetched before or there is none. */
-  async fetch(reader: ActorReader, name: ActorName): Promise<ActorRow | undefined> {
+  async fetch(reader: ActorReader, name: ActorName, hasChanged = false): Promise<ActorRow | undefined> {
     const key = keyOf(name);
-    if (this.#sought.has(key)) return undefined;
+    if (this.#sought.has(key) || (!hasChanged && this.#known?.has(key))) return undefined;
     this.#sought.add(key);
     const row = await reader.row(name);
     if (row) this.keep({ row, data: isActivity(row) ? await reader.payload({ row }, 'data') : undefined });
     return row;
   }
 
-  /** Gives whether it is news. */
-  keep(member: Member): boolean {
+  /** Unless it has a later row of that actor. */
+  keep(member: Member): void {
     const key = keyOf(member.row);
-    const isNews = member.row.changedSeq > (this.members.get(key)?.row.changedSeq ?? 0);
-    if (isNews) this.members.set(key, member);
-    return isNews;
+    if (member.row.changedSeq > (this.members.get(key)?.row.changedSeq ?? 0)) this.members.set(key, member);
   }
 
   snapshotOf(actor: Reference): Snapshot<unknown> {
@@ -137,16 +138,17 @@ export class Relatives implements Surroundings {
   /** An actor of an earlier version is shown as its migration would leave it, and stays as it is. */
   #viewOfActor(row: ActorRow): Snapshot<unknown> {
     const actor = readSaved(row);
-    const chart = this.#chartOf(row.kind);
+    const chart = this.#host.chartOf(row.kind);
     // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- without the machine, the stored form is the nearest thing
     if (!chart) return unpack(actor.saved, this.refs) as Snapshot<unknown>;
     if (row.version > chart.version) throw tooNew(row, chart);
     if (row.version === chart.version) return shownAs(chart, snapshotOf(actor, chart, this.refs));
-    return shownAs(chart, upgrade(new TreeStep(this, this.#now()), actor, chart).snapshot);
+    return shownAs(chart, upgrade(new TreeStep(this, this.#host.now()), actor, chart).snapshot);
   }
 
   #storedRegistry(): Registry | undefined {
-    const row = this.members.get(keyOf(this.#root))?.row;
+    const key = keyOf(this.#root);
+    const row = (this.members.get(key) ?? this.#known?.get(key))?.row;
     if (row && this.#registry?.of !== row)
       this.#registry = { of: row, entries: (mayHaveRegistry(row) && readSaved(row).saved.system) || {} };
     return this.#registry?.entries;

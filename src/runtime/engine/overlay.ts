@@ -96,10 +96,10 @@ export class Overlay implements RowSource {
     this.#undo.push(() => this.effects.pop());
   }
 
-  /** The store's entries after that `seq`, and this transaction's own. */
+  /** The entries after that `seq`, this transaction's own among them. */
   async journalSince(after: number): Promise<JournalRow[]> {
     const stored = after < this.#head ? await this.#store.readJournal(after, this.#head - after) : [];
-    return [...stored, ...this.#journal];
+    return [...stored, ...this.#journal.slice(Math.max(0, after - this.#head))];
   }
 
   /** As this transaction has last written it. */
