@@ -25,6 +25,7 @@ const COMMAND_LINE_PACKAGES = [
   'diff',
   'jsonc-parser',
   'rxjs',
+  'smol-toml',
   'string-width',
   'xstate',
 ];
@@ -56,7 +57,7 @@ function bundling(packages: string[]): BuildOptions {
 const programChunk = {
   name: 'program',
   tags: ['$initial'],
-  test: (id) => !id.endsWith('bin.ts'),
+  test: (id) => !id.endsWith('bin.ts') && !id.endsWith('agent-runtime.ts'),
   includeDependenciesRecursively: false,
 } satisfies CodeSplittingGroup;
 /** Apart from the runtime, so that a browser can load the machines. */
@@ -73,10 +74,33 @@ export const library = {
 
 export const commandLine = {
   ...bundling(COMMAND_LINE_PACKAGES),
-  preserveEntrySignatures: false as const,
-  input: { bin: 'src/cli/bin.ts' },
+  preserveEntrySignatures: 'allow-extension' as const,
+  input: { bin: 'src/cli/bin.ts', 'agent-runtime': 'src/cli/agents/agent-runtime.ts' },
   output: { ...output, codeSplitting: { groups: [programChunk, runtimeChunk] } },
 };
+
+/** Runs before every call of a connected agent. One CommonJS file starts sooner than any module does. */
+export const agentHook = {
+  ...bundling(COMMAND_LINE_PACKAGES),
+  external: (id) => id === './agent-runtime.js' || id.startsWith('node:'),
+  // It then loads only the parts of Node that it uses.
+  treeshake: { moduleSideEffects: false },
+  input: { 'agent-hook': 'src/cli/agents/agent-hook.ts' },
+  output: {
+    ...output,
+    format: 'cjs',
+    entryFileNames: '[name].cjs',
+    chunkFileNames: 'chunks/[name]-[hash].cjs',
+  },
+} satisfies BuildOptions;
+
+/** opencode loads this into its own process. */
+const opencodePlugin = {
+  ...bundling([]),
+  treeshake: agentHook.treeshake,
+  input: 'src/integrations/coding-agents/opencode-plugin.ts',
+  output,
+} satisfies BuildOptions;
 
 export const dashboardPage = {
   input: { page: 'src/dashboard/page/main.tsx' },
@@ -87,4 +111,4 @@ export const dashboardPage = {
 } satisfies BuildOptions;
 
 // Built in this order, and the first empties dist/.
-export default defineConfig([library, commandLine, dashboardPage]);
+export default defineConfig([library, commandLine, agentHook, opencodePlugin, dashboardPage]);

@@ -12,6 +12,7 @@ const LIBRARY = [
   'runtime/conch/',
   'runtime/jobs/',
   'runtime/prompts/',
+  'runtime/agents/',
   'runtime/board/',
   'runtime/activities/',
   'runtime/actors/',

@@ -9,7 +9,7 @@ export { parseExactJson } from './base/exact-json.js';
 export { formatBytes } from './base/format-bytes.js';
 export { formatDuration } from './base/format-time.js';
 export { CALLS_VARIABLE } from './base/inherited-chain.js';
-export { digestOf, toJsonText } from './base/json-text.js';
+export { digestOf, fromJsonText, toJsonText } from './base/json-text.js';
 export { limits, tooLarge } from './base/limits.js';
 export { requireHuman } from './base/operator.js';
 export { shLine } from './base/sh-line.js';
@@ -17,12 +17,15 @@ export { visible, visibleJson, visibleText } from './base/visible.js';
 export { WaitLimit } from './base/wait-limit.js';
 
 export { referenceTo, spellOut } from './runtime/actors/chart-reference.js';
+export type { AgentSession, AgentSessions } from './runtime/agents/agent-sessions.js';
 export { Board } from './runtime/board/board.js';
 export { withoutCommands } from './runtime/board/briefing.js';
 export { taskRequest } from './runtime/board/task-request.js';
 export { TASK_STATES } from './runtime/board/task-view.js';
 export type { CallReading } from './runtime/config/policy/call-reading.js';
-export type { Policy } from './runtime/config/policy/policy.js';
+export { commandWords } from './runtime/config/policy/match.js';
+export { loadPolicy, type Policy } from './runtime/config/policy/policy.js';
+export { isShellTool } from './runtime/config/policy/shell-tools.js';
 export { Handraise, type Remote } from './runtime/handraise.js';
 export { inboxKinds, type InboxChange } from './runtime/inbox.js';
 export type { RemoteOutcome } from './runtime/prompts/remote-session.js';
@@ -30,6 +33,15 @@ export { requestOptions } from './runtime/prompts/request.js';
 export { isTaskSession, taskOfSession } from './runtime/prompts/task-session.js';
 
 export {
+  AGENT_NAMES,
+  connectionPath,
+  isInConnectedAgent,
+  readConnection,
+  type AgentName,
+  type Connection,
+} from './adapters/files/connections.js';
+export {
+  configPathOf,
   defaultHome,
   environmentFor,
   hasPassword,
@@ -40,11 +52,13 @@ export {
   withoutPassword,
   type Location,
 } from './adapters/files/location.js';
+export { readJsonFile } from './adapters/files/json-file.js';
 export { placeOf } from './adapters/files/project.js';
 export { announceServer, runningServer, storeDigest } from './adapters/files/running-server.js';
 export { readTextFile } from './adapters/files/text-file.js';
+export { loadConfig } from './adapters/files/yaml-files.js';
 export { takeLock } from './adapters/os/folder-lock.js';
-export { bestEffort } from './adapters/os/system-calls.js';
+export { bestEffort, codeOf } from './adapters/os/system-calls.js';
 export {
   detectGroupSignal,
   startBehindGate,

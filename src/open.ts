@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { isInConnectedAgent } from './adapters/files/connections.js';
 import { configPathOf, locate } from './adapters/files/location.js';
 import { loadConfig } from './adapters/files/yaml-files.js';
 import { systemClock } from './adapters/os/system-clock.js';
@@ -63,6 +64,7 @@ export async function open(options: OpenOptions = {}): Promise<Handraise> {
     policy,
     env: process.env,
     worksOnTask: await worksOnTask(store, process.env),
+    isInConnectedAgent: isInConnectedAgent(location, process.env),
     outsideFloors: floorsFor?.(store.id),
     warn: warnOnce(onWarning),
   });

@@ -1,7 +1,7 @@
 import { build } from 'rolldown';
 import { beforeAll, expect, test } from 'vitest';
 import manifest from '../package.json' with { type: 'json' };
-import { commandLine, library } from '../rolldown.config.js';
+import { agentHook, commandLine, library } from '../rolldown.config.js';
 
 let bundles;
 
@@ -9,7 +9,11 @@ beforeAll(async () => {
   // Nothing is written, and dist/ is not emptied: other tests are using it.
   const inMemory = async (config) =>
     (await build({ ...config, output: { ...config.output, cleanDir: false }, write: false })).output;
-  bundles = { library: await inMemory(library), commandLine: await inMemory(commandLine) };
+  bundles = {
+    library: await inMemory(library),
+    commandLine: await inMemory(commandLine),
+    agentHook: await inMemory(agentHook),
+  };
 }, 60_000);
 
 const packagesIn = (files) =>
@@ -70,6 +74,12 @@ test('the command line loads no runtime before it knows what to do', () => {
   expect(packages).toContain('commander');
   expect([...packages].filter((name) => ['xstate', 'yaml', 'zod'].includes(name))).toEqual([]);
   expect(loaded.filter((name) => !/^node:|\.js$/.test(name))).toEqual([]);
+});
+
+test("the agents' hook starts with no package, and with only the parts of Node that cost nothing", () => {
+  const [hook] = bundles.agentHook;
+  expect([...packagesIn([hook])]).toEqual([]);
+  expect(hook.imports.toSorted()).toEqual(['node:fs', 'node:os', 'node:path', 'node:util']);
 });
 
 test('the dependencies are the packages that the build leaves outside', () => {

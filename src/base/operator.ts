@@ -16,7 +16,7 @@ export class Operator {
   readonly #user: string;
   readonly #isAgentsProcess: boolean;
 
-  /** An agent's process is one inside a guarded command, a job's command, or a shell that has claimed a task. */
+  /** An agent's process is one inside a guarded command, a job's command, a connected agent, or a shell that has claimed a task. */
   constructor(store: string, env: Environment, isAgentsProcess: boolean) {
     this.#store = store;
     this.#user = env.USER || env.USERNAME || 'human';
@@ -60,6 +60,6 @@ export function requireHuman({ isAgent }: Pick<Operator, 'isAgent'>, verb: strin
   if (!isAgent) return;
   throw new HandraiseError(
     'forbidden',
-    `Cannot ${verb} from inside a guarded command or a worker: that is for a human to do. Nothing has changed. Do it from your own terminal, where HANDRAISE_TASK is not set.`,
+    `Cannot ${verb} from inside a guarded command or a worker, or a connected agent's shell: that is for a human to do. Nothing has changed. Do it from your own terminal, where HANDRAISE_TASK is not set.`,
   );
 }

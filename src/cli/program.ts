@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { visible } from '../internal.js';
+import { addAgents } from './commands/agents.js';
 import { addAnswers } from './commands/answers.js';
 import { addAsk } from './commands/ask.js';
 import { addConch } from './commands/conch.js';
@@ -27,6 +28,7 @@ const COMMAND_GROUPS: ((program: Command) => void)[] = [
   addConch,
   addTask,
   addWork,
+  addAgents,
   addHook,
   addMcp,
   addPrompts,

@@ -20,5 +20,11 @@ export {
 export type { Owner, ProcessIdentity, Verdict } from './owner.js';
 export { promptMachine } from './prompt/machine.js';
 export type { PromptContext, PromptEvent, PromptFact, PromptRequest } from './prompt/protocol.js';
+export {
+  sessionMachine,
+  type SessionContext,
+  type SessionEvent,
+  type SessionFact,
+} from './session/machine.js';
 export { taskMachine } from './task/machine.js';
 export type { TaskContext, TaskEvent, TaskFact, TaskSpec } from './task/protocol.js';

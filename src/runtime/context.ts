@@ -32,6 +32,8 @@ export interface Ports {
   env: Environment;
   /** Whether `HANDRAISE_TASK` names a task of this store, as after `handraise task claim`. */
   worksOnTask?: boolean;
+  /** Whether this process was started by a coding agent that is connected to this store. */
+  isInConnectedAgent?: boolean;
   /** The variables that lead a job's command to this home and store. */
   location?: Environment;
   /** The words by which a worker runs the command line. */
@@ -71,7 +73,11 @@ export function createContext(
     ...ports,
     engine: new Engine({ ...ports, kinds, links }),
     links,
-    operator: new Operator(store.id, env, inheritedCalls.ids.length > 0 || ports.worksOnTask === true),
+    operator: new Operator(
+      store.id,
+      env,
+      inheritedCalls.ids.length > 0 || ports.worksOnTask === true || ports.isInConnectedAgent === true,
+    ),
     inheritedCalls,
     inheritedJobs: new InheritedChain(JOB_VARIABLE, `${store.id}/`, env),
     closing,

@@ -12,6 +12,7 @@ import { UserMachines, type Actors, type NamedActors } from './actors/actors.js'
 import { chartKind } from './actors/chart-kind.js';
 import { Snapshots } from './actors/snapshots.js';
 import type { ActorVersioning } from './actors/charts.js';
+import { AgentSessions } from './agents/agent-sessions.js';
 import { belongsToTask } from './board/attempt-prompts.js';
 import { Board } from './board/board.js';
 import { boardOfGroup, taskKind } from './board/task-kind.js';
@@ -115,6 +116,11 @@ export class Handraise {
   ): Observable<InboxChange> {
     const { engine } = hr.#context;
     return inboxChanges(engine, after, onEvent && ((row) => onEvent(toEvent(row, engine))));
+  }
+
+  /** @internal For the hooks of connected coding agents, and the commands that show them. */
+  static agentSessionsOf(hr: Handraise): AgentSessions {
+    return new AgentSessions(hr.#context);
   }
 
   /** @internal For the hook, which starts before every tool call and must not read the config twice. */

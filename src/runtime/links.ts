@@ -1,6 +1,7 @@
 import type { CommandPrefix, GrantCoverage } from '../machines/grant/machine.js';
 import { effectiveInputDigest } from '../machines/prompt/protocol.js';
 import { actorLinks } from './actors/actor-links.js';
+import { sessionLinks } from './agents/session-links.js';
 import { boardLinks } from './board/board-links.js';
 import { conchKind, sendToConch, termsFor } from './conch/conch-kind.js';
 import type { Config } from './config/config.js';
@@ -12,6 +13,7 @@ import { readEditedInput, readRequestedInput } from './prompts/prompt-payloads.j
 /** Every way in which one actor's news reaches another. */
 export const linksFor = (config: Config): Link[] => [
   ...boardLinks,
+  ...sessionLinks,
 
   link(promptKind, 'remembered', async ({ by, tool, scope, anyInput }, prompt, tx) => {
     const { context } = prompt.snapshot;

@@ -19,6 +19,14 @@ export function ownTitleOf(prompt: Prompt): string | undefined {
     : title.replaceAll(/ +/g, ' ').trim();
 }
 
+/** Who asks. A connected agent's session keeps its name when it changes branch, so that is in `meta`. */
+export function askerOf({ session, meta }: Prompt): string {
+  const { agent, branch } = isRecord(meta) ? meta : {};
+  return typeof agent === 'string' && typeof branch === 'string'
+    ? `${session} on ${excerpt(branch, 60)}`
+    : session;
+}
+
 export function titleOfCommand(argv: readonly string[]): string {
   return excerpt(shellLine(argv), 200);
 }

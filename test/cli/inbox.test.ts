@@ -1,6 +1,7 @@
 import { PassThrough } from 'node:stream';
 import stringWidth from 'string-width';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { placeOf } from '../../src/adapters/files/project.js';
 import { HandraiseError } from '../../src/base/error.js';
 import { runInbox } from '../../src/cli/inbox/run-inbox.js';
 import { ARMING_MS } from '../../src/cli/inbox/state.js';
@@ -424,4 +425,24 @@ test('the inbox outlasts a read that finds the server away', async () => {
   vi.spyOn(hr, 'inbox').mockRejectedValueOnce(new HandraiseError('store_unreachable', 'It is away.'));
   await session.raise({ title: 'Still there?' });
   await expect(Promise.race([shows('Still there'), ended])).resolves.toBeUndefined();
+});
+
+test("an agent's edit is a diff, and its command's prefix is offered with all that it covers", async () => {
+  const inbox = await openInbox({ columns: 100, rows: 24 });
+  const session = inbox.hr.session('claude:shop:1').readingCalls({ place: placeOf('/shop', '/shop', true) });
+  const edit = { file_path: '/shop/a.js', old_string: 'one\ntwo', new_string: 'one\n2', replace_all: true };
+  const { id } = await session.raise({ title: 'Edit', tool: 'Edit', input: edit });
+  await inbox.shows(
+    'claude:shop:1 asks to use Edit\n\n  @@ /shop/a.js\n  │ one\n  - two\n  \\+ 2\n  replace_all: true',
+  );
+  await inbox.hr.prompts.deny(id);
+
+  const asked = await session.raise({ title: 'Bash', tool: 'Bash', input: { command: 'npm test -- cart' } });
+  await inbox.shows('command: "npm test -- cart"');
+  await inbox.reads('npm test');
+  await inbox.press('m');
+  await inbox.shows('p "npm test" with any arguments, in /shop and its worktrees');
+  await inbox.press('p');
+  await asked.decision();
+  expect(await inbox.hr.grants.list()).toMatchObject([{ prefix: { words: ['npm', 'test'] } }]);
 });

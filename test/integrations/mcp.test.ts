@@ -3,6 +3,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Agent } from '../../src/integrations/mcp/agent.js';
+import { OWN_TOOLS } from '../../src/integrations/coding-agents/before-call.js';
 import { serverFor } from '../../src/integrations/mcp/serve.js';
 import { RemoteSession } from '../../src/runtime/prompts/remote-session.js';
 import { openDesk } from '../cli/desk.js';
@@ -147,6 +148,8 @@ test('progress keeps a client with a short timeout waiting, for an answer and fo
 
 test('the hints say that no tool is destructive, which only read, and which add again when repeated', async () => {
   const { tools } = await (await connectInProcess(await openRuntime())).client.listTools();
+  // A connected agent uses these unasked.
+  expect(tools.map(({ name }) => name)).toEqual(OWN_TOOLS);
   const named = (matches) => tools.filter((one) => matches(one.annotations)).map(({ name }) => name);
 
   // A hint that is left out counts as the worse case.

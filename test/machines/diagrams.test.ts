@@ -128,11 +128,14 @@ describe('an overview', () => {
     expect(overview.children.at(-1).description).toBe('On quit in a, b, c, d or e.');
   });
 
-  test.for(['prompt', 'conch', 'job', 'task', 'grant', 'notification'])('of the %s fits a page', (name) => {
-    const [, width] = /width="(\d+)"/.exec(readFileSync(`visualizations/${name}-overview.svg`, 'utf8'));
-    // Shrunk to a column of 800 px, its labels of 13 px are still nearly 12.
-    expect(Number(width)).toBeLessThan(880);
-  });
+  test.for(['prompt', 'conch', 'job', 'task', 'grant', 'notification', 'handraise-session'])(
+    'of the %s fits a page',
+    (name) => {
+      const [, width] = /width="(\d+)"/.exec(readFileSync(`visualizations/${name}-overview.svg`, 'utf8'));
+      // Shrunk to a column of 800 px, its labels of 13 px are still nearly 12.
+      expect(Number(width)).toBeLessThan(880);
+    },
+  );
 });
 
 describe('what sibling states repeat', () => {

@@ -60,7 +60,7 @@ export function addData(program: Command): void {
   program
     .command('doctor')
     .helpGroup(GROUP)
-    .description('check the config, the store and the owners')
+    .description('check the config, the store, the owners and the connected agents')
     .addHelpText('after', '\nIt says how to mend what it finds, and exits with 1 if there is a problem.')
     .action((_options: unknown, command: Command) => diagnose(commonOptions(command)));
 
@@ -192,7 +192,8 @@ async function discard(
 
 async function diagnose({ json, home, store }: CommonOptions): Promise<void> {
   const { doctor } = await import('../library.js');
-  const diagnosis = await doctor({ home, store });
+  const { withConnections } = await import('../agents/check-connections.js');
+  const diagnosis = await withConnections(await doctor({ home, store }), locate({ home, store }));
   const { healthy, passed, findings } = diagnosis;
   const INDENT = ' '.repeat('problem  '.length);
   const lines: Line[] = findings.flatMap(({ severity, check, message, mend }) => {

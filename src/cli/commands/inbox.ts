@@ -27,15 +27,17 @@ export function addInbox(program: Command): void {
     );
 }
 
-async function inbox({ hr, json }: Invocation, by: string | undefined): Promise<number> {
+async function inbox({ hr, json, location }: Invocation, by: string | undefined): Promise<number> {
   if (json) printJson(await hr.inbox());
   else if (!hasScreen()) (await import('../prompts/listings.js')).printItems(await hr.inbox());
   else {
-    const [{ runInbox }, { openTerminal }] = await Promise.all([
+    const [{ runInbox }, { openTerminal }, { whileShowingInbox }] = await Promise.all([
       import('../inbox/run-inbox.js'),
       import('../inbox/terminal.js'),
+      import('../agents/presence.js'),
     ]);
-    const ending = await whileNotifying(hr, () => runInbox({ hr, openTerminal, clock: systemClock, by }));
+    const show = () => runInbox({ hr, openTerminal, clock: systemClock, by });
+    const ending = await whileNotifying(hr, () => whileShowingInbox(location.home, show));
     if (ending === 'interrupted') return EXIT.cancelled;
   }
   return EXIT.done;

@@ -97,8 +97,10 @@ async function serve({ hr, board }: BoardInvocation, options: McpOptions): Promi
   const { HANDRAISE_TASK: task, HANDRAISE_ATTEMPT: token } = process.env;
   if (process.stdin.isTTY)
     note('This waits for an MCP client on stdin. Add --help to see how to set one up.');
+  const named = options.session ?? workerSession();
   await serveMcp(hr, {
-    session: options.session ?? workerSession() ?? folderSession(),
+    session: named ?? folderSession(),
+    clientPid: named === undefined ? process.ppid : undefined,
     conch: options.conch,
     board,
     assignee: options.assignee,

@@ -1,10 +1,11 @@
 import { open } from '../../index.js';
 import { hookOutput, readHookInput } from '../../integrations/claude/hook-protocol.js';
 import { faultVerdict, judgeCall, type Verdict } from '../../integrations/claude/judge-call.js';
-import { Handraise, limits, toError, tooLarge, type Location } from '../../internal.js';
+import { Handraise, type Location } from '../../internal.js';
 import { BLOCK, onStopSignal } from '../exit.js';
 import { note, printWarning } from '../output/print.js';
 import { workerSession } from '../session.js';
+import { readEvent } from './read-event.js';
 
 export interface HookOptions {
   session?: string;
@@ -15,8 +16,6 @@ export interface HookOptions {
 
 const LONGEST_MARGIN_MS = 5000;
 const PARENT_POLL_MS = 250;
-/** An input at its limit, however the host escapes it. */
-const MOST_STDIN_BYTES = 4 * limits.payloadBytes;
 
 /**
  * Answers one PreToolUse event. Counting back from the host's timeout: the prompt expires three margins before
@@ -51,6 +50,8 @@ export async function answerPreToolUse(location: Location, options: HookOptions)
   setInterval(() => process.ppid !== ppid && giveUp('Its caller has gone.'), PARENT_POLL_MS).unref();
 
   try {
+    if (process.stdin.isTTY)
+      throw new Error('Claude Code runs this command. To set that up: handraise hook install');
     const call = {
       ...readHookInput(await readEvent()),
       startedIn: process.env.CLAUDE_PROJECT_DIR || undefined,
@@ -71,23 +72,5 @@ export async function answerPreToolUse(location: Location, options: HookOptions)
     }
   } catch (error) {
     answer(faultVerdict(error), BLOCK);
-  }
-}
-
-async function readEvent(): Promise<unknown> {
-  if (process.stdin.isTTY)
-    throw new Error('Claude Code runs this command. To set that up: handraise hook install');
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  const stdin: AsyncIterable<Buffer> = process.stdin;
-  for await (const chunk of stdin) {
-    bytes += chunk.length;
-    if (bytes > MOST_STDIN_BYTES) throw tooLarge("the hook's input", MOST_STDIN_BYTES);
-    chunks.push(chunk);
-  }
-  try {
-    return JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks)));
-  } catch (cause) {
-    throw new Error(`The hook's input cannot be read. ${toError(cause).message}`, { cause });
   }
 }

@@ -8,10 +8,20 @@ import { Refusal } from '../exit.js';
 
 const SIZE_MAX_KIB = 4096;
 
+/** A missing file reads as empty. */
+export async function readSettingsText(file: string, mostKib = SIZE_MAX_KIB): Promise<string> {
+  const options = { code: 'invalid_config', mostKib, mend: 'It is untouched.', keepsBom: true } as const;
+  return (await exists(file)) ? readTextFile(file, options) : '';
+}
+
 export const exists = (path: string): Promise<boolean> => lstat(path).then(Boolean, () => false);
 
 /** Replaces the file whole or not at all, behind any link, with its mode and owner. A missing file reads as empty. */
-export async function editSettings(path: string, edit: (text: string) => string): Promise<boolean> {
+export async function editSettings(
+  path: string,
+  edit: (text: string) => string,
+  { mostKib, newMode }: { mostKib?: number; newMode?: number } = {},
+): Promise<boolean> {
   await mkdir(dirname(path), { recursive: true });
   const file = await followLinks(path);
   const unlock = await lock(file, {
@@ -23,10 +33,9 @@ export async function editSettings(path: string, edit: (text: string) => string)
   });
   try {
     const isNew = !(await exists(file));
-    const options = { code: 'invalid_config', mostKib: SIZE_MAX_KIB, mend: 'It is untouched.' } as const;
-    const before = isNew ? '' : await readTextFile(file, { ...options, keepsBom: true });
+    const before = await readSettingsText(file, mostKib);
     const after = edit(before);
-    if (after !== before) await replace(file, after, isNew);
+    if (after !== before) await replace(file, after, isNew, newMode);
     return after !== before;
   } finally {
     await unlock();
@@ -40,13 +49,13 @@ async function followLinks(path: string): Promise<string> {
   });
 }
 
-async function replace(file: string, text: string, isNew: boolean): Promise<void> {
+async function replace(file: string, text: string, isNew: boolean, newMode?: number): Promise<void> {
   // A rename would get past a file that its owner has made read-only.
   if (!isNew) await access(file, constants.W_OK);
   const original = isNew ? undefined : await stat(file);
   const draft = `${file}.${randomUUID()}.tmp`;
   // Settings may hold keys, so the draft is never more open than they are.
-  const handle = await open(draft, 'wx', original?.mode);
+  const handle = await open(draft, 'wx', original?.mode ?? newMode);
   try {
     await handle.writeFile(text);
     if (original) {

@@ -1,6 +1,6 @@
 import type { Prompt } from '../../index.js';
 import { lineDiff, partsOf, type CallPart, type DiffLine } from '../../text/call-parts.js';
-import { argvOf, isRecord, ownTitleOf, type Call } from '../../text/describe.js';
+import { argvOf, askerOf, isRecord, ownTitleOf, type Call } from '../../text/describe.js';
 import { wrap, wrapWords } from '../output/columns.js';
 import type { Line } from '../output/print.js';
 
@@ -10,11 +10,11 @@ const label = (text: string) => ({ text, tone: 'dim' }) as const;
 
 /** Everything that a human decides on, with nothing left out, in rows of at most `width` columns. */
 export function promptDetail(prompt: Prompt, width: number): Line[] {
-  const { session, tool, requestedInput, choices = [], state, run, reason = '' } = prompt;
+  const { tool, requestedInput, choices = [], state, run, reason = '' } = prompt;
   const title = ownTitleOf(prompt);
   const indented = (lines: Line[]) => lines.flatMap((line) => wrap([INDENT, ...line], width, INDENT.length));
   const asker: Line = [
-    { text: session, tone: 'cyan' },
+    { text: askerOf(prompt), tone: 'cyan' },
     label(state === 'pending' ? ' asks' : ' asked'),
     ...(tool === undefined ? [] : [label(' to use '), { text: tool, tone: 'cyan' } as const]),
   ];

@@ -1,6 +1,6 @@
 import type { Handraise, InboxItem, Prompt, WorkspaceLocation } from '../../index.js';
 import { digestOf, inboxKinds } from '../../internal.js';
-import { callOf, excerpt, isRecord, ownTitleOf } from '../../text/describe.js';
+import { askerOf, callOf, excerpt, isRecord, ownTitleOf } from '../../text/describe.js';
 import { gistOf, questionOf, sourceOf } from '../../text/describe-task.js';
 
 /** What an item needs from a human. */
@@ -84,7 +84,7 @@ function wordsOf(item: InboxItem): Pick<InboxRow, 'source' | 'title' | 'gist'> {
       gist: gistOf(item.block?.reason ?? item.summary ?? ''),
     };
   return {
-    source: item.session,
+    source: askerOf(item),
     title: ownTitleOf(item) ?? item.tool ?? item.title,
     gist: item.choices?.join(' · ') ?? gistOfCall(item),
   };

@@ -135,7 +135,7 @@ async function spendApproval(
 }
 
 /** Gives nothing for an edit that the host would ignore: it cannot move a call, and takes `{}` for no edit. */
-function withoutPlace(edit: unknown, place: { _cwd: string; _host: string }): ToolInput | undefined {
+export function withoutPlace(edit: unknown, place: { _cwd: string; _host: string }): ToolInput | undefined {
   if (!isRecord(edit)) return undefined;
   const { _cwd = place._cwd, _host = place._host, ...input } = edit;
   return _cwd === place._cwd && _host === place._host && Object.keys(input).length > 0 ? input : undefined;

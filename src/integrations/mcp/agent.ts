@@ -1,9 +1,12 @@
-import type { Attempt, Board, Conch, Handraise } from '../../index.js';
+import type { Attempt, Board, Conch } from '../../index.js';
+import { Handraise } from '../../internal.js';
 import { TurnTracker } from './turn-tracker.js';
 
 /** Set by whoever starts the server. No tool takes any of it from the model. */
 export interface AgentOptions {
   session: string;
+  /** The client's process. If that is a connected coding agent, its session takes the place of `session`. */
+  clientPid?: number | undefined;
   conch?: string;
   board: Board;
   assignee?: string;
@@ -23,6 +26,7 @@ export class Agent {
   /** The client is disconnecting. That aborts its requests, and must not withdraw their prompts. */
   isLeaving = false;
   #attempt: Attempt | undefined;
+  #connectedSession: string | undefined;
   #claims: Promise<unknown> = Promise.resolve();
 
   constructor(hr: Handraise, options: AgentOptions) {
@@ -41,7 +45,17 @@ export class Agent {
   /** While it works on a task it asks in the task's session, so a prompt that nobody answers blocks the task. */
   get session(): string {
     const attempt = this.#attempt;
-    return attempt && !attempt.signal.aborted ? attempt.task.session : this.options.session;
+    return attempt && !attempt.signal.aborted
+      ? attempt.task.session
+      : (this.#connectedSession ?? this.options.session);
+  }
+
+  /** Before each call, since a client keeps its server from one conversation to the next. Codex names which it is. */
+  async joinClientsSession({ threadId }: Record<string, unknown>): Promise<void> {
+    const { clientPid } = this.options;
+    if (clientPid === undefined) return;
+    const conversation = typeof threadId === 'string' ? threadId : undefined;
+    this.#connectedSession = (await Handraise.agentSessionsOf(this.hr).runBy(clientPid, conversation))?.name;
   }
 
   /** One task at a time. Claiming again gives the same one, so a reply that was lost strands nothing. */

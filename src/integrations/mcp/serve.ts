@@ -20,7 +20,7 @@ export function serverFor(agent: Agent): McpServer {
     { instructions: INSTRUCTIONS },
   );
   for (const register of [...promptTools(agent), ...conchTools(agent), ...boardTools(agent)])
-    register(server);
+    register(server, (meta) => agent.joinClientsSession(meta));
   return server;
 }
 

@@ -16,7 +16,8 @@ interface Definition<Shape extends z.ZodRawShape> {
   run: (input: z.output<z.ZodObject<Shape, z.core.$strict>>, signal: AbortSignal) => Promise<Reply>;
 }
 
-export type Tool = (server: McpServer) => void;
+/** `before` runs ahead of each call, with what the client has sent beside the arguments. */
+export type Tool = (server: McpServer, before: (meta: Record<string, unknown>) => Promise<void>) => void;
 
 const REFUSALS = new Set(['denied', 'expired', 'cancelled', 'stale', 'blocked', 'conflict', 'notFound']);
 
@@ -35,9 +36,14 @@ export function tool<Shape extends z.ZodRawShape>(name: string, definition: Defi
     openWorldHint: false,
   };
   const config = { description, inputSchema, annotations };
-  return (server) =>
+  return (server, before) =>
     void server.registerTool<z.ZodObject, z.ZodObject>(name, config, async (args, { mcpReq }) =>
-      resultOf(await withProgress(mcpReq, () => run(inputSchema.parse(args), mcpReq.signal))),
+      resultOf(
+        await withProgress(mcpReq, async () => {
+          await before(mcpReq._meta ?? {});
+          return run(inputSchema.parse(args), mcpReq.signal);
+        }),
+      ),
     );
 }
 

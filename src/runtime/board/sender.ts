@@ -31,7 +31,7 @@ export function caller(context: Context, { client, by }: { client?: string; by?:
     const worker = signs && (await workerWith(reader, signs));
     if (worker) return { by: withAlias(worker.by, by), agent: worker.agent };
     if (!isAgent) return { by: name };
-    return { by: name, agent: { id: `call:${handlerJob ?? context.inheritedCalls.ids[0]}` } };
+    return { by: name, agent: { id: `call:${handlerJob ?? context.inheritedCalls.ids[0] ?? 'connected'}` } };
   };
 }
 

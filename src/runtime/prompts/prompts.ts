@@ -11,6 +11,7 @@ import type { Engine } from '../engine/engine.js';
 import { viewOf, type ActorView } from '../engine/handle.js';
 import { probe } from '../engine/processes.js';
 import type { ActorFilter } from '../engine/store.js';
+import { agentSessionKind } from './agent-session-kind.js';
 import {
   draftApproval,
   draftDenial,
@@ -210,7 +211,7 @@ async function listPrompts(
   engine: Engine,
   { limit = Infinity, ...filter }: Omit<ActorFilter, 'kind'> & { limit?: number },
 ): Promise<Prompt[]> {
-  await engine.probeOwners(promptKind);
+  await Promise.all([engine.probeOwners(promptKind), engine.probeOwners(agentSessionKind)]);
   const reader = await engine.read();
   return reader.view(promptKind, filter, (prompt) => viewPrompt(reader, prompt), limit);
 }

@@ -1,0 +1,38 @@
+// Reading the config takes longer than Node takes to start. So its deny rules are kept as JSON, with the very text
+// that they came from, and hold for as long as the file has that text.
+import { lstatSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import manifest from '../../../package.json' with { type: 'json' };
+import type { Rule } from '../../index.js';
+import { bestEffort, configPathOf, readJsonFile, type Location } from '../../internal.js';
+
+interface Kept {
+  version: string;
+  config: string;
+  rules: Rule[];
+}
+
+const keptPath = ({ home }: Location) => join(home, 'agents', 'deny-rules.json');
+
+/** `check` reads the config in full, and throws if that cannot be done. */
+export async function denyRules(location: Location, check: () => Promise<Rule[]>): Promise<Rule[]> {
+  const path = configPathOf(location);
+  if (bestEffort(() => lstatSync(path, { throwIfNoEntry: false }) === undefined)) return [];
+  const read = () => bestEffort(() => (statSync(path).isFile() ? readFileSync(path, 'latin1') : undefined));
+  const config = read();
+  const kept = readJsonFile<Kept>(keptPath(location));
+  if (config !== undefined && kept?.config === config && kept.version === manifest.version && kept.rules)
+    return kept.rules;
+
+  const rules = (await check()).filter((rule) => rule.deny !== undefined);
+  if (config !== undefined && read() === config)
+    bestEffort(() => keep(keptPath(location), { version: manifest.version, config, rules }));
+  return rules;
+}
+
+function keep(path: string, kept: Kept): void {
+  const draft = `${path}.${process.pid}`;
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  writeFileSync(draft, JSON.stringify(kept), { mode: 0o600 });
+  renameSync(draft, path);
+}
