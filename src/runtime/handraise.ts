@@ -128,6 +128,11 @@ export class Handraise {
     return hr.#context;
   }
 
+  /** @internal For the test runtime. */
+  static engineOf(hr: Handraise): Context['engine'] {
+    return hr.#context.engine;
+  }
+
   /**
    * One agent's side of the conversation.
    * @example

@@ -47,6 +47,8 @@ export class Human implements ScriptedHuman {
   /** One thing at a time, so that the records are in order. */
   #work = Promise.resolve();
   #stopWatching = () => {};
+  /** Makes the call that is under way again, since a runtime that has crashed will never answer it. */
+  #callAgain = () => {};
 
   constructor(script: HumanScript, clock: Clock, onFault: (error: unknown) => void) {
     this.#script = script;
@@ -56,9 +58,11 @@ export class Human implements ScriptedHuman {
 
   /** Resumes from the last event seen, so that a late answer outlasts the runtime that asked for it. */
   watch(hr: Handraise): void {
+    this.#stopWatching();
     this.#hr = hr;
+    this.#callAgain();
     const watching = hr.events({ kind: 'prompt', after: this.#lastSeen }).subscribe({
-      next: (event) => this.#onEvent(event, hr),
+      next: (event) => this.#onEvent(event),
       error: this.#onFault,
     });
     this.#stopWatching = () => watching.unsubscribe();
@@ -71,13 +75,18 @@ export class Human implements ScriptedHuman {
     this.#hr = undefined;
   }
 
-  #onEvent({ seq, id, from, to }: JournalEvent, hr: Handraise): void {
-    this.#lastSeen = seq;
-    if (to === 'pending' && from !== 'pending') this.#enqueue(() => this.#runScript(id, hr));
+  /** Resolves when they have done all that they have begun. */
+  idle(): Promise<void> {
+    return this.#work;
   }
 
-  async #runScript(id: string, hr: Handraise): Promise<void> {
-    const prompt = await hr.prompts.get(id);
+  #onEvent({ seq, id, from, to }: JournalEvent): void {
+    this.#lastSeen = seq;
+    if (to === 'pending' && from !== 'pending') this.#enqueue(() => this.#runScript(id));
+  }
+
+  async #runScript(id: string): Promise<void> {
+    const prompt = await this.#call((hr) => hr.prompts.get(id));
     if (!prompt) return;
     const answers = [this.#script(prompt, this.asked.push(prompt) - 1) ?? []].flat();
     parseArgument(answerList, answers, "the script's answers");
@@ -89,7 +98,15 @@ export class Human implements ScriptedHuman {
   }
 
   async #answer(id: string, answer: ScriptedAnswer): Promise<void> {
-    if (this.#hr) this.receipts.push({ id, ...(await deliver(this.#hr, id, answer)) });
+    const receipt = await this.#call((hr) => deliver(hr, id, answer));
+    if (receipt) this.receipts.push({ id, ...receipt });
+  }
+
+  #call<T>(call: (hr: Handraise) => Promise<T>): Promise<T | undefined> {
+    return new Promise<T | undefined>((resolve, reject) => {
+      this.#callAgain = () => (this.#hr ? void call(this.#hr).then(resolve, reject) : resolve(undefined));
+      this.#callAgain();
+    }).finally(() => (this.#callAgain = () => {}));
   }
 
   #enqueue(task: () => Promise<void>): void {

@@ -19,11 +19,11 @@ export interface VirtualClock extends Clock {
 
 /** `start` is in milliseconds since the epoch. By default, it is the first moment of 2030 in UTC. */
 export function virtualClock(start = START_OF_TESTS): VirtualClock {
-  return settlingClock(start, () => 0);
+  return settlingClock(start, async () => 0);
 }
 
-/** Time moves on only once `activity`, a count of work that has begun, has stopped rising. */
-export function settlingClock(start: number, activity: () => number): VirtualClock {
+/** Time moves on only once `progress`, a count of work that has begun, has stopped rising. */
+export function settlingClock(start: number, progress: () => Promise<number>): VirtualClock {
   let monotonic = 0;
   let wallOffset = start;
   const timers = new Set<{ dueAt: number; callback: () => void }>();
@@ -39,14 +39,14 @@ export function settlingClock(start: number, activity: () => number): VirtualClo
     async advance(duration) {
       const until = monotonic + durationMs(duration, 'the time to advance');
       for (;;) {
-        await settle(activity);
+        await settle(progress);
         const [next] = [...timers].filter(({ dueAt }) => dueAt <= until).sort((a, b) => a.dueAt - b.dueAt);
         if (!next) break;
         timers.delete(next);
         monotonic = Math.max(monotonic, next.dueAt);
         next.callback();
       }
-      monotonic = until;
+      monotonic = Math.max(monotonic, until);
     },
     stall(duration) {
       monotonic += durationMs(duration, 'the time to stall');
@@ -57,9 +57,10 @@ export function settlingClock(start: number, activity: () => number): VirtualClo
   };
 }
 
-async function settle(activity: () => number): Promise<void> {
-  for (let seen; seen !== activity();) {
-    seen = activity();
+/** It counts turns and never real time, so a slow machine changes nothing. */
+async function settle(progress: () => Promise<number>): Promise<void> {
+  for (let seen, latest = await progress(); seen !== latest; latest = await progress()) {
+    seen = latest;
     for (let turn = 0; turn < TURNS_TO_SETTLE; turn++) await nextTurn();
   }
 }

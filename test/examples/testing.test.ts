@@ -9,8 +9,8 @@ test("an agent's tests pass under node:test, with every edge of its chart taken"
   const flags = ['--import', 'tsx', '--test-reporter=tap'];
   const { stdout } = await promisify(execFile)(process.execPath, [
     ...flags,
-    'examples/testing/agent.test.ts',
+    'examples/testing/main.ts',
   ]);
   expect(stdout).toMatch(/^# 6 of 6 edges$/m);
-  expect(stdout).toMatch(/^# pass 3$/m);
+  expect(stdout).toMatch(/^# pass 4$/m);
 });

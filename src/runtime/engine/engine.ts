@@ -314,6 +314,11 @@ export class Engine {
     return (this.#closed ??= this.#shutDown(workEnded));
   }
 
+  /** For a runtime that a test has cut off from its ports: its waiters keep the process alive no longer. */
+  halt(): void {
+    this.#poller.halt();
+  }
+
   async #shutDown(workEnded?: () => Promise<void>): Promise<void> {
     this.#closing.abort();
     this.#store.server?.windDown();

@@ -37,6 +37,7 @@ export class Poller {
   readonly #waiters = new Set<object>();
   #listening: { poll: NodeJS.Timeout; stopRinging(): void } | undefined;
   #alarm: { dueAt: number; cancel(): void } | undefined;
+  #isHalted = false;
 
   constructor(context: PollerContext) {
     this.#context = context;
@@ -45,7 +46,7 @@ export class Poller {
   }
 
   follow(after: number | undefined, observer: TailObserver): Following {
-    this.#listening ??= this.#listen();
+    if (!this.#isHalted) this.#listening ??= this.#listen();
     const stop = () => {
       tail.stop();
       if (this.#tails.delete(tail) && this.#tails.size === 0) this.#stopListening();
@@ -93,6 +94,12 @@ export class Poller {
 
   failAll(error: unknown): void {
     for (const tail of this.#tails) tail.fail(error);
+  }
+
+  /** Stops polling for good, and tells no follower. */
+  halt(): void {
+    this.#isHalted = true;
+    this.#stopListening();
   }
 
   #listen() {
