@@ -12,7 +12,7 @@ declare global {
   const id: string, turn: string, callId: string, prompt: string;
   const cursor: number;
   const edited: { order: number };
-  const kettleMachine: xstate.AnyStateMachine, doorMachine: xstate.AnyStateMachine;
+  const refundMachine: xstate.AnyStateMachine, doorMachine: xstate.AnyStateMachine;
 
   const payments: { refund(order: number, options: { idempotencyKey: string; signal: AbortSignal }): string };
   function askModel(options: { signal: AbortSignal }): Promise<string>;
