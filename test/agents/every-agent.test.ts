@@ -23,11 +23,6 @@ async function openTrustingDesk(name, options) {
   const desk = await openDesk(name, options);
   const file = join(desk.home, '.config/opencode/opencode.json');
   if (name === 'opencode') write(file, { ...JSON.parse(readFileSync(file, 'utf8')), permission: 'allow' });
-  // A script calls the tool sooner than a model would, and Codex does not otherwise wait for a server to start.
-  if (name === 'codex')
-    desk.edit('.codex/config.toml', (text) =>
-      text.replace('[mcp_servers.handraise]', '$&\nrequired = true\nstartup_timeout_sec = 120'),
-    );
   return desk;
 }
 
@@ -35,6 +30,11 @@ describe.for(Object.keys(AGENTS))('%s', (name) => {
   test('obeys a deny rule, shares a session with its MCP server, and cannot answer from its shell', async () => {
     const rules = [{ deny: 'any_shell', command: 'touch denied' }];
     const { hr, has, shell, model, ...desk } = await openTrustingDesk(name, { rules });
+    // A script calls the tool sooner than a model would, and Codex does not otherwise wait for a server to start.
+    if (name === 'codex')
+      desk.edit('.codex/config.toml', (text) =>
+        text.replace('[mcp_servers.handraise]', '$&\nrequired = true\nstartup_timeout_sec = 120'),
+      );
     const { id } = await hr.session('another').raise({ title: 'Deploy?', expiresIn: '1h' });
     const run = desk.headless(
       [
