@@ -5,6 +5,7 @@ import { board } from './suites/board.js';
 import { conch } from './suites/conch.js';
 import { dashboard } from './suites/dashboard.js';
 import { hook } from './suites/hook.js';
+import { idle } from './suites/idle.js';
 import { memory } from './suites/memory.js';
 import { plans } from './suites/plans.js';
 import { postgres } from './suites/postgres.js';
@@ -21,6 +22,7 @@ const suites = new Map(
     board,
     dashboard,
     hook,
+    idle,
     memory,
     plans,
     postgres,

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { open } from 'handraise';
-import { waitFor } from 'xstate';
+import { assign, fromPromise, setup, waitFor } from 'xstate';
 import { roundsPerSecond } from './rounds.js';
 import { threeSteps } from './three-steps.js';
 
 const [home = '', atOnce, store = `${home}/handraise.db`] = process.argv.slice(2);
 const hr = await open({ home, store });
-const runs = hr.actors(threeSteps());
+const runs = hr.actors(threeSteps({ assign, fromPromise, setup }));
 
 async function round(n: number): Promise<void> {
   const run = await runs.get(`run-${n}`, { input: { count: n } });

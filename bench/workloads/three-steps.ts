@@ -1,15 +1,19 @@
-import { assign, fromPromise, setup } from 'xstate';
+import type * as XState from 'xstate';
 
 interface Count {
   count: number;
 }
 
-/** Three invoked promises in a row, each of which adds one. `promise` is the `fromPromise` that the runtime wants. */
-export function threeSteps(promise = fromPromise) {
+/** Three invoked promises in a row, each of which adds one. A peer brings its own XState, and its own `fromPromise`. */
+export function threeSteps({
+  assign,
+  fromPromise,
+  setup,
+}: Pick<typeof XState, 'assign' | 'fromPromise' | 'setup'>) {
   const types: { context?: Count; input?: Count } = {};
   const chart = setup({
     types,
-    actors: { addOne: promise(async ({ input }: { input: Count }) => input.count + 1) },
+    actors: { addOne: fromPromise(async ({ input }: { input: Count }) => input.count + 1) },
   });
   const step = (target: string) =>
     chart.createStateConfig({
