@@ -1,4 +1,11 @@
-import type { ActorRefFrom, AnyActorRef, AnyStateMachine, ContextFrom, InputFrom } from 'xstate';
+import type {
+  ActorRefFrom,
+  AnyActorRef,
+  AnyEventObject,
+  AnyStateMachine,
+  ContextFrom,
+  InputFrom,
+} from 'xstate';
 import * as z from 'zod';
 import { byOptions, functionArgument, nameArgument, parseArgument } from '../../base/arguments.js';
 import { HandraiseError } from '../../base/error.js';
@@ -24,7 +31,7 @@ export interface ActorReceipt {
 }
 
 /** The stored actors of one machine, for a process that need not have it. */
-export interface NamedActors<Ref = AnyActorRef, Event = { type: string; [field: string]: unknown }> {
+export interface NamedActors<Ref = AnyActorRef, Event = AnyEventObject> {
   /** A target for `sendTo`, which can also be kept in a context or sent in an event. It reads nothing. */
   ref(id: string): Ref;
   /** Without the machine, the event waits in the store for a process that has it. */

@@ -15,6 +15,15 @@ type Invoked<Request> = Omit<Request, 'key' | 'wait' | 'signal' | 'onOpen'> & {
   session?: string;
 };
 
+// A function's input, and a question's choices, may be left out only if the logic's type allows it.
+type WithInput<Input> = undefined extends Input ? unknown : { input: Input };
+type WithChoices<Choice> = string extends Choice ? unknown : { choices: readonly Choice[] };
+
+/** The state waits for as long as its prompt is open or its outcome unknown, so `onDone` sees neither. */
+type Settled<Outcome extends { status: string }> = Outcome & {
+  status: Exclude<Outcome['status'], 'pending' | 'unknown'>;
+};
+
 /** How a task that a machine has invoked ended. */
 export interface TaskOutcome {
   status: 'done' | 'cancelled';
@@ -50,8 +59,8 @@ function standingFor<Output, Input>(name: string, request: RequestLogic): Promis
  * const actors = { approval: fromPrompt<{ build: number }>() };
  */
 export function fromPrompt<Input = unknown>(): PromiseActorLogic<
-  AskOutcome<Input>,
-  Invoked<AskRequest<Input>>
+  Settled<AskOutcome<Input>>,
+  Invoked<AskRequest<Input>> & WithInput<Input>
 >;
 /** With a session, it works under `createActor` too. There a restored machine finds its prompt again by its `key`. */
 export function fromPrompt<Input = unknown>(
@@ -66,8 +75,8 @@ export function fromPrompt(session?: Session): AnyActorLogic {
 
 /** Actor logic that asks a human for text, or for one of some choices. */
 export function fromQuestion<Choice extends string = string>(): PromiseActorLogic<
-  QuestionOutcome<Choice>,
-  Invoked<QuestionRequest<Choice>>
+  Settled<QuestionOutcome<Choice>>,
+  Invoked<QuestionRequest<Choice>> & WithChoices<Choice>
 > {
   return standingFor('`fromQuestion`', { type: 'question' });
 }
@@ -80,7 +89,7 @@ export function fromQuestion<Choice extends string = string>(): PromiseActorLogi
  */
 export function fromGuard<Input = undefined, Value = unknown>(
   fn: GuardedFunction<Input, Value>,
-): PromiseActorLogic<GuardOutcome<Value, Input>, Invoked<GuardRequest<Input>>> {
+): PromiseActorLogic<Settled<GuardOutcome<Value, Input>>, Invoked<GuardRequest<Input>> & WithInput<Input>> {
   parseArgument(functionArgument, fn, 'the guarded function');
   return standingFor('`fromGuard`', { type: 'guard', fn });
 }
