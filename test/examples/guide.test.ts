@@ -1,12 +1,14 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
+import { transformSync } from 'rolldown/utils';
 import { beforeAll, expect, test } from 'vitest';
 import { openDesk } from '../cli/desk.js';
 
 const guide = readFileSync('docs/guide.md', 'utf8');
-const blocks = (language) =>
-  Array.from(guide.matchAll(new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\``, 'gm')), ([, code]) => code);
+const [guarding, charting] = guide.split('## Make it a statechart');
+const blocks = (language, part = guarding) =>
+  Array.from(part.matchAll(new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\``, 'gm')), ([, code]) => code);
 
 // The program imports the built package, as a user's does.
 beforeAll(() => void execFileSync(process.execPath, ['scripts/build-if-stale.js']), 60_000);
@@ -16,6 +18,7 @@ async function openShop() {
   const desk = await openDesk();
   mkdirSync(join(desk.folder, 'node_modules'));
   symlinkSync(process.cwd(), join(desk.folder, 'node_modules', 'handraise'));
+  symlinkSync(resolve('node_modules/xstate'), join(desk.folder, 'node_modules', 'xstate'));
   writeFileSync(join(desk.folder, 'refund.mjs'), blocks('ts').at(-1));
   const start = (args, env = {}) => {
     const run = desk.launch([process.execPath, 'refund.mjs', ...args.split(' ')], env);
@@ -34,13 +37,18 @@ async function openShop() {
   };
 }
 
-test("the guide's changes turn its first program into its last", () => {
+/** The first program of that part of the guide, with its changes made. */
+function grow(part) {
   const side = (diff, without) =>
     diff.replaceAll(new RegExp(`^[${without}].*\\n`, 'gm'), '').replaceAll(/^./gm, '');
-  const grown = blocks('diff').reduce(
+  return blocks('diff', part).reduce(
     (program, diff) => program.replace(side(diff, '+'), () => side(diff, '-')),
-    blocks('ts')[0],
+    blocks('ts', part)[0],
   );
+}
+
+test("the guide's changes turn its first program into its last", () => {
+  const grown = grow(guarding);
   expect(grown).not.toBe(blocks('ts')[0]);
   expect(grown).toBe(blocks('ts').at(-1));
 });
@@ -78,4 +86,24 @@ test("the guide's rules allow a voucher and deny cash", async () => {
   await shop.expectAsShown('20 voucher', 'succeeded');
   await shop.expectAsShown('21 cash', 'denied');
   expect(shop.ledger()).toBe('order 20 by voucher\n');
+});
+
+test("the guide's statechart waits with no process, drafts once, and withdraws its prompt", async () => {
+  const shop = await openShop();
+  // Its types are stripped beforehand, since tsx triples a start.
+  writeFileSync(join(shop.folder, 'chart.mjs'), transformSync('chart.mts', grow(charting)).code);
+  async function expectAsShown(args, state) {
+    const { stdout } = await shop.launch([process.execPath, 'chart.mjs', ...args.split(' ')]).ended;
+    expect(stdout).toContain(state);
+    expect(charting).toContain(`$ npx tsx chart.mts ${args}\n${stdout}`);
+    return stdout;
+  }
+
+  await expectAsShown('31', 'paying');
+  await shop.handraise('approve', (await shop.hr.inbox())[0].id);
+  expect(await expectAsShown('31', 'paid')).toBe('paid\n');
+  await expectAsShown('32', 'paying');
+  await expectAsShown('32 withdraw', 'refused');
+  expect(await shop.hr.inbox()).toEqual([]);
+  expect(shop.ledger()).toBe('order 31: Sorry about order 31.\n');
 });
