@@ -56,6 +56,8 @@ export function figure(figures: Figures, name: string): number {
   return value;
 }
 
+export const each = (runs: Figures[], name: string): number[] => runs.map((figures) => figure(figures, name));
+
 export const rate = async (...args: Parameters<typeof trial>): Promise<number> =>
   figure(await trial(...args), 'perSecond');
 
@@ -81,3 +83,11 @@ export async function takeTurns(...trials: (() => Promise<number>)[]): Promise<s
   const best = ours.map((_, turn) => Math.max(...peers.map((peer) => peer[turn] ?? NaN)));
   return [...[ours, ...peers].map((values) => spread(values)), ratio(ours, best)];
 }
+
+/** A row of a table that sets one figure of two kinds of trial side by side. */
+export const sideBySide =
+  (runs: Figures[], others: Figures[]) =>
+  (what: string, name: string, unit: string): string[] => {
+    const [these, those] = [each(runs, name), each(others, name)];
+    return [what, spread(these, unit), spread(those, unit), ratio(these, those)];
+  };

@@ -1,9 +1,7 @@
-import { printTable, rounded, spread } from '../report.js';
-import { figure, inTurns, ratio, trialIn, withFolder, type Figures } from '../trial.js';
+import { printTable, rounded } from '../report.js';
+import { inTurns, sideBySide, trialIn, withFolder } from '../trial.js';
 
 const ACTORS = 100_000;
-
-const each = (runs: Figures[], name: string) => runs.map((figures) => figure(figures, name));
 
 export const idle = (): Promise<void> => withFolder((full) => withFolder((empty) => compare(full, empty)));
 
@@ -13,10 +11,7 @@ async function compare(full: string, empty: string): Promise<void> {
   const [many = [], none = []] = await inTurns(
     [full, empty].map((folder) => () => trialIn(folder, 'workloads/idle.js')),
   );
-  const row = (what: string, name: string, unit: string) => {
-    const [withMany, withNone] = [each(many, name), each(none, name)];
-    return [what, spread(withMany, unit), spread(withNone, unit), ratio(withMany, withNone)];
-  };
+  const row = sideBySide(many, none);
   printTable(
     'A process that has the machine, while its actors wait on invoked prompts',
     ['What', `${rounded(ACTORS)} actors`, 'None', 'Ratio'],

@@ -1,11 +1,19 @@
 import { printTable, rounded, spread } from '../report.js';
-import { figure, inTurns, ratio, trial, trialIn, withFolder, type Figures } from '../trial.js';
+import {
+  each,
+  figure,
+  inTurns,
+  ratio,
+  sideBySide,
+  trial,
+  trialIn,
+  withFolder,
+  type Figures,
+} from '../trial.js';
 
 const PENDING_PROMPTS = 100_000;
 const JOURNAL_ROWS = 1_000_000;
 const VISITS = 5;
-
-const each = (runs: Figures[], name: string) => runs.map((figures) => figure(figures, name));
 
 export async function scale(): Promise<void> {
   await withFolder(largeStore);
@@ -22,10 +30,7 @@ async function largeStore(folder: string): Promise<void> {
     [() => trialIn(folder, 'workloads/visit.js'), () => withFolder(visitEmpty)],
     VISITS,
   );
-  const row = (what: string, name: string, unit: string) => {
-    const [inLarge, inEmpty] = [each(large, name), each(empty, name)];
-    return [what, spread(inLarge, unit), spread(inEmpty, unit), ratio(inLarge, inEmpty)];
-  };
+  const row = sideBySide(large, empty);
   printTable(
     `A store of ${rounded(PENDING_PROMPTS)} pending prompts and ${rounded(JOURNAL_ROWS)} journal rows, ` +
       `in a file of ${rounded(figure(filled, 'fileMb'))} MB`,
