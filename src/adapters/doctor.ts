@@ -8,6 +8,7 @@ import type { Store } from '../runtime/engine/store.js';
 import type { Finding } from '../runtime/engine/store-upkeep.js';
 import { checkActors, checkOwners, checkTimers } from '../runtime/maintenance/actor-checks.js';
 import { CheckRunner, type Diagnosis } from '../runtime/maintenance/diagnosis.js';
+import { checkActivities, checkTrees } from '../runtime/maintenance/tree-checks.js';
 import { checkWorkspaces } from '../runtime/maintenance/workspace-checks.js';
 import {
   configPathOf,
@@ -71,6 +72,8 @@ async function checkStore(store: Store, location: Location, runner: CheckRunner)
   });
   await runner.run('actors', () => checkActors(context()));
   await runner.run('timers', () => checkTimers(context()));
+  await runner.run('activities', () => checkActivities(context()));
+  await runner.run('trees', () => checkTrees(context()));
   await runner.run('owners', () => checkOwners(context()));
   await runner.run('workspaces', () => checkWorkspaces(context(), systemPorts(location).workspaces));
 }

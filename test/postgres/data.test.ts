@@ -14,6 +14,7 @@ import {
   importText,
   payment,
 } from '../data/support.js';
+import { testTreeUpkeep } from '../data/trees-contract.js';
 import { history, openRuntime } from '../support/runtime.js';
 import { scratchFolder } from '../support/scratch.js';
 import { hasNoServer, scratchStore, sql, urlWith } from './support.js';
@@ -44,6 +45,7 @@ describe.skipIf(hasNoServer)('moving and keeping data on PostgreSQL', () => {
       unknownCalls: 1,
       lostJobs: 0,
       lostAttempts: 0,
+      restartedActivities: 0,
     });
 
     const { session } = await openRuntime({ store: url, clock: systemClock });
@@ -118,4 +120,8 @@ describe.skipIf(hasNoServer)('moving and keeping data on PostgreSQL', () => {
     expect(refused.findings).toMatchObject([{ check: 'store', severity: 'problem' }]);
     expect(JSON.stringify(refused)).not.toContain('hunter2');
   });
+});
+
+describe.skipIf(hasNoServer)("the upkeep of users' trees on PostgreSQL", () => {
+  testTreeUpkeep(() => scratchStore().url);
 });

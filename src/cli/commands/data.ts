@@ -77,8 +77,10 @@ export function addData(program: Command): void {
     );
 }
 
-const count = (number: number, noun: string) =>
-  `${number.toLocaleString('en')} ${noun}${number === 1 ? '' : 's'}`;
+const count = (number: number, noun: string, plural = `${noun}s`) =>
+  `${number.toLocaleString('en')} ${number === 1 ? noun : plural}`;
+
+const countActivities = (number: number) => count(number, 'activity', 'activities');
 
 const sizeOf = ({ actors, events }: ExportResult) =>
   `${count(actors, 'actor')} and ${count(events, 'event')}`;
@@ -116,11 +118,12 @@ async function exportStore({ hr, json, location }: Invocation, file = '-'): Prom
 
 async function importStore({ hr, json, location }: Invocation, file = '-'): Promise<number> {
   const result = await hr.import(file === '-' ? process.stdin : file);
-  const { unknownCalls, lostAttempts, lostJobs } = result;
+  const { unknownCalls, lostAttempts, lostJobs, restartedActivities } = result;
   const underWay = [
     unknownCalls > 0 && `${count(unknownCalls, 'call')}, now unknown`,
     lostAttempts > 0 && `${count(lostAttempts, 'attempt')}, now lost`,
     lostJobs > 0 && `${count(lostJobs, 'job')}, now lost`,
+    restartedActivities > 0 && `${countActivities(restartedActivities)}, which will start again here`,
   ].filter(Boolean);
   const lines = [
     `Imported ${sizeOf(result)}. Stop using the old store: what is pending could be approved in both.`,
@@ -161,7 +164,9 @@ async function prune(command: Command, options: PruneOptions): Promise<void> {
 }
 
 function printPruned(result: PruneResult, json: boolean): number {
-  const parts = Object.entries(result.actors).map(([kind, number]) => count(number, kind));
+  const parts = Object.entries(result.actors).map(([kind, number]) =>
+    kind === 'handraise-activity' ? countActivities(number) : count(number, kind),
+  );
   if (result.events > 0) parts.push(count(result.events, 'event'));
   if (result.freedLogBytes) parts.push(`${formatBytes(result.freedLogBytes)} of logs`);
   const what = new Intl.ListFormat('en-GB').format(parts) || 'nothing';

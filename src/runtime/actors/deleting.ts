@@ -1,11 +1,8 @@
-import { keyOf } from '../engine/actor-kind.js';
-import { actorPages } from '../engine/pages.js';
 import type { ActorName, ActorRow } from '../engine/store.js';
-import { activityKind } from './activity-kind.js';
 import type { ActorSystem } from './actor-system.js';
-import { chartKind } from './chart-kind.js';
 import { amend, readSaved } from './saved-actor.js';
 import { end } from './stopping.js';
+import { rowsBelow } from './tree-rows.js';
 
 /**
  * Stops a tree, which withdraws its prompts and aborts its activities, and then removes it. If that is cut short,
@@ -25,17 +22,10 @@ export async function deleteTree(system: ActorSystem, root: ActorName, by: strin
   if (!stopped) return false;
 
   const reader = await engine.read();
-  const charts = await reader.rows({
-    kind: chartKind.machine.id,
-    idPrefix: `${root.kind}/`,
-    limit: Number.MAX_SAFE_INTEGER,
-  });
   const upkeep = await context.store.openUpkeep();
   try {
-    for (const kind of [activityKind.machine.id, ...charts.map(({ id }) => id)]) {
-      for await (const page of actorPages(context.store, { kind, keys: [keyOf(root)] }))
-        await upkeep.amend(async (locked) => ({ removedActors: await ifStillThere(locked, stopped, page) }));
-    }
+    for await (const page of rowsBelow(reader, root))
+      await upkeep.amend(async (locked) => ({ removedActors: await ifStillThere(locked, stopped, page) }));
     await upkeep.amend(async (locked) => ({ removedActors: await ifStillThere(locked, stopped, [stopped]) }));
   } finally {
     upkeep.close();

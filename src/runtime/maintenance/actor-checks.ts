@@ -1,15 +1,18 @@
 import { hasCode, type HandraiseError } from '../../base/error.js';
 import { formatDuration } from '../../base/format-time.js';
 import type { Owner } from '../../machines/owner.js';
+import { activityKind } from '../actors/activity-kind.js';
 import { chartKind } from '../actors/chart-kind.js';
+import { readSaved, type Message } from '../actors/saved-actor.js';
+import { rootKindOf } from '../actors/tree-rows.js';
 import { readNotes } from '../board/notes.js';
 import { taskKind } from '../board/task-kind.js';
-import { ActorCodec, damagedActor, parseRow } from '../engine/actor-codec.js';
+import { ActorCodec } from '../engine/actor-codec.js';
 import { isOfKind, statesTagged, type ActorKind, type StoredActor } from '../engine/actor-kind.js';
 import { ActorReader, type ReaderContext } from '../engine/actor-reader.js';
 import { actorPages } from '../engine/pages.js';
 import { probe, type Processes } from '../engine/processes.js';
-import type { ActorRow, StoreReader } from '../engine/store.js';
+import type { ActorName, ActorRow, StoreReader } from '../engine/store.js';
 import type { Finding } from '../engine/store-upkeep.js';
 import { jobKind } from '../jobs/job-kind.js';
 import { builtInKinds } from '../kinds.js';
@@ -18,12 +21,14 @@ import { viewPrompt } from '../prompts/prompt-view.js';
 
 // Doctor's checks of actors. They only read: unlike the engine's reads, they fire no timer and free no owner.
 
-/** A process that has a timer's machine would have fired it within this time. */
-const TIMER_GRACE_MS = 10_000;
+/** A process that has the machine would have taken a timer, a message or an activity within this time. */
+export const GRACE_MS = 10_000;
 
 const OWN_KINDS = new Map<string, ActorKind>(
   [...builtInKinds, chartKind].map((kind) => [kind.machine.id, kind]),
 );
+
+export const isUsersActor = ({ kind }: ActorName): boolean => !OWN_KINDS.has(kind);
 
 const HOW_TO_DISCARD: Record<string, string | undefined> = {
   prompt: 'Find out whether its call has run. If you accept that it could then run again, discard it',
@@ -37,6 +42,7 @@ const HOW_TO_FREE: Record<string, string | undefined> = {
   conch: '"handraise conch status" frees its turn, unless a human is awaited.',
   task: '"handraise task list" counts the attempt as failed.',
   job: 'Start "handraise work" on its board, or call pool.recover(). That takes it over, or settles it.',
+  [activityKind.machine.id]: 'Start a program that passes its machine to hr.actors(). That starts it again.',
 };
 
 export interface CheckContext {
@@ -48,7 +54,7 @@ export interface CheckContext {
 }
 
 // It warns of nothing, since `checkActors` reports the damage.
-const quietContext = (): ReaderContext => ({ codec: new ActorCodec(), warn() {} });
+export const quietContext = (): ReaderContext => ({ codec: new ActorCodec(), warn() {} });
 
 export async function* checkActors({ store, commandFor }: CheckContext): AsyncGenerator<Finding> {
   const context = quietContext();
@@ -58,7 +64,9 @@ export async function* checkActors({ store, commandFor }: CheckContext): AsyncGe
     // A prune may have taken its payloads since it was read.
     if (!damage || (await store.getActor(kind, id))?.changedSeq !== changedSeq) return [];
     const line = commandFor(['discard', kind, id, ...(kind === 'prompt' ? ['--may-run-again'] : [])]);
-    const mend = `${HOW_TO_DISCARD[kind] ?? 'Discard it'}: ${line}`;
+    const isChild = row.key !== null && (isUsersActor(row) || kind === activityKind.machine.id);
+    const how = isChild ? 'Discard it, which its parent hears of as an error' : HOW_TO_DISCARD[kind];
+    const mend = `${how ?? 'Discard it'}: ${line}`;
     return [{ severity: 'problem', message: damage.message, mend }];
   };
   for await (const page of actorPages(store)) yield* (await Promise.all(page.map(look))).flat();
@@ -66,18 +74,32 @@ export async function* checkActors({ store, commandFor }: CheckContext): AsyncGe
 
 export async function* checkTimers({ store, now }: CheckContext): AsyncGenerator<Finding> {
   const seen: string[] = [];
+  const reported = new Set<string>();
   for (;;) {
     const [timer] = await store.soonestTimers(1, seen);
-    if (!timer || timer.dueAt > now - TIMER_GRACE_MS) return;
+    if (!timer || timer.dueAt > now - GRACE_MS) return;
     seen.push(timer.kind);
     // Whoever next opens the store fires the timers of built-in kinds.
-    if (OWN_KINDS.has(timer.kind)) continue;
+    const machine = rootKindOf(timer.kind);
+    if (!isUsersActor(timer) || reported.has(machine)) continue;
+    reported.add(machine);
+    const first = await firstWaiting(store, timer);
+    const who = machine === timer.kind ? timer.id : `its child ${timer.kind} ${timer.id}`;
+    const what =
+      first?.sentAt === undefined
+        ? `a timer of ${who} is overdue by`
+        : `the message "${first.event.type}" to ${who} has waited for`;
     yield {
       severity: 'problem',
-      message: `No running process has the machine "${timer.kind}": a timer of ${timer.id} is overdue by ${formatDuration(now - timer.dueAt)}.`,
-      mend: 'Start a program that passes that machine to hr.actors(). Its timers then fire, in order.',
+      message: `No running process has the machine "${machine}": ${what} ${formatDuration(now - timer.dueAt)}.`,
+      mend: 'Start a program that passes that machine to hr.actors(). It then handles what waits, in order.',
     };
   }
+}
+
+async function firstWaiting(store: StoreReader, { kind, id }: ActorName): Promise<Message | undefined> {
+  const row = await store.getActor(kind, id);
+  return row && !(await findDamage(row, store, quietContext())) ? readSaved(row).timers[0] : undefined;
 }
 
 export async function* checkOwners(context: CheckContext): AsyncGenerator<Finding> {
@@ -132,14 +154,14 @@ export async function findDamage(
 ): Promise<HandraiseError | undefined> {
   const kind = OWN_KINDS.get(row.kind);
   try {
-    if (!kind) return void parseRow(row);
+    if (!kind) return void readSaved(row);
     const reader = new ActorReader(rows, context);
     const actor = await reader.decode(kind, row);
     if (isOfKind(actor, promptKind)) await viewPrompt(reader, actor);
+    if (isOfKind(actor, activityKind)) await reader.json(actor, 'data');
     if (isOfKind(actor, taskKind)) await Promise.all([reader.json(actor, 'body'), readNotes(reader, actor)]);
     return undefined;
   } catch (error) {
-    if (!kind) return damagedActor(row, error);
     if (hasCode(error, 'actor_damaged')) return error;
     throw error;
   }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { byOptions, nameArgument, parseArgument } from '../../base/arguments.js';
 import { requireHuman, type ByOptions } from '../../base/operator.js';
+import { isActivity } from '../actors/activity-kind.js';
 import { taskKind } from '../board/task-kind.js';
 import type { Context } from '../context.js';
 import { Overlay } from '../engine/overlay.js';
@@ -9,7 +10,8 @@ import type { ActorRow, StoreReader } from '../engine/store.js';
 import { Transaction, type TransactionContext } from '../engine/transaction.js';
 import { jobKind } from '../jobs/job-kind.js';
 import { promptKind } from '../prompts/prompt-kind.js';
-import { findDamage } from './actor-checks.js';
+import { findDamage, isUsersActor } from './actor-checks.js';
+import { leaveTree, releaseFollowers } from './discard-in-tree.js';
 import { transactionContext, withUpkeep } from './upkeep.js';
 
 export interface DiscardOptions extends ByOptions {
@@ -51,6 +53,8 @@ export async function discard(
       const overlay = new Overlay(locked, await locked.journalHead());
       const tx = new Transaction(overlay, txContext, Math.floor(engine.clock.now()));
       if (kind === jobKind.machine.id) await loseAttemptOf(row, locked, tx, txContext);
+      if (isUsersActor(row) || isActivity(row)) await leaveTree(tx, row);
+      if (kind === promptKind.machine.id || kind === taskKind.machine.id) await releaseFollowers(tx, row);
       const { session, state: from } = row;
       overlay.appendToJournal({
         at: tx.at,

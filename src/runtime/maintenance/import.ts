@@ -2,6 +2,7 @@ import type { AnyStateMachine } from 'xstate';
 import * as z from 'zod';
 import { parseArgument, textArgument } from '../../base/arguments.js';
 import { requireHuman } from '../../base/operator.js';
+import { activityKind } from '../actors/activity-kind.js';
 import { taskKind } from '../board/task-kind.js';
 import { conchKind } from '../conch/conch-kind.js';
 import type { Context } from '../context.js';
@@ -26,6 +27,8 @@ export interface ImportResult extends ExportResult {
   lostJobs: number;
   /** Attempts at tasks. */
   lostAttempts: number;
+  /** Invoked promises and listeners that were running, and start again here. */
+  restartedActivities: number;
 }
 
 const stream = z.custom(
@@ -42,7 +45,14 @@ export async function importStore(context: Context, from: string | Bytes): Promi
   const { operator, exportFiles, closing } = context;
   requireHuman(operator, 'import');
   parseArgument(origin, from, 'the source');
-  const result = { actors: 0, events: 0, unknownCalls: 0, lostJobs: 0, lostAttempts: 0 };
+  const result = {
+    actors: 0,
+    events: 0,
+    unknownCalls: 0,
+    lostJobs: 0,
+    lostAttempts: 0,
+    restartedActivities: 0,
+  };
   await withUpkeep(context, (upkeep) =>
     upkeep.load(async (draft) => {
       const source = typeof from === 'string' ? exportFiles.read(from) : from;
@@ -109,5 +119,8 @@ async function endOwnerships(runtime: Context, draft: StoreDraft, lastSeq: numbe
     await tx.send(job, IMPORTED);
     if (before && topStateOf(before.state) === 'running') lostAttempts++;
   });
-  return { unknownCalls, lostJobs, lostAttempts, head };
+  const restartedActivities = await sendToAll(activityKind, owned(activityKind), (tx, activity) =>
+    tx.send(activity, IMPORTED),
+  );
+  return { unknownCalls, lostJobs, lostAttempts, restartedActivities, head };
 }

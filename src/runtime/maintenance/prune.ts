@@ -4,10 +4,11 @@ import { durationArgument, parseArgument } from '../../base/arguments.js';
 import { durationMs, type Duration } from '../../base/duration.js';
 import { hasCode } from '../../base/error.js';
 import { requireHuman } from '../../base/operator.js';
+import { isActivity } from '../actors/activity-kind.js';
+import { readSaved } from '../actors/saved-actor.js';
 import { taskKind } from '../board/task-kind.js';
 import { conchKind } from '../conch/conch-kind.js';
 import type { Context } from '../context.js';
-import { damagedActor, parseRow } from '../engine/actor-codec.js';
 import { ActorReader } from '../engine/actor-reader.js';
 import { actorPages, journalPages } from '../engine/pages.js';
 import type { ActorRow, JournalRow } from '../engine/store.js';
@@ -91,7 +92,7 @@ async function pruneOthers(pruning: Pruning): Promise<void> {
     // A notification can go once what it is about has gone, and that may be on this very page.
     for (const rows of [finished.filter((row) => !isNotification(row)), finished.filter(isNotification)]) {
       await pruning.removeActors(rows, (unchanged, locked) => {
-        const dependants = new Dependants(pruning, locked);
+        const dependants = new Dependants(pruning, locked, unchanged);
         return keepWhere(unchanged, (row) => dependants.need(row).then((isNeeded) => !isNeeded, stays));
       });
     }
@@ -105,11 +106,9 @@ async function isFinished({ context, txContext }: Pruning, row: ActorRow): Promi
     const snapshot: AnyMachineSnapshot = (await reader.decode(kind, row)).snapshot;
     return snapshot.hasTag('finished');
   }
-  try {
-    return parseRow(row).persisted.status === 'done';
-  } catch (cause) {
-    throw damagedActor(row, cause);
-  }
+  const { saved, timers } = readSaved(row);
+  // A child that is done keeps a timer until it has told its parent.
+  return saved.status !== 'active' && (timers.length === 0 || !saved.place);
 }
 
 /** Reads without the lock, since an entry that can be removed is never needed again. */
@@ -120,7 +119,7 @@ async function pruneJournal(pruning: Pruning): Promise<void> {
     const isOld = entry.at <= pruning.cutOff;
     // A discard's entry is the only record of the actor, so it stays until it is old.
     if (!actor || entry.seq < actor.createdSeq) return isOld || entry.event !== 'discard';
-    const livesOn = entry.kind === conchKind.machine.id || !KINDS.has(entry.kind);
+    const livesOn = entry.kind === conchKind.machine.id || isActivity(entry) || !KINDS.has(entry.kind);
     return livesOn && isOld && entry.seq !== actor.changedSeq;
   };
   for await (const page of journalPages(store, 0, await store.journalHead())) {

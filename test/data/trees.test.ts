@@ -1,0 +1,4 @@
+import { scratchPath } from '../store/sqlite-fixture.js';
+import { testTreeUpkeep } from './trees-contract.js';
+
+testTreeUpkeep(scratchPath);
