@@ -29,7 +29,7 @@ async function stalledViewer() {
 
 test('a slow viewer is sent nothing more, and then an actor’s last twenty events with one snapshot', async () => {
   const { feed, id, got, catchUp } = await stalledViewer();
-  for (let n = 1; n <= 100; n++) feed.hear({ kind: 'prompt', id, event: `e${n}` });
+  for (let n = 1; n <= 100; n++) feed.hear({ kind: 'prompt', id, seq: n, event: `e${n}` });
   expect(got).toHaveLength(1);
 
   await catchUp();
@@ -50,7 +50,7 @@ test('a viewer that falls over 10,000 actors behind is dropped', async () => {
 
 test('a large context is left out', () => {
   const snapshot = { status: 'active', value: 'on', context: { text: 'x'.repeat(70_000) } };
-  const [message] = new Messages(createInspector).about({ kind: 'k', id: 'i', snapshot }, []);
+  const message = new Messages(createInspector).snapshot({ kind: 'k', id: 'i', snapshot }, 'k/i');
   expect(JSON.parse(message).snapshot.context).toEqual({ omitted: 'The context is over 64 KiB.' });
 });
 

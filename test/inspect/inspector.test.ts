@@ -1,9 +1,9 @@
 import { EventEmitter, once } from 'node:events';
 import { get } from 'node:http';
-import { createWebSocketReceiver } from '@statelyai/inspect';
-import { expect, onTestFinished, test } from 'vitest';
+import { createInspector, createWebSocketReceiver } from '@statelyai/inspect';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocket } from 'ws';
-import { createMachine } from 'xstate';
+import { createActor, createMachine, forwardTo, fromCallback, sendParent, setup } from 'xstate';
 import { startInspector } from '../../src/integrations/inspect/index.js';
 import { openBoard } from '../board/support.js';
 import { openDesk } from '../cli/desk.js';
@@ -79,6 +79,60 @@ test('each definition is a whole chart that holds its actor’s state, and no to
     expect(machine.config.states).toEqual((await hr.snapshots.chart(machine.id)).states);
   }
   expect(kinds).toEqual(new Set(['prompt', 'conch', 'kettle', 'task']));
+});
+
+test('a tree and its messages arrive as the package gives them for a live actor, without their credentials', async () => {
+  const clerk = setup({ actors: { ear: fromCallback(() => {}) } }).createMachine({
+    invoke: { id: 'ear', src: 'ear', input: { apiKey: 'private-chart' } },
+    on: { order: { actions: [sendParent({ type: 'taken', number: 17 }), forwardTo('ear')] } },
+  });
+  const shop = setup({ actors: { clerk } }).createMachine({
+    id: 'shop',
+    context: ({ input }) => input,
+    invoke: { id: 'clerk', src: 'clerk' },
+    initial: 'open',
+    states: { open: { on: { order: { actions: forwardTo('clerk') }, taken: 'busy' } }, busy: {} },
+  });
+  const input = { Cookie: 'private-input' };
+  const order = { type: 'order', headers: { AUTHORIZATION: 'private-event' } };
+  /** Who is whose child, and who has sent what to whom, by their names. */
+  function pictureOf(messages) {
+    const actors = messages.filter(({ type }) => type === '@xstate.actor');
+    const nameOf = (id) => actors.find(({ sessionId }) => sessionId === id)?.name.replace('/main', '');
+    const sent = messages.filter(
+      ({ type, event }) => type === '@xstate.event' && /^(order|taken)$/.test(event.type),
+    );
+    return {
+      tree: new Set(
+        actors.map(({ sessionId, parentId, rootId }) => [sessionId, parentId, rootId].map(nameOf).join()),
+      ),
+      sent: new Set(
+        sent.map(({ sourceId, sessionId, event }) =>
+          [nameOf(sourceId), nameOf(sessionId), event.type, event.number].join(),
+        ),
+      ),
+    };
+  }
+  const live = [];
+  const { inspect } = createInspector({ send: (message) => live.push(message) });
+  createActor(shop, { input, inspect }).start().send(order);
+
+  const { hr, session } = await openRuntime();
+  const { id } = await session.raise({ title: 'Is the viewer there?' });
+  const viewer = view((await startInspector(hr)).socketUrl);
+  await viewer.sees(`prompt/${id}`, 'pending');
+  viewer.got.length = 0;
+  await (await hr.actors(shop).get('main', { input })).send(order);
+
+  await vi.waitFor(
+    () => expect([live, viewer.got].map((got) => pictureOf(got).sent.size)).toEqual([4, 4]),
+    5000,
+  );
+  expect(pictureOf(viewer.got)).toEqual(pictureOf(live));
+  expect(viewer.got).toContainEqual(
+    expect.objectContaining({ event: expect.objectContaining({ headers: { AUTHORIZATION: 'hidden' } }) }),
+  );
+  expect(JSON.stringify(viewer.got)).not.toContain('private-');
 });
 
 test('the picture is the newest of each kind, and an older actor appears when it changes', async () => {

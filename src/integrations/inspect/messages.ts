@@ -1,50 +1,76 @@
 import type { createInspector, StatelyInspectionEvent } from '@statelyai/inspect';
 import type { ActorSnapshot, JournalEvent } from '../../index.js';
+import { chartWithoutCredentials, withoutCredentials } from './credentials.js';
 
-const MOST_CONTEXT_BYTES = 64 * 1024;
-const SECRET_NAME = /token|secret|password|api[-_]?key/i;
-
-/** As much of a journal entry as is shown. */
-export type ShownEvent = Pick<JournalEvent, 'event' | 'at' | 'by' | 'receipt'>;
+const MOST_VALUE_BYTES = 64 * 1024;
 
 export const nameOf = ({ kind, id }: { kind: string; id: string }): string => `${kind}/${id}`;
 
+/** Where an actor stands in its tree, by the names of the others. */
+export interface Position {
+  rootId: string;
+  parentId?: string;
+  /** What its parent calls it. */
+  name?: string;
+}
+
 /** Turns stored actors into the protocol of @statelyai/inspect. Nothing reaches a viewer by another way. */
 export class Messages {
-  readonly #made: StatelyInspectionEvent[] = [];
   readonly #stately: ReturnType<typeof createInspector>;
+  #made: StatelyInspectionEvent | undefined;
 
   constructor(create: typeof createInspector) {
-    this.#stately = create({ send: (message) => void this.#made.push(message) });
+    this.#stately = create({ send: (message) => void (this.#made = message) });
   }
 
-  /** Given `chart`, it first introduces the actor. Only the latest snapshot is stored, so all the events share it. */
-  about(actor: ActorSnapshot, entries: readonly ShownEvent[], chart?: object): string[] {
-    const name = nameOf(actor);
-    const snapshot = { ...actor.snapshot, context: shown(actor.snapshot.context), output: undefined };
-    const events = entries.map(({ event, ...details }) => ({ type: event, ...details }));
-    if (chart) this.#stately.actor(name, snapshot);
-    for (const event of events) this.#stately.event(name, event);
-    this.#stately.snapshot(name, snapshot, { event: events.at(-1) ?? { type: 'xstate.init' } });
+  introduction(actor: ActorSnapshot, position: Position, chart: object): string {
+    this.#stately.actor(nameOf(actor), snapshotOf(actor));
+    // The package takes a definition and a parent only from a live actor, and cuts the definition off ten levels down.
+    const definition = JSON.stringify(chartWithoutCredentials({ ...chart, context: undefined }));
+    return JSON.stringify({ ...this.#made, ...position, definition });
+  }
 
-    // The package takes a definition only from a live actor, and cuts it off ten levels down.
-    const definition = chart && JSON.stringify({ ...chart, context: undefined });
-    return this.#made
-      .splice(0)
-      .map((message) =>
-        JSON.stringify({ ...message, rootId: name, ...(message.type === '@xstate.actor' && { definition }) }),
-      );
+  event(entry: JournalEvent, rootId: string): string {
+    const { sender } = entry;
+    // A message that is left to wait is drawn once, when it is handled.
+    const source = sender && entry.event !== 'handraise.post' ? nameOf(sender) : undefined;
+    this.#stately.event(nameOf(entry), eventOf(entry), { source });
+    return JSON.stringify({ ...this.#made, rootId });
+  }
+
+  /** Only the latest snapshot is stored, so `last` is the last of the events that led to it. */
+  snapshot(actor: ActorSnapshot, rootId: string, last?: JournalEvent): string {
+    const event = last ? eventOf(last) : { type: 'xstate.init' };
+    this.#stately.snapshot(nameOf(actor), snapshotOf(actor), { event });
+    return JSON.stringify({ ...this.#made, rootId });
   }
 }
 
-/** The runtime has hidden its own tokens. A user's machine may hold others, and the viewer is another site's code. */
-function shown(context: unknown): unknown {
-  const text = JSON.stringify(context ?? {}, (name, value: unknown) =>
-    SECRET_NAME.test(name) && (typeof value === 'string' || (typeof value === 'object' && value !== null))
-      ? 'hidden'
-      : value,
-  );
-  return Buffer.byteLength(text) > MOST_CONTEXT_BYTES
-    ? { omitted: `The context is over ${MOST_CONTEXT_BYTES / 1024} KiB.` }
-    : JSON.parse(text);
+function eventOf({ kind, event, at, by, receipt, waiting, payload, payloadBytes }: JournalEvent) {
+  const isMail = kind === 'handraise-activity' && waiting !== undefined;
+  const fields = payloadBytes
+    ? { omitted: `The payload has ${payloadBytes} bytes.` }
+    : withoutCredentials(payload);
+  return Object.assign({ at, by, receipt, waiting: isMail ? undefined : waiting }, fields, {
+    type: isMail ? waiting : event,
+  });
+}
+
+function snapshotOf({ snapshot, children = [] }: ActorSnapshot) {
+  const { status, value, context, error }: ActorSnapshot['snapshot'] & { value?: unknown; error?: unknown } =
+    snapshot;
+  return {
+    status,
+    value,
+    context: shown('context', context ?? {}),
+    error: error === undefined ? undefined : shown('error', error),
+    // As a live snapshot gives them.
+    children: Object.fromEntries(children.map(({ name }) => [name, { xstate$$type: 1, id: name }])),
+  };
+}
+
+function shown(what: string, value: unknown): unknown {
+  return Buffer.byteLength(JSON.stringify(value)) > MOST_VALUE_BYTES
+    ? { omitted: `The ${what} is over ${MOST_VALUE_BYTES / 1024} KiB.` }
+    : withoutCredentials(value);
 }

@@ -10,7 +10,8 @@ export type Followed = NonNullable<ActivityContext['follows']>;
 
 type FromParent =
   | { type: 'queue' }
-  | { type: 'mail'; text: string }
+  /** `note` is for the journal. */
+  | { type: 'mail'; text: string; note?: object }
   /** `call` is what has become of a guarded call of which the parent has had no result. */
   | { type: 'stop'; call?: 'underWay' | 'ended'; keepMs?: number };
 

@@ -47,6 +47,7 @@ export const activityKind: ActorKind<typeof activityMachine> = {
     session: sessionOf(work.root),
     detail: {
       reason: 'reason' in event ? event.reason : undefined,
+      ...(event.type === 'mail' && event.note),
       ...(before.matches('new') && { title: work.src, parent: work.parent }),
     },
   }),

@@ -346,7 +346,7 @@ export class Cascade {
   #write(
     tx: Transaction,
     before: ActorRow | undefined,
-    { actor, chart, snapshot, saved, actions }: Outcome,
+    { actor, chart, snapshot, saved, actions, effects }: Outcome,
     timers: Message[],
     change: Change,
   ): ActorRow {
@@ -365,7 +365,8 @@ export class Cascade {
       lane: null,
     };
     const { event, by = null, detail, payloads } = change;
-    const isWorthNoting = !before || !isSame(before, fields) || actions.length > 0 || payloads;
+    const isWorthNoting =
+      !before || !isSame(before, fields) || actions.length + effects.length > 0 || payloads;
     if (!isWorthNoting) return before;
     return tx.write(
       before,

@@ -51,9 +51,10 @@ export function leaveMessage(
 export async function mail(
   tx: Transaction,
   activity: StoredActivity,
-  { event, marks }: Message,
+  { event, marks, from }: Message,
 ): Promise<void> {
-  await tx.send(activity, { type: 'mail', text: JSON.stringify({ event, marks }) });
+  const note = { waiting: event.type, ...journalled({ event, from }) };
+  await tx.send(activity, { type: 'mail', text: JSON.stringify({ event, marks }), note });
   const { parent, reportsSnapshots } = activity.snapshot.context.work;
   if (!reportsSnapshots || activity.snapshot.hasTag('finished')) return;
   await post(tx, parent, snapshotNews(referenceToActivity(activity), await tx.json(activity, 'data'), tx.at));
