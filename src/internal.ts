@@ -16,6 +16,8 @@ export { shLine } from './base/sh-line.js';
 export { visible, visibleJson, visibleText } from './base/visible.js';
 export { WaitLimit } from './base/wait-limit.js';
 
+export type { ActorAdmin } from './runtime/actors/actor-admin.js';
+export type { ActorReport, TreeMember, Waiting } from './runtime/actors/actor-report.js';
 export { referenceTo, spellOut } from './runtime/actors/chart-reference.js';
 export type { AgentSession, AgentSessions } from './runtime/agents/agent-sessions.js';
 export { Board } from './runtime/board/board.js';

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { visible } from '../internal.js';
+import { addActor } from './commands/actor.js';
 import { addAgents } from './commands/agents.js';
 import { addAnswers } from './commands/answers.js';
 import { addAsk } from './commands/ask.js';
@@ -33,6 +34,7 @@ const COMMAND_GROUPS: ((program: Command) => void)[] = [
   addMcp,
   addPrompts,
   addGrants,
+  addActor,
   addLog,
   addData,
 ];

@@ -7,6 +7,7 @@ import { durationMs, type Duration } from '../base/duration.js';
 import { closedError } from '../base/error.js';
 import { WaitLimit } from '../base/wait-limit.js';
 import { tick, type TickOptions, type TickResult } from './activities/tick.js';
+import type { ActorAdmin } from './actors/actor-admin.js';
 import { ActorSystem } from './actors/actor-system.js';
 import { UserMachines, type Actors, type NamedActors } from './actors/actors.js';
 import { chartKind } from './actors/chart-kind.js';
@@ -121,6 +122,12 @@ export class Handraise {
   /** @internal For the hooks of connected coding agents, and the commands that show them. */
   static agentSessionsOf(hr: Handraise): AgentSessions {
     return new AgentSessions(hr.#context);
+  }
+
+  /** @internal For the command line and the HTTP server. */
+  static async actorAdminOf(hr: Handraise): Promise<ActorAdmin> {
+    const { ActorAdmin } = await import('./actors/actor-admin.js');
+    return new ActorAdmin(hr.#context, (kind) => hr.actors(kind));
   }
 
   /** @internal For the hook, which starts before every tool call and must not read the config twice. */

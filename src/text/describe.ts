@@ -1,5 +1,5 @@
 import { formatDuration } from '../base/format-time.js';
-import type { Grant, Prompt } from '../index.js';
+import type { Grant, JournalEvent, Prompt } from '../index.js';
 import { shellLine } from './shell-line.js';
 
 export type Call = Pick<Prompt, 'tool' | 'input'>;
@@ -66,9 +66,53 @@ export function timeSince(since: string, now: number): string {
   return formatDuration(Math.max(0, Math.floor((now - Date.parse(since)) / 1000) * 1000));
 }
 
-/** XState names a timer's event for its delay and its state, as in `xstate.after.holdTime.conch.held`. */
+/** What the journal notes of a user's actor besides the steps of its machine. */
+const BOOKKEEPING = new Map([
+  ['handraise.post', '(stored)'],
+  ['handraise.retry', '(threw)'],
+  ['handraise.drop', '(dropped)'],
+  ['handraise.release', '(retried)'],
+  ['handraise.send', '(sent)'],
+  ['handraise.register', '(systemId)'],
+  ['handraise.finish', '(finished)'],
+  ['handraise.delete', '(deleted)'],
+]);
+
+/** Shortens XState's own, such as `xstate.after.holdTime.conch.held` or `xstate.done.actor.0.refund.paying`. */
 export function eventName(event: string): string {
-  return /^xstate\.after\.([^.]+)/.exec(event)?.[1] ?? event;
+  const delay = /^xstate\.after\.([^.]+)/.exec(event)?.[1];
+  if (delay) return /^\d+$/.test(delay) ? `after ${delay} ms` : delay;
+  const [, news, child] =
+    /^xstate\.(done|error|snapshot)\.(?:actor\.)?(?:\d+\.[^.]+\.)?(.+)/.exec(event) ?? [];
+  return news ? `${news}: ${child}` : (BOOKKEEPING.get(event) ?? event);
+}
+
+/** What is to be said of a message between users' actors, besides its name. */
+export function messageRemarks(
+  entry: Pick<JournalEvent, 'waiting' | 'sender' | 'parent' | 'payload' | 'payloadBytes'>,
+): string[] {
+  const { waiting, sender, parent, payload, payloadBytes } = entry;
+  return [
+    waiting && `"${eventName(waiting)}"`,
+    parent && `for ${parent.kind} ${parent.id}`,
+    sender && `from ${sender.kind} ${sender.id}`,
+    payload && excerpt(JSON.stringify(payload), 200),
+    payloadBytes && `(${payloadBytes.toLocaleString('en')} bytes, not kept)`,
+  ].filter((remark) => typeof remark === 'string');
+}
+
+export const awaitsMachine = (machine: string): string =>
+  `No process has handled it yet. It waits in the store for one that has the machine "${machine}".`;
+
+/** For the question that a stuck actor asks: which actor that is, and what the choices do. */
+export function stuckOf({ meta, session, choices }: Prompt) {
+  const { kind, id } = isRecord(meta) && isRecord(meta.stuck) ? meta.stuck : {};
+  if (!session.startsWith('actors:') || choices?.join() !== 'retry,drop') return undefined;
+  if (typeof kind !== 'string' || typeof id !== 'string') return undefined;
+  const advice =
+    'Its data is untouched, and it keeps trying by itself, so it goes on once its machine is mended. ' +
+    '"retry" tries again now. "drop" throws this one event away for good. Denying only puts the question off.';
+  return { kind, id, advice };
 }
 
 /** JSON would leave an error empty. Any other value comes back as it is. */

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { createMachine } from 'xstate';
+import { errandMachine } from '../fixtures/errand.js';
 import { startProgram } from '../support/programs.js';
 import { dashboard, inChromium } from './browser.js';
 
@@ -186,6 +187,21 @@ inChromium(() => {
     await page.locator('.end').scrollIntoViewIfNeeded();
     await button('Approve').waitFor();
     expect(await hr.prompts.get(long.id)).toMatchObject({ state: 'pending' });
+  });
+
+  test("a child's page has its chart with what it invokes, and leads to its parent", async () => {
+    const { hr, page, server, heading } = await dashboard();
+    const machine = errandMachine({ fetch: () => new Promise(() => {}), count: () => 1 });
+    const errand = await hr.actors(machine).get('eu/17', { input: { title: 'Post' } });
+    for (const type of ['delegate', 'hurry']) await errand.send({ type });
+    const [{ id }] = await hr.actors('errand/helper').list();
+    await page.goto(server.link);
+    for (const name of ['Actors', 'errand/helper', id]) await page.getByRole('link', { name }).click();
+    await page.getByText('done: fetch').first().waitFor();
+    await page.getByRole('link', { name: 'errand eu/17' }).click();
+    await heading('errand eu/17');
+    const sent = page.getByRole('listitem').filter({ hasText: `from errand/helper ${id}` });
+    expect(await sent.textContent()).toMatch(/^count/);
   });
 
   test("under a proxy's path, a wrong token is told, and the right one shows conches and a live chart", async () => {

@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
 import type { AnswerOptions, ApproveOptions, DenyOptions, SettleOptions } from '../../index.js';
+import { awaitsMachine } from '../../text/describe.js';
 import { EXIT } from '../exit.js';
 import { findPrompt, ID_HELP, noSuchPrompt, parseId } from '../ids.js';
 import { withRuntime } from '../invocation.js';
@@ -80,6 +81,11 @@ function answer(command: Command, idPrefix: string, given: Answer): Promise<void
     if (receipt.status === 'notFound') throw await noSuchPrompt(hr, idPrefix, session);
     if (!isRecorded) note(message);
     else if (!json) print([[message]]);
+    if (receipt.status === 'recorded') {
+      const { Handraise } = await import('../library.js');
+      const machine = await (await Handraise.actorAdminOf(hr)).machineAwaitedAfter(id);
+      if (machine) note(awaitsMachine(machine));
+    }
     return isRecorded ? EXIT.done : EXIT.failed;
   });
 }

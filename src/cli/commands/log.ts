@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Handraise, JournalEvent } from '../../index.js';
-import { eventName } from '../../text/describe.js';
+import { eventName, messageRemarks } from '../../text/describe.js';
 import { EXIT, Refusal } from '../exit.js';
 import { findPrompt, noSuchPrompt, onlyMatch, parseId } from '../ids.js';
 import { withRuntime, type Invocation } from '../invocation.js';
@@ -97,6 +97,7 @@ function lineOf(entry: JournalEvent): Line {
     waiter && `to ${waiter}`,
     turn && `turn ${turn}`,
     entry.title,
+    ...messageRemarks(entry),
     entry.cause,
     entry.progress,
     reason && `(${reason})`,

@@ -1,6 +1,6 @@
 import type { Prompt } from '../../index.js';
 import { lineDiff, partsOf, type CallPart, type DiffLine } from '../../text/call-parts.js';
-import { argvOf, askerOf, isRecord, ownTitleOf, type Call } from '../../text/describe.js';
+import { argvOf, askerOf, isRecord, ownTitleOf, stuckOf, type Call } from '../../text/describe.js';
 import { wrap, wrapWords } from '../output/columns.js';
 import type { Line } from '../output/print.js';
 
@@ -12,6 +12,7 @@ const label = (text: string) => ({ text, tone: 'dim' }) as const;
 export function promptDetail(prompt: Prompt, width: number): Line[] {
   const { tool, requestedInput, choices = [], state, run, reason = '' } = prompt;
   const title = ownTitleOf(prompt);
+  const stuck = state === 'pending' ? stuckOf(prompt) : undefined;
   const indented = (lines: Line[]) => lines.flatMap((line) => wrap([INDENT, ...line], width, INDENT.length));
   const asker: Line = [
     { text: askerOf(prompt), tone: 'cyan' },
@@ -26,6 +27,7 @@ export function promptDetail(prompt: Prompt, width: number): Line[] {
       : []),
     ...wrap(asker, width),
     ...(title === undefined ? [] : wrapWords(title, width, 'bold')),
+    ...(stuck ? [[], ...wrapWords(stuck.advice, width)] : []),
     ...(exact.length > 0 ? [[]] : []),
     ...indented(exact),
     ...(requestedInput === undefined

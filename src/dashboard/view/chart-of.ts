@@ -47,7 +47,11 @@ function triggerOf(transition: AnyTransitionDefinition): string {
   }
   const event = String(transition.eventType);
   if (event.startsWith('xstate.done.state.')) return 'done';
-  return event || 'always';
+  const [, news, child] = /^xstate\.(done\.actor|error\.actor|snapshot)\.(.+)/.exec(event) ?? [];
+  if (!news) return event || 'always';
+  // XState makes up an id, such as `0.refund.paying`, for an invocation that has none.
+  const src: unknown = transition.source.invoke.find(({ id }) => id === child && /^\d+\./.test(id))?.src;
+  return `${news.replace('.actor', '')}: ${typeof src === 'string' ? src : child}`;
 }
 
 /** Reads the config, because the node's own lists also hold what XState adds to run `after`. */

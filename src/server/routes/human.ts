@@ -2,6 +2,7 @@ import { Hono } from 'hono';
 import type { AnswerOptions, Handraise } from '../../index.js';
 import { found } from '../api-error.js';
 import { bodyOf, queryOf } from '../request.js';
+import { actorRoutes } from './actors.js';
 
 /** Deciding and steering. Each route is one verb of the library, with its options as the body. */
 export function humanRoutes(hr: Handraise): Hono {
@@ -10,6 +11,7 @@ export function humanRoutes(hr: Handraise): Hono {
     .route('/prompts', promptRoutes(hr))
     .route('/grants', grantRoutes(hr))
     .route('/conches', conchRoutes(hr))
+    .route('/actors', actorRoutes(hr))
     .route('/boards', taskRoutes(hr));
 }
 

@@ -1,5 +1,5 @@
 import type { ActorSnapshot, JournalEvent } from '../../../index.js';
-import { eventName } from '../../../text/describe.js';
+import { eventName, messageRemarks } from '../../../text/describe.js';
 import { MOST_HISTORY } from '../../view/lists.js';
 import { topics } from '../../view/topics.js';
 import { read } from '../api.js';
@@ -16,7 +16,7 @@ export function ActorPage({ kind, id }: { kind: string; id: string }) {
     topics: [topics.actor(kind, id)],
   });
   if (!actor) return <Missing refusal={refusal} />;
-  const { state, session, snapshot, timers } = actor;
+  const { state, session, snapshot, timers, parent } = actor;
   return (
     <div class="actor">
       <Chart kind={kind} value={snapshot.value} />
@@ -35,13 +35,21 @@ export function ActorPage({ kind, id }: { kind: string; id: string }) {
             <Text>{session}</Text>
           </p>
         )}
-        {timers.length > 0 && <h2>Timers</h2>}
-        {timers.map(({ event, dueAt }) => (
+        {parent && (
+          <p class="byline">
+            Below{' '}
+            <a href={hrefOf('actors', parent.kind, parent.id)}>
+              <Text>{`${parent.kind} ${parent.id}`}</Text>
+            </a>
+          </p>
+        )}
+        {timers.length > 0 && <h2>Timers and messages</h2>}
+        {timers.map(({ event, dueAt, failures }) => (
           <p class="line">
             <span class="grow">
-              <Text>{eventName(event).replace(/^\d+$/, 'after $& ms')}</Text>
+              <Text>{eventName(event)}</Text>
             </span>
-            <TimeLeft until={dueAt} />
+            {failures ? <span class="badge red">stuck</span> : <TimeLeft until={dueAt} />}
           </p>
         ))}
         <History {...actor} />
@@ -72,27 +80,34 @@ function History({ kind, id, createdSeq }: ActorSnapshot) {
     <>
       <h2>{events.length < MOST_HISTORY ? 'History' : `History, the last ${MOST_HISTORY}`}</h2>
       <ol class="history" aria-label="History">
-        {events.toReversed().map(({ seq, at, event, from, to, by, receipt, reason, progress }) => (
-          <li key={seq}>
-            <span class={`dot ${from === to ? 'grey' : toneOf(to)}`} />
-            <b>
-              <Text>{eventName(event)}</Text>
-            </b>
-            <Ago at={at} />
-            <p class="faint">
-              <Text>
-                {[from === to ? `in ${to}` : `${from} → ${to}`, by && `by ${by}`, receipt]
-                  .filter(Boolean)
-                  .join(' · ')}
-              </Text>
-            </p>
-            {(reason ?? progress) && (
-              <p class="prose">
-                <Text>{reason ?? progress}</Text>
+        {events
+          .toReversed()
+          .map(({ seq, at, event, from, to, by, receipt, reason, progress, ...message }) => (
+            <li key={seq}>
+              <span class={`dot ${from === to ? 'grey' : toneOf(to)}`} />
+              <b>
+                <Text>{eventName(event)}</Text>
+              </b>
+              <Ago at={at} />
+              <p class="faint">
+                <Text>
+                  {[
+                    from === to ? `in ${to}` : `${from} → ${to}`,
+                    by && `by ${by}`,
+                    receipt,
+                    ...messageRemarks(message),
+                  ]
+                    .filter(Boolean)
+                    .join(' · ')}
+                </Text>
               </p>
-            )}
-          </li>
-        ))}
+              {(reason ?? progress) && (
+                <p class="prose">
+                  <Text>{reason ?? progress}</Text>
+                </p>
+              )}
+            </li>
+          ))}
       </ol>
     </>
   );

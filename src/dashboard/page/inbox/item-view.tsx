@@ -1,5 +1,5 @@
 import type { Prompt, Task } from '../../../index.js';
-import { ownTitleOf } from '../../../text/describe.js';
+import { ownTitleOf, stuckOf } from '../../../text/describe.js';
 import type { ItemDetail } from '../../view/inbox-item.js';
 import { Comments, Workspace } from '../board/task-parts.js';
 import { ITEM_BADGES } from '../parts/badge.js';
@@ -34,6 +34,7 @@ export function ItemView({ detail, isOpen }: { detail: ItemDetail; isOpen: boole
 
 function PromptItem({ prompt }: { prompt: Prompt }) {
   const { session, tool, title, state, reason, input, requestedInput, raisedAt } = prompt;
+  const stuck = state === 'pending' ? stuckOf(prompt) : undefined;
   return (
     <>
       <h1>
@@ -58,6 +59,11 @@ function PromptItem({ prompt }: { prompt: Prompt }) {
       {state === 'unknown' && (
         <p class="callout red">
           <Text>{`Nobody knows whether this call took effect, so check before you settle it. ${reason ?? ''}`}</Text>
+        </p>
+      )}
+      {stuck && (
+        <p class="callout red">
+          {stuck.advice} <a href={hrefOf('actors', stuck.kind, stuck.id)}>See the actor</a>
         </p>
       )}
       <CallView tool={tool} input={input} />
