@@ -1,6 +1,6 @@
 import { lastValueFrom } from 'rxjs';
 import { expect, test, vi } from 'vitest';
-import { createMachine, waitFor } from 'xstate';
+import { createMachine, fromPromise, waitFor } from 'xstate';
 import { deferred, eventWith, history, opened } from '../support/runtime.js';
 
 const lamp = createMachine({
@@ -102,6 +102,30 @@ export function restoreContract(setUp) {
     const signal = await started.promise;
     await restore();
     await vi.waitFor(async () => (await clock.advance('1s'), expect(signal.aborted).toBe(true)), 5000);
+  });
+
+  test.for([
+    ['has never heard of', false],
+    ['has as yet to be claimed', true],
+  ])('an activity that the restored store %s is stopped', async ([, isInBackup]) => {
+    const { hr, clock, backUp, another } = await setUp();
+    const signals = [];
+    const src = fromPromise(({ signal }) => new Promise(() => signals.push(signal)));
+    const machine = createMachine({ id: 'work', invoke: { src } });
+    if (isInBackup) {
+      const other = await another();
+      await other.hr.actors(machine).get('x');
+      await other.hr.close();
+    }
+    const restore = await backUp();
+    const before = signals.length;
+    (await hr.actors(machine).get('x')).stop();
+    await vi.waitFor(() => expect(signals).toHaveLength(before + 1), 5000);
+    await restore();
+    await vi.waitFor(
+      async () => (await clock.advance('10s'), expect(signals[before].aborted).toBe(true)),
+      5000,
+    );
   });
 
   test('a cursor past the end is refused', async () => {

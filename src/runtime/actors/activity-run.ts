@@ -80,8 +80,7 @@ export class ActivityRun {
   #onSettled = () => {};
 
   constructor(host: RunHost, claimed: Claimed) {
-    const { activity, token } = claimed;
-    const { engine } = host.context;
+    const { activity } = claimed;
     this.#host = host;
     this.#claimed = claimed;
     this.#mailTaken = this.#mailReported = activity.snapshot.context.mailTaken;
@@ -90,7 +89,7 @@ export class ActivityRun {
     this.#lease = new Lease(host.context, activity, {
       lengthMs: activity.snapshot.context.work.leaseMs,
       endOf: (latest) => endOfDelay(latest, 'lease') ?? 0,
-      renew: async () => this.#follow((await engine.send(activity, { type: 'renew', token })).actor),
+      renew: () => this.#renew(),
       onCutOff: () => this.#giveBack(new Error(CUT_OFF)),
     });
   }
@@ -128,10 +127,21 @@ export class ActivityRun {
     (error) => this.#host.context.engine.warn(error),
   );
 
+  /** A restore of the store may have taken the claim or the activity away, and leaves no entry that says so. */
+  async #renew(): Promise<StoredActivity> {
+    const { activity, token } = this.#claimed;
+    try {
+      return this.#follow((await this.#host.context.engine.send(activity, { type: 'renew', token })).actor);
+    } catch (error) {
+      this.look();
+      throw error;
+    }
+  }
+
   #follow(latest: StoredActivity): StoredActivity {
-    const { token, tree, activity } = this.#claimed;
+    const { token, tree } = this.#claimed;
     const { runner, mail, mailTaken } = latest.snapshot.context;
-    if (latest.row.changedSeq < activity.row.changedSeq || this.#ending) return latest;
+    if (this.#ending) return latest;
     if (runner?.token !== token || !latest.snapshot.hasTag('owned'))
       this.#halt(new Error('Its state was left, or another process has it now.'));
     for (const text of mail.slice(this.#mailTaken - mailTaken)) {
