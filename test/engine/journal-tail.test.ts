@@ -27,3 +27,20 @@ test('a restored journal that grows back between two reads is not taken for a pr
   });
   expect(observer.next).toHaveBeenCalledTimes(2);
 });
+
+test('a restored journal is noticed though it ends as it did, as when the same timers have fired again', async () => {
+  let journal = journalOf('a', 'random', 'c', 'd');
+  const store = {
+    journalHead: async () => journal.length,
+    readJournal: async (after) => journal.filter(({ seq }) => seq > after),
+  };
+  const observer = { next: vi.fn(), error: vi.fn() };
+  const tail = new JournalTail(store, 0, observer);
+  await vi.waitFor(() => expect(observer.next).toHaveBeenCalledTimes(4));
+
+  journal = journalOf('a', 'other', 'c', 'd');
+  tail.catchUp();
+  await vi.waitFor(() =>
+    expect(observer.error).toHaveBeenCalledWith(expect.objectContaining({ code: 'store_restored' })),
+  );
+});

@@ -6,6 +6,8 @@ import type { JournalRow, StoreReader } from './store.js';
 const PAGE_SIZE = 500;
 /** How many of this process's own latest entries a read compares with the journal. */
 const MOST_UNCONFIRMED = 100;
+/** One is too few: a restored store fires the same timers again, and only the ids of what they make differ. */
+const READ_AGAIN = 8;
 
 export interface TailObserver {
   next(entry: JournalRow): void;
@@ -31,7 +33,7 @@ export class JournalTail {
   readonly #after: number | undefined;
   #observer: TailObserver | undefined;
   #cursor: number | undefined;
-  /** The entry at which the last read ended, and this process's own since. */
+  /** The entries at which the last read ended, and this process's own since. */
   #given: JournalRow[] = [];
   #isSeeking = true;
   #onStart = () => {};
@@ -88,7 +90,7 @@ export class JournalTail {
       if (isCutShort || contradicts(entries, given)) throw restored();
       // What the read did not reach stays to be compared: a restored journal may have grown back since.
       this.#given = this.#given.filter(({ seq }) => seq > (last?.seq ?? 0));
-      if (last && last.seq >= cursor) this.#given.unshift(last);
+      if (last && last.seq >= cursor) this.#given.unshift(...entries.slice(-READ_AGAIN));
       this.#deliver(entries);
       if (entries.length < PAGE_SIZE) return;
       // A long history must not hold up the event loop.
