@@ -224,6 +224,19 @@ export function testTrees(newProcess) {
       });
     });
 
+    test('from outside passes no earlier one that waits, though the wall clock goes back', async () => {
+      const first = await newProcess();
+      await first.hr.actors(counter).get('c');
+      await first.hr.close();
+      const { hr, clock } = await first.another();
+      for (const n of [1, 2]) {
+        await hr.actors('counter').send('c', { type: 'add', n });
+        clock.step(-5000);
+      }
+      await hr.actors(counter).send('c', { type: 'add', n: 3 });
+      expect(await gotBy(hr, 'counter', 'c')).toEqual([1, 2, 3]);
+    });
+
     test('to an actor that does not exist is refused, and is not lost', async () => {
       const { hr, clock } = await newProcess();
       const counters = hr.actors(counter);

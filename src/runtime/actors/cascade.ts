@@ -9,6 +9,7 @@ import { activityKind, isActivity } from './activity-kind.js';
 import type { Chart } from './charts.js';
 import { senderOfNews, tooNew, UnhandledFailure } from './machine-step.js';
 import {
+  behindEvents,
   carriers,
   checkReceiver,
   endingOf,
@@ -134,7 +135,7 @@ export class Cascade {
       if (isActivity(to)) return this.deliver(to, message).then(() => 'recorded');
       const actor = await this.#require(to);
       if (actor.saved.status !== 'active') return 'ended';
-      leaveMessage(tx, actor, message, { by, payloads });
+      leaveMessage(tx, actor, { ...message, dueAt: behindEvents(actor, tx.at) }, { by, payloads });
       return 'recorded';
     }
     for (let missed = 1; ; missed++) {
@@ -144,8 +145,9 @@ export class Cascade {
       if (saved.status !== 'active') return 'ended';
       // Overdue timers have fired by now, unless they are in a backlog. Even then, no event may slip in ahead.
       const [first] = timers;
-      if (first && (first.dueAt < tx.at || (first.dueAt === tx.at && first.sentAt !== undefined))) {
-        await this.fire(to, missed > MOST_MISSED_TIMERS ? tx.at : first.dueAt);
+      const at = behindEvents(actor, tx.at);
+      if (first && (first.dueAt < at || (first.dueAt === at && first.sentAt !== undefined))) {
+        await this.fire(to, missed > MOST_MISSED_TIMERS ? at : first.dueAt);
         continue;
       }
       const plan = await planMessage(this.#planner, actor, chart, { message, at: tx.at, isStored: false });

@@ -66,6 +66,12 @@ export const isSameSender = (one: Message, other: Message): boolean =>
 const lastFromSenderOf = (message: Message, { timers }: SavedActor) =>
   timers.findLast((other) => isSameSender(message, other));
 
+/** The time of an event from outside. It is later than `at` only if the wall clock has gone back while another waits. */
+export function behindEvents({ timers }: SavedActor, at: number): number {
+  const last = timers.findLast(({ from, sentAt, failures }) => !from && sentAt !== undefined && !failures);
+  return Math.max(at, last?.dueAt ?? at);
+}
+
 /** Whether something that waits on the row must be handled first. */
 export function mustWait(message: Message, actor: SavedActor): boolean {
   const isEarlier = ({ dueAt, from }: Message) =>
