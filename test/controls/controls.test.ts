@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { openSimulator } from '../simulation/support.js';
 import { faults } from './faults.js';
-import { patch } from './patch.js';
+import { editsOf, patch } from './patch.js';
 
 /** The search stops at the first broken promise, which most often comes within twenty. */
 const MOST_HISTORIES = 500;
@@ -28,8 +28,11 @@ function runWithFault(name, [file, title]) {
 
 const entries = Object.entries(faults);
 
-test.for(entries)('the fault "%s" still fits the source', ([, { file, remove }]) => {
-  expect(readFileSync(file, 'utf8').split(remove), `"${remove}" must stand once in ${file}`).toHaveLength(2);
+test.for(entries)('the fault "%s" still fits the source', ([, fault]) => {
+  for (const { file, remove } of editsOf(fault))
+    expect(readFileSync(file, 'utf8').split(remove), `"${remove}" must stand once in ${file}`).toHaveLength(
+      2,
+    );
 });
 
 // A crash of the simulation rejects, and a crash in the product breaks another promise. Neither passes.

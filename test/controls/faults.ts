@@ -1,7 +1,7 @@
 /**
  * Faults put in on purpose, to show that the checks can fail. The simulation must find that a fault `breaks`
  * that promise, in histories that dwell on its `theme` and have only the faults that it shows `under`.
- * A fault that it cannot see names the test it is `caughtBy`.
+ * A fault that it cannot see names the test it is `caughtBy`. Where two defences stand, `also` takes the second away.
  */
 export const faults = {
   buffer: {
@@ -113,5 +113,62 @@ export const faults = {
       "forHuman: { after: { coolDown: { target: '#task.todo', actions: ['clearBlock', spend('recoveries')] } },",
     theme: 'board',
     breaks: 'a block sticks',
+  },
+  lostMessage: {
+    about: 'a message that has to wait takes the place of the last one from its sender',
+    file: 'src/runtime/actors/messages.ts',
+    remove: 'withTimer(actor.timers,',
+    insert: 'withTimer(actor.timers.filter((other) => other !== lastFromSenderOf(message, actor)),',
+    theme: 'trees',
+    breaks: 'no message is lost',
+  },
+  doubledMessage: {
+    about: 'a message whose step has thrown is put off, and also stays where it was',
+    file: 'src/runtime/actors/cascade.ts',
+    remove: 'await putOff(tx, without(),',
+    insert: 'await putOff(tx, readSaved(row),',
+    theme: 'trees',
+    breaks: 'no message is handled twice',
+  },
+  overtaking: {
+    about: 'a message to the ledger passes an earlier one from its sender that has been put off',
+    file: 'src/runtime/actors/messages.ts',
+    remove: ' || lastFromSenderOf(message, actor) !== undefined',
+    insert: " || (actor.row.kind !== 'ledger' && lastFromSenderOf(message, actor) !== undefined)",
+    theme: 'trees',
+    breaks: 'messages keep their order',
+  },
+  staleResult: {
+    about: 'an activity that was stopped can still succeed, and its parent takes that for the one it has now',
+    file: 'src/machines/activity/machine.ts',
+    remove: "stopped: { tags: 'finished',",
+    insert: "stopped: { on: { succeed: 'done' }, tags: 'finished',",
+    also: {
+      file: 'src/runtime/actors/machine-step.ts',
+      remove: 'id === from?.id && !hasEnded)',
+      insert:
+        "id === from?.id && !hasEnded) ?? (from?.kind === 'handraise-activity' ? saved.children.draft : undefined)",
+    },
+    theme: 'trees',
+    under: ['stall', 'heldLock'],
+    breaks: 'a result is delivered once',
+  },
+  rerun: {
+    about: 'a result whose commit fails is thrown away, and the activity is given back',
+    file: 'src/runtime/actors/activity-run.ts',
+    remove: 'if (isStoreFault(error)) throw error;',
+    insert: "if (isStoreFault(error)) return void this.#lease.report({ type: 'release', token });",
+    theme: 'trees',
+    under: ['fullDisk'],
+    breaks: 'a finished activity never runs again',
+  },
+  survivor: {
+    about: 'a child machine outlives its parent',
+    file: 'src/runtime/actors/stopping.ts',
+    remove: 'if (!row) return;',
+    insert: 'if (!row || !isActivity(row)) return;',
+    theme: 'trees',
+    under: ['kill', 'close'],
+    breaks: 'a stop reaches all below',
   },
 };

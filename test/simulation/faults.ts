@@ -70,6 +70,8 @@ export const faults = {
       await world.store.lockFor(operator);
       world.hinder('restore')();
       await world.store.restore(roll);
+      // It takes time, so whatever is done again afterwards is not stamped as it was before.
+      world.scheduler.wallOffsetMs++;
       operator.kill();
     });
   },

@@ -14,7 +14,7 @@ export class Follower {
 
   expectToHaveHeard(journal, witness) {
     if (!this.#process.isAlive) return;
-    const stored = journal.map(lineOf);
+    const stored = journal.filter(({ kind }) => kind !== 'handraise-chart').map(lineOf);
     const place = [...stored, undefined].findIndex((line, index) => line !== this.#heard[index]);
     if (place < 0) return;
     const how = `${this.#process.name} heard "${String(this.#heard[place])}" where the journal has "${stored[place]}".`;

@@ -15,6 +15,8 @@ const MUST_REACH = {
   job: 'starting running.timed running.untimed closing.asked settled.succeeded settled.failed settled.cancelled',
   task: `todo ready.claimable ready.workerLingers running.claimed.leased running.supervised review
     blocked.forHuman blocked.breaker.coolingDown done`,
+  'handraise-activity': 'due running.leased waiting left done failed stopped',
+  tree: 'busy.draft busy.listen busy.ask busy.pay busy.delegate over',
 };
 
 const BATCH = 25;

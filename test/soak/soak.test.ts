@@ -21,6 +21,7 @@ test('every promise holds while real processes are killed at random', async () =
       'deeds of acquire',
       'deeds of start',
       'deeds of look',
+      'deeds of survey',
     ]),
   );
 });

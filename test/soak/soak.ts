@@ -17,6 +17,8 @@ const AIMS = [
   { verb: 'speak', theme: 'conch' },
   { verb: 'work', theme: 'jobs' },
   { verb: 'attempt', theme: 'board' },
+  { verb: 'activity', theme: 'trees' },
+  { verb: 'take', theme: 'trees' },
 ];
 const LOOK_EVERY_MS = 250;
 

@@ -51,6 +51,11 @@ export class Record {
     );
   }
 
+  /** Whether its process is certainly alive. */
+  isAlive({ by }) {
+    return !this.#doomed.has(by);
+  }
+
   msSince(deed) {
     return this.#forwardMs - deed.forwardMs;
   }

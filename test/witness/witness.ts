@@ -3,6 +3,7 @@ import { judgeCalls } from './calls.js';
 import { judgeConch } from './conch.js';
 import { judgeJobs } from './jobs.js';
 import { Record } from './record.js';
+import { judgeTrees } from './trees.js';
 
 /** A restored store has forgotten what was decided, run and held since its backup. These hold all the same. */
 const KEPT_ACROSS_A_RESTORE = new Set([
@@ -21,12 +22,13 @@ export class Witness {
 
   constructor(terms) {
     const court = { record: this.record, terms, breach: (promise, how) => this.breach(promise, how) };
-    this.#judges = [judgeCalls, judgeConch, judgeJobs, judgeBoard].map((judge) => judge(court));
+    this.#judges = [judgeCalls, judgeConch, judgeJobs, judgeBoard, judgeTrees].map((judge) => judge(court));
   }
 
   hear(note) {
     // What a process has just read may be gone with the restore.
-    if (note.code === 'actor_damaged' && this.#wasRestored) return;
+    const isGone = note.code === 'actor_damaged' || note.surprise?.includes('there is no such actor');
+    if (isGone && this.#wasRestored) return;
     if (note.surprise) return this.breach('nothing else goes wrong', `${note.by}: ${note.surprise}`);
     const deed = this.record.enter(note);
     // A deed that threw tells nothing new.

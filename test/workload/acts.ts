@@ -2,6 +2,7 @@ import { attendToTask, claim, dispatch, plan } from './board.js';
 import { attendToPrompt, request } from './calls.js';
 import { speak, steer } from './conch.js';
 import { meddleWithJob, startJob } from './jobs.js';
+import { meddleWithTree, plant, post } from './trees.js';
 
 /** Each takes an agent and its dice, and ends by itself once the store works and a human attends. */
 export const acts = {
@@ -15,6 +16,9 @@ export const acts = {
   dispatch,
   claim,
   attendToTask,
+  plant,
+  meddleWithTree,
+  post,
 };
 
 /** The acts of each kind of work, each as often as it should come. */
@@ -23,4 +27,5 @@ export const themes = {
   conch: ['speak', 'speak', 'speak', 'speak', 'steer', 'request'],
   jobs: ['startJob', 'startJob', 'startJob', 'startJob', 'meddleWithJob', 'meddleWithJob'],
   board: ['plan', 'dispatch', 'claim', 'claim', 'attendToTask', 'attendToTask'],
+  trees: ['plant', 'plant', 'meddleWithTree', 'post', 'attendToPrompt', 'attendToPrompt'],
 };

@@ -1,8 +1,13 @@
 /** What the store's faults and `close()` throw, and a dispatcher on a bad disk. Anything else is a surprise. */
 const isExpected = (error) => /^(store_|closed$)/.test(error?.code) || /The disk /.test(error?.message);
 
+/** What a faulty copy of a machine throws. The runtime warns of it, and tries the step again. */
+export const STUMBLE = 'A step stumbled.';
+
 /** One process's user of the public API, which tells the witness all that it does. Simulated or real alike. */
 export class Agent {
+  /** What `hr.actors` gave for each machine that this process has, by its id. */
+  machines = new Map();
   #note;
   #deeds = 0;
 
@@ -68,6 +73,7 @@ export class Agent {
   }
 
   warn(error) {
+    if (error?.cause?.message === STUMBLE) return;
     if (!this.expectsStoreFaults || !isExpected(error))
       this.#note({ surprise: error?.stack ?? String(error), code: error?.code });
   }

@@ -37,14 +37,7 @@ export function request(agent, roll, ownSession) {
     },
   };
 
-  async function run(input, context) {
-    const deed = agent.begin('run', call, { prompt: context.id, input, rule: tool });
-    await agent.pause(pick(roll, [0, 1, 2, 6]), roll(2) === 0 ? context.signal : undefined);
-    const value = roll(5) === 0 ? undefined : deed.id;
-    deed.end({ value });
-    if (!value) throw new Error('It failed.');
-    return value;
-  }
+  const run = (input, context) => runCall(agent, roll, { call, tool }, input, context);
 
   /** Its answer may well come before it waits. */
   async function askAtLeisure() {
@@ -63,7 +56,20 @@ export function request(agent, roll, ownSession) {
   });
 }
 
-export function answer(agent, roll, id) {
+export async function runCall(agent, roll, { call, tool }, input, context) {
+  const deed = agent.begin('run', call, { prompt: context.id, input, rule: tool });
+  await agent.pause(pick(roll, [0, 1, 2, 6]), roll(2) === 0 ? context.signal : undefined);
+  const value = roll(5) === 0 ? undefined : deed.id;
+  deed.end({ value });
+  if (!value) throw new Error('It failed.');
+  return value;
+}
+
+/** The only questions are those about stuck actors. */
+export const respond = (agent, roll, { id, kind }) =>
+  kind === 'question' ? agent.hr.prompts.reply(id, 'retry') : answer(agent, roll, id);
+
+function answer(agent, roll, id) {
   const { prompts } = agent.hr;
   const as = roll(4) === 0 ? 'deny' : 'approve';
   const edit = as === 'approve' && roll(3) === 0 ? { amount: 2 + roll(2) } : undefined;
@@ -84,7 +90,7 @@ export async function attendToPrompt(agent, roll) {
   for (let times = 1 + roll(2); times > 0; times--) {
     await agent.pause(pick(roll, [0, 0, 0, 2]));
     await (isUndecided
-      ? answer(agent, roll, prompt.id)
+      ? respond(agent, roll, prompt)
       : settle(agent, prompt.id, pick(roll, ['retry', 'retry', 'done'])));
   }
 }

@@ -1,10 +1,12 @@
 /** The workload's durations, in beats. `patience` stretches the limits that a slow machine must not reach. */
-export function termsFor({ beatMs, patience = 1 }) {
+export function termsFor({ beatMs, patience = 1, treesPerEra = 3 }) {
   const terms = {
     beatMs,
     /** Every call has this input, so that its key alone tells it from the others. */
     input: { amount: 1 },
     poolSize: 2,
+    /** How many names there are for them. */
+    treesPerEra,
     expiryMs: 6 * beatMs,
     lapseMs: 8 * beatMs,
     markMs: 4 * beatMs,
@@ -26,6 +28,7 @@ export function termsFor({ beatMs, patience = 1 }) {
       longestTurn: terms.longestTurnMs,
     },
     jobs: { concurrency: terms.poolSize, grace: beatMs * patience, lease },
+    actors: { concurrency: 2, tries: 2, lease },
     board: {
       concurrency: 2,
       lease,

@@ -1,12 +1,15 @@
 import { beginAttempt, decide, glance, look } from './board.js';
-import { answer, settle } from './calls.js';
+import { respond, settle } from './calls.js';
 import { JOB_IDS } from './jobs.js';
+import { attendToTrees, survey } from './trees.js';
 
 /**
  * A willing human and a sound dispatcher. They go on until nothing in the store is unfinished, and
  * then show the witness what it holds. They force nothing, so whatever is stuck stays stuck.
  */
 export async function windUp(agent, roll) {
+  // First, since an answer would clear away a prompt that should have been withdrawn.
+  await agent.do('survey', undefined, {}, () => survey(agent));
   for (;;) {
     const left = await agent.do('round', undefined, {}, () => attendToAll(agent, roll));
     if (left.length === 0) break;
@@ -15,15 +18,17 @@ export async function windUp(agent, roll) {
   await agent.do('audit', undefined, {}, async () => ({
     prompts: (await agent.hr.prompts.list()).map(({ id, state, decidedAt }) => ({ id, state, decidedAt })),
     tasks: (await agent.hr.board().list()).map(glance),
+    trees: await survey(agent),
   }));
 }
 
 /** Returns what it found unfinished. */
 async function attendToAll(agent, roll) {
   const { hr, pool } = agent;
+  const trees = await attendToTrees(agent, roll);
   const prompts = await hr.prompts.list({ state: ['queued', 'pending', 'running', 'unknown'] });
-  for (const { id, state } of prompts) {
-    if (state === 'pending') await answer(agent, roll, id);
+  for (const { id, kind, state } of prompts) {
+    if (state === 'pending') await respond(agent, roll, { id, kind });
     if (state === 'unknown') await settle(agent, id, 'done');
   }
 
@@ -49,6 +54,7 @@ async function attendToAll(agent, roll) {
     ...prompts.map(({ title, state }) => `${title} is ${state}`),
     ...tasks.map(({ key, state }) => `${key} is ${state}`),
     ...jobs,
+    ...trees,
     ...(conch.state === 'idle' ? [] : [`the conch is ${conch.state}`]),
   ];
 }
