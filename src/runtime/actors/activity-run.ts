@@ -113,6 +113,7 @@ export class ActivityRun {
   /** Its row has changed: it may have mail, or have been stopped. */
   readonly look: () => void = coalesce(
     async () => {
+      if (this.#ending) return;
       const { activity, tree } = this.#claimed;
       const { stored } = this.#host.context.engine;
       const latest = await stored.get(activityKind, activity.id);

@@ -73,19 +73,21 @@ export class ActorAdmin {
 
   /** Waits a moment for some process to take what is due for the actor now. If none does, gives the machine that it needs. */
   async machineAwaitedBy(name: ActorName): Promise<string | undefined> {
-    const { engine } = this.#context;
+    const { engine, store } = this.#context;
     const now = engine.clock.now();
     const isDue = (row: ActorRow) => (isActivity(row) ? row.state === 'due' : (row.dueAt ?? Infinity) <= now);
+    const after = await store.journalHead();
     const row = await engine.stored.row(name);
     if (!row || !isDue(row)) return undefined;
     const isTaken = await WaitLimit.of(engine.clock, { wait: PICK_UP_MS }).wait<true>((resolve) => {
-      // An error means that the actor has gone, or the store has, and neither is for this caller to report.
-      const stop = engine.watchRow(name, {
-        next: (seen) => isDue(seen.row) || resolve(true),
-        error: () => resolve(true),
+      // An error means that the store has gone, which is not for this caller to report.
+      const error = () => resolve(true);
+      const look = () =>
+        void engine.stored.row(name).then((seen) => (seen && isDue(seen)) || resolve(true), error);
+      return engine.follow(after, {
+        next: ({ kind, id }) => kind === name.kind && id === name.id && look(),
+        error,
       });
-      const letExit = engine.keepAlive();
-      return () => (stop(), letExit());
     });
     return isTaken ? undefined : rootOfRow(row).kind;
   }

@@ -2,10 +2,12 @@ import { AsyncResource } from 'node:async_hooks';
 import type { AnyEventObject } from 'xstate';
 import * as z from 'zod';
 import { nameArgument, parseArgument } from '../../base/arguments.js';
+import { hasCode } from '../../base/error.js';
 import { checkSize, limits } from '../../base/limits.js';
 import type { Context } from '../context.js';
 import { keyOf } from '../engine/actor-kind.js';
 import type { Engine } from '../engine/engine.js';
+import type { LastingFollower } from '../engine/poller.js';
 import type { Handle } from '../engine/handle.js';
 import type { ActorName, ActorRow } from '../engine/store.js';
 import type { Transaction } from '../engine/transaction.js';
@@ -43,6 +45,8 @@ export class ActorSystem {
   readonly #charts = new Map<string, Chart>();
   readonly #rootKinds: string[] = [];
   #runner: ActivityRunner | undefined;
+  #isFollowing = false;
+  #seenSeq = 0;
   /** Otherwise an action would inherit the deadline of whichever caller happened to share its commit. */
   readonly #outsideCallers = AsyncResource.bind((work: () => void) => work());
 
@@ -63,19 +67,35 @@ export class ActorSystem {
     }
     this.#rootKinds.push(root.kind);
     this.#runner?.search();
-    this.#outsideCallers(() => this.#follow());
+    this.#outsideCallers(() => (this.#runner ??= new ActivityRunner(this)));
+    this.follow();
   }
 
-  #follow(): void {
-    if (this.#runner) return;
-    const runner = (this.#runner = new ActivityRunner(this));
-    this.engine.followAlways({
-      started: () => runner.search(),
-      next: (entry) => {
-        runner.notice(entry);
-        for (const tree of this.followed.get(entry.session ?? '') ?? []) tree.notice(entry);
+  /** One reader of the journal serves the activities and every tree. */
+  follow(): void {
+    if (this.#isFollowing) return;
+    this.#isFollowing = true;
+    const trees = () => [...this.followed.values()].flatMap((some) => [...some]);
+    const follower: LastingFollower = {
+      started: () => {
+        this.#runner?.search();
+        for (const tree of trees()) tree.lookAgain();
       },
-    });
+      next: (entry) => {
+        this.#seenSeq = entry.seq;
+        this.#runner?.notice(entry);
+        // A damaged row does not say which tree it was of.
+        const concerned = entry.event === 'discard' ? trees() : this.followed.get(entry.session ?? '');
+        for (const tree of concerned ?? []) tree.notice(entry);
+      },
+      error: (error) => {
+        this.#isFollowing = hasCode(error, 'store_restored');
+        this.#seenSeq = 0;
+        for (const tree of trees()) tree.fail(error);
+        this.followed.clear();
+      },
+    };
+    this.#outsideCallers(() => this.engine.followAlways(follower));
   }
 
   chartOf(kind: string): Chart | undefined {
@@ -113,14 +133,31 @@ export class ActorSystem {
 
   /** Does `work`, and gives a handle of the root as that leaves it, with its whole tree as at that moment. */
   async handleAfter(root: Reference, work: Work<unknown>): Promise<Handle | undefined> {
-    const relatives = await this.engine.execute(async (tx) => {
+    const fetch = async (tx: Transaction) => {
       await this.#within(tx, work);
-      const tree = this.treeOf(root);
-      return tree.fetch(tx, root, tree.newRelatives({ isWhole: true }));
-    });
-    const [tree, row] = [this.treeOf(root), relatives.members.get(keyOf(root))?.row];
-    tree.take(relatives);
-    return row && tree.newHandle(root, row);
+      const earlier = this.treeOf(root);
+      const relatives = await earlier.fetch(tx, root, earlier.newRelatives({ isWhole: true }));
+      const row = relatives.members.get(keyOf(root))?.row;
+      const { journalHead } = tx;
+      const held = { row, tree: earlier, release: () => {} };
+      // From the commit on, since a later command of the same commit may change the tree.
+      tx.afterCommit(() => {
+        held.tree = this.treeOf(root);
+        held.release = held.tree.keepUpWith();
+        held.tree.take(relatives);
+        // A server may tell of a later commit before it answers this one.
+        if (this.#seenSeq > journalHead) held.tree.lookAgain();
+      });
+      return held;
+    };
+    const { row, tree, release } = await this.engine.execute(fetch, { lookup: { actor: root } });
+    try {
+      const handle = row && tree.newHandle(root, row);
+      if (handle) tree.show(tree.rowOf(root) ?? row);
+      return handle;
+    } finally {
+      release();
+    }
   }
 
   /** Also gives the receiver's row as the event left it, and `tree` then has all that goes with that. */
@@ -137,10 +174,13 @@ export class ActorSystem {
     parseArgument(eventArgument, event, 'event');
     // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- it has just been checked, and a parsed copy would lose the fields of an instance
     const sent = pack({ event: event as AnyEventObject }, '');
-    const { result, relatives } = await this.engine.execute(async (tx) => ({
-      result: await this.#within(tx, (cascade) => cascade.send(to, sent, checked)),
-      relatives: await tree.fetch(tx, to),
-    }));
+    const { result, relatives } = await this.engine.execute(
+      async (tx) => ({
+        result: await this.#within(tx, (cascade) => cascade.send(to, sent, checked)),
+        relatives: await tree.fetch(tx, to),
+      }),
+      { lookup: { actor: to } },
+    );
     // After the commit's effects, which show each step on the way.
     tree.take(relatives);
     return { result, row: relatives.members.get(keyOf(to))?.row };

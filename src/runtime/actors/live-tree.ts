@@ -2,7 +2,7 @@ import type { AnyActorRef, AnyEventObject, Snapshot } from 'xstate';
 import { coalesce } from '../../base/coalesce.js';
 import { isTransient } from '../../base/error.js';
 import { warnUnlessHeard } from '../../base/unheard.js';
-import { vanished } from '../engine/actor-codec.js';
+import { removed, vanished } from '../engine/actor-codec.js';
 import { keyOf } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import type { Engine } from '../engine/engine.js';
@@ -18,8 +18,15 @@ export interface TreeHost extends RelativesHost {
   engine: Engine;
   /** Resolves once the event is on disk, and `tree` has the receiver as that left it. */
   send(tree: LiveTree, to: ActorName, event: unknown, options: unknown): Promise<{ row?: ActorRow }>;
+  /** From now on the trees in `followed` hear of the journal. */
+  follow(): void;
   /** The trees that keep up with the store, by session. */
   followed: Map<string, Set<LiveTree>>;
+}
+
+interface Listener {
+  next?: ChangeListener;
+  error?(error: unknown): void;
 }
 
 /**
@@ -34,7 +41,7 @@ export class LiveTree implements LiveWorld {
   readonly #relatives: Relatives;
   /** Weak, since a handle follows the store only while it is reachable. */
   readonly #handles = new Map<string, WeakRef<Handle>>();
-  readonly #listeners = new Map<string, Set<ChangeListener>>();
+  readonly #listeners = new Map<string, Set<Listener>>();
   readonly #outdated = new Map<string, ActorName>();
   #sweepAt = 100;
 
@@ -68,10 +75,10 @@ export class LiveTree implements LiveWorld {
     return into;
   }
 
-  /** Keeps up with those actors for an activity that can reach them, until the returned function is called. */
-  keepUpWith({ members }: Relatives): () => void {
-    const stops = Array.from(new Set([keyOf(this.#root), ...members.keys()]), (key) =>
-      this.#listen(key, () => {}),
+  /** Keeps up with the root and those actors, as for an activity that can reach them, until the returned function is called. */
+  keepUpWith(relatives?: Relatives): () => void {
+    const stops = Array.from(new Set([keyOf(this.#root), ...(relatives?.members.keys() ?? [])]), (key) =>
+      this.#listen(key, {}),
     );
     return () => stops.forEach((stop) => stop());
   }
@@ -90,14 +97,26 @@ export class LiveTree implements LiveWorld {
   }
 
   show(row: ActorRow, emitted?: AnyEventObject[]): void {
-    for (const listener of this.#listeners.get(keyOf(row)) ?? []) listener(row, emitted);
+    for (const listener of this.#listeners.get(keyOf(row)) ?? []) listener.next?.(row, emitted);
   }
 
   /** Hears of each entry of the tree's session. */
   notice(entry: Pick<JournalRow, 'kind' | 'id' | 'seq'>): void {
-    if ((this.#rowOf(entry)?.changedSeq ?? Infinity) >= entry.seq) return;
+    if ((this.rowOf(entry)?.changedSeq ?? Infinity) >= entry.seq) return;
     this.#outdated.set(keyOf(entry), entry);
     this.#refresh();
+  }
+
+  /** For when entries may have been missed. */
+  lookAgain(): void {
+    for (const { row } of this.#relatives.members.values()) this.#outdated.set(keyOf(row), row);
+    this.#refresh();
+  }
+
+  /** The store has failed or been restored, or the runtime has closed. That ends every handle. */
+  fail(error: unknown): void {
+    for (const listeners of this.#listeners.values())
+      for (const listener of listeners) listener.error?.(error);
   }
 
   readonly #refresh: () => void = coalesce(
@@ -112,11 +131,14 @@ export class LiveTree implements LiveWorld {
         },
       );
       this.take(relatives);
+      for (const name of names.filter((one) => !relatives.members.has(keyOf(one))))
+        for (const listener of this.#listeners.get(keyOf(name)) ?? [])
+          listener.error?.(removed(name.kind, name.id));
     },
     (error) => (isTransient(error) ? setTimeout(this.#refresh, 1000).unref() : this.#host.engine.warn(error)),
   );
 
-  #rowOf(name: ActorName): ActorRow | undefined {
+  rowOf(name: ActorName): ActorRow | undefined {
     return this.#relatives.members.get(keyOf(name))?.row;
   }
 
@@ -128,7 +150,7 @@ export class LiveTree implements LiveWorld {
   async #send(to: ActorName, event: unknown, options: unknown): Promise<ActorRow> {
     const { row } = await this.#host.send(this, to, event, options);
     if (row) return row;
-    if (this.#rowOf(to)) vanished(to.kind, to.id);
+    if (this.rowOf(to)) vanished(to.kind, to.id);
     throw noSuchActor(to);
   }
 
@@ -145,13 +167,16 @@ export class LiveTree implements LiveWorld {
     const known = this.#handles.get(key)?.deref();
     if (known) return known;
     this.snapshotOf(actor);
+    const wasFollowed = this.isFollowed;
     const handle = this.newHandle(actor, this.#require(actor).row);
+    if (!wasFollowed) this.lookAgain();
     this.#handles.set(key, new WeakRef(handle));
     return handle;
   }
 
   /** One that its holder can stop without ending anyone else's. */
   newHandle(actor: Reference, row: ActorRow): Handle & AnyActorRef {
+    this.#host.follow();
     return standFor(new Handle(actor.name, row, this.#sourceFor(actor)), actor);
   }
 
@@ -170,15 +195,11 @@ export class LiveTree implements LiveWorld {
       snapshotOf: (row) => this.#viewOf(row),
       persist: (row) => this.#relatives.persisted(row),
       send: (event, options) => this.#send(actor, event, options),
-      follow: (listener, error) => {
-        const next = ({ row }: { row: ActorRow }) => this.notice({ ...actor, seq: row.changedSeq });
-        const stops = [engine.watchRow(actor, { next, error }), this.#listen(keyOf(actor), listener)];
-        return () => stops.forEach((stop) => stop());
-      },
+      follow: (next, error) => this.#listen(keyOf(actor), { next, error }),
     };
   }
 
-  #listen(key: string, listener: ChangeListener): () => void {
+  #listen(key: string, listener: Listener): () => void {
     const { followed } = this.#host;
     const listeners = this.#listeners.get(key) ?? new Set();
     this.#listeners.set(key, listeners.add(listener));
@@ -188,7 +209,8 @@ export class LiveTree implements LiveWorld {
       if (!listeners.delete(listener) || listeners.size > 0) return;
       this.#listeners.delete(key);
       this.#handles.delete(key);
-      if (this.#listeners.size === 0 && trees.delete(this) && trees.size === 0) followed.delete(this.session);
+      const isLast = this.#listeners.size === 0 && trees.delete(this) && trees.size === 0;
+      if (isLast && followed.get(this.session) === trees) followed.delete(this.session);
     };
   }
 

@@ -196,11 +196,15 @@ export function damagedActor(
 }
 
 /** For an actor that was seen in the store, and is there no longer. */
-export function vanished(kind: ActorKind | string, id: string): never {
-  throw new HandraiseError(
+export function removed(kind: string, id: string): HandraiseError {
+  return new HandraiseError(
     'actor_damaged',
-    `Cannot use ${typeof kind === 'string' ? kind : kind.machine.id} ${id}: it has been removed from the store, as by a prune or a restore.`,
+    `Cannot use ${kind} ${id}: it has been removed from the store, as by a prune or a restore.`,
   );
+}
+
+export function vanished(kind: ActorKind | string, id: string): never {
+  throw removed(typeof kind === 'string' ? kind : kind.machine.id, id);
 }
 
 function holdSameActor(a: ActorRow, b: ActorRow): boolean {

@@ -1,8 +1,8 @@
 import { coalesce } from '../../base/coalesce.js';
 import { isTransient } from '../../base/error.js';
-import { actorKey, keyOf } from './actor-kind.js';
+import { actorKey, type Address, type StoredActor } from './actor-kind.js';
 import { POLL_MS, type Following, type Poller } from './poller.js';
-import type { ActorName, ActorRow } from './store.js';
+import type { ActorRow } from './store.js';
 
 export interface Watcher<Actor> {
   /** The actor as it now is. States that come and go between two looks are not seen. It must not throw. */
@@ -11,19 +11,14 @@ export interface Watcher<Actor> {
   error(error: unknown): void;
 }
 
-/** The same for all the watchers of one actor. */
-interface WatchSource<Actor> {
-  /** Makes what the watchers see of `row`, or without one of what the store has. */
-  read(row?: ActorRow): Promise<Actor>;
-  probe?(actor: Actor): Promise<unknown>;
-}
-
-interface HasRow {
-  row: ActorRow;
+interface WatchSource {
+  /** Decodes `row`, or without one reads the store. */
+  read(address: Address, row?: ActorRow): Promise<StoredActor>;
+  probe(actor: StoredActor): Promise<unknown>;
 }
 
 interface Watched {
-  watchers: Set<Watcher<HasRow>>;
+  watchers: Set<Watcher<StoredActor>>;
   /** The newest that this process has read or committed. */
   row?: ActorRow;
   /** The `seq` that the next read must include. `Infinity` makes it read the store. */
@@ -34,21 +29,19 @@ interface Watched {
 /** Shows watchers their actors as they change. They share one tail of the journal, and one look at each actor. */
 export class ActorWatchers {
   readonly #poller: Poller;
+  readonly #source: WatchSource;
   readonly #watched = new Map<string, Watched>();
   #following: Following | undefined;
 
-  constructor(poller: Poller) {
+  constructor(poller: Poller, source: WatchSource) {
     this.#poller = poller;
+    this.#source = source;
   }
 
   /** Returns a function that stops it. */
-  watch<Actor extends HasRow>(
-    name: ActorName,
-    source: WatchSource<Actor>,
-    watcher: Watcher<Actor>,
-  ): () => void {
-    const key = keyOf(name);
-    const watched = this.#watched.get(key) ?? this.#begin(key, source);
+  watch(address: Address, watcher: Watcher<StoredActor>): () => void {
+    const key = actorKey(address.kind.machine.id, address.id);
+    const watched = this.#watched.get(key) ?? this.#begin(address, key);
     watched.watchers.add(watcher);
     this.#following ??= this.#follow();
     // What happened before the watch began is in the store and will ring no bell, so look once.
@@ -66,18 +59,18 @@ export class ActorWatchers {
     }
   }
 
-  #begin(key: string, source: WatchSource<HasRow>): Watched {
-    const watchers = new Set<Watcher<HasRow>>();
+  #begin(address: Address, key: string): Watched {
+    const watchers = new Set<Watcher<StoredActor>>();
     const look = async () => {
       // A watcher that joins during the read may already know a later state, so it waits for the next read.
       const present = [...watchers];
       if (present.length === 0) return;
       const { row, neededSeq } = watched;
       watched.neededSeq = 0;
-      const actor = await source.read(row && row.changedSeq >= neededSeq ? row : undefined);
+      const actor = await this.#source.read(address, row && row.changedSeq >= neededSeq ? row : undefined);
       keepIfNewer(watched, actor.row);
       for (const watcher of present) if (watchers.has(watcher)) watcher.next(actor);
-      if (watchers.size > 0) await source.probe?.(actor);
+      if (watchers.size > 0) await this.#source.probe(actor);
     };
     const onError = (error: unknown) => {
       watched.neededSeq = Infinity;
@@ -110,7 +103,7 @@ export class ActorWatchers {
     }
   }
 
-  #remove(key: string, watcher: Watcher<HasRow>): void {
+  #remove(key: string, watcher: Watcher<StoredActor>): void {
     const watchers = this.#watched.get(key)?.watchers;
     if (!watchers?.delete(watcher) || watchers.size > 0) return;
     this.#watched.delete(key);

@@ -5,7 +5,7 @@ import type { WaitLimit } from '../../base/wait-limit.js';
 import type { ActorKind } from './actor-kind.js';
 import { Overlay } from './overlay.js';
 import { GaveUp, stallMsOf, StallTimer } from './stall.js';
-import { TransactionLost, type Changes, type Store, type StoreTransaction } from './store.js';
+import { TransactionLost, type ActorName, type Changes, type Store, type StoreTransaction } from './store.js';
 import type { Timers } from './timers.js';
 import { Transaction, type TransactionContext } from './transaction.js';
 
@@ -24,11 +24,8 @@ const TRANSACTION_MS = 5000;
 /** Runs under the write lock, so it only reads and sends through `tx`. If it throws, it leaves no trace. It may be run again. */
 export type Command<T> = (tx: Transaction) => Promise<T>;
 
-/** The key that a command will look up, if any. It is only a hint, by which a batch shares one read. */
-interface Lookup {
-  kind: ActorKind;
-  key: string | undefined;
-}
+/** The key or the actor that a command will look up. It is only a hint, by which a batch shares one read. */
+type Lookup = { kind: ActorKind; key: string | undefined } | { actor: ActorName };
 
 export interface CommandOptions<T> {
   lookup?: Lookup;
@@ -143,13 +140,16 @@ export class CommandQueue {
 
   async #readAhead(overlay: Overlay): Promise<void> {
     const keysByKind = new Map<string, string[]>();
+    const actors: ActorName[] = [];
     for (const { lookup } of this.#queue.slice(0, COMMANDS_READ_AHEAD)) {
-      if (lookup?.key === undefined) continue;
+      if (lookup && 'actor' in lookup) actors.push(lookup.actor);
+      if (!lookup || 'actor' in lookup || lookup.key === undefined) continue;
       const keys = keysByKind.get(lookup.kind.machine.id) ?? [];
       keysByKind.set(lookup.kind.machine.id, keys);
       keys.push(lookup.key);
     }
     for (const [kind, keys] of keysByKind) if (keys.length > 1) await overlay.readAhead(kind, keys);
+    if (actors.length > 1 && this.#context.store.server) await overlay.readActorsAhead(actors);
   }
 
   async #runTransaction(stall: StallTimer): Promise<void> {

@@ -4,7 +4,7 @@ import type { Clock } from '../../base/clock.js';
 import { closedError, hasCode, toError } from '../../base/error.js';
 import { WaitLimit } from '../../base/wait-limit.js';
 import { ActorCodec, vanished } from './actor-codec.js';
-import { statesTagged, type ActorKind, type Address, type StoredActor } from './actor-kind.js';
+import { isOfKind, statesTagged, type ActorKind, type Address, type StoredActor } from './actor-kind.js';
 import { ActorReader } from './actor-reader.js';
 import { ActorWatchers, type Watcher } from './actor-watchers.js';
 import { CommandQueue, type Command, type CommandOptions } from './command-queue.js';
@@ -73,7 +73,12 @@ export class Engine {
       },
       onError: (error) => this.warn(error),
     });
-    this.#watchers = new ActorWatchers(this.#poller);
+    this.#watchers = new ActorWatchers(this.#poller, {
+      // The poller fires the timers, and that brings another look.
+      read: async ({ kind, id }, row) =>
+        row ? this.#reader.decode(kind, row) : ((await this.#reader.get(kind, id)) ?? vanished(kind, id)),
+      probe: (actor) => this.#probe(actor, { waiters: false }).catch((error: unknown) => this.warn(error)),
+    });
     const onCommit = (changes: Changes) => {
       for (const listener of this.#commitListeners) changes.actors.forEach(listener);
       this.#watchers.offer(changes.actors);
@@ -96,6 +101,7 @@ export class Engine {
 
   /** Follows the journal for as long as the runtime is open, without keeping the process alive. */
   followAlways(follower: LastingFollower): void {
+    if (this.#closed) throw closedError();
     this.#poller.followAlways(follower);
   }
 
@@ -187,24 +193,10 @@ export class Engine {
   /** Shows the actor now and after each change, until the returned function is called. Watching does not keep the process alive. */
   watch<M extends AnyStateMachine>(address: Address<M>, watcher: Watcher<StoredActor<M>>): () => void {
     if (this.#closed) throw closedError();
-    const { kind, id } = address;
-    const source = {
-      // The poller fires the timers, and that brings another look.
-      read: async (row?: ActorRow) =>
-        row ? this.#reader.decode(kind, row) : ((await this.#reader.get(kind, id)) ?? vanished(kind, id)),
-      probe: (actor: StoredActor<M>) =>
-        this.#probe(actor, { waiters: false }).catch((error: unknown) => this.warn(error)),
-    };
-    return this.#watchers.watch({ kind: kind.machine.id, id }, source, watcher);
-  }
-
-  /** As `watch`, for an actor that has a driver. */
-  watchRow(name: ActorName, watcher: Watcher<{ row: ActorRow }>): () => void {
-    if (this.#closed) throw closedError();
-    const read = async (row?: ActorRow) => ({
-      row: row ?? (await this.#reader.row(name)) ?? vanished(name.kind, name.id),
+    return this.#watchers.watch(address, {
+      next: (actor) => isOfKind(actor, address.kind) && watcher.next(actor),
+      error: (error) => watcher.error(error),
     });
-    return this.#watchers.watch(name, { read }, watcher);
   }
 
   /** Shows the actor after each change that this process commits, before the sender goes on. It must not throw. */

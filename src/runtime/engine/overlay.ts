@@ -39,6 +39,8 @@ export class Overlay implements RowSource {
   readonly #storedLines = new Map<string, Front<ActorRow>>();
   /** As `kind/key`: those that no stored actor has. */
   readonly #unusedKeys = new Set<string>();
+  /** As `kind/id`: actors that the store lacks. */
+  readonly #absent = new Set<string>();
   /** What is to be done once the changes are on disk, in order. */
   readonly effects: (() => void)[] = [];
   /** Actors that have been left a message, which this transaction may yet handle. */
@@ -108,7 +110,15 @@ export class Overlay implements RowSource {
   }
 
   async getActor(kind: string, id: string): Promise<ActorRow | undefined> {
-    return this.#actors.get(kind)?.get(id)?.row ?? this.#store.getActor(kind, id);
+    const row = this.#actors.get(kind)?.get(id)?.row;
+    return row ?? (this.#absent.has(actorKey(kind, id)) ? undefined : this.#store.getActor(kind, id));
+  }
+
+  /** Reads them side by side, which a server answers in one round trip. It then remembers those that it has. */
+  async readActorsAhead(names: readonly ActorName[]): Promise<void> {
+    const read = async ({ kind, id }: ActorName) =>
+      (await this.#store.getActor(kind, id)) ?? this.#absent.add(actorKey(kind, id));
+    await Promise.all(names.map(read));
   }
 
   async getPayload(kind: string, id: string, name: string): Promise<string | undefined> {

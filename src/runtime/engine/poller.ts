@@ -20,6 +20,8 @@ export interface LastingFollower {
   /** Every commit from now on will be seen, so this is the moment to search for what came before. */
   started(): void;
   next(entry: JournalRow): void;
+  /** Nothing follows, unless the store was restored. */
+  error(error: unknown): void;
 }
 
 export type Following = Pick<JournalTail, 'started' | 'tried' | 'stop'>;
@@ -36,6 +38,8 @@ export class Poller {
   readonly #probeOwners: () => void;
   readonly #waiters = new Set<object>();
   #listening: { poll: NodeJS.Timeout; stopRinging(): void } | undefined;
+  /** A look for the next timer is under way, and may miss a commit. */
+  #isLooking = false;
   #alarm: { dueAt: number; cancel(): void } | undefined;
   #isHalted = false;
 
@@ -67,6 +71,7 @@ export class Poller {
   followAlways(follower: LastingFollower): void {
     const error = (fault: unknown) => {
       this.#context.onError(fault);
+      follower.error(fault);
       if (hasCode(fault, 'store_restored')) this.followAlways(follower);
     };
     const { started } = this.follow(undefined, { next: (entry) => follower.next(entry), error });
@@ -89,7 +94,8 @@ export class Poller {
     if (this.#tails.size === 0 || journal.length === 0) return;
     for (const tail of this.#tails) tail.offer(journal);
     // An alarm whose timer is gone does no harm: it finds nothing due, and is set again.
-    if (actors.some(({ dueAt }) => dueAt !== null)) this.setAlarm();
+    const alarmAt = this.#isLooking ? Infinity : (this.#alarm?.dueAt ?? Infinity);
+    if (actors.some(({ dueAt }) => dueAt !== null && dueAt < alarmAt)) this.setAlarm();
   }
 
   failAll(error: unknown): void {
@@ -125,7 +131,8 @@ export class Poller {
   async #sleepUntilNextTimer(): Promise<void> {
     if (this.#tails.size === 0) return;
     const { clock } = this.#context;
-    const dueAt = await this.#context.fireTimers();
+    this.#isLooking = true;
+    const dueAt = await this.#context.fireTimers().finally(() => (this.#isLooking = false));
     if (this.#tails.size === 0 || dueAt === this.#alarm?.dueAt) return;
     this.#alarm?.cancel();
     const ring = () => {
