@@ -103,6 +103,7 @@ describe('a call that the agent itself asks about', () => {
         'cd; cat a',
         'cat ~/a',
         'cat $F',
+        'cat aa://b/../../../outside/a',
         'cat a > ../b',
         'sh -c "cat /etc/hosts"',
       ];
@@ -111,6 +112,33 @@ describe('a call that the agent itself asks about', () => {
       ).toEqual(inside);
     },
   );
+
+  test('is held to the project whatever the field with its path is called', async () => {
+    const { project, outside } = shop();
+    const judge = await judgeIn(project, [{ allow: 'mcp__files__*' }]);
+    const inside = [
+      'src/my notes.md',
+      `${project}/a`,
+      `file://${project}/a`,
+      'https://a.example/.git',
+      'Yes, and/or no',
+    ];
+    const leaving = [
+      `${outside}/my notes.md`,
+      '../my notes.md',
+      'my notes/../../a',
+      '~/my notes.md',
+      'docs/link.md',
+      '.git/hooks/pre-commit',
+      '.mcp.json',
+      '.claude.json',
+      'opencode.json',
+      'file:///etc/hosts',
+      `file://${project}/%2egit/config`,
+    ];
+    const isAllowed = (destination) => judge('mcp__files__move', { destination }).effect === 'allow';
+    expect([...inside, ...leaving].filter(isAllowed)).toEqual(inside);
+  });
 
   test('is allowed a path or the way out of the sandbox that its rule spells out', async () => {
     const judge = await judgeIn(shop().project, [
@@ -150,6 +178,8 @@ describe('a prefix', () => {
       'node scripts/build.js --fast': 'node scripts/build.js',
       'python3.12 -m pytest -x': 'python3.12 -m pytest',
       './build.sh -q': './build.sh',
+      'git add node': 'git add',
+      'docker system df': 'docker system df',
     };
     for (const [command, words] of Object.entries(offers))
       expect(judge('Bash', { command }).offer.words.join(' ')).toBe(words);
@@ -176,6 +206,15 @@ describe('a prefix', () => {
       'uv run python x',
       'docker run x',
       'aws s3 rm x',
+      'cross-env CI=1 jest',
+      'xvfb-run -a jest',
+      'retry -n 3 -- npm test',
+      'winpty bash -c ls',
+      'yarn node -e 1',
+      'julia -e 1',
+      'docker system prune',
+      'git remote remove origin',
+      'terraform state rm x',
       'tail /etc/hosts',
       'npm test > x',
       'make release',

@@ -1,5 +1,6 @@
 // Where a coding agent's call is made, and which paths the call reaches from there.
 import { posix } from 'node:path';
+import { unescape } from 'node:querystring';
 import { field } from './match.js';
 import type { Word } from './shell-parser.js';
 
@@ -22,13 +23,15 @@ export const FOLDER_FIELDS = ['_cwd', 'cwd', 'workdir', 'dir_path'];
 
 /** Whoever writes these decides what runs later, and with which permissions, so they count as outside. */
 const SETTINGS =
-  /(?:^|\/)(\.(?:git|claude|codex|gemini|opencode|handraise|mcp\.json)|opencode\.jsonc?)(?=\/|$)/i;
+  /(?:^|\/)(\.(?:git|claude|codex|gemini|opencode|handraise|(?:claude|mcp)\.json)|opencode\.jsonc?)(?=\/|$)/i;
 
 /** `file_path`, `filePath`, `paths` or `workdir`, and not `profile` or `direction`. */
 const PATH_FIELD =
   /(?:^|_|[a-z](?=[A-Z])|^work)(?:[Pp]ath|[Ff]ile(?:name|path)?|[Dd]ir(?:ectory)?|[Ff]older|[Cc]wd)s?$/;
 const TEXT_FIELD = /^(?:command|content|description|patch|patchText|(?:old|new)_?(?:string|source))$/i;
-const LOOKS_LIKE_PATH = /^(?:\/|~|(?:\S*\/)?\.\.(?:\/|$))\S*$/;
+/** Any tool may call its path `source` or `target`. So one line that a system could open is taken for one. */
+const MAY_BE_PATH = /^(?=[.~]|.*\/|opencode\.json).{1,4096}$/;
+const WEB_ADDRESS = /^(?!file:)[a-z][\w+.-]+:\/\/[^/]/i;
 const MOST_FOLDERS = 16;
 
 export const isPathField = (name: string): boolean => PATH_FIELD.test(name);
@@ -46,10 +49,18 @@ export function withinProject({ project }: Place, path: string): string | undefi
 /** The name of the agent's or git's settings that a path or a pattern leads into. */
 export const settingsIn = (path: string): string | undefined => SETTINGS.exec(path)?.[1];
 
+/** With `..` in it, a program that opens it as a file could get anywhere. */
+const isWebAddress = (text: string) => WEB_ADDRESS.test(text) && !PARENT_FOLDER.test(text);
+
+const pathOfFileUrl = (text: string) =>
+  /^file:/i.test(text) ? [unescape(URL.canParse(text) ? new URL(text).pathname : '/')] : [];
+
 /** The texts in an input that name a file or a folder, at any depth. */
 export function pathsIn(value: unknown, name = ''): string[] {
-  if (typeof value === 'string')
-    return isPathField(name) || (!TEXT_FIELD.test(name) && LOOKS_LIKE_PATH.test(value)) ? [value] : [];
+  if (typeof value === 'string') {
+    const mayBePath = !TEXT_FIELD.test(name) && MAY_BE_PATH.test(value) && !isWebAddress(value);
+    return isPathField(name) || mayBePath ? [value, ...pathOfFileUrl(value)] : [];
+  }
   if (Array.isArray(value)) return value.flatMap((item) => pathsIn(item, name));
   if (typeof value !== 'object' || value === null) return [];
   return Object.entries(value).flatMap(([key, item]) => pathsIn(item, key));
@@ -57,10 +68,12 @@ export function pathsIn(value: unknown, name = ''): string[] {
 
 /** Each path that an argument may hold, as in `--out=/tmp/x`, `-o../x`, `@../x` or `file:///etc`. */
 export function pathsInWord(text: string): string[] {
-  if (/^(?!file:)[a-z][\w+.-]+:\/\/[^/]/i.test(text)) return [];
+  if (isWebAddress(text)) return [];
   const values = text.split(/[=:,@]/);
   const afterFlags = /^-[a-zA-Z]/.test(text) ? [text.slice(2), text.replace(/^-[a-zA-Z]+/, '')] : [];
-  return [...new Set([text, ...values, ...afterFlags])].filter((path) => path !== '' && path !== '/dev/null');
+  return [...new Set([text, ...values, ...afterFlags, ...pathOfFileUrl(text)])].filter(
+    (path) => path !== '' && path !== '/dev/null',
+  );
 }
 
 /** The folder in which the call's command starts. */
