@@ -194,6 +194,12 @@ test.for([[{}], ['ls'], [null], [{ command: 'ls', _cwd: '/etc' }], [{ command: '
     const { hr, session } = await openRuntime({ config: { rules: [{ deny: 'Bash', command: 'rm' }] } });
     const onOpen = ({ id }) => hr.prompts.approve(id, { input });
     expect(await call(session, { onOpen })).toEqual(denial('did not run'));
+    const state = input?.command === 'rm x' ? 'denied' : 'failed';
+    expect(await hr.prompts.list()).toMatchObject([{ state }]);
+
+    // The same call, made again, is a new question.
+    const approve = ({ id }) => hr.prompts.approve(id);
+    expect(await call(session, { onOpen: approve })).toMatchObject({ behavior: 'allow' });
   },
 );
 

@@ -1,4 +1,5 @@
 import { hostname } from 'node:os';
+import { isDeepStrictEqual } from 'node:util';
 import type { AskRequest, GuardOutcome, Session } from '../../index.js';
 import { placeOf, toError, type Policy } from '../../internal.js';
 import { excerpt, isRecord } from '../../text/describe.js';
@@ -69,17 +70,24 @@ export async function judgeCall(
     return { allowed: true, input: call.input, reason: approvalOf(ruling) };
   }
 
-  const outcome = await spendApproval(inPlace, call.key, { ...options, ...request });
+  // An edit that the host cannot run fails the prompt, so that the store says what the host is told.
+  const outcome = await spendApproval(inPlace, call.key, { ...options, ...request }, (approved) => {
+    if (!isDeepStrictEqual(approved, request.input) && !withoutPlace(approved, place))
+      throw new Error(unusableEdit(approved));
+  });
+  if (outcome.status === 'failed') return { allowed: false, reason: outcome.error.message };
   if (outcome.status !== 'succeeded') return { allowed: false, reason: tellModel(outcome) };
 
   const reason = approvalOf(outcome);
   if (outcome.editedInput === undefined) return { allowed: true, input: call.input, reason };
   const edited = withoutPlace(outcome.editedInput, place);
-  if (edited) return { allowed: true, input: edited, reason, edit: tellModelOfEdit(edited) };
-  return {
-    allowed: false,
-    reason: `This call did not run, because the human's edit cannot be used: it must be an object with at least one field, in the same folder and on the same host. It was: ${JSON.stringify(outcome.editedInput)}`,
-  };
+  return edited
+    ? { allowed: true, input: edited, reason, edit: tellModelOfEdit(edited) }
+    : { allowed: false, reason: unusableEdit(outcome.editedInput) };
+}
+
+function unusableEdit(edit: unknown): string {
+  return `This call did not run, because the human's edit cannot be used: it must be an object with at least one field, in the same folder and on the same host. It was: ${JSON.stringify(edit)}`;
 }
 
 function approvalOf({ id, by = 'a human' }: { id: string; by?: string }): string {
@@ -99,18 +107,19 @@ function splitTitle({ tool, input }: HostCall): { title?: string; input: ToolInp
 }
 
 /**
- * The host may reuse a call's id and gives no turn, so equal calls are counted. Guarding an empty function marks
- * an approval as used. The first unused one is this call's, whether it is new or waited through a restart.
+ * The host may reuse a call's id and gives no turn, so equal calls are counted. Guarding a mere check marks
+ * an approval as used, and one that the host cannot use as failed. The first unused one is this call's, whether it is new or waited through a restart.
  */
 async function spendApproval(
   session: Session,
   key: HostCall['key'],
   { onOpen, hostHasEveryDenial, ...request }: JudgeOptions & AskRequest & { tool: string },
-): Promise<GuardOutcome<undefined>> {
+  checkInput: (approved: unknown) => void,
+): Promise<GuardOutcome> {
   const isSpent = ({ status, id }: GuardOutcome) =>
     status === 'denied'
       ? hostHasEveryDenial || reportedDenials.has(id)
-      : status === 'succeeded' || status === 'unknown';
+      : status === 'succeeded' || status === 'failed' || status === 'unknown';
 
   for (let reuse = 0; ; reuse++) {
     // Two hooks on one call wait on one prompt, and both pass its answer on.
@@ -125,7 +134,7 @@ async function spendApproval(
           return onOpen?.(prompt);
         },
       },
-      () => undefined,
+      checkInput,
     );
     if (outcome.replayed && !hasWaited && isSpent(outcome)) continue;
     if (reportedDenials.size >= MOST_REPORTED_DENIALS) reportedDenials.clear();
