@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import {
   copyFileSync,
   cpSync,
@@ -6,6 +7,7 @@ import {
   renameSync,
   rmSync,
   truncateSync,
+  utimesSync,
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
@@ -52,7 +54,7 @@ describe('under a live process', () => {
   });
 
   test.for([renameSync, copyFileSync])(
-    'a backup is never mixed with the old log, and opens whole once that is removed (%o)',
+    'a backup is never mixed with the old log, and opens whole once that is set aside (%o)',
     async (put) => {
       const live = await withBackup();
       const bytes = readFileSync(live.backup);
@@ -61,10 +63,10 @@ describe('under a live process', () => {
       await live.hr.close();
       await expect(live.another()).rejects.toMatchObject({
         code: 'store_damaged',
-        message: expect.stringContaining(`rm -f ${live.file}-wal`),
+        message: expect.stringContaining(`mv -i ${live.file}-wal ${live.file}-wal.old`),
       });
       expect(readFileSync(live.file).equals(bytes)).toBe(true);
-      removeLog(live.file);
+      renameSync(`${live.file}-wal`, `${live.file}-wal.old`);
       expect(await titlesIn(await live.another())).toEqual(['Before']);
     },
   );
@@ -79,6 +81,30 @@ describe('under a live process', () => {
     await live.hr.close();
     const later = await live.another();
     expect([await titlesIn(later), await later.hr.lastSeq()]).toEqual([['Before'], 2]);
+  });
+
+  test.for(['a process that had it open', 'a newcomer'])(
+    'a touch is no replacement, if first seen by %s',
+    async (first) => {
+      const live = await withBackup();
+      const other = await live.another();
+      execFileSync('touch', [live.file]);
+      await (first === 'a newcomer' ? await live.another() : other).session.raise({ title: 'One' });
+      // A read moves the time of access. In this process, it would also drop the locks.
+      execFileSync('head', ['-c1', live.file]);
+      await live.session.raise({ title: 'Two' });
+      expect(await titlesIn(await live.another())).toEqual(['Before', 'After', 'One', 'Two']);
+    },
+  );
+
+  test('the first advice gives back every commit of a file that only seemed replaced', async () => {
+    const live = await withBackup();
+    utimesSync(live.file, 1, 1);
+    await expect(live.session.raise({ title: 'Refused' })).rejects.toMatchObject({ code: 'store_replaced' });
+    await live.hr.close();
+    const { message } = await live.another().catch((error) => error);
+    rmSync(/remove (.*?-pair)/.exec(message)[1]);
+    expect(await titlesIn(await live.another())).toEqual(['Before', 'After']);
   });
 
   test('checkpoints are no replacement, whoever makes them', async () => {

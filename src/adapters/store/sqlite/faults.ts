@@ -66,9 +66,10 @@ export function logWithoutFile(path: string, log: string): HandraiseError {
 export function logOfAnother(path: string): HandraiseError {
   return new HandraiseError(
     'store_damaged',
-    `The file ${path} has been replaced, and the -wal file beside it is the log of the one that was there before. ` +
-      'Both are untouched. To use the new file, stop every process that uses the store, and then: ' +
-      `${shLine(['rm', '-f', `${path}-wal`, `${path}-shm`])} (or, if it is the same file after all, remove only ${path}-pair).`,
+    `The file ${path} seems to have been replaced, and the -wal file beside it holds the latest commits of the one ` +
+      'that was there before. Both are untouched. Stop every process that uses the store, and keep a copy of its ' +
+      `folder. Then, if it is the same file after all, remove ${path}-pair. If it is another, set the log aside: ` +
+      shLine(['mv', '-i', `${path}-wal`, `${path}-wal.old`]),
   );
 }
 

@@ -32,6 +32,7 @@ const OVERWRITTEN = 'overwritten';
 /** The database as it was at some time. */
 interface Sighting {
   modifiedAt: string;
+  size: number;
   /** Names the log's present round, if no checkpoint has been made in it. Only a checkpoint writes to the database. */
   quietRound: string | undefined;
 }
@@ -40,6 +41,8 @@ interface Sighting {
 interface Note extends Sighting {
   log: string;
   inode: string;
+  /** A time of modification that is known to come from `touch`. */
+  touchedAt?: string | undefined;
 }
 
 /**
@@ -58,7 +61,9 @@ export function prepareStoreFile(path: string): string {
   // SQLite takes a file of one byte for an empty one, and would overwrite it.
   if (stats.size === 1) throw foreign(path, 'some other kind of file');
   if (stats.size === 0) bestEffort(() => chmodSync(path, stats.mode & 0o600));
-  return realpathSync(path);
+  const file = realpathSync(path);
+  noteTouch(file);
+  return file;
 }
 
 /** Refuses a log that was written for another database, as when a backup has been put in that one's place. */
@@ -130,6 +135,7 @@ export class StoreFiles {
   /** By this process's last sighting, or by that of another which has committed since. */
   #seemsOverwritten(): boolean {
     if (!this.#isIdle || this.#findMoved() || !this.#isModified()) return false;
+    noteTouch(this.#file);
     const { db } = this.#connection;
     return [this.#seen, readNote(this.#file)].some((one) => one && wasOverwritten(this.#file, db, one));
   }
@@ -162,25 +168,48 @@ export class StoreFiles {
   #look(before?: Sighting): Sighting {
     // In this order, a checkpoint that comes between the two ends the round that was seen.
     const quietRound = quietRoundOf(this.#file, this.#connection.db);
-    const { inode = '', modifiedAt = '' } = statOf(this.#file) ?? {};
-    if (!before || quietRound !== before.quietRound) this.#writeNote({ inode, modifiedAt, quietRound });
-    return { modifiedAt, quietRound };
+    const { inode = '', modifiedAt = '', size = 0 } = statOf(this.#file) ?? {};
+    if (!before || quietRound !== before.quietRound) this.#writeNote({ inode, modifiedAt, size, quietRound });
+    return { modifiedAt, size, quietRound };
   }
 
   #writeNote(fields: Omit<Note, 'log'>): void {
-    const text = JSON.stringify({ log: logIdentity(this.#file), ...fields });
-    const path = `${this.#file}-pair`;
-    // Not by truncating: another process would read an empty note meanwhile.
-    bestEffort(() =>
-      writeFileSync(path, text.padEnd(255) + '\n', { flag: existsSync(path) ? 'r+' : 'w', mode: 0o600 }),
-    );
+    writeNote(this.#file, {
+      log: logIdentity(this.#file),
+      touchedAt: readNote(this.#file)?.touchedAt,
+      ...fields,
+    });
   }
 }
 
+function writeNote(file: string, note: Note): void {
+  const path = `${file}-pair`;
+  // Not by truncating: another process would read an empty note meanwhile.
+  bestEffort(() =>
+    writeFileSync(path, JSON.stringify(note).padEnd(255) + '\n', {
+      flag: existsSync(path) ? 'r+' : 'w',
+      mode: 0o600,
+    }),
+  );
+}
+
+/**
+ * `touch` gives a file the same time of access, modification and change, and a write leaves the first as it was.
+ * The next read wipes out that sign, so whoever sees it first notes it for the others.
+ */
+function noteTouch(file: string): void {
+  const stats = bestEffort(() => statSync(file));
+  if (!stats || stats.atimeMs !== stats.mtimeMs || stats.ctimeMs !== stats.mtimeMs) return;
+  const note = readNote(file);
+  if (note?.size === stats.size) writeNote(file, { ...note, touchedAt: String(stats.mtimeMs) });
+}
+
 function wasOverwritten(file: string, db: Database, { modifiedAt, quietRound }: Sighting): boolean {
+  const now = statOf(file)?.modifiedAt;
   return (
     quietRound !== undefined &&
-    statOf(file)?.modifiedAt !== modifiedAt &&
+    now !== modifiedAt &&
+    (now === undefined || now !== readNote(file)?.touchedAt) &&
     quietRoundOf(file, db) === quietRound
   );
 }
@@ -221,10 +250,10 @@ const readNote = (file: string) => bestEffort((): Note => JSON.parse(readFileSyn
 const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 
 /** Gives nothing if it cannot tell. */
-function statOf(path: string): { inode: string; modifiedAt: string } | undefined {
+function statOf(path: string): { inode: string; modifiedAt: string; size?: number } | undefined {
   try {
-    const { ino, mtimeMs } = statSync(path);
-    return { inode: String(ino), modifiedAt: String(mtimeMs) };
+    const { ino, mtimeMs, size } = statSync(path);
+    return { inode: String(ino), modifiedAt: String(mtimeMs), size };
   } catch (error) {
     return ['ENOENT', 'ENOTDIR'].includes(codeOf(error)) ? { inode: 'missing', modifiedAt: '' } : undefined;
   }
