@@ -6,7 +6,11 @@ import { dirname, join, resolve } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { commandsFor } from '../../src/cli/agents/setup/agent-setup.js';
 import { SETUPS } from '../../src/cli/agents/setup/setups.js';
+import { asPrompt } from '../../src/integrations/coding-agents/ask-human.js';
+import { isAbout } from '../../src/integrations/coding-agents/codex-server.js';
 import { Handraise } from '../../src/internal.js';
+import { openRuntime } from '../support/runtime.js';
+import { scratchFolder } from '../support/scratch.js';
 import { openDesk } from './desk.js';
 
 /** With the built package, since the hook lies beside its bin. */
@@ -53,6 +57,7 @@ describe.for(Object.keys(FILES))('the settings of %s', (agent) => {
 
   test.for([
     ['as they are', (text) => text],
+    ['with no last line break', (text) => text.trimEnd()],
     ['with CRLF and a byte order mark', (text) => text && `\ufeff${text.replaceAll('\n', '\r\n')}`],
   ])('are added to once, follow a move, and are given back whole, %s', ([, saved]) => {
     for (const [index, file] of SETUPS[agent].files().entries()) {
@@ -151,8 +156,37 @@ test('deny rules follow the config at once, need no store, and leave all else to
     'handraise ask x --home /etc',
     'handraise approve x',
     './handraise ask x',
+    'handraise ask x > notes',
   ];
-  expect(await Promise.all(lines.map(decisionOn))).toEqual(['allow', 'allow', ...Array(5).fill(undefined)]);
+  expect(await Promise.all(lines.map(decisionOn))).toEqual(['allow', 'allow', ...Array(6).fill(undefined)]);
+});
+
+test("an ask rule for a file_path keeps an allow from answering opencode's filePath", async () => {
+  const rules = [{ allow: 'write' }, { ask: '*', input: { file_path: '**/package.json' } }];
+  const { session } = await openRuntime({ config: { rules } });
+  const cwd = scratchFolder();
+  const statusOf = async (filePath) => {
+    const { inPlace, request } = asPrompt(session, {
+      cwd,
+      startedIn: cwd,
+      call: { tool: 'write', input: { filePath } },
+    });
+    return (await inPlace.ask({ ...request, wait: 0 })).status;
+  };
+  expect([await statusOf('a.js'), await statusOf('package.json')]).toEqual(['approved', 'pending']);
+});
+
+test("an answer about one MCP tool is not given to Codex's request for another with the same input", () => {
+  const request = { type: 'permission', call: { tool: 'mcp__my_db__get_row', input: { id: 1 } } };
+  const matches = (tool_name) =>
+    isAbout(request, {
+      method: 'mcpServer/elicitation/request',
+      params: {
+        serverName: 'my-db',
+        _meta: { codex_approval_kind: 'mcp_tool_call', tool_name, tool_params: { id: 1 } },
+      },
+    });
+  expect(['get-row', 'delete_row', 'get'].filter(matches)).toEqual(['get-row']);
 });
 
 test('an event that is not understood approves nothing', async () => {
@@ -183,6 +217,50 @@ test('the end of a call withdraws its own prompt, and the end of the turn the re
   await hook('Stop', { last_assistant_message: 'Done.' });
   expect(await two).toEqual(SILENCE);
   expect(await Handraise.agentSessionsOf(hr).list()).toMatchObject([{ state: 'idle', lastWords: 'Done.' }]);
+});
+
+test('a dialog that a hook hides is held while the human is away, and then left to the terminal', async () => {
+  const { hr, handraise, hook } = await openAgentsDesk();
+  await handraise('connect claude');
+  await handraise('away');
+  const ask = async (command) => {
+    const ended = hook('PermissionRequest', { ...bash(command), agent_id: 'helper' });
+    await expect
+      .poll(() => hr.inbox(), { timeout: 30_000 })
+      .toMatchObject([{ tool: 'Bash', input: { command } }]);
+    return { ended, id: (await hr.inbox())[0].id };
+  };
+
+  const one = await ask('touch one');
+  await handraise(`approve ${one.id}`);
+  expect((await one.ended).stdout).toContain('"behavior":"allow"');
+
+  const two = await ask('touch two');
+  await handraise('away off');
+  expect(await two.ended).toEqual(SILENCE);
+  expect(await hr.prompts.get(two.id)).toMatchObject({ state: 'cancelled' });
+  expect(await hr.inbox()).toMatchObject([{ title: expect.stringContaining('at its own terminal') }]);
+  await hook('SubagentStop', { agent_id: 'helper' });
+  expect(await hr.inbox()).toEqual([]);
+});
+
+test("an agent's words reach the terminal as text", async () => {
+  const { hr, handraise, hook } = await openAgentsDesk();
+  await handraise('connect claude');
+  const text = 'a\u001b]0;title\u0007\u001b[2J\u202e\rb';
+  await hook('Stop', { last_assistant_message: text });
+  const input = { file_path: text, old_string: text, new_string: `${text}!` };
+  const asking = hook('PermissionRequest', { tool_name: 'Edit', tool_input: input });
+  await expect.poll(() => hr.inbox(), { timeout: 30_000 }).toHaveLength(1);
+  const [{ id }] = await hr.inbox();
+
+  for (const words of ['sessions', `prompts ${id}`]) {
+    const { stdout } = await handraise(words);
+    expect(stdout).toContain('0;title');
+    expect(['\u001b', '\u0007', '\u202e', '\r'].filter((one) => stdout.includes(one))).toEqual([]);
+  }
+  await hr.prompts.deny(id);
+  await asking;
 });
 
 test('an approval that a dead agent never took is withdrawn, and never succeeds', async () => {

@@ -5,7 +5,7 @@ import { isShellTool, placeOf } from '../../internal.js';
 import { excerpt } from '../../text/describe.js';
 import { withoutPlace } from '../claude/judge-call.js';
 import { tellModel } from '../tell-model.js';
-import { placeFields } from './before-call.js';
+import { placeFields, withFilePath } from './before-call.js';
 import {
   textIn,
   type AgentCall,
@@ -46,8 +46,9 @@ export function asPrompt(session: Session, event: AgentEvent & { call: AgentCall
   const fixedFields = placeFields(event);
   const { description, ...rest } = input;
   const title = isShellTool(tool) ? textIn(description)?.trim() : undefined;
+  const place = placeOf(event.cwd, event.startedIn, true);
   return {
-    inPlace: session.readingCalls({ fixedFields, place: placeOf(event.cwd, event.startedIn, true) }),
+    inPlace: session.readingCalls({ fixedFields, place, parse: input.filePath ? withFilePath : undefined }),
     request: {
       tool,
       title: excerpt(title || tool, TITLE_CHARACTERS),

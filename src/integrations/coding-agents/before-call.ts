@@ -1,6 +1,7 @@
 // What is decided before every call, and so without the store: the deny rules, and our own tools.
 import { hostname } from 'node:os';
 import { commandWords, isShellTool, placeOf, type Policy } from '../../internal.js';
+import { isRecord } from '../../text/describe.js';
 import { tellModel } from '../tell-model.js';
 import type { AgentCall, AgentEvent, Reply } from './events.js';
 
@@ -15,18 +16,19 @@ export const REPORTS = ['briefing', 'heartbeat', 'complete', 'request-review', '
 /** Beside the tool's own fields, where rules and grants look. */
 export const placeFields = ({ cwd }: AgentEvent) => ({ _cwd: cwd, _host: hostname() });
 
+/** One deny or ask of a `file_path` holds for every agent, and opencode has another name for it. */
+export const withFilePath = (input: unknown): unknown =>
+  isRecord(input) && input.filePath ? { ...input, file_path: input.filePath } : input;
+
 /** Gives nothing for a call that no deny rule stops, which the agent then treats as it would alone. */
 export function objectionTo(event: AgentEvent & { call: AgentCall }, policy: Policy): Reply | undefined {
   const { tool, input } = event.call;
-  const judgement = policy.judge(
-    tool,
-    { ...input, ...placeFields(event) },
-    // One deny of a `file_path` holds for every agent, and opencode has another name for it.
-    {
-      place: placeOf(event.cwd, event.startedIn, false),
-      inputs: input.filePath ? [{ ...input, file_path: input.filePath }] : [],
-    },
-  );
+  const placed = { ...input, ...placeFields(event) };
+  const place = placeOf(event.cwd, event.startedIn, false);
+  const judgement = policy.judge(tool, placed, {
+    place,
+    inputs: input.filePath ? [withFilePath(placed)] : [],
+  });
   if (judgement.effect === 'deny')
     return {
       type: 'deny',

@@ -20,6 +20,10 @@ interface Message {
 const JOINING_MS = 20_000;
 /** No request comes if another hook has answered. */
 const REQUEST_MS = 60_000;
+/** Models take no longer name, so a hook may know such a tool by a shortened one. */
+const LONGEST_TOOL_NAME = 64;
+
+const plainName = (name: string) => name.replaceAll(/\W/g, '_');
 
 /**
  * Throws unless the server runs this conversation. `onJoined` must let the hook end: only then does Codex ask.
@@ -87,17 +91,19 @@ export async function joinCodexDialog(
   };
 }
 
-function isAbout({ type, call: { tool, input } }: Request, { method, params = {} }: Message): boolean {
+/** Whether the server's request is the one that the hook told of. An answer to another would approve that. */
+export function isAbout({ type, call: { tool, input } }: Request, { method, params = {} }: Message): boolean {
   if (type === 'questions') return method === 'item/tool/requestUserInput';
   // A conversation applies one patch at a time.
   if (tool === 'apply_patch') return method === 'item/fileChange/requestApproval';
   if (tool.startsWith('mcp__')) {
     const meta = isRecord(params._meta) ? params._meta : {};
-    const server = String(params.serverName).replaceAll(/\W/g, '_');
+    const server = plainName(`mcp__${String(params.serverName)}__`);
+    const named = server + plainName(String(meta.tool_name));
     return (
       method === 'mcpServer/elicitation/request' &&
       meta.codex_approval_kind === 'mcp_tool_call' &&
-      tool.replaceAll(/\W/g, '_').startsWith(`mcp__${server}__`) &&
+      (named.length > LONGEST_TOOL_NAME ? plainName(tool).startsWith(server) : plainName(tool) === named) &&
       isDeepStrictEqual(meta.tool_params ?? {}, input)
     );
   }

@@ -121,17 +121,16 @@ function withServer(text: string, { agent, mcp: [command, ...args] }: Commands):
   if (there && (isDeepStrictEqual(there, handraise) || !there.env?.[SERVER_MARK])) return text;
   const rest = withoutServer(text);
   const newline = rest.includes('\r\n') ? '\r\n' : '\n';
-  const gap = rest === '' ? '' : rest.endsWith('\n') ? '\n' : '\n\n';
-  return checked(
-    text,
-    rest + `${gap}${stringify({ mcp_servers: { handraise } }).trim()}\n`.replaceAll('\n', newline),
-    true,
-  );
+  const tables = stringify({ mcp_servers: { handraise } }).trim();
+  // A file that ends with no line break still does, which is how removing the tables knows to give it back so.
+  const added = rest === '' ? `${tables}\n` : rest.endsWith('\n') ? `\n${tables}\n` : `\n\n${tables}`;
+  return checked(text, rest + added.replaceAll('\n', newline), true);
 }
 
 function withoutServer(text: string): string {
-  const isOurs = readConfig(text).mcp_servers?.handraise?.env?.[SERVER_MARK];
-  return isOurs ? checked(text, text.replaceAll(OUR_TABLES, ''), false) : text;
+  if (!readConfig(text).mcp_servers?.handraise?.env?.[SERVER_MARK]) return text;
+  const rest = text.replaceAll(OUR_TABLES, '');
+  return checked(text, text.endsWith('\n') ? rest : rest.replace(/\r?\n$/, ''), false);
 }
 
 function checked(before: string, after: string, hasServer: boolean): string {
