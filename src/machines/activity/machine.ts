@@ -108,6 +108,9 @@ export const activityMachine = activitySetup.createMachine({
       on: { stop: { guard: 'callEndedUnheard', target: 'unheard' } },
     },
     failed: { tags: 'finished', entry: ['dropMail', 'tellParent'] },
-    stopped: { tags: 'finished', entry: 'dropMail' },
+    stopped: {
+      description: 'Its runner hands over the last of its mail, and then stops the logic.',
+      tags: 'finished',
+    },
   },
 });

@@ -99,7 +99,7 @@ export class ActivityRun {
     const { closing } = this.#host.context;
     const { signal } = this.#controller;
     if (closing.aborted) return this.#giveBack(closing.reason);
-    void this.ended.then(onAbort([closing], (reason) => this.#giveBack(reason)));
+    void this.settled.then(onAbort([closing], (reason) => this.#giveBack(reason)));
     this.#lease.start(activity);
     const run = () => {
       if (!signal.aborted) this.#startLogic();
@@ -143,14 +143,16 @@ export class ActivityRun {
     const { token, tree } = this.#claimed;
     const { runner, mail, mailTaken } = latest.snapshot.context;
     if (this.#ending) return latest;
-    if (runner?.token !== token || !latest.snapshot.hasTag('owned'))
-      this.#halt(new Error('Its state was left, or another process has it now.'));
-    for (const text of mail.slice(this.#mailTaken - mailTaken)) {
+    const isOurs = runner?.token === token;
+    const isHeld = isOurs && latest.snapshot.hasTag('owned');
+    // What was sent to it before its state was left comes before its cleanup, as in XState.
+    for (const text of isOurs ? mail.slice(this.#mailTaken - mailTaken) : []) {
       if (this.#controller.signal.aborted || !this.#handOver) break;
       this.#mailTaken++;
       this.#handOver(unpack(fromJsonText<Message>(text), tree.refs).event);
-      this.#flushSoon();
+      if (isHeld) this.#flushSoon();
     }
+    if (!isHeld) this.#halt(new Error('Its state was left, or another process has it now.'));
     return latest;
   }
 
@@ -308,11 +310,15 @@ export class ActivityRun {
 
   /** Another process may start it again at once, and no try is counted. */
   #giveBack(reason: unknown): void {
-    if (this.#ending || this.#controller.signal.aborted) return;
-    const release = () => void this.#lease.report({ type: 'release', token: this.#claimed.token });
-    this.#halt(reason);
-    // After whatever it has said, which is on its way by then.
-    queueMicrotask(release);
+    if (this.#controller.signal.aborted) return;
+    const hasEnded = this.#ending !== undefined;
+    if (!hasEnded) this.#halt(reason);
+    // A microtask, so that it follows a report that is about to be made.
+    queueMicrotask(() => {
+      // All at once, since a closing runtime does not wait for one report after another.
+      while (this.#outbox.length > 0) void this.#flush();
+      if (!hasEnded) void this.#lease.report({ type: 'release', token: this.#claimed.token });
+    });
   }
 
   #halt(reason: unknown): void {

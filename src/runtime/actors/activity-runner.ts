@@ -170,8 +170,13 @@ export class ActivityRunner {
 
   async #take(id: string): Promise<void> {
     await this.ready;
-    const start = await this.#host.execute((cascade, tx) => this.#claim(cascade, tx, id));
-    if (start) await this.#outsideCallers(start);
+    let running: Promise<void> | undefined;
+    await this.#host.execute(async (cascade, tx) => {
+      const start = await this.#claim(cascade, tx, id);
+      // Before the journal tells of this commit, in which a later command may have sent to it or stopped it.
+      if (start) tx.afterCommit(() => void (running = this.#outsideCallers(start)));
+    });
+    await running;
   }
 
   async #claim(cascade: Cascade, tx: Transaction, id: string): Promise<Start | undefined> {

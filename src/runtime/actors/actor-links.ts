@@ -3,6 +3,7 @@ import { activityKind, isActivity, type ActivityData, referenceToActivity } from
 import { endingOf, post } from './messages.js';
 import { RUNNERS_DIED } from './relatives.js';
 import { observe } from './requests.js';
+import { updateRegistry } from './stopping.js';
 import { answerStuck } from './stuck.js';
 
 /** How news reaches users' actors. None of this needs their machines, so the command line can do it too. */
@@ -16,6 +17,7 @@ export const actorLinks: Link[] = [
     const isDone = snapshot.matches('done');
     const parts = isDone || snapshot.context.deaths < snapshot.context.work.mostTries ? data : lost;
     const message = endingOf(referenceToActivity(activity), isDone ? 'done' : 'error', parts ?? {}, tx.at);
+    await updateRegistry(tx, snapshot.context.work.root, [activity.id]);
     await post(tx, snapshot.context.work.parent, message);
   }),
 ];

@@ -83,6 +83,11 @@ export class Cascade {
   /** Of the actors that are in the middle of a step, or about to be made. */
   readonly #mailboxes = new Map<string, Mailbox>();
   #stepsLeft = MOST_STEPS;
+  /**
+   * Present once a stop has had to wait for a step. Guarded calls then begin last, since one that begins before an
+   * earlier entry has been stopped would not know of that entry's call.
+   */
+  #lateStarts: (() => Promise<void>)[] | undefined;
 
   static async run<T>(
     tx: Transaction,
@@ -92,7 +97,9 @@ export class Cascade {
     const cascade = new Cascade(tx, host);
     carriers.set(tx.batch, cascade);
     try {
-      return await work(cascade);
+      const result = await work(cascade);
+      for (const start of cascade.#lateStarts ?? []) await start();
+      return result;
     } finally {
       carriers.delete(tx.batch);
     }
@@ -214,8 +221,10 @@ export class Cascade {
 
   readonly #stopLater: StopLater = (actor) => {
     const mailbox = this.#mailboxes.get(keyOf(actor));
-    if (mailbox) mailbox.isStopped = true;
-    return mailbox !== undefined;
+    if (!mailbox) return false;
+    mailbox.isStopped = true;
+    this.#lateStarts ??= [];
+    return true;
   };
 
   async #receive(to: ActorName, message: Message): Promise<void> {
@@ -227,10 +236,12 @@ export class Cascade {
       const actor = readSaved(row);
       const chart = this.#host.chartOf(to.kind);
       if (actor.saved.status !== 'active' || (message.news && !senderOfNews(message, actor.saved))) return;
-      if (!chart || row.version > chart.version || mustWait(message, actor)) leaveMessage(tx, actor, message);
-      // Just past now, so that it is not overdue in this same transaction.
+      if (!chart || row.version > chart.version) leaveMessage(tx, actor, message);
+      // Just past now, so that it is not overdue in this same transaction. One that must wait counts too, or an actor
+      // with two messages to itself would always have one due.
       else if (this.#stepsLeft-- <= 0)
         leaveMessage(tx, actor, { ...message, sentAt: tx.at, dueAt: tx.now + 1, isOverflow: true });
+      else if (mustWait(message, actor)) leaveMessage(tx, actor, message);
       else if (await this.#handle(actor, chart, message, message.dueAt, false))
         await this.#receive(to, message);
     } catch (error) {
@@ -337,7 +348,7 @@ export class Cascade {
     for (const effect of effects) {
       if (effect.type === 'send') await this.deliver(effect.to, effect.message);
       else if (effect.type === 'stop') await stopChild(tx, effect.child, this.#stopLater);
-      else await this.#inTurn(effect.birth.child, () => this.#begin(tx, effect.birth));
+      else await this.#startChild(tx, effect.birth);
     }
 
     if (hasEnded && !holdsEnding) await this.#tellParent({ row, saved }, at);
@@ -376,6 +387,13 @@ export class Cascade {
       { event, by, session: sessionOf(root ?? actor), detail: JSON.stringify(detail ?? {}) },
       payloads,
     );
+  }
+
+  async #startChild(tx: Transaction, birth: Birth): Promise<void> {
+    const start = () => this.#inTurn(birth.child, () => this.#begin(tx, birth));
+    const isGuarded = birth.logic.type === 'request' && birth.logic.request.type === 'guard';
+    if (isGuarded && this.#lateStarts) this.#lateStarts.push(start);
+    else await start();
   }
 
   async #begin(tx: Transaction, birth: Birth): Promise<void> {

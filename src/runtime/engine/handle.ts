@@ -72,7 +72,8 @@ const dropped = new FinalizationRegistry<() => void>((unfollow) => unfollow());
 export class Handle extends Actor<MirrorLogic> {
   readonly #source: HandleSource;
   readonly #unfollow: () => void;
-  readonly #subscriptions = new Set<() => void>();
+  /** What ends each subscription, and whether it hears of errors. */
+  readonly #subscriptions = new Map<() => void, boolean>();
   #row: ActorRow;
 
   constructor(id: string, row: ActorRow, source: HandleSource) {
@@ -81,6 +82,8 @@ export class Handle extends Actor<MirrorLogic> {
     this.#row = row;
     this.#unfollow = Handle.#follow(new WeakRef(this), source);
     dropped.register(this, this.#unfollow);
+    // Without an observer, XState would throw the actor's error as uncaught at a process that merely holds a handle.
+    super.subscribe({ error: () => {} });
     this.start();
   }
 
@@ -117,16 +120,16 @@ export class Handle extends Actor<MirrorLogic> {
     observer?: Observer<Snapshot<unknown>> | ((snapshot: Snapshot<unknown>) => void),
     error?: (error: unknown) => void,
     complete?: () => void,
-  ): Subscription => this.#listen(super.subscribe(toObserver(observer, error, complete)));
+  ): Subscription => this.#listen(super.subscribe(toObserver(observer, error, complete)), true);
 
-  override on: Actor<MirrorLogic>['on'] = (type, handler) => this.#listen(super.on(type, handler));
+  override on: Actor<MirrorLogic>['on'] = (type, handler) => this.#listen(super.on(type, handler), false);
 
   override stop(): this {
     this.#release();
     return super.stop();
   }
 
-  #listen(subscription: Subscription): Subscription {
+  #listen(subscription: Subscription, hearsErrors: boolean): Subscription {
     if (this.getSnapshot().status !== 'active') return subscription;
     const pin = { handle: this };
     const letExit = this.#source.engine.keepAlive();
@@ -137,7 +140,7 @@ export class Handle extends Actor<MirrorLogic> {
       this.#subscriptions.delete(unsubscribe);
     };
     listenedTo.add(pin);
-    this.#subscriptions.add(unsubscribe);
+    this.#subscriptions.set(unsubscribe, hearsErrors);
     return { unsubscribe };
   }
 
@@ -157,8 +160,7 @@ export class Handle extends Actor<MirrorLogic> {
 
   #end(error: unknown): void {
     if (hasCode(error, 'closed')) return void this.stop();
-    // XState would throw it as uncaught at a process that merely holds a handle.
-    if (this.#subscriptions.size === 0)
+    if (![...this.#subscriptions.values()].includes(true))
       super.subscribe({ error: (fault) => this.#source.engine.warn(fault) });
     this.#publish({ ...this.getSnapshot(), status: 'error', output: undefined, error }, []);
   }
@@ -166,12 +168,14 @@ export class Handle extends Actor<MirrorLogic> {
   #publish(snapshot: Snapshot<unknown>, emitted: AnyEventObject[]): void {
     if (this.getSnapshot().status !== 'active') return;
     super.send({ type: 'shown', snapshot, emitted } satisfies Shown);
+    // XState tells observers of a stop only when it has stopped the actor itself.
+    if (snapshot.status === 'stopped') super.stop();
     if (snapshot.status !== 'active') queueMicrotask(() => this.#release());
   }
 
   #release(): void {
     this.#unfollow();
-    queueMicrotask(() => this.#subscriptions.forEach((unsubscribe) => unsubscribe()));
+    queueMicrotask(() => this.#subscriptions.forEach((_, unsubscribe) => unsubscribe()));
   }
 }
 
