@@ -1,6 +1,5 @@
 // Where a coding agent's call is made, and which paths the call reaches from there.
 import { posix } from 'node:path';
-import { unescape } from 'node:querystring';
 import { field } from './match.js';
 import type { Word } from './shell-parser.js';
 
@@ -52,8 +51,14 @@ export const settingsIn = (path: string): string | undefined => SETTINGS.exec(pa
 /** With `..` in it, a program that opens it as a file could get anywhere. */
 const isWebAddress = (text: string) => WEB_ADDRESS.test(text) && !PARENT_FOLDER.test(text);
 
-const pathOfFileUrl = (text: string) =>
-  /^file:/i.test(text) ? [unescape(URL.canParse(text) ? new URL(text).pathname : '/')] : [];
+/** One that cannot be read could lead anywhere. */
+function pathOfFileUrl(text: string): string[] {
+  try {
+    return /^file:/i.test(text) ? [decodeURIComponent(new URL(text).pathname)] : [];
+  } catch {
+    return ['/'];
+  }
+}
 
 /** The texts in an input that name a file or a folder, at any depth. */
 export function pathsIn(value: unknown, name = ''): string[] {
