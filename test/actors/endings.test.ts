@@ -149,6 +149,20 @@ test('a guarded call is not made again when the child machine around it asks to 
   expect(pay).toHaveBeenCalledOnce();
 });
 
+test('a guarded call is not made again by a retry that has a state of its own', async () => {
+  const result = deferred();
+  const pay = vi.fn(() => result.promise);
+  const invoke = { src: fromGuard(pay), input: { tool: 'refund' }, onDone: 'paid' };
+  const states = { paying: { invoke, on: { slow: 'retrying' } }, retrying: { invoke }, paid: {} };
+  const { hr } = await newProcess({ config: { rules: [{ allow: 'refund' }] } });
+  const payer = await hr.actors(createMachine({ id: 'payer', initial: 'paying', states })).get('a');
+  await vi.waitFor(() => expect(pay).toHaveBeenCalled());
+  await payer.send({ type: 'slow' });
+  result.resolve();
+  await inState(payer, 'paid');
+  expect(pay).toHaveBeenCalledOnce();
+});
+
 test('a promise that has ended gives up its systemId', async () => {
   const machine = setup({ actors: { job: fromPromise(async () => 1) } }).createMachine({
     id: 'jobs',

@@ -240,7 +240,12 @@ export class Cascade {
       // Just past now, so that it is not overdue in this same transaction. One that must wait counts too, or an actor
       // with two messages to itself would always have one due.
       else if (this.#stepsLeft-- <= 0)
-        leaveMessage(tx, actor, { ...message, sentAt: tx.at, dueAt: tx.now + 1, isOverflow: true });
+        leaveMessage(tx, actor, {
+          ...message,
+          sentAt: tx.at,
+          dueAt: Math.max(tx.at, tx.now) + 1,
+          isOverflow: true,
+        });
       else if (mustWait(message, actor)) leaveMessage(tx, actor, message);
       else if (await this.#handle(actor, chart, message, message.dueAt, false))
         await this.#receive(to, message);

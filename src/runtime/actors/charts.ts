@@ -156,6 +156,12 @@ function ownCopy(original: AnyStateMachine): AnyStateMachine {
  */
 function checkXState({ id, constructor: Machine }: AnyStateMachine): void {
   if (Machine === StateMachine) return;
+  if (Machine === Object)
+    throw unsupported(
+      id,
+      'it is a wrapper around a machine, whose own code would not run',
+      'Give the machine itself.',
+    );
   // oxlint-disable-next-line typescript/no-unsafe-assignment -- `Reflect.construct` is typed as `any`
   const trial: AnyStateMachine = Reflect.construct(Machine, [{ after: { 1: {} } }]);
   if (firstStep(trial, undefined, 0).timers.length > 0) return;

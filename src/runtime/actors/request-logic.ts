@@ -44,7 +44,7 @@ const requests = new WeakMap<AnyActorLogic, RequestLogic>();
 export const requestOf = (logic: AnyActorLogic): RequestLogic | undefined => requests.get(logic);
 
 function standingFor<Output, Input>(name: string, request: RequestLogic): PromiseActorLogic<Output, Input> {
-  const refusal = `${name} works only in a machine that \`hr.actors\` runs. Under \`createActor\`, \`provide\` other logic in its place.`;
+  const refusal = `${name} works only in a machine that \`hr.actors\` runs, and with no wrapper around it. Under \`createActor\`, \`provide\` other logic in its place.`;
   const logic = fromPromise<Output, Input>(() =>
     Promise.reject(new HandraiseError('unsupported_machine', refusal)),
   );

@@ -92,22 +92,28 @@ async function raise(
   return { actor: prompt, as: joined ? 'joined' : 'own' } as const;
 }
 
-/** The call of an earlier entry of the same state, if this one must take its outcome or wait for it. */
-async function earlierCall(tx: Transaction, { root, path }: ActivityWork, { stored }: PreparedRequest) {
+/**
+ * The call of an earlier entry of the same state, if this one must take its outcome or wait for it. The very same call
+ * counts from any state of the actor, since a retry may have a state of its own, and a migration may rename one.
+ */
+async function earlierCall(
+  tx: Transaction,
+  { root, path, parent }: ActivityWork,
+  { stored }: PreparedRequest,
+) {
   const place = JSON.stringify([keyOf(root), path]);
   for (const left of await tx.find(activityKind, { group: groupOfWork(false, root.kind), states: LEFT })) {
     const { work, follows } = left.snapshot.context;
-    const call =
-      JSON.stringify([keyOf(work.root), work.path]) === place &&
-      follows &&
-      (await tx.get(promptKind, follows.id));
+    const isSameState = JSON.stringify([keyOf(work.root), work.path]) === place;
+    const isSameActor = keyOf(work.parent) === keyOf(parent);
+    const call = (isSameState || isSameActor) && follows && (await tx.get(promptKind, follows.id));
     if (!call) continue;
     const { tool, inputDigest } = call.snapshot.context.request;
     if (tool === stored.tool && inputDigest === stored.inputDigest) {
       await tx.send(left, { type: 'stop' });
       return { actor: await unwatch(tx, call, left.row), as: 'joined' } as const;
     }
-    if (phaseOf(call) === 'waiting') return { actor: call, as: 'earlier' } as const;
+    if (isSameState && phaseOf(call) === 'waiting') return { actor: call, as: 'earlier' } as const;
   }
   return undefined;
 }

@@ -36,7 +36,7 @@ export async function putOff(
   const failures = (message.failures ?? 0) + 1;
   const dueAt = tx.now + Math.min(FIRST_BACK_OFF_MS * 2 ** (failures - 1), LONGEST_BACK_OFF_MS);
   const session = sessionNamed(sessionOfStuck(rootOf(actor).kind));
-  const title = `${kind} ${id} is stuck in "${state}", on "${message.event.type}"`.slice(
+  const title = `${kind} ${id} is stuck${state && ` in "${state}",`} on "${message.event.type}"`.slice(
     0,
     limits.titleBytes / 8,
   );
@@ -63,7 +63,7 @@ export async function putOff(
 /** The timers with that message at a new time, and its sender's later ones right behind it. */
 function moved(message: Message, others: readonly Message[], dueAt: number): Message[] {
   const behind = others.filter((other) => isSameSender(message, other));
-  const rest = others.filter((other) => !behind.includes(other));
+  const rest = others.filter((other) => !isSameSender(message, other));
   const sent = [message, ...behind].map((one) => Object.assign({}, one, { dueAt }));
   return [...rest, ...sent].toSorted((one, other) => one.dueAt - other.dueAt);
 }

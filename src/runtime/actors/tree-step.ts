@@ -200,7 +200,7 @@ export class TreeStep {
     const { actor, chart, actions, stopped } = frame;
     const state = statePath(snapshot);
     if (snapshot.status !== 'active') for (const child of frame.children.values()) this.stop(frame, child);
-    const owner = `In state "${state}", ${chart.kind}.`;
+    const owner = state ? `In state "${state}", ${chart.kind}.` : `${chart.kind}.`;
     const { effects, timers, emitted } = readLog(frame, this.at, owner);
     const invocations = invocationsOf(snapshot);
     for (const { child, failure } of effects.flatMap((effect) =>
