@@ -1,4 +1,3 @@
-import { AsyncResource } from 'node:async_hooks';
 import {
   createActor,
   type ActorRef,
@@ -7,6 +6,7 @@ import {
   type AnyEventObject,
   type Snapshot,
 } from 'xstate';
+import { inThisContext } from '../../base/async-context.js';
 import { onAbort } from '../../base/abort.js';
 import { coalesce } from '../../base/coalesce.js';
 import { HandraiseError, isStoreFault, toError } from '../../base/error.js';
@@ -184,7 +184,7 @@ export class ActivityRun {
     );
     this.#actor = actor;
     // Bound, so that `currentCall` works in a listener of `receive` too.
-    this.#handOver = AsyncResource.bind((event: AnyEventObject) => actor.send(event));
+    this.#handOver = inThisContext((event: AnyEventObject) => actor.send(event));
     actor.on('*', (event: AnyEventObject) => this.#host.emit(activity, event));
     actor.subscribe({
       next: (snapshot: Snapshot<unknown> & { context?: unknown }) => {

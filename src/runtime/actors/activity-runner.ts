@@ -1,4 +1,4 @@
-import { AsyncResource } from 'node:async_hooks';
+import { inThisContext } from '../../base/async-context.js';
 import { fromJsonText } from '../../base/json-text.js';
 import { randomId } from '../../base/random-id.js';
 import type { Owner, ProcessIdentity } from '../../machines/owner.js';
@@ -59,7 +59,7 @@ export class ActivityRunner {
   #listenerCount = 0;
   #self: ProcessIdentity | undefined;
   /** Otherwise logic would inherit the deadline of whichever caller happened to share its commit. */
-  readonly #outsideCallers = AsyncResource.bind((start: Start) => start());
+  readonly #outsideCallers = inThisContext((start: Start) => start());
 
   constructor(host: RunnerHost) {
     const { context } = host;

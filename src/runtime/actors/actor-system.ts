@@ -1,6 +1,6 @@
-import { AsyncResource } from 'node:async_hooks';
 import type { AnyEventObject } from 'xstate';
 import * as z from 'zod';
+import { inThisContext } from '../../base/async-context.js';
 import { nameArgument, parseArgument } from '../../base/arguments.js';
 import { hasCode } from '../../base/error.js';
 import { checkSize, limits } from '../../base/limits.js';
@@ -48,7 +48,7 @@ export class ActorSystem {
   #isFollowing = false;
   #seenSeq = 0;
   /** Otherwise an action would inherit the deadline of whichever caller happened to share its commit. */
-  readonly #outsideCallers = AsyncResource.bind((work: () => void) => work());
+  readonly #outsideCallers = inThisContext((work: () => void) => work());
 
   constructor(context: Context, sessionNamed: (name: string) => SessionContext) {
     this.context = context;

@@ -30,6 +30,7 @@ import {
   referenceTo,
   sessionOf,
   timerFields,
+  trust,
   type Change,
   type Message,
   type Place,
@@ -386,11 +387,13 @@ export class Cascade {
     const isWorthNoting =
       !before || !isSame(before, fields) || actions.length + effects.length > 0 || payloads;
     if (!isWorthNoting) return before;
-    return tx.write(
-      before,
-      fields,
-      { event, by, session: sessionOf(root ?? actor), detail: JSON.stringify(detail ?? {}) },
-      payloads,
+    return trust(
+      tx.write(
+        before,
+        fields,
+        { event, by, session: sessionOf(root ?? actor), detail: JSON.stringify(detail ?? {}) },
+        payloads,
+      ),
     );
   }
 

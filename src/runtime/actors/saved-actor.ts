@@ -1,6 +1,6 @@
 import type { AnyEventObject, StateValue } from 'xstate';
 import * as z from 'zod';
-import { digestOf } from '../../base/json-text.js';
+import { digestOf, fromJsonText } from '../../base/json-text.js';
 import { limits } from '../../base/limits.js';
 import { damagedActor, parseRow } from '../engine/actor-codec.js';
 import { keyOf } from '../engine/actor-kind.js';
@@ -90,15 +90,27 @@ export interface SavedActor {
   timers: Message[];
 }
 
+/** Rows that are known to be sound. A step reads its row several times, and an actor may have thousands of children. */
+const checked = new WeakSet<ActorRow>();
+
+/** For a row that this process has just made. */
+export function trust(row: ActorRow): ActorRow {
+  checked.add(row);
+  return row;
+}
+
 /** Each call gives a fresh copy. Throws `actor_damaged`. */
 export function readSaved(row: ActorRow): SavedActor {
+  if (checked.has(row)) return { row, saved: fromJsonText(row.snapshot), timers: fromJsonText(row.timers) };
   try {
     const { persisted, timers } = parseRow(row);
-    return {
+    const actor = {
       row,
       saved: Object.assign(persisted, bookkeeping.parse(persisted)),
       timers: timers.map((timer) => Object.assign(timer, envelope.parse(timer))),
     };
+    checked.add(row);
+    return actor;
   } catch (cause) {
     throw damagedActor(row, cause);
   }
@@ -151,7 +163,7 @@ export function amend(
     ...(timers && timerFields(timers)),
   };
   const entry = { event, session: sessionOf(rootOf(actor)), by: by ?? null, detail: JSON.stringify(detail) };
-  return tx.write(actor.row, fields, entry, payloads);
+  return trust(tx.write(actor.row, fields, entry, payloads));
 }
 
 /** After all that are due no later, so that messages keep their order. */

@@ -1,5 +1,5 @@
-import { AsyncResource } from 'node:async_hooks';
 import * as z from 'zod';
+import { inThisContext } from '../../base/async-context.js';
 import { nameArgument, parseArgument } from '../../base/arguments.js';
 import { coalesce } from '../../base/coalesce.js';
 import { closedError, HandraiseError, isTransient } from '../../base/error.js';
@@ -79,7 +79,7 @@ export class Dispatcher {
     this.#untilStopping = WaitLimit.of(context.engine.clock, { signal: this.#stopping.signal });
     this.#workers = new Workers(context, supervisor, this.#options);
     // Bound, or a worker would start inside the job or deadline of whoever's commit woke the dispatcher.
-    this.#wake = AsyncResource.bind(
+    this.#wake = inThisContext(
       coalesce(
         () => (this.#round = this.#fillSlots()),
         (error) => this.#onFault(error),

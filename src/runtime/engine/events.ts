@@ -1,6 +1,6 @@
-import { AsyncResource } from 'node:async_hooks';
 import { filter as only, map, Observable } from 'rxjs';
 import * as z from 'zod';
+import { inThisContext } from '../../base/async-context.js';
 import { nameArgument, parseArgument } from '../../base/arguments.js';
 import { hasCode } from '../../base/error.js';
 import { isoTime, type IsoTime } from '../../base/format-time.js';
@@ -112,7 +112,7 @@ export function journalRows(engine: Engine, after?: number): Observable<JournalR
   return new Observable((subscriber) =>
     engine.follow(after, {
       // Otherwise a listener would inherit the deadline of whichever caller happened to cause the event.
-      next: AsyncResource.bind((row: JournalRow) => subscriber.next(row)),
+      next: inThisContext((row: JournalRow) => subscriber.next(row)),
       error: (error) => (hasCode(error, 'closed') ? subscriber.complete() : subscriber.error(error)),
     }),
   );

@@ -1,4 +1,3 @@
-import { AsyncResource } from 'node:async_hooks';
 import {
   Actor,
   toObserver,
@@ -14,6 +13,7 @@ import {
   type SnapshotFrom,
   type Subscription,
 } from 'xstate';
+import { inThisContext } from '../../base/async-context.js';
 import { HandraiseError, hasCode } from '../../base/error.js';
 import { fromJsonText } from '../../base/json-text.js';
 import { warnUnlessHeard } from '../../base/unheard.js';
@@ -98,7 +98,7 @@ export class Handle extends Actor<MirrorLogic> {
       if (handle) handle.#end(fault);
     };
     // Bound, or a listener would run as the worker whose commit woke it.
-    return source.follow(AsyncResource.bind(listener), error);
+    return source.follow(inThisContext(listener), error);
   }
 
   // Arrow functions, since callers such as @xstate/react take them off the handle.

@@ -1,5 +1,5 @@
-import { AsyncResource } from 'node:async_hooks';
 import { setTimeout as pause } from 'node:timers/promises';
+import { inThisContext } from '../../base/async-context.js';
 import { toError } from '../../base/error.js';
 import { outsideHandlers } from '../../base/operator.js';
 import type { WaitLimit } from '../../base/wait-limit.js';
@@ -77,7 +77,7 @@ export class Mailbox {
     if (!this.#onOpen || hasLeftQueue(this.#prompt)) return;
     const { engine } = this.#session;
     const warn = (error: unknown) => engine.warn(error);
-    const next = AsyncResource.bind((prompt: StoredPrompt) => {
+    const next = inThisContext((prompt: StoredPrompt) => {
       if (!hasLeftQueue(prompt)) return;
       stopWatching();
       this.announce(prompt).catch(warn);
