@@ -174,7 +174,7 @@ test('parallel regions come back by their history, with their callbacks and a de
   onTestFinished(() => printed.mockRestore());
   const echo = fromCallback(({ input, receive, sendBack }) => {
     live.add(input);
-    receive((event) => sendBack({ type: 'echo', text: `${String(input)} ${event.text}` }));
+    receive((event) => sendBack({ type: 'echo', text: [input, event.text].join(' ') }));
     return () => live.delete(input);
   });
   const region = (name) => ({
