@@ -10,7 +10,7 @@ const otherXState = {
   enforce: 'pre',
   async resolveId(id, _, options) {
     if (!/^xstate($|\/)/.test(id)) return undefined;
-    const found = await this.resolve(id, join(folder, 'index.js'), options);
+    const found = await this.resolve(id, join(folder, 'node_modules/xstate/package.json'), options);
     if (!found?.id.startsWith(folder)) throw new Error(`${id} is not installed in ${folder}.`);
     return found;
   },

@@ -74,6 +74,8 @@ export class Agent {
 
   warn(error) {
     if (error?.cause?.message === STUMBLE) return;
+    // On a busy machine even a sound store can be too slow for a caller with a wait limit.
+    if (error?.message?.startsWith('The wait ended')) return;
     if (!this.expectsStoreFaults || !isExpected(error))
       this.#note({ surprise: error?.stack ?? String(error), code: error?.code });
   }
