@@ -25,12 +25,12 @@ import { planMessage, planStart, planUpgrade, type Plan, type Planner } from './
 import type { Refs } from './references.js';
 import {
   amend,
+  encodeSaved,
   nameOf,
   readSaved,
   referenceTo,
   sessionOf,
   timerFields,
-  trust,
   type Change,
   type Message,
   type Place,
@@ -370,10 +370,11 @@ export class Cascade {
     change: Change,
   ): ActorRow {
     const root = saved.place?.root;
+    const encoded = encodeSaved(saved);
     const fields = {
       ...nameOf(actor),
       version: chart.version,
-      snapshot: JSON.stringify(saved),
+      snapshot: encoded.snapshot,
       ...timerFields(timers),
       state: statePath(snapshot),
       // By this key, whoever deletes a tree finds even those of its actors that no parent lists any more.
@@ -387,7 +388,7 @@ export class Cascade {
     const isWorthNoting =
       !before || !isSame(before, fields) || actions.length + effects.length > 0 || payloads;
     if (!isWorthNoting) return before;
-    return trust(
+    return encoded.remember(
       tx.write(
         before,
         fields,

@@ -36,8 +36,25 @@ export function tooNew({ kind, id, version }: ActorRow, chart: Chart): Handraise
 /** Its context and output get their references and errors back. It changes `saved`. */
 export function revive({ machine }: Chart, saved: Saved, refs: Refs): AnyMachineSnapshot {
   const snapshot: AnyMachineSnapshot = restore(machine, unpack(saved, refs));
-  const children = Object.entries(saved.children).map(([name, child]) => [name, refs.to(child)] as const);
-  return Object.assign(snapshot, { children: Object.fromEntries(children) });
+  const made = childRefs.get(saved.children);
+  const children = made?.refs === refs ? made.children : refsTo(saved.children, refs);
+  childRefs.set(saved.children, { refs, children });
+  return Object.assign(snapshot, { children });
+}
+
+/** XState never changes a snapshot's `children` in place, so one step after another can share them. */
+const childRefs = new WeakMap<Saved['children'], { refs: Refs; children: object }>();
+
+const refsTo = (children: Saved['children'], refs: Refs): object =>
+  Object.fromEntries(Object.values(children).map((child) => [child.name, refs.to(child)]));
+
+/** The actor's children, once it has heard of that one's end. */
+function withEnded({ children, unlisted }: Saved, child: Child): Pick<Saved, 'children' | 'unlisted'> {
+  if (children[child.name] !== child) return { children, unlisted: unlisted?.filter((one) => one !== child) };
+  const changed = { ...children, [child.name]: { ...child, hasEnded: true as const } };
+  const made = childRefs.get(children);
+  if (made) childRefs.set(changed, made);
+  return { children: changed, unlisted };
 }
 
 /** The snapshot of an actor that has the machine's own version. Throws `actor_damaged` if that no longer fits. */
@@ -102,7 +119,10 @@ export function takeMessage(step: TreeStep, delivery: Delivery): Outcome {
     const stepper = {
       actor: referenceTo(actor),
       chart,
-      saved: actor.saved,
+      saved:
+        child && message.news !== 'snapshot'
+          ? { ...actor.saved, ...withEnded(actor.saved, child) }
+          : actor.saved,
       timers: actor.timers,
       before: snapshot,
     };
@@ -130,7 +150,6 @@ function addressNews(event: AnyEventObject, child: Child, delivery: Delivery): v
     });
     return;
   }
-  child.hasEnded = true;
   Object.assign(event, { type: `xstate.${news}.actor.${child.name}`, actorId: child.name });
   const { lostOutput }: { type: string; lostOutput?: string } = event;
   if (lostOutput === undefined) return;

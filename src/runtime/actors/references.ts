@@ -103,6 +103,7 @@ function newRef({ kind, id, name }: Reference, world: LiveWorld, system: Refs['s
     );
   };
   const ref = {
+    [REFERENCE]: reference,
     id: name,
     sessionId: id,
     system,
@@ -116,5 +117,5 @@ function newRef({ kind, id, name }: Reference, world: LiveWorld, system: Refs['s
     toJSON: () => ({ xstate$$type: 1, id: name }),
   };
   // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- it has all of an `ActorRef` but what XState keeps for itself
-  return standFor(ref, reference) as unknown as AnyActorRef;
+  return ref as unknown as AnyActorRef;
 }

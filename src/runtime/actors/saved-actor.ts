@@ -67,6 +67,7 @@ const envelope = z.object({
 });
 
 export type Child = z.output<typeof child>;
+
 export type Place = z.output<typeof place>;
 export type Registry = Record<string, z.output<typeof registered>>;
 
@@ -90,30 +91,38 @@ export interface SavedActor {
   timers: Message[];
 }
 
-/** Rows that are known to be sound. A step reads its row several times, and an actor may have thousands of children. */
-const checked = new WeakSet<ActorRow>();
+/**
+ * What is known of rows that this process has checked or made. A step reads its row several times, and an actor may
+ * have thousands of children, so those are parsed once and shared. Nothing changes them in place.
+ */
+const known = new WeakMap<ActorRow, { children: Saved['children']; rest: string }>();
 
-/** For a row that this process has just made. */
-export function trust(row: ActorRow): ActorRow {
-  checked.add(row);
-  return row;
+/** Each call gives a fresh copy of all but the children. Throws `actor_damaged`. */
+export function readSaved(row: ActorRow): SavedActor {
+  const parts = known.get(row) ?? check(row);
+  const saved = Object.assign(fromJsonText<Saved>(parts.rest), { children: parts.children });
+  return { row, saved, timers: fromJsonText(row.timers) };
 }
 
-/** Each call gives a fresh copy. Throws `actor_damaged`. */
-export function readSaved(row: ActorRow): SavedActor {
-  if (checked.has(row)) return { row, saved: fromJsonText(row.snapshot), timers: fromJsonText(row.timers) };
+function check(row: ActorRow) {
   try {
     const { persisted, timers } = parseRow(row);
-    const actor = {
-      row,
-      saved: Object.assign(persisted, bookkeeping.parse(persisted)),
-      timers: timers.map((timer) => Object.assign(timer, envelope.parse(timer))),
-    };
-    checked.add(row);
-    return actor;
+    for (const timer of timers) envelope.parse(timer);
+    const parts = partsOf(Object.assign(persisted, bookkeeping.parse(persisted)));
+    known.set(row, parts);
+    return parts;
   } catch (cause) {
     throw damagedActor(row, cause);
   }
+}
+
+const partsOf = ({ children, ...rest }: Saved) => ({ children, rest: JSON.stringify(rest) });
+
+/** Gives the text of the snapshot, and a function that spares its row from being parsed and checked again. */
+export function encodeSaved(saved: Saved): { snapshot: string; remember: (row: ActorRow) => ActorRow } {
+  const parts = partsOf(saved);
+  const snapshot = `${parts.rest.slice(0, -1)},"children":${JSON.stringify(parts.children)}}`;
+  return { snapshot, remember: (row) => (known.set(row, parts), row) };
 }
 
 export const nameOf = ({ kind, id }: ActorName): ActorName => ({ kind, id });
@@ -157,13 +166,17 @@ export function amend(
   { saved, timers }: { saved?: Saved; timers?: readonly Message[] },
   { event, by, detail = {}, payloads }: Change,
 ): ActorRow {
+  const encoded = saved && encodeSaved(saved);
   const fields = {
     ...actor.row,
-    ...(saved && { snapshot: JSON.stringify(saved) }),
+    ...(encoded && { snapshot: encoded.snapshot }),
     ...(timers && timerFields(timers)),
   };
   const entry = { event, session: sessionOf(rootOf(actor)), by: by ?? null, detail: JSON.stringify(detail) };
-  return trust(tx.write(actor.row, fields, entry, payloads));
+  const row = tx.write(actor.row, fields, entry, payloads);
+  if (encoded) return encoded.remember(row);
+  known.set(row, known.get(actor.row) ?? check(row));
+  return row;
 }
 
 /** After all that are due no later, so that messages keep their order. */

@@ -59,8 +59,8 @@ interface NewActor {
 /** One actor's part of a step. A child that the step makes takes its first step within it, as in XState. */
 export interface Frame extends Stepper, StepLog {
   scope: AnyActorScope;
-  /** By their ids in the store. */
-  children: Map<string, Child>;
+  /** The children that it has made in this step, by their ids in the store. */
+  born: Map<string, Child>;
 }
 
 /** Runs a machine's transition, and notes all that it would do to other actors. It is pure. */
@@ -99,7 +99,7 @@ export class TreeStep {
     if (saved.place) self._parent = this.refs.to(saved.place.parent);
     const frame: Frame = {
       scope: inertScope((action) => this.#note(frame, action), self),
-      children: new Map(childrenOf(saved).map((child) => [child.id, child])),
+      born: new Map(),
       stopped: new Set(),
       log: [],
       actions: [],
@@ -158,7 +158,7 @@ export class TreeStep {
       first = { status: 'error', output: undefined, error };
     }
     this.#newborn.set(keyOf(actor), first);
-    frame.children.set(id, birth.child);
+    frame.born.set(id, birth.child);
     frame.log.push({ type: 'start', birth });
     const inert = { logic: { getInitialSnapshot: () => first } };
     standFor(Object.assign(made, this.refs.to(actor), inert), actor);
@@ -185,7 +185,7 @@ export class TreeStep {
       if (!plain.params.actorRef) logicOf(frame, String(plain.params.src));
     } else if (plain.type !== 'xstate.stopChild') frame.log.push(plain);
     else if (plain.params) {
-      const child = frame.children.get(referenceOf(plain.params)?.id ?? '');
+      const child = childWith(frame, referenceOf(plain.params));
       if (child) this.stop(frame, child);
       // A child that was stopped in an earlier step may still be in the context, so only an ancestor is an error.
       else if (isAncestor(frame.saved.place, referenceOf(plain.params)))
@@ -197,9 +197,9 @@ export class TreeStep {
 
   #outcomeOf(frame: Frame, snapshot: AnyMachineSnapshot): Outcome {
     if (snapshot.status === 'error') throw snapshot.error;
-    const { actor, chart, actions, stopped } = frame;
+    const { actor, chart, actions } = frame;
     const state = statePath(snapshot);
-    if (snapshot.status !== 'active') for (const child of frame.children.values()) this.stop(frame, child);
+    if (snapshot.status !== 'active') for (const child of allChildren(frame)) this.stop(frame, child);
     const owner = state ? `In state "${state}", ${chart.kind}.` : `${chart.kind}.`;
     const { effects, timers, emitted } = readLog(frame, this.at, owner);
     const invocations = invocationsOf(snapshot);
@@ -211,12 +211,13 @@ export class TreeStep {
       if (invocations.some(({ id }) => id === child.name)) child.isInvoked = true;
     }
 
-    const listed = childRefsOf(snapshot);
-    const isListed = ({ id, name }: Child) => Object.hasOwn(listed, name) && listed[name]?.sessionId === id;
-    const all = [...frame.children.values()];
-    const children = Object.fromEntries(all.filter(isListed).map((child) => [child.name, child]));
-    const unlisted = all.filter((child) => !isListed(child) && !child.hasEnded && !stopped.has(child.id));
-    checkCounts(chart, state, Object.keys(children).length + unlisted.length, timers);
+    const { children, unlisted } = childrenAfter(frame, snapshot);
+    checkCounts(
+      chart,
+      state,
+      frame.born.size > 0 ? Object.keys(children).length + unlisted.length : 0,
+      timers,
+    );
 
     const parts: { context: unknown; output: unknown } = snapshot;
     const { place } = frame.saved;
@@ -248,6 +249,33 @@ export function isRefusal(error: unknown): boolean {
   return (['unsupported_machine', 'limit_exceeded', 'invalid_argument', 'actor_damaged'] as const).some(
     (code) => hasCode(error, code),
   );
+}
+
+const allChildren = ({ saved, born }: Frame): Child[] => [...childrenOf(saved), ...born.values()];
+
+function childWith({ saved, born }: Frame, actor: Reference | undefined): Child | undefined {
+  if (!actor) return undefined;
+  const candidates = [born.get(actor.id), saved.children[actor.name]];
+  const isIt = (child: Child | undefined) => child?.id === actor.id;
+  return candidates.find(isIt) ?? childrenOf(saved).find(isIt);
+}
+
+/** Those that the snapshot lists, and the others that are still at work. */
+function childrenAfter(
+  frame: Frame,
+  snapshot: AnyMachineSnapshot,
+): { children: Saved['children']; unlisted: Child[] } {
+  const { saved, before, born, stopped } = frame;
+  const listed = childRefsOf(snapshot);
+  if (before && listed === childRefsOf(before) && born.size + stopped.size === 0)
+    return { children: saved.children, unlisted: saved.unlisted ?? [] };
+  const [kept, others]: [Child[], Child[]] = [[], []];
+  for (const child of allChildren(frame))
+    (listed[child.name]?.sessionId === child.id ? kept : others).push(child);
+  return {
+    children: Object.fromEntries(kept.map((child) => [child.name, child])),
+    unlisted: others.filter(({ id, hasEnded }) => !hasEnded && !stopped.has(id)),
+  };
 }
 
 function isAncestor(place: Place | undefined, actor: Reference | undefined): boolean {

@@ -99,13 +99,14 @@ function begin(
         event: { type: id },
       });
   }
+  const children = { ...childRefsOf(snapshot) };
   for (const { id, src, systemId, input, onSnapshot } of invocationsOf(snapshot)) {
     // The step finds the logic by `src`, and takes the place of whichever is given here.
     const options = { id, src: String(src), systemId, parent: args.self, syncSnapshot: !!onSnapshot };
     if (missing.includes(id))
-      childRefsOf(snapshot)[id] = createActor(machine, { input: valueOf(input, args), ...options });
+      children[id] = createActor(machine, { input: valueOf(input, args), ...options });
   }
-  return snapshot;
+  return Object.assign(snapshot, { children });
 }
 
 function delayMs(machine: AnyStateMachine, delay: unknown, args: object): number {
