@@ -11,10 +11,10 @@ export {
   fromQuestion,
   fromTask,
   type TaskOutcome,
-} from './runtime/actors/request-logic.js';
+} from './runtime/actors/invoked/request-logic.js';
 export type { ActorHandle, ActorView, SendOptions } from './runtime/engine/handle.js';
 export type { ActorSnapshot, SnapshotFilter, Snapshots } from './runtime/actors/snapshots.js';
-export type { ActorVersioning, Migration, SavedState } from './runtime/actors/charts.js';
+export type { ActorVersioning, Migration, SavedState } from './runtime/actors/charts/charts.js';
 export type { Attempt, AttemptReceipt } from './runtime/board/attempt.js';
 export type { Board, WorkResult } from './runtime/board/board.js';
 export type { ClaimOptions, ClaimOutcome } from './runtime/board/claim.js';

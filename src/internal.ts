@@ -18,7 +18,7 @@ export { WaitLimit } from './base/wait-limit.js';
 
 export type { ActorAdmin } from './runtime/actors/actor-admin.js';
 export type { ActorReport, TreeMember, Waiting } from './runtime/actors/actor-report.js';
-export { referenceTo, spellOut } from './runtime/actors/chart-reference.js';
+export { referenceTo, spellOut } from './runtime/actors/charts/chart-reference.js';
 export type { AgentSession, AgentSessions } from './runtime/agents/agent-sessions.js';
 export { Board } from './runtime/board/board.js';
 export { withoutCommands } from './runtime/board/briefing.js';

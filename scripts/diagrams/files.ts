@@ -8,7 +8,7 @@ import { findOutline, outlineOf, type DrawnOutline } from '../../src/dashboard/c
 import { pageOf } from '../../src/dashboard/charts/page.js';
 import { chartOf } from '../../src/dashboard/view/chart-of.js';
 import * as exported from '../../src/machines/index.js';
-import { configJson } from '../../src/runtime/actors/chart-json.js';
+import { configJson } from '../../src/runtime/actors/charts/chart-json.js';
 import { toMermaid } from './mermaid.js';
 import { overviewOf, overviewPage } from './overview.js';
 import { toSvg } from './svg.js';

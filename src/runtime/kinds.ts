@@ -1,4 +1,4 @@
-import { activityKind } from './actors/activity-kind.js';
+import { activityKind } from './actors/invoked/activity-kind.js';
 import { taskKind } from './board/task-kind.js';
 import { conchKind } from './conch/conch-kind.js';
 import type { ActorKind } from './engine/actor-kind.js';

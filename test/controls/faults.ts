@@ -116,7 +116,7 @@ export const faults = {
   },
   lostMessage: {
     about: 'a message that has to wait takes the place of the last one from its sender',
-    file: 'src/runtime/actors/messages.ts',
+    file: 'src/runtime/actors/delivery/messages.ts',
     remove: 'withTimer(actor.timers,',
     insert: 'withTimer(actor.timers.filter((other) => other !== lastFromSenderOf(message, actor)),',
     theme: 'trees',
@@ -124,7 +124,7 @@ export const faults = {
   },
   doubledMessage: {
     about: 'a message whose step has thrown is put off, and also stays where it was',
-    file: 'src/runtime/actors/cascade.ts',
+    file: 'src/runtime/actors/delivery/cascade.ts',
     remove: 'await putOff(tx, without(),',
     insert: 'await putOff(tx, readSaved(row),',
     theme: 'trees',
@@ -132,7 +132,7 @@ export const faults = {
   },
   overtaking: {
     about: 'a message to the ledger passes an earlier one from its sender that has been put off',
-    file: 'src/runtime/actors/messages.ts',
+    file: 'src/runtime/actors/delivery/messages.ts',
     remove: ' || lastFromSenderOf(message, actor) !== undefined',
     insert: " || (actor.row.kind !== 'ledger' && lastFromSenderOf(message, actor) !== undefined)",
     theme: 'trees',
@@ -144,7 +144,7 @@ export const faults = {
     remove: "stopped: { tags: 'finished',",
     insert: "stopped: { on: { succeed: 'done' }, tags: 'finished',",
     also: {
-      file: 'src/runtime/actors/machine-step.ts',
+      file: 'src/runtime/actors/steps/machine-step.ts',
       remove: 'id === from?.id && !hasEnded)',
       insert:
         "id === from?.id && !hasEnded) ?? (from?.kind === 'handraise-activity' ? saved.children.draft : undefined)",
@@ -155,7 +155,7 @@ export const faults = {
   },
   rerun: {
     about: 'a result whose commit fails is thrown away, and the activity is given back',
-    file: 'src/runtime/actors/activity-run.ts',
+    file: 'src/runtime/actors/invoked/activity-run.ts',
     remove: 'if (isStoreFault(error)) throw error;',
     insert: "if (isStoreFault(error)) return void this.#lease.report({ type: 'release', token });",
     theme: 'trees',
@@ -164,7 +164,7 @@ export const faults = {
   },
   survivor: {
     about: 'a child machine outlives its parent',
-    file: 'src/runtime/actors/stopping.ts',
+    file: 'src/runtime/actors/delivery/stopping.ts',
     remove: 'if (!row) return;',
     insert: 'if (!row || !isActivity(row)) return;',
     theme: 'trees',

@@ -14,7 +14,7 @@ import { pageOf } from '../../src/dashboard/charts/page.js';
 import { wordBranch } from '../../src/dashboard/charts/wording.js';
 import { chartOf } from '../../src/dashboard/view/chart-of.js';
 import { promptMachine } from '../../src/machines/index.js';
-import { configJson } from '../../src/runtime/actors/chart-json.js';
+import { configJson } from '../../src/runtime/actors/charts/chart-json.js';
 
 const receipt = (status) => ({ type: 'receipt', params: { status } });
 

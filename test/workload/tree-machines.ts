@@ -9,7 +9,7 @@ import {
   spawnChild,
 } from 'xstate';
 import { currentCall } from '../../src/base/scope.js';
-import { fromGuard, fromPrompt } from '../../src/runtime/actors/request-logic.js';
+import { fromGuard, fromPrompt } from '../../src/runtime/actors/invoked/request-logic.js';
 import { STUMBLE } from './agent.js';
 import { runCall } from './calls.js';
 

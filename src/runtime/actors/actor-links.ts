@@ -1,10 +1,10 @@
 import { link, watchLink, type Link } from '../engine/link.js';
-import { activityKind, isActivity, type ActivityData, referenceToActivity } from './activity-kind.js';
-import { endingOf, post } from './messages.js';
-import { RUNNERS_DIED } from './relatives.js';
-import { observe } from './requests.js';
-import { updateRegistry } from './stopping.js';
-import { answerStuck } from './stuck.js';
+import { endingOf, post } from './delivery/messages.js';
+import { RUNNERS_DIED } from './delivery/relatives.js';
+import { updateRegistry } from './delivery/stopping.js';
+import { answerStuck } from './delivery/stuck.js';
+import { activityKind, isActivity, type ActivityData, referenceToActivity } from './invoked/activity-kind.js';
+import { observe } from './invoked/requests.js';
 
 /** How news reaches users' actors. None of this needs their machines, so the command line can do it too. */
 export const actorLinks: Link[] = [

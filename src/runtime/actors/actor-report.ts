@@ -6,8 +6,8 @@ import type { Engine } from '../engine/engine.js';
 import { toEvent, type JournalEvent } from '../engine/events.js';
 import type { ActorName, ActorRow } from '../engine/store.js';
 import { promptKind } from '../prompts/prompt-kind.js';
-import { activityKind, isActivity, type StoredActivity } from './activity-kind.js';
-import { journalled } from './messages.js';
+import { journalled } from './delivery/messages.js';
+import { activityKind, isActivity, type StoredActivity } from './invoked/activity-kind.js';
 import {
   childrenOf,
   nameOf,
@@ -16,7 +16,7 @@ import {
   sessionOf,
   type Message,
   type SavedActor,
-} from './saved-actor.js';
+} from './steps/saved-actor.js';
 
 const MOST_MEMBERS = 1000;
 const MOST_WAITING = 100;

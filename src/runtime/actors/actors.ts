@@ -13,13 +13,13 @@ import type { ByOptions } from '../../base/operator.js';
 import { vanished } from '../engine/actor-codec.js';
 import type { ActorHandle, Handle, SendOptions } from '../engine/handle.js';
 import type { ActorSystem } from './actor-system.js';
-import { chartsOf, checkMachineId, type ActorVersioning, type Chart } from './charts.js';
+import { chartsOf, checkMachineId, type ActorVersioning, type Chart } from './charts/charts.js';
 import { deleteTree } from './deleting.js';
 import { introduce, upgradeAll, type MigrateResult } from './deploys.js';
 import { listActors, type ActorFilter } from './listing.js';
-import { pack } from './packing.js';
-import type { Reference } from './references.js';
 import type { ActorSnapshot } from './snapshots.js';
+import { pack } from './steps/packing.js';
+import type { Reference } from './steps/references.js';
 
 /** `input` is for a new actor, and is required if the machine's is. */
 type GetOptions<M extends AnyStateMachine> =

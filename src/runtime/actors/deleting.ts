@@ -1,7 +1,7 @@
 import type { ActorName, ActorRow } from '../engine/store.js';
 import type { ActorSystem } from './actor-system.js';
-import { amend, readSaved } from './saved-actor.js';
-import { end } from './stopping.js';
+import { end } from './delivery/stopping.js';
+import { amend, readSaved } from './steps/saved-actor.js';
 import { rowsBelow } from './tree-rows.js';
 
 /**

@@ -3,11 +3,11 @@ import { actorPages } from '../engine/pages.js';
 import type { ActorRow } from '../engine/store.js';
 import { promptKind } from '../prompts/prompt-kind.js';
 import type { ActorSystem } from './actor-system.js';
-import { chartKind, editionOf, storeChart } from './chart-kind.js';
-import type { Chart } from './charts.js';
-import { readSaved } from './saved-actor.js';
-import { nodesWithin } from './states.js';
-import { retryStuck, stuckFilter } from './stuck.js';
+import { chartKind, editionOf, storeChart } from './charts/chart-kind.js';
+import type { Chart } from './charts/charts.js';
+import { nodesWithin } from './charts/states.js';
+import { retryStuck, stuckFilter } from './delivery/stuck.js';
+import { readSaved } from './steps/saved-actor.js';
 
 export interface MigrateResult {
   /** How many actors were moved, children included. */

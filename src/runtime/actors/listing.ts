@@ -4,9 +4,9 @@ import { parseArgument, textArgument } from '../../base/arguments.js';
 import { HandraiseError } from '../../base/error.js';
 import type { Engine } from '../engine/engine.js';
 import type { ActorRow } from '../engine/store.js';
-import { readChart } from './chart-kind.js';
+import { readChart } from './charts/chart-kind.js';
+import { isWithin, nodesWithin } from './charts/states.js';
 import { viewOfRow, type ActorSnapshot } from './snapshots.js';
-import { isWithin, nodesWithin } from './states.js';
 
 export interface ActorFilter {
   /** A state's path, such as `paying` or `review.legal`. An actor is in it if it is in any state within it. */

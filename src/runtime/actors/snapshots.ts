@@ -10,10 +10,10 @@ import type { Engine } from '../engine/engine.js';
 import { withTokensHidden } from '../engine/handle.js';
 import type { PersistedSnapshot } from '../engine/step.js';
 import type { ActorRow } from '../engine/store.js';
-import { isActivity } from './activity-kind.js';
-import { configJson } from './chart-json.js';
-import { chartKind, readChart, type ChartConfig } from './chart-kind.js';
-import { childrenOf, nameOf, readSaved, type Message, type SavedActor } from './saved-actor.js';
+import { configJson } from './charts/chart-json.js';
+import { chartKind, readChart, type ChartConfig } from './charts/chart-kind.js';
+import { isActivity } from './invoked/activity-kind.js';
+import { childrenOf, nameOf, readSaved, type Message, type SavedActor } from './steps/saved-actor.js';
 
 /** Any stored actor, as plain data. */
 export interface ActorSnapshot {

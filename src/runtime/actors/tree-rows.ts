@@ -2,9 +2,9 @@ import { keyOf } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import { actorPages } from '../engine/pages.js';
 import type { ActorName, ActorRow } from '../engine/store.js';
-import { activityKind, isActivity } from './activity-kind.js';
-import { chartKind } from './chart-kind.js';
-import { nameOf, readSaved } from './saved-actor.js';
+import { chartKind } from './charts/chart-kind.js';
+import { activityKind, isActivity } from './invoked/activity-kind.js';
+import { nameOf, readSaved } from './steps/saved-actor.js';
 
 // What the rows of a tree say of each other, to a process that lacks its machine.
 

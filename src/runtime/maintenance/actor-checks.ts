@@ -1,9 +1,9 @@
 import { hasCode, type HandraiseError } from '../../base/error.js';
 import { formatDuration } from '../../base/format-time.js';
 import type { Owner } from '../../machines/owner.js';
-import { activityKind } from '../actors/activity-kind.js';
-import { chartKind } from '../actors/chart-kind.js';
-import { readSaved, type Message } from '../actors/saved-actor.js';
+import { activityKind } from '../actors/invoked/activity-kind.js';
+import { chartKind } from '../actors/charts/chart-kind.js';
+import { readSaved, type Message } from '../actors/steps/saved-actor.js';
 import { rootKindOf } from '../actors/tree-rows.js';
 import { readNotes } from '../board/notes.js';
 import { taskKind } from '../board/task-kind.js';

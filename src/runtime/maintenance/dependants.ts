@@ -1,5 +1,5 @@
-import { activityKind, isActivity } from '../actors/activity-kind.js';
-import { childrenOf, readSaved } from '../actors/saved-actor.js';
+import { activityKind, isActivity } from '../actors/invoked/activity-kind.js';
+import { childrenOf, readSaved } from '../actors/steps/saved-actor.js';
 import { parentOf } from '../actors/tree-rows.js';
 import { taskKind } from '../board/task-kind.js';
 import { keyOf, statesTagged } from '../engine/actor-kind.js';

@@ -1,7 +1,7 @@
-import { activityKind, isActivity } from '../actors/activity-kind.js';
-import { endingOf, post } from '../actors/messages.js';
-import { childrenOf, readSaved } from '../actors/saved-actor.js';
-import { stopChild, updateRegistry } from '../actors/stopping.js';
+import { activityKind, isActivity } from '../actors/invoked/activity-kind.js';
+import { endingOf, post } from '../actors/delivery/messages.js';
+import { childrenOf, readSaved } from '../actors/steps/saved-actor.js';
+import { stopChild, updateRegistry } from '../actors/delivery/stopping.js';
 import { parentOf, rootOfRow, rowsBelow } from '../actors/tree-rows.js';
 import { keyOf, statesTagged, type ActorKind } from '../engine/actor-kind.js';
 import { actorPages } from '../engine/pages.js';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { byOptions, nameArgument, parseArgument } from '../../base/arguments.js';
 import { requireHuman, type ByOptions } from '../../base/operator.js';
-import { isActivity } from '../actors/activity-kind.js';
+import { isActivity } from '../actors/invoked/activity-kind.js';
 import { taskKind } from '../board/task-kind.js';
 import type { Context } from '../context.js';
 import { Overlay } from '../engine/overlay.js';

@@ -2,7 +2,7 @@ import type { AnyStateMachine } from 'xstate';
 import * as z from 'zod';
 import { parseArgument, textArgument } from '../../base/arguments.js';
 import { requireHuman } from '../../base/operator.js';
-import { activityKind } from '../actors/activity-kind.js';
+import { activityKind } from '../actors/invoked/activity-kind.js';
 import { taskKind } from '../board/task-kind.js';
 import { conchKind } from '../conch/conch-kind.js';
 import type { Context } from '../context.js';

@@ -1,6 +1,6 @@
 import { formatDuration } from '../../base/format-time.js';
-import { activityKind } from '../actors/activity-kind.js';
-import { childrenOf, readSaved, type SavedActor } from '../actors/saved-actor.js';
+import { activityKind } from '../actors/invoked/activity-kind.js';
+import { childrenOf, readSaved, type SavedActor } from '../actors/steps/saved-actor.js';
 import { rootOfRow } from '../actors/tree-rows.js';
 import { statesTagged } from '../engine/actor-kind.js';
 import { ActorReader } from '../engine/actor-reader.js';

@@ -1,23 +1,23 @@
 import * as z from 'zod';
-import { nameArgument, parseArgument } from '../../base/arguments.js';
-import { HandraiseError, isStoreFault, toError } from '../../base/error.js';
-import type { ActivityWork, Followed } from '../../machines/activity/protocol.js';
-import { addTaskWithin } from '../board/dependencies.js';
-import { taskKind, type StoredTask } from '../board/task-kind.js';
-import { prepareTask, taskRequest } from '../board/task-request.js';
-import { summaryOf } from '../board/task-view.js';
-import { isOfKind, keyOf, statesTagged, type StoredActor } from '../engine/actor-kind.js';
-import type { ActorName } from '../engine/store.js';
-import type { Transaction } from '../engine/transaction.js';
-import { promptKind, type StoredPrompt } from '../prompts/prompt-kind.js';
-import { raiseWithin } from '../prompts/raise.js';
-import { prepareRequest, type PreparedRequest } from '../prompts/request.js';
-import type { SessionContext } from '../prompts/session-context.js';
-import { storedOutcome } from '../prompts/stored-outcome.js';
+import { nameArgument, parseArgument } from '../../../base/arguments.js';
+import { HandraiseError, isStoreFault, toError } from '../../../base/error.js';
+import type { ActivityWork, Followed } from '../../../machines/activity/protocol.js';
+import { addTaskWithin } from '../../board/dependencies.js';
+import { taskKind, type StoredTask } from '../../board/task-kind.js';
+import { prepareTask, taskRequest } from '../../board/task-request.js';
+import { summaryOf } from '../../board/task-view.js';
+import { isOfKind, keyOf, statesTagged, type StoredActor } from '../../engine/actor-kind.js';
+import type { ActorName } from '../../engine/store.js';
+import type { Transaction } from '../../engine/transaction.js';
+import { promptKind, type StoredPrompt } from '../../prompts/prompt-kind.js';
+import { raiseWithin } from '../../prompts/raise.js';
+import { prepareRequest, type PreparedRequest } from '../../prompts/request.js';
+import type { SessionContext } from '../../prompts/session-context.js';
+import { storedOutcome } from '../../prompts/stored-outcome.js';
+import { pack, packError } from '../steps/packing.js';
+import { nameOf, sessionOf } from '../steps/saved-actor.js';
 import { activityKind, groupOfWork, type ActivityData, type StoredActivity } from './activity-kind.js';
-import { pack, packError } from './packing.js';
 import type { RequestLogic, TaskOutcome } from './request-logic.js';
-import { nameOf, sessionOf } from './saved-actor.js';
 
 // An invoked prompt or task is an activity that follows that actor, as one of its watchers.
 

@@ -1,14 +1,14 @@
-import { hasCode, toError } from '../../base/error.js';
-import { limits } from '../../base/limits.js';
-import { statesTagged, type StoredActor, isOfKind } from '../engine/actor-kind.js';
-import type { ActorName } from '../engine/store.js';
-import type { Transaction } from '../engine/transaction.js';
-import { promptKind } from '../prompts/prompt-kind.js';
-import { raiseWithin } from '../prompts/raise.js';
-import { prepareRequest } from '../prompts/request.js';
-import type { SessionContext } from '../prompts/session-context.js';
+import { hasCode, toError } from '../../../base/error.js';
+import { limits } from '../../../base/limits.js';
+import { statesTagged, type StoredActor, isOfKind } from '../../engine/actor-kind.js';
+import type { ActorName } from '../../engine/store.js';
+import type { Transaction } from '../../engine/transaction.js';
+import { promptKind } from '../../prompts/prompt-kind.js';
+import { raiseWithin } from '../../prompts/raise.js';
+import { prepareRequest } from '../../prompts/request.js';
+import type { SessionContext } from '../../prompts/session-context.js';
+import { amend, nameOf, readSaved, rootOf, type Message, type SavedActor } from '../steps/saved-actor.js';
 import { isSameSender } from './messages.js';
-import { amend, nameOf, readSaved, rootOf, type Message, type SavedActor } from './saved-actor.js';
 
 // A message or a timer whose step throws is put off, and tried again for as long as it takes. After a few tries
 // a question in the inbox says so. Being a prompt, it reaches the human in every way that the others do.

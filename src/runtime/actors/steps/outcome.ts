@@ -1,5 +1,5 @@
 import type { AnyActorRef, AnyEventObject, AnyMachineSnapshot } from 'xstate';
-import { unsupported, type Chart, type Logic } from './charts.js';
+import { unsupported, type Chart, type Logic } from '../charts/charts.js';
 import { pack, type Packed } from './packing.js';
 import { referenceOf, type Reference } from './references.js';
 import { nameOf, withTimer, type Child, type Message, type Place, type Saved } from './saved-actor.js';

@@ -1,10 +1,10 @@
 import { StateMachine, type AnyActorLogic, type AnyStateMachine, type StateValue } from 'xstate';
-import { nameArgument } from '../../base/arguments.js';
-import { HandraiseError } from '../../base/error.js';
-import { limits } from '../../base/limits.js';
-import { firstStep, inertScope } from '../engine/step.js';
+import { nameArgument } from '../../../base/arguments.js';
+import { HandraiseError } from '../../../base/error.js';
+import { limits } from '../../../base/limits.js';
+import { firstStep, inertScope } from '../../engine/step.js';
+import { requestOf, type RequestLogic } from '../invoked/request-logic.js';
 import { asMachine } from './reducers.js';
-import { requestOf, type RequestLogic } from './request-logic.js';
 import { nodesWithin } from './states.js';
 
 /** A stored actor, as a migration sees it. */

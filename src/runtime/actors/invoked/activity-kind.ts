@@ -1,11 +1,11 @@
-import { parseActivityContext } from '../../machines/activity/context.js';
-import { activityMachine } from '../../machines/activity/machine.js';
-import type { ActivityWork } from '../../machines/activity/protocol.js';
-import { keyOf, type ActorKind, type StoredActor } from '../engine/actor-kind.js';
-import type { ActorName } from '../engine/store.js';
-import type { Packed } from './packing.js';
-import type { Reference } from './references.js';
-import { sessionOf } from './saved-actor.js';
+import { parseActivityContext } from '../../../machines/activity/context.js';
+import { activityMachine } from '../../../machines/activity/machine.js';
+import type { ActivityWork } from '../../../machines/activity/protocol.js';
+import { keyOf, type ActorKind, type StoredActor } from '../../engine/actor-kind.js';
+import type { ActorName } from '../../engine/store.js';
+import type { Packed } from '../steps/packing.js';
+import type { Reference } from '../steps/references.js';
+import { sessionOf } from '../steps/saved-actor.js';
 
 export type StoredActivity = StoredActor<typeof activityMachine>;
 

@@ -1,12 +1,12 @@
 import type { AnyEventObject, StateValue } from 'xstate';
 import * as z from 'zod';
-import { digestOf, fromJsonText } from '../../base/json-text.js';
-import { limits } from '../../base/limits.js';
-import { damagedActor, parseRow } from '../engine/actor-codec.js';
-import { keyOf } from '../engine/actor-kind.js';
-import type { PersistedSnapshot } from '../engine/step.js';
-import type { ActorName, ActorRow } from '../engine/store.js';
-import type { Transaction } from '../engine/transaction.js';
+import { digestOf, fromJsonText } from '../../../base/json-text.js';
+import { limits } from '../../../base/limits.js';
+import { damagedActor, parseRow } from '../../engine/actor-codec.js';
+import { keyOf } from '../../engine/actor-kind.js';
+import type { PersistedSnapshot } from '../../engine/step.js';
+import type { ActorName, ActorRow } from '../../engine/store.js';
+import type { Transaction } from '../../engine/transaction.js';
 import { marksSchema, referenceSchema } from './packing.js';
 import type { Reference } from './references.js';
 

@@ -1,11 +1,11 @@
 import { fromPromise, type AnyActorLogic, type PromiseActorLogic } from 'xstate';
-import { functionArgument, parseArgument } from '../../base/arguments.js';
-import { HandraiseError } from '../../base/error.js';
-import type { TaskRequest } from '../board/task-request.js';
-import type { AskOutcome, GuardOutcome, QuestionOutcome } from '../prompts/outcomes.js';
-import type { AskRequest, GuardRequest, QuestionRequest, RequestKey } from '../prompts/request.js';
-import type { GuardedFunction } from '../prompts/runner.js';
-import type { Session } from '../prompts/session.js';
+import { functionArgument, parseArgument } from '../../../base/arguments.js';
+import { HandraiseError } from '../../../base/error.js';
+import type { TaskRequest } from '../../board/task-request.js';
+import type { AskOutcome, GuardOutcome, QuestionOutcome } from '../../prompts/outcomes.js';
+import type { AskRequest, GuardRequest, QuestionRequest, RequestKey } from '../../prompts/request.js';
+import type { GuardedFunction } from '../../prompts/runner.js';
+import type { Session } from '../../prompts/session.js';
 
 /** A request as a stored machine gives it. No process waits for it, so it has no `wait`, `signal` or `onOpen`. */
 type Invoked<Request> = Omit<Request, 'key' | 'wait' | 'signal' | 'onOpen'> & {

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { toError } from '../../base/error.js';
-import { toJsonText } from '../../base/json-text.js';
-import { checkSize, limits } from '../../base/limits.js';
-import { keptError, type KeptError } from '../prompts/call-result.js';
+import { toError } from '../../../base/error.js';
+import { toJsonText } from '../../../base/json-text.js';
+import { checkSize, limits } from '../../../base/limits.js';
+import { keptError, type KeptError } from '../../prompts/call-result.js';
 import { referenceOf, type Reference, type Refs } from './references.js';
 
 /**

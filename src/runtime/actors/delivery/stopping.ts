@@ -1,10 +1,9 @@
-import { keyOf } from '../engine/actor-kind.js';
-import type { ActorName } from '../engine/store.js';
-import type { Transaction } from '../engine/transaction.js';
-import { activityKind, isActivity } from './activity-kind.js';
-import type { Packed } from './packing.js';
-import { mayHaveRegistry } from './relatives.js';
-import { leaveRequest } from './requests.js';
+import { keyOf } from '../../engine/actor-kind.js';
+import type { ActorName } from '../../engine/store.js';
+import type { Transaction } from '../../engine/transaction.js';
+import { activityKind, isActivity } from '../invoked/activity-kind.js';
+import { leaveRequest } from '../invoked/requests.js';
+import type { Packed } from '../steps/packing.js';
 import {
   amend,
   childrenOf,
@@ -14,7 +13,8 @@ import {
   type Child,
   type Registry,
   type SavedActor,
-} from './saved-actor.js';
+} from '../steps/saved-actor.js';
+import { mayHaveRegistry } from './relatives.js';
 import { withdrawQuestions } from './stuck.js';
 
 // Stopping takes no step of a machine, and runs no exit action, as in XState. So any process can do it.

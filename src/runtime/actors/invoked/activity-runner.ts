@@ -1,13 +1,18 @@
-import { inThisContext } from '../../base/async-context.js';
-import { fromJsonText } from '../../base/json-text.js';
-import { randomId } from '../../base/random-id.js';
-import type { Owner, ProcessIdentity } from '../../machines/owner.js';
-import { ActivityPool } from '../activities/activity-pool.js';
-import { statesTagged } from '../engine/actor-kind.js';
-import { actorPages } from '../engine/pages.js';
-import type { ActorName, JournalRow } from '../engine/store.js';
-import type { Transaction } from '../engine/transaction.js';
-import { promptKind } from '../prompts/prompt-kind.js';
+import { inThisContext } from '../../../base/async-context.js';
+import { fromJsonText } from '../../../base/json-text.js';
+import { randomId } from '../../../base/random-id.js';
+import type { Owner, ProcessIdentity } from '../../../machines/owner.js';
+import { ActivityPool } from '../../activities/activity-pool.js';
+import { statesTagged } from '../../engine/actor-kind.js';
+import { actorPages } from '../../engine/pages.js';
+import type { ActorName, JournalRow } from '../../engine/store.js';
+import type { Transaction } from '../../engine/transaction.js';
+import { promptKind } from '../../prompts/prompt-kind.js';
+import type { Chart, Logic } from '../charts/charts.js';
+import type { Cascade } from '../delivery/cascade.js';
+import type { LiveTree } from '../delivery/live-tree.js';
+import type { Birth } from '../steps/outcome.js';
+import { childrenOf, nameOf, readSaved } from '../steps/saved-actor.js';
 import {
   activityKind,
   groupOfWork,
@@ -16,13 +21,8 @@ import {
   type StoredActivity,
 } from './activity-kind.js';
 import { ActivityRun, type RunHost } from './activity-run.js';
-import type { Cascade } from './cascade.js';
-import type { Chart, Logic } from './charts.js';
 import { claimCall, runCall } from './guarded-run.js';
-import type { LiveTree } from './live-tree.js';
-import type { Birth } from './outcome.js';
 import { openRequest, type Sessions } from './requests.js';
-import { childrenOf, nameOf, readSaved } from './saved-actor.js';
 
 const DUE = statesTagged(activityKind.machine, 'claimable');
 const OVERDUE = 'running.overdue';

@@ -6,29 +6,29 @@ import {
   type AnyEventObject,
   type Snapshot,
 } from 'xstate';
-import { inThisContext } from '../../base/async-context.js';
-import { onAbort } from '../../base/abort.js';
-import { coalesce } from '../../base/coalesce.js';
-import { HandraiseError, isStoreFault, toError } from '../../base/error.js';
-import { fromJsonText, toJsonText } from '../../base/json-text.js';
-import { limits } from '../../base/limits.js';
-import { runInScope } from '../../base/scope.js';
-import type { Context } from '../context.js';
-import { CUT_OFF, endOfDelay, Lease } from '../engine/lease.js';
-import type { Transaction } from '../engine/transaction.js';
-import { untilCommitted } from '../engine/until-committed.js';
+import { onAbort } from '../../../base/abort.js';
+import { inThisContext } from '../../../base/async-context.js';
+import { coalesce } from '../../../base/coalesce.js';
+import { HandraiseError, isStoreFault, toError } from '../../../base/error.js';
+import { fromJsonText, toJsonText } from '../../../base/json-text.js';
+import { limits } from '../../../base/limits.js';
+import { runInScope } from '../../../base/scope.js';
+import type { Context } from '../../context.js';
+import { CUT_OFF, endOfDelay, Lease } from '../../engine/lease.js';
+import type { Transaction } from '../../engine/transaction.js';
+import { untilCommitted } from '../../engine/until-committed.js';
+import type { Cascade } from '../delivery/cascade.js';
+import type { LiveTree } from '../delivery/live-tree.js';
+import { checkReceiver, snapshotNews } from '../delivery/messages.js';
+import { pack, packError, unpack } from '../steps/packing.js';
+import { standFor } from '../steps/references.js';
+import { nameOf, type Message } from '../steps/saved-actor.js';
 import {
   activityKind,
   referenceToActivity,
   type ActivityData,
   type StoredActivity,
 } from './activity-kind.js';
-import type { Cascade } from './cascade.js';
-import type { LiveTree } from './live-tree.js';
-import { checkReceiver, snapshotNews } from './messages.js';
-import { pack, packError, unpack } from './packing.js';
-import { standFor } from './references.js';
-import { nameOf, type Message } from './saved-actor.js';
 
 /** How many of a listener's events go into one commit. */
 const EVENTS_PER_REPORT = 100;

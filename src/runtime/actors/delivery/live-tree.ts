@@ -1,18 +1,18 @@
 import type { AnyActorRef, AnyEventObject, Snapshot } from 'xstate';
-import { coalesce } from '../../base/coalesce.js';
-import { isTransient } from '../../base/error.js';
-import { warnUnlessHeard } from '../../base/unheard.js';
-import { removed, vanished } from '../engine/actor-codec.js';
-import { keyOf } from '../engine/actor-kind.js';
-import type { ActorReader } from '../engine/actor-reader.js';
-import type { Engine } from '../engine/engine.js';
-import { Handle, type ChangeListener, type HandleSource } from '../engine/handle.js';
-import type { ActorName, ActorRow, JournalRow } from '../engine/store.js';
-import { isActivity } from './activity-kind.js';
+import { coalesce } from '../../../base/coalesce.js';
+import { isTransient } from '../../../base/error.js';
+import { warnUnlessHeard } from '../../../base/unheard.js';
+import { removed, vanished } from '../../engine/actor-codec.js';
+import { keyOf } from '../../engine/actor-kind.js';
+import type { ActorReader } from '../../engine/actor-reader.js';
+import type { Engine } from '../../engine/engine.js';
+import { Handle, type ChangeListener, type HandleSource } from '../../engine/handle.js';
+import type { ActorName, ActorRow, JournalRow } from '../../engine/store.js';
+import { isActivity } from '../invoked/activity-kind.js';
+import { Refs, standFor, type LiveWorld, type Reference } from '../steps/references.js';
+import { childrenOf, readSaved, sessionOf, type Registry } from '../steps/saved-actor.js';
 import { noSuchActor } from './messages.js';
-import { Refs, standFor, type LiveWorld, type Reference } from './references.js';
 import { Relatives, type Member, type RelativesHost } from './relatives.js';
-import { childrenOf, readSaved, sessionOf, type Registry } from './saved-actor.js';
 
 export interface TreeHost extends RelativesHost {
   engine: Engine;

@@ -1,10 +1,15 @@
-import { HandraiseError } from '../../base/error.js';
-import { limits } from '../../base/limits.js';
-import { keyOf } from '../engine/actor-kind.js';
-import type { ActorName, ActorRow } from '../engine/store.js';
-import type { Transaction } from '../engine/transaction.js';
-import { activityKind, isActivity, referenceToActivity, type StoredActivity } from './activity-kind.js';
-import { marksWithin, type Packed } from './packing.js';
+import { HandraiseError } from '../../../base/error.js';
+import { limits } from '../../../base/limits.js';
+import { keyOf } from '../../engine/actor-kind.js';
+import type { ActorName, ActorRow } from '../../engine/store.js';
+import type { Transaction } from '../../engine/transaction.js';
+import {
+  activityKind,
+  isActivity,
+  referenceToActivity,
+  type StoredActivity,
+} from '../invoked/activity-kind.js';
+import { marksWithin, type Packed } from '../steps/packing.js';
 import {
   amend,
   nameOf,
@@ -13,7 +18,7 @@ import {
   type Change,
   type Message,
   type SavedActor,
-} from './saved-actor.js';
+} from '../steps/saved-actor.js';
 
 /** Takes each message that is posted while it is at work in a transaction. */
 export interface Carrier {

@@ -1,8 +1,8 @@
 import type { AnyActorRef, AnyActorScope, InspectionEvent, Snapshot } from 'xstate';
-import { randomId } from '../../base/random-id.js';
-import { keyOf } from '../engine/actor-kind.js';
-import { idleSystem } from '../engine/step.js';
-import type { ActorName } from '../engine/store.js';
+import { randomId } from '../../../base/random-id.js';
+import { keyOf } from '../../engine/actor-kind.js';
+import { idleSystem } from '../../engine/step.js';
+import type { ActorName } from '../../engine/store.js';
 
 /** A stored actor's address, with the `id` that XState knows it by. */
 export interface Reference extends ActorName {

@@ -6,17 +6,18 @@ import type {
   ExecutableActionObject,
   Snapshot,
 } from 'xstate';
-import { HandraiseError, hasCode } from '../../base/error.js';
-import { limits } from '../../base/limits.js';
-import { statePath } from '../engine/actor-codec.js';
-import { keyOf } from '../engine/actor-kind.js';
-import { inertScope, persist } from '../engine/step.js';
-import type { ActorName } from '../engine/store.js';
-import { activityKind } from './activity-kind.js';
-import { unsupported, type Chart, type Logic } from './charts.js';
+import { HandraiseError, hasCode } from '../../../base/error.js';
+import { limits } from '../../../base/limits.js';
+import { statePath } from '../../engine/actor-codec.js';
+import { keyOf } from '../../engine/actor-kind.js';
+import { inertScope, persist } from '../../engine/step.js';
+import type { ActorName } from '../../engine/store.js';
+import { unsupported, type Chart, type Logic } from '../charts/charts.js';
+import { shownAs } from '../charts/reducers.js';
+import { childRefsOf, invocationsOf, lacking, takesErrorOf } from '../charts/states.js';
+import { activityKind } from '../invoked/activity-kind.js';
 import { isBuiltIn, readLog, type Birth, type Outcome, type StepLog } from './outcome.js';
 import { pack } from './packing.js';
-import { shownAs } from './reducers.js';
 import { during, referenceOf, standFor, type Reference, type Refs } from './references.js';
 import {
   childrenOf,
@@ -28,7 +29,6 @@ import {
   type Registry,
   type Saved,
 } from './saved-actor.js';
-import { childRefsOf, invocationsOf, lacking, takesErrorOf } from './states.js';
 
 /** What a step may ask of the tree around it. */
 export interface Surroundings {

@@ -7,7 +7,7 @@ import {
   type AnyStateMachine,
   type Snapshot,
 } from 'xstate';
-import { inertScope } from '../engine/step.js';
+import { inertScope } from '../../engine/step.js';
 
 /** The context of the machine that stands for a reducer. */
 interface Held {

@@ -1,5 +1,5 @@
 import type { AnyActorRef, AnyMachineSnapshot, AnyStateMachine, AnyStateNode } from 'xstate';
-import type { Timer } from '../engine/actor-kind.js';
+import type { Timer } from '../../engine/actor-kind.js';
 
 // What a user's machine has in the states that an actor is in.
 

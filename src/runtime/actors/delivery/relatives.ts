@@ -1,18 +1,18 @@
 import { isMachineSnapshot, type Snapshot } from 'xstate';
-import { fromJsonText } from '../../base/json-text.js';
-import { keyOf } from '../engine/actor-kind.js';
-import type { ActorReader } from '../engine/actor-reader.js';
-import { persist } from '../engine/step.js';
-import type { ActorName, ActorRow } from '../engine/store.js';
-import { isActivity, type ActivityData } from './activity-kind.js';
-import type { Chart } from './charts.js';
-import { snapshotOf, tooNew } from './machine-step.js';
-import { asError, unpack, type Packed } from './packing.js';
-import { shownAs } from './reducers.js';
-import type { Reference, Refs } from './references.js';
-import { childrenOf, readSaved, type Registry, type Saved } from './saved-actor.js';
-import { TreeStep, type Surroundings } from './tree-step.js';
-import { upgrade } from './upgrade.js';
+import { fromJsonText } from '../../../base/json-text.js';
+import { keyOf } from '../../engine/actor-kind.js';
+import type { ActorReader } from '../../engine/actor-reader.js';
+import { persist } from '../../engine/step.js';
+import type { ActorName, ActorRow } from '../../engine/store.js';
+import type { Chart } from '../charts/charts.js';
+import { shownAs } from '../charts/reducers.js';
+import { isActivity, type ActivityData } from '../invoked/activity-kind.js';
+import { snapshotOf, tooNew } from '../steps/machine-step.js';
+import { asError, unpack, type Packed } from '../steps/packing.js';
+import type { Reference, Refs } from '../steps/references.js';
+import { childrenOf, readSaved, type Registry, type Saved } from '../steps/saved-actor.js';
+import { TreeStep, type Surroundings } from '../steps/tree-step.js';
+import { upgrade } from '../steps/upgrade.js';
 
 /** An actor as it was read. An activity's snapshot is made of its row and its `data`. */
 export interface Member {

@@ -1,14 +1,12 @@
 import type { Snapshot } from 'xstate';
-import type { ActorName, ActorRow } from '../engine/store.js';
-import type { Transaction } from '../engine/transaction.js';
-import { isActivity } from './activity-kind.js';
-import type { Chart } from './charts.js';
-import { isBehind, revive, snapshotOf, takeMessage } from './machine-step.js';
-import { checkReceiver } from './messages.js';
-import type { Outcome } from './outcome.js';
-import { shownAs } from './reducers.js';
-import type { Reference, Refs } from './references.js';
-import { Relatives } from './relatives.js';
+import type { ActorName, ActorRow } from '../../engine/store.js';
+import type { Transaction } from '../../engine/transaction.js';
+import type { Chart } from '../charts/charts.js';
+import { shownAs } from '../charts/reducers.js';
+import { isActivity } from '../invoked/activity-kind.js';
+import { isBehind, revive, snapshotOf, takeMessage } from '../steps/machine-step.js';
+import type { Outcome } from '../steps/outcome.js';
+import type { Reference, Refs } from '../steps/references.js';
 import {
   readSaved,
   rootOf,
@@ -17,9 +15,11 @@ import {
   type Registry,
   type Saved,
   type SavedActor,
-} from './saved-actor.js';
-import { TreeStep } from './tree-step.js';
-import { upgrade } from './upgrade.js';
+} from '../steps/saved-actor.js';
+import { TreeStep } from '../steps/tree-step.js';
+import { upgrade } from '../steps/upgrade.js';
+import { checkReceiver } from './messages.js';
+import { Relatives } from './relatives.js';
 
 export interface Planner {
   tx: Transaction;

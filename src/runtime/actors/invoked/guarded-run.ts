@@ -1,12 +1,12 @@
-import { fromJsonText } from '../../base/json-text.js';
-import { runInScope } from '../../base/scope.js';
-import type { Owner } from '../../machines/owner.js';
-import { denialOf } from '../config/policy/policy.js';
-import type { Transaction } from '../engine/transaction.js';
-import { promptKind, type StoredPrompt } from '../prompts/prompt-kind.js';
-import { readEditedInput, readRequestedInput } from '../prompts/prompt-payloads.js';
-import { Runner, type GuardedFunction } from '../prompts/runner.js';
-import type { SessionContext } from '../prompts/session-context.js';
+import { fromJsonText } from '../../../base/json-text.js';
+import { runInScope } from '../../../base/scope.js';
+import type { Owner } from '../../../machines/owner.js';
+import { denialOf } from '../../config/policy/policy.js';
+import type { Transaction } from '../../engine/transaction.js';
+import { promptKind, type StoredPrompt } from '../../prompts/prompt-kind.js';
+import { readEditedInput, readRequestedInput } from '../../prompts/prompt-payloads.js';
+import { Runner, type GuardedFunction } from '../../prompts/runner.js';
+import type { SessionContext } from '../../prompts/session-context.js';
 
 export interface ClaimedCall {
   prompt: StoredPrompt;

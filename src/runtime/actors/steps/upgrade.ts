@@ -1,9 +1,5 @@
 import { createActor, type AnyMachineSnapshot, type AnyStateMachine, type AnyStateNode } from 'xstate';
-import { INLINE_INVOKE, type Chart } from './charts.js';
-import { isSpent, misfit, revive } from './machine-step.js';
-import type { Outcome } from './outcome.js';
-import { unpack } from './packing.js';
-import { referenceTo, withTimer, type Child, type SavedActor } from './saved-actor.js';
+import { INLINE_INVOKE, type Chart } from '../charts/charts.js';
 import {
   activeNodes,
   childRefsOf,
@@ -12,7 +8,11 @@ import {
   isWithin,
   lacking,
   orphanedTimers,
-} from './states.js';
+} from '../charts/states.js';
+import { isSpent, misfit, revive } from './machine-step.js';
+import type { Outcome } from './outcome.js';
+import { unpack } from './packing.js';
+import { referenceTo, withTimer, type Child, type SavedActor } from './saved-actor.js';
 import type { Frame, TreeStep } from './tree-step.js';
 
 const MIGRATE = { type: 'migrate' };

@@ -1,10 +1,11 @@
 import type { AnyEventObject, AnyMachineSnapshot } from 'xstate';
-import { HandraiseError, toError } from '../../base/error.js';
-import { fromJsonText } from '../../base/json-text.js';
-import { damagedActor, statePath } from '../engine/actor-codec.js';
-import { restore } from '../engine/step.js';
-import type { ActorRow } from '../engine/store.js';
-import type { Chart } from './charts.js';
+import { HandraiseError, toError } from '../../../base/error.js';
+import { fromJsonText } from '../../../base/json-text.js';
+import { damagedActor, statePath } from '../../engine/actor-codec.js';
+import { restore } from '../../engine/step.js';
+import type { ActorRow } from '../../engine/store.js';
+import type { Chart } from '../charts/charts.js';
+import { delaysOf, invocationsOf, lacking, orphanedTimers, type Delay } from '../charts/states.js';
 import type { Outcome } from './outcome.js';
 import { unpack } from './packing.js';
 import type { Refs } from './references.js';
@@ -16,7 +17,6 @@ import {
   type Saved,
   type SavedActor,
 } from './saved-actor.js';
-import { delaysOf, invocationsOf, lacking, orphanedTimers, type Delay } from './states.js';
 import type { TreeStep } from './tree-step.js';
 
 const ADVICE =

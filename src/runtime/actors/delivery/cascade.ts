@@ -1,13 +1,26 @@
-import { isStoreFault, toError } from '../../base/error.js';
-import { digestOf } from '../../base/json-text.js';
-import { statePath, vanished } from '../engine/actor-codec.js';
-import { keyOf } from '../engine/actor-kind.js';
-import type { ActorName, ActorRow } from '../engine/store.js';
-import { isSame, MOST_MISSED_TIMERS, type Transaction } from '../engine/transaction.js';
-import type { SessionContext } from '../prompts/session-context.js';
-import { activityKind, isActivity } from './activity-kind.js';
-import type { Chart } from './charts.js';
-import { senderOfNews, tooNew, UnhandledFailure } from './machine-step.js';
+import { isStoreFault, toError } from '../../../base/error.js';
+import { digestOf } from '../../../base/json-text.js';
+import { vanished } from '../../engine/actor-codec.js';
+import { keyOf } from '../../engine/actor-kind.js';
+import type { ActorName, ActorRow } from '../../engine/store.js';
+import { MOST_MISSED_TIMERS, type Transaction } from '../../engine/transaction.js';
+import type { SessionContext } from '../../prompts/session-context.js';
+import type { Chart } from '../charts/charts.js';
+import { activityKind, isActivity } from '../invoked/activity-kind.js';
+import { senderOfNews, tooNew, UnhandledFailure } from '../steps/machine-step.js';
+import type { Birth } from '../steps/outcome.js';
+import { packError, unpack, type Packed } from '../steps/packing.js';
+import type { Refs } from '../steps/references.js';
+import {
+  amend,
+  nameOf,
+  readSaved,
+  referenceTo,
+  type Change,
+  type Message,
+  type SavedActor,
+} from '../steps/saved-actor.js';
+import { isRefusal } from '../steps/tree-step.js';
 import {
   behindEvents,
   carriers,
@@ -19,34 +32,15 @@ import {
   mustWait,
   snapshotNews,
 } from './messages.js';
-import type { Birth, Outcome } from './outcome.js';
-import { packError, unpack, type Packed } from './packing.js';
 import { planMessage, planStart, planUpgrade, type Plan, type Planner } from './planning.js';
-import type { Refs } from './references.js';
-import {
-  amend,
-  encodeSaved,
-  nameOf,
-  readSaved,
-  referenceTo,
-  sessionOf,
-  timerFields,
-  type Change,
-  type Message,
-  type Place,
-  type SavedActor,
-} from './saved-actor.js';
-import { takesErrorOf } from './states.js';
 import { end, stopChild, updateRegistry, type StopLater } from './stopping.js';
+import { isErrorTakenAbove, storeStep, type StoredStep } from './store-step.js';
 import { putOff, withdrawQuestions } from './stuck.js';
-import { isRefusal } from './tree-step.js';
 
 /** How many messages one event may lead to within its commit. The rest wait for the next. */
 const MOST_STEPS = 1000;
 /** The same for one that has had to wait, so that two actors that answer each other for ever hold nobody up. */
 const MOST_STEPS_AFTER_OVERFLOW = 50;
-/** How long a finished child's actions have to throw before its parent is told that it is done. */
-const ENDING_MS = 1000;
 
 /** What a cascade needs of the process that it runs in. */
 export interface CascadeHost {
@@ -60,13 +54,6 @@ export interface CascadeHost {
 }
 
 export type SendStatus = 'recorded' | 'duplicate' | 'notFound' | 'ended';
-
-export interface StoredStep {
-  row: ActorRow;
-  outcome: Outcome;
-  /** Its parent has yet to hear that it is done: see `afterActions`. */
-  holdsEnding: boolean;
-}
 
 interface Mailbox {
   messages: Message[];
@@ -320,32 +307,14 @@ export class Cascade {
   }
 
   /** Stores a step, and then does what it asks for. `dueAt` is when it should have happened, if it is late. */
-  async #carryOut(
-    { outcome, at, registered, isUpgrade }: Plan,
-    before: ActorRow | undefined,
-    change: Change,
-    dueAt = at,
-  ): Promise<void> {
+  async #carryOut(plan: Plan, before: ActorRow | undefined, change: Change, dueAt = plan.at): Promise<void> {
+    const { outcome, at, isUpgrade } = plan;
     const tx = this.#tx.asAt(at);
     const { actor, saved, effects } = outcome;
     const { place } = saved;
-    const hasEnded =
-      saved.status === 'done' && !(isUpgrade && before && readSaved(before).saved.status !== 'active');
-    const holdsEnding =
-      hasEnded && outcome.actions.length > 0 && (await this.#isErrorTakenAbove(place, actor));
-    const stopped = effects.flatMap((effect) => (effect.type === 'stop' ? effect.child.id : []));
-    // What a child sent after the moment of its stop would never have been sent, had this step been on time.
-    const isVoid = ({ from, news, sentAt = 0 }: Message) =>
-      from && stopped.includes(from.id) && (news || sentAt > dueAt);
-    const timers = holdsEnding
-      ? [{ id: 'ending', dueAt: tx.now + ENDING_MS, event: { type: 'handraise.finish' } }]
-      : outcome.timers.filter((timer) => !isVoid(timer));
-
-    const row = this.#write(tx, before, outcome, timers, isUpgrade ? { event: 'migrate' } : change);
-    this.#host.onStep({ row, outcome, holdsEnding });
-    if (before?.timers.includes('"prompt":')) await withdrawQuestions(tx, readSaved(before).timers, timers);
-    if (place && (stopped.length > 0 || hasEnded || Object.keys(registered).length > 0))
-      await updateRegistry(tx, place.root, hasEnded ? [actor.id] : stopped, registered);
+    const step = await storeStep({ ...this.#planner, tx }, plan, before, change, dueAt);
+    const { row, hasEnded, holdsEnding } = step;
+    this.#host.onStep(step);
 
     for (const effect of effects) {
       if (effect.type === 'start')
@@ -360,42 +329,6 @@ export class Cascade {
     if (hasEnded && !holdsEnding) await this.#tellParent({ row, saved }, at);
     else if (place?.reportsSnapshots && saved.status === 'active' && !isUpgrade)
       await this.deliver(place.parent, snapshotNews(actor, { version: row.version, saved }, at));
-  }
-
-  #write(
-    tx: Transaction,
-    before: ActorRow | undefined,
-    { actor, chart, snapshot, saved, actions, effects }: Outcome,
-    timers: Message[],
-    change: Change,
-  ): ActorRow {
-    const root = saved.place?.root;
-    const encoded = encodeSaved(saved);
-    const fields = {
-      ...nameOf(actor),
-      version: chart.version,
-      snapshot: encoded.snapshot,
-      ...timerFields(timers),
-      state: statePath(snapshot),
-      // By this key, whoever deletes a tree finds even those of its actors that no parent lists any more.
-      key: root ? keyOf(root) : null,
-      session: null,
-      group: null,
-      rank: null,
-      lane: null,
-    };
-    const { event, by = null, detail, payloads } = change;
-    const isWorthNoting =
-      !before || !isSame(before, fields) || actions.length + effects.length > 0 || payloads;
-    if (!isWorthNoting) return before;
-    return encoded.remember(
-      tx.write(
-        before,
-        fields,
-        { event, by, session: sessionOf(root ?? actor), detail: JSON.stringify(detail ?? {}) },
-        payloads,
-      ),
-    );
   }
 
   async #startChild(tx: Transaction, birth: Birth): Promise<void> {
@@ -422,7 +355,7 @@ export class Cascade {
   /** Ends a child with an error, as XState would, if some `onError` above takes that. Gives whether one does. */
   async #fail(actor: SavedActor, error: unknown, at: number): Promise<boolean> {
     const { place } = actor.saved;
-    if (!place || !(await this.#isErrorTakenAbove(place, actor.row))) return false;
+    if (!place || !(await isErrorTakenAbove(this.#planner, place, actor.row))) return false;
     const tx = this.#tx.asAt(at);
     const packed = packError(error);
     const change = { event: 'xstate.error', detail: { reason: toError(error).message.slice(0, 500) } };
@@ -430,18 +363,6 @@ export class Cascade {
     await updateRegistry(tx, place.root, [actor.row.id]);
     await this.deliver(place.parent, endingOf(referenceTo(actor), 'error', packed, at));
     return true;
-  }
-
-  async #isErrorTakenAbove(place: Place | undefined, { id }: ActorName): Promise<boolean> {
-    const row = place && (await this.#tx.row(place.parent));
-    const chart = row && this.#host.chartOf(row.kind);
-    if (!row || !chart) return false;
-    const { saved } = readSaved(row);
-    const child = senderOfNews({ from: { kind: '', id } }, saved);
-    return (
-      !!child &&
-      (takesErrorOf(chart.machine, row.state, child.name) || this.#isErrorTakenAbove(saved.place, row))
-    );
   }
 
   async #tellParent(actor: Pick<SavedActor, 'row' | 'saved'>, at: number): Promise<void> {

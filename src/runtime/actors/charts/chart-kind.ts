@@ -1,10 +1,10 @@
 import { assign, setup, type AnyStateMachine } from 'xstate';
 import * as z from 'zod';
-import { digestOf } from '../../base/json-text.js';
-import { checkSize, limits } from '../../base/limits.js';
-import type { ActorKind } from '../engine/actor-kind.js';
-import type { ActorReader } from '../engine/actor-reader.js';
-import type { Transaction } from '../engine/transaction.js';
+import { digestOf } from '../../../base/json-text.js';
+import { checkSize, limits } from '../../../base/limits.js';
+import type { ActorKind } from '../../engine/actor-kind.js';
+import type { ActorReader } from '../../engine/actor-reader.js';
+import type { Transaction } from '../../engine/transaction.js';
 import { configJson } from './chart-json.js';
 
 const contextSchema = z.object({ version: z.int(), digest: z.string() });

@@ -1,12 +1,13 @@
-import { toError } from '../../base/error.js';
-import type { Context } from '../context.js';
-import type { ActorName } from '../engine/store.js';
-import type { Transaction } from '../engine/transaction.js';
-import { promptKind } from '../prompts/prompt-kind.js';
-import type { Cascade, StoredStep } from './cascade.js';
+import { toError } from '../../../base/error.js';
+import type { Context } from '../../context.js';
+import type { ActorName } from '../../engine/store.js';
+import type { Transaction } from '../../engine/transaction.js';
+import { promptKind } from '../../prompts/prompt-kind.js';
+import { rootOf, sessionOf } from '../steps/saved-actor.js';
+import type { Cascade } from './cascade.js';
 import type { LiveTree } from './live-tree.js';
 import type { Relatives } from './relatives.js';
-import { rootOf, sessionOf } from './saved-actor.js';
+import type { StoredStep } from './store-step.js';
 
 interface AftermathHost {
   context: Context;
