@@ -141,8 +141,8 @@ export const faults = {
   staleResult: {
     about: 'an activity that was stopped can still succeed, and its parent takes that for the one it has now',
     file: 'src/machines/activity/machine.ts',
-    remove: "stopped: { tags: 'finished',",
-    insert: "stopped: { on: { succeed: 'done' }, tags: 'finished',",
+    remove: 'stopped: {',
+    insert: "stopped: { on: { succeed: 'done' },",
     also: {
       file: 'src/runtime/actors/steps/machine-step.ts',
       remove: 'id === from?.id && !hasEnded)',
