@@ -59,12 +59,14 @@ describe('the activity chart', () => {
     expect(neverUsed(activityMachine, steps)).toEqual([]);
   });
 
-  it('can finish from everywhere, and then keeps no timer and no mail', () => {
+  it('can finish from everywhere, and then keeps no timer, and mail only if it was stopped', () => {
     expect(statesOf(nodes.filter((node) => !reachable([node]).some(isFinished)))).toEqual([]);
     expect(statesOf(nodes.filter(isFinished))).toEqual(['done', 'failed', 'stopped']);
-    expect(nodes.filter(isFinished).flatMap(({ timers, context }) => [...timers, ...context.mail])).toEqual(
-      [],
-    );
+    expect(nodes.filter(isFinished).flatMap(({ timers }) => timers)).toEqual([]);
+    // A listener is still given what was sent to it before its stop.
+    expect(statesOf(nodes.filter((node) => isFinished(node) && node.context.mail.length > 0))).toEqual([
+      'stopped',
+    ]);
   });
 
   it('never runs again once it has finished', () => {
