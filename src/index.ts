@@ -19,6 +19,8 @@ export type { Attempt, AttemptReceipt } from './runtime/board/attempt.js';
 export type { Board, WorkResult } from './runtime/board/board.js';
 export type { ClaimOptions, ClaimOutcome } from './runtime/board/claim.js';
 export type { WorkOptions } from './runtime/board/dispatcher.js';
+export type { MergeOptions } from './runtime/board/merging.js';
+export type { MergeResult, TaskDiff } from './runtime/ports/workspaces.js';
 export type { LoadResult, Plan } from './runtime/board/plan.js';
 export type { TaskFilter } from './runtime/board/queries.js';
 export type { TaskDecisionOptions, TaskReceipt } from './runtime/board/steering.js';

@@ -10,6 +10,8 @@ const DEFAULTS = {
   board: {
     concurrency: 4,
     wedgedAfterMs: 3_600_000,
+    stepLimitMs: 3_600_000,
+    copy: [],
     terms: {
       leaseMs: 900_000,
       windDownMs: 30_000,
@@ -20,6 +22,7 @@ const DEFAULTS = {
       recoveries: 2,
       coolDownMs: 300_000,
       reclaim: false,
+      review: false,
     },
   },
   rules: [],

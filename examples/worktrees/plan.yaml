@@ -3,6 +3,7 @@ tasks:
   - key: greet
     title: Write the greeting
     workspace: worktree
+    check: sh greet.sh Ada | grep 'Hello, Ada'
 
   - key: part
     title: Write the farewell
@@ -16,3 +17,4 @@ tasks:
     title: List the files in the README
     after: [greet, part, license]
     workspace: worktree
+    review: true

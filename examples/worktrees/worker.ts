@@ -1,6 +1,5 @@
 // Stands in for an agent. The dispatcher starts one for each attempt, in the task's worktree.
-import { execFileSync } from 'node:child_process';
-import { appendFile, readdir, writeFile } from 'node:fs/promises';
+import { readdir, writeFile } from 'node:fs/promises';
 import { open } from 'handraise';
 
 const { HANDRAISE_TASK = '', HANDRAISE_ATTEMPT = '' } = process.env;
@@ -12,7 +11,8 @@ const { key = '', title, comments, attempts } = attempt.task;
 
 switch (key) {
   case 'greet':
-    await writeFile('greet.sh', 'echo "Hello, $1."\n');
+    // The first try forgets the name, and the task's check sends it back.
+    await writeFile('greet.sh', attempts.length === 0 ? 'echo "Hello."\n' : 'echo "Hello, $1."\n');
     await finish('Added greet.sh.');
     break;
   case 'part':
@@ -33,7 +33,7 @@ switch (key) {
   case 'readme': {
     // Its branch starts from its parents' work, so their files are here.
     const files = (await readdir('.')).filter((name) => /^LICENSE$|\.sh$/.test(name)).toSorted();
-    await appendFile('README.md', `\n${files.map((name) => `- ${name}\n`).join('')}`);
+    await writeFile('README.md', `# Manners\n\n${files.map((name) => `- ${name}\n`).join('')}`);
     await finish(`Listed ${files.join(', ')}.`);
     break;
   }
@@ -42,8 +42,7 @@ switch (key) {
 }
 await hr.close();
 
+/** It need not commit: the dispatcher puts whatever it leaves on the task's branch. */
 async function finish(summary: string): Promise<void> {
-  execFileSync('git', ['add', '--all']);
-  execFileSync('git', ['commit', '--message', title]);
   await attempt.complete({ summary });
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { HandraiseError } from './error.js';
 import { limits } from './limits.js';
+import { shLine } from './sh-line.js';
 
 /** A session, a tool or a person. Stores index these, and not every store can hold the excluded characters. */
 export const nameArgument = z
@@ -49,3 +50,15 @@ export const oneOrMany = <Item extends z.ZodType>(list: z.ZodArray<Item>) =>
   z.preprocess((value) => (typeof value === 'string' ? [value] : value), list.optional());
 
 export const byOptions = z.strictObject({ by: nameArgument.optional() });
+
+/** A line for `sh`, or a program and its arguments. It gives a line. */
+export const commandLineArgument = z
+  .union(
+    [z.string(), z.array(z.string())],
+    'must be a command, such as "npm test", or a list of its words in quotes',
+  )
+  .transform((command) =>
+    typeof command === 'string' ? command.replaceAll('\r\n', '\n').trim() : shLine(command),
+  )
+  .refine((line) => line !== '' && !line.includes('\0'), 'must not be blank, or hold a NUL')
+  .refine((line) => line.length <= 4096, 'must have at most 4,096 characters. Put the rest in a script');

@@ -26,7 +26,15 @@ export class TestProcess {
       // As if each had been given the pid of the last.
       processes: processesOf({ ...real, startTime: real.startTime + kills + 2 }, ports.processes),
       children: this.#children(ports.children),
-      workspaces: this.#cutOff(ports.workspaces, ['prepare', 'check', 'cleanUp']),
+      workspaces: this.#cutOff(ports.workspaces, [
+        'prepare',
+        'save',
+        'tipOf',
+        'diff',
+        'merge',
+        'check',
+        'cleanUp',
+      ]),
       messenger: this.#cutOff(ports.messenger, ['run', 'linkTo']),
       exportFiles: this.#cutOff(ports.exportFiles, ['write']),
       warn: (warning) => this.#isAlive && ports.warn(warning),

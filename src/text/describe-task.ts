@@ -21,3 +21,10 @@ export function sourceOf(task: Task): string {
 export function gistOf(text: string): string {
   return excerpt(text.trim().replaceAll(/[ \n]+/g, ' '), 200);
 }
+
+/** What has become of a worktree's work, if there is anything to say. */
+export function outcomeOfWork({ work, merged, state }: Task): string | undefined {
+  if (work?.isEmpty) return 'changed nothing';
+  if (merged) return `merged into ${merged.into}`;
+  return work && state === 'done' ? 'not merged' : undefined;
+}

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { HandraiseError } from '../../src/base/error.js';
+import { firstLine, lives } from '../jobs/support.js';
 import { diskFull, journals, openFaultyRuntime } from '../support/faulty-runtime.js';
 import { deferred, eventWith } from '../support/runtime.js';
 import { scratchFolder } from '../support/scratch.js';
@@ -312,3 +313,54 @@ describe('a dispatcher outlasts a store that is busy', () => {
     expect(await drained).toMatchObject({ status: 'drained', counts: { done: 1 } });
   });
 });
+
+describe('a prompt that is withdrawn', () => {
+  async function askAndWithdraw({ hr, board }) {
+    const asker = new AbortController();
+    const { session } = await board.get('a');
+    await hr.session(session).ask({ title: 'Deploy?', signal: asker.signal, onOpen: () => asker.abort() });
+  }
+
+  test('by a handler blocks nothing', async () => {
+    const runtime = await openBoard();
+    await runtime.add('a');
+    await runtime.board.work({ handler: () => askAndWithdraw(runtime), drain: true });
+    expect(await runtime.stateOf('a')).toBe('done');
+  });
+
+  test.for([
+    ['blocks its task', (pid) => process.kill(pid), 'blocked.forHuman'],
+    ['blocks nothing if the dispatcher is then stopped', (_, stop) => stop(), 'ready'],
+  ])('under a command %s', async ([, end, state]) => {
+    const runtime = await openBoard();
+    const stdout = join(scratchFolder(), 'pid');
+    await runtime.add('a');
+    const { result, stop } = runtime.dispatch({
+      command: sh(`echo $$ >${stdout}; exec sleep 600`),
+      drain: true,
+    });
+    const pid = await firstLine({ logs: { stdout } });
+    await askAndWithdraw(runtime);
+    await end(Number(pid), stop);
+    await result;
+    expect(await runtime.stateOf('a')).toBe(state);
+  });
+});
+
+test.for(['block', 'cancel'])(
+  "a human's %s asks the worker to stop at once, and kills it after the grace",
+  async (verb) => {
+    const { board, add, dispatch, clock } = await openBoard();
+    const [started, asked] = ['started', 'asked'].map((name) => join(scratchFolder(), name));
+    await add('a');
+    const script = `trap 'echo yes >${asked}' TERM; echo $$ >${started}; while :; do sleep 1 & wait; done`;
+    const { result } = dispatch({ command: sh(script), drain: true });
+    const pid = await firstLine({ logs: { stdout: started } });
+    await board[verb]('a', { reason: 'Stop.' });
+    await firstLine({ logs: { stdout: asked } });
+    expect(await lives(pid)).toBe(true);
+    await clock.advance(5 * SECOND);
+    await result;
+    expect(await lives(pid)).toBe(false);
+  },
+);

@@ -342,12 +342,28 @@ describe("an attempt's prompts", () => {
     return { ...runtime, attempt: await runtime.claim(), guard, run };
   }
 
-  test('show on the board, and are cancelled when it ends', async () => {
+  test('show on the board, and one that is open when it ends is cancelled, and blocks the task', async () => {
     const { hr, board, attempt, guard } = await asking();
     const { id } = await guard();
     expect((await board.get('a')).attempt.prompts).toEqual([id]);
-    expect(await attempt.complete()).toEqual({ status: 'recorded' });
+    expect(await attempt.complete()).toEqual({ status: 'blocked' });
     expect((await hr.prompts.get(id)).state).toBe('cancelled');
+    expect((await board.get('a')).block).toMatchObject({
+      reason: expect.stringContaining('git push'),
+      missed: { id },
+    });
+  });
+
+  test('one that had nobody to ask blocks the task, until an unblock approves it', async () => {
+    const { hr, board, attempt, claim } = await asking();
+    const guard = () => hr.session(attempt.task.session, { interactive: false }).guard(push, () => 'pushed');
+    expect((await guard()).status).toBe('denied');
+    expect(await attempt.complete()).toEqual({ status: 'blocked' });
+
+    await board.unblock('a', { approve: true });
+    const next = await claim();
+    expect(await guard()).toMatchObject({ value: 'pushed' });
+    expect(await next.complete()).toEqual({ status: 'recorded' });
   });
 
   test('one that expired is asked afresh by the next attempt, from any process', async () => {

@@ -1,43 +1,11 @@
-import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { doctor } from '../../src/index.js';
 import { firstLine, lives } from '../jobs/support.js';
 import { startProgram } from '../support/programs.js';
 import { scratchFolder } from '../support/scratch.js';
-import { openBoard } from './support.js';
-
-const AS_TESTER = ['user.name=t', 'user.email=t@t', 'protocol.file.allow=always'].flatMap((one) => [
-  '-c',
-  one,
-]);
-
-const git = (folder, ...args) =>
-  execFileSync('git', ['-C', folder, ...AS_TESTER, ...args], {
-    encoding: 'utf8',
-    stdio: 'pipe',
-  }).trim();
-
-/** A board whose tasks each write the file that their body names, and sum up what they found. */
-async function withRepository(options) {
-  const repository = scratchFolder();
-  git(repository, 'init');
-  git(repository, 'commit', '--allow-empty', '-m', 'Begin');
-  const runtime = await openBoard(options);
-  function handler({ task }, { cwd }) {
-    const found = readdirSync(cwd).filter((name) => name !== '.git');
-    if (task.body) writeFileSync(join(cwd, task.body), task.key);
-    return found.join(' ') || 'nothing';
-  }
-  return {
-    ...runtime,
-    repository,
-    add: (key, fields) => runtime.add(key, { workspace: { worktree: repository }, ...fields }),
-    work: () => runtime.board.work({ handler, drain: true }),
-    folderOf: async (key) => join(runtime.home, 'workspaces', (await runtime.board.get(key)).id),
-  };
-}
+import { git, withRepository } from './repository.js';
 
 test("a child's worktree starts from its parents' work, committed or not, and the repository's own is untouched", async () => {
   const { board, add, work, repository } = await withRepository();
@@ -82,22 +50,6 @@ test('a conflict between parents blocks the child, until a human has merged them
   expect(await board.get('c')).toMatchObject({ state: 'done', summary: 'same.txt' });
 });
 
-test('a merge that a parent left unfinished blocks the child, and is not committed', async () => {
-  const { board, add, work, folderOf } = await withRepository();
-  await Promise.all([add('a', { body: 'same.txt' }), add('b', { body: 'same.txt' })]);
-  await work();
-  const [a, b] = [await folderOf('a'), await folderOf('b')];
-  for (const folder of [a, b]) {
-    git(folder, 'add', '--all');
-    git(folder, 'commit', '-m', 'Write');
-  }
-  expect(() => git(a, 'merge', git(b, 'rev-parse', 'HEAD'))).toThrow();
-  await add('c', { after: 'a' });
-  await work();
-  expect((await board.get('c')).block.reason).toContain(`"a" left conflicts in ${a}`);
-  expect(git(a, 'show', 'HEAD:same.txt')).toBe('a');
-});
-
 test('archiving removes a clean worktree and keeps its branch, and never removes work', async () => {
   const { board, add, work, folderOf, repository } = await withRepository();
   const given = scratchFolder();
@@ -110,6 +62,7 @@ test('archiving removes a clean worktree and keeps its branch, and never removes
     add('given', { workspace: { folder: given } }),
   ]);
   await work();
+  writeFileSync(join(await folderOf('dirty'), 'b.txt'), 'Edited since.');
   git(await folderOf('detached'), 'checkout', '--detach');
   git(await folderOf('detached'), 'commit', '--allow-empty', '-m', 'Adrift');
   const left = [];
@@ -152,17 +105,11 @@ function addHook(repository, name, script) {
 }
 
 /** Runs `script` as the worker of a parent, and gives the child that then lists its files. */
-async function childAfter({ board, add }, script) {
+async function childAfter({ board, add, runScripts }, script) {
   await add('parent', { body: script });
   await add('child', { after: 'parent', body: 'find . -type f ! -name .git | sort | xargs' });
-  const handler = ({ task }, { cwd }) =>
-    execFileSync('sh', ['-ec', `git() { command git ${AS_TESTER.join(' ')} "$@"; }; ${task.body}`], {
-      cwd,
-      encoding: 'utf8',
-      stdio: 'pipe',
-    });
-  const work = () => board.work({ handler, drain: true }).then(() => board.get('child'));
-  return { child: await work(), work };
+  const work = () => runScripts().then(() => board.get('child'));
+  return { child: await work(), parent: await board.get('parent'), work };
 }
 
 test("no hook, signing rule or branch name of the user's keeps work from arriving", async () => {
@@ -249,9 +196,9 @@ test.for([
   expect((await childAfter(await withRepository(), script)).child.summary).toBe(files);
 });
 
-test("archiving keeps a nested repository's history, and work on another branch still arrives", async () => {
+test("archiving keeps a nested repository's history, and brings work on another branch to the task's", async () => {
   const runtime = await withRepository();
-  const { board, add, work, folderOf } = runtime;
+  const { board, repository, folderOf } = runtime;
   await childAfter(runtime, 'git init app; echo >app/a');
   expect((await board.archive('parent')).kept).toContain('a repository of its own in app');
 
@@ -260,30 +207,94 @@ test("archiving keeps a nested repository's history, and work on another branch 
   git(folder, 'mv', 'app', 'moved');
   git(folder, 'commit', '-m', 'Move');
   expect((await board.archive('child')).kept).toBeUndefined();
-  await add('late', { after: 'child' });
-  await work();
-  expect((await board.get('late')).summary).toBe('moved');
+  expect(git(repository, 'ls-tree', '--name-only', `handraise/${(await board.get('child')).id}`)).toBe(
+    'moved',
+  );
 });
 
-test('a parent that left work on two branches blocks the child, until they are merged', async () => {
+const commit = (file, text = '') => `echo ${text} >${file}; git add ${file}; git commit -m ${file}`;
+
+test.for([
+  [
+    'on two branches',
+    `${commit('a')}; git checkout -b side HEAD~; echo >b`,
+    /work on handraise\/\w+ that the commit/,
+    'merge @{-1}',
+    './a ./b',
+  ],
+  [
+    'on a branch that it has left',
+    `git checkout -b side; ${commit('a')}; git checkout -`,
+    /work on the branch side/,
+    'merge side',
+    './a',
+  ],
+  [
+    'on no branch',
+    `git checkout --detach; ${commit('a')}; git checkout -`,
+    /the commit \w+ on no branch/,
+    'merge HEAD@{1}',
+    './a',
+  ],
+  ['in a stash', 'echo >a; git stash -u', /work in stash@\{0\}/, 'stash pop', './a'],
+  [
+    'in an unfinished merge',
+    `git checkout -b side; ${commit('a', 1)}; git checkout -; ${commit('a', 2)}; git merge side || true`,
+    /left conflicts in/,
+    'add a',
+    './a',
+  ],
+])(
+  'work that is left %s blocks its own task by name, and arrives once that is mended',
+  async ([, script, named, mend, files]) => {
+    const runtime = await withRepository();
+    const { board, folderOf } = runtime;
+    const once = join(scratchFolder(), 'once');
+    const { parent, child, work } = await childAfter(
+      runtime,
+      `[ -e ${once} ] && exit; touch ${once}; ${script}`,
+    );
+    expect([parent.block.kind, child.state]).toEqual(['forHuman', 'todo']);
+    expect(parent.block.reason).toMatch(named);
+
+    git(await folderOf('parent'), ...mend.split(' '));
+    await board.unblock('parent');
+    expect((await work()).summary).toBe(files);
+  },
+);
+
+test("the user's stash, a backup of what was amended, and a branch that was deleted block nothing", async () => {
   const runtime = await withRepository();
-  const { board, work, folderOf } = runtime;
-  const script = 'echo >a; git add a; git commit -m A; git checkout -b side HEAD~; echo >b';
-  const { child } = await childAfter(runtime, script);
-  expect(child.block.reason).toMatch(/"parent" left work on handraise\/\w+ that the commit checked out/);
-
-  git(await folderOf('parent'), 'merge', '--no-edit', '@{-1}');
-  await board.unblock('child');
-  await work();
-  expect((await board.get('child')).summary).toBe('a b');
+  writeFileSync(join(runtime.repository, 'mine'), '');
+  git(runtime.repository, 'stash', '-u');
+  const script = `${commit('a')}; git branch backup; git checkout -b trial; ${commit('b')}; git checkout -; git branch -D trial; echo 2 >a; git commit -a --amend -m A`;
+  expect((await childAfter(runtime, script)).child.summary).toBe('./a');
 });
 
-test('a parent that replaced its worktree with a new repository blocks the child', async () => {
-  const { child } = await childAfter(await withRepository(), 'rm .git; git init; echo >a');
-  expect(child.block.reason).toContain('"parent" removed or replaced');
+test('a worker that replaced its worktree with a new repository blocks its task', async () => {
+  const { parent } = await childAfter(await withRepository(), 'rm .git; git init; echo >a');
+  expect(parent.block.reason).toContain('"parent" removed or replaced');
 });
 
-test('work in a submodule blocks the child by name, until it has been pushed', async () => {
+test('work is on the branch however the attempt ends, even what was written after the report', async () => {
+  const { board, add, repository } = await withRepository({
+    config: { board: { failures: 1, recoveries: 0 } },
+  });
+  const ends = { complete: {}, requestReview: {}, fail: {}, block: { reason: 'Stuck.' } };
+  for (const key of Object.keys(ends)) await add(key, { title: `${key}\n\nSigned-off-by: \x1b[2JAda` });
+  async function handler(attempt, { cwd }) {
+    await attempt[attempt.task.key](ends[attempt.task.key]);
+    writeFileSync(join(cwd, 'late'), attempt.task.key);
+  }
+  await board.work({ handler, drain: true });
+  for (const task of await board.list()) {
+    const { branch } = board.workspaceOf(task);
+    expect(git(repository, 'show', `${branch}:late`)).toBe(task.key);
+    expect(git(repository, 'log', '-1', '--format=%B', branch)).toMatch(/^\w+ Signed-off-by: [ -~]+Ada$/);
+  }
+});
+
+test('a worktree has its submodules, and work in one blocks the task by name until it has been pushed', async () => {
   const runtime = await withRepository();
   const { board, repository, folderOf } = runtime;
   const library = scratchFolder();
@@ -291,19 +302,59 @@ test('work in a submodule blocks the child by name, until it has been pushed', a
   git(library, 'commit', '--allow-empty', '-m', 'Begin');
   git(repository, 'submodule', 'add', library, 'lib');
   git(repository, 'commit', '-m', 'Add lib');
-  const { child, work } = await childAfter(runtime, 'git submodule update --init; echo >lib/new');
+  const { parent, work } = await childAfter(runtime, 'test -e lib/.git; echo >lib/new');
   const submodule = join(await folderOf('parent'), 'lib');
-  expect(child.block.reason).toContain(`uncommitted work in the submodule ${submodule}`);
+  expect(parent.block.reason).toContain(`uncommitted work in the submodule ${submodule}`);
 
   git(submodule, 'add', 'new');
   git(submodule, 'commit', '-m', 'New');
-  await board.unblock('child');
-  expect((await work()).block.reason).toContain('on no branch of its remote');
+  await board.unblock('parent');
+  await work();
+  expect((await board.get('parent')).block.reason).toContain('on no branch of its remote');
 
   git(submodule, 'push', 'origin', 'HEAD:refs/heads/new');
-  await board.unblock('child');
-  expect((await work()).state).toBe('done');
-  expect(git(await folderOf('child'), 'rev-parse', 'HEAD:lib')).toBe(git(submodule, 'rev-parse', 'HEAD'));
+  await board.unblock('parent');
+  expect((await work()).summary).toBe('./.gitmodules ./lib/new');
+  expect((await board.archive('child')).kept).toBeUndefined();
+});
+
+describe('setting up a new worktree', () => {
+  async function withSecrets(board) {
+    const runtime = await withRepository({ config: { board } });
+    const { repository } = runtime;
+    mkdirSync(join(repository, 'keys'));
+    writeFileSync(join(repository, '.gitignore'), '.env\nkeys\nother\nbuilt\n');
+    for (const name of ['.env', 'keys/a b', 'other']) writeFileSync(join(repository, name), 'secret');
+    git(repository, 'add', '--all');
+    git(repository, 'commit', '-m', 'Ignore');
+    return runtime;
+  }
+
+  test("the files that are named are copied, and the command runs once, on the parents' work", async () => {
+    const runtime = await withSecrets({ copy: ['.env*', 'keys', 'nonesuch'], setup: 'ls >>built' });
+    const { child } = await childAfter(runtime, 'echo >a');
+    expect(child.summary).toBe('./.env ./.gitignore ./a ./built ./keys/a b');
+    expect(readFileSync(join(await runtime.folderOf('child'), 'built'), 'utf8')).toBe('a\nbuilt\nkeys\n');
+  });
+
+  test('a copy is never committed, and one that the worker has committed blocks the task', async () => {
+    const { board, add, runScripts } = await withSecrets({ copy: ['.env', 'keys/'] });
+    await add('careless', { body: 'rm .gitignore; git add .env' });
+    await add('committed', { body: 'git add -f .env; git commit -m A; git rm .env; git commit -m B' });
+    await runScripts();
+    expect((await board.diff('careless')).own.files).toMatchObject([{ path: '.gitignore' }]);
+    expect((await board.get('committed')).block.reason).toContain('committed .env, a copy');
+  });
+
+  test.for([
+    [{ setup: ['sh', '-c', 'echo No network; exit 3'] }, /exited with 3: No network/],
+    [{ setup: 'while echo; do sleep 0.1; done', stepLimit: '2s' }, /done" was stopped.*board.stepLimit/],
+  ])('a command that fails or never ends blocks the task', async ([settings, reason]) => {
+    const { board, add, work } = await withRepository({ config: { board: settings } });
+    await add('a');
+    await work();
+    expect((await board.get('a')).block.reason).toMatch(reason);
+  });
 });
 
 test('a worktree task installs no signal handler in its host', async () => {

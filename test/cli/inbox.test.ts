@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import stringWidth from 'string-width';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -7,6 +9,7 @@ import { runInbox } from '../../src/cli/inbox/run-inbox.js';
 import { ARMING_MS } from '../../src/cli/inbox/state.js';
 import { readKeys } from '../../src/cli/inbox/terminal.js';
 import { paint } from '../../src/cli/output/print.js';
+import { git, newRepository } from '../board/repository.js';
 import { deferred, eventWith, openRuntime } from '../support/runtime.js';
 
 const DOWN = '\x1b[B';
@@ -445,4 +448,26 @@ test("an agent's edit is a diff, and its command's prefix is offered with all th
   await inbox.press('p');
   await asked.decision();
   expect(await inbox.hr.grants.list()).toMatchObject([{ prefix: { words: ['npm', 'test'] } }]);
+});
+
+test('a review shows its diff as text, and an accept of a commit that has been replaced shows the new one', async () => {
+  const { hr, shows, reads, press, text } = await openInbox({ columns: 100, rows: 50 });
+  const board = hr.board();
+  await board.add({ title: 'Ship it', key: 'ship', workspace: { worktree: newRepository() } });
+  const handler = (_, { cwd }) => writeFileSync(join(cwd, 'a'), 'first \x1b[2J\n');
+  await board.work({ handler, onExit: 'review', drain: true });
+  await shows(/\+first/);
+  expect(text()).not.toContain('\x1b');
+
+  const { folder } = board.workspaceOf(await board.get('ship'));
+  writeFileSync(join(folder, 'a'), 'second\n');
+  git(folder, 'commit', '-am', 'Replace');
+  await reads('Ship it');
+  await press('y');
+  await shows(/\+second/);
+  expect((await board.get('ship')).state).toBe('review');
+
+  await reads('Ship it');
+  await press('y');
+  await shows('Accepted ship');
 });

@@ -101,7 +101,8 @@ export const faults = {
   lingering: {
     about: 'a task can be claimed while its last worker lives',
     file: 'src/machines/task/machine.ts',
-    remove: "guard: 'noWorkerIsLeft', ",
+    remove: "guard: 'noWorkerIsLeft', target: 'claimable'",
+    insert: "target: 'claimable'",
     theme: 'board',
     breaks: 'a task has one worker',
   },

@@ -16,18 +16,34 @@ async function begin(flags = []) {
   const example = launch([process.execPath, ...flags, ...tsx, main], { TMPDIR: folder });
   const [, repository] = await example.says('stdout', /worktree of (.+)\n/);
   const git = (...args) => execFileSync('git', args, { cwd: repository, encoding: 'utf8' });
-  const lastBranch = () => git('log', '--all', '--format=%H', '--grep=README').trim();
-  return { ...example, handraise, git, result: (file) => git('show', `${lastBranch()}:${file}`) };
+  return { ...example, handraise, git, result: (file) => git('show', `main:${file}`) };
 }
 
-test('three tasks run at once, one waits for the printed command, and the child has all their work', async () => {
+test('three tasks run at once, one waits for the printed command, and main gets all their work', async () => {
   const { says, ended, handraise, git, result } = await begin();
   const { 1: words, input: soFar } = await says('stdout', /npx handraise (.+)\n/);
   const states = [...soFar.matchAll(/^\w+ +(running|done|blocked)\b/gm)].map(([, state]) => state);
   expect(states.slice(0, 3)).toEqual(['running', 'running', 'running']);
-  expect(states.slice(3).toSorted((a, b) => a.localeCompare(b))).toEqual(['blocked', 'done', 'done']);
+  expect(states.slice(3).toSorted((a, b) => a.localeCompare(b))).toEqual([
+    'blocked',
+    'done',
+    'done',
+    'running',
+  ]);
+  expect(soFar).toMatch(/greet +ready +Its check failed/);
 
   expect(await handraise(...words.split(' '))).toMatchObject({ code: 0 });
+
+  const [, accept] = await says('stdout', /\+- LICENSE[^]*npx handraise (task accept .+)\n/);
+  const [, , key, ...home] = accept.split(' ');
+  const { stdout: diff } = await handraise('task', 'diff', key, ...home);
+  expect(diff).toMatch(/README.md +\+4 -0[^]*\+- greet.sh[^]*accept \w+ --commit \w{12}/);
+  expect(diff).not.toContain('Hello');
+  expect(await handraise('task', 'merge', key, ...home)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('is review'),
+  });
+  expect(await handraise(...accept.split(' '))).toMatchObject({ code: 0 });
 
   expect(await ended).toMatchObject({
     code: 0,
@@ -36,7 +52,8 @@ test('three tasks run at once, one waits for the printed command, and the child 
   });
   expect(result('README.md')).toBe('# Manners\n\n- LICENSE\n- greet.sh\n- part.sh\n');
   expect(result('LICENSE')).toBe('Apache-2.0\n');
-  expect([git('log', '--format=%s', 'main'), git('status', '--porcelain')]).toEqual(['Plan the work\n', '']);
+  expect([result('greet.sh'), git('status', '--porcelain')]).toEqual(['echo "Hello, $1."\n', '']);
+  expect((await handraise('task', ...home)).stdout.match(/merged into main/g)).toHaveLength(4);
 });
 
 test('it takes the answer in its own terminal', async () => {
@@ -44,6 +61,8 @@ test('it takes the answer in its own terminal', async () => {
   await says('stdout', /Or here\. Which license\? /);
 
   child.stdin.write('ISC\n');
+  await says('stdout', /Or here\. Accept it\? /);
+  child.stdin.write('y\n');
 
   expect((await ended).code).toBe(0);
   expect(result('LICENSE')).toBe('ISC\n');

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { git, newRepository } from '../board/repository.js';
+import { sh } from '../board/support.js';
 import { history } from '../support/runtime.js';
 import { openApi, refusal } from './support.js';
 
@@ -71,4 +73,20 @@ test("the page's columns begin with the oldest open tasks, and with the newest f
   expect(await column('ready')).toMatchObject([{ title: 'd' }, { title: 'e' }]);
   expect((await board.list({ newestFirst: true })).map(({ key }) => key).join('')).toBe('fedcba');
   await expect(board.list({ newestFirst: true, after: 'a' })).rejects.toThrow('do not go together');
+});
+
+test('only the human sets a check, reads a diff and merges', async () => {
+  const { hr, agent, human } = await openApi();
+  const repository = newRepository();
+  expect(await agent(TASKS, { title: 'Mine', check: 'true' })).toEqual(refusal('forbidden'));
+  await hr.board('b').add({ title: 'A', key: 'a', workspace: { worktree: repository } });
+  await hr.board('b').work({ command: sh('echo >a'), drain: true });
+
+  expect(await agent(`${TASKS}/a/diff`)).toEqual(refusal('forbidden'));
+  const { commit, own } = await human(`${TASKS}/a/diff`);
+  expect(own.files).toEqual([{ path: 'a', added: 1, removed: 0 }]);
+  expect(await human(`${TASKS}/a/accept`, { commit })).toEqual({ status: 'recorded', state: 'done' });
+  expect(await agent('/boards/b/merge', { all: true })).toEqual(refusal('forbidden'));
+  expect(await human('/boards/b/merge', { all: true })).toMatchObject({ tasks: [{ into: 'main', commit }] });
+  expect(git(repository, 'ls-files')).toBe('a');
 });

@@ -383,6 +383,7 @@ test("inside a worker it has that worker's attempt, and takes no other", async (
 
   const { id } = await call('ask_approval', { title: 'Ship?' });
   expect((await board.get('mine')).attempt.prompts).toEqual([id]);
+  await desk.hr.prompts.approve(id);
   expect(await call('complete_task', { task: 'mine' })).toMatchObject({ state: 'done' });
   expect(await call('claim_task')).toMatchObject({ status: 'empty' });
 });

@@ -104,7 +104,7 @@ describe('blocks', () => {
 describe('agents', () => {
   const fromAgents = steps.filter(({ event }) => event.agent && event.type !== 'add');
 
-  test('in no state can one unblock, end a review, unlink or archive', () => {
+  test('in no state can one unblock, end a review, unlink, archive or merge', () => {
     const recordedFrom = (id) =>
       causesOf(fromAgents.filter((step) => step.event.agent.id === id && got('recorded')(step)));
     expect(recordedFrom('stranger')).toEqual(['comment']);
@@ -255,6 +255,38 @@ describe('attempts', () => {
     expect(moves(telling.filter(({ from, to }) => from.state !== to.state))).toEqual(
       REPORTS.map((report) => `ready.workerLingers -${report}-> ready.claimable`),
     );
+  });
+});
+
+describe('checks', () => {
+  const checked = steps.filter(({ from }) => from.context.terms?.check);
+
+  test('work with a check comes to review or done only as that exits with 0', () => {
+    const arrivals = checked.filter(
+      ({ from, to }) => !isIn(from, 'review', 'done') && isIn(to, 'review', 'done'),
+    );
+    expect(statesOf(arrivals.map(({ from }) => from))).toEqual(['running.checking.underWay']);
+    expect(new Set(arrivals.map(({ event }) => event.ending.exitCode))).toEqual(new Set([0]));
+  });
+
+  test('with no human, no more of them are started than attempts', () => {
+    const startsCheck = ({ from, to }) =>
+      isIn(from, 'running.checking.due') && isIn(to, 'running.checking.underWay');
+    const unattended = (step) => !isByHuman(step);
+    expect(mostOnAPath(nodes, unattended, startsCheck)).toBe(
+      smallTerms.rateLimits + smallTerms.failures + smallTerms.recoveries - 1,
+    );
+  });
+
+  test('a report changes nothing while one is under way', () => {
+    const reports = stepsFrom('running.checking').filter(({ event }) => REPORTS.includes(event.type));
+    expect(distinct(reports.flatMap(({ receipts }) => receipts))).toEqual(['stale']);
+    expect(moves(reports.filter(changes))).toEqual([]);
+  });
+
+  test('a branch that has moved since it was sent to review is not accepted unseen', () => {
+    const unseen = stepsFrom('review').filter(({ from, event }) => from.context.work && event.tip);
+    expect(distinct(unseen.flatMap(({ receipts }) => receipts))).toEqual(['conflict']);
   });
 });
 

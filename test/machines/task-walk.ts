@@ -56,7 +56,12 @@ const fromProber = [
   { type: 'ownerProbed', owner: { ...owner, token: 'older' }, verdict: 'gone' },
 ];
 const fromHuman = [
-  ...['block', 'accept', 'requestChanges', 'cancel', 'archive'].map((type) => ({ type, by, text: 'Why.' })),
+  ...['block', 'accept', 'requestChanges', 'cancel', 'archive', 'merge'].map((type) => ({
+    type,
+    by,
+    text: 'Why.',
+  })),
+  { type: 'merged', by, into: 'main', commit: 'saved' },
   ...['accept', 'requestChanges', 'unblock'].map((type) => ({ type, by, text: 'Why.', attempt: -1 })),
   { type: 'unblock', by, at: 0 },
   { type: 'unblock', by, at: ITS_TIME },
@@ -68,13 +73,32 @@ const fromHuman = [
 const planner = { id: 'planner' };
 const fromAgents = [planner, { id: 'worker', token }, { id: 'stranger', token: 'older' }].flatMap((agent) =>
   [
-    ...['block', 'unblock', 'accept', 'requestChanges', 'cancel', 'archive', 'comment'].map((type) => ({
+    ...[
+      'block',
+      'unblock',
+      'accept',
+      'requestChanges',
+      'cancel',
+      'archive',
+      'comment',
+      'merge',
+      'merged',
+    ].map((type) => ({
       type,
     })),
     { type: 'link', parent: { id: 'mum', isDone: false } },
     { type: 'unlink', parent: 'mum' },
   ].map((act) => ({ ...act, by: agent.id, agent, text: 'Why.' })),
 );
+const fromChecker = [
+  {
+    type: 'beginCheck',
+    claim: { token, worker: 'check', afterSeq: 0, job: { id: job, onExit: 'complete' } },
+  },
+  { type: 'workSaved', job, work: { commit: 'saved', isEmpty: false } },
+  { type: 'workLeftBehind', job, text: 'It left a stash.' },
+  { type: 'accept', by, tip: { commit: 'later', isEmpty: false } },
+];
 const aboutParent = (id) => [
   { type: 'link', parent: { id, isDone: false } },
   { type: 'link', parent: { id, isDone: true } },
@@ -88,8 +112,9 @@ export function walkTask(events, parents = []) {
   return walkChart(smallTask, {
     input: { board: 'board', title: 'Task', priority: 0, notBefore: ITS_TIME },
     events: (snapshot) => (snapshot.matches('new') ? adds : events),
-    // Attempts, notes and children only ever grow, and no guard of this chart reads them.
-    essence: ({ parents, waitingOn, claim, spent, block, handovers }) => [
+    // Attempts, notes and children only ever grow, and a guard reads no more than how the last attempt ended.
+    essence: ({ parents, waitingOn, claim, spent, block, handovers, terms, attempts, work }) => [
+      terms?.check && [attempts.at(-1)?.outcome === 'review', work],
       parents.toSorted(),
       waitingOn.toSorted(),
       claim && [claim.job, claim.owner],
@@ -103,11 +128,21 @@ export function walkTask(events, parents = []) {
 const always = [...fromAnyWorker, ...fromHuman, { type: 'addChildren', children: ['child'] }];
 const reclaiming = { ...smallTerms, reclaim: true };
 
+const checking = { ...smallTerms, check: 'npm test' };
+
 /** Everything at once would take minutes, so the workers come in small casts. */
 const walks = [
   walkTask([supervised('review'), exits(0), exits(78), ...fromHuman, ...fromAgents, ...aboutParent('mum')]),
   walkTask([supervised('review'), ...always, ...fromJob, ...aboutParent('mum')]),
   walkTask([supervised('complete'), claim({ owner }, smallTerms), ...always, ...fromJob, ...fromProber]),
+  walkTask([
+    supervised('complete', checking),
+    ...reportsWith({ token }),
+    ...fromHuman,
+    ...fromJob,
+    ...fromChecker,
+    { type: 'block', by, agent: { id: 'worker', token } },
+  ]),
   walkTask([supervised('fail', reclaiming), claim({}, reclaiming), ...always, ...fromJob]),
   walkTask(
     [supervised('complete'), exits(0), exits(78), ...fromHuman, ...['mum', 'dad'].flatMap(aboutParent)],

@@ -97,6 +97,7 @@ export async function openProcess(world, pid, { config = {}, env = {}, verdicts 
       probe: async (other) => verdicts[other.pid] ?? 'alive',
     },
     children: world.children,
+    workspaces: world.workspaces,
     outsideFloors: floor && new Map([['default', floor]]),
     ownCommand: () => ['handraise'],
     config: settings,

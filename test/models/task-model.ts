@@ -3,6 +3,7 @@ import { taskMachine } from '../../src/machines/index.js';
 import { MOST_NOTES } from '../../src/machines/task/protocol.js';
 import { Board } from '../../src/runtime/board/board.js';
 import { virtualClock } from '../../src/testing/index.js';
+import { deferred } from '../support/runtime.js';
 import { configOf, identityOf } from './process.js';
 import { did, imported, move, statusOf, topState, walkModel } from './world.js';
 
@@ -18,10 +19,21 @@ const [token, job] = ['latest', 'latest'];
 const owner = { token, processes: [identityOf(1)] };
 const missed = { id: 'prompt', about: 'Deploy?' };
 
-const add = move('it is added', { type: 'add', parents: [] }, async ({ hr, input: { notBefore } }) => {
-  await hr.board().add({ key: 'mum', title: 'Its parent', assignee: 'another' });
-  await hr.board().add({ key: 'it', title: 'It', assignee: 'us', at: notBefore && new Date(notBefore) });
-});
+const add = move(
+  'it is added',
+  { type: 'add', parents: [] },
+  async ({ hr, input: { notBefore, check, workspace } }) => {
+    await hr.board().add({ key: 'mum', title: 'Its parent', assignee: 'another' });
+    await hr.board().add({
+      key: 'it',
+      title: 'It',
+      assignee: 'us',
+      at: notBefore && new Date(notBefore),
+      check,
+      workspace: workspace?.type,
+    });
+  },
+);
 
 const human = (name, event, act) =>
   move(`a human ${name}`, { by, text, ...event }, ({ hr }) => statusOf(act(hr.board())));
@@ -153,12 +165,7 @@ const exit = (world, code) => world.worker.runUntil('workerEnded', () => world.c
 const exits = (code) =>
   move(`its worker exits with ${code}`, ended('exited', code), (world) => exit(world, code));
 
-const fromSupervisedWorker = [
-  [1, 75, 78].map(exits),
-  move('a prompt expires, and its worker exits', ended('exited', 0, { missed }), async (world) => {
-    await missAPrompt(world);
-    await exit(world, 0);
-  }),
+const fromDispatcher = [
   move('its dispatcher is stopped', ended('interrupted'), (world) => {
     world.children.latest.finishWhenAsked(143);
     return world.worker.runUntil('workerEnded', () => world.worker.stop.abort());
@@ -167,6 +174,80 @@ const fromSupervisedWorker = [
     world.now += 1;
     await world.probe('unknown', world.worker, (hr) => hr.board().jobUsage(world.job));
   }),
+];
+
+const blocksAsItself = move(
+  'its worker blocks it, as any task is blocked',
+  { type: 'block', by, text, agent: { id: 'worker', token } },
+  async (world) => {
+    const env = { HANDRAISE_TASK: (await world.hr.board().get('it')).id, HANDRAISE_ATTEMPT: world.token };
+    return world.visit({ env }, (hr) => statusOf(hr.board().block('it', { reason: text })));
+  },
+);
+
+const fromSupervisedWorker = [
+  blocksAsItself,
+  [1, 75, 78].map(exits),
+  move('a prompt expires, and its worker exits', ended('exited', 0, { missed }), async (world) => {
+    await missAPrompt(world);
+    await exit(world, 0);
+  }),
+  fromDispatcher,
+];
+
+const work = { commit: 'saved', isEmpty: false };
+
+/** Worktrees whose work is saved only when the path says so. */
+function fakeWorkspaces(world) {
+  world.saving = deferred();
+  world.ending.signal.addEventListener('abort', () => world.saving.resolve(() => work));
+  return {
+    prepare: async () => '/',
+    placeOf: () => ({ folder: '/' }),
+    isHere: () => true,
+    save: async () => (await world.saving.promise)(),
+    async tipOf() {},
+    merge: async (tasks) => ({
+      status: 'merged',
+      tasks: tasks.map(({ id, commit }) => ({ id, commit, into: 'main' })),
+    }),
+    async cleanUp() {},
+  };
+}
+
+const CHECK_BEGINS = 'its check begins';
+const checkClaim = { token: 'of the check', worker: 'check', job: { id: job, onExit: 'complete' } };
+const checkBegins = move(CHECK_BEGINS, { type: 'beginCheck', claim: checkClaim }, async (world) => {
+  await world.worker.runUntil('beginCheck');
+  world.job = (await world.hr.board().get('it')).checking.job;
+});
+const fromSaving = [
+  move('its work is saved', { type: 'workSaved', job, work }, async (world) => {
+    const opened = world.children.nextOpened();
+    await world.worker.run(() => (world.saving.resolve(() => work), opened));
+  }),
+  move('its work cannot be saved', { type: 'workLeftBehind', job, text }, (world) =>
+    world.worker.runUntil('workLeftBehind', () =>
+      world.saving.resolve(() => Promise.reject(new Error(text))),
+    ),
+  ),
+];
+
+const merge = (board) =>
+  board.merge({ tasks: ['it'] }).then(({ status }) => (status === 'merged' ? 'recorded' : 'conflict'));
+const merges = move(
+  'a human merges it',
+  [
+    { type: 'merge', by },
+    { type: 'merged', by, into: 'main', commit: work.commit },
+  ],
+  ({ hr }) => merge(hr.board()),
+);
+const cannotMerge = [
+  move('a human merges it too soon', { type: 'merge', by }, ({ hr }) => merge(hr.board())),
+  move('an agent tries to merge', { type: 'merge', by, agent: { id: by } }, ({ hr }) =>
+    merge(Board.forAgent(hr.board(), by)).catch(({ code }) => code),
+  ),
 ];
 
 /** Everything at once would take minutes to search, so the moves come in small casts. */
@@ -193,6 +274,21 @@ const casts = {
     snapshot.context.claim && exits(0),
     snapshot.matches('running') && [fromWorker, fromSupervisedWorker],
   ],
+  checked: (snapshot, path) => [
+    snapshot.context.attemptCount === 0 && dispatches('complete'),
+    snapshot.matches('running.supervised') && fromWorker,
+    snapshot.matches('running.checking.workerLingers') && [
+      fromWorker,
+      fromHuman,
+      fromAgent,
+      cannotMerge,
+      exits(0),
+    ],
+    snapshot.hasTag('checkable') && !did(path, CHECK_BEGINS) && checkBegins,
+    snapshot.matches('running.checking.underWay') &&
+      (snapshot.context.work ? [[0, 1].map(exits), fromDispatcher] : fromSaving),
+    snapshot.hasTag('done') && [fromHuman, merges],
+  ],
   related: (snapshot, path) => [
     fromHuman,
     aboutFamily(snapshot, path),
@@ -218,15 +314,24 @@ async function check({ hr }, snapshot) {
 export const walkTask = (newStorage) =>
   walkModel(taskMachine, newStorage, {
     config,
+    async setUp(world) {
+      world.workspaces = fakeWorkspaces(world);
+      await world.reopen();
+    },
     inputs: Object.keys(casts).map((cast) => ({
       cast,
       key: 'it',
       notBefore: cast === 'scheduled' ? ITS_TIME : undefined,
+      ...(cast === 'checked' && { check: 'npm test', workspace: { type: 'worktree' } }),
     })),
     isSubject: ({ spec }) => spec.key === 'it',
     moves: (snapshot, path) => (snapshot.matches('new') ? [add] : casts[path.input.cast](snapshot, path)),
     check,
-    essence: ({ parents, waitingOn, claim, terms, spent, block, noteCount, attemptCount }, path) => [
+    essence: (
+      { parents, waitingOn, claim, terms, spent, block, noteCount, attemptCount, work, attempts, spec },
+      path,
+    ) => [
+      spec.check && [work, attempts.at(-1)?.outcome],
       [parents, waitingOn, did(path, MUM_IS_DONE)],
       claim && [claim.job, claim.owner, terms.reclaim],
       [spent, block?.missed, attemptCount > 0, noteCount === MOST_NOTES],

@@ -2,17 +2,31 @@
 // repository inside it.
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { visible } from '../../base/visible.js';
 import type { Git } from './git.js';
 
 const GITLINK_MODE = '160000';
+const PATHS_AT_ONCE = 200;
 
 /** Work that only a human can make ready to pass on. The message goes on from the task's title. */
 export class WorkLeftBehind extends Error {}
 
-const isRepository = (folder: string) => existsSync(join(folder, '.git'));
+export const isRepository = (folder: string) => existsSync(join(folder, '.git'));
 
-/** `heir` is the worktree that the work is for. Throws `WorkLeftBehind`. */
-export async function commitWork(git: Git, folder: string, title: string, heir: string): Promise<void> {
+interface CommitTerms {
+  title: string;
+  /** A commit with what the worker was given. */
+  inherited: string;
+  /** The files that are never committed. */
+  copied: ReadonlySet<string>;
+}
+
+/** Throws `WorkLeftBehind`. */
+export async function commitWork(
+  git: Git,
+  folder: string,
+  { title, inherited, copied }: CommitTerms,
+): Promise<void> {
   // Adding unmerged files would commit their conflict markers.
   if (await git.run(folder, 'ls-files', '--unmerged'))
     throw new WorkLeftBehind(`left conflicts in ${folder}. Resolve them there`);
@@ -22,17 +36,58 @@ export async function commitWork(git: Git, folder: string, title: string, heir: 
 
   const submodules = await submodulesOf(git, folder);
   for (const path of await gitlinksOf(git, folder)) {
-    if (submodules.includes(path)) await checkSubmodule(git, folder, path, heir);
+    if (submodules.includes(path)) await checkSubmodule(git, folder, path, inherited);
     else if (isRepository(join(folder, path)))
       await git.run(folder, 'update-index', '--force-remove', '--', path);
   }
   await openNestedRepositories(git, folder, submodules);
   await git.run(folder, 'add', '--all');
+  if (copied.size > 0) await keepCopiesOut(git, folder, inherited, copied);
   if (
     await git.succeeds(folder, 'diff-index', '--cached', '--quiet', '--ignore-submodules=none', 'HEAD', '--')
   )
     return;
-  await git.run(folder, 'commit', '--no-verify', '--allow-empty', '--cleanup=whitespace', '-m', title);
+  await git.run(
+    folder,
+    'commit',
+    '--no-verify',
+    '--allow-empty',
+    '--cleanup=whitespace',
+    '-m',
+    messageOf(title),
+  );
+}
+
+/** One line with no control characters, so that a title can add no trailer and steer no terminal. */
+export const messageOf = (title: string): string => visible(title.replaceAll(/\s+/g, ' ').trim());
+
+/** A worker may have forced one in, or changed what is ignored. Such files often hold secrets. */
+async function keepCopiesOut(
+  git: Git,
+  folder: string,
+  inherited: string,
+  copied: ReadonlySet<string>,
+): Promise<void> {
+  const added = ['--name-only', '--no-renames', '--diff-filter=A'];
+  const history = await git.list(
+    folder,
+    'log',
+    '--format=',
+    '--no-show-signature',
+    '-c',
+    ...added,
+    `${inherited}..HEAD`,
+  );
+  const committed = history.find((path) => copied.has(path));
+  const staged = (await git.list(folder, 'diff-index', '--cached', ...added, 'HEAD')).filter((path) =>
+    copied.has(path),
+  );
+  while (staged.length > 0)
+    await git.run(folder, 'update-index', '--force-remove', '--', ...staged.splice(0, PATHS_AT_ONCE));
+  if (committed)
+    throw new WorkLeftBehind(
+      `committed ${committed}, a copy from board.copy. In ${folder}, take it out of the history, as with "git reset ${inherited.slice(0, 12)}"`,
+    );
 }
 
 /** A tracked folder that is also a repository. Git neither shows nor protects its history. */
@@ -60,7 +115,7 @@ export async function updateSubmodules(git: Git, folder: string, since: string):
   if (stale.length > 0) await git.run(folder, 'submodule', 'update', '--recursive', '--', ...stale);
 }
 
-async function submodulesOf(git: Git, folder: string): Promise<string[]> {
+export async function submodulesOf(git: Git, folder: string): Promise<string[]> {
   if (!existsSync(join(folder, '.gitmodules'))) return [];
   const entries = await git.ask(folder, 'config', '-z', '--file', '.gitmodules', '--get-regexp', '\\.path$');
   return (
@@ -78,7 +133,7 @@ async function gitlinksOf(git: Git, folder: string): Promise<string[]> {
 }
 
 /** Each worktree has its own clone of a submodule, so work in one travels only through the submodule's remote. */
-async function checkSubmodule(git: Git, folder: string, path: string, heir: string): Promise<void> {
+async function checkSubmodule(git: Git, folder: string, path: string, inherited: string): Promise<void> {
   const submodule = join(folder, path);
   if (!isRepository(submodule)) {
     if (!existsSync(submodule) || readdirSync(submodule).length === 0) return;
@@ -93,7 +148,7 @@ async function checkSubmodule(git: Git, folder: string, path: string, heir: stri
       `left uncommitted work in the submodule ${submodule}. Commit and push it there, or discard it`,
     );
   const head = await git.run(submodule, 'rev-parse', 'HEAD');
-  if (head === (await git.ask(heir, 'rev-parse', '--verify', `HEAD:${path}`))) return;
+  if (head === (await git.ask(folder, 'rev-parse', '--verify', `${inherited}:${path}`))) return;
   if (await git.run(submodule, 'for-each-ref', '--count=1', '--contains', head, 'refs/remotes')) return;
   throw new WorkLeftBehind(
     `left the submodule ${submodule} at ${head.slice(0, 12)}, which is on no branch of its remote. Push it there, or discard it`,

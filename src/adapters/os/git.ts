@@ -50,14 +50,32 @@ export class Git {
   readonly #limits: StepLimits;
 
   /** The default is for a caller that has no job. */
-  constructor(limits: StepLimits = { graceMs: 1000, wedgedAfterMs: 60_000 }) {
+  constructor(limits: StepLimits = { graceMs: 1000, wedgedAfterMs: 60_000, stepLimitMs: 3_600_000 }) {
     this.signal = limits.signal;
     this.#limits = limits;
   }
 
   /** Gives its output, without the last line break. No hook runs. */
   run(folder: string, verb: string, ...args: string[]): Promise<string> {
-    return this.#step(`"git ${verb}" in ${folder}`, ['git', '-C', folder, ...SETTINGS, verb, ...args]);
+    return this.runWith([], folder, verb, ...args);
+  }
+
+  /** As `run`, with more of git's own options. */
+  runWith(options: string[], folder: string, verb: string, ...args: string[]): Promise<string> {
+    return this.#step(`"git ${verb}" in ${folder}`, [
+      'git',
+      '-C',
+      folder,
+      ...SETTINGS,
+      ...options,
+      verb,
+      ...args,
+    ]);
+  }
+
+  /** Runs a command of the user's, within the same limits. */
+  async runLine(cwd: string, line: string): Promise<void> {
+    await this.#step(`"${line}"`, ['sh', '-c', 'exec sh -c "$1" >&2', 'sh', line], cwd);
   }
 
   /** As `run`, for a question that git answers by failing. */
@@ -151,7 +169,7 @@ export class Git {
 
   /** Aborts `stop` once a limit is passed, until the returned function is called. */
   #watch(processes: JobProcesses, printedBytes: () => number, stop: AbortController): () => void {
-    const { signal, wedgedAfterMs } = this.#limits;
+    const { signal, wedgedAfterMs, stepLimitMs } = this.#limits;
     const stopListening = onAbort(signal ? [signal] : [], (reason) => stop.abort(reason));
     if (signal?.aborted) stop.abort(signal.reason);
 
@@ -166,8 +184,12 @@ export class Git {
         stop.abort(new Error(`It showed no sign of life for ${formatDuration(wedgedAfterMs)}.`));
     };
     let cancelLook = lookLater();
+    const cancelLimit = systemClock.after(stepLimitMs, () =>
+      stop.abort(new Error(`It ran for ${formatDuration(stepLimitMs)}, which is board.stepLimit.`)),
+    );
     return () => {
       stopListening();
+      cancelLimit();
       cancelLook();
     };
   }

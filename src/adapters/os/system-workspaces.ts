@@ -3,19 +3,39 @@ import { mkdir, rmdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Workspaces, WorkspaceUser } from '../../runtime/ports/workspaces.js';
 import { Git } from './git.js';
-import { branchOf, checkRepository, prepareWorktree, removeWorktree, type Worktree } from './worktrees.js';
+import { diffWorktree } from './worktree-diff.js';
+import { listOfCopies } from './worktree-extras.js';
+import { mergeWorktrees } from './worktree-merge.js';
+import {
+  branchOf,
+  checkRepository,
+  prepareWorktree,
+  removeWorktree,
+  saveWork,
+  workOn,
+  type Worktree,
+} from './worktrees.js';
 
 /** Scratch folders and worktrees lie under `root`, each named for its task. */
 export function systemWorkspaces(root: string): Workspaces {
   const pathOf = ({ id }: WorkspaceUser) => join(root, id);
   const worktreeOf = (task: WorkspaceUser): Worktree | undefined => {
-    const { id: taskId, title, workspace } = task;
+    const { id: taskId, title, workspace, commit } = task;
     if (workspace.type !== 'worktree') return undefined;
-    return { taskId, title, repository: workspace.repository, base: workspace.base, path: pathOf(task) };
+    return {
+      taskId,
+      title,
+      commit,
+      repository: workspace.repository,
+      base: workspace.base,
+      path: pathOf(task),
+    };
   };
+  const folderOf = (task: WorkspaceUser) =>
+    task.workspace.type === 'folder' ? task.workspace.path : pathOf(task);
 
   return {
-    async prepare(task, parents, limits) {
+    async prepare(task, parents, limits, extras) {
       const { workspace } = task;
       if (workspace.type === 'folder') {
         const stats = await stat(workspace.path).catch(() => undefined);
@@ -25,9 +45,36 @@ export function systemWorkspaces(root: string): Workspaces {
       const worktree = worktreeOf(task);
       await mkdir(worktree ? root : pathOf(task), { recursive: true, mode: 0o700 });
       const parentTrees = parents.flatMap((parent) => worktreeOf(parent) ?? []);
-      if (worktree) await prepareWorktree(new Git(limits), worktree, parentTrees);
+      if (worktree) await prepareWorktree(new Git(limits), worktree, parentTrees, extras);
       return pathOf(task);
     },
+
+    async save(task, limits) {
+      if (!existsSync(folderOf(task))) throw new Error(`Its workspace ${folderOf(task)} is gone.`);
+      const worktree = worktreeOf(task);
+      return worktree && saveWork(new Git(limits), worktree);
+    },
+
+    async tipOf(task, limits) {
+      const worktree = worktreeOf(task);
+      return worktree && workOn(new Git(limits), worktree);
+    },
+
+    async diff(task, reviewed, limits) {
+      const worktree = worktreeOf(task);
+      return worktree && diffWorktree(new Git(limits), worktree, reviewed);
+    },
+
+    merge(tasks, into, limits) {
+      const trees = tasks.flatMap((task) => {
+        const worktree = worktreeOf(task);
+        return worktree ? { ...worktree, mergedInto: task.mergedInto } : [];
+      });
+      return mergeWorktrees(new Git(limits), trees, into);
+    },
+
+    isHere: (task) =>
+      task.workspace.type === 'folder' || existsSync(pathOf(task)) || existsSync(listOfCopies(pathOf(task))),
 
     async check(workspace) {
       // A folder may be made by an earlier task.
@@ -36,8 +83,7 @@ export function systemWorkspaces(root: string): Workspaces {
 
     placeOf(task) {
       const worktree = worktreeOf(task);
-      const folder = task.workspace.type === 'folder' ? task.workspace.path : pathOf(task);
-      return { folder, branch: worktree && branchOf(worktree) };
+      return { folder: folderOf(task), branch: worktree && branchOf(worktree) };
     },
 
     isLeft: (task) => existsSync(pathOf(task)),

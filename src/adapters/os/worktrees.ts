@@ -1,9 +1,25 @@
-import { existsSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { toError } from '../../base/error.js';
-import { commitWork, findNestedRepository, updateSubmodules, WorkLeftBehind } from './commit-work.js';
+import type { SavedWork } from '../../machines/task/protocol.js';
+import type { WorktreeExtras } from '../../runtime/ports/workspaces.js';
+import {
+  commitWork,
+  findNestedRepository,
+  messageOf,
+  updateSubmodules,
+  WorkLeftBehind,
+} from './commit-work.js';
 import { takeLock } from './folder-lock.js';
 import { Git, StepFailed, unlessFailed } from './git.js';
+import { checkNoStrayWork, hasOwnWork } from './stray-work.js';
+import {
+  addSubmodules,
+  copiesIn,
+  copyIgnoredFiles,
+  hasUnpushedSubmodule,
+  listOfCopies,
+} from './worktree-extras.js';
 
 export interface Worktree {
   taskId: string;
@@ -11,6 +27,8 @@ export interface Worktree {
   repository: string;
   base?: string;
   path: string;
+  /** Its finished work. */
+  commit?: string;
 }
 
 type Origin = Pick<Worktree, 'repository' | 'base'>;
@@ -18,30 +36,54 @@ type Origin = Pick<Worktree, 'repository' | 'base'>;
 /** Exists until the worktree has its files and its hook has run, so that the next attempt finishes what was cut short. */
 const unfinishedMark = ({ path }: Worktree) => `${path}.unfinished`;
 
+/** Exists until the worktree also has its parents' work and its submodules, and `board.setup` has run. */
+const unreadyMark = ({ path }: Worktree) => `${path}.unready`;
+/** In that mark, if no worker has been on the branch. */
+const NEW_BRANCH = 'new';
+
+/** A commit with what the task was given: its start, and its parents' work. */
+const baseRef = ({ taskId }: Worktree) => `refs/handraise-base/${taskId}`;
+
 /** Exists if the repository has a branch named `handraise`, beside which git allows no `handraise/ID`. */
 const flatBranchMark = ({ path }: Worktree) => `${path}.flat-branch`;
 
 export const branchOf = (tree: Worktree) =>
   `handraise${existsSync(flatBranchMark(tree)) ? '-' : '/'}${tree.taskId}`;
 
-const tipOf = (git: Git, repository: string, branch: string) =>
+export const tipOf = (git: Git, repository: string, branch: string) =>
   git.ask(repository, 'rev-parse', '--verify', `refs/heads/${branch}`);
 
-const isCheckedOut = ({ path }: Worktree) => existsSync(join(path, '.git'));
+export const isCheckedOut = ({ path }: Worktree) => existsSync(join(path, '.git'));
 
-const isAncestor = (git: Git, folder: string, older: string, newer: string) =>
+export const isAncestor = (git: Git, folder: string, older: string, newer: string) =>
   git.succeeds(folder, 'merge-base', '--is-ancestor', older, newer);
 
 /** Makes the worktree if need be, and merges in whatever of its parents' work it lacks. */
-export async function prepareWorktree(git: Git, tree: Worktree, parents: readonly Worktree[]): Promise<void> {
-  const gitFolder = await gitFolderOf(git, tree.repository);
-  if (!isCheckedOut(tree)) await withRepositoryLock(git, gitFolder, () => register(git, tree));
-  if (existsSync(unfinishedMark(tree))) await checkOut(git, tree);
+export async function prepareWorktree(
+  git: Git,
+  tree: Worktree,
+  parents: readonly Worktree[],
+  { copy, setup }: WorktreeExtras,
+): Promise<void> {
+  const { repository, path } = tree;
+  const gitFolder = await gitFolderOf(git, repository);
+  // The last attempt's work may still be on its way to the branch.
+  if (isCheckedOut(tree)) await withWorktreeLock(git, tree, async () => {});
+  else await withRepositoryLock(git, gitFolder, () => register(git, tree));
+  if (existsSync(unfinishedMark(tree))) await checkOut(git, tree, copy);
   for (const parent of parents) {
     if ((await gitFolderOf(git, parent.repository).catch(unlessFailed)) !== gitFolder) continue;
-    const work = await withWorktreeLock(git, parent, () => workOf(git, parent, tree, gitFolder));
-    if (work && !(await isAncestor(git, tree.path, work, 'HEAD'))) await merge(git, parent, work, tree);
+    const work = parent.commit ?? (await saveWork(git, parent))?.commit;
+    if (!work) continue;
+    if (!(await isAncestor(git, path, work, 'HEAD'))) await merge(git, parent, work, tree);
+    await addToBase(git, tree, work);
   }
+  if (!existsSync(unreadyMark(tree))) return;
+  if (readFileSync(unreadyMark(tree), 'utf8') === NEW_BRANCH)
+    await git.run(path, 'update-ref', baseRef(tree), 'HEAD');
+  await addSubmodules(git, repository, path, (change) => withRepositoryLock(git, gitFolder, change));
+  if (setup) await git.runLine(path, setup);
+  rmSync(unreadyMark(tree));
 }
 
 /** The branch stays, since it holds the work. Gives the reason if the worktree stays too. */
@@ -53,10 +95,13 @@ export async function removeWorktree(tree: Worktree): Promise<string | undefined
       const isBare = existsSync(unfinishedMark(tree)) && readdirSync(tree.path).length === 1;
       const wouldLose = isBare ? undefined : await moveWorkToBranch(git, tree);
       if (wouldLose) return `${tree.path} has ${wouldLose}.`;
+      // Git keeps any worktree with a submodule, however clean.
+      const force = isBare || existsSync(join(tree.path, '.gitmodules')) ? ['--force'] : [];
       await withRepositoryLock(git, await gitFolderOf(git, tree.repository), () =>
-        git.run(tree.repository, 'worktree', 'remove', ...(isBare ? ['--force'] : []), tree.path),
+        git.run(tree.repository, 'worktree', 'remove', ...force, tree.path),
       );
-      rmSync(unfinishedMark(tree), { force: true });
+      for (const mark of [unfinishedMark(tree), unreadyMark(tree), listOfCopies(tree.path)])
+        rmSync(mark, { force: true });
       return undefined;
     });
   } catch (error) {
@@ -84,15 +129,15 @@ async function register(git: Git, tree: Worktree): Promise<void> {
   if (await tipOf(git, repository, 'handraise')) writeFileSync(flatBranchMark(tree), '');
   const branch = branchOf(tree);
   // `--force` lets it take the place of a worktree whose folder was deleted by hand.
-  const from = (await tipOf(git, repository, branch))
-    ? ['--force', path, branch]
-    : ['-b', branch, path, await startOf(git, tree)];
+  const hasBranch = await tipOf(git, repository, branch);
+  const from = hasBranch ? ['--force', path, branch] : ['-b', branch, path, await startOf(git, tree)];
+  writeFileSync(unreadyMark(tree), hasBranch ? '' : NEW_BRANCH, { flag: hasBranch ? 'a' : 'w' });
   writeFileSync(unfinishedMark(tree), '');
   await git.run(repository, 'worktree', 'add', '--no-checkout', ...from);
 }
 
 /** The rest of what `git worktree add` does. */
-async function checkOut(git: Git, tree: Worktree): Promise<void> {
+async function checkOut(git: Git, tree: Worktree, copy: readonly string[]): Promise<void> {
   const { repository, path } = tree;
   const index = await indexOf(git, tree);
   // Once the files are there, a human may have been at work on them.
@@ -100,6 +145,7 @@ async function checkOut(git: Git, tree: Worktree): Promise<void> {
     rmSync(`${index}.lock`, { force: true });
     await git.run(path, 'reset', '--hard', '--quiet');
   }
+  await copyIgnoredFiles(git, repository, path, copy);
   const head = await git.run(path, 'rev-parse', 'HEAD');
   try {
     await git.runHook(repository, path, 'post-checkout', '0'.repeat(head.length), head, '1');
@@ -114,7 +160,15 @@ async function merge(git: Git, parent: Worktree, work: string, { path }: Worktre
   const before = await git.run(path, 'rev-parse', 'HEAD');
   const wasMerging = await git.succeeds(path, 'rev-parse', '--verify', 'MERGE_HEAD');
   try {
-    await git.run(path, 'merge', '--ff', '--no-verify', '-m', `Merge the work of "${parent.title}"`, work);
+    await git.run(
+      path,
+      'merge',
+      '--ff',
+      '--no-verify',
+      '-m',
+      `Merge the work of "${messageOf(parent.title)}"`,
+      work,
+    );
   } catch (cause) {
     if (!(cause instanceof StepFailed)) throw cause;
     await git.requireVersion();
@@ -135,43 +189,85 @@ async function merge(git: Git, parent: Worktree, work: string, { path }: Worktre
   await git.runHook(path, path, 'post-merge', '0').catch(unlessFailed);
 }
 
-/** The commit with all of a finished task's work. Many agents leave theirs uncommitted, or on another branch. */
-async function workOf(
-  git: Git,
-  tree: Worktree,
-  heir: Worktree,
-  gitFolder: string,
-): Promise<string | undefined> {
-  const { path, title } = tree;
-  const tip = await tipOf(git, tree.repository, branchOf(tree));
+/** Puts all that is in the worktree on the task's branch. Many agents leave it uncommitted, or on another branch. */
+export async function saveWork(git: Git, tree: Worktree): Promise<SavedWork | undefined> {
+  // Its worker has never started, and a human may be halfway through mending it.
+  if (!existsSync(unreadyMark(tree))) await withWorktreeLock(git, tree, () => gatherWork(git, tree));
+  return workOn(git, tree);
+}
+
+/** What the task's branch has. */
+export async function workOn(git: Git, tree: Worktree): Promise<SavedWork | undefined> {
+  const commit = await tipOf(git, tree.repository, branchOf(tree));
+  if (!commit) return undefined;
+  const base = await baseOf(git, tree, commit);
+  const same = ['--quiet', '--ignore-submodules=none', '-r', base, commit];
+  return {
+    commit,
+    isEmpty: await git.succeeds(await gitFolderOf(git, tree.repository), 'diff-tree', ...same),
+  };
+}
+
+/** What the task's own changes are measured from. Without the ref, they may seem to include its parents'. */
+export async function baseOf(git: Git, tree: Worktree, commit: string): Promise<string> {
+  const { repository } = tree;
+  return (
+    (await git.ask(repository, 'rev-parse', '--verify', baseRef(tree))) ??
+    git.run(repository, 'merge-base', commit, await startOf(git, tree))
+  );
+}
+
+async function gatherWork(git: Git, tree: Worktree): Promise<void> {
+  const { path, title, repository } = tree;
+  const branch = branchOf(tree);
   const isEmpty = !existsSync(path) || readdirSync(path).length === 0;
   // A worktree that never got all its files would seem to have deleted them.
-  if (isEmpty || (existsSync(unfinishedMark(tree)) && !existsSync(await indexOf(git, tree)))) return tip;
+  if (isEmpty || (existsSync(unfinishedMark(tree)) && !existsSync(await indexOf(git, tree)))) return;
   try {
-    if (!isCheckedOut(tree) || (await gitFolderOf(git, path)) !== gitFolder) {
+    if (!isCheckedOut(tree) || (await gitFolderOf(git, path)) !== (await gitFolderOf(git, repository))) {
       throw new WorkLeftBehind(
-        `removed or replaced ${join(path, '.git')}. Commit its work to ${branchOf(tree)}, and remove the folder`,
+        `removed or replaced ${join(path, '.git')}. Commit its work to ${branch}, and remove the folder`,
       );
     }
-    await commitWork(git, path, title, heir.path);
-    if (tip && (await isAncestor(git, path, 'HEAD', tip))) return tip;
-    if (tip && (await hasOwnWork(git, path, tip, heir))) {
-      throw new WorkLeftBehind(
-        `left work on ${branchOf(tree)} that the commit checked out in ${path} lacks. Merge that branch there, or delete it`,
-      );
+    const inherited = await baseOf(git, tree, await git.run(path, 'rev-parse', 'HEAD'));
+    await commitWork(git, path, { title, inherited, copied: copiesIn(path) });
+    const [tip, head] = [await tipOf(git, repository, branch), await git.run(path, 'rev-parse', 'HEAD')];
+    if (tip !== head) {
+      // A check must see the files of the commit that it vouches for.
+      if (tip && (await isAncestor(git, path, head, tip)))
+        await git.run(path, 'checkout', '--quiet', branch, '--');
+      else if (tip && (await hasOwnWork(git, path, tip, inherited))) {
+        throw new WorkLeftBehind(
+          `left work on ${branch} that the commit checked out in ${path} lacks. Merge that branch there, or delete it`,
+        );
+      } else await git.run(path, 'branch', '--force', branch, head);
     }
+    await checkNoStrayWork(git, path, branch, inherited);
   } catch (cause) {
     if (!(cause instanceof WorkLeftBehind)) throw cause;
     throw new Error(`"${title}" ${cause.message}, then unblock the task.`, { cause });
   }
-  return git.run(path, 'rev-parse', 'HEAD');
 }
 
-/** Whether `tip` has a change that neither the worktree nor its heir has. One that was rebased counts as the same. */
-async function hasOwnWork(git: Git, path: string, tip: string, heir: Worktree): Promise<boolean> {
-  const inherited = await git.run(heir.path, 'rev-parse', 'HEAD');
-  const unmatched = ['--cherry-pick', '--right-only', '--no-merges', `HEAD...${tip}`, `^${inherited}`];
-  return (await git.run(path, 'rev-list', '--max-count=1', ...unmatched)) !== '';
+/** A parent that came after the first attempt joins the base too. That takes git 2.38, and no conflict. */
+async function addToBase(git: Git, tree: Worktree, work: string): Promise<void> {
+  const { path } = tree;
+  const base = await git.ask(path, 'rev-parse', '--verify', baseRef(tree));
+  if (!base || (await isAncestor(git, path, work, base))) return;
+  const files = await git.ask(path, 'merge-tree', '--write-tree', base, work);
+  if (!files) return;
+  const both = await git.run(
+    path,
+    'commit-tree',
+    '-p',
+    base,
+    '-p',
+    work,
+    '-m',
+    'What the task was given',
+    files,
+  );
+  await git.run(path, 'update-ref', baseRef(tree), both);
 }
 
 /** A checkout writes this file last. */
@@ -187,6 +283,8 @@ async function moveWorkToBranch(git: Git, tree: Worktree): Promise<string | unde
     return 'commits that are on no branch';
   const nested = await findNestedRepository(git, path);
   if (nested) return `a repository of its own in ${nested}`;
+  if (existsSync(join(path, '.gitmodules')) && (await hasUnpushedSubmodule(git, path)))
+    return 'a submodule with commits that are not pushed';
   const branch = branchOf(tree);
   const tip = await tipOf(git, path, branch);
   if (tip && (await isAncestor(git, path, 'HEAD', tip))) return undefined;
@@ -196,20 +294,20 @@ async function moveWorkToBranch(git: Git, tree: Worktree): Promise<string | unde
 }
 
 // `--path-format=absolute` needs git 2.31.
-async function gitFolderOf(git: Git, folder: string): Promise<string> {
+export async function gitFolderOf(git: Git, folder: string): Promise<string> {
   const relative = await git.run(folder, 'rev-parse', '--git-common-dir');
   return realpathSync(resolve(realpathSync(folder), relative));
 }
 
 /** Git fails now and then when two processes add worktrees at once. */
-const withRepositoryLock = <T>(git: Git, gitFolder: string, change: () => Promise<T>) =>
+export const withRepositoryLock = <T>(git: Git, gitFolder: string, change: () => Promise<T>) =>
   withLock(git, join(gitFolder, 'handraise.lock'), change);
 
 /** Two children may come for one parent's work at once. */
 const withWorktreeLock = <T>(git: Git, { path }: Worktree, change: () => Promise<T>) =>
   withLock(git, `${path}.lock`, change);
 
-async function withLock<T>(git: Git, path: string, change: () => Promise<T>): Promise<T> {
+export async function withLock<T>(git: Git, path: string, change: () => Promise<T>): Promise<T> {
   const unlock = await takeLock(path, git.signal).catch((cause: unknown) => {
     throw new Error(`The lock ${path} could not be taken. ${toError(cause).message}`, { cause });
   });

@@ -7,7 +7,7 @@ import { labelOf } from './wording.js';
 
 /** What a human does to a task, from a command or from the inbox. */
 export type TaskAction =
-  | { verb: 'accept' }
+  | { verb: 'accept'; commit?: string }
   | { verb: 'requestChanges'; feedback: string }
   | { verb: 'block'; reason: string }
   | { verb: 'unblock'; note?: string; approve?: boolean }
@@ -78,7 +78,7 @@ function send(
 ): Promise<ActionReceipt> {
   switch (act.verb) {
     case 'accept':
-      return board.accept(id, { by, attempt });
+      return board.accept(id, { by, attempt, commit: act.commit });
     case 'archive':
       return board.archive(id, { by });
     case 'requestChanges':
@@ -107,6 +107,8 @@ function describeReceipt({ status, state }: TaskReceipt, act: TaskAction, label:
     case 'duplicate':
       return `Nothing has changed: ${label} was that way already. Its state is ${state}.`;
     case 'conflict':
+      if (act.verb === 'accept' && state === 'review')
+        return `${label} is still in review: its branch is at another commit. "handraise task diff" shows that one, and how to accept it.`;
       return approves && state === 'blocked'
         ? `${label} missed no call, so there is nothing to approve. It is still blocked.`
         : `${rule}, and the state of ${label} is ${state}.`;

@@ -4,10 +4,12 @@ import { boardLine, type BoardInvocation } from './lookup.js';
 
 /** The lines that would move a task, ready to paste. */
 export function nextSteps(invocation: BoardInvocation, task: Task): string[] {
-  const { id, state, block, attempt, waitingOn, assignee } = task;
+  const { id, state, block, attempt, waitingOn, assignee, work, merged } = task;
   const line = (verb: string, ...flags: string[]) => boardLine(invocation, 'task', verb, id, ...flags);
 
-  if (state === 'review') return [line('accept'), line('request-changes', '--feedback', 'TEXT')];
+  if (state === 'review')
+    return [...(work ? [line('diff')] : []), line('accept'), line('request-changes', '--feedback', 'TEXT')];
+  if (state === 'done' && work && !work.isEmpty && !merged) return [line('diff'), line('merge')];
   if (block?.missed?.isQuestion) return [line('unblock', '--note', 'ANSWER')];
   if (block?.missed) return [line('unblock', '--approve'), line('unblock', '--note', 'TEXT')];
   if (block) return [line('unblock'), line('unblock', '--note', 'TEXT')];

@@ -18,12 +18,24 @@ export async function add(
   title: string,
   options: AddOptions,
 ): Promise<number> {
-  const { body, priority, key, assignee, at, timeLimit } = options;
+  const { body, priority, key, assignee, at, timeLimit, check, review } = options;
   const after: string[] = [];
   for (const name of options.after ?? []) after.push((await requireTask(board, name)).id);
   const earlier = key === undefined ? undefined : await board.get(key);
   const workspace = workspaceOf(options);
-  const task = await board.add({ title, body, after, priority, key, assignee, workspace, at, timeLimit });
+  const task = await board.add({
+    title,
+    body,
+    after,
+    priority,
+    key,
+    assignee,
+    workspace,
+    at,
+    timeLimit,
+    check,
+    review,
+  });
 
   if (json) printJson(task);
   else print([[task.id]]);

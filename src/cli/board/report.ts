@@ -60,8 +60,9 @@ export async function report(
   if (receipt.status === 'stale')
     note(`Nothing has changed: that attempt is over, or the token is not this task's. ${stateNow}`);
   else if (receipt.status === 'blocked')
-    note(`A prompt of this attempt expired unanswered, so the task waits for a human instead. ${stateNow}`);
-  else if (!invocation.json) print([[`Recorded. ${stateNow}`]]);
+    note(`Nobody answered a prompt of this attempt, so the task waits for a human instead. ${stateNow}`);
+  else if (!invocation.json)
+    print([[`Recorded. ${task.checking ? 'Exit now: the work is then committed and checked.' : stateNow}`]]);
   return receipt.status === 'recorded' ? EXIT.done : EXIT.failed;
 }
 

@@ -51,7 +51,7 @@ export async function show(invocation: BoardInvocation, name: string): Promise<n
 
 const stateSpan = ({ state }: Task) => ({ text: state, tone: TASK_TONES[state] });
 
-function factsOf({ board, key, title, priority, assignee, workspace }: Task): string[] {
+function factsOf({ board, key, title, priority, assignee, workspace, check, review }: Task): string[] {
   return [
     `board ${board}`,
     key !== title && key && `key ${key}`,
@@ -60,6 +60,8 @@ function factsOf({ board, key, title, priority, assignee, workspace }: Task): st
     workspace?.type === 'scratch' && 'in a scratch folder',
     workspace?.type === 'folder' && `in ${workspace.path}`,
     workspace?.type === 'worktree' && `in a worktree of ${workspace.repository}`,
+    check && `checked by ${check}`,
+    review && 'always reviewed',
   ].filter((fact) => typeof fact === 'string');
 }
 

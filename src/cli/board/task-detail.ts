@@ -1,4 +1,5 @@
 import type { Prompt, Task, WorkspaceLocation } from '../../index.js';
+import { outcomeOfWork } from '../../text/describe-task.js';
 import { wrap, wrapWords } from '../output/columns.js';
 import type { Line } from '../output/print.js';
 import { promptDetail } from '../prompts/detail.js';
@@ -34,7 +35,7 @@ export function taskDetail(
     ...quoted(text, width),
   ]);
   const call = missed ? promptDetail(missed, width - INDENT.length).map((line) => [INDENT, ...line]) : [];
-  const where = [place?.folder, place?.branch && `on the branch ${place.branch}`].filter(
+  const where = [place?.folder, place?.branch && `on the branch ${place.branch}`, outcomeOfWork(task)].filter(
     (line) => line !== undefined,
   );
   return [

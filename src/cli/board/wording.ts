@@ -1,6 +1,6 @@
 import type { Task, TaskState } from '../../index.js';
 import { excerpt, timeSince } from '../../text/describe.js';
-import { gistOf, nameOf } from '../../text/describe-task.js';
+import { gistOf, nameOf, outcomeOfWork } from '../../text/describe-task.js';
 import type { Tone } from '../output/print.js';
 
 /** In the order in which a human wants to hear of them. */
@@ -38,13 +38,15 @@ export function countsInWords(counts: Record<TaskState, number>): string {
 }
 
 /** What a list says of a task besides its title. */
-export function remarkOn({ state, attempt, summary, standing, assignee }: Task, now: number): string {
+export function remarkOn(task: Task, now: number): string {
+  const { state, attempt, summary, standing, assignee } = task;
   if (attempt) {
     const progress = `${attempt.worker}, attempt ${attempt.number}, ${timeSince(attempt.startedAt, now)}`;
     if (attempt.prompts.length > 0) return `asks ${attempt.prompts.join(', ')}, ${progress}`;
     return attempt.overdue ? `${progress}, overdue` : progress;
   }
-  if (summary) return gistOf(summary);
+  const outcome = state === 'review' || !standing ? outcomeOfWork(task) : undefined;
+  if (outcome || summary) return [outcome, summary && gistOf(summary)].filter(Boolean).join(' · ');
   if (state === 'ready') return assignee ? `for ${assignee}` : '';
   if (!standing || state === 'review') return '';
   return standing.until ? `until ${standing.until}  ${gistOf(standing.why)}` : gistOf(standing.why);

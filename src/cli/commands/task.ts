@@ -6,6 +6,7 @@ import type { ListOptions } from '../board/list.js';
 import type { LogsOptions } from '../board/logs.js';
 import { addBoardOption, ownTask, requireTask, TASK_HELP, withBoard } from '../board/lookup.js';
 import type { AddOptions } from '../board/plan.js';
+import type { MergeFlags } from '../board/merge.js';
 import type { AttemptName } from '../board/report.js';
 import { BOARD_ORDER } from '../board/wording.js';
 import { byOption, collectText, parseDeadline, parseInteger, parseLimit, parseText } from '../parsers.js';
@@ -68,6 +69,17 @@ function addLooking(group: Command): void {
     });
 
   group
+    .command('diff')
+    .description("show a task's own changes, and what has changed since its last review")
+    .argument('[task]', OWN_TASK_HELP, parseText)
+    .action((_task: unknown, _options: unknown, command: Command) => {
+      const task = namedOrOwnTask(command);
+      return withBoard(command, async (invocation) =>
+        (await import('../board/diff.js')).diff(invocation, task),
+      );
+    });
+
+  group
     .command('logs')
     .description("print a worker's output")
     .argument('<task>', TASK_HELP, parseText)
@@ -95,6 +107,8 @@ function addPlanning(group: Command): void {
     .option('--assignee <name>', 'whose worker takes it', parseText)
     .option('--at <time>', 'not before this time, as in 2030-01-31T22:00:00+01:00', parseText)
     .option('--time-limit <duration>', 'for each attempt, leaving out its waits on a human', parseDeadline)
+    .option('--check <command>', 'a shell line that its finished work must pass', parseText)
+    .option('--review', 'send it to a human even if its worker says that it is complete')
     .addOption(
       new Option('--workspace <kind>', 'an empty folder, or a worktree of the repository here')
         .choices(['scratch', 'worktree'])
@@ -206,9 +220,30 @@ function addDecisions(group: Command): void {
       steer(command, task, { verb: 'unblock', note, approve }),
     );
 
-  humanVerb(group, 'accept', 'finish a task that is in review').action(
-    (task: string, _options: unknown, command: Command) => steer(command, task, { verb: 'accept' }),
-  );
+  humanVerb(group, 'accept', 'finish a task that is in review')
+    .option('--commit <id>', 'the commit that you saw (default: the one that was sent to review)', parseText)
+    .action((task: string, { commit }: { commit?: string }, command: Command) =>
+      steer(command, task, { verb: 'accept', commit }),
+    );
+
+  group
+    .command('merge')
+    .description('merge done tasks into your branch, parents first, all or none')
+    .argument('[task...]', TASK_HELP)
+    .option('--all', 'every done task that is not merged yet')
+    .option(
+      '--into <branch>',
+      'this branch (default: the one that the repository has checked out)',
+      parseText,
+    )
+    .addOption(byOption())
+    .action((tasks: string[], flags: MergeFlags, command: Command) => {
+      if (Boolean(flags.all) === tasks.length > 0)
+        command.error('error: name the tasks to merge, or give --all');
+      return withBoard(command, async (invocation) =>
+        (await import('../board/merge.js')).merge(invocation, tasks, flags),
+      );
+    });
 
   humanVerb(group, 'request-changes', 'send a task in review back to the workers')
     .requiredOption('--feedback <text>', 'for the next worker', parseText)

@@ -2,7 +2,7 @@ import type { Prompt } from '../../index.js';
 import { prefixText } from '../../text/describe.js';
 import type { TaskAction } from '../board/actions.js';
 import type { Answer } from '../prompts/answer.js';
-import type { Cursor, Mode, TaskItem } from './state.js';
+import { shownCommit, type Cursor, type Mode, type TaskItem } from './state.js';
 
 /** A key that acts on the item. One table serves the keyboard and the legend, so they cannot disagree. */
 export type Binding = { key: string; label?: string } & (
@@ -46,7 +46,11 @@ const REQUEST_CHANGES: Binding = {
   mode: { name: 'typing', verb: 'requestChanges', text: '' },
 };
 
-const REVIEWS: Binding[] = [{ key: 'y', label: 'accept', act: { verb: 'accept' } }, REQUEST_CHANGES];
+/** With the commit that was shown, so that the chart accepts no other. */
+const reviews = (item: TaskItem): Binding[] => [
+  { key: 'y', label: 'accept', act: { verb: 'accept', commit: shownCommit(item) } },
+  REQUEST_CHANGES,
+];
 
 const UNBLOCKS: Binding[] = [
   { key: 'u', label: 'unblock', act: { verb: 'unblock' } },
@@ -56,7 +60,7 @@ const UNBLOCKS: Binding[] = [
 export function bindingsOf({ item, mode }: Cursor): Binding[] {
   if (mode.name === 'typing') return [];
   if (mode.name === 'remembering') return [...(item.kind === 'task' ? [] : offered(item)), ...GRANTS];
-  if (item.kind === 'task') return item.state === 'review' ? REVIEWS : unblocks(item);
+  if (item.kind === 'task') return item.state === 'review' ? reviews(item) : unblocks(item);
   if (item.state === 'unknown') return settlements(item);
   return [...(item.kind === 'question' ? replies(item) : approvals(item)), ...DENIALS];
 }

@@ -1,9 +1,10 @@
-import { taskDetail } from '../board/task-detail.js';
+import { diffDetail } from '../board/diff-detail.js';
+import { quoted, section, taskDetail } from '../board/task-detail.js';
 import { flow } from '../output/columns.js';
 import type { Line } from '../output/print.js';
 import { promptDetail } from '../prompts/detail.js';
 import { bindingsOf } from './bindings.js';
-import { choicesOf, isArmed, type Cursor, type InboxState, type Item } from './state.js';
+import { choicesOf, isArmed, type Cursor, type InboxState, type Item, type TaskItem } from './state.js';
 
 const COLUMNS_MIN = 24;
 /** The heading, the rules above and below the detail, and the status line. */
@@ -42,9 +43,18 @@ const details = new WeakMap<Item, { columns: number; lines: Line[] }>();
 function detailOf(item: Item, columns: number): Line[] {
   const known = details.get(item);
   if (known?.columns === columns) return known.lines;
-  const lines = item.kind === 'task' ? taskDetail(item, item, columns) : promptDetail(item, columns);
+  const lines =
+    item.kind === 'task'
+      ? [...taskDetail(item, item, columns), ...diffOf(item, columns)]
+      : promptDetail(item, columns);
   details.set(item, { columns, lines });
   return lines;
+}
+
+function diffOf({ diff }: TaskItem, columns: number): Line[] {
+  if (diff instanceof Error)
+    return section('Its changes could not be read', quoted(diff.message, columns), columns);
+  return diff ? diffDetail(diff, columns) : [];
 }
 
 function legendOf(state: InboxState, cursor: Cursor): Line[] {

@@ -1,10 +1,11 @@
-import { Subscription, tap } from 'rxjs';
-import type { Clock, InboxItem } from '../../index.js';
+import { merge, Subject, Subscription, tap, type Observable } from 'rxjs';
+import type { Clock, InboxItem, Task } from '../../index.js';
 import { Handraise, type InboxChange } from '../../internal.js';
+import { questionOf } from '../../text/describe-task.js';
 import { refreshOn } from '../output/refresh.js';
 import { deliver } from './deliver.js';
 import { render } from './render.js';
-import type { Item } from './state.js';
+import type { Item, TaskItem } from './state.js';
 import { createInboxStore } from './store.js';
 import type { Terminal, TerminalListener } from './terminal.js';
 
@@ -22,6 +23,7 @@ type Ending = 'quit' | 'interrupted';
 /** Joins the store to the runtime, the terminal and the clock, until the human leaves. */
 export async function runInbox({ hr, openTerminal, clock, by }: InboxOptions): Promise<Ending> {
   const cleanUp = new Subscription();
+  const decided = new Subject<string>();
   const time = () => ({ now: clock.now(), monotonicNow: clock.monotonicNow() });
 
   return new Promise<Ending>((leave, fail) => {
@@ -36,7 +38,10 @@ export async function runInbox({ hr, openTerminal, clock, by }: InboxOptions): P
       { size: terminal.size(), ...time() },
       {
         send: (delivery) =>
-          void deliver(hr, delivery, by).then((notice) => store.trigger.sent({ notice }), fail),
+          void deliver(hr, delivery, by).then((notice) => {
+            store.trigger.sent({ notice });
+            if ('task' in delivery) decided.next(delivery.task.id);
+          }, fail),
         ring: () => terminal.ring(),
         quit: () => leave('quit'),
       },
@@ -61,13 +66,32 @@ export async function runInbox({ hr, openTerminal, clock, by }: InboxOptions): P
       clock.after(TICK_MS, tick, { background: true });
     };
     tick();
-    cleanUp.add(watchInbox(hr, (items) => store.trigger.listed({ items }), fail));
+    cleanUp.add(watchInbox(hr, decided, (items) => store.trigger.listed({ items }), fail));
   }).finally(() => cleanUp.unsubscribe());
 }
 
-/** Shows the inbox now and after every change. */
-function watchInbox(hr: Handraise, show: (items: Item[]) => void, onError: (error: unknown) => void) {
+/** Shows the inbox now and after every change. A task that was `decided` and is still there may have a new commit. */
+function watchInbox(
+  hr: Handraise,
+  decided: Observable<string>,
+  show: (items: Item[]) => void,
+  onError: (error: unknown) => void,
+) {
   const departures = new Map<string, number>();
+  const diffs = new Map<string, { question: string; diff: Promise<TaskItem['diff']> }>();
+  let lastDiff: Promise<unknown> = Promise.resolve();
+  /** Read once for each review, and one at a time, since each takes several runs of git. */
+  const diffOf = (task: Task) => {
+    if (task.state !== 'review' || task.workspace?.type !== 'worktree') return undefined;
+    const [known, question] = [diffs.get(task.id), questionOf(task)];
+    if (known?.question === question) return known.diff;
+    const diff = lastDiff
+      .then(() => hr.board(task.board).diff(task.id))
+      .catch((error: unknown) => (error instanceof Error ? error : new Error(String(error))));
+    lastDiff = diff;
+    diffs.set(task.id, { question, diff });
+    return diff;
+  };
   const withDetails = async (item: InboxItem): Promise<Item> => {
     if (item.kind !== 'task') return item;
     const missed = item.block?.missed?.id;
@@ -75,14 +99,21 @@ function watchInbox(hr: Handraise, show: (items: Item[]) => void, onError: (erro
       ...item,
       departures: departures.get(item.id) ?? 0,
       place: hr.board(item.board).workspaceOf(item),
+      diff: await diffOf(item),
       missed: missed ? await hr.prompts.get(missed) : undefined,
     };
   };
 
   const countDeparture = ({ kind, id, isWaiting }: InboxChange) => {
-    if (kind === 'task' && !isWaiting) departures.set(id, (departures.get(id) ?? 0) + 1);
+    if (kind !== 'task' || isWaiting) return;
+    departures.set(id, (departures.get(id) ?? 0) + 1);
+    diffs.delete(id);
   };
-  return refreshOn(Handraise.inboxChangesOf(hr).pipe(tap(countDeparture)), {
+  const changes = merge(
+    Handraise.inboxChangesOf(hr).pipe(tap(countDeparture)),
+    decided.pipe(tap((id) => diffs.delete(id))),
+  );
+  return refreshOn(changes, {
     read: async () => Promise.all((await hr.inbox()).map(withDetails)),
     show,
     // With thousands of prompts and a busy store, reading would leave no time for the keyboard.

@@ -1,4 +1,4 @@
-import type { Prompt, Task, WorkspaceLocation } from '../../index.js';
+import type { Prompt, Task, TaskDiff, WorkspaceLocation } from '../../index.js';
 import { questionOf } from '../../text/describe-task.js';
 
 /** How long an item is shown before it takes an answer. A held key repeats sooner: at 660 ms under X11. */
@@ -90,6 +90,8 @@ export interface TaskItem extends Task {
   /** The prompt that nobody answered, whose call an unblock can approve. */
   missed?: Prompt;
   place?: WorkspaceLocation;
+  /** Of a review in a worktree, or why that could not be read. */
+  diff?: TaskDiff | Error;
   /** How often it has left the inbox while we watched, perhaps too briefly for any read to notice. */
   departures: number;
 }
@@ -103,9 +105,12 @@ export type Item = Prompt | TaskItem;
  */
 export function entryOf(item: Item): string {
   return item.kind === 'task'
-    ? `${questionOf(item)} ${item.departures}`
+    ? `${questionOf(item)} ${item.departures} ${shownCommit(item)}`
     : `${item.id} ${item.state} ${item.run}`;
 }
+
+export const shownCommit = ({ diff }: TaskItem): string | undefined =>
+  diff instanceof Error ? undefined : diff?.commit;
 
 export const choicesOf = (item: Item): readonly string[] =>
   item.kind === 'task' ? [] : (item.choices ?? []);

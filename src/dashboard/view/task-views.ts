@@ -1,7 +1,7 @@
 import { open } from 'node:fs/promises';
 import type { Board, JobUsage, Task, TaskState, WorkspaceLocation } from '../../index.js';
 import { excerpt } from '../../text/describe.js';
-import { gistOf, nameOf, waitsOnHuman } from '../../text/describe-task.js';
+import { gistOf, nameOf, outcomeOfWork, waitsOnHuman } from '../../text/describe-task.js';
 
 export interface BoardSummary {
   name: string;
@@ -39,13 +39,15 @@ export function cardOf(task: Task): Card {
   const { id, title, state, priority, assignee, attempt, summary, standing } = task;
   const work = attempt && `${attempt.worker}, attempt ${attempt.number}`;
   const isObvious = state === 'ready' || state === 'review';
+  const remark = summary ?? (isObvious ? undefined : standing?.why) ?? work;
+  const outcome = state === 'review' || !standing ? outcomeOfWork(task) : undefined;
   return {
     id,
     priority,
     assignee,
     name: excerpt(nameOf(task), 40),
     title: excerpt(title, 160),
-    remark: gistOf(summary ?? (isObvious ? undefined : standing?.why) ?? work ?? ''),
+    remark: gistOf([outcome, remark].filter(Boolean).join(' · ')),
     needsHuman: waitsOnHuman(task),
     runningSince: attempt?.startedAt,
   };

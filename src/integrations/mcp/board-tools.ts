@@ -13,7 +13,7 @@ const NOT_FOUND = {
 const REPORTS = {
   recorded: undefined,
   stale: 'Your claim on this task is over, and nothing was recorded. Stop working on it.',
-  blocked: 'One of your prompts expired unanswered, so the task now waits for a human. Stop working on it.',
+  blocked: 'Nobody answered one of your prompts, so the task now waits for a human. Stop working on it.',
 };
 
 const task = z.string().describe("The task's id or key.");

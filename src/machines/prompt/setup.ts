@@ -172,3 +172,7 @@ export const promptSetup = setup({
 });
 
 const NOBODY_TO_ASK = 'The session is not interactive, so there is nobody to ask.';
+
+/** It was denied, but by no human, rule or grant. */
+export const hadNobodyToAsk = ({ decision }: PromptContext): boolean =>
+  decision?.type === 'deny' && decision.by === 'session' && decision.reason === NOBODY_TO_ASK;

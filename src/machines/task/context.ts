@@ -16,6 +16,9 @@ const spec = z.object({
   workspace: workspace.optional(),
   notBefore: z.number().optional(),
   timeLimitMs: z.number().optional(),
+  /** A line for `sh`. This and `review` take the place of the board's. */
+  check: z.string().optional(),
+  review: z.boolean().optional(),
 });
 
 const claim = z.object({
@@ -39,12 +42,14 @@ const budgets = z.object({
 
 const terms = budgets.extend({
   leaseMs: z.number(),
-  /** How long a worker has to exit once its task has left `running`. */
+  /** How long a worker has to exit once it has reported. */
   windDownMs: z.number(),
   rateLimitWaitMs: z.number(),
   coolDownMs: z.number(),
   /** Whether an attempt that is lost with an owner that cannot be probed counts as a plain failure. */
   reclaim: z.boolean(),
+  check: z.string().optional(),
+  review: z.boolean().optional(),
 });
 
 const attempt = z.object({
@@ -84,6 +89,8 @@ const missedPrompt = z.object({
   about: z.string(),
   /** A question wants an answer, so it cannot be approved. */
   isQuestion: z.boolean().optional(),
+  /** It had time left when its attempt or its asker ended. */
+  isCutShort: z.boolean().optional(),
 });
 
 const context = z.object({
@@ -96,7 +103,7 @@ const context = z.object({
   waitingOn: z.array(z.string()),
   /** The children that were linked before this task was done, and so must be told when it is. */
   children: z.array(z.string()),
-  /** The claim stays after the task has left `running`, for as long as its worker may still be at work. */
+  /** It stays after the attempt has ended, for as long as its worker may still be at work. A check has one too. */
   claim: claim.optional(),
   terms: terms.optional(),
   attemptCount: z.int(),
@@ -111,6 +118,11 @@ const context = z.object({
     .optional(),
   /** How often the task has come to a human. It tells one block or review from the next, which may look the same. */
   handovers: z.int().optional(),
+  /** The commit with all that the latest attempt left in its worktree, or the one that a human accepted. */
+  work: z.object({ commit: z.string(), isEmpty: z.boolean() }).optional(),
+  /** The commit to which a human last requested changes. */
+  reviewed: z.string().optional(),
+  merged: z.object({ into: z.string(), commit: z.string(), by: z.string(), at: z.number() }).optional(),
 });
 
 export const parseTaskContext = (stored: unknown) => context.parse(stored);

@@ -1,9 +1,10 @@
-import { and, or } from 'xstate';
+import { and } from 'xstate';
 import type { AttemptOutcome, Spent, TaskContext, TaskReceiptStatus } from './protocol.js';
 import { NOTHING_SPENT, taskSetup } from './setup.js';
 
 const receipt = (status: TaskReceiptStatus) => ({ type: 'receipt', params: { status } }) as const;
 const ended = (outcome: AttemptOutcome) => ({ type: 'endAttempt', params: { outcome } }) as const;
+const rejected = (outcome: AttemptOutcome) => ({ type: 'rejectAttempt', params: { outcome } }) as const;
 const spend = (budget: keyof Spent) => ({ type: 'spend', params: { budget } }) as const;
 
 const recorded = receipt('recorded');
@@ -62,6 +63,7 @@ export const taskMachine = taskSetup.createMachine({
     requestChanges: [{ guard: 'isFromHuman', actions: conflict }, { actions: forbidden }],
     cancel: [{ guard: 'mayStop', actions: conflict }, { actions: forbidden }],
     archive: [{ guard: 'isFromHuman', actions: conflict }, { actions: forbidden }],
+    merge: [{ guard: 'isFromHuman', actions: conflict }, { actions: forbidden }],
   },
   states: {
     new: {
@@ -121,16 +123,15 @@ export const taskMachine = taskSetup.createMachine({
     },
 
     running: {
-      tags: 'movesByItself',
       initial: 'claimed',
       on: {
         complete: [
           { guard: 'reportsMissedPrompt', target: 'blocked.forHuman', actions: [...blockOnMiss, blocked] },
-          { guard: 'showsToken', target: 'done', actions: [ended('completed'), recorded] },
+          { guard: 'showsToken', target: '.finished', actions: [ended('completed'), recorded] },
         ],
         requestReview: [
           { guard: 'reportsMissedPrompt', target: 'blocked.forHuman', actions: [...blockOnMiss, blocked] },
-          { guard: 'showsToken', target: 'review', actions: [ended('review'), recorded] },
+          { guard: 'showsToken', target: '.finished', actions: [ended('review'), recorded] },
         ],
         fail: [
           { guard: 'reportsMissedPrompt', target: 'blocked.forHuman', actions: [...blockOnMiss, blocked] },
@@ -141,17 +142,24 @@ export const taskMachine = taskSetup.createMachine({
           target: 'blocked.forHuman',
           actions: [ended('blocked'), 'recordBlock', recorded],
         },
-        block: {
-          guard: or(['mayStop', 'isFromItsWorker']),
-          target: 'blocked.forHuman',
-          actions: [ended('blocked'), 'recordBlock', recorded],
-        },
-        cancel: { guard: 'mayStop', target: 'cancelled', actions: [ended('cancelled'), recorded] },
+        block: [
+          {
+            guard: 'isFromItsWorker',
+            target: 'blocked.forHuman',
+            actions: [ended('blocked'), 'recordBlock', recorded],
+          },
+          {
+            guard: 'mayStop',
+            target: 'blocked.forHuman',
+            actions: [ended('blocked'), 'stopJob', 'recordBlock', recorded],
+          },
+        ],
+        cancel: { guard: 'mayStop', target: 'cancelled', actions: [ended('cancelled'), 'stopJob', recorded] },
       },
       states: {
         claimed: {
           description: 'A caller works on the task in its own process.',
-          tags: 'owned',
+          tags: ['owned', 'movesByItself'],
           initial: 'leased',
           on: {
             heartbeat: { guard: 'showsToken', target: '.leased', actions: recorded },
@@ -172,6 +180,7 @@ export const taskMachine = taskSetup.createMachine({
         supervised: {
           description:
             "A dispatcher's job works on the task. The job has the lease, the time limit and the wedge timer.",
+          tags: 'movesByItself',
           on: {
             heartbeat: { guard: 'showsToken', actions: ['passOnHeartbeat', recorded] },
             workerEnded: { guard: 'isThisWorker', target: 'exited' },
@@ -183,8 +192,8 @@ export const taskMachine = taskSetup.createMachine({
             { guard: 'workerWasLost', target: '#task.lost', actions: ended('lost') },
             { guard: 'missedAPrompt', target: '#task.blocked.forHuman', actions: blockOnMiss },
             { guard: 'dispatcherStopped', target: '#task.todo', actions: ended('interrupted') },
-            { guard: 'exitMeansReview', target: '#task.review', actions: ended('review') },
-            { guard: 'exitMeansComplete', target: '#task.done', actions: ended('completed') },
+            { guard: 'exitMeansReview', target: 'finished', actions: ended('review') },
+            { guard: 'exitMeansComplete', target: 'finished', actions: ended('completed') },
             {
               guard: 'exitIsViolation',
               target: '#task.failed',
@@ -199,6 +208,66 @@ export const taskMachine = taskSetup.createMachine({
             { guard: 'wasMisconfigured', target: '#task.blocked.breaker', actions: ended('failed') },
             { target: '#task.failed', actions: failAttempt },
           ],
+        },
+        finished: {
+          description: 'Left at once. The attempt has ended well.',
+          always: [{ guard: 'needsChecking', target: 'checking' }, { target: 'passed' }],
+        },
+        checking: {
+          description:
+            "The attempt is over. A dispatcher commits its work to the task's branch, and runs the check.",
+          initial: 'workerLingers',
+          on: {
+            complete: { actions: stale },
+            requestReview: { actions: stale },
+            fail: { actions: stale },
+            raiseHand: { actions: stale },
+            block: [
+              {
+                guard: 'mayStop',
+                target: '#task.blocked.forHuman',
+                actions: ['stopJob', 'recordBlock', recorded],
+              },
+              { actions: forbidden },
+            ],
+            cancel: { guard: 'mayStop', target: '#task.cancelled', actions: ['stopJob', recorded] },
+          },
+          states: {
+            workerLingers: {
+              description: 'Until it has exited, the worker may still write.',
+              tags: 'movesByItself',
+              always: { guard: 'noWorkerIsLeft', target: 'due' },
+            },
+            due: {
+              tags: 'checkable',
+              on: { beginCheck: { target: 'underWay', actions: 'beginCheck' } },
+            },
+            underWay: {
+              tags: 'movesByItself',
+              on: {
+                workSaved: { guard: 'isThisWorker', actions: 'recordWork' },
+                workLeftBehind: {
+                  guard: 'isThisWorker',
+                  target: '#task.blocked.forHuman',
+                  actions: [rejected('blocked'), 'recordBlock'],
+                },
+                workerEnded: { guard: 'isThisWorker', target: 'ended', actions: 'forgetWorker' },
+              },
+            },
+            ended: {
+              description: 'Left at once.',
+              always: [
+                { guard: 'workerWasLost', target: '#task.lost' },
+                { guard: 'dispatcherStopped', target: 'due' },
+                { guard: 'checkPassed', target: '#task.running.passed' },
+                { target: '#task.failed', actions: [rejected('failed'), spend('failures')] },
+              ],
+            },
+          },
+        },
+        passed: {
+          description: 'Left at once.',
+          always: [{ guard: 'needsReview', target: '#task.review' }, { target: '#task.done' }],
         },
       },
     },
@@ -223,11 +292,11 @@ export const taskMachine = taskSetup.createMachine({
       on: {
         block: { guard: 'mayStop', target: 'blocked.forHuman', actions: ['recordBlock', recorded] },
         cancel: { guard: 'mayStop', target: 'cancelled', actions: recorded },
-        accept: { guard: 'mayDecide', target: 'done', actions: recorded },
+        accept: { guard: and(['mayDecide', 'sawTheTip']), target: 'done', actions: ['recordWork', recorded] },
         requestChanges: {
           guard: 'mayDecide',
           target: 'todo',
-          actions: ['refillBudgets', 'countNote', recorded],
+          actions: ['recordReviewed', 'refillBudgets', 'countNote', recorded],
         },
       },
     },
@@ -289,6 +358,8 @@ export const taskMachine = taskSetup.createMachine({
         addChildren: {},
         accept: { guard: 'mayDecide', actions: duplicate },
         archive: { guard: 'isFromHuman', target: 'archived.done', actions: recorded },
+        merge: { guard: 'isFromHuman', actions: recorded },
+        merged: { guard: 'isFromHuman', actions: ['recordMerge', recorded] },
       },
     },
     cancelled: {
@@ -309,7 +380,16 @@ export const taskMachine = taskSetup.createMachine({
         addChildren: {},
         archive: { guard: 'isFromHuman', actions: duplicate },
       },
-      states: { done: { tags: 'done' }, cancelled: {} },
+      states: {
+        done: {
+          tags: 'done',
+          on: {
+            merge: { guard: 'isFromHuman', actions: recorded },
+            merged: { guard: 'isFromHuman', actions: ['recordMerge', recorded] },
+          },
+        },
+        cancelled: {},
+      },
     },
   },
 });

@@ -14,10 +14,12 @@ export type Claim = Omit<NonNullable<TaskContext['claim']>, 'startedAt'>;
 export type OnExit = NonNullable<Claim['job']>['onExit'];
 export type AttemptOutcome = TaskContext['attempts'][number]['outcome'];
 export type Note = TaskContext['notes'][number];
-/** A prompt of the attempt that expired, and was not answered later. */
+/** A prompt of the attempt that no human, rule or grant decided, then or later. */
 export type MissedPrompt = NonNullable<NonNullable<TaskContext['block']>['missed']>;
 /** What has been spent of each budget. Only a human refills them. */
 export type Spent = TaskContext['spent'];
+
+export type SavedWork = NonNullable<TaskContext['work']>;
 
 export interface Parent {
   id: string;
@@ -53,11 +55,17 @@ type FromWorker =
   /** `text` is the end of its output, or what its handler returned. */
   | { type: 'workerEnded'; job: string; ending: JobEnding; text?: string; missed?: MissedPrompt };
 
+type FromChecker =
+  | { type: 'beginCheck'; claim: Claim }
+  | { type: 'workSaved'; job: string; work: SavedWork }
+  | { type: 'workLeftBehind'; job: string; text: string };
+
 /** `attempt` is the number of the latest attempt that the human saw. */
 type Decision = { attempt?: number } & (
   | { type: 'unblock'; text?: string; approve?: boolean }
-  | { type: 'accept' }
-  | { type: 'requestChanges'; text: string }
+  /** `commit` begins the one that the human saw, and `tip` is what the task's branch has now. */
+  | { type: 'accept'; commit?: string; tip?: SavedWork }
+  | { type: 'requestChanges'; text: string; tip?: SavedWork }
 );
 
 /** Anyone can send these, and the chart decides by the sender. */
@@ -68,10 +76,13 @@ export type Act =
   | { type: 'comment'; text: string }
   | { type: 'block'; text: string }
   | { type: 'archive' }
+  /** It asks for leave, and `merged` says what git then did. */
+  | { type: 'merge' }
+  | { type: 'merged'; into: string; commit: string }
   | { type: 'cancel'; text?: string };
 
 export type TaskEvent =
-  | ((FromPlanner | FromWorker | (Act & Sender) | OwnerProbed | Imported) & { at: number })
+  | ((FromPlanner | FromWorker | FromChecker | (Act & Sender) | OwnerProbed | Imported) & { at: number })
   /** The chart sends itself this one. */
   | { type: 'windDownOver' };
 
@@ -89,6 +100,8 @@ export type TaskFact =
   | { type: 'done'; children: string[] }
   /** Its prompts and its one-time approval are no longer wanted. `job` is a worker that has yet to exit. */
   | { type: 'attemptEnded'; job?: string; windDownMs: number }
+  /** A job that is to stop at once. */
+  | { type: 'overruled'; job: string }
   /** Whatever it asked while it lingered has nobody left to hear the answer. */
   | { type: 'workerGone' }
   | { type: 'workerAlive'; job: string }
@@ -96,6 +109,8 @@ export type TaskFact =
 
 export type TaskTag =
   | 'claimable'
+  /** Its attempt has ended well, and a dispatcher is to commit and check the work. */
+  | 'checkable'
   /** A caller has claimed it for itself, and is probed. */
   | 'owned'
   /** It moves again with neither a human nor a date to wait for. */

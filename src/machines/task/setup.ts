@@ -66,7 +66,11 @@ const exitMeans = (onExit: OnExit) => (args: GuardArgs) =>
 const showsToken = ({ context, event }: GuardArgs) =>
   'token' in event && event.token === context.claim?.token;
 
-const missedAPrompt = ({ event }: GuardArgs) => 'missed' in event && event.missed !== undefined;
+/** A prompt that the dispatcher's own stop cut short is asked again by the next attempt. */
+function missedAPrompt(args: GuardArgs): boolean {
+  const missed = 'missed' in args.event ? args.event.missed : undefined;
+  return missed !== undefined && !(missed.isCutShort && endedBy(args, 'interrupted'));
+}
 
 const agentOf = ({ event }: GuardArgs) => ('agent' in event ? event.agent : undefined);
 
@@ -77,6 +81,11 @@ const isFromItsWorker = (args: GuardArgs) =>
 
 const senderAdded = (args: GuardArgs, { addedBy }: { addedBy?: string }) =>
   addedBy !== undefined && addedBy === agentOf(args)?.id;
+
+/** The task's own check, or else its board's. */
+export const checkOf = ({ spec, terms }: TaskContext): string | undefined => spec.check ?? terms?.check;
+
+const wasDispatched = ({ attempts }: TaskContext) => attempts.at(-1)?.job !== undefined;
 
 const claimerIs =
   (verdict: 'gone' | 'unknown') =>
@@ -113,8 +122,7 @@ export const taskSetup = setup({
     showsToken,
     /** A supervised worker is gone when its processes are. Any other has stopped when it reports. */
     claimerHasStopped: (args) => showsToken(args) && args.context.claim?.job === undefined,
-    isThisWorker: ({ context, event }) =>
-      event.type === 'workerEnded' && event.job === context.claim?.job?.id,
+    isThisWorker: ({ context, event }) => 'job' in event && event.job === context.claim?.job?.id,
     claimerIsGone: claimerIs('gone'),
     claimerCannotBeProbed: claimerIs('unknown'),
     claimerHasNoProcess: ({ context }) => context.claim?.owner === undefined,
@@ -131,6 +139,24 @@ export const taskSetup = setup({
     wasRateLimited: (args) => exitedWith(args, EXIT_RATE_LIMITED),
     wasMisconfigured: (args) => exitedWith(args, EXIT_MISCONFIGURED),
     mayWaitOutRateLimit: ({ context: { spent, terms } }) => spent.rateLimits < (terms?.rateLimits ?? 0),
+
+    needsChecking: ({ context }) =>
+      wasDispatched(context) &&
+      (context.spec.workspace?.type === 'worktree' || checkOf(context) !== undefined),
+    /** With no command to run, the job starts only once the work is saved, and then has nothing left to lose. */
+    checkPassed: (args) =>
+      exitedWith(args, 0) || (checkOf(args.context) === undefined && endedBy(args, 'returned', 'crashed')),
+    /** Nobody knows where a caller that claimed for itself has worked, so a human stands in for its check. */
+    needsReview: ({ context }) =>
+      context.attempts.at(-1)?.outcome === 'review' ||
+      (context.spec.review ?? context.terms?.review ?? false) ||
+      (checkOf(context) !== undefined && !wasDispatched(context)),
+    /** A human who names no commit is taken to have seen the one that was sent to review. */
+    sawTheTip: ({ context: { work }, event }) => {
+      assertEvent(event, 'accept');
+      const seen = event.commit ?? work?.commit;
+      return seen === undefined || (event.tip ?? work)?.commit.startsWith(seen) === true;
+    },
 
     /** An attempt after a recovery is a trial, and gets no second chance. */
     budgetIsSpent: ({ context: { spent, terms } }) =>
@@ -192,6 +218,7 @@ export const taskSetup = setup({
       return {
         claim: { startedAt: event.at, ...event.claim },
         terms: event.terms,
+        work: undefined,
         attemptCount: context.attemptCount + 1,
       };
     }),
@@ -222,10 +249,40 @@ export const taskSetup = setup({
       if (lingers && !job)
         enqueue.raise({ type: 'windDownOver' }, { id: WIND_DOWN_TIMER, delay: terms.windDownMs });
     }),
+    stopJob: enqueueActions(({ context: { claim }, enqueue }) => {
+      if (claim?.job) enqueue.emit({ type: 'overruled', job: claim.job.id });
+    }),
     forgetWorker: enqueueActions(({ enqueue }) => {
       enqueue.assign({ claim: undefined });
       enqueue.cancel(WIND_DOWN_TIMER);
       enqueue.emit({ type: 'workerGone' });
+    }),
+
+    beginCheck: assign(({ event }) => {
+      assertEvent(event, 'beginCheck');
+      return { claim: { startedAt: event.at, ...event.claim } };
+    }),
+    recordWork: assign(({ context, event }) => {
+      assertEvent(event, ['workSaved', 'accept']);
+      return { work: event.type === 'workSaved' ? event.work : (event.tip ?? context.work) };
+    }),
+    /** The next worker reads why in its briefing. */
+    rejectAttempt: assign(({ context, event }, { outcome }: { outcome: AttemptOutcome }) => {
+      assertEvent(event, ['workerEnded', 'workLeftBehind']);
+      const text =
+        event.type === 'workerEnded'
+          ? `Its check failed: ${checkOf(context) ?? 'saving its work'}\n${attemptText(event, outcome)}`
+          : event.text;
+      const amended = context.attempts.slice(-1).map((attempt) => ({ ...attempt, outcome, text }));
+      return { attempts: [...context.attempts.slice(0, -1), ...amended] };
+    }),
+    recordReviewed: assign(({ context, event }) => {
+      assertEvent(event, 'requestChanges');
+      return { reviewed: (event.tip ?? context.work)?.commit };
+    }),
+    recordMerge: assign(({ event }) => {
+      assertEvent(event, 'merged');
+      return { merged: { into: event.into, commit: event.commit, by: event.by, at: event.at } };
     }),
 
     spend: assign(({ context: { spent } }, { budget }: { budget: keyof Spent }) => ({
@@ -235,11 +292,11 @@ export const taskSetup = setup({
 
     countHandover: assign({ handovers: ({ context }) => (context.handovers ?? 0) + 1 }),
     recordBlock: assign(({ context, event }) => {
-      assertEvent(event, ['block', 'raiseHand']);
+      assertEvent(event, ['block', 'raiseHand', 'workLeftBehind']);
       return {
         block: {
           reason: event.text,
-          by: event.type === 'block' ? event.by : context.attempts.at(-1)?.worker,
+          by: 'by' in event ? event.by : 'token' in event ? context.attempts.at(-1)?.worker : undefined,
           missed: event.type === 'raiseHand' ? event.missed : undefined,
         },
       };

@@ -1,37 +1,49 @@
+import { hadNobodyToAsk } from '../../machines/prompt/setup.js';
 import type { MissedPrompt } from '../../machines/task/protocol.js';
-import { statesTagged, statesWithin } from '../engine/actor-kind.js';
+import { statesTagged } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import type { Transaction } from '../engine/transaction.js';
+import { jobKind } from '../jobs/job-kind.js';
 import { activeGrantStates, grantKind, oneUseOf } from '../prompts/grant-kind.js';
 import { promptKind, type StoredPrompt } from '../prompts/prompt-kind.js';
 import { readRequestedInput } from '../prompts/prompt-payloads.js';
 import { isTaskSession, sessionOfTask, taskOfSession } from '../prompts/task-session.js';
-import { taskKind, type StoredTask } from './task-kind.js';
+import { attemptIsUnderWay, taskKind, type StoredTask } from './task-kind.js';
 
 const OPEN = statesTagged(promptKind.machine, 'open');
 const AWAITING = statesTagged(promptKind.machine, 'awaitsAnswer');
-const EXPIRED = statesWithin(promptKind.machine, 'expired');
 const NAMED_CHARACTERS = 500;
 
 const callOf = ({ snapshot }: StoredPrompt) => JSON.stringify(oneUseOf(snapshot.context.request));
+
+const wasDecided = ({ snapshot: { context } }: StoredPrompt) =>
+  context.decision !== undefined && !hadNobodyToAsk(context);
+
+const isCutShort = ({ snapshot }: StoredPrompt) =>
+  snapshot.hasTag('undecided') || snapshot.matches('cancelled');
 
 export async function belongsToTask(reader: ActorReader, session: string): Promise<boolean> {
   return isTaskSession(session) && (await reader.get(taskKind, taskOfSession(session))) !== undefined;
 }
 
-/** The first prompt of the task's attempt that expired unanswered, unless the same thing was answered later. */
+/** The first prompt of the task's attempt that nobody decided, then or when the same thing was asked again. */
 export async function missedPrompt(reader: ActorReader, task: StoredTask): Promise<MissedPrompt | undefined> {
   const { claim } = task.snapshot.context;
-  if (!claim) return undefined;
+  if (!claim || !attemptIsUnderWay(task)) return undefined;
   const ofAttempt = { session: sessionOfTask(task.id), createdAfter: claim.afterSeq };
-  if ((await reader.count(promptKind, { states: EXPIRED, ...ofAttempt })) === 0) return undefined;
+  const prompts = await reader.find(promptKind, ofAttempt);
+  if (prompts.length === 0) return undefined;
 
+  // A handler withdraws a prompt on purpose. A command's is withdrawn as its asker is ended, as by a tool's timeout.
+  const job = claim.job && (await reader.get(jobKind, claim.job.id));
+  const isCommand = job?.snapshot.context.child !== undefined;
   const missed = new Map<string, StoredPrompt>();
-  for (const prompt of await reader.find(promptKind, ofAttempt)) {
-    if (prompt.snapshot.context.decision) missed.delete(callOf(prompt));
-    else if (prompt.snapshot.matches('expired')) missed.set(callOf(prompt), prompt);
+  for (const prompt of prompts) {
+    if (wasDecided(prompt)) missed.delete(callOf(prompt));
+    else if (isCommand || !prompt.snapshot.matches('cancelled')) missed.set(callOf(prompt), prompt);
   }
-  const [prompt] = missed.values();
+  const undecided = [...missed.values()];
+  const prompt = undecided.find((one) => !isCutShort(one)) ?? undecided[0];
   if (!prompt) return undefined;
   const { kind, title, tool } = prompt.snapshot.context.request;
   const words = [title, tool !== title && tool, await readRequestedInput(reader, prompt)]
@@ -40,6 +52,7 @@ export async function missedPrompt(reader: ActorReader, task: StoredTask): Promi
   return {
     id: prompt.id,
     isQuestion: kind === 'question',
+    isCutShort: isCutShort(prompt) || undefined,
     about: words.length > NAMED_CHARACTERS ? `${words.slice(0, NAMED_CHARACTERS)}…` : words,
   };
 }

@@ -7,13 +7,13 @@ import { CUT_OFF, endOfDelay, Lease } from '../engine/lease.js';
 import { missedPrompt } from './attempt-prompts.js';
 import { briefingFor } from './briefing.js';
 import { cutToFit } from './notes.js';
-import { taskKind, type StoredTask } from './task-kind.js';
+import { attemptIsUnderWay, taskKind, type StoredTask } from './task-kind.js';
 import type { Task } from './task-view.js';
 
 export interface AttemptReceipt {
   /**
    * `stale`: the attempt is over, and the report changed nothing.
-   * `blocked`: one of its prompts expired unanswered, so the task waits for a human instead.
+   * `blocked`: nobody answered one of its prompts, so the task waits for a human instead.
    */
   status: 'recorded' | 'stale' | 'blocked';
 }
@@ -131,7 +131,7 @@ export class Attempt {
     });
     const next = (task: StoredTask) => {
       const { snapshot, row } = task;
-      const isLive = snapshot.matches('running') && snapshot.context.claim?.token === this.token;
+      const isLive = attemptIsUnderWay(task) && snapshot.context.claim?.token === this.token;
       if (!isLive)
         end(new DOMException(`The attempt is over, and the task is now ${row.state}.`, 'AbortError'));
       else lease.observe(task);

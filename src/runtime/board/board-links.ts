@@ -19,6 +19,13 @@ export const boardLinks: Link[] = [
     if (job) await tx.sendTo({ kind: jobKind, id: job }, { type: 'windDown', afterMs: windDownMs });
   }),
 
+  link(taskKind, 'overruled', ({ job }, _, tx) =>
+    tx.sendTo(
+      { kind: jobKind, id: job },
+      { type: 'cancel', cause: 'cancelled', reason: 'Its task was blocked or cancelled.' },
+    ),
+  ),
+
   link(taskKind, 'workerGone', (_, task, tx) => cancelOpenPrompts(tx, task)),
 
   link(taskKind, 'workerAlive', ({ job }, _, tx) =>

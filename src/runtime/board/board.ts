@@ -11,16 +11,18 @@ import { viewOf, type ActorView } from '../engine/handle.js';
 import { jobKind } from '../jobs/job-kind.js';
 import type { Supervisor } from '../jobs/supervisor.js';
 import type { JobLogs, JobUsage } from '../ports/children.js';
-import type { WorkspaceLocation } from '../ports/workspaces.js';
+import type { MergeResult, TaskDiff, WorkspaceLocation } from '../ports/workspaces.js';
 import { Attempt } from './attempt.js';
 import { claimForCaller, type ClaimOptions, type ClaimOutcome } from './claim.js';
 import { addTask, requireTask } from './dependencies.js';
 import { Dispatcher, type WorkOptions } from './dispatcher.js';
+import { mergeTasks, type MergeOptions } from './merging.js';
 import { checkPlan, loadPlan, type LoadResult, type Plan } from './plan.js';
 import { countTasks, currentTask, listTasks, type TaskFilter } from './queries.js';
 import { Steering, type TaskDecisionOptions, type TaskReceipt } from './steering.js';
 import type { TaskRequest } from './task-request.js';
 import { viewTask, type Task, type TaskState } from './task-view.js';
+import { stepLimitsOf, workspaceUserOf } from './workers.js';
 
 export interface WorkResult {
   status: 'drained' | 'stopped';
@@ -138,6 +140,27 @@ export class Board {
     return workspace && wasMade ? this.#context.workspaces.placeOf({ id, title, workspace }) : undefined;
   }
 
+  /** What the task has changed on its branch, or if it is done, in the commit that finished it. Nothing if it has no branch here. */
+  async diff(task: string): Promise<TaskDiff | undefined> {
+    const name = parseArgument(nameArgument, task, 'task');
+    const stored = await requireTask(await this.#engine.read(), this.name, name, 'The task');
+    const user = workspaceUserOf(stored);
+    return (
+      user &&
+      this.#context.workspaces.diff(user, stored.snapshot.context.reviewed, stepLimitsOf(this.#context))
+    );
+  }
+
+  /**
+   * Merges done tasks into a branch of yours, parents first, and all or none. Only a human may.
+   * @example
+   * const result = await hr.board().merge({ all: true, into: 'main' });
+   * if (result.status !== 'merged') console.log(result.reason);
+   */
+  async merge(options: MergeOptions): Promise<MergeResult> {
+    return mergeTasks(this.#context, this.name, options, (by) => this.#steering.caller(by));
+  }
+
   /** Where the output of a job in `task.attempt` or `task.attempts` is. */
   jobLogs(job: string): JobLogs {
     return this.#supervisor.logPaths(parseArgument(z.string().regex(/^\w+$/), job, 'job'));
@@ -163,7 +186,7 @@ export class Board {
     return this.#steering.comment(task, text, options);
   }
 
-  /** Nothing but `unblock` lifts it. A running worker has a short while to exit, and is then ended. */
+  /** Nothing but `unblock` lifts it. A running worker is told to stop at once, and is killed after its grace. */
   async block(task: string, options: { reason: string } & ByOptions): Promise<TaskReceipt> {
     return this.#steering.block(task, options);
   }
@@ -176,7 +199,8 @@ export class Board {
     return this.#steering.unblock(task, options);
   }
 
-  async accept(task: string, options: TaskDecisionOptions = {}): Promise<TaskReceipt> {
+  /** It is a `conflict` unless the task's branch is at `commit`: by default, the one that was sent to review. */
+  async accept(task: string, options: { commit?: string } & TaskDecisionOptions = {}): Promise<TaskReceipt> {
     return this.#steering.accept(task, options);
   }
 

@@ -143,6 +143,13 @@ export async function createTask(
   relatives: { parents: Parent[]; children?: string[] },
   sender: Sender,
 ): Promise<StoredTask> {
+  // A check runs outside any sandbox, and either field could switch the board's off.
+  if (sender.agent && (spec.check ?? spec.review) !== undefined) {
+    throw new HandraiseError(
+      'forbidden',
+      `Cannot set "check" or "review" as ${sender.by}: that is for a human to do. Nothing has changed.`,
+    );
+  }
   const payloads = { body: body && JSON.stringify(body) };
   const event = { type: 'add', ...relatives, ...(sender.agent && sender) } as const;
   return (await tx.create(taskKind, { id, input: spec, payloads }, event)).actor;

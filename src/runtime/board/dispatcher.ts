@@ -12,9 +12,11 @@ import type { Context } from '../context.js';
 import { statesTagged } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import type { JournalRow } from '../engine/store.js';
+import type { Transaction } from '../engine/transaction.js';
 import { untilCommitted } from '../engine/until-committed.js';
 import { jobKind, type StoredJob } from '../jobs/job-kind.js';
-import { endsWithin, type Supervisor } from '../jobs/supervisor.js';
+import { endsWithin, type Launch, type Supervisor } from '../jobs/supervisor.js';
+import { CHECKABLE, launchCheck, nextToCheck, saveUnfinishedWork } from './checks.js';
 import { claimTask, nextTask } from './claim.js';
 import { groupOfBoard, taskKind, type StoredTask } from './task-kind.js';
 import { Workers, type TaskHandler, type WorkerOptions } from './workers.js';
@@ -67,6 +69,7 @@ export class Dispatcher {
   readonly #untilStopping: WaitLimit;
   readonly #stopping = new AbortController();
   #mayHaveOrphans = true;
+  #mayHaveChecks = true;
   #round: Promise<void> | undefined;
   #onDrained = () => {};
   #fail: (error: unknown) => void = () => {};
@@ -110,7 +113,8 @@ export class Dispatcher {
     return this.#stopping.signal.aborted;
   }
 
-  #onEntry({ kind, event }: JournalRow): void {
+  #onEntry({ kind, event, to }: JournalRow): void {
+    if (kind === taskKind.machine.id && CHECKABLE.includes(to)) this.#mayHaveChecks = true;
     if (kind === jobKind.machine.id && event === 'ownerProbed') this.#mayHaveOrphans = true;
     if (kind === jobKind.machine.id || kind === taskKind.machine.id) this.#wake();
   }
@@ -121,6 +125,7 @@ export class Dispatcher {
     this.#context.engine.warn(error);
     // The round may have failed before it had taken them over.
     this.#mayHaveOrphans = true;
+    this.#mayHaveChecks = true;
     this.#wake();
   }
 
@@ -133,6 +138,7 @@ export class Dispatcher {
       for (const { job, ended } of await this.#supervisor.takeOverOrphans(groupOfBoard(this.#board)))
         this.#track(job, ended);
     }
+    if (this.#mayHaveChecks) await this.#startChecks();
     // Looking needs no write lock, and most wake-ups find nothing to do.
     while (!this.#isStopping && (await this.#nextTask(await engine.read()))) await this.#startNext();
     if (
@@ -144,11 +150,53 @@ export class Dispatcher {
       this.#onDrained();
   }
 
-  /** The claim and its job are one commit, so no crash leaves a task running with nothing to end it. */
-  async #startNext(): Promise<void> {
-    const { engine, config } = this.#context;
+  /** A check takes over from its worker, so it does not wait for a slot. It holds one while it runs. */
+  async #startChecks(): Promise<void> {
+    const { engine, config, draining } = this.#context;
+    this.#mayHaveChecks = false;
+    while (!this.#isStopping && !draining.aborted && (await this.#nextToCheck(await engine.read()))) {
+      await this.#startJob(
+        async (tx, id) => {
+          const due = await this.#nextToCheck(tx);
+          const claim = {
+            token: randomId(),
+            worker: 'check',
+            job: { id, onExit: 'complete' },
+            afterSeq: tx.journalHead,
+          } as const;
+          return due && (await tx.send(due, { type: 'beginCheck', claim })).actor;
+        },
+        (task, signal) => launchCheck(this.#context, task, this.#workers.folderOf(task), signal),
+        config.board.stepLimitMs,
+      );
+    }
+  }
+
+  #nextToCheck(reader: ActorReader): Promise<StoredTask | undefined> {
+    return nextToCheck(this.#context, reader, this.#board, this.#workers.lanes);
+  }
+
+  #startNext(): Promise<void> {
     const { handler, onExit = handler ? 'complete' : 'review' } = this.#options;
     const token = randomId();
+    return this.#startJob(
+      async (tx, id) => {
+        const next = await this.#nextTask(tx);
+        if (!next) return undefined;
+        const claim = { token, worker: this.#workers.nameFor(next), job: { id, onExit } };
+        return claimTask(tx, next, claim, this.#context.config.board.terms);
+      },
+      (task, signal) => this.#workers.launch(task, token, signal),
+    );
+  }
+
+  /** The claim and its job are one commit, so no crash leaves a task running with nothing to end it. */
+  async #startJob(
+    claim: (tx: Transaction, job: string) => Promise<StoredTask | undefined>,
+    launch: (task: StoredTask, signal: AbortSignal) => Promise<Launch>,
+    timeLimitMs?: number,
+  ): Promise<void> {
+    const { engine, config } = this.#context;
     const prepared = await this.#supervisor.prepare({
       group: groupOfBoard(this.#board),
       wedgedAfterMs: config.board.wedgedAfterMs,
@@ -156,22 +204,21 @@ export class Dispatcher {
     const run = ({ task, job }: { task: StoredTask; job: StoredJob }) => {
       this.#track(
         job,
-        this.#supervisor.run(job, (signal) => this.#workers.launch(task, token, signal)),
+        this.#supervisor.run(job, (signal) => launch(task, signal)),
+        task.snapshot.context.spec.workspace?.type === 'worktree',
       );
       // A claim that was stored after the stop is given back before its worker starts.
       if (this.#isStopping) void this.#interrupt(job);
     };
     const started = await engine.execute(
       async (tx) => {
-        const next = this.#isStopping ? undefined : await this.#nextTask(tx);
-        if (!next) return undefined;
-        const claim = { token, worker: this.#workers.nameFor(next), job: { id: prepared.id, onExit } };
-        const task = await claimTask(tx, next, claim, config.board.terms);
+        const task = this.#isStopping ? undefined : await claim(tx, prepared.id);
+        if (!task) return undefined;
         return {
           task,
           job: await prepared.create(tx, undefined, {
             task: task.id,
-            timeLimitMs: task.snapshot.context.spec.timeLimitMs,
+            timeLimitMs: timeLimitMs ?? task.snapshot.context.spec.timeLimitMs,
           }),
         };
       },
@@ -183,7 +230,8 @@ export class Dispatcher {
   /** Nothing, while the board has no free slot. */
   async #nextTask(reader: ActorReader) {
     const { concurrency = this.#context.config.board.concurrency } = this.#options;
-    if (this.#context.draining.aborted) return undefined;
+    // A check that has just come due gets the slot that its worker has left.
+    if (this.#context.draining.aborted || this.#mayHaveChecks) return undefined;
     const task = await nextTask(reader, this.#board, this.#workers.lanes);
     return task && (await this.#slotsInUse(reader)) < concurrency ? task : undefined;
   }
@@ -203,12 +251,18 @@ export class Dispatcher {
     const moving = await reader.find(taskKind, { group: groupOfBoard(this.#board), states: MOVING_TASKS }, 1);
     return (
       moving.length + (await this.#slotsInUse(reader)) === 0 &&
-      !(await nextTask(reader, this.#board, this.#workers.lanes))
+      !(await nextTask(reader, this.#board, this.#workers.lanes)) &&
+      !(await this.#nextToCheck(reader))
     );
   }
 
-  #track(job: StoredJob, ended: Promise<JobEnding>): void {
-    const onEnd = ({ cause, reason }: JobEnding) => {
+  #track(job: StoredJob, ended: Promise<JobEnding>, mayHaveWorktree = true): void {
+    const onEnd = async ({ cause, reason }: JobEnding) => {
+      const { task } = job.snapshot.context.request;
+      if (mayHaveWorktree && task !== undefined) {
+        // The task has a reason of its own to show, and the work stays in its folder.
+        await saveUnfinishedWork(this.#context, task).catch(() => {});
+      }
       if (cause !== 'cannotStart') return;
       this.#fail(
         new HandraiseError(

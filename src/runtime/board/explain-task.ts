@@ -48,6 +48,18 @@ export function standingOf(
       next: `It needs a free slot of a dispatcher${spec.assignee ? ` that has a worker for "${spec.assignee}"` : ''}.`,
     };
   }
+  if (snapshot.matches({ running: { checking: 'workerLingers' } }))
+    return {
+      why: 'Its worker has reported.',
+      next: 'Its work is committed and checked once that has exited.',
+    };
+  if (snapshot.hasTag('checkable'))
+    return {
+      why: 'Its work waits to be committed and checked.',
+      next: 'It needs a dispatcher for its assignee, where its worker ran.',
+    };
+  if (snapshot.matches({ running: 'checking' }))
+    return { why: 'Its work is being committed and checked.', next: 'It goes on when that is over.' };
   if (attempt?.prompts.length)
     return { why: 'Its worker waits on a human.', next: `Answer prompt ${attempt.prompts.join(', ')}.` };
   if (attempt?.overdue)

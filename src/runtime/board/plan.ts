@@ -48,6 +48,11 @@ function wholeNumberIn(text: string): number | string {
   return digits === undefined ? text : Number(digits);
 }
 
+const FROM_TEXT = new Map<string, (text: string) => unknown>([
+  ['priority', wholeNumberIn],
+  ['review', (text) => z.stringbool().safeParse(text.trim()).data],
+]);
+
 /** A file gives every value as text, and a key that was left empty as null. */
 const plannedTask = z.preprocess((task) => {
   if (typeof task !== 'object' || task === null || Array.isArray(task)) return task;
@@ -55,7 +60,7 @@ const plannedTask = z.preprocess((task) => {
   return Object.fromEntries(
     given.map(([key, value]) => [
       key,
-      key === 'priority' && typeof value === 'string' ? wholeNumberIn(value) : value,
+      typeof value === 'string' ? (FROM_TEXT.get(key)?.(value) ?? value) : value,
     ]),
   );
 }, taskRequest);

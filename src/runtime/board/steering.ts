@@ -3,7 +3,13 @@ import { byOptions, nameArgument, parseArgument, textArgument } from '../../base
 import { HandraiseError, hasCode } from '../../base/error.js';
 import type { ByOptions } from '../../base/operator.js';
 import type { taskMachine } from '../../machines/task/machine.js';
-import { MOST_NOTES, type Act, type Note, type Sender } from '../../machines/task/protocol.js';
+import {
+  MOST_NOTES,
+  type Act,
+  type Note,
+  type SavedWork,
+  type Sender,
+} from '../../machines/task/protocol.js';
 import type { Context } from '../context.js';
 import type { Sent } from '../engine/transaction.js';
 import { jobKind, type StoredJob } from '../jobs/job-kind.js';
@@ -14,7 +20,7 @@ import { notePayload, noteText } from './notes.js';
 import { caller, type Identify } from './sender.js';
 import { nameOfTask } from './task-kind.js';
 import { stateOf, type TaskState } from './task-view.js';
-import { workspaceUserOf } from './workers.js';
+import { hasBranch, stepLimitsOf, workspaceUserOf } from './workers.js';
 
 /** Only `recorded` changed anything. `conflict` means that the act does not fit the task as it is. */
 export interface TaskReceipt {
@@ -29,6 +35,14 @@ export interface TaskDecisionOptions extends ByOptions {
 }
 
 const decisionOptions = byOptions.extend({ attempt: z.int().nonnegative().optional() });
+const acceptOptions = decisionOptions.extend({
+  commit: z
+    .string()
+    .trim()
+    .toLowerCase()
+    .regex(/^[\da-f]{7,64}$/, "must be a commit's id, or at least 7 characters of it")
+    .optional(),
+});
 const linkOptions = byOptions.extend({ after: nameArgument });
 const blockOptions = byOptions.extend({ reason: textArgument });
 const cancelOptions = byOptions.extend({ reason: z.string().optional() });
@@ -107,13 +121,18 @@ export class Steering {
   }
 
   async accept(task: string, options: unknown): Promise<TaskReceipt> {
-    const { attempt, identify } = this.#parse(decisionOptions, options);
-    return this.#send(task, { type: 'accept', attempt }, identify);
+    const { attempt, commit, identify } = this.#parse(acceptOptions, options);
+    return this.#send(task, { type: 'accept', attempt, commit, tip: await this.#tipOf(task) }, identify);
   }
 
   async requestChanges(task: string, options: unknown): Promise<TaskReceipt> {
     const { feedback, attempt, identify } = this.#parse(feedbackOptions, options);
-    return this.#send(task, { type: 'requestChanges', text: noteText(feedback), attempt }, identify);
+    const text = noteText(feedback);
+    return this.#send(
+      task,
+      { type: 'requestChanges', text, attempt, tip: await this.#tipOf(task) },
+      identify,
+    );
   }
 
   async cancel(task: string, options: unknown): Promise<TaskReceipt> {
@@ -130,6 +149,17 @@ export class Steering {
     if (stored.snapshot.context.claim)
       return { ...receipt, kept: 'Its worker has not exited yet. Archive it again to clean up.' };
     return { ...receipt, kept: await workspaces.cleanUp(user) };
+  }
+
+  async #tipOf(task: string): Promise<SavedWork | undefined> {
+    const { engine, workspaces } = this.#context;
+    const stored = await findTask(
+      await engine.read(),
+      this.#board,
+      parseArgument(nameArgument, task, 'task'),
+    );
+    const user = stored && hasBranch(stored) && workspaceUserOf(stored);
+    return user ? workspaces.tipOf(user, stepLimitsOf(this.#context)) : undefined;
   }
 
   #parse<T extends ByOptions>(schema: z.ZodType<T>, options: unknown): T & { identify: Identify } {
@@ -164,8 +194,8 @@ export class Steering {
   }
 }
 
-/** It throws only after the commit, so that the journal keeps what was refused. */
-function receiptOf(
+/** @internal It throws only after the commit, so that the journal keeps what was refused. */
+export function receiptOf(
   verb: Act['type'],
   { actor, receipt, sender }: Sent<typeof taskMachine> & { sender: Sender },
 ): TaskReceipt {

@@ -1,6 +1,6 @@
 import { parseTaskContext } from '../../machines/task/context.js';
 import { taskMachine } from '../../machines/task/machine.js';
-import type { TaskContext } from '../../machines/task/protocol.js';
+import type { TaskContext, TaskEvent } from '../../machines/task/protocol.js';
 import type { ActorKind, StoredActor } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import { sessionOfTask } from '../prompts/task-session.js';
@@ -19,6 +19,9 @@ export const keyOnBoard = (board: string, key: string): string => JSON.stringify
 
 /** For a message. */
 export const nameOfTask = ({ id, snapshot }: StoredTask): string => `"${snapshot.context.spec.key ?? id}"`;
+
+export const attemptIsUnderWay = ({ snapshot }: StoredTask): boolean =>
+  snapshot.matches('running') && !snapshot.matches({ running: 'checking' });
 
 const TASKS_AT_ONCE = 200;
 
@@ -43,6 +46,12 @@ const JOURNALLED_CHARACTERS = 500;
 const workerWith = (token: string, { claim, attempts }: TaskContext) =>
   (claim?.token === token ? claim : attempts.find((attempt) => attempt.token === token))?.worker;
 
+function textOf(event: TaskEvent): string | undefined {
+  if (event.type === 'workerEnded') return event.ending.reason;
+  if (event.type === 'merged') return `Into ${event.into}.`;
+  return 'text' in event ? event.text : undefined;
+}
+
 export const taskKind: ActorKind<typeof taskMachine> = {
   machine: taskMachine,
   version: 1,
@@ -60,7 +69,8 @@ export const taskKind: ActorKind<typeof taskMachine> = {
     };
   },
 
-  annotate(event, { context }, { context: before }, id) {
+  annotate(event, after, earlier, id) {
+    const [{ context }, { context: before }] = [after, earlier];
     const worker =
       event.type === 'claim'
         ? event.claim.worker
@@ -68,8 +78,10 @@ export const taskKind: ActorKind<typeof taskMachine> = {
           ? workerWith(event.token, before)
           : undefined;
     const newBlock = context.block === before.block ? undefined : context.block;
-    const said =
-      event.type === 'workerEnded' ? event.ending.reason : 'text' in event ? event.text : undefined;
+    // The attempt has the worker's summary, or why the check failed.
+    const endsCheck =
+      event.type === 'workerEnded' && earlier.matches({ running: 'checking' }) && !after.matches('running');
+    const said = endsCheck ? context.attempts.at(-1)?.text : textOf(event);
     return {
       by: 'by' in event ? event.by : worker,
       session: sessionOfTask(id),

@@ -1,6 +1,12 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
-import { durationArgument, nameArgument, oneOrMany, textArgument } from '../../base/arguments.js';
+import {
+  commandLineArgument,
+  durationArgument,
+  nameArgument,
+  oneOrMany,
+  textArgument,
+} from '../../base/arguments.js';
 import { storedDurationMs, type Duration } from '../../base/duration.js';
 import { checkSize, limits } from '../../base/limits.js';
 import type { TaskSpec, Workspace } from '../../machines/task/protocol.js';
@@ -30,6 +36,10 @@ export interface TaskRequest {
   at?: Date | string;
   /** For each attempt under a dispatcher, leaving out its waits on a human. */
   timeLimit?: Duration;
+  /** A command that its finished work must pass, in place of `board.check`. Text is a line for `sh`. Only a human sets it. */
+  check?: string | readonly string[];
+  /** Whether even a worker's `complete` goes to a human, in place of `board.review`. Only a human sets it. */
+  review?: boolean;
 }
 
 /** A request that has been checked. */
@@ -91,11 +101,25 @@ export const taskRequest = z.strictObject({
       .optional(),
   ),
   timeLimit: durationArgument.optional(),
+  check: commandLineArgument.optional(),
+  review: z.boolean('must be true or false').optional(),
 });
 
 /** @internal `folder` is where relative paths start. */
 export function prepareTask(board: string, request: z.output<typeof taskRequest>, folder = '.'): NewTask {
-  const { title, body, after = [], priority = 0, key, assignee, workspace, at, timeLimit } = request;
+  const {
+    title,
+    body,
+    after = [],
+    priority = 0,
+    key,
+    assignee,
+    workspace,
+    at,
+    timeLimit,
+    check,
+    review,
+  } = request;
   return {
     spec: {
       board,
@@ -106,6 +130,8 @@ export function prepareTask(board: string, request: z.output<typeof taskRequest>
       workspace: workspace && workspaceOf(workspace, folder),
       notBefore: at === undefined ? undefined : new Date(at).getTime(),
       timeLimitMs: timeLimit === undefined ? undefined : storedDurationMs(timeLimit, 'timeLimit'),
+      check,
+      review,
     },
     body: body ? checkSize(body, limits.taskBodyBytes, "a task's body") : undefined,
     after,

@@ -6,7 +6,7 @@ import { sessionOfTask } from '../prompts/task-session.js';
 import { awaitedPrompts } from './attempt-prompts.js';
 import { standingOf, type Standing } from './explain-task.js';
 import { readNotes } from './notes.js';
-import { taskKind, type StoredTask } from './task-kind.js';
+import { attemptIsUnderWay, taskKind, type StoredTask } from './task-kind.js';
 
 export const TASK_STATES = [
   'scheduled',
@@ -35,6 +35,9 @@ export interface Task {
   priority: number;
   assignee?: string;
   workspace?: Workspace;
+  /** Its own check, as a line for `sh`. This and `review` take the place of the board's. */
+  check?: string;
+  review?: boolean;
   /** The session that its attempts ask in. */
   session: string;
   addedAt: IsoTime;
@@ -60,6 +63,12 @@ export interface Task {
     overdue?: true;
     prompts: string[];
   };
+  /** It is `running` with no attempt, while its work is committed and checked. `job` has the check's output. */
+  checking?: { job?: string };
+  /** The commit with all its work, once an attempt in a worktree has ended well. `isEmpty` if it changed nothing. */
+  work?: { commit: string; isEmpty: boolean };
+  /** The branch that it was last merged into. */
+  merged?: { into: string; commit: string; by: string; at: IsoTime };
   /** The last fifty that have ended. */
   attempts: {
     number: number;
@@ -85,7 +94,7 @@ export async function viewTask(
   seen: SeenParents = new Map(),
 ): Promise<Task> {
   const { id, snapshot } = task;
-  const { spec, addedAt, parents, claim, attemptCount, attempts, block } = snapshot.context;
+  const { spec, addedAt, parents, claim, attemptCount, attempts, block, work, merged } = snapshot.context;
   const state = stateOf(task);
   const blockKind = BLOCK_KINDS.find((kind) => snapshot.matches({ blocked: kind }));
   const view: Task = {
@@ -98,6 +107,8 @@ export async function viewTask(
     priority: spec.priority,
     assignee: spec.assignee,
     workspace: spec.workspace && { ...spec.workspace },
+    check: spec.check,
+    review: spec.review,
     session: sessionOfTask(id),
     addedAt: isoTime(addedAt),
     after: [...parents],
@@ -111,7 +122,7 @@ export async function viewTask(
       },
     summary: summaryOf(task),
     attempt:
-      claim && state === 'running'
+      claim && attemptIsUnderWay(task)
         ? {
             number: attemptCount,
             worker: claim.worker,
@@ -121,6 +132,11 @@ export async function viewTask(
             prompts: await awaitedPrompts(reader, task),
           }
         : undefined,
+    checking: snapshot.matches({ running: 'checking' })
+      ? { job: snapshot.matches({ running: { checking: 'underWay' } }) ? claim?.job?.id : undefined }
+      : undefined,
+    work: work && { ...work },
+    merged: merged && { ...merged, at: isoTime(merged.at) },
     attempts: attempts.map(({ number, worker, job, startedAt, endedAt, outcome, text }) => ({
       number,
       worker,

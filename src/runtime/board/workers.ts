@@ -5,7 +5,7 @@ import { formatDuration } from '../../base/format-time.js';
 import type { Context } from '../context.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import type { Launch, Supervisor } from '../jobs/supervisor.js';
-import type { WorkspaceUser } from '../ports/workspaces.js';
+import type { StepLimits, WorkspaceUser } from '../ports/workspaces.js';
 import { Attempt } from './attempt.js';
 import type { Lanes } from './claim.js';
 import { cutToFit } from './notes.js';
@@ -105,6 +105,12 @@ export class Workers {
     };
   }
 
+  /** Where the task's worker ran. */
+  folderOf(task: StoredTask): string {
+    const user = workspaceUserOf(task);
+    return user ? this.#context.workspaces.placeOf(user).folder : this.#cwd;
+  }
+
   #commandFor(lane: string): string[] | undefined {
     const { workers } = this.#context.config;
     const { command } = this.#options;
@@ -132,11 +138,7 @@ export class Workers {
     const stopListening = onAbort([jobSignal], (reason) => stop.abort(reason));
     const cancelTimer = timeLimitMs === undefined ? undefined : timeOut(timeLimitMs);
     try {
-      return await workspaces.prepare(user, parents, {
-        signal: stop.signal,
-        graceMs: config.jobs.graceMs,
-        wedgedAfterMs: config.board.wedgedAfterMs,
-      });
+      return await workspaces.prepare(user, parents, stepLimitsOf(this.#context, stop.signal), config.board);
     } finally {
       stopListening();
       cancelTimer?.();
@@ -183,5 +185,20 @@ async function worktreesBefore(reader: ActorReader, task: StoredTask): Promise<W
 /** @internal */
 export function workspaceUserOf({ id, snapshot }: StoredTask): WorkspaceUser | undefined {
   const { title, workspace } = snapshot.context.spec;
-  return workspace && { id, title, workspace };
+  const commit = snapshot.hasTag('done') ? snapshot.context.work?.commit : undefined;
+  return workspace && { id, title, workspace, commit };
 }
+
+/** @internal */
+export function stepLimitsOf({ config: { jobs, board }, closing }: Context, signal = closing): StepLimits {
+  return {
+    signal,
+    graceMs: jobs.graceMs,
+    wedgedAfterMs: board.wedgedAfterMs,
+    stepLimitMs: board.stepLimitMs,
+  };
+}
+
+/** @internal Only a dispatcher makes a worktree, and only its attempts have a job. */
+export const hasBranch = ({ snapshot: { context } }: StoredTask): boolean =>
+  context.spec.workspace?.type === 'worktree' && context.attempts.some(({ job }) => job !== undefined);

@@ -72,7 +72,7 @@ export function resolveConfig(file: ConfigLayer, overrides: ConfigLayer) {
     );
   }
   const { voicemode, ...conch } = section('conch');
-  const { concurrency, wedgedAfterMs, ...terms } = section('board');
+  const { concurrency, wedgedAfterMs, stepLimitMs, copy, setup, ...terms } = section('board');
   return {
     rules: [...(file.rules ?? []), ...(overrides.rules ?? [])],
     prompts: section('prompts'),
@@ -83,7 +83,7 @@ export function resolveConfig(file: ConfigLayer, overrides: ConfigLayer) {
     },
     jobs: section('jobs'),
     actors: section('actors'),
-    board: { concurrency, wedgedAfterMs, terms },
+    board: { concurrency, wedgedAfterMs, stepLimitMs, copy, setup, terms },
     workers: new Map(Object.entries({ ...file.workers, ...overrides.workers })),
     notify: overrides.notify ?? file.notify ?? undefined,
   };

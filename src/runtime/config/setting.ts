@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { nameArgument } from '../../base/arguments.js';
+import { commandLineArgument, nameArgument, textArgument } from '../../base/arguments.js';
 import { storedDurationMs, type Duration } from '../../base/duration.js';
 import { toError } from '../../base/error.js';
 
@@ -52,6 +52,27 @@ export const flag = (fallback: boolean): Setting<boolean, boolean> => ({
   fallback,
   unit: '',
   schema: () => z.boolean('Write true or false, without quotes.'),
+});
+
+export const commandLine = (): Setting<string | readonly string[], string | undefined> => ({
+  fallback: undefined,
+  unit: '',
+  schema: () => commandLineArgument,
+});
+
+const pathInside = textArgument.refine(
+  (path) => !path.startsWith('/') && !path.split('/').includes('..'),
+  "Write a path from the repository's root, inside it.",
+);
+
+export const paths = (): Setting<string | readonly string[], readonly string[]> => ({
+  fallback: [],
+  unit: '',
+  schema: () =>
+    z
+      .union([z.string(), z.array(z.string())], 'Write a list of paths, as in [.env].')
+      .transform((given) => [given].flat())
+      .pipe(z.array(pathInside)),
 });
 
 export const flagOrConchName = (fallback: boolean): Setting<boolean | string, boolean | string> => ({

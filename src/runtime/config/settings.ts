@@ -1,5 +1,5 @@
 import type { Rule } from './policy/rule.js';
-import { budget, count, duration, flag, flagOrConchName } from './setting.js';
+import { budget, commandLine, count, duration, flag, flagOrConchName, paths } from './setting.js';
 
 /** Every key of the config's sections, once. The schema, the defaults and both types come from this. */
 export const settings = {
@@ -50,7 +50,7 @@ export const settings = {
     lease: duration('15m'),
     /** A worker with no heartbeat, output or CPU use for this long is ended. Default `'60m'`. */
     wedgedAfter: duration('60m'),
-    /** How long a worker has to exit once its task has left `running`. Default `'30s'`. */
+    /** How long a worker has to exit once it has reported. Default `'30s'`. */
     windDown: duration('30s'),
     /** How many failures trip the breaker. Default 2. */
     failures: count(2),
@@ -66,6 +66,16 @@ export const settings = {
     coolDown: duration('5m'),
     /** Counts an attempt that is lost on another host as a failure, rather than block for a human. Default `false`. */
     reclaim: flag(false),
+    /** Ignored files that a new worktree gets from its repository, as globs such as `.env*`. Default none. */
+    copy: paths(),
+    /** A command that readies a new worktree, such as `npm ci`. Text is a line for `sh`. Default none. */
+    setup: commandLine(),
+    /** A command that a worker's finished work must pass, unless the task has its own. Default none. */
+    check: commandLine(),
+    /** Sends finished work to a human even if its worker says `complete`. Default `false`. */
+    review: flag(false),
+    /** How long one git command, hook, `setup` or `check` may run. Default `'60m'`. */
+    stepLimit: duration('60m'),
   },
   actors: {
     /** How many invoked promises and guarded functions this process runs at once. Default 100. */

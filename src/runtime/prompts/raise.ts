@@ -7,6 +7,7 @@ import type { WaitLimit } from '../../base/wait-limit.js';
 import type { GrantCoverage } from '../../machines/grant/machine.js';
 import type { ProcessIdentity } from '../../machines/owner.js';
 import type { PromptRequest, Ruling } from '../../machines/prompt/protocol.js';
+import { hadNobodyToAsk } from '../../machines/prompt/setup.js';
 import { conchKind } from '../conch/conch-kind.js';
 import { denyRulesFor, type Judgement } from '../config/policy/policy.js';
 import { statesTagged } from '../engine/actor-kind.js';
@@ -176,6 +177,7 @@ async function isReplaced(
   if (earlier.snapshot.hasTag('vacated')) return true;
   // A task keeps its session, so a later attempt would otherwise replay what an earlier one missed.
   if (earlier.snapshot.hasTag('renewable')) return renew ?? session.belongsToTask(reader, session.name);
+  if (hadNobodyToAsk(earlier.snapshot.context)) return session.belongsToTask(reader, session.name);
   return alwaysAsk === true && earlier.snapshot.can({ ...INSIST, at: 0 });
 }
 

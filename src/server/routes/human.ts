@@ -65,6 +65,12 @@ function taskRoutes(hr: Handraise): Hono {
     const { text, ...options } = await bodyOf<{ text: string }>(c);
     return c.json(await hr.board(board).comment(id, text, options));
   });
+  routes
+    .get('/:board/tasks/:id/diff', async (c) => {
+      const { board, id } = c.req.param();
+      return c.json(found(await hr.board(board).diff(id), `branch of task ${id}`));
+    })
+    .post('/:board/merge', async (c) => c.json(await hr.board(c.req.param('board')).merge(await bodyOf(c))));
   for (const [path, verb] of TASK_VERBS) {
     routes.post(`/:board/tasks/:id/${path}`, async (c) => {
       const { board, id } = c.req.param();
