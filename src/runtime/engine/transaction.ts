@@ -164,7 +164,7 @@ export class Transaction extends ActorReader {
     const row =
       before && isSame(before, fields)
         ? before
-        : { ...fields, createdSeq: before?.createdSeq ?? seq, changedSeq: seq };
+        : Object.assign({}, fields, { createdSeq: before?.createdSeq ?? seq, changedSeq: seq });
     if (row !== before) this.#overlay.putActor(row, before);
     for (const [name, text] of Object.entries(payloads)) this.#overlay.putPayload({ kind, id, name, text });
     this.#overlay.appendToJournal({
@@ -240,7 +240,9 @@ export class Transaction extends ActorReader {
   async #runLinks(facts: AnyEventObject[], source: StoredActor): Promise<void> {
     for (const fact of facts) {
       for (const link of this.#context.links) {
-        await link(fact, source, this)?.catch((error: unknown) => this.skipIfDamaged(error));
+        // Nearly every link passes a fact by, and an `await` for each of those would add up.
+        const carrying = link(fact, source, this);
+        if (carrying) await carrying.catch((error: unknown) => this.skipIfDamaged(error));
       }
     }
   }

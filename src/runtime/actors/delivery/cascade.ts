@@ -312,7 +312,7 @@ export class Cascade {
     const tx = this.#tx.asAt(at);
     const { actor, saved, effects } = outcome;
     const { place } = saved;
-    const step = await storeStep({ ...this.#planner, tx }, plan, before, change, dueAt);
+    const step = await storeStep(this.#planner, plan, before, change, dueAt);
     const { row, hasEnded, holdsEnding } = step;
     this.#host.onStep(step);
 

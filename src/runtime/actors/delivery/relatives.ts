@@ -129,7 +129,7 @@ export class Relatives implements Surroundings {
       fromJsonText<ActivityData | undefined>(data) ?? {},
       this.refs,
     );
-    const rest = { output: undefined, error: undefined, input, context };
+    const rest = { status: 'active', output: undefined, error: undefined, input, context };
     if (state === 'done' || state === 'unheard') return { ...rest, status: 'done', output };
     if (state === 'failed') return { ...rest, status: 'error', error: error ?? asError(RUNNERS_DIED) };
     return { ...rest, status: state === 'stopped' || state === 'left' ? 'stopped' : 'active' };

@@ -7,7 +7,6 @@ import { senderOfNews } from '../steps/machine-step.js';
 import type { Outcome } from '../steps/outcome.js';
 import {
   encodeSaved,
-  nameOf,
   readSaved,
   sessionOf,
   timerFields,
@@ -34,12 +33,12 @@ export interface StoredStep {
 /** Writes the actor's row and its entry in the journal. `dueAt` is when the step should have happened, if it is late. */
 export async function storeStep(
   planner: Planner,
-  { outcome, registered, isUpgrade }: Plan,
+  { outcome, at, registered, isUpgrade }: Plan,
   before: ActorRow | undefined,
   change: Change,
   dueAt: number,
 ): Promise<StoredStep> {
-  const { tx } = planner;
+  const tx = planner.tx.asAt(at);
   const { actor, saved, effects } = outcome;
   const { place } = saved;
   const hasEnded =
@@ -72,7 +71,8 @@ function write(
   const root = saved.place?.root;
   const encoded = encodeSaved(saved);
   const fields = {
-    ...nameOf(actor),
+    kind: actor.kind,
+    id: actor.id,
     version: chart.version,
     snapshot: encoded.snapshot,
     ...timerFields(timers),

@@ -160,7 +160,7 @@ export class ActivityRun {
     const { activity, logic, data, tree } = this.#claimed;
     const reference = referenceToActivity(activity);
     const { parent: parentName, path } = activity.snapshot.context.work;
-    const realParent = tree.refs.to({ ...parentName, name: path.at(-2) ?? parentName.id });
+    const realParent = tree.refs.to({ name: path.at(-2) ?? parentName.id, ...parentName });
     const sendBack = (event: AnyEventObject) =>
       this.#say(() => pack({ event }, `An event from "${reference.name}": `));
     const system = {
@@ -175,9 +175,8 @@ export class ActivityRun {
         else if (this.#isLogicActive) sendBack(event);
       },
     };
-    // oxlint-disable-next-line typescript/no-unsafe-assignment -- `Object.create` is typed as `any`
-    const parent: AnyActorRef = Object.assign(Object.create(realParent), { system, send: sendBack });
-    const { input } = unpack(structuredClone(data), tree.refs);
+    const parent: AnyActorRef = { ...realParent, system, send: sendBack };
+    const { input } = unpack(data, tree.refs);
     const actor: AnyActorRef & { start(): void } = standFor(
       createActor(logic, { id: reference.name, input, parent }),
       reference,

@@ -51,7 +51,7 @@ const refsTo = (children: Saved['children'], refs: Refs): object =>
 /** The actor's children, once it has heard of that one's end. */
 function withEnded({ children, unlisted }: Saved, child: Child): Pick<Saved, 'children' | 'unlisted'> {
   if (children[child.name] !== child) return { children, unlisted: unlisted?.filter((one) => one !== child) };
-  const changed = { ...children, [child.name]: { ...child, hasEnded: true as const } };
+  const changed = { ...children, [child.name]: { hasEnded: true as const, ...child } };
   const made = childRefs.get(children);
   if (made) childRefs.set(changed, made);
   return { children: changed, unlisted };

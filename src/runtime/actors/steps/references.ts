@@ -43,7 +43,7 @@ export function during<T>(step: StepWorld, run: () => T): T {
 
 /** From now on the object can be stored, and be the target of `sendTo`. */
 export function standFor<T extends object>(actor: T, reference: Reference): T {
-  return Object.defineProperty(actor, REFERENCE, { value: reference });
+  return Object.assign(actor, { [REFERENCE]: reference });
 }
 
 export function referenceOf(value: object): Reference | undefined {
@@ -68,7 +68,7 @@ export class Refs {
       const actor = Object.hasOwn(registry, systemId) ? registry[String(systemId)] : undefined;
       return actor && this.to(actor);
     };
-    this.system = { ...idleSystem, ...AS_PARENT_SYSTEM, get, getAll };
+    this.system = Object.assign({}, idleSystem, AS_PARENT_SYSTEM, { get, getAll });
   }
 
   to(reference: Reference): AnyActorRef {

@@ -18,7 +18,7 @@ import { childRefsOf, invocationsOf, lacking, takesErrorOf } from '../charts/sta
 import { activityKind } from '../invoked/activity-kind.js';
 import { isBuiltIn, readLog, type Birth, type Outcome, type StepLog } from './outcome.js';
 import { pack } from './packing.js';
-import { during, referenceOf, standFor, type Reference, type Refs } from './references.js';
+import { during, referenceOf, type Reference, type Refs } from './references.js';
 import {
   childrenOf,
   nameOf,
@@ -146,7 +146,7 @@ export class TreeStep {
     if (options.systemId) this.#register(options.systemId, { ...actor, lineage: place.lineage });
 
     const { input } = options;
-    const birth: Birth = { child: { ...actor, src }, place, logic, input: {} };
+    const birth: Birth = { child: { src, ...actor }, place, logic, input: {} };
     let first: Snapshot<unknown> = { status: 'active', output: undefined, error: undefined };
     try {
       if (logic.type === 'chart') birth.outcome = this.start(actor, logic, input, place);
@@ -161,7 +161,7 @@ export class TreeStep {
     frame.born.set(id, birth.child);
     frame.log.push({ type: 'start', birth });
     const inert = { logic: { getInitialSnapshot: () => first } };
-    standFor(Object.assign(made, this.refs.to(actor), inert), actor);
+    Object.assign(made, this.refs.to(actor), inert);
   }
 
   stop(frame: Frame, child: Child): void {
@@ -222,15 +222,14 @@ export class TreeStep {
     const parts: { context: unknown; output: unknown } = snapshot;
     const { place } = frame.saved;
     const system = place ? {} : this.registry();
-    const saved: Saved = {
-      ...persist(snapshot),
-      ...pack({ context: parts.context, output: parts.output }, owner),
+    const packed = pack({ context: parts.context, output: parts.output }, owner);
+    const saved: Saved = Object.assign(persist(snapshot), packed, {
       children,
       unlisted: unlisted.length > 0 ? unlisted : undefined,
       place,
       system: Object.keys(system).length > 0 ? system : undefined,
       spent: lacking(snapshot, timers),
-    };
+    });
     return {
       actor,
       chart,
