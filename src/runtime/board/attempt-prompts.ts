@@ -1,6 +1,6 @@
 import { hadNobodyToAsk } from '../../machines/prompt/setup.js';
 import type { MissedPrompt } from '../../machines/task/protocol.js';
-import { statesTagged } from '../engine/actor-kind.js';
+import { statesTagged, statesWithin } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import type { Transaction } from '../engine/transaction.js';
 import { jobKind } from '../jobs/job-kind.js';
@@ -12,6 +12,9 @@ import { attemptIsUnderWay, taskKind, type StoredTask } from './task-kind.js';
 
 const OPEN = statesTagged(promptKind.machine, 'open');
 const AWAITING = statesTagged(promptKind.machine, 'awaitsAnswer');
+const MAYBE_MISSED = ['queued', 'pending', 'expired', 'cancelled', 'denied'].flatMap((state) =>
+  statesWithin(promptKind.machine, state),
+);
 const NAMED_CHARACTERS = 500;
 
 const callOf = ({ snapshot }: StoredPrompt) => JSON.stringify(oneUseOf(snapshot.context.request));
@@ -31,8 +34,9 @@ export async function missedPrompt(reader: ActorReader, task: StoredTask): Promi
   const { claim } = task.snapshot.context;
   if (!claim || !attemptIsUnderWay(task)) return undefined;
   const ofAttempt = { session: sessionOfTask(task.id), createdAfter: claim.afterSeq };
+  // A writer knows the actors of sparse states without a query, and nearly every attempt has none in these.
+  if ((await reader.count(promptKind, { states: MAYBE_MISSED, ...ofAttempt })) === 0) return undefined;
   const prompts = await reader.find(promptKind, ofAttempt);
-  if (prompts.length === 0) return undefined;
 
   // A handler withdraws a prompt on purpose. A command's is withdrawn as its asker is ended, as by a tool's timeout.
   const job = claim.job && (await reader.get(jobKind, claim.job.id));
