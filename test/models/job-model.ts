@@ -1,6 +1,7 @@
 import { lastValueFrom } from 'rxjs';
 import { expect } from 'vitest';
 import { jobMachine } from '../../src/machines/index.js';
+import { Handraise } from '../../src/runtime/handraise.js';
 import { deferred } from '../support/runtime.js';
 import { identityOf } from './process.js';
 import { did, IMPORTED, imported, move, topState, walkModel } from './world.js';
@@ -131,9 +132,11 @@ const stopsWaiting = move('the human answers', { type: 'waitClosed', wait: 'w' }
   waiter.runUntil('waitClosed', answer.resolve),
 );
 
-const BLOCKS = 'a human blocks its task';
-const blocks = move(BLOCKS, { type: 'windDown', afterMs: WIND_DOWN }, async ({ hr }) => {
-  await hr.board().block('task', { reason: 'Why.' });
+const REPORTS = 'its worker reports';
+const completes = move(REPORTS, { type: 'windDown', afterMs: WIND_DOWN }, async ({ hr }) => {
+  // The worker may not have been started yet, so its token is read from the store.
+  const [row] = await Handraise.engineOf(hr).stored.rows({ kind: 'task', limit: 1 });
+  await (await hr.board().attempt('task', JSON.parse(row.snapshot).context.claim.token)).complete();
 });
 
 const GOES_ON = 'its supervisor goes on, too late';
@@ -188,7 +191,8 @@ function moves(snapshot, path) {
     return [move('it is made', cast === 'queued' ? { type: 'enqueue' } : { type: 'admit', token }, create)];
   if (did(path, GOES_ON) || did(path, IMPORTED)) return [];
   if (!context.supervisor) return adoptions;
-  if (cast === 'dispatched') return did(path, BLOCKS) ? [] : [blocks, snapshot.matches('starting') && starts];
+  if (cast === 'dispatched')
+    return did(path, REPORTS) ? [] : [completes, snapshot.matches('starting') && starts];
   // Each look at a job that is due brings a check-in, so its supervisor may have one more on the way.
   if (cast === 'limited' || cast === 'watched') return context.ending ? [] : fromSupervisor(snapshot, path);
   return [
