@@ -11,6 +11,10 @@ const mocking = files.filter((path) => /\bvi\.(mock|doMock)\(/.test(readFileSync
 
 const onPostgres = files.filter((path) => path.startsWith('test/postgres/'));
 
+/** Whole programs, many real processes, planted faults and the largest sizes. `npm run test:slow` runs them. */
+const SLOW = /^test\/(examples|processes|controls)\/|^test\/postgres\/(limits|refund|slow-link)\./;
+const slow = files.filter((path) => SLOW.test(path));
+
 const common = {
   // Only a hang gets this far: no test waits for time to pass.
   testTimeout: 60_000,
@@ -34,7 +38,7 @@ export default defineConfig({
           ...common,
           name: 'shared',
           include: files,
-          exclude: [...mocking, ...onPostgres],
+          exclude: [...mocking, ...onPostgres, ...slow],
           isolate: false,
         },
       },
@@ -44,6 +48,16 @@ export default defineConfig({
           ...common,
           name: 'postgres',
           include: onPostgres,
+          exclude: slow,
+          isolate: false,
+          globalSetup: 'test/postgres/set-up.ts',
+        },
+      },
+      {
+        test: {
+          ...common,
+          name: 'slow',
+          include: slow,
           isolate: false,
           globalSetup: 'test/postgres/set-up.ts',
         },

@@ -1,6 +1,6 @@
 import { BaseSequencer } from 'vitest/node';
 
-const LONG = /\/test\/(processes|examples|controls)\//;
+const LONG = /\/test\/(processes|controls|dashboard\/page|board\/(workspaces|landing)|policy\/real-shells)\b/;
 
 /** A clean checkout has no timings to sort by, and a long file that starts last runs with a core idle. */
 export class LongestFirst extends BaseSequencer {
