@@ -1,4 +1,3 @@
-import { AsyncResource } from 'node:async_hooks';
 import { mkdir, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -6,6 +5,7 @@ import * as z from 'zod';
 import { openSqliteStore } from '../adapters/store/sqlite/sqlite-store.js';
 import { systemPorts } from '../adapters/system-ports.js';
 import { functionArgument, parseArgument } from '../base/arguments.js';
+import { inThisContext } from '../base/async-context.js';
 import { closedError, HandraiseError } from '../base/error.js';
 import { randomId } from '../base/random-id.js';
 import { currentScope } from '../base/scope.js';
@@ -119,7 +119,7 @@ export async function openTestRuntime(options: TestRuntimeOptions = {}): Promise
   }
 
   // Bound, or a runtime that is opened from inside a call would run all its work as a part of that call.
-  const openNext = AsyncResource.bind(() => {
+  const openNext = inThisContext(() => {
     if (faults.length > 0) throw faults[0];
     if (closed) throw closedError();
     human.watch((hr = new Handraise(host.ports)));

@@ -32,7 +32,8 @@ export async function putOff(
   sessionNamed: (name: string) => SessionContext,
 ): Promise<void> {
   const { kind, id, state } = actor.row;
-  const reason = toError(error).message.slice(0, limits.titleBytes / 8);
+  const said = toError(error).message;
+  const reason = said.slice(0, limits.titleBytes / 8);
   const failures = (message.failures ?? 0) + 1;
   const dueAt = tx.now + Math.min(FIRST_BACK_OFF_MS * 2 ** (failures - 1), LONGEST_BACK_OFF_MS);
   const session = sessionNamed(sessionOfStuck(rootOf(actor).kind));
@@ -45,7 +46,7 @@ export async function putOff(
     id,
     state,
     event: message.event.type,
-    error: toError(error).message.slice(0, limits.textBytes),
+    error: said.slice(0, limits.textBytes),
   };
   const prompt =
     failures < TRIES_BEFORE_ASKING
