@@ -22,11 +22,13 @@ const PRIVATE_PACKAGES = ['@xstate/store', 'parse-duration', 'picomatch', 'yaml'
 const COMMAND_LINE_PACKAGES = [
   ...PRIVATE_PACKAGES,
   'commander',
+  'csv-stringify',
   'diff',
   'jsonc-parser',
   'rxjs',
   'smol-toml',
   'string-width',
+  'uqr',
   'xstate',
 ];
 

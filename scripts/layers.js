@@ -9,6 +9,7 @@ const LIBRARY = [
   'runtime/config/',
   'runtime/ports/',
   'runtime/context',
+  'runtime/people/',
   'runtime/conch/',
   'runtime/jobs/',
   'runtime/prompts/',

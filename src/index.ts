@@ -55,6 +55,8 @@ export type { JobPool, JobPoolOptions } from './runtime/jobs/pool.js';
 export type { NotifyHandler } from './runtime/notify/delivery.js';
 export type { InboxNotification } from './runtime/notify/message.js';
 export type { Notifier, NotifyOptions } from './runtime/notify/notifier.js';
+export type { People, Person, PersonFilter, PersonReceipt, TokenReceipt } from './runtime/people/people.js';
+export type { AgentOptions, PersonOptions } from './runtime/people/profile.js';
 export type { WaitOptions } from './base/wait-limit.js';
 export type { Rule } from './runtime/config/policy/rule.js';
 export type { AnswerOptions, ApproveOptions, DenyOptions, SettleOptions } from './runtime/prompts/answers.js';

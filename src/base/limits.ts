@@ -28,6 +28,10 @@ export const limits = {
   /** Of an event, as the journal keeps it. */
   journalledBytes: 16 * KIB,
   pendingPromptsPerSession: 10_000,
+  /** With the agents that have a token of their own. */
+  people: 10_000,
+  /** And the sessions, or the boards, of an agent's token. */
+  groupsPerPerson: 1000,
 } as const;
 
 const GRACE_MS = 60_000;

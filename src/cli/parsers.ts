@@ -40,6 +40,22 @@ export function parseJson(text: string): { value: unknown } {
   return { value: asUsage(() => parseExactJson(text), 'It must be JSON: ') };
 }
 
+/** Of `handraise serve`. */
+export const DEFAULT_PORT = 4263;
+
+export function parsePublicUrl(text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol))
+    throw new InvalidArgumentError('It must start with https:// or http://.');
+  if (url.href !== url.origin + url.pathname)
+    throw new InvalidArgumentError('It may have a path, but no password, query or fragment.');
+  if (!/^(\/[\w.~-]+)*\/?$/.test(url.pathname) || /^\/api(\/|$)/.test(url.pathname))
+    throw new InvalidArgumentError(
+      'Its path must be plain words, such as /handraise, and not start with /api.',
+    );
+  return url;
+}
+
 function asUsage<T>(parse: () => T, preamble = ''): T {
   try {
     return parse();

@@ -12,6 +12,7 @@ import { addHook } from './commands/hook.js';
 import { addInbox } from './commands/inbox.js';
 import { addLog } from './commands/log.js';
 import { addMcp } from './commands/mcp.js';
+import { addPeople } from './commands/people.js';
 import { addPrompts } from './commands/prompts.js';
 import { addRun } from './commands/run.js';
 import { addServe } from './commands/serve.js';
@@ -26,6 +27,7 @@ const COMMAND_GROUPS: ((program: Command) => void)[] = [
   addInbox,
   addServe,
   addAnswers,
+  addPeople,
   addConch,
   addTask,
   addWork,

@@ -18,6 +18,7 @@ export {
   type NotificationSubject,
 } from './notification/machine.js';
 export type { Owner, ProcessIdentity, Verdict } from './owner.js';
+export { personMachine, type PersonContext, type PersonEvent, type PersonFact } from './person/machine.js';
 export { promptMachine } from './prompt/machine.js';
 export type { PromptContext, PromptEvent, PromptFact, PromptRequest } from './prompt/protocol.js';
 export {

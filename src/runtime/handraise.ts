@@ -35,6 +35,7 @@ import type { ExportResult } from './maintenance/export.js';
 import type { ImportResult } from './maintenance/import.js';
 import type { PruneOptions, PruneResult } from './maintenance/prune.js';
 import { startNotifier, type Notifier, type NotifyOptions } from './notify/notifier.js';
+import { People } from './people/people.js';
 import { Grants } from './prompts/grants.js';
 import { Prompts } from './prompts/prompts.js';
 import { RemoteSession } from './prompts/remote-session.js';
@@ -72,6 +73,7 @@ export interface Remote {
 export class Handraise {
   readonly prompts: Prompts;
   readonly grants: Grants;
+  readonly people: People;
   readonly snapshots: Snapshots;
   readonly #draining = new AbortController();
   readonly #closing = new AbortController();
@@ -97,6 +99,7 @@ export class Handraise {
     this.#userMachines = new UserMachines(actorSystem, builtInKindNames);
     this.prompts = new Prompts(context);
     this.grants = new Grants(context);
+    this.people = new People(context);
     this.snapshots = new Snapshots(context.engine, builtInKinds);
   }
 

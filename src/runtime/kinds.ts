@@ -4,6 +4,7 @@ import { conchKind } from './conch/conch-kind.js';
 import type { ActorKind } from './engine/actor-kind.js';
 import { jobKind } from './jobs/job-kind.js';
 import { notificationKind } from './notify/notification-kind.js';
+import { personKind } from './people/person-kind.js';
 import { agentSessionKind } from './prompts/agent-session-kind.js';
 import { grantKind } from './prompts/grant-kind.js';
 import { promptKind } from './prompts/prompt-kind.js';
@@ -18,6 +19,7 @@ export const builtInKinds: readonly ActorKind[] = [
   notificationKind,
   activityKind,
   agentSessionKind,
+  personKind,
 ];
 
 export const builtInKindNames: readonly string[] = builtInKinds.map(({ machine }) => machine.id);

@@ -5,7 +5,7 @@ import type { StartResult } from '../../server/start.js';
 import { EXIT, onStopSignal } from '../exit.js';
 import { whileNotifying, withRuntime, type Invocation } from '../invocation.js';
 import { note, print, printJson, printWarning } from '../output/print.js';
-import { parseCount, parseText } from '../parsers.js';
+import { DEFAULT_PORT, parseCount, parsePublicUrl, parseText } from '../parsers.js';
 
 const EPILOGUE = `
 The link that it prints holds the human's token: whoever has it can approve.
@@ -20,7 +20,7 @@ export function addServe(program: Command): void {
     .command('serve')
     .helpGroup('Answer:')
     .description('serve the dashboard and the HTTP API')
-    .option('--port <number>', 'the port, or 0 for any that is free', parsePort, 4263)
+    .option('--port <number>', 'the port, or 0 for any that is free', parsePort, DEFAULT_PORT)
     .option('--host <address>', 'the address to listen on', parseText, '127.0.0.1')
     .option('--public-url <url>', 'where your own tunnel or proxy shows it', parsePublicUrl)
     .option('--inspect', "also feed Stately's inspector, on 127.0.0.1 alone; its page comes from stately.ai")
@@ -34,19 +34,6 @@ function parsePort(text: string): number {
   const port = parseCount(text);
   if (port > 65_535) throw new InvalidArgumentError('It must be 65535 or less.');
   return port;
-}
-
-function parsePublicUrl(text: string): URL {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol))
-    throw new InvalidArgumentError('It must start with https:// or http://.');
-  if (url.href !== url.origin + url.pathname)
-    throw new InvalidArgumentError('It may have a path, but no password, query or fragment.');
-  if (!/^(\/[\w.~-]+)*\/?$/.test(url.pathname) || /^\/api(\/|$)/.test(url.pathname))
-    throw new InvalidArgumentError(
-      'Its path must be plain words, such as /handraise, and not start with /api.',
-    );
-  return url;
 }
 
 interface ServeFlags {
