@@ -38,7 +38,7 @@ const ALLOWED = new Map([
   ['machines/', []],
   ['runtime/engine/', ['base/', 'machines/owner']],
   ['testing/', LIBRARY],
-  ['text/', ['base/format-time', 'base/visible']],
+  ['text/', ['base/format-time', 'base/format-usage', 'base/visible']],
   ['integrations/', API],
   ['dashboard/charts/', []],
   ['dashboard/view/', [...API, 'dashboard/charts/']],

@@ -25,6 +25,7 @@ export type { LoadResult, Plan } from './runtime/board/plan.js';
 export type { TaskFilter } from './runtime/board/queries.js';
 export type { TaskDecisionOptions, TaskReceipt } from './runtime/board/steering.js';
 export type { TaskRequest, WorkspaceRequest } from './runtime/board/task-request.js';
+export type { Usage, UsageSum } from './machines/task/usage.js';
 export type { Task, TaskState } from './runtime/board/task-view.js';
 export type { TaskHandler } from './runtime/board/workers.js';
 export type { WorkspaceLocation } from './runtime/ports/workspaces.js';

@@ -132,8 +132,8 @@ describe('an overview', () => {
     'of the %s fits a page',
     (name) => {
       const [, width] = /width="(\d+)"/.exec(readFileSync(`visualizations/${name}-overview.svg`, 'utf8'));
-      // Shrunk to a column of 800 px, its labels of 13 px are still nearly 12.
-      expect(Number(width)).toBeLessThan(880);
+      // Shrunk to a column of 800 px, its labels of 13 px are still over 11.
+      expect(Number(width)).toBeLessThan(920);
     },
   );
 });

@@ -4,6 +4,7 @@ import { distinct, moves, neverUsed, reachable, statesOf, triggerOf } from '../s
 import {
   defaultTerms,
   exits,
+  meetsLimit,
   nodes,
   smallTask,
   smallTerms,
@@ -23,6 +24,9 @@ const keeps = (field) => (step) => isDeepStrictEqual(step.from.context[field], s
 const startsAttempt = ({ from, context }) => context.attemptCount > from.context.attemptCount;
 
 const STICKY = ['blocked.forHuman', 'blocked.escalated'];
+const PAUSED = ['scheduled.paused', 'blocked.paused'];
+/** With the walk's terms, a day has one pause that ends by itself, and one that lasts until a reset. */
+const MOST_PAUSES = 2;
 const REPORTS = ['complete', 'fail', 'raiseHand', 'requestReview'];
 
 /** Ctrl-C is a human's act, and after a worker that cannot start only a human starts the dispatcher again. */
@@ -57,7 +61,7 @@ describe('blocks', () => {
 
   test('nothing that the blocked attempt does changes the block or spends budget', () => {
     const afterwards = stepsFrom(...STICKY).filter(
-      (step) => step.from.context.claim && !('by' in step.event),
+      (step) => step.from.context.claim && !('by' in step.event) && step.event.type !== 'record',
     );
     expect(causesOf(afterwards)).toEqual(
       expect.arrayContaining([...REPORTS, 'heartbeat', 'ownerProbed', 'windDownOver', 'workerEnded']),
@@ -115,7 +119,9 @@ describe('agents', () => {
 
   test('none moves a task that waits on a human, or rewords its block', () => {
     const held = fromAgents.filter(({ from }) => from.snapshot.hasTag('needsHuman'));
-    expect(statesOf(held.map(({ from }) => from))).toEqual([...STICKY, 'review'].toSorted());
+    expect(statesOf(held.map(({ from }) => from))).toEqual(
+      [...STICKY, 'blocked.paused.untilUnblocked', 'review'].toSorted(),
+    );
     expect(moves(held.filter((step) => step.to.state !== step.from.state || !keeps('block')(step)))).toEqual(
       [],
     );
@@ -137,20 +143,20 @@ describe('budgets', () => {
     // A new parent takes a task out of ready, and its end brings it back. No worker is started by that.
     const byItself = (step) => unattended(step) && step.event.type !== 'link';
     const becomesReady = ({ from, to }) => !isIn(from, 'ready') && isIn(to, 'ready');
-    expect(mostOnAPath(nodes, byItself, becomesReady)).toBe(boundOf(smallTerms));
+    expect(mostOnAPath(nodes, byItself, becomesReady)).toBe(boundOf(smallTerms) + MOST_PAUSES);
   });
 
-  test('an attempt that ends with no human and is to be tried again has spent budget', () => {
+  test('an attempt that ends with no human and is to be tried again has spent budget, unless it is paused', () => {
     const total = ({ spent }) => Object.values(spent).reduce((sum, count) => sum + count);
     const retried = stepsFrom('running').filter(
-      (step) => unattended(step) && isIn(step.to, 'scheduled', 'todo', 'ready'),
+      (step) => unattended(step) && isIn(step.to, 'scheduled', 'todo', 'ready') && !isIn(step.to, ...PAUSED),
     );
     expect(causesOf(retried)).toEqual(['after lease', 'fail', 'ownerProbed', 'workerEnded']);
     expect(moves(retried.filter(({ from, context }) => total(context) <= total(from.context)))).toEqual([]);
   });
 
   test('from any state, workers are started a bounded number of times, whatever they and the parents do', () => {
-    expect(mostOnAPath(nodes, unattended, startsAttempt)).toBe(boundOf(smallTerms));
+    expect(mostOnAPath(nodes, unattended, startsAttempt)).toBe(boundOf(smallTerms) + MOST_PAUSES);
   });
 
   test.for([
@@ -173,6 +179,33 @@ describe('budgets', () => {
     expect(mostOnAPath([walk.start], unattended, startsAttempt)).toBe(bound);
     const isAtRest = (node) => node.steps.every(({ to }) => to === node);
     expect(statesOf(walk.nodes.filter(isAtRest))).toEqual(['blocked.escalated']);
+  });
+});
+
+describe('usage limits', () => {
+  test('a pause spends no budget, and nor does whatever its worker does afterwards', () => {
+    const involved = steps.filter(
+      (step) => !isByHuman(step) && (isIn(step.from, ...PAUSED) || isIn(step.to, ...PAUSED)),
+    );
+    expect(causesOf(involved)).toEqual(expect.arrayContaining(['pause', 'workerEnded', 'after wait']));
+    expect(moves(involved.filter((step) => !keeps('spent')(step)))).toEqual([]);
+  });
+
+  test('by default a worker that always meets one is started 27 times in a day, and then a human is needed', () => {
+    const walk = walkTask([supervised('review', defaultTerms), meetsLimit, exits(0)]);
+    const meetsOnlyLimits = ({ from, event }) => !(isIn(from, 'running') && event.type === 'workerEnded');
+    expect(mostOnAPath([walk.start], meetsOnlyLimits, startsAttempt)).toBe(27);
+    const isAtRest = (node) => node.steps.every(({ to }) => to === node);
+    expect(statesOf(reachable([walk.start], meetsOnlyLimits).filter(isAtRest))).toEqual([
+      'blocked.paused.untilUnblocked',
+    ]);
+  });
+
+  test('what a worker records moves no task, and changes no block or budget', () => {
+    const records = steps.filter(({ event }) => event.type === 'record');
+    const leavesAlone = (step) =>
+      step.to.state === step.from.state && keeps('block')(step) && keeps('spent')(step);
+    expect(moves(records.filter((step) => !leavesAlone(step)))).toEqual([]);
   });
 });
 
@@ -228,7 +261,7 @@ describe('attempts', () => {
 
   test('nor until a caller that claimed for itself has reported, died, been lost or had its time to stop', () => {
     const hasEnded = ({ event, from, context }) =>
-      (REPORTS.includes(event.type) && event.token === 'latest') ||
+      ([...REPORTS, 'pause'].includes(event.type) && event.token === 'latest') ||
       (event.verdict === 'gone' && event.owner.token === 'latest') ||
       (context.attempts !== from.context.attempts && context.attempts.at(-1).outcome === 'lost') ||
       event.type === 'windDownOver';
@@ -238,7 +271,9 @@ describe('attempts', () => {
 
   test("an older attempt's token, exit or death changes nothing", () => {
     const stale = steps.filter(({ event }) => (event.token ?? event.job ?? event.owner?.token) === 'older');
-    expect(causesOf(stale)).toEqual(distinct([...REPORTS, 'heartbeat', 'ownerProbed', 'workerEnded']));
+    expect(causesOf(stale)).toEqual(
+      distinct([...REPORTS, 'cannotWork', 'heartbeat', 'ownerProbed', 'pause', 'record', 'workerEnded']),
+    );
     expect(moves(stale.filter(changes))).toEqual([]);
     expect(distinct(stale.flatMap(({ facts }) => facts.map((fact) => fact.status ?? fact.type)))).toEqual([
       'stale',
@@ -246,14 +281,16 @@ describe('attempts', () => {
   });
 
   test('a report after its attempt is over is refused, and at most shows that a caller has stopped', () => {
-    const late = steps.filter(({ from, event }) => event.token === 'latest' && !isIn(from, 'running'));
+    const late = steps.filter(
+      ({ from, event }) => event.token === 'latest' && event.type !== 'record' && !isIn(from, 'running'),
+    );
     expect(distinct(late.map(({ receipts }) => String(receipts)))).toEqual(['stale']);
     const onlyFreesCaller = ({ from, context }) =>
       !from.context.claim?.job && isDeepStrictEqual(context, { ...from.context, claim: undefined });
     const telling = late.filter(changes);
     expect(moves(telling.filter((step) => !onlyFreesCaller(step)))).toEqual([]);
     expect(moves(telling.filter(({ from, to }) => from.state !== to.state))).toEqual(
-      REPORTS.map((report) => `ready.workerLingers -${report}-> ready.claimable`),
+      [...REPORTS, 'pause'].toSorted().map((report) => `ready.workerLingers -${report}-> ready.claimable`),
     );
   });
 });

@@ -50,6 +50,22 @@ const fromJob = [
   { ...exits(0), missed },
   { ...exits(1), job: 'older' },
 ];
+const HOUR = 3_600_000;
+/** Two waits make a day. */
+const pausing = { ...smallTerms, rateLimitWaitMs: 12 * HOUR };
+const aboutLimits = [
+  ...[{ token }, { token, resetsAt: 48 * HOUR }, { token, missed }, { token: 'older' }].map((fields) => ({
+    type: 'pause',
+    text: 'A limit.',
+    ...fields,
+  })),
+  { type: 'resume', by },
+];
+export const meetsLimit = aboutLimits[0];
+const fromDriver = ['latest', 'older'].flatMap((token) => [
+  { type: 'record', token, usage: { costUsd: 1 } },
+  { type: 'cannotWork', token, text: 'Not signed in.' },
+]);
 const fromProber = [
   { type: 'imported' },
   ...['alive', 'gone', 'unknown'].map((verdict) => ({ type: 'ownerProbed', owner, verdict })),
@@ -113,7 +129,8 @@ export function walkTask(events, parents = []) {
     input: { board: 'board', title: 'Task', priority: 0, notBefore: ITS_TIME },
     events: (snapshot) => (snapshot.matches('new') ? adds : events),
     // Attempts, notes and children only ever grow, and a guard reads no more than how the last attempt ended.
-    essence: ({ parents, waitingOn, claim, spent, block, handovers, terms, attempts, work }) => [
+    essence: ({ parents, waitingOn, claim, spent, block, handovers, terms, attempts, work, pause }) => [
+      pause && [pause.waitedMs, pause.until !== undefined],
       terms?.check && [attempts.at(-1)?.outcome === 'review', work],
       parents.toSorted(),
       waitingOn.toSorted(),
@@ -141,7 +158,17 @@ const walks = [
     ...fromHuman,
     ...fromJob,
     ...fromChecker,
+    { ...meetsLimit, token: 'older' },
     { type: 'block', by, agent: { id: 'worker', token } },
+  ]),
+  walkTask([supervised('complete', pausing), ...aboutLimits, ...fromDriver, ...fromHuman, ...fromJob]),
+  walkTask([
+    claim({ owner }, pausing),
+    meetsLimit,
+    { type: 'complete', token },
+    { type: 'parentDone', parent: 'mum' },
+    ...fromHuman,
+    ...fromAgents,
   ]),
   walkTask([supervised('fail', reclaiming), claim({}, reclaiming), ...always, ...fromJob]),
   walkTask(

@@ -27,6 +27,7 @@ export function fakeChildren() {
       async release() {},
       printedBytes: () => 0,
       readStdout: () => ({ text: '', isWhole: true }),
+      readStderr: () => '',
 
       exitLeavingProcesses(code) {
         hasLeftovers = true;

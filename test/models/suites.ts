@@ -15,7 +15,7 @@ export function testModels(newStorage) {
   test.for([
     ['prompt', 92, walkPrompt],
     ['conch', 118, walkConch],
-    ['task', 133, walkTask],
+    ['task', 151, walkTask],
     ['job', 56, walkJob],
   ])(
     'the public API takes every edge of the %s chart, all %i',

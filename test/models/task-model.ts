@@ -195,6 +195,51 @@ const fromSupervisedWorker = [
   fromDispatcher,
 ];
 
+const DAY = 86_400_000;
+const withAttempt = (act) => async (world) =>
+  statusOf(act(await world.hr.board().attempt('it', world.token), world));
+const meetsLimit = (name, fields, resetsInMs) =>
+  move(
+    name,
+    { type: 'pause', token, text, ...fields, resetsAt: resetsInMs && virtualClock().now() + resetsInMs },
+    async (world) => {
+      if (fields.missed) await missAPrompt(world);
+      const until = resetsInMs && new Date(virtualClock().now() + resetsInMs);
+      return withAttempt((attempt) => attempt.pause({ reason: text, until }))(world);
+    },
+  );
+const meetsShortLimit = meetsLimit('its worker meets a usage limit', {});
+const usage = { costUsd: 1 };
+const records = [
+  move(
+    'its worker records its usage',
+    { type: 'record', token, usage },
+    withAttempt((attempt) => attempt.record({ usage })),
+  ),
+  move('a stranger records usage', { type: 'record', token: 'older', usage }, async ({ hr }) =>
+    statusOf((await hr.board().attempt('it', 'older')).record({ usage })),
+  ),
+];
+const cannotWork = move(
+  'its worker cannot work',
+  { type: 'cannotWork', token, text },
+  withAttempt((attempt) => attempt.cannotWork({ reason: text })),
+);
+/** The other task is claimed first, while the worker is not yet paused. */
+const OTHER_RUNS = 'its worker takes another task too';
+const takesAnother = move(OTHER_RUNS, [], async (world) => {
+  await world.hr.board().add({ key: 'other', title: 'Another', assignee: 'other' });
+  world.other = (await world.hr.board().claim({ worker: 'us', assignee: 'other' })).attempt.token;
+});
+const resumes = move(
+  'a human ends the pause of the other task',
+  { type: 'resume', by },
+  async ({ hr, other }) => {
+    await (await hr.board().attempt('other', other)).pause({ reason: text });
+    await hr.board().unblock('other');
+  },
+);
+
 const work = { commit: 'saved', isEmpty: false };
 
 /** Worktrees whose work is saved only when the path says so. */
@@ -282,12 +327,28 @@ const casts = {
       fromHuman,
       fromAgent,
       cannotMerge,
+      meetsShortLimit,
       exits(0),
     ],
     snapshot.hasTag('checkable') && !did(path, CHECK_BEGINS) && checkBegins,
     snapshot.matches('running.checking.underWay') &&
       (snapshot.context.work ? [[0, 1].map(exits), fromDispatcher] : fromSaving),
     snapshot.hasTag('done') && [fromHuman, merges],
+  ],
+  limited: (snapshot, path) => [
+    fromHuman,
+    snapshot.context.attemptCount === 0 && claims('a caller claims it', {}),
+    snapshot.context.attemptCount > 0 && [records, cannotWork, meetsShortLimit],
+    snapshot.matches('running.claimed.leased') && [
+      !did(path, OTHER_RUNS) && takesAnother,
+      meetsLimit('its worker meets a limit of two days', {}, 2 * DAY),
+      meetsLimit('a prompt expires, and its worker meets a limit', { missed }),
+    ],
+    snapshot.hasTag('pausesAgent') && did(path, OTHER_RUNS) && resumes,
+  ],
+  unusable: (snapshot) => [
+    snapshot.hasTag('claimable') && dispatches('review'),
+    snapshot.matches('running') && cannotWork,
   ],
   related: (snapshot, path) => [
     fromHuman,
@@ -303,7 +364,7 @@ async function check({ hr }, snapshot) {
   if (!task) return;
   const { waitingOn, attempts, noteCount = 0 } = snapshot.context;
   expect(task.block?.kind).toBe(
-    ['forHuman', 'breaker', 'escalated'].find((blocked) => snapshot.matches({ blocked })),
+    ['forHuman', 'breaker', 'escalated', 'paused'].find((blocked) => snapshot.matches({ blocked })),
   );
   expect(task.attempt?.overdue ?? false).toBe(snapshot.matches('running.claimed.overdue'));
   expect(task.waitingOn.map(({ key }) => key)).toEqual(waitingOn);
@@ -328,9 +389,23 @@ export const walkTask = (newStorage) =>
     moves: (snapshot, path) => (snapshot.matches('new') ? [add] : casts[path.input.cast](snapshot, path)),
     check,
     essence: (
-      { parents, waitingOn, claim, terms, spent, block, noteCount, attemptCount, work, attempts, spec },
+      {
+        parents,
+        waitingOn,
+        claim,
+        terms,
+        spent,
+        block,
+        noteCount,
+        attemptCount,
+        work,
+        attempts,
+        spec,
+        pause,
+      },
       path,
     ) => [
+      [pause?.waitedMs, did(path, OTHER_RUNS)],
       spec.check && [work, attempts.at(-1)?.outcome],
       [parents, waitingOn, did(path, MUM_IS_DONE)],
       claim && [claim.job, claim.owner, terms.reclaim],

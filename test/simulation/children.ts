@@ -89,6 +89,7 @@ class Command {
       async release() {},
       printedBytes: () => 0,
       readStdout: () => ({ text: '', isWhole: true }),
+      readStderr: () => '',
     };
   }
 

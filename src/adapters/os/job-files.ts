@@ -133,6 +133,10 @@ export class JobFiles {
   readStdout(mostBytes: number): { text: string; isWhole: boolean } {
     return bestEffort(() => readEnd(this.stdout, mostBytes)) ?? { text: '', isWhole: true };
   }
+
+  readStderr(mostBytes: number): string {
+    return bestEffort(() => readEnd(this.stderr, mostBytes).text) ?? '';
+  }
 }
 
 function printedTo(path: string): number {

@@ -116,6 +116,7 @@ function childOf(
     },
     printedBytes: () => files.printedBytes(),
     readStdout: (mostBytes) => files.readStdout(mostBytes),
+    readStderr: (mostBytes) => files.readStderr(mostBytes),
   };
 }
 

@@ -25,7 +25,7 @@ type FromSupervisor =
   | { type: 'adopt'; supervisor: Owner };
 
 type FromAnyone =
-  | { type: 'cancel'; cause: 'cancelled' | 'interrupted'; reason: string }
+  | { type: 'cancel'; cause: 'cancelled' | 'interrupted' | 'cannotStart'; reason: string }
   | { type: 'windDown'; afterMs: number }
   | { type: 'heartbeat' }
   | { type: 'progress'; text: string }

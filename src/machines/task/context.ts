@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { ownerSchema } from '../owner-schema.js';
+import { USAGE_MEASURES } from './usage.js';
 
 const workspace = z.discriminatedUnion('type', [
   z.object({ type: z.literal('scratch') }),
@@ -21,9 +22,23 @@ const spec = z.object({
   review: z.boolean().optional(),
 });
 
-const claim = z.object({
+const usage = z.object({
+  inputTokens: z.number().optional(),
+  outputTokens: z.number().optional(),
+  costUsd: z.number().optional(),
+});
+
+/** What a worker has recorded of its attempt. */
+const recorded = z.object({
+  conversation: z.object({ agent: z.string(), id: z.string() }).optional(),
+  usage: usage.optional(),
+});
+
+const claim = recorded.extend({
   token: z.string(),
   worker: z.string(),
+  /** What a usage limit would pause, if that has another name than `worker`. */
+  agent: z.string().optional(),
   /** For a worker that a dispatcher supervises. */
   job: z.object({ id: z.string(), onExit: z.enum(['review', 'complete', 'fail']) }).optional(),
   /** For a caller that claims for itself, unless it has no process to stay alive. */
@@ -52,7 +67,7 @@ const terms = budgets.extend({
   review: z.boolean().optional(),
 });
 
-const attempt = z.object({
+const attempt = recorded.extend({
   number: z.int(),
   worker: z.string(),
   /** It tells whose a late report is. */
@@ -68,6 +83,7 @@ const attempt = z.object({
     'failed',
     'violation',
     'rateLimited',
+    'paused',
     'interrupted',
     'cancelled',
     'lost',
@@ -93,6 +109,18 @@ const missedPrompt = z.object({
   isCutShort: z.boolean().optional(),
 });
 
+const pause = z.object({
+  agent: z.string(),
+  reason: z.string(),
+  /** When the task goes on by itself. Absent if only a human ends the pause. */
+  until: z.number().optional(),
+  /** When it goes on, or comes to a human if that is sooner. */
+  waitEndsAt: z.number(),
+  /** Of all the task's pauses since a human last acted, this one included. */
+  count: z.int(),
+  waitedMs: z.number(),
+});
+
 const context = z.object({
   spec,
   addedAt: z.number(),
@@ -109,10 +137,14 @@ const context = z.object({
   attemptCount: z.int(),
   /** The latest attempts that have ended. */
   attempts: z.array(attempt),
+  /** Of the attempts before those. */
+  earlierUsage: usage.extend({ partial: z.array(z.enum(USAGE_MEASURES)).optional() }).optional(),
   /** Those of store format 1. Later notes are stored beside the snapshot, and only counted here. */
   notes: z.array(note),
   noteCount: z.int().optional(),
   spent: budgets,
+  /** The latest usage limit. It stays after its end, so that the next wait is longer. */
+  pause: pause.optional(),
   block: z
     .object({ reason: z.string(), by: z.string().optional(), missed: missedPrompt.optional() })
     .optional(),

@@ -1,4 +1,4 @@
-import { and } from 'xstate';
+import { and, not } from 'xstate';
 import type { AttemptOutcome, Spent, TaskContext, TaskReceiptStatus } from './protocol.js';
 import { NOTHING_SPENT, taskSetup } from './setup.js';
 
@@ -17,6 +17,7 @@ const forbidden = receipt('forbidden');
 const failAttempt = [ended('failed'), spend('failures')] as const;
 const blockOnMiss = [ended('blocked'), 'recordMissedPrompt'] as const;
 const liftBlock = ['approveMissedCall', 'clearBlock', 'refillBudgets', 'countNote', recorded] as const;
+const liftPause = ['resumeOthers', ...liftBlock] as const;
 
 /** A piece of work on a board. A human's block stays until a human lifts it, and a breaker's recovers by itself. */
 export const taskMachine = taskSetup.createMachine({
@@ -51,10 +52,17 @@ export const taskMachine = taskSetup.createMachine({
     parentDone: { actions: 'stopWaitingOnParent' },
     comment: [{ guard: 'notesAreFull', actions: receipt('full') }, { actions: ['countNote', recorded] }],
     heartbeat: { actions: stale },
+    record: [
+      { guard: 'showsEndedToken', actions: ['amendAttempt', recorded] },
+      { guard: 'showsToken', actions: ['amendClaim', recorded] },
+      { actions: stale },
+    ],
     complete: [{ guard: 'claimerHasStopped', actions: ['forgetWorker', stale] }, { actions: stale }],
     requestReview: [{ guard: 'claimerHasStopped', actions: ['forgetWorker', stale] }, { actions: stale }],
     fail: [{ guard: 'claimerHasStopped', actions: ['forgetWorker', stale] }, { actions: stale }],
     raiseHand: [{ guard: 'claimerHasStopped', actions: ['forgetWorker', stale] }, { actions: stale }],
+    pause: [{ guard: 'claimerHasStopped', actions: ['forgetWorker', stale] }, { actions: stale }],
+    cannotWork: { actions: stale },
     workerEnded: { guard: 'isThisWorker', actions: 'forgetWorker' },
     windDownOver: { actions: 'forgetWorker' },
     block: [{ guard: 'mayStop', actions: conflict }, { actions: forbidden }],
@@ -85,6 +93,22 @@ export const taskMachine = taskSetup.createMachine({
       states: {
         forItsTime: { after: { itsTime: '#task.todo' } },
         rateLimited: { tags: 'movesByItself', after: { rateLimitWait: '#task.todo' } },
+        paused: {
+          description:
+            'Its agent has met a usage limit, and is given no other task. That spends no budget, and after a day in all it comes to a human.',
+          tags: ['pausesAgent', 'movesByItself'],
+          after: {
+            wait: [{ guard: 'pausedForADay', target: '#task.blocked.paused' }, { target: '#task.todo' }],
+          },
+          on: {
+            unblock: {
+              guard: and(['mayDecide', not('approvesNothing')]),
+              target: '#task.todo',
+              actions: liftPause,
+            },
+            resume: { target: '#task.todo', actions: 'forgetPause' },
+          },
+        },
       },
     },
 
@@ -137,6 +161,14 @@ export const taskMachine = taskSetup.createMachine({
           { guard: 'reportsMissedPrompt', target: 'blocked.forHuman', actions: [...blockOnMiss, blocked] },
           { guard: 'showsToken', target: 'failed', actions: [...failAttempt, recorded] },
         ],
+        pause: [
+          { guard: 'reportsMissedPrompt', target: 'blocked.forHuman', actions: [...blockOnMiss, blocked] },
+          {
+            guard: 'showsToken',
+            target: 'scheduled.paused',
+            actions: ['beginPause', ended('paused'), recorded],
+          },
+        ],
         raiseHand: {
           guard: 'showsToken',
           target: 'blocked.forHuman',
@@ -183,6 +215,7 @@ export const taskMachine = taskSetup.createMachine({
           tags: 'movesByItself',
           on: {
             heartbeat: { guard: 'showsToken', actions: ['passOnHeartbeat', recorded] },
+            cannotWork: { guard: 'showsToken', actions: ['stopUnusableWorker', recorded] },
             workerEnded: { guard: 'isThisWorker', target: 'exited' },
           },
         },
@@ -222,6 +255,7 @@ export const taskMachine = taskSetup.createMachine({
             requestReview: { actions: stale },
             fail: { actions: stale },
             raiseHand: { actions: stale },
+            pause: { actions: stale },
             block: [
               {
                 guard: 'mayStop',
@@ -338,6 +372,27 @@ export const taskMachine = taskSetup.createMachine({
                 target: '#task.todo',
                 actions: ['clearBlock', spend('recoveries')],
               },
+            },
+          },
+        },
+        paused: {
+          description: 'Usage limits have held it for a day. Its agent stays paused.',
+          tags: ['pausesAgent', 'needsHuman'],
+          entry: ['recordLongPause', 'countHandover'],
+          initial: 'untilUnblocked',
+          on: {
+            unblock: {
+              guard: and(['mayDecide', not('approvesNothing')]),
+              target: '#task.todo',
+              actions: liftPause,
+            },
+            resume: { target: '#task.todo', actions: ['clearBlock', 'forgetPause'] },
+          },
+          states: {
+            untilUnblocked: { always: { guard: 'limitWillReset', target: 'untilReset' } },
+            untilReset: {
+              description: 'Only the pause that used up the day gets here, so this way out is taken once.',
+              after: { limitReset: { target: '#task.todo', actions: 'clearBlock' } },
             },
           },
         },

@@ -10,7 +10,9 @@ export type TaskSpec = TaskContext['spec'];
 export type Workspace = NonNullable<TaskSpec['workspace']>;
 /** The budgets and times that an attempt runs by. They come from the config of whoever claims. */
 export type AttemptTerms = NonNullable<TaskContext['terms']>;
-export type Claim = Omit<NonNullable<TaskContext['claim']>, 'startedAt'>;
+export type Claim = Omit<NonNullable<TaskContext['claim']>, 'startedAt' | keyof Recorded>;
+export type Recorded = Pick<TaskContext['attempts'][number], 'conversation' | 'usage'>;
+export type Pause = NonNullable<TaskContext['pause']>;
 export type OnExit = NonNullable<Claim['job']>['onExit'];
 export type AttemptOutcome = TaskContext['attempts'][number]['outcome'];
 export type Note = TaskContext['notes'][number];
@@ -46,14 +48,25 @@ type FromPlanner =
 export type Report = { token: string; missed?: MissedPrompt } & (
   | { type: 'complete' | 'requestReview' | 'fail'; text?: string }
   | { type: 'raiseHand'; text: string }
+  | { type: 'pause'; text: string; resetsAt?: number }
+  /** No task can be worked on by this worker, as when it is not signed in. */
+  | { type: 'cannotWork'; text: string }
 );
 
 type FromWorker =
   | { type: 'claim'; claim: Claim; terms: AttemptTerms }
   | { type: 'heartbeat'; token: string }
+  | ({ type: 'record'; token: string } & Recorded)
   | Report
-  /** `text` is the end of its output, or what its handler returned. */
-  | { type: 'workerEnded'; job: string; ending: JobEnding; text?: string; missed?: MissedPrompt };
+  /** `text` is the end of its output, or what its handler returned. `errors` is the end of its stderr. */
+  | {
+      type: 'workerEnded';
+      job: string;
+      ending: JobEnding;
+      text?: string;
+      errors?: string;
+      missed?: MissedPrompt;
+    };
 
 type FromChecker =
   | { type: 'beginCheck'; claim: Claim }
@@ -81,8 +94,13 @@ export type Act =
   | { type: 'merged'; into: string; commit: string }
   | { type: 'cancel'; text?: string };
 
+/** A human has ended the pause of another task, which met the same limit. */
+type Resume = { type: 'resume'; by: string };
+
 export type TaskEvent =
-  | ((FromPlanner | FromWorker | FromChecker | (Act & Sender) | OwnerProbed | Imported) & { at: number })
+  | ((FromPlanner | FromWorker | FromChecker | Resume | (Act & Sender) | OwnerProbed | Imported) & {
+      at: number;
+    })
   /** The chart sends itself this one. */
   | { type: 'windDownOver' };
 
@@ -105,6 +123,8 @@ export type TaskFact =
   /** Whatever it asked while it lingered has nobody left to hear the answer. */
   | { type: 'workerGone' }
   | { type: 'workerAlive'; job: string }
+  | { type: 'workerUnusable'; job: string; reason: string }
+  | { type: 'pauseEnded'; agent: string; by: string }
   | { type: 'approvedOnce'; prompt: string; by: string };
 
 export type TaskTag =
@@ -115,6 +135,8 @@ export type TaskTag =
   | 'owned'
   /** It moves again with neither a human nor a date to wait for. */
   | 'movesByItself'
+  /** It has met a usage limit, and its agent is given no other task meanwhile. */
+  | 'pausesAgent'
   /** It is shown in the inbox. */
   | 'needsHuman'
   /** Its children need not wait for it. */

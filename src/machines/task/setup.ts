@@ -1,10 +1,12 @@
 import { assertEvent, assign, emit, enqueueActions, setup } from 'xstate';
 import type { JobEndingCause } from '../job/ending.js';
 import { verdictOn } from '../owner.js';
+import { nextPause, PATIENCE_MS } from './pause.js';
 import {
   MOST_NOTES,
   type AttemptOutcome,
   type OnExit,
+  type Recorded,
   type Spent,
   type TaskContext,
   type TaskEvent,
@@ -13,6 +15,7 @@ import {
   type TaskSpec,
   type TaskTag,
 } from './protocol.js';
+import { sumUsage } from './usage.js';
 
 const KEPT_ATTEMPTS = 50;
 const WIND_DOWN_TIMER = 'windDown';
@@ -43,11 +46,29 @@ function attemptText(event: TaskEvent, outcome: AttemptOutcome): string | undefi
   if (event.type !== 'workerEnded')
     return outcome === 'lost' ? 'Its claimer let the lease lapse, and cannot be checked from here.' : text;
   const wentWell = outcome === 'completed' || outcome === 'review';
-  return wentWell ? text : [event.ending.reason, text].filter(Boolean).join('\n');
+  return wentWell ? text : [event.ending.reason, event.errors, text].filter(Boolean).join('\n');
 }
 
-const lastAttemptSummary = ({ attempts }: TaskContext) =>
-  attempts.at(-1)?.text?.split('\n', 1)[0] || 'It gave no reason.';
+function lastFailure({ attempts }: TaskContext, event: TaskEvent): string {
+  const firstLine = attempts.at(-1)?.text?.split('\n', 1)[0] || 'It gave no reason.';
+  return 'errors' in event && event.errors ? `${firstLine}\n${event.errors}` : firstLine;
+}
+
+/** A worker gives its totals so far, so a measure takes the place of the earlier one. */
+function withRecorded<T extends Recorded>(attempt: T, { conversation, usage }: Recorded): T {
+  const { inputTokens, outputTokens, costUsd } = attempt.usage ?? {};
+  return {
+    ...attempt,
+    conversation: conversation ?? attempt.conversation,
+    usage: usage
+      ? {
+          inputTokens: usage.inputTokens ?? inputTokens,
+          outputTokens: usage.outputTokens ?? outputTokens,
+          costUsd: usage.costUsd ?? costUsd,
+        }
+      : attempt.usage,
+  };
+}
 
 interface GuardArgs {
   context: TaskContext;
@@ -120,6 +141,8 @@ export const taskSetup = setup({
     noWorkerIsLeft: ({ context }) => context.claim === undefined,
     hasJob: ({ event }) => event.type === 'claim' && event.claim.job !== undefined,
     showsToken,
+    showsEndedToken: ({ context, event }) =>
+      event.type === 'record' && context.attempts.some(({ token }) => token === event.token),
     /** A supervised worker is gone when its processes are. Any other has stopped when it reports. */
     claimerHasStopped: (args) => showsToken(args) && args.context.claim?.job === undefined,
     isThisWorker: ({ context, event }) => 'job' in event && event.job === context.claim?.job?.id,
@@ -139,6 +162,8 @@ export const taskSetup = setup({
     wasRateLimited: (args) => exitedWith(args, EXIT_RATE_LIMITED),
     wasMisconfigured: (args) => exitedWith(args, EXIT_MISCONFIGURED),
     mayWaitOutRateLimit: ({ context: { spent, terms } }) => spent.rateLimits < (terms?.rateLimits ?? 0),
+    pausedForADay: ({ context: { pause } }) => (pause?.waitedMs ?? 0) >= PATIENCE_MS,
+    limitWillReset: ({ context: { pause } }) => pause?.until !== undefined,
 
     needsChecking: ({ context }) =>
       wasDispatched(context) &&
@@ -178,6 +203,8 @@ export const taskSetup = setup({
     itsTime: ({ context, event }) => (context.spec.notBefore ?? 0) - timeOf(event),
     lease: ({ context }) => context.terms?.leaseMs ?? 0,
     rateLimitWait: ({ context }) => context.terms?.rateLimitWaitMs ?? 0,
+    wait: ({ context, event }) => (context.pause?.waitEndsAt ?? 0) - timeOf(event),
+    limitReset: ({ context, event }) => (context.pause?.until ?? 0) - timeOf(event),
     coolDown: ({ context }) => (context.terms?.coolDownMs ?? 0) * 2 ** context.spent.recoveries,
   },
   actions: {
@@ -225,6 +252,21 @@ export const taskSetup = setup({
     passOnHeartbeat: enqueueActions(({ context: { claim }, enqueue }) => {
       if (claim?.job) enqueue.emit({ type: 'workerAlive', job: claim.job.id });
     }),
+    amendClaim: assign(({ context: { claim }, event }) => {
+      assertEvent(event, 'record');
+      return { claim: claim && withRecorded(claim, event) };
+    }),
+    amendAttempt: assign(({ context: { attempts }, event }) => {
+      assertEvent(event, 'record');
+      return {
+        attempts: attempts.map((one) => (one.token === event.token ? withRecorded(one, event) : one)),
+      };
+    }),
+    /** Its job then ends as one that could not be started. */
+    stopUnusableWorker: enqueueActions(({ context: { claim }, event, enqueue }) => {
+      assertEvent(event, 'cannotWork');
+      if (claim?.job) enqueue.emit({ type: 'workerUnusable', job: claim.job.id, reason: event.text });
+    }),
     endAttempt: enqueueActions(({ context, event, enqueue }, { outcome }: { outcome: AttemptOutcome }) => {
       const { claim, terms, attemptCount: number } = context;
       if (!claim || !terms) return;
@@ -238,11 +280,16 @@ export const taskSetup = setup({
         endedAt: timeOf(event),
         outcome,
         text: attemptText(event, outcome),
+        conversation: claim.conversation,
+        usage: claim.usage,
       };
+      const { attempts, earlierUsage } = context;
+      const dropped = attempts.length < KEPT_ATTEMPTS ? undefined : attempts[0];
       // A claimer that was overruled, and a worker that has only reported, may still be at work.
       const lingers = job ? event.type !== 'workerEnded' : 'by' in event;
       enqueue.assign({
-        attempts: [...context.attempts, record].slice(-KEPT_ATTEMPTS),
+        attempts: [...attempts, record].slice(-KEPT_ATTEMPTS),
+        earlierUsage: dropped && sumUsage(earlierUsage ? [earlierUsage, dropped.usage] : [dropped.usage]),
         claim: lingers ? claim : undefined,
       });
       enqueue.emit({ type: 'attemptEnded', job: lingers ? job : undefined, windDownMs: terms.windDownMs });
@@ -288,7 +335,24 @@ export const taskSetup = setup({
     spend: assign(({ context: { spent } }, { budget }: { budget: keyof Spent }) => ({
       spent: { ...spent, [budget]: spent[budget] + 1 },
     })),
-    refillBudgets: assign({ spent: NOTHING_SPENT }),
+    refillBudgets: assign({ spent: NOTHING_SPENT, pause: undefined }),
+
+    beginPause: assign(({ context: { claim, terms, pause }, event }) => {
+      assertEvent(event, 'pause');
+      const { text: reason, at, resetsAt } = event;
+      const agent = claim?.agent ?? claim?.worker ?? '';
+      return {
+        pause: nextPause(pause, { agent, reason, at, resetsAt, firstWaitMs: terms?.rateLimitWaitMs ?? 0 }),
+      };
+    }),
+    forgetPause: assign({ pause: undefined }),
+    resumeOthers: enqueueActions(({ context: { pause }, event, enqueue }) => {
+      assertEvent(event, 'unblock');
+      if (pause) enqueue.emit({ type: 'pauseEnded', agent: pause.agent, by: event.by });
+    }),
+    recordLongPause: assign(({ context: { pause } }) => ({
+      block: { reason: `It has waited a day for the usage limit of ${pause?.agent}. ${pause?.reason}` },
+    })),
 
     countHandover: assign({ handovers: ({ context }) => (context.handovers ?? 0) + 1 }),
     recordBlock: assign(({ context, event }) => {
@@ -311,9 +375,9 @@ export const taskSetup = setup({
           'Its attempt was lost, and may still be running where it cannot be checked. Make sure that it has ended, then unblock it.',
       },
     }),
-    recordTrip: assign(({ context }) => ({
+    recordTrip: assign(({ context, event }) => ({
       block: {
-        reason: `Attempt ${context.attemptCount} tripped the breaker. ${lastAttemptSummary(context)}`,
+        reason: `Attempt ${context.attemptCount} tripped the breaker. ${lastFailure(context, event)}`,
       },
     })),
     approveMissedCall: enqueueActions(({ context: { block }, event, enqueue }) => {

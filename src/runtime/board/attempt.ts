@@ -1,14 +1,16 @@
 import * as z from 'zod';
 import { onAbort } from '../../base/abort.js';
-import { parseArgument, textArgument } from '../../base/arguments.js';
+import { nameArgument, parseArgument, textArgument } from '../../base/arguments.js';
 import type { Report } from '../../machines/task/protocol.js';
+import type { Usage } from '../../machines/task/usage.js';
 import type { Context } from '../context.js';
 import { CUT_OFF, endOfDelay, Lease } from '../engine/lease.js';
 import { missedPrompt } from './attempt-prompts.js';
 import { briefingFor } from './briefing.js';
 import { cutToFit } from './notes.js';
 import { attemptIsUnderWay, taskKind, type StoredTask } from './task-kind.js';
-import type { Task } from './task-view.js';
+import { timeArgument } from './task-request.js';
+import type { Conversation, Task } from './task-view.js';
 
 export interface AttemptReceipt {
   /**
@@ -22,6 +24,18 @@ const reportText = z.string().transform(cutToFit);
 const summaryOptions = z.strictObject({ summary: reportText.optional() });
 const failOptions = z.strictObject({ reason: reportText.optional() });
 const blockOptions = z.strictObject({ reason: textArgument.pipe(reportText) });
+const pauseOptions = blockOptions.extend({ until: timeArgument.optional() });
+const tokens = z.int().min(0).max(1e13).optional();
+const recordOptions = z.strictObject({
+  conversation: z.strictObject({ agent: nameArgument, id: nameArgument }).optional(),
+  usage: z
+    .strictObject({
+      inputTokens: tokens,
+      outputTokens: tokens,
+      costUsd: z.number().min(0).max(1e9).optional(),
+    })
+    .optional(),
+});
 
 interface Origin {
   /** The task as this process last saw it. */
@@ -68,6 +82,21 @@ export class Attempt {
     return { status: receipt?.status === 'recorded' ? 'recorded' : 'stale' };
   }
 
+  /**
+   * Keeps the agent's conversation, for a later attempt to resume, and its usage. Give the attempt's totals so
+   * far, as often as they grow. This works after the attempt has ended too.
+   * @example
+   * await attempt.record({ usage: { inputTokens: 1200, outputTokens: 80, costUsd: 0.02 } });
+   */
+  async record(facts: { conversation?: Conversation; usage?: Usage }): Promise<AttemptReceipt> {
+    const { receipt } = await this.#context.engine.send(this.#address, {
+      type: 'record',
+      token: this.token,
+      ...parseArgument(recordOptions, facts, 'facts'),
+    });
+    return { status: receipt?.status === 'recorded' ? 'recorded' : 'stale' };
+  }
+
   /** The summary is passed on to the tasks that come after this one. */
   async complete(options: { summary?: string } = {}): Promise<AttemptReceipt> {
     return this.#report({
@@ -98,6 +127,27 @@ export class Attempt {
   async block(options: { reason: string }): Promise<AttemptReceipt> {
     return this.#report({
       type: 'raiseHand',
+      token: this.token,
+      text: parseArgument(blockOptions, options, 'options').reason,
+    });
+  }
+
+  /**
+   * Ends the attempt at a usage limit, with no failure counted. The worker gets no task of this board until the
+   * limit resets, or without `until`, for a wait that doubles each time.
+   * @example
+   * await attempt.pause({ reason: 'The five-hour limit is reached.', until: '2030-01-31T22:00:00Z' });
+   */
+  async pause(options: { reason: string; until?: Date | string }): Promise<AttemptReceipt> {
+    const { reason, until } = parseArgument(pauseOptions, options, 'options');
+    const resetsAt = until === undefined ? undefined : Date.parse(until);
+    return this.#report({ type: 'pause', token: this.token, text: reason, resetsAt });
+  }
+
+  /** @internal For a dispatcher's worker that can work on no task. It is ended, and the dispatcher stops with the reason. */
+  async cannotWork(options: { reason: string }): Promise<AttemptReceipt> {
+    return this.#report({
+      type: 'cannotWork',
       token: this.token,
       text: parseArgument(blockOptions, options, 'options').reason,
     });

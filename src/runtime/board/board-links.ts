@@ -3,6 +3,7 @@ import type { Transaction } from '../engine/transaction.js';
 import { jobKind, type StoredJob } from '../jobs/job-kind.js';
 import { approveOnce, cancelOpenPrompts, missedPrompt, revokeUnusedApprovals } from './attempt-prompts.js';
 import { cutToFit } from './notes.js';
+import { endPause } from './pauses.js';
 import { readTasks, taskKind } from './task-kind.js';
 
 /** How news travels between tasks, their workers' jobs and their prompts. */
@@ -32,6 +33,14 @@ export const boardLinks: Link[] = [
     tx.sendTo({ kind: jobKind, id: job }, { type: 'heartbeat' }),
   ),
 
+  link(taskKind, 'workerUnusable', ({ job, reason }, _, tx) =>
+    tx.sendTo({ kind: jobKind, id: job }, { type: 'cancel', cause: 'cannotStart', reason }),
+  ),
+
+  link(taskKind, 'pauseEnded', ({ agent, by }, { snapshot }, tx) =>
+    endPause(tx, snapshot.context.spec.board, agent, by),
+  ),
+
   link(taskKind, 'approvedOnce', ({ prompt, by }, _, tx) => approveOnce(tx, prompt, by)),
 
   link(jobKind, 'settled', async ({ ending }, job, tx) => {
@@ -39,7 +48,8 @@ export const boardLinks: Link[] = [
     const task = id === undefined ? undefined : await tx.get(taskKind, id);
     if (!task) return;
     const [text, missed] = [await finalOutputOf(tx, job), await missedPrompt(tx, task)];
-    await tx.send(task, { type: 'workerEnded', job: job.id, ending, text, missed });
+    const errors = ending.exitCode === 0 ? undefined : await tx.payload(job, 'errorTail');
+    await tx.send(task, { type: 'workerEnded', job: job.id, ending, text, errors, missed });
   }),
 ];
 

@@ -5,6 +5,7 @@ import { isStoreFault } from '../../base/error.js';
 import type { ByOptions } from '../../base/operator.js';
 import { WaitLimit } from '../../base/wait-limit.js';
 import type { taskMachine } from '../../machines/task/machine.js';
+import type { UsageSum } from '../../machines/task/usage.js';
 import type { Context } from '../context.js';
 import type { Engine } from '../engine/engine.js';
 import { viewOf, type ActorView } from '../engine/handle.js';
@@ -22,10 +23,13 @@ import { countTasks, currentTask, listTasks, type TaskFilter } from './queries.j
 import { Steering, type TaskDecisionOptions, type TaskReceipt } from './steering.js';
 import type { TaskRequest } from './task-request.js';
 import { viewTask, type Task, type TaskState } from './task-view.js';
+import { tasksWithUsage, usageOfTasks } from './usage.js';
 import { stepLimitsOf, workspaceUserOf } from './workers.js';
 
 export interface WorkResult {
-  status: 'drained' | 'stopped';
+  /** `budgetSpent`: a task is ready, and the `budget` allows no more claims. `reason` says why. */
+  status: 'drained' | 'stopped' | 'budgetSpent';
+  reason?: string;
   /** How many tasks the board has in each state. Absent if the runtime was closed, or the store stalled as it stopped. */
   counts?: Record<TaskState, number>;
 }
@@ -92,6 +96,11 @@ export class Board {
     return countTasks(this.#engine, this.name);
   }
 
+  /** The tokens and cost of all its tasks that are not archived. Nothing if none has had an attempt. */
+  async usage(): Promise<UsageSum | undefined> {
+    return usageOfTasks(await tasksWithUsage(await this.#engine.read(), this.name));
+  }
+
   /**
    * Takes the next ready task, to work on in this process. One claimer wins, across processes.
    * @example
@@ -121,16 +130,17 @@ export class Board {
    * await hr.board().work({ handler: ({ task }) => `Did ${task.title}.`, drain: true });
    */
   async work(options: WorkOptions = {}): Promise<WorkResult> {
-    const status = await new Dispatcher(this.#context, this.#supervisor, this.name, options).work();
+    const ending = await new Dispatcher(this.#context, this.#supervisor, this.name, options).work();
+    const { status } = ending;
     const { engine, closing } = this.#context;
-    if (closing.aborted) return { status, counts: undefined };
+    if (closing.aborted) return { ...ending, counts: undefined };
     const waitLimit = WaitLimit.of(engine.clock, status === 'stopped' ? { wait: 0 } : {});
     const counts = await engine.within(waitLimit, this.counts()).catch((error: unknown) => {
-      if (status === 'drained' || !isStoreFault(error)) throw error;
+      if (status !== 'stopped' || !isStoreFault(error)) throw error;
       engine.warn(error);
       return undefined;
     });
-    return { status, counts };
+    return { ...ending, counts };
   }
 
   /** The folder and branch of the task's workspace, once a dispatcher has worked on it. */
@@ -191,7 +201,7 @@ export class Board {
     return this.#steering.block(task, options);
   }
 
-  /** Refills its budgets. `approve` lets its next attempt make, once, the call that nobody answered. */
+  /** Refills its budgets, and ends the pause of a usage limit that it met. `approve` lets its next attempt make, once, the call that nobody answered. */
   async unblock(
     task: string,
     options: { note?: string; approve?: boolean } & TaskDecisionOptions = {},

@@ -3,10 +3,12 @@ import { nameArgument, parseArgument } from '../../base/arguments.js';
 import { randomId } from '../../base/random-id.js';
 import type { AttemptTerms, Claim } from '../../machines/task/protocol.js';
 import type { Context } from '../context.js';
+import { statesTagged } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import { newOwner } from '../engine/lease.js';
 import type { Transaction } from '../engine/transaction.js';
 import { Attempt } from './attempt.js';
+import { agentPausedBy, pausedTasks } from './pauses.js';
 import { groupOfBoard, taskKind, type StoredTask } from './task-kind.js';
 import { viewTask } from './task-view.js';
 
@@ -30,19 +32,47 @@ const claimOptions = z.strictObject({
 /** @internal The assignees whose tasks may be taken. Absent for any. */
 export type Lanes = readonly string[] | undefined;
 
-/** @internal The task that is next: highest priority first, and then oldest. */
+const CLAIMABLE = statesTagged(taskKind.machine, 'claimable');
+
+/**
+ * @internal The task that is next: highest priority first, and then oldest. It passes over those whose agent is
+ * paused. `agentFor` gives the same for all the tasks of a lane.
+ */
 export async function nextTask(
   reader: ActorReader,
   board: string,
   lanes: Lanes,
+  agentFor: (task: StoredTask) => string,
 ): Promise<StoredTask | undefined> {
   const group = groupOfBoard(board);
-  let best: StoredTask | undefined;
-  for (const lane of lanes ?? [undefined]) {
-    const first = await reader.firstInLine(taskKind, { group, lane });
-    if (first && (!best || goesBefore(first, best))) best = first;
+  const heads = await headsOf(reader, group, lanes ?? [undefined]);
+  if (heads.length === 0) return undefined;
+  const paused = (await pausedTasks(reader, board)).map(agentPausedBy);
+  const isFree = (task: StoredTask) => !paused.includes(agentFor(task));
+  if (lanes || heads.some(isFree)) return heads.find(isFree);
+  const line = await reader.rows({
+    kind: taskKind.machine.id,
+    group,
+    states: CLAIMABLE,
+    limit: Number.MAX_SAFE_INTEGER,
+  });
+  return (await headsOf(reader, group, [...new Set(line.flatMap(({ lane }) => lane ?? []))])).find(isFree);
+}
+
+/** The first task of each lane, in the order in which they are to be claimed. */
+async function headsOf(
+  reader: ActorReader,
+  group: string,
+  lanes: readonly (string | undefined)[],
+): Promise<StoredTask[]> {
+  const heads: StoredTask[] = [];
+  for (const lane of lanes) {
+    const head = await reader.firstInLine(taskKind, { group, lane });
+    if (head) heads.push(head);
   }
-  return best;
+  return heads.toSorted(
+    ({ row: a }, { row: b }) => (b.rank ?? 0) - (a.rank ?? 0) || a.createdSeq - b.createdSeq,
+  );
 }
 
 /** @internal */
@@ -67,7 +97,7 @@ export async function claimForCaller(
   const token = owner?.token ?? randomId();
   const claimNext = () =>
     engine.execute(async (tx) => {
-      const next = await nextTask(tx, board, assignee === undefined ? undefined : [assignee]);
+      const next = await nextTask(tx, board, assignee === undefined ? undefined : [assignee], () => worker);
       if (!next) return undefined;
       const stored = await claimTask(tx, next, { token, worker, owner }, config.board.terms);
       return new Attempt(context, await viewTask(tx, stored), token, { stored });
@@ -75,8 +105,4 @@ export async function claimForCaller(
   // Only a claimer that would otherwise go empty-handed pays to look for dead ones.
   const attempt = (await claimNext()) ?? (await engine.probeOwners(taskKind).then(claimNext));
   return attempt ? { status: 'claimed', attempt } : { status: 'empty' };
-}
-
-function goesBefore({ row: a }: StoredTask, { row: b }: StoredTask): boolean {
-  return a.rank === b.rank ? a.createdSeq < b.createdSeq : (a.rank ?? 0) > (b.rank ?? 0);
 }

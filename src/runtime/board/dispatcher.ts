@@ -16,6 +16,7 @@ import type { Transaction } from '../engine/transaction.js';
 import { untilCommitted } from '../engine/until-committed.js';
 import { jobKind, type StoredJob } from '../jobs/job-kind.js';
 import { endsWithin, type Launch, type Supervisor } from '../jobs/supervisor.js';
+import { Budget, budgetOption, type BudgetLimits } from './budget.js';
 import { CHECKABLE, launchCheck, nextToCheck, saveUnfinishedWork } from './checks.js';
 import { claimTask, nextTask } from './claim.js';
 import { groupOfBoard, taskKind, type StoredTask } from './task-kind.js';
@@ -33,6 +34,11 @@ export interface WorkOptions extends WorkerOptions {
   concurrency?: number;
   /** What a clean exit with no report means. By default `review` for a command, and `complete` for a handler. */
   onExit?: OnExit;
+  /**
+   * It claims nothing more once the board's usage, without its archived tasks, has reached either of these, or
+   * if a worker reports neither. It returns once its workers have finished.
+   */
+  budget?: BudgetLimits;
   /** Returns when only a human or a schedule could move anything. */
   drain?: boolean;
   /** Stops claiming, ends the workers, and returns their tasks with no failure counted. */
@@ -46,10 +52,14 @@ const workOptions = z
     assignee: nameArgument.optional(),
     concurrency: z.int().min(1).max(1000).optional(),
     onExit: z.enum(['review', 'complete', 'fail']).optional(),
+    budget: budgetOption.optional(),
     drain: z.boolean().optional(),
     signal: z.instanceof(AbortSignal).optional(),
   })
   .refine(({ command, handler }) => !command || !handler, '`command` and `handler` do not go together');
+
+/** @internal */
+export type WorkEnding = { status: 'drained' | 'stopped' } | { status: 'budgetSpent'; reason: string };
 
 /**
  * Claims a board's tasks and starts a job for each. It sleeps until the journal says that something has changed.
@@ -61,6 +71,7 @@ export class Dispatcher {
   readonly #board: string;
   readonly #options: WorkOptions;
   readonly #workers: Workers;
+  readonly #budget: Budget | undefined;
   /** The jobs that this dispatcher supervises, with the promise of their end. */
   readonly #jobs = new Map<StoredJob, Promise<void>>();
   readonly #interrupted = new WeakSet<StoredJob>();
@@ -71,7 +82,9 @@ export class Dispatcher {
   #mayHaveOrphans = true;
   #mayHaveChecks = true;
   #round: Promise<void> | undefined;
-  #onDrained = () => {};
+  /** Why the budget allows no more claims. */
+  #spentBecause: string | undefined;
+  #end: (ending: WorkEnding) => void = () => {};
   #fail: (error: unknown) => void = () => {};
 
   constructor(context: Context, supervisor: Supervisor, board: string, options: WorkOptions) {
@@ -81,6 +94,7 @@ export class Dispatcher {
     this.#options = parseArgument(workOptions, options, 'options');
     this.#untilStopping = WaitLimit.of(context.engine.clock, { signal: this.#stopping.signal });
     this.#workers = new Workers(context, supervisor, this.#options);
+    this.#budget = this.#options.budget && new Budget(board, this.#options.budget);
     // Bound, or a worker would start inside the job or deadline of whoever's commit woke the dispatcher.
     this.#wake = inThisContext(
       coalesce(
@@ -90,19 +104,19 @@ export class Dispatcher {
     );
   }
 
-  async work(): Promise<'drained' | 'stopped'> {
+  async work(): Promise<WorkEnding> {
     const { engine, closing } = this.#context;
     const waitLimit = WaitLimit.of(engine.clock, {}).orUntil([...signalsWith(this.#options.signal), closing]);
     if (closing.aborted) throw closedError();
     let stopFollowing = () => {};
     try {
-      const drained = await waitLimit.wait<true>((resolve, reject) => {
-        [this.#onDrained, this.#fail] = [() => resolve(true), reject];
+      const ending = await waitLimit.wait<WorkEnding>((resolve, reject) => {
+        [this.#end, this.#fail] = [resolve, reject];
         stopFollowing = engine.follow(undefined, { next: (entry) => this.#onEntry(entry), error: reject });
         this.#wake();
         return () => this.#stopping.abort();
       });
-      return drained ? 'drained' : 'stopped';
+      return ending ?? { status: 'stopped' };
     } finally {
       await this.#stopWorkers();
       stopFollowing();
@@ -140,14 +154,34 @@ export class Dispatcher {
     }
     if (this.#mayHaveChecks) await this.#startChecks();
     // Looking needs no write lock, and most wake-ups find nothing to do.
-    while (!this.#isStopping && (await this.#nextTask(await engine.read()))) await this.#startNext();
+    while (!this.#isStopping && (await this.#nextTask(await engine.read())) && (await this.#isWithinBudget()))
+      await this.#startNext();
     if (
+      this.#spentBecause !== undefined &&
+      this.#jobs.size === 0 &&
+      !(await this.#nextToCheck(await engine.read()))
+    )
+      this.#end({ status: 'budgetSpent', reason: this.#spentBecause });
+    else if (
       this.#options.drain &&
       !this.#context.draining.aborted &&
       this.#jobs.size === 0 &&
       (await engine.execute((tx) => this.#isDrained(tx), { waitLimit: this.#untilStopping }))
     )
-      this.#onDrained();
+      this.#end({ status: 'drained' });
+  }
+
+  /** Asked once a slot is seen to be free, so that it counts all that the slot's last worker used. */
+  async #isWithinBudget(): Promise<boolean> {
+    const { engine } = this.#context;
+    if (!this.#budget) return true;
+    this.#spentBecause = await this.#budget.whySpent(await engine.read());
+    if (this.#spentBecause === undefined) return true;
+    if (this.#jobs.size > 0)
+      engine.warn(
+        new Error(`No more tasks are claimed, and those that run may finish. ${this.#spentBecause}`),
+      );
+    return false;
   }
 
   /** A check takes over from its worker, so it does not wait for a slot. It holds one while it runs. */
@@ -183,7 +217,13 @@ export class Dispatcher {
       async (tx, id) => {
         const next = await this.#nextTask(tx);
         if (!next) return undefined;
-        const claim = { token, worker: this.#workers.nameFor(next), job: { id, onExit } };
+        const claim = {
+          token,
+          worker: this.#workers.nameFor(next),
+          agent: this.#agentFor(next),
+          job: { id, onExit },
+        };
+        this.#budget?.expectUsageFrom(id);
         return claimTask(tx, next, claim, this.#context.config.board.terms);
       },
       (task, signal) => this.#workers.launch(task, token, signal),
@@ -231,9 +271,19 @@ export class Dispatcher {
   async #nextTask(reader: ActorReader) {
     const { concurrency = this.#context.config.board.concurrency } = this.#options;
     // A check that has just come due gets the slot that its worker has left.
-    if (this.#context.draining.aborted || this.#mayHaveChecks) return undefined;
-    const task = await nextTask(reader, this.#board, this.#workers.lanes);
+    if (this.#context.draining.aborted || this.#mayHaveChecks || this.#spentBecause !== undefined)
+      return undefined;
+    const task = await this.#firstInLine(reader);
     return task && (await this.#slotsInUse(reader)) < concurrency ? task : undefined;
+  }
+
+  #firstInLine(reader: ActorReader): Promise<StoredTask | undefined> {
+    return nextTask(reader, this.#board, this.#workers.lanes, (task) => this.#agentFor(task));
+  }
+
+  /** The tasks with one agent are paused together. */
+  #agentFor(task: StoredTask): string {
+    return this.#workers.nameFor(task);
   }
 
   async #slotsInUse(reader: ActorReader): Promise<number> {
@@ -251,25 +301,22 @@ export class Dispatcher {
     const moving = await reader.find(taskKind, { group: groupOfBoard(this.#board), states: MOVING_TASKS }, 1);
     return (
       moving.length + (await this.#slotsInUse(reader)) === 0 &&
-      !(await nextTask(reader, this.#board, this.#workers.lanes)) &&
+      !(await this.#firstInLine(reader)) &&
       !(await this.#nextToCheck(reader))
     );
   }
 
   #track(job: StoredJob, ended: Promise<JobEnding>, mayHaveWorktree = true): void {
     const onEnd = async ({ cause, reason }: JobEnding) => {
-      const { task } = job.snapshot.context.request;
-      if (mayHaveWorktree && task !== undefined) {
-        // The task has a reason of its own to show, and the work stays in its folder.
-        await saveUnfinishedWork(this.#context, task).catch(() => {});
+      if (cause === 'cannotStart') {
+        const stopped =
+          'A worker could not be started, so the dispatcher has stopped, and no failure was counted.';
+        this.#fail(new HandraiseError('cannot_start', `${stopped} ${reason}`));
       }
-      if (cause !== 'cannotStart') return;
-      this.#fail(
-        new HandraiseError(
-          'cannot_start',
-          `A worker could not be started, so the dispatcher has stopped, and no failure was counted. ${reason}`,
-        ),
-      );
+      const { task } = job.snapshot.context.request;
+      // The task has a reason of its own to show, and the work stays in its folder.
+      if (mayHaveWorktree && task !== undefined)
+        await saveUnfinishedWork(this.#context, task).catch(() => {});
     };
     const forget = () => {
       this.#jobs.delete(job);

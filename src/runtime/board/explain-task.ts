@@ -13,18 +13,29 @@ export interface Standing {
 interface TaskFacts {
   waitingOn: readonly { id: string; key?: string; state: string }[];
   attempt?: { overdue?: true; prompts: readonly string[] };
+  pause?: { agent: string; reason: string; until?: IsoTime; task: string };
 }
 
 const NAMED_PARENTS = 5;
 
 /** @internal */
 export function standingOf(
-  { snapshot, timers }: StoredTask,
-  { waitingOn, attempt }: TaskFacts,
+  { id: taskId, snapshot, timers }: StoredTask,
+  { waitingOn, attempt, pause }: TaskFacts,
 ): Standing | undefined {
   const { spec, block, spent, terms } = snapshot.context;
   const then = () => isoTime(timers.find(({ id }) => id.startsWith('xstate.after'))?.dueAt ?? 0);
 
+  if (pause) {
+    const unblock = `unblock ${pause.task === taskId ? 'it' : pause.task}`;
+    return {
+      why: block?.reason ?? `${pause.agent} is paused by a usage limit. ${pause.reason}`,
+      next: pause.until
+        ? `It goes on at ${pause.until}, or ${unblock} to end the pause now.`
+        : `To end the pause, ${unblock}.`,
+      until: pause.until,
+    };
+  }
   if (snapshot.matches({ scheduled: 'forItsTime' }))
     return { why: 'It is scheduled.', next: `Its time comes at ${then()}.`, until: then() };
   if (snapshot.matches({ scheduled: 'rateLimited' })) {

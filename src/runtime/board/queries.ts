@@ -4,7 +4,7 @@ import { statesTagged, statesWithin } from '../engine/actor-kind.js';
 import type { Engine } from '../engine/engine.js';
 import { findTask, requireTask } from './dependencies.js';
 import { groupOfBoard, taskKind, type StoredTask } from './task-kind.js';
-import { TASK_STATES, viewTask, type SeenParents, type Task, type TaskState } from './task-view.js';
+import { Seen, TASK_STATES, viewTask, type Task, type TaskState } from './task-view.js';
 
 export interface TaskFilter {
   /** By default, every state but `archived`. */
@@ -51,7 +51,7 @@ export async function listTasks(engine: Engine, board: string, filter: TaskFilte
   const last = after === undefined ? undefined : await requireTask(reader, board, after, 'filter.after');
   const states = state.flatMap((name) => statesWithin(taskKind.machine, name));
   const query = { group: groupOfBoard(board), states, createdAfter: last?.row.createdSeq, ...rest };
-  const seen: SeenParents = new Map();
+  const seen = new Seen();
   return reader.view(taskKind, query, (task) => viewTask(reader, task, seen), limit);
 }
 
@@ -79,7 +79,7 @@ export async function countTasks(engine: Engine, board: string): Promise<Record<
 /** @internal The reviews and sticky blocks of every board. */
 export async function tasksNeedingHuman(engine: Engine, limit?: number): Promise<Task[]> {
   const reader = await engine.read();
-  const seen: SeenParents = new Map();
+  const seen = new Seen();
   return reader.view(
     taskKind,
     { states: statesTagged(taskKind.machine, 'needsHuman') },

@@ -42,12 +42,14 @@ export async function* readTasks(
 }
 
 const JOURNALLED_CHARACTERS = 500;
+const JOURNALLED_ERRORS = 400;
 
 const workerWith = (token: string, { claim, attempts }: TaskContext) =>
   (claim?.token === token ? claim : attempts.find((attempt) => attempt.token === token))?.worker;
 
 function textOf(event: TaskEvent): string | undefined {
-  if (event.type === 'workerEnded') return event.ending.reason;
+  if (event.type === 'workerEnded')
+    return [event.ending.reason, event.errors?.slice(-JOURNALLED_ERRORS)].filter(Boolean).join('\n');
   if (event.type === 'merged') return `Into ${event.into}.`;
   return 'text' in event ? event.text : undefined;
 }

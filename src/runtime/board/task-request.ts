@@ -80,6 +80,12 @@ function strictTime(text: string): string {
   return `${parts.year}-${two('month')}-${two('day')}T${time}${zone}`;
 }
 
+/** @internal A `Date`, or a time with its zone. It gives ISO 8601. */
+export const timeArgument = z.preprocess(
+  (at) => (at instanceof Date ? at.toJSON() : typeof at === 'string' ? strictTime(at) : at),
+  z.iso.datetime({ offset: true, error: 'must be a time with its zone, such as 2030-01-31T22:00:00+01:00' }),
+);
+
 /** @internal */
 export const taskRequest = z.strictObject({
   title: textArgument,
@@ -94,12 +100,7 @@ export const taskRequest = z.strictObject({
   key: nameArgument.optional(),
   assignee: nameArgument.optional(),
   workspace: workspaceRequest.optional(),
-  at: z.preprocess(
-    (at) => (at instanceof Date ? at.toJSON() : typeof at === 'string' ? strictTime(at) : at),
-    z.iso
-      .datetime({ offset: true, error: 'must be a time with its zone, such as 2030-01-31T22:00:00+01:00' })
-      .optional(),
-  ),
+  at: timeArgument.optional(),
   timeLimit: durationArgument.optional(),
   check: commandLineArgument.optional(),
   review: z.boolean('must be true or false').optional(),

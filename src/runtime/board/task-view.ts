@@ -1,12 +1,15 @@
 import { isoTime, type IsoTime } from '../../base/format-time.js';
 import type { AttemptOutcome, Note, Workspace } from '../../machines/task/protocol.js';
+import type { Usage, UsageSum } from '../../machines/task/usage.js';
 import { damagedActor } from '../engine/actor-codec.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import { sessionOfTask } from '../prompts/task-session.js';
 import { awaitedPrompts } from './attempt-prompts.js';
 import { standingOf, type Standing } from './explain-task.js';
 import { readNotes } from './notes.js';
+import { pausedTasks } from './pauses.js';
 import { attemptIsUnderWay, taskKind, type StoredTask } from './task-kind.js';
+import { usageOfTask } from './usage.js';
 
 export const TASK_STATES = [
   'scheduled',
@@ -22,7 +25,13 @@ export const TASK_STATES = [
 
 export type TaskState = (typeof TASK_STATES)[number];
 
-const BLOCK_KINDS = ['forHuman', 'breaker', 'escalated'] as const;
+const BLOCK_KINDS = ['forHuman', 'breaker', 'escalated', 'paused'] as const;
+
+/** An agent's own name for the conversation in which it worked. */
+export interface Conversation {
+  agent: string;
+  id: string;
+}
 
 /** A task as people and workers see it. Its texts may come from an agent: show them as text. */
 export interface Task {
@@ -52,6 +61,13 @@ export interface Task {
     /** The prompt that nobody answered. An unblock can `approve` it, or answer a question with its `note`. */
     missed?: { id: string; isQuestion: boolean };
   };
+  /**
+   * The usage limit that it waits for. `task` is the id of the task that met it, and an `unblock` of that one
+   * ends the pause. Without `until`, nothing else does.
+   */
+  pause?: { agent: string; reason: string; until?: IsoTime; task: string };
+  /** Summed over all its attempts. Absent before the first. */
+  usage?: UsageSum;
   /** What the attempt that finished it, or sent it to review, had to say. */
   summary?: string;
   /** The attempt that is running. `prompts` has the ids of those on which it waits for a human. */
@@ -62,6 +78,8 @@ export interface Task {
     startedAt: IsoTime;
     overdue?: true;
     prompts: string[];
+    conversation?: Conversation;
+    usage?: Usage;
   };
   /** It is `running` with no attempt, while its work is committed and checked. `job` has the check's output. */
   checking?: { job?: string };
@@ -78,6 +96,8 @@ export interface Task {
     endedAt: IsoTime;
     outcome: AttemptOutcome;
     text?: string;
+    conversation?: Conversation;
+    usage?: Usage;
   }[];
   comments: (Omit<Note, 'at'> & { at: IsoTime })[];
   /** Why it is not running, and what would move it. Absent while it runs unhindered, and once it is done. */
@@ -85,14 +105,14 @@ export interface Task {
 }
 
 /** @internal Shared by the views of one list. Thousands may have the same parent, whose snapshot names them all. */
-export type SeenParents = Map<string, Promise<Task['waitingOn'][number]>>;
+export class Seen {
+  readonly parents = new Map<string, Promise<Task['waitingOn'][number]>>();
+  /** By board. */
+  readonly paused = new Map<string, Promise<StoredTask[]>>();
+}
 
 /** @internal */
-export async function viewTask(
-  reader: ActorReader,
-  task: StoredTask,
-  seen: SeenParents = new Map(),
-): Promise<Task> {
+export async function viewTask(reader: ActorReader, task: StoredTask, seen = new Seen()): Promise<Task> {
   const { id, snapshot } = task;
   const { spec, addedAt, parents, claim, attemptCount, attempts, block, work, merged } = snapshot.context;
   const state = stateOf(task);
@@ -120,6 +140,8 @@ export async function viewTask(
         by: block.by,
         missed: block.missed && { id: block.missed.id, isQuestion: Boolean(block.missed.isQuestion) },
       },
+    pause: await pauseOf(reader, task, seen),
+    usage: usageOfTask(task),
     summary: summaryOf(task),
     attempt:
       claim && attemptIsUnderWay(task)
@@ -130,6 +152,8 @@ export async function viewTask(
             startedAt: isoTime(claim.startedAt),
             overdue: snapshot.matches({ running: { claimed: 'overdue' } }) || undefined,
             prompts: await awaitedPrompts(reader, task),
+            conversation: claim.conversation && { ...claim.conversation },
+            usage: claim.usage && { ...claim.usage },
           }
         : undefined,
     checking: snapshot.matches({ running: 'checking' })
@@ -137,15 +161,19 @@ export async function viewTask(
       : undefined,
     work: work && { ...work },
     merged: merged && { ...merged, at: isoTime(merged.at) },
-    attempts: attempts.map(({ number, worker, job, startedAt, endedAt, outcome, text }) => ({
-      number,
-      worker,
-      job,
-      startedAt: isoTime(startedAt),
-      endedAt: isoTime(endedAt),
-      outcome,
-      text,
-    })),
+    attempts: attempts.map(
+      ({ number, worker, job, startedAt, endedAt, outcome, text, conversation, usage }) => ({
+        number,
+        worker,
+        job,
+        startedAt: isoTime(startedAt),
+        endedAt: isoTime(endedAt),
+        outcome,
+        text,
+        conversation: conversation && { ...conversation },
+        usage: usage && { ...usage },
+      }),
+    ),
     comments: (await readNotes(reader, task)).map((note) => ({ ...note, at: isoTime(note.at) })),
     standing: undefined,
   };
@@ -167,10 +195,28 @@ export function summaryOf({ snapshot }: StoredTask): string | undefined {
     : undefined;
 }
 
+/** Only a dispatcher knows which agent a ready task would get. It is taken to be that of its assignee's other tasks. */
+async function pauseOf(reader: ActorReader, task: StoredTask, seen: Seen): Promise<Task['pause']> {
+  const { board, assignee } = task.snapshot.context.spec;
+  let holder = task.snapshot.hasTag('pausesAgent') ? task : undefined;
+  if (task.snapshot.hasTag('claimable')) {
+    const paused = seen.paused.get(board) ?? pausedTasks(reader, board);
+    seen.paused.set(board, paused);
+    const endOf = ({ snapshot }: StoredTask) => snapshot.context.pause?.until ?? Number.MAX_SAFE_INTEGER;
+    [holder] = (await paused)
+      .filter(({ snapshot: { context } }) => [context.spec.assignee, context.pause?.agent].includes(assignee))
+      .toSorted((one, other) => endOf(other) - endOf(one));
+  }
+  const pause = holder?.snapshot.context.pause;
+  if (!holder || !pause) return undefined;
+  const { agent, reason, until } = pause;
+  return { agent, reason, until: until === undefined ? undefined : isoTime(until), task: holder.id };
+}
+
 async function unfinishedParents(
   reader: ActorReader,
   { snapshot }: StoredTask,
-  seen: SeenParents,
+  { parents: seen }: Seen,
 ): Promise<Task['waitingOn']> {
   const read = async (id: string) => {
     const parent = await reader.get(taskKind, id).catch((error: unknown) => reader.skipIfDamaged(error));

@@ -7,19 +7,23 @@ import type { JobEnding } from '../../machines/job/ending.js';
 import type { Child } from '../ports/children.js';
 
 const TAIL_BYTES = 4096;
+const ERROR_TAIL_BYTES = 2048;
 const LONGEST_REASON = 4096;
 
 /** How a job ended, with the texts to keep beside it. */
 export interface JobOutcome {
   ending: JobEnding;
-  payloads?: { tail?: string; value?: string };
+  payloads?: { tail?: string; errorTail?: string; value?: string };
 }
 
 export const failureOf = (cause: 'cannotStart' | 'interrupted' | 'threw', error: unknown): JobOutcome => ({
   ending: { cause, reason: toError(error).message.slice(0, LONGEST_REASON) },
 });
 
-export const tailOf = (child: Child): string => child.readStdout(TAIL_BYTES).text;
+export const tailsOf = (child: Child): JobOutcome['payloads'] => ({
+  tail: child.readStdout(TAIL_BYTES).text,
+  errorTail: child.readStderr(ERROR_TAIL_BYTES).trim() || undefined,
+});
 
 export async function outcomeOfReturn(returned: unknown, schema: string | undefined): Promise<JobOutcome> {
   const ending: JobEnding = { cause: 'returned', reason: 'It returned.' };

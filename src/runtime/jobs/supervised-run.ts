@@ -10,7 +10,7 @@ import type { Child, CommandLaunch } from '../ports/children.js';
 import { CheckIns } from './check-ins.js';
 import { jobEnvironment } from './enclosing-jobs.js';
 import { isSettled, jobKind, type StoredJob } from './job-kind.js';
-import { failureOf, outcomeOfExit, outcomeOfReturn, tailOf, type JobOutcome } from './job-outcome.js';
+import { failureOf, outcomeOfExit, outcomeOfReturn, tailsOf, type JobOutcome } from './job-outcome.js';
 
 const WATCH_AGAIN_MS = 1000;
 const STOPPED_EARLY = 'It was stopped before it started.';
@@ -259,7 +259,7 @@ export class SupervisedRun {
       await child.end(this.#force.signal);
     }
     await child.release();
-    return { ending, payloads: { ...payloads, tail: tailOf(child) } };
+    return { ending, payloads: { ...payloads, ...tailsOf(child) } };
   }
 
   /** Throws unless the chart lets the job go on. */

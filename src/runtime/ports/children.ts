@@ -77,6 +77,8 @@ export interface Child {
   printedBytes(): number;
   /** At most the last `mostBytes` of its stdout. */
   readStdout(mostBytes: number): { text: string; isWhole: boolean };
+  /** At most the last `mostBytes` of its stderr. */
+  readStderr(mostBytes: number): string;
 }
 
 /** A child that exists, and so can be recorded, but does nothing until it is opened. */
