@@ -23,7 +23,9 @@ describe.skipIf(hasNoServer)('on PostgreSQL', () => {
         return { ...store, server: undefined, close: async () => void idle.push(store) };
       },
       async drop() {
-        const deletions = ['actors', 'payloads', 'journal'].map((table) => `DELETE FROM ${schema}.${table};`);
+        const deletions = ['actors', 'payloads', 'audiences', 'journal'].map(
+          (table) => `DELETE FROM ${schema}.${table};`,
+        );
         await sql(`${deletions.join(' ')} UPDATE ${schema}.store SET highest_deleted_seq = 0`);
         emptied.push(storage);
       },

@@ -31,3 +31,23 @@ test.skipIf(hasNoServer)(
     expect(Number((await sql(counted))[0].read)).toBeLessThan(5 * ACTORS);
   },
 );
+
+test.skipIf(hasNoServer)('a page of a crowded audience is read without the rest of it', async () => {
+  const { url, schema } = scratchStore();
+  const store = await openPostgresStore(url);
+  const actors = Array.from({ length: 10 * ACTORS }, (_, n) =>
+    actor(n + 1, n % 2 ? { lane: 'many' } : { audience: [n % 1000 ? 'many' : 'few'] }),
+  );
+  await commit(store, { actors });
+  const page = { createdAfter: 995, limit: 10 };
+  expect(await store.findByAudience(['few', 'many'], page)).toHaveLength(10);
+  await sql(`ANALYZE ${schema}.audiences, ${schema}.actors`);
+  expect(await store.findByAudience(['few', 'many'], page)).toHaveLength(10);
+  await store.close();
+
+  const counted = `SELECT sum(seq_tup_read + idx_tup_fetch) AS read
+                   FROM pg_stat_user_tables WHERE schemaname = '${schema}' AND relname IN ('actors', 'audiences')`;
+  const hasReported = async () => Number((await sql(counted))[0].read) > 0;
+  await vi.waitUntil(hasReported, { timeout: 30_000 });
+  expect(Number((await sql(counted))[0].read)).toBeLessThan(150);
+});

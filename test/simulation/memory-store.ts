@@ -6,6 +6,7 @@ const byAge = (a, b) => a.createdSeq - b.createdSeq;
 export function memoryStore() {
   const kinds = new Map();
   const payloads = new Map();
+  const audiences = new Map();
   const journal = [];
   let actors = [];
   let isClosed = false;
@@ -38,6 +39,12 @@ export function memoryStore() {
         .filter(({ rank, lane }) => rank !== null && lane === (line.lane ?? lane))
         .sort((a, b) => b.rank - a.rank)
         .slice(0, limit),
+    findByAudience: (names, { createdAfter, limit }) =>
+      matching({ createdAfter })
+        .filter(({ createdSeq, lane, rank }) =>
+          [...(audiences.get(createdSeq) ?? []), rank === null && lane].some((name) => names.includes(name)),
+        )
+        .slice(0, limit),
     soonestTimers: (limit, exceptKinds = []) =>
       actors
         .filter(({ kind, dueAt }) => dueAt !== null && !exceptKinds.includes(kind))
@@ -58,9 +65,10 @@ export function memoryStore() {
     const seqs = [...actors, ...added].map(({ createdSeq }) => createdSeq);
     if (new Set(seqs).size < seqs.length || changes.journal.some(({ seq }) => seq <= head()))
       throw new HandraiseError('store_failed', 'A number is used twice.');
-    for (const row of changes.actors) {
+    for (const { audience, ...row } of changes.actors) {
       const { createdSeq } = ofKind(row.kind).get(row.id) ?? row;
       ofKind(row.kind).set(row.id, { ...row, createdSeq });
+      if (audience) audiences.set(createdSeq, audience);
     }
     actors = [...kinds.values()].flatMap((rows) => [...rows.values()]).sort(byAge);
     for (const { kind, id, name, text } of changes.payloads) payloads.set(payloadKey(kind, id, name), text);

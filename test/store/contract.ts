@@ -267,6 +267,36 @@ export function storeContract(createStore, { hasUpkeep = true } = {}) {
     });
   });
 
+  describe('audiences', () => {
+    const odd = `"{a,b}" \\ $json$ %s \u0001 é`;
+    const actors = [
+      actor(1, { audience: ['a'] }),
+      actor(2, { audience: ['b', odd] }),
+      actor(3),
+      actor(4, { audience: ['a', 'b'] }),
+      actor(5, { audience: ['ab'] }),
+      actor(6, { lane: 'c' }),
+      actor(7, { lane: 'c', group: 'main', rank: 0 }),
+    ];
+    const seqs = async (rows) => (await rows).map(({ createdSeq }) => createdSeq);
+    const find = (store, names, page) => store.findByAudience(names, { createdAfter: 0, limit: 9, ...page });
+
+    test('give each actor once, oldest first, a page at a time', async () => {
+      const store = await storeWith({ actors });
+      expect(await seqs(find(store, ['b', 'a']))).toEqual([1, 2, 4]);
+      expect(await seqs(find(store, ['b', 'a'], { createdAfter: 1, limit: 1 }))).toEqual([2]);
+      expect(await seqs(find(store, ['c', 'ab']))).toEqual([5, 6]);
+      expect(await find(store, [odd])).toEqual([actor(2)]);
+      expect(await find(store, [])).toEqual([]);
+    });
+
+    test('are replaced by a write that has one, and kept by a write that has none', async () => {
+      const store = await storeWith({ actors });
+      await commit(store, { actors: [actor(1, { audience: [] }), actor(2, { audience: ['a'] }), actor(4)] });
+      expect([await seqs(find(store, ['a'])), await seqs(find(store, ['b']))]).toEqual([[2, 4], [4]]);
+    });
+  });
+
   describe('transactions', () => {
     test('a transaction reads what was committed, and the store can be read meanwhile', async () => {
       const store = await storeWith({

@@ -57,11 +57,15 @@ test.each([undefined, 'a'])('the front of the line for lane %j is read with no s
 test('no fixed statement scans or sorts a table that grows', async () => {
   const prepare = vi.spyOn(Sqlite.prototype, 'prepare');
   await openStore(':memory:');
-  const texts = prepare.mock.calls.map(([text]) => text).filter((text) => /actors|journal/.test(text));
+  const texts = prepare.mock.calls
+    .map(([text]) => text)
+    .filter((text) => /actors|audiences|journal/.test(text));
   prepare.mockRestore();
   const plans = texts.map(planOf).join('\n');
   expect(plans).toContain('INDEX actors_by_due_at');
-  expect(plans).not.toMatch(/SCAN (actors|payloads|journal)|B-TREE/);
+  expect(plans).toContain('audiences USING PRIMARY KEY (name=? AND actor>?)');
+  expect(plans).toContain('actors_by_audience (lane=? AND rowid>?)');
+  expect(plans).not.toMatch(/SCAN (actors|payloads|audiences|journal)|B-TREE/);
 });
 
 test('a query is prepared once, whatever its values', async () => {

@@ -46,6 +46,19 @@ export function upkeepContract(open) {
       expect(await append(store)).toBe(3);
     });
 
+    test('an emptied actor stays without its payloads', async () => {
+      const { store, upkeep } = await upkeepOf(two);
+      await upkeep.amend(async () => ({ emptiedActors: [actor(1)] }));
+      expect(await store.getActor('prompt', 'actor-1')).toEqual(actor(1));
+      expect(await store.getPayload('prompt', 'actor-1', 'input')).toBeUndefined();
+    });
+
+    test('a removed actor takes up no place in the page of its audience', async () => {
+      const { store, upkeep } = await upkeepOf({ actors: [1, 2].map((n) => actor(n, { audience: ['a'] })) });
+      await upkeep.amend(async () => ({ removedActors: [actor(1)] }));
+      expect(await store.findByAudience(['a'], { createdAfter: 0, limit: 1 })).toEqual([actor(2)]);
+    });
+
     test('an amendment that fails removes nothing', async () => {
       const { store, upkeep } = await upkeepOf(two);
       const clash = { removedActors: [actor(1)], changes: changes({ journal: [entry(2)] }) };

@@ -82,8 +82,10 @@ export class ActorCodec {
       lane: null,
     };
     const actor = this.#remember(kind, row, step, watchers);
-    const { session = null, key = null, group = null, rank = null, lane = null } = kind.index(actor.snapshot);
+    const index = kind.index(actor.snapshot);
+    const { session = null, key = null, group = null, rank = null, lane = null } = index;
     Object.assign(row, { session, key, group, rank, lane });
+    if (index.audience) row.audience = index.audience;
     if (paged) this.#pages.set(row, paged.pages);
     return { actor, pageTexts: paged?.texts };
   }

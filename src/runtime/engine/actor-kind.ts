@@ -29,6 +29,7 @@ interface ActorIndex {
   group?: string;
   rank?: number;
   lane?: string;
+  audience?: readonly string[];
 }
 
 interface Annotation {

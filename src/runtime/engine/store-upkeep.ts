@@ -42,6 +42,8 @@ export interface WholeActor extends ActorRow {
 export interface Amendment {
   /** Each goes with its payloads. */
   removedActors?: readonly ActorName[];
+  /** Each stays, and loses its payloads. */
+  emptiedActors?: readonly ActorName[];
   /** By `seq`. The entry of a stored actor's last change must stay. */
   removedEntries?: readonly number[];
   changes?: Changes;

@@ -54,6 +54,11 @@ export interface StoreReader {
   statesOf(kind: string): Promise<string[]>;
   /** The actors of a group that have a rank: highest first, and then oldest first. Uses an index. */
   firstInLine(line: Line, limit: number): Promise<ActorRow[]>;
+  /** The actors that have any of these names in their audience, oldest first. Uses an index. */
+  findByAudience(
+    names: readonly string[],
+    page: { createdAfter: number; limit: number },
+  ): Promise<ActorRow[]>;
   /** The actors that have a timer, soonest first; ties go by `createdSeq`. */
   soonestTimers(limit: number, exceptKinds?: readonly string[]): Promise<TimerRow[]>;
   getPayload(kind: string, id: string, name: string): Promise<string | undefined>;
@@ -112,8 +117,16 @@ export interface ActorRow extends ActorName {
   group: string | null;
   /** Present while it stands in its group's line. */
   rank: number | null;
-  /** Which part of that line it stands in. Present with `rank`. */
+  /**
+   * With a `rank`, which part of that line it stands in. Without one, an audience of this one name: that takes no
+   * statement of its own to write, which matters for the audience that most actors have.
+   */
   lane: string | null;
+  /**
+   * Whom it waits for, by distinct names. It goes to an index alone, so no read gives it back, and an import works
+   * it out again. A write without it leaves the index as it was.
+   */
+  audience?: readonly string[];
 }
 
 export interface Line {

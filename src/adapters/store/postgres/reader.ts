@@ -88,6 +88,21 @@ export function createReader(query: Query, schema: string, clock: ServerClock): 
         lane === undefined ? [kind, group, limit] : [kind, group, limit, lane],
       ),
 
+    // It merges the first of each name, so a crowded group costs no more than a page. See `stateByState` for the ranges.
+    findByAudience: (names, { createdAfter, limit }) =>
+      query(
+        `SELECT found.* FROM (
+           SELECT DISTINCT actor FROM unnest($1::text[]) AS wanted (one), LATERAL (
+             (SELECT actor FROM "${schema}".audiences WHERE (name, actor) > (one, $2) AND name <= one
+              ORDER BY name, actor LIMIT $3)
+             UNION ALL
+             (SELECT created_seq FROM ${actors} WHERE (lane, created_seq) > (one, $2) AND lane <= one AND rank IS NULL
+              ORDER BY lane, created_seq LIMIT $3)) first
+           ORDER BY actor LIMIT $3) merged,
+         LATERAL (SELECT ${ACTOR_COLUMNS} FROM ${actors} WHERE created_seq = actor LIMIT 1) found ORDER BY actor`,
+        [names, createdAfter, limit],
+      ),
+
     // Whoever asks for timers is about to compare them with the time, so this is when to set the clock.
     async soonestTimers(limit, exceptKinds = []) {
       const rows = await query<{ now: number } & (TimerRow | Record<keyof TimerRow, null>)>(

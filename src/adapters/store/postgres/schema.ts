@@ -137,9 +137,36 @@ const migrations: readonly ((schema: string) => string)[] = [
         seq bigint, at float8, kind text, id text, session text, event text, "from" text, "to" text, by text, detail text);
     END $f$;`,
 
-  // A table that is published for logical replication can be updated only if it has a key.
   (schema) => `
-    ALTER TABLE "${schema}".store ADD PRIMARY KEY (id);`,
+    -- A table that is published for logical replication can be updated only if it has a key.
+    ALTER TABLE "${schema}".store ADD PRIMARY KEY (id);
+
+    CREATE INDEX ON "${schema}".actors (lane, created_seq) WHERE lane IS NOT NULL AND rank IS NULL;
+    -- Restoring a dump of format 1 in place leaves behind what that format did not have.
+    DROP TABLE IF EXISTS "${schema}".audiences;
+    CREATE TABLE "${schema}".audiences (
+      name  text COLLATE "C" NOT NULL,
+      actor bigint NOT NULL,
+      PRIMARY KEY (name, actor)
+    );
+    CREATE INDEX ON "${schema}".audiences (actor);
+    -- Whoever was granted the other tables must be able to go on.
+    DO $f$ DECLARE privilege record; BEGIN
+      FOR privilege IN SELECT privilege_type AS verb, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS role
+        FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner))) WHERE oid = '"${schema}".payloads'::regclass
+      LOOP EXECUTE format('GRANT %s ON "${schema}".audiences TO %s', privilege.verb, privilege.role); END LOOP;
+    END $f$;
+
+    -- Apart from write(), so that a commit with no audience pays nothing for it.
+    CREATE OR REPLACE FUNCTION "${schema}".write_audiences(new_actors json)
+    RETURNS void LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off
+    AS $f$ BEGIN
+      DELETE FROM "${schema}".audiences WHERE actor = ANY (ARRAY (
+        SELECT "createdSeq" FROM json_to_recordset(new_actors) AS changed ("createdSeq" bigint, audience text[])
+        WHERE audience IS NOT NULL));
+      INSERT INTO "${schema}".audiences SELECT unnest(audience), "createdSeq"
+      FROM json_to_recordset(new_actors) AS changed ("createdSeq" bigint, audience text[]);
+    END $f$;`,
 ];
 
 export const FORMAT = migrations.length;

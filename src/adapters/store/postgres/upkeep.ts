@@ -1,5 +1,5 @@
 import { HandraiseError } from '../../../base/error.js';
-import type { Changes } from '../../../runtime/engine/store.js';
+import type { ActorName, Changes } from '../../../runtime/engine/store.js';
 import {
   ACTORS_PER_PAGE,
   BYTES_PER_PAGE,
@@ -69,19 +69,25 @@ export function postgresUpkeep(address: Address, begin: string): StoreUpkeep {
 
     amend: (plan) =>
       underLock(async (query) => {
-        const { removedActors = [], removedEntries = [], changes } = await plan(readerOn(query));
-        // Even a DELETE of nothing would make every writer forget its working set.
-        if (removedActors.length > 0) {
+        const {
+          emptiedActors = [],
+          removedActors = [],
+          removedEntries = [],
+          changes,
+        } = await plan(readerOn(query));
+        const deleteFrom = async (table: string, column: string, actors: readonly ActorName[]) => {
+          // Even a DELETE of nothing would make every writer forget its working set.
+          if (actors.length === 0) return;
           await query(
-            `WITH gone AS (
-               DELETE FROM "${schema}".actors WHERE created_seq = ANY (ARRAY (
-                 SELECT (SELECT created_seq FROM "${schema}".actors WHERE ${isActor('wanted')})
-                 FROM unnest($1::text[], $2::text[]) AS wanted (kind, id)))
-               RETURNING created_seq)
-             DELETE FROM "${schema}".payloads WHERE actor = ANY (ARRAY (SELECT created_seq FROM gone))`,
-            [removedActors.map(({ kind }) => kind), removedActors.map(({ id }) => id)],
+            `DELETE FROM "${schema}".${table} WHERE ${column} = ANY (ARRAY (
+               SELECT (SELECT created_seq FROM "${schema}".actors WHERE ${isActor('wanted')})
+               FROM unnest($1::text[], $2::text[]) AS wanted (kind, id)))`,
+            [actors.map(({ kind }) => kind), actors.map(({ id }) => id)],
           );
-        }
+        };
+        await deleteFrom('payloads', 'actor', [...emptiedActors, ...removedActors]);
+        await deleteFrom('audiences', 'actor', removedActors);
+        await deleteFrom('actors', 'created_seq', removedActors);
         if (removedEntries.length > 0)
           await query(`DELETE FROM "${schema}".journal WHERE seq = ANY ($1::bigint[])`, [removedEntries]);
         if (changes) await writeChanges(query, schema, changes);

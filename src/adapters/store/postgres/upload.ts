@@ -47,12 +47,19 @@ export async function prepareWrite(
     uploaded ? templateOf(rows, uploaded) : toJson(rows),
   );
   const bytes = lists.reduce((sum, list) => sum + Buffer.byteLength(list), 0);
-  if (!uploaded && bytes <= (isCautious ? SMALLEST_SLICE_BYTES : WHOLE_BYTES))
-    return `SELECT "${schema}".write(${stamp}, ${lists.map(quote).join(', ')})`;
+  const hasAudience = actors.some(({ audience }) => audience);
+  const audiences = hasAudience ? `, "${schema}".write_audiences(list[1]::json)` : '';
+  const writeFrom = (array: string) =>
+    `SELECT "${schema}".write(${stamp}, list[1]::json, list[2]::json, list[3]::json)${audiences} FROM ${array} AS list`;
+  if (!uploaded && bytes <= (isCautious ? SMALLEST_SLICE_BYTES : WHOLE_BYTES)) {
+    return hasAudience
+      ? writeFrom(splitSql(quote(lists.join('\n'))))
+      : `SELECT "${schema}".write(${stamp}, ${lists.map(quote).join(', ')})`;
+  }
 
   const sent = await upload(query, 'changes', lists.join('\n'), onProgress);
   const lines = uploaded ? `format(${sent}, VARIADIC ${uploaded.sql})` : sent;
-  return `SELECT "${schema}".write(${stamp}, list[1]::json, list[2]::json, list[3]::json) FROM ${splitSql(lines)} AS list`;
+  return writeFrom(splitSql(lines));
 }
 
 /** For upkeep, which needs no stamp. The caller holds the lock, and commits. */

@@ -29,6 +29,13 @@ export function createReader(connection: Connection): StoreReader {
   const timersExcept = db.prepare<[string, number], TimerRow>(
     `${TIMERS} AND kind NOT IN (SELECT value FROM json_each(?)) ORDER BY due_at, created_seq ${LIMIT}`,
   );
+  const audiences = [
+    'SELECT actor FROM audiences WHERE name = ? AND actor > ?',
+    'SELECT created_seq FROM actors INDEXED BY actors_by_audience WHERE lane = ? AND rank IS NULL AND created_seq > ?',
+  ].map((text) => db.prepare<[string, number, number], number>(`${text} ORDER BY 1 ${LIMIT}`).pluck());
+  const actorAt = db
+    .prepare<[number], ActorValues>(`SELECT ${ACTOR_COLUMNS} FROM actors WHERE created_seq = ?`)
+    .raw();
   const payload = db.prepare<[string, string, string], { text: string }>(
     'SELECT text FROM actors JOIN payloads ON actor = created_seq WHERE kind = ? AND id = ? AND name = ?',
   );
@@ -60,6 +67,14 @@ export function createReader(connection: Connection): StoreReader {
     groupsOf: (kind) => read(() => groups.all(kind).map(({ name }) => name)),
     statesOf: (kind) => read(() => states.all(kind, kind).map(({ name }) => name)),
     firstInLine: (line, limit) => read(() => find(firstInLineSql(line, limit)).map(toActorRow)),
+    // It merges the first of each name, so a crowded group costs no more than a page.
+    findByAudience: (names, { createdAfter, limit }) =>
+      read(() =>
+        [...new Set(names.flatMap((name) => audiences.flatMap((one) => one.all(name, createdAfter, limit))))]
+          .sort((one, other) => one - other)
+          .slice(0, limit)
+          .flatMap((createdSeq) => actorAt.all(createdSeq).map(toActorRow)),
+      ),
     soonestTimers: (limit, exceptKinds) =>
       read(() =>
         exceptKinds?.length ? timersExcept.all(JSON.stringify(exceptKinds), limit) : timers.all(limit),

@@ -73,8 +73,16 @@ export const migrations: readonly Migration[] = [
     `);
     db.prepare('INSERT INTO store (id) VALUES (?)').run(randomUUID());
   },
-  // Format 2 has the same tables.
-  () => {},
+  (db) =>
+    db.exec(`
+      CREATE TABLE audiences (
+        name  TEXT NOT NULL,
+        actor INTEGER NOT NULL,
+        PRIMARY KEY (name, actor)
+      ) STRICT, WITHOUT ROWID;
+      CREATE INDEX audiences_by_actor ON audiences (actor);
+      CREATE INDEX actors_by_audience ON actors (lane) WHERE lane IS NOT NULL AND rank IS NULL;
+    `),
 ];
 
 /** The store's format, or 0 if it is still empty. Refuses a file that we must not write, and writes nothing. */

@@ -88,7 +88,8 @@ export function sqliteUpkeep({ connection, file, reader, takeLock, write, ring }
         await underLock(async () => {
           await requireEmpty();
           return () => {
-            for (const table of ['actors', 'payloads', 'journal']) copyTable(table, draft.db, db);
+            for (const table of ['actors', 'payloads', 'audiences', 'journal'])
+              copyTable(table, draft.db, db);
             db.prepare('UPDATE store SET highest_deleted_seq = ?').run(head);
           };
         });
@@ -127,14 +128,16 @@ function createView(connection: Connection): StoreView {
 }
 
 function prepareRemover(db: Database): (amendment: Amendment) => void {
-  const payloads = db.prepare(
-    'DELETE FROM payloads WHERE actor = (SELECT created_seq FROM actors WHERE kind = ? AND id = ?)',
-  );
+  const ofActor = 'WHERE actor = (SELECT created_seq FROM actors WHERE kind = ? AND id = ?)';
+  const payloads = db.prepare(`DELETE FROM payloads ${ofActor}`);
+  const audience = db.prepare(`DELETE FROM audiences ${ofActor}`);
   const actor = db.prepare('DELETE FROM actors WHERE kind = ? AND id = ?');
   const entry = db.prepare('DELETE FROM journal WHERE seq = ?');
-  return ({ removedActors = [], removedEntries = [] }) => {
+  return ({ emptiedActors = [], removedActors = [], removedEntries = [] }) => {
+    for (const { kind, id } of emptiedActors) payloads.run(kind, id);
     for (const { kind, id } of removedActors) {
       payloads.run(kind, id);
+      audience.run(kind, id);
       actor.run(kind, id);
     }
     for (const seq of removedEntries) entry.run(seq);

@@ -23,6 +23,8 @@ export function prepareWriter(db: Database): (changes: Changes) => void {
     INSERT INTO payloads (actor, name, text)
     VALUES ((SELECT created_seq FROM actors WHERE kind = ? AND id = ?), ?, ?)
     ON CONFLICT (actor, name) DO UPDATE SET text = excluded.text`);
+  const clearAudience = db.prepare('DELETE FROM audiences WHERE actor = ?');
+  const addToAudience = db.prepare('INSERT INTO audiences (name, actor) VALUES (?, ?)');
   const appendEntry = db.prepare(`
     INSERT INTO journal (seq, at, kind, id, session, event, from_state, to_state, by, detail)
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`);
@@ -33,6 +35,9 @@ export function prepareWriter(db: Database): (changes: Changes) => void {
       const identity = [actor.createdSeq, actor.kind, actor.id, actor.key, actor.group];
       const values = [changedSeq, version, state, session, rank, lane, dueAt, timers, snapshot, ...identity];
       if (advanceActor.run(...values).changes === 0) putActor.run(...values);
+      if (!actor.audience) continue;
+      clearAudience.run(actor.createdSeq);
+      for (const name of actor.audience) addToAudience.run(name, actor.createdSeq);
     }
     for (const { kind, id, name, text } of payloads) putPayload.run(kind, id, name, text);
     for (const { seq, at, kind, id, session, event, from, to, by, detail } of journal) {
