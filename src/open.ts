@@ -11,6 +11,7 @@ import type { Clock } from './base/clock.js';
 import { warnOnce } from './base/error.js';
 import { worksOnTask } from './runtime/board/sender.js';
 import { loadPolicy } from './runtime/config/policy/policy.js';
+import { judgeBy, type PolicyFunction } from './runtime/config/policy/policy-function.js';
 import type { ConfigInput } from './runtime/config/settings.js';
 import { Handraise } from './runtime/handraise.js';
 import type { Diagnosis } from './runtime/maintenance/diagnosis.js';
@@ -22,6 +23,8 @@ export interface OpenOptions {
   store?: string;
   /** Its settings override those of `config.yaml`, and its rules join them. */
   config?: ConfigInput;
+  /** Judges each call beside the rules. A deny from either wins, and then an ask. */
+  policy?: PolicyFunction;
   clock?: Clock;
   /** Hears of faults that have no caller to throw to, such as a damaged actor. By default, `process.emitWarning`. */
   onWarning?: (warning: Error) => void;
@@ -36,6 +39,7 @@ const locationOptions = z.strictObject({
 
 const openOptions = locationOptions.extend({
   config: z.unknown().optional(),
+  policy: functionArgument.optional(),
   clock: z
     .object({ now: functionArgument, monotonicNow: functionArgument, after: functionArgument })
     .optional(),
@@ -52,7 +56,8 @@ export async function open(options: OpenOptions = {}): Promise<Handraise> {
   const { clock, onWarning = (warning) => process.emitWarning(warning) } = options;
   const location = locate(options);
   const config = await loadConfig(configPathOf(location), options.config);
-  const policy = await loadPolicy(config.rules);
+  const warn = warnOnce(onWarning);
+  const policy = await loadPolicy(config.rules, options.policy && judgeBy(options.policy, warn));
   const { voicemode } = config.conch;
   const floorsFor = voicemode === undefined ? undefined : await loadVoicemode(voicemode);
   const store = await openStore(location);
@@ -66,7 +71,7 @@ export async function open(options: OpenOptions = {}): Promise<Handraise> {
     worksOnTask: await worksOnTask(store, process.env),
     isInConnectedAgent: isInConnectedAgent(location, process.env),
     outsideFloors: floorsFor?.(store.id),
-    warn: warnOnce(onWarning),
+    warn,
   });
 }
 

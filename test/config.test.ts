@@ -103,7 +103,7 @@ describe('a mistake in the file', () => {
   test('a misspelt key is named, with its line and the keys allowed', async () => {
     expect(await refusalOf(configFile('prompts:\r\n  lease: 5s\r\n  expiresin: 5m\r\n'))).toBe(
       "FILE, line 3: unknown key 'expiresin' in prompts. " +
-        'The keys allowed here are: expiresIn, lapsesIn, lease, extendBy.',
+        'The keys allowed here are: expiresIn, lapsesIn, lease, extendBy, tenantSeparator.',
     );
   });
 

@@ -6,7 +6,8 @@ import { HandraiseError } from './error.js';
 export type Duration = string | number;
 
 const DAY_MS = 86_400_000;
-const STORED_MAX_MS = 365 * DAY_MS;
+/** @internal */
+export const STORED_MAX_MS = 365 * DAY_MS;
 const TEXT_LENGTH_MAX = 100;
 const REMEMBERED_MAX = 64;
 

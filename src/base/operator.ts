@@ -19,7 +19,7 @@ export class Operator {
   /** An agent's process is one inside a guarded command, a job's command, a connected agent, or a shell that has claimed a task. */
   constructor(store: string, env: Environment, isAgentsProcess: boolean) {
     this.#store = store;
-    this.#user = env.USER || env.USERNAME || 'human';
+    this.#user = userName(env);
     this.#isAgentsProcess = isAgentsProcess;
   }
 
@@ -46,6 +46,8 @@ export class Operator {
     return handlers.run([...(handlers.getStore() ?? []), { store: this.#store, job }], handler);
   }
 }
+
+export const userName = (env: Environment): string => env.USER || env.USERNAME || 'human';
 
 export const withAlias = (name: string, alias: string | undefined): string =>
   alias === undefined ? name : `${name} as ${alias}`;

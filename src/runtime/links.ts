@@ -17,6 +17,7 @@ export const linksFor = (config: Config): Link[] => [
 
   link(promptKind, 'remembered', async ({ by, tool, scope, anyInput }, prompt, tx) => {
     const { context } = prompt.snapshot;
+    const { tenant } = context.request;
     const grant = (covers: GrantCoverage, input?: string) =>
       tx.create(grantKind, { id: prompt.id, input: covers, payloads: { input } }, { type: 'grant', by });
     // With two alike, revoking one would leave the other in force.
@@ -25,7 +26,8 @@ export const linksFor = (config: Config): Link[] => [
       if (!prefix) return;
       const isSame = ({ words, unsandboxed }: CommandPrefix) =>
         words.join(' ') === prefix.words.join(' ') && unsandboxed === prefix.unsandboxed;
-      if (!(await grantedPrefixes(tx, tool, prefix.project)).some(isSame)) await grant({ tool, prefix });
+      if (!(await grantedPrefixes(tx, { tool, tenant }, prefix.project)).some(isSame))
+        await grant({ tool, tenant, prefix });
       return;
     }
     const input = anyInput
@@ -35,6 +37,7 @@ export const linksFor = (config: Config): Link[] => [
     const covers = {
       tool,
       session: scope === 'session' ? context.request.session : undefined,
+      tenant: scope === 'session' ? undefined : tenant,
       inputDigest: anyInput ? undefined : (granted?.digest ?? effectiveInputDigest(context)),
     };
     if (!(await findGrant(tx, [covers]))) await grant(covers, granted?.text ?? input);

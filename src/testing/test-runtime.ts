@@ -10,6 +10,7 @@ import { closedError, HandraiseError } from '../base/error.js';
 import { randomId } from '../base/random-id.js';
 import { currentScope } from '../base/scope.js';
 import { checkConfig, resolveConfig, type Config } from '../runtime/config/config.js';
+import { judgeBy, type PolicyFunction } from '../runtime/config/policy/policy-function.js';
 import { loadPolicy } from '../runtime/config/policy/policy.js';
 import type { ConfigInput } from '../runtime/config/settings.js';
 import type { Ports } from '../runtime/context.js';
@@ -23,6 +24,8 @@ import { settlingClock, START_OF_TESTS, type VirtualClock } from './virtual-cloc
 export interface TestRuntimeOptions {
   /** All the settings and rules that there are. No file is read. */
   config?: ConfigInput;
+  /** As in `open`. */
+  policy?: PolicyFunction;
   /** By default, the human never answers. */
   human?: HumanScript;
 }
@@ -48,7 +51,11 @@ export interface TestRuntime extends AsyncDisposable {
 /** A walk of a table gives up its turn between pages, and each has at least this many rows. */
 const LONG_PAGE = 200;
 
-const testOptions = z.strictObject({ config: z.unknown().optional(), human: functionArgument.optional() });
+const testOptions = z.strictObject({
+  config: z.unknown().optional(),
+  policy: functionArgument.optional(),
+  human: functionArgument.optional(),
+});
 
 /**
  * The real runtime on a store in memory. It reads no home and no config file, and of the environment only `PATH`.
@@ -61,13 +68,14 @@ const testOptions = z.strictObject({ config: z.unknown().optional(), human: func
 export async function openTestRuntime(options: TestRuntimeOptions = {}): Promise<TestRuntime> {
   parseArgument(testOptions, options, 'options');
   const config = configFrom(options.config);
-  const policy = await loadPolicy(config.rules);
+  const warnings: Error[] = [];
+  const warn = (warning: Error) => void warnings.push(warning);
+  const policy = await loadPolicy(config.rules, options.policy && judgeBy(options.policy, warn));
   const store = await openSqliteStore(':memory:');
   // The home is made only if a command or a task's workspace needs it.
   const home = join(tmpdir(), `handraise-test-${randomId()}`);
   const location = { home, store: ':memory:' };
   if (config.notify) await mkdir(home, { mode: 0o700 });
-  const warnings: Error[] = [];
   const { shared, workBegun, ring } = observed(store);
   const time = settlingClock(START_OF_TESTS, () => human.idle().then(workBegun));
   const ports: Ports = {
@@ -77,7 +85,7 @@ export async function openTestRuntime(options: TestRuntimeOptions = {}): Promise
     config,
     policy,
     env: { PATH: process.env.PATH },
-    warn: (warning) => warnings.push(warning),
+    warn,
   };
   const self = await ports.processes.self();
   let crashes = 0;

@@ -49,7 +49,7 @@ test('a call whose edit is lost does not run with the input that was asked for',
   await hr.prompts.approve(id, { input: { cents: 1 } });
   tamper(
     home,
-    `DELETE FROM payloads WHERE name = 'editedInput' AND actor = (SELECT created_seq FROM actors WHERE id = ?)`,
+    `DELETE FROM payloads WHERE name LIKE 'edit:%' AND actor = (SELECT created_seq FROM actors WHERE id = ?)`,
     id,
   );
   await expect(session.guard(pay, run)).rejects.toMatchObject({ code: 'actor_damaged' });

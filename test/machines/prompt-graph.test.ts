@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { promptMachine } from '../../src/machines/index.js';
 import { distinct, moves, neverUsed, reachable, statesOf, walkChart } from '../support/chart-walk.js';
 import { processOf, requests, runnerOf } from './prompt-examples.js';
+import { voteSteps } from './vote-walks.js';
 
 const answers = {
   approve: { type: 'approve', by: 'ann' },
@@ -54,7 +55,7 @@ const events = [
   { type: 'cancel', reason: 'Why.' },
   { type: 'forbid', reason: 'Why.' },
   { type: 'decline', reason: 'Why.' },
-  { type: 'insist' },
+  { type: 'insist', terms: { alwaysAsk: true } },
   { ...answers.approveAlways, editedInputDigest: 'forbidden', denial: 'Denied by a rule.' },
   { type: 'settle', as: 'done', by: 'ann', run: 99 },
   { type: 'floorGiven', token: 7 },
@@ -74,8 +75,13 @@ function allow(snapshot, { type }) {
   return decision?.name === 'approve' && !runner.processes.includes(child);
 }
 
-// The counts only ever grow, and the one run that is named here is never the latest.
-const essence = (context) => ({ ...context, timesUnknown: undefined, reruns: undefined });
+// The counts and the record only ever grow, and the one run that is named here is never the latest.
+const essence = (context) => ({
+  ...context,
+  timesUnknown: undefined,
+  reruns: undefined,
+  decisions: undefined,
+});
 const walks = Object.fromEntries(
   Object.entries(requests).map(([kind, input]) => [
     kind,
@@ -109,7 +115,7 @@ function answersByReceipt(some) {
 const answersBut = (names) => distinct(Object.keys(answers).filter((name) => !names.includes(name)));
 
 test('the walk enters every state and takes every transition that the chart declares', () => {
-  expect(neverUsed(promptMachine, steps)).toEqual([]);
+  expect(neverUsed(promptMachine, [...steps, ...voteSteps])).toEqual([]);
 });
 
 describe('raising', () => {

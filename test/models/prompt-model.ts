@@ -1,21 +1,40 @@
 import { expect } from 'vitest';
 import { promptMachine } from '../../src/machines/index.js';
-import { deferred } from '../support/runtime.js';
-import { identityOf } from './process.js';
-import { did, IMPORTED, imported, move, statusOf, topState, walkModel } from './world.js';
+import { decisionsOf } from '../../src/machines/prompt/decisions.js';
+import {
+  ABORTS,
+  cancel,
+  claiming,
+  CLAIMS,
+  config,
+  declines,
+  edits,
+  EDITS,
+  EXPIRY,
+  floorComes,
+  forbidsEdit,
+  fromAnyone,
+  fromRunner,
+  insists,
+  INSISTS,
+  LAPSE,
+  LEASE,
+  overruled,
+  raising,
+  RUNNER_ENDINGS,
+  settle,
+  WAIT,
+} from './prompt-moves.js';
+import { stories } from './vote-moves.js';
+import { did, IMPORTED, imported, topState, walkModel } from './world.js';
 
-const [WAIT, EXPIRY, LAPSE, LEASE] = [80_000, 60_000, 70_000, 30_000];
-const config = {
-  prompts: { expiresIn: EXPIRY, lapsesIn: LAPSE, lease: LEASE },
-  conch: { wait: WAIT, lease: '9d', remoteLease: '9d', longestTurn: '9d' },
-};
-
-const inputs = ['guard', 'ask', 'question'].flatMap((kind) =>
+const plainInputs = ['guard', 'ask', 'question'].flatMap((kind) =>
   [undefined, { name: 'default', waitMs: WAIT }].map((conch) => ({
     kind,
     conch,
     tool: kind === 'guard' || (kind === 'ask' && !conch) ? 'deploy' : undefined,
     title: 'Go on?',
+    inputDigest: 'asked',
     choices: kind === 'question' ? ['yes', 'no'] : undefined,
     expiresInMs: EXPIRY,
     lapsesInMs: LAPSE,
@@ -23,220 +42,14 @@ const inputs = ['guard', 'ask', 'question'].flatMap((kind) =>
   })),
 );
 
-const requestOf = ({ kind, tool, choices, conch }) => ({
-  title: 'Go on?',
-  key: 'it',
-  ...(kind === 'question' ? { choices } : { tool }),
-  ...(conch && { conch: conch.name }),
-});
-
-const by = 'ada';
-const reason = 'Why.';
-const token = 'latest';
-const runner = { token, processes: [identityOf(1)] };
-const claim = { type: 'claim', runner };
-const ruling = (effect) => ({ config: { rules: [{ [effect]: 'deploy' }] } });
-
-function raising({ tool, conch }) {
-  const raise = (name, effect, interactive = true) =>
-    move(name, { type: 'raise', ruling: { effect, by: 'rule', reason }, interactive }, async (world) => {
-      const asker = await world.spawn(ruling(effect));
-      const { kind } = world.input;
-      await asker.runUntil('raise', (hr) =>
-        hr.session('agent', { interactive })[kind](requestOf(world.input), () => {}),
-      );
-    });
-  if (conch) return [raise('an agent asks while another has the conch', 'ask')];
-  return [
-    raise('an agent asks', 'ask'),
-    tool && [
-      raise('a rule allows it', 'allow'),
-      raise('a rule denies it', 'deny'),
-      raise('there is nobody to ask', 'ask', false),
-    ],
-  ];
-}
-
-const human = (name, event, act) =>
-  move(name, { by, ...event }, ({ hr, id }) => statusOf(act(hr.prompts, id)));
-
-const settle = (as, verdict) =>
-  move(
-    `a human settles it as ${as}, with its runner ${verdict}`,
-    { type: 'settle', as, by, probe: { owner: runner, verdict } },
-    (world) =>
-      statusOf(world.probe(verdict, world.runner ?? {}, (hr) => hr.prompts.settle(world.id, { as }))),
-  );
-
-const overruled = move(
-  'a human edits it into the reach of a deny rule',
-  { type: 'approve', by, editedInputDigest: 'edited', denial: reason },
-  (world) => statusOf(world.visit(ruling('deny'), (hr) => hr.prompts.approve(world.id, { input: 'edited' }))),
-);
-
-const fromAnyone = [
-  human('a human approves', { type: 'approve' }, (prompts, id) => prompts.approve(id)),
-  human('a human approves for always', { type: 'approve', remember: { scope: 'always' } }, (prompts, id) =>
-    prompts.approve(id, { remember: 'always' }),
-  ),
-  human('a human denies', { type: 'deny' }, (prompts, id) => prompts.deny(id)),
-  ...['yes', 'maybe'].map((text) =>
-    human(`a human replies ${text}`, { type: 'reply', text }, (prompts, id) => prompts.reply(id, text)),
-  ),
-  human('a malformed answer comes', { type: 'malformedAnswer', reason }, (prompts, id) =>
-    prompts.approve(id, { anyInput: true }),
-  ),
-  settle('done', 'alive'),
-  human('a human settles another run', { type: 'settle', as: 'done', run: 99 }, (prompts, id) =>
-    prompts.settle(id, { as: 'done', run: 99 }),
-  ),
+const inputs = [
+  ...plainInputs,
+  ...plainInputs.filter(({ kind }) => kind !== 'ask').map((input) => ({ ...input, story: 'approvers' })),
+  { ...plainInputs[0], story: 'lateTerms' },
 ];
-
-const cancel = move('its session is cancelled', { type: 'cancel', reason }, ({ hr }) =>
-  hr.session('agent').cancel(),
-);
-
-const floorComes = move('the conch comes', { type: 'floorGiven', token: 2 }, async ({ hr }) => {
-  await hr.conch().bump();
-});
-
-const INSISTS = 'the same request comes again, with alwaysAsk';
-const EDITS = 'a human approves an edit';
-
-/** The prompt that takes its place has a title of its own, by which the model passes it over. */
-const insists = move(INSISTS, { type: 'insist' }, async ({ hr, input }) => {
-  await hr
-    .session('agent')
-    [input.kind]({ ...requestOf(input), title: 'Again?', alwaysAsk: true, wait: 0 }, () => {});
-});
-
-const edits = human(EDITS, { type: 'approve', editedInputDigest: 'edited' }, (prompts, id) =>
-  prompts.approve(id, { input: 'edited' }),
-);
-
-const askAgain = (world, options) => (hr) =>
-  hr.session('agent').ask({ ...requestOf(world.input), ...options });
-
-const forbidsEdit = move(
-  'its asker has a rule against the edit',
-  { type: 'forbid', reason },
-  async (world) => {
-    await world.visit(ruling('deny'), askAgain(world));
-  },
-);
-
-const declines = move(
-  'a human approves, and its asker gives up before it hears',
-  [
-    { type: 'approve', by },
-    { type: 'decline', reason },
-  ],
-  async (world) => {
-    const abort = new AbortController();
-    const { id, decision } = await world.hr
-      .session('agent')
-      .raise({ ...requestOf(world.input), signal: abort.signal });
-    await world.hr.prompts.approve(id);
-    abort.abort();
-    await decision();
-  },
-);
-
-/** A new process comes back for the call. Its function ends when the path says so. */
-async function comeBack(world, options) {
-  const [called, ending, abort] = [deferred(), deferred(), new AbortController()];
-  const process = await world.spawn(options);
-  const call = (_, context) => (world.calls++, called.resolve(context), ending.promise);
-  const guard = (hr) => hr.session('agent').guard({ ...requestOf(world.input), signal: abort.signal }, call);
-  return { ...process, called: called.promise, ending, abort: () => abort.abort(), guard };
-}
-
-const CLAIMS = 'a runner claims it';
-const ABORTS = 'its caller aborts';
-const SUCCEEDS = 'the function returns';
-const THROWS = 'the function throws';
-const DIES = 'the runner is found dead';
-const RENEWS = 'the runner renews its lease';
-const WITHDRAWS = 'its caller aborts as the claim commits';
-const UNCLAIMS = 'the runtime closes as the claim commits';
-const STOPS_UNHEARD = 'its caller aborts, the disk is full for a moment, and the function throws';
-const RUNNER_ENDINGS = [WITHDRAWS, UNCLAIMS, SUCCEEDS, THROWS, DIES, STOPS_UNHEARD];
-
-const claiming = [
-  move(CLAIMS, claim, async (world) => {
-    world.runner = await comeBack(world);
-    await world.runner.runUntil('claim', world.runner.guard);
-    world.context = await world.runner.called;
-  }),
-  move('a runner has a rule against it', { type: 'forbid', reason }, async (world) => {
-    const late = await comeBack(world, ruling('deny'));
-    await late.run(late.guard);
-  }),
-  move(WITHDRAWS, [claim, { type: 'withdraw', token, reason }], async (world) => {
-    const late = (world.runner = await comeBack(world));
-    // The abort also withdraws the request, which a running prompt ignores.
-    world.onNext('claim', late.abort);
-    await late.run(late.guard);
-  }),
-  move(UNCLAIMS, [claim, { type: 'unclaim', token }], async (world) => {
-    const late = (world.runner = await comeBack(world));
-    world.onNext('claim', () => void late.hr.close());
-    await late.runUntil('unclaim', late.guard);
-  }),
-];
-
-/** What the process that has called the function can still do. That does not depend on the prompt's state. */
-function fromRunner(snapshot, { past }) {
-  const claimedAt = past.findLastIndex(({ type }) => [CLAIMS, WITHDRAWS, UNCLAIMS].includes(type));
-  const since = { past: past.slice(claimedAt) };
-  const isOver = RUNNER_ENDINGS.some((name) => did(since, name));
-  if (claimedAt < 0 || isOver) return [];
-  // A renewal that is refused aborts the function too.
-  if (snapshot.hasTag('finished') && past.at(-1).type === RENEWS) return [];
-
-  const runs = (name, event, act) =>
-    move(name, { token, ...event }, ({ runner }) => runner.runUntil(event.type, () => act(runner)));
-  const fail = ({ ending }) => ending.reject(new Error(reason));
-  const succeeds = runs(SUCCEEDS, { type: 'succeed' }, ({ ending }) => ending.resolve('Deployed.'));
-  const stopped = { type: 'stopped', token, pid: 1, reason };
-  if (did(since, ABORTS)) return [succeeds, runs(THROWS, stopped, fail)];
-
-  const interrupt = { type: 'interrupt', token, reason };
-  const probed = (name, verdict) =>
-    move(name, { type: 'ownerProbed', owner: runner, verdict }, async (world) => {
-      await world.probe(verdict, world.runner, (hr) => hr.prompts.get(world.id));
-    });
-  return [
-    succeeds,
-    runs(THROWS, { type: 'fail', reason }, fail),
-    runs(RENEWS, { type: 'renew' }, ({ wake }) => wake()),
-    !did(since, 'the call adopts a child') &&
-      move(
-        'the call adopts a child',
-        { type: 'adopt', token, process: identityOf(7) },
-        ({ runner, context }) =>
-          runner.run(() =>
-            context.adopt(7).then(
-              () => 'recorded',
-              () => 'stale',
-            ),
-          ),
-      ),
-    snapshot.matches('running') && [
-      runs(ABORTS, interrupt, ({ abort }) => abort()),
-      move(STOPS_UNHEARD, stopped, async (world) => {
-        const { runner } = world;
-        runner.failCommitOf('interrupt');
-        await runner.runUntil('interrupt', runner.abort);
-        await runner.runUntil('stopped', () => fail(runner));
-      }),
-      probed(DIES, 'gone'),
-      probed('the runner cannot be probed', 'unknown'),
-    ],
-  ];
-}
 
 function moves(snapshot, path) {
+  if (path.input.story) return stories[path.input.story](snapshot, path);
   if (snapshot.matches('new')) return raising(path.input);
   if (did(path, IMPORTED)) return [settle('retry', 'unknown')].filter(() => snapshot.matches('unknown'));
   if (did(path, INSISTS)) return [];
@@ -275,6 +88,12 @@ async function check(world, snapshot) {
   expect(prompt?.overdue ?? false).toBe(snapshot.matches({ running: 'overdue' }));
   expect(prompt?.answer).toBe(snapshot.context.decision?.text);
   expect((await world.hr.inbox()).filter(isSubject)).toHaveLength(snapshot.hasTag('needsHuman') ? 1 : 0);
+  const votesIn = (sets) => sets?.map(({ votes }) => votes);
+  if (!snapshot.matches('unknown'))
+    expect(votesIn(prompt?.approvers)).toEqual(votesIn(snapshot.context.quorums));
+  expect(prompt?.decisions.map(({ type }) => type) ?? []).toEqual(
+    decisionsOf(snapshot.context).map(({ type }) => type),
+  );
   if (snapshot.context.decision?.type !== 'approve') expect(world.calls).toBe(0);
   if (!snapshot.context.settlement) expect(world.calls).toBeLessThanOrEqual(1);
 }
@@ -287,7 +106,13 @@ export const walkPrompt = (newStorage) =>
     setUp,
     isSubject: ({ request }) => request.title === 'Go on?',
     check,
-    essence: ({ decision, runner, settlement }, { past }) => [
+    essence: ({ decision, runner, settlement, quorums, requesters, editable, edit }, { past }) => [
+      [
+        quorums?.map(({ votes, settlers, escalatedAt }) => [votes, settlers, escalatedAt.length]),
+        requesters,
+        editable,
+        edit,
+      ],
       decision?.type,
       // Only before a run does it matter who approved.
       !runner && decision?.by === 'rule',

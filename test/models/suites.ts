@@ -13,7 +13,7 @@ const WALK_MS = 300_000;
 export function testModels(newStorage) {
   // No edge is listed as unreachable: one that the public API cannot take is dead, and should leave its chart.
   test.for([
-    ['prompt', 92, walkPrompt],
+    ['prompt', 130, walkPrompt],
     ['conch', 118, walkConch],
     ['task', 151, walkTask],
     ['job', 56, walkJob],

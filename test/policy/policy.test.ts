@@ -5,7 +5,7 @@ import { verdictsBy } from './verdict.js';
 describe('weighing rules', () => {
   test('with no rule that applies, a call asks', async () => {
     const policy = await loadPolicy([{ allow: 'read' }, { deny: 'write' }]);
-    expect(policy.judge('shell', {})).toEqual({ effect: 'ask', doubtful: false });
+    expect(policy.judge('shell', {}, { session: 'agent' })).toEqual({ effect: 'ask', doubtful: false });
   });
 
   test.each([
@@ -23,11 +23,11 @@ describe('weighing rules', () => {
       { allow: 'read_*', input: { path: 'src/**' } },
       { deny: '*', command: 'git push --force' },
     ]);
-    expect(policy.judge('read_file', { path: 'src/a.ts' })).toEqual({
+    expect(policy.judge('read_file', { path: 'src/a.ts' }, { session: 'agent' })).toEqual({
       effect: 'allow',
       reason: 'Allowed by the rule { allow: "read_*", input: {"path":"src/**"} }.',
     });
-    expect(policy.judge('shell', { command: 'git push --force' })).toEqual({
+    expect(policy.judge('shell', { command: 'git push --force' }, { session: 'agent' })).toEqual({
       effect: 'deny',
       reason: 'Denied by the rule { deny: "*", command: "git push --force" }.',
     });

@@ -23,7 +23,7 @@ function shop() {
 async function judgeIn(project, rules, { isConfined = true, cwd = project } = {}) {
   const policy = await loadPolicy(rules);
   const place = placeOf(cwd, project, isConfined);
-  return (tool, input) => policy.judge(tool, input && { ...input, _cwd: cwd }, { place });
+  return (tool, input) => policy.judge(tool, input && { ...input, _cwd: cwd }, { session: 'agent', place });
 }
 
 describe('a relative pattern', () => {

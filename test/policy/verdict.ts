@@ -5,7 +5,7 @@ import { ruleSchema } from '../../src/runtime/config/policy/rule.js';
 export async function verdictsBy(...rules) {
   const policy = await loadPolicy(rules.map((rule) => ruleSchema.parse(rule)));
   return (input, tool = 'shell') => {
-    const judgement = policy.judge(tool, input);
+    const judgement = policy.judge(tool, input, { session: 'agent' });
     return judgement.doubtful ? 'doubtful' : judgement.effect;
   };
 }

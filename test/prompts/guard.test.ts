@@ -414,7 +414,10 @@ describe('the lease', () => {
     expect(signal.aborted).toBe(true);
     finish.resolve('paid');
     await eventWith(onlooker.hr, { event: 'succeed', receipt: 'stale' });
-    expect(await look()).toMatchObject({ state: 'succeeded', by: 'ann' });
+    expect(await look()).toMatchObject({
+      state: 'succeeded',
+      decisions: [{ type: 'approve' }, { type: 'settle', by: 'ann' }],
+    });
     expect(await onlooker.session.guard(pay, () => 'again')).toMatchObject({
       status: 'succeeded',
       valueKept: false,

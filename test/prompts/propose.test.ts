@@ -40,7 +40,7 @@ describe('a request with alwaysAsk', () => {
     expect(await session.guard({ ...request, wait: 0 }, run)).toMatchObject({ id, status: 'pending' });
     expect(run).not.toHaveBeenCalled();
 
-    await hr.prompts.approve(id, { by: 'rule' });
+    await hr.prompts.approve(id, { by: 'ann' });
     expect(await session.guard(insisting, run)).toMatchObject({ id, status: 'succeeded' });
   });
 

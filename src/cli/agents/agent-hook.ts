@@ -7,7 +7,7 @@ import { isOwnCall, objectionTo } from '../../integrations/coding-agents/before-
 import { codexSocket } from '../../integrations/coding-agents/codex.js';
 import { questionsIn, type AgentEvent, type Reply } from '../../integrations/coding-agents/events.js';
 import { TRANSLATORS } from '../../integrations/coding-agents/translators.js';
-import { AGENT_NAMES, loadPolicy, toError } from '../../internal.js';
+import { AGENT_NAMES, agentSessionName, loadPolicy, placeOf, toError } from '../../internal.js';
 import { isRecord } from '../../text/describe.js';
 import { readEvent, stdinWithoutStream } from '../hook/read-event.js';
 import { denyRules } from './deny-rules.js';
@@ -76,7 +76,8 @@ async function stopsCall(run: HookRun, event: AgentEvent & { type: 'call' }): Pr
   let objection: Reply | undefined;
   try {
     const rules = await denyRules(run.location, async () => (await runtime()).rulesOf(run.location));
-    objection = rules.length > 0 ? objectionTo(event, await loadPolicy(rules)) : undefined;
+    const session = rules.some((rule) => rule.session !== undefined) ? await sessionOf(run, event) : '';
+    objection = rules.length > 0 ? objectionTo(event, await loadPolicy(rules), session) : undefined;
   } catch (error) {
     const reason = `handraise cannot read its deny rules, so this call did not run. Tell the user, and do not work around it. ${toError(error).message}`;
     await run.send({ type: 'deny', reason });
@@ -90,6 +91,11 @@ async function stopsCall(run: HookRun, event: AgentEvent & { type: 'call' }): Pr
       .then((loaded) => loaded.followEvent(run, event))
       .catch(() => {});
   return true;
+}
+
+async function sessionOf({ agent }: HookRun, { conversation, cwd, startedIn }: AgentEvent): Promise<string> {
+  const { repository } = placeOf(cwd, startedIn, false);
+  return process.env.HANDRAISE_SESSION || agentSessionName({ agent, conversation, repository });
 }
 
 /** Starts this script again, to outlive the hook. It gives false if Codex's server does not run this conversation. */

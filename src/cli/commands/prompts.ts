@@ -48,10 +48,15 @@ async function list(
   return EXIT.done;
 }
 
-async function show({ hr, json }: Invocation, id: string, { session }: PromptsOptions): Promise<number> {
-  const prompt = await findPrompt(hr, id, session);
+async function show(
+  { hr, json, location }: Invocation,
+  id: string,
+  { session }: PromptsOptions,
+): Promise<number> {
+  const found = await findPrompt(hr, id, session);
+  const prompt = found && (await hr.prompts.get(found.id));
   if (!prompt) throw await noSuchPrompt(hr, id, session);
   if (json) printJson(prompt);
-  else (await import('../prompts/listings.js')).printPrompt(prompt);
+  else (await import('../prompts/listings.js')).printPrompt(prompt, location);
   return EXIT.done;
 }

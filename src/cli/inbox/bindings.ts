@@ -70,9 +70,9 @@ export function isRefusal(binding: Binding): boolean {
   return DENIALS.includes(binding) || binding === REQUEST_CHANGES;
 }
 
-/** Only a call that is there to be shown can be approved. A question wants an answer, in a note. */
+/** Only a call that is there to be shown, and has no approvers, can be approved. A question wants an answer, in a note. */
 function unblocks({ missed }: TaskItem): Binding[] {
-  return missed && missed.kind !== 'question'
+  return missed && missed.kind !== 'question' && !missed.approvers
     ? [{ key: 'y', label: 'approve once and unblock', act: { verb: 'unblock', approve: true } }, ...UNBLOCKS]
     : UNBLOCKS;
 }

@@ -6,7 +6,7 @@ import { sendAnswer, type Answer } from '../prompts/answer.js';
 import type { Notice, TaskItem } from './state.js';
 
 /** An answer with the prompt or the task that was shown, so that it cannot reach any other. */
-export type Delivery = { id: string; answer: Answer } | { task: TaskItem; act: TaskAction };
+export type Delivery = { id: string; digest?: string; answer: Answer } | { task: TaskItem; act: TaskAction };
 
 export const tooLateFor = (task: TaskItem): string =>
   `Too late: ${labelOf(task)} has changed since it was shown. Nothing was sent.`;
@@ -16,7 +16,7 @@ export async function deliver(hr: Handraise, delivery: Delivery, by: string | un
   try {
     const { isRecorded, message } = await ('task' in delivery
       ? actIfUnchanged(hr, delivery.task, delivery.act, by)
-      : sendAnswer(hr, delivery.id, delivery.answer, { by }));
+      : sendAnswer(hr, delivery.id, delivery.answer, { by, digest: delivery.digest, via: 'inbox' }));
     return { text: message, tone: isRecorded ? 'green' : 'red' };
   } catch (error) {
     if (!(error instanceof HandraiseError)) throw error;
@@ -24,7 +24,7 @@ export async function deliver(hr: Handraise, delivery: Delivery, by: string | un
   }
 }
 
-/** What a prompt asks never changes. A task may ask something else by now, and the screen may lag. */
+/** A prompt's chart checks the digest. A task may ask something else by now, and the screen may lag. */
 async function actIfUnchanged(hr: Handraise, seen: TaskItem, act: TaskAction, by: string | undefined) {
   const board = hr.board(seen.board);
   const task = await board.get(seen.id);

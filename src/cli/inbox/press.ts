@@ -111,7 +111,9 @@ function submit(state: InboxState, cursor: Cursor, mode: Typing): Pressed {
 }
 
 function send(state: InboxState, cursor: Cursor, answer: Answer): Pressed {
-  return { state: disarm(backToList(state, cursor)), send: { id: cursor.item.id, answer } };
+  const { item } = cursor;
+  const digest = item.kind === 'task' ? undefined : item.digest;
+  return { state: disarm(backToList(state, cursor)), send: { id: item.id, digest, answer } };
 }
 
 function sendToTask(state: InboxState, cursor: Cursor, action: TaskAction): Pressed {

@@ -1,3 +1,5 @@
+import type { Prompt } from '../../index.js';
+import { tallyText } from '../../text/approvers.js';
 import { summaryOf, timeLeft } from '../../text/describe.js';
 import { sourceOf } from '../../text/describe-task.js';
 import { plural, TASK_TONES, taskSummary } from '../board/wording.js';
@@ -83,9 +85,14 @@ const summaries = new WeakMap<Item, string>();
 
 /** Every tick draws the list, and an input can be megabytes. */
 function cachedSummaryOf(item: Item): string {
-  const summary = summaries.get(item) ?? (item.kind === 'task' ? taskSummary(item) : summaryOf(item));
+  const summary = summaries.get(item) ?? (item.kind === 'task' ? taskSummary(item) : promptSummary(item));
   summaries.set(item, summary);
   return summary;
+}
+
+function promptSummary(prompt: Prompt): string {
+  const tally = tallyText(prompt);
+  return tally ? `[${tally}] ${summaryOf(prompt)}` : summaryOf(prompt);
 }
 
 function urgency(item: Item, now: number): { text: string; tone: Tone } {

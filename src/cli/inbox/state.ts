@@ -79,8 +79,12 @@ export function withTime(state: InboxState, time: Time): InboxState {
 /** Keeps the cursor on its item wherever that has moved to. If it has gone, the next one takes its place. */
 export function withItems(state: InboxState, items: readonly Item[]): InboxState {
   const next = { ...state, items };
+  const same = items[positionOf(next)];
+  // The same request may have more votes by now.
+  if (state.cursor && same && same.kind !== 'task' && same.approvers)
+    return { ...next, cursor: { ...state.cursor, item: same } };
   // The rest of a half-typed answer must not land on another item as commands.
-  if (positionOf(next) !== -1 || (state.cursor && state.cursor.mode.name !== 'browsing')) return next;
+  if (same || (state.cursor && state.cursor.mode.name !== 'browsing')) return next;
   const nextItem = items[Math.max(0, positionOf(state))] ?? items.at(-1);
   return { ...next, cursor: nextItem && cursorOn(nextItem) };
 }
@@ -100,13 +104,13 @@ export interface TaskItem extends Task {
 export type Item = Prompt | TaskItem;
 
 /**
- * Identifies what an item asks. A prompt that comes back as an unknown call asks something new,
+ * Identifies what an item asks. A prompt that is edited, or comes back as an unknown call, asks something new,
  * and so does a task that is blocked again, or is back for another review.
  */
 export function entryOf(item: Item): string {
   return item.kind === 'task'
     ? `${questionOf(item)} ${item.departures} ${shownCommit(item)}`
-    : `${item.id} ${item.state} ${item.run}`;
+    : `${item.id} ${item.state} ${item.run} ${item.digest}`;
 }
 
 export const shownCommit = ({ diff }: TaskItem): string | undefined =>

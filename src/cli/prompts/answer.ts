@@ -6,6 +6,7 @@ import type {
   PromptReceipt,
   SettleOptions,
 } from '../../index.js';
+import { userName } from '../../internal.js';
 import { excerpt, prefixText, summaryOf } from '../../text/describe.js';
 
 /** What a human says to a prompt, from a command or from the inbox. */
@@ -29,13 +30,22 @@ export async function sendAnswer(
   answer: Answer,
   from: AnswerOptions,
 ): Promise<AnswerResult> {
-  const receipt = await send(hr, id, answer, from);
+  const voter = await voterNamed(hr, from.by);
+  const receipt = await send(hr, id, answer, { ...from, ...voter });
   const prompt = await hr.prompts.get(id);
   return {
     receipt,
-    isRecorded: receipt.status === 'recorded' || receipt.status === 'duplicate',
-    message: prompt ? describeReceipt(receipt, answer, prompt) : `There is no prompt ${id}.`,
+    isRecorded: ['recorded', 'counted', 'duplicate'].includes(receipt.status),
+    message: prompt ? describeReceipt(receipt, answer, prompt, voter) : `There is no prompt ${id}.`,
   };
+}
+
+type Voter = Pick<AnswerOptions, 'by' | 'groups'>;
+
+/** With their groups, if they are one of the store's people. */
+async function voterNamed(hr: Handraise, by: string | undefined): Promise<Voter> {
+  const person = await hr.people.get(by ?? userName(process.env));
+  return person && !person.agent ? { by: person.name, groups: person.groups } : { by };
 }
 
 function send(
@@ -50,7 +60,7 @@ function send(
       return prompts.approve(id, { ...from, input, remember, anyInput });
     }
     case 'deny':
-      return prompts.deny(id, { ...from, reason: answer.reason });
+      return prompts.deny(id, { ...from, reason: answer.reason ?? from.reason });
     case 'reply':
       return prompts.reply(id, answer.text, from);
     case 'settle':
@@ -58,13 +68,22 @@ function send(
   }
 }
 
-function describeReceipt({ status, reason }: PromptReceipt, answer: Answer, prompt: Prompt): string {
+function describeReceipt(
+  { status, reason }: PromptReceipt,
+  answer: Answer,
+  prompt: Prompt,
+  voter: Voter,
+): string {
   const { id, state, by } = prompt;
   switch (status) {
     case 'recorded':
       return `${confirmationOf(answer, prompt)}: ${excerpt(summaryOf(prompt), 200)}`;
+    case 'counted':
+      return `Counted, but ${id} is not ${answer.verb === 'settle' ? 'settled' : 'decided'} yet. ${reason ?? ''}`;
+    case 'forbidden':
+      return `Not counted: ${reason ?? ''}${voter.groups ? '' : ' Say who you are with --by NAME, as in "handraise people list".'}`;
     case 'duplicate':
-      return `${id} already has this answer. Nothing has changed.`;
+      return reason ? `${id} is unchanged. ${reason}` : `${id} already has this answer. Nothing has changed.`;
     case 'conflict':
       return reason
         ? `${reason} The state of ${id} is ${state}.`

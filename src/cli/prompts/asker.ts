@@ -8,12 +8,13 @@ import type {
   QuestionOutcome,
   Session,
 } from '../../index.js';
+import { approversText } from '../../text/approvers.js';
 import { excerpt, summaryOf, timeLeft } from '../../text/describe.js';
 import { reportQueuePosition } from '../conch/wording.js';
 import { EXIT } from '../exit.js';
 import { pasteableLine, type Invocation } from '../invocation.js';
 import { note, printJson } from '../output/print.js';
-import { parseDeadline, parseText, parseWait } from '../parsers.js';
+import { collectText, parseDeadline, parseLimit, parseText, parseWait } from '../parsers.js';
 import { ownSession, workerSession } from '../session.js';
 
 export interface AskerOptions {
@@ -22,6 +23,10 @@ export interface AskerOptions {
   key?: string;
   expiresIn?: number;
   wait?: number;
+  group?: string;
+  approver?: string[];
+  count?: number;
+  requester?: string;
 }
 
 type Outcome = AskOutcome | QuestionOutcome | GuardOutcome;
@@ -52,7 +57,15 @@ export function addAskerOptions(command: Command): Command {
       parseDeadline,
     )
     .option('--conch <name>', 'wait for this conch, and keep others silent until the answer', parseText)
-    .option('--wait <duration>', 'leave after this long with 124; the prompt stays', parseWait);
+    .option('--wait <duration>', 'leave after this long with 124; the prompt stays', parseWait)
+    .option('--group <name>', 'only the people in this group may answer', parseText)
+    .option(
+      '--approver <name>',
+      'only this person may answer, besides any --group; repeat for each',
+      collectText,
+    )
+    .option('--count <number>', 'how many of them must approve (default: 1)', parseLimit)
+    .option('--requester <name>', 'who asks for it, and so cannot be one of its approvers', parseText);
 }
 
 /** What `ask` and `run` share: the request's options, and what they say on stderr before and after. */
@@ -77,11 +90,11 @@ export class Asker {
 
   request(signal: AbortSignal): Pick<
     AskRequest,
-    'expiresIn' | 'wait' | 'conch' | 'renew' | 'signal' | 'onOpen'
+    'expiresIn' | 'wait' | 'conch' | 'renew' | 'signal' | 'onOpen' | 'approvers' | 'requester'
   > & {
     key: string | null;
   } {
-    const { key = null, expiresIn, wait, conch } = this.#options;
+    const { key = null, expiresIn, wait, conch, group, approver: people, count, requester } = this.#options;
     this.#signal = signal;
     if (conch !== undefined) this.#reportQueue(conch);
     return {
@@ -89,6 +102,8 @@ export class Asker {
       expiresIn,
       wait,
       conch,
+      approvers: (group ?? people ?? count) === undefined ? undefined : { group, people, count },
+      requester,
       renew: true,
       signal,
       onOpen: (prompt) => this.#noteHowToAnswer(prompt),
@@ -132,12 +147,16 @@ export class Asker {
     const { id, kind, choices, replayed } = prompt;
     const answers =
       kind === 'question' ? (choices ?? ['TEXT']).map((text) => replyWords(id, text)) : [['approve', id]];
+    const by = prompt.approvers ? ['--by', 'NAME'] : [];
     const how =
       this.#invocation.location.store === ':memory:'
         ? ['No other process can reach a :memory: store, so nobody can answer.']
-        : [...answers, ['deny', id], ['inbox']].map((words) => this.#line(...words));
+        : [...answers, ['deny', id], ['inbox']].map(([verb = '', ...words]) =>
+            this.#line(verb, ...words.slice(0, 1), ...by, ...words.slice(1)),
+          );
     const waiting = replayed ? 'Still waiting' : 'Waiting';
     note(`${waiting} for a human, ${timeLeft(prompt, Date.now())} left: ${excerpt(summaryOf(prompt), 200)}`);
+    for (const line of approversText(prompt)) note(line);
     note('Answer from another terminal with one of:', ...how);
   }
 

@@ -1,5 +1,6 @@
 import type { Prompt } from '../../index.js';
 import { lineDiff, partsOf, type CallPart, type DiffLine } from '../../text/call-parts.js';
+import { approversText } from '../../text/approvers.js';
 import { argvOf, askerOf, isRecord, ownTitleOf, stuckOf, type Call } from '../../text/describe.js';
 import { wrap, wrapWords } from '../output/columns.js';
 import type { Line } from '../output/print.js';
@@ -12,6 +13,7 @@ const label = (text: string) => ({ text, tone: 'dim' }) as const;
 export function promptDetail(prompt: Prompt, width: number): Line[] {
   const { tool, requestedInput, choices = [], state, run, reason = '' } = prompt;
   const title = ownTitleOf(prompt);
+  const editor = prompt.decisions.findLast(({ edited }) => edited)?.by;
   const stuck = state === 'pending' ? stuckOf(prompt) : undefined;
   const indented = (lines: Line[]) => lines.flatMap((line) => wrap([INDENT, ...line], width, INDENT.length));
   const asker: Line = [
@@ -27,12 +29,16 @@ export function promptDetail(prompt: Prompt, width: number): Line[] {
       : []),
     ...wrap(asker, width),
     ...(title === undefined ? [] : wrapWords(title, width, 'bold')),
+    ...approversText(prompt).flatMap((text) => wrapWords(text, width, 'yellow')),
     ...(stuck ? [[], ...wrapWords(stuck.advice, width)] : []),
     ...(exact.length > 0 ? [[]] : []),
     ...indented(exact),
     ...(requestedInput === undefined
       ? []
-      : [[], ...wrapWords('That is an edit. The request was:', width, 'dim')]),
+      : [
+          [],
+          ...wrapWords(`That is an edit${editor ? ` by ${editor}` : ''}. The request was:`, width, 'dim'),
+        ]),
     ...indented(inputLines({ tool, input: requestedInput })),
   ];
 }

@@ -1,9 +1,12 @@
 import type { Grant, InboxItem, Prompt } from '../../index.js';
-import { coverageOf, prefixText, summaryOf, timeLeft } from '../../text/describe.js';
+import type { Location } from '../../internal.js';
+import { decisionText, tallyText } from '../../text/approvers.js';
+import { coverageOf, excerpt, prefixText, summaryOf, timeLeft } from '../../text/describe.js';
 import { sourceOf } from '../../text/describe-task.js';
 import { TASK_TONES, taskSummary } from '../board/wording.js';
+import { pasteableLine } from '../invocation.js';
 import { table } from '../output/columns.js';
-import { note, outputColumns, print, type Span } from '../output/print.js';
+import { note, outputColumns, print, type Line, type Span } from '../output/print.js';
 import { promptDetail } from './detail.js';
 import { STATE_TONES } from './state-tones.js';
 
@@ -23,7 +26,7 @@ export function printItems(items: readonly InboxItem[], whenEmpty = 'Nothing is 
         ]
       : [
           item.id,
-          { text: item.state, tone: STATE_TONES[item.state] },
+          { text: stateText(item), tone: STATE_TONES[item.state] },
           isUndecided(item) ? timeLeft(item, now) : '-',
           item.session,
           summaryOf(item),
@@ -32,18 +35,26 @@ export function printItems(items: readonly InboxItem[], whenEmpty = 'Nothing is 
   printTable(['ID', 'STATE', 'LEFT', 'SESSION', 'REQUEST'], rows);
 }
 
+function stateText(prompt: Prompt): string {
+  const tally = isUndecided(prompt) && tallyText(prompt);
+  return tally ? `${prompt.state} ${tally}` : prompt.state;
+}
+
 export function printGrants(grants: readonly Grant[]): void {
   if (grants.length === 0) return note('There are no grants.');
   const rows = grants.map((grant): Span[] => [
     grant.id,
-    grant.session ?? { text: '(every)', tone: 'yellow' },
+    grant.session ?? {
+      text: grant.tenant === undefined ? '(every)' : `(every of ${grant.tenant})`,
+      tone: 'yellow',
+    },
     grant.by,
     coverageOf(grant),
   ]);
   printTable(['ID', 'SESSION', 'BY', 'COVERS'], rows);
 }
 
-export function printPrompt(prompt: Prompt): void {
+export function printPrompt(prompt: Prompt, location: Location): void {
   const { id, state, by, reason, answer, raisedAt } = prompt;
   const progress = isUndecided(prompt)
     ? `, ${timeLeft(prompt, Date.now())} left`
@@ -64,7 +75,22 @@ export function printPrompt(prompt: Prompt): void {
       : []),
     ...(answer === undefined ? [] : [[`Answer: ${answer}`]]),
     ...(reason === undefined || state === 'unknown' ? [] : [[`Reason: ${reason}`]]),
+    ...resultLines(prompt),
+    ...recordLines(prompt),
   ]);
+  if (isUndecided(prompt) && prompt.decisions.some(({ edited }) => edited))
+    note(`To approve this input: ${pasteableLine(location, 'approve', id, `--digest=${prompt.digest}`)}`);
+}
+
+/** A failure's message is its reason, which is shown already. */
+function resultLines({ result }: Prompt): Line[] {
+  const value = result?.status === 'succeeded' ? result.value : undefined;
+  return value === undefined ? [] : [[`Result: ${excerpt(JSON.stringify(value), 2000)}`]];
+}
+
+function recordLines({ decisions }: Prompt): Line[] {
+  const lines = decisions.map((one): Line => [{ text: `${one.at}  `, tone: 'dim' }, decisionText(one)]);
+  return lines.length > 0 ? [[], ...lines] : [];
 }
 
 function printTable(headings: string[], rows: Span[][]): void {

@@ -64,7 +64,9 @@ export async function judgeCall(
   // An edit may leave the two fields out, and a rule that names them must still apply.
   const reading = { fixedFields: place, place: placeOf(call.cwd, call.startedIn ?? call.cwd, false) };
   const inPlace = session.readingCalls(reading);
-  if (policy?.judge(tool, request.input, { place: reading.place }).effect === 'allow') {
+  if (
+    policy?.judge(tool, request.input, { session: session.name, place: reading.place }).effect === 'allow'
+  ) {
     const ruling = await inPlace.ask({ ...request, signal: options.signal });
     if (ruling.status !== 'approved') return { allowed: false, reason: tellModel(ruling) };
     return { allowed: true, input: call.input, reason: approvalOf(ruling) };

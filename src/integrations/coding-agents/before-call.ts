@@ -21,11 +21,16 @@ export const withFilePath = (input: unknown): unknown =>
   isRecord(input) && input.filePath ? { ...input, file_path: input.filePath } : input;
 
 /** Gives nothing for a call that no deny rule stops, which the agent then treats as it would alone. */
-export function objectionTo(event: AgentEvent & { call: AgentCall }, policy: Policy): Reply | undefined {
+export function objectionTo(
+  event: AgentEvent & { call: AgentCall },
+  policy: Policy,
+  session: string,
+): Reply | undefined {
   const { tool, input } = event.call;
   const placed = { ...input, ...placeFields(event) };
   const place = placeOf(event.cwd, event.startedIn, false);
   const judgement = policy.judge(tool, placed, {
+    session,
     place,
     inputs: input.filePath ? [withFilePath(placed)] : [],
   });

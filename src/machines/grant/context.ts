@@ -14,6 +14,8 @@ const context = z.object({
     tool: z.string(),
     /** Absent when the grant holds for every session. */
     session: z.string().optional(),
+    /** In place of every session, those of this tenant. Without one, it holds for no tenant's. */
+    tenant: z.string().optional(),
     /** Absent when the human widened the grant to any input. */
     inputDigest: z.string().optional(),
     /** The grant covers only the commands that begin so, and stay in the project. */

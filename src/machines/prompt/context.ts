@@ -7,6 +7,8 @@ const request = z.object({
   session: z.string(),
   /** Equal for requests that are one and the same. Absent when the asker gave no key. */
   identity: z.string().optional(),
+  /** Its grants hold among the sessions of this tenant alone. */
+  tenant: z.string().optional(),
   title: z.string(),
   tool: z.string().optional(),
   inputDigest: z.string(),
@@ -23,13 +25,42 @@ const request = z.object({
   conch: z.object({ name: z.string(), waitMs: z.number() }).optional(),
 });
 
-const decided = { by: z.string(), at: z.number(), reason: z.string().optional() };
+const who = { group: z.string().optional(), people: z.array(z.string()).optional() };
+
+const quorum = z.object({
+  /** Who may answer, how many of them must, and who else may as time passes, soonest first. */
+  wanted: z.object({
+    ...who,
+    count: z.int().positive(),
+    escalate: z.array(z.object({ ...who, afterMs: z.number() })),
+  }),
+  /** What its escalations count from. */
+  since: z.number(),
+  /** When each of the escalations so far took place. */
+  escalatedAt: z.array(z.number()),
+  /** Who has approved the input as it is now, or given the latest reply. */
+  votes: z.array(z.string()),
+  /** Who has given the latest settlement of an outcome that is unknown. */
+  settlers: z.array(z.string()),
+});
+
+const decided = {
+  by: z.string(),
+  at: z.number(),
+  reason: z.string().optional(),
+  via: z.string().optional(),
+  /** Those of the person's groups that made them an approver. */
+  groups: z.array(z.string()).optional(),
+  /** The input that it is about, where that may not be the requested one. */
+  editedInputDigest: z.string().optional(),
+  /** A vote that fell short. */
+  counted: z.literal(true).optional(),
+};
 
 const decision = z.discriminatedUnion('type', [
   z.object({
     ...decided,
     type: z.literal('approve'),
-    editedInputDigest: z.string().optional(),
     /** It came from a grant for one use, which is a human's answer to this very call. */
     once: z.literal(true).optional(),
     /** How far the approval reaches beyond its own prompt. */
@@ -39,13 +70,30 @@ const decision = z.discriminatedUnion('type', [
   z.object({ ...decided, type: z.literal('reply'), text: z.string() }),
 ]);
 
+const entry = z.discriminatedUnion('type', [
+  decision,
+  z.object({ ...decided, type: z.literal('settle'), as: z.enum(['done', 'retry']) }),
+  z.object({ ...decided, type: z.literal('expire') }),
+]);
+
 const context = z.object({
   request,
   raisedAt: z.number(),
   /** When the conch came, and with which turn. The prompt's expiry counts from then. */
   floor: z.object({ givenAt: z.number(), token: z.int() }).optional(),
-  /** The first answer, which nothing replaces. A rule or a grant answers too, and names itself in `reason`. */
+  /** Each must be met. The request, the policy and a request that joins can each add one, and none is ever dropped. */
+  quorums: z.array(quorum).optional(),
+  /** The people on whose behalf it was asked. Where there are approvers, none of them may answer. */
+  requesters: z.array(z.string()).optional(),
+  editable: z.literal(false).optional(),
+  /** A request that joined wants an answer for this call alone. */
+  rememberable: z.literal(false).optional(),
+  /** The input that the votes are for, and how many times that has changed. */
+  edit: z.object({ digest: z.string(), number: z.int() }).optional(),
+  /** The answer that decided it, which nothing replaces. A rule or a grant answers too, and names itself in `reason`. */
   decision: decision.optional(),
+  /** Every decision, oldest first. Absent while `decision` is the only one, as in all of format 1. */
+  decisions: z.array(entry).optional(),
   /** Why the prompt is in its state, when the decision alone does not say. */
   remark: z.object({ by: z.string().optional(), reason: z.string() }).optional(),
   runner: ownerSchema.optional(),

@@ -1,11 +1,15 @@
-import { and } from 'xstate';
-import type { PromptContext, PromptReceiptStatus } from './protocol.js';
+import { and, not } from 'xstate';
+import type { Answer, PromptContext, PromptReceiptStatus } from './protocol.js';
 import { promptSetup } from './setup.js';
+import { isForThisCallAlone } from './terms.js';
+import { withTermsOf } from './votes.js';
 
 const receipt = (status: PromptReceiptStatus, reason?: string) =>
   ({ type: 'receipt', params: { status, reason } }) as const;
 
-const remark = (reason: string, by?: string) => ({ type: 'remark', params: { by, reason } }) as const;
+const remark = (reason: string) => ({ type: 'remark', params: { reason } }) as const;
+
+const expiry = (reason: string) => ({ type: 'recordExpiry', params: { reason } }) as const;
 
 const recorded = receipt('recorded');
 const duplicate = receipt('duplicate');
@@ -15,19 +19,23 @@ const cancelled = receipt('cancelled');
 const stale = receipt('stale');
 const otherRun = receipt('stale', 'That is not its latest run. Look at the call again.');
 const stillRunning = receipt('running', 'Its runner may still be at work. Wait for it, or end it first.');
+const otherInput = receipt(
+  'stale',
+  'Its input has been edited, and this answer does not name the input as it is now. Look at it again, and answer with its digest.',
+);
+const noEdits = receipt('invalid', 'Its asker allows no edits: approve the input as it is, or deny it.');
+const noEditedRetry = receipt(
+  'invalid',
+  'Its input was edited, and its asker now allows no edits, so it cannot be tried again.',
+);
 
 const needsReply = receipt('invalid', 'This is a question: reply to it, or deny it.');
 const needsApproval = receipt('invalid', 'This is no question: approve or deny it.');
 const cannotRemember = {
   type: 'receipt',
-  params: ({ context: { request } }: { context: PromptContext }) => ({
+  params: ({ context, event }: { context: PromptContext; event: Answer }) => ({
     status: 'invalid' as const,
-    reason:
-      request.tool === undefined
-        ? 'This prompt names no tool, so there is nothing to remember.'
-        : request.rememberable === false
-          ? 'Its asker wants an answer for this call alone, so it cannot be remembered.'
-          : 'This prompt offers no command to remember for its project.',
+    reason: whyNotRemembered(withTermsOf(context, event)),
   }),
 } as const;
 const badReply = {
@@ -40,11 +48,54 @@ const badReply = {
   }),
 } as const;
 
+function whyNotRemembered(context: PromptContext): string {
+  if (context.request.tool === undefined)
+    return 'This prompt names no tool, so there is nothing to remember.';
+  if (context.quorums) return 'It has approvers, who decide each call, so it cannot be remembered.';
+  return isForThisCallAlone(context)
+    ? 'Its asker wants an answer for this call alone, so it cannot be remembered.'
+    : 'This prompt offers no command to remember for its project.';
+}
+
 const remarkImport = remark('It was imported from another store, where it may have run, or may yet.');
-const remarkInsisted = remark('The same request came again, for a human to answer in a new prompt.');
+const remarkInsisted = remark(
+  'The same request came again on stricter terms, to be answered in a new prompt.',
+);
 const remarkNoRetry = remark(
   'Another try was allowed but did not run. The outcome of the earlier one is still unknown.',
 );
+
+/** The answers that an undecided prompt takes, whether or not it has the floor yet. */
+const { on: answers } = promptSetup.createStateConfig({
+  on: {
+    approve: [
+      { guard: 'isNoApprover', actions: 'refuseVoter' },
+      { guard: 'isQuestion', actions: needsReply },
+      { guard: 'sawOtherInput', actions: otherInput },
+      { guard: 'cannotBeRemembered', actions: cannotRemember },
+      { guard: 'cannotBeEdited', actions: noEdits },
+      { guard: 'editIsDenied', target: 'denied', actions: 'refuseEdit' },
+      { guard: 'hasVoted', actions: 'refuseSecondVote' },
+      { guard: 'fallsShort', actions: ['countVote', 'timeEscalation'] },
+      { target: 'approved', actions: ['recordAnswer', 'rememberIfAsked', recorded] },
+    ],
+    deny: [
+      { guard: 'isNoApprover', actions: 'refuseVoter' },
+      { guard: 'sawOtherInput', actions: otherInput },
+      { target: 'denied', actions: ['recordAnswer', recorded] },
+    ],
+    reply: [
+      { guard: 'isNoApprover', actions: 'refuseVoter' },
+      { guard: 'isNoQuestion', actions: needsApproval },
+      { guard: 'replyDoesNotFit', actions: badReply },
+      { guard: 'hasVoted', actions: 'refuseSecondVote' },
+      { guard: 'fallsShort', actions: ['countVote', 'timeEscalation'] },
+      { target: 'answered', actions: ['recordAnswer', recorded] },
+    ],
+    tighten: { guard: 'addsTerms', actions: ['addTerms', 'timeEscalation'] },
+    cancel: { target: 'cancelled', actions: ['remarkReason', recorded] },
+  },
+});
 
 /** One request to a human and, for a guarded call, the one run that an approval buys. */
 export const promptMachine = promptSetup.createMachine({
@@ -54,13 +105,22 @@ export const promptMachine = promptSetup.createMachine({
   context: ({ input }): PromptContext => ({ request: input, raisedAt: 0 }),
   initial: 'new',
   on: {
-    approve: [{ guard: 'repeatsDecision', actions: duplicate }, { actions: conflict }],
+    approve: [
+      { guard: 'isNoApprover', actions: 'refuseVoter' },
+      { guard: 'repeatsDecision', actions: duplicate },
+      { actions: conflict },
+    ],
     deny: { actions: conflict },
-    reply: [{ guard: 'repeatsDecision', actions: duplicate }, { actions: conflict }],
+    reply: [
+      { guard: 'isNoApprover', actions: 'refuseVoter' },
+      { guard: 'repeatsDecision', actions: duplicate },
+      { actions: conflict },
+    ],
     malformedAnswer: {
       actions: { type: 'receipt', params: ({ event }) => ({ status: 'invalid', reason: event.reason }) },
     },
     settle: [
+      { guard: 'isNoApprover', actions: 'refuseVoter' },
       { guard: 'namesOtherRun', actions: otherRun },
       { guard: 'repeatsSettlement', actions: duplicate },
       { actions: receipt('conflict', 'Only a call whose outcome is unknown can be settled.') },
@@ -88,46 +148,19 @@ export const promptMachine = promptSetup.createMachine({
     queued: {
       description: 'Nobody is asked until the session has the conch, but an early answer counts.',
       tags: ['undecided', 'open'],
-      after: { conchWait: { target: 'expired', actions: remark('The conch never came.', 'clock') } },
+      after: { conchWait: { target: 'expired', actions: expiry('The conch never came.') } },
       exit: 'freeConch',
-      on: {
-        floorGiven: { target: 'pending', actions: 'markConch' },
-        approve: [
-          { guard: 'isQuestion', actions: needsReply },
-          { guard: 'cannotBeRemembered', actions: cannotRemember },
-          { guard: 'editIsDenied', target: 'denied', actions: 'refuseEdit' },
-          { target: 'approved', actions: ['recordAnswer', 'rememberIfAsked', recorded] },
-        ],
-        deny: { target: 'denied', actions: ['recordAnswer', recorded] },
-        reply: [
-          { guard: 'isNoQuestion', actions: needsApproval },
-          { guard: 'replyDoesNotFit', actions: badReply },
-          { target: 'answered', actions: ['recordAnswer', recorded] },
-        ],
-        cancel: { target: 'cancelled', actions: ['remarkReason', recorded] },
-      },
+      on: { floorGiven: { target: 'pending', actions: 'markConch' }, ...answers },
     },
 
     pending: {
-      description: 'A human has been asked. The first answer that fits wins.',
+      description:
+        'A human has been asked. The first answer that fits wins, but with approvers it takes their count of votes, or one denial.',
       tags: ['undecided', 'awaitsAnswer', 'needsHuman', 'open'],
-      after: { expiry: { target: 'expired', actions: remark('Nobody answered in time.', 'clock') } },
-      exit: 'freeConch',
-      on: {
-        approve: [
-          { guard: 'isQuestion', actions: needsReply },
-          { guard: 'cannotBeRemembered', actions: cannotRemember },
-          { guard: 'editIsDenied', target: 'denied', actions: 'refuseEdit' },
-          { target: 'approved', actions: ['recordAnswer', 'rememberIfAsked', recorded] },
-        ],
-        deny: { target: 'denied', actions: ['recordAnswer', recorded] },
-        reply: [
-          { guard: 'isNoQuestion', actions: needsApproval },
-          { guard: 'replyDoesNotFit', actions: badReply },
-          { target: 'answered', actions: ['recordAnswer', recorded] },
-        ],
-        cancel: { target: 'cancelled', actions: ['remarkReason', recorded] },
-      },
+      entry: 'timeEscalation',
+      after: { expiry: { target: 'expired', actions: expiry('Nobody answered in time.') } },
+      exit: ['stopEscalation', 'freeConch'],
+      on: { escalate: { actions: ['widenApprovers', 'timeEscalation'] }, ...answers },
     },
 
     approved: {
@@ -141,23 +174,24 @@ export const promptMachine = promptSetup.createMachine({
             decline: { target: '#prompt.cancelled', actions: 'remarkReason' },
             forbid: { guard: 'wasEdited', target: '#prompt.denied', actions: 'overrule' },
             // An earlier asker may have acted on it, so it stays approved.
-            insist: { guard: 'noHumanApproved', actions: stale },
+            insist: { guard: 'answerFallsShort', actions: stale },
           },
         },
         unclaimed: {
           description: 'The first runner to claim the call runs it. A deny rule can still stop it.',
           tags: ['claimable', 'open'],
           after: {
-            lapse: { target: '#prompt.expired', actions: remark('The approval was never used.', 'clock') },
+            lapse: { target: '#prompt.expired', actions: expiry('The approval was never used.') },
           },
           on: {
             claim: { target: '#prompt.running', actions: ['recordRunner', recorded] },
             forbid: { target: '#prompt.denied', actions: 'overrule' },
             insist: {
-              guard: 'noHumanApproved',
+              guard: 'answerFallsShort',
               target: '#prompt.cancelled',
               actions: [remarkInsisted, stale],
             },
+            tighten: { guard: and(['addsTerms', not('answerFallsShort')]), actions: 'addTerms' },
             cancel: { target: '#prompt.cancelled', actions: ['remarkReason', recorded] },
             imported: { target: '#prompt.unknown', actions: ['forgetRunner', remarkImport] },
           },
@@ -168,7 +202,11 @@ export const promptMachine = promptSetup.createMachine({
           after: { lapse: { target: '#prompt.unknown', actions: remarkNoRetry } },
           on: {
             claim: { target: '#prompt.running', actions: ['recordRunner', 'countRerun', recorded] },
-            forbid: { target: '#prompt.unknown', actions: remarkNoRetry },
+            forbid: { target: '#prompt.unknown', actions: ['addTerms', remarkNoRetry] },
+            tighten: [
+              { guard: 'retryFallsShort', target: '#prompt.unknown', actions: ['addTerms', remarkNoRetry] },
+              { guard: 'addsTerms', actions: 'addTerms' },
+            ],
             cancel: { target: '#prompt.unknown', actions: remarkNoRetry },
             imported: { target: '#prompt.unknown', actions: remarkImport },
             // The runner of the earlier try may still report, as in `unknown`.
@@ -198,7 +236,13 @@ export const promptMachine = promptSetup.createMachine({
           { guard: 'showsToken', target: 'cancelled', actions: ['remarkReason', recorded] },
         ],
         unclaim: [
+          {
+            guard: and(['showsToken', 'wasTriedBefore', 'breaksTerms']),
+            target: 'unknown',
+            actions: remarkNoRetry,
+          },
           { guard: and(['showsToken', 'wasTriedBefore']), target: 'approved.retryAllowed' },
+          { guard: and(['showsToken', 'breaksTerms']), target: 'cancelled', actions: remarkInsisted },
           { guard: 'showsToken', target: 'approved.unclaimed' },
         ],
         interrupt: { guard: 'showsToken', target: 'unknown', actions: 'remarkReason' },
@@ -209,6 +253,8 @@ export const promptMachine = promptSetup.createMachine({
           actions: remark('Its runner died before it reported a result.'),
         },
         settle: [{ guard: 'namesOtherRun', actions: otherRun }, { actions: stillRunning }],
+        // It is too late for this run, but the terms hold for settling it.
+        tighten: { guard: 'addsTerms', actions: 'addTerms' },
         imported: { target: 'unknown', actions: remarkImport },
       },
       states: {
@@ -242,9 +288,14 @@ export const promptMachine = promptSetup.createMachine({
         renew: { guard: 'showsToken', target: 'running', actions: ['remarkReason', recorded] },
         // Otherwise a runner whose process lives on would keep the call from being settled.
         stopped: { guard: 'showsToken', actions: 'dropProcess' },
+        tighten: { guard: 'addsTerms', actions: 'addTerms' },
         settle: [
+          { guard: 'isNoApprover', actions: 'refuseVoter' },
           { guard: 'namesOtherRun', actions: otherRun },
           { guard: 'runnerMayBeAlive', actions: stillRunning },
+          { guard: 'retriesForbiddenEdit', actions: noEditedRetry },
+          { guard: 'hasVoted', actions: 'refuseSecondVote' },
+          { guard: 'fallsShort', actions: 'countVote' },
           { guard: 'settlesAsDone', target: 'succeeded', actions: ['recordSettlement', recorded] },
           { target: 'approved.retryAllowed', actions: ['recordSettlement', recorded] },
         ],
@@ -253,7 +304,7 @@ export const promptMachine = promptSetup.createMachine({
 
     succeeded: { tags: 'finished' },
     failed: { tags: 'finished' },
-    answered: { tags: 'finished' },
+    answered: { tags: 'finished', on: { insist: { guard: 'answerFallsShort', actions: stale } } },
     denied: {
       tags: 'finished',
       on: { approve: { actions: conflict }, deny: { actions: duplicate }, reply: { actions: conflict } },

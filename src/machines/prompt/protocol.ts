@@ -6,10 +6,24 @@ export interface PromptContext extends ReturnType<typeof parsePromptContext> {}
 /** What was asked. It never changes. The input itself is stored beside the snapshot. */
 export type PromptRequest = PromptContext['request'];
 
-type Decision = NonNullable<PromptContext['decision']>;
+/** One line of a prompt's record. */
+export type Decision = NonNullable<PromptContext['decisions']>[number];
+
 type Approval = Extract<Decision, { type: 'approve' }>;
 type Remember = NonNullable<Approval['remember']>;
-type Settlement = NonNullable<PromptContext['settlement']>;
+
+/** One set of approvers, and how far it has come. */
+export type Quorum = NonNullable<PromptContext['quorums']>[number];
+
+/** What a request, or the policy, demands of an approval. */
+export interface Terms {
+  approvers?: readonly Quorum['wanted'][];
+  requesters?: readonly string[];
+  editable?: false;
+  rememberable?: false;
+  /** No rule or remembered approval will do. */
+  alwaysAsk?: boolean;
+}
 
 /** What the rules and grants say of a request. */
 export type Ruling =
@@ -26,21 +40,28 @@ type Asker = {
 type FromConch = { type: 'floorGiven'; token: number };
 
 type FromAsker =
-  | ({ type: 'raise'; ruling: Ruling; interactive: boolean } & Asker)
+  | ({ type: 'raise'; ruling: Ruling; interactive: boolean; terms?: Terms } & Asker)
   | { type: 'cancel'; reason: string }
   /** The asker gave up before it heard of an ask's approval, and will not act on it. */
   | { type: 'decline'; reason: string }
-  /** The same request comes again, and wants a human's answer. Where the chart takes this, a new prompt is raised. */
-  | { type: 'insist' }
-  /** A deny rule matches the approved input. */
-  | { type: 'forbid'; reason: string };
+  /** The same request comes again, on terms that the answer may not meet. Where the chart takes this, a new prompt is raised. */
+  | { type: 'insist'; terms: Terms }
+  /** The same request joins the prompt, and brings its terms. */
+  | { type: 'tighten'; terms: Terms }
+  /** The policy denies the approved input, or wants approvers for it, in `terms`, that it did not have. */
+  | { type: 'forbid'; reason: string; terms?: Terms };
 
-type FromHuman =
-  | Decision
-  /** An approval whose edit a deny rule matches, for the reason in `denial`. */
-  | (Approval & { denial: string })
-  | { type: 'malformedAnswer'; by?: string; reason: string }
-  | ({ type: 'settle'; run?: number; probe?: Probe } & Settlement);
+/** A person's answer. `groups` are all of theirs, and `seen` is the `inputTag` of the prompt that they looked at. */
+export type Answer = { seen?: string } & (
+  | Extract<Decision, { type: 'deny' | 'reply' }>
+  /** What the policy says of an edit: why it is denied, or which approvers it needs. */
+  | (Approval & { denial?: string; terms?: Terms })
+  | (Extract<Decision, { type: 'settle' }> & { run?: number; probe?: Probe })
+);
+
+type FromHuman = Answer | { type: 'malformedAnswer'; by?: string; reason: string };
+
+type FromClock = { type: 'escalate' };
 
 type FromRunner =
   | { type: 'claim'; runner: Owner }
@@ -58,12 +79,22 @@ type FromRunner =
   | { type: 'succeed'; token: string; reason?: string }
   | { type: 'fail'; token: string; reason: string };
 
-export type PromptEvent = (FromAsker | FromConch | FromHuman | FromRunner | OwnerProbed | Imported) & {
+export type PromptEvent = (
+  | FromAsker
+  | FromClock
+  | FromConch
+  | FromHuman
+  | FromRunner
+  | OwnerProbed
+  | Imported
+) & {
   at: number;
 };
 
 export type PromptReceiptStatus =
   | 'recorded'
+  | 'counted'
+  | 'forbidden'
   | 'duplicate'
   | 'conflict'
   | 'expired'
@@ -102,14 +133,21 @@ export type PromptTag =
   /** Nothing more is due from anyone. The state is not `final`, because late answers still get receipts. */
   | 'finished';
 
-/** Whether an approval may become a grant. */
-export const isRememberable = ({ tool, rememberable }: PromptRequest): boolean =>
-  tool !== undefined && rememberable !== false;
-
 /** The number of a call's latest run, from 1. */
 export const latestRun = ({ reruns = 0 }: PromptContext): number => reruns + 1;
 
 /** The digest of the input that would run: the human's edit if there is one. */
-export function effectiveInputDigest({ request, decision }: PromptContext): string {
-  return (decision?.type === 'approve' && decision.editedInputDigest) || request.inputDigest;
+export function effectiveInputDigest({ request, edit, decision }: PromptContext): string {
+  return decision?.editedInputDigest ?? edit?.digest ?? request.inputDigest;
+}
+
+export const wasEdited = (context: PromptContext): boolean =>
+  effectiveInputDigest(context) !== context.request.inputDigest;
+
+/**
+ * Names the input as it is now, in few enough characters for a chat's button. It has the number of the edit, so that a
+ * vote from before an edit does not count again when the edit is undone.
+ */
+export function inputTag(context: PromptContext): string {
+  return effectiveInputDigest(context).slice(0, 16) + (context.edit ? `.${context.edit.number}` : '');
 }

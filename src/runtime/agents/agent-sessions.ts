@@ -1,5 +1,3 @@
-import { hash } from 'node:crypto';
-import { basename } from 'node:path';
 import { isoTime, type IsoTime } from '../../base/format-time.js';
 import { requireHuman, type Operator } from '../../base/operator.js';
 import { isSameProcess } from '../../machines/owner.js';
@@ -9,6 +7,7 @@ import { statesTagged, type StoredActor } from '../engine/actor-kind.js';
 import type { Engine } from '../engine/engine.js';
 import type { Unstamped } from '../engine/transaction.js';
 import { agentSessionKind } from '../prompts/agent-session-kind.js';
+import { agentSessionId, agentSessionName } from './session-name.js';
 
 /** What a hook knows of the agent that has run it. */
 export interface RunningAgent {
@@ -38,8 +37,6 @@ export interface AgentSession {
 
 const LIVE_STATES = statesTagged(agentSessionKind.machine, 'owned');
 
-const idOf = ({ agent, conversation }: RunningAgent) => `${agent}-${conversation}`;
-
 /** The sessions of connected coding agents. */
 export class AgentSessions {
   readonly #engine: Engine;
@@ -55,8 +52,9 @@ export class AgentSessions {
     running: RunningAgent,
     event?: Unstamped<typeof sessionMachine>,
   ): Promise<AgentSession | undefined> {
-    const { agent, pid, project, repository, branch } = running;
-    const id = idOf(running);
+    const { agent, pid, project, branch } = running;
+    const id = agentSessionId(running);
+    const name = await agentSessionName(running);
     const process = await this.#engine.processes.identify(pid);
     return this.#engine.execute(async (tx) => {
       const known = await tx.get(agentSessionKind, id);
@@ -66,7 +64,6 @@ export class AgentSessions {
       }
       // The end of a wait may come after the end of its session, which it must not revive.
       if (known && event?.type === 'waitEnded') return viewOf((await tx.send(known, event)).actor);
-      const name = `${agent}:${basename(repository)}:${hash('sha256', id).slice(0, 6)}`;
       const sighting = { name, agent, project, branch, owner: { token: `${pid}`, processes: [process] } };
       const seen = { type: 'seen', ...sighting } as const;
       const { actor } = await (known

@@ -1,4 +1,4 @@
-import { hadNobodyToAsk } from '../../machines/prompt/setup.js';
+import { hadNobodyToAsk } from '../../machines/prompt/decisions.js';
 import type { MissedPrompt } from '../../machines/task/protocol.js';
 import { statesTagged, statesWithin } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
@@ -77,7 +77,8 @@ export async function cancelOpenPrompts(tx: Transaction, task: StoredTask): Prom
 /** Lets the task's next attempt make the call of that prompt once, without asking. */
 export async function approveOnce(tx: Transaction, promptId: string, by: string): Promise<void> {
   const prompt = await tx.get(promptKind, promptId);
-  if (!prompt) return;
+  // One person's unblock is no answer to a prompt that had approvers.
+  if (!prompt || prompt.snapshot.context.quorums) return;
   const input = oneUseOf(prompt.snapshot.context.request);
   await tx.create(
     grantKind,

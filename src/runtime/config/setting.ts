@@ -54,6 +54,12 @@ export const flag = (fallback: boolean): Setting<boolean, boolean> => ({
   schema: () => z.boolean('Write true or false, without quotes.'),
 });
 
+export const separator = (): Setting<string, string | undefined> => ({
+  fallback: undefined,
+  unit: '',
+  schema: () => z.string('Write a separator in quotes, such as "/".').pipe(nameArgument),
+});
+
 export const commandLine = (): Setting<string | readonly string[], string | undefined> => ({
   fallback: undefined,
   unit: '',

@@ -1,5 +1,5 @@
 import type { Rule } from './policy/rule.js';
-import { budget, commandLine, count, duration, flag, flagOrConchName, paths } from './setting.js';
+import { budget, commandLine, count, duration, flag, flagOrConchName, paths, separator } from './setting.js';
 
 /** Every key of the config's sections, once. The schema, the defaults and both types come from this. */
 export const settings = {
@@ -12,6 +12,8 @@ export const settings = {
     lease: duration('90s'),
     /** How many more iterations an approval at an iteration limit adds. Default 10. */
     extendBy: count(10),
+    /** With `'/'`, the session `acme/coder` is the tenant acme's, and no grant crosses between tenants. Default none. */
+    tenantSeparator: separator(),
   },
   conch: {
     /** How long an acquire waits in line, unless it says otherwise. Default `'5m'`. */

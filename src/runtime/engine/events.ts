@@ -22,6 +22,8 @@ export interface JournalEvent {
   to: string;
   /** A person's name, or `rule`, `grant`, `session` or `clock`. */
   by?: string;
+  /** The way by which a person's answer came, such as `cli` or `slack`. */
+  via?: string;
   /** What the sender was told, such as `recorded` or `conflict`. */
   receipt?: string;
   reason?: string;

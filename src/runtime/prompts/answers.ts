@@ -1,22 +1,33 @@
 import * as z from 'zod';
-import { byOptions, nameArgument, parseArgument } from '../../base/arguments.js';
+import { nameArgument, parseArgument } from '../../base/arguments.js';
 import { HandraiseError } from '../../base/error.js';
 import { loadValidator } from '../../base/json-schema.js';
 import { fromJsonText, toJsonText } from '../../base/json-text.js';
 import { checkSize, limits } from '../../base/limits.js';
 import type { ByOptions } from '../../base/operator.js';
 import type { promptMachine } from '../../machines/prompt/machine.js';
+import { personArgument } from '../config/policy/approvers.js';
 import { callForm, policyFor } from '../config/policy/call-reading.js';
-import { denialOf, loadPolicy, type Policy } from '../config/policy/policy.js';
+import { loadPolicy, stricter, type Policy } from '../config/policy/policy.js';
 import { ruleSchema } from '../config/policy/rule.js';
 import type { ActorReader } from '../engine/actor-reader.js';
+import { probe, type Processes } from '../engine/processes.js';
 import type { Unstamped } from '../engine/transaction.js';
+import { judge, termsWith } from './judging.js';
 import type { StoredPrompt } from './prompt-kind.js';
-import type { PromptPayloads } from './prompt-payloads.js';
+import { editPayload, type PromptPayloads } from './prompt-payloads.js';
 
 export interface AnswerOptions extends ByOptions {
   /** Finds the prompt only if it is this session's. */
   session?: string;
+  /** The groups that `by` is in. You vouch for them, as for the name. */
+  groups?: readonly string[];
+  /** Why, for the record. That of the answer which decides reaches the asker, and so the model. */
+  reason?: string;
+  /** A word for the way by which the answer came, for the record. By default, `library`. */
+  via?: string;
+  /** The prompt's `digest` as its voter saw it. If the input has been edited since, the receipt is `stale`. */
+  digest?: string;
 }
 
 export interface ApproveOptions extends AnswerOptions {
@@ -31,10 +42,7 @@ export interface ApproveOptions extends AnswerOptions {
   anyInput?: boolean;
 }
 
-export interface DenyOptions extends AnswerOptions {
-  /** Reaches the asker, and so the model. */
-  reason?: string;
-}
+export interface DenyOptions extends AnswerOptions {}
 
 export interface SettleOptions extends AnswerOptions {
   /** `done` records that the call took effect. `retry` lets its asker run it once more. */
@@ -52,7 +60,19 @@ interface Delivery {
 /** @internal An answer that needs a look at its prompt, outside the write lock, before it is ready. */
 export type Draft = Delivery | ((prompt: StoredPrompt, reader: ActorReader) => Promise<Delivery>);
 
-const answerOptions = byOptions.extend({ session: nameArgument.optional() });
+const MOST_GROUPS = 10_000;
+
+const answerOptions = z.strictObject({
+  by: personArgument.optional(),
+  session: nameArgument.optional(),
+  groups: z.array(nameArgument).max(MOST_GROUPS).optional(),
+  reason: z.string().optional(),
+  via: z
+    .string()
+    .regex(/^[\w.-]{1,64}$/, 'must be one word, such as slack')
+    .default('library'),
+  digest: z.string().optional(),
+});
 
 const approveOptions = answerOptions
   .extend({
@@ -66,65 +86,74 @@ const approveOptions = answerOptions
     'a prefix is remembered as it was offered, with no edit and no `anyInput`',
   );
 
-const denyOptions = answerOptions.extend({ reason: z.string().optional() });
-
-/** @internal */
-export const settleOptions = answerOptions.extend({
+const settleOptions = answerOptions.extend({
   as: z.enum(['done', 'retry']),
   run: z.int().positive().optional(),
 });
 
 const storedRules = z.array(ruleSchema).default([]);
 
+/** What every answer tells the chart. */
+function voterOf({ by, groups, reason, via, digest }: z.output<typeof answerOptions>, user: string) {
+  const why = reason ? checkSize(reason, limits.textBytes, 'a reason') : undefined;
+  return { by: by ?? user, groups, reason: why, via, seen: digest };
+}
+
 // Each draft throws if the answer is malformed.
 
 /** @internal */
 export function draftApproval(options: ApproveOptions, user: string, policy: Policy): Draft {
-  const {
-    by = user,
-    input,
-    remember: scope,
-    anyInput = false,
-  } = parseArgument(approveOptions, options, 'options');
-  const event = { type: 'approve', by, remember: scope && { scope, anyInput } } as const;
+  const checked = parseArgument(approveOptions, options, 'options');
+  const { input, remember: scope, anyInput = false } = checked;
+  const event = {
+    type: 'approve',
+    remember: scope && { scope, anyInput },
+    ...voterOf(checked, user),
+  } as const;
   if (input === undefined) return { event };
 
   const edit = toJsonText(input, 'input');
+  const approval = { ...event, editedInputDigest: edit.digest };
   return async (prompt, reader) => {
-    if (edit.digest === prompt.snapshot.context.request.inputDigest) return { event };
+    const { context } = prompt.snapshot;
+    if (edit.digest === context.request.inputDigest) return { event: approval };
     const edited = fromJsonText(edit.text);
     const misfit = await misfitOf(edited, await reader.payload(prompt, 'schema'));
-    if (misfit) return { event: { type: 'malformedAnswer', by, reason: misfit } };
+    if (misfit) return { event: { type: 'malformedAnswer', by: event.by, reason: misfit } };
 
-    const { tool } = prompt.snapshot.context.request;
     const askersPolicy = await loadPolicy(storedRules.parse(await reader.json(prompt, 'denyRules')));
     const form = callForm.parse((await reader.json(prompt, 'callForm')) ?? {});
-    const denialBy = (rules: Policy) => denialOf(policyFor(form, rules), tool, edited);
-    const denial = denialBy(askersPolicy) ?? denialBy(policy);
+    const [askers, own] = [askersPolicy, policy].map((rules) =>
+      judge(policyFor(form, rules), context, edited),
+    );
+    const judgement = askers && own && stricter(askers, own);
+    const denial = judgement?.effect === 'deny' ? judgement.reason : undefined;
     return {
-      event: { ...event, editedInputDigest: edit.digest, ...(denial && { denial }) },
-      payloads: { editedInput: edit.text },
+      event: { ...approval, denial, terms: termsWith(undefined, judgement) },
+      payloads: { [editPayload(edit.digest)]: edit.text },
     };
   };
 }
 
 /** @internal */
 export function draftDenial(options: DenyOptions, user: string): Draft {
-  const { by = user, reason } = parseArgument(denyOptions, options, 'options');
-  return {
-    event: { type: 'deny', by, reason: reason ? checkSize(reason, limits.textBytes, 'a reason') : undefined },
-  };
+  return { event: { type: 'deny', ...voterOf(parseArgument(answerOptions, options, 'options'), user) } };
 }
 
 /** @internal */
 export function draftReply(text: string, options: AnswerOptions, user: string): Draft {
-  const { by = user } = parseArgument(answerOptions, options, 'options');
-  return {
-    event: {
-      type: 'reply',
-      by,
-      text: checkSize(parseArgument(z.string(), text, 'text'), limits.textBytes, 'a reply'),
-    },
+  const voter = voterOf(parseArgument(answerOptions, options, 'options'), user);
+  const reply = checkSize(parseArgument(z.string(), text, 'text'), limits.textBytes, 'a reply');
+  return { event: { type: 'reply', text: reply, ...voter } };
+}
+
+/** @internal */
+export function draftSettlement(options: SettleOptions, user: string, processes: Processes): Draft {
+  const checked = parseArgument(settleOptions, options, 'options');
+  const event = { type: 'settle', as: checked.as, run: checked.run, ...voterOf(checked, user) } as const;
+  return async ({ snapshot }) => {
+    const { runner } = snapshot.context;
+    return { event: { ...event, probe: runner && (await probe(processes, runner)) } };
   };
 }
 

@@ -3,8 +3,8 @@ import { fromJsonText } from '../../base/json-text.js';
 import { randomId } from '../../base/random-id.js';
 import { signalsWith } from '../../base/scope.js';
 import { WaitLimit } from '../../base/wait-limit.js';
-import { denialOf } from '../config/policy/policy.js';
 import { ifGaveUp } from '../engine/stall.js';
+import { vetoOf } from './judging.js';
 import { Mailbox } from './mailbox.js';
 import type { AskOutcome, NoGoOutcome, QuestionOutcome } from './outcomes.js';
 import type { StoredPrompt } from './prompt-kind.js';
@@ -112,18 +112,13 @@ export class Asking {
     return fromJsonText(edit ?? this.request.payloads.input);
   }
 
-  /** Why this process's rules deny the input, which may have been edited since the request was judged. */
-  denialOf(input: unknown): string | undefined {
-    return denialOf(this.#session.policy, this.request.stored.tool, input);
-  }
-
   /** The outcome of an ask. One whose approval cannot be taken says so only once the store does. */
   async approval<Input>(waitLimit: WaitLimit): Promise<AskOutcome<Input>> {
     const prompt = await this.decided(waitLimit);
     const asked = { input: await this.inputOf<Input>(prompt), edited: isEdited(prompt) || undefined };
     if (stateOf(prompt) !== 'approved') return { ...this.refusal(prompt), ...asked };
 
-    const objection = this.#hasGoneAhead ? undefined : this.#objectionTo(asked);
+    const objection = this.#hasGoneAhead ? undefined : this.#objectionTo(prompt, asked);
     if (!objection) {
       this.#hasGoneAhead = true;
       return { status: 'approved', id: this.id, replayed: this.joined, ...asked, ...byAndReason(prompt) };
@@ -137,9 +132,9 @@ export class Asking {
     return { ...this.refusal(sent?.actor ?? prompt), ...asked };
   }
 
-  #objectionTo({ input, edited }: { input: unknown; edited: true | undefined }) {
-    const denial = edited && this.denialOf(input);
-    if (denial) return { type: 'forbid', reason: denial } as const;
+  #objectionTo({ snapshot }: StoredPrompt, { input, edited }: { input: unknown; edited: true | undefined }) {
+    const veto = edited && vetoOf(this.#session.policy, snapshot.context, input);
+    if (veto) return veto;
     return this.isWithdrawn ? ({ type: 'decline', reason: WITHDRAWN } as const) : undefined;
   }
 

@@ -9,10 +9,15 @@ import type { ActorReader } from '../engine/actor-reader.js';
 export type StoredGrant = StoredActor<typeof grantMachine>;
 
 /** All of a project's prefixes for a tool have one key, since a line may need several. */
-const projectKey = (tool: string, project: string) => JSON.stringify([tool, project]);
+const projectKey = ({ tool, tenant }: GrantCoverage, project: string) => within(tenant, [tool, project]);
 
-const keyOf = ({ tool, session, inputDigest, once, prefix }: GrantCoverage) =>
-  prefix ? projectKey(tool, prefix.project) : JSON.stringify([tool, session, inputDigest, once]);
+const within = (tenant: string | undefined, parts: unknown[]) =>
+  JSON.stringify(tenant === undefined ? parts : [...parts, tenant]);
+
+function keyOf(covers: GrantCoverage): string {
+  const { tool, session, tenant, inputDigest, once, prefix } = covers;
+  return prefix ? projectKey(covers, prefix.project) : within(tenant, [tool, session, inputDigest, once]);
+}
 
 export const grantKind: ActorKind<typeof grantMachine> = {
   machine: grantMachine,
@@ -37,9 +42,13 @@ export async function findGrant(
 }
 
 /** The prefixes that are granted for the tool in the project, each with the name that a reason gives it. */
-export async function grantedPrefixes(reader: ActorReader, tool: string, project: string) {
+export async function grantedPrefixes(
+  reader: ActorReader,
+  of: Pick<GrantCoverage, 'tool' | 'tenant'>,
+  project: string,
+) {
   const grants = await reader.find(grantKind, {
-    keys: [projectKey(tool, project)],
+    keys: [projectKey(of, project)],
     states: activeGrantStates,
   });
   return grants.flatMap(({ id, snapshot: { context } }) =>

@@ -1,7 +1,8 @@
 import * as z from 'zod';
-import { byOptions, parseArgument } from '../../base/arguments.js';
+import { parseArgument } from '../../base/arguments.js';
 import { isoTime, type IsoTime } from '../../base/format-time.js';
 import type { ByOptions, Operator } from '../../base/operator.js';
+import { personArgument } from '../config/policy/approvers.js';
 import type { Context } from '../context.js';
 import type { Engine } from '../engine/engine.js';
 import { activeGrantStates, grantKind } from './grant-kind.js';
@@ -12,6 +13,8 @@ export interface Grant {
   tool: string;
   /** Absent when it holds for every session. */
   session?: string;
+  /** It holds for every session of this tenant, and for no other. */
+  tenant?: string;
   anyInput: boolean;
   input?: unknown;
   /** In place of an input: the commands that begin with these words, in that project and its worktrees. */
@@ -25,6 +28,8 @@ export interface Grant {
 export interface GrantReceipt {
   status: 'recorded' | 'duplicate' | 'notFound';
 }
+
+const revokeOptions = z.strictObject({ by: personArgument.optional() });
 
 export class Grants {
   readonly #engine: Engine;
@@ -45,6 +50,7 @@ export class Grants {
         id: grant.id,
         tool: covers.tool,
         session: covers.session,
+        tenant: covers.tenant,
         anyInput: covers.inputDigest === undefined && !covers.prefix,
         prefix: structuredClone(covers.prefix),
         input: await reader.json(grant, 'input'),
@@ -58,7 +64,7 @@ export class Grants {
   /** Later requests ask again. What the grant has already approved stays approved. */
   async revoke(id: string, options: ByOptions = {}): Promise<GrantReceipt> {
     parseArgument(z.string(), id, 'id');
-    const by = this.#operator.nameWith(parseArgument(byOptions, options, 'options').by);
+    const by = this.#operator.nameWith(parseArgument(revokeOptions, options, 'options').by);
     return this.#engine.execute(async (tx) => {
       const grant = await tx.get(grantKind, id);
       return (grant && (await tx.send(grant, { type: 'revoke', by })).receipt) ?? { status: 'notFound' };

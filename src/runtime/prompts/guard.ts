@@ -7,6 +7,7 @@ import { newOwner } from '../engine/lease.js';
 import { GaveUp, ifGaveUp } from '../engine/stall.js';
 import { untilCommitted } from '../engine/until-committed.js';
 import { Asking } from './asking.js';
+import { vetoOf } from './judging.js';
 import type { GuardOutcome } from './outcomes.js';
 import type { StoredPrompt } from './prompt-kind.js';
 import { isEdited } from './prompt-payloads.js';
@@ -100,9 +101,8 @@ async function claimAndRun<Input, Value>(
   const editedInput = isEdited(approved) ? structuredClone(input) : undefined;
   const runner = await newOwner(engine);
 
-  const denial = asking.denialOf(input);
-  if (denial)
-    return (await engine.within(waitLimit, engine.send(approved, { type: 'forbid', reason: denial }))).actor;
+  const veto = vetoOf(session.policy, approved.snapshot.context, input);
+  if (veto) return (await engine.within(waitLimit, engine.send(approved, veto))).actor;
   if (asking.isWithdrawn) return asking.afterWaiting(approved);
   // A runtime that is closing begins no call, unless work that it is letting finish needs that. The approval stays.
   if (session.draining.aborted && !currentScope().call && currentScope().jobs.length === 0) {

@@ -19,9 +19,16 @@ export const promptKind: ActorKind<typeof promptMachine> = {
     const reason = decision?.reason ?? remark?.reason;
     const { title, tool, inputDigest } = context.request;
     if (event.type === 'raise') return { by, detail: { reason, title, tool, inputDigest } };
-    if (event.type === 'approve')
-      return { by: remark?.by ?? by, detail: { inputDigest: event.editedInputDigest ?? inputDigest } };
-    const concernsInput = decision ?? remark?.by ?? event.type === 'claim';
-    return { by, detail: { reason, inputDigest: concernsInput ? effectiveInputDigest(context) : undefined } };
+    const via = 'via' in event ? event.via : undefined;
+    if (event.type === 'approve') {
+      const voted = event.editedInputDigest ?? before.context.edit?.digest ?? inputDigest;
+      return { by: remark?.by ?? by, detail: { reason: event.reason, via, inputDigest: voted } };
+    }
+    const concernsInput =
+      decision ?? remark?.by ?? (event.type === 'claim' || (event.type === 'settle' && remark));
+    return {
+      by,
+      detail: { reason, via, inputDigest: concernsInput ? effectiveInputDigest(context) : undefined },
+    };
   },
 };

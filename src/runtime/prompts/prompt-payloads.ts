@@ -1,5 +1,5 @@
 import { digestOf, toJsonText } from '../../base/json-text.js';
-import { effectiveInputDigest } from '../../machines/prompt/protocol.js';
+import { effectiveInputDigest, wasEdited } from '../../machines/prompt/protocol.js';
 import { damagedActor } from '../engine/actor-codec.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import type { StoredPrompt } from './prompt-kind.js';
@@ -7,10 +7,21 @@ import type { StoredPrompt } from './prompt-kind.js';
 /** The JSON texts that lie beside a prompt's snapshot. */
 export type PromptPayloads = Partial<
   Record<
-    'input' | 'editedInput' | 'schema' | 'denyRules' | 'callForm' | 'meta' | 'value' | 'error',
+    | 'input'
+    | 'editedInput'
+    | `edit:${string}`
+    | 'schema'
+    | 'denyRules'
+    | 'callForm'
+    | 'meta'
+    | 'value'
+    | 'error',
     string | undefined
   >
 >;
+
+/** Each edit has a name of its own, so that a later one replaces no input that somebody voted for. */
+export const editPayload = (digest: string) => `edit:${digest}` as const;
 
 export const NO_INPUT_DIGEST = digestOf('');
 
@@ -27,14 +38,17 @@ export async function readEditedInput(
   prompt: StoredPrompt,
 ): Promise<string | undefined> {
   return isEdited(prompt)
-    ? readInput(reader, prompt, 'editedInput', effectiveInputDigest(prompt.snapshot.context))
+    ? readEdit(reader, prompt, effectiveInputDigest(prompt.snapshot.context))
     : undefined;
 }
 
-export function isEdited({ snapshot }: StoredPrompt): boolean {
-  const { decision } = snapshot.context;
-  return decision?.type === 'approve' && decision.editedInputDigest !== undefined;
+export function readEdit(reader: ActorReader, prompt: StoredPrompt, digest: string): Promise<string> {
+  // Format 1 had at most one edit, and did not count it in the context.
+  const name = prompt.snapshot.context.edit ? editPayload(digest) : 'editedInput';
+  return readInput(reader, prompt, name, digest);
 }
+
+export const isEdited = ({ snapshot }: StoredPrompt): boolean => wasEdited(snapshot.context);
 
 /** A human must never be shown one input while another runs, even if the store has been damaged. */
 async function readInput(
@@ -45,6 +59,7 @@ async function readInput(
 ): Promise<string> {
   const value = await reader.json(prompt, name);
   const input = value === undefined ? undefined : toJsonText(value, name);
-  if (input?.digest !== digest) throw damagedActor(prompt.row, `its ${name} is missing or altered`);
+  if (input?.digest !== digest)
+    throw damagedActor(prompt.row, `its ${name === 'input' ? name : 'edit'} is missing or altered`);
   return input.text;
 }

@@ -1,6 +1,15 @@
 import { isoTime, type IsoTime } from '../../base/format-time.js';
 import { fromJsonText } from '../../base/json-text.js';
-import { latestRun, type PromptRequest } from '../../machines/prompt/protocol.js';
+import { nextEscalationAt, votersOf } from '../../machines/prompt/approvers.js';
+import { decisionsOf } from '../../machines/prompt/decisions.js';
+import {
+  inputTag,
+  latestRun,
+  type PromptContext,
+  type PromptRequest,
+} from '../../machines/prompt/protocol.js';
+import { isForThisCallAlone } from '../../machines/prompt/terms.js';
+import { tallyOf } from '../../machines/prompt/votes.js';
 import { damagedActor } from '../engine/actor-codec.js';
 import { topStateOf } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
@@ -23,6 +32,41 @@ export const PROMPT_STATES = [
 
 export type PromptState = (typeof PROMPT_STATES)[number];
 
+/** One set of a prompt's approvers, and how far it has come. */
+export interface PromptApprovers {
+  /** Who may answer now, escalations included. */
+  groups: string[];
+  people: string[];
+  /** How many votes it takes, and whose it has. While a call's outcome is unknown, both are about settling it. */
+  count: number;
+  votes: string[];
+  /** The escalations so far. */
+  escalations: { at: IsoTime; group?: string; people?: string[] }[];
+  escalatesAt?: IsoTime;
+}
+
+/** One line of a prompt's record. */
+export interface PromptDecision {
+  type: 'approve' | 'deny' | 'reply' | 'settle' | 'expire';
+  /** A person's name, or `rule`, `grant`, `session` or `clock`. */
+  by: string;
+  at: IsoTime;
+  reason?: string;
+  /** The way by which a person's answer came, such as `cli` or `slack`. */
+  via?: string;
+  /** The groups that made the person an approver. */
+  groups?: string[];
+  /** The input that it was about, as the journal names it. */
+  inputDigest: string;
+  /** It changed the input. `get` gives the new one as `input`. */
+  edited?: true;
+  input?: unknown;
+  /** It was a vote that fell short. */
+  counted?: true;
+  answer?: string;
+  as?: 'done' | 'retry';
+}
+
 /** A prompt as a human sees it. Its texts come from an agent: show them as text. */
 export interface Prompt {
   id: string;
@@ -34,14 +78,21 @@ export interface Prompt {
   input?: unknown;
   /** What the agent asked for, when a human has edited it. */
   requestedInput?: unknown;
+  /** Names `input` in at most 20 characters. An answer that passes it back counts for no other. */
+  digest: string;
   choices?: string[];
+  /** Each of these must have its votes. Without any, anybody may answer. */
+  approvers?: PromptApprovers[];
+  /** The `requester` of each request that shares this prompt. */
+  requesters?: string[];
+  editable?: false;
   meta?: unknown;
   /** The conch that it is asked on. It is `queued` until its session has the floor. */
   conch?: string;
   state: PromptState;
   /** Whether asking again finds this prompt. Without a key, nobody can come back for it. */
   keyed: boolean;
-  /** Its asker wants an answer for this call alone, so an approval with `remember` is `invalid`. */
+  /** It has approvers, or its asker wants an answer for this call alone, so an approval with `remember` is `invalid`. */
   rememberable?: false;
   /** What `remember: 'project'` would grant: the commands that begin with these words, in that project. */
   offer?: { project: string; words: string[]; unsandboxed?: true };
@@ -56,11 +107,18 @@ export interface Prompt {
   overdue?: true;
   /** While its outcome is unknown: the number of the run that this is about, from 1. `settle` can name it. */
   run?: number;
+  /** Oldest first. Nothing changes or drops one. */
+  decisions: PromptDecision[];
+  /** How a guarded call ended. Only `get` gives it. */
+  result?:
+    | { status: 'succeeded'; value: unknown; valueKept?: false }
+    | { status: 'failed'; error: { name: string; message: string; code?: string | number } };
 }
 
 /** @internal */
 export async function viewPrompt(reader: ActorReader, prompt: StoredPrompt): Promise<Prompt> {
-  const { request, raisedAt, floor, decision } = prompt.snapshot.context;
+  const { context } = prompt.snapshot;
+  const { request, raisedAt, floor, decision } = context;
   const [requested, edited, meta] = await Promise.all([
     readRequestedInput(reader, prompt),
     readEditedInput(reader, prompt),
@@ -74,13 +132,17 @@ export async function viewPrompt(reader: ActorReader, prompt: StoredPrompt): Pro
     tool: request.tool,
     input: fromJsonText(edited ?? requested),
     requestedInput: edited === undefined ? undefined : fromJsonText(requested),
+    digest: inputTag(context),
     choices: request.choices && [...request.choices],
+    approvers: viewApprovers(prompt),
+    requesters: context.requesters && [...context.requesters],
+    editable: context.editable,
     meta,
     conch: request.conch?.name,
     state: stateOf(prompt),
     keyed: request.identity !== undefined,
-    rememberable: request.rememberable,
-    offer: structuredClone(request.offer),
+    rememberable: isForThisCallAlone(context) ? false : undefined,
+    offer: isForThisCallAlone(context) ? undefined : structuredClone(request.offer),
     raisedAt: isoTime(raisedAt),
     expiresAt: isoTime(
       floor ? floor.givenAt + request.expiresInMs : raisedAt + (request.conch?.waitMs ?? request.expiresInMs),
@@ -89,8 +151,48 @@ export async function viewPrompt(reader: ActorReader, prompt: StoredPrompt): Pro
     ...byAndReason(prompt),
     answer: decision?.type === 'reply' ? decision.text : undefined,
     overdue: prompt.snapshot.matches({ running: 'overdue' }) || undefined,
-    run: prompt.snapshot.matches('unknown') ? latestRun(prompt.snapshot.context) : undefined,
+    run: prompt.snapshot.matches('unknown') ? latestRun(context) : undefined,
+    decisions: viewDecisions(context),
   };
+}
+
+function viewApprovers({ snapshot }: StoredPrompt): PromptApprovers[] | undefined {
+  return snapshot.context.quorums?.map((quorum) => {
+    const { votes, count } = tallyOf(
+      quorum,
+      snapshot.matches('unknown') ? { type: 'settle', as: 'retry' } : { type: 'approve' },
+    );
+    const escalatesAt = snapshot.hasTag('awaitsAnswer') ? nextEscalationAt(quorum) : undefined;
+    return {
+      ...votersOf(quorum),
+      count,
+      votes: [...votes],
+      escalations: quorum.escalatedAt.map((at, index) => {
+        const { group, people } = quorum.wanted.escalate[index] ?? {};
+        return { at: isoTime(at), group, people: people && [...people] };
+      }),
+      escalatesAt: escalatesAt === undefined ? undefined : isoTime(escalatesAt),
+    };
+  });
+}
+
+/** @internal */
+export function viewDecisions(context: PromptContext): PromptDecision[] {
+  const digestOf = (entry?: { editedInputDigest?: string }) =>
+    entry?.editedInputDigest ?? context.request.inputDigest;
+  return decisionsOf(context).map((entry, index, all) => ({
+    type: entry.type,
+    by: entry.by,
+    at: isoTime(entry.at),
+    reason: entry.reason,
+    via: entry.via,
+    groups: entry.groups && [...entry.groups],
+    inputDigest: digestOf(entry),
+    edited: (entry.type === 'approve' && digestOf(entry) !== digestOf(all[index - 1])) || undefined,
+    counted: entry.counted,
+    answer: entry.type === 'reply' ? entry.text : undefined,
+    as: entry.type === 'settle' ? entry.as : undefined,
+  }));
 }
 
 /** @internal */

@@ -3,20 +3,21 @@ import { nameArgument, oneOrMany, parseArgument } from '../../base/arguments.js'
 import { HandraiseError } from '../../base/error.js';
 import { requireHuman, type Operator } from '../../base/operator.js';
 import { WaitLimit, waitOptions, type WaitOptions } from '../../base/wait-limit.js';
+import { isReservedName } from '../../machines/prompt/decisions.js';
 import type { promptMachine } from '../../machines/prompt/machine.js';
+import { personArgument } from '../config/policy/approvers.js';
 import type { Policy } from '../config/policy/policy.js';
 import type { Context } from '../context.js';
 import { statesTagged, statesWithin } from '../engine/actor-kind.js';
 import type { Engine } from '../engine/engine.js';
 import { viewOf, type ActorView } from '../engine/handle.js';
-import { probe } from '../engine/processes.js';
 import type { ActorFilter } from '../engine/store.js';
 import { agentSessionKind } from './agent-session-kind.js';
 import {
   draftApproval,
   draftDenial,
   draftReply,
-  settleOptions,
+  draftSettlement,
   type AnswerOptions,
   type ApproveOptions,
   type DenyOptions,
@@ -24,6 +25,7 @@ import {
   type SettleOptions,
 } from './answers.js';
 import { promptKind, type StoredPrompt } from './prompt-kind.js';
+import { viewWhole } from './whole-prompt.js';
 import { PROMPT_STATES, viewPrompt, type Prompt, type PromptState } from './prompt-view.js';
 
 export interface PromptFilter {
@@ -35,14 +37,17 @@ export interface PromptFilter {
   limit?: number;
 }
 
-/** What became of an answer. Only `recorded` and `denied` changed anything. */
+/** What became of an answer. Only `recorded`, `counted` and `denied` changed anything. */
 export interface PromptReceipt {
   /**
-   * `denied`: a deny rule matches the edit, and has denied the prompt. For `settle` alone, `running`: the
-   * call's runner may still be at work, and `stale`: there has been another run since the one named.
+   * `counted`: it is a vote, and the prompt needs more. `forbidden`: this person may not answer it. `denied`: a deny
+   * rule matches the edit, and has denied the prompt. `stale`: it is about an input that has been edited, or a run that
+   * is not the latest. `running`: the runner of a call that is to be settled may still be at work.
    */
   status:
     | 'recorded'
+    | 'counted'
+    | 'forbidden'
     | 'duplicate'
     | 'conflict'
     | 'expired'
@@ -92,9 +97,10 @@ export class Prompts {
     return listPrompts(this.#engine, { ...rest, states, createdAfter });
   }
 
+  /** With what a list leaves out for its size: the call's `result`, and the input of each edit in `decisions`. */
   async get(id: string): Promise<Prompt | undefined> {
     const prompt = await this.#engine.get(promptKind, parseArgument(idArgument, id, 'id'));
-    return prompt && viewPrompt(await this.#engine.read(), prompt);
+    return prompt && viewWhole(await this.#engine.read(), prompt);
   }
 
   /** The prompt as an XState actor, to look at. */
@@ -118,23 +124,21 @@ export class Prompts {
   }
 
   /**
-   * Lets the request go ahead. The first answer wins, and a later one gets a receipt that says so.
+   * Lets the request go ahead. The first answer wins, unless the prompt has approvers and needs more of them.
    * @example
    * for (const { id } of await hr.prompts.list({ state: 'pending' })) await hr.prompts.approve(id, { by: 'ada' });
    */
   approve(id: string, options: ApproveOptions = {}): Promise<PromptReceipt> {
-    return this.#answer('approve', id, options, () =>
-      draftApproval(options, this.#operator.name, this.#policy),
-    );
+    return this.#answer('approve', id, options, () => draftApproval(options, this.#user, this.#policy));
   }
 
   deny(id: string, options: DenyOptions = {}): Promise<PromptReceipt> {
-    return this.#answer('deny', id, options, () => draftDenial(options, this.#operator.name));
+    return this.#answer('deny', id, options, () => draftDenial(options, this.#user));
   }
 
   /** Answers a question. */
   reply(id: string, text: string, options: AnswerOptions = {}): Promise<PromptReceipt> {
-    return this.#answer('reply', id, options, () => draftReply(text, options, this.#operator.name));
+    return this.#answer('reply', id, options, () => draftReply(text, options, this.#user));
   }
 
   /**
@@ -143,21 +147,15 @@ export class Prompts {
    * await hr.prompts.settle(id, { as: 'retry' });
    */
   settle(id: string, options: SettleOptions): Promise<PromptReceipt> {
-    return this.#answer('settle', id, options, () => {
-      const { as, run, by = this.#operator.name } = parseArgument(settleOptions, options, 'options');
-      return async ({ snapshot }) => {
-        const { runner } = snapshot.context;
-        return {
-          event: {
-            type: 'settle',
-            as,
-            run,
-            by,
-            probe: runner && (await probe(this.#engine.processes, runner)),
-          },
-        };
-      };
-    });
+    return this.#answer('settle', id, options, () =>
+      draftSettlement(options, this.#user, this.#engine.processes),
+    );
+  }
+
+  /** Who answers when the caller names nobody. A login may well be `grant`. */
+  get #user(): string {
+    const { name } = this.#operator;
+    return isReservedName(name) ? `${name} (user)` : name;
   }
 
   async #answer(
@@ -172,7 +170,7 @@ export class Prompts {
     const isAddressed = (prompt: StoredPrompt | undefined): prompt is StoredPrompt =>
       prompt !== undefined && (session === undefined || session === prompt.row.session);
 
-    let draft = draftOrMalformed(makeDraft, nameArgument.safeParse(options?.by).data ?? this.#operator.name);
+    let draft = draftOrMalformed(makeDraft, personArgument.safeParse(options?.by).data ?? this.#user);
     if (typeof draft === 'function') {
       const prompt = await this.#engine.get(promptKind, id);
       if (!isAddressed(prompt)) return { status: 'notFound' };

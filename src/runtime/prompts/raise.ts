@@ -6,15 +6,18 @@ import { randomId } from '../../base/random-id.js';
 import type { WaitLimit } from '../../base/wait-limit.js';
 import type { GrantCoverage } from '../../machines/grant/machine.js';
 import type { ProcessIdentity } from '../../machines/owner.js';
-import type { PromptRequest, Ruling } from '../../machines/prompt/protocol.js';
-import { hadNobodyToAsk } from '../../machines/prompt/setup.js';
+import type { PromptRequest, Ruling, Terms } from '../../machines/prompt/protocol.js';
+import { hadNobodyToAsk } from '../../machines/prompt/decisions.js';
+import { termsOf, tightened } from '../../machines/prompt/terms.js';
 import { conchKind } from '../conch/conch-kind.js';
-import { denyRulesFor, type Judgement } from '../config/policy/policy.js';
+import { rulesAgainstEdits, type CallFacts, type Judgement } from '../config/policy/policy.js';
 import { statesTagged } from '../engine/actor-kind.js';
 import { GaveUp, ifGaveUp } from '../engine/stall.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import type { Transaction } from '../engine/transaction.js';
 import { findGrant, grantedInputOf, grantedPrefixes, oneUseOf } from './grant-kind.js';
+import { checkTerms, expiryFor } from './check-terms.js';
+import { judge, termsWith } from './judging.js';
 import { promptKind, type StoredPrompt } from './prompt-kind.js';
 import type { PromptPayloads } from './prompt-payloads.js';
 import type { PreparedRequest } from './request.js';
@@ -23,7 +26,6 @@ import { isTaskSession } from './task-session.js';
 
 const UNDECIDED_STATES = statesTagged(promptKind.machine, 'undecided');
 const ASK = { effect: 'ask' } as const;
-const INSIST = { type: 'insist' } as const;
 
 export interface Raised {
   prompt: StoredPrompt;
@@ -51,7 +53,7 @@ export async function raise(
       session.unstored.delete(request);
     }
   }
-  const asker = { judgement: judge(session, request), id: randomId(), process, turnToken };
+  const asker = { judgement: judgeRequest(session, request), id: randomId(), process, turnToken };
 
   const findOrCreate = async (tx: Transaction): Promise<Raised | undefined> => {
     const earlier = await earlierOf(tx, request);
@@ -67,7 +69,12 @@ export async function raise(
     });
   } catch (error) {
     if (!(error instanceof GaveUp)) throw error;
-    const found = await findWithoutLock(session, request, waitLimit);
+    const found = await findWithoutLock(
+      session,
+      request,
+      termsWith(request.terms, asker.judgement),
+      waitLimit,
+    );
     if (anyAborted(signals)) return found && mayHaveRun(found.prompt) ? found : undefined;
     if (found) return found;
     throw error;
@@ -80,12 +87,33 @@ export async function raiseWithin(
   session: SessionContext,
   request: PreparedRequest,
 ): Promise<Raised> {
-  const asker = { judgement: judge(session, request), id: randomId() };
+  const asker = { judgement: judgeRequest(session, request), id: randomId() };
   return joinOrCreate(tx, session, request, await earlierOf(tx, request), asker);
 }
 
-const judge = ({ policy }: SessionContext, { stored: { tool }, payloads }: PreparedRequest) =>
-  tool === undefined ? undefined : policy.judge(tool, fromJsonText(payloads.input));
+/** Joins a prompt that the request has found by other means than its identity. */
+export function joinWithin(
+  tx: Transaction,
+  session: SessionContext,
+  request: PreparedRequest,
+  prompt: StoredPrompt,
+): Promise<StoredPrompt> {
+  return join(tx, prompt, termsWith(request.terms, judgeRequest(session, request)));
+}
+
+function judgeRequest(
+  { policy }: SessionContext,
+  { stored, terms, payloads }: PreparedRequest,
+  granted?: CallFacts['granted'],
+): Judgement | undefined {
+  if (stored.tool === undefined) return undefined;
+  return judge(
+    policy,
+    { request: stored, requesters: terms?.requesters },
+    fromJsonText(payloads.input),
+    granted,
+  );
+}
 
 const earlierOf = (tx: Transaction, { stored: { identity } }: PreparedRequest) =>
   identity === undefined ? undefined : tx.newestWithKey(promptKind, identity);
@@ -106,32 +134,66 @@ async function joinOrCreate(
   { judgement, id, process, turnToken }: Asker,
 ): Promise<Raised> {
   const { stored, payloads } = request;
-  const found = earlier && !(await isReplaced(tx, session, earlier, request)) ? earlier : undefined;
-  if (found && canJoin(session, found)) return { prompt: found, joined: true };
-  if (earlier && request.alwaysAsk) await tx.send(earlier, INSIST);
+  let terms = termsWith(request.terms, judgement);
+  const found = earlier && !(await isReplaced(tx, session, earlier, request, terms)) ? earlier : undefined;
+  if (found && canJoin(session, found))
+    return { prompt: terms ? await join(tx, found, terms) : found, joined: true };
+  if (earlier && terms && fallsShort(earlier, terms)) {
+    await tx.send(earlier, { type: 'insist', terms });
+    // The earlier asker will join the new prompt, which must be no weaker than its own was.
+    terms = { ...terms, ...termsOf(tightened(earlier.snapshot.context, terms, tx.at)) };
+  }
 
   // Another asker's question stays open. This one, with nobody to ask, is denied in a prompt of its own.
   const { ruling, offer }: Ruled = found
     ? { ruling: ASK }
-    : await judgeWithGrants(tx, session, request, judgement);
-  const input = found ? { ...stored, identity: undefined } : offer ? { ...stored, offer } : stored;
+    : await judgeWithGrants(
+        tx,
+        session,
+        terms === request.terms ? request : { ...request, terms },
+        judgement,
+      );
+  let input = found ? { ...stored, identity: undefined } : offer ? { ...stored, offer } : stored;
+  if (terms?.approvers) input = { ...input, expiresInMs: expiryFor(session, request, terms.approvers) };
   const forEdits = ruling.effect === 'ask' && rulesForEdits(session, stored);
-  const event = { type: 'raise', ruling, interactive: session.interactive, process, turnToken } as const;
+  const event = {
+    type: 'raise',
+    ruling,
+    terms,
+    interactive: session.interactive,
+    process,
+    turnToken,
+  } as const;
   const { actor: prompt } = await tx.create(
     promptKind,
     { id, input, payloads: { ...forEdits, ...payloads } },
     event,
   );
   if (prompt.snapshot.hasTag('undecided')) await checkPendingLimit(tx, stored.session);
+  if (terms) await checkTerms(tx, prompt);
   // A link passes over a damaged conch, which would leave the prompt in no line. Reading it throws.
   if (stored.conch && prompt.snapshot.hasTag('undecided')) await tx.get(conchKind, stored.conch.name);
   return { prompt, joined: false };
 }
 
+async function join(tx: Transaction, prompt: StoredPrompt, terms: Terms | undefined): Promise<StoredPrompt> {
+  if (!terms || !needsTightening(prompt, terms)) return prompt;
+  const { actor } = await tx.send(prompt, { type: 'tighten', terms });
+  await checkTerms(tx, actor);
+  return actor;
+}
+
+const needsTightening = ({ snapshot }: StoredPrompt, terms: Terms) =>
+  snapshot.can({ type: 'tighten', terms, at: 0 });
+
+const fallsShort = ({ snapshot }: StoredPrompt, terms: Terms) =>
+  snapshot.can({ type: 'insist', terms, at: 0 });
+
 /** For an asker that has given up on the lock. It can store nothing, but may have an earlier prompt to hear of. */
 async function findWithoutLock(
   session: SessionContext,
   request: PreparedRequest,
+  terms: Terms | undefined,
   waitLimit: WaitLimit,
 ): Promise<Raised | undefined> {
   const { engine } = session;
@@ -143,14 +205,18 @@ async function findWithoutLock(
   // A timer that is overdue cannot fire, and the prompt would be seen in a state that it has left.
   const isCurrent = earlier && (mayHaveRun(earlier) || (earlier.row.dueAt ?? Infinity) > engine.clock.now());
   if (!isCurrent || !canJoin(session, earlier)) return undefined;
-  const isOutdated = await engine.within(waitLimit, isReplaced(engine.stored, session, earlier, request));
+  if (terms && !mayHaveRun(earlier) && needsTightening(earlier, terms)) return undefined;
+  const isOutdated = await engine.within(
+    waitLimit,
+    isReplaced(engine.stored, session, earlier, request, terms),
+  );
   return isOutdated ? undefined : { prompt: earlier, joined: true };
 }
 
 /** Kept with a prompt that a human may edit, since the process that takes the edit may lack the asker's rules. */
 function rulesForEdits({ config, callForm }: SessionContext, { tool }: PromptRequest): PromptPayloads {
   const names = [tool, callForm?.bareName].filter((name) => name !== undefined);
-  const rules = [...new Set(names.flatMap((name) => denyRulesFor(name, config.rules)))];
+  const rules = [...new Set(names.flatMap((name) => rulesAgainstEdits(name, config.rules)))];
   return {
     denyRules: rules.length > 0 ? JSON.stringify(rules) : undefined,
     callForm: callForm && JSON.stringify(callForm),
@@ -172,13 +238,14 @@ async function isReplaced(
   reader: ActorReader,
   session: SessionContext,
   earlier: StoredPrompt,
-  { renew, alwaysAsk }: PreparedRequest,
+  { renew }: PreparedRequest,
+  terms: Terms | undefined,
 ): Promise<boolean> {
   if (earlier.snapshot.hasTag('vacated')) return true;
   // A task keeps its session, so a later attempt would otherwise replay what an earlier one missed.
   if (earlier.snapshot.hasTag('renewable')) return renew ?? session.belongsToTask(reader, session.name);
   if (hadNobodyToAsk(earlier.snapshot.context)) return session.belongsToTask(reader, session.name);
-  return alwaysAsk === true && earlier.snapshot.can({ ...INSIST, at: 0 });
+  return terms !== undefined && fallsShort(earlier, terms);
 }
 
 interface Ruled {
@@ -189,16 +256,18 @@ interface Ruled {
 /** Where no grant of the whole input answers, the prefixes that are granted in the call's project join the rules. */
 async function judgeWithGrants(
   tx: Transaction,
-  { policy, place }: SessionContext,
+  session: SessionContext,
   request: PreparedRequest,
   judgement: Judgement | undefined,
 ): Promise<Ruled> {
+  // The chart would take no grant's answer, and one for a single use would be spent for nothing.
+  if (request.terms?.approvers && judgement?.effect !== 'deny') return { ruling: ASK };
   const ruling = await rulingFor(tx, request, judgement);
-  const { tool, rememberable } = request.stored;
-  if (ruling.effect !== 'ask' || !place || tool === undefined || request.alwaysAsk) return { ruling };
-  const granted = await grantedPrefixes(tx, tool, place.repository);
-  const joined =
-    granted.length > 0 ? policy.judge(tool, fromJsonText(request.payloads.input), { granted }) : judgement;
+  const { place } = session;
+  const { tool, tenant, rememberable } = request.stored;
+  if (ruling.effect !== 'ask' || !place || tool === undefined || request.terms?.alwaysAsk) return { ruling };
+  const granted = await grantedPrefixes(tx, { tool, tenant }, place.repository);
+  const joined = granted.length > 0 ? judgeRequest(session, request, granted) : judgement;
   if (joined?.effect === 'allow') return { ruling: { ...joined, by: 'grant' } };
   return { ruling, offer: joined?.effect === 'ask' && rememberable !== false ? joined.offer : undefined };
 }
@@ -206,9 +275,10 @@ async function judgeWithGrants(
 /** A grant answers only what the rules would ask about. */
 async function rulingFor(
   tx: Transaction,
-  { stored: request, payloads, alwaysAsk }: PreparedRequest,
+  { stored: request, payloads, terms }: PreparedRequest,
   judgement: Judgement | undefined,
 ): Promise<Ruling> {
+  const alwaysAsk = terms?.alwaysAsk;
   if (judgement?.effect === 'deny' || (judgement?.effect === 'allow' && !alwaysAsk))
     return { ...judgement, by: 'rule' };
   const needsSameInput = judgement?.effect === 'ask' && (judgement.doubtful || judgement.leaves === true);
@@ -233,14 +303,14 @@ function coveragesOf(
   input: string | undefined,
   needsSameInput: boolean,
 ): GrantCoverage[] {
-  const { kind, tool, session, inputDigest } = request;
+  const { kind, tool, session, tenant, inputDigest } = request;
   // Only a real task has a grant for one use. The name merely saves looking for one in other sessions.
   const coverages = kind !== 'question' && isTaskSession(session) ? [oneUseOf(request)] : [];
   if (tool === undefined) return coverages;
   for (const digest of [inputDigest, grantedInputOf(tool, input)?.digest])
-    if (digest) coverages.push({ tool, session, inputDigest: digest }, { tool, inputDigest: digest });
+    if (digest) coverages.push({ tool, session, inputDigest: digest }, { tool, tenant, inputDigest: digest });
   // Where a deny rule may apply, or the call leaves its project, only an approval of this very input will do.
-  if (!needsSameInput) coverages.push({ tool, session }, { tool });
+  if (!needsSameInput) coverages.push({ tool, session }, { tool, tenant });
   return coverages;
 }
 

@@ -4,6 +4,7 @@ import type { PromptRequest } from '../../machines/prompt/protocol.js';
 import { Asking, awaitApproval, awaitReply } from './asking.js';
 import { reportOf, type CallResult, type Report } from './call-result.js';
 import { claimCall, followCall } from './guard.js';
+import { vetoOf } from './judging.js';
 import type { AskOutcome, GuardOutcome, QuestionOutcome } from './outcomes.js';
 import { promptKind, type StoredPrompt } from './prompt-kind.js';
 import { isEdited } from './prompt-payloads.js';
@@ -84,8 +85,8 @@ export class RemoteSession {
   ): Promise<ClaimedCall | StoredPrompt> {
     const { engine } = this.#context;
     const input = await asking.inputOf(approved);
-    const denial = asking.denialOf(input);
-    if (denial) return (await engine.send(approved, { type: 'forbid', reason: denial })).actor;
+    const veto = vetoOf(this.#context.policy, approved.snapshot.context, input);
+    if (veto) return (await engine.send(approved, veto)).actor;
 
     const token = randomId();
     const { actor, receipt } = await claimCall(this.#context, approved, { token, processes: [] }, waitLimit);

@@ -10,8 +10,9 @@ import { durationMs, storedDurationMs, type Duration } from '../../base/duration
 import { schemaArgument, toSchemaText } from '../../base/json-schema.js';
 import { digestOf, toJsonText } from '../../base/json-text.js';
 import { checkSize, limits } from '../../base/limits.js';
-import type { PromptRequest } from '../../machines/prompt/protocol.js';
+import type { PromptRequest, Terms } from '../../machines/prompt/protocol.js';
 import type { Config } from '../config/config.js';
+import { approversSchema, storedApprovers, type Approvers } from '../config/policy/approvers.js';
 import { NO_INPUT_DIGEST, type PromptPayloads } from './prompt-payloads.js';
 import type { Prompt } from './prompt-view.js';
 
@@ -38,6 +39,10 @@ export interface RequestOptions {
   onOpen?: OnOpen;
   /** Any JSON for your own use. It is stored and listed, and is no part of the prompt's identity. */
   meta?: unknown;
+  /** Who may answer, and how many of them must. No allow rule or grant then does. */
+  approvers?: Approvers;
+  /** The person on whose behalf it is asked. Where there are approvers, they cannot answer it. */
+  requester?: string;
 }
 
 export interface AskRequest<Input = unknown> extends RequestOptions {
@@ -52,6 +57,8 @@ export interface AskRequest<Input = unknown> extends RequestOptions {
   alwaysAsk?: boolean;
   /** With `false`, the human's approval covers this request alone, and cannot be remembered. */
   rememberable?: boolean;
+  /** With `false`, the input is approved as it is or not at all. */
+  editable?: boolean;
 }
 
 export interface GuardRequest<Input = unknown> extends Omit<AskRequest<Input>, 'title' | 'tool' | 'key'> {
@@ -71,7 +78,10 @@ export interface QuestionRequest<Choice extends string = string> extends Request
 /** @internal A request that has been checked and fixed as text. */
 export interface PreparedRequest extends Pick<RequestOptions, 'renew' | 'wait' | 'signal' | 'onOpen'> {
   stored: PromptRequest;
-  alwaysAsk?: boolean;
+  /** Absent if any answer will do. */
+  terms?: Terms;
+  /** It has no `expiresIn` of its own. */
+  hasDefaultExpiry?: boolean;
   payloads: PromptPayloads;
 }
 
@@ -93,6 +103,8 @@ export const requestOptions = z.strictObject({
   signal: z.instanceof(AbortSignal).optional(),
   onOpen: z.custom<OnOpen>((value) => typeof value === 'function', 'must be a function').optional(),
   meta: z.unknown().optional(),
+  approvers: approversSchema.optional(),
+  requester: nameArgument.optional(),
 });
 
 const askRequest = requestOptions.extend({
@@ -102,6 +114,7 @@ const askRequest = requestOptions.extend({
   schema: schemaArgument.optional(),
   alwaysAsk: z.boolean().optional(),
   rememberable: z.boolean().optional(),
+  editable: z.boolean().optional(),
 });
 
 const requests = {
@@ -134,6 +147,7 @@ export function prepareRequest(
     stored: {
       kind,
       session,
+      tenant: tenantOf(session, defaults.tenantSeparator),
       identity: keyText && digestOf(JSON.stringify([kind, session, keyText, tool, inputDigest, choicesText])),
       title: checkSize(title, limits.titleBytes, 'a title'),
       tool,
@@ -157,11 +171,35 @@ export function prepareRequest(
           ? undefined
           : toJsonText(checked.meta, 'meta', { dropUndefinedFields: true }).text,
     },
-    alwaysAsk: checked.alwaysAsk,
+    terms: termsIn(checked),
+    hasDefaultExpiry: expiresIn === undefined,
     renew,
     wait: wait === undefined ? undefined : durationMs(wait, 'wait'),
     signal,
     onOpen,
+  };
+}
+
+function tenantOf(session: string, separator: string | undefined): string | undefined {
+  const end = separator === undefined ? -1 : session.indexOf(separator);
+  return end === -1 ? undefined : session.slice(0, end);
+}
+
+function termsIn({
+  approvers,
+  requester,
+  editable,
+  rememberable,
+  alwaysAsk,
+}: CheckedRequest): Terms | undefined {
+  if (!approvers && requester === undefined && editable !== false && rememberable !== false && !alwaysAsk)
+    return undefined;
+  return {
+    approvers: approvers && [storedApprovers(approvers)],
+    requesters: requester === undefined ? undefined : [requester],
+    editable: editable === false ? false : undefined,
+    rememberable: rememberable === false ? false : undefined,
+    alwaysAsk,
   };
 }
 

@@ -1,8 +1,8 @@
 import { fromJsonText } from '../../../base/json-text.js';
 import { runInScope } from '../../../base/scope.js';
 import type { Owner } from '../../../machines/owner.js';
-import { denialOf } from '../../config/policy/policy.js';
 import type { Transaction } from '../../engine/transaction.js';
+import { vetoOf } from '../../prompts/judging.js';
 import { promptKind, type StoredPrompt } from '../../prompts/prompt-kind.js';
 import { readEditedInput, readRequestedInput } from '../../prompts/prompt-payloads.js';
 import { Runner, type GuardedFunction } from '../../prompts/runner.js';
@@ -14,7 +14,7 @@ export interface ClaimedCall {
   input: string | undefined;
 }
 
-/** Claims an approved call, unless a deny rule of this process stops it, or the prompt's chart refuses. */
+/** Claims an approved call, unless the policy of this process stops it, or the prompt's chart refuses. */
 export async function claimCall(
   tx: Transaction,
   { policy }: Pick<SessionContext, 'policy'>,
@@ -24,11 +24,8 @@ export async function claimCall(
   const approved = await tx.get(promptKind, id);
   if (!approved) return undefined;
   const input = (await readEditedInput(tx, approved)) ?? (await readRequestedInput(tx, approved));
-  const reason = denialOf(policy, approved.snapshot.context.request.tool, fromJsonText(input));
-  const { actor: prompt, receipt } = await tx.send(
-    approved,
-    reason ? { type: 'forbid', reason } : { type: 'claim', runner },
-  );
+  const veto = vetoOf(policy, approved.snapshot.context, fromJsonText(input));
+  const { actor: prompt, receipt } = await tx.send(approved, veto ?? { type: 'claim', runner });
   return receipt?.status === 'recorded' ? { prompt, runner, input } : undefined;
 }
 

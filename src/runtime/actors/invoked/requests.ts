@@ -10,7 +10,7 @@ import { isOfKind, keyOf, statesTagged, type StoredActor } from '../../engine/ac
 import type { ActorName } from '../../engine/store.js';
 import type { Transaction } from '../../engine/transaction.js';
 import { promptKind, type StoredPrompt } from '../../prompts/prompt-kind.js';
-import { raiseWithin } from '../../prompts/raise.js';
+import { joinWithin, raiseWithin } from '../../prompts/raise.js';
 import { prepareRequest, type PreparedRequest } from '../../prompts/request.js';
 import type { SessionContext } from '../../prompts/session-context.js';
 import { storedOutcome } from '../../prompts/stored-outcome.js';
@@ -87,6 +87,8 @@ async function raise(
   stored.lapsesInMs = Math.max(stored.lapsesInMs, stored.expiresInMs);
 
   const earlier = kind === 'guard' && (await earlierCall(tx, work, prepared));
+  if (earlier && earlier.as === 'joined')
+    return { ...earlier, actor: await joinWithin(tx, session, prepared, earlier.actor) };
   if (earlier) return earlier;
   const { prompt, joined } = await raiseWithin(tx, session, prepared);
   return { actor: prompt, as: joined ? 'joined' : 'own' } as const;

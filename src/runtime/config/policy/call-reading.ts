@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Place } from './place.js';
-import type { CallFacts, Judgement, Policy } from './policy.js';
+import { stricter, type CallFacts, type Judgement, type Policy } from './policy.js';
 
 /**
  * What a framework knows about a call that its name and input do not tell the rules. It is data, so that it can be
@@ -29,8 +29,8 @@ export interface CallReading extends CallForm {
 
 /** The rules, as they apply to one call. The step that they treat most strictly decides. */
 export function policyFor({ parse, continues, place, ...form }: CallReading, policy: Policy): Policy {
-  function judge(tool: string, input: unknown, { granted }: CallFacts = {}): Judgement {
-    const facts = { tool: form.bareName, place, granted };
+  function judge(tool: string, input: unknown, known: CallFacts): Judgement {
+    const facts = { ...known, tool: form.bareName, place };
     const steps = stepsOf(input, form);
     const judgements = steps.map((step) => policy.judge(tool, step, facts));
     try {
@@ -39,17 +39,12 @@ export function policyFor({ parse, continues, place, ...form }: CallReading, pol
     } catch {
       judgements.push({ effect: 'ask', doubtful: true });
     }
-    const strictest = judgements.reduce((one, other) => (strictness(other) > strictness(one) ? other : one));
+    const strictest = judgements.reduce(stricter);
     return continues === undefined || strictest.effect === 'deny'
       ? strictest
       : { effect: 'allow', reason: `It carries on call ${continues}, which was approved.` };
   }
   return { ...policy, judge };
-}
-
-function strictness(judgement: Judgement): number {
-  if (judgement.effect === 'ask') return judgement.doubtful ? 2 : 1;
-  return judgement.effect === 'deny' ? 3 : 0;
 }
 
 const fields = z.looseObject({});

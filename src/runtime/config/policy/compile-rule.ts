@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { HandraiseError } from '../../../base/error.js';
 import type { Allow, AllowedCall } from './allow.js';
+import type { Approvers } from './approvers.js';
 import { PIECE_ENDS, wantedCommand, type CommandSearch } from './command-search.js';
 import { programName, type Command } from './command.js';
 import { allOf, anyOf, commandWords, effectOf, field, quoteRule, type Match } from './match.js';
@@ -15,14 +16,15 @@ export interface Call extends AllowedCall {
 /** A deny or an ask. It is read widely, so that a mistake costs a question and no more. */
 interface Restriction {
   name: string;
+  approvers?: Approvers | undefined;
   /** With `byWhatShows`, a line that is hard to read is in doubt only if the rule's words are in it. */
   applies(call: Call, byWhatShows?: boolean): Match;
 }
 
-export type CompiledRule = { namesTool: (tool: string) => boolean } & (
-  | ({ effect: 'allow' } & Allow)
-  | ({ effect: Exclude<Effect, 'allow'> } & Restriction)
-);
+export type CompiledRule = {
+  namesTool: (tool: string) => boolean;
+  namesSession: (session: string) => boolean;
+} & (({ effect: 'allow' } & Allow) | ({ effect: Exclude<Effect, 'allow'> } & Restriction));
 
 type FieldPatterns = typeof import('./field-pattern.js');
 
@@ -36,7 +38,11 @@ export async function compileRule(rule: Rule): Promise<CompiledRule> {
   const patterns = library
     ? Object.entries(rule.input ?? {}).map((entry) => [...entry, library] as const)
     : [];
-  const common = { name: `the rule ${quoteRule(rule)}`, namesTool: toolPattern(tool) };
+  const common = {
+    name: `the rule ${quoteRule(rule)}`,
+    namesTool: toolPattern(tool),
+    namesSession: namePattern(rule.session ?? '*'),
+  };
 
   if (effect === 'allow') {
     const fields = new Map(patterns.map((pattern) => [pattern[0], allowedField(...pattern)]));
@@ -53,7 +59,7 @@ export async function compileRule(rule: Rule): Promise<CompiledRule> {
     conditions.length > 0 && (typeof call.input === 'string' || Array.isArray(call.input))
       ? 'maybe'
       : allOf(conditions.map((condition) => condition(call, byWhatShows)));
-  return { ...common, effect, applies };
+  return { ...common, effect, applies, approvers: rule.approvers };
 }
 
 const isRooted = (pattern: FieldPattern) => typeof pattern !== 'string' || /^\{?\//.test(pattern);
@@ -69,7 +75,7 @@ function allowedField(name: string, pattern: FieldPattern, { fitsWithin }: Field
     const [path] = place.follow(pathFrom(place.cwd, item)) ?? [];
     const relative = path === undefined ? undefined : withinProject(place, path);
     return relative === ''
-      ? ['.', '**', './**'].includes(String(pattern))
+      ? ['.', '**', './**'].some((whole) => whole === pattern)
       : relative !== undefined && fits(relative);
   };
   return (value: unknown, place?: Place): boolean => {
@@ -83,7 +89,8 @@ function allowedField(name: string, pattern: FieldPattern, { fitsWithin }: Field
 function namedPath(pattern: FieldPattern, fits: (value: unknown) => Match): Allow['namesPath'] {
   return (path, place) => {
     const relative = withinProject(place, path);
-    if (relative !== undefined && settingsIn(String(pattern)) !== settingsIn(relative)) return false;
+    if (typeof pattern !== 'string') return false;
+    if (relative !== undefined && settingsIn(pattern) !== settingsIn(relative)) return false;
     return fits(isRooted(pattern) ? path : relative) === 'yes';
   };
 }
@@ -125,20 +132,23 @@ function restrictedField(
   };
 }
 
-/** `*` stands for any run of characters. A tool name is no path, so dots and slashes are ordinary. */
 export function toolPattern(pattern: string): (tool: string) => boolean {
-  if (pattern === ANY_SHELL) return (tool) => tool === pattern || isShellTool(tool);
+  return pattern === ANY_SHELL ? (tool) => tool === pattern || isShellTool(tool) : namePattern(pattern);
+}
+
+/** `*` stands for any run of characters. A name is no path, so dots and slashes are ordinary. */
+function namePattern(pattern: string): (name: string) => boolean {
   const [prefix = '', ...middle] = pattern.split('*');
   const suffix = middle.pop();
-  if (suffix === undefined) return (tool) => tool === pattern;
+  if (suffix === undefined) return (name) => name === pattern;
 
-  return (tool) => {
+  return (name) => {
     let at = prefix.length;
     for (const piece of middle) {
-      const found = tool.indexOf(piece, at);
+      const found = name.indexOf(piece, at);
       if (found === -1) return false;
       at = found + piece.length;
     }
-    return tool.startsWith(prefix) && tool.endsWith(suffix) && at <= tool.length - suffix.length;
+    return name.startsWith(prefix) && name.endsWith(suffix) && at <= name.length - suffix.length;
   };
 }

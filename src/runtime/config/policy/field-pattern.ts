@@ -15,7 +15,7 @@ export function fitsWithin(pattern: FieldPattern): (value: unknown) => Match {
     const items: unknown[] = Array.isArray(value) && value.length > 0 ? value : [value];
     if (isTooLong(items)) return 'maybe';
     return allOf(
-      items.map((item) => (item === pattern ? 'yes' : typeof item === 'string' ? fits(item) : 'no')),
+      items.map((item) => (isNamedBy(pattern, item) ? 'yes' : typeof item === 'string' ? fits(item) : 'no')),
     );
   };
 }
@@ -24,17 +24,23 @@ export function fitsWithin(pattern: FieldPattern): (value: unknown) => Match {
 export function mayMatch(pattern: FieldPattern): (value: unknown) => Match {
   const matchText = typeof pattern === 'string' ? textMayMatch(pattern) : () => 'maybe' as const;
   const matchItem = (item: unknown): Match => {
-    if (item === pattern) return 'yes';
+    if (isNamedBy(pattern, item)) return 'yes';
     if (item === undefined || item === null) return pattern === null ? 'maybe' : 'no';
     if (pattern === null) return 'no';
     if (typeof item === 'string') return matchText(item);
     // A tool may well take 1 for true, or 80 for '80'.
-    return typeof item === typeof pattern ? 'no' : 'maybe';
+    return typeof item === (typeof pattern === 'object' ? 'number' : typeof pattern) ? 'no' : 'maybe';
   };
   return (value) => {
     const items: unknown[] = Array.isArray(value) ? value : [value];
     return isTooLong(items) ? 'maybe' : anyOf(items.map(matchItem));
   };
+}
+
+function isNamedBy(pattern: FieldPattern, item: unknown): boolean {
+  if (typeof pattern !== 'object' || pattern === null) return item === pattern;
+  const { under = Infinity, atMost = Infinity, over = -Infinity, atLeast = -Infinity } = pattern;
+  return typeof item === 'number' && item < under && item <= atMost && item > over && item >= atLeast;
 }
 
 function isTooLong(items: unknown[]): boolean {

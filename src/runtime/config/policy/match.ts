@@ -17,7 +17,12 @@ export function commandWords(command: string): string[] | undefined {
 /** On one line, as it could be written in the config file. */
 export function quoteRule(rule: Rule): string {
   const { effect, tool } = effectOf(rule);
-  const fields = Object.entries({ [effect]: tool, command: rule.command, input: rule.input })
+  const fields = Object.entries({
+    [effect]: tool,
+    session: rule.session,
+    command: rule.command,
+    input: rule.input,
+  })
     .filter(([, value]) => value !== undefined)
     .map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
   return `{ ${fields.join(', ')} }`;

@@ -1,10 +1,12 @@
 import type { CommandPrefix } from '../../../machines/grant/machine.js';
 import { coverageOf, coversWhole, WITHIN_PROJECT, type Allow } from './allow.js';
+import type { Approvers } from './approvers.js';
 import { CommandSearch } from './command-search.js';
 import { readCommand, type Command } from './command.js';
 import { compileRule, toolPattern, type Call, type CompiledRule } from './compile-rule.js';
-import { anyOf, field, type Match } from './match.js';
+import { anyOf, effectOf, field, type Match } from './match.js';
 import type { Place } from './place.js';
+import type { PolicyCall } from './policy-function.js';
 import { prefixOf } from './prefix.js';
 import type { Rule } from './rule.js';
 import { isShellTool, sandboxFlagsOf } from './shell-tools.js';
@@ -16,6 +18,8 @@ export type Judgement =
       effect: 'ask';
       /** A deny rule might apply, but the input could not be read well enough to tell. */
       doubtful: boolean;
+      /** Each of these must approve it. */
+      approvers?: readonly Approvers[] | undefined;
       /** Of a call with a place: the deny rule in doubt, if the call looks like what that names. */
       resembles?: string;
       /** Of a confined call: it may leave the project or the sandbox. */
@@ -26,6 +30,8 @@ export type Judgement =
 
 /** What else is known of a call. */
 export interface CallFacts {
+  session: string;
+  requester?: string | undefined;
   /** The tool's name without its namespace. Every rule may use it. */
   tool?: string | undefined;
   /** The input as the tool will parse it. A deny or an ask looks at these too, and an allow does not. */
@@ -37,22 +43,36 @@ export interface CallFacts {
 
 export interface Policy {
   /** Deny beats ask beats allow, whatever their order, and the default is ask. Never throws. */
-  judge(tool: string, input: unknown, facts?: CallFacts): Judgement;
+  judge(tool: string, input: unknown, facts: CallFacts): Judgement;
 }
 
+/** The host's policy function, made safe to call. It gives nothing where it has nothing to say. */
+export type HostJudge = (call: PolicyCall) => Judgement | undefined;
+
 /** Takes rules that have passed `ruleSchema`. */
-export async function loadPolicy(rules: Rule[]): Promise<Policy> {
+export async function loadPolicy(rules: Rule[], host?: HostJudge): Promise<Policy> {
   const compiled = await Promise.all(rules.map(compileRule));
   return {
-    judge(tool, input, { tool: alias, inputs = [], place, granted = [] } = {}) {
+    judge(tool, input, { session, requester, tool: alias, inputs = [], place, granted = [] }) {
       try {
         const named = compiled.filter(
-          ({ namesTool }) => namesTool(tool) || (alias !== undefined && namesTool(alias)),
+          ({ namesTool, namesSession }) =>
+            (namesTool(tool) || (alias !== undefined && namesTool(alias))) && namesSession(session),
         );
         const call = callWith(input, place);
         const restriction = restrict(named, [call, ...inputs.map((one) => callWith(one, place))]);
         if (restriction?.effect === 'deny') return restriction;
-        const judgement = restriction ?? allow(named, granted, call, isShellTool(tool));
+        const [said, ...ofParsed] = host
+          ? [input, ...inputs].map((one) => host({ tool, input: one, session, requester }))
+          : [];
+        const [first, ...rest] = [
+          restriction,
+          said,
+          ...ofParsed.filter((one) => one?.effect !== 'allow'),
+        ].filter((one) => one !== undefined);
+        const judgement = first
+          ? rest.reduce(stricter, first)
+          : allow(named, granted, call, isShellTool(tool));
         const leaves = judgement.effect === 'ask' && place?.isConfined && !coversWhole(WITHIN_PROJECT, call);
         return leaves ? { ...judgement, leaves: true } : judgement;
       } catch {
@@ -63,14 +83,24 @@ export async function loadPolicy(rules: Rule[]): Promise<Policy> {
   };
 }
 
-/** The reason, if a deny rule applies. None applies to a request that names no tool. */
-export function denialOf(policy: Policy, tool: string | undefined, input: unknown): string | undefined {
-  const judgement = tool === undefined ? undefined : policy.judge(tool, input);
-  return judgement?.effect === 'deny' ? judgement.reason : undefined;
+/** The one that allows less. Where both ask, the approvers of both are needed. */
+export function stricter(one: Judgement, other: Judgement): Judgement {
+  const strictest = strictness(other) > strictness(one) ? other : one;
+  if (one.effect !== 'ask' || other.effect !== 'ask' || strictest.effect !== 'ask') return strictest;
+  const approvers = [...(one.approvers ?? []), ...(other.approvers ?? [])];
+  return approvers.length > 0 ? { ...strictest, approvers } : strictest;
 }
 
-export function denyRulesFor(tool: string, rules: readonly Rule[]): Rule[] {
-  return rules.filter(({ deny }) => deny !== undefined && toolPattern(deny)(tool));
+function strictness(judgement: Judgement): number {
+  if (judgement.effect === 'ask') return judgement.doubtful ? 2 : 1;
+  return judgement.effect === 'deny' ? 3 : 0;
+}
+
+/** The rules that could stop an edit of a call of the tool, or demand approvers for it. */
+export function rulesAgainstEdits(tool: string, rules: readonly Rule[]): Rule[] {
+  return rules.filter(
+    (rule) => (rule.deny ?? rule.approvers) !== undefined && toolPattern(effectOf(rule).tool)(tool),
+  );
 }
 
 /** The command is read at most once, however many rules look at it. */
@@ -102,9 +132,15 @@ function restrict(rules: CompiledRule[], calls: Call[]): Judgement | undefined {
   const resembled = doubts.find((rule) =>
     calls.some((call) => call.place && rule.applies(call, true) !== 'no'),
   );
-  if (doubts.length > 0)
-    return { effect: 'ask', doubtful: true, ...(resembled && { resembles: resembled.name }) };
-  return matches.some(({ match }) => match !== 'no') ? { effect: 'ask', doubtful: false } : undefined;
+  const possible = matches.filter(({ match }) => match !== 'no');
+  if (possible.length === 0) return undefined;
+  const approvers = possible.flatMap(({ rule }) => rule.approvers ?? []);
+  return {
+    effect: 'ask',
+    doubtful: doubts.length > 0,
+    ...(resembled && { resembles: resembled.name }),
+    ...(approvers.length > 0 && { approvers }),
+  };
 }
 
 function allow(

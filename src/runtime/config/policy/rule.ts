@@ -1,18 +1,29 @@
 import * as z from 'zod';
+import { approversSchema, type Approvers } from './approvers.js';
 import { commandWords } from './match.js';
 
-/** Text is a path pattern, with `*`, `**`, `?` and `{a,b}`. Anything else must be equal. */
-export type FieldPattern = string | number | boolean | null;
+/** The numbers that meet every bound that it has. */
+export interface NumberRange {
+  under?: number;
+  atMost?: number;
+  over?: number;
+  atLeast?: number;
+}
+
+/** Text is a path pattern, with `*`, `**`, `?` and `{a,b}`. A range compares a number. Anything else must be equal. */
+export type FieldPattern = string | number | boolean | null | NumberRange;
 
 /**
  * Allows, asks about or denies the calls of the tools that it names. In a name, `*` stands for anything, and
  * `any_shell` for the shell tool of every agent.
  */
 export type Rule = (
-  | { allow: string; ask?: never; deny?: never }
-  | { ask: string; allow?: never; deny?: never }
-  | { deny: string; allow?: never; ask?: never }
+  | { allow: string; ask?: never; deny?: never; approvers?: never }
+  | { ask: string; allow?: never; deny?: never; approvers?: Approvers }
+  | { deny: string; allow?: never; ask?: never; approvers?: never }
 ) & {
+  /** Only calls of the sessions with this name, in which `*` stands for anything. */
+  session?: string;
   /** Only calls whose `input.command` has these words, such as `git status`. */
   command?: string;
   /** Only calls whose input has all of these fields, such as `{ path: 'src/**' }`. */
@@ -44,6 +55,24 @@ const commandSchema = textSchema('Write the words of a command as text, such as 
     'Wildcards, variables and operators have no meaning here: quote one to match that very text.',
 );
 
+const sessionSchema = textSchema("Write a session's name, or a pattern such as acme/*.")
+  .refine((text) => text.trim() !== '', "Write a session's name, or leave `session` out to match every one.")
+  .refine(
+    (text) => !/^!|[?{}]/.test(text),
+    'Name one session, with * as the only wildcard. Use a rule for each.',
+  );
+
+const bound = z.number().exactOptional();
+
+const rangeSchema = z
+  .strictObject({ under: bound, atMost: bound, over: bound, atLeast: bound })
+  .refine((range) => Object.keys(range).length > 0, 'Give a bound, such as { under: 50 }.')
+  .refine(
+    ({ under = Infinity, atMost = Infinity, over = -Infinity, atLeast = -Infinity }) =>
+      Math.max(over, atLeast) < under && over < atMost && atLeast <= atMost,
+    'No number is within these bounds. For numbers on either side, use two rules.',
+  );
+
 const patternSchema = z.union(
   [
     textSchema()
@@ -58,8 +87,10 @@ const patternSchema = z.union(
     z.number(),
     z.boolean(),
     z.null(),
+    rangeSchema,
   ],
-  'Write one pattern, number, true, false or null. For alternatives, write a pattern such as {a,b}.',
+  'Write one pattern, number, true, false or null. For alternatives, write a pattern such as {a,b}. ' +
+    'To compare, write { under: 50 }, or atMost, over or atLeast, with a plain number.',
 );
 
 const inputSchema = z
@@ -83,14 +114,19 @@ export const ruleSchema = z
       // An undefined condition is refused: left out, it would widen an allow to the whole tool.
       command: commandSchema.exactOptional(),
       input: inputSchema.exactOptional(),
+      session: sessionSchema.exactOptional(),
+      approvers: approversSchema.exactOptional(),
     },
     {
       error: ({ code }) => (code === 'invalid_type' ? 'Write a rule, such as { allow: read_* }.' : undefined),
     },
   )
-  .transform(({ allow, ask, deny, ...conditions }, context): Rule => {
+  .transform(({ allow, ask, deny, approvers, ...conditions }, context): Rule => {
     const effects = [allow && { allow }, ask && { ask }, deny && { deny }].filter((effect) => !!effect);
-    if (effects[0] && effects.length === 1) return { ...effects[0], ...conditions };
-    context.addIssue('A rule needs exactly one of allow, ask and deny. Begin each rule with its own "-".');
+    if (!effects[0] || effects.length > 1)
+      context.addIssue('A rule needs exactly one of allow, ask and deny. Begin each rule with its own "-".');
+    else if (!approvers) return { ...effects[0], ...conditions };
+    else if (ask) return { ask, approvers, ...conditions };
+    else context.addIssue('Only an ask rule can have approvers, since an allow or a deny asks nobody.');
     return z.NEVER;
   });
