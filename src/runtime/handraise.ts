@@ -35,8 +35,11 @@ import type { ExportResult } from './maintenance/export.js';
 import type { ImportResult } from './maintenance/import.js';
 import type { PruneOptions, PruneResult } from './maintenance/prune.js';
 import { startNotifier, type Notifier, type NotifyOptions } from './notify/notifier.js';
-import { People } from './people/people.js';
+import { People, viewPerson, type Person } from './people/people.js';
+import { findByToken } from './people/person-kind.js';
+import type { Identity } from './prompts/audience.js';
 import { Grants } from './prompts/grants.js';
+import { PersonalPrompts } from './prompts/personal-prompts.js';
 import { Prompts } from './prompts/prompts.js';
 import { RemoteSession } from './prompts/remote-session.js';
 import { Session } from './prompts/session.js';
@@ -110,6 +113,17 @@ export class Handraise {
       session: (name) => new RemoteSession(hr.#sessionContext(nameOf('session', name), true)),
       conch: (name) => new RemoteConch(hr.#conchClient(nameOf('conch', name))),
     };
+  }
+
+  /** @internal For the HTTP server: the person or the agent whose token this is. */
+  static async holderOfToken(hr: Handraise, token: string): Promise<Person | undefined> {
+    const holder = await findByToken(hr.#context.engine.stored, token);
+    return holder && viewPerson(holder);
+  }
+
+  /** @internal For the HTTP server. */
+  static promptsOf(hr: Handraise, person: Identity): PersonalPrompts {
+    return new PersonalPrompts(hr.#context, person);
   }
 
   /** @internal For the terminal and the page. */
@@ -210,9 +224,13 @@ export class Handraise {
     return tick(this.#context, options);
   }
 
-  /** All that waits on a human, oldest first: pending prompts, unknown calls, reviews and sticky blocks. */
+  /**
+   * All that waits on a human, oldest first: pending prompts, unknown calls, reviews and sticky blocks.
+   * @example
+   * const hers = await hr.inbox({ for: { by: 'fay', groups: ['finance'] } });
+   */
   inbox(options: InboxOptions = {}): Promise<InboxItem[]> {
-    return readInbox(this.#context.engine, options);
+    return readInbox(this.#context, options);
   }
 
   /**

@@ -4,11 +4,14 @@ import { parseArgument } from '../base/arguments.js';
 import { tasksNeedingHuman } from './board/queries.js';
 import { taskKind } from './board/task-kind.js';
 import { viewTask, type Task } from './board/task-view.js';
+import type { Context } from './context.js';
 import { statesTagged } from './engine/actor-kind.js';
 import type { ActorReader } from './engine/actor-reader.js';
 import type { Engine } from './engine/engine.js';
 import { journalRows, toEvent } from './engine/events.js';
 import type { JournalRow } from './engine/store.js';
+import type { Identity } from './prompts/audience.js';
+import { identityArgument, PersonalPrompts } from './prompts/personal-prompts.js';
 import { promptKind } from './prompts/prompt-kind.js';
 import { viewPrompt, type Prompt } from './prompts/prompt-view.js';
 import { promptsNeedingHuman } from './prompts/prompts.js';
@@ -19,16 +22,25 @@ export type InboxItem = Prompt | (Task & { kind: 'task' });
 export interface InboxOptions {
   /** At most this many prompts, and as many tasks, so that a flood of one hides none of the other. */
   limit?: number;
+  /** Only what waits on this person. You vouch for their name and their groups. */
+  for?: Identity;
 }
 
-const inboxOptions = z.strictObject({ limit: z.int().nonnegative().optional() });
+const inboxOptions = z.strictObject({
+  limit: z.int().nonnegative().optional(),
+  for: identityArgument.optional(),
+});
 
 /** @internal */
-export async function readInbox(engine: Engine, options: InboxOptions): Promise<InboxItem[]> {
-  const { limit } = parseArgument(inboxOptions, options, 'options');
-  const prompts = await promptsNeedingHuman(engine, limit);
-  const tasks = (await tasksNeedingHuman(engine, limit)).map((task) => ({ kind: 'task' as const, ...task }));
-  return [...prompts, ...tasks].toSorted((one, other) => waitingSince(one) - waitingSince(other));
+export async function readInbox(context: Context, options: InboxOptions): Promise<InboxItem[]> {
+  const { engine } = context;
+  const { limit, for: person } = parseArgument(inboxOptions, options, 'options');
+  const theirs = person && new PersonalPrompts(context, person);
+  const prompts = await (theirs ? theirs.waiting(limit) : promptsNeedingHuman(engine, limit));
+  const tasks = !theirs || theirs.getsTheRest ? await tasksNeedingHuman(engine, limit) : [];
+  return [...prompts, ...tasks.map((task) => ({ kind: 'task' as const, ...task }))].toSorted(
+    (one, other) => waitingSince(one) - waitingSince(other),
+  );
 }
 
 /** A task most often comes to a human as an attempt ends. */

@@ -183,6 +183,15 @@ export class Engine {
     return this.#store.groupsOf(kind.machine.id);
   }
 
+  /** The rows that have any of these names in their audience, oldest first. It fires no timer. */
+  async findByAudience(
+    names: readonly string[],
+    page: { createdAfter: number; limit: number },
+  ): Promise<ActorRow[]> {
+    if (this.#closed) throw closedError();
+    return this.#store.findByAudience(names, page);
+  }
+
   /** Tells each owned actor of the kind what has become of its owners. */
   async probeOwners(kind: ActorKind): Promise<void> {
     if (!kind.owners) return;

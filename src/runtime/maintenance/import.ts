@@ -10,6 +10,7 @@ import { statesTagged, topStateOf, type ActorKind, type StoredActor } from '../e
 import { ActorReader } from '../engine/actor-reader.js';
 import { Overlay } from '../engine/overlay.js';
 import { actorPages } from '../engine/pages.js';
+import type { ActorRow } from '../engine/store.js';
 import type { StoreDraft } from '../engine/store-upkeep.js';
 import { Transaction } from '../engine/transaction.js';
 import { jobKind } from '../jobs/job-kind.js';
@@ -59,12 +60,31 @@ export async function importStore(context: Context, from: string | Bytes): Promi
       const { header, ...counts } = await readExport(source, draft, closing);
       const now = Math.floor(context.engine.clock.now());
       const lastSeq = await migrateRows(draft, { format: header.version, head: header.lastSeq, now });
+      await indexAudiences(context, draft);
       const { head, ...lost } = await endOwnerships(context, draft, lastSeq);
       Object.assign(result, counts, lost);
       return head;
     }),
   );
   return result;
+}
+
+/** An export has rows alone, and an audience of several names lies beside its row. */
+async function indexAudiences(context: Context, draft: StoreDraft): Promise<void> {
+  const reader = new ActorReader(draft, transactionContext(context));
+  const states = statesTagged(promptKind.machine, 'needsHuman');
+  for await (const page of actorPages(draft, { kind: promptKind.machine.id, states })) {
+    const actors: ActorRow[] = [];
+    for (const row of page) {
+      try {
+        const { audience } = promptKind.index((await reader.decode(promptKind, row)).snapshot);
+        if (audience) actors.push({ ...row, audience });
+      } catch (error) {
+        reader.skipIfDamaged(error);
+      }
+    }
+    if (actors.length > 0) await draft.write({ actors, payloads: [], journal: [] });
+  }
 }
 
 /** Ends the ownership of whatever had an owner, or could get one. Gives the counts and the journal's new head. */

@@ -62,10 +62,13 @@ export type Draft = Delivery | ((prompt: StoredPrompt, reader: ActorReader) => P
 
 const MOST_GROUPS = 10_000;
 
+/** @internal */
+export const groupsArgument = z.array(nameArgument).max(MOST_GROUPS);
+
 const answerOptions = z.strictObject({
   by: personArgument.optional(),
   session: nameArgument.optional(),
-  groups: z.array(nameArgument).max(MOST_GROUPS).optional(),
+  groups: groupsArgument.optional(),
   reason: z.string().optional(),
   via: z
     .string()

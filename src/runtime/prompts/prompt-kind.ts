@@ -2,6 +2,7 @@ import { parsePromptContext } from '../../machines/prompt/context.js';
 import { promptMachine } from '../../machines/prompt/machine.js';
 import { effectiveInputDigest } from '../../machines/prompt/protocol.js';
 import type { ActorKind, StoredActor } from '../engine/actor-kind.js';
+import { audienceIndex } from './audience.js';
 
 export type StoredPrompt = StoredActor<typeof promptMachine>;
 
@@ -9,7 +10,11 @@ export const promptKind: ActorKind<typeof promptMachine> = {
   machine: promptMachine,
   version: 1,
   checkContext: parsePromptContext,
-  index: ({ context: { request } }) => ({ session: request.session, key: request.identity }),
+  index(snapshot) {
+    const { session, identity } = snapshot.context.request;
+    const { lane, audience } = audienceIndex(snapshot);
+    return { session, key: identity, lane, audience };
+  },
   owners: ({ context: { runner } }) => (runner ? [runner] : []),
 
   annotate(event, { context }, before) {

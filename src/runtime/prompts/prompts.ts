@@ -9,6 +9,7 @@ import { personArgument } from '../config/policy/approvers.js';
 import type { Policy } from '../config/policy/policy.js';
 import type { Context } from '../context.js';
 import { statesTagged, statesWithin } from '../engine/actor-kind.js';
+import type { ActorReader } from '../engine/actor-reader.js';
 import type { Engine } from '../engine/engine.js';
 import { viewOf, type ActorView } from '../engine/handle.js';
 import type { ActorFilter } from '../engine/store.js';
@@ -87,14 +88,7 @@ export class Prompts {
 
   /** Oldest first. */
   async list(filter: PromptFilter = {}): Promise<Prompt[]> {
-    const { state, after, ...rest } = parseArgument(promptFilter, filter, 'filter');
-    const createdAfter =
-      after === undefined ? undefined : (await this.#engine.get(promptKind, after))?.row.createdSeq;
-    if (after !== undefined && createdAfter === undefined) {
-      throw new HandraiseError('invalid_argument', `filter.after: there is no prompt ${after}.`);
-    }
-    const states = state?.flatMap((name) => statesWithin(promptKind.machine, name));
-    return listPrompts(this.#engine, { ...rest, states, createdAfter });
+    return listPrompts(this.#engine, await storeFilterOf(this.#engine, filter));
   }
 
   /** With what a list leaves out for its size: the call's `result`, and the input of each edit in `decisions`. */
@@ -205,11 +199,27 @@ export function promptsNeedingHuman(engine: Engine, limit?: number): Promise<Pro
   return listPrompts(engine, { states: statesTagged(promptKind.machine, 'needsHuman'), limit });
 }
 
-async function listPrompts(
-  engine: Engine,
-  { limit = Infinity, ...filter }: Omit<ActorFilter, 'kind'> & { limit?: number },
-): Promise<Prompt[]> {
+type StoreFilter = Omit<ActorFilter, 'kind'> & { limit?: number };
+
+/** @internal */
+export async function storeFilterOf(engine: Engine, filter: PromptFilter): Promise<StoreFilter> {
+  const { state, after, ...rest } = parseArgument(promptFilter, filter, 'filter');
+  const createdAfter =
+    after === undefined ? undefined : (await engine.get(promptKind, after))?.row.createdSeq;
+  if (after !== undefined && createdAfter === undefined) {
+    throw new HandraiseError('invalid_argument', `filter.after: there is no prompt ${after}.`);
+  }
+  const states = state?.flatMap((name) => statesWithin(promptKind.machine, name));
+  return { ...rest, states, createdAfter };
+}
+
+/** @internal A reader, once the prompts of runners and agents that are gone have been told so. */
+export async function currentPrompts(engine: Engine): Promise<ActorReader> {
   await Promise.all([engine.probeOwners(promptKind), engine.probeOwners(agentSessionKind)]);
-  const reader = await engine.read();
+  return engine.read();
+}
+
+async function listPrompts(engine: Engine, { limit = Infinity, ...filter }: StoreFilter): Promise<Prompt[]> {
+  const reader = await currentPrompts(engine);
   return reader.view(promptKind, filter, (prompt) => viewPrompt(reader, prompt), limit);
 }

@@ -137,7 +137,7 @@ export function toolPattern(pattern: string): (tool: string) => boolean {
 }
 
 /** `*` stands for any run of characters. A name is no path, so dots and slashes are ordinary. */
-function namePattern(pattern: string): (name: string) => boolean {
+export function namePattern(pattern: string): (name: string) => boolean {
   const [prefix = '', ...middle] = pattern.split('*');
   const suffix = middle.pop();
   if (suffix === undefined) return (name) => name === pattern;

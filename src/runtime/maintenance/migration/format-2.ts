@@ -4,4 +4,12 @@ import type { Rewrite } from './rewrite.js';
  * How the actors of format 1 become those of format 2, by kind. Both stores apply these as they migrate, and so
  * does the import of an old export. A kind that is not here stays as it is.
  */
-export const toFormat2: Record<string, Rewrite> = {};
+export const toFormat2: Record<string, Rewrite> = {
+  prompt: {
+    from: 1,
+    /** Those that wait join the index of people's inboxes. Format 1 had no approvers and no tenants. */
+    apply: (prompt) => [
+      ['pending', 'unknown'].includes(prompt.state) ? { ...prompt, lane: 'anyone' } : prompt,
+    ],
+  },
+};
