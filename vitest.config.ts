@@ -12,7 +12,8 @@ const mocking = files.filter((path) => /\bvi\.(mock|doMock)\(/.test(readFileSync
 const onPostgres = files.filter((path) => path.startsWith('test/postgres/'));
 
 /** Whole programs, many real processes, planted faults and the largest sizes. `npm run test:slow` runs them. */
-const SLOW = /^test\/(examples|processes|controls)\/|^test\/postgres\/(limits|refund|slow-link)\./;
+const SLOW =
+  /^test\/(examples|processes|controls)\/|^test\/postgres\/(like-xstate|limits|refund|slow-link)\./;
 const slow = files.filter((path) => SLOW.test(path));
 
 const common = {

@@ -2,6 +2,7 @@ import { cpus } from 'node:os';
 import { actors } from './suites/actors.js';
 import { approvals } from './suites/approvals.js';
 import { board } from './suites/board.js';
+import { children } from './suites/children.js';
 import { conch } from './suites/conch.js';
 import { dashboard } from './suites/dashboard.js';
 import { hook } from './suites/hook.js';
@@ -18,6 +19,7 @@ const suites = new Map(
   Object.entries({
     actors,
     approvals,
+    children,
     conch,
     board,
     dashboard,

@@ -21,7 +21,8 @@ export const limits = {
   timersPerActor: 1000,
   /** Of children within children. */
   actorDepth: 100,
-  childrenPerActor: 10_000,
+  /** XState copies them all for each one that it starts or stops, and the write lock is held meanwhile. */
+  childrenPerActor: 2000,
   /** That wait for one actor. */
   messagesPerActor: 10_000,
   messageBytesPerActor: 32 * MIB,

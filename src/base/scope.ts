@@ -12,6 +12,8 @@ export interface Scope {
   jobs: readonly string[];
   /** The innermost guarded call or activity. */
   call?: CurrentCall;
+  /** Hears that the code has begun to wait on a stored actor, and gives a function that hears the end of that. */
+  onWait?: () => () => void;
 }
 
 /** A guarded call or an activity, as the code inside it sees it. */
@@ -62,6 +64,7 @@ export async function runInScope<T>(added: Partial<Scope>, body: () => T | Promi
     turns: [...outer.turns, ...turns],
     jobs: [...outer.jobs, ...jobs],
     call: added.call ?? outer.call,
+    onWait: added.onWait ?? outer.onWait,
     outer: currentFrame(),
     isOver: false,
   };

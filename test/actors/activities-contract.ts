@@ -172,6 +172,55 @@ export function testActivities(newProcess) {
       expect(await errands.list({ state: 'done' })).toHaveLength(5);
     });
 
+    test('lends its slot while it waits on another actor, so that those which wait cannot take them all', async () => {
+      const { hr } = await newProcess({ config: { actors: { concurrency: 2 } } });
+      const states = {
+        a: { invoke: { src: fromPromise(async () => {}), onDone: 'b' } },
+        b: { type: 'final' },
+      };
+      const helpers = hr.actors(createMachine({ id: 'helper', initial: 'a', states }));
+      const errands = hr.actors(
+        invoking(fromPromise(async ({ input }) => toPromise(await helpers.get(input)))),
+      );
+      const all = await Promise.all(
+        ['a', 'b', 'c', 'd', 'e'].map((given) => errands.get(given, { input: { given } })),
+      );
+      await Promise.all(all.map((errand) => inState(errand, 'done')));
+      expect(await helpers.list({ state: 'b' })).toHaveLength(5);
+    });
+
+    test.for(['a human', 'the conch'])(
+      'lends its slot while it waits on %s, and only then',
+      async (awaited) => {
+        const { hr } = await newProcess({ config: { actors: { concurrency: 1 } } });
+        const { runs, logic, started } = manual();
+        const [waited, mayEnd] = [deferred(), deferred()];
+        const { turn } = await hr.conch().acquire('first');
+        const wait = async () => {
+          await (awaited === 'a human'
+            ? hr.session('s').ask({ title: 'Go on?' })
+            : hr.conch().acquire('second'));
+          waited.resolve();
+          await mayEnd.promise;
+        };
+        await hr.actors(createMachine({ id: 'waiter', invoke: { src: fromPromise(wait) } })).get('w');
+        const errands = hr.actors(invoking(logic));
+        const early = await errands.get('early', { input: {} });
+        await started(1);
+
+        await turn.release();
+        for (const { id } of await hr.prompts.list()) await hr.prompts.approve(id);
+        await waited.promise;
+        runs[0].resolve();
+        await inState(early, 'done');
+        await errands.get('late', { input: {} });
+        expect(await hr.tick({ budget: 0 })).toMatchObject({ status: 'busy' });
+        expect(runs).toHaveLength(1);
+        mayEnd.resolve();
+        await started(2);
+      },
+    );
+
     test('whose output is not JSON still ends once, and a machine that reads what could not be kept is told why', async () => {
       const circle = {};
       circle.self = circle;

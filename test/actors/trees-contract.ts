@@ -159,6 +159,19 @@ export function testTrees(newProcess) {
       expect(await nests.list()).toHaveLength(1);
     });
 
+    test('past the stated number are refused with the mend, and nothing of that step is stored', async () => {
+      const crowd = setup({ actors: { part: createMachine({}) } }).createMachine({
+        id: 'crowd',
+        entry: enqueueActions(({ enqueue }) => times(2001, () => enqueue.spawnChild('part'))),
+      });
+      const crowds = (await newProcess()).hr.actors(crowd);
+      await expect(crowds.get('c')).rejects.toMatchObject({
+        code: 'limit_exceeded',
+        message: expect.stringMatching(/2,?000 children.*a level of children in between/),
+      });
+      expect(await crowds.list()).toEqual([]);
+    });
+
     test('can all be looked at by a guard, by the hundred', async () => {
       const part = createMachine({ initial: 'a', states: { a: { on: { go: 'b' } }, b: { type: 'final' } } });
       const whole = setup({ actors: { part } }).createMachine({

@@ -62,7 +62,7 @@ async function refund(store, whileAsking, whilePaying) {
  * Each refund is killed twice, which halves the processes. The third field is what a human has to say: from the
  * claim until the result is stored, the store cannot tell whether the money has left.
  */
-export const KILLS = [
+const KILLS = [
   ['before refund xstate.init', 'before prompt claim', undefined],
   ['after refund xstate.init', 'after prompt claim', 'retry'],
   ['inside draft', 'inside pay, unpaid', 'retry'],
@@ -71,7 +71,7 @@ export const KILLS = [
   ['after prompt raise', 'after prompt succeed', undefined],
 ];
 
-export function testRefund(newStore, kills) {
+export function testRefund(newStore) {
   test('a refund that is approved with nothing running is paid after a restart', async () => {
     const { commits, settledAs } = await refund(newStore());
     expect(settledAs).toBeUndefined();
@@ -80,7 +80,7 @@ export function testRefund(newStore, kills) {
     expect(commits.filter((steps) => !steps.some(isTried))).toEqual([]);
   });
 
-  test.for(kills)(
+  test.for(KILLS)(
     'a refund that is killed %s, and then %s, is paid once',
     async ([whileAsking, whilePaying, needs]) => {
       expect((await refund(newStore(), whileAsking, whilePaying)).settledAs).toBe(needs);

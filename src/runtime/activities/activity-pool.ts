@@ -1,9 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { hasCode } from '../../base/error.js';
+import { runInScope } from '../../base/scope.js';
 import type { Context } from '../context.js';
 
 /** Past this, news is not queued, and the store is searched again once the queue is empty. */
 const MOST_CANDIDATES = 10_000;
+/** Past this many in a process, work that waits keeps its slot. */
+const MOST_WAITING = 10_000;
 const AFTER_FAULT_MS = 5000;
 
 /** One sort of stored work, which any able process may claim. */
@@ -27,6 +30,8 @@ export class ActivityPool {
   readonly #source: WorkSource;
   readonly #candidates = new Set<string>();
   readonly #running = new Set<Promise<void>>();
+  /** Of those that run, the ones that wait on a stored actor. */
+  readonly #waiting = new Set<object>();
   #searching: Promise<void> | undefined;
   #mustSearch = false;
   #cancelRecovery: (() => void) | undefined;
@@ -40,7 +45,11 @@ export class ActivityPool {
 
   /** How many could begin now without passing any that wait. */
   get room(): number {
-    return this.#isOver || this.#candidates.size > 0 ? 0 : this.#source.concurrency - this.#running.size;
+    return this.#isOver || this.#candidates.size > 0 ? 0 : this.#freeSlots;
+  }
+
+  get #freeSlots(): number {
+    return this.#source.concurrency + Math.min(this.#waiting.size, MOST_WAITING) - this.#running.size;
   }
 
   get #isOver(): boolean {
@@ -69,6 +78,31 @@ export class ActivityPool {
     this.#running.add(this.#context.underWay.include(held));
   }
 
+  /**
+   * Runs work that has a slot, and lends the slot while the work waits on a stored actor. Otherwise a human's
+   * silence would hold up all other work, and work that waits on other work could take every slot for ever.
+   */
+  async lendingItsSlot(work: () => Promise<void>): Promise<void> {
+    let waits = 0;
+    let hasEnded = false;
+    const count = (change: number) => {
+      waits += change;
+      if (waits > 0 && !hasEnded) this.#waiting.add(work);
+      else this.#waiting.delete(work);
+    };
+    const onWait = () => {
+      count(1);
+      this.#pump();
+      return () => count(-1);
+    };
+    try {
+      await runInScope({ onWait }, work);
+    } finally {
+      hasEnded = true;
+      this.#waiting.delete(work);
+    }
+  }
+
   /** Searches one last time, and resolves when nothing runs. */
   async finish(): Promise<void> {
     this.#stopSearching?.();
@@ -93,7 +127,7 @@ export class ActivityPool {
   #pump(): void {
     if (this.#isOver) return;
     for (const name of this.#candidates) {
-      if (this.#running.size >= this.#source.concurrency) return;
+      if (this.#freeSlots <= 0) return;
       this.#candidates.delete(name);
       // A long queue must not hold up the event loop.
       this.hold(nextTurn().then(() => this.#source.run(name)));

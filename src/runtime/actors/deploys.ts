@@ -1,5 +1,4 @@
 import { hasCode } from '../../base/error.js';
-import { actorPages } from '../engine/pages.js';
 import type { ActorRow } from '../engine/store.js';
 import { promptKind } from '../prompts/prompt-kind.js';
 import type { ActorSystem } from './actor-system.js';
@@ -78,8 +77,7 @@ export async function upgradeAll(
   };
   for (const { kind } of charts) {
     const reader = await system.engine.read();
-    for await (const page of actorPages({ findActors: (query) => reader.rows(query) }, { kind }))
-      await Promise.all(page.map(upgrade));
+    for await (const page of reader.pages({ kind })) await Promise.all(page.map(upgrade));
   }
   return result;
 }

@@ -1,6 +1,5 @@
 import { keyOf } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
-import { actorPages } from '../engine/pages.js';
 import type { ActorName, ActorRow } from '../engine/store.js';
 import { chartKind } from './charts/chart-kind.js';
 import { activityKind, isActivity } from './invoked/activity-kind.js';
@@ -32,5 +31,5 @@ export async function* rowsBelow(reader: ActorReader, root: ActorName): AsyncGen
     limit: Number.MAX_SAFE_INTEGER,
   });
   for (const kind of [activityKind.machine.id, ...charts.map(({ id }) => id)])
-    yield* actorPages({ findActors: (query) => reader.rows(query) }, { kind, keys: [keyOf(root)] });
+    yield* reader.pages({ kind, keys: [keyOf(root)] });
 }

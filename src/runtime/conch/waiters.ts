@@ -50,12 +50,14 @@ export class Waiters {
 
   #add(ticket: string, waiter: Waiter): () => void {
     this.#stopWatching ??= this.#watch();
+    const endWait = this.#engine.beginWait();
     const sharers = this.#byTicket.get(ticket) ?? new Set();
     this.#byTicket.set(ticket, sharers.add(waiter));
     const latest = this.#latest;
     if (latest && latest.row.changedSeq > waiter.seenSeq && hasNewsFor(ticket, latest))
       waiter.resolve(latest);
     return () => {
+      endWait();
       if (sharers.delete(waiter) && sharers.size === 0) this.#byTicket.delete(ticket);
       if (this.#byTicket.size === 0) this.#stopWatching?.();
     };
@@ -76,11 +78,9 @@ export class Waiters {
         },
       },
     );
-    const letExit = this.#engine.keepAlive();
     const stop = () => {
       this.#stopWatching = this.#latest = undefined;
       stopWatching();
-      letExit();
     };
     return stop;
   }

@@ -3,6 +3,7 @@ import { hasCode } from '../../base/error.js';
 import { fromJsonText } from '../../base/json-text.js';
 import { damagedActor, type ActorCodec } from './actor-codec.js';
 import type { ActorKind, StoredActor } from './actor-kind.js';
+import { actorPages } from './pages.js';
 import type { ActorFilter, ActorName, ActorQuery, ActorRow, Line, StoreReader } from './store.js';
 
 const PAGE_SIZE = 500;
@@ -127,6 +128,11 @@ export class ActorReader {
 
   rows(query: ActorQuery): Promise<ActorRow[]> {
     return this.#rows.findActors(query);
+  }
+
+  /** Every match, as it is stored, a page at a time. */
+  pages(filter: ActorFilter): AsyncGenerator<ActorRow[]> {
+    return actorPages(this.#rows, filter);
   }
 
   count(kind: ActorKind, filter: Filter): Promise<number> {

@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { AnyMachineSnapshot, AnyStateMachine } from 'xstate';
 import type { Clock } from '../../base/clock.js';
 import { closedError, hasCode, toError } from '../../base/error.js';
+import { currentScope } from '../../base/scope.js';
 import { WaitLimit } from '../../base/wait-limit.js';
 import { ActorCodec, vanished } from './actor-codec.js';
 import { isOfKind, statesTagged, type ActorKind, type Address, type StoredActor } from './actor-kind.js';
@@ -233,10 +234,10 @@ export class Engine {
         next: (actor) => isDone((latest = actor)) && resolve(actor),
         error: reject,
       });
-      const letExit = this.#poller.keepAlive();
+      const endWait = this.beginWait();
       return () => {
         stopWatching();
-        letExit();
+        endWait();
       };
     });
     return done ?? this.lastLook(latest, waitLimit);
@@ -264,10 +265,10 @@ export class Engine {
     const following = this.#poller.follow(after, observer);
     // Otherwise what the caller does next could reach a server before "now" has been read from it.
     if (after === undefined) this.#queue.holdFor(following.tried);
-    const letExit = this.#poller.keepAlive();
+    const endWait = this.beginWait();
     return () => {
       following.stop();
-      letExit();
+      endWait();
     };
   }
 
@@ -294,9 +295,10 @@ export class Engine {
     }
   }
 
-  /** Keeps the process alive, while it watches something, until the returned function is called. */
-  keepAlive(): () => void {
-    return this.#poller.keepAlive();
+  /** Until the returned function is called, the process stays alive, and an activity that waits holds no slot. */
+  beginWait(): () => void {
+    const ends = [this.#poller.keepAlive(), currentScope().onWait?.()];
+    return () => ends.splice(0).forEach((end) => end?.());
   }
 
   /** The `seq` of the latest journal entry, with every overdue timer fired. */

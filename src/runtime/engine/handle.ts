@@ -132,10 +132,10 @@ export class Handle extends Actor<MirrorLogic> {
   #listen(subscription: Subscription, hearsErrors: boolean): Subscription {
     if (this.getSnapshot().status !== 'active') return subscription;
     const pin = { handle: this };
-    const letExit = this.#source.engine.keepAlive();
+    const endWait = this.#source.engine.beginWait();
     const unsubscribe = () => {
       subscription.unsubscribe();
-      letExit();
+      endWait();
       listenedTo.delete(pin);
       this.#subscriptions.delete(unsubscribe);
     };

@@ -1,6 +1,6 @@
 import { toError } from '../../../base/error.js';
 import type { Context } from '../../context.js';
-import type { ActorName } from '../../engine/store.js';
+import type { ActorName, JournalRow } from '../../engine/store.js';
 import type { Transaction } from '../../engine/transaction.js';
 import { promptKind } from '../../prompts/prompt-kind.js';
 import { rootOf, sessionOf } from '../steps/saved-actor.js';
@@ -59,12 +59,14 @@ export class Aftermath {
   /** An action or a listener can ask any reference for its snapshot, so the rows are read while the lock is held. */
   async fetch(): Promise<void> {
     const tx = this.#tx;
+    let entries: JournalRow[] | undefined;
     for (const [session, touched] of this.#touched) {
       const { tree, steps } = touched;
       if (steps.length === 0) continue;
       const relatives = tree.newRelatives({ isWhole: (this.#host.followed.get(session)?.size ?? 0) > 1 });
       touched.relatives = relatives;
-      for (const entry of await tx.journalSince(this.#startSeq))
+      entries ??= await tx.journalSince(this.#startSeq);
+      for (const entry of entries)
         if (entry.session === session && entry.kind !== promptKind.machine.id)
           await relatives.fetch(tx, entry, true);
       for (const { row, outcome } of steps) {

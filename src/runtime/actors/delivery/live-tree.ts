@@ -7,12 +7,13 @@ import { keyOf } from '../../engine/actor-kind.js';
 import type { ActorReader } from '../../engine/actor-reader.js';
 import type { Engine } from '../../engine/engine.js';
 import { Handle, type ChangeListener, type HandleSource } from '../../engine/handle.js';
+import { POLL_MS } from '../../engine/poller.js';
 import type { ActorName, ActorRow, JournalRow } from '../../engine/store.js';
 import { isActivity } from '../invoked/activity-kind.js';
 import { Refs, standFor, type LiveWorld, type Reference } from '../steps/references.js';
 import { childrenOf, readSaved, sessionOf, type Registry } from '../steps/saved-actor.js';
 import { noSuchActor } from './messages.js';
-import { Relatives, type Member, type RelativesHost } from './relatives.js';
+import { Relatives, type RelativesHost } from './relatives.js';
 
 export interface TreeHost extends RelativesHost {
   engine: Engine;
@@ -135,7 +136,8 @@ export class LiveTree implements LiveWorld {
         for (const listener of this.#listeners.get(keyOf(name)) ?? [])
           listener.error?.(removed(name.kind, name.id));
     },
-    (error) => (isTransient(error) ? setTimeout(this.#refresh, 1000).unref() : this.#host.engine.warn(error)),
+    (error) =>
+      isTransient(error) ? setTimeout(this.#refresh, POLL_MS).unref() : this.#host.engine.warn(error),
   );
 
   rowOf(name: ActorName): ActorRow | undefined {
@@ -168,7 +170,7 @@ export class LiveTree implements LiveWorld {
     if (known) return known;
     this.snapshotOf(actor);
     const wasFollowed = this.isFollowed;
-    const handle = this.newHandle(actor, this.#require(actor).row);
+    const handle = this.newHandle(actor, this.rowOf(actor) ?? vanished(actor.kind, actor.id));
     if (!wasFollowed) this.lookAgain();
     this.#handles.set(key, new WeakRef(handle));
     return handle;
@@ -182,10 +184,6 @@ export class LiveTree implements LiveWorld {
 
   #viewOf(row: ActorRow): Snapshot<unknown> {
     return this.#relatives.view({ row, data: this.#relatives.members.get(keyOf(row))?.data });
-  }
-
-  #require(name: ActorName): Member {
-    return this.#relatives.members.get(keyOf(name)) ?? vanished(name.kind, name.id);
   }
 
   #sourceFor(actor: Reference): HandleSource {

@@ -4,7 +4,6 @@ import { randomId } from '../../../base/random-id.js';
 import type { Owner, ProcessIdentity } from '../../../machines/owner.js';
 import { ActivityPool } from '../../activities/activity-pool.js';
 import { statesTagged } from '../../engine/actor-kind.js';
-import { actorPages } from '../../engine/pages.js';
 import type { ActorName, JournalRow } from '../../engine/store.js';
 import type { Transaction } from '../../engine/transaction.js';
 import { promptKind } from '../../prompts/prompt-kind.js';
@@ -162,8 +161,7 @@ export class ActivityRunner {
         group: groupOfWork(isListener, kind),
         states: WORTH_A_LOOK,
       };
-      for await (const page of actorPages({ findActors: (query) => reader.rows(query) }, filter))
-        ids.push(...page.map(({ id }) => id));
+      for await (const page of reader.pages(filter)) ids.push(...page.map(({ id }) => id));
     }
     return ids;
   }
@@ -233,7 +231,7 @@ export class ActivityRunner {
     const data = fromJsonText<ActivityData>(await tx.payload(activity, 'data'));
     const relatives = this.#host.treeOf(root).newRelatives({ isWhole: true });
     await relatives.fetchFor(tx, data, parent);
-    return async () => {
+    const start = async () => {
       const tree = this.#host.treeOf(root);
       tree.keep(relatives);
       const run = new ActivityRun(this.#host, { activity, token, logic, data, tree });
@@ -244,6 +242,7 @@ export class ActivityRunner {
       this.#listenerCount++;
       void ended.then(() => this.#listenerCount-- === MOST_LISTENERS && this.#listeners.search());
     };
+    return type === 'promise' ? () => this.#work.lendingItsSlot(start) : start;
   }
 
   /** A request is due when its call has been approved, or when the earlier call that it waited for is over. */
@@ -265,7 +264,8 @@ export class ActivityRunner {
     const left = new AbortController();
     const look = ({ to }: JournalRow) =>
       (to === 'left' || to === 'stopped') && left.abort(new Error('Its state was left.'));
-    return () => this.#whileRunning(activity.id, { look }, runCall(session, call, request.fn, left.signal));
+    const run = () => runCall(session, call, request.fn, left.signal);
+    return () => this.#whileRunning(activity.id, { look }, this.#work.lendingItsSlot(run));
   }
 
   async #whileRunning(

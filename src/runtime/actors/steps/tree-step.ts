@@ -321,7 +321,11 @@ function checkCounts({ kind }: Chart, state: string, children: number, timers: r
     );
   };
   if (children > limits.childrenPerActor)
-    refuse(limits.childrenPerActor, 'children', 'Use `stopChild` on those that are done.');
+    refuse(
+      limits.childrenPerActor,
+      'children',
+      'Use `stopChild` on those that are done, or put a level of children in between.',
+    );
   if (timers.filter(({ from, sentAt }) => !from && sentAt === undefined).length > limits.timersPerActor)
     refuse(limits.timersPerActor, 'delayed events', 'Cancel some.');
 }
