@@ -23,7 +23,8 @@ export function gistOf(text: string): string {
 }
 
 /** What has become of a worktree's work, if there is anything to say. */
-export function outcomeOfWork({ work, merged, state }: Task): string | undefined {
+export function outcomeOfWork({ work, merging, merged, state }: Task): string | undefined {
+  if (merging) return `being merged by ${merging.by}`;
   if (work?.isEmpty) return 'changed nothing';
   if (merged) return `merged into ${merged.into}`;
   return work && state === 'done' ? 'not merged' : undefined;

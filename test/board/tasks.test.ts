@@ -14,7 +14,7 @@ describe('dependencies', () => {
     const commits = [];
     world.afterCommit = ({ journal }) => commits.push(journal.map(({ to }) => to));
     await last.complete();
-    expect(commits).toEqual([['done', 'ready.claimable']]);
+    expect(commits).toEqual([['done.atRest', 'ready.claimable']]);
   });
 
   test('a new unfinished parent sends a ready task back, and a done or archived one does not', async () => {

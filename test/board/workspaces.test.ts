@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { doctor } from '../../src/index.js';
@@ -180,10 +180,9 @@ test('a silent hook is ended as wedged, even if it ignores SIGTERM', async () =>
 });
 
 test.for([
-  ['in a new repository', 'git init app; echo >app/a; git init app/in; echo >app/in/b', './app/a ./app/in/b'],
   [
-    'in a repository that it committed',
-    'git init app; echo >app/a; git -C app add a; git -C app commit -m A; git add -A; git commit -m B',
+    'in a repository that it committed and then dissolved',
+    'git init app; echo >app/a; git -C app add a; git -C app commit -m A; git add -A; git commit -m B; rm -rf app/.git',
     './app/a',
   ],
   [
@@ -199,7 +198,7 @@ test.for([
 test("archiving keeps a nested repository's history, and brings work on another branch to the task's", async () => {
   const runtime = await withRepository();
   const { board, repository, folderOf } = runtime;
-  await childAfter(runtime, 'git init app; echo >app/a');
+  await childAfter(runtime, 'mkdir app; echo >app/a; git add app; git init app');
   expect((await board.archive('parent')).kept).toContain('a repository of its own in app');
 
   const folder = await folderOf('child');
@@ -260,6 +259,27 @@ test.for([
     git(await folderOf('parent'), ...mend.split(' '));
     await board.unblock('parent');
     expect((await work()).summary).toBe(files);
+  },
+);
+
+test.for([
+  ['new', ''],
+  ['committed', 'git -C "a*p" add a; git -C "a*p" commit -m A; git add -A; git commit -m B'],
+])(
+  'a nested repository that is %s blocks its task by name, and the rest is on the branch',
+  async ([, more]) => {
+    const runtime = await withRepository();
+    const { board, repository, folderOf } = runtime;
+    const script = `[ -e app ] && exit; echo >app; git init "a*p"; echo >"a*p/a"; ${more}`;
+    const { parent, child, work } = await childAfter(runtime, script);
+    const nested = join(await folderOf('parent'), 'a*p');
+    expect([parent.block.kind, child.state]).toEqual(['forHuman', 'todo']);
+    expect(parent.block.reason).toContain(`left a repository of its own in ${nested},`);
+    expect(git(repository, 'ls-tree', '--name-only', `handraise/${parent.id}`)).toBe('app');
+
+    rmSync(join(nested, '.git'), { recursive: true });
+    await board.unblock('parent');
+    expect((await work()).summary).toBe('./a*p/a ./app');
   },
 );
 

@@ -44,6 +44,46 @@ test('a plan loads once, and one with a mistake adds nothing', async () => {
   expect(JSON.parse((await task('load', 'plan.yaml', '--json')).stdout).added).toBe(0);
 });
 
+test('usage is shown for each attempt, task and board, with what is unknown or partial', async () => {
+  const { task, claimed } = await openBoard();
+  const { attempt } = await claimed('one');
+  await attempt.record({ usage: { inputTokens: 1200, outputTokens: 80, costUsd: 0.0312 } });
+  await attempt.complete();
+  await (await claimed('two')).attempt.complete();
+
+  const [own, all] = [
+    '1,200 tokens in, 80 out, $0.031',
+    'at least 1,200 tokens in, at least 80 out, at least $0.031',
+  ];
+  expect((await task('usage')).stdout).toBe(`one     ${own}\ntwo     unknown\nIn all  ${all}\n`);
+  expect(JSON.parse((await task('usage', '--json')).stdout)).toMatchObject({ costUsd: 0.0312 });
+  expect((await task()).stdout).toContain(`Do one  ${own}\n  two  Do two\n\nThe board has used ${all}.`);
+  expect((await task('show', 'two')).stdout).toContain('Usage\n  unknown');
+});
+
+test('a pause shows on every task that it holds, with the line that ends it', async () => {
+  const { task, board, claimed } = await openBoard();
+  const { id, attempt } = await claimed('one');
+  await board.add({ title: 'Do two', key: 'two' });
+  await attempt.pause({ reason: 'No more.' });
+
+  expect((await task()).stdout).toMatch(
+    /^Paused by a usage limit \(2\)\n(.*until \S+ {2}bot is paused by a usage limit. No more.\n){2}$/,
+  );
+  expect((await task('show', 'two')).stdout).toContain(` task unblock ${id}`);
+  expect((await task('unblock', id)).code).toBe(0);
+  expect((await task()).stdout).toMatch(/^Ready \(2\)/);
+});
+
+test('an agent that a dispatcher drives cannot claim another task', async () => {
+  const { launch, bin, board, claimed } = await openBoard();
+  const { id } = await claimed('one');
+  await board.add({ title: 'Do two', key: 'two' });
+  const claim = launch([...bin, 'task', 'claim'], { HANDRAISE_TASK: id, HANDRAISE_DRIVEN: '1' });
+  expect((await claim.ended).stderr).toContain('cannot claim another');
+  expect((await board.get('two')).state).toBe('ready');
+});
+
 test("the list puts what waits on a human first, and an agent's text stays text", async () => {
   const { task, board, claimed } = await openBoard();
   await (await claimed('one')).attempt.complete();

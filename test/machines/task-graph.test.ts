@@ -272,7 +272,16 @@ describe('attempts', () => {
   test("an older attempt's token, exit or death changes nothing", () => {
     const stale = steps.filter(({ event }) => (event.token ?? event.job ?? event.owner?.token) === 'older');
     expect(causesOf(stale)).toEqual(
-      distinct([...REPORTS, 'cannotWork', 'heartbeat', 'ownerProbed', 'pause', 'record', 'workerEnded']),
+      distinct([
+        ...REPORTS,
+        'cannotWork',
+        'heartbeat',
+        'mergeEnded',
+        'ownerProbed',
+        'pause',
+        'record',
+        'workerEnded',
+      ]),
     );
     expect(moves(stale.filter(changes))).toEqual([]);
     expect(distinct(stale.flatMap(({ facts }) => facts.map((fact) => fact.status ?? fact.type)))).toEqual([
@@ -282,7 +291,8 @@ describe('attempts', () => {
 
   test('a report after its attempt is over is refused, and at most shows that a caller has stopped', () => {
     const late = steps.filter(
-      ({ from, event }) => event.token === 'latest' && event.type !== 'record' && !isIn(from, 'running'),
+      ({ from, event }) =>
+        event.token === 'latest' && !['record', 'mergeEnded'].includes(event.type) && !isIn(from, 'running'),
     );
     expect(distinct(late.map(({ receipts }) => String(receipts)))).toEqual(['stale']);
     const onlyFreesCaller = ({ from, context }) =>
@@ -330,13 +340,33 @@ describe('checks', () => {
 describe('ends', () => {
   const FINISHED = ['done', 'cancelled', 'archived'];
 
-  test('only an archived task cannot be left, and a finished one can only be archived', () => {
+  test('only an archived task cannot be left, and a finished one can only be merged or archived', () => {
     const isFinal = (node) => node.steps.every(({ to }) => to.state === node.state);
     expect(statesOf(nodes.filter(isFinal))).toEqual(['archived.cancelled', 'archived.done']);
     expect(moves(stepsFrom(...FINISHED).filter(({ from, to }) => from.state !== to.state))).toEqual([
       'cancelled -archive-> archived.cancelled',
-      'done -archive-> archived.done',
+      'done.atRest -archive-> archived.done',
+      'done.atRest -merge-> done.merging.leased',
+      'done.merging.leased -after mergeLease-> done.merging.overdue',
+      ...['leased', 'overdue'].flatMap((state) =>
+        ['imported', 'mergeEnded', 'ownerProbed'].map(
+          (event) => `done.merging.${state} -${event}-> done.atRest`,
+        ),
+      ),
     ]);
+  });
+
+  test('a task has a merger exactly while it is being merged, and stays done for its children', () => {
+    expect(statesOf(nodes.filter((node) => isIn(node, 'done.merging') !== !!node.context.merging))).toEqual(
+      [],
+    );
+    expect(
+      moves(
+        stepsFrom('done').filter(
+          ({ to, facts }) => !to.snapshot.hasTag('done') || facts.some(({ type }) => type === 'done'),
+        ),
+      ),
+    ).toEqual([]);
   });
 
   test('any unfinished task can be cancelled, and can still get done', () => {

@@ -72,11 +72,13 @@ const fromProber = [
   { type: 'ownerProbed', owner: { ...owner, token: 'older' }, verdict: 'gone' },
 ];
 const fromHuman = [
-  ...['block', 'accept', 'requestChanges', 'cancel', 'archive', 'merge'].map((type) => ({
+  ...['block', 'accept', 'requestChanges', 'cancel', 'archive'].map((type) => ({
     type,
     by,
     text: 'Why.',
   })),
+  { type: 'merge', by, owner, leaseMs: 1 },
+  ...[token, 'older'].map((token) => ({ type: 'mergeEnded', token, by })),
   { type: 'merged', by, into: 'main', commit: 'saved' },
   ...['accept', 'requestChanges', 'unblock'].map((type) => ({ type, by, text: 'Why.', attempt: -1 })),
   { type: 'unblock', by, at: 0 },

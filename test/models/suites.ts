@@ -15,7 +15,7 @@ export function testModels(newStorage) {
   test.for([
     ['prompt', 130, walkPrompt],
     ['conch', 118, walkConch],
-    ['task', 151, walkTask],
+    ['task', 156, walkTask],
     ['job', 56, walkJob],
   ])(
     'the public API takes every edge of the %s chart, all %i',

@@ -252,10 +252,12 @@ function fakeWorkspaces(world) {
     isHere: () => true,
     save: async () => (await world.saving.promise)(),
     async tipOf() {},
-    merge: async (tasks) => ({
-      status: 'merged',
-      tasks: tasks.map(({ id, commit }) => ({ id, commit, into: 'main' })),
-    }),
+    async merge(tasks) {
+      const { gitIsSlow } = world;
+      world.gitIsSlow = false;
+      if (gitIsSlow) await world.gitIsDone.promise;
+      return { status: 'merged', tasks: tasks.map(({ id, commit }) => ({ id, commit, into: 'main' })) };
+    },
     async cleanUp() {},
   };
 }
@@ -280,17 +282,37 @@ const fromSaving = [
 
 const merge = (board) =>
   board.merge({ tasks: ['it'] }).then(({ status }) => (status === 'merged' ? 'recorded' : 'conflict'));
-const merges = move(
-  'a human merges it',
-  [
-    { type: 'merge', by },
-    { type: 'merged', by, into: 'main', commit: work.commit },
-  ],
-  ({ hr }) => merge(hr.board()),
-);
+const merger = { token: 'merger', processes: [identityOf(1)] };
+const mergeBegins = { type: 'merge', by, owner: merger, leaseMs: terms.leaseMs };
+const mergeEnds = [
+  { type: 'merged', by, into: 'main', commit: work.commit },
+  { type: 'mergeEnded', token: merger.token },
+];
+const mergesArchived = move('a human merges it', [mergeBegins, ...mergeEnds], ({ hr }) => merge(hr.board()));
+const beginsMerge = move('a human begins to merge it', mergeBegins, async (world) => {
+  Object.assign(world, { gitIsSlow: true, gitIsDone: deferred() });
+  world.ending.signal.addEventListener('abort', world.gitIsDone.resolve);
+  world.merger = await world.spawn();
+  await world.merger.runUntil('merge', (hr) => world.inBackground(merge(hr.board())));
+});
+const whileMerging = [
+  move('git finishes the merge', mergeEnds, (world) =>
+    world.merger.runUntil('mergeEnded', world.gitIsDone.resolve),
+  ),
+  ['gone', 'unknown'].map((verdict) =>
+    move(
+      `its merger is probed: ${verdict}`,
+      { type: 'ownerProbed', owner: merger, verdict },
+      async (world) => {
+        await world.probe(verdict, world.merger, (hr) => hr.board().get('it'));
+      },
+    ),
+  ),
+  imported,
+];
 const cannotMerge = [
-  move('a human merges it too soon', { type: 'merge', by }, ({ hr }) => merge(hr.board())),
-  move('an agent tries to merge', { type: 'merge', by, agent: { id: by } }, ({ hr }) =>
+  move('a human merges it too soon', mergeBegins, ({ hr }) => merge(hr.board())),
+  move('an agent tries to merge', { ...mergeBegins, agent: { id: by } }, ({ hr }) =>
     merge(Board.forAgent(hr.board(), by)).catch(({ code }) => code),
   ),
 ];
@@ -333,7 +355,10 @@ const casts = {
     snapshot.hasTag('checkable') && !did(path, CHECK_BEGINS) && checkBegins,
     snapshot.matches('running.checking.underWay') &&
       (snapshot.context.work ? [[0, 1].map(exits), fromDispatcher] : fromSaving),
-    snapshot.hasTag('done') && [fromHuman, merges],
+    snapshot.hasTag('done') && fromHuman,
+    snapshot.matches('done.atRest') && beginsMerge,
+    snapshot.matches('done.merging') && whileMerging,
+    snapshot.matches('archived.done') && mergesArchived,
   ],
   limited: (snapshot, path) => [
     fromHuman,

@@ -14,7 +14,7 @@ const MUST_REACH = {
   conch: 'idle granted active.leased held awaitingHuman',
   job: 'starting running.timed running.untimed closing.asked settled.succeeded settled.failed settled.cancelled',
   task: `todo ready.claimable ready.workerLingers running.claimed.leased running.supervised review
-    blocked.forHuman blocked.breaker.coolingDown done`,
+    blocked.forHuman blocked.breaker.coolingDown done.atRest`,
   'handraise-activity': 'due running.leased waiting left done failed stopped',
   tree: 'busy.draft busy.listen busy.ask busy.pay busy.delegate over',
 };

@@ -13,6 +13,9 @@ export class WorkLeftBehind extends Error {}
 
 export const isRepository = (folder: string) => existsSync(join(folder, '.git'));
 
+const hasFiles = (folder: string) =>
+  statSync(folder, { throwIfNoEntry: false })?.isDirectory() === true && readdirSync(folder).length > 0;
+
 interface CommitTerms {
   title: string;
   /** A commit with what the worker was given. */
@@ -21,7 +24,7 @@ interface CommitTerms {
   copied: ReadonlySet<string>;
 }
 
-/** Throws `WorkLeftBehind`. */
+/** Throws `WorkLeftBehind`. If that is for a nested repository, the rest is committed first. */
 export async function commitWork(
   git: Git,
   folder: string,
@@ -34,28 +37,30 @@ export async function commitWork(
   if (['rebase-merge', 'rebase-apply'].some((name) => existsSync(join(gitFolder, name))))
     throw new WorkLeftBehind(`left a rebase unfinished in ${folder}. Finish or abort it there`);
 
-  const submodules = await submodulesOf(git, folder);
-  for (const path of await gitlinksOf(git, folder)) {
-    if (submodules.includes(path)) await checkSubmodule(git, folder, path, inherited);
-    else if (isRepository(join(folder, path)))
-      await git.run(folder, 'update-index', '--force-remove', '--', path);
-  }
-  await openNestedRepositories(git, folder, submodules);
-  await git.run(folder, 'add', '--all');
+  const nested = await separateRepositories(git, folder, inherited);
+  await git.run(folder, 'add', '--all', '--', '.', ...nested.map((path) => `:(exclude,literal)${path}`));
   if (copied.size > 0) await keepCopiesOut(git, folder, inherited, copied);
   if (
-    await git.succeeds(folder, 'diff-index', '--cached', '--quiet', '--ignore-submodules=none', 'HEAD', '--')
+    !(await git.succeeds(
+      folder,
+      'diff-index',
+      '--cached',
+      '--quiet',
+      '--ignore-submodules=none',
+      'HEAD',
+      '--',
+    ))
   )
-    return;
-  await git.run(
-    folder,
-    'commit',
-    '--no-verify',
-    '--allow-empty',
-    '--cleanup=whitespace',
-    '-m',
-    messageOf(title),
-  );
+    await git.run(
+      folder,
+      'commit',
+      '--no-verify',
+      '--allow-empty',
+      '--cleanup=whitespace',
+      '-m',
+      messageOf(title),
+    );
+  if (nested[0] !== undefined) throw nestedRepository(join(folder, nested[0]));
 }
 
 /** One line with no control characters, so that a title can add no trailer and steer no terminal. */
@@ -136,7 +141,7 @@ async function gitlinksOf(git: Git, folder: string): Promise<string[]> {
 async function checkSubmodule(git: Git, folder: string, path: string, inherited: string): Promise<void> {
   const submodule = join(folder, path);
   if (!isRepository(submodule)) {
-    if (!existsSync(submodule) || readdirSync(submodule).length === 0) return;
+    if (!hasFiles(submodule)) return;
     throw new WorkLeftBehind(
       `left files in ${submodule}, a submodule that is not checked out, where git does not see them. Move them`,
     );
@@ -156,34 +161,28 @@ async function checkSubmodule(git: Git, folder: string, path: string, inherited:
 }
 
 /**
- * Has git treat a folder where the worker ran `git init`, as many project generators do, like any other. It does so
- * once the index has a file in there, and `git add --all` then drops that placeholder again.
+ * The repositories in the folder that are no submodules, as after `git init` or `git clone`. A commit would hold
+ * only a pointer to one, so any such pointer is taken out of the index.
  */
-async function openNestedRepositories(git: Git, folder: string, submodules: string[]): Promise<void> {
-  const opened = new Set(submodules);
-  for (;;) {
-    const nested = (await git.list(folder, 'ls-files', '--others', '--exclude-standard'))
-      .filter((path) => path.endsWith('/'))
-      .map((path) => path.slice(0, -1))
-      .filter((path) => !opened.has(path));
-    if (nested.length === 0) return;
-    const empty = await git.run(folder, 'hash-object', '-w', '--stdin');
-    for (const path of nested) {
-      if (statSync(join(folder, path, '.git')).isFile())
-        throw new WorkLeftBehind(
-          `left another worktree at ${join(folder, path)}. Merge its work, and remove it`,
-        );
-      await git.run(
-        folder,
-        'update-index',
-        '--add',
-        '--replace',
-        '--cacheinfo',
-        '100644',
-        empty,
-        `${path}/.handraise-placeholder`,
-      );
-      opened.add(path);
-    }
+async function separateRepositories(git: Git, folder: string, inherited: string): Promise<string[]> {
+  const submodules = await submodulesOf(git, folder);
+  for (const path of await gitlinksOf(git, folder)) {
+    if (submodules.includes(path)) await checkSubmodule(git, folder, path, inherited);
+    // The pointer would go on hiding the files after their `.git` has been deleted.
+    else if (hasFiles(join(folder, path)))
+      await git.run(folder, 'update-index', '--force-remove', '--', path);
   }
+  return (await git.list(folder, 'ls-files', '--others', '--exclude-standard'))
+    .filter((path) => path.endsWith('/'))
+    .map((path) => path.slice(0, -1))
+    .filter((path) => !submodules.includes(path));
+}
+
+function nestedRepository(path: string): WorkLeftBehind {
+  const inside = join(path, '.git');
+  return new WorkLeftBehind(
+    statSync(inside).isFile()
+      ? `left another worktree at ${path}. Merge its work, and remove it`
+      : `left a repository of its own in ${path}, which cannot be committed. To commit its files without its history, delete ${inside}. Or move it away, or have git ignore it`,
+  );
 }

@@ -41,6 +41,8 @@ set -- $?
 { kill -KILL $!; wait; } 2>/dev/null
 exit "$1"`;
 
+const UNTIED = 'exec "$@" 3<&-';
+
 /** A step ran to its end, and failed. Its message has the step's own words. */
 export class StepFailed extends Error {}
 
@@ -48,11 +50,19 @@ export class StepFailed extends Error {}
 export class Git {
   readonly signal: AbortSignal | undefined;
   readonly #limits: StepLimits;
+  #wrapper = TIED_TO_PARENT;
 
   /** The default is for a caller that has no job. */
   constructor(limits: StepLimits = { graceMs: 1000, wedgedAfterMs: 60_000, stepLimitMs: 3_600_000 }) {
     this.signal = limits.signal;
     this.#limits = limits;
+  }
+
+  /** For a step that would leave the user's files half changed: no signal stops it, nor the death of this process. */
+  toTheEnd(): Git {
+    const git = new Git({ ...this.#limits, signal: undefined });
+    git.#wrapper = UNTIED;
+    return git;
   }
 
   /** Gives its output, without the last line break. No hook runs. */
@@ -116,7 +126,7 @@ export class Git {
     const mark = randomId();
     const env = { ...environmentOfStep(mark), ...variables };
     checkCanStart(argv[0] ?? '', { cwd, env });
-    const child = spawn('/bin/sh', ['-c', TIED_TO_PARENT, 'handraise', ...argv], {
+    const child = spawn('/bin/sh', ['-c', this.#wrapper, 'handraise', ...argv], {
       cwd,
       env,
       detached: true,

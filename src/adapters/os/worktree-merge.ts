@@ -188,12 +188,14 @@ async function move(git: Git, { gitFolder, checkout, branch, before }: Target, a
   }
   if ((await git.ask(checkout, 'symbolic-ref', 'HEAD')) !== `refs/heads/${branch}`)
     throw new Error(`${checkout} has left ${branch} meanwhile.`);
-  // A branch's `mergeOptions` could make a squash of this.
+  // A branch's `mergeOptions` could make a squash of this. It is quiet, since its reader may have died.
   await git
+    .toTheEnd()
     .runWith(
       ['-c', `branch.${branch}.mergeOptions=`],
       checkout,
       'merge',
+      '--quiet',
       '--ff-only',
       '--no-overwrite-ignore',
       after,

@@ -28,7 +28,10 @@ const WORDS: Record<TaskAction['verb'], { confirmation: string; rule: string }> 
   accept: { confirmation: 'Accepted', rule: 'Only a task in review can be accepted' },
   requestChanges: { confirmation: 'Requested changes to', rule: 'Only a task in review can be sent back' },
   block: { confirmation: 'Blocked', rule: 'A finished task cannot be blocked' },
-  unblock: { confirmation: 'Unblocked', rule: 'Only a blocked task can be unblocked' },
+  unblock: {
+    confirmation: 'Unblocked',
+    rule: 'Only a blocked task, or one that met a usage limit, can be unblocked',
+  },
   comment: { confirmation: 'Commented on', rule: 'It takes no comment' },
   link: { confirmation: 'Linked', rule: 'A finished task takes no new parent' },
   unlink: { confirmation: 'Unlinked', rule: 'A finished task keeps its parents' },
@@ -109,6 +112,8 @@ function describeReceipt({ status, state }: TaskReceipt, act: TaskAction, label:
     case 'conflict':
       if (act.verb === 'accept' && state === 'review')
         return `${label} is still in review: its branch is at another commit. "handraise task diff" shows that one, and how to accept it.`;
+      if (act.verb === 'archive' && state === 'done')
+        return `${label} is being merged. Archive it once that is over.`;
       return approves && state === 'blocked'
         ? `${label} missed no call, so there is nothing to approve. It is still blocked.`
         : `${rule}, and the state of ${label} is ${state}.`;

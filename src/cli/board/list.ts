@@ -1,5 +1,6 @@
 import type { Task, TaskState } from '../../index.js';
 import { nameOf, waitsOnHuman } from '../../text/describe-task.js';
+import { usageInWords } from '../../text/describe-usage.js';
 import { EXIT } from '../exit.js';
 import { fit, pad, widthOf } from '../output/columns.js';
 import { note, outputColumns, print, printJson, type Line, type Tone } from '../output/print.js';
@@ -18,8 +19,14 @@ export async function list({ board, json }: BoardInvocation, options: ListOption
   const after = options.after && (await requireTask(board, options.after)).id;
   const tasks = await board.list({ state, after, limit });
   if (json) printJson(tasks);
-  else if (tasks.length > 0) print(boardLines(tasks, Date.now(), { columns: outputColumns() }));
-  else if (options.state || after) note(`The board "${board.name}" has no such tasks.`);
+  else if (tasks.length > 0) {
+    // The sum reads the whole board again, which one of plain commands is spared.
+    const used = tasks.some(({ usage }) => usageInWords(usage)) && usageInWords(await board.usage());
+    print([
+      ...boardLines(tasks, Date.now(), { columns: outputColumns() }),
+      ...(used ? [[], [`The board has used ${used}.`]] : []),
+    ]);
+  } else if (options.state || after) note(`The board "${board.name}" has no such tasks.`);
   else note(`The board "${board.name}" is empty. "handraise task add TITLE" adds a task.`);
   return EXIT.done;
 }
@@ -34,12 +41,14 @@ export async function count({ board, json }: BoardInvocation): Promise<number> {
 const NAME_COLUMNS_MAX = 24;
 const NEEDS_HUMAN = 'Waits on a human';
 const COOLING = 'Cooling down';
+const PAUSED = 'Paused by a usage limit';
 
 const headingOf = (state: string) => state.charAt(0).toUpperCase() + state.slice(1);
 
 const GROUPS: { heading: string; tone: Tone }[] = [
   { heading: NEEDS_HUMAN, tone: 'yellow' },
   { heading: headingOf('running'), tone: TASK_TONES.running },
+  { heading: PAUSED, tone: 'yellow' },
   { heading: COOLING, tone: TASK_TONES.blocked },
   ...BOARD_ORDER.slice(BOARD_ORDER.indexOf('ready')).map((state) => ({
     heading: headingOf(state),
@@ -49,6 +58,7 @@ const GROUPS: { heading: string; tone: Tone }[] = [
 
 function groupOf(task: Task): string {
   if (waitsOnHuman(task)) return NEEDS_HUMAN;
+  if (task.pause) return PAUSED;
   return task.block ? COOLING : headingOf(task.state);
 }
 

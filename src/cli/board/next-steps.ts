@@ -4,12 +4,13 @@ import { boardLine, type BoardInvocation } from './lookup.js';
 
 /** The lines that would move a task, ready to paste. */
 export function nextSteps(invocation: BoardInvocation, task: Task): string[] {
-  const { id, state, block, attempt, waitingOn, assignee, work, merged } = task;
+  const { id, state, block, attempt, waitingOn, assignee, work, merging, merged, pause } = task;
   const line = (verb: string, ...flags: string[]) => boardLine(invocation, 'task', verb, id, ...flags);
 
   if (state === 'review')
     return [...(work ? [line('diff')] : []), line('accept'), line('request-changes', '--feedback', 'TEXT')];
-  if (state === 'done' && work && !work.isEmpty && !merged) return [line('diff'), line('merge')];
+  if (state === 'done' && work && !work.isEmpty && !merged && !merging) return [line('diff'), line('merge')];
+  if (pause) return [boardLine(invocation, 'task', 'unblock', pause.task)];
   if (block?.missed?.isQuestion) return [line('unblock', '--note', 'ANSWER')];
   if (block?.missed) return [line('unblock', '--approve'), line('unblock', '--note', 'TEXT')];
   if (block) return [line('unblock'), line('unblock', '--note', 'TEXT')];

@@ -11,7 +11,7 @@ import { countsInWords } from './wording.js';
 const TICK_MS = 1000;
 const SHOWN_STATES: TaskState[] = ['running', 'review', 'blocked', 'scheduled'];
 /** Each has a heading, a gap, and perhaps a line for what is left out. */
-const GROUPS = { most: 4, frameRows: 3 };
+const GROUPS = { most: 5, frameRows: 3 };
 const ERASE_BELOW = '\r\x1b[J';
 
 /**

@@ -1,6 +1,7 @@
 import type { Handraise, JobUsage, JournalEvent, Task } from '../../index.js';
 import { formatDuration } from '../../internal.js';
 import { eventName, timeSince } from '../../text/describe.js';
+import { usageInWords } from '../../text/describe-usage.js';
 import { EXIT } from '../exit.js';
 import { wrapWords } from '../output/columns.js';
 import { outputColumns, print, printJson, type Line } from '../output/print.js';
@@ -41,6 +42,11 @@ export async function show(invocation: BoardInvocation, name: string): Promise<n
     ...taskDetail(task, { missed, place: board.workspaceOf(task) }, width),
     ...section('After', parentLines, width),
     ...section('Attempts', attemptLines(task, usage, width), width),
+    ...section(
+      'Usage',
+      task.usage ? indented([usageInWords(task.usage) ?? 'unknown: no attempt reported any'], width) : [],
+      width,
+    ),
     ...section('History', historyLines(id, history), width),
     ...(why ? [[], ...wrapWords(why, width, TASK_TONES[state] === 'dim' ? 'bold' : TASK_TONES[state])] : []),
     // Never wrapped, or they could not be pasted.
@@ -65,23 +71,35 @@ function factsOf({ board, key, title, priority, assignee, workspace, check, revi
   ].filter((fact) => typeof fact === 'string');
 }
 
-function attemptLines(
-  { attempt, attempts, summary, block }: Task,
-  usage: JobUsage | undefined,
-  width: number,
-) {
-  const lines = attempts.flatMap(({ number, outcome, worker, startedAt, endedAt, text }, index) => {
+function attemptLines(task: Task, usage: JobUsage | undefined, width: number) {
+  const { attempt, attempts, summary, block } = task;
+  const hasUsage = usageInWords(task.usage) !== undefined;
+  const recordLines = ({
+    usage: used,
+    conversation,
+  }: Pick<Task['attempts'][number], 'usage' | 'conversation'>) =>
+    [
+      hasUsage && (usageInWords(used) ?? 'usage unknown'),
+      conversation && `conversation ${conversation.id} of ${conversation.agent}`,
+    ].flatMap((fact) => (fact ? indented([dim(`   ${fact}`)], width) : []));
+  const lines = attempts.flatMap((ended, index) => {
+    const { number, outcome, worker, startedAt, endedAt, text } = ended;
     const took = timeSince(startedAt, Date.parse(endedAt));
     const isShownAbove = index === attempts.length - 1 && (text === summary || text === block?.reason);
     return [
       ...indented([`${number}  ${outcome}`, dim(`  ${worker}, ${took}, began ${startedAt}`)], width),
+      ...recordLines(ended),
       ...(isShownAbove ? [] : quoted(text, width)),
     ];
   });
   if (!attempt) return lines;
   const { number, worker, startedAt } = attempt;
   const facts = [worker, `${timeSince(startedAt, Date.now())} so far`, ...(usage ? usageFacts(usage) : [])];
-  return [...lines, ...indented([`${number}  running`, dim(`  ${facts.join(', ')}`)], width)];
+  return [
+    ...lines,
+    ...indented([`${number}  running`, dim(`  ${facts.join(', ')}`)], width),
+    ...recordLines(attempt),
+  ];
 }
 
 function usageFacts({ cpuPercent, cpuMs, memoryBytes, processes }: JobUsage): string[] {
@@ -96,7 +114,8 @@ function usageFacts({ cpuPercent, cpuMs, memoryBytes, processes }: JobUsage): st
 async function historyOf(hr: Handraise, id: string): Promise<JournalEvent[]> {
   const events: JournalEvent[] = [];
   await hr.events({ live: false, kind: 'task', id }).forEach((entry) => {
-    if (entry.from !== entry.to || (entry.by && entry.event !== 'heartbeat')) events.push(entry);
+    if (entry.from !== entry.to || (entry.by && !['heartbeat', 'record'].includes(entry.event)))
+      events.push(entry);
   });
   return events;
 }

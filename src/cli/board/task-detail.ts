@@ -55,6 +55,7 @@ export function taskDetail(
 
 function blockHeading(block: Task['block']): string {
   if (block?.kind === 'breaker') return 'Blocked by the breaker';
+  if (block?.kind === 'paused') return 'Paused by a usage limit';
   if (block?.kind === 'escalated') return 'Blocked by the breaker, with no tries left';
   return block?.by ? `Blocked by ${block.by}` : 'Blocked';
 }

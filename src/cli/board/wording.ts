@@ -1,6 +1,7 @@
 import type { Task, TaskState } from '../../index.js';
 import { excerpt, timeSince } from '../../text/describe.js';
 import { gistOf, nameOf, outcomeOfWork } from '../../text/describe-task.js';
+import { usageInWords } from '../../text/describe-usage.js';
 import type { Tone } from '../output/print.js';
 
 /** In the order in which a human wants to hear of them. */
@@ -39,17 +40,18 @@ export function countsInWords(counts: Record<TaskState, number>): string {
 
 /** What a list says of a task besides its title. */
 export function remarkOn(task: Task, now: number): string {
-  const { state, attempt, summary, standing, assignee } = task;
+  const { state, attempt, summary, standing, assignee, pause } = task;
+  const used = usageInWords(task.usage);
+  const joined = (...parts: (string | undefined)[]) => parts.filter(Boolean).join(' · ');
   if (attempt) {
     const progress = `${attempt.worker}, attempt ${attempt.number}, ${timeSince(attempt.startedAt, now)}`;
-    if (attempt.prompts.length > 0) return `asks ${attempt.prompts.join(', ')}, ${progress}`;
-    return attempt.overdue ? `${progress}, overdue` : progress;
+    if (attempt.prompts.length > 0) return joined(`asks ${attempt.prompts.join(', ')}, ${progress}`, used);
+    return joined(attempt.overdue ? `${progress}, overdue` : progress, used);
   }
-  const outcome = state === 'review' || !standing ? outcomeOfWork(task) : undefined;
-  if (outcome || summary) return [outcome, summary && gistOf(summary)].filter(Boolean).join(' · ');
-  if (state === 'ready') return assignee ? `for ${assignee}` : '';
-  if (!standing || state === 'review') return '';
-  return standing.until ? `until ${standing.until}  ${gistOf(standing.why)}` : gistOf(standing.why);
+  if (!standing || state === 'review') return joined(outcomeOfWork(task), used, summary && gistOf(summary));
+  if (state === 'ready' && !pause) return joined(assignee && `for ${assignee}`, used);
+  const why = gistOf(standing.why);
+  return joined(standing.until ? `until ${standing.until}  ${why}` : why, used);
 }
 
 /** One line on a task that waits on a human. */

@@ -58,6 +58,13 @@ function addLooking(group: Command): void {
     );
 
   group
+    .command('usage')
+    .description('show the tokens and cost of each task, and of the board')
+    .action((_options: unknown, command: Command) =>
+      withBoard(command, async (invocation) => (await import('../board/usage.js')).usage(invocation)),
+    );
+
+  group
     .command('show')
     .description('show a task in full, why it is not running, and what would move it')
     .argument('[task]', OWN_TASK_HELP, parseText)
@@ -213,7 +220,7 @@ function addReports(group: Command): void {
 }
 
 function addDecisions(group: Command): void {
-  humanVerb(group, 'unblock', 'give a blocked task back to the workers')
+  humanVerb(group, 'unblock', 'give a blocked task back to the workers, or end the pause of a usage limit')
     .option('--note <text>', 'for the next worker')
     .option('--approve', 'let the next attempt make, once, the call that nobody answered')
     .action((task: string, { note, approve }: { note?: string; approve?: boolean }, command: Command) =>

@@ -1,5 +1,5 @@
-import type { Handraise, InboxItem, Prompt, WorkspaceLocation } from '../../index.js';
-import { digestOf, inboxKinds } from '../../internal.js';
+import type { Board, Handraise, InboxItem, Prompt, Task, TaskDiff, WorkspaceLocation } from '../../index.js';
+import { digestOf, inboxKinds, toError } from '../../internal.js';
 import { askerOf, callOf, excerpt, isRecord, ownTitleOf } from '../../text/describe.js';
 import { gistOf, questionOf, sourceOf } from '../../text/describe-task.js';
 
@@ -26,6 +26,9 @@ export interface ItemDetail {
   /** The prompt that nobody answered, whose call an unblock can approve. */
   missed?: Prompt;
   place?: WorkspaceLocation;
+  /** Of a worktree that is in review. */
+  diff?: TaskDiff;
+  diffFault?: string;
 }
 
 const ROW_CHARACTERS = 160;
@@ -55,9 +58,12 @@ export async function detailOf(hr: Handraise, id: string): Promise<ItemDetail | 
     if (task?.id !== id) continue;
     const item = { kind: 'task' as const, ...task };
     const missed = task.block?.missed?.id;
+    const [row, changes] = [rowOf(item), await changesOf(board, task)];
     return {
       item,
-      row: rowOf(item),
+      // Another commit is another question.
+      row: row && { ...row, question: row.question + (changes.diff?.commit ?? '') },
+      ...changes,
       missed: missed ? await hr.prompts.get(missed) : undefined,
       place: board.workspaceOf(task),
     };
@@ -65,10 +71,19 @@ export async function detailOf(hr: Handraise, id: string): Promise<ItemDetail | 
   return undefined;
 }
 
+async function changesOf(board: Board, task: Task): Promise<Pick<ItemDetail, 'diff' | 'diffFault'>> {
+  if (task.state !== 'review' || task.workspace?.type !== 'worktree') return {};
+  return board.diff(task.id).then(
+    (diff) => (diff ? { diff } : { diffFault: 'It has no branch on this host.' }),
+    (error: unknown) => ({ diffFault: toError(error).message }),
+  );
+}
+
 function categoryOf(item: InboxItem): ItemCategory | undefined {
   if (item.kind === 'task') {
     const state = item.block ? `${item.state}.${item.block.kind}` : item.state;
-    if (!WAITING_STATES.get('task')?.includes(state)) return undefined;
+    if (!WAITING_STATES.get('task')?.some((waiting) => `${waiting}.`.startsWith(`${state}.`)))
+      return undefined;
     return item.block ? 'blocked' : 'review';
   }
   if (!WAITING_STATES.get('prompt')?.includes(item.state)) return undefined;

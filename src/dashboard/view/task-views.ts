@@ -2,6 +2,7 @@ import { open } from 'node:fs/promises';
 import type { Board, JobUsage, Task, TaskState, WorkspaceLocation } from '../../index.js';
 import { excerpt } from '../../text/describe.js';
 import { gistOf, nameOf, outcomeOfWork, waitsOnHuman } from '../../text/describe-task.js';
+import { usageInWords } from '../../text/describe-usage.js';
 
 export interface BoardSummary {
   name: string;
@@ -11,7 +12,9 @@ export interface BoardSummary {
 export interface Card extends Pick<Task, 'id' | 'title' | 'priority' | 'assignee'> {
   name: string;
   remark: string;
+  usage?: string;
   needsHuman: boolean;
+  isPaused: boolean;
   runningSince?: string;
 }
 
@@ -36,10 +39,10 @@ const TAIL_BYTES = 64 * 1024;
 const MOST_PARENTS = 100;
 
 export function cardOf(task: Task): Card {
-  const { id, title, state, priority, assignee, attempt, summary, standing } = task;
+  const { id, title, state, priority, assignee, attempt, summary, standing, pause } = task;
   const work = attempt && `${attempt.worker}, attempt ${attempt.number}`;
-  const isObvious = state === 'ready' || state === 'review';
-  const remark = summary ?? (isObvious ? undefined : standing?.why) ?? work;
+  const isObvious = (state === 'ready' && !pause) || state === 'review';
+  const remark = (isObvious ? undefined : standing?.why) ?? summary ?? work;
   const outcome = state === 'review' || !standing ? outcomeOfWork(task) : undefined;
   return {
     id,
@@ -48,7 +51,9 @@ export function cardOf(task: Task): Card {
     name: excerpt(nameOf(task), 40),
     title: excerpt(title, 160),
     remark: gistOf([outcome, remark].filter(Boolean).join(' · ')),
+    usage: usageInWords(task.usage),
     needsHuman: waitsOnHuman(task),
+    isPaused: pause !== undefined,
     runningSince: attempt?.startedAt,
   };
 }

@@ -4,10 +4,12 @@ import type { JournalEvent } from '../../index.js';
 export const topics = {
   kind: (kind: string) => kind,
   actor: (kind: string, id: string) => `${kind}/${id}`,
+  usage: (board: string) => `usage:${board}`,
   column: (board: string, state: string) => `column:${state}/${board}`,
 };
 
-export function topicsOf({ kind, id, board, from, to }: JournalEvent): string[] {
+export function topicsOf({ kind, id, event, board, from, to }: JournalEvent): string[] {
   const columns = kind === 'task' && board ? [from, to].map((state) => topics.column(board, state)) : [];
-  return [topics.kind(kind), topics.actor(kind, id), ...columns];
+  const usage = kind === 'task' && board && event === 'record' ? [topics.usage(board)] : [];
+  return [topics.kind(kind), topics.actor(kind, id), ...columns, ...usage];
 }

@@ -154,6 +154,10 @@ const context = z.object({
   work: z.object({ commit: z.string(), isEmpty: z.boolean() }).optional(),
   /** The commit to which a human last requested changes. */
   reviewed: z.string().optional(),
+  /** The merge that is under way. */
+  merging: z.object({ by: z.string(), owner: ownerSchema, leaseMs: z.number() }).optional(),
+  /** A merge's process died, perhaps after git had done its part. It stays until the task is next merged. */
+  mergeWasCutShort: z.boolean().optional(),
   merged: z.object({ into: z.string(), commit: z.string(), by: z.string(), at: z.number() }).optional(),
 });
 

@@ -407,14 +407,45 @@ export const taskMachine = taskSetup.createMachine({
     done: {
       tags: 'done',
       entry: 'tellChildren',
+      initial: 'atRest',
       on: {
         link: { actions: conflict },
         unlink: { actions: conflict },
         addChildren: {},
         accept: { guard: 'mayDecide', actions: duplicate },
-        archive: { guard: 'isFromHuman', target: 'archived.done', actions: recorded },
-        merge: { guard: 'isFromHuman', actions: recorded },
         merged: { guard: 'isFromHuman', actions: ['recordMerge', recorded] },
+      },
+      states: {
+        atRest: {
+          on: {
+            archive: { guard: 'isFromHuman', target: '#task.archived.done', actions: recorded },
+            merge: { guard: 'isFromHuman', target: 'merging', actions: ['beginMerge', recorded] },
+          },
+        },
+        merging: {
+          description: "A human's process merges its work. No other merge or archive comes between.",
+          tags: 'owned',
+          initial: 'leased',
+          exit: 'forgetMerge',
+          on: {
+            mergeEnded: { guard: 'isThisMerge', target: 'atRest' },
+            ownerProbed: { guard: 'mergerIsGone', target: 'atRest', actions: 'recordCutShort' },
+            imported: { target: 'atRest', actions: 'recordCutShort' },
+          },
+          states: {
+            leased: { after: { mergeLease: 'overdue' } },
+            overdue: {
+              description: 'A process that is seen to be alive goes on merging.',
+              on: {
+                ownerProbed: {
+                  guard: 'mergerCannotBeProbed',
+                  target: '#task.done.atRest',
+                  actions: 'recordCutShort',
+                },
+              },
+            },
+          },
+        },
       },
     },
     cancelled: {

@@ -1,5 +1,5 @@
 import type { JobEnding } from '../job/ending.js';
-import type { Imported, OwnerProbed } from '../owner.js';
+import type { Imported, Owner, OwnerProbed } from '../owner.js';
 import type { parseTaskContext } from './context.js';
 
 export interface TaskContext extends ReturnType<typeof parseTaskContext> {}
@@ -89,16 +89,27 @@ export type Act =
   | { type: 'comment'; text: string }
   | { type: 'block'; text: string }
   | { type: 'archive' }
-  /** It asks for leave, and `merged` says what git then did. */
-  | { type: 'merge' }
+  /** It begins a merge, and `merged` says what git then did. */
+  | { type: 'merge'; owner: Owner; leaseMs: number }
   | { type: 'merged'; into: string; commit: string }
   | { type: 'cancel'; text?: string };
 
 /** A human has ended the pause of another task, which met the same limit. */
 type Resume = { type: 'resume'; by: string };
 
+type MergeEnded = { type: 'mergeEnded'; token: string };
+
 export type TaskEvent =
-  | ((FromPlanner | FromWorker | FromChecker | Resume | (Act & Sender) | OwnerProbed | Imported) & {
+  | ((
+      | FromPlanner
+      | FromWorker
+      | FromChecker
+      | Resume
+      | MergeEnded
+      | (Act & Sender)
+      | OwnerProbed
+      | Imported
+    ) & {
       at: number;
     })
   /** The chart sends itself this one. */
@@ -131,7 +142,7 @@ export type TaskTag =
   | 'claimable'
   /** Its attempt has ended well, and a dispatcher is to commit and check the work. */
   | 'checkable'
-  /** A caller has claimed it for itself, and is probed. */
+  /** A caller has claimed it for itself or is merging it, and is probed. */
   | 'owned'
   /** It moves again with neither a human nor a date to wait for. */
   | 'movesByItself'

@@ -113,6 +113,11 @@ const claimerIs =
   ({ context, event }: GuardArgs) =>
     event.type === 'ownerProbed' && verdictOn(context.claim?.owner, event) === verdict;
 
+const mergerIs =
+  (verdict: 'gone' | 'unknown') =>
+  ({ context, event }: GuardArgs) =>
+    event.type === 'ownerProbed' && verdictOn(context.merging?.owner, event) === verdict;
+
 /** The guards, actions and delays that the task chart names. */
 export const taskSetup = setup({
   types,
@@ -183,6 +188,11 @@ export const taskSetup = setup({
       return seen === undefined || (event.tip ?? work)?.commit.startsWith(seen) === true;
     },
 
+    isThisMerge: ({ context, event }) =>
+      event.type === 'mergeEnded' && event.token === context.merging?.owner.token,
+    mergerIsGone: mergerIs('gone'),
+    mergerCannotBeProbed: mergerIs('unknown'),
+
     /** An attempt after a recovery is a trial, and gets no second chance. */
     budgetIsSpent: ({ context: { spent, terms } }) =>
       !terms ||
@@ -202,6 +212,7 @@ export const taskSetup = setup({
   delays: {
     itsTime: ({ context, event }) => (context.spec.notBefore ?? 0) - timeOf(event),
     lease: ({ context }) => context.terms?.leaseMs ?? 0,
+    mergeLease: ({ context }) => context.merging?.leaseMs ?? 0,
     rateLimitWait: ({ context }) => context.terms?.rateLimitWaitMs ?? 0,
     wait: ({ context, event }) => (context.pause?.waitEndsAt ?? 0) - timeOf(event),
     limitReset: ({ context, event }) => (context.pause?.until ?? 0) - timeOf(event),
@@ -327,9 +338,18 @@ export const taskSetup = setup({
       assertEvent(event, 'requestChanges');
       return { reviewed: (event.tip ?? context.work)?.commit };
     }),
+    beginMerge: assign(({ event }) => {
+      assertEvent(event, 'merge');
+      return { merging: { by: event.by, owner: event.owner, leaseMs: event.leaseMs } };
+    }),
+    forgetMerge: assign({ merging: undefined }),
+    recordCutShort: assign({ mergeWasCutShort: true }),
     recordMerge: assign(({ event }) => {
       assertEvent(event, 'merged');
-      return { merged: { into: event.into, commit: event.commit, by: event.by, at: event.at } };
+      return {
+        merged: { into: event.into, commit: event.commit, by: event.by, at: event.at },
+        mergeWasCutShort: undefined,
+      };
     }),
 
     spend: assign(({ context: { spent } }, { budget }: { budget: keyof Spent }) => ({

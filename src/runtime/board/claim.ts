@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { nameArgument, parseArgument } from '../../base/arguments.js';
+import { HandraiseError } from '../../base/error.js';
 import { randomId } from '../../base/random-id.js';
 import type { AttemptTerms, Claim } from '../../machines/task/protocol.js';
 import type { Context } from '../context.js';
@@ -85,6 +86,16 @@ export async function claimTask(
   return (await tx.send(task, { type: 'claim', claim: { afterSeq: tx.journalHead, ...claim }, terms })).actor;
 }
 
+/** A task that it claimed would be left with no worker, outside the dispatcher's limits and budget. */
+async function refuseDrivenAgent({ engine, env }: Context): Promise<void> {
+  const { HANDRAISE_DRIVEN: isDriven, HANDRAISE_TASK: id } = env;
+  if (!isDriven || !id || !(await (await engine.read()).row({ kind: taskKind.machine.id, id }))) return;
+  throw new HandraiseError(
+    'forbidden',
+    'An agent that a dispatcher drives works on its own task, and cannot claim another. Nothing has changed.',
+  );
+}
+
 /** @internal Claims the next task for a caller that works on it itself, with no dispatcher. */
 export async function claimForCaller(
   context: Context,
@@ -93,6 +104,7 @@ export async function claimForCaller(
 ): Promise<ClaimOutcome> {
   const { engine, config } = context;
   const { worker, assignee, detached } = parseArgument(claimOptions, options, 'options');
+  await refuseDrivenAgent(context);
   const owner = detached ? undefined : await newOwner(engine);
   const token = owner?.token ?? randomId();
   const claimNext = () =>

@@ -9,7 +9,7 @@ import { WaitLimit } from '../../base/wait-limit.js';
 import type { JobEnding } from '../../machines/job/ending.js';
 import type { OnExit } from '../../machines/task/protocol.js';
 import type { Context } from '../context.js';
-import { statesTagged } from '../engine/actor-kind.js';
+import { statesTagged, topStateOf } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import type { JournalRow } from '../engine/store.js';
 import type { Transaction } from '../engine/transaction.js';
@@ -26,7 +26,7 @@ import { Workers, type TaskHandler, type WorkerOptions } from './workers.js';
 const RECORDING_MS = 3000;
 
 const SLOT_JOBS = statesTagged(jobKind.machine, 'occupiesSlot');
-const SLOT_TASKS = statesTagged(taskKind.machine, 'owned');
+const SLOT_TASKS = statesTagged(taskKind.machine, 'owned').filter((state) => topStateOf(state) === 'running');
 const MOVING_TASKS = statesTagged(taskKind.machine, 'movesByItself');
 
 export interface WorkOptions extends WorkerOptions {

@@ -23,7 +23,7 @@ export function standingOf(
   { id: taskId, snapshot, timers }: StoredTask,
   { waitingOn, attempt, pause }: TaskFacts,
 ): Standing | undefined {
-  const { spec, block, spent, terms } = snapshot.context;
+  const { spec, block, spent, terms, mergeWasCutShort, merged } = snapshot.context;
   const then = () => isoTime(timers.find(({ id }) => id.startsWith('xstate.after'))?.dueAt ?? 0);
 
   if (pause) {
@@ -77,6 +77,12 @@ export function standingOf(
     return {
       why: 'Its claimer is alive, and has sent no heartbeat in time.',
       next: 'Wait, end that process, or block the task.',
+    };
+  // A merge of all takes in the tasks that are merged already, and one that is cut short leaves those as they were.
+  if (snapshot.matches({ done: 'atRest' }) && mergeWasCutShort && !merged)
+    return {
+      why: 'Its merge was cut short.',
+      next: 'Merge it again. Work that has already arrived is not merged twice.',
     };
   if (snapshot.matches('review'))
     return { why: 'It waits for review.', next: 'Accept it, or request changes.' };

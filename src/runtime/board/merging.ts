@@ -1,11 +1,14 @@
 import * as z from 'zod';
 import { byOptions, nameArgument, parseArgument } from '../../base/arguments.js';
 import type { ByOptions } from '../../base/operator.js';
+import type { Owner } from '../../machines/owner.js';
+import type { Sender } from '../../machines/task/protocol.js';
 import type { Context } from '../context.js';
 import { statesWithin } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
+import { newOwner } from '../engine/lease.js';
 import { untilCommitted } from '../engine/until-committed.js';
-import type { MergeCandidate, MergeResult } from '../ports/workspaces.js';
+import type { MergeCandidate, MergedWork, MergeResult } from '../ports/workspaces.js';
 import { requireTask } from './dependencies.js';
 import type { Identify } from './sender.js';
 import { receiptOf } from './steering.js';
@@ -29,11 +32,6 @@ const mergeOptions = byOptions
   })
   .refine(({ tasks, all = false }) => all === (tasks === undefined), 'give either `tasks` or `all`');
 
-const refused = (reason: string): MergeResult => ({
-  status: 'refused',
-  reason: `${reason} Nothing was merged.`,
-});
-
 /** @internal If the process dies before the board has heard, the next merge finds the work in the branch, and records it. */
 export async function mergeTasks(
   context: Context,
@@ -43,58 +41,87 @@ export async function mergeTasks(
 ): Promise<MergeResult> {
   const { engine, workspaces } = context;
   const { tasks: names, into, by } = parseArgument(mergeOptions, options, 'options');
+  await engine.probeOwners(taskKind);
   const reader = await engine.read();
   const sender = await callerNamed(by)(reader);
-  const chosen: StoredTask[] = [];
-  for (const name of names ?? []) chosen.push(await requireTask(reader, board, name, 'A task to merge'));
-  if (!names) {
-    const done = await reader.find(taskKind, {
-      group: groupOfBoard(board),
-      states: statesWithin(taskKind.machine, 'done'),
-    });
-    chosen.push(...done.filter(hasBranch));
-  }
+  const chosen = await chosenTasks(reader, board, names);
+  const named = new Set(names ? chosen.map(({ id }) => id) : []);
+  const tasks = (await withAncestors(reader, chosen)).filter((task) => named.has(task.id) || hasBranch(task));
+  const candidates = tasks.flatMap((task): MergeCandidate[] => {
+    const user = workspaceUserOf(task);
+    const mergedInto = named.has(task.id) ? undefined : task.snapshot.context.merged?.into;
+    return user ? [{ ...user, mergedInto }] : [];
+  });
 
-  const answers = await Promise.all(chosen.map((task) => engine.send(task, { type: 'merge', ...sender })));
+  const owner = await newOwner(engine);
+  let merged: readonly MergedWork[] = [];
+  try {
+    const refusal = await beginMerging(context, tasks, owner, sender);
+    if (refusal) return { status: 'refused', reason: `${refusal} Nothing was merged.` };
+    const result = await workspaces.merge(candidates, into, stepLimitsOf(context));
+    if (result.status === 'merged') merged = result.tasks;
+    return result;
+  } finally {
+    await untilCommitted(context, () =>
+      engine.execute(async (tx) => {
+        for (const { id, into: branch, commit } of merged)
+          await tx.sendTo({ kind: taskKind, id }, { type: 'merged', into: branch, commit, ...sender });
+        for (const task of tasks) await tx.sendTo(task, { type: 'mergeEnded', token: owner.token });
+      }),
+    );
+  }
+}
+
+async function chosenTasks(
+  reader: ActorReader,
+  board: string,
+  names: readonly string[] | undefined,
+): Promise<StoredTask[]> {
+  if (!names) {
+    const states = statesWithin(taskKind.machine, 'done');
+    return (await reader.find(taskKind, { group: groupOfBoard(board), states })).filter(hasBranch);
+  }
+  const chosen: StoredTask[] = [];
+  for (const name of names) chosen.push(await requireTask(reader, board, name, 'A task to merge'));
+  return chosen;
+}
+
+/** Gives why the merge cannot go on. It is one command, so that two merges do not each get some of the tasks. */
+async function beginMerging(
+  { engine, config }: Context,
+  tasks: readonly StoredTask[],
+  owner: Owner,
+  sender: Sender,
+): Promise<string | undefined> {
+  const { leaseMs } = config.board.terms;
+  const answers = await engine.execute(async (tx) => {
+    const sent = [];
+    for (const task of tasks) sent.push(await tx.sendTo(task, { type: 'merge', owner, leaseMs, ...sender }));
+    return sent;
+  });
   for (const answer of answers) {
     const { status, state } = receiptOf('merge', { ...answer, sender });
     const name = nameOfTask(answer.actor);
     if (status !== 'recorded')
-      return refused(`Only a done task can be merged, and the state of ${name} is ${state}.`);
-    if (!hasBranch(answer.actor))
-      return refused(`${name} was not worked on in a worktree, so it has no branch.`);
+      return state === 'done'
+        ? `${name} is being merged by ${answer.actor.snapshot.context.merging?.by}. Wait for that to end.`
+        : `Only a done task can be merged, and the state of ${name} is ${state}.`;
+    if (!hasBranch(answer.actor)) return `${name} was not worked on in a worktree, so it has no branch.`;
   }
-
-  const named = new Set(names ? chosen.map(({ id }) => id) : []);
-  const ordered = await withAncestors(
-    reader,
-    answers.map(({ actor }) => actor),
-  );
-  const candidates = ordered.flatMap((task): MergeCandidate[] => {
-    const user = hasBranch(task) && workspaceUserOf(task);
-    const mergedInto = named.has(task.id) ? undefined : task.snapshot.context.merged?.into;
-    return user ? [{ ...user, mergedInto }] : [];
-  });
-  const result = await workspaces.merge(candidates, into, stepLimitsOf(context));
-  if (result.status !== 'merged') return result;
-  await untilCommitted(context, () =>
-    engine.execute(async (tx) => {
-      for (const { id, into: branch, commit } of result.tasks)
-        await tx.sendTo({ kind: taskKind, id }, { type: 'merged', into: branch, commit, ...sender });
-    }),
-  );
-  return result;
+  return undefined;
 }
 
 /** Parents first. One that was linked while its child ran may not be done, and is left out. */
 async function withAncestors(reader: ActorReader, tasks: readonly StoredTask[]): Promise<StoredTask[]> {
   const seen = new Set<string>();
   const ordered: StoredTask[] = [];
-  async function visit(task: StoredTask | undefined): Promise<void> {
-    if (!task?.snapshot.hasTag('done') || seen.has(task.id)) return;
+  async function visit(task: StoredTask): Promise<void> {
+    if (seen.has(task.id)) return;
     seen.add(task.id);
-    for (const id of task.snapshot.context.parents)
-      if (!seen.has(id)) await visit(await reader.get(taskKind, id));
+    for (const id of task.snapshot.context.parents) {
+      const parent = seen.has(id) ? undefined : await reader.get(taskKind, id);
+      if (parent?.snapshot.hasTag('done')) await visit(parent);
+    }
     ordered.push(task);
   }
   for (const task of tasks) await visit(task);

@@ -56,9 +56,9 @@ function textOf(event: TaskEvent): string | undefined {
 
 export const taskKind: ActorKind<typeof taskMachine> = {
   machine: taskMachine,
-  version: 1,
+  version: 2,
   checkContext: parseTaskContext,
-  owners: ({ context: { claim } }) => (claim?.owner ? [claim.owner] : []),
+  owners: ({ context: { merging, claim } }) => [merging?.owner ?? claim?.owner ?? []].flat(),
 
   index(snapshot) {
     const { board, key, priority, assignee = UNASSIGNED } = snapshot.context.spec;

@@ -85,6 +85,8 @@ export interface Task {
   checking?: { job?: string };
   /** The commit with all its work, once an attempt in a worktree has ended well. `isEmpty` if it changed nothing. */
   work?: { commit: string; isEmpty: boolean };
+  /** It is `done`, and that person is merging it. */
+  merging?: { by: string };
   /** The branch that it was last merged into. */
   merged?: { into: string; commit: string; by: string; at: IsoTime };
   /** The last fifty that have ended. */
@@ -100,7 +102,7 @@ export interface Task {
     usage?: Usage;
   }[];
   comments: (Omit<Note, 'at'> & { at: IsoTime })[];
-  /** Why it is not running, and what would move it. Absent while it runs unhindered, and once it is done. */
+  /** Why it is not running, and what would move it. Absent while it runs unhindered, and once it is done, unless a merge was cut short. */
   standing?: Standing;
 }
 
@@ -114,7 +116,8 @@ export class Seen {
 /** @internal */
 export async function viewTask(reader: ActorReader, task: StoredTask, seen = new Seen()): Promise<Task> {
   const { id, snapshot } = task;
-  const { spec, addedAt, parents, claim, attemptCount, attempts, block, work, merged } = snapshot.context;
+  const { spec, addedAt, parents, claim, attemptCount, attempts, block, work, merging, merged } =
+    snapshot.context;
   const state = stateOf(task);
   const blockKind = BLOCK_KINDS.find((kind) => snapshot.matches({ blocked: kind }));
   const view: Task = {
@@ -160,6 +163,7 @@ export async function viewTask(reader: ActorReader, task: StoredTask, seen = new
       ? { job: snapshot.matches({ running: { checking: 'underWay' } }) ? claim?.job?.id : undefined }
       : undefined,
     work: work && { ...work },
+    merging: merging && { by: merging.by },
     merged: merged && { ...merged, at: isoTime(merged.at) },
     attempts: attempts.map(
       ({ number, worker, job, startedAt, endedAt, outcome, text, conversation, usage }) => ({

@@ -40,7 +40,7 @@ const HOW_TO_DISCARD: Record<string, string | undefined> = {
 const HOW_TO_FREE: Record<string, string | undefined> = {
   prompt: '"handraise prompts" marks the call as unknown. Then settle it.',
   conch: '"handraise conch status" frees its turn, unless a human is awaited.',
-  task: '"handraise task list" counts the attempt as failed.',
+  task: '"handraise task list" counts the attempt as failed, or the merge as cut short.',
   job: 'Start "handraise work" on its board, or call pool.recover(). That takes it over, or settles it.',
   [activityKind.machine.id]: 'Start a program that passes its machine to hr.actors(). That starts it again.',
 };

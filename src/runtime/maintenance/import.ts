@@ -132,7 +132,11 @@ async function endOwnerships(runtime: Context, draft: StoreDraft, lastSeq: numbe
     );
     for (const { token } of parties) await tx.sendTo(conch, { type: 'leave', ticket: token });
   });
-  let lostAttempts = await sendToAll(taskKind, owned(taskKind), (tx, task) => tx.send(task, IMPORTED));
+  let lostAttempts = 0;
+  await sendToAll(taskKind, owned(taskKind), async (tx, task) => {
+    await tx.send(task, IMPORTED);
+    if (task.snapshot.matches('running')) lostAttempts++;
+  });
   const lostJobs = await sendToAll(jobKind, owned(jobKind), async (tx, job) => {
     const { task } = job.snapshot.context.request;
     const before = task === undefined ? undefined : await tx.row({ kind: taskKind.machine.id, id: task });

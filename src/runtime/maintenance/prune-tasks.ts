@@ -17,7 +17,7 @@ export async function pruneTasks(pruning: Pruning): Promise<void> {
 
   const canGo = (row: ActorRow) => {
     const task = FINISHED.includes(row.state) ? graph.decode(row) : undefined;
-    if (!task || task.snapshot.context.claim) return false;
+    if (!task || task.snapshot.context.claim || task.snapshot.context.merging) return false;
     // A task stays while its workspace does, since nothing else leads to the work in there.
     const user = workspaceUserOf(task);
     return !user || !workspaces.isLeft(user);

@@ -47,6 +47,7 @@ function boardRoutes(hr: Handraise): Hono {
       for (const board of await hr.boards()) boards.push({ name: board.name, counts: await board.counts() });
       return c.json(boards);
     })
+    .get('/usage', async (c) => c.json((await hr.board(queryOf(c, { board: text }).board).usage()) ?? {}))
     .get('/column', async (c) => {
       const { board, ...filter } = queryOf(c, {
         board: text,

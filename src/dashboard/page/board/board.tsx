@@ -1,5 +1,6 @@
-import { useState } from 'preact/hooks';
-import type { TaskState } from '../../../index.js';
+import { useEffect, useState } from 'preact/hooks';
+import type { TaskState, UsageSum } from '../../../index.js';
+import { usageInWords } from '../../../text/describe-usage.js';
 import { MOST_LISTED } from '../../view/lists.js';
 import type { BoardSummary, Card } from '../../view/task-views.js';
 import { topics } from '../../view/topics.js';
@@ -49,6 +50,7 @@ export function Board({ name, task }: { name?: string; task?: string }) {
         {boards.length > 1 && (
           <Tabs section="board" names={boards.map((each) => each.name)} current={board.name} />
         )}
+        <BoardUsage key={board.name} board={board.name} />
         <label class="faint">
           {counts.done.toLocaleString('en')} of {total.toLocaleString('en')} done
           <progress value={counts.done} max={total || 1} />
@@ -64,13 +66,27 @@ export function Board({ name, task }: { name?: string; task?: string }) {
   );
 }
 
+function BoardUsage({ board }: { board: string }) {
+  // The sum reads every task, so a board whose workers report no usage is not read again at each change.
+  const [isReported, setReported] = useState(false);
+  const { value } = useLive(() => read<UsageSum>('view/usage', { board }), {
+    topics: [isReported ? topics.kind('task') : topics.usage(board)],
+  });
+  const used = usageInWords(value);
+  useEffect(() => setReported(used !== undefined), [used]);
+  return used ? <p class="faint">{used}</p> : null;
+}
+
 function Column({ board, state, count }: { board: string; state: TaskState; count: number }) {
   const [limit, setLimit] = useState(CARDS_PER_PAGE);
-  // What a card says may hang on its worker's prompts, or on its parents.
-  const neighbours =
-    state === 'running' ? [topics.kind('prompt')] : state === 'todo' ? [topics.kind('task')] : [];
+  // What a card says may hang on its worker's prompts, its parents, or the task that has paused its agent.
+  const neighbours: Partial<Record<TaskState, string[]>> = {
+    running: [topics.kind('prompt')],
+    todo: [topics.kind('task')],
+    ready: [topics.column(board, 'scheduled'), topics.column(board, 'blocked')],
+  };
   const { value: cards = [] } = useLive(() => read<Card[]>('view/column', { board, state, limit }), {
-    topics: [topics.column(board, state), ...neighbours],
+    topics: [topics.column(board, state), ...(neighbours[state] ?? [])],
     inputs: [limit],
   });
   return (
@@ -100,7 +116,7 @@ function Column({ board, state, count }: { board: string; state: TaskState; coun
 }
 
 function CardView({ board, card }: { board: string; card: Card }) {
-  const { id, name, title, remark, priority, assignee, needsHuman, runningSince } = card;
+  const { id, name, title, remark, usage, priority, assignee, needsHuman, isPaused, runningSince } = card;
   return (
     <a class="card" href={hrefOf('board', board, id)}>
       <b>
@@ -111,6 +127,7 @@ function CardView({ board, card }: { board: string; card: Card }) {
           <Text>{remark}</Text>
         </p>
       )}
+      {usage && <p>{usage}</p>}
       <footer>
         <span class="code grow">
           <Text>{name}</Text>
@@ -119,6 +136,8 @@ function CardView({ board, card }: { board: string; card: Card }) {
         {assignee && <Text>{`@${assignee}`}</Text>}
         {needsHuman ? (
           <span class="badge amber">needs you</span>
+        ) : isPaused ? (
+          <span class="badge amber">paused</span>
         ) : (
           runningSince && <Elapsed since={runningSince} />
         )}

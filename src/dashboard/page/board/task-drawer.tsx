@@ -1,5 +1,7 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Task } from '../../../index.js';
+import { outcomeOfWork } from '../../../text/describe-task.js';
+import { usageInWords } from '../../../text/describe-usage.js';
 import type { TaskDetail } from '../../view/task-views.js';
 import { topics } from '../../view/topics.js';
 import { read } from '../api.js';
@@ -43,7 +45,12 @@ export function TaskDrawer({ board, id }: { board: string; id: string }) {
 
 function TaskView({ task, parents, place }: TaskDetail) {
   const { id, board, key, title, body, state, priority, assignee, standing, summary, after } = task;
-  const facts = [key ?? id, assignee && `for ${assignee}`, priority !== 0 && `priority ${priority}`];
+  const facts = [
+    key ?? id,
+    assignee && `for ${assignee}`,
+    priority !== 0 && `priority ${priority}`,
+    outcomeOfWork(task),
+  ];
   return (
     <>
       <p class="eyebrow">
@@ -78,14 +85,20 @@ function TaskView({ task, parents, place }: TaskDetail) {
       ))}
       {after.length > parents.length && <p class="faint">and {after.length - parents.length} more</p>}
       <Attempts task={task} />
+      {task.usage && (
+        <>
+          <h2>Usage</h2>
+          <p class="prose">{usageInWords(task.usage) ?? 'Unknown: no attempt reported any.'}</p>
+        </>
+      )}
       <Workspace place={place} />
       <Comments comments={task.comments} />
     </>
   );
 }
 
-/** Decisions are made in the inbox, with its safeguards. A tripped breaker is never there, and asks nothing. */
-function NextStep({ task: { id, board, block, attempt, attempts } }: { task: Task }) {
+/** Decisions are made in the inbox, with its safeguards. A tripped breaker or a pause is not there, and asks nothing. */
+function NextStep({ task: { id, board, block, pause, attempt, attempts } }: { task: Task }) {
   const item = useValue(inboxRows)?.some((row) => row.id === id) ? id : attempt?.prompts[0];
   if (item) {
     return (
@@ -94,19 +107,26 @@ function NextStep({ task: { id, board, block, attempt, attempts } }: { task: Tas
       </a>
     );
   }
-  if (block?.kind !== 'breaker') return null;
+  if (pause && pause.task !== id) {
+    return (
+      <a class="button" href={hrefOf('board', board, pause.task)}>
+        See the task that met the limit
+      </a>
+    );
+  }
+  if (block?.kind !== 'breaker' && !pause) return null;
   const body = { attempt: attempts.at(-1)?.number ?? 0 };
   return (
     <ActionButton
       subject={String(body.attempt)}
       act={{ path: ['boards', board, 'tasks', id, 'unblock'], body, confirmation: 'Unblocked' }}
     >
-      Unblock now
+      {pause ? 'End the pause now' : 'Unblock now'}
     </ActionButton>
   );
 }
 
-function Attempts({ task: { board, attempt, attempts } }: { task: Task }) {
+function Attempts({ task: { board, attempt, attempts, usage } }: { task: Task }) {
   const all = [...(attempt ? [attempt] : []), ...attempts.toReversed()];
   const [chosen, choose] = useState<number>();
   const shown = all.find(({ number }) => number === chosen) ?? all[0];
@@ -133,6 +153,11 @@ function Attempts({ task: { board, attempt, attempts } }: { task: Task }) {
           <Badge state={'outcome' in each ? each.outcome : 'running'} />
         </button>
       ))}
+      {usageInWords(usage) && (
+        <p class="faint">
+          Attempt {shown.number}: {usageInWords(shown.usage) ?? 'usage unknown'}
+        </p>
+      )}
       {shown.job ? (
         <Output key={shown.job} board={board} job={shown.job} isRunning={shown === attempt} />
       ) : (

@@ -29,7 +29,7 @@ function drawPart(part: CallPart) {
   }
 }
 
-function Diff({ heading, lines }: { heading: string; lines: DiffLine[] }) {
+export function Diff({ heading, lines }: { heading: string; lines: DiffLine[] }) {
   const count = (change: string) => lines.filter((line) => line.change === change).length;
   return (
     <figure class="diff">

@@ -17,8 +17,9 @@ export type Choice = { key?: string; label: string; look?: 'primary' | 'danger';
 
 const MOST_DIGIT_KEYS = 9;
 
-export function choicesOf({ item, missed }: ItemDetail): Choice[] {
-  if (item.kind === 'task') return item.state === 'review' ? reviews(item) : unblocks(item, missed);
+export function choicesOf({ item, missed, diff }: ItemDetail): Choice[] {
+  if (item.kind === 'task')
+    return item.state === 'review' ? reviews(item, diff?.commit) : unblocks(item, missed);
   if (item.state === 'unknown') return settlements(item);
   return [...(item.kind === 'question' ? replies(item) : approvals(item)), ...denials(item)];
 }
@@ -113,11 +114,11 @@ function settlements(prompt: Prompt): Choice[] {
   ];
 }
 
-function reviews(task: Task): Choice[] {
+function reviews(task: Task, commit: string | undefined): Choice[] {
   const act = (feedback: string) => decide(task, 'request-changes', 'Requested changes', { feedback });
   const form = { type: 'text', label: 'What should change', submit: 'Request changes', act } as const;
   return [
-    { key: 'y', label: 'Accept', look: 'primary', act: decide(task, 'accept', 'Accepted') },
+    { key: 'y', label: 'Accept', look: 'primary', act: decide(task, 'accept', 'Accepted', { commit }) },
     { key: 'c', label: 'Request changes', isRefusal: true, form },
   ];
 }

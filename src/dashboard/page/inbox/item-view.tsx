@@ -1,6 +1,7 @@
 import type { Prompt, Task } from '../../../index.js';
 import { ownTitleOf, stuckOf } from '../../../text/describe.js';
 import type { ItemDetail } from '../../view/inbox-item.js';
+import { TaskChanges } from '../board/changes.js';
 import { Comments, Workspace } from '../board/task-parts.js';
 import { ITEM_BADGES } from '../parts/badge.js';
 import { Icon } from '../parts/icon.js';
@@ -77,7 +78,7 @@ function PromptItem({ prompt }: { prompt: Prompt }) {
   );
 }
 
-function TaskItem({ task, missed, place }: ItemDetail & { task: Task }) {
+function TaskItem({ task, missed, place, diff, diffFault }: ItemDetail & { task: Task }) {
   const { title, board, block, summary, body, attempts, comments } = task;
   const last = attempts.at(-1);
   const explanation = block?.reason ?? summary;
@@ -119,6 +120,12 @@ function TaskItem({ task, missed, place }: ItemDetail & { task: Task }) {
             <Text>{body}</Text>
           </p>
         </>
+      )}
+      {diff && <TaskChanges diff={diff} />}
+      {diffFault && (
+        <p class="callout red">
+          <Text>{`Its changes cannot be shown. ${diffFault}`}</Text>
+        </p>
       )}
       <Workspace place={place} />
       <Comments comments={comments} />

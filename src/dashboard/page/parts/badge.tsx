@@ -2,7 +2,7 @@ import type { ItemCategory } from '../../view/inbox-item.js';
 import { Text } from './text.js';
 
 const TONES = {
-  amber: ['pending', 'review', 'awaitingHuman', 'rateLimited'],
+  amber: ['pending', 'review', 'awaitingHuman', 'rateLimited', 'paused'],
   blue: ['running', 'active', 'held', 'granted', 'starting'],
   green: ['approved', 'succeeded', 'answered', 'done', 'completed'],
   red: ['blocked', 'unknown', 'failed', 'denied', 'violation', 'lost'],

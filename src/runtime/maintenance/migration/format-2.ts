@@ -12,4 +12,13 @@ export const toFormat2: Record<string, Rewrite> = {
       ['pending', 'unknown'].includes(prompt.state) ? { ...prompt, lane: 'anyone' } : prompt,
     ],
   },
+  task: {
+    from: 1,
+    /** `done` has gained the states of a merge. */
+    apply(task) {
+      if (task.state !== 'done' || task.snapshot.value !== 'done') return [{ ...task, version: 2 }];
+      const snapshot = { ...task.snapshot, value: { done: 'atRest' } };
+      return [{ ...task, version: 2, state: 'done.atRest', snapshot }];
+    },
+  },
 };

@@ -1,0 +1,65 @@
+import type { TaskDiff } from '../../../index.js';
+import type { DiffLine } from '../../../text/call-parts.js';
+import { OMISSIONS, shortCommit, summaryNotice, type Changes } from '../../../text/describe-diff.js';
+import { Diff } from '../inbox/call-view.js';
+import { Text } from '../parts/text.js';
+
+/** What a review is of. The accept is bound to this commit. */
+export function TaskChanges({ diff: { commit, own, sinceReview, uncommitted } }: { diff: TaskDiff }) {
+  return (
+    <>
+      {sinceReview && (
+        <Section heading="Changes since your last review" changes={sinceReview} commit={commit} />
+      )}
+      <Section heading={`Its own changes, at commit ${shortCommit(commit)}`} changes={own} commit={commit} />
+      {uncommitted.length > 0 && (
+        <>
+          <h2>Not committed, so no part of this</h2>
+          <p class="prose code">
+            <Text>{uncommitted.join('\n')}</Text>
+          </p>
+        </>
+      )}
+    </>
+  );
+}
+
+function Section({ heading, changes, commit }: { heading: string; changes: Changes; commit: string }) {
+  const notice = summaryNotice(changes, commit);
+  const omissions = changes.files.flatMap(({ path, omitted }) =>
+    omitted ? `${path}: ${OMISSIONS[omitted]}` : [],
+  );
+  return (
+    <>
+      <h2>{heading}</h2>
+      {changes.fileCount === 0 && <p class="prose">It changed nothing.</p>}
+      {notice && (
+        <p class="callout amber">
+          <Text>{[notice, ...omissions].join('\n')}</Text>
+        </p>
+      )}
+      <div class="call">
+        {filesOf(changes).map((file) => (
+          <Diff {...file} />
+        ))}
+      </div>
+    </>
+  );
+}
+
+/** The patch has the files that are not omitted, in order. One that has become a link has two parts with one heading. */
+function filesOf({ files, patch }: Changes): { heading: string; lines: DiffLine[] }[] {
+  const paths = files.filter(({ omitted }) => !omitted).map(({ path }) => path);
+  const shown: ReturnType<typeof filesOf> = [];
+  let [heading, isInHunk] = ['', false];
+  for (const line of patch.split('\n').slice(0, -1)) {
+    if (line.startsWith('diff --git ')) {
+      if (line !== heading) shown.push({ heading: paths[shown.length] ?? line, lines: [] });
+      [heading, isInHunk] = [line, false];
+    } else if ((isInHunk ||= line.startsWith('@@'))) {
+      const change = line.startsWith('+') ? 'added' : line.startsWith('-') ? 'removed' : 'kept';
+      shown.at(-1)?.lines.push({ change, text: line.replace(/^[-+ ]/, '') });
+    } else if (/^(old|new|deleted) /.test(line)) shown.at(-1)?.lines.push({ change: 'kept', text: line });
+  }
+  return shown;
+}

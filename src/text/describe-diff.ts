@@ -1,0 +1,14 @@
+import type { TaskDiff } from '../index.js';
+
+export type Changes = TaskDiff['own'];
+
+export const OMISSIONS = { binary: 'binary or over 8 MiB, not shown', large: 'too large, not shown' };
+
+export const shortCommit = (commit: string): string => commit.slice(0, 12);
+
+/** Nothing if the patch is whole. */
+export function summaryNotice({ from, files, fileCount }: Changes, commit: string): string | undefined {
+  const hidden = fileCount - files.filter(({ omitted }) => !omitted).length;
+  if (hidden === 0) return undefined;
+  return `This is a summary: it leaves out the changes to ${hidden} of ${fileCount} file${fileCount === 1 ? '' : 's'}. "git diff ${shortCommit(from)} ${shortCommit(commit)}" has them all.`;
+}
