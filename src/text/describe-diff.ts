@@ -4,6 +4,9 @@ export type Changes = TaskDiff['own'];
 
 export const OMISSIONS = { binary: 'binary or over 8 MiB, not shown', large: 'too large, not shown' };
 
+export const nameOfFile = ({ path, renamedFrom }: Changes['files'][number]): string =>
+  renamedFrom === undefined ? path : `${renamedFrom} → ${path}`;
+
 export const shortCommit = (commit: string): string => commit.slice(0, 12);
 
 /** Nothing if the patch is whole. */

@@ -1,13 +1,19 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Board } from '../../src/runtime/board/board.js';
 import { firstLine, lives } from '../jobs/support.js';
 import { scratchFolder } from '../support/scratch.js';
-import { git, withRepository } from './repository.js';
+import { git, newRepository, withRepository } from './repository.js';
 import { openBoard } from './support.js';
 
 const pathsOf = ({ files }) => files.map(({ path }) => path);
+
+function commitFile(folder, name) {
+  writeFileSync(join(folder, name), 'mine');
+  git(folder, 'add', name);
+  git(folder, 'commit', '-m', name);
+}
 
 describe('checks', () => {
   test('a failure goes back to the worker with its output, and the mended work passes', async () => {
@@ -126,19 +132,27 @@ describe('diffs', () => {
     expect(patch.match(/^\+\w+/gm)).toEqual(['+odd']);
   });
 
+  test('a file that was moved shows only what changed in it', async () => {
+    const { board, add, runScripts } = await withRepository();
+    await add('a', { body: 'seq 5000 >old; seq 9 >same' });
+    await add('b', { after: 'a', body: `mv old 'n"ew'; echo more >>'n"ew'; mv same 'the same'` });
+    await runScripts();
+    const { files, patch } = (await board.diff('b')).own;
+    expect(files).toEqual([
+      { path: 'n"ew', renamedFrom: 'old', added: 1, removed: 0 },
+      { path: 'the same', renamedFrom: 'same', added: 0, removed: 0 },
+    ]);
+    expect(patch.match(/^[-+]\w+/gm)).toEqual(['+more']);
+  });
+
   test('an accept takes only the commit that was shown, and a child and a merge get just that', async () => {
     const { board, add, runScripts, folderOf, repository } = await withRepository();
     await add('a', { body: 'echo >a', review: true });
     await add('child', { after: 'a', body: 'ls | xargs' });
     await runScripts();
     const folder = await folderOf('a');
-    function commit(name) {
-      writeFileSync(join(folder, name), '');
-      git(folder, 'add', name);
-      git(folder, 'commit', '-m', name);
-    }
     const shown = await board.diff('a');
-    commit('b');
+    commitFile(folder, 'b');
     writeFileSync(join(folder, 'loose'), '');
     expect(await board.accept('a', { commit: shown.commit })).toEqual({
       status: 'conflict',
@@ -149,7 +163,7 @@ describe('diffs', () => {
     const again = await board.diff('a');
     expect(again.uncommitted).toEqual(['loose']);
     expect((await board.accept('a', { commit: again.commit.slice(0, 8) })).status).toBe('recorded');
-    commit('unseen');
+    commitFile(folder, 'unseen');
     await runScripts();
     expect((await board.get('child')).summary).toBe('a b');
     expect((await board.merge({ tasks: ['a'] })).tasks).toMatchObject([
@@ -207,14 +221,55 @@ describe('merges', () => {
   });
 
   test('a conflict changes nothing, and what it says to do leads on', async () => {
-    const { board, repository, look } = await afterWork({ a: { body: 'same' }, b: { body: 'same' } });
+    const { board, repository, look } = await afterWork({
+      a: { body: 'same' },
+      other: { body: 'other' },
+      b: { body: 'same' },
+    });
     const before = await look();
     const { status, reason } = await board.merge({ all: true });
     expect([status, await look()]).toEqual(['conflict', before]);
-    expect(reason).toMatch(/"b" conflicts with main.* in same/);
+    expect(reason).toContain('"b" conflicts with "a" in same.');
 
-    await board.merge({ tasks: ['a'] });
-    git(repository, 'merge', '-X', 'theirs', /git merge (\w+)/.exec(reason)[1]);
+    const [clean, conflicting] = reason.match(/(?<=git merge --no-edit )\w+/g);
+    git(repository, 'merge', clean);
+    git(repository, 'merge', '-X', 'theirs', conflicting);
+    expect((await board.merge({ all: true })).tasks).toHaveLength(3);
+    expect(git(repository, 'ls-files')).toBe('other\nsame');
+  });
+
+  test("a parent's conflict with the branch names the parent", async () => {
+    const { board, repository } = await afterWork({ a: { body: 'same' }, b: { body: 'b', after: 'a' } });
+    commitFile(repository, 'same');
+    expect((await board.merge({ all: true })).reason).toContain(
+      '"b", which has the work of "a", conflicts with main in same.',
+    );
+  });
+
+  test('work that a reset took off the branch is named, and comes back when it is asked for', async () => {
+    const { board, repository } = await afterWork({ a: { body: 'a' } });
+    const { tasks } = await board.merge({ all: true });
+    git(repository, 'reset', '--hard', 'HEAD^');
+    const { missing } = await board.merge({ all: true });
+    expect([missing, git(repository, 'ls-files')]).toEqual([[tasks[0].id], '']);
+    expect(await board.merge({ tasks: missing })).toEqual({ status: 'merged', tasks });
+    expect(git(repository, 'ls-files')).toBe('a');
+  });
+
+  test('a branch that is being rebased does not move', async () => {
+    const { board, repository } = await afterWork({ a: { body: 'a' } });
+    commitFile(repository, 'mine');
+    expect(() => git(repository, 'rebase', '--exec', 'false', 'HEAD^')).toThrow('execution failed');
+    expect(await board.merge({ all: true, into: 'main' })).toMatchObject({ status: 'dirty' });
+    expect(git(repository, 'ls-tree', '--name-only', 'main')).toBe('mine');
+  });
+
+  test('a merged task whose repository is gone holds up no other', async () => {
+    const { board, repository, add, work } = await afterWork({ a: { body: 'a' } });
+    await board.merge({ all: true });
+    rmSync(repository, { recursive: true });
+    await add('b', { body: 'b', workspace: { worktree: newRepository() } });
+    await work();
     expect((await board.merge({ all: true })).tasks).toHaveLength(1);
   });
 

@@ -270,14 +270,14 @@ test.for([
   async ([, more]) => {
     const runtime = await withRepository();
     const { board, repository, folderOf } = runtime;
-    const script = `[ -e app ] && exit; echo >app; git init "a*p"; echo >"a*p/a"; ${more}`;
+    const script = `[ -e app ] && exit; echo >app; git init "a*p"; echo >"a*p/a"; ${more}\ngit init lib`;
     const { parent, child, work } = await childAfter(runtime, script);
-    const nested = join(await folderOf('parent'), 'a*p');
     expect([parent.block.kind, child.state]).toEqual(['forHuman', 'todo']);
-    expect(parent.block.reason).toContain(`left a repository of its own in ${nested},`);
+    expect(parent.block.reason).toContain('left a repository of its own in a*p, lib,');
     expect(git(repository, 'ls-tree', '--name-only', `handraise/${parent.id}`)).toBe('app');
 
-    rmSync(join(nested, '.git'), { recursive: true });
+    for (const name of ['a*p', 'lib'])
+      rmSync(join(await folderOf('parent'), name, '.git'), { recursive: true });
     await board.unblock('parent');
     expect((await work()).summary).toBe('./a*p/a ./app');
   },

@@ -6,6 +6,7 @@ import { visible } from '../../base/visible.js';
 import type { Git } from './git.js';
 
 const GITLINK_MODE = '160000';
+const NAMED_FILES = 10;
 const PATHS_AT_ONCE = 200;
 
 /** Work that only a human can make ready to pass on. The message goes on from the task's title. */
@@ -60,8 +61,12 @@ export async function commitWork(
       '-m',
       messageOf(title),
     );
-  if (nested[0] !== undefined) throw nestedRepository(join(folder, nested[0]));
+  if (nested.length > 0) throw nestedRepositories(folder, nested);
 }
+
+export const namedFiles = (files: readonly string[]): string =>
+  files.slice(0, NAMED_FILES).join(', ') +
+  (files.length > NAMED_FILES ? ` and ${files.length - NAMED_FILES} more` : '');
 
 /** One line with no control characters, so that a title can add no trailer and steer no terminal. */
 export const messageOf = (title: string): string => visible(title.replaceAll(/\s+/g, ' ').trim());
@@ -178,11 +183,14 @@ async function separateRepositories(git: Git, folder: string, inherited: string)
     .filter((path) => !submodules.includes(path));
 }
 
-function nestedRepository(path: string): WorkLeftBehind {
-  const inside = join(path, '.git');
+function nestedRepositories(folder: string, paths: string[]): WorkLeftBehind {
+  const worktrees = paths.filter((path) => statSync(join(folder, path, '.git')).isFile());
+  if (worktrees.length > 0)
+    return new WorkLeftBehind(
+      `left another worktree at ${namedFiles(worktrees)}, in ${folder}. Merge its work, and remove it`,
+    );
   return new WorkLeftBehind(
-    statSync(inside).isFile()
-      ? `left another worktree at ${path}. Merge its work, and remove it`
-      : `left a repository of its own in ${path}, which cannot be committed. To commit its files without its history, delete ${inside}. Or move it away, or have git ignore it`,
+    `left a repository of its own in ${namedFiles(paths)}, which cannot be committed. ` +
+      `In ${folder}, delete ${namedFiles(paths.map((path) => `${path}/.git`))} to keep the files without their history, or else move or ignore them`,
   );
 }

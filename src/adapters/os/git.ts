@@ -44,7 +44,15 @@ exit "$1"`;
 const UNTIED = 'exec "$@" 3<&-';
 
 /** A step ran to its end, and failed. Its message has the step's own words. */
-export class StepFailed extends Error {}
+export class StepFailed extends Error {
+  readonly words: string;
+
+  constructor(ending: string, said: string) {
+    const words = said && said.replace(/\.?$/, '.');
+    super(words ? `${ending}: ${words}` : `${ending}, and said nothing.`);
+    this.words = words;
+  }
+}
 
 /** Runs git and the user's hooks. A step that passes a limit is ended, with all that it started. */
 export class Git {
@@ -172,9 +180,7 @@ export class Git {
     // Git says some things, such as that there is nothing to commit, on stdout alone.
     const said = words.trim() || text.slice(-KEPT_WORDS_CHARACTERS).trim();
     const ending = child.signalCode ? `was killed by ${child.signalCode}` : `exited with ${child.exitCode}`;
-    throw new StepFailed(
-      `${what} ${ending}${said ? `: ${said.replace(/\.?$/, '.')}` : ', and said nothing.'}`,
-    );
+    throw new StepFailed(`${what} ${ending}`, said);
   }
 
   /** Aborts `stop` once a limit is passed, until the returned function is called. */

@@ -13,7 +13,17 @@ const MOST_CHARACTERS = 1_000_000;
 /** Git then calls a larger file binary, and does not read it. */
 const OPTIONS = ['--literal-pathspecs', '-c', 'core.bigFileThreshold=8m'];
 /** No program or setting of the repository's has a say in what a reviewer sees. */
-const PLAIN = ['-r', '--no-renames', '--no-ext-diff', '--no-textconv', '--ignore-submodules=none'];
+const PLAIN = [
+  '-r',
+  '--find-renames',
+  '-l1000',
+  '--no-ext-diff',
+  '--no-textconv',
+  '--ignore-submodules=none',
+];
+
+/** Lines added and removed, and the path. A renamed file has an empty field and its old path before that. */
+const NUMSTAT_ENTRY = /(\d+|-)\t(\d+|-)\t(?:\0([^\0]+)\0)?([^\0]+)\0/g;
 
 export async function diffWorktree(
   git: Git,
@@ -56,13 +66,13 @@ async function uncommittedIn(git: Git, { path }: Worktree): Promise<string[]> {
 async function changesOf(git: Git, folder: string, from: string, to: string): Promise<Changes> {
   const compare = (form: string[], paths: string[] = []) =>
     git.runWith(OPTIONS, folder, 'diff-tree', ...PLAIN, ...form, from, to, '--', ...paths);
-  const entries = (await compare(['--numstat', '-z'])).split('\0').filter(Boolean);
+  const entries = [...(await compare(['--numstat', '-z'])).matchAll(NUMSTAT_ENTRY)];
   let linesLeft = MOST_LINES;
   const files = entries.slice(0, MOST_FILES).map((entry): Changes['files'][number] => {
-    const [added, removed, ...name] = entry.split('\t');
-    const path = name.join('\t');
-    if (added === '-') return { path, omitted: 'binary' };
-    const file = { path, added: Number(added), removed: Number(removed) };
+    const [, added, removed, renamedFrom, path = ''] = entry;
+    const names = { path, ...(renamedFrom !== undefined && { renamedFrom }) };
+    if (added === '-') return { ...names, omitted: 'binary' };
+    const file = { ...names, added: Number(added), removed: Number(removed) };
     const lines = file.added + file.removed;
     if (lines > Math.min(MOST_LINES_OF_FILE, linesLeft)) return { ...file, omitted: 'large' };
     linesLeft -= lines;
@@ -75,7 +85,7 @@ async function changesOf(git: Git, folder: string, from: string, to: string): Pr
     wanted.length > 0
       ? await compare(
           ['--patch'],
-          wanted.map(({ path }) => path),
+          wanted.flatMap(({ path, renamedFrom }) => [path, renamedFrom ?? path]),
         )
       : '';
   const parts = whole ? `${whole}\n`.split(/(?<=\n)(?=diff --git )/) : [];
@@ -87,7 +97,7 @@ async function changesOf(git: Git, folder: string, from: string, to: string): Pr
   }
   let patch = '';
   for (const file of wanted) {
-    const part = byHeading.get(headingOf(file.path));
+    const part = byHeading.get(headingOf(file));
     const room = Math.min(MOST_CHARACTERS_OF_FILE, MOST_CHARACTERS - patch.length);
     if (part === undefined || part.length > room) file.omitted = 'large';
     else patch += part;
@@ -99,11 +109,14 @@ const ESCAPES = new Map(
   Array.from('\x07\b\t\n\v\f\r"\\', (character, index) => [character, 'abtnvfr"\\'.charAt(index)]),
 );
 
+const headingOf = ({ path, renamedFrom = path }: Changes['files'][number]) =>
+  `diff --git ${quoted(`a/${renamedFrom}`)} ${quoted(`b/${path}`)}`;
+
 /** Git quotes a name with unusual characters as C does. */
-function headingOf(path: string): string {
+function quoted(path: string): string {
   const escaped = path.replaceAll(
     /["\\]|[^ -~\u0080-\uffff]/g,
     (character) => `\\${ESCAPES.get(character) ?? character.charCodeAt(0).toString(8).padStart(3, '0')}`,
   );
-  return escaped === path ? `diff --git a/${path} b/${path}` : `diff --git "a/${escaped}" "b/${escaped}"`;
+  return escaped === path ? path : `"${escaped}"`;
 }

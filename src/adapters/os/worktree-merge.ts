@@ -1,10 +1,10 @@
 // Merges finished tasks into a branch of the user's. The merges are made in a worktree of their own, and the branch
 // moves only when all have gone well.
-import { rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { toError } from '../../base/error.js';
 import type { MergedWork, MergeResult } from '../../runtime/ports/workspaces.js';
-import { messageOf, updateSubmodules } from './commit-work.js';
+import { messageOf, namedFiles, updateSubmodules } from './commit-work.js';
 import { Git, StepFailed, unlessFailed } from './git.js';
 import {
   branchOf,
@@ -17,8 +17,9 @@ import {
   type Worktree,
 } from './worktrees.js';
 
-const NAMED_FILES = 10;
+const MOST_TRACED_FILES = 100;
 
+type Finished = Worktree & { commit: string };
 type Candidate = Worktree & { mergedInto?: string };
 
 /** A branch, and the tasks that go into it. */
@@ -28,7 +29,9 @@ interface Target {
   before: string;
   /** Where the branch is checked out. */
   checkout?: string;
-  tasks: (Worktree & { commit: string })[];
+  tasks: Finished[];
+  /** Those that were merged into it before. */
+  leftOut: Worktree[];
 }
 
 class Obstacle extends Error {
@@ -49,7 +52,8 @@ export async function mergeWorktrees(
   try {
     const targets = await targetsOf(git, trees, into);
     const results = new Map<Target, string>();
-    for (const target of targets) results.set(target, await mergeAside(git, target));
+    for (const target of targets)
+      if (target.tasks.length > 0) results.set(target, await mergeAside(git, target));
     for (const [target, after] of results) await checkCanMove(git, target, after);
     const tasks: MergedWork[] = [];
     for (const [target, after] of results) {
@@ -57,7 +61,8 @@ export async function mergeWorktrees(
       moved.push(`${target.branch} of ${target.checkout ?? target.gitFolder}`);
       for (const task of target.tasks) tasks.push(await recordOf(git, target, task));
     }
-    return { status: 'merged', tasks };
+    const missing = await missingFrom(git, targets);
+    return { status: 'merged', tasks, ...(missing.length > 0 && { missing }) };
   } catch (error) {
     const outcome = moved.length > 0 ? `Only ${moved.join(' and ')} has its merges.` : 'Nothing was merged.';
     return {
@@ -71,6 +76,7 @@ async function targetsOf(git: Git, trees: readonly Candidate[], into: string | u
   const targets = new Map<string, Target>();
   const byRepository = new Map<string, Target>();
   for (const tree of trees) {
+    if (tree.mergedInto !== undefined && !existsSync(tree.repository)) continue;
     let target = byRepository.get(tree.repository);
     if (!target) {
       const found = await targetIn(git, tree.repository, into);
@@ -79,13 +85,16 @@ async function targetsOf(git: Git, trees: readonly Candidate[], into: string | u
       targets.set(key, target);
       byRepository.set(tree.repository, target);
     }
-    if (tree.mergedInto === target.branch) continue;
+    if (tree.mergedInto === target.branch) {
+      target.leftOut.push(tree);
+      continue;
+    }
     const commit = tree.commit ?? (await saveWork(git, tree))?.commit;
     if (!commit)
       throw new Error(`The branch ${branchOf(tree)} of "${tree.title}" is gone. Archive that task.`);
     target.tasks.push({ ...tree, commit });
   }
-  return [...targets.values()].filter(({ tasks }) => tasks.length > 0);
+  return [...targets.values()];
 }
 
 async function targetIn(git: Git, repository: string, into: string | undefined): Promise<Target> {
@@ -100,12 +109,19 @@ async function targetIn(git: Git, repository: string, into: string | undefined):
   const lines = checkouts
     .map((one) => one.split('\n'))
     .find((one) => one.includes(`branch refs/heads/${branch}`));
-  return { gitFolder, branch, before, checkout: lines?.[0]?.slice('worktree '.length), tasks: [] };
+  return {
+    gitFolder,
+    branch,
+    before,
+    checkout: lines?.[0]?.slice('worktree '.length),
+    tasks: [],
+    leftOut: [],
+  };
 }
 
 /** Gives the commit with all the merges. */
 async function mergeAside(git: Git, target: Target): Promise<string> {
-  const { gitFolder, before, tasks } = target;
+  const { gitFolder, before } = target;
   const aside = join(gitFolder, 'handraise-merge');
   return withLock(git, `${aside}.lock`, async () => {
     // A merge that was killed may have left it.
@@ -115,8 +131,7 @@ async function mergeAside(git: Git, target: Target): Promise<string> {
     );
     try {
       await git.run(aside, 'reset', '--hard', '--quiet');
-      for (const [index, task] of tasks.entries())
-        await mergeOne(git, aside, target, task, tasks.slice(index + 1));
+      await mergeInOrder(git, aside, target);
       return await git.run(aside, 'rev-parse', 'HEAD');
     } finally {
       // Not `git`, which may have been stopped.
@@ -125,51 +140,98 @@ async function mergeAside(git: Git, target: Target): Promise<string> {
   });
 }
 
-async function mergeOne(
-  git: Git,
-  aside: string,
-  target: Target,
-  task: Target['tasks'][number],
-  later: Target['tasks'],
-): Promise<void> {
-  const { title, commit } = task;
+async function mergeInOrder(git: Git, aside: string, target: Target): Promise<void> {
+  const { tasks } = target;
+  const leftToChildren: { task: Finished; files: string[] }[] = [];
+  for (const [index, task] of tasks.entries()) {
+    const files = await conflictsOnMerging(git, aside, task);
+    if (files.length === 0) continue;
+    // A child that has this work may also have the human's answer to the conflict.
+    if (await isInAny(git, aside, task, tasks.slice(index + 1))) {
+      leftToChildren.push({ task, files });
+      continue;
+    }
+    const source = leftToChildren.find((parent) => parent.files.some((file) => files.includes(file)))?.task;
+    throw await conflictOf(git, aside, target, { task, source, files });
+  }
+}
+
+/** A merge with conflicts is undone. */
+async function conflictsOnMerging(git: Git, aside: string, { title, commit }: Finished): Promise<string[]> {
+  const message = `Merge "${messageOf(title)}"`;
   try {
-    await git.run(
-      aside,
-      'merge',
-      '--no-ff',
-      '--no-verify',
-      '--no-log',
-      '-m',
-      `Merge "${messageOf(title)}"`,
-      commit,
-    );
+    await git.run(aside, 'merge', '--no-ff', '--no-verify', '--no-log', '-m', message, commit);
+    return [];
   } catch (error) {
     if (!(error instanceof StepFailed)) throw error;
     const files = await git.list(aside, 'diff', '--name-only', '--diff-filter=U');
     if (files.length === 0) throw error;
     await git.run(aside, 'reset', '--hard', '--quiet');
-    // A child that has this work may also have the human's answer to the conflict.
-    for (const child of later) if (await isAncestor(git, aside, commit, child.commit)) return;
-    const earlier = target.tasks.slice(0, target.tasks.indexOf(task)).length > 0;
-    throw new Obstacle(
-      'conflict',
-      `"${title}" conflicts with ${target.branch}${earlier ? ', or with a task before it,' : ''} in ${named(files)}. ` +
-        `On ${target.branch}, run "git merge ${commit}", resolve any conflict and commit. Then merge again.`,
-    );
+    return files;
   }
 }
 
-async function checkCanMove(git: Git, { checkout, before }: Target, after: string): Promise<void> {
-  if (!checkout || before === after) return;
+async function isInAny(git: Git, folder: string, { commit }: Finished, others: Finished[]): Promise<boolean> {
+  for (const other of others) if (await isAncestor(git, folder, commit, other.commit)) return true;
+  return false;
+}
+
+/** Names both sides, and the commands that bring the human to this very conflict. */
+async function conflictOf(
+  git: Git,
+  aside: string,
+  { branch, before, tasks }: Target,
+  { task, source, files }: { task: Finished; source?: Finished; files: string[] },
+): Promise<Obstacle> {
+  const parentsOfMerges = await git.runWith(
+    ['--literal-pathspecs'],
+    aside,
+    'rev-list',
+    '--first-parent',
+    '--parents',
+    `${before}..HEAD`,
+    '--',
+    ...files.slice(0, MOST_TRACED_FILES),
+  );
+  const rivals: string[] = [];
+  for (const other of tasks)
+    if (parentsOfMerges.includes(other.commit) && !(await isInAny(git, aside, other, [task])))
+      rivals.push(`"${other.title}"`);
+  const commits = [...(rivals.length > 0 ? [await git.run(aside, 'rev-parse', 'HEAD')] : []), task.commit];
+  const commands = commits.map((commit) => `git merge --no-edit ${commit.slice(0, 12)}`).join(' && ');
+  const subject = source ? `"${task.title}", which has the work of "${source.title}",` : `"${task.title}"`;
+  return new Obstacle(
+    'conflict',
+    `${subject} conflicts with ${namedFiles(rivals) || branch} in ${namedFiles(files)}. ` +
+      `On ${branch}, run "${commands}", resolve the conflict and commit. Then merge again.`,
+  );
+}
+
+/** Its checkout is then on no branch, and `git rebase --abort` would undo the merge. */
+function isBeingRebased({ gitFolder, branch }: Target): boolean {
+  const worktrees = join(gitFolder, 'worktrees');
+  const others = existsSync(worktrees) ? readdirSync(worktrees).map((name) => join(worktrees, name)) : [];
+  return [gitFolder, ...others]
+    .flatMap((folder) => ['rebase-merge', 'rebase-apply'].map((kind) => join(folder, kind, 'head-name')))
+    .some((file) => existsSync(file) && readFileSync(file, 'utf8').trim() === `refs/heads/${branch}`);
+}
+
+async function checkCanMove(git: Git, target: Target, after: string): Promise<void> {
+  const { branch, checkout, before } = target;
+  if (before === after) return;
+  if (isBeingRebased(target))
+    throw new Obstacle('dirty', `${branch} is being rebased. Finish or abort that.`);
+  if (!checkout) return;
   const status = await git.list(checkout, 'status', '--porcelain', '--no-renames', '--untracked-files=no');
   const changed = status.map((entry) => entry.slice(' M '.length));
   if (changed.length > 0)
     throw new Obstacle(
       'dirty',
-      `${checkout} has uncommitted changes in ${named(changed)}. Commit or stash them.`,
+      `${checkout} has uncommitted changes in ${namedFiles(changed)}. Commit or stash them.`,
     );
-  await git.run(checkout, 'read-tree', '--dry-run', '-m', '-u', before, after).catch(inTheWay);
+  await git
+    .run(checkout, 'read-tree', '--dry-run', '-m', '-u', before, after)
+    .catch((error: unknown) => inTheWay(checkout, error));
 }
 
 async function move(git: Git, { gitFolder, checkout, branch, before }: Target, after: string): Promise<void> {
@@ -200,28 +262,29 @@ async function move(git: Git, { gitFolder, checkout, branch, before }: Target, a
       '--no-overwrite-ignore',
       after,
     )
-    .catch(inTheWay);
+    .catch((error: unknown) => inTheWay(checkout, error));
   // The branch has moved, whatever comes of this.
   await updateSubmodules(git, checkout, before).catch(unlessFailed);
 }
 
-async function recordOf(
-  git: Git,
-  { gitFolder, branch }: Target,
-  task: Target['tasks'][number],
-): Promise<MergedWork> {
+async function recordOf(git: Git, { gitFolder, branch }: Target, task: Finished): Promise<MergedWork> {
   const tip = await tipOf(git, gitFolder, branchOf(task));
   const isAhead =
     tip && tip !== task.commit && !(await isAncestor(git, gitFolder, tip, `refs/heads/${branch}`));
   return { id: task.taskId, into: branch, commit: task.commit, ahead: isAhead ? branchOf(task) : undefined };
 }
 
-function inTheWay(error: unknown): never {
-  throw error instanceof StepFailed
-    ? new Obstacle('dirty', `${error.message} Clear that up, and merge again.`)
-    : error;
+/** After a reset they should be merged again, and after a rebase or a squash not. Only the human knows which it was. */
+async function missingFrom(git: Git, targets: Target[]): Promise<string[]> {
+  const missing: string[] = [];
+  for (const { gitFolder, branch, leftOut } of targets)
+    for (const { taskId, commit } of leftOut)
+      if (commit && !(await isAncestor(git, gitFolder, commit, `refs/heads/${branch}`))) missing.push(taskId);
+  return missing;
 }
 
-const named = (files: string[]) =>
-  files.slice(0, NAMED_FILES).join(', ') +
-  (files.length > NAMED_FILES ? ` and ${files.length - NAMED_FILES} more` : '');
+function inTheWay(checkout: string, error: unknown): never {
+  if (!(error instanceof StepFailed)) throw error;
+  const words = error.words.replace(/^(error|fatal): /, '');
+  throw new Obstacle('dirty', `Git cannot update ${checkout}. ${words} Clear that up, and merge again.`);
+}

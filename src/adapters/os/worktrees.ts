@@ -7,6 +7,7 @@ import {
   commitWork,
   findNestedRepository,
   messageOf,
+  namedFiles,
   updateSubmodules,
   WorkLeftBehind,
 } from './commit-work.js';
@@ -176,9 +177,7 @@ async function merge(git: Git, parent: Worktree, work: string, { path }: Worktre
     // A merge that a human has begun is theirs to finish.
     if (!wasMerging) await git.succeeds(path, 'merge', '--abort');
     const why =
-      files.length > 0
-        ? `conflicts in ${files.slice(0, 10).join(', ')}.`
-        : `cannot be merged: ${cause.message}`;
+      files.length > 0 ? `conflicts in ${namedFiles(files)}.` : `cannot be merged: ${cause.message}`;
     throw new Error(
       `The work of "${parent.title}" ${why} In ${path}, run "git merge ${work}" and commit, then unblock the task.`,
       { cause },

@@ -1,5 +1,5 @@
 import type { TaskDiff } from '../../index.js';
-import { OMISSIONS, shortCommit, summaryNotice, type Changes } from '../../text/describe-diff.js';
+import { nameOfFile, OMISSIONS, shortCommit, summaryNotice, type Changes } from '../../text/describe-diff.js';
 import { wrap } from '../output/columns.js';
 import type { Line, Tone } from '../output/print.js';
 import { indented, section } from './task-detail.js';
@@ -26,8 +26,8 @@ function changeLines(changes: Changes, commit: string, width: number): Line[] {
   const { files, fileCount, patch } = changes;
   if (fileCount === 0) return indented(['It changed nothing.'], width);
   const summary = summaryNotice(changes, commit);
-  const list = files.map(({ path, added, removed, omitted }): Line => [
-    path,
+  const list = files.map(({ added, removed, omitted, ...names }): Line => [
+    nameOfFile(names),
     { text: added === undefined ? '' : `  +${added} -${removed}`, tone: 'dim' },
     { text: omitted ? `  ${OMISSIONS[omitted]}` : '', tone: 'yellow' },
   ]);

@@ -36,6 +36,7 @@ export async function show(invocation: BoardInvocation, name: string): Promise<n
   // A block's reason is above, in full.
   const why =
     standing && (standing.why === block?.reason ? standing.next : `${standing.why} ${standing.next}`);
+  const steps = nextSteps(invocation, task);
 
   print([
     [`${id}  `, stateSpan(task), dim(`  ${factsOf(task).join(', ')}`)],
@@ -48,9 +49,10 @@ export async function show(invocation: BoardInvocation, name: string): Promise<n
       width,
     ),
     ...section('History', historyLines(id, history), width),
-    ...(why ? [[], ...wrapWords(why, width, TASK_TONES[state] === 'dim' ? 'bold' : TASK_TONES[state])] : []),
+    ...(why || steps.length > 0 ? [[]] : []),
+    ...(why ? wrapWords(why, width, TASK_TONES[state] === 'dim' ? 'bold' : TASK_TONES[state]) : []),
     // Never wrapped, or they could not be pasted.
-    ...nextSteps(invocation, task).map((line) => [`  ${line}`]),
+    ...steps.map((line) => [`  ${line}`]),
   ]);
   return EXIT.done;
 }

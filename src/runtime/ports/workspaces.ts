@@ -19,7 +19,13 @@ export interface Changes {
   /** The commit that they are measured from. */
   from: string;
   /** The first thousand. A binary file has no counts of lines. */
-  files: { path: string; added?: number; removed?: number; omitted?: 'binary' | 'large' }[];
+  files: {
+    path: string;
+    renamedFrom?: string;
+    added?: number;
+    removed?: number;
+    omitted?: 'binary' | 'large';
+  }[];
   fileCount: number;
   /** It lacks the files that are `omitted`, and those that are not listed. */
   patch: string;
@@ -51,7 +57,12 @@ export interface MergedWork {
 
 /** A `reason` says what stands in the way, and what to do. */
 export type MergeResult =
-  | { status: 'merged'; tasks: MergedWork[] }
+  | {
+      status: 'merged';
+      tasks: MergedWork[];
+      /** The ids of tasks that were left out as merged before, and whose commits the branch no longer has. */
+      missing?: string[];
+    }
   | { status: 'conflict' | 'dirty' | 'refused'; reason: string };
 
 /** Where a task's work is. */

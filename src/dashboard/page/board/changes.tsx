@@ -1,6 +1,12 @@
 import type { TaskDiff } from '../../../index.js';
 import type { DiffLine } from '../../../text/call-parts.js';
-import { OMISSIONS, shortCommit, summaryNotice, type Changes } from '../../../text/describe-diff.js';
+import {
+  nameOfFile,
+  OMISSIONS,
+  shortCommit,
+  summaryNotice,
+  type Changes,
+} from '../../../text/describe-diff.js';
 import { Diff } from '../inbox/call-view.js';
 import { Text } from '../parts/text.js';
 
@@ -26,8 +32,8 @@ export function TaskChanges({ diff: { commit, own, sinceReview, uncommitted } }:
 
 function Section({ heading, changes, commit }: { heading: string; changes: Changes; commit: string }) {
   const notice = summaryNotice(changes, commit);
-  const omissions = changes.files.flatMap(({ path, omitted }) =>
-    omitted ? `${path}: ${OMISSIONS[omitted]}` : [],
+  const omissions = changes.files.flatMap((file) =>
+    file.omitted ? `${nameOfFile(file)}: ${OMISSIONS[file.omitted]}` : [],
   );
   return (
     <>
@@ -49,7 +55,7 @@ function Section({ heading, changes, commit }: { heading: string; changes: Chang
 
 /** The patch has the files that are not omitted, in order. One that has become a link has two parts with one heading. */
 function filesOf({ files, patch }: Changes): { heading: string; lines: DiffLine[] }[] {
-  const paths = files.filter(({ omitted }) => !omitted).map(({ path }) => path);
+  const paths = files.filter(({ omitted }) => !omitted).map(nameOfFile);
   const shown: ReturnType<typeof filesOf> = [];
   let [heading, isInHunk] = ['', false];
   for (const line of patch.split('\n').slice(0, -1)) {
