@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { git, newRepository } from '../board/repository.js';
 import { openDesk } from './desk.js';
 
 async function openBoard() {
@@ -65,14 +66,28 @@ test('a pause shows on every task that it holds, with the line that ends it', as
   const { task, board, claimed } = await openBoard();
   const { id, attempt } = await claimed('one');
   await board.add({ title: 'Do two', key: 'two' });
-  await attempt.pause({ reason: 'No more.' });
+  await attempt.pause({ reason: 'No more' });
 
   expect((await task()).stdout).toMatch(
-    /^Paused by a usage limit \(2\)\n(.*until \S+ {2}bot is paused by a usage limit. No more.\n){2}$/,
+    /^Paused by a usage limit \(2\)\n(.*until \S+ {2}bot is paused by a usage limit. No more\.\n){2}$/,
   );
   expect((await task('show', 'two')).stdout).toContain(` task unblock ${id}`);
+  expect((await task('unblock', 'two')).stderr).toContain(`To end the pause, unblock ${id}.`);
   expect((await task('unblock', id)).code).toBe(0);
   expect((await task()).stdout).toMatch(/^Ready \(2\)/);
+});
+
+test('a merge of all says what it has left out', async () => {
+  const { task, board } = await openBoard();
+  const repository = newRepository();
+  const { id } = await board.add({ title: 'A', key: 'a', workspace: { worktree: repository } });
+  await board.work({ handler: (_, { cwd }) => writeFileSync(join(cwd, 'a'), ''), drain: true });
+  await board.add({ title: 'B' });
+  expect((await task('merge', '--all')).stderr).toContain('Not done, so not merged: 1 ready.');
+  git(repository, 'reset', '--hard', 'HEAD^');
+  expect((await task('merge', '--all')).stderr).toMatch(
+    new RegExp(`their commits: a\\.[^]* task merge ${id}`),
+  );
 });
 
 test('an agent that a dispatcher drives cannot claim another task', async () => {

@@ -5,8 +5,8 @@ import { expect, test } from 'vitest';
 import { git, newRepository } from '../board/repository.js';
 import { openDesk } from '../cli/desk.js';
 
-/** Starts `task merge --all`, and holds git as it writes the second file: aside, or in the user's checkout. */
-async function mergeUntil(place) {
+/** Starts a merge of all, and holds git as it writes the second file: aside, or in the user's checkout. */
+async function mergeUntil(place, start = (desk) => desk.start('task', 'merge', '--all')) {
   const desk = await openDesk();
   const [board, repository] = [desk.hr.board(), newRepository()];
   for (const key of ['a', 'b', 'c'])
@@ -24,7 +24,7 @@ async function mergeUntil(place) {
     `if ${isThere} && ${once}; then echo >'${reached}'; read _ <'${gate}'; fi; cat`,
   );
   await writeFile(join(repository, '.git/info/attributes'), 'b filter=slow\n');
-  const merge = desk.start('task', 'merge', '--all');
+  const merge = start(desk);
   await readFile(reached);
 
   const look = () => [
@@ -66,6 +66,15 @@ test('a merge that is killed before the branch moves changes nothing, and the ne
   await held.merge.ended;
   expect(held.look()).toEqual(['', '']);
   await expectToFinish(held);
+});
+
+test('a runtime that closes in the middle of a merge lets go of the tasks, though its process lives on', async () => {
+  const { hr, merge, handraise, look } = await mergeUntil('aside', (desk) =>
+    desk.hr.board().merge({ all: true }),
+  );
+  await hr.close();
+  expect([(await merge).status, look()]).toEqual(['refused', ['', '']]);
+  expect([(await handraise('task', 'merge', '--all')).code, look()]).toEqual([0, ['a\nb\nc', '']]);
 });
 
 test.for(['SIGKILL', 'SIGINT'])(

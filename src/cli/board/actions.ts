@@ -30,7 +30,7 @@ const WORDS: Record<TaskAction['verb'], { confirmation: string; rule: string }> 
   block: { confirmation: 'Blocked', rule: 'A finished task cannot be blocked' },
   unblock: {
     confirmation: 'Unblocked',
-    rule: 'Only a blocked task, or one that met a usage limit, can be unblocked',
+    rule: 'Only a blocked or paused task can be unblocked',
   },
   comment: { confirmation: 'Commented on', rule: 'It takes no comment' },
   link: { confirmation: 'Linked', rule: 'A finished task takes no new parent' },
@@ -69,7 +69,7 @@ export async function sendAction(
   return {
     receipt,
     isRecorded: receipt.status === 'recorded' || receipt.status === 'duplicate',
-    message: describeReceipt(receipt, act, labelOf(task)),
+    message: describeReceipt(receipt, act, task),
   };
 }
 
@@ -101,7 +101,8 @@ function send(
   }
 }
 
-function describeReceipt({ status, state }: TaskReceipt, act: TaskAction, label: string): string {
+function describeReceipt({ status, state }: TaskReceipt, act: TaskAction, task: Task): string {
+  const label = labelOf(task);
   const { confirmation, rule } = WORDS[act.verb];
   const approves = act.verb === 'unblock' && act.approve;
   switch (status) {
@@ -114,6 +115,8 @@ function describeReceipt({ status, state }: TaskReceipt, act: TaskAction, label:
         return `${label} is still in review: its branch is at another commit. "handraise task diff" shows that one, and how to accept it.`;
       if (act.verb === 'archive' && state === 'done')
         return `${label} is being merged. Archive it once that is over.`;
+      if (act.verb === 'unblock' && task.pause && task.pause.task !== task.id)
+        return `${label} waits out a usage limit that another task met. To end the pause, unblock ${task.pause.task}.`;
       return approves && state === 'blocked'
         ? `${label} missed no call, so there is nothing to approve. It is still blocked.`
         : `${rule}, and the state of ${label} is ${state}.`;

@@ -168,7 +168,8 @@ export class Board {
    * if (result.status !== 'merged') console.log(result.reason);
    */
   async merge(options: MergeOptions): Promise<MergeResult> {
-    return mergeTasks(this.#context, this.name, options, (by) => this.#steering.caller(by));
+    const merging = mergeTasks(this.#context, this.name, options, (by) => this.#steering.caller(by));
+    return this.#context.underWay.include(merging);
   }
 
   /** Where the output of a job in `task.attempt` or `task.attempts` is. */

@@ -18,6 +18,9 @@ interface TaskFacts {
 
 const NAMED_PARENTS = 5;
 
+/** What would move the task follows on the same line. */
+const asSentence = (text: string) => text.trim().replace(/(?<![.!?])$/, '.');
+
 /** @internal */
 export function standingOf(
   { id: taskId, snapshot, timers }: StoredTask,
@@ -29,7 +32,7 @@ export function standingOf(
   if (pause) {
     const unblock = `unblock ${pause.task === taskId ? 'it' : pause.task}`;
     return {
-      why: block?.reason ?? `${pause.agent} is paused by a usage limit. ${pause.reason}`,
+      why: block?.reason ?? `${pause.agent} is paused by a usage limit. ${asSentence(pause.reason)}`,
       next: pause.until
         ? `It goes on at ${pause.until}, or ${unblock} to end the pause now.`
         : `To end the pause, ${unblock}.`,

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { onAbort } from '../../base/abort.js';
 import { byOptions, nameArgument, parseArgument } from '../../base/arguments.js';
 import type { ByOptions } from '../../base/operator.js';
 import type { Owner } from '../../machines/owner.js';
@@ -39,7 +40,7 @@ export async function mergeTasks(
   options: MergeOptions,
   callerNamed: (by?: string) => Identify,
 ): Promise<MergeResult> {
-  const { engine, workspaces } = context;
+  const { engine, workspaces, closing } = context;
   const { tasks: names, into, by } = parseArgument(mergeOptions, options, 'options');
   await engine.probeOwners(taskKind);
   const reader = await engine.read();
@@ -55,6 +56,16 @@ export async function mergeTasks(
 
   const owner = await newOwner(engine);
   let merged: readonly MergedWork[] = [];
+  const end = () =>
+    untilCommitted(context, () =>
+      engine.execute(async (tx) => {
+        for (const { id, into: branch, commit } of merged)
+          await tx.sendTo({ kind: taskKind, id }, { type: 'merged', into: branch, commit, ...sender });
+        for (const task of tasks) await tx.sendTo(task, { type: 'mergeEnded', token: owner.token });
+      }),
+    );
+  // The store closes before git has stopped, and this process may live on as the tasks' merger.
+  const stopListening = onAbort([closing], () => void end());
   try {
     const refusal = await beginMerging(context, tasks, owner, sender);
     if (refusal) return { status: 'refused', reason: `${refusal} Nothing was merged.` };
@@ -62,13 +73,8 @@ export async function mergeTasks(
     if (result.status === 'merged') merged = result.tasks;
     return result;
   } finally {
-    await untilCommitted(context, () =>
-      engine.execute(async (tx) => {
-        for (const { id, into: branch, commit } of merged)
-          await tx.sendTo({ kind: taskKind, id }, { type: 'merged', into: branch, commit, ...sender });
-        for (const task of tasks) await tx.sendTo(task, { type: 'mergeEnded', token: owner.token });
-      }),
-    );
+    stopListening();
+    if (!closing.aborted) await end();
   }
 }
 
