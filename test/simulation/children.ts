@@ -41,8 +41,9 @@ class Command {
   #ignoresSigterm;
   #exitCode;
 
-  /** A job's command is given its deed. A task's worker finds its task at the top of its briefing. */
-  constructor(world, host, { command: [, deed], stdin }) {
+  /** A job's command and a check are given their deed. A task's worker finds its task at the top of its briefing. */
+  constructor(world, host, { command, stdin }) {
+    const [deed] = /\{.*\}/.exec(command.at(-1)) ?? [];
     this.#world = world;
     this.#deed = deed ? JSON.parse(deed) : { verb: 'attempt', subject: /^# (.*)/.exec(stdin)[1] };
     this.process = world.hosts.spawn('command', host);

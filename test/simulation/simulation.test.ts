@@ -14,7 +14,8 @@ const MUST_REACH = {
   conch: 'idle granted active.leased held awaitingHuman',
   job: 'starting running.timed running.untimed closing.asked settled.succeeded settled.failed settled.cancelled',
   task: `todo ready.claimable ready.workerLingers running.claimed.leased running.supervised review
-    blocked.forHuman blocked.breaker.coolingDown done.atRest`,
+    blocked.forHuman blocked.breaker.coolingDown scheduled.paused running.checking.due
+    running.checking.underWay done.atRest done.merging.leased`,
   'handraise-activity': 'due running.leased waiting left done failed stopped',
   tree: 'busy.draft busy.listen busy.ask busy.pay busy.delegate over',
 };

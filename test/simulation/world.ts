@@ -9,6 +9,7 @@ import { Hosts } from './hosts.js';
 import { quickDice } from './quick-dice.js';
 import { Scheduler } from './scheduler.js';
 import { SharedStore } from './shared-store.js';
+import { workspacesOf } from './workspaces.js';
 
 const terms = termsFor({ beatMs: 1000 });
 const config = resolveConfig(
@@ -50,6 +51,7 @@ export class World {
       store: this.store.connect(process),
       processes: this.hosts.seenFrom(process),
       children: this.commands.seenFrom(process),
+      workspaces: workspacesOf(this, process),
       ownCommand: () => ['handraise'],
       warn: (warning) => agent.warn(warning),
       env: {},
@@ -65,6 +67,7 @@ export class World {
       clock,
       terms,
       command: ['work'],
+      workspace: { worktree: '/' },
       era: () => this.era,
       expectsStoreFaults: true,
     });

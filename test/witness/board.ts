@@ -9,6 +9,13 @@ export function judgeBoard({ record, terms, breach }) {
     mayHave('accept', task) ||
     record.all('attempt', task).some(({ result }) => result?.endedWell);
 
+  /** A human's accept stands in for the check of a task that was claimed with no dispatcher. */
+  function expectChecked(task) {
+    const passed = record.all('check', task).some(({ result }) => result?.endedWell);
+    if (task.startsWith('checked') && !passed && !mayHave('accept', task))
+      breach('done work has passed its check', `${task} is done, and no check of it has passed.`);
+  }
+
   /** The block that was recorded before this deed began, and that no human has touched since. */
   const blockBefore = ({ began }, task) =>
     [...record.all('raiseHand', task), ...record.all('block', task)].find(
@@ -29,11 +36,13 @@ export function judgeBoard({ record, terms, breach }) {
     const { id, subject: task } = deed;
     const [parent, isChild] = task.split('/');
     if (isChild && !mayBeDone(parent)) breach('parents come first', `${id} began before ${parent} was done.`);
+    if (isChild) expectChecked(parent);
 
     // A lost attempt blocks its task, unless it had reported, so it takes a human to start another beside it.
     const wasGivenUp =
       record.mayHaveLostOwner(terms.leaseMs) &&
-      ['unblock', 'fail', 'requestReview'].some((verb) => mayHave(verb, task));
+      (['unblock', 'fail', 'requestReview', 'pause'].some((verb) => mayHave(verb, task)) ||
+        (mayHave('complete', task) && record.all('check', task).length > 0));
     const rival = record.live('attempt').find((other) => other !== deed && other.subject === task);
     if (rival && !wasGivenUp && !mayBeOverruled(rival) && !mayBeOverruled(deed))
       breach('a task has one worker', `${id} began while ${rival.id} worked on ${task}.`);
@@ -45,12 +54,23 @@ export function judgeBoard({ record, terms, breach }) {
   }
 
   function look(deed) {
-    for (const { key, state, block: { kind } = { kind: state } } of deed.result.tasks) {
+    for (const { key, state, isMerged, block: { kind } = { kind: state } } of deed.result.tasks) {
       const block = blockBefore(deed, key);
       if (block && kind !== 'forHuman')
         breach('a block sticks', `${block.id} blocked ${key}, which is ${kind}.`);
       if (state === 'done' && !mayBeDone(key)) breach('an outcome is true', `${key} is done, by nobody.`);
+      if (state === 'done') expectChecked(key);
+      if (isMerged && !record.all('gitMerge', key).some(({ result }) => result?.status === 'merged'))
+        breach('an outcome is true', `${key} shows as merged, and git has not merged it.`);
     }
+  }
+
+  function gitMerge(deed) {
+    const { id, subject: task } = deed;
+    expectChecked(task);
+    const rival = record.live('gitMerge').find((other) => other !== deed && other.subject === task);
+    if (rival && !record.mayHaveLostOwner(terms.leaseMs))
+      breach('a task has one merge at a time', `${id} began while ${rival.id} merged ${task}.`);
   }
 
   const noteIfOver = (report) =>
@@ -61,9 +81,15 @@ export function judgeBoard({ record, terms, breach }) {
       breach('a former worker changes nothing', `${id} got "${status}" after the next attempt had begun.`);
   }
 
-  const forEachReport = (judge) => ({ complete: judge, fail: judge, raiseHand: judge, requestReview: judge });
+  const forEachReport = (judge) => ({
+    complete: judge,
+    fail: judge,
+    raiseHand: judge,
+    requestReview: judge,
+    pause: judge,
+  });
   return {
-    begins: { attempt, ...forEachReport(noteIfOver) },
+    begins: { attempt, gitMerge, ...forEachReport(noteIfOver) },
     ends: { look, audit: look, ...forEachReport(judgeReport) },
   };
 }

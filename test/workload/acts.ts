@@ -1,4 +1,4 @@
-import { attendToTask, claim, dispatch, plan } from './board.js';
+import { attendToTask, claim, dispatch, merge, plan } from './board.js';
 import { attendToPrompt, request } from './calls.js';
 import { speak, steer } from './conch.js';
 import { meddleWithJob, startJob } from './jobs.js';
@@ -16,6 +16,7 @@ export const acts = {
   dispatch,
   claim,
   attendToTask,
+  merge,
   plant,
   meddleWithTree,
   post,
@@ -26,6 +27,6 @@ export const themes = {
   calls: ['request', 'request', 'request', 'attendToPrompt', 'attendToPrompt', 'attendToPrompt'],
   conch: ['speak', 'speak', 'speak', 'speak', 'steer', 'request'],
   jobs: ['startJob', 'startJob', 'startJob', 'startJob', 'meddleWithJob', 'meddleWithJob'],
-  board: ['plan', 'dispatch', 'claim', 'claim', 'attendToTask', 'attendToTask'],
+  board: ['plan', 'dispatch', 'dispatch', 'claim', 'claim', 'attendToTask', 'attendToTask', 'merge'],
   trees: ['plant', 'plant', 'meddleWithTree', 'post', 'attendToPrompt', 'attendToPrompt'],
 };

@@ -11,9 +11,12 @@ export class Agent {
   #note;
   #deeds = 0;
 
-  /** `command` starts a worker. Names of calls and tasks change with `era()`, so that a long run has new ones. */
-  constructor({ hr, name, note, clock, terms, command, era, expectsStoreFaults }) {
-    Object.assign(this, { hr, name, clock, terms, command, era, expectsStoreFaults });
+  /**
+   * `command` starts a worker, and `workspace` is for the tasks that are checked and merged.
+   * Names of calls and tasks change with `era()`, so that a long run has new ones.
+   */
+  constructor({ hr, name, note, clock, terms, command, workspace, era, expectsStoreFaults }) {
+    Object.assign(this, { hr, name, clock, terms, command, workspace, era, expectsStoreFaults });
     this.#note = note;
     this.pool = hr.jobs();
   }

@@ -2,7 +2,7 @@ import { pick } from './agent.js';
 import { request } from './calls.js';
 
 const UNFINISHED = ['scheduled', 'todo', 'ready', 'running', 'review', 'blocked'];
-const REPORTS = ['complete', 'complete', 'fail', 'fail', 'raiseHand', 'requestReview'];
+const REPORTS = ['complete', 'complete', 'fail', 'fail', 'raiseHand', 'requestReview', 'pause'];
 const DECISIONS = {
   running: ['block'],
   blocked: ['unblock', 'unblock', 'block'],
@@ -11,9 +11,16 @@ const DECISIONS = {
 
 /** Other processes load the same plans. */
 export async function plan(agent, roll) {
-  const title = `task-${agent.era()}-${roll(2)}`;
-  await agent.hr.board().load({ tasks: [{ title }, { title: `${title}/child`, after: title }] });
+  const kind = pick(roll, ['plain', 'checked']);
+  const task = (title) => {
+    const check = [...agent.command, JSON.stringify({ verb: 'check', subject: title })];
+    return kind === 'plain' ? { title } : { title, check, workspace: agent.workspace };
+  };
+  const title = `${kind}-${agent.era()}`;
+  await agent.hr.board().load({ tasks: [task(title), { ...task(`${title}/child`), after: title }] });
 }
+
+export const merge = (agent) => agent.hr.board().merge({ all: true });
 
 /** Serves the board for a while, with commands or with a function. */
 export async function dispatch(agent, roll) {
@@ -75,9 +82,10 @@ export async function look(agent) {
   return (await agent.do('look', undefined, {}, list)).tasks;
 }
 
-export const glance = ({ key, state, block, waitingOn }) => ({
+export const glance = ({ key, state, block, waitingOn, merged }) => ({
   key,
   state,
+  isMerged: merged !== undefined,
   block: block && { kind: block.kind },
   isStranded: waitingOn.some((parent) => parent.state === 'cancelled'),
 });
@@ -86,6 +94,7 @@ export const beginAttempt = (agent, { task }, claim) =>
   agent.begin('attempt', task.key, { number: task.attempt.number, claim });
 
 const report = (agent, attempt, verb) =>
-  agent.do(verb, attempt.task.key, { number: attempt.task.attempt.number }, () =>
-    verb === 'raiseHand' ? attempt.block({ reason: 'Help.' }) : attempt[verb](),
-  );
+  agent.do(verb, attempt.task.key, { number: attempt.task.attempt.number }, () => {
+    if (verb === 'raiseHand') return attempt.block({ reason: 'Help.' });
+    return verb === 'pause' ? attempt.pause({ reason: 'A limit.' }) : attempt[verb]();
+  });

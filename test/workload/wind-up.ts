@@ -1,4 +1,4 @@
-import { beginAttempt, decide, glance, look } from './board.js';
+import { beginAttempt, decide, glance, look, merge } from './board.js';
 import { respond, settle } from './calls.js';
 import { JOB_IDS } from './jobs.js';
 import { attendToTrees, survey } from './trees.js';
@@ -42,6 +42,8 @@ async function attendToAll(agent, roll) {
     await hr.board().work({ handler, drain: true });
   }
 
+  const { reason: unmerged } = await merge(agent);
+
   await pool.recover();
   const jobs = [];
   for (const id of new Set(JOB_IDS)) {
@@ -53,6 +55,7 @@ async function attendToAll(agent, roll) {
   return [
     ...prompts.map(({ title, state }) => `${title} is ${state}`),
     ...tasks.map(({ key, state }) => `${key} is ${state}`),
+    ...(unmerged ? [unmerged] : []),
     ...jobs,
     ...trees,
     ...(conch.state === 'idle' ? [] : [`the conch is ${conch.state}`]),
