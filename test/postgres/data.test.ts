@@ -101,12 +101,12 @@ describe.skipIf(hasNoServer)('moving and keeping data on PostgreSQL', () => {
 
     await openRuntime({ store: url });
     await sql(
-      `ALTER TABLE ${schema}.payloads SET UNLOGGED; ALTER TABLE ${schema}.actors DISABLE TRIGGER note_removal`,
+      `ALTER TABLE ${schema}.payloads SET UNLOGGED; ALTER TABLE ${schema}.actors DISABLE TRIGGER note_removal, DISABLE TRIGGER count_moved`,
     );
     const { passed, findings } = await doctor({ home, store: url });
     expect(passed).toEqual(expect.arrayContaining(['permissions', 'bell', 'clock', 'lock', 'actors']));
     const said = findings.map(({ message }) => message).join('\n');
-    expect(said).toMatch(/note_removal.*payloads is unlogged/s);
+    expect(said).toMatch(/count_moved.*note_removal.*payloads is unlogged/s);
     expect(said.includes('fsync off')).toBe((await sql('SHOW fsync'))[0].fsync === 'off');
 
     const skewed = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + DAY);

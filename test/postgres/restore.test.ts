@@ -3,7 +3,7 @@ import { restoreContract } from '../engine/restore-contract.js';
 import { openRuntime } from '../support/runtime.js';
 import { hasNoServer, scratchStore, sql } from './support.js';
 
-const TABLES = ['store', 'actors', 'payloads', 'audiences', 'journal'];
+const TABLES = ['store', 'actors', 'payloads', 'audiences', 'counts', 'journal'];
 
 /** In one transaction, and with no session ended, so that only the rows tell of it. */
 function copyRows(from, to) {

@@ -32,6 +32,12 @@ export function memoryStore() {
     findActors: (query) =>
       (query.newestFirst ? matching(query).reverse() : matching(query)).slice(0, query.limit),
     countActors: (filter) => matching(filter).length,
+    countStates: () =>
+      [...kinds.keys()].flatMap((kind) =>
+        reads
+          .statesOf(kind)
+          .map((state) => ({ kind, state, actors: matching({ kind, states: [state] }).length })),
+      ),
     statesOf: (kind) => [...new Set(matching({ kind }).map(({ state }) => state))],
     groupsOf: (kind) => [...new Set(matching({ kind }).flatMap(({ group }) => group ?? []))],
     firstInLine: (line, limit) =>

@@ -59,6 +59,20 @@ export function upkeepContract(open) {
       expect(await store.findByAudience(['a'], { createdAfter: 0, limit: 1 })).toEqual([actor(2)]);
     });
 
+    test('the counts follow whatever is loaded, committed and removed', async () => {
+      const { store, upkeep } = await upkeepOf();
+      const counts = async () =>
+        (await store.countStates()).map(({ kind, state, actors }) => `${kind} ${state} ${actors}`).sort();
+      await upkeep.load((draft) => draft.write(two).then(() => 2));
+      expect(await counts()).toEqual(['prompt pending 2']);
+      await commit(store, {
+        actors: [actor(1, { state: 'done' }), actor(2, { key: 'new' }), actor(3), actor(4, { kind: 'task' })],
+      });
+      expect(await counts()).toEqual(['prompt done 1', 'prompt pending 2', 'task pending 1']);
+      await upkeep.amend(async () => ({ removedActors: [actor(1), actor(3)] }));
+      expect(await counts()).toEqual(['prompt done 0', 'prompt pending 1', 'task pending 1']);
+    });
+
     test('an amendment that fails removes nothing', async () => {
       const { store, upkeep } = await upkeepOf(two);
       const clash = { removedActors: [actor(1)], changes: changes({ journal: [entry(2)] }) };

@@ -48,6 +48,8 @@ export interface StoreReader {
   /** Uses an index for every query that has `keys`, `states`, `session`, `group` or `idPrefix`. */
   findActors(query: ActorQuery): Promise<ActorRow[]>;
   countActors(filter: ActorFilter): Promise<number>;
+  /** One for each state that an actor has been in, in no set order. It reads no actor: commits keep the counts. */
+  countStates(): Promise<StateCount[]>;
   /** Each group that has an actor of the kind, once, in no set order. Uses an index. */
   groupsOf(kind: string): Promise<string[]>;
   /** Each state that an actor of the kind is in, once, in no set order. Uses an index. */
@@ -154,6 +156,13 @@ export interface ActorQuery extends ActorFilter {
   /** By `createdSeq`; the default is oldest first. */
   newestFirst?: boolean;
   limit: number;
+}
+
+export interface StateCount {
+  kind: string;
+  state: string;
+  /** How many are in it now, which may be none. */
+  actors: number;
 }
 
 export interface TimerRow extends ActorName {

@@ -25,7 +25,17 @@ export function postgresChecks(address: Address, connection: Connection): Record
         `SELECT name FROM unnest(ARRAY ['"${schema}".actors', '"${schema}".journal']) AS name WHERE NOT EXISTS (
            SELECT FROM pg_trigger WHERE tgrelid = name::regclass AND tgname = 'note_removal' AND tgenabled <> 'D')`,
       );
+      const uncounted = await names(
+        `SELECT name FROM unnest(ARRAY ['count_added', 'count_moved', 'count_removed']) AS name WHERE NOT EXISTS (
+           SELECT FROM pg_trigger WHERE tgrelid = '"${schema}".actors'::regclass AND tgname = name AND tgenabled <> 'D')`,
+      );
       return [
+        ...uncounted.map((name) =>
+          problem(
+            `The trigger ${name} of "${schema}".actors is off or missing, so the counts of stats and metrics are wrong.`,
+            'Export the store, and import it into a new namespace.',
+          ),
+        ),
         ...invalid.map((name) => problem(`The index ${name} is invalid.`, `REINDEX INDEX ${name};`)),
         ...unguarded.map((name) =>
           problem(

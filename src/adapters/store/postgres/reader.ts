@@ -78,6 +78,8 @@ export function createReader(query: Query, schema: string, clock: ServerClock): 
       return row?.count ?? 0;
     },
 
+    countStates: () => query(`SELECT kind, state, actors FROM "${schema}".counts`),
+
     groupsOf: (kind) => distinct('group_name', kind),
     statesOf: (kind) => distinct('state', kind),
 

@@ -25,6 +25,23 @@ export const ACTOR_COLUMNS =
  */
 export const isActor = (row: string): string => `id = ${row}.id AND kind || '' = ${row}.kind`;
 
+/** It runs once for a statement, so a batch writes each count once. */
+function countingTrigger(schema: string, name: string, event: string, sides: ('OLD' | 'NEW')[]): string {
+  const changes = sides.map(
+    (side) => `SELECT kind, state, ${side === 'NEW' ? 1 : -1} AS step FROM ${side}_rows`,
+  );
+  return `
+    CREATE OR REPLACE FUNCTION "${schema}".${name}() RETURNS trigger LANGUAGE plpgsql AS $f$ BEGIN
+      IF NOT EXISTS (SELECT FROM ${sides[0]}_rows) THEN RETURN NULL; END IF;
+      INSERT INTO "${schema}".counts SELECT kind, state, sum(step) FROM (${changes.join(' UNION ALL ')}) change
+      GROUP BY kind, state HAVING sum(step) <> 0
+      ON CONFLICT (kind, state) DO UPDATE SET actors = counts.actors + excluded.actors;
+      RETURN NULL;
+    END $f$;
+    CREATE TRIGGER ${name} AFTER ${event} ON "${schema}".actors
+    REFERENCING ${sides.map((side) => `${side} TABLE AS ${side}_rows`).join(' ')} EXECUTE FUNCTION "${schema}".${name}();`;
+}
+
 /** Step N takes a schema from format N - 1 to N. Once released, a step never changes: add another. */
 const migrations: readonly ((schema: string) => string)[] = [
   (schema) => `
@@ -150,11 +167,25 @@ const migrations: readonly ((schema: string) => string)[] = [
       PRIMARY KEY (name, actor)
     );
     CREATE INDEX ON "${schema}".audiences (actor);
+
+    -- Counting the actors would take longer with each one that has finished.
+    DROP TABLE IF EXISTS "${schema}".counts;
+    CREATE TABLE "${schema}".counts (
+      kind   text COLLATE "C" NOT NULL,
+      state  text COLLATE "C" NOT NULL,
+      actors bigint NOT NULL,
+      PRIMARY KEY (kind, state)
+    ) WITH (fillfactor = 20);
+    INSERT INTO "${schema}".counts SELECT kind, state, count(*) FROM "${schema}".actors GROUP BY kind, state;
+    ${countingTrigger(schema, 'count_added', 'INSERT', ['NEW'])}
+    ${countingTrigger(schema, 'count_moved', 'UPDATE', ['OLD', 'NEW'])}
+    ${countingTrigger(schema, 'count_removed', 'DELETE', ['OLD'])}
+
     -- Whoever was granted the other tables must be able to go on.
     DO $f$ DECLARE privilege record; BEGIN
       FOR privilege IN SELECT privilege_type AS verb, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS role
         FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner))) WHERE oid = '"${schema}".payloads'::regclass
-      LOOP EXECUTE format('GRANT %s ON "${schema}".audiences TO %s', privilege.verb, privilege.role); END LOOP;
+      LOOP EXECUTE format('GRANT %s ON "${schema}".audiences, "${schema}".counts TO %s', privilege.verb, privilege.role); END LOOP;
     END $f$;
 
     -- Apart from write(), so that a commit with no audience pays nothing for it.

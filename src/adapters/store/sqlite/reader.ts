@@ -1,5 +1,5 @@
 import type { Database, Statement } from 'better-sqlite3';
-import type { JournalRow, StoreReader, TimerRow } from '../../../runtime/engine/store.js';
+import type { JournalRow, StateCount, StoreReader, TimerRow } from '../../../runtime/engine/store.js';
 import {
   ACTOR_COLUMNS,
   countActorsSql,
@@ -56,6 +56,7 @@ export function createReader(connection: Connection): StoreReader {
        ${firstState} UNION ALL SELECT (${firstState} AND state > name) FROM states WHERE name IS NOT NULL)
      SELECT name FROM states WHERE name IS NOT NULL`,
   );
+  const counts = db.prepare<[], StateCount>('SELECT kind, state, actors FROM counts');
   const find = preparedOnDemand<ActorValues>(db);
   const count = preparedOnDemand<[count: number]>(db);
 
@@ -64,6 +65,7 @@ export function createReader(connection: Connection): StoreReader {
     getActor: (kind, id) => read(() => actor.all(kind, id).map(toActorRow)[0]),
     findActors: (query) => read(() => find(findActorsSql(query)).map(toActorRow)),
     countActors: (filter) => read(() => count(countActorsSql(filter))[0]?.[0] ?? 0),
+    countStates: () => read(() => counts.all()),
     groupsOf: (kind) => read(() => groups.all(kind).map(({ name }) => name)),
     statesOf: (kind) => read(() => states.all(kind, kind).map(({ name }) => name)),
     firstInLine: (line, limit) => read(() => find(firstInLineSql(line, limit)).map(toActorRow)),

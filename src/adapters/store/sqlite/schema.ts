@@ -8,6 +8,10 @@ import type { WriteLock } from './write-lock.js';
 /** "hand" in ASCII. It marks the file's header as ours. */
 const APPLICATION_ID = 0x68616e64;
 
+const COUNT_NEW =
+  'INSERT INTO counts VALUES (new.kind, new.state, 1) ON CONFLICT DO UPDATE SET actors = actors + 1';
+const UNCOUNT_OLD = 'UPDATE counts SET actors = actors - 1 WHERE kind = old.kind AND state = old.state';
+
 /** One step of the schema. All the steps that a store lacks run in one transaction. */
 export type Migration = (db: Database) => void;
 
@@ -82,6 +86,20 @@ export const migrations: readonly Migration[] = [
       ) STRICT, WITHOUT ROWID;
       CREATE INDEX audiences_by_actor ON audiences (actor);
       CREATE INDEX actors_by_audience ON actors (lane) WHERE lane IS NOT NULL AND rank IS NULL;
+
+      -- Counting the actors would take longer with each one that has finished.
+      CREATE TABLE counts (
+        kind   TEXT NOT NULL,
+        state  TEXT NOT NULL,
+        actors INTEGER NOT NULL,
+        PRIMARY KEY (kind, state)
+      ) STRICT, WITHOUT ROWID;
+      INSERT INTO counts SELECT kind, state, count(*) FROM actors GROUP BY kind, state;
+      CREATE TRIGGER count_added AFTER INSERT ON actors BEGIN ${COUNT_NEW}; END;
+      CREATE TRIGGER count_moved AFTER UPDATE OF state ON actors WHEN new.state <> old.state BEGIN
+        ${UNCOUNT_OLD}; ${COUNT_NEW};
+      END;
+      CREATE TRIGGER count_removed AFTER DELETE ON actors BEGIN ${UNCOUNT_OLD}; END;
     `),
 ];
 
