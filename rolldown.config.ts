@@ -96,11 +96,14 @@ export const agentHook = {
   },
 } satisfies BuildOptions;
 
-/** opencode loads this into its own process. */
+/** opencode loads these into its own process: one at the desk, and one as a worker. */
 const opencodePlugin = {
   ...bundling([]),
   treeshake: agentHook.treeshake,
-  input: 'src/integrations/coding-agents/opencode-plugin.ts',
+  input: [
+    'src/integrations/coding-agents/opencode-plugin.ts',
+    'src/integrations/drivers/opencode-worker-plugin.ts',
+  ],
   output,
 } satisfies BuildOptions;
 

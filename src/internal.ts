@@ -21,6 +21,7 @@ export type { ActorReport, TreeMember, Waiting } from './runtime/actors/actor-re
 export { referenceTo, spellOut } from './runtime/actors/charts/chart-reference.js';
 export type { AgentSession, AgentSessions } from './runtime/agents/agent-sessions.js';
 export { agentSessionName } from './runtime/agents/session-name.js';
+export type { Assignment } from './runtime/board/assignment.js';
 export { Board } from './runtime/board/board.js';
 export { withoutCommands } from './runtime/board/briefing.js';
 export { taskRequest } from './runtime/board/task-request.js';
@@ -29,6 +30,7 @@ export type { CallReading } from './runtime/config/policy/call-reading.js';
 export { commandWords } from './runtime/config/policy/match.js';
 export { loadPolicy, type Policy } from './runtime/config/policy/policy.js';
 export { isShellTool } from './runtime/config/policy/shell-tools.js';
+export { AGENT_NAMES, agentNameOf, commandOf, type AgentName } from './runtime/config/worker.js';
 export { Handraise, type Remote } from './runtime/handraise.js';
 export { inboxKinds, type InboxChange } from './runtime/inbox.js';
 export type { RemoteOutcome } from './runtime/prompts/remote-session.js';
@@ -36,11 +38,9 @@ export { requestOptions } from './runtime/prompts/request.js';
 export { isTaskSession, taskOfSession } from './runtime/prompts/task-session.js';
 
 export {
-  AGENT_NAMES,
   connectionPath,
   isInConnectedAgent,
   readConnection,
-  type AgentName,
   type Connection,
 } from './adapters/files/connections.js';
 export {

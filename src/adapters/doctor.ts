@@ -3,6 +3,7 @@ import { toError } from '../base/error.js';
 import { formatBytes } from '../base/format-bytes.js';
 import { shLine } from '../base/sh-line.js';
 import type { Config } from '../runtime/config/config.js';
+import { commandOf } from '../runtime/config/worker.js';
 import { loadPolicy } from '../runtime/config/policy/policy.js';
 import type { Store } from '../runtime/engine/store.js';
 import type { Finding } from '../runtime/engine/store-upkeep.js';
@@ -109,7 +110,11 @@ async function fullDisks(location: Location): Promise<Finding[]> {
 
 function missingCommands({ workers, notify }: Config, location: Location): Finding[] {
   const commands = [
-    ...Array.from(workers, ([name, words]) => ({ setting: `workers.${name}`, words, cwd: resolve() })),
+    ...Array.from(workers, ([name, worker]) => ({
+      setting: `workers.${name}`,
+      words: commandOf(worker),
+      cwd: resolve(),
+    })),
     ...(notify ? [{ setting: 'notify', words: notify, cwd: location.home }] : []),
   ];
   return commands.flatMap(({ setting, words: [program = ''], cwd }) => {

@@ -3,7 +3,7 @@ import type { Ports } from '../runtime/context.js';
 import { exportFiles } from './files/export-files.js';
 import { environmentFor, type Location } from './files/location.js';
 import { readPlanFile } from './files/yaml-files.js';
-import { ownCommand } from './os/programs.js';
+import { ownBin, ownCommand } from './os/programs.js';
 import { systemChildren } from './os/system-children.js';
 import { systemMessenger } from './os/system-messenger.js';
 import { systemProcesses } from './os/system-processes.js';
@@ -19,6 +19,7 @@ export function systemPorts(location: Location) {
     exportFiles: exportFiles(location),
     readPlanFile,
     ownCommand,
+    ownBin,
     location: environmentFor(location),
   } satisfies Partial<Ports>;
 }

@@ -14,6 +14,9 @@ export function ownSession(key?: string): string {
 /** The session of the worker that this command runs inside. It is what ties a prompt to the worker's task. */
 export const workerSession = (): string | undefined => process.env.HANDRAISE_SESSION || undefined;
 
+/** Whether this command runs inside an agent that `handraise work` drives. */
+export const isDriven = (): boolean => Boolean(process.env.HANDRAISE_DRIVEN);
+
 /** For an MCP server. It is the same after a restart, so that a pending id still finds its prompt. */
 export function folderSession(): string {
   return `mcp-${createHash('sha256').update(`${hostname()}:${process.cwd()}`).digest('hex').slice(0, 8)}`;

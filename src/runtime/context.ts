@@ -38,6 +38,8 @@ export interface Ports {
   location?: Environment;
   /** The words by which a worker runs the command line. */
   ownCommand: () => string[];
+  /** The words that run the command line of this very release, whatever else is on the `PATH`. */
+  ownBin: () => string[];
   /** Hears of faults that have no caller to throw to. It must not throw. */
   warn: (warning: Error) => void;
 }

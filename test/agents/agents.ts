@@ -14,13 +14,29 @@ export function write(file, content, mode) {
   });
 }
 
-/** `setUp` writes the settings of a user who has used the agent before, and gives its variables. */
+const TOO_MANY = { status: 429, body: { error: { type: 'rate_limit_error', message: 'Too many requests' } } };
+
+/**
+ * `setUp` writes the settings of a user who has used the agent before, and gives its variables. `asks` is a command
+ * for which it wants a permission, and `limit` what its provider answers when a usage limit resets at that time.
+ */
 export const AGENTS = {
   claude: {
     program: [installed(`@anthropic-ai/claude-code-${PLATFORM}/claude`)],
     headless: (prompt) => ['-p', prompt, '--output-format', 'json'],
     interactive: (prompt) => [prompt],
     shell: (command) => ({ tool: 'Bash', input: { command, description: 'Run a command' } }),
+    asks: (command) => AGENTS.claude.shell(command),
+    writes: (file_path) => ({ tool: 'Write', input: { file_path, content: 'hello\n' } }),
+    calls: (name, input) => ({ tool: `mcp__handraise__${name}`, input }),
+    limit: (resetsAt) => ({
+      ...TOO_MANY,
+      headers: {
+        'anthropic-ratelimit-unified-status': 'rejected',
+        'anthropic-ratelimit-unified-representative-claim': 'five_hour',
+        'anthropic-ratelimit-unified-reset': resetsAt / 1000,
+      },
+    }),
     setUp({ home, project, url }) {
       write(join(home, '.claude.json'), {
         hasCompletedOnboarding: true,
@@ -44,6 +60,24 @@ export const AGENTS = {
     headless: (prompt) => ['exec', '--dangerously-bypass-hook-trust', prompt],
     interactive: (prompt) => [prompt],
     shell: (cmd) => ({ tool: 'exec_command', input: { cmd } }),
+    asks: (cmd) => ({
+      tool: 'exec_command',
+      input: { cmd, sandbox_permissions: 'require_escalated', justification: 'It is outside.' },
+    }),
+    writes: (file) =>
+      AGENTS.codex.shell(
+        `apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: ${file}\n+hello\n*** End Patch\nEOF`,
+      ),
+    calls: (tool, input) => ({ tool, namespace: 'mcp__handraise', input }),
+    limit: (resetsAt) => ({
+      status: 429,
+      headers: {
+        'x-codex-primary-used-percent': 100,
+        'x-codex-primary-window-minutes': 300,
+        'x-codex-primary-reset-at': resetsAt / 1000,
+      },
+      body: { error: { type: 'usage_limit_reached', plan_type: 'plus', resets_at: resetsAt / 1000 } },
+    }),
     setUp({ home, project, url }) {
       const config = `# My own settings.
 model = "stand-in"
@@ -80,6 +114,15 @@ trust_level = "trusted"
     headless: (prompt) => ['--approval-mode', 'yolo', '-p', prompt],
     interactive: (prompt) => ['-i', prompt],
     shell: (command) => ({ tool: 'run_shell_command', input: { command } }),
+    asks: (command) => AGENTS.gemini.shell(command),
+    writes: (file_path) => ({ tool: 'write_file', input: { file_path, content: 'hello\n' } }),
+    calls: (name, input) => ({ tool: `mcp_handraise_${name}`, input }),
+    limit(resetsAt) {
+      const seconds = Math.round((resetsAt - Date.now()) / 1000);
+      const message = `You have exhausted your capacity on this model. Your quota will reset after ${seconds}s.`;
+      const details = [{ '@type': 'type.googleapis.com/google.rpc.RetryInfo', retryDelay: `${seconds}s` }];
+      return { status: 429, body: { error: { code: 429, status: 'RESOURCE_EXHAUSTED', message, details } } };
+    },
     setUp({ home, url }) {
       write(join(home, '.gemini/settings.json'), {
         security: { auth: { selectedType: 'gemini-api-key' }, folderTrust: { enabled: false } },
@@ -97,6 +140,13 @@ trust_level = "trusted"
     headless: (prompt) => ['run', prompt],
     interactive: (prompt) => ['--prompt', prompt],
     shell: (command) => ({ tool: 'bash', input: { command, description: 'Run a command' } }),
+    asks: (command) => AGENTS.opencode.shell(command),
+    writes: (filePath) => ({ tool: 'write', input: { filePath, content: 'hello\n' } }),
+    calls: (name, input) => ({ tool: `handraise_${name}`, input }),
+    limit: (resetsAt) => ({
+      ...TOO_MANY,
+      headers: { 'retry-after': Math.round((resetsAt - Date.now()) / 1000) },
+    }),
     setUp({ home, url }) {
       const options = { baseURL: `${url}/v1`, apiKey: KEY };
       write(join(home, '.config/opencode/opencode.json'), {

@@ -1,19 +1,12 @@
 import { appendFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
+import { AGENTS } from './agents.js';
 import { openDesk } from './desk.js';
 
 const DIALOG = /Would you like to/;
 
-const escalated = (cmd) => ({
-  tool: 'exec_command',
-  input: { cmd, sandbox_permissions: 'require_escalated', justification: 'It is outside.' },
-});
-
-const patch = (file) => ({
-  tool: 'exec_command',
-  input: { cmd: `apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: ${file}\n+hello\n*** End Patch\nEOF` },
-});
+const { asks: escalated, writes: patch } = AGENTS.codex;
 
 async function trustHooks(terminal) {
   await terminal.answer(/› 1\. Review hooks/, 'Down');

@@ -20,11 +20,9 @@ export async function openDesk(name, { rules = [], connect = true } = {}) {
   const [home, project, bin] = ['home', 'shop', 'bin'].map((folder) => join(root, folder));
   const model = await startModel();
   mkdirSync(project);
-  write(
-    join(bin, 'handraise'),
-    `#!/bin/sh\nexec ${shLine([process.execPath, resolve('dist/bin.js')])} "$@"\n`,
-    0o755,
-  );
+  const install = (as, words) => write(join(bin, as), `#!/bin/sh\nexec ${shLine(words)} "$@"\n`, 0o755);
+  install('handraise', [process.execPath, resolve('dist/bin.js')]);
+  install(name, agent.program);
   // For agents that run their commands in a login shell.
   write(join(home, '.profile'), `PATH=${shLine([bin])}:$PATH\n`);
   const env = {
@@ -43,9 +41,13 @@ export async function openDesk(name, { rules = [], connect = true } = {}) {
   const hr = await open({ home: join(home, '.handraise') });
 
   const terminals = [];
+  const logs = join(home, '.handraise/logs');
   onTestFinished(async ({ task }) => {
     if (task.result?.state === 'fail')
       console.log(
+        ...(bestEffort(() => readdirSync(logs, { recursive: true })) ?? []).map((file) =>
+          bestEffort(() => readFileSync(join(logs, file), 'utf8')),
+        ),
         ...terminals.map(({ screen }) => bestEffort(screen)),
         model.heard.slice(-3000),
         await hr.inbox(),
@@ -101,6 +103,7 @@ export async function openDesk(name, { rules = [], connect = true } = {}) {
     project,
     model,
     hr,
+    env,
     git,
     handraise,
     openTerminal,

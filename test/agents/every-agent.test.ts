@@ -12,13 +12,6 @@ const UNASKED = {
   opencode: [],
 };
 
-const ASK_THROUGH_MCP = {
-  claude: { tool: 'mcp__handraise__ask_question' },
-  codex: { tool: 'ask_question', namespace: 'mcp__handraise' },
-  gemini: { tool: 'mcp_handraise_ask_question' },
-  opencode: { tool: 'handraise_ask_question' },
-};
-
 async function openTrustingDesk(name, options) {
   const desk = await openDesk(name, options);
   const file = join(desk.home, '.config/opencode/opencode.json');
@@ -41,7 +34,7 @@ describe.for(Object.keys(AGENTS))('%s', (name) => {
         shell('touch fine'),
         shell('true && touch denied'),
         shell(`handraise approve ${id}`),
-        { ...ASK_THROUGH_MCP[name], input: { title: 'Which region?' } },
+        AGENTS[name].calls('ask_question', { title: 'Which region?' }),
         'That is all.',
       ],
       ...UNASKED[name],

@@ -8,7 +8,7 @@ const event = (data) => `event: ${data.type}\ndata: ${JSON.stringify(data)}\n\n`
 const data = (value) => `data: ${JSON.stringify(value)}\n\n`;
 const count = (list, isTurn) => list.filter(isTurn).length;
 
-/** A step is `{ tool, input }`, or text with which the model ends its turn. */
+/** A step is `{ tool, input }`, text with which the model ends its turn, or a refusal: `{ status, headers, body }`. */
 const DIALECTS = [
   {
     path: /\/v1\/messages(\?|$)/,
@@ -66,7 +66,9 @@ const DIALECTS = [
     isTurn: ({ role }) => role === 'model',
     play(step) {
       const part = step.tool ? { functionCall: { name: step.tool, args: step.input } } : { text: step };
-      return [data({ candidates: [{ content: { role: 'model', parts: [part] }, finishReason: 'STOP' }] })];
+      const candidates = [{ content: { role: 'model', parts: [part] }, finishReason: 'STOP' }];
+      const usageMetadata = { promptTokenCount: 10, candidatesTokenCount: 10, totalTokenCount: 20 };
+      return [data({ candidates, usageMetadata })];
     },
   },
   {
@@ -82,6 +84,7 @@ const DIALECTS = [
       return [
         chunk({ delta: { role: 'assistant', ...delta } }),
         chunk({ delta: {}, finish_reason: step.tool ? 'tool_calls' : 'stop' }),
+        data({ id: `chat_${id}`, choices: [], usage: { prompt_tokens: 10, completion_tokens: 10 } }),
         'data: [DONE]\n\n',
       ];
     },
@@ -91,6 +94,7 @@ const DIALECTS = [
 /** A step may be a function, which is awaited: a test holds the model back, or looks around, with one. */
 export async function startModel() {
   const model = {
+    /** The steps, or a function that picks them by all that the model has heard in the conversation. */
     script: [],
     /** All that the model has been told, in its latest conversation. */
     heard: '',
@@ -109,8 +113,15 @@ export async function startModel() {
     if (body.tools?.length > 0) {
       const history = dialect.history(body);
       model.heard = JSON.stringify(history);
-      step = model.script[count(history, dialect.isTurn)] ?? 'All done.';
-      if (typeof step === 'function') step = await step();
+      const { heard, script } = model;
+      step =
+        (typeof script === 'function' ? script(heard) : script)[count(history, dialect.isTurn)] ??
+        'All done.';
+      if (typeof step === 'function') step = await step(heard);
+    }
+    if (step.status) {
+      response.writeHead(step.status, { 'content-type': 'application/json', ...step.headers });
+      return void response.end(JSON.stringify(step.body));
     }
     response.writeHead(200, { 'content-type': 'text/event-stream' });
     response.end(dialect.play(step, ++requests).join(''));

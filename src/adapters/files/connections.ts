@@ -1,12 +1,9 @@
 // What `handraise connect` has set up for a home: a file for each agent.
 import { join } from 'node:path';
 import type { Environment } from '../../base/inherited-chain.js';
+import { AGENT_NAMES, type AgentName } from '../../runtime/config/worker.js';
 import { readJsonFile } from './json-file.js';
 import { storeOf, withoutPassword, type Location } from './location.js';
-
-export const AGENT_NAMES = ['claude', 'codex', 'gemini', 'opencode'] as const;
-
-export type AgentName = (typeof AGENT_NAMES)[number];
 
 export interface Connection {
   /** With no password. */

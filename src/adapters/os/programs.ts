@@ -57,7 +57,12 @@ export function ownCommand(script = packagedBin()): string[] {
   // npm and npx add node_modules folders to PATH only for their own children, and a login shell may drop them.
   const lasting = process.env.PATH?.split(delimiter).filter((folder) => !folder.includes('node_modules'));
   const isInstalled = findProgram('handraise', '/', lasting?.join(delimiter)) !== undefined;
-  return isInstalled || !script ? ['handraise'] : [process.execPath, script];
+  return isInstalled ? ['handraise'] : ownBin(script);
+}
+
+/** The words that run this package's own bin, if it has one. */
+export function ownBin(script = packagedBin()): string[] {
+  return script ? [process.execPath, script] : ['handraise'];
 }
 
 /** The path of the package's bin, or nothing if handraise was bundled into another program. */

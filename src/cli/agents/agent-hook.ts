@@ -10,7 +10,8 @@ import { TRANSLATORS } from '../../integrations/coding-agents/translators.js';
 import { AGENT_NAMES, agentSessionName, loadPolicy, placeOf, toError } from '../../internal.js';
 import { isRecord } from '../../text/describe.js';
 import { readEvent, stdinWithoutStream } from '../hook/read-event.js';
-import { denyRules } from './deny-rules.js';
+import { isDriven } from '../session.js';
+import { denyRules, dispatchersDenyRules } from './deny-rules.js';
 import type { HookRun } from './hook-dialog.js';
 import { Marks } from './marks.js';
 
@@ -32,7 +33,8 @@ async function main(): Promise<void> {
   if (!isRecord(given)) return;
   if (given.handraise === 'doctor') return (await runtime()).proveConnection(location);
   const event = TRANSLATORS[agent].read(given);
-  if (!event) return;
+  // A driver puts its agent's requests to the inbox itself, and they must not be asked twice.
+  if (!event || (isDriven() && event.type !== 'call')) return;
 
   const send = async (reply: Reply) => {
     const output = TRANSLATORS[agent].write(reply, event);
@@ -43,6 +45,7 @@ async function main(): Promise<void> {
   // Codex's questions pass no hook but the one before every call.
   const questions =
     agent === 'codex' &&
+    !isDriven() &&
     event.type === 'call' &&
     event.call.tool === 'request_user_input' &&
     questionsIn(event.call);
@@ -75,7 +78,8 @@ async function main(): Promise<void> {
 async function stopsCall(run: HookRun, event: AgentEvent & { type: 'call' }): Promise<boolean> {
   let objection: Reply | undefined;
   try {
-    const rules = await denyRules(run.location, async () => (await runtime()).rulesOf(run.location));
+    const ofConfig = await denyRules(run.location, async () => (await runtime()).rulesOf(run.location));
+    const rules = [...ofConfig, ...dispatchersDenyRules()];
     const session = rules.some((rule) => rule.session !== undefined) ? await sessionOf(run, event) : '';
     objection = rules.length > 0 ? objectionTo(event, await loadPolicy(rules), session) : undefined;
   } catch (error) {

@@ -4,7 +4,7 @@ import { lstatSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync
 import { dirname, join } from 'node:path';
 import manifest from '../../../package.json' with { type: 'json' };
 import type { Rule } from '../../index.js';
-import { bestEffort, configPathOf, readJsonFile, type Location } from '../../internal.js';
+import { bestEffort, configPathOf, fromJsonText, readJsonFile, type Location } from '../../internal.js';
 
 interface Kept {
   version: string;
@@ -29,6 +29,10 @@ export async function denyRules(location: Location, check: () => Promise<Rule[]>
     bestEffort(() => keep(keptPath(location), { version: manifest.version, config, rules }));
   return rules;
 }
+
+/** For a driven agent: those that the program which runs its dispatcher has added to the config's. */
+export const dispatchersDenyRules = (): Rule[] =>
+  fromJsonText<Rule[]>(process.env.HANDRAISE_DENY_RULES) ?? [];
 
 function keep(path: string, kept: Kept): void {
   const draft = `${path}.${process.pid}`;

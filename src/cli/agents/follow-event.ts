@@ -3,8 +3,8 @@ import { open, type Rule, type Session } from '../../index.js';
 import {
   askForReply,
   askHuman,
-  asPrompt,
   pointToTerminal,
+  recordDenial,
   type Asking,
 } from '../../integrations/coding-agents/ask-human.js';
 import { isRequest, type AgentEvent, type AgentRequest } from '../../integrations/coding-agents/events.js';
@@ -19,7 +19,8 @@ import {
 } from '../../internal.js';
 import { excerpt } from '../../text/describe.js';
 import { printJson } from '../output/print.js';
-import { workerSession } from '../session.js';
+import { isDriven, workerSession } from '../session.js';
+import { dispatchersDenyRules } from './deny-rules.js';
 import { hookDialog, type HookDialog, type HookRun } from './hook-dialog.js';
 import { WAITING_HOOK_SECONDS } from './hook-timeouts.js';
 import { Marks } from './marks.js';
@@ -57,11 +58,14 @@ export async function followEvent(run: HookRun, event: AgentEvent, given?: HookD
   const giveUp = setTimeout(() => process.exit(0), RECORDING_MS);
   let hr: Handraise | undefined;
   try {
-    hr = await open({ ...location, onWarning() {} });
+    hr = await open({ ...location, config: { rules: dispatchersDenyRules() }, onWarning() {} });
     const sessions = Handraise.agentSessionsOf(hr);
     const { project, repository, branch } = placeOf(event.cwd, event.startedIn, false);
     const running = { agent, conversation: event.conversation, pid, project, repository, branch };
     const report: Report = (news) => sessions.report(running, news);
+    // A driven agent is at no desk, and the board shows what it does.
+    if (isDriven() && event.type === 'call')
+      return await recordDenial(hr, workerSession() ?? agent, event, { agent, project, branch });
     const known = await report(newsIn(event, id));
     if (!known) return;
     // A worker's prompts are its task's.
@@ -75,11 +79,7 @@ export async function followEvent(run: HookRun, event: AgentEvent, given?: HookD
       meta,
     };
 
-    if (event.type === 'call') {
-      // The deny rule has stopped it already. Asking puts that in the journal.
-      const { inPlace, request } = asPrompt(hr.session(name, { interactive: false }), event);
-      await inPlace.ask({ ...request, meta, alwaysAsk: true });
-    }
+    if (event.type === 'call') await recordDenial(hr, name, event, meta);
     clearTimeout(giveUp);
     if (isRequest(event)) await answerRequest(waiter, event, () => run.wait !== undefined && !marks.has(id));
     else if (event.type === 'turnEnded' && event.canGoOn && isAway(location.home) && !workerSession())

@@ -28,9 +28,12 @@ export async function logs(
     return EXIT.done;
   }
   const copiers = [new LogCopier(paths.stdout, process.stdout), new LogCopier(paths.stderr, process.stderr)];
+  // A worker that has reported still has its last words to say.
+  const isAtWork = async () =>
+    (await board.get(task.id))?.attempt?.job === job || Boolean((await board.jobUsage(job))?.processes);
   for (;;) {
     // Asked before the copy, so that the last round has all that the attempt wrote.
-    const goesOn = follow && !stdoutClosed.aborted && (await board.get(task.id))?.attempt?.job === job;
+    const goesOn = follow && !stdoutClosed.aborted && (await isAtWork());
     for (const copier of copiers) await copier.copyWhatIsNew();
     if (!goesOn) break;
     await sleep(FOLLOW_EVERY_MS);

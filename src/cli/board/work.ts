@@ -1,6 +1,7 @@
 import { HandraiseError, type JournalEvent, type WorkOptions, type WorkResult } from '../../index.js';
 import { isTaskSession, taskOfSession } from '../../internal.js';
 import { gistOf, waitsOnHuman } from '../../text/describe-task.js';
+import { usageInWords } from '../../text/describe-usage.js';
 import { EXIT, onStopSignal, Refusal } from '../exit.js';
 import { pasteableLine, whileNotifying } from '../invocation.js';
 import { note, outputColumns, print, printJson, type Line, type Tone } from '../output/print.js';
@@ -9,14 +10,14 @@ import type { BoardInvocation } from './lookup.js';
 import { Progress } from './progress.js';
 import { BOARD_ORDER, countsInWords, labelOf, TASK_TONES } from './wording.js';
 
-export type WorkFlags = Pick<WorkOptions, 'command' | 'concurrency' | 'drain' | 'onExit' | 'assignee'>;
+export type WorkFlags = Omit<WorkOptions, 'handler' | 'signal'>;
 
 export async function work(invocation: BoardInvocation, flags: WorkFlags): Promise<number> {
   const result = await whileNotifying(invocation.hr, () => dispatch(invocation, flags));
   if (invocation.json) printJson(result);
   else await printWhatIsLeft(invocation, result);
   if (result.status === 'stopped') return EXIT.cancelled;
-  return result.counts?.blocked ? EXIT.failed : EXIT.done;
+  return result.status === 'budgetSpent' || result.counts?.blocked ? EXIT.failed : EXIT.done;
 }
 
 async function dispatch(invocation: BoardInvocation, flags: WorkFlags): Promise<WorkResult> {
@@ -48,15 +49,18 @@ async function dispatch(invocation: BoardInvocation, flags: WorkFlags): Promise<
   }
 }
 
-async function printWhatIsLeft({ board, location }: BoardInvocation, { status, counts }: WorkResult) {
+async function printWhatIsLeft({ board, location }: BoardInvocation, { status, counts, reason }: WorkResult) {
   if (!counts) return;
-  const isDrained = status === 'drained';
-  const left = isDrained
-    ? await board.list({ state: ['blocked', 'review', 'ready', 'todo', 'scheduled'] })
-    : [];
+  const left =
+    status === 'stopped'
+      ? []
+      : await board.list({ state: ['blocked', 'review', 'ready', 'todo', 'scheduled'] });
+  const used = usageInWords(await board.usage());
   print([
     ...(left.length > 0 ? [[], ...boardLines(left, Date.now(), { columns: outputColumns() }), []] : []),
-    [`${isDrained ? 'Drained' : 'Stopped'}: ${countsInWords(counts)}.`],
+    ...(reason ? [[reason]] : []),
+    [`${status === 'drained' ? 'Drained' : 'Stopped'}: ${countsInWords(counts)}.`],
+    ...(used ? [[`Used: ${used}.`]] : []),
     ...(left.some(waitsOnHuman) ? [[`To answer: ${pasteableLine(location, 'inbox')}`]] : []),
   ]);
 }
@@ -80,11 +84,13 @@ function reportChanges(
     // Another board's task is not found.
     const task = change && (await board.get(taskOfSession(session)));
     if (!task) return;
+    const remark =
+      event.event === 'pause' && task.pause ? `until ${task.pause.until}: ${change.remark}` : change.remark;
     observer.next([
       { text: `${at}  `, tone: 'dim' },
       { text: change.word.padEnd(WORD_COLUMNS), tone: change.tone },
       ` ${labelOf(task)}`,
-      { text: change.remark ? `  ${gistOf(change.remark)}` : '', tone: 'dim' },
+      { text: remark ? `  ${gistOf(remark)}` : '', tone: 'dim' },
     ]);
   };
 
@@ -105,6 +111,8 @@ function changeOf({ kind, id, event, from, to, by, reason, title = '' }: Journal
     return { word: 'asks', tone: 'yellow', remark: `${id} ${title}` };
   if (kind === 'prompt' && from === 'pending')
     return { word: 'goes on', tone: 'cyan', remark: `${id} ${to}` };
+  if (kind === 'task' && event === 'pause' && to === 'scheduled')
+    return { word: 'paused', tone: 'yellow', remark: reason };
   const state = kind === 'task' ? BOARD_ORDER.find((name) => name === to) : undefined;
   return state && { word: state, tone: TASK_TONES[state], remark: event === 'claim' ? `by ${by}` : reason };
 }

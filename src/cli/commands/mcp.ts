@@ -6,7 +6,7 @@ import { commonOptions } from '../invocation.js';
 import { note, printJson, printWarning } from '../output/print.js';
 import { parseDeadline, parseText, parseWait } from '../parsers.js';
 import { savedLocationFlags } from '../saved-location.js';
-import { folderSession, workerSession } from '../session.js';
+import { folderSession, isDriven, workerSession } from '../session.js';
 
 interface McpOptions {
   session?: string;
@@ -107,6 +107,7 @@ async function serve({ hr, board }: BoardInvocation, options: McpOptions): Promi
     waitMs: options.wait,
     expiresInMs: options.expiresIn,
     givenAttempt: task && token ? await board.attempt(task, token) : undefined,
+    isDriven: isDriven(),
     signal: stop.signal,
     onError: printWarning,
   });

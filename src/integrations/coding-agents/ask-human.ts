@@ -1,6 +1,6 @@
 // Puts what an agent waits for to the rules, the grants and the inbox, and hands the answer to its dialog.
 import { isDeepStrictEqual } from 'node:util';
-import type { NoGoOutcome, RequestOptions, Session } from '../../index.js';
+import type { Handraise, NoGoOutcome, RequestOptions, Session } from '../../index.js';
 import { isShellTool, placeOf } from '../../internal.js';
 import { excerpt } from '../../text/describe.js';
 import { withoutPlace } from '../claude/judge-call.js';
@@ -41,7 +41,7 @@ export function askHuman(
 }
 
 /** The call as a prompt has it, in a session that reads it as one made in the agent's project. */
-export function asPrompt(session: Session, event: AgentEvent & { call: AgentCall }) {
+function asPrompt(session: Session, event: AgentEvent & { call: AgentCall }) {
   const { tool, input } = event.call;
   const fixedFields = placeFields(event);
   const { description, ...rest } = input;
@@ -55,6 +55,17 @@ export function asPrompt(session: Session, event: AgentEvent & { call: AgentCall
       input: { ...(title ? rest : input), ...fixedFields },
     },
   };
+}
+
+/** For a call that a deny rule has stopped already. Asking puts that in the journal. */
+export async function recordDenial(
+  hr: Handraise,
+  session: string,
+  event: AgentEvent & { call: AgentCall },
+  meta: object,
+): Promise<void> {
+  const { inPlace, request } = asPrompt(hr.session(session, { interactive: false }), event);
+  await inPlace.ask({ ...request, meta, alwaysAsk: true });
 }
 
 async function askPermission(

@@ -9,7 +9,7 @@ import {
   questionsIn,
   textIn,
   type AgentCall,
-  type AgentEvent,
+  type AgentRequest,
   type Fields,
   type Happening,
   type Reply,
@@ -41,12 +41,18 @@ export const claude: Translator = {
 function happeningIn(event: Fields): Happening | undefined {
   const call = callIn(event.tool_name, event.tool_input);
   if (event.hook_event_name !== 'PermissionRequest') return commonHappening(event, call);
-  if (!call) return undefined;
+  return call && requestIn(call, event);
+}
+
+/** `event` is a hook's, or a request of the control protocol. */
+export function requestIn(call: AgentCall, event: Fields): AgentRequest | undefined {
   if (call.tool === 'AskUserQuestion') return questionsIn(call);
   if (call.tool === 'ExitPlanMode') return { type: 'plan', call };
   // Claude Code suggests no rule for a call that its own ask rule has sent, unless that is one command of several.
   const needsHuman =
-    event.permission_suggestions === undefined || askRuleNames(call, textIn(event.cwd) ?? '.');
+    event.permission_suggestions === undefined ||
+    event.matched_ask_rule !== undefined ||
+    askRuleNames(call, textIn(event.cwd) ?? '.');
   // With an edit it applies its ask rules again, and keeps its dialog open.
   const takesEdit = !needsHuman;
   // `claude -p` has no dialog at all.
@@ -97,7 +103,7 @@ export function commonHappening(event: Fields, call: AgentCall | undefined): Hap
 }
 
 /** What Claude Code and Codex read on a hook's stdout. */
-export function hookOutput(reply: Reply, event: AgentEvent): object | undefined {
+export function hookOutput(reply: Reply, event: Happening): object | undefined {
   if (event.type === 'turnEnded')
     return reply.type === 'tell' ? { decision: 'block', reason: reply.text } : undefined;
   if (reply.type === 'tell')
@@ -115,8 +121,9 @@ export function hookOutput(reply: Reply, event: AgentEvent): object | undefined 
   };
 }
 
-function decisionOn(reply: Exclude<Reply, { type: 'tell' }>, event: AgentEvent): object {
+export function decisionOn(reply: Reply, event: Happening): object {
   if ('reason' in reply) return { behavior: 'deny', message: reply.reason };
+  if (reply.type === 'tell') return { behavior: 'deny', message: reply.text };
   // The dialog of a plan or a question closes only for an allow that has an input.
   if (reply.type === 'allow')
     return { behavior: 'allow', updatedInput: event.type === 'plan' ? {} : reply.edit };

@@ -5,7 +5,7 @@ import { WebSocket } from 'ws';
 import { commandWords, fromJsonText } from '../../internal.js';
 import { isRecord } from '../../text/describe.js';
 import type { Dialog } from './ask-human.js';
-import { codexSocket } from './codex.js';
+import { codexSocket, serverResultOf } from './codex.js';
 import { textIn, type AgentEvent, type AgentRequest, type Fields, type Reply } from './events.js';
 
 type Request = AgentEvent & AgentRequest;
@@ -78,7 +78,7 @@ export async function joinCodexDialog(
       await server.call('turn/steer', { threadId, expectedTurnId: params.turnId, input }).catch(() => {});
     }
     hasAnswered = true;
-    await server.send({ id, result: resultOf(reply, asked?.method, params) });
+    await server.send({ id, result: serverResultOf(reply, asked?.method, params) });
   }
 
   // Only the server says in which folder the command is to run.
@@ -116,15 +116,6 @@ export function isAbout({ type, call: { tool, input } }: Request, { method, para
 function isPast({ call }: Request, { method, params = {} }: Message): boolean {
   const ended = method === 'item/completed' && isRecord(params.item) ? params.item.type : undefined;
   return method === 'turn/completed' || (call.tool === 'apply_patch' && ended === 'fileChange');
-}
-
-function resultOf(reply: Reply, method: string | undefined, { questions }: Fields): Fields {
-  const decision = reply.type === 'allow' ? 'accept' : 'decline';
-  if (method === 'mcpServer/elicitation/request') return { action: decision, content: null };
-  if (!Array.isArray(questions)) return { decision };
-  const answers = reply.type === 'answers' ? reply.answers : [];
-  const ids = questions.filter(isRecord).map(({ id }) => String(id));
-  return { answers: Object.fromEntries(answers.map((given, index) => [ids[index], { answers: given }])) };
 }
 
 /** JSON-RPC over the server's socket. Whoever waits for a message gets nothing once it has closed. */

@@ -2,6 +2,7 @@ import { closeSync, openSync, readSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { bestEffort } from '../../internal.js';
+import { isRecord } from '../../text/describe.js';
 import { commonHappening, hookOutput } from './claude.js';
 import {
   callIn,
@@ -11,6 +12,7 @@ import {
   type AgentCall,
   type Fields,
   type Happening,
+  type Reply,
   type Translator,
 } from './events.js';
 
@@ -41,6 +43,22 @@ function happeningIn(event: Fields): Happening | undefined {
     takesEdit: false,
     hidesDialog: !isHeadless(textIn(event.transcript_path)),
   };
+}
+
+/** How a reply is put to Codex's server, for its request of that method. */
+export function serverResultOf(
+  reply: Reply,
+  method: string | undefined,
+  { questions, permissions }: Fields,
+): Fields {
+  const decision = reply.type === 'allow' ? 'accept' : 'decline';
+  if (method === 'mcpServer/elicitation/request') return { action: decision, content: null };
+  if (method === 'item/permissions/requestApproval')
+    return { permissions: reply.type === 'allow' ? permissions : {}, scope: 'turn' };
+  if (!Array.isArray(questions)) return { decision };
+  const answers = reply.type === 'answers' ? reply.answers : [];
+  const ids = questions.filter(isRecord).map(({ id }) => String(id));
+  return { answers: Object.fromEntries(answers.map((given, index) => [ids[index], { answers: given }])) };
 }
 
 /** `codex exec` has no dialog at all. Only the start of the transcript says that it is that. */

@@ -8,6 +8,7 @@ import {
   questionsIn,
   textIn,
   type AgentCall,
+  type AgentRequest,
   type Fields,
   type Happening,
   type Translator,
@@ -29,19 +30,8 @@ function happeningIn(event: Fields): Happening | undefined {
       return { type: 'turnStarted' };
     case 'tool.execute.before':
       return call && { type: 'call', call };
-    case 'permission.asked': {
-      const { permission, patterns, metadata } = request;
-      // Without the call, all that is known is what opencode's dialog says.
-      const shown = call ?? callIn(permission, { patterns, ...(isRecord(metadata) && metadata) });
-      return (
-        shown && {
-          type: 'permission',
-          call: shown,
-          needsHuman: !call || isSingledOut(request, event.permissions),
-          takesEdit: false,
-        }
-      );
-    }
+    case 'permission.asked':
+      return permissionIn(request, call, event.permissions);
     case 'question.asked':
       return questionsIn({ tool: 'question', input: { questions: request.questions } });
     case 'session.idle':
@@ -53,7 +43,20 @@ function happeningIn(event: Fields): Happening | undefined {
   }
 }
 
-function withFilesOfPatch(call: AgentCall | undefined): AgentCall | undefined {
+/** `settings` are opencode's own permissions. */
+export function permissionIn(
+  request: Fields,
+  call: AgentCall | undefined,
+  settings: unknown,
+): AgentRequest | undefined {
+  const { permission, patterns, metadata } = request;
+  // Without the call, all that is known is what opencode's dialog says.
+  const shown = call ?? callIn(permission, { patterns, ...(isRecord(metadata) && metadata) });
+  const needsHuman = !call || isSingledOut(request, settings);
+  return shown && { type: 'permission', call: shown, needsHuman, takesEdit: false };
+}
+
+export function withFilesOfPatch(call: AgentCall | undefined): AgentCall | undefined {
   const patch = textIn(call?.input.patchText);
   return call && patch ? { ...call, input: { ...call.input, file_path: filesInPatch(patch) } } : call;
 }

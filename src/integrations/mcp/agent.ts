@@ -15,6 +15,8 @@ export interface AgentOptions {
   expiresInMs?: number;
   /** The attempt that a dispatcher started this agent for. */
   givenAttempt?: Attempt;
+  /** A driver runs the agent, and gives it each answer that comes after its call has returned. */
+  isDriven?: boolean;
 }
 
 /** The client of one server: who it is, and what it holds. Tokens stay here, out of the model's reach. */

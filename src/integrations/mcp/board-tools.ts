@@ -17,7 +17,7 @@ const REPORTS = {
 };
 
 const task = z.string().describe("The task's id or key.");
-const claimed = z.string().describe('The id or key of the task that you claimed.');
+const claimed = z.string().optional().describe('The id or key of your task. You may leave it out.');
 
 export const boardTools = (agent: Agent): Tool[] => [...planningTools(agent), ...workingTools(agent)];
 
@@ -96,16 +96,19 @@ function planningTools({ options }: Agent): Tool[] {
 }
 
 function workingTools(agent: Agent): Tool[] {
-  async function report(name: string, send: (attempt: Attempt) => Promise<AttemptReceipt>): Promise<Reply> {
+  async function report(
+    name: string | undefined,
+    send: (attempt: Attempt) => Promise<AttemptReceipt>,
+  ): Promise<Reply> {
     const { attempt } = agent;
-    if (!attempt || (name !== attempt.task.id && name !== attempt.task.key))
+    if (!attempt || (name !== undefined && name !== attempt.task.id && name !== attempt.task.key))
       return { status: 'stale', message: 'You have no claim on that task, so nothing was recorded.' };
     const { status } = await send(attempt);
     const state = (await agent.options.board.get(attempt.task.id))?.state;
     return { status, state, message: REPORTS[status] };
   }
 
-  return [
+  const claiming = [
     tool('claim_task', {
       effect: 'idempotent',
       description:
@@ -130,6 +133,11 @@ function workingTools(agent: Agent): Tool[] {
       input: { task: claimed },
       run: ({ task: name }) => report(name, (attempt) => attempt.heartbeat()),
     }),
+  ];
+
+  return [
+    // A driven agent has its task for good, and its driver shows that it lives.
+    ...(agent.options.isDriven ? [] : claiming),
 
     tool('complete_task', {
       effect: 'idempotent',

@@ -22,8 +22,11 @@ const BUSY_MS = 30_000;
 
 const NOT_FOUND = { status: 'notFound', message: 'You have asked nothing with that id.' };
 
-const IF_PENDING =
-  'If the status is "pending", the human has not answered yet: call wait_for_answer with the id.';
+const ifPending = ({ options }: Agent) =>
+  `If the status is "pending", the human has not answered yet: ${options.isDriven ? 'end your turn, and you will be told' : 'call wait_for_answer with the id'}.`;
+
+const END_TURN =
+  'There is no answer yet, so do not go ahead, and do not report on your task. End your turn: the answer comes as your next message.';
 
 const common = {
   key: z
@@ -44,7 +47,7 @@ const common = {
 export const promptTools = (agent: Agent): Tool[] => [
   tool('ask_approval', {
     effect: 'additive',
-    description: `Ask a human to approve something before you do it, and wait for their decision. This does not do it for you. Go ahead only if the status is "approved", and then use the input in the reply, which the human may have edited. ${IF_PENDING}`,
+    description: `Ask a human to approve something before you do it, and wait for their decision. This does not do it for you. Go ahead only if the status is "approved", and then use the input in the reply, which the human may have edited. ${ifPending(agent)}`,
     input: {
       title: z
         .string()
@@ -57,7 +60,7 @@ export const promptTools = (agent: Agent): Tool[] => [
 
   tool('ask_question', {
     effect: 'additive',
-    description: `Ask a human for information or a choice, and wait for their answer. For permission, use ask_approval. ${IF_PENDING}`,
+    description: `Ask a human for information or a choice, and wait for their answer. For permission, use ask_approval. ${ifPending(agent)}`,
     input: {
       title: z.string().describe('The question, in words that make sense without this conversation.'),
       choices: z
@@ -135,8 +138,10 @@ async function awaitAnswer(
     const limit = WaitLimit.of(systemClock, { wait: wait + LAST_READ_MS });
     const waited = await limit.race(async () => ({ outcome: await asker.wait(id, { wait, signal }) }));
     if (!waited) throw new Error('The store does not respond.');
-    if (signal.aborted && !agent.isLeaving) await asker.withdraw(id);
-    return waited.outcome ? replyOf(kind, waited.outcome) : NOT_FOUND;
+    // A driven agent's call ends early only by its own timeout, and the human may still answer.
+    if (signal.aborted && !agent.isLeaving && !agent.options.isDriven) await asker.withdraw(id);
+    const reply = waited.outcome ? replyOf(kind, waited.outcome) : NOT_FOUND;
+    return reply.status === 'pending' && agent.options.isDriven ? { ...reply, message: END_TURN } : reply;
   } catch (error) {
     // The prompt is still there, and an error alone would lose the model its id.
     return { ...pending(id), error: toError(error).message };

@@ -1,10 +1,18 @@
+import { isoTime } from '../../base/format-time.js';
+import { fromJsonText } from '../../base/json-text.js';
 import { shLine } from '../../base/sh-line.js';
 import type { ActorReader } from '../engine/actor-reader.js';
-import { readTasks } from './task-kind.js';
+import { activeGrantStates, grantKind } from '../prompts/grant-kind.js';
+import { promptKind } from '../prompts/prompt-kind.js';
+import { readRequestedInput } from '../prompts/prompt-payloads.js';
+import { readTasks, type StoredTask } from './task-kind.js';
 import { summaryOf, type Task } from './task-view.js';
 
 /** Each part has its own share, so that a long one cannot push out the others. The body's limit is its own. */
-const SHARE_BYTES = { notes: 32 * 1024, parents: 24 * 1024, attempts: 8 * 1024 };
+const SHARE_BYTES = { notes: 32 * 1024, parents: 24 * 1024, attempts: 8 * 1024, approvals: 32 * 1024 };
+
+/** handraise adds these to an agent's call. */
+const PLACE_FIELDS = ['_cwd', '_host'];
 
 /** Begins the last part, which is for a worker with a shell. */
 const HOW_TO_REPORT = '## How to report';
@@ -25,26 +33,86 @@ To wait for a human, run one of these. The first exits with 0 if they approve, a
 
 Exit code 124 means that nobody answered. Then block the task, and exit.`;
 
+const HOW_AN_AGENT_REPORTS = `${HOW_TO_REPORT}
+
+You work unattended, in the current folder. Leave your changes there: you need not commit them. When you have finished, call one of these tools of the MCP server "handraise", and end your turn:
+
+- complete_task, with a summary of what you did, for the tasks that come after this one
+- request_review, with a summary of what a human should look at
+- block_task, with what you need from a human
+- fail_task, with what went wrong
+
+To ask a human, call ask_question or ask_approval. Nobody reads a question in your last message.`;
+
+type PastAttempt = Task['attempts'][number];
+
 /** What a worker is told, as Markdown. */
 export async function briefingFor(reader: ActorReader, task: Task, ownCommand: string[]): Promise<string> {
-  const parents: string[] = [];
-  for await (const parent of readTasks(reader, task.after, { skipsDamaged: true }))
-    parents.push(entryOf(parent.snapshot.context.spec.title, summaryOf(parent) ?? '(It left no summary.)'));
-  const notes = task.comments.map(({ kind, by, at, text }) =>
-    entryOf(`${NOTE_HEADINGS[kind]} ${by}, ${at}`, text),
-  );
-  const attempts = task.attempts.map(({ number, outcome, text }) =>
-    entryOf(`Attempt ${number}: ${outcome}`, text),
-  );
-  const parts = [
+  return joined([...(await partsOf(reader, task)), howToReport(shLine(ownCommand))]);
+}
+
+/** For a coding agent that a driver runs. Its sandbox may keep a command from the store, so it reports by tools. */
+export async function agentBriefingFor(reader: ActorReader, task: Task): Promise<string> {
+  return joined([...(await partsOf(reader, task)), await approvalsOf(reader, task), HOW_AN_AGENT_REPORTS]);
+}
+
+/** The next message of a conversation: what has happened since the attempt in which the agent last spoke began. */
+export async function followUpFor(reader: ActorReader, task: Task, since: PastAttempt): Promise<string> {
+  const hasEndedSince = ({ snapshot }: StoredTask) =>
+    isoTime(snapshot.context.attempts.at(-1)?.endedAt ?? 0) >= since.startedAt;
+  const notes = task.comments.filter(({ at }) => at >= since.startedAt);
+  const attempts = task.attempts.filter(({ number }) => number >= since.number);
+  return joined([
+    `Your task is yours again: ${task.title.replace(LINE_BREAK, ' ')}`,
+    section('How your last attempt ended', attempts.map(attemptEntry), SHARE_BYTES.attempts),
+    section('New notes', notes.map(noteEntry), SHARE_BYTES.notes),
+    await parentsOf(reader, task, hasEndedSince),
+    await approvalsOf(reader, task),
+    'Go on from where you were, and then report again with one of the handraise tools.',
+  ]);
+}
+
+const joined = (parts: (string | undefined)[]) => `${parts.filter(Boolean).join('\n\n')}\n`;
+
+async function partsOf(reader: ActorReader, task: Task): Promise<(string | undefined)[]> {
+  return [
     `# ${task.title.replace(LINE_BREAK, ' ')}`,
     task.body,
-    section('Notes', notes, SHARE_BYTES.notes),
-    section('What the tasks before this one did', parents, SHARE_BYTES.parents),
-    section('Earlier attempts', attempts, SHARE_BYTES.attempts),
-    howToReport(shLine(ownCommand)),
+    section('Notes', task.comments.map(noteEntry), SHARE_BYTES.notes),
+    await parentsOf(reader, task),
+    section('Earlier attempts', task.attempts.map(attemptEntry), SHARE_BYTES.attempts),
   ];
-  return `${parts.filter(Boolean).join('\n\n')}\n`;
+}
+
+const noteEntry = ({ kind, by, at, text }: Task['comments'][number]) =>
+  entryOf(`${NOTE_HEADINGS[kind]} ${by}, ${at}`, text);
+
+const attemptEntry = ({ number, outcome, text }: PastAttempt) =>
+  entryOf(`Attempt ${number}: ${outcome}`, text);
+
+async function parentsOf(reader: ActorReader, task: Task, isWanted?: (parent: StoredTask) => boolean) {
+  const parents: string[] = [];
+  for await (const parent of readTasks(reader, task.after, { skipsDamaged: true }))
+    if (isWanted?.(parent) ?? true)
+      parents.push(entryOf(parent.snapshot.context.spec.title, summaryOf(parent) ?? '(It left no summary.)'));
+  return section('What the tasks before this one did', parents, SHARE_BYTES.parents);
+}
+
+/** A late approval covers exactly one input, so the agent is shown that. */
+async function approvalsOf(reader: ActorReader, { session }: Task): Promise<string | undefined> {
+  const entries: string[] = [];
+  for (const grant of await reader.find(grantKind, { session, states: activeGrantStates })) {
+    const prompt = grant.snapshot.context.covers.once && (await reader.get(promptKind, grant.id));
+    if (!prompt) continue;
+    const { tool, title } = prompt.snapshot.context.request;
+    const input = fromJsonText(await readRequestedInput(reader, prompt));
+    const ownFields = JSON.stringify(input, (name, value: unknown) =>
+      PLACE_FIELDS.includes(name) ? undefined : value,
+    );
+    entries.push(entryOf(tool ?? `ask_approval: ${title}`, ownFields));
+  }
+  const heading = 'A human has now approved this call. It has not run: make it again, exactly as it was';
+  return section(heading, entries, SHARE_BYTES.approvals);
 }
 
 /** For a worker that reports through tools or over HTTP. */

@@ -8,6 +8,7 @@ import { signalsWith } from '../../base/scope.js';
 import { WaitLimit } from '../../base/wait-limit.js';
 import type { JobEnding } from '../../machines/job/ending.js';
 import type { OnExit } from '../../machines/task/protocol.js';
+import { AGENT_NAMES } from '../config/worker.js';
 import type { Context } from '../context.js';
 import { statesTagged, topStateOf } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
@@ -48,6 +49,9 @@ export interface WorkOptions extends WorkerOptions {
 const workOptions = z
   .strictObject({
     command: z.array(z.string()).min(1).optional(),
+    agent: z.enum(AGENT_NAMES).optional(),
+    args: z.array(z.string()).optional(),
+    acp: z.array(z.string()).min(1).optional(),
     handler: z.custom<TaskHandler>((value) => typeof value === 'function', 'must be a function').optional(),
     assignee: nameArgument.optional(),
     concurrency: z.int().min(1).max(1000).optional(),
@@ -56,7 +60,11 @@ const workOptions = z
     drain: z.boolean().optional(),
     signal: z.instanceof(AbortSignal).optional(),
   })
-  .refine(({ command, handler }) => !command || !handler, '`command` and `handler` do not go together');
+  .refine(
+    ({ command, handler, agent, acp }) => [command, handler, agent, acp].filter(Boolean).length < 2,
+    '`command`, `handler`, `agent` and `acp` do not go together',
+  )
+  .refine(({ agent, args }) => agent || !args, '`args` needs an `agent`');
 
 /** @internal */
 export type WorkEnding = { status: 'drained' | 'stopped' } | { status: 'budgetSpent'; reason: string };
@@ -220,7 +228,7 @@ export class Dispatcher {
         const claim = {
           token,
           worker: this.#workers.nameFor(next),
-          agent: this.#agentFor(next),
+          agent: this.#workers.agentFor(next),
           job: { id, onExit },
         };
         this.#budget?.expectUsageFrom(id);
@@ -278,12 +286,7 @@ export class Dispatcher {
   }
 
   #firstInLine(reader: ActorReader): Promise<StoredTask | undefined> {
-    return nextTask(reader, this.#board, this.#workers.lanes, (task) => this.#agentFor(task));
-  }
-
-  /** The tasks with one agent are paused together. */
-  #agentFor(task: StoredTask): string {
-    return this.#workers.nameFor(task);
+    return nextTask(reader, this.#board, this.#workers.lanes, (task) => this.#workers.agentFor(task));
   }
 
   async #slotsInUse(reader: ActorReader): Promise<number> {

@@ -2,10 +2,19 @@ import { resolve } from 'node:path';
 import { onAbort } from '../../base/abort.js';
 import { HandraiseError, isStoreFault, toError } from '../../base/error.js';
 import { formatDuration } from '../../base/format-time.js';
+import {
+  AGENT_NAMES,
+  agentNameOf,
+  commandOf,
+  isDriven,
+  type AgentName,
+  type Worker,
+} from '../config/worker.js';
 import type { Context } from '../context.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import type { Launch, Supervisor } from '../jobs/supervisor.js';
 import type { StepLimits, WorkspaceUser } from '../ports/workspaces.js';
+import { assignmentFor } from './assignment.js';
 import { Attempt } from './attempt.js';
 import type { Lanes } from './claim.js';
 import { cutToFit } from './notes.js';
@@ -18,6 +27,12 @@ export type TaskHandler = (attempt: Attempt, context: { signal: AbortSignal; cwd
 export interface WorkerOptions {
   /** A program and its arguments, for every task whose assignee has no command in the config. */
   command?: readonly string[];
+  /** In place of `command`: a coding agent, which handraise drives. Its requests come to the inbox. */
+  agent?: AgentName;
+  /** Further arguments for the `agent`'s program, such as `['--model', 'opus']`. */
+  args?: readonly string[];
+  /** In place of `command`: the program and arguments of any agent that speaks ACP. */
+  acp?: readonly string[];
   /** In place of all commands. */
   handler?: TaskHandler;
   /** Takes only this assignee's tasks. */
@@ -36,37 +51,48 @@ export class Workers {
   readonly lanes: Lanes;
   readonly #context: Context;
   readonly #options: WorkerOptions;
+  /** For every task whose assignee has no worker in the config. */
+  readonly #given: Worker | undefined;
   readonly #cwd = resolve();
 
   /** Throws if there is no worker at all, or a program is missing. */
   constructor(context: Context, supervisor: Supervisor, options: WorkerOptions) {
     this.#context = context;
     this.#options = options;
-    const { command, handler, assignee } = options;
+    const { command, agent, args, acp, handler, assignee } = options;
+    this.#given = agent ? { agent, args } : acp ? { acp } : command;
     const configured = [...context.config.workers.keys()];
     const servable = configured.includes(DEFAULT_WORKER) ? [...configured, UNASSIGNED] : configured;
-    this.lanes = assignee === undefined ? (command || handler ? undefined : servable) : [assignee];
+    this.lanes = assignee === undefined ? (this.#given || handler ? undefined : servable) : [assignee];
     if (handler) return;
 
-    const commands = (this.lanes ?? [...configured, UNASSIGNED]).map((lane) => this.#commandFor(lane));
-    if (commands.length === 0 || commands.includes(undefined)) {
+    const workers = (this.lanes ?? [...configured, UNASSIGNED]).map((lane) => this.#workerFor(lane));
+    if (workers.length === 0 || workers.includes(undefined)) {
       throw new HandraiseError(
         'invalid_argument',
-        `There is no worker${assignee ? ` for "${assignee}"` : ''}. Give a command, or name one under "workers" in the config.`,
+        `There is no worker${assignee ? ` for "${assignee}"` : ''}. Give an agent or a command, or name one under "workers" in the config.`,
       );
     }
-    for (const words of commands) supervisor.checkProgram(words ?? [], this.#cwd, context.env);
+    for (const worker of workers) supervisor.checkProgram(commandOf(worker ?? []), this.#cwd, context.env);
+    const undriven = new Set(
+      workers.map((worker) => (worker && !isDriven(worker) ? agentNameOf(worker) : '')),
+    );
+    for (const name of AGENT_NAMES.filter((one) => undriven.has(one)))
+      context.engine.warn(new Error(undrivenHint(name)));
   }
 
   /** For the task's record of its attempts. */
   nameFor({ snapshot }: StoredTask): string {
     const { assignee } = snapshot.context.spec;
-    return (
-      assignee ??
-      (this.#options.handler
-        ? 'handler'
-        : (this.#commandFor(UNASSIGNED)?.[0] ?? 'worker').replace(/.*\//, ''))
-    );
+    return assignee ?? (this.#options.handler ? 'handler' : agentNameOf(this.#workerFor(UNASSIGNED) ?? []));
+  }
+
+  /** The tasks with one agent are paused together, whatever their assignees. */
+  agentFor(task: StoredTask): string {
+    const worker = this.#options.handler
+      ? undefined
+      : this.#workerFor(task.snapshot.context.spec.assignee ?? UNASSIGNED);
+    return worker && isDriven(worker) ? agentNameOf(worker) : this.nameFor(task);
   }
 
   /** Readies the workspace and the briefing. A workspace that cannot be readied blocks its own task, and no other. */
@@ -97,11 +123,14 @@ export class Workers {
       HANDRAISE_ATTEMPT: token,
       HANDRAISE_SESSION: task.session,
     };
+    const worker = this.#workerFor(task.assignee ?? UNASSIGNED) ?? [];
+    const place = { cwd, env: { ...env, ...variables } };
+    if (!isDriven(worker)) return { ...place, command: [...worker], stdin: await attempt.briefing() };
+    const onExit = claimed.snapshot.context.claim?.job?.onExit ?? 'review';
     return {
-      command: this.#commandFor(task.assignee ?? UNASSIGNED) ?? [],
-      cwd,
-      env: { ...env, ...variables },
-      stdin: await attempt.briefing(),
+      ...place,
+      command: [...this.#context.ownBin(), 'drive'],
+      stdin: JSON.stringify(await assignmentFor(this.#context, task, worker, onExit)),
     };
   }
 
@@ -111,15 +140,15 @@ export class Workers {
     return user ? this.#context.workspaces.placeOf(user).folder : this.#cwd;
   }
 
-  #commandFor(lane: string): string[] | undefined {
+  #workerFor(lane: string): Worker | undefined {
     const { workers } = this.#context.config;
-    const { command } = this.#options;
-    const [program, ...args] =
-      (lane === UNASSIGNED ? (command ?? workers.get(DEFAULT_WORKER)) : (workers.get(lane) ?? command)) ?? [];
+    const worker =
+      lane === UNASSIGNED ? (this.#given ?? workers.get(DEFAULT_WORKER)) : (workers.get(lane) ?? this.#given);
+    if (!worker || 'agent' in worker) return worker;
+    const [program = '', ...args] = commandOf(worker);
     // It was named from here, and runs in the task's workspace.
-    return program === undefined
-      ? undefined
-      : [program.includes('/') ? resolve(this.#cwd, program) : program, ...args];
+    const command = [program.includes('/') ? resolve(this.#cwd, program) : program, ...args];
+    return isDriven(worker) ? { acp: command } : command;
   }
 
   /** The job's own limits count from the worker's start, so the same ones are applied to this first. */
@@ -145,6 +174,10 @@ export class Workers {
     }
   }
 }
+
+const undrivenHint = (name: AgentName) =>
+  `As a plain command, ${name} cannot ask you for a permission, so it may do nothing and still exit with 0. ` +
+  `To have it driven, use "handraise work --agent ${name}", or { agent: ${name} } under "workers" in the config.`;
 
 /** The work is done whatever the handler gave, so this never throws. */
 function summaryFrom(returned: unknown): string | undefined {

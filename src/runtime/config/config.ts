@@ -4,6 +4,7 @@ import { nameArgument } from '../../base/arguments.js';
 import { HandraiseError } from '../../base/error.js';
 import { ruleSchema } from './policy/rule.js';
 import { settings } from './settings.js';
+import { AGENT_NAMES } from './worker.js';
 
 type Section = Record<
   string,
@@ -42,9 +43,17 @@ function layerSchema({ takesMilliseconds }: ConfigSource) {
   const command = z
     .array(
       z.string('Put this word in quotes.'),
-      'Write the program and its arguments as a list, as in [claude, -p].',
+      'Write the program and its arguments as a list, as in [./my-program, --verbose].',
     )
     .min(1, 'Name a program.');
+  const worker = z.union(
+    [
+      command,
+      z.strictObject({ agent: z.enum(AGENT_NAMES), args: z.array(z.string()).optional() }),
+      z.strictObject({ acp: command }),
+    ],
+    `Write { agent: NAME } or { agent: NAME, args: [WORD] } for one of ${AGENT_NAMES.join(', ')}; { acp: [PROGRAM, WORD] }; or a plain command as a list. Put a number in quotes.`,
+  );
   return z.strictObject({
     rules: z.array(ruleSchema, 'Write a list, with a "-" before each rule.').nullish(),
     prompts: section(settings.prompts),
@@ -53,7 +62,11 @@ function layerSchema({ takesMilliseconds }: ConfigSource) {
     board: section(settings.board),
     actors: section(settings.actors),
     workers: z
-      .record(nameArgument, command, 'Write "assignee: [program, argument]" for each worker.')
+      .record(
+        nameArgument,
+        worker,
+        'Write "assignee: { agent: claude }" or "assignee: [program, argument]" for each worker.',
+      )
       .nullish(),
     notify: command.nullish(),
   });
@@ -75,6 +88,8 @@ export function resolveConfig(file: ConfigLayer, overrides: ConfigLayer) {
   const { concurrency, wedgedAfterMs, stepLimitMs, copy, setup, ...terms } = section('board');
   return {
     rules: [...(file.rules ?? []), ...(overrides.rules ?? [])],
+    /** Those that no other process can read from the file. */
+    programRules: overrides.rules ?? [],
     prompts: section('prompts'),
     conch: {
       ...conch,

@@ -1,5 +1,6 @@
 import type { Rule } from './policy/rule.js';
 import { budget, commandLine, count, duration, flag, flagOrConchName, paths, separator } from './setting.js';
+import type { Worker } from './worker.js';
 
 /** Every key of the config's sections, once. The schema, the defaults and both types come from this. */
 export const settings = {
@@ -101,8 +102,8 @@ export interface ConfigInput {
   jobs?: Written<typeof settings.jobs>;
   board?: Written<typeof settings.board>;
   actors?: Written<typeof settings.actors>;
-  /** A command for each assignee. `default` serves tasks that have none. */
-  workers?: Record<string, readonly string[]>;
+  /** For each assignee, a coding agent such as `{ agent: 'claude' }`, or a command. `default` serves tasks that have none. */
+  workers?: Record<string, Worker>;
   /** A command that gets each new inbox item as JSON on stdin, while `hr.notify()` runs. */
   notify?: readonly string[];
 }
