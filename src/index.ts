@@ -43,6 +43,8 @@ export type { Duration } from './base/duration.js';
 export type { Clock } from './base/clock.js';
 export { HandraiseError, type ErrorCode } from './base/error.js';
 export type { EventFilter, JournalEvent } from './runtime/engine/events.js';
+export type { AuditEntry } from './runtime/prompts/audit/audit-entry.js';
+export type { AuditFilter } from './runtime/prompts/audit/audit-filter.js';
 export type { Grant, GrantReceipt, Grants } from './runtime/prompts/grants.js';
 export type { CloseOptions, Handraise, SessionOptions } from './runtime/handraise.js';
 export type { ByOptions } from './base/operator.js';

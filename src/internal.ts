@@ -34,6 +34,7 @@ export { AGENT_NAMES, agentNameOf, commandOf, type AgentName } from './runtime/c
 export { Handraise, type Remote } from './runtime/handraise.js';
 export { inboxKinds, type InboxChange } from './runtime/inbox.js';
 export type { RemoteOutcome } from './runtime/prompts/remote-session.js';
+export { AUDIT_TYPES } from './runtime/prompts/audit/audit-entry.js';
 export { requestOptions } from './runtime/prompts/request.js';
 export { isTaskSession, taskOfSession } from './runtime/prompts/task-session.js';
 

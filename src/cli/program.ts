@@ -5,6 +5,7 @@ import { addActor } from './commands/actor.js';
 import { addAgents } from './commands/agents.js';
 import { addAnswers } from './commands/answers.js';
 import { addAsk } from './commands/ask.js';
+import { addAudit } from './commands/audit.js';
 import { addConch } from './commands/conch.js';
 import { addData } from './commands/data.js';
 import { addGrants } from './commands/grants.js';
@@ -37,6 +38,7 @@ const COMMAND_GROUPS: ((program: Command) => void)[] = [
   addPrompts,
   addGrants,
   addActor,
+  addAudit,
   addLog,
   addData,
 ];

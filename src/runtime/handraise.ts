@@ -38,6 +38,8 @@ import { startNotifier, type Notifier, type NotifyOptions } from './notify/notif
 import { People, viewPerson, type Person } from './people/people.js';
 import { findByToken } from './people/person-kind.js';
 import type { Identity } from './prompts/audience.js';
+import type { AuditEntry } from './prompts/audit/audit-entry.js';
+import type { AuditFilter } from './prompts/audit/audit-filter.js';
 import { Grants } from './prompts/grants.js';
 import { PersonalPrompts } from './prompts/personal-prompts.js';
 import { Prompts } from './prompts/prompts.js';
@@ -254,6 +256,15 @@ export class Handraise {
     );
   }
 
+  /**
+   * Who decided what, and what came of it: all that has happened to prompts so far, oldest first.
+   * @example
+   * for await (const { at, type, title } of hr.audit({ by: 'fay', since: '7d' })) console.log(at, type, title);
+   */
+  async *audit(filter: AuditFilter = {}): AsyncIterableIterator<AuditEntry> {
+    yield* (await import('./prompts/audit/audit.js')).audit(this.#context.engine, filter);
+  }
+
   /** The `seq` of the journal's latest entry, or 0. Take it before a read, and `events({ after })` misses nothing since. */
   lastSeq(): Promise<number> {
     return this.#context.engine.journalHead();
@@ -269,7 +280,7 @@ export class Handraise {
     return (await import('./maintenance/import.js')).importStore(this.#context, from);
   }
 
-  /** Removes what has long been finished, unless something depends on it. A pruned call's key can run again. */
+  /** Removes what has long been finished, unless something depends on it. Without `keepDecisions`, a pruned call can run again. */
   async prune(options: PruneOptions): Promise<PruneResult> {
     return (await import('./maintenance/prune.js')).prune(this.#context, options);
   }

@@ -35,16 +35,29 @@ export function decisionText(decision: PromptDecision): string {
   return `${who} ${deedOf(decision)}${via ? `, via ${via}` : ''}${reason ? `: ${reason}` : ''}`;
 }
 
-function deedOf({ type, edited, answer, as }: PromptDecision): string {
+const GRANTED = { session: 'for the session', always: 'for always', project: 'for the project' };
+
+/** Such as "voted to approve". `edit` is the new input, as it is to be shown. */
+export function deedOf(
+  { type, edited, counted, remember, answer, as }: Omit<PromptDecision, 'by' | 'inputDigest'>,
+  edit?: string,
+): string {
   switch (type) {
-    case 'approve':
-      return edited ? 'edited and approved' : 'approved';
+    case 'approve': {
+      const deed = counted
+        ? 'voted to approve'
+        : remember
+          ? `approved, and remembered it ${GRANTED[remember]}`
+          : 'approved';
+      return edited ? `edited it${edit ? ` to ${edit}` : ''} and ${deed}` : deed;
+    }
     case 'deny':
       return 'denied';
     case 'reply':
-      return `replied ${JSON.stringify(answer)}`;
+      return `${counted ? 'voted to reply' : 'replied'} ${JSON.stringify(answer)}`;
     case 'settle':
-      return as === 'done' ? 'settled it as done' : 'allowed another try';
+      if (as === 'done') return counted ? 'voted to settle it as done' : 'settled it as done';
+      return counted ? 'voted for another try' : 'allowed another try';
     case 'expire':
       return 'let it expire';
   }

@@ -60,6 +60,7 @@ const events = [
   { type: 'settle', as: 'done', by: 'ann', run: 99 },
   { type: 'floorGiven', token: 7 },
   { type: 'imported' },
+  { type: 'prune', lastChangeAt: 0 },
   { type: 'settle', as: 'retry', by: 'ann' },
   ...['first', 'second'].flatMap(eventsAbout),
 ];
@@ -81,6 +82,7 @@ const essence = (context) => ({
   timesUnknown: undefined,
   reruns: undefined,
   decisions: undefined,
+  pruned: undefined,
 });
 const walks = Object.fromEntries(
   Object.entries(requests).map(([kind, input]) => [
@@ -116,6 +118,13 @@ const answersBut = (names) => distinct(Object.keys(answers).filter((name) => !na
 
 test('the walk enters every state and takes every transition that the chart declares', () => {
   expect(neverUsed(promptMachine, [...steps, ...voteSteps])).toEqual([]);
+});
+
+test('a prompt can be pruned exactly when it is finished, and that changes nothing else', () => {
+  for (const { from, to, event, context } of steps) {
+    if (event.type !== 'prune') continue;
+    expect([to, context.pruned !== undefined]).toEqual([from, from.snapshot.hasTag('finished')]);
+  }
 });
 
 describe('raising', () => {

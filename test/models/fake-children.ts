@@ -44,6 +44,7 @@ export function fakeChildren() {
   }
 
   return {
+    diskIsFull: () => false,
     check() {},
     async start(job, launch) {
       const error = await gate.promise;

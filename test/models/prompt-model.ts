@@ -20,6 +20,7 @@ import {
   LAPSE,
   LEASE,
   overruled,
+  prunes,
   raising,
   RUNNER_ENDINGS,
   settle,
@@ -52,7 +53,7 @@ function moves(snapshot, path) {
   if (path.input.story) return stories[path.input.story](snapshot, path);
   if (snapshot.matches('new')) return raising(path.input);
   if (did(path, IMPORTED)) return [settle('retry', 'unknown')].filter(() => snapshot.matches('unknown'));
-  if (did(path, INSISTS)) return [];
+  if (did(path, INSISTS) || snapshot.context.pruned) return [];
   if (did(path, EDITS)) return [forbidsEdit].filter(() => snapshot.matches('approved'));
   // A child is on record for good. The runner's moves here are for a runner without one.
   if (snapshot.context.runner?.processes.length > 1) return fromRunner(snapshot, path).slice(0, 2);
@@ -66,6 +67,7 @@ function moves(snapshot, path) {
       !snapshot.context.runner &&
       insists,
     snapshot.hasTag('open') && cancel,
+    snapshot.matches('answered') && mayRun && prunes,
     snapshot.matches('queued') && floorComes,
     snapshot.hasTag('claimable') && mayRun && claiming,
     (snapshot.hasTag('claimable') || snapshot.matches('running')) && mayRun && imported,
@@ -106,7 +108,7 @@ export const walkPrompt = (newStorage) =>
     setUp,
     isSubject: ({ request }) => request.title === 'Go on?',
     check,
-    essence: ({ decision, runner, settlement, quorums, requesters, editable, edit }, { past }) => [
+    essence: ({ decision, runner, settlement, quorums, requesters, editable, edit, pruned }, { past }) => [
       [
         quorums?.map(({ votes, settlers, escalatedAt }) => [votes, settlers, escalatedAt.length]),
         requesters,
@@ -114,6 +116,7 @@ export const walkPrompt = (newStorage) =>
         edit,
       ],
       decision?.type,
+      pruned !== undefined,
       // Only before a run does it matter who approved.
       !runner && decision?.by === 'rule',
       did({ past }, EDITS),

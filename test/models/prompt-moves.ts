@@ -81,6 +81,14 @@ export const cancel = move('its session is cancelled', { type: 'cancel', reason 
   hr.session('agent').cancel(),
 );
 
+export const prunes = move(
+  'a prune keeps its decisions',
+  { type: 'prune', lastChangeAt: 0 },
+  async ({ hr }) => {
+    await hr.prune({ olderThan: 0, keepDecisions: true });
+  },
+);
+
 export const floorComes = move('the conch comes', { type: 'floorGiven', token: 2 }, async ({ hr }) => {
   await hr.conch().bump();
 });

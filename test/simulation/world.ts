@@ -103,8 +103,11 @@ export class World {
   }
 
   onCommit({ name }, { journal }) {
-    for (const { seq, kind, id, event, from, to } of journal) {
+    for (const { seq, kind, id, event, from, to, detail } of journal) {
       if (from !== to) this.count(`${kind} ${to}`);
+      if (event === 'escalate' || event === 'tighten') this.count(`vote ${event}`);
+      const [, receipt] = /"receipt":"(counted|forbidden)"/.exec(detail) ?? [];
+      if (kind === 'prompt' && receipt) this.count(`vote ${receipt}`);
       this.log?.(name, `commits ${seq}: ${kind} ${id} ${event}, ${from} -> ${to}`);
     }
   }

@@ -1,4 +1,4 @@
-import { firstValueFrom, filter, lastValueFrom, toArray } from 'rxjs';
+import { firstValueFrom, filter, from, lastValueFrom, toArray } from 'rxjs';
 import { onTestFinished } from 'vitest';
 import { open } from '../../src/index.js';
 import { scratchFolder } from './scratch.js';
@@ -20,6 +20,8 @@ export function eventWith(hr, fields, after = 0) {
 }
 
 export const history = (hr, only = {}) => lastValueFrom(hr.events({ ...only, live: false }).pipe(toArray()));
+
+export const auditOf = (hr, only) => lastValueFrom(from(hr.audit(only)).pipe(toArray()));
 
 /** A promise that the test settles. */
 export function deferred() {

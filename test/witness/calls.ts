@@ -23,7 +23,9 @@ export function judgeCalls({ record, terms, breach }) {
 
   function isApproved(prompt, { input, rule }) {
     const approvals = rule === 'allow' ? [{ edit: undefined }] : contenders(prompt).filter(approves);
-    return approvals.some(({ edit }) => JSON.stringify(edit ?? terms.input) === JSON.stringify(input));
+    return approvals.some(
+      ({ edit, saw }) => JSON.stringify(edit ?? saw ?? terms.input) === JSON.stringify(input),
+    );
   }
 
   function fitsDecision({ kind, mayWithdraw, result: { status } }, answer) {

@@ -4,6 +4,7 @@ import { judgeConch } from './conch.js';
 import { judgeJobs } from './jobs.js';
 import { Record } from './record.js';
 import { judgeTrees } from './trees.js';
+import { judgeVotes } from './votes.js';
 
 /** A restored store has forgotten what was decided, run and held since its backup. These hold all the same. */
 const KEPT_ACROSS_A_RESTORE = new Set([
@@ -22,7 +23,9 @@ export class Witness {
 
   constructor(terms) {
     const court = { record: this.record, terms, breach: (promise, how) => this.breach(promise, how) };
-    this.#judges = [judgeCalls, judgeConch, judgeJobs, judgeBoard, judgeTrees].map((judge) => judge(court));
+    this.#judges = [judgeCalls, judgeVotes, judgeConch, judgeJobs, judgeBoard, judgeTrees].map((judge) =>
+      judge(court),
+    );
   }
 
   hear(note) {

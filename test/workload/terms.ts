@@ -8,6 +8,7 @@ export function termsFor({ beatMs, patience = 1, treesPerEra = 3 }) {
     /** How many names there are for them. */
     treesPerEra,
     expiryMs: 6 * beatMs,
+    escalationMs: 2 * beatMs,
     lapseMs: 8 * beatMs,
     markMs: 4 * beatMs,
     leaseMs: 4.5 * beatMs * patience,

@@ -27,9 +27,9 @@ async function attendToAll(agent, roll) {
   const { hr, pool } = agent;
   const trees = await attendToTrees(agent, roll);
   const prompts = await hr.prompts.list({ state: ['queued', 'pending', 'running', 'unknown'] });
-  for (const { id, kind, state } of prompts) {
-    if (state === 'pending') await respond(agent, roll, { id, kind });
-    if (state === 'unknown') await settle(agent, id, 'done');
+  for (const prompt of prompts) {
+    if (prompt.state === 'pending') await respond(agent, roll, prompt);
+    if (prompt.state === 'unknown') await settle(agent, roll, prompt.id, 'done');
   }
 
   const tasks = (await look(agent)).filter(({ isStranded }) => !isStranded);

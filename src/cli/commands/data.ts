@@ -54,8 +54,11 @@ export function addData(program: Command): void {
     .description('remove what is long finished, and that nothing depends on')
     .requiredOption('--older-than <duration>', 'since its last change, such as 30d', parseWait)
     .option('--dry-run', 'count what would go, and remove nothing')
-    .addHelpText('after', "\nA pruned call's key can run again.")
-    .action(({ olderThan, dryRun }: PruneOptions, command: Command) => prune(command, { olderThan, dryRun }));
+    .option('--keep-decisions', 'keep prompts for the audit, and drop only their inputs and results')
+    .addHelpText('after', "\nWithout --keep-decisions, a pruned call's key can run again.")
+    .action(({ olderThan, dryRun, keepDecisions }: PruneOptions, command: Command) =>
+      prune(command, { olderThan, dryRun, keepDecisions }),
+    );
 
   program
     .command('doctor')
@@ -167,6 +170,7 @@ function printPruned(result: PruneResult, json: boolean): number {
   const parts = Object.entries(result.actors).map(([kind, number]) =>
     kind === 'handraise-activity' ? countActivities(number) : count(number, kind),
   );
+  if (result.emptied) parts.push(`the inputs and results of ${count(result.emptied, 'prompt')}`);
   if (result.events > 0) parts.push(count(result.events, 'event'));
   if (result.freedLogBytes) parts.push(`${formatBytes(result.freedLogBytes)} of logs`);
   const what = new Intl.ListFormat('en-GB').format(parts) || 'nothing';

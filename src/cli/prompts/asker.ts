@@ -97,6 +97,8 @@ export class Asker {
     const { key = null, expiresIn, wait, conch, group, approver: people, count, requester } = this.#options;
     this.#signal = signal;
     if (conch !== undefined) this.#reportQueue(conch);
+    // The request itself reports any fault of the store.
+    if (group !== undefined) this.#noteIfNoPeople(group).catch(() => {});
     return {
       key,
       expiresIn,
@@ -125,6 +127,13 @@ export class Asker {
     if (lines.length > 0) note(...lines);
     if (this.#invocation.json) printJson(outcome);
     return status === 'pending' && this.#signal?.aborted ? EXIT.cancelled : EXIT_CODES[status];
+  }
+
+  /** Such a store refuses no group, since a program may vouch for its members. No command can. */
+  async #noteIfNoPeople(group: string): Promise<void> {
+    if ((await this.#invocation.hr.people.list()).some(({ agent }) => !agent)) return;
+    const line = this.#line('people', 'add', 'NAME', '--group', group);
+    note('The store has no people, so no command can approve this yet. Add each of them with:', line);
   }
 
   #reportQueue(conch: string): void {

@@ -1,10 +1,13 @@
 import type { CanUseTool, HookCallback, HookCallbackMatcher } from '@anthropic-ai/claude-agent-sdk';
-import type { RequestOptions, Session } from '../../index.js';
+import type { AskRequest, Session } from '../../index.js';
 import { isRecord } from '../../text/describe.js';
 import { hookOutput, readHookInput } from './hook-protocol.js';
 import { faultVerdict, judgeCall, type Verdict } from './judge-call.js';
 
-export type ClaudeOptions = Pick<RequestOptions, 'expiresIn' | 'conch' | 'onOpen' | 'meta'>;
+export type ClaudeOptions = Pick<
+  AskRequest,
+  'expiresIn' | 'conch' | 'onOpen' | 'meta' | 'approvers' | 'requester' | 'editable'
+>;
 
 type EditHooks = Record<'PostToolUse' | 'PostToolUseFailure', HookCallbackMatcher[]>;
 

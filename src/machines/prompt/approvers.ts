@@ -48,6 +48,10 @@ export const includes = ({ groups, people }: Audience, voter: Voter): boolean =>
 /** Such as "finance or lee". */
 export const audienceText = ({ groups, people }: Audience): string => [...groups, ...people].join(' or ');
 
+/** Such as "2 from finance or leads, and 1 from liv", with the escalations so far. */
+export const demandOf = ({ quorums }: PromptContext): string | undefined =>
+  quorums?.map((quorum) => `${quorum.wanted.count} from ${audienceText(votersOf(quorum))}`).join(', and ');
+
 /** Why the prompt takes no answer from this person. Nothing, if it does. */
 export function objectionTo(context: PromptContext, voter: Voter): string | undefined {
   const audience = whoMayAnswer(context);

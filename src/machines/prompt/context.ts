@@ -92,7 +92,7 @@ const context = z.object({
   edit: z.object({ digest: z.string(), number: z.int() }).optional(),
   /** The answer that decided it, which nothing replaces. A rule or a grant answers too, and names itself in `reason`. */
   decision: decision.optional(),
-  /** Every decision, oldest first. Absent while `decision` is the only one, as in all of format 1. */
+  /** Every decision, oldest first. Absent while `decision` is the only one. */
   decisions: z.array(entry).optional(),
   /** Why the prompt is in its state, when the decision alone does not say. */
   remark: z.object({ by: z.string().optional(), reason: z.string() }).optional(),
@@ -102,6 +102,8 @@ const context = z.object({
   timesUnknown: z.int().optional(),
   /** How many of the further tries that humans allowed have been claimed. */
   reruns: z.int().optional(),
+  /** Its inputs and its result have been dropped. Its age still counts from the change before that. */
+  pruned: z.object({ lastChangeAt: z.number() }).optional(),
 });
 
 export const parsePromptContext = (stored: unknown) => context.parse(stored);

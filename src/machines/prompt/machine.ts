@@ -129,6 +129,7 @@ export const promptMachine = promptSetup.createMachine({
     adopt: { actions: stale },
     succeed: { actions: stale },
     fail: { actions: stale },
+    prune: { guard: 'isFinishedAndWhole', actions: 'markPruned' },
   },
   states: {
     new: {

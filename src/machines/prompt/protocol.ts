@@ -63,6 +63,8 @@ type FromHuman = Answer | { type: 'malformedAnswer'; by?: string; reason: string
 
 type FromClock = { type: 'escalate' };
 
+type FromUpkeep = { type: 'prune'; lastChangeAt: number };
+
 type FromRunner =
   | { type: 'claim'; runner: Owner }
   | { type: 'renew'; token: string }
@@ -85,6 +87,7 @@ export type PromptEvent = (
   | FromConch
   | FromHuman
   | FromRunner
+  | FromUpkeep
   | OwnerProbed
   | Imported
 ) & {

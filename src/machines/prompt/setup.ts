@@ -1,4 +1,4 @@
-import { assertEvent, assign, cancel, emit, enqueueActions, setup } from 'xstate';
+import { and, assertEvent, assign, cancel, emit, enqueueActions, or, setup, stateIn } from 'xstate';
 import { verdictOn } from '../owner.js';
 import { escalated, isMet, nextEscalationAt, objectionTo } from './approvers.js';
 import { decide, decisionsOf, NOBODY_TO_ASK, recordWith } from './decisions.js';
@@ -19,6 +19,16 @@ import { answerMeets, isRememberable, termsOf, tightened } from './terms.js';
 import { afterVote, editsInput, entryOf, hasVoted, lackingIn, withTermsOf, type Vote } from './votes.js';
 
 const ESCALATION_TIMER = 'escalation';
+
+const ENDINGS = [
+  { approved: 'recorded' },
+  'succeeded',
+  'failed',
+  'answered',
+  'denied',
+  'expired',
+  'cancelled',
+];
 
 /** Past these, a vote that would decide nothing is refused, so that a prompt cannot grow for ever. */
 export const MOST_DECISIONS = 500;
@@ -137,6 +147,9 @@ export const promptSetup = setup({
       event.type === 'settle' && event.as === 'retry' && context.editable === false && wasEdited(context),
     settlesAsDone: ({ event }) => event.type === 'settle' && event.as === 'done',
     repeatsSettlement: ({ context, event }) => event.type === 'settle' && event.as === context.settlement?.as,
+
+    isWhole: ({ context }) => context.pruned === undefined,
+    isFinishedAndWhole: and(['isWhole', or(ENDINGS.map((state) => stateIn(state)))]),
   },
   actions: {
     receipt: emit((_, receipt: { status: PromptReceiptStatus; reason?: string }) => ({
@@ -276,6 +289,10 @@ export const promptSetup = setup({
       timesUnknown: timesUnknown + 1,
       quorums: quorums?.map((quorum) => ({ ...quorum, settlers: [] })),
     })),
+    markPruned: assign(({ event }) => {
+      assertEvent(event, 'prune');
+      return { pruned: { lastChangeAt: event.lastChangeAt } };
+    }),
     recordSettlement: assign(({ context, event }) => {
       assertEvent(event, 'settle');
       const { as, by } = event;

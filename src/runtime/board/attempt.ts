@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { onAbort } from '../../base/abort.js';
 import { nameArgument, parseArgument, textArgument } from '../../base/arguments.js';
+import { timeArgument } from '../../base/time-argument.js';
 import type { Report } from '../../machines/task/protocol.js';
 import type { Usage } from '../../machines/task/usage.js';
 import type { Context } from '../context.js';
@@ -9,7 +10,6 @@ import { missedPrompt } from './attempt-prompts.js';
 import { briefingFor } from './briefing.js';
 import { cutToFit } from './notes.js';
 import { attemptIsUnderWay, taskKind, type StoredTask } from './task-kind.js';
-import { timeArgument } from './task-request.js';
 import type { Conversation, Task } from './task-view.js';
 
 export interface AttemptReceipt {

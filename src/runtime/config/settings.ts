@@ -15,6 +15,8 @@ export const settings = {
     extendBy: count(10),
     /** With `'/'`, the session `acme/coder` is the tenant acme's, and no grant crosses between tenants. Default none. */
     tenantSeparator: separator(),
+    /** Whether approvers must be among the store's people, if it has any. Default `true`. */
+    checkApprovers: flag(true),
   },
   conch: {
     /** How long an acquire waits in line, unless it says otherwise. Default `'5m'`. */

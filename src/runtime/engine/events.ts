@@ -24,6 +24,10 @@ export interface JournalEvent {
   by?: string;
   /** The way by which a person's answer came, such as `cli` or `slack`. */
   via?: string;
+  /** What it takes to approve a prompt, where the event has changed that, as in `2 from finance or leads`. */
+  approvers?: string;
+  /** The person on whose behalf the request was made. */
+  requester?: string;
   /** What the sender was told, such as `recorded` or `conflict`. */
   receipt?: string;
   reason?: string;

@@ -47,8 +47,9 @@ export class Dependants {
     if (isUsersActor(row) || isActivity(row)) return this.#needChild(row);
     if (row.kind !== notificationKind.machine.id) return false;
     // Without its notification, an item that is still in the inbox would be announced again.
-    const { kind, id } = codec.decode(notificationKind, row).snapshot.context.about;
-    return this.#remains(kind, id);
+    const { about } = codec.decode(notificationKind, row).snapshot.context;
+    const item = await this.#pruning.remaining(this.#rows, about);
+    return item !== undefined && !this.#pruning.isEmptied(item);
   }
 
   async #needPrompt(prompt: StoredPrompt): Promise<boolean> {

@@ -15,9 +15,11 @@ import type { ActorRow, JournalRow } from '../engine/store.js';
 import { isSettled, jobKind } from '../jobs/job-kind.js';
 import { builtInKinds } from '../kinds.js';
 import { notificationKind } from '../notify/notification-kind.js';
+import { personKind } from '../people/person-kind.js';
+import { promptKind } from '../prompts/prompt-kind.js';
 import { Dependants } from './dependants.js';
 import { pruneTasks } from './prune-tasks.js';
-import { keepWhere, Pruning } from './pruning.js';
+import { keepWhere, Pruning, type PruneMode, type RowFilter } from './pruning.js';
 import { withUpkeep } from './upkeep.js';
 
 export interface PruneOptions {
@@ -25,35 +27,46 @@ export interface PruneOptions {
   olderThan: Duration;
   /** Counts what would go, and removes nothing. */
   dryRun?: boolean;
+  /** Prompts stay, with their decisions and keys, and lose their inputs and results. No pruned call can run again. */
+  keepDecisions?: boolean;
 }
 
 export interface PruneResult {
   dryRun: boolean;
   /** How many were removed, by kind. */
   actors: Record<string, number>;
+  /** Only with `keepDecisions`: how many prompts lost their inputs and results. */
+  emptied?: number;
   /** Entries of the journal. */
   events: number;
   /** Only on a full disk: what was cut from the logs of ended jobs, whether or not the jobs stay. */
   freedLogBytes?: number;
 }
 
-const pruneOptions = z.strictObject({ olderThan: durationArgument, dryRun: z.boolean().default(false) });
+const pruneOptions = z.strictObject({
+  olderThan: durationArgument,
+  dryRun: z.boolean().default(false),
+  keepDecisions: z.boolean().default(false),
+});
 const KINDS = new Map(builtInKinds.map((kind) => [kind.machine.id, kind]));
+/** A person's entries show who could approve what at the time. */
+const THE_RECORD = [promptKind, personKind].map(({ machine }) => machine.id);
 
 /** @internal Each step leaves a sound store, and the next prune finishes one that was cut short. */
 export async function prune(context: Context, options: PruneOptions): Promise<PruneResult> {
   const { operator, children } = context;
-  const { olderThan, dryRun } = parseArgument(pruneOptions, options, 'options');
+  const { olderThan, ...mode } = parseArgument(pruneOptions, options, 'options');
+  const { dryRun } = mode;
   const ageMs = durationMs(olderThan, 'olderThan');
   if (!dryRun) requireHuman(operator, 'prune');
   // Removing a row takes space too, so on a full disk the logs go first.
   let freedLogBytes = children.diskIsFull() ? await freeLogs(context, ageMs, dryRun) : 0;
-  const result = await pruneStore(context, ageMs, dryRun).catch(async (error: unknown) => {
+  const result = await pruneStore(context, ageMs, mode).catch(async (error: unknown) => {
     if (!hasCode(error, 'store_full')) throw error;
     // A quota does not show as a full disk.
     freedLogBytes ||= await freeLogs(context, ageMs, dryRun);
     if (freedLogBytes === 0) throw error;
-    return dryRun ? { dryRun, actors: {}, events: 0 } : pruneStore(context, ageMs, dryRun);
+    return dryRun ? { dryRun, actors: {}, events: 0 } : pruneStore(context, ageMs, mode);
   });
   return freedLogBytes > 0 ? { ...result, freedLogBytes } : result;
 }
@@ -66,16 +79,22 @@ function freeLogs({ engine, children }: Context, olderThanMs: number, dryRun: bo
   return children.freeLogs({ olderThanMs, dryRun, isSettled: hasSettled });
 }
 
-async function pruneStore(context: Context, ageMs: number, dryRun: boolean): Promise<PruneResult> {
+async function pruneStore(context: Context, ageMs: number, mode: PruneMode): Promise<PruneResult> {
   const { engine } = context;
   // A read fires overdue timers, so that whatever has expired counts as finished.
   await engine.read();
   return withUpkeep(context, async (upkeep) => {
-    const pruning = new Pruning(context, upkeep, engine.clock.now() - ageMs, dryRun);
+    const pruning = new Pruning(context, upkeep, engine.clock.now() - ageMs, mode);
     await pruneTasks(pruning);
     await pruneOthers(pruning);
     await pruneJournal(pruning);
-    return { dryRun, actors: Object.fromEntries(pruning.actors), events: pruning.events };
+    const { actors, emptied, events } = pruning;
+    return {
+      dryRun: mode.dryRun,
+      actors: Object.fromEntries(actors),
+      ...(mode.keepDecisions && { emptied }),
+      events,
+    };
   });
 }
 
@@ -84,18 +103,23 @@ async function pruneOthers(pruning: Pruning): Promise<void> {
   const reader = new ActorReader(store, pruning.txContext);
   // Whatever is damaged stays: it may be all that keeps a call from running again.
   const stays = (error: unknown) => reader.skipIfDamaged(error) ?? false;
+  const unneeded: RowFilter = (unchanged, locked) => {
+    const dependants = new Dependants(pruning, locked, unchanged);
+    return keepWhere(unchanged, (row) => dependants.need(row).then((isNeeded) => !isNeeded, stays));
+  };
   const isNotification = ({ kind }: ActorRow) => kind === notificationKind.machine.id;
+  const isOnRecord = ({ kind }: ActorRow) => pruning.keepsDecisions && THE_RECORD.includes(kind);
 
   for await (const page of actorPages(store)) {
     const others = page.filter(({ kind }) => kind !== taskKind.machine.id);
     const finished = await keepWhere(others, (row) => isFinished(pruning, row).catch(stays));
+    await pruning.removeActors(
+      finished.filter((row) => !isNotification(row) && !isOnRecord(row)),
+      unneeded,
+    );
+    await pruning.emptyPrompts(finished.filter(isOnRecord), unneeded);
     // A notification can go once what it is about has gone, and that may be on this very page.
-    for (const rows of [finished.filter((row) => !isNotification(row)), finished.filter(isNotification)]) {
-      await pruning.removeActors(rows, (unchanged, locked) => {
-        const dependants = new Dependants(pruning, locked, unchanged);
-        return keepWhere(unchanged, (row) => dependants.need(row).then((isNeeded) => !isNeeded, stays));
-      });
-    }
+    await pruning.removeActors(finished.filter(isNotification), unneeded);
   }
 }
 

@@ -1,13 +1,20 @@
 import type { Context } from '../context.js';
-import { actorKey } from '../engine/actor-kind.js';
+import { actorKey, keyOf } from '../engine/actor-kind.js';
 import type { ActorName, ActorRow, StoreReader } from '../engine/store.js';
 import type { Amendment, StoreUpkeep } from '../engine/store-upkeep.js';
 import type { TransactionContext } from '../engine/transaction.js';
 import { jobKind } from '../jobs/job-kind.js';
+import { promptKind } from '../prompts/prompt-kind.js';
+import { emptying } from './prune-payloads.js';
 import { transactionContext } from './upkeep.js';
 
 /** Gives those of the rows that nothing depends on. It is called under the write lock. */
-type RowFilter = (rows: ActorRow[], locked: StoreReader) => Promise<ActorRow[]>;
+export type RowFilter = (rows: ActorRow[], locked: StoreReader) => Promise<ActorRow[]>;
+
+export interface PruneMode {
+  dryRun: boolean;
+  keepDecisions: boolean;
+}
 
 export async function keepWhere<T>(items: readonly T[], test: (item: T) => Promise<boolean>): Promise<T[]> {
   // In parallel, so that a server gets the reads in one batch.
@@ -21,22 +28,38 @@ export class Pruning {
   readonly txContext: TransactionContext;
   /** What changed after this time stays. */
   readonly cutOff: number;
+  readonly keepsDecisions: boolean;
   readonly actors = new Map<string, number>();
+  emptied = 0;
   events = 0;
   readonly #upkeep: StoreUpkeep;
   readonly #wouldGo: Set<string> | undefined;
+  readonly #wouldBeEmptied = new Set<string>();
 
-  constructor(context: Context, upkeep: StoreUpkeep, cutOff: number, dryRun: boolean) {
+  constructor(context: Context, upkeep: StoreUpkeep, cutOff: number, { dryRun, keepDecisions }: PruneMode) {
     this.context = context;
     this.txContext = transactionContext(context);
     this.cutOff = cutOff;
+    this.keepsDecisions = keepDecisions;
     this.#upkeep = upkeep;
     this.#wouldGo = dryRun ? new Set() : undefined;
   }
 
-  async isOld(reader: StoreReader, { changedSeq }: ActorRow): Promise<boolean> {
-    const [lastChange] = await reader.readJournal(changedSeq - 1, 1);
-    return lastChange !== undefined && lastChange.at <= this.cutOff;
+  async isOld(reader: StoreReader, row: ActorRow): Promise<boolean> {
+    const [lastChange] = await reader.readJournal(row.changedSeq - 1, 1);
+    if (!lastChange) return false;
+    const earlier = lastChange.event === 'prune' ? this.#prunedPrompt(row)?.lastChangeAt : undefined;
+    return (earlier ?? lastChange.at) <= this.cutOff;
+  }
+
+  /** Whether it is a prompt that has lost its payloads, or would have. Throws `actor_damaged`. */
+  isEmptied(row: ActorRow): boolean {
+    return this.#wouldBeEmptied.has(keyOf(row)) || this.#prunedPrompt(row) !== undefined;
+  }
+
+  #prunedPrompt(row: ActorRow) {
+    if (row.kind !== promptKind.machine.id) return undefined;
+    return this.txContext.codec.decode(promptKind, row).snapshot.context.pruned;
   }
 
   /** The actor, unless it has gone or would have. */
@@ -46,16 +69,10 @@ export class Pruning {
 
   /** Removes the rows that are old, unchanged since they were read, and pass `filter`. Gives those. */
   async removeActors(finished: ActorRow[], filter: RowFilter): Promise<ActorRow[]> {
-    const { store, children, engine } = this.context;
-    const old = await keepWhere(finished, (row) => this.isOld(store, row));
-    if (old.length === 0) return [];
-    let removedActors: ActorRow[] = [];
-    await this.#amend(async (locked) => {
-      const isUnchanged = async (row: ActorRow) =>
-        (await this.remaining(locked, row))?.changedSeq === row.changedSeq;
-      removedActors = await filter(await keepWhere(old, isUnchanged), locked);
-      return { removedActors };
-    });
+    const { children, engine } = this.context;
+    const { removedActors = [] } = await this.#amendOld(finished, filter, async (rows) => ({
+      removedActors: rows,
+    }));
     for (const { kind, id } of removedActors) {
       this.actors.set(kind, (this.actors.get(kind) ?? 0) + 1);
       if (this.#wouldGo) this.#wouldGo.add(actorKey(kind, id));
@@ -65,9 +82,35 @@ export class Pruning {
     return removedActors;
   }
 
+  /** As `removeActors`, but takes only the prompts among them, and only their payloads. */
+  async emptyPrompts(finished: ActorRow[], filter: RowFilter): Promise<void> {
+    const whole = finished.filter((row) => row.kind === promptKind.machine.id && !this.isEmptied(row));
+    const { emptiedActors = [] } = await this.#amendOld(whole, filter, (rows, locked) =>
+      emptying(rows, locked, this.txContext, this.context.engine.clock.now()),
+    );
+    this.emptied += emptiedActors.length;
+    if (this.#wouldGo) for (const prompt of emptiedActors) this.#wouldBeEmptied.add(keyOf(prompt));
+  }
+
   async removeEntries(removedEntries: number[]): Promise<void> {
     if (removedEntries.length > 0) await this.#amend(async () => ({ removedEntries }));
     this.events += removedEntries.length;
+  }
+
+  async #amendOld<Plan extends Amendment>(
+    finished: ActorRow[],
+    filter: RowFilter,
+    planFor: (rows: ActorRow[], locked: StoreReader) => Promise<Plan>,
+  ): Promise<Partial<Plan>> {
+    const old = await keepWhere(finished, (row) => this.isOld(this.context.store, row));
+    let plan: Partial<Plan> = {};
+    if (old.length === 0) return plan;
+    await this.#amend(async (locked) => {
+      const isUnchanged = async (row: ActorRow) =>
+        (await this.remaining(locked, row))?.changedSeq === row.changedSeq;
+      return (plan = await planFor(await filter(await keepWhere(old, isUnchanged), locked), locked));
+    });
+    return plan;
   }
 
   async #amend(plan: (locked: StoreReader) => Promise<Amendment>): Promise<void> {

@@ -6,13 +6,16 @@ import { fromJsonText, toJsonText } from '../../base/json-text.js';
 import { checkSize, limits } from '../../base/limits.js';
 import type { ByOptions } from '../../base/operator.js';
 import type { promptMachine } from '../../machines/prompt/machine.js';
+import { tightened } from '../../machines/prompt/terms.js';
 import { personArgument } from '../config/policy/approvers.js';
 import { callForm, policyFor } from '../config/policy/call-reading.js';
-import { loadPolicy, stricter, type Policy } from '../config/policy/policy.js';
+import { loadPolicy, stricter } from '../config/policy/policy.js';
 import { ruleSchema } from '../config/policy/rule.js';
+import type { Context } from '../context.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import { probe, type Processes } from '../engine/processes.js';
 import type { Unstamped } from '../engine/transaction.js';
+import { whyUnreachable } from './check-terms.js';
 import { judge, termsWith } from './judging.js';
 import type { StoredPrompt } from './prompt-kind.js';
 import { editPayload, type PromptPayloads } from './prompt-payloads.js';
@@ -60,6 +63,9 @@ interface Delivery {
 /** @internal An answer that needs a look at its prompt, outside the write lock, before it is ready. */
 export type Draft = Delivery | ((prompt: StoredPrompt, reader: ActorReader) => Promise<Delivery>);
 
+/** @internal What an edit is judged by. */
+export type Judges = Pick<Context, 'policy' | 'config'>;
+
 const MOST_GROUPS = 10_000;
 
 /** @internal */
@@ -105,7 +111,7 @@ function voterOf({ by, groups, reason, via, digest }: z.output<typeof answerOpti
 // Each draft throws if the answer is malformed.
 
 /** @internal */
-export function draftApproval(options: ApproveOptions, user: string, policy: Policy): Draft {
+export function draftApproval(options: ApproveOptions, user: string, { policy, config }: Judges): Draft {
   const checked = parseArgument(approveOptions, options, 'options');
   const { input, remember: scope, anyInput = false } = checked;
   const event = {
@@ -131,8 +137,14 @@ export function draftApproval(options: ApproveOptions, user: string, policy: Pol
     );
     const judgement = askers && own && stricter(askers, own);
     const denial = judgement?.effect === 'deny' ? judgement.reason : undefined;
+    const terms = termsWith(undefined, judgement);
+    const hopeless = terms && (await whyUnreachable(reader, tightened(context, terms, 0), config));
+    if (hopeless) {
+      const reason = `With that edit, it could not be approved. ${hopeless}`;
+      return { event: { type: 'malformedAnswer', by: event.by, reason } };
+    }
     return {
-      event: { ...approval, denial, terms: termsWith(undefined, judgement) },
+      event: { ...approval, denial, terms },
       payloads: { [editPayload(edit.digest)]: edit.text },
     };
   };

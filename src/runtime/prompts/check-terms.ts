@@ -11,16 +11,22 @@ import {
   isAmong,
   type Audience,
 } from '../../machines/prompt/approvers.js';
-import type { Quorum } from '../../machines/prompt/protocol.js';
-import type { Transaction } from '../engine/transaction.js';
+import type { PromptContext, Quorum } from '../../machines/prompt/protocol.js';
+import type { Config } from '../config/config.js';
+import type { ActorReader } from '../engine/actor-reader.js';
 import { storedPeople } from '../people/person-kind.js';
 import type { StoredPrompt } from './prompt-kind.js';
 import type { PreparedRequest } from './request.js';
 import type { SessionContext } from './session-context.js';
 
 const MOST_TERMS = 20;
+const IF_KEPT_ELSEWHERE = 'If your program keeps its own people, set prompts.checkApprovers to false.';
 
-export async function checkTerms(tx: Transaction, { snapshot }: StoredPrompt): Promise<void> {
+export async function checkTerms(
+  reader: ActorReader,
+  { snapshot }: StoredPrompt,
+  config: Config,
+): Promise<void> {
   const { quorums = [], requesters = [] } = snapshot.context;
   if (quorums.length > MOST_TERMS || requesters.length > MOST_TERMS) {
     throw new HandraiseError(
@@ -28,13 +34,26 @@ export async function checkTerms(tx: Transaction, { snapshot }: StoredPrompt): P
       `The limit is ${MOST_TERMS} sets of approvers, and ${MOST_TERMS} requesters, for one prompt. Give each request that differs in them a key of its own.`,
     );
   }
-  if (quorums.length === 0 || !snapshot.hasTag('undecided')) return;
-  const people = await storedPeople(tx);
+  const problem = snapshot.hasTag('undecided') && (await whyUnreachable(reader, snapshot.context, config));
+  if (problem) throw new HandraiseError('invalid_argument', `Nobody was asked. ${problem}`);
+}
+
+/** Nothing, if its approvers could approve it before it expires. */
+export async function whyUnreachable(
+  reader: ActorReader,
+  { quorums, requesters = [], request }: PromptContext,
+  config: Config,
+): Promise<string | undefined> {
+  if (!quorums) return undefined;
+  const people = config.prompts.checkApprovers ? await storedPeople(reader) : [];
   for (const { wanted } of quorums) {
-    const audience = audienceOf([wanted, ...wanted.escalate]);
-    const problem = unknownIn(audience, people) ?? shortfallOf(wanted.count, audience, people, requesters);
-    if (problem) throw new HandraiseError('invalid_argument', `Nobody was asked. ${problem}`);
+    const inTime = wanted.escalate.filter(({ afterMs }) => afterMs < request.expiresInMs);
+    const problem =
+      unknownIn(audienceOf([wanted, ...wanted.escalate]), people) ??
+      shortfallOf(wanted.count, audienceOf([wanted, ...inTime]), people, requesters);
+    if (problem) return people.length > 0 ? `${problem} ${IF_KEPT_ELSEWHERE}` : problem;
   }
+  return undefined;
 }
 
 /** A store with no people knows nothing of them: its host says who is in which group. */
@@ -45,12 +64,12 @@ function unknownIn({ groups, people: names }: Audience, people: PersonContext[])
   if (group !== undefined) {
     const others =
       known.length > 0 ? `The groups are: ${known.slice(0, 20).join(', ')}.` : 'Nobody is in any group.';
-    return `The approvers name the group "${group}", which has no members. ${others} Add one with: handraise people add NAME --group ${shLine([group])}`;
+    return `The approvers name the group "${group}", which has no members. ${others} Add one with "handraise people add NAME --group ${shLine([group])}".`;
   }
   const stranger = names.find((name) => !people.some((person) => isAmong([name], person.name)));
   return (
     stranger &&
-    `The approvers name "${stranger}", who is not among the people. Add them with: handraise people add ${shLine([stranger])}`
+    `The approvers name "${stranger}", who is not among the people. Add them with "handraise people add ${shLine([stranger])}".`
   );
 }
 

@@ -1,6 +1,7 @@
+import { demandOf } from '../../machines/prompt/approvers.js';
 import { parsePromptContext } from '../../machines/prompt/context.js';
 import { promptMachine } from '../../machines/prompt/machine.js';
-import { effectiveInputDigest } from '../../machines/prompt/protocol.js';
+import { effectiveInputDigest, type PromptContext } from '../../machines/prompt/protocol.js';
 import type { ActorKind, StoredActor } from '../engine/actor-kind.js';
 import { audienceIndex } from './audience.js';
 
@@ -23,17 +24,33 @@ export const promptKind: ActorKind<typeof promptMachine> = {
     const by = ('by' in event ? event.by : undefined) ?? decision?.by ?? remark?.by;
     const reason = decision?.reason ?? remark?.reason;
     const { title, tool, inputDigest } = context.request;
-    if (event.type === 'raise') return { by, detail: { reason, title, tool, inputDigest } };
+    const { approvers, requester } = newTerms(context, before.context);
+    if (event.type === 'raise')
+      return { by, detail: { reason, title, tool, inputDigest, approvers, requester } };
     const via = 'via' in event ? event.via : undefined;
     if (event.type === 'approve') {
       const voted = event.editedInputDigest ?? before.context.edit?.digest ?? inputDigest;
-      return { by: remark?.by ?? by, detail: { reason: event.reason, via, inputDigest: voted } };
+      return { by: remark?.by ?? by, detail: { reason: event.reason, via, inputDigest: voted, approvers } };
     }
     const concernsInput =
       decision ?? remark?.by ?? (event.type === 'claim' || (event.type === 'settle' && remark));
     return {
       by,
-      detail: { reason, via, inputDigest: concernsInput ? effectiveInputDigest(context) : undefined },
+      detail: {
+        reason,
+        via,
+        inputDigest: concernsInput ? effectiveInputDigest(context) : undefined,
+        approvers,
+        requester,
+      },
     };
   },
 };
+
+function newTerms(context: PromptContext, before: PromptContext) {
+  const demand = demandOf(context);
+  return {
+    approvers: demand === demandOf(before) ? undefined : demand,
+    requester: context.requesters?.[before.requesters?.length ?? 0],
+  };
+}

@@ -29,8 +29,9 @@ export async function readRequestedInput(
   reader: ActorReader,
   prompt: StoredPrompt,
 ): Promise<string | undefined> {
-  const { inputDigest } = prompt.snapshot.context.request;
-  return inputDigest === NO_INPUT_DIGEST ? undefined : readInput(reader, prompt, 'input', inputDigest);
+  const { request, pruned } = prompt.snapshot.context;
+  if (pruned || request.inputDigest === NO_INPUT_DIGEST) return undefined;
+  return readInput(reader, prompt, 'input', request.inputDigest);
 }
 
 export async function readEditedInput(
@@ -42,13 +43,26 @@ export async function readEditedInput(
     : undefined;
 }
 
-export function readEdit(reader: ActorReader, prompt: StoredPrompt, digest: string): Promise<string> {
-  // Format 1 had at most one edit, and did not count it in the context.
-  const name = prompt.snapshot.context.edit ? editPayload(digest) : 'editedInput';
-  return readInput(reader, prompt, name, digest);
-}
+export const readEdit = (reader: ActorReader, prompt: StoredPrompt, digest: string): Promise<string> =>
+  readInput(reader, prompt, nameOfEdit(prompt, digest), digest);
 
-export const isEdited = ({ snapshot }: StoredPrompt): boolean => wasEdited(snapshot.context);
+/** Format 1 had at most one edit, and did not count it in the context. */
+const nameOfEdit = ({ snapshot }: StoredPrompt, digest: string) =>
+  snapshot.context.edit ? editPayload(digest) : 'editedInput';
+
+/** Whether it has an edit to give. */
+export const isEdited = (prompt: StoredPrompt): boolean =>
+  wasEdited(prompt.snapshot.context) && (!prompt.snapshot.context.pruned || needsItsEdit(prompt));
+
+/** An asker that comes back acts on the approved input, and has only the requested one itself. */
+const needsItsEdit = ({ snapshot }: StoredPrompt) => snapshot.matches('approved');
+
+/** What must stay when a prune drops the prompt's payloads. */
+export async function lastingPayloads(reader: ActorReader, prompt: StoredPrompt): Promise<PromptPayloads> {
+  if (!isEdited(prompt) || !needsItsEdit(prompt)) return {};
+  const digest = effectiveInputDigest(prompt.snapshot.context);
+  return { [nameOfEdit(prompt, digest)]: await readEdit(reader, prompt, digest) };
+}
 
 /** A human must never be shown one input while another runs, even if the store has been damaged. */
 async function readInput(

@@ -63,6 +63,8 @@ export interface PromptDecision {
   input?: unknown;
   /** It was a vote that fell short. */
   counted?: true;
+  /** It made a grant, which has the prompt's id. */
+  remember?: 'session' | 'always' | 'project';
   answer?: string;
   as?: 'done' | 'retry';
 }
@@ -109,6 +111,8 @@ export interface Prompt {
   run?: number;
   /** Oldest first. Nothing changes or drops one. */
   decisions: PromptDecision[];
+  /** A prune has dropped its inputs, its `meta` and its result. */
+  pruned?: true;
   /** How a guarded call ended. Only `get` gives it. */
   result?:
     | { status: 'succeeded'; value: unknown; valueKept?: false }
@@ -153,6 +157,7 @@ export async function viewPrompt(reader: ActorReader, prompt: StoredPrompt): Pro
     overdue: prompt.snapshot.matches({ running: 'overdue' }) || undefined,
     run: prompt.snapshot.matches('unknown') ? latestRun(context) : undefined,
     decisions: viewDecisions(context),
+    pruned: context.pruned && true,
   };
 }
 
@@ -180,6 +185,9 @@ function viewApprovers({ snapshot }: StoredPrompt): PromptApprovers[] | undefine
 export function viewDecisions(context: PromptContext): PromptDecision[] {
   const digestOf = (entry?: { editedInputDigest?: string }) =>
     entry?.editedInputDigest ?? context.request.inputDigest;
+  // A request that forbids edits undoes one, and the next voter has then changed nothing.
+  const isEdit = (digest: string, before: string) =>
+    digest !== before && (context.editable !== false || digest !== context.request.inputDigest);
   return decisionsOf(context).map((entry, index, all) => ({
     type: entry.type,
     by: entry.by,
@@ -188,8 +196,9 @@ export function viewDecisions(context: PromptContext): PromptDecision[] {
     via: entry.via,
     groups: entry.groups && [...entry.groups],
     inputDigest: digestOf(entry),
-    edited: (entry.type === 'approve' && digestOf(entry) !== digestOf(all[index - 1])) || undefined,
+    edited: (entry.type === 'approve' && isEdit(digestOf(entry), digestOf(all[index - 1]))) || undefined,
     counted: entry.counted,
+    remember: entry.type === 'approve' ? entry.remember?.scope : undefined,
     answer: entry.type === 'reply' ? entry.text : undefined,
     as: entry.type === 'settle' ? entry.as : undefined,
   }));

@@ -6,7 +6,6 @@ import { WaitLimit, waitOptions, type WaitOptions } from '../../base/wait-limit.
 import { isReservedName } from '../../machines/prompt/decisions.js';
 import type { promptMachine } from '../../machines/prompt/machine.js';
 import { personArgument } from '../config/policy/approvers.js';
-import type { Policy } from '../config/policy/policy.js';
 import type { Context } from '../context.js';
 import { statesTagged, statesWithin } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
@@ -23,6 +22,7 @@ import {
   type ApproveOptions,
   type DenyOptions,
   type Draft,
+  type Judges,
   type SettleOptions,
 } from './answers.js';
 import { promptKind, type StoredPrompt } from './prompt-kind.js';
@@ -77,13 +77,13 @@ const idArgument = z.string();
 export class Prompts {
   readonly #engine: Engine;
   readonly #operator: Operator;
-  readonly #policy: Policy;
+  readonly #judges: Judges;
 
   /** @internal */
-  constructor({ engine, operator, policy }: Context) {
+  constructor({ engine, operator, policy, config }: Context) {
     this.#engine = engine;
     this.#operator = operator;
-    this.#policy = policy;
+    this.#judges = { policy, config };
   }
 
   /** Oldest first. */
@@ -123,7 +123,7 @@ export class Prompts {
    * for (const { id } of await hr.prompts.list({ state: 'pending' })) await hr.prompts.approve(id, { by: 'ada' });
    */
   approve(id: string, options: ApproveOptions = {}): Promise<PromptReceipt> {
-    return this.#answer('approve', id, options, () => draftApproval(options, this.#user, this.#policy));
+    return this.#answer('approve', id, options, () => draftApproval(options, this.#user, this.#judges));
   }
 
   deny(id: string, options: DenyOptions = {}): Promise<PromptReceipt> {

@@ -98,7 +98,7 @@ export function joinWithin(
   request: PreparedRequest,
   prompt: StoredPrompt,
 ): Promise<StoredPrompt> {
-  return join(tx, prompt, termsWith(request.terms, judgeRequest(session, request)));
+  return join(tx, session, prompt, termsWith(request.terms, judgeRequest(session, request)));
 }
 
 function judgeRequest(
@@ -137,7 +137,7 @@ async function joinOrCreate(
   let terms = termsWith(request.terms, judgement);
   const found = earlier && !(await isReplaced(tx, session, earlier, request, terms)) ? earlier : undefined;
   if (found && canJoin(session, found))
-    return { prompt: terms ? await join(tx, found, terms) : found, joined: true };
+    return { prompt: terms ? await join(tx, session, found, terms) : found, joined: true };
   if (earlier && terms && fallsShort(earlier, terms)) {
     await tx.send(earlier, { type: 'insist', terms });
     // The earlier asker will join the new prompt, which must be no weaker than its own was.
@@ -170,16 +170,21 @@ async function joinOrCreate(
     event,
   );
   if (prompt.snapshot.hasTag('undecided')) await checkPendingLimit(tx, stored.session);
-  if (terms) await checkTerms(tx, prompt);
+  if (terms) await checkTerms(tx, prompt, session.config);
   // A link passes over a damaged conch, which would leave the prompt in no line. Reading it throws.
   if (stored.conch && prompt.snapshot.hasTag('undecided')) await tx.get(conchKind, stored.conch.name);
   return { prompt, joined: false };
 }
 
-async function join(tx: Transaction, prompt: StoredPrompt, terms: Terms | undefined): Promise<StoredPrompt> {
+async function join(
+  tx: Transaction,
+  { config }: SessionContext,
+  prompt: StoredPrompt,
+  terms: Terms | undefined,
+): Promise<StoredPrompt> {
   if (!terms || !needsTightening(prompt, terms)) return prompt;
   const { actor } = await tx.send(prompt, { type: 'tighten', terms });
-  await checkTerms(tx, actor);
+  await checkTerms(tx, actor, config);
   return actor;
 }
 

@@ -17,20 +17,22 @@ export async function storedResult<Value>(
   prompt: StoredPrompt,
 ): Promise<Result<Value> | undefined> {
   const status = stateOf(prompt);
-  if (status === 'failed') return { status, error: await readError(reader, prompt) };
+  const { remark, pruned } = prompt.snapshot.context;
+  if (status === 'failed')
+    return { status, error: pruned ? new Error(remark?.reason) : await readError(reader, prompt) };
   if (status !== 'succeeded') return undefined;
   // The only remark on a success is why it has no value.
-  if (prompt.snapshot.context.remark) return { status, value: undefined, valueKept: false };
+  if (remark ?? pruned) return { status, value: undefined, valueKept: false };
   return { status, value: await readValue<Value>(reader, prompt) };
 }
 
-/** The outcome of a finished prompt, for an asker that no process stands for. */
+/** The outcome of a finished prompt, for an asker that no process stands for. A pruned prompt needs its `ownInput`. */
 export async function storedOutcome(
   reader: ActorReader,
   prompt: StoredPrompt,
-  { replayed }: { replayed: boolean },
+  { replayed, ownInput }: { replayed: boolean; ownInput: () => Promise<unknown> },
 ): Promise<AskOutcome | GuardOutcome | QuestionOutcome> {
-  const { request, decision } = prompt.snapshot.context;
+  const { request, decision, pruned } = prompt.snapshot.context;
   const state = stateOf(prompt);
   const known = { id: prompt.id, replayed, ...byAndReason(prompt) };
   const noGo = {
@@ -42,7 +44,8 @@ export async function storedOutcome(
   const edit = await readEditedInput(reader, prompt);
   if (request.kind === 'guard')
     return { ...noGo, ...(await storedResult(reader, prompt)), editedInput: fromJsonText(edit) };
-  const input: unknown = fromJsonText(edit ?? (await readRequestedInput(reader, prompt)));
+  const text = edit ?? (await readRequestedInput(reader, prompt));
+  const input: unknown = pruned && text === undefined ? await ownInput() : fromJsonText(text);
   return {
     ...noGo,
     ...(state === 'approved' && { status: state }),

@@ -137,7 +137,7 @@ export async function observe(watcher: ActorName, actor: StoredActor, tx: Transa
   const follows = activity?.snapshot.context.follows;
   if (!activity || follows?.id !== actor.id) return;
   const phase = phaseOf(actor);
-  const output = phase === 'finished' && follows.as !== 'earlier' && (await outcomeOf(tx, actor, follows));
+  const output = phase === 'finished' && follows.as !== 'earlier' && (await outcomeOf(tx, actor, activity));
   await tx.send(
     activity,
     { type: 'observe', phase },
@@ -151,8 +151,15 @@ function packOutput(output: object): ActivityData {
   return error === undefined ? { output } : pack({ output: { ...plain, error } }, '');
 }
 
-async function outcomeOf(tx: Transaction, actor: StoredActor, { as }: Followed): Promise<object | undefined> {
-  if (isOfKind(actor, promptKind)) return storedOutcome(tx, actor, { replayed: as === 'joined' });
+async function outcomeOf(
+  tx: Transaction,
+  actor: StoredActor,
+  activity: StoredActivity,
+): Promise<object | undefined> {
+  const replayed = activity.snapshot.context.follows?.as === 'joined';
+  const ownInput = async () =>
+    promptInput.parse((await tx.json<ActivityData>(activity, 'data'))?.input).input;
+  if (isOfKind(actor, promptKind)) return storedOutcome(tx, actor, { replayed, ownInput });
   return isOfKind(actor, taskKind)
     ? { status: statusOf(actor), id: actor.id, summary: summaryOf(actor) }
     : undefined;

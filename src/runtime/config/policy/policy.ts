@@ -59,6 +59,7 @@ export async function loadPolicy(rules: Rule[], host?: HostJudge): Promise<Polic
           ({ namesTool, namesSession }) =>
             (namesTool(tool) || (alias !== undefined && namesTool(alias))) && namesSession(session),
         );
+        if (named.length === 0 && !host && !place) return { effect: 'ask', doubtful: false };
         const call = callWith(input, place);
         const restriction = restrict(named, [call, ...inputs.map((one) => callWith(one, place))]);
         if (restriction?.effect === 'deny') return restriction;

@@ -1,3 +1,4 @@
+import { entriesWithDecisions, withDecisions } from './format-2-decisions.js';
 import type { Rewrite } from './rewrite.js';
 
 /**
@@ -7,10 +8,12 @@ import type { Rewrite } from './rewrite.js';
 export const toFormat2: Record<string, Rewrite> = {
   prompt: {
     from: 1,
+    recalls: entriesWithDecisions,
     /** Those that wait join the index of people's inboxes. Format 1 had no approvers and no tenants. */
-    apply: (prompt) => [
-      ['pending', 'unknown'].includes(prompt.state) ? { ...prompt, lane: 'anyone' } : prompt,
-    ],
+    apply(stored, entries) {
+      const prompt = withDecisions(stored, entries);
+      return [['pending', 'unknown'].includes(prompt.state) ? { ...prompt, lane: 'anyone' } : prompt];
+    },
   },
   task: {
     from: 1,

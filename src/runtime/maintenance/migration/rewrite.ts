@@ -1,10 +1,13 @@
 import * as z from 'zod';
 import { actorPages } from '../../engine/pages.js';
-import type { ActorRow, Changes } from '../../engine/store.js';
+import type { ActorRow, Changes, JournalRow } from '../../engine/store.js';
 import { BYTES_PER_PAGE, type StoreDraft } from '../../engine/store-upkeep.js';
 
 /** A row with its JSON parsed. Its place in the journal and its due time are worked out from the rest. */
-interface PlainActor extends Omit<ActorRow, 'createdSeq' | 'changedSeq' | 'dueAt' | 'snapshot' | 'timers'> {
+export interface PlainActor extends Omit<
+  ActorRow,
+  'createdSeq' | 'changedSeq' | 'dueAt' | 'snapshot' | 'timers'
+> {
   snapshot: { value: unknown; context: Record<string, unknown> };
   /** Soonest first. */
   timers: { id: string; dueAt: number; event: { type: string } }[];
@@ -18,8 +21,10 @@ export interface Rewrite {
   from: number;
   /** The names of the payloads that `apply` needs. */
   reads?(actor: PlainActor): string[];
+  /** Which of the actor's journal entries `apply` needs. All of them take a scan of the journal for its lifetime. */
+  recalls?(actor: PlainActor): 'last' | 'all' | undefined;
   /** Gives the actor as it is to be, and then any new ones. If it throws, the row stays as a damaged one. */
-  apply(actor: PlainActor): [same: PlainActor, ...added: PlainActor[]];
+  apply(actor: PlainActor, entries: JournalRow[]): [same: PlainActor, ...added: PlainActor[]];
 }
 
 const ROWS_PER_WRITE = 500;
@@ -58,7 +63,10 @@ async function rewritten(draft: StoreDraft, row: ActorRow, rewrite: Rewrite): Pr
     const text = await draft.getPayload(row.kind, row.id, name);
     if (text !== undefined) actor.payloads[name] = text;
   }
-  return unlessDamaged(() => rewrite.apply(actor)) ?? [];
+  const recalled = unlessDamaged(() => rewrite.recalls?.(actor));
+  const first = recalled === 'all' ? row.createdSeq : row.changedSeq;
+  const entries = recalled ? await draft.readHistory(row, { after: first - 1, through: row.changedSeq }) : [];
+  return unlessDamaged(() => rewrite.apply(actor, entries)) ?? [];
 }
 
 function plainActor(row: ActorRow): PlainActor {
