@@ -8,6 +8,7 @@ import { dashboard } from './suites/dashboard.js';
 import { hook } from './suites/hook.js';
 import { idle } from './suites/idle.js';
 import { memory } from './suites/memory.js';
+import { people } from './suites/people.js';
 import { plans } from './suites/plans.js';
 import { postgres } from './suites/postgres.js';
 import { resume } from './suites/resume.js';
@@ -26,6 +27,7 @@ const suites = new Map(
     hook,
     idle,
     memory,
+    people,
     plans,
     postgres,
     resume,
