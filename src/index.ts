@@ -60,6 +60,7 @@ export type { InboxNotification } from './runtime/notify/message.js';
 export type { Notifier, NotifyOptions } from './runtime/notify/notifier.js';
 export type { People, Person, PersonFilter, PersonReceipt, TokenReceipt } from './runtime/people/people.js';
 export type { AgentOptions, PersonOptions } from './runtime/people/profile.js';
+export type { Identity } from './runtime/prompts/audience.js';
 export type { WaitOptions } from './base/wait-limit.js';
 export type { Approvers } from './runtime/config/policy/approvers.js';
 export type { PolicyCall, PolicyFunction } from './runtime/config/policy/policy-function.js';

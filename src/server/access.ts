@@ -1,10 +1,15 @@
 import { isIP } from 'node:net';
+import { isDeepStrictEqual } from 'node:util';
 import type { MiddlewareHandler } from 'hono';
 import { ApiError } from './api-error.js';
-import { roleOf, type Role, type Tokens } from './tokens.js';
+import type { Caller, Identify } from './caller.js';
 
 export interface Authenticated {
-  Variables: { role: Role };
+  Variables: {
+    caller: Caller;
+    /** Throws unless the request would still be taken as the same caller's, with the same groups. */
+    confirmCaller: () => Promise<void>;
+  };
 }
 
 /** No other site can have these names. The last two are what Docker and Podman call this machine. */
@@ -42,27 +47,28 @@ export function ownSiteOnly({ host, publicUrl }: HostNames): MiddlewareHandler {
   };
 }
 
-export function authenticate(tokens: Tokens): MiddlewareHandler<Authenticated> {
-  return (c, next) => {
-    const token = /^Bearer +(\S+)$/i.exec(c.req.header('Authorization') ?? '')?.[1];
-    if (token === undefined)
-      throw new ApiError('unauthorized', 'Send a token, in the header `Authorization: Bearer TOKEN`.');
-    const role = roleOf(token, tokens);
-    if (!role) {
-      throw new ApiError(
-        'unauthorized',
-        'That is not a token of this server. They are in its home, in human.token and agent.token.',
-      );
-    }
-    c.set('role', role);
+export function authenticate(identify: Identify): MiddlewareHandler<Authenticated> {
+  return async (c, next) => {
+    const caller = await identify(c.req.raw);
+    c.set('caller', caller);
+    c.set('confirmCaller', async () => {
+      if (!isDeepStrictEqual(await identify(c.req.raw), caller))
+        throw new ApiError('unauthorized', 'What this token may do has changed. Send the request again.');
+    });
     return next();
   };
 }
 
-export const humanOnly: MiddlewareHandler<Authenticated> = (c, next) => {
-  if (c.get('role') === 'human') return next();
-  throw new ApiError(
-    'forbidden',
-    `The agent's token cannot ${c.req.method} ${c.req.path}: that is for a human, or is no route. Nothing has changed.`,
-  );
-};
+/** Closes what follows to one sort of caller. */
+export function closedTo(role: 'agent' | 'person'): MiddlewareHandler<Authenticated> {
+  return (c, next) => {
+    if (c.get('caller').role !== role) return next();
+    const request = `${c.req.method} ${c.req.path}`;
+    throw new ApiError(
+      'forbidden',
+      role === 'agent'
+        ? `The agent's token cannot ${request}: that is for a human, or is no route. Nothing has changed.`
+        : `A person's token is for their inbox, and cannot ${request}. Nothing has changed.`,
+    );
+  };
+}

@@ -5,14 +5,16 @@ import { Hono, type MiddlewareHandler } from 'hono';
 import { secureHeaders } from 'hono/secure-headers';
 import { getPath } from 'hono/utils/url';
 import { Handraise } from '../internal.js';
-import { authenticate, humanOnly, ownSiteOnly, type Authenticated, type HostNames } from './access.js';
+import { authenticate, closedTo, ownSiteOnly, type Authenticated, type HostNames } from './access.js';
 import { ApiError, errorResponse } from './api-error.js';
+import { byToken, type Identify } from './caller.js';
 import { agentBoardRoutes } from './routes/agent-board.js';
 import { agentConchRoutes } from './routes/agent-conch.js';
 import { agentSessionRoutes } from './routes/agent-session.js';
-import { viewRoutes } from './routes/dashboard.js';
+import { answerRoutes } from './routes/answers.js';
+import { inboxViewRoutes, storeViewRoutes } from './routes/dashboard.js';
 import { eventRoutes } from './routes/events.js';
-import { humanRoutes } from './routes/human.js';
+import { steeringRoutes } from './routes/steering.js';
 import type { Tokens } from './tokens.js';
 
 export interface AppOptions extends HostNames {
@@ -24,23 +26,26 @@ export interface AppOptions extends HostNames {
   pageFolder?: string;
 }
 
-/** The order is the access rule: whatever is mounted below `humanOnly` is closed to the agent's token. */
-function api({ hr, tokens }: AppOptions): Hono<Authenticated> {
+/** The order is the access rule: whatever is mounted below a `closedTo` is closed to that caller. */
+function api(hr: Handraise, identify: Identify): Hono<Authenticated> {
   const remote = Handraise.remoteSideOf(hr);
   return new Hono<Authenticated>()
-    .use(authenticate(tokens))
-    .route('/sessions', agentSessionRoutes(remote))
+    .use(authenticate(identify))
+    .route('/sessions', agentSessionRoutes(hr, remote))
     .route('/conches', agentConchRoutes(hr, remote))
     .route('/boards', agentBoardRoutes(hr, remote))
-    .use(humanOnly)
-    .route('/', humanRoutes(hr))
+    .use(closedTo('agent'))
+    .route('/', answerRoutes(hr))
     .route('/', eventRoutes(hr))
-    .route('/view', viewRoutes(hr))
+    .route('/view', inboxViewRoutes(hr))
+    .use(closedTo('person'))
+    .route('/', steeringRoutes(hr))
+    .route('/view', storeViewRoutes(hr))
     .all('*', (c) => c.notFound());
 }
 
 export function createApp(options: AppOptions): Hono {
-  const { publicUrl, warn, pageFolder = builtPageFolder() } = options;
+  const { hr, tokens, publicUrl, warn, pageFolder = builtPageFolder() } = options;
   // Some proxies take their prefix off, and some pass it on.
   const prefix = publicUrl?.pathname.replace(/\/$/, '') ?? '';
   const withoutPrefix = (path: string) => (path.startsWith(`${prefix}/`) ? path.slice(prefix.length) : path);
@@ -51,7 +56,7 @@ export function createApp(options: AppOptions): Hono {
       // The page's links are relative, so its own address must end in a slash.
       return c.req.path === prefix ? c.redirect(`${prefix}/`) : next();
     })
-    .route('/api', api(options))
+    .route('/api', api(hr, byToken(hr, tokens)))
     .use(pageFiles(pageFolder))
     .notFound((c) => {
       throw new ApiError('not_found', `There is no route ${c.req.method} ${c.req.path}.`);

@@ -1,13 +1,16 @@
 import type { Context } from 'hono';
 import { streamSSE } from 'hono/streaming';
 import { HandraiseError } from '../index.js';
+import type { Authenticated } from './access.js';
+import { ApiError } from './api-error.js';
 
 /**
  * Answers with server-sent events, at the client's pace. The first is made before the answer begins, so that a
  * fault of the store is a refusal with a status. A later fault ends the stream, and the client hears of it on its return.
+ * So does a token that is revoked, or a change in its groups.
  */
 export async function eventStream<T>(
-  c: Context,
+  c: Context<Authenticated>,
   values: AsyncGenerator<T, void>,
   textOf: (value: T) => string,
 ): Promise<Response> {
@@ -21,9 +24,12 @@ export async function eventStream<T>(
   return streamSSE(c, async (stream) => {
     try {
       await stream.write(textOf(first.value));
-      for await (const value of values) await stream.write(textOf(value));
+      for await (const value of values) {
+        await c.get('confirmCaller')();
+        await stream.write(textOf(value));
+      }
     } catch (error) {
-      if (!(error instanceof HandraiseError)) throw error;
+      if (!(error instanceof HandraiseError || error instanceof ApiError)) throw error;
     }
   });
 }

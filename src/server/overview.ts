@@ -1,8 +1,9 @@
 import { rowOf, type InboxRow, type Update } from '../dashboard/view/inbox-item.js';
-import { topicsOf } from '../dashboard/view/topics.js';
+import { topics, topicsOf } from '../dashboard/view/topics.js';
 import type { JournalEvent } from '../index.js';
 import { Handraise, type InboxChange } from '../internal.js';
 import { StreamSleeper } from './event-stream.js';
+import type { Viewer } from './viewer.js';
 
 /** Of prompts, and of tasks. */
 const MOST_ROWS = 2000;
@@ -12,6 +13,7 @@ const MOST_TOUCHED = 2000;
 /** One page's view of the store: a snapshot, and then what changed while the last update was being sent. */
 export class Overview {
   readonly #hr: Handraise;
+  readonly #viewer: Viewer;
   readonly #mostRows: number;
   readonly #listed = new Set<string>();
   readonly #touched = new Set<string>();
@@ -20,8 +22,9 @@ export class Overview {
   #hasMore = false;
   #needsSnapshot = true;
 
-  constructor(hr: Handraise, mostRows = MOST_ROWS) {
+  constructor(hr: Handraise, viewer: Viewer, mostRows = MOST_ROWS) {
     this.#hr = hr;
+    this.#viewer = viewer;
     this.#mostRows = mostRows;
   }
 
@@ -30,11 +33,15 @@ export class Overview {
     const after = await this.#hr.lastSeq();
     const sleeper = new StreamSleeper(disconnected);
     const touch = (event: JournalEvent) => {
-      this.#touch(event);
+      // A change to a person wakes the stream, which then ends if it was theirs.
+      if (this.#touch(event) || event.kind === 'handraise-person') sleeper.wake();
+    };
+    const next = (change: InboxChange) => {
+      this.#noteChange(change);
       sleeper.wake();
     };
     const subscription = Handraise.inboxChangesOf(this.#hr, after, touch).subscribe({
-      next: (change) => this.#noteChange(change),
+      next,
       error: sleeper.end,
       complete: sleeper.end,
     });
@@ -42,7 +49,7 @@ export class Overview {
       while (!sleeper.isOver) {
         const part = await (this.#needsSnapshot ? this.#snapshot() : this.#changes());
         yield { ...part, hasMore: this.#hasMore, now: Date.now() };
-        if (!this.#needsSnapshot && this.#touched.size === 0) await sleeper.sleep();
+        if (!this.#needsSnapshot && this.#touched.size + this.#changed.size === 0) await sleeper.sleep();
       }
     } finally {
       sleeper.end();
@@ -50,24 +57,30 @@ export class Overview {
     }
   }
 
-  #touch(event: JournalEvent): void {
+  /** Gives whether the page is to hear of it. A topic has an id, so a person gets those of their items alone, later. */
+  #touch(event: JournalEvent): boolean {
+    const { person } = this.#viewer;
+    if (person && event.kind !== 'grant') return false;
     if (this.#touched.size > MOST_TOUCHED) this.#needsSnapshot = true;
-    if (!this.#needsSnapshot) for (const topic of topicsOf(event)) this.#touched.add(topic);
+    if (!this.#needsSnapshot)
+      for (const topic of person ? [topics.kind('grant')] : topicsOf(event)) this.#touched.add(topic);
+    return true;
   }
 
   #noteChange(change: InboxChange): void {
+    if (this.#changed.size > MOST_TOUCHED) this.#needsSnapshot = true;
     if (!this.#needsSnapshot) this.#changed.set(change.id, change);
   }
 
   async #snapshot() {
     this.#needsSnapshot = false;
     for (const collection of [this.#touched, this.#changed, this.#listed]) collection.clear();
-    const items = await this.#hr.inbox({ limit: this.#mostRows });
+    const items = await this.#viewer.inbox(this.#mostRows);
     const tasks = items.filter(({ kind }) => kind === 'task').length;
     this.#hasMore = Math.max(tasks, items.length - tasks) >= this.#mostRows;
     const rows = items.flatMap((item) => rowOf(item) ?? []);
     for (const { id } of rows) this.#listed.add(id);
-    return { isSnapshot: true as const, rows, gone: [], touched: [] };
+    return { isSnapshot: true as const, person: this.#viewer.person, rows, gone: [], touched: [] };
   }
 
   async #changes() {
@@ -77,7 +90,9 @@ export class Overview {
     const rows: InboxRow[] = [];
     const gone: string[] = [];
     for (const change of changed) {
-      const row = await this.#rowNow(change);
+      const { row, isVisible } = await this.#look(change);
+      if (this.#viewer.person && (isVisible || this.#listed.has(change.id)))
+        touched.push(topics.actor(change.kind, change.id));
       if (!row) {
         if (this.#listed.delete(change.id)) gone.push(change.id);
       } else if (this.#listed.has(row.id) || this.#listed.size < 2 * this.#mostRows) {
@@ -90,12 +105,12 @@ export class Overview {
     return { rows, gone, touched };
   }
 
-  async #rowNow({ kind, id, board }: InboxChange): Promise<InboxRow | undefined> {
+  async #look({ kind, id, board }: InboxChange): Promise<{ row?: InboxRow; isVisible: boolean }> {
     if (kind === 'prompt') {
-      const prompt = await this.#hr.prompts.get(id);
-      return prompt && rowOf(prompt);
+      const row = await this.#viewer.promptRow(id);
+      return { row, isVisible: row !== undefined || (await this.#viewer.seesPrompt(id)) };
     }
-    const task = await this.#hr.board(board).get(id);
-    return task && rowOf({ kind: 'task', ...task });
+    const row = await this.#viewer.taskRow(board, id);
+    return { row, isVisible: row !== undefined };
   }
 }

@@ -23,12 +23,25 @@ const AGENT_MAY = [
   ),
 ];
 
+const PERSON_MAY = [
+  ...['inbox', 'prompts', 'prompts/:id', 'grants', 'events', 'view/overview', 'view/item'].map(
+    (path) => `GET /api/${path}`,
+  ),
+  ...['approve', 'deny', 'reply', 'settle'].map((verb) => `POST /api/prompts/:id/${verb}`),
+  'POST /api/grants/:id/revoke',
+  'GET /api/boards/:board/tasks/:id/diff',
+  ...['comment', 'unblock', 'accept', 'request-changes'].map(
+    (verb) => `POST /api/boards/:board/tasks/:id/${verb}`,
+  ),
+];
+
 async function routesNotAnswering(status, app, headers) {
   const others = [];
   for (const route of routesOf(app)) {
     const [method, path] = route.split(' ');
     const response = await app.request(path.replaceAll(/:\w+/g, 'x'), { method, headers });
     if (response.status !== status) others.push(route);
+    await response.body?.cancel();
   }
   return new Set(others);
 }
@@ -54,6 +67,21 @@ describe('every route', () => {
   test("is closed to the agent's token, unless it is on the list", async () => {
     const { app } = await openApi();
     expect(await routesNotAnswering(403, app, bearer('agent'))).toEqual(new Set(AGENT_MAY));
+  });
+
+  test("is closed to a person's token, unless it is on their list", async () => {
+    const { hr, app } = await openApi();
+    const headers = { Authorization: `Bearer ${(await hr.people.add('fay')).token}` };
+    expect(await routesNotAnswering(403, app, headers)).toEqual(new Set(PERSON_MAY));
+  });
+
+  test("is closed to an agent's own token outside its sessions and boards, but for a conch's", async () => {
+    const { hr, app } = await openApi();
+    const { token } = await hr.people.addAgent('billing', { sessions: 'billing', boards: 'billing' });
+    const conches = AGENT_MAY.filter((route) => route.includes('/conches/'));
+    expect(await routesNotAnswering(403, app, { Authorization: `Bearer ${token}` })).toEqual(
+      new Set(conches),
+    );
   });
 
   test('needs a token', async () => {

@@ -3,20 +3,8 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { HandraiseError } from '../../src/base/error.js';
 import { bearer, openApi, refusal } from './support.js';
 
-async function follow(app, query = '', headers = {}) {
-  const hangUp = new AbortController();
-  const response = await app.request(`/api/events${query}`, {
-    headers: { ...bearer('human'), ...headers },
-    signal: hangUp.signal,
-  });
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  onTestFinished(() => reader.cancel().then(() => hangUp.abort()));
-  let text = '';
-  async function until(words) {
-    while (!text.includes(words))
-      text += (await reader.read()).value ?? expect.unreachable('The stream ended.');
-    return text;
-  }
+async function follow(human, query = '', headers = {}) {
+  const { until } = await human.follow(`/events${query}`, headers);
   const seqsTo = async (last) =>
     [...(await until(`id: ${last}\ndata`)).matchAll(/^data: (.*)$/gm)].map(
       ([, json]) => JSON.parse(json).seq,
@@ -27,12 +15,12 @@ async function follow(app, query = '', headers = {}) {
 const add = (hr, title = 'Task') => hr.board().add({ title });
 
 test('a stream starts now with a cursor, or resumes from one, and the header is the later word', async () => {
-  const { hr, app } = await openApi();
+  const { hr, human } = await openApi();
   await Promise.all([add(hr), add(hr)]);
-  const fromNow = await follow(app);
-  const fromQuery = await follow(app, '?after=0');
-  const fromHeader = await follow(app, '?after=0', { 'Last-Event-ID': '1' });
-  const prompts = await follow(app, '?after=0&kind=prompt');
+  const fromNow = await follow(human);
+  const fromQuery = await follow(human, '?after=0');
+  const fromHeader = await follow(human, '?after=0', { 'Last-Event-ID': '1' });
+  const prompts = await follow(human, '?after=0&kind=prompt');
   await hr.session('s').raise({ title: 'Two\n\nid: 9\ndata: lines' });
   expect(await fromNow.until('\n\n')).toMatch(/^id: 2\n\n/);
   expect(await fromNow.seqsTo(3)).toEqual([3]);
@@ -48,13 +36,13 @@ test('a cursor that is no number, or from another store, is refused', async () =
 });
 
 test('a reader that stalls is not buffered for, and later misses nothing', async () => {
-  const { hr, app } = await openApi();
+  const { hr, human } = await openApi();
   const subscriptions = [];
   const events = hr.events.bind(hr);
   hr.events = (filter) => ({
     subscribe: (observer) => subscriptions[subscriptions.push(events(filter).subscribe(observer)) - 1],
   });
-  const stream = await follow(app);
+  const stream = await follow(human);
   // These fill the pipe between the two.
   for (let count = 0; count < 10; count++) await add(hr).then(() => nextTurn());
   await Promise.all(Array.from({ length: 600 }, () => add(hr)));
@@ -63,10 +51,10 @@ test('a reader that stalls is not buffered for, and later misses nothing', async
 });
 
 test('a silent stream is kept alive', async () => {
-  const { app } = await openApi();
+  const { human } = await openApi();
   vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
   onTestFinished(() => vi.useRealTimers());
-  const stream = await follow(app);
+  const stream = await follow(human);
   await stream.until('id: 0');
   await vi.advanceTimersByTimeAsync(10_000);
   expect(await stream.until('alive')).toBe('id: 0\n\n: keep-alive\n\n');

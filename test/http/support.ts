@@ -7,11 +7,35 @@ export const SECOND = 1000;
 export const tokens = { human: 'h'.repeat(43), agent: 'a'.repeat(43) };
 export const bearer = (role) => ({ Authorization: `Bearer ${tokens[role]}` });
 
-/** A GET, or with a body a POST. It gives the JSON that comes back. */
-function client(send, role) {
-  return async (path, body, init = {}) => {
+/** A GET, or with a body a POST. It gives the JSON that comes back. Its `follow` opens a stream. */
+function client(send, token) {
+  const headers = { Authorization: `Bearer ${token}` };
+  const request = async (path, body, init = {}) => {
     const post = body && { method: 'POST', body: JSON.stringify(body) };
-    return (await send(`/api${path}`, { headers: bearer(role), ...post, ...init })).json();
+    return (await send(`/api${path}`, { headers, ...post, ...init })).json();
+  };
+  const follow = (path, more) => openStream(send, `/api${path}`, { ...headers, ...more });
+  return Object.assign(request, { follow });
+}
+
+async function openStream(send, path, headers) {
+  const hangUp = new AbortController();
+  const response = await send(path, { headers, signal: hangUp.signal });
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  onTestFinished(() => reader.cancel().then(() => hangUp.abort()));
+  let text = '';
+  return {
+    /** All that has come by the time that these words have. */
+    async until(words) {
+      while (!text.includes(words))
+        text += (await reader.read()).value ?? expect.unreachable('The stream ended.');
+      return text;
+    },
+    /** All that has come by the time that it ends. */
+    async rest() {
+      for (let read; !(read = await reader.read()).done;) text += read.value;
+      return text;
+    },
   };
 }
 
@@ -25,12 +49,13 @@ export async function openApi({ runtime, ...more } = {}) {
   return {
     ...opened,
     app,
-    human: client(app.request, 'human'),
-    agent: client(app.request, 'agent'),
+    human: client(app.request, tokens.human),
+    agent: client(app.request, tokens.agent),
+    withToken: (token) => client(app.request, token),
     onPort: async () => {
       const { url, close } = await listen({ ...options, port: 0 });
       onTestFinished(close);
-      return { url, agent: client((path, init) => fetch(url + path, init), 'agent') };
+      return { url, agent: client((path, init) => fetch(url + path, init), tokens.agent) };
     },
     /** Closes this runtime, and gives the API of another on the same store. */
     async restart() {

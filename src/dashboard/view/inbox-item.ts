@@ -1,4 +1,13 @@
-import type { Board, Handraise, InboxItem, Prompt, Task, TaskDiff, WorkspaceLocation } from '../../index.js';
+import type {
+  Board,
+  Handraise,
+  Identity,
+  InboxItem,
+  Prompt,
+  Task,
+  TaskDiff,
+  WorkspaceLocation,
+} from '../../index.js';
 import { digestOf, inboxKinds, toError } from '../../internal.js';
 import { askerOf, callOf, excerpt, isRecord, ownTitleOf } from '../../text/describe.js';
 import { gistOf, questionOf, sourceOf } from '../../text/describe-task.js';
@@ -44,7 +53,10 @@ export function rowOf(item: InboxItem): InboxRow | undefined {
     source: excerpt(row.source, ROW_CHARACTERS),
     title: excerpt(row.title, ROW_CHARACTERS),
     gist: excerpt(row.gist, ROW_CHARACTERS),
-    question: item.kind === 'task' ? digestOf(questionOf(item)) : [item.state, item.run].join(' ').trim(),
+    question:
+      item.kind === 'task'
+        ? digestOf(questionOf(item))
+        : [item.state, item.digest, item.run].join(' ').trim(),
     expiresAt: item.kind !== 'task' && item.state === 'pending' ? item.expiresAt : undefined,
   };
 }
@@ -115,6 +127,8 @@ function gistOfCall(prompt: Prompt): string {
 export interface Update {
   /** The rows replace the whole list, and anything else may have changed too. */
   isSnapshot?: true;
+  /** With a snapshot: who is signed in, unless it is by the shared token. */
+  person?: Identity;
   /** New or changed, oldest first. */
   rows: InboxRow[];
   gone: string[];

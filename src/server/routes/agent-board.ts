@@ -1,8 +1,9 @@
 import { Hono } from 'hono';
 import * as z from 'zod';
 import type { Handraise } from '../../index.js';
-import { Board, nameArgument, taskRequest, withoutCommands, type Remote } from '../../internal.js';
-import type { Authenticated } from '../access.js';
+import { Board, nameArgument, taskRequest, withAlias, withoutCommands, type Remote } from '../../internal.js';
+import { closedTo, type Authenticated } from '../access.js';
+import { withinBoards } from '../agent-scope.js';
 import { found } from '../api-error.js';
 import { bodyOf, checkedBody, durationField, queryOf } from '../request.js';
 
@@ -22,7 +23,12 @@ const REPORTS = [
 
 /** Adding and working tasks. An agent changes a task only through an attempt, whose token it must show. */
 export function agentBoardRoutes(hr: Handraise, remote: Remote): Hono<Authenticated> {
-  const routes = new Hono<Authenticated>()
+  const routes = new Hono<Authenticated>();
+  // A person answers tasks under these same paths, so each is closed by name.
+  for (const path of ['/:board/tasks', '/:board/tasks/:id', '/:board/claim', '/:board/tasks/:id/attempt/*'])
+    routes.use(path, closedTo('person'));
+  routes
+    .use('/:board/*', withinBoards)
     .get('/:board/tasks', async (c) =>
       c.json(await hr.board(c.req.param('board')).list(queryOf(c, { numbers: ['limit'], lists: ['state'] }))),
     )
@@ -32,7 +38,9 @@ export function agentBoardRoutes(hr: Handraise, remote: Remote): Hono<Authentica
     })
     .post('/:board/tasks', async (c) => {
       const board = hr.board(c.req.param('board'));
-      const asSender = c.get('role') === 'human' ? board : Board.forAgent(board, 'agent');
+      const caller = c.get('caller');
+      const asSender =
+        caller.role === 'agent' ? Board.forAgent(board, withAlias('agent', caller.name)) : board;
       return c.json(await asSender.add(await checkedBody(c, newTask)));
     })
     .post('/:board/claim', async (c) => {

@@ -1,7 +1,10 @@
 import { Hono } from 'hono';
 import * as z from 'zod';
+import type { Handraise } from '../../index.js';
 import { nameArgument, textArgument, type Remote } from '../../internal.js';
 import { errorAsJson } from '../../text/describe.js';
+import { closedTo, type Authenticated } from '../access.js';
+import { withinSessions } from '../agent-scope.js';
 import { found } from '../api-error.js';
 import { checkedBody, durationField, longPoll } from '../request.js';
 
@@ -15,8 +18,8 @@ const request = z.looseObject({
 const withToken = z.strictObject({ token: nameArgument });
 
 /** Asking, and the one run of a guarded call. */
-export function agentSessionRoutes(remote: Remote): Hono {
-  const routes = new Hono();
+export function agentSessionRoutes(hr: Handraise, remote: Remote): Hono<Authenticated> {
+  const routes = new Hono<Authenticated>().use(closedTo('person')).use('/:session/*', withinSessions(hr));
   for (const kind of ['ask', 'question', 'guard'] as const) {
     routes.post(`/:session/${kind}`, async (c) => {
       const { wait, ...fields } = await checkedBody(c, request);

@@ -2,14 +2,15 @@ import { Hono, type Context } from 'hono';
 import { createMachine } from 'xstate';
 import * as z from 'zod';
 import { chartOf } from '../../dashboard/view/chart-of.js';
-import { detailOf } from '../../dashboard/view/inbox-item.js';
 import { MOST_HISTORY, MOST_LISTED, type ActorSummary, type NamedConch } from '../../dashboard/view/lists.js';
 import { cardOf, jobOutput, taskDetail, type BoardSummary } from '../../dashboard/view/task-views.js';
 import type { Handraise, JournalEvent } from '../../index.js';
 import { parseArgument, TASK_STATES } from '../../internal.js';
+import type { Authenticated } from '../access.js';
 import { found } from '../api-error.js';
 import { eventStream } from '../event-stream.js';
 import { Overview } from '../overview.js';
+import { viewerOf } from '../viewer.js';
 
 const text = z.string();
 const count = z.coerce.number().int().nonnegative();
@@ -17,20 +18,25 @@ const count = z.coerce.number().int().nonnegative();
 const queryOf = <Shape extends z.ZodRawShape>(c: Context, shape: Shape) =>
   parseArgument(z.strictObject(shape), c.req.query(), 'query');
 
-/** What the page reads. It ships with the page, and is no part of the documented API. */
-export function viewRoutes(hr: Handraise): Hono {
-  return new Hono()
+// What the page reads. It ships with the page, and is no part of the documented API.
+
+export function inboxViewRoutes(hr: Handraise): Hono<Authenticated> {
+  return new Hono<Authenticated>()
     .get('/overview', (c) =>
       eventStream(
         c,
-        new Overview(hr).updates(c.req.raw.signal),
+        new Overview(hr, viewerOf(hr, c)).updates(c.req.raw.signal),
         (update) => `data: ${JSON.stringify(update)}\n\n`,
       ),
     )
     .get('/item', async (c) => {
       const { id } = queryOf(c, { id: text });
-      return c.json(found(await detailOf(hr, id), `prompt or task ${id}`));
-    })
+      return c.json(found(await viewerOf(hr, c).detail(id), `prompt or task ${id}`));
+    });
+}
+
+export function storeViewRoutes(hr: Handraise): Hono {
+  return new Hono()
     .get('/conches', async (c) => {
       const conches: NamedConch[] = [];
       for (const conch of await hr.conches()) conches.push({ name: conch.name, ...(await conch.status()) });

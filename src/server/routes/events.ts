@@ -1,14 +1,16 @@
 import { Hono } from 'hono';
 import type { EventFilter, Handraise, JournalEvent } from '../../index.js';
 import { hasCode } from '../../internal.js';
+import type { Authenticated } from '../access.js';
 import { ApiError } from '../api-error.js';
 import { eventStream, StreamSleeper } from '../event-stream.js';
 import { queryOf } from '../request.js';
+import { viewerOf, type Viewer } from '../viewer.js';
 
 const MOST_BUFFERED_EVENTS = 500;
 
-export function eventRoutes(hr: Handraise): Hono {
-  return new Hono().get('/events', async (c) => {
+export function eventRoutes(hr: Handraise): Hono<Authenticated> {
+  return new Hono<Authenticated>().get('/events', async (c) => {
     const head = await hr.lastSeq();
     const { after: asked = head, ...only } = queryOf<EventFilter>(c, { numbers: ['after'] });
     // A client that reconnects repeats its first URL, so the header wins.
@@ -23,7 +25,7 @@ export function eventRoutes(hr: Handraise): Hono {
       );
     }
 
-    return eventStream(c, frames(hr, only, after, c.req.raw.signal), (text) => text);
+    return eventStream(c, frames(hr, viewerOf(hr, c), only, after, c.req.raw.signal), (text) => text);
   });
 }
 
@@ -35,6 +37,7 @@ const frameOf = (event: JournalEvent) => `id: ${event.seq}\ndata: ${JSON.stringi
  */
 async function* frames(
   hr: Handraise,
+  viewer: Viewer,
   only: EventFilter,
   after: number,
   disconnected: AbortSignal,
@@ -67,7 +70,7 @@ async function* frames(
         if (subscription.closed) subscription = listen();
         await sleeper.sleep();
       }
-      yield buffer.splice(0).map(frameOf).join('') || ': keep-alive\n\n';
+      yield (await viewer.among(buffer.splice(0))).map(frameOf).join('') || ': keep-alive\n\n';
     }
     if (farewell) yield farewell;
   } finally {

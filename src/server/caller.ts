@@ -1,0 +1,33 @@
+import type { Identity, Person } from '../index.js';
+import { Handraise } from '../internal.js';
+import { ApiError } from './api-error.js';
+import { roleOf, type Tokens } from './tokens.js';
+
+/** Who sends a request. */
+export type Caller =
+  /** Whoever has the home's shared token. They see and steer everything, and their name is only their word. */
+  | { role: 'human' }
+  | ({ role: 'person' } & Identity)
+  /** With no `scope`, it has the home's token for agents, and may use any session or board. */
+  | { role: 'agent'; name?: string; scope?: Person['agent'] };
+
+/** Throws `unauthorized` for a stranger. A stream or a long poll asks again, so it must not read the body. */
+export type Identify = (request: Request) => Promise<Caller>;
+
+/** By the home's two tokens, or one that the store knows. Nothing is cached, so a revocation holds at once. */
+export function byToken(hr: Handraise, tokens: Tokens): Identify {
+  return async ({ headers }) => {
+    const token = /^Bearer +(\S+)$/i.exec(headers.get('Authorization') ?? '')?.[1];
+    if (token === undefined)
+      throw new ApiError('unauthorized', 'Send a token, in the header `Authorization: Bearer TOKEN`.');
+    const role = roleOf(token, tokens);
+    if (role) return { role };
+    const holder = await Handraise.holderOfToken(hr, token);
+    if (holder?.agent) return { role: 'agent', name: holder.name, scope: holder.agent };
+    if (holder) return { role: 'person', by: holder.name, groups: holder.groups };
+    throw new ApiError(
+      'unauthorized',
+      'That is not a token of this server, or it has been revoked. "handraise people" makes personal ones, and the shared ones are in its home, in human.token and agent.token.',
+    );
+  };
+}
