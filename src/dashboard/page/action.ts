@@ -21,6 +21,7 @@ const REFUSALS: Record<string, string | undefined> = {
   expired: 'Too late: it has expired. Its asker must ask again.',
   cancelled: 'Too late: it was cancelled.',
   denied: 'Not approved: it is now denied.',
+  forbidden: 'Not counted.',
   notFound: 'It is no longer there.',
   running: 'It cannot be settled yet.',
   stale: 'Too late: what you saw is over, and nothing has changed.',
@@ -32,9 +33,10 @@ const REFUSALS: Record<string, string | undefined> = {
 export async function perform({ path, body = {}, confirmation }: Action): Promise<boolean> {
   try {
     const { status, reason } = await post<{ status: string; reason?: string }>(path, body);
-    const isGood = status === 'recorded' || status === 'duplicate';
+    const isGood = status === 'recorded' || status === 'counted' || status === 'duplicate';
+    const success = status === 'counted' ? ['Your vote is counted.', reason].join(' ') : confirmation;
     const refusal = [REFUSALS[status] ?? 'Nothing has changed.', reason].filter(Boolean).join(' ');
-    notice.set({ isGood, text: isGood ? confirmation : refusal });
+    notice.set({ isGood, text: isGood ? success : refusal });
     return isGood;
   } catch (error) {
     const unanswered = 'The server did not answer, so this may not have been recorded.';

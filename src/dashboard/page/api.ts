@@ -54,4 +54,9 @@ export function keepToken(text: string): void {
   token.set(value);
 }
 
+export function forgetToken(): void {
+  localStorage.removeItem(KEY);
+  token.set(null);
+}
+
 addEventListener('storage', () => token.set(localStorage.getItem(KEY)));

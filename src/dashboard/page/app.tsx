@@ -8,12 +8,12 @@ import { Board } from './board/board.js';
 import { Conches } from './conches.js';
 import { Grants } from './grants.js';
 import { Inbox } from './inbox/inbox.js';
-import { connection, connectionReason, inboxRows, useValue } from './live/store.js';
+import { connection, connectionReason, inboxRows, signedIn, useValue } from './live/store.js';
 import { Empty, Missing } from './parts/empty.js';
 import { Icon } from './parts/icon.js';
 import { Text } from './parts/text.js';
 import { hrefOf, route } from './route.js';
-import { SignIn } from './sign-in.js';
+import { SignedIn, SignIn } from './sign-in.js';
 
 const SECTIONS = [
   ['inbox', 'Inbox'],
@@ -23,6 +23,11 @@ const SECTIONS = [
   ['actors', 'Actors'],
 ] as const;
 
+/** A person's token reaches no others. */
+const PERSONAL_SECTIONS = SECTIONS.filter(([name]) => name === 'inbox' || name === 'grants');
+
+const useSections = () => (useValue(signedIn) ? PERSONAL_SECTIONS : SECTIONS);
+
 const CONNECTION_WORDS = { connecting: 'Connecting', live: 'Live', lost: 'Disconnected', refused: '' };
 const NOTICE_MS = 4000;
 
@@ -30,7 +35,7 @@ export function App() {
   const hasToken = Boolean(useValue(token));
   const state = useValue(connection);
   const [asked, ...rest] = useValue(route);
-  const section = SECTIONS.find(([name]) => name === asked)?.[0] ?? 'inbox';
+  const section = useSections().find(([name]) => name === asked)?.[0] ?? 'inbox';
   if (!hasToken || state === 'refused') return <SignIn wasRefused={hasToken} />;
   return (
     <>
@@ -41,6 +46,7 @@ export function App() {
         </a>
         <Sections current={section} />
         <NotifyButton />
+        <SignedIn />
         <span class={`connection ${state}`} role="status">
           {CONNECTION_WORDS[state]}
         </span>
@@ -55,9 +61,10 @@ export function App() {
 
 function Sections({ current }: { current: string }) {
   const count = useValue(waiting);
+  const sections = useSections();
   return (
     <nav aria-label="Sections">
-      {SECTIONS.map(([name, label]) => (
+      {sections.map(([name, label]) => (
         <a key={name} href={hrefOf(name)} aria-current={name === current ? 'page' : undefined}>
           <Icon name={name} />
           {label}

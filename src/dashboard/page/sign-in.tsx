@@ -1,5 +1,23 @@
 import { useState } from 'preact/hooks';
-import { keepToken } from './api.js';
+import { forgetToken, keepToken } from './api.js';
+import { signedIn, useValue } from './live/store.js';
+import { Text } from './parts/text.js';
+
+/** In whose name this page answers. */
+export function SignedIn() {
+  const person = useValue(signedIn);
+  if (!person) return null;
+  return (
+    <span class="signed-in">
+      <b title={person.groups?.join(', ')}>
+        <Text>{person.by}</Text>
+      </b>
+      <button class="quiet" onClick={forgetToken}>
+        Sign out
+      </button>
+    </span>
+  );
+}
 
 export function SignIn({ wasRefused }: { wasRefused: boolean }) {
   const [text, setText] = useState('');
@@ -13,8 +31,8 @@ export function SignIn({ wasRefused }: { wasRefused: boolean }) {
         <img src="icon.svg" alt="" />
         <h1>{wasRefused ? 'The server refused this token' : 'This page needs your token'}</h1>
         <p>
-          {wasRefused && 'It may be the agent’s, or from another home. '}
-          Open the link that <code>handraise serve</code> prints, or paste it here.
+          {wasRefused && 'It may have been revoked, or be an agent’s, or from another home. '}
+          Open your sign-in link, or the one that <code>handraise serve</code> prints, or paste it here.
         </p>
         <input
           type="password"

@@ -24,9 +24,10 @@ export function choicesOf({ item, missed, diff }: ItemDetail): Choice[] {
   return [...(item.kind === 'question' ? replies(item) : approvals(item)), ...denials(item)];
 }
 
-const answer = ({ id }: Prompt, verb: string, confirmation: string, body?: object): Action => ({
+/** With the input that was shown, so that the chart counts the answer for no other. */
+const answer = ({ id, digest }: Prompt, verb: string, confirmation: string, body?: object): Action => ({
   path: ['prompts', id, verb],
-  body,
+  body: { ...body, digest },
   confirmation,
 });
 
@@ -43,7 +44,7 @@ const decide = (
 });
 
 function approvals(prompt: Prompt): Choice[] {
-  const { tool, input, rememberable, offer } = prompt;
+  const { tool, input, editable, rememberable, offer } = prompt;
   const act = (edit: unknown) => answer(prompt, 'approve', 'Approved your edit', { input: edit });
   const grant = (key: string, label: string, remember: string, anyInput: boolean): Choice => ({
     key,
@@ -68,7 +69,8 @@ function approvals(prompt: Prompt): Choice[] {
   const choices: Choice[] = [
     { key: 'y', label: 'Approve', look: 'primary', act: answer(prompt, 'approve', 'Approved') },
   ];
-  if (input !== undefined) choices.push({ key: 'e', label: 'Edit', form: { type: 'edit', input, act } });
+  if (input !== undefined && editable !== false)
+    choices.push({ key: 'e', label: 'Edit', form: { type: 'edit', input, act } });
   if (tool !== undefined && rememberable !== false) {
     const label = `Approve, and let ${tool} run without asking for`;
     choices.push({ key: 'm', label: 'Remember', form: { type: 'menu', label, choices: grants } });

@@ -3,16 +3,19 @@ import { ownTitleOf, stuckOf } from '../../../text/describe.js';
 import type { ItemDetail } from '../../view/inbox-item.js';
 import { TaskChanges } from '../board/changes.js';
 import { Comments, Workspace } from '../board/task-parts.js';
+import { signedIn, useValue } from '../live/store.js';
 import { ITEM_BADGES } from '../parts/badge.js';
 import { Icon } from '../parts/icon.js';
 import { Text } from '../parts/text.js';
 import { Ago, TimeLeft } from '../parts/time.js';
 import { hrefOf } from '../route.js';
 import { CallView } from './call-view.js';
+import { Votes } from './votes.js';
 
 /** Everything that a human decides on. A title is the asker's claim, so what would run always follows it. */
 export function ItemView({ detail, isOpen }: { detail: ItemDetail; isOpen: boolean }) {
   const { item, row } = detail;
+  const person = useValue(signedIn);
   return (
     <>
       <p class="eyebrow">
@@ -23,10 +26,14 @@ export function ItemView({ detail, isOpen }: { detail: ItemDetail; isOpen: boole
           </span>
         )}
         {isOpen && row?.expiresAt && <TimeLeft until={row.expiresAt} />}
-        <span class="links">
-          {item.kind === 'task' && <a href={hrefOf('board', item.board, item.id)}>Attempts and log</a>}
-          <a href={hrefOf('actors', item.kind === 'task' ? 'task' : 'prompt', item.id)}>Chart and history</a>
-        </span>
+        {!person && (
+          <span class="links">
+            {item.kind === 'task' && <a href={hrefOf('board', item.board, item.id)}>Attempts and log</a>}
+            <a href={hrefOf('actors', item.kind === 'task' ? 'task' : 'prompt', item.id)}>
+              Chart and history
+            </a>
+          </span>
+        )}
       </p>
       {item.kind === 'task' ? <TaskItem {...detail} task={item} /> : <PromptItem prompt={item} />}
     </>
@@ -35,6 +42,7 @@ export function ItemView({ detail, isOpen }: { detail: ItemDetail; isOpen: boole
 
 function PromptItem({ prompt }: { prompt: Prompt }) {
   const { session, tool, title, state, reason, input, requestedInput, raisedAt } = prompt;
+  const person = useValue(signedIn);
   const stuck = state === 'pending' ? stuckOf(prompt) : undefined;
   return (
     <>
@@ -57,6 +65,7 @@ function PromptItem({ prompt }: { prompt: Prompt }) {
         {' · '}
         <Ago at={raisedAt} />
       </p>
+      {prompt.approvers && <Votes prompt={prompt} />}
       {state === 'unknown' && (
         <p class="callout red">
           <Text>{`Nobody knows whether this call took effect, so check before you settle it. ${reason ?? ''}`}</Text>
@@ -64,7 +73,7 @@ function PromptItem({ prompt }: { prompt: Prompt }) {
       )}
       {stuck && (
         <p class="callout red">
-          {stuck.advice} <a href={hrefOf('actors', stuck.kind, stuck.id)}>See the actor</a>
+          {stuck.advice} {!person && <a href={hrefOf('actors', stuck.kind, stuck.id)}>See the actor</a>}
         </p>
       )}
       <CallView tool={tool} input={input} />

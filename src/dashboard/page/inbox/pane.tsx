@@ -3,7 +3,7 @@ import type { ItemDetail } from '../../view/inbox-item.js';
 import { topics } from '../../view/topics.js';
 import { perform, type Action } from '../action.js';
 import { read } from '../api.js';
-import { inboxRows, useValue } from '../live/store.js';
+import { inboxRows, signedIn, useValue } from '../live/store.js';
 import { useLive } from '../live/use-live.js';
 import { Missing } from '../parts/empty.js';
 import { Text } from '../parts/text.js';
@@ -13,6 +13,7 @@ import { choicesOf } from './choices.js';
 import { ItemView } from './item-view.js';
 
 const CLOSE_AFTER_MS = 5000;
+const NO_LONGER = 'This no longer waits on you.';
 
 interface PaneProps {
   id: string;
@@ -30,9 +31,10 @@ export function Pane({ id, onDone }: PaneProps) {
   const opened = useRef<ItemDetail | undefined>(undefined);
   const hasClosed = useRef(false);
   const [openings, setOpenings] = useState(0);
+  const isGone = useValue(inboxRows)?.every((row) => row.id !== id) === true && refusal !== undefined;
   if (!latest) return <Missing refusal={refusal} />;
 
-  const shown = (opened.current ??= latest);
+  const shown = withVotesOf(latest, (opened.current ??= latest));
   const reopen = () => {
     opened.current = latest;
     hasClosed.current = false;
@@ -40,21 +42,31 @@ export function Pane({ id, onDone }: PaneProps) {
   };
   // What comes back in the same words, such as a call whose second try is unknown too, is another question.
   hasClosed.current ||= !latest.row || latest.row.question !== shown.row?.question;
+  // A person may not look at a task that has left the inbox, so its latest read is refused.
+  hasClosed.current ||= isGone;
   return (
     <OpenItem
       key={openings}
       shown={shown}
       onDone={onDone}
-      closedReason={hasClosed.current ? closedReasonOf(latest) : undefined}
-      goOn={latest.row ? reopen : onDone}
+      closedReason={hasClosed.current ? (isGone ? NO_LONGER : closedReasonOf(latest)) : undefined}
+      goOn={latest.row && !isGone ? reopen : onDone}
     />
   );
 }
 
+/** Others' votes change nothing that is asked, so they are shown as they come. */
+function withVotesOf({ item: latest }: ItemDetail, shown: ItemDetail): ItemDetail {
+  const { item } = shown;
+  if (item.kind === 'task' || latest.kind === 'task' || item.digest !== latest.digest) return shown;
+  return { ...shown, item: { ...item, approvers: latest.approvers, decisions: latest.decisions } };
+}
+
 function closedReasonOf({ item, row }: ItemDetail): string {
   if (row) return 'This has changed, and needs you again.';
+  if (item.kind !== 'task' && item.state === 'pending') return 'This waits on others now.';
   const by = item.kind !== 'task' && item.by && item.by !== 'clock' ? `, by ${item.by}` : '';
-  return `This no longer waits on you. Its state is ${item.state}${by}.`;
+  return `${NO_LONGER} Its state is ${item.state}${by}.`;
 }
 
 interface OpenItemProps {
@@ -80,6 +92,7 @@ function OpenItem({ shown, closedReason, goOn, onDone }: OpenItemProps) {
     if (await perform({ ...act, confirmation: `${act.confirmation}: ${shown.row?.title}` })) done.current?.();
     else setSending(false);
   };
+  const needsSignIn = !useValue(signedIn) && shown.item.kind !== 'task' && shown.item.approvers !== undefined;
   const isOver = closedReason !== undefined && !isSending;
 
   // A closed item gives way to the empty inbox after a while, unless it has a half-written answer.
@@ -114,13 +127,19 @@ function OpenItem({ shown, closedReason, goOn, onDone }: OpenItemProps) {
               </button>
             </p>
           )}
-          {!closedReason && hasShownEnd === false && (
+          {!closedReason && !needsSignIn && hasShownEnd === false && (
             <button class="more" onClick={() => showMore()}>
               Read to the end to say yes <kbd aria-hidden="true">Space</kbd>
             </button>
           )}
         </div>
-        {shown.row && (
+        {shown.row && needsSignIn && (
+          <p class="faint">
+            The shared link does not show who you are, so it cannot vote. Open your own, which{' '}
+            <code>handraise people add</code> prints.
+          </p>
+        )}
+        {shown.row && !needsSignIn && (
           <Answers
             choices={choicesOf(shown)}
             isOpen={!closedReason && !isSending}

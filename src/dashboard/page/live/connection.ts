@@ -20,7 +20,7 @@ export function stayConnected(): void {
     following.catch((error: unknown) => signal.aborted || reportError(error));
   };
   token.subscribe(() => {
-    live.trigger.changedConnection({ connection: 'connecting' });
+    live.trigger.changedToken();
     connect();
   });
   document.addEventListener('visibilitychange', () => {

@@ -1,5 +1,6 @@
 import { createStore, type Readable } from '@xstate/store';
 import { useLayoutEffect, useState } from 'preact/hooks';
+import type { Identity } from '../../../index.js';
 import type { InboxRow, Update } from '../../view/inbox-item.js';
 
 type Connection = 'connecting' | 'live' | 'lost' | 'refused';
@@ -11,12 +12,15 @@ interface LiveView {
   /** In order of arrival, so that nothing new pushes a row down. Absent until the first snapshot. */
   rows?: InboxRow[];
   hasMore: boolean;
+  /** Absent under the shared token. */
+  person?: Identity;
   /** What to add to this device's clock to have the server's. */
   skewMs: number;
 }
 
 type Events = {
   updated: { update: Update; at: number };
+  changedToken: object;
   changedConnection: Pick<LiveView, 'connection' | 'reason'>;
 };
 
@@ -26,6 +30,8 @@ type Emitted = { touched: { topics?: string[] }; arrived: { rows: InboxRow[] } }
 export const live = createStore<LiveView, Events, Emitted>({
   context: { connection: 'connecting', hasMore: false, skewMs: 0 },
   on: {
+    // What the last token saw is not for the next.
+    changedToken: ({ skewMs }) => ({ connection: 'connecting' as const, hasMore: false, skewMs }),
     changedConnection: (view, { connection, reason }) => ({ ...view, connection, reason }),
 
     updated(view, { update, at }, enqueue) {
@@ -36,7 +42,14 @@ export const live = createStore<LiveView, Events, Emitted>({
         if (rows.length > 0) enqueue.emit.arrived({ rows });
       }
       enqueue.emit.touched({ topics: isSnapshot ? undefined : touched });
-      return { connection: 'live', rows: rowsAfter(view.rows ?? [], update), hasMore, skewMs: now - at };
+      const person = isSnapshot ? update.person : view.person;
+      return {
+        connection: 'live',
+        rows: rowsAfter(view.rows ?? [], update),
+        hasMore,
+        person,
+        skewMs: now - at,
+      };
     },
   },
 });
@@ -50,6 +63,7 @@ function rowsAfter(before: InboxRow[], { isSnapshot, rows, gone }: Update): Inbo
 
 export const connection = live.select((view) => view.connection);
 export const connectionReason = live.select((view) => view.reason);
+export const signedIn = live.select((view) => view.person);
 export const inboxRows = live.select((view) => view.rows);
 export const inboxHasMore = live.select((view) => view.hasMore);
 

@@ -1,0 +1,83 @@
+import { expect, test } from 'vitest';
+import { dashboard, inChromium } from './browser.js';
+
+const refund = { title: 'Refund order 17', tool: 'refund', input: { sum: 900 }, requester: 'sam' };
+const vote = (by, more) => ({ by, groups: ['finance'], ...more });
+
+async function withTeam() {
+  const desk = await dashboard();
+  const links = {};
+  for (const name of ['fay', 'eve', 'ida', 'sam'])
+    links[name] =
+      `${desk.server.localUrl}/#token=${(await desk.hr.people.add(name, { groups: 'finance' })).token}`;
+  const raise = (count, more) =>
+    desk.hr.session('billing').raise({ ...refund, approvers: { group: 'finance', count }, ...more });
+  return { ...desk, links, raise, shows: (words) => desk.page.getByText(words).waitFor() };
+}
+
+inChromium(() => {
+  test('a person sees who they are and the votes as they come, and their own is counted', async () => {
+    const { hr, page, links, raise, shows, button, press } = await withTeam();
+    const { id } = await raise(3);
+    await page.goto(links.fay);
+    await page.getByRole('banner').getByText('fay').waitFor();
+    expect(await page.getByRole('navigation').getByRole('link').count()).toBe(2);
+    await shows('0 of 3 from finance');
+    await hr.prompts.approve(id, vote('eve', { reason: 'Checked the invoice.' }));
+    await shows('1 of 3 from finance: eve');
+    await shows('Checked the invoice.');
+
+    await press('y', 'Approve');
+    await shows('Your vote is counted');
+    await shows('Nobody needs you');
+    expect((await hr.prompts.get(id)).decisions).toMatchObject([{ by: 'eve' }, { by: 'fay', via: 'http' }]);
+
+    await button('Sign out').click();
+    await page.reload();
+    await shows('This page needs your token');
+  });
+
+  test("another's edit is shown before it can be voted for", async () => {
+    const { hr, page, links, raise, shows, press } = await withTeam();
+    const { id } = await raise(2);
+    await page.goto(links.fay);
+    await shows('0 of 2');
+    await hr.prompts.approve(id, vote('eve', { input: { sum: 9999 } }));
+    await shows('This has changed, and needs you again');
+    await page.keyboard.press('Enter');
+    await page.getByRole('article').getByText('9999').waitFor();
+    await press('y', 'Approve');
+    expect(await hr.prompts.wait(id)).toMatchObject({ state: 'approved', input: { sum: 9999 } });
+  });
+
+  test('the requester and the shared link get no buttons, and a revoked link says so', async () => {
+    const { hr, page, server, links, raise, shows } = await withTeam();
+    const { id } = await raise(2);
+    const approve = page.getByRole('button', { name: 'Approve' });
+    await page.goto(server.link);
+    await shows('it cannot vote');
+    expect(await approve.count()).toBe(0);
+
+    await page.goto(links.sam);
+    await shows('Nobody needs you');
+    await page.goto(`${server.localUrl}/#/inbox/${id}`);
+    await shows('This waits on others');
+    expect(await approve.count()).toBe(0);
+
+    await hr.people.remove('sam');
+    await shows('The server refused this token');
+  });
+
+  test('a vote that is forbidden says why', async () => {
+    const { page, links, raise, shows, press } = await withTeam();
+    await raise(2, { key: 17 });
+    // Just before her vote arrives, a request in her name joins the prompt.
+    await page.route('**/approve', async (route) => {
+      await raise(2, { key: 17, requester: 'fay' });
+      await route.continue();
+    });
+    await page.goto(links.fay);
+    await press('y', 'Approve');
+    await shows('Not counted. fay asked for this');
+  });
+});
