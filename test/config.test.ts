@@ -6,6 +6,7 @@ import { scratchFolder } from './support/scratch.js';
 
 const DEFAULTS = {
   actors: { concurrency: 100, tries: 5, leaseMs: 30_000 },
+  programRules: [],
   workers: new Map(),
   board: {
     concurrency: 4,
