@@ -14,16 +14,16 @@ const ENTRY_POINTS = {
   langgraph: 'src/integrations/langgraph/index.ts',
   inspect: 'src/integrations/inspect/index.ts',
   claude: 'src/integrations/claude/index.ts',
+  chat: 'src/integrations/chat/index.ts',
 };
 
 /** Loaded at most starts, and never seen by the user's code. */
-const PRIVATE_PACKAGES = ['@xstate/store', 'parse-duration', 'picomatch', 'yaml', 'zod'];
+const PRIVATE_PACKAGES = ['@xstate/store', 'diff', 'parse-duration', 'picomatch', 'yaml', 'zod'];
 /** A program shares xstate and rxjs with the library. Nothing shares the command line's process. */
 const COMMAND_LINE_PACKAGES = [
   ...PRIVATE_PACKAGES,
   'commander',
   'csv-stringify',
-  'diff',
   'jsonc-parser',
   'rxjs',
   'smol-toml',

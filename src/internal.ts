@@ -1,10 +1,11 @@
 // What the command line, the server and the integrations need beyond `index.ts`. None of it is promised to users.
 // A build takes only the modules whose names are used, so importing from here loads nothing else.
 
+export { onAbort } from './base/abort.js';
 export { functionArgument, nameArgument, parseArgument, textArgument } from './base/arguments.js';
 export { coalesce } from './base/coalesce.js';
 export { durationMs, storedDurationMs } from './base/duration.js';
-export { hasCode, isTransient, toError, warnOnce } from './base/error.js';
+export { hasCode, isStoreFault, isTransient, toError, warnOnce } from './base/error.js';
 export { parseExactJson } from './base/exact-json.js';
 export { formatBytes } from './base/format-bytes.js';
 export { formatDuration } from './base/format-time.js';
@@ -12,6 +13,7 @@ export { CALLS_VARIABLE } from './base/inherited-chain.js';
 export { digestOf, fromJsonText, toJsonText } from './base/json-text.js';
 export { limits, tooLarge } from './base/limits.js';
 export { requireHuman, userName, withAlias } from './base/operator.js';
+export { randomId } from './base/random-id.js';
 export { shLine } from './base/sh-line.js';
 export { visible, visibleJson, visibleText } from './base/visible.js';
 export { WaitLimit } from './base/wait-limit.js';
@@ -26,6 +28,13 @@ export { Board } from './runtime/board/board.js';
 export { withoutCommands } from './runtime/board/briefing.js';
 export { taskRequest } from './runtime/board/task-request.js';
 export { TASK_STATES } from './runtime/board/task-view.js';
+export {
+  chatPlatformsIn,
+  PLATFORMS,
+  type ChannelSettings,
+  type PlatformName,
+} from './runtime/config/channels.js';
+export type { Config } from './runtime/config/config.js';
 export type { CallReading } from './runtime/config/policy/call-reading.js';
 export { namePattern } from './runtime/config/policy/compile-rule.js';
 export { commandWords } from './runtime/config/policy/match.js';
@@ -35,6 +44,11 @@ export { AGENT_NAMES, agentNameOf, commandOf, type AgentName } from './runtime/c
 export { Handraise, type Remote } from './runtime/handraise.js';
 export { inboxKinds, type InboxChange } from './runtime/inbox.js';
 export type { PersonalPrompts } from './runtime/prompts/personal-prompts.js';
+export type { Bots, ChatItem, Ending, Poster } from './runtime/notify/bots.js';
+export type { Listener } from './runtime/notify/listener.js';
+export { RateLimited } from './runtime/notify/delivery.js';
+export type { ItemAddress } from './runtime/notify/waiting-item.js';
+export type { BotToken, BotTokenName } from './runtime/ports/messenger.js';
 export type { RemoteOutcome } from './runtime/prompts/remote-session.js';
 export { AUDIT_TYPES } from './runtime/prompts/audit/audit-entry.js';
 export { requestOptions } from './runtime/prompts/request.js';
@@ -58,6 +72,7 @@ export {
   withoutPassword,
   type Location,
 } from './adapters/files/location.js';
+export { readBotToken } from './adapters/files/bot-tokens.js';
 export { readJsonFile } from './adapters/files/json-file.js';
 export { placeOf } from './adapters/files/project.js';
 export { announceServer, runningServer, storeDigest } from './adapters/files/running-server.js';

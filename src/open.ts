@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { takeBotTokens } from './adapters/files/bot-tokens.js';
 import { isInConnectedAgent } from './adapters/files/connections.js';
 import { configPathOf, locate } from './adapters/files/location.js';
 import { loadConfig } from './adapters/files/yaml-files.js';
@@ -53,6 +54,7 @@ const openOptions = locationOptions.extend({
  */
 export async function open(options: OpenOptions = {}): Promise<Handraise> {
   parseArgument(openOptions, options, 'options');
+  takeBotTokens();
   const { clock, onWarning = (warning) => process.emitWarning(warning) } = options;
   const location = locate(options);
   const config = await loadConfig(configPathOf(location), options.config);

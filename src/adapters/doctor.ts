@@ -4,13 +4,16 @@ import { formatBytes } from '../base/format-bytes.js';
 import { shLine } from '../base/sh-line.js';
 import type { Config } from '../runtime/config/config.js';
 import { commandOf } from '../runtime/config/worker.js';
+import { chatPlatformsIn } from '../runtime/config/channels.js';
 import { loadPolicy } from '../runtime/config/policy/policy.js';
 import type { Store } from '../runtime/engine/store.js';
+import { ActorReader } from '../runtime/engine/actor-reader.js';
 import type { Finding } from '../runtime/engine/store-upkeep.js';
-import { checkActors, checkOwners, checkTimers } from '../runtime/maintenance/actor-checks.js';
+import { checkActors, checkOwners, checkTimers, quietContext } from '../runtime/maintenance/actor-checks.js';
 import { CheckRunner, type Diagnosis } from '../runtime/maintenance/diagnosis.js';
 import { checkActivities, checkTrees } from '../runtime/maintenance/tree-checks.js';
 import { checkWorkspaces } from '../runtime/maintenance/workspace-checks.js';
+import { checkChannels } from '../runtime/notify/channel-checks.js';
 import {
   configPathOf,
   defaultHome,
@@ -55,11 +58,16 @@ export async function diagnose(location: Location): Promise<Diagnosis> {
   const { store, older } = opened;
   for (const [name, check] of Object.entries(older?.checks ?? {})) await runner.run(name, check);
   older?.close();
-  if (store) await checkStore(store, location, runner).finally(() => store.close());
+  if (store) await checkStore(store, location, config, runner).finally(() => store.close());
   return runner.diagnosis;
 }
 
-async function checkStore(store: Store, location: Location, runner: CheckRunner): Promise<void> {
+async function checkStore(
+  store: Store,
+  location: Location,
+  config: Config | undefined,
+  runner: CheckRunner,
+): Promise<void> {
   const upkeep = await store.openUpkeep();
   for (const [name, check] of Object.entries(upkeep.checks)) await runner.run(name, check);
   await runner.run('lock', () => upkeep.amend(async () => ({})).then(() => []));
@@ -77,6 +85,9 @@ async function checkStore(store: Store, location: Location, runner: CheckRunner)
   await runner.run('trees', () => checkTrees(context()));
   await runner.run('owners', () => checkOwners(context()));
   await runner.run('workspaces', () => checkWorkspaces(context(), systemPorts(location).workspaces));
+  if (!config || chatPlatformsIn(config).length === 0) return;
+  const reader = new ActorReader(store, quietContext());
+  await runner.run('channels', () => checkChannels({ ...context(), reader }, config));
 }
 
 function commandFor({ home, store }: Location, words: string[]): string {

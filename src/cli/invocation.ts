@@ -67,12 +67,13 @@ export function pasteableLine(
   return shellLine([...ownCommand(process.argv[1]), ...words.toSpliced(endOfOptions, 0, ...flags)]);
 }
 
-/** Runs the config's `notify` command, if it has one, for the length of `act`. */
+/** Runs the config's `notify` command and its chat bots, if it has any, for the length of `act`. */
 export async function whileNotifying<T>(hr: Handraise, act: () => Promise<T>): Promise<T> {
-  const notifier = hr.notify();
+  const { startBots } = await import('../integrations/chat/start.js');
+  const notifiers = [await startBots(hr, printWarning), hr.notify()];
   try {
     return await act();
   } finally {
-    await notifier.stop();
+    await Promise.all(notifiers.map((notifier) => notifier.stop()));
   }
 }

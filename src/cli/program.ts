@@ -6,6 +6,7 @@ import { addAgents } from './commands/agents.js';
 import { addAnswers } from './commands/answers.js';
 import { addAsk } from './commands/ask.js';
 import { addAudit } from './commands/audit.js';
+import { addChat } from './commands/chat.js';
 import { addConch } from './commands/conch.js';
 import { addData } from './commands/data.js';
 import { addGrants } from './commands/grants.js';
@@ -29,6 +30,7 @@ const COMMAND_GROUPS: ((program: Command) => void)[] = [
   addServe,
   addAnswers,
   addPeople,
+  addChat,
   addConch,
   addTask,
   addWork,

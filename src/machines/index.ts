@@ -11,6 +11,7 @@ export {
 export { jobMachine } from './job/machine.js';
 export type { JobEnding, JobEndingCause } from './job/ending.js';
 export type { JobContext, JobEvent, JobFact, JobInput, JobRequest } from './job/protocol.js';
+export { listenerMachine } from './listener/machine.js';
 export {
   notificationMachine,
   type NotificationContext,

@@ -34,6 +34,9 @@ import type { DiscardOptions, DiscardReceipt } from './maintenance/discard.js';
 import type { ExportResult } from './maintenance/export.js';
 import type { ImportResult } from './maintenance/import.js';
 import type { PruneOptions, PruneResult } from './maintenance/prune.js';
+import type { Bots } from './notify/bots.js';
+import { channelWarner } from './notify/channel-checks.js';
+import { isListenersRenewal } from './notify/listener-kind.js';
 import { startNotifier, type Notifier, type NotifyOptions } from './notify/notifier.js';
 import { People, viewPerson, type Person } from './people/people.js';
 import { findByToken } from './people/person-kind.js';
@@ -98,7 +101,11 @@ export class Handraise {
     });
     this.#context = context;
     this.#conchClient = conchClients(context);
-    this.#sessionContext = sessionContexts(context, { conchClient: this.#conchClient, belongsToTask });
+    this.#sessionContext = sessionContexts(context, {
+      conchClient: this.#conchClient,
+      belongsToTask,
+      warnIfUnserved: channelWarner(context),
+    });
     this.#supervisor = new Supervisor(context);
     const actorSystem = new ActorSystem(context, (name) => this.#sessionContext(name, true));
     this.#userMachines = new UserMachines(actorSystem, builtInKindNames);
@@ -147,6 +154,12 @@ export class Handraise {
   static async actorAdminOf(hr: Handraise): Promise<ActorAdmin> {
     const { ActorAdmin } = await import('./actors/actor-admin.js');
     return new ActorAdmin(hr.#context, (kind) => hr.actors(kind));
+  }
+
+  /** @internal For the chat integration. */
+  static async botsOf(hr: Handraise): Promise<Bots> {
+    const { Bots } = await import('./notify/bots.js');
+    return new Bots(hr.#context);
   }
 
   /** @internal For the hook, which starts before every tool call and must not read the config twice. */
@@ -237,9 +250,10 @@ export class Handraise {
 
   /**
    * Sends each new inbox item to the config's `notify` command, or to `handler`, once across all processes.
+   * A notifier with a `name` gets each item too, whatever the others do.
    * It keeps the process alive until it is stopped. With neither, it does nothing.
    * @example
-   * const notifier = hr.notify({ handler: ({ title }) => console.log(`Waiting for you: ${title}`) });
+   * const notifier = hr.notify({ handler: ({ preview }) => console.log(preview) });
    */
   notify(options: NotifyOptions = {}): Notifier {
     return startNotifier(this.#context, options);
@@ -252,7 +266,7 @@ export class Handraise {
    */
   events(filter: EventFilter = {}): Observable<JournalEvent> {
     return journalEvents(this.#context.engine, filter).pipe(
-      only(({ kind }) => kind !== chartKind.machine.id),
+      only((event) => event.kind !== chartKind.machine.id && !isListenersRenewal(event)),
     );
   }
 

@@ -3,17 +3,16 @@ import * as z from 'zod';
 import { parseArgument } from '../base/arguments.js';
 import { tasksNeedingHuman } from './board/queries.js';
 import { taskKind } from './board/task-kind.js';
-import { viewTask, type Task } from './board/task-view.js';
+import type { Task } from './board/task-view.js';
 import type { Context } from './context.js';
 import { statesTagged } from './engine/actor-kind.js';
-import type { ActorReader } from './engine/actor-reader.js';
 import type { Engine } from './engine/engine.js';
 import { journalRows, toEvent } from './engine/events.js';
 import type { JournalRow } from './engine/store.js';
 import type { Identity } from './prompts/audience.js';
 import { identityArgument, PersonalPrompts } from './prompts/personal-prompts.js';
 import { promptKind } from './prompts/prompt-kind.js';
-import { viewPrompt, type Prompt } from './prompts/prompt-view.js';
+import type { Prompt } from './prompts/prompt-view.js';
 import { promptsNeedingHuman } from './prompts/prompts.js';
 
 /** Something that waits on a human. Its `kind` tells a task from a prompt. */
@@ -91,33 +90,4 @@ export function inboxChanges(
     }),
     filter((change) => change !== undefined),
   );
-}
-
-/** @internal An item while it is in the inbox. */
-export interface InboxEntry {
-  /** Rises each time that the item comes back. */
-  occurrence: number;
-  /** The item as it was found. An input may be megabytes, so it is read later, outside the write lock. */
-  view(reader: ActorReader): Promise<InboxItem>;
-}
-
-/** @internal Gives nothing unless the prompt or the task is in the inbox. */
-export async function findInboxEntry(
-  reader: ActorReader,
-  { kind, id }: Pick<InboxChange, 'kind' | 'id'>,
-): Promise<InboxEntry | undefined> {
-  if (kind === 'prompt') {
-    const prompt = await reader.get(promptKind, id);
-    if (!prompt?.snapshot.hasTag('needsHuman')) return undefined;
-    return {
-      occurrence: prompt.snapshot.context.timesUnknown ?? 0,
-      view: (later) => viewPrompt(later, prompt),
-    };
-  }
-  const task = await reader.get(taskKind, id);
-  if (!task?.snapshot.hasTag('needsHuman')) return undefined;
-  return {
-    occurrence: task.snapshot.context.handovers ?? 0,
-    view: async (later) => ({ kind, ...(await viewTask(later, task)) }),
-  };
 }

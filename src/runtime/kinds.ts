@@ -3,6 +3,7 @@ import { taskKind } from './board/task-kind.js';
 import { conchKind } from './conch/conch-kind.js';
 import type { ActorKind } from './engine/actor-kind.js';
 import { jobKind } from './jobs/job-kind.js';
+import { listenerKind } from './notify/listener-kind.js';
 import { notificationKind } from './notify/notification-kind.js';
 import { personKind } from './people/person-kind.js';
 import { agentSessionKind } from './prompts/agent-session-kind.js';
@@ -20,6 +21,7 @@ export const builtInKinds: readonly ActorKind[] = [
   activityKind,
   agentSessionKind,
   personKind,
+  listenerKind,
 ];
 
 export const builtInKindNames: readonly string[] = builtInKinds.map(({ machine }) => machine.id);

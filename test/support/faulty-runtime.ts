@@ -24,6 +24,7 @@ export async function openFaultyRuntime({
   env = {},
   self = {},
   store: given,
+  config: settings,
 } = {}) {
   const world = {
     pid: self.pid ?? ++lastPid,
@@ -55,7 +56,7 @@ export async function openFaultyRuntime({
     identify,
     probe: async (identity) => world.probe(identity),
   };
-  const config = await loadConfig(join(home, 'config.yaml'));
+  const config = await loadConfig(join(home, 'config.yaml'), settings);
   const warnings = [];
   const warn = (warning) => warnings.push(warning);
   const children = systemChildren(join(home, 'logs'));

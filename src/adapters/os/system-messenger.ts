@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Messenger } from '../../runtime/ports/messenger.js';
+import { readBotToken } from '../files/bot-tokens.js';
 import { defaultHome, environmentFor, type Location } from '../files/location.js';
 import { runningServer, storeDigest } from '../files/running-server.js';
 import { checkCanStart, ownCommand } from './programs.js';
@@ -23,6 +24,7 @@ export function systemMessenger(location: Location): Messenger {
       return server?.store === storeDigest(location) ? `${server.url}/#/inbox/${id}` : undefined;
     },
     commandFor: (words) => [...ownCommand(), ...words, ...flags],
+    botToken: (name, config) => readBotToken(name, home, config),
   };
 }
 

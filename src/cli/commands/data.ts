@@ -63,7 +63,7 @@ export function addData(program: Command): void {
   program
     .command('doctor')
     .helpGroup(GROUP)
-    .description('check the config, the store, the owners and the connected agents')
+    .description('check the config, the store, the owners, the chats and the connected agents')
     .addHelpText('after', '\nIt says how to mend what it finds, and exits with 1 if there is a problem.')
     .action((_options: unknown, command: Command) => diagnose(commonOptions(command)));
 
@@ -202,7 +202,9 @@ async function discard(
 async function diagnose({ json, home, store }: CommonOptions): Promise<void> {
   const { doctor } = await import('../library.js');
   const { withConnections } = await import('../agents/check-connections.js');
-  const diagnosis = await withConnections(await doctor({ home, store }), locate({ home, store }));
+  const { withBots } = await import('../chat/check-bots.js');
+  const location = locate({ home, store });
+  const diagnosis = await withConnections(await withBots(await doctor({ home, store }), location), location);
   const { healthy, passed, findings } = diagnosis;
   const INDENT = ' '.repeat('problem  '.length);
   const lines: Line[] = findings.flatMap(({ severity, check, message, mend }) => {

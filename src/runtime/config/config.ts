@@ -61,6 +61,8 @@ function layerSchema({ takesMilliseconds }: ConfigSource) {
     jobs: section(settings.jobs),
     board: section(settings.board),
     actors: section(settings.actors),
+    slack: section(settings.slack),
+    telegram: section(settings.telegram),
     workers: z
       .record(
         nameArgument,
@@ -98,6 +100,8 @@ export function resolveConfig(file: ConfigLayer, overrides: ConfigLayer) {
     },
     jobs: section('jobs'),
     actors: section('actors'),
+    slack: section('slack'),
+    telegram: section('telegram'),
     board: { concurrency, wedgedAfterMs, stepLimitMs, copy, setup, terms },
     workers: new Map(Object.entries({ ...file.workers, ...overrides.workers })),
     notify: overrides.notify ?? file.notify ?? undefined,

@@ -1,3 +1,4 @@
+import { apiUrl, channels, tokenFile } from './channels.js';
 import type { Rule } from './policy/rule.js';
 import { budget, commandLine, count, duration, flag, flagOrConchName, paths, separator } from './setting.js';
 import type { Worker } from './worker.js';
@@ -90,6 +91,24 @@ export const settings = {
     /** How long an activity is kept for a process that cannot be probed, with no word from it. Default `'30s'`. */
     lease: duration('30s'),
   },
+  slack: {
+    /** The channels that get the inbox. Default none. */
+    channels: channels('slack'),
+    /** Read unless `HANDRAISE_SLACK_BOT_TOKEN` is set. Default `slack-bot.token`, in the home. */
+    botTokenFile: tokenFile('slack-bot.token'),
+    /** Read unless `HANDRAISE_SLACK_APP_TOKEN` is set. Default `slack-app.token`, in the home. */
+    appTokenFile: tokenFile('slack-app.token'),
+    /** Another address for the Web API, such as GovSlack's. */
+    apiUrl: apiUrl(),
+  },
+  telegram: {
+    /** The chats that get the inbox. Default none. */
+    channels: channels('telegram'),
+    /** Read unless `HANDRAISE_TELEGRAM_BOT_TOKEN` is set. Default `telegram-bot.token`, in the home. */
+    botTokenFile: tokenFile('telegram-bot.token'),
+    /** The address of a Bot API server of your own. */
+    apiUrl: apiUrl(),
+  },
 };
 
 /** A section as a user writes it. */
@@ -104,6 +123,8 @@ export interface ConfigInput {
   jobs?: Written<typeof settings.jobs>;
   board?: Written<typeof settings.board>;
   actors?: Written<typeof settings.actors>;
+  slack?: Written<typeof settings.slack>;
+  telegram?: Written<typeof settings.telegram>;
   /** For each assignee, a coding agent such as `{ agent: 'claude' }`, or a command. `default` serves tasks that have none. */
   workers?: Record<string, Worker>;
   /** A command that gets each new inbox item as JSON on stdin, while `hr.notify()` runs. */

@@ -14,6 +14,7 @@ import { actorPages, journalPages } from '../engine/pages.js';
 import type { ActorRow, JournalRow } from '../engine/store.js';
 import { isSettled, jobKind } from '../jobs/job-kind.js';
 import { builtInKinds } from '../kinds.js';
+import { listenerKind } from '../notify/listener-kind.js';
 import { notificationKind } from '../notify/notification-kind.js';
 import { personKind } from '../people/person-kind.js';
 import { promptKind } from '../prompts/prompt-kind.js';
@@ -51,6 +52,7 @@ const pruneOptions = z.strictObject({
 const KINDS = new Map(builtInKinds.map((kind) => [kind.machine.id, kind]));
 /** A person's entries show who could approve what at the time. */
 const THE_RECORD = [promptKind, personKind].map(({ machine }) => machine.id);
+const NEVER_FINISHED = [conchKind, listenerKind].map(({ machine }) => machine.id);
 
 /** @internal Each step leaves a sound store, and the next prune finishes one that was cut short. */
 export async function prune(context: Context, options: PruneOptions): Promise<PruneResult> {
@@ -124,6 +126,8 @@ async function pruneOthers(pruning: Pruning): Promise<void> {
 }
 
 async function isFinished({ context, txContext }: Pruning, row: ActorRow): Promise<boolean> {
+  // One for a channel that nothing serves any more never finishes. It stays as long as its item does.
+  if (row.kind === notificationKind.machine.id) return true;
   const kind = KINDS.get(row.kind);
   if (kind) {
     const reader = new ActorReader(context.store, txContext);
@@ -143,7 +147,7 @@ async function pruneJournal(pruning: Pruning): Promise<void> {
     const isOld = entry.at <= pruning.cutOff;
     // A discard's entry is the only record of the actor, so it stays until it is old.
     if (!actor || entry.seq < actor.createdSeq) return isOld || entry.event !== 'discard';
-    const livesOn = entry.kind === conchKind.machine.id || isActivity(entry) || !KINDS.has(entry.kind);
+    const livesOn = NEVER_FINISHED.includes(entry.kind) || isActivity(entry) || !KINDS.has(entry.kind);
     return livesOn && isOld && entry.seq !== actor.changedSeq;
   };
   for await (const page of journalPages(store, 0, await store.journalHead())) {

@@ -1,13 +1,18 @@
+import type { Context } from '../context.js';
 import type { InboxItem } from '../inbox.js';
-import type { Messenger } from '../ports/messenger.js';
+import { promptKind } from '../prompts/prompt-kind.js';
+import { viewPrompt, type Prompt } from '../prompts/prompt-view.js';
+import type { WaitingItem } from './waiting-item.js';
 
 /** Any title fits, however much of it JSON must escape. */
 const MOST_FIELD_BYTES = 32 * 1024;
 
 /** An item that is new in the inbox, with the ways to answer it. */
 export type InboxNotification = InboxItem & {
-  /** The same for every try, and another when the item comes back. */
+  /** The same for every try, and another when the item comes back, is edited or escalates. */
   notificationId: string;
+  /** Who asks for what, in a few lines of plain text. Here alone, whatever looks like a secret is masked. */
+  preview: string;
   /** The item on the dashboard, or `null` if none is being served. It carries no token. */
   link: string | null;
   /** Each answer as a program and its arguments. `TEXT` stands for the human's own words. */
@@ -16,15 +21,39 @@ export type InboxNotification = InboxItem & {
 
 /** @internal */
 export async function composeMessage(
-  messenger: Messenger,
+  context: Context,
   notificationId: string,
-  item: InboxItem,
+  waiting: WaitingItem,
 ): Promise<InboxNotification> {
-  const link = (await messenger.linkTo(item.id)) ?? null;
+  const { messenger } = context;
+  const { item, missed, link = null } = await readItem(context, waiting);
+  // Loaded late, with its library for diffs: most processes send nothing.
+  const preview = (await import('../../text/preview.js')).previewOf(item, { missed }).text;
   const commands = Object.entries(answersTo(item)).map(
     ([name, words]) => [name, messenger.commandFor(words)] as const,
   );
-  return { ...item, notificationId, link, commands: Object.fromEntries(commands) };
+  return { ...item, notificationId, preview, link, commands: Object.fromEntries(commands) };
+}
+
+/** @internal All that a message is made from. */
+export interface ItemInFull {
+  item: InboxItem;
+  /** The prompt that a blocked task missed. */
+  missed: Prompt | undefined;
+  link: string | undefined;
+}
+
+/** @internal */
+export async function readItem({ engine, messenger }: Context, waiting: WaitingItem): Promise<ItemInFull> {
+  const reader = await engine.read();
+  const item = await waiting.view(reader);
+  const missedId = item.kind === 'task' ? item.block?.missed?.id : undefined;
+  const missed = missedId === undefined ? undefined : await reader.get(promptKind, missedId);
+  return {
+    item,
+    missed: missed && (await viewPrompt(reader, missed)),
+    link: await messenger.linkTo(item.id),
+  };
 }
 
 /** One line of JSON. A large field is left out whole, and named: a part of an input could pass for all of it. */

@@ -1,3 +1,16 @@
+import type { Config } from '../config/config.js';
+
+export type BotTokenName = 'slackBot' | 'slackApp' | 'telegramBot';
+
+/** A chat bot's token, with the two places where it may be. */
+export interface BotToken {
+  variable: string;
+  file: string;
+  /** The one of those two that counts. */
+  source: string;
+  value: string | undefined;
+}
+
 /** The port for notifications. It is never called under the write lock. */
 export interface Messenger {
   /**
@@ -9,4 +22,6 @@ export interface Messenger {
   linkTo(id: string): Promise<string | undefined>;
   /** The whole command for these words of handraise, to reach this store from anywhere. It carries no secret. */
   commandFor(words: readonly string[]): string[];
+  /** It rejects only if the token's file is there and cannot be read. */
+  botToken(name: BotTokenName, config: Config): Promise<BotToken>;
 }

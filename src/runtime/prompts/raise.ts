@@ -62,11 +62,14 @@ export async function raise(
     return earlier && mayHaveRun(earlier) ? { prompt: earlier, joined: true } : undefined;
   };
   try {
-    return await session.engine.execute(findOrCreate, {
+    const raised = await session.engine.execute(findOrCreate, {
       lookup: { kind: promptKind, key: stored.identity },
       waitLimit,
       undo: (late) => late && session.withdrawals.tie(late.prompt.id, signals),
     });
+    // Awaited, since an asker that does not wait for the answer may be gone a moment later.
+    if (raised && session.warnIfUnserved) await session.warnIfUnserved(raised.prompt);
+    return raised;
   } catch (error) {
     if (!(error instanceof GaveUp)) throw error;
     const found = await findWithoutLock(
@@ -88,7 +91,9 @@ export async function raiseWithin(
   request: PreparedRequest,
 ): Promise<Raised> {
   const asker = { judgement: judgeRequest(session, request), id: randomId() };
-  return joinOrCreate(tx, session, request, await earlierOf(tx, request), asker);
+  const raised = await joinOrCreate(tx, session, request, await earlierOf(tx, request), asker);
+  void session.warnIfUnserved?.(raised.prompt);
+  return raised;
 }
 
 /** Joins a prompt that the request has found by other means than its identity. */

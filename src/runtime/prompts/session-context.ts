@@ -5,6 +5,7 @@ import type { Context } from '../context.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import { openJobWait } from '../jobs/enclosing-jobs.js';
 import { HumanWaitLedger } from './human-wait-ledger.js';
+import type { StoredPrompt } from './prompt-kind.js';
 import type { PreparedRequest } from './request.js';
 import { Withdrawals } from './withdrawals.js';
 
@@ -23,12 +24,14 @@ export interface SessionContext extends Context {
   conchClient(name: string): ConchClient;
   /** Whether a task's attempts ask in the session. A user's session may have a name that only looks so. */
   belongsToTask(reader: ActorReader, session: string): Promise<boolean>;
+  /** Warns if the prompt is for a chat channel that nothing serves. It never rejects. Absent if there is no channel. */
+  warnIfUnserved: ((prompt: StoredPrompt) => Promise<void>) | undefined;
 }
 
 /** Call it once for a runtime. */
 export function sessionContexts(
   context: Context,
-  features: Pick<SessionContext, 'conchClient' | 'belongsToTask'>,
+  features: Pick<SessionContext, 'conchClient' | 'belongsToTask' | 'warnIfUnserved'>,
 ): (name: string, interactive: boolean) => SessionContext {
   const shared = {
     ...context,
