@@ -4,6 +4,7 @@ import { approvals } from './suites/approvals.js';
 import { board } from './suites/board.js';
 import { children } from './suites/children.js';
 import { conch } from './suites/conch.js';
+import { consumers } from './suites/consumers.js';
 import { dashboard } from './suites/dashboard.js';
 import { hook } from './suites/hook.js';
 import { idle } from './suites/idle.js';
@@ -22,6 +23,7 @@ const suites = new Map(
     approvals,
     children,
     conch,
+    consumers,
     board,
     dashboard,
     hook,

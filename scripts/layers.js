@@ -17,6 +17,7 @@ const LIBRARY = [
   'runtime/board/',
   'runtime/activities/',
   'runtime/actors/',
+  'runtime/consumers/',
   'runtime/inbox',
   'runtime/notify/',
   'runtime/kinds',

@@ -33,6 +33,8 @@ export type { AcquireOptions, AcquireOutcome, AcquireRefusal } from './runtime/c
 export type { Conch, ConchReceipt } from './runtime/conch/conch.js';
 export type { ConchState, ConchStatus, ConchHolder, ConchWaiter } from './runtime/conch/conch-status.js';
 export { TurnLost, type Turn, type TurnLostCode, type TurnReceipt } from './runtime/conch/turn.js';
+export type { ConsumerHandler } from './runtime/consumers/backlog-run.js';
+export type { Consumer, ConsumerFilter } from './runtime/consumers/consumer.js';
 export type { ConfigInput } from './runtime/config/settings.js';
 export type { Diagnosis, DoctorFinding } from './runtime/maintenance/diagnosis.js';
 export type { DiscardOptions, DiscardReceipt } from './runtime/maintenance/discard.js';

@@ -10,6 +10,7 @@ import type { Store } from '../runtime/engine/store.js';
 import { ActorReader } from '../runtime/engine/actor-reader.js';
 import type { Finding } from '../runtime/engine/store-upkeep.js';
 import { checkActors, checkOwners, checkTimers, quietContext } from '../runtime/maintenance/actor-checks.js';
+import { checkConsumers } from '../runtime/maintenance/consumer-upkeep.js';
 import { CheckRunner, type Diagnosis } from '../runtime/maintenance/diagnosis.js';
 import { checkActivities, checkTrees } from '../runtime/maintenance/tree-checks.js';
 import { checkWorkspaces } from '../runtime/maintenance/workspace-checks.js';
@@ -83,6 +84,7 @@ async function checkStore(
   await runner.run('timers', () => checkTimers(context()));
   await runner.run('activities', () => checkActivities(context()));
   await runner.run('trees', () => checkTrees(context()));
+  await runner.run('consumers', () => checkConsumers(context()));
   await runner.run('owners', () => checkOwners(context()));
   await runner.run('workspaces', () => checkWorkspaces(context(), systemPorts(location).workspaces));
   if (!config || chatPlatformsIn(config).length === 0) return;

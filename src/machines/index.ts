@@ -1,6 +1,8 @@
 export { activityMachine } from './activity/machine.js';
+export { backlogMachine } from './backlog/machine.js';
 export { conchMachine } from './conch/machine.js';
 export type { ConchContext, ConchEvent, ConchFact } from './conch/protocol.js';
+export { consumerMachine } from './consumer/machine.js';
 export {
   grantMachine,
   type GrantContext,

@@ -21,6 +21,8 @@ import { Conch } from './conch/conch.js';
 import { conchClients, type ConchClient } from './conch/conch-client.js';
 import { conchNames } from './conch/conch-kind.js';
 import { RemoteConch } from './conch/remote-conch.js';
+import type { ConsumerHandler } from './consumers/backlog-run.js';
+import { startConsumer, type Consumer, type ConsumerFilter } from './consumers/consumer.js';
 import { createContext, type Context, type Ports } from './context.js';
 import { journalEvents, toEvent, type EventFilter, type JournalEvent } from './engine/events.js';
 import { inboxChanges, readInbox, type InboxChange, type InboxItem, type InboxOptions } from './inbox.js';
@@ -279,6 +281,16 @@ export class Handraise {
     yield* (await import('./prompts/audit/audit.js')).audit(this.#context.engine, filter);
   }
 
+  /**
+   * Calls `handler` for each matching event, at least once, from a cursor that is stored under the name. Across all
+   * processes, a session's events come one at a time and in order. It keeps the process alive until it is stopped.
+   * @example
+   * hr.consume('receipts', { kind: 'prompt', entered: ['succeeded'] }, ({ id }) => console.log(`Paid: ${id}`));
+   */
+  consume(name: string, filter: ConsumerFilter, handler: ConsumerHandler): Consumer {
+    return startConsumer((session) => this.#sessionContext(session, true), name, filter, handler);
+  }
+
   /** The `seq` of the journal's latest entry, or 0. Take it before a read, and `events({ after })` misses nothing since. */
   lastSeq(): Promise<number> {
     return this.#context.engine.journalHead();
@@ -299,7 +311,7 @@ export class Handraise {
     return (await import('./maintenance/prune.js')).prune(this.#context, options);
   }
 
-  /** Removes one actor that `doctor` names as damaged. */
+  /** Removes one actor that `doctor` names as damaged, or a consumer that is no longer wanted. */
   async discard(kind: string, id: string, options: DiscardOptions = {}): Promise<DiscardReceipt> {
     return (await import('./maintenance/discard.js')).discard(this.#context, kind, id, options);
   }

@@ -1,6 +1,7 @@
 import { activityKind } from './actors/invoked/activity-kind.js';
 import { taskKind } from './board/task-kind.js';
 import { conchKind } from './conch/conch-kind.js';
+import { backlogKind, consumerKind } from './consumers/consumer-kinds.js';
 import type { ActorKind } from './engine/actor-kind.js';
 import { jobKind } from './jobs/job-kind.js';
 import { listenerKind } from './notify/listener-kind.js';
@@ -22,6 +23,8 @@ export const builtInKinds: readonly ActorKind[] = [
   agentSessionKind,
   personKind,
   listenerKind,
+  consumerKind,
+  backlogKind,
 ];
 
 export const builtInKindNames: readonly string[] = builtInKinds.map(({ machine }) => machine.id);

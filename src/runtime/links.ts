@@ -5,6 +5,7 @@ import { sessionLinks } from './agents/session-links.js';
 import { boardLinks } from './board/board-links.js';
 import { conchKind, sendToConch, termsFor } from './conch/conch-kind.js';
 import type { Config } from './config/config.js';
+import { consumerLinks } from './consumers/consumer-links.js';
 import { link, type Link } from './engine/link.js';
 import { findGrant, grantedInputOf, grantedPrefixes, grantKind } from './prompts/grant-kind.js';
 import { promptKind } from './prompts/prompt-kind.js';
@@ -68,4 +69,5 @@ export const linksFor = (config: Config): Link[] => [
   ),
 
   ...actorLinks,
+  ...consumerLinks,
 ];

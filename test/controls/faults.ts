@@ -195,4 +195,22 @@ export const faults = {
     under: ['kill', 'close'],
     breaks: 'a stop reaches all below',
   },
+  skippedEvent: {
+    about: "a consumer's event counts as handled as soon as its handler is called",
+    file: 'src/runtime/consumers/backlog-run.ts',
+    remove: 'const call = {',
+    insert: 'this.#next++; const call = {',
+    theme: 'consumers',
+    under: ['kill', 'close'],
+    breaks: 'no event is missed',
+  },
+  sharedBacklog: {
+    about: 'a new event makes a backlog free to claim while its runner is at work',
+    file: 'src/machines/backlog/machine.ts',
+    remove: "imported: 'due',",
+    insert: "imported: 'due', add: { target: 'due', actions: 'addSeqs' },",
+    theme: 'consumers',
+    under: ['stall', 'lostBell'],
+    breaks: 'a session is handled in turn',
+  },
 };

@@ -32,8 +32,8 @@ export function histories({ theme, under }) {
   const kinds = Object.keys(faults).filter((kind) => kind !== 'restore');
   const aFew = fc.subarray(kinds, { minLength: 2, maxLength: 4 });
   const all = Object.values(themes).flat();
-  // A process that has a machine follows the journal and fires timers, which would hide a hang in other work.
-  const others = Object.values({ ...themes, trees: [] }).flat();
+  // A process with a machine or a consumer follows the journal and fires timers, which would hide a hang in other work.
+  const others = Object.values({ ...themes, trees: [], consumers: [] }).flat();
   const dwellingOn = (name) => stepsOf([...others, ...Array(12).fill(themes[name]).flat()]);
   return fc.record({
     hasStranger: fc.nat(2).map((third) => third === 2),

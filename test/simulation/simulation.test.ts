@@ -18,6 +18,7 @@ const MUST_REACH = {
     blocked.forHuman blocked.breaker.coolingDown scheduled.paused running.checking.due
     running.checking.underWay done.atRest done.merging.leased`,
   'handraise-activity': 'due running.leased waiting left done failed stopped',
+  'handraise-backlog': 'idle due running.leased backingOff',
   tree: 'busy.draft busy.listen busy.ask busy.pay busy.delegate over',
 };
 

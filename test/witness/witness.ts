@@ -1,6 +1,7 @@
 import { judgeBoard } from './board.js';
 import { judgeCalls } from './calls.js';
 import { judgeConch } from './conch.js';
+import { judgeConsumers } from './consumers.js';
 import { judgeJobs } from './jobs.js';
 import { Record } from './record.js';
 import { judgeTrees } from './trees.js';
@@ -23,14 +24,21 @@ export class Witness {
 
   constructor(terms) {
     const court = { record: this.record, terms, breach: (promise, how) => this.breach(promise, how) };
-    this.#judges = [judgeCalls, judgeVotes, judgeConch, judgeJobs, judgeBoard, judgeTrees].map((judge) =>
-      judge(court),
-    );
+    this.#judges = [
+      judgeCalls,
+      judgeVotes,
+      judgeConch,
+      judgeJobs,
+      judgeBoard,
+      judgeTrees,
+      judgeConsumers,
+    ].map((judge) => judge(court));
   }
 
   hear(note) {
     // What a process has just read may be gone with the restore.
-    const isGone = note.code === 'actor_damaged' || note.surprise?.includes('there is no such actor');
+    const isGone =
+      note.code === 'actor_damaged' || /there is no such actor|this one was restored/.test(note.surprise);
     if (isGone && this.#wasRestored) return;
     if (note.surprise) return this.breach('nothing else goes wrong', `${note.by}: ${note.surprise}`);
     const deed = this.record.enter(note);

@@ -1,6 +1,7 @@
 import { attendToTask, claim, dispatch, merge, plan } from './board.js';
 import { attendToPrompt, request } from './calls.js';
 import { speak, steer } from './conch.js';
+import { consume } from './consumers.js';
 import { meddleWithJob, startJob } from './jobs.js';
 import { meddleWithTree, plant, post } from './trees.js';
 
@@ -20,6 +21,7 @@ export const acts = {
   plant,
   meddleWithTree,
   post,
+  consume,
 };
 
 /** The acts of each kind of work, each as often as it should come. */
@@ -29,4 +31,5 @@ export const themes = {
   jobs: ['startJob', 'startJob', 'startJob', 'startJob', 'meddleWithJob', 'meddleWithJob'],
   board: ['plan', 'dispatch', 'dispatch', 'claim', 'claim', 'attendToTask', 'attendToTask', 'merge'],
   trees: ['plant', 'plant', 'meddleWithTree', 'post', 'attendToPrompt', 'attendToPrompt'],
+  consumers: ['consume', 'consume', 'request', 'request', 'request', 'attendToPrompt'],
 };

@@ -1,5 +1,6 @@
 import { beginAttempt, decide, glance, look, merge } from './board.js';
 import { respond, settle } from './calls.js';
+import { drainConsumer } from './consumers.js';
 import { JOB_IDS } from './jobs.js';
 import { attendToTrees, survey } from './trees.js';
 
@@ -19,6 +20,7 @@ export async function windUp(agent, roll) {
     prompts: (await agent.hr.prompts.list()).map(({ id, state, decidedAt }) => ({ id, state, decidedAt })),
     tasks: (await agent.hr.board().list()).map(glance),
     trees: await survey(agent),
+    consumed: await drainConsumer(agent),
   }));
 }
 

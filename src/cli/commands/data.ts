@@ -174,8 +174,11 @@ function printPruned(result: PruneResult, json: boolean): number {
   if (result.events > 0) parts.push(count(result.events, 'event'));
   if (result.freedLogBytes) parts.push(`${formatBytes(result.freedLogBytes)} of logs`);
   const what = new Intl.ListFormat('en-GB').format(parts) || 'nothing';
+  const held = (result.waitsFor ?? []).map((name) => [
+    `More can go once the consumer "${name}" has caught up.`,
+  ]);
   if (json) printJson(result);
-  else print([[`${result.dryRun ? 'Would remove' : 'Removed'} ${what}.`]]);
+  else print([[`${result.dryRun ? 'Would remove' : 'Removed'} ${what}.`], ...held]);
   return EXIT.done;
 }
 

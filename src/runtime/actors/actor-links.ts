@@ -8,7 +8,10 @@ import { observe } from './invoked/requests.js';
 
 /** How news reaches users' actors. None of this needs their machines, so the command line can do it too. */
 export const actorLinks: Link[] = [
-  watchLink((watcher, source, tx) => (isActivity(watcher) ? observe : answerStuck)(watcher, source, tx)),
+  watchLink(async (watcher, source, tx) => {
+    if (isActivity(watcher)) await observe(watcher, source, tx);
+    else if (!watcher.kind.startsWith('handraise')) await answerStuck(watcher, source, tx);
+  }),
 
   link(activityKind, 'ended', async (_, activity, tx) => {
     const { snapshot } = activity;

@@ -2,10 +2,11 @@ import { createMachine, type AnyStateMachine } from 'xstate';
 import * as z from 'zod';
 import { parseArgument, textArgument } from '../../base/arguments.js';
 import { HandraiseError } from '../../base/error.js';
+import { isWithin } from '../engine/actor-kind.js';
 import type { Engine } from '../engine/engine.js';
 import type { ActorRow } from '../engine/store.js';
 import { readChart } from './charts/chart-kind.js';
-import { isWithin, nodesWithin } from './charts/states.js';
+import { nodesWithin } from './charts/states.js';
 import { viewOfRow, type ActorSnapshot } from './snapshots.js';
 
 export interface ActorFilter {

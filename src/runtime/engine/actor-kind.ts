@@ -83,6 +83,11 @@ export function statesWithin(machine: AnyStateMachine, topState: string): string
 
 export const topStateOf = (path: string): string => path.replace(/\..*/, '');
 
+/** Whether an actor whose stored state is `state` is within the state at `path`. */
+export function isWithin(state: string, path: string): boolean {
+  return path === '' || `, ${state}, `.includes(`, ${path}, `) || `, ${state}`.includes(`, ${path}.`);
+}
+
 function leavesWithin(node: AnyStateNode, chosen: (node: AnyStateNode) => boolean): string[] {
   const children = Object.values(node.states);
   if (children.length === 0) return chosen(node) ? [node.path.join('.')] : [];

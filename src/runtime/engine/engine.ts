@@ -90,7 +90,11 @@ export class Engine {
 
   /** Whether the engine was made with that kind, as against a user's, which is registered later. */
   isBuiltIn(kind: string): boolean {
-    return this.#builtInKinds.some(({ machine }) => machine.id === kind);
+    return this.builtInKind(kind) !== undefined;
+  }
+
+  builtInKind(kind: string | undefined): ActorKind | undefined {
+    return this.#builtInKinds.find(({ machine }) => machine.id === kind);
   }
 
   /** From now on this process fires the kind's timers. */
@@ -276,6 +280,12 @@ export class Engine {
   async *journal(after: number): AsyncGenerator<JournalRow> {
     const head = await this.journalHead();
     for await (const page of journalPages(this.#store, startOf(after, head), head)) yield* page;
+  }
+
+  /** The entries after that `seq`, as they are stored. It fires no timers. */
+  async readJournal(after: number, limit: number): Promise<JournalRow[]> {
+    if (this.#closed) throw closedError();
+    return this.#store.readJournal(after, limit);
   }
 
   /** The actor's journal entries so far, after that `seq`. */

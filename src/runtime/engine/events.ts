@@ -2,10 +2,10 @@ import { filter as only, map, Observable } from 'rxjs';
 import * as z from 'zod';
 import { inThisContext } from '../../base/async-context.js';
 import { nameArgument, parseArgument } from '../../base/arguments.js';
-import { hasCode } from '../../base/error.js';
+import { HandraiseError, hasCode } from '../../base/error.js';
 import { isoTime, type IsoTime } from '../../base/format-time.js';
 import { fromJsonText } from '../../base/json-text.js';
-import { topStateOf } from './actor-kind.js';
+import { isWithin, topStateOf } from './actor-kind.js';
 import type { Engine } from './engine.js';
 import type { JournalRow } from './store.js';
 
@@ -68,37 +68,58 @@ export interface EventFilter {
   kind?: string;
   session?: string;
   id?: string;
+  /** Only the entries with which an actor came into one of these states from another, such as `['approved']`. */
+  entered?: readonly string[];
   /** `false` reads the history so far, and completes. */
   live?: boolean;
 }
 
-const eventFilter = z.strictObject({
+/** @internal */
+export const eventFilter = z.strictObject({
   after: z.int().nonnegative().optional(),
   kind: nameArgument.optional(),
   session: nameArgument.optional(),
   id: nameArgument.optional(),
+  entered: z.array(nameArgument).min(1).optional(),
   live: z.boolean().default(true),
 });
 
 /** @internal */
 export function journalEvents(engine: Engine, filter: EventFilter): Observable<JournalEvent> {
-  const {
-    kind,
-    session,
-    id,
-    live,
-    after = live ? undefined : 0,
-  } = parseArgument(eventFilter, filter, 'filter');
-  const isWanted = (row: JournalRow) =>
-    row.kind === (kind ?? row.kind) && row.session === (session ?? row.session) && row.id === (id ?? row.id);
-
+  const checked = parseArgument(eventFilter, filter, 'filter');
+  const { kind, id, live, after = live ? undefined : 0 } = checked;
   const isOfOne = kind !== undefined && id !== undefined;
   const past = () => (isOfOne ? engine.history({ kind, id }, after ?? 0) : engine.journal(after ?? 0));
   return (live ? journalRows(engine, after) : replay(past)).pipe(
-    only(isWanted),
+    only(matcherOf(checked, engine)),
     map((row) => toEvent(row, engine)),
   );
 }
+
+/** @internal */
+export function matcherOf({ kind, session, id, entered }: EventFilter, engine: Engine) {
+  const states = Object.keys(engine.builtInKind(kind)?.machine.states ?? {});
+  const stranger = states.length > 0 && entered?.find((state) => !states.includes(state));
+  if (stranger)
+    throw new HandraiseError(
+      'invalid_argument',
+      `filter.entered names "${stranger}", which no ${kind} can enter. Its states are: ${states.join(', ')}.`,
+    );
+  const hasEntered = (row: JournalRow, state: string) => {
+    const isIn = (path: string) => isWithin(shownState(row, path, engine), state);
+    // A user's actor begins in its first state, where a built-in one comes from `new`.
+    return isIn(row.to) && (!isIn(row.from) || row.event === 'xstate.init');
+  };
+  return (row: JournalRow): boolean =>
+    row.kind === (kind ?? row.kind) &&
+    row.session === (session ?? row.session) &&
+    row.id === (id ?? row.id) &&
+    (entered?.some((state) => hasEntered(row, state)) ?? true);
+}
+
+/** The inner states of the built-in charts are free to change. */
+const shownState = ({ kind }: Pick<JournalRow, 'kind'>, path: string, engine: Engine) =>
+  engine.isBuiltIn(kind) ? topStateOf(path) : path;
 
 function replay(read: () => AsyncIterable<JournalRow>): Observable<JournalRow> {
   return new Observable((subscriber) => {
@@ -126,14 +147,12 @@ export function journalRows(engine: Engine, after?: number): Observable<JournalR
 
 /** @internal */
 export function toEvent({ detail, ...row }: JournalRow, engine: Engine): JournalEvent {
-  // The inner states of the built-in charts are free to change.
-  const stateOf = engine.isBuiltIn(row.kind) ? topStateOf : (path: string) => path;
   return {
     ...row,
     at: isoTime(row.at),
     session: row.session ?? undefined,
-    from: stateOf(row.from),
-    to: stateOf(row.to),
+    from: shownState(row, row.from, engine),
+    to: shownState(row, row.to, engine),
     by: row.by ?? undefined,
     ...detailOf(row.seq, detail, engine),
   };

@@ -18,7 +18,7 @@ export async function* actorPages(
 }
 
 export async function* journalPages(
-  reader: StoreReader,
+  reader: Pick<StoreReader, 'readJournal'>,
   after: number,
   through: number,
 ): AsyncGenerator<JournalRow[]> {

@@ -7,6 +7,7 @@ import { readSaved, type Message } from '../actors/steps/saved-actor.js';
 import { rootKindOf } from '../actors/tree-rows.js';
 import { readNotes } from '../board/notes.js';
 import { taskKind } from '../board/task-kind.js';
+import { backlogKind } from '../consumers/consumer-kinds.js';
 import { ActorCodec } from '../engine/actor-codec.js';
 import { isOfKind, statesTagged, type ActorKind, type StoredActor } from '../engine/actor-kind.js';
 import { ActorReader, type ReaderContext } from '../engine/actor-reader.js';
@@ -43,6 +44,8 @@ const HOW_TO_FREE: Record<string, string | undefined> = {
   task: '"handraise task list" counts the attempt as failed, or the merge as cut short.',
   job: 'Start "handraise work" on its board, or call pool.recover(). That takes it over, or settles it.',
   [activityKind.machine.id]: 'Start a program that passes its machine to hr.actors(). That starts it again.',
+  [backlogKind.machine.id]:
+    'Start a program that passes its name to hr.consume(). That handles its events again.',
 };
 
 export interface CheckContext {

@@ -3,6 +3,7 @@ import { byOptions, nameArgument, parseArgument } from '../../base/arguments.js'
 import { requireHuman, type ByOptions } from '../../base/operator.js';
 import { isActivity } from '../actors/invoked/activity-kind.js';
 import { taskKind } from '../board/task-kind.js';
+import { consumerKind } from '../consumers/consumer-kinds.js';
 import type { Context } from '../context.js';
 import { Overlay } from '../engine/overlay.js';
 import { actorPages } from '../engine/pages.js';
@@ -11,6 +12,7 @@ import { Transaction, type TransactionContext } from '../engine/transaction.js';
 import { jobKind } from '../jobs/job-kind.js';
 import { promptKind } from '../prompts/prompt-kind.js';
 import { findDamage, isUsersActor } from './actor-checks.js';
+import { abandonBacklogs } from './consumer-upkeep.js';
 import { leaveTree, releaseFollowers } from './discard-in-tree.js';
 import { transactionContext, withUpkeep } from './upkeep.js';
 
@@ -47,7 +49,8 @@ export async function discard(
     upkeep.amend(async (locked) => {
       const row = await locked.getActor(kind, id);
       if (!row) return refuse('notFound');
-      if (!(await findDamage(row, locked, txContext))) return refuse('notDamaged');
+      const isConsumer = kind === consumerKind.machine.id;
+      if (!isConsumer && !(await findDamage(row, locked, txContext))) return refuse('notDamaged');
       if (kind === promptKind.machine.id && !mayRunAgain) return refuse('mayHaveRun');
 
       const overlay = new Overlay(locked, await locked.journalHead());
@@ -55,6 +58,7 @@ export async function discard(
       if (kind === jobKind.machine.id) await loseAttemptOf(row, locked, tx, txContext);
       if (isUsersActor(row) || isActivity(row)) await leaveTree(tx, row);
       if (kind === promptKind.machine.id || kind === taskKind.machine.id) await releaseFollowers(tx, row);
+      const backlogs = isConsumer ? await abandonBacklogs(tx, id) : [];
       const { session, state: from } = row;
       overlay.appendToJournal({
         at: tx.at,
@@ -67,7 +71,7 @@ export async function discard(
         by,
         detail: '{}',
       });
-      return { removedActors: [row], changes: overlay.changes };
+      return { removedActors: [row, ...backlogs], changes: overlay.changes };
     }),
   );
   return receipt;

@@ -5,6 +5,7 @@ import { requireHuman } from '../../base/operator.js';
 import { activityKind } from '../actors/invoked/activity-kind.js';
 import { taskKind } from '../board/task-kind.js';
 import { conchKind } from '../conch/conch-kind.js';
+import { backlogKind } from '../consumers/consumer-kinds.js';
 import type { Context } from '../context.js';
 import { statesTagged, topStateOf, type ActorKind, type StoredActor } from '../engine/actor-kind.js';
 import { ActorReader } from '../engine/actor-reader.js';
@@ -146,5 +147,6 @@ async function endOwnerships(runtime: Context, draft: StoreDraft, lastSeq: numbe
   const restartedActivities = await sendToAll(activityKind, owned(activityKind), (tx, activity) =>
     tx.send(activity, IMPORTED),
   );
+  await sendToAll(backlogKind, owned(backlogKind), (tx, backlog) => tx.send(backlog, IMPORTED));
   return { unknownCalls, lostJobs, lostAttempts, restartedActivities, head };
 }

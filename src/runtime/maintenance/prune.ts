@@ -8,6 +8,7 @@ import { isActivity } from '../actors/invoked/activity-kind.js';
 import { readSaved } from '../actors/steps/saved-actor.js';
 import { taskKind } from '../board/task-kind.js';
 import { conchKind } from '../conch/conch-kind.js';
+import { isBookkeeping } from '../consumers/consumer-kinds.js';
 import type { Context } from '../context.js';
 import { ActorReader } from '../engine/actor-reader.js';
 import { actorPages, journalPages } from '../engine/pages.js';
@@ -18,6 +19,7 @@ import { listenerKind } from '../notify/listener-kind.js';
 import { notificationKind } from '../notify/notification-kind.js';
 import { personKind } from '../people/person-kind.js';
 import { promptKind } from '../prompts/prompt-kind.js';
+import { firstUnhandled } from './consumer-upkeep.js';
 import { Dependants } from './dependants.js';
 import { pruneTasks } from './prune-tasks.js';
 import { keepWhere, Pruning, type PruneMode, type RowFilter } from './pruning.js';
@@ -40,6 +42,8 @@ export interface PruneResult {
   emptied?: number;
   /** Entries of the journal. */
   events: number;
+  /** The consumers that are so far behind that something old had to stay. */
+  waitsFor?: string[];
   /** Only on a full disk: what was cut from the logs of ended jobs, whether or not the jobs stay. */
   freedLogBytes?: number;
 }
@@ -86,16 +90,18 @@ async function pruneStore(context: Context, ageMs: number, mode: PruneMode): Pro
   // A read fires overdue timers, so that whatever has expired counts as finished.
   await engine.read();
   return withUpkeep(context, async (upkeep) => {
-    const pruning = new Pruning(context, upkeep, engine.clock.now() - ageMs, mode);
+    const cutOff = { at: engine.clock.now() - ageMs, unhandled: await firstUnhandled(context.store) };
+    const pruning = new Pruning(context, upkeep, cutOff, mode);
     await pruneTasks(pruning);
     await pruneOthers(pruning);
     await pruneJournal(pruning);
-    const { actors, emptied, events } = pruning;
+    const { actors, emptied, events, waitsFor } = pruning;
     return {
       dryRun: mode.dryRun,
       actors: Object.fromEntries(actors),
       ...(mode.keepDecisions && { emptied }),
       events,
+      ...(waitsFor.size > 0 && { waitsFor: [...waitsFor] }),
     };
   });
 }
@@ -144,13 +150,18 @@ async function pruneJournal(pruning: Pruning): Promise<void> {
   const { store } = pruning.context;
   const canGo = async (entry: JournalRow) => {
     const actor = await pruning.remaining(store, entry);
-    const isOld = entry.at <= pruning.cutOff;
+    const isOld = entry.at <= pruning.cutOff.at;
     // A discard's entry is the only record of the actor, so it stays until it is old.
     if (!actor || entry.seq < actor.createdSeq) return isOld || entry.event !== 'discard';
-    const livesOn = NEVER_FINISHED.includes(entry.kind) || isActivity(entry) || !KINDS.has(entry.kind);
+    const livesOn =
+      NEVER_FINISHED.includes(entry.kind) ||
+      isActivity(entry) ||
+      isBookkeeping(entry) ||
+      !KINDS.has(entry.kind);
     return livesOn && isOld && entry.seq !== actor.changedSeq;
   };
   for await (const page of journalPages(store, 0, await store.journalHead())) {
-    await pruning.removeEntries((await keepWhere(page, canGo)).map(({ seq }) => seq));
+    const seqs = (await keepWhere(page, canGo)).map(({ seq }) => seq);
+    await pruning.removeEntries(seqs.filter((seq) => pruning.isHandled(seq)));
   }
 }

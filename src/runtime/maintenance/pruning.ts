@@ -16,6 +16,12 @@ export interface PruneMode {
   keepDecisions: boolean;
 }
 
+/** What changed after `at` stays, and so does what changed from any consumer's `seq` on. */
+export interface CutOff {
+  at: number;
+  unhandled: ReadonlyMap<string, number>;
+}
+
 export async function keepWhere<T>(items: readonly T[], test: (item: T) => Promise<boolean>): Promise<T[]> {
   // In parallel, so that a server gets the reads in one batch.
   const verdicts = await Promise.all(items.map(test));
@@ -26,8 +32,9 @@ export async function keepWhere<T>(items: readonly T[], test: (item: T) => Promi
 export class Pruning {
   readonly context: Context;
   readonly txContext: TransactionContext;
-  /** What changed after this time stays. */
-  readonly cutOff: number;
+  readonly cutOff: CutOff;
+  /** The consumers for whose sake something old has stayed. */
+  readonly waitsFor = new Set<string>();
   readonly keepsDecisions: boolean;
   readonly actors = new Map<string, number>();
   emptied = 0;
@@ -36,7 +43,7 @@ export class Pruning {
   readonly #wouldGo: Set<string> | undefined;
   readonly #wouldBeEmptied = new Set<string>();
 
-  constructor(context: Context, upkeep: StoreUpkeep, cutOff: number, { dryRun, keepDecisions }: PruneMode) {
+  constructor(context: Context, upkeep: StoreUpkeep, cutOff: CutOff, { dryRun, keepDecisions }: PruneMode) {
     this.context = context;
     this.txContext = transactionContext(context);
     this.cutOff = cutOff;
@@ -49,7 +56,14 @@ export class Pruning {
     const [lastChange] = await reader.readJournal(row.changedSeq - 1, 1);
     if (!lastChange) return false;
     const earlier = lastChange.event === 'prune' ? this.#prunedPrompt(row)?.lastChangeAt : undefined;
-    return (earlier ?? lastChange.at) <= this.cutOff;
+    return (earlier ?? lastChange.at) <= this.cutOff.at && this.isHandled(row.changedSeq);
+  }
+
+  /** Whether every consumer is past that entry. Call it for what would otherwise go. */
+  isHandled(seq: number): boolean {
+    const behind = [...this.cutOff.unhandled].filter(([, first]) => first <= seq);
+    for (const [name] of behind) this.waitsFor.add(name);
+    return behind.length === 0;
   }
 
   /** Whether it is a prompt that has lost its payloads, or would have. Throws `actor_damaged`. */

@@ -1,15 +1,10 @@
 import type { AnyActorRef, AnyMachineSnapshot, AnyStateMachine, AnyStateNode } from 'xstate';
-import type { Timer } from '../../engine/actor-kind.js';
+import { isWithin, type Timer } from '../../engine/actor-kind.js';
 
 // What a user's machine has in the states that an actor is in.
 
 export function nodesWithin(node: AnyStateNode): AnyStateNode[] {
   return [node, ...Object.values(node.states).flatMap(nodesWithin)];
-}
-
-/** Whether an actor whose stored state is `state` is within the state at `path`. */
-export function isWithin(state: string, path: string): boolean {
-  return path === '' || `, ${state}, `.includes(`, ${path}, `) || `, ${state}`.includes(`, ${path}.`);
 }
 
 /** None, once it has ended. */

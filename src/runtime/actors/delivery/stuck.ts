@@ -1,27 +1,22 @@
-import { hasCode, toError } from '../../../base/error.js';
+import { toError } from '../../../base/error.js';
 import { limits } from '../../../base/limits.js';
+import { backOffMs } from '../../../machines/back-off.js';
 import { statesTagged, type StoredActor, isOfKind } from '../../engine/actor-kind.js';
 import type { ActorName } from '../../engine/store.js';
 import type { Transaction } from '../../engine/transaction.js';
 import { promptKind } from '../../prompts/prompt-kind.js';
-import { raiseWithin } from '../../prompts/raise.js';
-import { prepareRequest } from '../../prompts/request.js';
 import type { SessionContext } from '../../prompts/session-context.js';
-import { amend, nameOf, readSaved, rootOf, type Message, type SavedActor } from '../steps/saved-actor.js';
+import { askWhetherToRetry, sessionOfStuck, shortened } from '../../prompts/stuck-question.js';
+import { amend, readSaved, rootOf, type Message, type SavedActor } from '../steps/saved-actor.js';
 import { isSameSender } from './messages.js';
 
 // A message or a timer whose step throws is put off, and tried again for as long as it takes. After a few tries
-// a question in the inbox says so. Being a prompt, it reaches the human in every way that the others do.
+// a question in the inbox says so.
 
-const FIRST_BACK_OFF_MS = 1000;
-const LONGEST_BACK_OFF_MS = 60 * 60_000;
 /** During a deploy, a process with the mended machine may well take the next try. */
 const TRIES_BEFORE_ASKING = 3;
 
 const UNDECIDED = statesTagged(promptKind.machine, 'undecided');
-
-/** The session of the questions about one machine's stuck actors. */
-const sessionOfStuck = (rootKind: string): string => `actors:${rootKind}`.slice(0, limits.nameBytes / 4);
 
 /** Puts the message off, with all that its sender has sent since. `actor.timers` must not have it. */
 export async function putOff(
@@ -33,14 +28,11 @@ export async function putOff(
 ): Promise<void> {
   const { kind, id, state } = actor.row;
   const said = toError(error).message;
-  const reason = said.slice(0, limits.titleBytes / 8);
+  const reason = shortened(said);
   const failures = (message.failures ?? 0) + 1;
-  const dueAt = tx.now + Math.min(FIRST_BACK_OFF_MS * 2 ** (failures - 1), LONGEST_BACK_OFF_MS);
-  const session = sessionNamed(sessionOfStuck(rootOf(actor).kind));
-  const title = `${kind} ${id} is stuck${state && ` in "${state}",`} on "${message.event.type}"`.slice(
-    0,
-    limits.titleBytes / 8,
-  );
+  const dueAt = tx.now + backOffMs(failures);
+  const session = sessionNamed(sessionOfStuck('actors', rootOf(actor).kind));
+  const title = shortened(`${kind} ${id} is stuck${state && ` in "${state}",`} on "${message.event.type}"`);
   const stuck = {
     kind,
     id,
@@ -48,10 +40,11 @@ export async function putOff(
     event: message.event.type,
     error: said.slice(0, limits.textBytes),
   };
-  const prompt =
-    failures < TRIES_BEFORE_ASKING
-      ? undefined
-      : await ask(tx, session, message, `${title}: ${reason}`, stuck);
+  const ask = async (known: string | undefined) =>
+    known && (await tx.get(promptKind, known))?.snapshot.hasTag('undecided')
+      ? known
+      : askWhetherToRetry(tx, session, `${title}: ${reason}`, stuck);
+  const prompt = failures < TRIES_BEFORE_ASKING ? undefined : await ask(message.prompt);
 
   const timers = moved({ sentAt: message.dueAt, ...message, failures, prompt }, actor.timers, dueAt);
   amend(tx, actor, { timers }, { event: 'handraise.retry', detail: { waiting: message.event.type, reason } });
@@ -67,30 +60,6 @@ function moved(message: Message, others: readonly Message[], dueAt: number): Mes
   const rest = others.filter((other) => !isSameSender(message, other));
   const sent = [message, ...behind].map((one) => Object.assign({}, one, { dueAt }));
   return [...rest, ...sent].toSorted((one, other) => one.dueAt - other.dueAt);
-}
-
-async function ask(
-  tx: Transaction,
-  session: SessionContext,
-  { prompt: known }: Message,
-  title: string,
-  stuck: ActorName,
-) {
-  if (known && (await tx.get(promptKind, known))?.snapshot.hasTag('undecided')) return known;
-  const request = { title, choices: ['retry', 'drop'], expiresIn: '365d', meta: { stuck } };
-  const raise = async () => {
-    const { prompt } = await raiseWithin(
-      tx,
-      session,
-      prepareRequest('question', session.name, request, session.config),
-    );
-    return (await tx.setWatchers(prompt, [nameOf(stuck)])).id;
-  };
-  // With thousands in the inbox already, one more would tell nobody anything.
-  return tx.attempt(raise).catch((error: unknown) => {
-    if (hasCode(error, 'limit_exceeded')) return undefined;
-    throw error;
-  });
 }
 
 /** Carries out the human's answer. With any other end of the question, the tries go on, and the next asks again. */
@@ -129,7 +98,10 @@ export async function retryStuck(tx: Transaction, prompts: readonly StoredActor[
     for (const watcher of watchers) await release(tx, watcher, id, false);
 }
 
-export const stuckFilter = (rootKind: string) => ({ session: sessionOfStuck(rootKind), states: UNDECIDED });
+export const stuckFilter = (rootKind: string) => ({
+  session: sessionOfStuck('actors', rootKind),
+  states: UNDECIDED,
+});
 
 /** Withdraws the questions about those of the messages that are gone: handled at last, cancelled or stopped. */
 export async function withdrawQuestions(

@@ -1,11 +1,11 @@
 import { createActor, type AnyMachineSnapshot, type AnyStateMachine, type AnyStateNode } from 'xstate';
+import { isWithin } from '../../engine/actor-kind.js';
 import { INLINE_INVOKE, type Chart } from '../charts/charts.js';
 import {
   activeNodes,
   childRefsOf,
   delaysOf,
   invocationsOf,
-  isWithin,
   lacking,
   orphanedTimers,
 } from '../charts/states.js';

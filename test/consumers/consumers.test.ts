@@ -1,0 +1,4 @@
+import { processesOn } from '../actors/processes.js';
+import { testConsumers } from './consumers-contract.js';
+
+testConsumers(processesOn());
