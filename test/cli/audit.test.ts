@@ -19,6 +19,9 @@ test('two people approve a command from the command line, and the audit tells it
     code: 0,
     stdout: expect.stringContaining('It still needs 1 more from finance.'),
   });
+  const waitingOn = async (name) => JSON.parse((await handraise('inbox', '--for', name, '--json')).stdout);
+  expect(await Promise.all(['fay', 'Gus'].map(waitingOn))).toMatchObject([[], [{ id }]]);
+  expect(await handraise('inbox', '--for', 'guss')).toMatchObject({ code: 1 });
   await handraise('approve', id, '--by', 'gus');
   expect(await run.ended).toMatchObject({ code: 0, stdout: 'paid\n' });
 

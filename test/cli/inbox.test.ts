@@ -71,6 +71,27 @@ async function openInbox(size = { columns: 80, rows: 24 }) {
   };
 }
 
+test('an approver votes with a reason, and never for an edit that came while they typed it', async () => {
+  const inbox = await openInbox();
+  const { prompts } = inbox.hr;
+  const id = await inbox.raise('Refund?', { input: 900, approvers: { people: ['ann', 'bob'], count: 2 } });
+  await inbox.reads('0/2.*Refund');
+  await inbox.press('Y', 'Fine.');
+  await prompts.approve(id, { by: 'bob', input: 9000 });
+  await inbox.shows('no longer waiting');
+  await inbox.press('\r');
+  await inbox.shows('Too late');
+
+  await inbox.reads('1/2.*Refund');
+  expect(inbox.text()).toMatch(/Votes: 1 of 2 from ann or bob: bob.*9000.*an edit by bob.*900/s);
+  await inbox.press('Y', 'Checked.', '\r');
+  await inbox.shows('Approved');
+  expect((await prompts.get(id)).decisions).toMatchObject([
+    { by: 'bob' },
+    { by: 'ann', reason: 'Checked.', via: 'inbox' },
+  ]);
+});
+
 const shell = (...command) => ({ tool: 'shell', input: { command, cwd: '/srv', host: 'box' } });
 
 test('a new prompt rings, and shows who asks, what will run and the time left', async () => {

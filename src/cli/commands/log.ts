@@ -16,7 +16,7 @@ interface LogOptions {
 }
 
 const KINDS_WITH_SHORT_IDS = new Set(['prompt', 'task', 'job']);
-const ACCEPTED = new Set(['recorded', 'acquired', 'queued', 'skipped']);
+const ACCEPTED = new Set(['recorded', 'counted', 'acquired', 'queued', 'skipped']);
 
 export function addLog(program: Command): void {
   program
@@ -97,6 +97,7 @@ function lineOf(entry: JournalEvent): Line {
     waiter && `to ${waiter}`,
     turn && `turn ${turn}`,
     entry.title,
+    entry.approvers && `needs ${entry.approvers}`,
     ...messageRemarks(entry),
     entry.cause,
     entry.progress,

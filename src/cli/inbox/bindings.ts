@@ -77,8 +77,13 @@ function unblocks({ missed }: TaskItem): Binding[] {
     : UNBLOCKS;
 }
 
-function approvals({ tool, rememberable }: Prompt): Binding[] {
+function approvals({ tool, rememberable, approvers }: Prompt): Binding[] {
   const approve: Binding = { key: 'y', label: 'approve', answer: { verb: 'approve' } };
+  if (approvers)
+    return [
+      approve,
+      { key: 'Y', label: 'approve with a reason', mode: { name: 'typing', verb: 'approve', text: '' } },
+    ];
   return tool === undefined || rememberable === false
     ? [approve]
     : [approve, { key: 'm', label: 'remember', mode: { name: 'remembering' } }];

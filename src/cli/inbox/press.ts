@@ -101,7 +101,8 @@ function type(state: InboxState, cursor: Cursor, mode: Typing, key: Key): Presse
 
 function submit(state: InboxState, cursor: Cursor, mode: Typing): Pressed {
   const text = mode.text.trim();
-  if (mode.verb === 'deny') return send(state, cursor, { verb: 'deny', reason: text });
+  if (mode.verb === 'approve' || mode.verb === 'deny')
+    return send(state, cursor, { verb: mode.verb, reason: text });
   if (mode.verb === 'unblock') return sendToTask(state, cursor, { verb: 'unblock', note: text });
   if (mode.verb === 'requestChanges')
     return text ? sendToTask(state, cursor, { verb: 'requestChanges', feedback: text }) : { state };

@@ -10,7 +10,13 @@ import { positionOf, type Cursor, type InboxState, type Item } from './state.js'
 
 const URGENT_MS = 30_000;
 const TIME_COLUMNS = 'unknown'.length;
-const TYPING_LABELS = { deny: 'Reason: ', reply: 'Reply: ', requestChanges: 'Changes: ', unblock: 'Note: ' };
+const TYPING_LABELS = {
+  approve: 'Approve, because: ',
+  deny: 'Reason: ',
+  reply: 'Reply: ',
+  requestChanges: 'Changes: ',
+  unblock: 'Note: ',
+};
 
 /** The whole screen, a line for each row. */
 export function render(state: InboxState): Line[] {

@@ -16,12 +16,16 @@ export interface InboxOptions {
   openTerminal: (listener: TerminalListener) => Terminal;
   clock: Clock;
   by?: string;
+  /** Shows only what waits on this person. */
+  for?: Person;
 }
+
+type Person = { by: string; groups: string[] };
 
 type Ending = 'quit' | 'interrupted';
 
 /** Joins the store to the runtime, the terminal and the clock, until the human leaves. */
-export async function runInbox({ hr, openTerminal, clock, by }: InboxOptions): Promise<Ending> {
+export async function runInbox({ hr, openTerminal, clock, by, for: person }: InboxOptions): Promise<Ending> {
   const cleanUp = new Subscription();
   const decided = new Subject<string>();
   const time = () => ({ now: clock.now(), monotonicNow: clock.monotonicNow() });
@@ -66,13 +70,14 @@ export async function runInbox({ hr, openTerminal, clock, by }: InboxOptions): P
       clock.after(TICK_MS, tick, { background: true });
     };
     tick();
-    cleanUp.add(watchInbox(hr, decided, (items) => store.trigger.listed({ items }), fail));
+    cleanUp.add(watchInbox(hr, person, decided, (items) => store.trigger.listed({ items }), fail));
   }).finally(() => cleanUp.unsubscribe());
 }
 
 /** Shows the inbox now and after every change. A task that was `decided` and is still there may have a new commit. */
 function watchInbox(
   hr: Handraise,
+  person: Person | undefined,
   decided: Observable<string>,
   show: (items: Item[]) => void,
   onError: (error: unknown) => void,
@@ -114,7 +119,7 @@ function watchInbox(
     decided.pipe(tap((id) => diffs.delete(id))),
   );
   return refreshOn(changes, {
-    read: async () => Promise.all((await hr.inbox()).map(withDetails)),
+    read: async () => Promise.all((await hr.inbox({ for: person })).map(withDetails)),
     show,
     // With thousands of prompts and a busy store, reading would leave no time for the keyboard.
     pauseRatio: 1,

@@ -16,7 +16,7 @@ export interface Size {
 export type Mode =
   | { name: 'browsing' }
   | { name: 'remembering' }
-  | { name: 'typing'; verb: 'deny' | 'reply' | 'requestChanges' | 'unblock'; text: string };
+  | { name: 'typing'; verb: 'approve' | 'deny' | 'reply' | 'requestChanges' | 'unblock'; text: string };
 
 /** The item that keys act on. Each item gets a new cursor, so nothing carries over to the next. */
 export interface Cursor {

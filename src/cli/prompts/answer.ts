@@ -11,7 +11,7 @@ import { excerpt, prefixText, summaryOf } from '../../text/describe.js';
 
 /** What a human says to a prompt, from a command or from the inbox. */
 export type Answer =
-  | ({ verb: 'approve' } & Pick<ApproveOptions, 'input' | 'remember' | 'anyInput'>)
+  | ({ verb: 'approve' } & Pick<ApproveOptions, 'input' | 'remember' | 'anyInput' | 'reason'>)
   | { verb: 'deny'; reason?: string }
   | { verb: 'reply'; text: string }
   | ({ verb: 'settle' } & Pick<SettleOptions, 'as' | 'run'>);
@@ -56,8 +56,8 @@ function send(
 ): Promise<PromptReceipt> {
   switch (answer.verb) {
     case 'approve': {
-      const { input, remember, anyInput } = answer;
-      return prompts.approve(id, { ...from, input, remember, anyInput });
+      const { input, remember, anyInput, reason = from.reason } = answer;
+      return prompts.approve(id, { ...from, input, remember, anyInput, reason });
     }
     case 'deny':
       return prompts.deny(id, { ...from, reason: answer.reason ?? from.reason });
