@@ -27,7 +27,13 @@ const DEFAULTS = {
     },
   },
   rules: [],
-  prompts: { expiresInMs: 300_000, lapsesInMs: 86_400_000, leaseMs: 90_000, extendBy: 10 },
+  prompts: {
+    expiresInMs: 300_000,
+    lapsesInMs: 86_400_000,
+    leaseMs: 90_000,
+    extendBy: 10,
+    checkApprovers: true,
+  },
   jobs: { concurrency: 4, queue: 1000, graceMs: 5000, leaseMs: 90_000, logMiB: 64 },
   conch: {
     waitMs: 300_000,
@@ -104,7 +110,7 @@ describe('a mistake in the file', () => {
   test('a misspelt key is named, with its line and the keys allowed', async () => {
     expect(await refusalOf(configFile('prompts:\r\n  lease: 5s\r\n  expiresin: 5m\r\n'))).toBe(
       "FILE, line 3: unknown key 'expiresin' in prompts. " +
-        'The keys allowed here are: expiresIn, lapsesIn, lease, extendBy, tenantSeparator.',
+        'The keys allowed here are: expiresIn, lapsesIn, lease, extendBy, tenantSeparator, checkApprovers.',
     );
   });
 
@@ -217,6 +223,7 @@ describe('settings given to open', () => {
       lapsesInMs: 86_400_000,
       leaseMs: 120_000,
       extendBy: 3,
+      checkApprovers: true,
     });
   });
 

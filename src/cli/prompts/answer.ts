@@ -79,7 +79,7 @@ function describeReceipt(
     case 'recorded':
       return `${confirmationOf(answer, prompt)}: ${excerpt(summaryOf(prompt), 200)}`;
     case 'counted':
-      return `Counted, but ${id} is not ${answer.verb === 'settle' ? 'settled' : 'decided'} yet. ${reason ?? ''}`;
+      return `Counted a vote on ${id}. ${reason ?? ''}`;
     case 'forbidden':
       return `Not counted: ${reason ?? ''}${voter.groups ? '' : ' Say who you are with --by NAME, as in "handraise people list".'}`;
     case 'duplicate':
