@@ -35,9 +35,10 @@ describe('checks', () => {
 
   test("one that always fails spends the breaker's budget, and a task's own takes the place of the board's", async () => {
     const { board, add, stateOf } = await openBoard({ config: { board: { check: 'true', recoveries: 0 } } });
-    await add('a', { check: ['sh', '-c', 'exit 75'], workspace: 'scratch' });
+    await add('a', { check: ['sh', '-c', 'seq 30 >&2; exit 75'], workspace: 'scratch' });
     await board.work({ handler() {}, drain: true });
     expect([await stateOf('a'), (await board.get('a')).attempts.length]).toEqual(['blocked.escalated', 2]);
+    expect((await board.get('a')).block.reason).toMatch(/Its check failed: .*\n11\n[^]*\n30$/);
   });
 
   test('one that a stop has ended runs again with no new attempt, and a cancel ends it at once', async () => {

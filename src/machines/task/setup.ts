@@ -18,6 +18,7 @@ import {
 import { sumUsage } from './usage.js';
 
 const KEPT_ATTEMPTS = 50;
+const CHECK_LINES_IN_REASON = 20;
 const WIND_DOWN_TIMER = 'windDown';
 
 // From sysexits.h: a temporary failure, and a fault in the configuration.
@@ -50,8 +51,13 @@ function attemptText(event: TaskEvent, outcome: AttemptOutcome): string | undefi
 }
 
 function lastFailure({ attempts }: TaskContext, event: TaskEvent): string {
-  const firstLine = attempts.at(-1)?.text?.split('\n', 1)[0] || 'It gave no reason.';
-  return 'errors' in event && event.errors ? `${firstLine}\n${event.errors}` : firstLine;
+  const { text, job } = attempts.at(-1) ?? {};
+  const firstLine = text?.split('\n', 1)[0] || 'It gave no reason.';
+  if (event.type !== 'workerEnded') return firstLine;
+  // Any other job is its check, which writes everything to one stream.
+  const errors =
+    event.job === job ? event.errors : event.text?.split('\n').slice(-CHECK_LINES_IN_REASON).join('\n');
+  return errors ? `${firstLine}\n${errors}` : firstLine;
 }
 
 /** A worker gives its totals so far, so a measure takes the place of the earlier one. */
@@ -370,9 +376,12 @@ export const taskSetup = setup({
       assertEvent(event, 'unblock');
       if (pause) enqueue.emit({ type: 'pauseEnded', agent: pause.agent, by: event.by });
     }),
-    recordLongPause: assign(({ context: { pause } }) => ({
-      block: { reason: `It has waited a day for the usage limit of ${pause?.agent}. ${pause?.reason}` },
-    })),
+    recordLongPause: assign(({ context: { pause } }) => {
+      const reset =
+        pause?.until === undefined ? '' : `, which resets at ${new Date(pause.until).toISOString()}`;
+      const reason = `It has waited a day for the usage limit of ${pause?.agent}${reset}. ${pause?.reason}`;
+      return { block: { reason } };
+    }),
 
     countHandover: assign({ handovers: ({ context }) => (context.handovers ?? 0) + 1 }),
     recordBlock: assign(({ context, event }) => {
