@@ -138,6 +138,21 @@ export const faults = {
     theme: 'board',
     breaks: 'a block sticks',
   },
+  failedCheck: {
+    about: 'work passes whatever its check exits with',
+    file: 'src/machines/task/machine.ts',
+    remove: "guard: 'checkPassed', ",
+    theme: 'board',
+    breaks: 'done work has passed its check',
+  },
+  secondMerge: {
+    about: 'a merge takes tasks that another is merging',
+    file: 'src/machines/task/machine.ts',
+    remove: "mergeEnded: { guard: 'isThisMerge', target: 'atRest' },",
+    insert: "merge: { actions: recorded }, mergeEnded: { guard: 'isThisMerge', target: 'atRest' },",
+    theme: 'board',
+    breaks: 'a task has one merge at a time',
+  },
   lostMessage: {
     about: 'a message that has to wait takes the place of the last one from its sender',
     file: 'src/runtime/actors/delivery/messages.ts',

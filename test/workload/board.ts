@@ -20,7 +20,17 @@ export async function plan(agent, roll) {
   await agent.hr.board().load({ tasks: [task(title), { ...task(`${title}/child`), after: title }] });
 }
 
-export const merge = (agent) => agent.hr.board().merge({ all: true });
+/** Finishes what it can, so that there is work to merge, and then merges from two terminals at about one time. */
+export async function merge(agent, roll) {
+  const board = agent.hr.board();
+  await plan(agent, roll);
+  await board.work({ handler: finishing(agent), signal: agent.abortAfter(roll(6)) });
+  const merges = [0, roll(2)].map((beats) => agent.pause(beats).then(() => board.merge({ all: true })));
+  await Promise.all(merges.map((merging) => merging.catch((error) => agent.warn(error))));
+}
+
+/** A handler that always ends well. */
+export const finishing = (agent) => (attempt) => beginAttempt(agent, attempt).end({ endedWell: true });
 
 /** Serves the board for a while, with commands or with a function. */
 export async function dispatch(agent, roll) {
@@ -90,7 +100,7 @@ export const glance = ({ key, state, block, waitingOn, merged }) => ({
   isStranded: waitingOn.some((parent) => parent.state === 'cancelled'),
 });
 
-export const beginAttempt = (agent, { task }, claim) =>
+const beginAttempt = (agent, { task }, claim) =>
   agent.begin('attempt', task.key, { number: task.attempt.number, claim });
 
 const report = (agent, attempt, verb) =>

@@ -1,4 +1,4 @@
-import { beginAttempt, decide, glance, look, merge } from './board.js';
+import { decide, finishing, glance, look } from './board.js';
 import { respond, settle } from './calls.js';
 import { drainConsumer } from './consumers.js';
 import { JOB_IDS } from './jobs.js';
@@ -39,12 +39,9 @@ async function attendToAll(agent, roll) {
     if (task.state === 'review') await decide(agent, task, 'accept');
     if (task.block && task.block.kind !== 'breaker') await decide(agent, task, 'unblock');
   }
-  if (tasks.length > 0) {
-    const handler = (attempt) => beginAttempt(agent, attempt).end({ endedWell: true });
-    await hr.board().work({ handler, drain: true });
-  }
+  if (tasks.length > 0) await hr.board().work({ handler: finishing(agent), drain: true });
 
-  const { reason: unmerged } = await merge(agent);
+  const { reason: unmerged } = await hr.board().merge({ all: true });
 
   await pool.recover();
   const jobs = [];
