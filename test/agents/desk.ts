@@ -136,6 +136,7 @@ export async function openDesk(name, { rules = [], connect = true } = {}) {
       processesOf(home).filter((pid) =>
         bestEffort(() => readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes(word)),
       ),
+    commandOf: (pid) => bestEffort(() => readFileSync(`/proc/${pid}/cmdline`, 'utf8')),
     inboxEmpties: () => expect.poll(() => hr.inbox()).toEqual([]),
     sessionBecomes: (state) =>
       expect.poll(async () => (await sessions({ all: true })).at(-1)?.state).toBe(state),

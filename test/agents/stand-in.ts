@@ -63,7 +63,8 @@ const DIALECTS = [
   {
     path: /:streamGenerateContent/,
     history: ({ contents }) => contents,
-    isTurn: ({ role }) => role === 'model',
+    // On a resume, it puts a note of its own where a response is missing.
+    isTurn: ({ role, parts }) => role === 'model' && !parts[0]?.text?.startsWith('[The previous response'),
     play(step) {
       const part = step.tool ? { functionCall: { name: step.tool, args: step.input } } : { text: step };
       const candidates = [{ content: { role: 'model', parts: [part] }, finishReason: 'STOP' }];

@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { AgentWorker } from '../../integrations/drivers/agent-worker.js';
-import { bestEffort, fromJsonText, toError, type Assignment } from '../../internal.js';
+import { bestEffort, fromJsonText, type Assignment } from '../../internal.js';
 import { EXIT, onStopSignal, Refusal } from '../exit.js';
 import type { BoardInvocation } from './lookup.js';
 
@@ -18,12 +18,6 @@ export async function drive({ hr, board, location }: BoardInvocation): Promise<n
 
   const attempt = await board.attempt(task, token);
   const scripts = dirname(realpathSync(process.argv[1] ?? '.'));
-  try {
-    await new AgentWorker({ hr, attempt, assignment, location, scripts, stop: stopping.signal }).work();
-    return EXIT.done;
-  } catch (error) {
-    // The end of stderr is the reason of the failure.
-    const [first = '', ...rest] = toError(error).message.split(/\r?\n/);
-    throw new Refusal(first, rest);
-  }
+  await new AgentWorker({ hr, attempt, assignment, location, scripts, stop: stopping.signal }).work();
+  return EXIT.done;
 }

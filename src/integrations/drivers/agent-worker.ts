@@ -1,7 +1,7 @@
 // The command of a job whose worker is a coding agent. It runs outside the agent's sandbox, so it can reach the
 // store, and it needs nothing of its dispatcher once it has started.
 import { join } from 'node:path';
-import type { Attempt, Handraise } from '../../index.js';
+import type { Attempt, AttemptReceipt, Handraise } from '../../index.js';
 import {
   agentNameOf,
   coalesce,
@@ -36,6 +36,8 @@ const STARTING_MS = 180_000;
 /** After its report, an agent may end its turn, and only then do some tell their usage. The board allows 30 s. */
 const [FINISHING_MS, INTERRUPTING_MS] = [15_000, 5000];
 const EXITING_MS = 1000;
+/** Far below any agent's timeout for a tool. A later answer comes as a message. */
+const TOOL_WAIT = '5s';
 
 /** What an MCP server needs of our variables. Most agents pass on only those that are named. */
 const SERVER_VARIABLES = /^(?:HANDRAISE_|PG)/;
@@ -83,7 +85,7 @@ export class AgentWorker {
     );
   }
 
-  /** Resolves once the agent has ended. It rejects with the reason if the attempt has failed. */
+  /** Resolves once the agent has ended, and the board knows how. */
   async work(): Promise<void> {
     const { attempt, stop } = this.#setting;
     const fault = await Promise.race([this.#resumeOrBegin(), this.#untilStopped()]).then(
@@ -93,8 +95,7 @@ export class AgentWorker {
     await this.#process?.end(EXITING_MS);
     await this.#record({ isLast: true }).catch(() => {});
     if (stop.aborted) return this.#transcript.note(`${this.#name} was stopped.`);
-    if (attempt.signal.aborted) return undefined;
-    return fault ? this.#reportFault(fault) : this.#reportForAgent();
+    if (!attempt.signal.aborted) await (fault ? this.#reportFault(fault) : this.#reportForAgent());
   }
 
   async #resumeOrBegin(): Promise<void> {
@@ -172,7 +173,11 @@ export class AgentWorker {
       cwd,
       args,
       scripts,
-      mcp: { command: process.execPath, args: [...bin.slice(1), 'mcp'], env: Object.fromEntries(forServer) },
+      mcp: {
+        command: process.execPath,
+        args: [...bin.slice(1), 'mcp', '--wait', TOOL_WAIT],
+        env: Object.fromEntries(forServer),
+      },
       hookFor: (agent) => [
         process.execPath,
         join(scripts, 'agent-hook.cjs'),
@@ -227,19 +232,19 @@ export class AgentWorker {
     });
   }
 
-  async #reportFault(fault: Error): Promise<void> {
+  async #reportFault(fault: Error): Promise<AttemptReceipt> {
     const { attempt } = this.#setting;
     const reason = `${this.#name}: ${fault.message}`;
-    if (!(fault instanceof UsageLimit || fault instanceof Unusable || fault instanceof NeedsHuman))
-      throw new Error(reason, { cause: fault });
     this.#transcript.note(reason);
-    if (fault instanceof UsageLimit) {
-      const until = new Date(fault.resetsAt ?? Number.NaN);
-      await attempt.pause({
-        reason: fault.message || reason,
-        until: until.getFullYear() < 10_000 ? until : undefined,
-      });
-    } else await (fault instanceof Unusable ? attempt.cannotWork({ reason }) : attempt.block({ reason }));
+    if (fault instanceof Unusable) return attempt.cannotWork({ reason });
+    if (fault instanceof NeedsHuman) return attempt.block({ reason });
+    if (!(fault instanceof UsageLimit)) return attempt.fail({ reason });
+    const until = new Date(fault.resetsAt ?? Number.NaN);
+    // A time that is absent or absurd leaves the wait to the board.
+    return attempt.pause({
+      reason: fault.message || reason,
+      until: until.getFullYear() < 10_000 ? until : undefined,
+    });
   }
 
   /** As a command's clean exit, but with the agent's last words in place of the end of its transcript. */

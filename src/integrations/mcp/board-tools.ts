@@ -16,6 +16,9 @@ const REPORTS = {
   blocked: 'Nobody answered one of your prompts, so the task now waits for a human. Stop working on it.',
 };
 
+/** The task's state is still `running`, which a model could take for a report that has failed. */
+const CHECKED_NEXT = 'End your turn now: your work is then committed and checked.';
+
 const task = z.string().describe("The task's id or key.");
 const claimed = z.string().optional().describe('The id or key of your task. You may leave it out.');
 
@@ -104,8 +107,8 @@ function workingTools(agent: Agent): Tool[] {
     if (!attempt || (name !== undefined && name !== attempt.task.id && name !== attempt.task.key))
       return { status: 'stale', message: 'You have no claim on that task, so nothing was recorded.' };
     const { status } = await send(attempt);
-    const state = (await agent.options.board.get(attempt.task.id))?.state;
-    return { status, state, message: REPORTS[status] };
+    const { state, checking } = (await agent.options.board.get(attempt.task.id)) ?? {};
+    return { status, state, message: REPORTS[status] ?? (checking && CHECKED_NEXT) };
   }
 
   const claiming = [

@@ -25,9 +25,6 @@ const NOT_FOUND = { status: 'notFound', message: 'You have asked nothing with th
 const ifPending = ({ options }: Agent) =>
   `If the status is "pending", the human has not answered yet: ${options.isDriven ? 'end your turn, and you will be told' : 'call wait_for_answer with the id'}.`;
 
-const END_TURN =
-  'There is no answer yet, so do not go ahead, and do not report on your task. End your turn: the answer comes as your next message.';
-
 const common = {
   key: z
     .string()
@@ -73,6 +70,11 @@ export const promptTools = (agent: Agent): Tool[] => [
     run: (request, signal) => begin(agent, { kind: 'question', ...request }, signal),
   }),
 
+  // A driven agent is told, and would only spend tokens on asking again.
+  ...(agent.options.isDriven ? [] : [waitingTool(agent)]),
+];
+
+const waitingTool = (agent: Agent): Tool =>
   tool('wait_for_answer', {
     effect: 'idempotent',
     description:
@@ -83,8 +85,7 @@ export const promptTools = (agent: Agent): Tool[] => [
       const prompt = await agent.hr.prompts.get(id);
       return prompt && isOwn(agent, prompt) ? awaitAnswer(agent, prompt, call) : NOT_FOUND;
     },
-  }),
-];
+  });
 
 function isOwn({ options, attempt }: Agent, prompt: Prompt): boolean {
   const asker = ourMeta.safeParse(prompt.meta).data?.mcpSession;
@@ -122,7 +123,7 @@ async function begin(agent: Agent, asked: AskInput, signal: AbortSignal): Promis
   if (raised.status === 'pending')
     return awaitAnswer(agent, { id: raised.id, kind, session: session.name }, call);
   const note = 'This answers your earlier request with the same key. If you acted on it, do not act again.';
-  return { ...replyOf(kind, raised), note: raised.replayed ? note : undefined };
+  return { ...replyOf(agent, kind, raised), note: raised.replayed ? note : undefined };
 }
 
 /** It waits as the asker, since any other wait would not count as the session's wait on a human. */
@@ -140,20 +141,21 @@ async function awaitAnswer(
     if (!waited) throw new Error('The store does not respond.');
     // A driven agent's call ends early only by its own timeout, and the human may still answer.
     if (signal.aborted && !agent.isLeaving && !agent.options.isDriven) await asker.withdraw(id);
-    const reply = waited.outcome ? replyOf(kind, waited.outcome) : NOT_FOUND;
-    return reply.status === 'pending' && agent.options.isDriven ? { ...reply, message: END_TURN } : reply;
+    return waited.outcome ? replyOf(agent, kind, waited.outcome) : NOT_FOUND;
   } catch (error) {
     // The prompt is still there, and an error alone would lose the model its id.
-    return { ...pending(id), error: toError(error).message };
+    return { ...pending(agent, id), error: toError(error).message };
   }
 }
 
-function pending(id: string): Reply {
-  const message = 'There is no answer yet, so do not go ahead. Call wait_for_answer with this id.';
-  return { id, status: 'pending', message };
+function pending({ options }: Agent, id: string): Reply {
+  const next = options.isDriven
+    ? 'Do not report on your task. End your turn: the answer comes as your next message.'
+    : 'Call wait_for_answer with this id.';
+  return { id, status: 'pending', message: `There is no answer yet, so do not go ahead. ${next}` };
 }
 
-function replyOf(kind: Prompt['kind'], outcome: RemoteOutcome): Reply {
+function replyOf(agent: Agent, kind: Prompt['kind'], outcome: RemoteOutcome): Reply {
   const { id, status, by } = outcome;
   if (outcome.status === 'answered') return { id, status, by, answer: outcome.answer };
   if (outcome.status === 'approved') {
@@ -161,7 +163,7 @@ function replyOf(kind: Prompt['kind'], outcome: RemoteOutcome): Reply {
     return { id, status, by, input, edited, message: edited ? tellModelOfEdit(input) : 'Go ahead.' };
   }
   if (outcome.status !== 'denied' && outcome.status !== 'expired' && outcome.status !== 'cancelled')
-    return pending(id);
+    return pending(agent, id);
   const { reason } = outcome;
   const unanswered = `This question got no answer. Do not ask it again unless the user says so. ${reason ?? ''}`;
   return { id, status, by, reason, message: kind === 'question' ? unanswered.trim() : tellModel(outcome) };

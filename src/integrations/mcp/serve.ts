@@ -7,7 +7,7 @@ import { boardTools } from './board-tools.js';
 import { conchTools } from './conch-tools.js';
 import { promptTools } from './prompt-tools.js';
 
-const INSTRUCTIONS = `These tools reach a human who is not in this conversation. Ask them for approvals and answers, take turns with other agents to speak to them, and work on their board of tasks. Only they can approve, unblock or accept anything. "pending" is never a yes: it means call again.`;
+const INSTRUCTIONS = `These tools reach a human who is not in this conversation. Ask them for approvals and answers, take turns with other agents to speak to them, and work on their board of tasks. Only they can approve, unblock or accept anything. "pending" is never a yes.`;
 
 interface ServeOptions extends AgentOptions {
   signal: AbortSignal;

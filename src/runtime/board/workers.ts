@@ -45,6 +45,9 @@ const DEFAULT_WORKER = 'default';
 /** @internal Begins the reason of a block, by which doctor finds it. */
 export const WORKSPACE_NOT_READY = 'Its workspace is not ready.';
 
+const POLICY_OUT_OF_REACH =
+  "A coding agent's calls are judged in a process of its own, which this program's `policy` function cannot reach. Write that policy as rules, or run the dispatcher from a runtime that has none.";
+
 /** @internal What a dispatcher starts for each task. */
 export class Workers {
   /** The assignees that it has a worker for. */
@@ -73,6 +76,8 @@ export class Workers {
         `There is no worker${assignee ? ` for "${assignee}"` : ''}. Give an agent or a command, or name one under "workers" in the config.`,
       );
     }
+    if (context.policy.hasFunction && workers.some((worker) => worker && isDriven(worker)))
+      throw new HandraiseError('invalid_argument', POLICY_OUT_OF_REACH);
     for (const worker of workers) supervisor.checkProgram(commandOf(worker ?? []), this.#cwd, context.env);
     const undriven = new Set(
       workers.map((worker) => (worker && !isDriven(worker) ? agentNameOf(worker) : '')),

@@ -19,5 +19,11 @@ export function commandOf(worker: Worker): readonly string[] {
   return 'agent' in worker ? [worker.agent, ...(worker.args ?? [])] : worker.acp;
 }
 
-/** @internal */
-export const agentNameOf = (worker: Worker): string => (commandOf(worker)[0] ?? 'worker').replace(/.*\//, '');
+/** Programs that only start another, and their options. */
+const LAUNCHING = /^(?:node|npx|bunx?|deno|uvx?|pipx|python3?|run|-.*)$/;
+
+/** @internal Agents of one name are paused together, so two that `npx` starts must not both be called that. */
+export function agentNameOf(worker: Worker): string {
+  const words = commandOf(worker).map((word) => word.replace(/.*\//, ''));
+  return ('acp' in worker && words.find((word) => !LAUNCHING.test(word))) || (words[0] ?? 'worker');
+}

@@ -44,6 +44,8 @@ export interface CallFacts {
 export interface Policy {
   /** Deny beats ask beats allow, whatever their order, and the default is ask. Never throws. */
   judge(tool: string, input: unknown, facts: CallFacts): Judgement;
+  /** The host's function has a say, so no other process can judge as this one does. */
+  hasFunction?: boolean;
 }
 
 /** The host's policy function, made safe to call. It gives nothing where it has nothing to say. */
@@ -53,6 +55,7 @@ export type HostJudge = (call: PolicyCall) => Judgement | undefined;
 export async function loadPolicy(rules: Rule[], host?: HostJudge): Promise<Policy> {
   const compiled = await Promise.all(rules.map(compileRule));
   return {
+    hasFunction: host !== undefined,
     judge(tool, input, { session, requester, tool: alias, inputs = [], place, granted = [] }) {
       try {
         const named = compiled.filter(
