@@ -15,6 +15,7 @@ import { postgres } from './suites/postgres.js';
 import { resume } from './suites/resume.js';
 import { scale } from './suites/scale.js';
 import { start } from './suites/start.js';
+import { stats } from './suites/stats.js';
 import { waiters } from './suites/waiters.js';
 
 const suites = new Map(
@@ -35,6 +36,7 @@ const suites = new Map(
     resume,
     scale,
     start,
+    stats,
     waiters,
   }),
 );

@@ -7,6 +7,7 @@ import { addAnswers } from './commands/answers.js';
 import { addAsk } from './commands/ask.js';
 import { addAudit } from './commands/audit.js';
 import { addChat } from './commands/chat.js';
+import { addBackup } from './commands/backup.js';
 import { addConch } from './commands/conch.js';
 import { addData } from './commands/data.js';
 import { addGrants } from './commands/grants.js';
@@ -42,6 +43,7 @@ const COMMAND_GROUPS: ((program: Command) => void)[] = [
   addActor,
   addAudit,
   addLog,
+  addBackup,
   addData,
 ];
 

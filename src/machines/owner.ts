@@ -25,7 +25,7 @@ export interface Probe {
 
 export type OwnerProbed = { type: 'ownerProbed' } & Probe;
 
-/** The actor has been copied from another store. Whoever owns it goes on reporting to that one. */
+/** The actor has been copied, by an import or a restore. What its owner has reported since is not here. */
 export type Imported = { type: 'imported' };
 
 /** A probe runs outside the write lock, so the owner may have been replaced, or gained a process, since. */

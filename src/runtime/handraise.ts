@@ -32,6 +32,7 @@ import { JobPool, type JobPoolOptions } from './jobs/pool.js';
 import { Supervisor } from './jobs/supervisor.js';
 import { builtInKindNames, builtInKinds } from './kinds.js';
 import { linksFor } from './links.js';
+import type { BackupResult } from './maintenance/backup.js';
 import type { DiscardOptions, DiscardReceipt } from './maintenance/discard.js';
 import type { ExportResult } from './maintenance/export.js';
 import type { ImportResult } from './maintenance/import.js';
@@ -39,6 +40,8 @@ import type { PruneOptions, PruneResult } from './maintenance/prune.js';
 import type { Bots } from './notify/bots.js';
 import { channelWarner } from './notify/channel-checks.js';
 import { isListenersRenewal } from './notify/listener-kind.js';
+import type { RecoverResult } from './maintenance/recover.js';
+import type { Stats } from './maintenance/stats.js';
 import { startNotifier, type Notifier, type NotifyOptions } from './notify/notifier.js';
 import { People, viewPerson, type Person } from './people/people.js';
 import { findByToken } from './people/person-kind.js';
@@ -296,6 +299,15 @@ export class Handraise {
     return this.#context.engine.journalHead();
   }
 
+  /**
+   * Counts by state, the oldest waits and what is overdue. It takes no longer as the store grows.
+   * @example
+   * const { count, oldestMs } = (await hr.stats()).waiting.inbox;
+   */
+  async stats(): Promise<Stats> {
+    return (await import('./maintenance/stats.js')).readStats(this.#context);
+  }
+
   /** Writes the whole store, as it is at one moment, to a file or a stream. The stream is left open. */
   async export(to: string | Writable): Promise<ExportResult> {
     return (await import('./maintenance/export.js')).exportStore(this.#context, to);
@@ -304,6 +316,16 @@ export class Handraise {
   /** Fills a store that has never been used from an export, in a file or a stream. It takes all of it, or nothing. */
   async import(from: string | AsyncIterable<Uint8Array | string>): Promise<ImportResult> {
     return (await import('./maintenance/import.js')).importStore(this.#context, from);
+  }
+
+  /** Copies the store, as it is at one moment, to a private file. Others go on using it meanwhile. */
+  async backup(path: string): Promise<BackupResult> {
+    return (await import('./maintenance/backup.js')).backUp(this.#context, path);
+  }
+
+  /** Call it first after a restore. Calls that were running or approved at the backup become `unknown`. */
+  async recover(): Promise<RecoverResult> {
+    return (await import('./maintenance/recover.js')).recover(this.#context);
   }
 
   /** Removes what has long been finished, unless something depends on it. Without `keepDecisions`, a pruned call can run again. */

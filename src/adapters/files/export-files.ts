@@ -37,7 +37,7 @@ export function exportFiles(location: Location): ExportFiles {
         if (stats && !stats.isFile()) return await writeFile(path, text);
         if (stats?.size && !(await beginsWith(path, prefix)))
           throw new Error('there is a file there that is no export. Remove it, or choose another name');
-        await writeAtomically(realPathOf(path), text);
+        await replaceWhole(realPathOf(path), (partial) => writeFile(partial, text, { flush: true }));
       } catch (cause) {
         throw cause instanceof HandraiseError ? cause : fault(`Cannot export to ${path}`, cause);
       }
@@ -51,10 +51,12 @@ async function beginsWith(path: string, prefix: string): Promise<boolean> {
   return buffer.toString() === prefix;
 }
 
-async function writeAtomically(path: string, text: AsyncIterable<string>): Promise<void> {
+/** Has `fill` write a private file, which then takes the name. */
+export async function replaceWhole(path: string, fill: (partial: string) => Promise<void>): Promise<void> {
   const partial = join(dirname(path), `.handraise-${randomUUID()}.partial`);
   try {
-    await writeFile(partial, text, { flag: 'wx', mode: 0o600, flush: true });
+    await writeFile(partial, '', { flag: 'wx', mode: 0o600 });
+    await fill(partial);
     await rename(partial, path);
   } finally {
     await rm(partial, { force: true });

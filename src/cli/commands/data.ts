@@ -1,15 +1,8 @@
 import type { Command } from 'commander';
 import type { DiscardOptions, ExportResult, PruneOptions, PruneResult } from '../../index.js';
-import {
-  CALLS_VARIABLE,
-  durationMs,
-  formatBytes,
-  hasCode,
-  locate,
-  storeOf,
-  withoutPassword,
-} from '../../internal.js';
-import { EXIT, onStopSignal, Refusal, setExitCode } from '../exit.js';
+import { CALLS_VARIABLE, durationMs, formatBytes, hasCode, locate } from '../../internal.js';
+import { count, countActivities, describeEnded, requireUsed, untilStopped } from '../data/copying.js';
+import { EXIT, Refusal, setExitCode } from '../exit.js';
 import {
   commonOptions,
   pasteableLine,
@@ -80,58 +73,33 @@ export function addData(program: Command): void {
     );
 }
 
-const count = (number: number, noun: string, plural = `${noun}s`) =>
-  `${number.toLocaleString('en')} ${number === 1 ? noun : plural}`;
-
-const countActivities = (number: number) => count(number, 'activity', 'activities');
-
 const sizeOf = ({ actors, events }: ExportResult) =>
   `${count(actors, 'actor')} and ${count(events, 'event')}`;
 
-async function exportStore({ hr, json, location }: Invocation, file = '-'): Promise<number> {
-  // Its empty export would pass for a move that had worked, or take the place of a backup.
-  if ((await hr.lastSeq()) === 0) {
-    throw new Refusal(
-      `The store at ${withoutPassword(storeOf(location))} has never been used, so there is nothing to export.`,
-      ['Check --home, --store and their variables: here they must name the old store.'],
-    );
-  }
-  // Closing stops the export, which then removes its partial file.
-  let isStopped = false;
-  const releaseSignals = onStopSignal(() => {
-    isStopped = true;
-    releaseSignals();
-    void hr.close();
-  });
-  if (file === '-') releaseSignals();
+async function exportStore(invocation: Invocation, file = '-'): Promise<number> {
+  const { hr, json } = invocation;
+  await requireUsed(invocation, 'export');
   try {
-    const result = await hr.export(file === '-' ? process.stdout : file);
+    const result = await (file === '-' ? hr.export(process.stdout) : untilStopped(hr, () => hr.export(file)));
+    if (!result) return EXIT.cancelled;
     if (json && file !== '-') printJson(result);
     else note(`Exported ${sizeOf(result)}.`);
     return EXIT.done;
   } catch (error) {
-    if (isStopped) return EXIT.cancelled;
     // Whatever is wrong with stdout has been said, and a reader that has left needs no telling.
     if (error instanceof Error && 'syscall' in error) return EXIT.failed;
     throw error;
-  } finally {
-    releaseSignals();
   }
 }
 
 async function importStore({ hr, json, location }: Invocation, file = '-'): Promise<number> {
   const result = await hr.import(file === '-' ? process.stdin : file);
-  const { unknownCalls, lostAttempts, lostJobs, restartedActivities } = result;
-  const underWay = [
-    unknownCalls > 0 && `${count(unknownCalls, 'call')}, now unknown`,
-    lostAttempts > 0 && `${count(lostAttempts, 'attempt')}, now lost`,
-    lostJobs > 0 && `${count(lostJobs, 'job')}, now lost`,
-    restartedActivities > 0 && `${countActivities(restartedActivities)}, which will start again here`,
-  ].filter(Boolean);
+  const { unknownCalls, lostAttempts } = result;
+  const underWay = describeEnded(result);
   const lines = [
     `Imported ${sizeOf(result)}. Stop using the old store: what is pending could be approved in both.`,
   ];
-  if (underWay.length > 0) lines.push(`The old store may still run ${underWay.join('; ')}.`);
+  if (underWay) lines.push(`The old store may still run ${underWay}.`);
   if (unknownCalls + lostAttempts > 0) lines.push(`See to them in: ${pasteableLine(location, 'inbox')}`);
   if (json) printJson(result);
   else print(lines.map((line) => [line]));

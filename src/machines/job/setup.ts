@@ -133,7 +133,7 @@ export const jobSetup = setup({
     endAsLost: assign(({ event }) => {
       const why =
         event.type === 'imported'
-          ? 'It was imported from another store'
+          ? 'It was imported, or restored from a backup'
           : 'Its owner cannot be probed, and let the lease lapse';
       return { ending: { cause: 'lost' as const, reason: `${why}. It may still be running.` } };
     }),

@@ -57,7 +57,7 @@ function whyNotRemembered(context: PromptContext): string {
     : 'This prompt offers no command to remember for its project.';
 }
 
-const remarkImport = remark('It was imported from another store, where it may have run, or may yet.');
+const remarkImport = remark('It was imported, or restored from a backup. It may have run since, or may yet.');
 const remarkInsisted = remark(
   'The same request came again on stricter terms, to be answered in a new prompt.',
 );

@@ -43,7 +43,7 @@ function attemptText(event: TaskEvent, outcome: AttemptOutcome): string | undefi
   const text = 'text' in event ? event.text : undefined;
   if (event.type === 'ownerProbed' && event.verdict === 'gone') return 'The process that claimed it is gone.';
   if (event.type === 'imported')
-    return 'It was imported from another store, where its claimer may still be at work.';
+    return 'It was imported, or restored from a backup. Its claimer may have gone on, or may still be at work.';
   if (event.type !== 'workerEnded')
     return outcome === 'lost' ? 'Its claimer let the lease lapse, and cannot be checked from here.' : text;
   const wentWell = outcome === 'completed' || outcome === 'review';

@@ -19,6 +19,12 @@ export interface StoreUpkeep {
    */
   load(fill: (draft: StoreDraft) => Promise<number>): Promise<void>;
 
+  /**
+   * Present if the store is a SQLite database. Copies it as it is at one moment, and holds no writer up. The file
+   * is private, appears only once it is whole, and replaces only an earlier copy. Its faults are `invalid_export`.
+   */
+  copyTo?(path: string, signal: AbortSignal): Promise<{ actors: number }>;
+
   /** The checks that only this sort of store can make, by name. They change no data. */
   checks: Record<string, Check>;
 

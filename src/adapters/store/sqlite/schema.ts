@@ -6,7 +6,7 @@ import { foreign } from './faults.js';
 import type { WriteLock } from './write-lock.js';
 
 /** "hand" in ASCII. It marks the file's header as ours. */
-const APPLICATION_ID = 0x68616e64;
+export const APPLICATION_ID = 0x68616e64;
 
 const COUNT_NEW =
   'INSERT INTO counts VALUES (new.kind, new.state, 1) ON CONFLICT DO UPDATE SET actors = actors + 1';

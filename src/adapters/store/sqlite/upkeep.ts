@@ -10,6 +10,7 @@ import {
 } from '../../../runtime/engine/store-upkeep.js';
 import { storeNotEmpty } from '../faults.js';
 import { ACTOR_COLUMNS, LIMIT } from './actor-query.js';
+import { writeBackup } from './backup.js';
 import { sqliteChecks } from './checks.js';
 import { Connection } from './connection.js';
 import { createReader } from './reader.js';
@@ -44,26 +45,34 @@ export function sqliteUpkeep({ connection, file, reader, takeLock, write, ring }
     ring();
   }
 
+  async function atOneMoment<T>(look: (view: StoreView, side: Database) => Promise<T>): Promise<T> {
+    // A second connection cannot reach a store in memory, so it gets a copy.
+    const side = connection.run(
+      () => new Connection(file ?? db.serialize(), { ...SIDE_CONNECTION, readonly: true }),
+    );
+    try {
+      const view = await side.retryWhileBusy(() => createView(side));
+      side.run(() => side.db.exec('BEGIN'));
+      // SQLite takes the transaction's snapshot at its first read.
+      await view.journalHead();
+      return await look(view, side.db);
+    } finally {
+      side.close();
+    }
+  }
+
   async function requireEmpty(): Promise<void> {
     if ((await reader.journalHead()) > 0) throw storeNotEmpty(db.name);
   }
 
   return {
-    async view(look) {
-      // A second connection cannot reach a store in memory, so it gets a copy.
-      const side = connection.run(
-        () => new Connection(file ?? db.serialize(), { ...SIDE_CONNECTION, readonly: true }),
-      );
-      try {
-        const view = await side.retryWhileBusy(() => createView(side));
-        side.run(() => side.db.exec('BEGIN'));
-        // SQLite takes the transaction's snapshot at its first read.
-        await view.journalHead();
-        return await look(view);
-      } finally {
-        side.close();
-      }
-    },
+    view: (look) => atOneMoment((view) => look(view)),
+
+    copyTo: (path, signal) =>
+      atOneMoment(async (view, side) => {
+        await writeBackup(side, path, signal);
+        return { actors: (await view.countStates()).reduce((sum, { actors }) => sum + actors, 0) };
+      }),
 
     amend: (plan) =>
       underLock(async () => {
