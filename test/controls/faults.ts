@@ -68,8 +68,8 @@ export const faults = {
   decision: {
     about: 'a denial gets its receipt, and is not kept',
     file: 'src/machines/prompt/machine.ts',
-    remove: /(?<=pending: \{.*)deny: \{ target: 'denied', .*?\},/s,
-    insert: "deny: { target: 'expired', actions: recorded },",
+    remove: "{ target: 'denied', actions: ['recordAnswer', recorded] }",
+    insert: "{ target: 'expired', actions: recorded }",
     theme: 'calls',
     breaks: 'no decision is lost',
   },
