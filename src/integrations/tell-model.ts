@@ -1,4 +1,4 @@
-import type { GuardOutcome, NoGoOutcome } from '../index.js';
+import type { GuardOutcome, NoGoOutcome, Prompt } from '../index.js';
 
 /** An outcome that has no value to show the model. */
 type OutcomeWithoutValue =
@@ -38,6 +38,39 @@ export function tellModel(outcome: OutcomeWithoutValue): string {
 export function tellModelOfEdit(editedInput: unknown, { hasRun = false } = {}): string {
   const ending = hasRun ? ' The call ran with the edit, so do not repeat it.' : '';
   return `A human edited this call's input before approving it.${ending} The approved input was: ${JSON.stringify(editedInput)}`;
+}
+
+/** What a model reads at once of a call that will run without it. */
+export const DEFERRED =
+  "This call has not run yet: it is waiting for a human's approval, and will run by itself if they give it. You will be " +
+  'told how it ends. Do not repeat it, and do not say that it is done. Tell the user that it is waiting, and carry on.';
+
+/** What it reads later. The call is many messages back by then, so this names it. */
+export function tellModelOfDeferred(
+  { tool, input, requestedInput = input }: Prompt,
+  ending: string | undefined,
+  result: string | undefined,
+): string {
+  const opening = `Your earlier call of ${tool} with ${JSON.stringify(requestedInput)} is no longer waiting.`;
+  const success =
+    result === undefined
+      ? undefined
+      : `It was approved and has run, so do not repeat it. Its result: ${result}`;
+  return [opening, ending, success].filter((line) => line !== undefined).join('\n');
+}
+
+/** For a call whose own key an earlier call holds. */
+export function tellModelOfConflict({ state, input }: Prompt): string {
+  const fates: Partial<Record<Prompt['state'], string>> = {
+    queued: 'is waiting for a human',
+    pending: 'is waiting for a human',
+    approved: 'is approved and about to run',
+    running: 'is running',
+    succeeded: 'has already run and succeeded',
+    failed: 'has already run and failed',
+  };
+  const fate = fates[state] ?? 'may or may not have taken effect';
+  return `This call did not run, because an earlier call for the same thing ${fate}. Do not repeat it. That call's input is: ${JSON.stringify(input)}`;
 }
 
 function denier({ by }: NoGoOutcome): string {

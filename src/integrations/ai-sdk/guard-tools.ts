@@ -1,6 +1,7 @@
-import type { FlexibleSchema, InferToolOutput, Tool, ToolSet } from 'ai';
+import type { FlexibleSchema, InferToolInput, InferToolOutput, Tool, ToolSet } from 'ai';
 import * as z from 'zod';
 import type { Session } from '../../index.js';
+import type { ModelCall } from '../tools/call-request.js';
 import {
   checkOptions,
   sessionOption,
@@ -8,11 +9,19 @@ import {
   turnOption,
   type SharedOptions,
 } from '../tools/options.js';
-import { cannotGuard, copyWith, ToolGate } from '../tools/tool-gate.js';
+import { cannotDefer, cannotGuard, copyWith, ToolGate } from '../tools/tool-gate.js';
 import { GuardedTool } from './guarded-tool.js';
 import type { ToolNotice } from './notice.js';
 
-export interface GuardToolsOptions extends SharedOptions<undefined> {
+/** A call of one of the tools, whose name tells the type of its input. A `Date` in that comes as text. */
+type CallOf<Tools extends ToolSet> = {
+  [Name in keyof Tools & string]: ModelCall<undefined> & { tool: Name; input: InferToolInput<Tools[Name]> };
+}[keyof Tools & string];
+
+export interface GuardToolsOptions<Tools extends ToolSet = ToolSet> extends SharedOptions<
+  undefined,
+  CallOf<Tools>
+> {
   session: Session;
   /** Names the user's turn. Give it if you leave out or rewrite earlier turns, which name it by default. */
   turn?: string | number;
@@ -76,16 +85,18 @@ export const guardedToolOf = (tool: ToolSet[string] | undefined) =>
  */
 export function guardTools<Tools extends ToolSet>(
   tools: Tools,
-  options: GuardToolsOptions,
+  options: GuardToolsOptions<NoInfer<Tools>>,
 ): GuardedTools<Tools>;
 export function guardTools(tools: AnyTools, options: GuardToolsOptions): unknown {
   checkOptions(guardOptions, options);
-  const gate = new ToolGate(options);
+  const gate = new ToolGate('ai-sdk', options);
 
   function guardTool(name: string, tool: AnyTool, refusals: readonly string[] = []): AnyTool {
     if (!knownKind.safeParse(tool).success)
       throw cannotGuard(`tools.${name}`, 'It is no kind of tool that handraise knows. Make it with tool().');
     if (!tool.execute || TOOL_SEARCH in tool) return tool;
+    if (gate.defers && tool.type === 'provider')
+      throw cannotDefer(`tools.${name}`, 'Its provider expects the result in answer to the call.');
     const guarded = new GuardedTool(name, tool, gate, { turn: options.turn, refusals });
     const wrapped = guarded.wrapped();
     if (wrapped.execute) guardedTools.set(wrapped.execute, guarded);
@@ -94,6 +105,7 @@ export function guardTools(tools: AnyTools, options: GuardToolsOptions): unknown
 
   /** In each step the SDK replaces a tool caller, such as code mode, with what its `bind` returns. */
   function guardCaller(name: string, tool: AnyTool, caller: LocalCaller): AnyTool {
+    if (gate.defers) throw cannotDefer(`tools.${name}`, 'A tool caller has its tools only within a run.');
     if (gate.suspends) {
       throw cannotGuard(
         `tools.${name}`,

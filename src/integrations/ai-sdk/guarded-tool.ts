@@ -3,8 +3,9 @@ import { isDeepStrictEqual, types } from 'node:util';
 import { asSchema, type Schema, type Tool } from 'ai';
 import { HandraiseError } from '../../index.js';
 import { toError } from '../../internal.js';
-import { jsonFormOf } from '../tools/json-form.js';
+import { isPlainJson, jsonFormOf } from '../tools/json-form.js';
 import {
+  cannotDefer,
   copyWith,
   isRefusal,
   UnfitEdit,
@@ -41,6 +42,10 @@ export class GuardedTool {
     this.#gate = gate;
     this.#turn = turn;
     this.#refusals = refusals;
+  }
+
+  get original(): AnyTool {
+    return this.#tool;
   }
 
   /** What the SDK gets in the tool's place. */
@@ -80,10 +85,10 @@ export class GuardedTool {
   /** Version 6 asks again on a resume, and takes a no for a forged approval. */
   readonly #needsApproval = async (input: unknown, options: CallOptions) =>
     isResumed(options.messages, options.toolCallId) ||
-    (this.#gate.suspends && this.isPending(input, options));
+    (this.#gate.suspends && (await this.pendingPrompt(input, options)) !== undefined);
 
-  async isPending(input: unknown, options: CallOptions): Promise<boolean> {
-    return (await this.#gate.pendingPrompt(await this.#callOf(input, options))) !== undefined;
+  async pendingPrompt(input: unknown, options: CallOptions): Promise<string | undefined> {
+    return this.#gate.pendingPrompt(await this.#callOf(input, options));
   }
 
   async #describe(input: unknown, options: CallOptions) {
@@ -96,7 +101,23 @@ export class GuardedTool {
       schema: await this.#schema.jsonSchema,
       context: undefined,
       needsApproval: () => (typeof own === 'function' ? own(input, options) : own),
+      asStored: () => this.#asStored(input),
     };
+  }
+
+  /** The stored input is the parsed one. Parsing it again brings back a `Date`, but repeats a transform. */
+  async #asStored(input: unknown): Promise<true | undefined> {
+    const stored = jsonFormOf(input);
+    try {
+      await parseEdit(stored, this.#schema);
+      return undefined;
+    } catch {
+      if (isPlainJson(input)) return true;
+      throw cannotDefer(
+        `tools.${this.#name}`,
+        'Its schema makes input that is not JSON, and cannot make it again from the JSON form.',
+      );
+    }
   }
 
   async #callOf(input: unknown, options: CallOptions) {
@@ -138,18 +159,22 @@ export class GuardedTool {
     onProgress?: OnProgress,
     withdrawal?: AbortSignal,
   ) {
-    return this.#gate.run(call, [options.abortSignal, withdrawal], async (approved, { signal }) => {
-      const parsed = isDeepStrictEqual(approved, call.input)
-        ? input
-        : await parseEdit(approved, this.#schema);
-      try {
-        return await lastOf(this.#tool.execute?.(parsed, { ...options, abortSignal: signal }), onProgress);
-      } catch (cause) {
-        if (this.#refusals.length === 0) throw cause;
-        // Code mode says only that a tool failed, and the model would try again.
-        throw new Error([toError(cause).message, ...this.#refusals].join('\n'), { cause });
-      }
-    });
+    return this.#gate.run(
+      call,
+      [this.#gate.runSignal(options.abortSignal), withdrawal],
+      async (approved, { signal }) => {
+        const parsed = isDeepStrictEqual(approved, call.input)
+          ? input
+          : await parseEdit(approved, this.#schema);
+        try {
+          return await lastOf(this.#tool.execute?.(parsed, { ...options, abortSignal: signal }), onProgress);
+        } catch (cause) {
+          if (this.#refusals.length === 0) throw cause;
+          // Code mode says only that a tool failed, and the model would try again.
+          throw new Error([toError(cause).message, ...this.#refusals].join('\n'), { cause });
+        }
+      },
+    );
   }
 
   /** The SDK takes the last value for the result, so a replay or a notice comes as one more. */
@@ -175,9 +200,9 @@ function outputOf(report: CallReport<unknown>): unknown {
       : ({ handraise: 'succeeded', message, output, editedInput } satisfies ToolNotice);
   }
   // The SDK tells the model of a throw as it is, and callers look for it in `tool-error` parts.
-  const { status, message, outcome } = report;
+  const { status, message, outcome, promptId } = report;
   if (outcome?.status === 'failed' && outcome.editedInput === undefined) throw outcome.error;
-  return { handraise: status, message } satisfies ToolNotice;
+  return { handraise: status, ...(promptId && { promptId }), message } satisfies ToolNotice;
 }
 
 const cannotSuspend = (name: string) =>
@@ -188,7 +213,7 @@ const cannotSuspend = (name: string) =>
   );
 
 /** A stream is read to its end inside the guard, since that is when its effects happen. */
-async function lastOf(result: unknown, onProgress?: OnProgress): Promise<unknown> {
+export async function lastOf(result: unknown, onProgress?: OnProgress): Promise<unknown> {
   if (!isAsyncIterable(result)) return result;
   let last: unknown;
   for await (last of result) onProgress?.(last);
@@ -203,7 +228,7 @@ function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
  * Refinements are not in the JSON Schema that checked the edit. And the human edited parsed input: a transform
  * that turns euros into cents must not do so a second time.
  */
-async function parseEdit(edit: unknown, schema: Schema<unknown>): Promise<unknown> {
+export async function parseEdit(edit: unknown, schema: Schema<unknown>): Promise<unknown> {
   const parsed = (await schema.validate?.(edit)) ?? { success: true, value: edit };
   if (!parsed.success) throw new UnfitEdit(parsed.error.message);
   if (!isDeepStrictEqual(jsonFormOf(parsed.value), edit))

@@ -104,3 +104,13 @@ export function suspendedCalls(
       return call && !parts.some(isResult(call.toolCallId)) ? [{ request, call }] : [];
     });
 }
+
+/** The ids of the calls that waited for approval, anywhere in the history, and have had no result since. */
+export function overtakenCalls(messages: readonly ModelMessage[]): string[] {
+  const waiting = new Set<string>();
+  for (const part of messages.flatMap(partsOf)) {
+    if (part.type === 'tool-approval-request') waiting.add(part.toolCallId);
+    if (part.type === 'tool-result') waiting.delete(part.toolCallId);
+  }
+  return [...waiting];
+}

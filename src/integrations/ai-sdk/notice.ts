@@ -17,7 +17,10 @@ type ModelOutput = ToolResultPart['output'];
  * means the same after a trip through a chat UI.
  */
 export interface ToolNotice<Output = unknown> {
-  handraise: GuardOutcome['status'];
+  /** `pending`: it is deferred. `conflict`: an earlier call has its key from `request`, and another input. */
+  handraise: GuardOutcome['status'] | 'conflict';
+  /** With those two, the prompt that it waits on, or that of the earlier call. */
+  promptId?: string;
   /** What the model is told. */
   message: string;
   /** The tool's own output, when it ran with an input that a human edited. */
@@ -45,7 +48,7 @@ export function toModelOutputOf(tool: Tool<unknown, unknown>) {
     const inProviderForm =
       tool.type === 'provider' && providerMessage(tool.id, message, status === 'succeeded');
     if (inProviderForm) return byDefault(inProviderForm);
-    if (status === 'succeeded') return { type: 'text', value: message };
+    if (['succeeded', 'pending', 'conflict'].includes(status)) return { type: 'text', value: message };
     if (status === 'unknown' || status === 'failed') return { type: 'error-text', value: message };
     return { type: 'execution-denied', reason: message };
   };

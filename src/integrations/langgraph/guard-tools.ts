@@ -19,7 +19,15 @@ import {
 import * as z from 'zod';
 import { HandraiseError } from '../../index.js';
 import { checkOptions, sharedOptions, type SharedOptions } from '../tools/options.js';
-import { cannotGuard, copyWith, holdsCode, ToolGate, UnfitEdit, type ToolCall } from '../tools/tool-gate.js';
+import {
+  cannotDefer,
+  cannotGuard,
+  copyWith,
+  holdsCode,
+  ToolGate,
+  UnfitEdit,
+  type ToolCall,
+} from '../tools/tool-gate.js';
 import { placeInGraph } from './graph-place.js';
 import { packOutput, unpackOutput, withNote } from './tool-output.js';
 
@@ -53,16 +61,26 @@ export function guardTools<const Tools extends readonly object[]>(
 ): { -readonly [N in keyof Tools]: Tools[N] };
 export function guardTools(tools: readonly object[], options: GuardToolsOptions): readonly object[] {
   checkOptions(sharedOptions, options);
-  const gate = new ToolGate(options);
+  const gate = new ToolGate('langgraph', options);
   return tools.map((tool, index) => {
     if (isDescription(tool)) return tool;
     if (!isTool(tool))
       throw cannotGuard(`tools[${index}]`, 'Make it with tool(), and spread any list or toolkit.');
+    if (gate.defers && headlessTool.safeParse(tool).success)
+      throw cannotDefer(`tools[${index}]`, 'A client runs it.');
     const invoke = (input: unknown, config?: ToolRunnableConfig) =>
       invokeGuarded(tool, gate, input, ensureConfig(config));
+    originals.set(invoke, tool);
     return copyWith(tool, { invoke, call: invoke });
   });
 }
+
+/** By the guard's `invoke`. */
+const originals = new WeakMap<object, StructuredToolInterface>();
+
+/** @internal */
+export const unguarded = (tool: StructuredToolInterface) =>
+  originals.get(Reflect.get(tool, 'invoke')) ?? tool;
 
 /** What only a model reads: the provider or the caller runs it. */
 const isDescription = (tool: object) =>
@@ -71,8 +89,9 @@ const isDescription = (tool: object) =>
 /** LangChain's tool with no function, which interrupts the graph so that a client runs it. */
 const headlessTool = z.object({ metadata: z.object({ headlessTool: z.literal(true) }) });
 
-/** Every runnable passes LangChain's own test, but only a tool has `call`. */
-const isTool = (tool: object): tool is StructuredToolInterface => isStructuredTool(tool) && 'call' in tool;
+/** Every runnable passes LangChain's own test, but only a tool has `call`. @internal */
+export const isTool = (tool: object): tool is StructuredToolInterface =>
+  isStructuredTool(tool) && 'call' in tool;
 
 async function invokeGuarded(
   tool: StructuredToolInterface,
@@ -111,10 +130,10 @@ async function invokeGuarded(
   for (let start = 0; ; start++) {
     const key = place ? [...place.key, callId ?? '', start] : null;
     if (key && gate.suspends && !config.signal?.aborted) {
-      const promptId = await gate.pendingPrompt({ ...request, key });
+      const promptId = await gate.pendingPrompt({ ...request, key, restarts: start });
       if (promptId) suspend({ type: 'handraise', promptId, tool: tool.name, callId });
     }
-    const ending = await runOnce(tool, gate, { ...request, key }, invoke);
+    const ending = await runOnce(tool, gate, { ...request, key, restarts: start }, invoke);
     if (ending) return ending.output;
   }
 }
@@ -138,17 +157,17 @@ async function runOnce(
   // A client runs it between two passes, so the guard covers only the approval, and each pass replays that.
   const isHeadless = headlessTool.safeParse(tool).success;
   let fresh: { output: unknown } | undefined;
-  const report = await gate.run(call, [config.signal], async (args, { signal }) => {
+  const report = await gate.run(call, [gate.runSignal(config.signal)], async (args, { signal }) => {
     const { problem } = await parseInput(args, tool);
     if (problem) throw new UnfitEdit(problem);
     if (isHeadless) return undefined;
     fresh = { output: await invoke(args, signal) };
-    return packOutput(fresh.output);
+    return packOutput(fresh.output, callId);
   });
 
   if (report.hasValue) {
     if (isHeadless) fresh = { output: await invoke(report.editedInput ?? call.input, config.signal) };
-    const output = fresh ? fresh.output : await unpackOutput(report.value);
+    const output = fresh ? fresh.output : await unpackOutput(report.value, callId);
     return { output: report.message ? withNote(report.message, output, callId) : output };
   }
   const { outcome, message: content } = report;
@@ -157,17 +176,18 @@ async function runOnce(
     if (isGraphInterrupt(outcome.error)) return undefined;
   }
   // Never a throw, to which LangChain adds "Please fix your mistakes", or which ends a run that has middleware.
-  const status = report.status === 'succeeded' ? 'success' : 'error';
+  const status = report.status === 'succeeded' || report.status === 'pending' ? 'success' : 'error';
+  const artifact = report.promptId && { handraise: report.status, promptId: report.promptId };
   return {
     output:
       callId === undefined
         ? content
-        : new ToolMessage({ tool_call_id: callId, name: tool.name, status, content }),
+        : new ToolMessage({ tool_call_id: callId, name: tool.name, status, content, artifact }),
   };
 }
 
-/** So that nobody is asked about input that the tool would refuse. A tool that takes bare text parses it itself. */
-async function parseInput(input: unknown, { schema }: StructuredToolInterface) {
+/** So that nobody is asked about input that the tool would refuse. A tool that takes bare text parses it itself. @internal */
+export async function parseInput(input: unknown, { schema }: StructuredToolInterface) {
   if (typeof input === 'string' || !isInteropZodSchema(schema)) return { parsed: input };
   const result = await interopSafeParseAsync<unknown>(schema, input);
   return result.success
@@ -175,8 +195,8 @@ async function parseInput(input: unknown, { schema }: StructuredToolInterface) {
     : { problem: `The input does not match the tool's schema: ${JSON.stringify(result.error.issues)}` };
 }
 
-/** The rules cannot wait for a schema that parses asynchronously, so the model's input is parsed beforehand. */
-function parserOf({ schema }: StructuredToolInterface, requested: unknown, parsed: unknown) {
+/** The rules cannot wait for a schema that parses asynchronously, so the model's input is parsed beforehand. @internal */
+export function parserOf({ schema }: StructuredToolInterface, requested: unknown, parsed: unknown) {
   if (typeof parsed !== 'object' || !isInteropZodSchema(schema)) return undefined;
   return (input: unknown) =>
     isDeepStrictEqual(input, requested) ? parsed : interopParse<unknown>(schema, input);

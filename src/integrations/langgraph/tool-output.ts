@@ -3,7 +3,11 @@ import { Command, isCommand, MemorySaver } from '@langchain/langgraph';
 import * as z from 'zod';
 
 const commandFields = z.object({ update: z.any(), goto: z.any(), graph: z.string().optional() });
-const stored = z.object({ command: commandFields.optional(), output: z.unknown().optional() });
+const stored = z.object({
+  command: commandFields.optional(),
+  output: z.unknown().optional(),
+  callId: z.string().optional(),
+});
 const channelsUpdate = z.record(z.string(), z.unknown());
 const toolMessage = z.looseObject({
   tool_call_id: z.string(),
@@ -14,10 +18,13 @@ const toolMessage = z.looseObject({
 const screenshot = z.object({ additional_kwargs: z.object({ type: z.literal('computer_call_output') }) });
 
 /** A tool gives a message or a command, and neither is JSON. They are kept as a checkpoint would keep them. */
-export async function packOutput(output: unknown): Promise<unknown> {
+export async function packOutput(output: unknown, callId: string | undefined): Promise<unknown> {
   try {
     const fields = isCommand(output) ? { command: commandFields.parse(output) } : { output };
-    const [, bytes] = await new MemorySaver().serde.dumpsTyped(fields);
+    const [, bytes] = await new MemorySaver().serde.dumpsTyped({
+      ...fields,
+      ...(callId !== undefined && { callId }),
+    });
     return Buffer.from(bytes).toString();
   } catch (error) {
     // The tool has succeeded all the same. An error is not JSON, so the guard records a value that was not kept.
@@ -25,36 +32,47 @@ export async function packOutput(output: unknown): Promise<unknown> {
   }
 }
 
-export async function unpackOutput(packed: unknown): Promise<unknown> {
-  const { command, output } = stored.parse(await new MemorySaver().serde.loadsTyped('json', String(packed)));
-  return command ? new Command(command) : output;
+/** Under an app's own key, the call that gets a replay may have another id, which its message must answer. */
+export async function unpackOutput(packed: unknown, callId: string | undefined): Promise<unknown> {
+  const kept = stored.parse(await new MemorySaver().serde.loadsTyped('json', String(packed)));
+  const output = kept.command ? new Command(kept.command) : kept.output;
+  if (callId === undefined || callId === kept.callId) return output;
+  // A message with the id of one in the state would replace that.
+  return changeMessages(output, kept.callId, () => ({ tool_call_id: callId, id: undefined }));
 }
 
 /** Puts a note before what the model will read. A call with no id gets the tool's bare output, and no message. */
 export function withNote(note: string, output: unknown, callId: string | undefined): unknown {
-  if (isCommand(output)) {
-    const noted = (value: unknown) => noteMessages(note, value, callId);
-    const channels = channelsUpdate.safeParse(output.update).data;
-    const update = channels
-      ? Object.fromEntries(Object.entries(channels).map(([name, value]) => [name, noted(value)]))
-      : noted(output.update);
-    return new Command(commandFields.parse({ update, goto: output.goto, graph: output.graph }));
-  }
-  if (callId !== undefined) return noteMessages(note, output, callId);
-  return typeof output === 'string' ? `${note}\n${output}` : { note, result: output };
+  if (callId === undefined && !isCommand(output))
+    return typeof output === 'string' ? `${note}\n${output}` : { note, result: output };
+  return changeMessages(output, callId, (message) => {
+    if (screenshot.safeParse(message).success) return {};
+    const { content } = message;
+    return {
+      content:
+        typeof content === 'string' ? `${note}\n${content}` : [{ type: 'text', text: note }, ...content],
+    };
+  });
 }
 
+type Message = z.output<typeof toolMessage>;
+type Change = (message: Message) => Partial<Pick<Message, 'content' | 'tool_call_id'>> & { id?: undefined };
+
 /** A command may hold the call's message in any channel, alone or in a list, as an instance or as plain data. */
-function noteMessages(note: string, value: unknown, callId: string | undefined): unknown {
-  if (Array.isArray(value)) return value.map((item) => noteMessages(note, item, callId));
+function changeMessages(value: unknown, callId: string | undefined, change: Change): unknown {
+  const changed = (part: unknown) => changeMessages(part, callId, change);
+  if (Array.isArray(value)) return value.map(changed);
+  if (isCommand(value)) {
+    const channels = channelsUpdate.safeParse(value.update).data;
+    const update = channels
+      ? Object.fromEntries(Object.entries(channels).map(([name, part]) => [name, changed(part)]))
+      : changed(value.update);
+    return new Command(commandFields.parse({ update, goto: value.goto, graph: value.graph }));
+  }
   const message = toolMessage.safeParse(value).data;
   if (!message || message.tool_call_id !== callId) return value;
-  if (screenshot.safeParse(value).success) return value;
-  const { content } = message;
-  const noted =
-    typeof content === 'string' ? `${note}\n${content}` : [{ type: 'text', text: note }, ...content];
-  if (!ToolMessage.isInstance(value)) return { ...message, content: noted };
-  const { id, name, status, metadata, tool_call_id, additional_kwargs } = value;
+  if (!ToolMessage.isInstance(value)) return { ...message, ...change(message) };
+  const { id, name, status, metadata, tool_call_id, additional_kwargs, content } = value;
   const artifact: unknown = value.artifact;
   return new ToolMessage({
     id,
@@ -64,6 +82,7 @@ function noteMessages(note: string, value: unknown, callId: string | undefined):
     artifact,
     tool_call_id,
     additional_kwargs,
-    content: noted,
+    content,
+    ...change(message),
   });
 }

@@ -36,7 +36,7 @@ const patchOperation = z.discriminatedUnion('type', [
 ]);
 
 /** By the tool's `shell` or `editor`, which survives a spread of the tool, and is gone if the guard is. */
-const guards = new WeakMap<object, Pick<BuiltInGuard<object>, 'suspendsAt'>>();
+const guards = new WeakMap<object, Pick<BuiltInGuard<object>, 'suspendingPrompt'>>();
 
 export function builtInGuardOf(tool: ShellTool | ApplyPatchTool) {
   const runner = tool.type === 'shell' ? tool.shell : tool.editor;
@@ -95,8 +95,12 @@ class BuiltInGuard<Input extends object> {
     this.#gate = gate;
   }
 
-  suspendsAt(context: RunContext, input: Input, callId: string | undefined): Promise<boolean> {
-    return this.#gate.suspendsAt(this.#callOf(context, input, callId));
+  suspendingPrompt(
+    context: RunContext,
+    input: Input,
+    callId: string | undefined,
+  ): Promise<string | undefined> {
+    return this.#gate.suspendingPrompt(this.#callOf(context, input, callId));
   }
 
   /** The tool's own `onApproval` is asked when it would have been. Its no stands, and its yes leads to the guard. */

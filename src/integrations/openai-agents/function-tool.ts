@@ -17,12 +17,26 @@ const SUSPENDED_OUTPUT = '';
 const SUSPENDED_ELSEWHERE =
   'This call has already started in another run, and has no result to give here. Do not repeat it.';
 
-const guardedInvokes = new WeakSet<object>();
+/** By the guard's `invoke`, which survives a copy of the tool. */
+const guards = new WeakMap<object, { original: FunctionTool; guarded: GuardedFunctionTool; gate: RunGate }>();
 
-export const isGuarded = (tool: { invoke: object }) => guardedInvokes.has(tool.invoke);
+export const isGuarded = (tool: { invoke: object }) => guards.has(tool.invoke);
+
+export const unguarded = (tool: FunctionTool) => guards.get(tool.invoke)?.original ?? tool;
+
+/** The prompt that keeps a call of a guarded tool suspended. */
+export async function suspendingPrompt(
+  tool: FunctionTool<never>,
+  context: RunContext,
+  input: unknown,
+  callId: string,
+) {
+  const guard = guards.get(tool.invoke);
+  return guard?.gate.suspendingPrompt(await guard.guarded.callOf(tool, context, input, callId));
+}
 
 /** Only `agent.asTool()` gives a tool that can be listened to. */
-const isAgentTool = (tool: FunctionTool) => 'on' in tool;
+export const isAgentTool = (tool: FunctionTool) => 'on' in tool;
 
 export function guardFunctionTool(tool: FunctionTool, gate: RunGate): Tool {
   const guarded = new GuardedFunctionTool(tool, gate);
@@ -49,7 +63,7 @@ export function guardFunctionTool(tool: FunctionTool, gate: RunGate): Tool {
     // A denial fits no schema. The tool still checks its own output.
     outputSchema: undefined,
   });
-  guardedInvokes.add(copy.invoke);
+  guards.set(copy.invoke, { original: tool, guarded, gate });
   return isAgentTool(tool) ? leadingToAgentOf(tool, copy, gate) : copy;
 }
 
@@ -77,7 +91,12 @@ class GuardedFunctionTool {
     this.#gate = gate;
   }
 
-  async callOf(called: FunctionTool | undefined, context: RunContext, input: unknown, callId?: string) {
+  async callOf(
+    called: FunctionTool<never> | undefined,
+    context: RunContext,
+    input: unknown,
+    callId?: string,
+  ) {
     const [tool, gate] = [this.#tool, this.#gate];
     const parse = await gate.sdk.parserOf(tool, context);
     if (!parse) gate.warn(context, cannotParse());
@@ -134,22 +153,30 @@ class GuardedFunctionTool {
   }
 
   #run(call: Call, details: Details, toStored = (output: unknown) => output) {
-    const tool = this.#tool;
     const timeout = new AbortController();
-    return this.#gate.run(call, [details?.signal, timeout.signal], async (approved, { signal }) => {
-      const timer =
-        tool.timeoutMs === undefined ? undefined : setTimeout(() => timeout.abort(), tool.timeoutMs);
-      try {
-        const json = JSON.stringify(approved);
-        const output = await tool.invoke(call.context, json, copyWith(details ?? {}, { signal }));
-        if (output !== SWALLOWED_ERROR) return toStored(output);
-        throw new Error(
-          'The tool threw, or its schema refused the input. It has no errorFunction to say which.',
-        );
-      } finally {
-        clearTimeout(timer);
-      }
+    const signals = [this.#gate.runSignal(details?.signal), timeout.signal];
+    return this.#gate.run(call, signals, async (approved, { signal }) => {
+      const own = copyWith(details ?? {}, { signal });
+      return toStored(await invokeApproved(this.#tool, call.context, approved, own, () => timeout.abort()));
     });
+  }
+}
+
+/** Calls the tool itself, under its `timeoutMs`. */
+export async function invokeApproved(
+  tool: FunctionTool,
+  context: RunContext,
+  input: unknown,
+  details: Details,
+  onTimeout: () => void,
+): Promise<unknown> {
+  const timer = tool.timeoutMs === undefined ? undefined : setTimeout(onTimeout, tool.timeoutMs);
+  try {
+    const output = await tool.invoke(context, JSON.stringify(input), details);
+    if (output !== SWALLOWED_ERROR) return output;
+    throw new Error('The tool threw, or its schema refused the input. It has no errorFunction to say which.');
+  } finally {
+    clearTimeout(timer);
   }
 }
 
@@ -166,10 +193,11 @@ const richPart = z.union([
   z.object({ type: z.literal('file'), file: z.unknown().refine(Boolean) }),
 ]);
 
+/** The output's parts, if it is made of text, images and files. */
+export const richPartsOf = (output: unknown) => z.array(richPart).min(1).safeParse([output].flat()).data;
+
 /** Puts a note before a tool's output, in a form that leaves images and files what they are. */
 function withNote(note: string, output: unknown): unknown {
   if (typeof output === 'string') return `${note}\n${output}`;
-  const parts: unknown[] = [output].flat();
-  const isRich = parts.length > 0 && parts.every((part) => richPart.safeParse(part).success);
-  return isRich ? [{ type: 'text', text: note }, ...parts] : { note, result: output };
+  return richPartsOf(output) ? [{ type: 'text', text: note }, ...[output].flat()] : { note, result: output };
 }

@@ -1,8 +1,8 @@
 import type { HostedTool, Tool } from '@openai/agents';
 import { checkOptions, perCall, sharedOptions, turnOption } from '../tools/options.js';
-import { cannotGuard, copyWith, holdsCode } from '../tools/tool-gate.js';
+import { cannotDefer, cannotGuard, copyWith, holdsCode } from '../tools/tool-gate.js';
 import { guardApplyPatch, guardShell } from './built-in-tools.js';
-import { guardFunctionTool, isGuarded } from './function-tool.js';
+import { guardFunctionTool, isAgentTool, isGuarded } from './function-tool.js';
 import { RunGate, type GuardToolsOptions } from './run-gate.js';
 
 const guardOptions = sharedOptions.extend({
@@ -30,10 +30,14 @@ export function guardTools(tools: readonly Tool[], options: GuardToolsOptions): 
 function guardTool(tool: Tool, gate: RunGate, place: string): Tool {
   switch (tool.type) {
     case 'function':
+      if (gate.defers && isAgentTool(tool))
+        throw cannotDefer(place, 'An agent that serves as a tool needs its run.');
       return guardFunctionTool(tool, gate);
     case 'shell':
+      if (gate.defers && tool.shell) throw cannotDefer(place, ANSWERED_IN_KIND);
       return tool.shell ? guardShell(tool, tool.shell, gate) : tool;
     case 'apply_patch':
+      if (gate.defers) throw cannotDefer(place, ANSWERED_IN_KIND);
       return guardApplyPatch(tool, gate);
     case 'hosted_tool':
       return guardHostedTool(tool, gate, place);
@@ -47,6 +51,7 @@ function guardTool(tool: Tool, gate: RunGate, place: string): Tool {
   }
 }
 
+const ANSWERED_IN_KIND = 'OpenAI expects its result in answer to the call.';
 const UNKNOWN_KIND = 'It is no kind of tool that handraise knows. Make it with tool(), and spread any list.';
 
 /** A search that runs in this process only looks tools up, but those that it finds may be new, and run here too. */
@@ -57,6 +62,7 @@ function guardHostedTool(tool: HostedTool, gate: RunGate, place: string): Hosted
     if (holdsCode(tool)) throw cannotGuard(place, UNKNOWN_KIND);
     return tool;
   }
+  if (gate.defers) throw cannotDefer(place, 'The tools that it finds are known only within a run.');
   // The SDK takes a second object of one name for a rival of the first.
   const guardedTools = new WeakMap<Tool, Tool>();
   return attachClientToolSearchExecutor(copyWith(tool, {}), async (request) =>

@@ -1,7 +1,8 @@
 import type { RunContext, RunState, RunToolApprovalItem, Tool } from '@openai/agents';
 import * as z from 'zod';
+import { explainSuspended, type ResumeExplanation, type SuspendedCall } from '../tools/resume-explanation.js';
 import { builtInGuardOf, inputOf } from './built-in-tools.js';
-import { isGuarded } from './function-tool.js';
+import { isGuarded, suspendingPrompt } from './function-tool.js';
 import { ProgramSdk } from './program-sdk.js';
 
 type SuspendedRun = Pick<RunState<unknown, never>, 'getInterruptions' | 'approve'> & {
@@ -19,20 +20,35 @@ type SuspendedRun = Pick<RunState<unknown, never>, 'getInterruptions' | 'approve
  * if (state) await run(agent, state);
  */
 export async function prepareResume<State extends SuspendedRun>(state: State): Promise<State | undefined> {
-  const suspended = state.getInterruptions().flatMap((item) => {
-    const isPending = functionCallOf(item, state) ?? builtInCallOf(item);
-    return isPending ? [{ item, isPending }] : [];
-  });
-  const pending = await Promise.all(suspended.map(({ isPending }) => isPending(state._context)));
-  if (suspended.length === 0 || pending.includes(true)) return undefined;
+  const calls = suspendedCalls(state);
+  if ((await explainSuspended(calls)).status !== 'ready') return undefined;
   // A shell or a patch is left undecided, so that the SDK asks its guard again and thereby names the call.
-  for (const { item } of suspended) if (item.rawItem.type === 'function_call') state.approve(item);
+  for (const { item, pendingPrompt } of calls)
+    if (pendingPrompt && item.rawItem.type === 'function_call') state.approve(item);
   return state;
 }
 
-type IsPending = (context: RunContext) => Promise<boolean>;
+/**
+ * Says why `prepareResume` gives nothing for this state, which it leaves as it is.
+ *
+ * @example
+ * const why = await explainResume(await RunState.fromString(agent, savedState));
+ * if (why.status === 'pending') console.log('Waiting for', why.promptIds);
+ */
+export function explainResume(state: SuspendedRun): Promise<ResumeExplanation> {
+  return explainSuspended(suspendedCalls(state));
+}
 
-function functionCallOf(item: RunToolApprovalItem, state: SuspendedRun): IsPending | undefined {
+const suspendedCalls = (state: SuspendedRun) =>
+  state.getInterruptions().map((item) => ({
+    item,
+    tool: item.name ?? item.rawItem.type,
+    pendingPrompt: functionCallOf(item, state) ?? builtInCallOf(item, state),
+  }));
+
+type PendingPrompt = SuspendedCall['pendingPrompt'];
+
+function functionCallOf(item: RunToolApprovalItem, state: SuspendedRun): PendingPrompt {
   const { rawItem: call, agent } = item;
   if (call.type !== 'function_call') return undefined;
   const sdk = new ProgramSdk();
@@ -43,10 +59,10 @@ function functionCallOf(item: RunToolApprovalItem, state: SuspendedRun): IsPendi
   const [tool] = namesakes;
   if (!tool || !namesakes.every(isGuarded)) return undefined;
   const input = argumentsOf(call.arguments);
-  return async (context) => input !== undefined && tool.needsApproval(context, input, call.callId);
+  return async () => input && suspendingPrompt(tool, state._context, input, call.callId);
 }
 
-function builtInCallOf(item: RunToolApprovalItem): IsPending | undefined {
+function builtInCallOf(item: RunToolApprovalItem, state: SuspendedRun): PendingPrompt {
   const { rawItem: call, agent } = item;
   const input = inputOf(item);
   const tool = agent.tools
@@ -54,7 +70,7 @@ function builtInCallOf(item: RunToolApprovalItem): IsPending | undefined {
     .find(({ type, name }) => call.type === `${type}_call` && name === item.name);
   const guard = tool && builtInGuardOf(tool);
   if (!guard || !input || !('callId' in call)) return undefined;
-  return (context) => guard.suspendsAt(context, input, call.callId);
+  return () => guard.suspendingPrompt(state._context, input, call.callId);
 }
 
 /** The SDK suspends at arguments that are no JSON object without asking the tool, so those have no prompt. */

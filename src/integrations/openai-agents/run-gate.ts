@@ -26,7 +26,7 @@ export class RunGate extends ToolGate<RunContext> {
   readonly #turn: GuardToolsOptions['turn'];
 
   constructor(options: GuardToolsOptions) {
-    super(options);
+    super('openai-agents', options);
     this.#turn = options.turn;
   }
 
@@ -48,7 +48,12 @@ export class RunGate extends ToolGate<RunContext> {
   }
 
   /** Whether the run must suspend, or stay suspended, for this call. */
-  async suspendsAt({ key, ...call }: Call): Promise<boolean> {
-    return this.suspends && key !== null && (await this.pendingPrompt({ ...call, key })) !== undefined;
+  async suspendsAt(call: Call): Promise<boolean> {
+    return (await this.suspendingPrompt(call)) !== undefined;
+  }
+
+  /** The prompt for which it must. */
+  async suspendingPrompt({ key, ...call }: Call): Promise<string | undefined> {
+    return this.suspends && key !== null ? this.pendingPrompt({ ...call, key }) : undefined;
   }
 }

@@ -10,3 +10,10 @@ export function jsonFormOf(value: unknown): unknown {
   const fields = Object.entries(value).filter(([, field]) => field !== undefined);
   return Object.fromEntries(fields.map(([name, field]) => [name, jsonFormOf(field)]));
 }
+
+/** Whether its JSON form lacks nothing but fields that are `undefined`. */
+export function isPlainJson(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return true;
+  const isPlain = Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype;
+  return isPlain && Object.values(value).every(isPlainJson);
+}

@@ -1,16 +1,27 @@
 import * as z from 'zod';
 import type { Duration, RequestOptions, Session } from '../../index.js';
 import { functionArgument, parseArgument, requestOptions, storedDurationMs } from '../../internal.js';
+import type { ModelCall, RequestOf } from './call-request.js';
 
 /** A value, or a function that finds it for each call, so that tools can be wrapped once for every conversation. */
 export type PerCall<Value, Context> = Value | ((context: Context) => Value);
 
 /** What `guardTools` takes for every framework. */
-export interface SharedOptions<Context> extends Pick<RequestOptions, 'expiresIn' | 'conch' | 'onOpen'> {
+export interface SharedOptions<Context, Call = ModelCall<Context>> extends Pick<
+  RequestOptions,
+  'expiresIn' | 'conch' | 'onOpen'
+> {
   /** One for each conversation: keys count within it. */
   session: PerCall<Session, Context>;
-  /** While a human thinks, the call waits in this process (the default), or the run suspends and returns. */
-  mode?: 'wait' | 'suspend';
+  /**
+   * While a human thinks, the call waits in this process (the default), or the run suspends and returns. With `defer`
+   * the model is told that the call is pending and goes on, and `runDeferred` runs it.
+   */
+  mode?: 'wait' | 'suspend' | 'defer';
+  /** Gives one call its own key, approvers and more. It may be asked several times, and must say the same. */
+  request?: RequestOf<Call>;
+  /** How long an approval stays good while nobody runs the call. */
+  lapsesIn?: Duration;
   /** What the human reads. By default, the tool's name. */
   title?: (call: { tool: string; input: unknown }) => string;
   /** Withdraws these tools' prompts. Unlike the run's own signal, it does so after the run has suspended too. */
@@ -37,7 +48,9 @@ export const sharedOptions = requestOptions
   .pick({ expiresIn: true, conch: true, onOpen: true, signal: true })
   .extend({
     session: perCall(sessionOption, 'must be a session, or a function that gives one'),
-    mode: z.enum(['wait', 'suspend']).optional(),
+    mode: z.enum(['wait', 'suspend', 'defer']).optional(),
+    request: functionArgument.optional(),
+    lapsesIn: requestOptions.shape.expiresIn,
     title: functionArgument.optional(),
   });
 
@@ -46,9 +59,10 @@ export const sharedOptions = requestOptions
  * @internal
  */
 export function checkOptions(
-  schema: z.ZodType<{ expiresIn?: Duration | undefined }>,
+  schema: z.ZodType<{ expiresIn?: Duration | undefined; lapsesIn?: Duration | undefined }>,
   options: unknown,
 ): void {
-  const { expiresIn } = parseArgument(schema, options, 'options');
+  const { expiresIn, lapsesIn } = parseArgument(schema, options, 'options');
   if (expiresIn !== undefined) storedDurationMs(expiresIn, 'options.expiresIn');
+  if (lapsesIn !== undefined) storedDurationMs(lapsesIn, 'options.lapsesIn');
 }

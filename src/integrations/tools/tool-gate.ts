@@ -6,15 +6,20 @@ import {
   type Session,
 } from '../../index.js';
 import { toError, type CallReading } from '../../internal.js';
-import { tellModel, tellModelOfEdit } from '../tell-model.js';
+import { DEFERRED, tellModel, tellModelOfConflict, tellModelOfEdit } from '../tell-model.js';
+import { askApp, type CallRequest } from './call-request.js';
 import { jsonFormOf } from './json-form.js';
 import type { SharedOptions } from './options.js';
+
+export type Framework = 'ai-sdk' | 'openai-agents' | 'langgraph';
 
 /** One call that a model made. `context` is whatever its framework hands to a tool. */
 export interface ToolCall<Context> extends CallReading {
   tool: string;
   callId: string | undefined;
   key: RequestKey | null;
+  /** How often the tool has interrupted its graph. Each start is a call of its own, also under an app's own key. */
+  restarts?: number;
   input: unknown;
   schema: object | undefined;
   /** Stored beside the call's id. */
@@ -22,6 +27,8 @@ export interface ToolCall<Context> extends CallReading {
   context: Context;
   /** Whether the tool itself says that a human must be asked, which no allow rule or grant overrides. */
   needsApproval?: () => boolean | PromiseLike<boolean>;
+  /** For a deferred call: whether the tool must get its stored input as it is. It throws if none would serve. */
+  asStored?: () => Promise<true | undefined>;
 }
 
 /** What became of a call. `message` is for the model, and goes before the value if there are both. */
@@ -34,27 +41,48 @@ export type CallReport<Value> =
       editedInput?: unknown;
       outcome: GuardOutcome;
     }
-  | { status: GuardOutcome['status']; hasValue: false; message: string; outcome?: GuardOutcome };
+  | {
+      status: GuardOutcome['status'] | 'conflict';
+      hasValue: false;
+      message: string;
+      outcome?: GuardOutcome;
+      /** The prompt that it waits on, or that holds its key. */
+      promptId?: string;
+    };
 
 /** Thrown by a guarded function, before the tool starts, at an edit that only the tool's own parser can fault. */
 export class UnfitEdit extends Error {
   override readonly name = 'UnfitEdit';
+  readonly problem: string;
 
-  constructor(problem: string) {
-    super(`The edited input does not fit the tool, so this call did not run: ${problem}`);
+  /** A deferred call's input may also have been approved before a deploy changed the tool. */
+  constructor(problem: string, input: 'edited' | 'approved' = 'edited') {
+    super(`The ${input} input does not fit the tool, so this call did not run: ${problem}`);
+    this.problem = problem;
   }
 }
 
 /** What the frameworks share: a tool call becomes a guarded call, and its outcome becomes words for a model. */
 export class ToolGate<Context> {
   readonly #options: SharedOptions<Context>;
+  readonly #framework: Framework;
 
-  constructor(options: SharedOptions<Context>) {
+  constructor(framework: Framework, options: SharedOptions<Context>) {
+    this.#framework = framework;
     this.#options = options;
   }
 
   get suspends(): boolean {
     return this.#options.mode === 'suspend';
+  }
+
+  get defers(): boolean {
+    return this.#options.mode === 'defer';
+  }
+
+  /** The run's signal, where it counts. A run that defers is a request, whose browser may hang up in mid-payment. */
+  runSignal(signal: AbortSignal | undefined): AbortSignal | undefined {
+    return this.defers ? undefined : signal;
   }
 
   /**
@@ -69,8 +97,8 @@ export class ToolGate<Context> {
     try {
       const quietly = withdrawal && { onOpen: undefined, signal: this.#signalWith([withdrawal]) };
       const request = { ...(await this.#requestOf(call)), key: call.key, ...quietly };
-      const { id, status } = await this.#sessionOf(call).propose(request);
-      return status === 'pending' ? id : undefined;
+      const proposed = await this.#callsOf(call).propose(request);
+      return proposed.status === 'pending' ? proposed.id : undefined;
     } catch (error) {
       // `run` meets the same refusal, and can tell the model.
       if (isRefusal(error)) return undefined;
@@ -87,7 +115,14 @@ export class ToolGate<Context> {
     const signal = this.#signalWith(signals);
     try {
       const request = { ...(await this.#requestOf(call)), signal };
-      return reportOf(await this.#sessionOf(call).guard(request, fn));
+      const outcome = await this.#callsOf(call).guard(request, fn);
+      if (outcome.status === 'conflict') {
+        const { status, earlier } = outcome;
+        return { status, hasValue: false, message: tellModelOfConflict(earlier), promptId: earlier.id };
+      }
+      if (this.defers && outcome.status === 'pending')
+        return { status: 'pending', hasValue: false, message: DEFERRED, promptId: outcome.id };
+      return reportOf(outcome);
     } catch (error) {
       if (isRefusal(error)) return this.refuse(call.context, error);
       throw this.warn(call.context, error);
@@ -126,27 +161,49 @@ export class ToolGate<Context> {
     return AbortSignal.any([...signals, this.#options.signal].filter((each) => each !== undefined));
   }
 
-  #sessionOf({ context, bareName, steps = 'commands', parse, continues }: ToolCall<Context>): Session {
-    const parseToJson = parse && ((input: unknown) => jsonFormOf(parse(input)));
-    return this.sessionIn(context).readingCalls({ bareName, steps, parse: parseToJson, continues });
+  #callsOf(call: ToolCall<Context>) {
+    return readingCalls(this.sessionIn(call.context), call).toolCalls;
   }
 
-  async #requestOf({ tool, callId, key, input, schema, meta, needsApproval }: ToolCall<Context>) {
-    const { title, expiresIn, conch, onOpen, signal } = this.#options;
+  async #requestOf(call: ToolCall<Context>) {
+    const { tool, callId, key, input, schema, meta, needsApproval, continues, restarts } = call;
+    const { title, expiresIn, lapsesIn, conch, onOpen, signal } = this.#options;
+    const own = await this.#ownRequestOf(call);
+    const ownKey = restarts && own.key !== undefined ? [own.key, 'restart', restarts].flat() : own.key;
     return {
       tool,
       key,
       input,
       schema,
-      meta: { callId, ...meta },
+      meta: { ...own.meta, callId, ...meta },
       alwaysAsk: needsApproval && (await trueIfItThrows(needsApproval)),
-      title: title?.({ tool, input }),
-      expiresIn,
+      title: own.title ?? title?.({ tool, input }),
+      // The key and the approval are those of the call that this one carries on.
+      ...(continues === undefined && { ownKey, approvers: own.approvers }),
+      requester: own.requester,
+      editable: own.editable,
+      expiresIn: own.expiresIn ?? expiresIn,
+      lapsesIn: own.lapsesIn ?? lapsesIn,
+      deferral: this.defers ? { framework: this.#framework, asStored: await call.asStored?.() } : undefined,
       conch,
       onOpen,
       signal,
     };
   }
+
+  async #ownRequestOf({ tool, input, parse, callId, context }: ToolCall<Context>): Promise<CallRequest> {
+    const { request } = this.#options;
+    return request ? askApp(request, { tool, input: parse ? parse(input) : input, callId, context }) : {};
+  }
+}
+
+/** The session, with its rules reading a call as the framework says. */
+export function readingCalls(
+  session: Session,
+  { bareName, steps = 'commands', parse, continues }: CallReading,
+): Session {
+  const parseToJson = parse && ((input: unknown) => jsonFormOf(parse(input)));
+  return session.readingCalls({ bareName, steps, parse: parseToJson, continues });
 }
 
 export async function trueIfItThrows(question: () => unknown): Promise<boolean> {
@@ -162,7 +219,7 @@ export function isRefusal(error: unknown): error is HandraiseError {
   return error instanceof HandraiseError && ['invalid_argument', 'limit_exceeded'].includes(error.code);
 }
 
-function reportOf<Value>(outcome: GuardOutcome<Value>): CallReport<Value> {
+export function reportOf<Value>(outcome: GuardOutcome<Value>): CallReport<Value> {
   const { editedInput, status } = outcome;
   const edit =
     editedInput === undefined ? undefined : tellModelOfEdit(editedInput, { hasRun: status === 'succeeded' });
@@ -177,6 +234,13 @@ function reportOf<Value>(outcome: GuardOutcome<Value>): CallReport<Value> {
 /** What `guardTools` throws at a tool that would otherwise run here with no guard. */
 export const cannotGuard = (place: string, why: string) =>
   new HandraiseError('invalid_argument', `${place} cannot be guarded. ${why}`);
+
+/** What it throws at a tool that `runDeferred` could not run. */
+export const cannotDefer = (place: string, why: string) =>
+  new HandraiseError(
+    'invalid_argument',
+    `${place} cannot be deferred. ${why} Give it a guardTools of its own, with another mode.`,
+  );
 
 /** A tool that someone else runs is only a description. */
 export const holdsCode = (tool: object) =>

@@ -23,6 +23,10 @@ const request = z.object({
   offer: prefixSchema.optional(),
   /** The prompt opens only once its session has this conch, and waits that long for it. */
   conch: z.object({ name: z.string(), waitMs: z.number() }).optional(),
+  /** Only with an app's own key, which leaves the input out of `identity`: the model's call that raised it. */
+  origin: z.string().optional(),
+  /** If it needs a human, this framework's `runDeferred` runs it. With `asStored`, its input is not parsed again. */
+  deferral: z.object({ framework: z.string(), asStored: z.literal(true).optional() }).optional(),
 });
 
 const who = { group: z.string().optional(), people: z.array(z.string()).optional() };

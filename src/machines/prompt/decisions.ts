@@ -41,3 +41,9 @@ export const noHumanApproved = ({ decision }: PromptContext): boolean =>
   isReservedName(decision.by) &&
   decision.reason !== undefined &&
   !decision.once;
+
+/** It was put to a human, to answer or to settle. What a rule or a grant saw to its end was not. */
+export function neededHuman(context: PromptContext): boolean {
+  const [first] = decisionsOf(context);
+  return !first || first.type === 'expire' || !isReservedName(first.by) || context.timesUnknown !== undefined;
+}

@@ -57,11 +57,15 @@ export class Asking {
   }
 
   /** For an asker that comes back with the prompt's id, and no longer has the request. */
-  static async resume(session: SessionContext, prompt: StoredPrompt): Promise<Asking> {
+  static async resume(
+    session: SessionContext,
+    prompt: StoredPrompt,
+    signals: readonly AbortSignal[] = [],
+  ): Promise<Asking> {
     const { request: stored } = prompt.snapshot.context;
     const input = await readRequestedInput(session.engine.stored, prompt);
     if (stored.conch) session.conchClient(stored.conch.name).attendPrompt(prompt);
-    return new Asking(session, { stored, payloads: { input } }, { prompt, joined: true }, []);
+    return new Asking(session, { stored, payloads: { input } }, { prompt, joined: true }, signals);
   }
 
   private constructor(

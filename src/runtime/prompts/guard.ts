@@ -8,7 +8,7 @@ import { GaveUp, ifGaveUp } from '../engine/stall.js';
 import { untilCommitted } from '../engine/until-committed.js';
 import { Asking } from './asking.js';
 import { vetoOf } from './judging.js';
-import type { GuardOutcome } from './outcomes.js';
+import type { GuardOutcome, ProposedCall } from './outcomes.js';
 import type { StoredPrompt } from './prompt-kind.js';
 import { isEdited } from './prompt-payloads.js';
 import { byAndReason, stateOf } from './prompt-view.js';
@@ -37,7 +37,25 @@ export async function guard<Input, Value>(
   const callerLimit = WaitLimit.of(session.engine.clock, { wait: request.wait });
   const asking = await Asking.begin(session, request, callerLimit);
   if (!(asking instanceof Asking)) return asking;
-  const waitLimit = callerLimit.orUntil(asking.signals);
+  return runWhenApproved(session, asking, fn, callerLimit.orUntil(asking.signals));
+}
+
+/** The first half of `guard`. */
+export async function propose(session: SessionContext, request: PreparedRequest): Promise<ProposedCall> {
+  const asking = await Asking.begin(session, request);
+  if (!(asking instanceof Asking)) return { id: asking.id, status: 'decided' };
+  asking.announceInBackground();
+  const { snapshot } = await asking.decided(WaitLimit.of(session.engine.clock, { wait: 0 }));
+  return { id: asking.id, status: snapshot.hasTag('undecided') ? 'pending' : 'decided' };
+}
+
+/** The second half of `guard`. */
+export function runWhenApproved<Input, Value>(
+  session: SessionContext,
+  asking: Asking,
+  fn: GuardedFunction<Input, Value>,
+  waitLimit: WaitLimit,
+): Promise<GuardOutcome<Value, Input>> {
   return followCall<Input, Value, GuardOutcome<Value, Input>>(session, asking, waitLimit, (approved) =>
     claimAndRun(session, asking, approved, fn, waitLimit),
   );

@@ -41,3 +41,10 @@ export type GuardOutcome<Value = unknown, Input = unknown> = Outcome & {
 
 /** `approved` means go on: the iteration is below `limit`, which includes what humans have added. */
 export type LimitOutcome = { status: 'approved'; limit: number } | (NoGoOutcome & { limit: number });
+
+/** A guarded call whose prompt is stored and announced. */
+export interface ProposedCall {
+  id: string;
+  /** Once it is `decided`, `guard` waits for no human. */
+  status: 'pending' | 'decided';
+}

@@ -18,6 +18,7 @@ import type { Transaction } from '../engine/transaction.js';
 import { findGrant, grantedInputOf, grantedPrefixes, oneUseOf } from './grant-kind.js';
 import { checkTerms, expiryFor } from './check-terms.js';
 import { judge, termsWith } from './judging.js';
+import { unlessSuperseded } from './own-key.js';
 import { promptKind, type StoredPrompt } from './prompt-kind.js';
 import type { PromptPayloads } from './prompt-payloads.js';
 import type { PreparedRequest } from './request.js';
@@ -120,8 +121,10 @@ function judgeRequest(
   );
 }
 
-const earlierOf = (tx: Transaction, { stored: { identity } }: PreparedRequest) =>
-  identity === undefined ? undefined : tx.newestWithKey(promptKind, identity);
+const earlierOf = async (tx: Transaction, { stored }: PreparedRequest) =>
+  stored.identity === undefined
+    ? undefined
+    : unlessSuperseded(await tx.newestWithKey(promptKind, stored.identity), stored);
 
 interface Asker {
   judgement: Judgement | undefined;
@@ -211,7 +214,8 @@ async function findWithoutLock(
   if (identity === undefined) return undefined;
   const reading = engine.within(waitLimit, engine.stored.newestWithKey(promptKind, identity));
   // Only of a guarded call does `cancelled` claim what the store alone can tell: that it has not run.
-  const earlier = await (kind === 'guard' ? reading : reading.catch(ifGaveUp));
+  const newest = await (kind === 'guard' ? reading : reading.catch(ifGaveUp));
+  const earlier = unlessSuperseded(newest, request.stored);
   // A timer that is overdue cannot fire, and the prompt would be seen in a state that it has left.
   const isCurrent = earlier && (mayHaveRun(earlier) || (earlier.row.dueAt ?? Infinity) > engine.clock.now());
   if (!isCurrent || !canJoin(session, earlier)) return undefined;

@@ -67,6 +67,8 @@ export interface GuardRequest<Input = unknown> extends Omit<AskRequest<Input>, '
   key: RequestKey | null;
   /** By default, the tool's name. */
   title?: string;
+  /** How long an approval stays good while nobody runs the call. By default, the config's `prompts.lapsesIn`. */
+  lapsesIn?: Duration;
 }
 
 export interface QuestionRequest<Choice extends string = string> extends RequestOptions {
@@ -120,12 +122,17 @@ const askRequest = requestOptions.extend({
 const requests = {
   ask: askRequest,
   guard: askRequest
-    .extend({ title: textArgument.optional(), tool: nameArgument, key: keyArgument.nullable() })
+    .extend({
+      title: textArgument.optional(),
+      tool: nameArgument,
+      key: keyArgument.nullable(),
+      lapsesIn: durationArgument.optional(),
+    })
     .transform(({ title, ...request }) => ({ ...request, title: title ?? request.tool })),
   question: requestOptions.extend({ title: textArgument, choices: z.array(textArgument).min(1).optional() }),
 };
 
-type CheckedRequest = z.output<typeof askRequest> & { choices?: string[] };
+type CheckedRequest = z.output<typeof askRequest> & { choices?: string[]; lapsesIn?: Duration };
 
 /** @internal */
 export function prepareRequest(
@@ -133,9 +140,10 @@ export function prepareRequest(
   session: string,
   request: unknown,
   { prompts: defaults, conch: conchDefaults }: Config,
+  { anyInput = false } = {},
 ): PreparedRequest {
   const checked = parseArgument<CheckedRequest>(requests[kind], request, 'request');
-  const { title, tool, key, choices, expiresIn, renew, wait, signal, onOpen, conch } = checked;
+  const { title, tool, key, choices, expiresIn, lapsesIn, renew, wait, signal, onOpen, conch } = checked;
   const expiresInMs =
     expiresIn === undefined ? defaults.expiresInMs : storedDurationMs(expiresIn, 'expiresIn');
   const input = checked.input === undefined ? undefined : toJsonText(checked.input, 'input');
@@ -148,13 +156,15 @@ export function prepareRequest(
       kind,
       session,
       tenant: tenantOf(session, defaults.tenantSeparator),
-      identity: keyText && digestOf(JSON.stringify([kind, session, keyText, tool, inputDigest, choicesText])),
+      identity:
+        keyText &&
+        digestOf(JSON.stringify([kind, session, keyText, tool, anyInput || inputDigest, choicesText])),
       title: checkSize(title, limits.titleBytes, 'a title'),
       tool,
       inputDigest,
       choices,
       expiresInMs,
-      lapsesInMs: defaults.lapsesInMs,
+      lapsesInMs: lapsesIn === undefined ? defaults.lapsesInMs : storedDurationMs(lapsesIn, 'lapsesIn'),
       leaseMs: defaults.leaseMs,
       rememberable: checked.rememberable === false ? false : undefined,
       // A prompt that may wait all night for an answer may wait that long behind another.

@@ -9,9 +9,9 @@ import { statesTagged } from '../engine/actor-kind.js';
 import { Asking, awaitApproval, awaitReply } from './asking.js';
 import { withDeadline, type DeadlineOutcome } from './deadline.js';
 import { guardAll, type GuardedCall } from './guard-all.js';
-import { guard } from './guard.js';
+import { guard, propose } from './guard.js';
 import { checkLimit, type LimitRequest } from './iteration-limit.js';
-import type { AskOutcome, GuardOutcome, LimitOutcome, QuestionOutcome } from './outcomes.js';
+import type { AskOutcome, GuardOutcome, LimitOutcome, ProposedCall, QuestionOutcome } from './outcomes.js';
 import { promptKind } from './prompt-kind.js';
 import {
   prepareRequest,
@@ -23,6 +23,7 @@ import {
 } from './request.js';
 import type { GuardedFunction } from './runner.js';
 import { openHumanWait, type SessionContext } from './session-context.js';
+import { ToolCalls } from './tool-calls.js';
 
 /** A prompt that is stored and announced, and not yet waited for. */
 export interface RaisedPrompt<Input = unknown> {
@@ -31,12 +32,7 @@ export interface RaisedPrompt<Input = unknown> {
   decision(options?: WaitOptions): Promise<AskOutcome<Input>>;
 }
 
-/** A guarded call whose prompt is stored and announced. */
-export interface ProposedCall {
-  id: string;
-  /** Once it is `decided`, `guard` waits for no human. */
-  status: 'pending' | 'decided';
-}
+export type { ProposedCall };
 
 const keyedRequest = z.object({
   key: z.custom((key) => key !== null, 'must not be null, or no `guard` could find the prompt again'),
@@ -101,11 +97,7 @@ export class Session {
     request: GuardRequest<Input> & { key: RequestKey },
   ): Promise<ProposedCall> {
     parseArgument(keyedRequest, request, 'request');
-    const asking = await Asking.begin(this.#context, this.#prepare('guard', request));
-    if (!(asking instanceof Asking)) return { id: asking.id, status: 'decided' };
-    asking.announceInBackground();
-    const { snapshot } = await asking.decided(this.#waitLimit({ wait: 0 }));
-    return { id: asking.id, status: snapshot.hasTag('undecided') ? 'pending' : 'decided' };
+    return propose(this.#context, this.#prepare('guard', request));
   }
 
   /**
@@ -193,6 +185,11 @@ export class Session {
   readingCalls(reading: CallReading): Session {
     const policy = policyFor(reading, this.#context.policy);
     return new Session({ ...this.#context, policy, callForm: callForm.parse(reading), place: reading.place });
+  }
+
+  /** @internal For the agent frameworks. */
+  get toolCalls(): ToolCalls {
+    return new ToolCalls(this.#context);
   }
 
   /** @internal As `question`, with an input that shows the human more than a title can. */

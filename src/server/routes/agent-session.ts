@@ -12,6 +12,7 @@ import { checkedBody, durationField, longPoll } from '../request.js';
 const request = z.looseObject({
   wait: durationField,
   expiresIn: durationField,
+  lapsesIn: durationField,
   // A schema is compiled and run as code, and one pattern in it could stall the human's server.
   schema: z.undefined('is not taken over HTTP. Check an edited input yourself').optional(),
 });

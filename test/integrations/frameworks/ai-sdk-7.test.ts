@@ -1,8 +1,10 @@
 import * as ai from 'ai-7';
 import { expect, test, vi } from 'vitest';
 import { guardTools, prepareResume } from '../../../src/integrations/ai-sdk/index.js';
-import { createAgent, modelWith, resultsFor } from './ai-sdk-agent.js';
+import { processesOn } from '../../actors/processes.js';
+import { createAgent, modelWith, resultsFor, runDeferred, toolsWith } from './ai-sdk-agent.js';
 import { testAiSdk } from './ai-sdk-scenarios.js';
+import { testDeferring } from './defer-scenarios.js';
 import { openDesk } from './desk.js';
 import { pay, schema } from './payment.js';
 import { testInProcess, testOwnNeedsApproval } from './scenarios.js';
@@ -13,6 +15,7 @@ vi.mock('ai/test', () => import('ai-7/test'));
 
 testInProcess(createAgent);
 testOwnNeedsApproval(createAgent);
+testDeferring({ createAgent, toolsWith, runDeferred }, processesOn());
 testAiSdk({ makers: ['dynamicTool', 'experimental_toolCaller', 'tool', 'toolSearch'] });
 
 test('a toolApproval that approves, or says nothing, does not get past the guard', async () => {

@@ -29,13 +29,18 @@ export const resultsFor = (model) =>
     .filter(({ role }) => role === 'tool')
     .flatMap(({ content }) => content);
 
-export function createAgent({ schema, execute, needsApproval, ...options }) {
-  const pay = tool({
+export { runDeferred } from '../../../src/integrations/ai-sdk/index.js';
+
+export const toolsWith = ({ schema, execute, needsApproval, name = 'pay' }) => ({
+  [name]: tool({
     inputSchema: schema,
     needsApproval,
     execute: (input, { abortSignal }) => execute(input, abortSignal),
-  });
-  const tools = guardTools({ pay }, options);
+  }),
+});
+
+export function createAgent({ schema, execute, needsApproval, ...options }) {
+  const tools = guardTools(toolsWith({ schema, execute, needsApproval }), options);
 
   async function go(messages, replies, abortSignal) {
     const model = modelWith(replies);
@@ -51,6 +56,7 @@ export function createAgent({ schema, execute, needsApproval, ...options }) {
   }
 
   return {
+    tools,
     send: (replies, { saved = '[]', signal } = {}) =>
       go([...JSON.parse(saved), { role: 'user', content: 'Pay.' }], replies, signal),
     async resume(saved, replies = []) {

@@ -22,11 +22,14 @@ export const modelWith = (replies) =>
     )
     .respond(new AIMessage('Done.'));
 
+export { runDeferred } from '../../../src/integrations/langgraph/index.js';
+
+export const toolsWith = ({ schema, execute, name = 'pay' }) => [
+  tool((input, { signal }) => execute(input, signal), { name, schema }),
+];
+
 export function createAgent({ schema, execute, ...options }) {
-  const tools = guardTools(
-    [tool((input, { signal }) => execute(input, signal), { name: 'pay', schema })],
-    options,
-  );
+  const tools = guardTools(toolsWith({ schema, execute }), options);
 
   async function go(input, replies, saved, signal) {
     const checkpointer = Object.assign(new MemorySaver(), saved && deserialize(Buffer.from(saved, 'base64')));
@@ -46,6 +49,7 @@ export function createAgent({ schema, execute, ...options }) {
   }
 
   return {
+    tools,
     send: (replies, { saved, signal } = {}) =>
       go({ messages: [{ role: 'user', content: 'Pay.' }] }, replies, saved, signal),
     resume: (saved, replies = []) => go(null, replies, saved),

@@ -17,16 +17,24 @@ export const modelWith = (replies) =>
 export const resultsFor = (model) =>
   [model.lastCall?.request.input ?? []].flat().filter(({ type }) => type === 'function_call_result');
 
-export function createAgent({ schema, execute, needsApproval, ...options }) {
-  const pay = tool({
-    name: 'pay',
+export { runDeferred } from '../../../src/integrations/openai-agents/index.js';
+
+export const toolsWith = ({ schema, execute, needsApproval, name = 'pay' }) => [
+  tool({
+    name,
     description: 'Pays.',
     parameters: schema,
     errorFunction: null,
     needsApproval: needsApproval && ((_, input) => needsApproval(input)),
     execute: (input, _, { signal }) => execute(input, signal),
+  }),
+];
+
+export function createAgent({ schema, execute, needsApproval, ...options }) {
+  const tools = guardTools(toolsWith({ schema, execute, needsApproval }), {
+    ...options,
+    turn: ({ context }) => context.turn,
   });
-  const tools = guardTools([pay], { ...options, turn: ({ context }) => context.turn });
   const agentWith = (replies) => new Agent({ name: 'clerk', tools, model: modelWith(replies) });
 
   async function go(agent, input, runOptions) {
@@ -39,6 +47,7 @@ export function createAgent({ schema, execute, needsApproval, ...options }) {
   }
 
   return {
+    tools,
     async send(replies, { saved, signal } = {}) {
       const agent = agentWith(replies);
       const history = saved ? (await RunState.fromString(agent, saved)).history : [];
