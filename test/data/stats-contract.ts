@@ -28,7 +28,7 @@ export function testStats(newStore) {
           Object.entries(states).flatMap(([state, count]) => Array(count).fill(`${kind} ${state}`)),
         );
         const actors = (await hr.snapshots.list()).map(({ kind, state }) => `${kind} ${state.split('.')[0]}`);
-        expect(counts.sort()).toEqual(actors.sort());
+        expect(counts.map(String).sort()).toEqual(actors.sort());
         return counts;
       }
       const source = await open();

@@ -2,4 +2,6 @@ import { describe } from 'vitest';
 import { testStats } from '../data/stats-contract.js';
 import { hasNoServer, scratchStore } from './support.js';
 
-describe.skipIf(hasNoServer)('on PostgreSQL', () => testStats(() => scratchStore().url));
+describe.skipIf(hasNoServer)('on PostgreSQL', () => {
+  testStats(() => scratchStore().url);
+});

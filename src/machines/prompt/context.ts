@@ -21,6 +21,8 @@ const request = z.object({
   rememberable: z.literal(false).optional(),
   /** What an approval that is remembered for the project grants. */
   offer: prefixSchema.optional(),
+  /** The span that raised it, as a W3C `traceparent`, if its asker was tracing. */
+  traceparent: z.string().optional(),
   /** The prompt opens only once its session has this conch, and waits that long for it. */
   conch: z.object({ name: z.string(), waitMs: z.number() }).optional(),
   /** Only with an app's own key, which leaves the input out of `identity`: the model's call that raised it. */

@@ -13,6 +13,7 @@ import { byAndReason, stateOf } from './prompt-view.js';
 import { raise, type Raised } from './raise.js';
 import type { PreparedRequest } from './request.js';
 import type { SessionContext } from './session-context.js';
+import { traceAsk, traceOutcome } from './spans.js';
 import { NOT_YET_WITHDRAWN, WITHDRAWN } from './withdrawals.js';
 
 /** The outcome of a request that was withdrawn before it left any mark on the store. Its id finds nothing. */
@@ -36,6 +37,7 @@ export class Asking {
   readonly #isReplay: boolean;
   /** An ask's approval has been handed over, so it is too late to withdraw it. */
   #hasGoneAhead = false;
+  #hasSeenEnd = false;
 
   /** Stores and announces the request. A request that ends before it has a prompt to wait on gives its outcome. */
   static async begin(
@@ -44,7 +46,9 @@ export class Asking {
     waitLimit = WaitLimit.of(session.engine.clock, {}),
   ): Promise<Asking | NoGoOutcome> {
     const signals = signalsWith(request.signal);
-    const raised = await raise(session, request, signals, waitLimit.orUntil(signals));
+    const raised = await traceAsk(request, (traced) =>
+      raise(session, traced, signals, waitLimit.orUntil(signals)),
+    );
     if (!raised) return neverStored();
 
     const { prompt } = raised;
@@ -102,7 +106,10 @@ export class Asking {
     const withdraw = () =>
       withdrawals.withdraw(this.id, WaitLimit.of(engine.clock, {}).orUntil(this.signals)).catch(ifGaveUp);
     const prompt = (this.isWithdrawn && latest.snapshot.hasTag('open') && (await withdraw())) || latest;
-    if (prompt.snapshot.hasTag('finished')) this.untie();
+    if (!prompt.snapshot.hasTag('finished')) return prompt;
+    this.untie();
+    if (!this.#hasSeenEnd) traceOutcome(prompt, engine.clock.now());
+    this.#hasSeenEnd = true;
     return prompt;
   }
 

@@ -11,6 +11,7 @@ import { isEdited } from './prompt-payloads.js';
 import { stateOf, type PromptState } from './prompt-view.js';
 import { prepareRequest } from './request.js';
 import type { SessionContext } from './session-context.js';
+import { traceClaim } from './spans.js';
 import { WITHDRAWN } from './withdrawals.js';
 
 /** The one run that an approval buys. It is the agent's to make, renew and report. */
@@ -91,6 +92,7 @@ export class RemoteSession {
     const token = randomId();
     const { actor, receipt } = await claimCall(this.#context, approved, { token, processes: [] }, waitLimit);
     if (receipt?.status !== 'recorded') return actor;
+    traceClaim(actor);
     const { request, decision } = actor.snapshot.context;
     const edited = isEdited(actor) || undefined;
     return {

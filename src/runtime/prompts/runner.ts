@@ -9,6 +9,7 @@ import { ifGaveUp } from '../engine/stall.js';
 import { reportOf, type CallResult } from './call-result.js';
 import { promptKind, type StoredPrompt } from './prompt-kind.js';
 import type { SessionContext } from './session-context.js';
+import { traceClaim, traceRun } from './spans.js';
 
 export const CUT_SHORT = 'An abort cut it short, so it may have done part of its work.';
 
@@ -72,6 +73,7 @@ export class Runner {
       }),
     );
     this.#lease.start(this.#prompt);
+    traceClaim(this.#prompt);
 
     let result: CallResult<Value> | undefined;
     const reported = this.#call(fn, input).then((ending) => {
@@ -105,7 +107,7 @@ export class Runner {
       return {
         status: 'succeeded',
         value: await runInScope({ signals: [signal], calls: [id], call: { id, signal } }, () =>
-          fn(input, context),
+          traceRun(this.#prompt, () => fn(input, context)),
         ),
       };
     } catch (error) {

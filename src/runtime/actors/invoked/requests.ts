@@ -13,6 +13,7 @@ import { promptKind, type StoredPrompt } from '../../prompts/prompt-kind.js';
 import { joinWithin, raiseWithin } from '../../prompts/raise.js';
 import { prepareRequest, type PreparedRequest } from '../../prompts/request.js';
 import type { SessionContext } from '../../prompts/session-context.js';
+import { traceAsk, traceOutcome } from '../../prompts/spans.js';
 import { storedOutcome } from '../../prompts/stored-outcome.js';
 import { pack, packError } from '../steps/packing.js';
 import { nameOf, sessionOf } from '../steps/saved-actor.js';
@@ -90,7 +91,7 @@ async function raise(
   if (earlier && earlier.as === 'joined')
     return { ...earlier, actor: await joinWithin(tx, session, prepared, earlier.actor) };
   if (earlier) return earlier;
-  const { prompt, joined } = await raiseWithin(tx, session, prepared);
+  const { prompt, joined } = await traceAsk(prepared, (traced) => raiseWithin(tx, session, traced), tx);
   return { actor: prompt, as: joined ? 'joined' : 'own' } as const;
 }
 
@@ -138,6 +139,7 @@ export async function observe(watcher: ActorName, actor: StoredActor, tx: Transa
   if (!activity || follows?.id !== actor.id) return;
   const phase = phaseOf(actor);
   const output = phase === 'finished' && follows.as !== 'earlier' && (await outcomeOf(tx, actor, activity));
+  if (output && isOfKind(actor, promptKind)) tx.afterCommit(() => traceOutcome(actor, tx.at));
   await tx.send(
     activity,
     { type: 'observe', phase },
