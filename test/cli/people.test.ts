@@ -41,12 +41,12 @@ test("an agent's token is alone on stdout, and a name that is taken or unknown i
     /billing .*\(agent\) sessions: billing\/\*; boards: none/,
   );
   const refusals = [
-    [['add', 'Billing'], 'is taken'],
-    [['add-agent', 'other'], 'name a session or a board'],
-    [['remove', 'fay'], 'Nobody has the name fay'],
+    ['add', 'Billing', 'is taken'],
+    ['add-agent', 'other', 'name a session or a board'],
+    ['remove', 'fay', 'Nobody has the name fay'],
   ];
-  for (const [args, why] of refusals) {
-    const { code, stdout, stderr } = await handraise('people', ...args);
+  for (const [verb, name, why] of refusals) {
+    const { code, stdout, stderr } = await handraise('people', verb, name);
     expect([code > 0, stdout, stderr]).toEqual([true, '', expect.stringContaining(why)]);
   }
 });

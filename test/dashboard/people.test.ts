@@ -69,8 +69,8 @@ inChromium(() => {
   });
 
   test('a vote that is forbidden says why', async () => {
-    const { page, links, raise, shows, press } = await withTeam();
-    await raise(2, { key: 17 });
+    const { hr, page, links, raise, shows, press } = await withTeam();
+    const { id } = await raise(2, { key: 17 });
     // Just before her vote arrives, a request in her name joins the prompt.
     await page.route('**/approve', async (route) => {
       await raise(2, { key: 17, requester: 'fay' });
@@ -79,5 +79,6 @@ inChromium(() => {
     await page.goto(links.fay);
     await press('y', 'Approve');
     await shows('Not counted. fay asked for this');
+    expect((await hr.prompts.get(id)).decisions).toEqual([]);
   });
 });

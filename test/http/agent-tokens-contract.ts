@@ -46,13 +46,13 @@ export function testAgentTokens(emptyStore) {
     const { agent, billing } = await withAgent({ sessions: 'billing' });
     const { turn } = await agent('/conches/c/acquire', { session: 'sales' });
     const { ticket } = await agent('/conches/c/enqueue', { session: 'support' });
-    const tries = [
-      ['turn/release', { token: turn.token }],
-      ['leave', { ticket }],
-      ['acquire', { session: 'billing', ticket, wait: '0s' }],
-      ['enqueue', { session: 'sales' }],
-    ];
-    for (const [verb, body] of tries)
+    const tries = {
+      'turn/release': { token: turn.token },
+      leave: { ticket },
+      acquire: { session: 'billing', ticket, wait: '0s' },
+      enqueue: { session: 'sales' },
+    };
+    for (const [verb, body] of Object.entries(tries))
       expect(await billing(`/conches/c/${verb}`, body)).toEqual(refusal('forbidden'));
 
     const own = await billing('/conches/d/acquire', { session: 'billing' });

@@ -8,8 +8,9 @@ import { note, print, printJson, printWarning } from '../output/print.js';
 import { DEFAULT_PORT, parseCount, parsePublicUrl, parseText } from '../parsers.js';
 
 const EPILOGUE = `
-The link that it prints holds the human's token: whoever has it can approve.
-Agents get the token in the home's agent.token, which cannot.
+The link that it prints holds the shared token: whoever has it can approve
+what names no approvers. "handraise people add" gives a person their own link.
+Agents get the token in the home's agent.token, which cannot approve.
 
 Examples:
   handraise serve

@@ -36,8 +36,7 @@ const names = (name: z.ZodType<string, string>) =>
 
 const groupName = plainName.refine((name) => !name.includes(','), 'must be one group, with no comma');
 
-/** @internal */
-export const accountIds = {
+const accountIds = {
   slack: z
     .string()
     .trim()
