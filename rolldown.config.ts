@@ -15,6 +15,8 @@ const ENTRY_POINTS = {
   inspect: 'src/integrations/inspect/index.ts',
   claude: 'src/integrations/claude/index.ts',
   chat: 'src/integrations/chat/index.ts',
+  server: 'src/server/index.ts',
+  client: 'src/client/index.ts',
 };
 
 /** Loaded at most starts, and never seen by the user's code. */
@@ -69,13 +71,14 @@ export const runtimeChunk = { name: 'runtime', test: /src[\\/](open|index)\.ts$/
 export const library = {
   // Only the index of rxjs is taken in, and that leaves nothing but imports.
   ...bundling([...PRIVATE_PACKAGES, 'rxjs']),
-  plugins: [licences(), rxjsByModule()],
+  plugins: [licences(), rxjsByModule(), pageFiles({ withCharts: false })],
   input: ENTRY_POINTS,
   output: { ...output, cleanDir: true, codeSplitting: { groups: [machinesChunk, runtimeChunk] } },
 };
 
 export const commandLine = {
   ...bundling(COMMAND_LINE_PACKAGES),
+  plugins: [licences(), pageFiles({ withCharts: true })],
   preserveEntrySignatures: 'allow-extension' as const,
   input: { bin: 'src/cli/bin.ts', 'agent-runtime': 'src/cli/agents/agent-runtime.ts' },
   output: { ...output, codeSplitting: { groups: [programChunk, runtimeChunk] } },
@@ -107,13 +110,5 @@ const opencodePlugin = {
   output,
 } satisfies BuildOptions;
 
-export const dashboardPage = {
-  input: { page: 'src/dashboard/page/main.tsx' },
-  platform: 'browser',
-  tsconfig: 'src/dashboard/page/tsconfig.json',
-  plugins: [licences(), pageFiles('src/dashboard/page')],
-  output: { dir: 'dist/dashboard', minify: true },
-} satisfies BuildOptions;
-
 // Built in this order, and the first empties dist/.
-export default defineConfig([library, commandLine, agentHook, opencodePlugin, dashboardPage]);
+export default defineConfig([library, commandLine, agentHook, opencodePlugin]);

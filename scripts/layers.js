@@ -43,6 +43,7 @@ const ALLOWED = new Map([
   ['testing/', LIBRARY],
   ['text/', ['base/format-time', 'base/format-usage', 'base/visible']],
   ['integrations/', API],
+  ['client/', []],
   ['dashboard/charts/', []],
   ['dashboard/view/', [...API, 'dashboard/charts/']],
   ['server/', [...API, 'dashboard/charts/', 'dashboard/view/']],
@@ -51,6 +52,7 @@ const ALLOWED = new Map([
     'dashboard/page/',
     [
       'text/',
+      'client/',
       'dashboard/charts/',
       'dashboard/view/topics',
       'dashboard/view/lists',
@@ -65,6 +67,8 @@ const ALLOWED = new Map([
 /** What each layer may also import for its types alone. */
 const ALLOWED_TYPES = new Map([
   ['text/', ['index']],
+  ['client/', ['index']],
+  ['server/', ['client/updates']],
   ['dashboard/page/', ['index', 'dashboard/view/']],
 ]);
 
@@ -79,7 +83,7 @@ const isAt = (path) => (/** @type {string} */ place) =>
   place.endsWith('/') ? path.startsWith(place) : path === place;
 
 /** These run in a browser too. */
-const IN_BROWSER = ['text/', 'dashboard/charts/', 'dashboard/page/'];
+const IN_BROWSER = ['text/', 'client/', 'dashboard/charts/', 'dashboard/page/'];
 
 /** @typedef {{ type: string, source?: { value?: unknown } | null, importKind?: string, exportKind?: string }} Import */
 

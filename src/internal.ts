@@ -43,7 +43,7 @@ export { isShellTool } from './runtime/config/policy/shell-tools.js';
 export { AGENT_NAMES, agentNameOf, commandOf, type AgentName } from './runtime/config/worker.js';
 export { Handraise, type Remote } from './runtime/handraise.js';
 export { inboxKinds, type InboxChange } from './runtime/inbox.js';
-export type { PersonalPrompts } from './runtime/prompts/personal-prompts.js';
+export { identityArgument, type PersonalPrompts } from './runtime/prompts/personal-prompts.js';
 export type { Bots, ChatItem, Ending, Poster } from './runtime/notify/bots.js';
 export type { Listener } from './runtime/notify/listener.js';
 export { RateLimited } from './runtime/notify/delivery.js';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { json, text } from 'node:stream/consumers';
 import * as z from 'zod';
 import { firstValue, type Project } from './project.js';
@@ -46,13 +46,11 @@ export async function dashboardLoads(project: Project): Promise<void> {
     return response.text();
   };
 
-  const named: string[] = (await load('/')).match(/(?<=(?:href|src)=")[^"]+/g) ?? [];
-  assert(named.includes('page.js'), 'The page names no script.');
-  // The script fetches the others as it needs them.
-  const scripts = readdirSync(project.path('node_modules/handraise/dist/dashboard')).filter((file) =>
-    file.endsWith('.js'),
-  );
-  for (const file of new Set([...named, ...scripts])) assert.notEqual(await load(file), '');
+  assert.match(await load('/'), /page\.js/);
+  const layout = /lay-out-[\w-]+\.js/.exec(await load('page.js'))?.[0];
+  assert(layout, 'The script names none that lays charts out.');
+  for (const file of ['page.css', 'icon.svg', 'outlines.json', 'elk-worker.js', layout])
+    assert.notEqual(await load(file), '');
   server.kill();
   await once(server, 'exit');
 }

@@ -168,7 +168,7 @@ export class Handraise {
   }
 
   /** @internal For the hook, which starts before every tool call and must not read the config twice. */
-  static settingsOf(hr: Handraise): Pick<Context, 'config' | 'policy'> {
+  static settingsOf(hr: Handraise): Pick<Context, 'config' | 'policy' | 'draining'> {
     return hr.#context;
   }
 

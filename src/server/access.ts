@@ -9,6 +9,8 @@ export interface Authenticated {
     caller: Caller;
     /** Throws unless the request would still be taken as the same caller's, with the same groups. */
     confirmCaller: () => Promise<void>;
+    /** Any of these ends an event stream. */
+    stopSignals: () => AbortSignal[];
   };
 }
 
@@ -47,13 +49,46 @@ export function ownSiteOnly({ host, publicUrl }: HostNames): MiddlewareHandler {
   };
 }
 
+/**
+ * A browser sends the app's cookies with any site's request, so the API takes only those of the app's own pages.
+ * A sibling subdomain counts as another site. Anybody may link to the page, whose files hold no data.
+ */
+export const sameOriginOnly: MiddlewareHandler = (c, next) => {
+  if (!c.req.path.startsWith('/api/') || isSameOrigin(c.req.raw)) return next();
+  throw new ApiError(
+    'foreign_origin',
+    `A page from ${c.req.header('Origin') ?? 'another site'} may not use this sign-in. If that is your own app, have its proxy pass the Host header on.`,
+  );
+};
+
+function isSameOrigin({ headers, url }: Request): boolean {
+  // The browser's own word, which holds behind any proxy. It is not sent over plain HTTP, but for localhost.
+  const site = headers.get('Sec-Fetch-Site');
+  if (site !== null) return site === 'same-origin' || site === 'none';
+  const origin = headers.get('Origin');
+  // With neither, it is no browser's, or a read whose answer the browser keeps from the page.
+  if (origin === null) return true;
+
+  const forwarded = (name: string) => headers.get(`X-Forwarded-${name}`)?.split(',')[0]?.trim();
+  const { host, protocol } = new URL(url);
+  const hosts = [host, headers.get('Host')];
+  const isAmong = (scheme: string, names: (string | null | undefined)[]) =>
+    names.some((name) => name && URL.parse(`${scheme}://${name}`)?.origin === origin);
+  // A proxy that ends TLS hands an https page's request on as http. The reverse is never the same site.
+  const isPlain = protocol === 'http:' && forwarded('Proto') !== 'https';
+  return isAmong('https', [...hosts, forwarded('Host')]) || (isPlain && isAmong('http', hosts));
+}
+
 export function authenticate(identify: Identify): MiddlewareHandler<Authenticated> {
   return async (c, next) => {
     const caller = await identify(c.req.raw);
     c.set('caller', caller);
     c.set('confirmCaller', async () => {
       if (!isDeepStrictEqual(await identify(c.req.raw), caller))
-        throw new ApiError('unauthorized', 'What this token may do has changed. Send the request again.');
+        throw new ApiError(
+          'unauthorized',
+          'Who you are, or what you may do, has changed. Send the request again.',
+        );
     });
     return next();
   };
@@ -68,7 +103,7 @@ export function closedTo(role: 'agent' | 'person'): MiddlewareHandler<Authentica
       'forbidden',
       role === 'agent'
         ? `The agent's token cannot ${request}: that is for a human, or is no route. Nothing has changed.`
-        : `A person's token is for their inbox, and cannot ${request}. Nothing has changed.`,
+        : `A person's sign-in is for their inbox, and cannot ${request}. Nothing has changed.`,
     );
   };
 }

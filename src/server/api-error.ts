@@ -53,10 +53,7 @@ export function errorResponse(c: Context, error: Error, warn: (fault: Error) => 
   if (!isExpected && !c.req.raw.signal.aborted) warn(error);
   const { code, message } = isExpected
     ? error
-    : new ApiError(
-        'internal',
-        'This is a bug in handraise. The output of `handraise serve` has the details.',
-      );
+    : new ApiError('internal', "This is a bug in handraise. The server's output has the details.");
   if (code === 'unauthorized') c.header('WWW-Authenticate', 'Bearer');
   return c.json({ error: { code, message } }, STATUSES[code] ?? 500);
 }

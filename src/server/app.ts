@@ -1,13 +1,10 @@
-import { existsSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
-import { serveStatic } from '@hono/node-server/serve-static';
 import { Hono, type MiddlewareHandler } from 'hono';
-import { secureHeaders } from 'hono/secure-headers';
-import { getPath } from 'hono/utils/url';
 import { Handraise } from '../internal.js';
-import { authenticate, closedTo, ownSiteOnly, type Authenticated, type HostNames } from './access.js';
+import { authenticate, closedTo, type Authenticated } from './access.js';
 import { ApiError, errorResponse } from './api-error.js';
-import { byToken, type Identify } from './caller.js';
+import type { Identify } from './caller.js';
+import { endStreamsOn } from './event-stream.js';
+import { servePage, strictHeaders, type Page } from './page.js';
 import { agentBoardRoutes } from './routes/agent-board.js';
 import { agentConchRoutes } from './routes/agent-conch.js';
 import { agentSessionRoutes } from './routes/agent-session.js';
@@ -15,22 +12,31 @@ import { answerRoutes } from './routes/answers.js';
 import { inboxViewRoutes, storeViewRoutes } from './routes/dashboard.js';
 import { eventRoutes } from './routes/events.js';
 import { steeringRoutes } from './routes/steering.js';
-import type { Tokens } from './tokens.js';
 
-export interface AppOptions extends HostNames {
+/** All in which `handraise serve` and a handler in somebody's app differ. */
+export interface AppOptions {
   hr: Handraise;
-  tokens: Tokens;
+  /** The request's path, without whatever the app is mounted under. */
+  pathOf: (request: Request) => string;
+  /** Keeps other sites' pages out. It runs before every route. */
+  checkSite: MiddlewareHandler;
+  identify: Identify;
+  page: Page;
+  /** What ends the event streams, besides the closing of the runtime. */
+  stopSignals?: () => AbortSignal[];
   /** Hears of bugs, of which a client is told nothing more. */
   warn: (fault: Error) => void;
-  /** By default, `dist/dashboard`. */
-  pageFolder?: string;
 }
 
 /** The order is the access rule: whatever is mounted below a `closedTo` is closed to that caller. */
-function api(hr: Handraise, identify: Identify): Hono<Authenticated> {
+function api({ hr, identify, stopSignals = () => [] }: AppOptions): Hono<Authenticated> {
   const remote = Handraise.remoteSideOf(hr);
+  const { draining } = Handraise.settingsOf(hr);
   return new Hono<Authenticated>()
-    .use(authenticate(identify))
+    .use(
+      authenticate(identify),
+      endStreamsOn(() => [draining, ...stopSignals()]),
+    )
     .route('/sessions', agentSessionRoutes(hr, remote))
     .route('/conches', agentConchRoutes(hr, remote))
     .route('/boards', agentBoardRoutes(hr, remote))
@@ -45,57 +51,18 @@ function api(hr: Handraise, identify: Identify): Hono<Authenticated> {
 }
 
 export function createApp(options: AppOptions): Hono {
-  const { hr, tokens, publicUrl, warn, pageFolder = builtPageFolder() } = options;
-  // Some proxies take their prefix off, and some pass it on.
-  const prefix = publicUrl?.pathname.replace(/\/$/, '') ?? '';
-  const withoutPrefix = (path: string) => (path.startsWith(`${prefix}/`) ? path.slice(prefix.length) : path);
-
-  return new Hono({ getPath: (request) => withoutPrefix(getPath(request)) })
-    .use(strictHeaders, ownSiteOnly(options), async (c, next) => {
-      c.header('Cache-Control', 'no-store');
-      // The page's links are relative, so its own address must end in a slash.
-      return c.req.path === prefix ? c.redirect(`${prefix}/`) : next();
-    })
-    .route('/api', api(hr, byToken(hr, tokens)))
-    .use(pageFiles(pageFolder))
+  const { pathOf, checkSite, page, warn } = options;
+  return new Hono({ getPath: pathOf })
+    .use(strictHeaders(page), neverCached, checkSite)
+    .route('/api', api(options))
+    .use(servePage(page))
     .notFound((c) => {
       throw new ApiError('not_found', `There is no route ${c.req.method} ${c.req.path}.`);
     })
     .onError((error, c) => errorResponse(c, error, warn));
 }
 
-const SELF = ["'self'"];
-const NONE = ["'none'"];
-
-/** The page shows what agents wrote, and holds the human's token. So nothing inline or foreign runs in it. */
-const strictHeaders = secureHeaders({
-  contentSecurityPolicy: {
-    defaultSrc: NONE,
-    scriptSrc: SELF,
-    styleSrc: SELF,
-    imgSrc: [...SELF, 'data:'],
-    fontSrc: SELF,
-    connectSrc: SELF,
-    manifestSrc: SELF,
-    baseUri: NONE,
-    formAction: NONE,
-    frameAncestors: NONE,
-  },
-  xFrameOptions: 'DENY',
-  // That is for the owner of the proxy's domain to choose.
-  strictTransportSecurity: false,
-});
-
-/** The build puts this code in `dist/chunks`, and the page in `dist/dashboard`. */
-const builtPageFolder = (): string => fileURLToPath(new URL('../dashboard', import.meta.url));
-
-/** The files of the page hold no data, and need no token. */
-function pageFiles(folder: string): MiddlewareHandler {
-  if (existsSync(folder)) return serveStatic({ root: folder });
-  return () => {
-    throw new ApiError(
-      'not_found',
-      'The page is not built. Run `npm run build`, and start the server again.',
-    );
-  };
-}
+const neverCached: MiddlewareHandler = (c, next) => {
+  c.header('Cache-Control', 'no-store');
+  return next();
+};

@@ -1,5 +1,5 @@
 import type { Identity, Person } from '../index.js';
-import { Handraise } from '../internal.js';
+import { Handraise, identityArgument, parseArgument, toError } from '../internal.js';
 import { ApiError } from './api-error.js';
 import { roleOf, type Tokens } from './tokens.js';
 
@@ -29,5 +29,25 @@ export function byToken(hr: Handraise, tokens: Tokens): Identify {
       'unauthorized',
       'That is not a token of this server, or it has been revoked. "handraise people" makes personal ones, and the shared ones are in its home, in human.token and agent.token.',
     );
+  };
+}
+
+/** An app's user has more fields than these, and they are dropped. */
+const signedInPerson = identityArgument.strip();
+
+/** By the sign-in of the app that the handler is mounted in. The programmer hears of its faults, and the client does not. */
+export function bySignIn(
+  authenticate: (request: Request) => unknown,
+  warn: (fault: Error) => void,
+): Identify {
+  return async (request) => {
+    try {
+      const person = await authenticate(request);
+      if (person) return { role: 'person', ...parseArgument(signedInPerson, person, 'what it gave') };
+    } catch (thrown) {
+      const cause = toError(thrown);
+      warn(new Error(`authenticate failed, so the request was refused: ${cause.message}`, { cause }));
+    }
+    throw new ApiError('unauthorized', 'Nobody is signed in. Sign in to the app, and try again.');
   };
 }

@@ -4,7 +4,7 @@ import { isIPv6 } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { HandraiseError } from '../index.js';
 import { toError } from '../internal.js';
-import { createApp, type AppOptions } from './app.js';
+import { createOwnServer, type OwnServerOptions } from './own-server.js';
 
 /** Each stream and each long poll holds a connection. */
 const MOST_CONNECTIONS = 2000;
@@ -17,9 +17,9 @@ export interface Listener {
   close: () => Promise<void>;
 }
 
-export async function listen(options: AppOptions & { port: number }): Promise<Listener> {
+export async function listen(options: OwnServerOptions & { port: number }): Promise<Listener> {
   const { host, port } = options;
-  const handle = getRequestListener(createApp(options).fetch, {
+  const handle = getRequestListener(createOwnServer(options).fetch, {
     overrideGlobalObjects: false,
     // The request never reached the app, as when its Host is no host.
     errorHandler: (error) =>

@@ -1,19 +1,38 @@
-import { rowOf, type InboxRow, type Update } from '../dashboard/view/inbox-item.js';
+import type { Context } from 'hono';
+import type { InboxUpdate } from '../client/updates.js';
 import { topics, topicsOf } from '../dashboard/view/topics.js';
-import type { JournalEvent } from '../index.js';
+import type { InboxItem, JournalEvent } from '../index.js';
 import { Handraise, type InboxChange } from '../internal.js';
-import { StreamSleeper } from './event-stream.js';
-import type { Viewer } from './viewer.js';
+import type { Authenticated } from './access.js';
+import { eventStream, StreamSleeper } from './event-stream.js';
+import { viewerOf, type Viewer } from './viewer.js';
 
 /** Of prompts, and of tasks. */
 const MOST_ROWS = 2000;
 /** Past this many changes a snapshot is cheaper, and so a slow reader's backlog has a bound. */
 const MOST_TOUCHED = 2000;
 
-/** One page's view of the store: a snapshot, and then what changed while the last update was being sent. */
-export class Overview {
+/** What a client is sent of an item. */
+type RowOf<Row> = (item: InboxItem) => Row | undefined;
+
+/** Answers with the caller's inbox, and keeps it up to date. */
+export function followInbox<Row extends { id: string }>(
+  hr: Handraise,
+  c: Context<Authenticated>,
+  rowOf: RowOf<Row>,
+): Promise<Response> {
+  return eventStream(
+    c,
+    (ended) => new Overview(hr, viewerOf(hr, c), rowOf).updates(ended),
+    (update) => `data: ${JSON.stringify(update)}\n\n`,
+  );
+}
+
+/** One client's view of the store: a snapshot, and then what changed while the last update was being sent. */
+export class Overview<Row extends { id: string }> {
   readonly #hr: Handraise;
   readonly #viewer: Viewer;
+  readonly #rowOf: RowOf<Row>;
   readonly #mostRows: number;
   readonly #listed = new Set<string>();
   readonly #touched = new Set<string>();
@@ -22,13 +41,14 @@ export class Overview {
   #hasMore = false;
   #needsSnapshot = true;
 
-  constructor(hr: Handraise, viewer: Viewer, mostRows = MOST_ROWS) {
+  constructor(hr: Handraise, viewer: Viewer, rowOf: RowOf<Row>, mostRows = MOST_ROWS) {
     this.#hr = hr;
     this.#viewer = viewer;
+    this.#rowOf = rowOf;
     this.#mostRows = mostRows;
   }
 
-  async *updates(disconnected: AbortSignal): AsyncGenerator<Update, void> {
+  async *updates(disconnected: AbortSignal): AsyncGenerator<InboxUpdate<Row>, void> {
     // From before the snapshot, so that no change falls between the two.
     const after = await this.#hr.lastSeq();
     const sleeper = new StreamSleeper(disconnected);
@@ -78,7 +98,7 @@ export class Overview {
     const items = await this.#viewer.inbox(this.#mostRows);
     const tasks = items.filter(({ kind }) => kind === 'task').length;
     this.#hasMore = Math.max(tasks, items.length - tasks) >= this.#mostRows;
-    const rows = items.flatMap((item) => rowOf(item) ?? []);
+    const rows = items.flatMap((item) => this.#rowOf(item) ?? []);
     for (const { id } of rows) this.#listed.add(id);
     return { isSnapshot: true as const, person: this.#viewer.person, rows, gone: [], touched: [] };
   }
@@ -87,7 +107,7 @@ export class Overview {
     const [touched, changed] = [[...this.#touched], [...this.#changed.values()]];
     this.#touched.clear();
     this.#changed.clear();
-    const rows: InboxRow[] = [];
+    const rows: Row[] = [];
     const gone: string[] = [];
     for (const change of changed) {
       const { row, isVisible } = await this.#look(change);
@@ -105,12 +125,12 @@ export class Overview {
     return { rows, gone, touched };
   }
 
-  async #look({ kind, id, board }: InboxChange): Promise<{ row?: InboxRow; isVisible: boolean }> {
-    if (kind === 'prompt') {
-      const row = await this.#viewer.promptRow(id);
-      return { row, isVisible: row !== undefined || (await this.#viewer.seesPrompt(id)) };
-    }
-    const row = await this.#viewer.taskRow(board, id);
-    return { row, isVisible: row !== undefined };
+  async #look({ kind, id, board }: InboxChange): Promise<{ row?: Row; isVisible: boolean }> {
+    const item = await (kind === 'prompt' ? this.#viewer.inboxPrompt(id) : this.#viewer.inboxTask(board, id));
+    const row = item && this.#rowOf(item);
+    return {
+      row,
+      isVisible: row !== undefined || (kind === 'prompt' && (await this.#viewer.seesPrompt(id))),
+    };
   }
 }

@@ -2,13 +2,13 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { HandraiseError } from '../index.js';
 import { announceServer, runningServer, storeDigest, takeLock, type Location } from '../internal.js';
-import type { AppOptions } from './app.js';
 import { listen } from './listen.js';
+import type { OwnServerOptions } from './own-server.js';
 import { loadTokens, tokenPath, type Tokens } from './tokens.js';
 
 const LOCK_WAIT_MS = 10_000;
 
-export interface StartOptions extends Omit<AppOptions, 'tokens'> {
+export interface StartOptions extends Omit<OwnServerOptions, 'tokens'> {
   location: Location;
   port: number;
 }

@@ -1,5 +1,5 @@
 import type { Context } from 'hono';
-import { detailOf, rowOf, type InboxRow, type ItemDetail } from '../dashboard/view/inbox-item.js';
+import { detailOf, rowOf, type ItemDetail } from '../dashboard/view/inbox-item.js';
 import type {
   Grant,
   Identity,
@@ -55,9 +55,9 @@ export class Viewer {
   }
 
   /** Nothing, unless it is in their inbox. */
-  async promptRow(id: string): Promise<InboxRow | undefined> {
+  async inboxPrompt(id: string): Promise<Prompt | undefined> {
     const prompt = (await this.#isWaiting(id)) ? await this.#hr.prompts.get(id) : undefined;
-    return prompt && rowOf(prompt);
+    return prompt && rowOf(prompt) && prompt;
   }
 
   /** Where there are approvers, a stranger's answer goes to the chart too, so that the record has it. */
@@ -73,12 +73,13 @@ export class Viewer {
 
   /** A task names no approvers, so it is any person's for as long as it is in the inbox. */
   async seesTask(board: string, id: string): Promise<boolean> {
-    return !this.#theirs || (await this.taskRow(board, id)) !== undefined;
+    return !this.#theirs || (await this.inboxTask(board, id)) !== undefined;
   }
 
-  async taskRow(board: string | undefined, id: string): Promise<InboxRow | undefined> {
+  async inboxTask(board: string | undefined, id: string): Promise<InboxItem | undefined> {
     const task = this.#getsTasks ? await this.#hr.board(board).get(id) : undefined;
-    return task && rowOf({ kind: 'task', ...task });
+    const item = task && { kind: 'task' as const, ...task };
+    return item && rowOf(item) && item;
   }
 
   async detail(id: string): Promise<ItemDetail | undefined> {

@@ -20,6 +20,8 @@ export function inChromium(tests) {
   });
 }
 
+export const newPage = () => browser.newPage();
+
 /** A real `serve` on a scratch home, a runtime on the same, and a page that has yet to be opened. */
 export async function dashboard(...flags) {
   const home = scratchFolder();
@@ -31,7 +33,7 @@ export async function dashboard(...flags) {
   };
   const server = await serve('0');
 
-  const page = await browser.newPage();
+  const page = await newPage();
   const faults = [];
   page.on('pageerror', (error) => faults.push(error.message));
   page.on('console', (line) => /Content.Security.Policy/i.test(line.text()) && faults.push(line.text()));

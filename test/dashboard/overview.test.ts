@@ -1,11 +1,12 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { rowOf } from '../../src/dashboard/view/inbox-item.js';
 import { Overview } from '../../src/server/overview.js';
 import { Viewer } from '../../src/server/viewer.js';
 import { openRuntime } from '../support/runtime.js';
 
 function follow(hr, mostRows) {
   const left = new AbortController();
-  const updates = new Overview(hr, new Viewer(hr), mostRows).updates(left.signal);
+  const updates = new Overview(hr, new Viewer(hr), rowOf, mostRows).updates(left.signal);
   onTestFinished(() => (left.abort(), updates.return()));
   return async () => (await updates.next()).value;
 }

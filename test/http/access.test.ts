@@ -1,7 +1,5 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { scratchFolder } from '../support/scratch.js';
 import { bearer, openApi, refusal, routesOf, tokens } from './support.js';
 
 const AGENT_MAY = [
@@ -24,7 +22,7 @@ const AGENT_MAY = [
 ];
 
 const PERSON_MAY = [
-  ...['inbox', 'prompts', 'prompts/:id', 'grants', 'events', 'view/overview', 'view/item'].map(
+  ...['inbox', 'inbox/live', 'prompts', 'prompts/:id', 'grants', 'events', 'view/overview', 'view/item'].map(
     (path) => `GET /api/${path}`,
   ),
   ...['approve', 'deny', 'reply', 'settle'].map((verb) => `POST /api/prompts/:id/${verb}`),
@@ -173,27 +171,21 @@ describe('a refusal changes nothing', () => {
 });
 
 describe('the page', () => {
-  function pageFolder() {
-    const folder = join(scratchFolder(), 'page');
-    mkdirSync(folder);
-    writeFileSync(join(folder, 'index.html'), 'the page');
-    writeFileSync(join(folder, '..', 'beside.txt'), 'not the page');
-    return folder;
-  }
+  const files = { 'index.html': 'the page' };
 
-  test('needs no token, runs nothing inline, and is all that is served', async () => {
-    const { app } = await openApi({ pageFolder: pageFolder() });
+  test('needs no token, runs only its own scripts, and is all that is served', async () => {
+    const { app } = await openApi({ files });
     const response = await app.request('/');
     expect(await response.text()).toBe('the page');
     expect(response.headers.get('Content-Security-Policy')).toMatch(
-      /^default-src 'none'; script-src 'self';/,
+      /^default-src 'none'; script-src 'self' 'sha256-[^' ]+';/,
     );
-    expect(await (await app.request('/..%2Fbeside.txt')).json()).toEqual(refusal('not_found'));
+    expect(await (await app.request('/..%2Fpackage.json')).json()).toEqual(refusal('not_found'));
   });
 
   test('works behind a proxy, whether or not that passes on its name and its prefix', async () => {
     const publicUrl = new URL('https://me.test/hands');
-    const { app } = await openApi({ pageFolder: pageFolder(), publicUrl });
+    const { app } = await openApi({ files, publicUrl });
     const headers = { ...bearer('human'), Origin: publicUrl.origin };
     for (const base of [
       'http://me.test/hands',
@@ -204,6 +196,6 @@ describe('the page', () => {
       expect(await (await app.request(`${base}/`)).text()).toBe('the page');
       expect(await (await app.request(`${base}/api/inbox`, { headers })).json()).toEqual([]);
     }
-    expect((await app.request('http://me.test/hands')).headers.get('Location')).toBe('/hands/');
+    expect(await (await app.request('http://me.test/hands')).text()).toBe('the page');
   });
 });

@@ -1,6 +1,6 @@
 import { expect, onTestFinished } from 'vitest';
-import { createApp } from '../../src/server/app.js';
 import { listen } from '../../src/server/listen.js';
+import { createOwnServer } from '../../src/server/own-server.js';
 import { openRuntime } from '../support/runtime.js';
 
 export const SECOND = 1000;
@@ -45,7 +45,7 @@ export async function openApi({ runtime, ...more } = {}) {
   const bugs = [];
   onTestFinished(() => expect(bugs).toEqual([]));
   const options = { hr: opened.hr, tokens, host: '127.0.0.1', warn: (bug) => bugs.push(bug), ...more };
-  const app = createApp(options);
+  const app = createOwnServer(options);
   return {
     ...opened,
     app,

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { basename } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build } from 'rolldown';
-import { commandLine, dashboardPage, runtimeChunk } from '../../rolldown.config.js';
+import { commandLine, runtimeChunk } from '../../rolldown.config.js';
 import { buildFolder } from './build-folder.js';
 
 /** Builds what tests run as real processes: the command line as it ships, `test/programs/*` and an example. */
@@ -28,7 +28,6 @@ export default async function buildPrograms(project) {
         paths: { handraise: pathToFileURL('dist/index.js').href },
       },
     },
-    { ...dashboardPage, output: { ...dashboardPage.output, dir: `${dir}/dashboard` } },
   ]);
   project.provide('programs', dir);
   return remove;

@@ -1,5 +1,6 @@
 import { createAtom } from '@xstate/store';
-import { post, Refusal } from './api.js';
+import { HttpError, pathOf } from '../../client/connection.js';
+import { api } from './api.js';
 
 /** One verb of the HTTP API. It names what it acts on, so it cannot reach anything else. */
 export interface Action {
@@ -32,7 +33,7 @@ const REFUSALS: Record<string, string | undefined> = {
 /** Sends the action, shows a notice of the result, and returns whether it was recorded. */
 export async function perform({ path, body = {}, confirmation }: Action): Promise<boolean> {
   try {
-    const { status, reason } = await post<{ status: string; reason?: string }>(path, body);
+    const { status, reason } = await api.post<{ status: string; reason?: string }>(pathOf(...path), body);
     const isGood = status === 'recorded' || status === 'counted' || status === 'duplicate';
     const success = status === 'counted' ? ['Your vote is counted.', reason].join(' ') : confirmation;
     const refusal = [REFUSALS[status] ?? 'Nothing has changed.', reason].filter(Boolean).join(' ');
@@ -40,7 +41,7 @@ export async function perform({ path, body = {}, confirmation }: Action): Promis
     return isGood;
   } catch (error) {
     const unanswered = 'The server did not answer, so this may not have been recorded.';
-    notice.set({ isGood: false, text: error instanceof Refusal ? error.message : unanswered });
+    notice.set({ isGood: false, text: error instanceof HttpError ? error.message : unanswered });
     return false;
   }
 }

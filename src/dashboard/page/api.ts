@@ -1,48 +1,20 @@
 import { createAtom } from '@xstate/store';
+import { Connection } from '../../client/connection.js';
 
-/** Longer than the server waits for a busy store. A connection that died in a device's sleep never answers. */
-const REQUEST_TIMEOUT_MS = 35_000;
+/** Mounted in an app, the page goes by that app's cookies, and has no token. */
+export const usesAppSignIn = document.documentElement.dataset.signIn === 'app';
 
-/** The server said no. Any other error means that it was not reached. */
-export class Refusal extends Error {
-  readonly status: number;
+const BASE = new URL('.', location.href);
 
-  constructor(status: number, message: string) {
-    super(message);
-    this.status = status;
-  }
-}
+export const api = new Connection({
+  url: BASE,
+  headers: (): Record<string, string> => (usesAppSignIn ? {} : { Authorization: `Bearer ${token.get()}` }),
+});
 
-/** Relative, so that the page works under a proxy's path. */
-export async function request(path: string, init: RequestInit = {}): Promise<Response> {
-  const response = await fetch(`api/${path}`, {
-    signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
-    ...init,
-    headers: { Authorization: `Bearer ${token.get()}` },
-  });
-  if (response.ok) return response;
-  // A proxy's own refusal is no JSON.
-  const body = await bodyOf<{ error?: { message?: string } }>(response).catch(() => undefined);
-  throw new Refusal(response.status, body?.error?.message ?? `The server answered ${response.status}.`);
-}
-
-export async function read<T>(path: string, query: Record<string, string | number> = {}): Promise<T> {
-  const search = new URLSearchParams(Object.entries(query).map(([name, value]) => [name, String(value)]));
-  return bodyOf(await request(`${path}?${search}`));
-}
-
-export async function post<T>(segments: string[], body: object): Promise<T> {
-  const path = segments.map(encodeURIComponent).join('/');
-  return bodyOf(await request(path, { method: 'POST', body: JSON.stringify(body) }));
-}
-
-/** Unchecked: the server and the page are built together, from the same types. */
-export function bodyOf<T>(response: Response): Promise<T> {
-  return response.json();
-}
+export const read: Connection['read'] = (path, query) => api.read(path, query);
 
 /** One proxy may have several homes, each under its own path. */
-const KEY = `handraise-token:${new URL('.', location.href).pathname}`;
+const KEY = `handraise-token:${BASE.pathname}`;
 
 export const token = createAtom(localStorage.getItem(KEY));
 

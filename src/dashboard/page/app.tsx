@@ -3,7 +3,7 @@ import { notice } from './action.js';
 import { ActorPage } from './actors/actor-page.js';
 import { Actors } from './actors/actors.js';
 import { askToNotify, permission, waiting } from './alerts.js';
-import { token } from './api.js';
+import { token, usesAppSignIn } from './api.js';
 import { Board } from './board/board.js';
 import { Conches } from './conches.js';
 import { Grants } from './grants.js';
@@ -13,7 +13,7 @@ import { Empty, Missing } from './parts/empty.js';
 import { Icon } from './parts/icon.js';
 import { Text } from './parts/text.js';
 import { hrefOf, route } from './route.js';
-import { SignedIn, SignIn } from './sign-in.js';
+import { SignedIn, SignedOut, SignIn } from './sign-in.js';
 
 const SECTIONS = [
   ['inbox', 'Inbox'],
@@ -23,10 +23,10 @@ const SECTIONS = [
   ['actors', 'Actors'],
 ] as const;
 
-/** A person's token reaches no others. */
+/** A person reaches no others. */
 const PERSONAL_SECTIONS = SECTIONS.filter(([name]) => name === 'inbox' || name === 'grants');
 
-const useSections = () => (useValue(signedIn) ? PERSONAL_SECTIONS : SECTIONS);
+const useSections = () => (useValue(signedIn) || usesAppSignIn ? PERSONAL_SECTIONS : SECTIONS);
 
 const CONNECTION_WORDS = { connecting: 'Connecting', live: 'Live', lost: 'Disconnected', refused: '' };
 const NOTICE_MS = 4000;
@@ -36,7 +36,8 @@ export function App() {
   const state = useValue(connection);
   const [asked, ...rest] = useValue(route);
   const section = useSections().find(([name]) => name === asked)?.[0] ?? 'inbox';
-  if (!hasToken || state === 'refused') return <SignIn wasRefused={hasToken} />;
+  if (usesAppSignIn && state === 'refused') return <SignedOut />;
+  if (!usesAppSignIn && (!hasToken || state === 'refused')) return <SignIn wasRefused={hasToken} />;
   return (
     <>
       <header class="top">
@@ -82,7 +83,12 @@ function Section({ name, rest: [first, second] }: { name: (typeof SECTIONS)[numb
   if (!rows) {
     return isLost && !reason ? (
       <Empty icon="unknown" title="The server cannot be reached">
-        Start <code>handraise serve</code> again. This page keeps trying.
+        {!usesAppSignIn && (
+          <>
+            Start <code>handraise serve</code> again.{' '}
+          </>
+        )}
+        This page keeps trying.
       </Empty>
     ) : (
       <Missing refusal={reason} />

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
-import { forgetToken, keepToken } from './api.js';
-import { signedIn, useValue } from './live/store.js';
+import { forgetToken, keepToken, usesAppSignIn } from './api.js';
+import { connectionReason, signedIn, useValue } from './live/store.js';
 import { Text } from './parts/text.js';
 
 /** In whose name this page answers. */
@@ -12,10 +12,29 @@ export function SignedIn() {
       <b title={person.groups?.join(', ')}>
         <Text>{person.by}</Text>
       </b>
-      <button class="quiet" onClick={forgetToken}>
-        Sign out
-      </button>
+      {!usesAppSignIn && (
+        <button class="quiet" onClick={forgetToken}>
+          Sign out
+        </button>
+      )}
     </span>
+  );
+}
+
+/** Signing in is the app's to do. */
+export function SignedOut() {
+  const reason = useValue(connectionReason) ?? '';
+  return (
+    <main class="sign-in">
+      <form>
+        <img src="icon.svg" alt="" />
+        <h1>Sign in to see your inbox</h1>
+        <p>
+          <Text>{reason}</Text>
+        </p>
+        <a href="/">Go to the app</a>
+      </form>
+    </main>
   );
 }
 

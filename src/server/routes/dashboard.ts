@@ -2,14 +2,14 @@ import { Hono, type Context } from 'hono';
 import { createMachine } from 'xstate';
 import * as z from 'zod';
 import { chartOf } from '../../dashboard/view/chart-of.js';
+import { rowOf } from '../../dashboard/view/inbox-item.js';
 import { MOST_HISTORY, MOST_LISTED, type ActorSummary, type NamedConch } from '../../dashboard/view/lists.js';
 import { cardOf, jobOutput, taskDetail, type BoardSummary } from '../../dashboard/view/task-views.js';
 import type { Handraise, JournalEvent } from '../../index.js';
 import { parseArgument, TASK_STATES } from '../../internal.js';
 import type { Authenticated } from '../access.js';
 import { found } from '../api-error.js';
-import { eventStream } from '../event-stream.js';
-import { Overview } from '../overview.js';
+import { followInbox } from '../overview.js';
 import { viewerOf } from '../viewer.js';
 
 const text = z.string();
@@ -22,13 +22,7 @@ const queryOf = <Shape extends z.ZodRawShape>(c: Context, shape: Shape) =>
 
 export function inboxViewRoutes(hr: Handraise): Hono<Authenticated> {
   return new Hono<Authenticated>()
-    .get('/overview', (c) =>
-      eventStream(
-        c,
-        new Overview(hr, viewerOf(hr, c)).updates(c.req.raw.signal),
-        (update) => `data: ${JSON.stringify(update)}\n\n`,
-      ),
-    )
+    .get('/overview', (c) => followInbox(hr, c, rowOf))
     .get('/item', async (c) => {
       const { id } = queryOf(c, { id: text });
       return c.json(found(await viewerOf(hr, c).detail(id), `prompt or task ${id}`));

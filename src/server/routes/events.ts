@@ -4,13 +4,15 @@ import { hasCode } from '../../internal.js';
 import type { Authenticated } from '../access.js';
 import { ApiError } from '../api-error.js';
 import { eventStream, StreamSleeper } from '../event-stream.js';
+import { followInbox } from '../overview.js';
 import { queryOf } from '../request.js';
 import { viewerOf, type Viewer } from '../viewer.js';
 
 const MOST_BUFFERED_EVENTS = 500;
 
 export function eventRoutes(hr: Handraise): Hono<Authenticated> {
-  return new Hono<Authenticated>().get('/events', async (c) => {
+  const routes = new Hono<Authenticated>().get('/inbox/live', (c) => followInbox(hr, c, (item) => item));
+  return routes.get('/events', async (c) => {
     const head = await hr.lastSeq();
     const { after: asked = head, ...only } = queryOf<EventFilter>(c, { numbers: ['after'] });
     // A client that reconnects repeats its first URL, so the header wins.
@@ -25,7 +27,11 @@ export function eventRoutes(hr: Handraise): Hono<Authenticated> {
       );
     }
 
-    return eventStream(c, frames(hr, viewerOf(hr, c), only, after, c.req.raw.signal), (text) => text);
+    return eventStream(
+      c,
+      (ended) => frames(hr, viewerOf(hr, c), only, after, ended),
+      (text) => text,
+    );
   });
 }
 

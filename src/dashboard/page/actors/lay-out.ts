@@ -1,11 +1,11 @@
 import elkjs, { type ELK } from 'elkjs/lib/elk-api.js';
+import { bodyOf } from '../../../client/connection.js';
 import type { State } from '../../charts/chart.js';
 import type { Drawing } from '../../charts/drawing.js';
 import { withGroups } from '../../charts/groups.js';
 import { layOut } from '../../charts/layout.js';
 import { findOutline, outlineOf, type DrawnOutline } from '../../charts/outline.js';
 import { pageOf } from '../../charts/page.js';
-import { bodyOf } from '../api.js';
 
 /** Somebody is waiting, so no layouts compete, as they do for the files in visualizations/. */
 const SEEDS = [1];

@@ -1,7 +1,8 @@
 import { createStore, type Readable } from '@xstate/store';
 import { useLayoutEffect, useState } from 'preact/hooks';
+import { rowsAfter, type InboxUpdate } from '../../../client/updates.js';
 import type { Identity } from '../../../index.js';
-import type { InboxRow, Update } from '../../view/inbox-item.js';
+import type { InboxRow } from '../../view/inbox-item.js';
 
 type Connection = 'connecting' | 'live' | 'lost' | 'refused';
 
@@ -19,8 +20,9 @@ interface LiveView {
 }
 
 type Events = {
-  updated: { update: Update; at: number };
+  updated: { update: InboxUpdate<InboxRow>; at: number };
   changedToken: object;
+  refused: { reason?: string };
   changedConnection: Pick<LiveView, 'connection' | 'reason'>;
 };
 
@@ -30,8 +32,9 @@ type Emitted = { touched: { topics?: string[] }; arrived: { rows: InboxRow[] } }
 export const live = createStore<LiveView, Events, Emitted>({
   context: { connection: 'connecting', hasMore: false, skewMs: 0 },
   on: {
-    // What the last token saw is not for the next.
+    // What the last person saw is not for the next.
     changedToken: ({ skewMs }) => ({ connection: 'connecting' as const, hasMore: false, skewMs }),
+    refused: ({ skewMs }, { reason }) => ({ connection: 'refused' as const, reason, hasMore: false, skewMs }),
     changedConnection: (view, { connection, reason }) => ({ ...view, connection, reason }),
 
     updated(view, { update, at }, enqueue) {
@@ -53,13 +56,6 @@ export const live = createStore<LiveView, Events, Emitted>({
     },
   },
 });
-
-function rowsAfter(before: InboxRow[], { isSnapshot, rows, gone }: Update): InboxRow[] {
-  if (!isSnapshot && rows.length + gone.length === 0) return before;
-  const listed = new Set(rows.map(({ id }) => id));
-  const stays = ({ id }: InboxRow) => (isSnapshot ? listed.has(id) : !gone.includes(id));
-  return [...new Map([...before.filter(stays), ...rows].map((row) => [row.id, row])).values()];
-}
 
 export const connection = live.select((view) => view.connection);
 export const connectionReason = live.select((view) => view.reason);

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { coalesce } from '../../../base/coalesce.js';
-import { Refusal } from '../api.js';
+import { HttpError } from '../../../client/connection.js';
 import { connection, live } from './store.js';
 
 const LEAST_PAUSE_MS = 150;
@@ -41,7 +41,7 @@ export function useLive<T>(
         await new Promise((resolve) => setTimeout(resolve, pauseMs));
       },
       (error) => {
-        const refusal = error instanceof Refusal ? error : undefined;
+        const refusal = error instanceof HttpError ? error : undefined;
         if (isWanted && refusal) setLoaded({ value, refusal: refusal.message });
         // A lost connection is told once, for the whole page, and its return brings another read.
         const isTransient = (refusal?.status ?? 500) >= 500 && connection.get() === 'live';

@@ -1,0 +1,31 @@
+import type { Hono } from 'hono';
+import { getPath } from 'hono/utils/url';
+import { ownSiteOnly, type HostNames } from './access.js';
+import { createApp, type AppOptions } from './app.js';
+import { byToken } from './caller.js';
+import { pageFiles } from './page-files.js';
+import type { Tokens } from './tokens.js';
+
+export interface OwnServerOptions extends HostNames, Pick<AppOptions, 'hr' | 'warn'> {
+  tokens: Tokens;
+  /** By default, the built page. */
+  files?: Record<string, string>;
+}
+
+/** The app as `handraise serve` runs it: with a port to itself, and with tokens for a sign-in. */
+export function createOwnServer(options: OwnServerOptions): Hono {
+  const { hr, tokens, publicUrl, warn, files = pageFiles } = options;
+  // Some proxies take their prefix off, and some pass it on.
+  const prefix = publicUrl?.pathname.replace(/\/$/, '') ?? '';
+  const withoutPrefix = (path: string) =>
+    `${path}/`.startsWith(`${prefix}/`) ? path.slice(prefix.length) || '/' : path;
+
+  return createApp({
+    hr,
+    pathOf: (request) => withoutPrefix(getPath(request)),
+    checkSite: ownSiteOnly(options),
+    identify: byToken(hr, tokens),
+    page: { files, signIn: 'token' },
+    warn,
+  });
+}
