@@ -91,7 +91,9 @@ test('the dependencies are the packages that the build leaves outside', () => {
   const { dependencies, optionalDependencies, peerDependencies } = manifest;
   // Only the declarations import these.
   const forTypes = ['zod', '@anthropic-ai/claude-agent-sdk'];
-  expect(new Set([...outside, ...forTypes])).toEqual(
+  // A peer of Slack's socket client, held at the last major version that Node 20 can load.
+  const peers = ['undici'];
+  expect(new Set([...outside, ...forTypes, ...peers])).toEqual(
     new Set(Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies })),
   );
 });

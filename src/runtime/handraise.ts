@@ -6,6 +6,7 @@ import { durationArgument, nameArgument, parseArgument } from '../base/arguments
 import { durationMs, type Duration } from '../base/duration.js';
 import { closedError } from '../base/error.js';
 import { WaitLimit } from '../base/wait-limit.js';
+import { isListenersRenewal } from '../machines/listener/machine.js';
 import { tick, type TickOptions, type TickResult } from './activities/tick.js';
 import type { ActorAdmin } from './actors/actor-admin.js';
 import { ActorSystem } from './actors/actor-system.js';
@@ -39,7 +40,6 @@ import type { ImportResult } from './maintenance/import.js';
 import type { PruneOptions, PruneResult } from './maintenance/prune.js';
 import type { Bots } from './notify/bots.js';
 import { channelWarner } from './notify/channel-checks.js';
-import { isListenersRenewal } from './notify/listener-kind.js';
 import type { RecoverResult } from './maintenance/recover.js';
 import type { Stats } from './maintenance/stats.js';
 import { startNotifier, type Notifier, type NotifyOptions } from './notify/notifier.js';

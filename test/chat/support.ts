@@ -17,7 +17,7 @@ const GROUPS = { fay: 'finance', gus: 'finance', sam: 'finance', lee: 'leads' };
 /** A runtime whose config leads to a stand-in, with four people. `channels` have the stand-in's chats, in order. */
 export async function openChat(
   start,
-  { channels = [{}], starts = true, open = openRuntime, config: more } = {},
+  { channels = [{}], starts = true, open = openRuntime, config: more, store } = {},
 ) {
   const [home, clock] = [scratchFolder(), virtualClock()];
   const chat = await start({ now: () => clock.now() });
@@ -27,7 +27,7 @@ export async function openChat(
     apiUrl: chat.apiUrl,
     channels: channels.map((one, index) => ({ id: chat.chats[index], ...one })),
   };
-  const runtime = await open({ home, clock, config: { [chat.name]: section, ...more } });
+  const runtime = await open({ home, clock, store, config: { [chat.name]: section, ...more } });
   const { hr, session } = runtime;
   for (const [name, groups] of Object.entries(GROUPS))
     await hr.people.add(name, { groups, [chat.name]: chat.users[name] });

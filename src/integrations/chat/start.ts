@@ -1,7 +1,13 @@
-import { HandraiseError, type Notifier } from '../../index.js';
-import { chatPlatformsIn, Handraise, toError, type Listener, type PlatformName } from '../../internal.js';
+import { HandraiseError, type Handraise, type Notifier } from '../../index.js';
+import {
+  chatPlatformsIn,
+  Handraise as Runtime,
+  toError,
+  type Listener,
+  type PlatformName,
+} from '../../internal.js';
 
-const platformsOf = (hr: Handraise) => chatPlatformsIn(Handraise.settingsOf(hr).config);
+const platformsOf = (hr: Handraise) => chatPlatformsIn(Runtime.settingsOf(hr).config);
 
 /**
  * Posts the inbox to the config's Slack and Telegram channels, and takes answers from them. One process does so
@@ -35,7 +41,7 @@ export async function startBots(hr: Handraise, warn: (warning: Error) => void): 
 }
 
 async function prepare(hr: Handraise, name: PlatformName): Promise<() => Listener> {
-  const [bots, { openPlatform, runBot }] = await Promise.all([Handraise.botsOf(hr), import('./bot.js')]);
+  const [bots, { openPlatform, runBot }] = await Promise.all([Runtime.botsOf(hr), import('./bot.js')]);
   const platform = await openPlatform(name, bots);
   return () => runBot(hr, bots, platform);
 }

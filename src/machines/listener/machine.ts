@@ -64,3 +64,7 @@ export const listenerMachine = setup({
     },
   },
 });
+
+/** There are two a minute for as long as a bot runs, and they would drown the journal's other entries. */
+export const isListenersRenewal = ({ kind, event }: { kind: string; event: string }): boolean =>
+  kind === listenerMachine.id && event === 'renew';

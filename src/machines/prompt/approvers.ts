@@ -79,9 +79,3 @@ export function escalated(quorum: Quorum, at: number): Quorum {
   const isDue = (nextEscalationAt(quorum) ?? Infinity) <= at;
   return isDue ? escalated({ ...quorum, escalatedAt: [...quorum.escalatedAt, at] }, at) : quorum;
 }
-
-/** Rises whenever there is news for whoever may answer: more people may, the input changed, or an outcome is unknown. */
-export function timesAsked({ quorums = [], edit, timesUnknown = 0 }: PromptContext): number {
-  const escalations = quorums.flatMap(({ escalatedAt }) => escalatedAt).length;
-  return timesUnknown + (edit?.number ?? 0) + quorums.length + escalations;
-}

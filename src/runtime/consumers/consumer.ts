@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { functionArgument, nameArgument, parseArgument } from '../../base/arguments.js';
 import { closedError } from '../../base/error.js';
 import { randomId } from '../../base/random-id.js';
+import { isListenersRenewal } from '../../machines/listener/machine.js';
 import { ActivityPool } from '../activities/activity-pool.js';
 import { chartKind } from '../actors/charts/chart-kind.js';
 import { statesTagged } from '../engine/actor-kind.js';
@@ -76,6 +77,7 @@ class RunningConsumer {
     const isWanted = (entry: JournalRow) =>
       matches(entry) &&
       !isBookkeeping(entry) &&
+      !isListenersRenewal(entry) &&
       entry.kind !== chartKind.machine.id &&
       entry.session !== session.name;
     const until = [this.#stopping.signal, session.draining];

@@ -13,7 +13,3 @@ export const listenerKind: ActorKind<typeof listenerMachine> = {
   owners: ({ context: { holder } }) => (holder ? [holder] : []),
   annotate: (event) => ({ detail: { reason: event.type === 'fail' ? event.reason : undefined } }),
 };
-
-/** There are two a minute for as long as a bot runs, and they would drown the journal's other entries. */
-export const isListenersRenewal = ({ kind, event }: { kind: string; event: string }): boolean =>
-  kind === listenerMachine.id && event === 'renew';
