@@ -154,6 +154,22 @@ describe.for(PLATFORMS)('$name', ({ name, start }) => {
     expect((await history(hr, { kind: 'handraise-listener' })).map(({ event }) => event)).toEqual(['claim']);
   });
 
+  test('a listener that cannot renew its lease loses the bot to another', async () => {
+    const { world, home, clock, chat } = await openChat(start, { open: openFaultyRuntime });
+    const config = { [chat.name]: { apiUrl: chat.apiUrl, channels: [{ id: chat.chats[0] }] } };
+    const second = await openRuntime({ home, clock, config });
+    await startChat(second.hr);
+    const before = await second.hr.lastSeq();
+    world.beforeCommit = diskFull;
+
+    await clock.advance('90s');
+
+    expect(await listenerEvent(second.hr, 'claim', before)).toMatchObject({ from: 'free', to: 'listening' });
+    await second.session.raise({ title: 'Later' });
+    await chat.message('Later');
+    world.beforeCommit = () => {};
+  });
+
   test('a chat that is down at the start is joined when it is back', async () => {
     const { hr, clock, chat, fay, refund, warnings } = await openChat(start, { starts: false });
     chat.fault = () => 'down';
