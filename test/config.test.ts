@@ -27,6 +27,8 @@ const DEFAULTS = {
     },
   },
   rules: [],
+  slack: { channels: [], botTokenFile: 'slack-bot.token', appTokenFile: 'slack-app.token' },
+  telegram: { channels: [], botTokenFile: 'telegram-bot.token' },
   prompts: {
     expiresInMs: 300_000,
     lapsesInMs: 86_400_000,
