@@ -92,9 +92,7 @@ describe('a usage limit', () => {
     const until = timeIn(clock, 7 * 24 * HOUR);
     await (await claim()).pause({ reason, until });
     await clock.advance(24 * HOUR);
-    expect(await hr.inbox()).toMatchObject([
-      { key: 'a', pause: { until }, block: { reason: expect.stringContaining(`resets at ${until}`) } },
-    ]);
+    expect(await hr.inbox()).toMatchObject([{ key: 'a', pause: { until } }]);
     await clock.advance(6 * 24 * HOUR);
     expect([await stateOf('a'), await hr.inbox()]).toEqual(['ready', []]);
   });

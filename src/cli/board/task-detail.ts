@@ -41,7 +41,7 @@ export function taskDetail(
   return [
     ...wrapWords(title, width, 'bold'),
     ...quoted(body, width),
-    ...section(blockHeading(block), missed && !block?.by ? [] : quoted(block?.reason, width), width),
+    ...section(blockHeading(task), missed && !block?.by ? [] : quoted(block?.reason, width), width),
     ...section('Blocked, because nobody answered this in time', call, width),
     ...section('Summary', quoted(summary, width), width),
     ...section(
@@ -53,9 +53,10 @@ export function taskDetail(
   ];
 }
 
-function blockHeading(block: Task['block']): string {
+function blockHeading({ block, pause }: Task): string {
   if (block?.kind === 'breaker') return 'Blocked by the breaker';
-  if (block?.kind === 'paused') return 'Paused by a usage limit';
+  if (block?.kind === 'paused')
+    return `Paused by a usage limit${pause?.until ? `, until ${pause.until}` : ''}`;
   if (block?.kind === 'escalated') return 'Blocked by the breaker, with no tries left';
   return block?.by ? `Blocked by ${block.by}` : 'Blocked';
 }

@@ -376,12 +376,9 @@ export const taskSetup = setup({
       assertEvent(event, 'unblock');
       if (pause) enqueue.emit({ type: 'pauseEnded', agent: pause.agent, by: event.by });
     }),
-    recordLongPause: assign(({ context: { pause } }) => {
-      const reset =
-        pause?.until === undefined ? '' : `, which resets at ${new Date(pause.until).toISOString()}`;
-      const reason = `It has waited a day for the usage limit of ${pause?.agent}${reset}. ${pause?.reason}`;
-      return { block: { reason } };
-    }),
+    recordLongPause: assign(({ context: { pause } }) => ({
+      block: { reason: `It has waited a day for the usage limit of ${pause?.agent}. ${pause?.reason}` },
+    })),
 
     countHandover: assign({ handovers: ({ context }) => (context.handovers ?? 0) + 1 }),
     recordBlock: assign(({ context, event }) => {

@@ -103,6 +103,7 @@ function TaskItem({ task, missed, place, diff, diffFault }: ItemDetail & { task:
         </b>
         {last && <Text>{` · attempt ${last.number}, by ${last.worker}`}</Text>}
         {block?.by && <Text>{` · blocked by ${block.by}`}</Text>}
+        {task.pause?.until && ` · goes on by itself at ${new Date(task.pause.until).toLocaleString()}`}
       </p>
       {explanation && (
         <p class={`callout ${block ? 'red' : 'amber'}`}>
