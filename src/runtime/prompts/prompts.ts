@@ -164,7 +164,7 @@ export class Prompts {
     const isAddressed = (prompt: StoredPrompt | undefined): prompt is StoredPrompt =>
       prompt !== undefined && (session === undefined || session === prompt.row.session);
 
-    let draft = draftOrMalformed(makeDraft, personArgument.safeParse(options?.by).data ?? this.#user);
+    let draft = draftOrMalformed(makeDraft, () => personArgument.safeParse(options?.by).data ?? this.#user);
     if (typeof draft === 'function') {
       const prompt = await this.#engine.get(promptKind, id);
       if (!isAddressed(prompt)) return { status: 'notFound' };
@@ -185,12 +185,12 @@ export class Prompts {
 }
 
 /** A malformed answer goes to the chart like any other, so that it gets a receipt and is journalled. */
-function draftOrMalformed(makeDraft: () => Draft, by: string): Draft {
+function draftOrMalformed(makeDraft: () => Draft, sender: () => string): Draft {
   try {
     return makeDraft();
   } catch (error) {
     if (!(error instanceof HandraiseError)) throw error;
-    return { event: { type: 'malformedAnswer', by, reason: error.message.slice(0, 1000) } };
+    return { event: { type: 'malformedAnswer', by: sender(), reason: error.message.slice(0, 1000) } };
   }
 }
 

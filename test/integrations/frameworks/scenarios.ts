@@ -61,6 +61,24 @@ export function testInProcess(createAgent, { keepsAnyResult = false } = {}) {
       expect(paid).toEqual([5]);
     });
 
+    test("a call waits for each of a rule's approvers", async () => {
+      const rules = [
+        { ask: 'pay', input: { euros: { over: 50 } }, approvers: { people: ['fay', 'gus'], count: 2 } },
+      ];
+      const { hr, turn, paid } = await setUp({ mode, rules });
+      await turn([[pay(900)]], async (id) => {
+        const votes = [];
+        for (const by of ['eve', 'fay', 'gus'])
+          votes.push([paid.length, (await hr.prompts.approve(id, { by })).status]);
+        expect(votes).toEqual([
+          [0, 'forbidden'],
+          [0, 'counted'],
+          [0, 'recorded'],
+        ]);
+      });
+      expect(paid).toEqual([900]);
+    });
+
     test('parallel calls that are answered in reverse order each get their own answer', async () => {
       const { hr, turn, prompt, paid } = await setUp({ mode });
       const result = await turn([[pay(1, 'a'), pay(2, 'b'), pay(3, 'c')]], async () => {
