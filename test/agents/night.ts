@@ -16,6 +16,9 @@ export async function openNight(name, { connect = false, ...options } = {}) {
   // Only a subscription's limit has a time at which it resets.
   if (name === 'claude')
     Object.assign(desk.env, { ANTHROPIC_API_KEY: undefined, CLAUDE_CODE_OAUTH_TOKEN: 'dummy' });
+  // As it is by default, so that no new worktree is trusted.
+  if (name === 'gemini')
+    desk.edit('.gemini/settings.json', (text) => text.replace('"enabled": false', '"enabled": true'));
   const heard = {};
 
   return {

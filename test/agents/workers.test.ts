@@ -12,8 +12,11 @@ const REFUSED = {
 
 describe.for(Object.keys(AGENTS))('%s', (name) => {
   test('when also connected, it obeys a deny rule, asks once, waits for a slow answer, and stops at a cancel', async () => {
+    // Only Gemini CLI cannot be stopped from a call that it does not ask about.
+    const forbidden = name === 'gemini' ? 'touch forbidden' : 'echo forbidden';
     const rules = [
-      { deny: 'any_shell', command: 'echo forbidden' },
+      { deny: 'any_shell', command: forbidden },
+      { allow: 'any_shell', command: 'npm run' },
       { allow: 'any_shell', command: 'sleep' },
     ];
     const { hr, board, handraise, shell, calls, heard, ...night } = await openNight(name, {
@@ -23,7 +26,8 @@ describe.for(Object.keys(AGENTS))('%s', (name) => {
     await night.load({
       shelf: {
         script: [
-          shell('echo forbidden'),
+          shell(forbidden),
+          shell('npm run nothing'),
           night.reachesOut('refused'),
           calls('ask_question', { title: 'Which wood?' }),
           'I wait for the answer.',
@@ -45,7 +49,7 @@ describe.for(Object.keys(AGENTS))('%s', (name) => {
       .toContain(`It waits for a human, as prompt ${question.id}`);
     await hr.prompts.reply(question.id, 'Walnut');
     await expect.poll(() => night.pidsOf('sleep\u0000987')).not.toEqual([]);
-    for (const words of ['Denied by the rule', 'Not on a Friday', 'Walnut'])
+    for (const words of ['Denied by the rule', 'npm error', 'Not on a Friday', 'Walnut'])
       expect(heard.shelf).toContain(words);
 
     await board.cancel('shelf');
@@ -65,7 +69,7 @@ describe.for(Object.keys(AGENTS))('%s', (name) => {
 
     const { code, stderr } = await handraise('work', '--agent', name);
 
-    expect([code, stderr]).toEqual([125, expect.stringContaining(`${name}: It is not signed in.`)]);
+    expect([code, stderr]).toEqual([1, expect.stringContaining(`${name}: It is not signed in.`)]);
     expect(await board.get('shelf')).toMatchObject({ state: 'ready' });
   });
 });

@@ -77,13 +77,15 @@ test('it edits its workspace freely, and no rule answers for a way out or a bare
 
 test("a call that it made unasked, and that the program's rule denies, blocks the task", async () => {
   const { home } = await openWorkshop();
-  const hr = await open({ home, config: { rules: [{ deny: 'any_shell', command: 'git push' }] } });
+  const [rules, warnings] = [[{ deny: 'any_shell', command: 'git push' }], []];
+  const hr = await open({ home, config: { rules }, onWarning: ({ message }) => warnings.push(message) });
   onTestFinished(() => hr.close());
   const ran = { title: 'Push', kind: 'execute', rawInput: { command: 'git push' } };
 
   await hr.board().work({ acp: agent([{ ran }]), drain: true });
 
   expect((await hr.board().get('one')).block.reason).toMatch(/should have been refused.*git push/);
+  expect(warnings).toEqual([expect.stringContaining('A deny rule stops only the calls that')]);
 });
 
 test("a program's policy function is not passed over in silence", async () => {
@@ -113,7 +115,7 @@ test.for([
 ])('an agent that %s stops the dispatcher, and spends no budget', async ([, words, message]) => {
   const { drain, board } = await openWorkshop({ board: { failures: 1 } });
 
-  const { code, stderr } = await drain('--acp', '--', ...words);
+  const { code, stderr } = await drain('--acp', '--', ...[words].flat());
 
   expect(code).not.toBe(0);
   expect(stderr).toContain(message);
@@ -149,14 +151,14 @@ test.for(['1', '$0.90', ' 1.5K Tokens'])('--budget "%s" stops new claims', async
 });
 
 test.for([
-  [['--budget', '1,5', '--', 'true'], 'Write dollars'],
-  [['--budget', '5M', '--', 'true'], 'Write dollars'],
-  [['--acp'], '--acp needs a command'],
-  [['--agent', 'cursor'], 'claude, codex, gemini, opencode'],
-  [['--agent', 'claude', '--acp', '--', 'true'], 'cannot be used with'],
-])('%j is wrong usage', async ([words, message]) => {
+  ['--budget 1,5 -- true', 'Write dollars'],
+  ['--budget 5M -- true', 'Write dollars'],
+  ['--acp', '--acp needs a command'],
+  ['--agent cursor', 'claude, codex, gemini, opencode'],
+  ['--agent claude --acp -- true', 'cannot be used with'],
+])('%s is wrong usage', async ([words, message]) => {
   const { handraise } = await openWorkshop();
-  expect(await handraise('work', ...words)).toMatchObject({
+  expect(await handraise('work', ...words.split(' '))).toMatchObject({
     code: 2,
     stderr: expect.stringContaining(message),
   });

@@ -79,11 +79,9 @@ export class Workers {
     if (context.policy.hasFunction && workers.some((worker) => worker && isDriven(worker)))
       throw new HandraiseError('invalid_argument', POLICY_OUT_OF_REACH);
     for (const worker of workers) supervisor.checkProgram(commandOf(worker ?? []), this.#cwd, context.env);
-    const undriven = new Set(
-      workers.map((worker) => (worker && !isDriven(worker) ? agentNameOf(worker) : '')),
-    );
-    for (const name of AGENT_NAMES.filter((one) => undriven.has(one)))
-      context.engine.warn(new Error(undrivenHint(name)));
+    const hasDenyRules = context.config.rules.some(({ deny }) => deny !== undefined);
+    for (const warning of new Set(workers.map((worker) => worker && warningAbout(worker, hasDenyRules))))
+      if (warning) context.engine.warn(new Error(warning));
   }
 
   /** For the task's record of its attempts. */
@@ -180,9 +178,18 @@ export class Workers {
   }
 }
 
-const undrivenHint = (name: AgentName) =>
-  `As a plain command, ${name} cannot ask you for a permission, so it may do nothing and still exit with 0. ` +
-  `To have it driven, use "handraise work --agent ${name}", or { agent: ${name} } under "workers" in the config.`;
+/** What whoever starts this worker for a night would want to have known. */
+function warningAbout(worker: Worker, hasDenyRules: boolean): string | undefined {
+  const name = agentNameOf(worker);
+  if (!isDriven(worker))
+    return AGENT_NAMES.some((agent) => agent === name)
+      ? `As a plain command, ${name} cannot ask you for a permission, so it may do nothing and still exit with 0. ` +
+          `To have it driven, use "handraise work --agent ${name}", or { agent: ${name} } under "workers" in the config.`
+      : undefined;
+  return hasDenyRules && ('acp' in worker || name === 'gemini')
+    ? `A deny rule stops only the calls that ${name} asks about. Any other, such as a read, has run by the time that it is seen, and then blocks its task. To prevent one, forbid it in the agent's own settings.`
+    : undefined;
+}
 
 /** The work is done whatever the handler gave, so this never throws. */
 function summaryFrom(returned: unknown): string | undefined {
