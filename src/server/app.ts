@@ -2,30 +2,30 @@ import { Hono, type MiddlewareHandler } from 'hono';
 import { Handraise } from '../internal.js';
 import { authenticate, closedTo, type Authenticated } from './access.js';
 import { ApiError, errorResponse } from './api-error.js';
-import type { Identify } from './caller.js';
 import { endStreamsOn } from './event-stream.js';
 import { servePage, strictHeaders, type Page } from './page.js';
+import { logRequests, type LoggedRequest } from './request-log.js';
 import { agentBoardRoutes } from './routes/agent-board.js';
 import { agentConchRoutes } from './routes/agent-conch.js';
 import { agentSessionRoutes } from './routes/agent-session.js';
 import { answerRoutes } from './routes/answers.js';
 import { inboxViewRoutes, storeViewRoutes } from './routes/dashboard.js';
 import { eventRoutes } from './routes/events.js';
+import { monitoringRoutes, type MonitoringOptions } from './routes/monitoring.js';
 import { steeringRoutes } from './routes/steering.js';
 
 /** All in which `handraise serve` and a handler in somebody's app differ. */
-export interface AppOptions {
-  hr: Handraise;
+export interface AppOptions extends MonitoringOptions {
   /** The request's path, without whatever the app is mounted under. */
   pathOf: (request: Request) => string;
-  /** Keeps other sites' pages out. It runs before every route. */
+  /** Keeps other sites' pages out. It runs before the API and the page. */
   checkSite: MiddlewareHandler;
-  identify: Identify;
   page: Page;
   /** What ends the event streams, besides the closing of the runtime. */
   stopSignals?: () => AbortSignal[];
   /** Hears of bugs, of which a client is told nothing more. */
   warn: (fault: Error) => void;
+  log?: ((request: LoggedRequest) => void) | undefined;
 }
 
 /** The order is the access rule: whatever is mounted below a `closedTo` is closed to that caller. */
@@ -51,9 +51,14 @@ function api({ hr, identify, stopSignals = () => [] }: AppOptions): Hono<Authent
 }
 
 export function createApp(options: AppOptions): Hono {
-  const { pathOf, checkSite, page, warn } = options;
-  return new Hono({ getPath: pathOf })
-    .use(strictHeaders(page), neverCached, checkSite)
+  const { pathOf, checkSite, page, warn, log } = options;
+  const app = new Hono({ getPath: pathOf });
+  if (log) app.use(logRequests(log));
+  // A probe or a scraper comes by whatever name its network has for this server.
+  return app
+    .use(strictHeaders(page), neverCached)
+    .route('/', monitoringRoutes(options))
+    .use(checkSite)
     .route('/api', api(options))
     .use(servePage(page))
     .notFound((c) => {

@@ -14,10 +14,13 @@ export type Caller =
 /** Throws `unauthorized` for a stranger. A stream or a long poll asks again, so it must not read the body. */
 export type Identify = (request: Request) => Promise<Caller>;
 
+export const bearerOf = ({ headers }: Request): string | undefined =>
+  /^Bearer +(\S+)$/i.exec(headers.get('Authorization') ?? '')?.[1];
+
 /** By the home's two tokens, or one that the store knows. Nothing is cached, so a revocation holds at once. */
 export function byToken(hr: Handraise, tokens: Tokens): Identify {
-  return async ({ headers }) => {
-    const token = /^Bearer +(\S+)$/i.exec(headers.get('Authorization') ?? '')?.[1];
+  return async (request) => {
+    const token = bearerOf(request);
     if (token === undefined)
       throw new ApiError('unauthorized', 'Send a token, in the header `Authorization: Bearer TOKEN`.');
     const role = roleOf(token, tokens);
@@ -27,7 +30,7 @@ export function byToken(hr: Handraise, tokens: Tokens): Identify {
     if (holder) return { role: 'person', by: holder.name, groups: holder.groups };
     throw new ApiError(
       'unauthorized',
-      'That is not a token of this server, or it has been revoked. "handraise people" makes personal ones, and the shared ones are in its home, in human.token and agent.token.',
+      'That is not a token of this server, or it has been revoked. "handraise people" makes personal ones, and the shared ones are in its environment, or in human.token and agent.token in its home.',
     );
   };
 }

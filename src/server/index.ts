@@ -7,6 +7,7 @@ import { bySignIn } from './caller.js';
 import { mountedPath } from './mounted-path.js';
 import { pageFiles } from './page-files.js';
 import { stopSignal } from './stop-signal.js';
+import { readVariable, TOKEN_VARIABLES } from './tokens.js';
 
 export interface HandlerOptions<AppRequest extends Request = Request> {
   /**
@@ -45,6 +46,7 @@ export function createHandler<AppRequest extends Request = Request>(
     identify: bySignIn((request) => signIn.authenticate(request), warn),
     page: { files: pageFiles, signIn: 'app' },
     stopSignals: () => [stopSignal()],
+    metricsToken: readVariable(TOKEN_VARIABLES.metrics, process.env),
     warn,
   });
   return async (request) => app.fetch(request);

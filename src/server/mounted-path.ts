@@ -13,7 +13,7 @@ export function mountedPath(request: Request, fileNames: string[]): string {
   const path = getPath(request).replace(/\/$/, '');
   const last = path.slice(path.lastIndexOf('/') + 1);
   const isRead = ['GET', 'HEAD'].includes(request.method);
-  if (isRead && fileNames.includes(last)) return `/${last}`;
+  if (isRead && [...fileNames, 'healthz', 'metrics'].includes(last)) return `/${last}`;
   // A browser that opens `/api/inbox` may well have come to the base path.
   if (isRead && request.headers.get('Accept')?.startsWith('text/html')) return '/';
   return (ROUTE.exec(path) ?? NO_ROUTE.exec(path))?.[1] ?? '/';

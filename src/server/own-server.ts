@@ -6,7 +6,7 @@ import { byToken } from './caller.js';
 import { pageFiles } from './page-files.js';
 import type { Tokens } from './tokens.js';
 
-export interface OwnServerOptions extends HostNames, Pick<AppOptions, 'hr' | 'warn'> {
+export interface OwnServerOptions extends HostNames, Pick<AppOptions, 'hr' | 'warn' | 'log'> {
   tokens: Tokens;
   /** By default, the built page. */
   files?: Record<string, string>;
@@ -14,7 +14,7 @@ export interface OwnServerOptions extends HostNames, Pick<AppOptions, 'hr' | 'wa
 
 /** The app as `handraise serve` runs it: with a port to itself, and with tokens for a sign-in. */
 export function createOwnServer(options: OwnServerOptions): Hono {
-  const { hr, tokens, publicUrl, warn, files = pageFiles } = options;
+  const { hr, tokens, publicUrl, warn, log, files = pageFiles } = options;
   // Some proxies take their prefix off, and some pass it on.
   const prefix = publicUrl?.pathname.replace(/\/$/, '') ?? '';
   const withoutPrefix = (path: string) =>
@@ -26,6 +26,8 @@ export function createOwnServer(options: OwnServerOptions): Hono {
     checkSite: ownSiteOnly(options),
     identify: byToken(hr, tokens),
     page: { files, signIn: 'token' },
+    metricsToken: tokens.metrics,
     warn,
+    log,
   });
 }

@@ -33,9 +33,12 @@ const PERSON_MAY = [
   ),
 ];
 
+const apiRoutesOf = (app) =>
+  routesOf(app).filter((route) => !['GET /healthz', 'GET /metrics'].includes(route));
+
 async function routesNotAnswering(status, app, headers) {
   const others = [];
-  for (const route of routesOf(app)) {
+  for (const route of apiRoutesOf(app)) {
     const [method, path] = route.split(' ');
     const response = await app.request(path.replaceAll(/:\w+/g, 'x'), { method, headers });
     if (response.status !== status) others.push(route);
@@ -94,7 +97,7 @@ describe('every route', () => {
     );
     const listed = (text) =>
       [...text.matchAll(/^\| `(GET|POST) (\S+)`/gm)].map(([, method, path]) => `${method} /api${path}`);
-    const humans = routesOf(app).filter(
+    const humans = apiRoutesOf(app).filter(
       (route) => !AGENT_MAY.includes(route) && !route.includes(' /api/view'),
     );
     expect(new Set(listed(forAgent))).toEqual(new Set(AGENT_MAY));

@@ -1,7 +1,8 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import type { Handraise } from '../../index.js';
-import { CALLS_VARIABLE, isInConnectedAgent, requireHuman } from '../../internal.js';
+import { CALLS_VARIABLE, isInConnectedAgent, requireHuman, visibleJson } from '../../internal.js';
 import type { StartResult } from '../../server/start.js';
+import type { Role } from '../../server/tokens.js';
 import { EXIT, onStopSignal } from '../exit.js';
 import { whileNotifying, withRuntime, type Invocation } from '../invocation.js';
 import { note, print, printJson, printWarning } from '../output/print.js';
@@ -11,6 +12,8 @@ const EPILOGUE = `
 The link that it prints holds the shared token: whoever has it can approve
 what names no approvers. "handraise people add" gives a person their own link.
 Agents get the token in the home's agent.token, which cannot approve.
+HANDRAISE_HUMAN_TOKEN and HANDRAISE_AGENT_TOKEN take the place of the files,
+and HANDRAISE_METRICS_TOKEN opens /metrics alone. /healthz needs no token.
 
 Examples:
   handraise serve
@@ -24,6 +27,7 @@ export function addServe(program: Command): void {
     .option('--port <number>', 'the port, or 0 for any that is free', parsePort, DEFAULT_PORT)
     .option('--host <address>', 'the address to listen on', parseText, '127.0.0.1')
     .option('--public-url <url>', 'where your own tunnel or proxy shows it', parsePublicUrl)
+    .option('--log-requests', 'write a line of JSON to stderr for each request')
     .option('--inspect', "also feed Stately's inspector, on 127.0.0.1 alone; its page comes from stately.ai")
     .addHelpText('after', EPILOGUE)
     .action((flags: ServeFlags, command: Command) =>
@@ -41,6 +45,7 @@ interface ServeFlags {
   port: number;
   host: string;
   publicUrl?: URL;
+  logRequests?: boolean;
   inspect?: boolean;
 }
 
@@ -67,7 +72,7 @@ async function inspect(hr: Handraise) {
 
 async function serveUntilStopped(
   invocation: Invocation,
-  { port, host, publicUrl }: ServeFlags,
+  { port, host, publicUrl, logRequests }: ServeFlags,
   inspectorLink?: string,
 ): Promise<number> {
   const { hr, location } = invocation;
@@ -75,8 +80,16 @@ async function serveUntilStopped(
   let releaseSignals = () => {};
   const stopped = new Promise((resolve) => (releaseSignals = onStopSignal(resolve)));
   const warn = (fault: Error) => note(...`Warning: ${fault.stack ?? fault.message}`.split('\n'));
-  const server = await startServer({ hr, location, port, host, publicUrl, warn });
-  printLinks(invocation, server, server.status === 'started' ? inspectorLink : undefined);
+  const log = logRequests
+    ? (request: object) => process.stderr.write(`${visibleJson(JSON.stringify(request))}\n`)
+    : undefined;
+  const server = await startServer({ hr, location, port, host, publicUrl, warn, log });
+  const { TOKEN_VARIABLES } = await import('../../server/tokens.js');
+  const ifSet = (name: string) => process.env[name] && name;
+  const variables = { human: ifSet(TOKEN_VARIABLES.human), agent: ifSet(TOKEN_VARIABLES.agent) };
+  // The `notify` command would inherit them.
+  for (const name of Object.values(TOKEN_VARIABLES)) delete process.env[name];
+  printLinks(invocation, server, variables, server.status === 'started' ? inspectorLink : undefined);
   if (server.status === 'alreadyRunning') return EXIT.done;
 
   // Only now, so that what was raised earlier goes out with a link.
@@ -89,9 +102,16 @@ async function serveUntilStopped(
   return EXIT.done;
 }
 
-function printLinks({ json }: Invocation, server: StartResult, inspectorLink?: string): void {
-  const { status, url, localUrl, tokens, agentTokenFile } = server;
-  const linkTo = (base: string) => `${base}/#token=${tokens.human}`;
+/** `variables` names those that gave a token. Such a token is never printed: a container's output goes to its logs. */
+function printLinks(
+  { json }: Invocation,
+  server: StartResult,
+  variables: Record<Role, string | undefined>,
+  inspectorLink?: string,
+): void {
+  const { status, url, localUrl, tokens } = server;
+  const agentTokenFile = variables.agent ? undefined : server.agentTokenFile;
+  const linkTo = (base: string) => (variables.human ? `${base}/` : `${base}/#token=${tokens.human}`);
   if (server.status === 'alreadyRunning')
     note(`Process ${server.pid} already serves this home. To change its options, stop it first.`);
   else if (!server.isLoopback) {
@@ -106,9 +126,9 @@ function printLinks({ json }: Invocation, server: StartResult, inspectorLink?: s
       { oneLine: true },
     );
   print([
-    [`Dashboard:  ${linkTo(url)}`],
+    [`Dashboard:  ${linkTo(url)}${variables.human ? ` (sign in with the token in ${variables.human})` : ''}`],
     ...(url === localUrl ? [] : [[`From here:  ${linkTo(localUrl)}`]]),
-    [`For agents: ${url}/api, with the token in ${agentTokenFile}`],
+    [`For agents: ${url}/api, with the token in ${agentTokenFile ?? variables.agent}`],
     ...(inspectorLink ? [[`Inspector:  ${inspectorLink} (its page comes from stately.ai)`]] : []),
   ]);
 }
