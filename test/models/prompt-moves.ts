@@ -16,7 +16,7 @@ export const requestOf = ({ kind, tool, choices, conch }) => ({
 });
 
 const by = 'ada';
-export const reason = 'Why.';
+const reason = 'Why.';
 export const token = 'latest';
 export const runner = { token, processes: [identityOf(1)] };
 export const claim = { type: 'claim', runner };

@@ -31,8 +31,8 @@ const ENDINGS = [
 ];
 
 /** Past these, a vote that would decide nothing is refused, so that a prompt cannot grow for ever. */
-export const MOST_DECISIONS = 500;
-export const MOST_EDITS = 50;
+const MOST_DECISIONS = 500;
+const MOST_EDITS = 50;
 
 const types: {
   context?: PromptContext;
