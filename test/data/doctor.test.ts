@@ -27,7 +27,7 @@ describe('doctor', () => {
     expect(await doctor({ home: runtime.home })).toEqual({
       healthy: true,
       passed:
-        'config commands disk store integrity durability permissions bell lock actors timers activities trees owners workspaces'.split(
+        'config commands disk store integrity durability permissions bell lock actors timers activities trees consumers owners workspaces'.split(
           ' ',
         ),
       findings: [],
