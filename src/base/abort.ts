@@ -1,3 +1,5 @@
+import { processWide } from './copies.js';
+
 const listenersBySignal = new WeakMap<AbortSignal, Set<(reason: unknown) => void>>();
 
 /**
@@ -11,7 +13,7 @@ export function onAbort(signals: readonly AbortSignal[], listener: (reason: unkn
   };
 }
 
-const checksBySignal = new WeakMap<AbortSignal, () => void>();
+const checksBySignal = processWide('signalChecks', () => new WeakMap<AbortSignal, () => void>());
 
 /** For a signal that a timer aborts. Synchronous work can hold the timer back, so `anyAborted` calls `check` first. */
 export function checkWhenAsked(signal: AbortSignal, check: () => void): void {

@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import { recognizeAcrossCopies } from './copies.js';
 
 export type ErrorCode =
   /** An argument or option is missing, misspelt or of the wrong shape. */
@@ -52,6 +53,10 @@ export class HandraiseError extends Error {
   override readonly name = 'HandraiseError';
   /** Stable across releases; the message is not. */
   readonly code: ErrorCode;
+
+  static {
+    recognizeAcrossCopies(this, 'HandraiseError');
+  }
 
   constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
     super(message, options);

@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { processWide } from './copies.js';
 import { HandraiseError } from './error.js';
 
 /** What a request inherits from the deadlines, guarded calls, turns and jobs that it is made within, outermost first. */
@@ -30,7 +31,7 @@ interface Frame extends Scope {
   isOver: boolean;
 }
 
-const storage = new AsyncLocalStorage<Frame>();
+const storage = processWide('scope', () => new AsyncLocalStorage<Frame>());
 const outermost: Scope = { signals: [], calls: [], turns: [], jobs: [] };
 
 function currentFrame(): Frame | undefined {

@@ -3,6 +3,7 @@ import { filter as only, type Observable } from 'rxjs';
 import type { AnyStateMachine, ContextFrom } from 'xstate';
 import * as z from 'zod';
 import { durationArgument, nameArgument, parseArgument } from '../base/arguments.js';
+import { forwardAcrossCopies } from '../base/copies.js';
 import { durationMs, type Duration } from '../base/duration.js';
 import { closedError } from '../base/error.js';
 import { WaitLimit } from '../base/wait-limit.js';
@@ -118,6 +119,10 @@ export class Handraise {
     this.grants = new Grants(context);
     this.people = new People(context);
     this.snapshots = new Snapshots(context.engine, builtInKinds);
+  }
+
+  static {
+    forwardAcrossCopies(this);
   }
 
   /** @internal For the HTTP and MCP servers. */

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import type { Identity } from '../index.js';
-import { functionArgument, Handraise, parseArgument } from '../internal.js';
+import type { Handraise, Identity } from '../index.js';
+import { functionArgument, Handraise as Runtime, parseArgument } from '../internal.js';
 import { sameOriginOnly } from './access.js';
 import { createApp } from './app.js';
 import { bySignIn } from './caller.js';
@@ -35,7 +35,7 @@ export function createHandler<AppRequest extends Request = Request>(
 ): (request: AppRequest) => Promise<Response> {
   parseArgument(runtimeArgument, hr, 'hr');
   parseArgument(handlerOptions, options, 'options');
-  const warn = (fault: Error) => Handraise.engineOf(hr).warn(fault);
+  const warn = (fault: Error) => Runtime.engineOf(hr).warn(fault);
   // Each request reaches `authenticate` as the very object that the handler was given.
   const signIn: HandlerOptions = options;
   const fileNames = Object.keys(pageFiles);

@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
+import { processWide } from '../../base/copies.js';
 import type { Config } from '../../runtime/config/config.js';
 import type { BotToken, BotTokenName } from '../../runtime/ports/messenger.js';
 import { codeOf } from '../os/system-calls.js';
@@ -11,7 +12,7 @@ const VARIABLES: Record<BotTokenName, string> = {
   telegramBot: 'HANDRAISE_TELEGRAM_BOT_TOKEN',
 };
 
-const taken = new Map<string, string>();
+const taken = processWide('botTokens', () => new Map<string, string>());
 
 /**
  * Moves the bots' tokens out of this process's environment. Filtering at each spawn would miss the commands

@@ -1,7 +1,6 @@
 import type {
   Board,
   Handraise,
-  Identity,
   InboxItem,
   Prompt,
   Task,
@@ -121,20 +120,4 @@ function gistOfCall(prompt: Prompt): string {
   const { command, file_path: path } = isRecord(prompt.input) ? prompt.input : {};
   if (typeof command === 'string') return `$ ${command}`;
   return typeof path === 'string' ? `${prompt.tool ?? ''} ${path}` : callOf(prompt);
-}
-
-/** What the server streams to the page, each time that something has changed. */
-export interface Update {
-  /** The rows replace the whole list, and anything else may have changed too. */
-  isSnapshot?: true;
-  /** With a snapshot: who is signed in, unless it is by the shared token. */
-  person?: Identity;
-  /** New or changed, oldest first. */
-  rows: InboxRow[];
-  gone: string[];
-  touched: string[];
-  /** More waits than the list has room for. */
-  hasMore: boolean;
-  /** The server's clock, by which prompts expire. */
-  now: number;
 }

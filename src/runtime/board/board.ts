@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 import * as z from 'zod';
 import { nameArgument, parseArgument } from '../../base/arguments.js';
+import { forwardAcrossCopies } from '../../base/copies.js';
 import { isStoreFault } from '../../base/error.js';
 import type { ByOptions } from '../../base/operator.js';
 import { WaitLimit } from '../../base/wait-limit.js';
@@ -49,6 +50,10 @@ export class Board {
     this.#context = context;
     this.#engine = context.engine;
     this.#steering = new Steering(context, supervisor, name, client);
+  }
+
+  static {
+    forwardAcrossCopies(this);
   }
 
   /** @internal The same board, for an agent that speaks through the HTTP or MCP server. */

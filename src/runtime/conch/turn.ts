@@ -1,3 +1,4 @@
+import { recognizeAcrossCopies } from '../../base/copies.js';
 import type { Duration } from '../../base/duration.js';
 import type { Loss, LossCause } from '../../machines/conch/protocol.js';
 
@@ -48,6 +49,10 @@ const LOSSES: Record<TurnLostCode, string> = {
 export class TurnLost extends Error {
   override readonly name = 'TurnLost';
   readonly code: TurnLostCode;
+
+  static {
+    recognizeAcrossCopies(this, 'TurnLost');
+  }
 
   constructor(code: TurnLostCode, by?: string) {
     super(`${LOSSES[code]}${by ? ` by ${by}` : ''}.`);

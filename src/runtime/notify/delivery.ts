@@ -1,4 +1,5 @@
 import { anyAborted } from '../../base/abort.js';
+import { recognizeAcrossCopies } from '../../base/copies.js';
 import { toError } from '../../base/error.js';
 import { WaitLimit } from '../../base/wait-limit.js';
 import {
@@ -41,6 +42,10 @@ export interface Destination {
 /** A destination asks for a pause. That is no failure, and holds back all else that goes there. */
 export class RateLimited extends Error {
   readonly retryAfterMs: number;
+
+  static {
+    recognizeAcrossCopies(this, 'RateLimited');
+  }
 
   constructor(who: string, seconds = 1) {
     super(`${who} is limiting this bot's requests.`);

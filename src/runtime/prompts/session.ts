@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { durationArgument, functionArgument, parseArgument } from '../../base/arguments.js';
+import { forwardAcrossCopies } from '../../base/copies.js';
 import { durationMs, storedDurationMs, type Duration } from '../../base/duration.js';
 import { toJsonText } from '../../base/json-text.js';
 import { WaitLimit, waitOptions, type WaitOptions } from '../../base/wait-limit.js';
@@ -32,7 +33,6 @@ export interface RaisedPrompt<Input = unknown> {
   decision(options?: WaitOptions): Promise<AskOutcome<Input>>;
 }
 
-export type { ProposedCall };
 
 const keyedRequest = z.object({
   key: z.custom((key) => key !== null, 'must not be null, or no `guard` could find the prompt again'),
@@ -213,6 +213,10 @@ export class Session {
         : undefined;
     });
     return metas.filter((meta) => meta !== undefined);
+  }
+
+  static {
+    forwardAcrossCopies(this);
   }
 
   /** @internal For a stored machine, which asks in this session with no process waiting. */

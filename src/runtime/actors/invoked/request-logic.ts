@@ -1,5 +1,6 @@
 import { fromPromise, type AnyActorLogic, type PromiseActorLogic } from 'xstate';
 import { functionArgument, parseArgument } from '../../../base/arguments.js';
+import { processWide } from '../../../base/copies.js';
 import { HandraiseError } from '../../../base/error.js';
 import type { TaskRequest } from '../../board/task-request.js';
 import type { AskOutcome, GuardOutcome, QuestionOutcome } from '../../prompts/outcomes.js';
@@ -38,7 +39,7 @@ export type RequestLogic =
   | { type: 'question' | 'task' }
   | { type: 'guard'; fn: GuardedFunction<never, unknown> };
 
-const requests = new WeakMap<AnyActorLogic, RequestLogic>();
+const requests = processWide('requestLogic', () => new WeakMap<AnyActorLogic, RequestLogic>());
 
 /** @internal */
 export const requestOf = (logic: AnyActorLogic): RequestLogic | undefined => requests.get(logic);
