@@ -79,6 +79,7 @@ export type {
   AskOutcome,
   GuardOutcome,
   LimitOutcome,
+  ProposedCall,
   NoGoOutcome,
   QuestionOutcome,
 } from './runtime/prompts/outcomes.js';
@@ -91,4 +92,4 @@ export type {
   RequestOptions,
 } from './runtime/prompts/request.js';
 export type { CallContext, GuardedFunction } from './runtime/prompts/runner.js';
-export type { ProposedCall, RaisedPrompt, Session } from './runtime/prompts/session.js';
+export type { RaisedPrompt, Session } from './runtime/prompts/session.js';

@@ -2,6 +2,7 @@ import { build } from 'rolldown';
 import { beforeAll, expect, test } from 'vitest';
 import manifest from '../package.json' with { type: 'json' };
 import { agentHook, commandLine, library } from '../rolldown.config.js';
+import { bundled } from '../src/adapters/bundled-packages.cjs';
 
 let bundles;
 
@@ -38,9 +39,9 @@ function loadedBy(files, entry) {
 test.for(['library', 'commandLine'])('the %s comes with the licence of all that it bundles', (name) => {
   const packages = packagesIn(bundles[name]);
   expect(packages).toContain('zod');
-  for (const bundled of packages) {
-    const licence = bundles[name].find(({ fileName }) => fileName === `licences/${bundled}.txt`);
-    expect(licence?.source, `the licence of ${bundled}`).toMatch(/copyright/i);
+  for (const one of packages) {
+    const licence = bundles[name].find(({ fileName }) => fileName === `licences/${one}.txt`);
+    expect(licence?.source, `the licence of ${one}`).toMatch(/copyright/i);
   }
 });
 
@@ -48,18 +49,19 @@ test("the library uses its user's xstate and rxjs", () => {
   expect([...packagesIn(bundles.library)].filter((name) => ['xstate', 'rxjs'].includes(name))).toEqual([]);
 });
 
-test("the library takes no named export from an import() of CommonJS, which has none in a user's webpack build", () => {
-  const code = bundles.library.map((file) => file.code ?? '').join('\n');
-  // The peers are ES modules.
-  const isOurs = (name) => name.split('/')[0] in manifest.dependencies;
-  const late = [...code.matchAll(/^.*\bimport\("([^."][^"]*)"\).*$/gm)].filter(([, name]) => isOurs(name));
-  expect(late.length).toBeGreaterThan(0);
-  expect(late.map(([line]) => line).filter((line) => !line.includes('{ default: '))).toEqual([]);
+test("the library has no import() of a dependency, whose CommonJS has no named exports in a user's webpack build", () => {
+  const late = bundles.library.flatMap(dynamicImportsOf);
+  expect(late).toContain('@statelyai/inspect');
+  expect(late.filter((name) => name.split('/')[0] in manifest.dependencies)).toEqual([]);
 });
 
 test("the library keeps the optional addon out of a user's bundle, where it could not find its binary", () => {
-  const lines = bundles.library.map((file) => file.code ?? '').join('\n');
-  expect(lines).toMatch(/import\(\s*\/\* webpackIgnore: true \*\/\s*"fs-ext-extra-prebuilt"/);
+  const imported = bundles.library.flatMap((file) => [...(file.imports ?? []), ...dynamicImportsOf(file)]);
+  expect([...imported, ...Object.keys(bundled)]).not.toContain('fs-ext-extra-prebuilt');
+});
+
+test('the client imports nothing, and so runs in a browser', () => {
+  expect(loadedBy(bundles.library, 'client.js')).toEqual(['client.js']);
 });
 
 test('the machines need only xstate, and so run in a browser', () => {
@@ -85,7 +87,7 @@ test("the agents' hook starts with no package, and with only the parts of Node t
 test('the dependencies are the packages that the build leaves outside', () => {
   const outside = [...bundles.library, ...bundles.commandLine].flatMap((file, _, files) =>
     [...(file.imports ?? []), ...dynamicImportsOf(file)]
-      .filter((name) => !name.startsWith('node:') && !files.some(({ fileName }) => fileName === name))
+      .filter((name) => !/^node:|^#/.test(name) && !files.some(({ fileName }) => fileName === name))
       .map((name) => /^(@[^/]+\/)?[^/]+/.exec(name)[0]),
   );
   const { dependencies, optionalDependencies, peerDependencies } = manifest;
@@ -93,7 +95,8 @@ test('the dependencies are the packages that the build leaves outside', () => {
   const forTypes = ['zod', '@anthropic-ai/claude-agent-sdk'];
   // A peer of Slack's socket client, held at the last major version that Node 20 can load.
   const peers = ['undici'];
-  expect(new Set([...outside, ...forTypes, ...peers])).toEqual(
+  const required = [...Object.keys(bundled), 'fs-ext-extra-prebuilt'];
+  expect(new Set([...outside, ...required, ...forTypes, ...peers])).toEqual(
     new Set(Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies })),
   );
 });

@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { CHECKOUT } from './install.js';
 import type { Project } from './project.js';
 
-const CORE = ['handraise', 'handraise/machines', 'handraise/testing'];
+const CORE = ['handraise', 'handraise/machines', 'handraise/testing', 'handraise/server', 'handraise/client'];
 const names = z.record(z.string(), z.unknown()).transform((record) => Object.keys(record));
 const Manifest = z.object({ exports: names, peerDependencies: names });
 

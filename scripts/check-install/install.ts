@@ -5,7 +5,7 @@ import * as z from 'zod';
 import type { Project } from './project.js';
 
 export const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
-const ADDON = 'node_modules/better-sqlite3/build/Release/better_sqlite3.node';
+export const ADDON = 'node_modules/better-sqlite3/build/Release/better_sqlite3.node';
 const Lockfile = z.looseObject({
   packages: z.record(z.string(), z.looseObject({ dev: z.boolean().optional() })),
 });
@@ -29,7 +29,7 @@ export async function installFully(project: Project, source: 'tarball' | 'git'):
   await npmInstall(project, source === 'git' ? `git+${pathToFileURL(CHECKOUT).href}` : await pack(project));
 }
 
-async function pack(project: Project): Promise<string> {
+export async function pack(project: Project): Promise<string> {
   const args = ['pack', CHECKOUT, '--silent', '--pack-destination', project.scratch];
   const { stdout } = await project.run('npm', ...args);
   // The name comes after whatever the build printed.
@@ -39,7 +39,10 @@ async function pack(project: Project): Promise<string> {
 async function npmInstall(project: Project, ...args: string[]): Promise<void> {
   const { stdout, stderr } = await project.run('npm', 'install', '--no-audit', '--no-fund', ...args);
   console.log(`${stderr}${stdout}`.trim());
-  const sqlite = readFileSync(project.path('node_modules/better-sqlite3/package.json'), 'utf8');
-  const { version } = z.object({ version: z.string() }).parse(JSON.parse(sqlite));
-  console.log(`Node ${process.versions.node}, better-sqlite3 ${version}`);
+  console.log(`Node ${process.versions.node}, better-sqlite3 ${sqliteVersionIn(project.folder)}`);
+}
+
+export function sqliteVersionIn(folder: string): string {
+  const manifest = readFileSync(join(folder, 'node_modules/better-sqlite3/package.json'), 'utf8');
+  return z.object({ version: z.string() }).parse(JSON.parse(manifest)).version;
 }

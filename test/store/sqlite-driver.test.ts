@@ -2,8 +2,8 @@ import { expect, test, vi } from 'vitest';
 import { openStore } from './sqlite-fixture.js';
 
 const driver = vi.hoisted(() => ({ version: '', construct: vi.fn() }));
-vi.mock('better-sqlite3', () => ({ default: driver.construct }));
-vi.mock('node:module', () => ({ createRequire: () => () => driver }));
+vi.mock('../../src/adapters/packages.js', () => ({ loadPackage: () => driver.construct }));
+vi.mock('../../src/adapters/os/installation.js', () => ({ installedRequire: () => () => driver }));
 
 function install({ version, napi }) {
   vi.spyOn(process, 'versions', 'get').mockReturnValue({ ...process.versions, napi });
@@ -25,4 +25,9 @@ test.for([
 ])('an addon that was not built is named, with how to build it (%o)', async (installed) => {
   install(installed);
   await expect(openStore(':memory:')).rejects.toThrow('npm rebuild better-sqlite3');
+});
+
+test('a bundle that is deployed without the driver says which to install', async () => {
+  install({ version: undefined, napi: '9' });
+  await expect(openStore(':memory:')).rejects.toThrow('npm install better-sqlite3@12');
 });

@@ -6,7 +6,12 @@ import { scratchFolder } from '../support/scratch.js';
 import { scratchHome, startNeighbour } from './support.js';
 
 // In this file's process alone: the programs that it starts have the real one.
-vi.mock('fs-ext-extra-prebuilt', () => Promise.reject(new Error('It is not installed.')));
+vi.mock('../../src/adapters/os/installation.js', async (original) => {
+  const installation = await original();
+  const real = installation.installedRequire();
+  const load = Object.assign((name) => real(name.replace('fs-ext', 'not-installed')), real);
+  return { ...installation, installedRequire: () => load };
+});
 
 test.for([false, true])('the native lock is loaded only if the conch is tied (%s)', async (voicemode) => {
   const files = scratchHome();

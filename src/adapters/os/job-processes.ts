@@ -5,6 +5,7 @@ import { promisify } from 'node:util';
 import { JOB_VARIABLE } from '../../base/inherited-chain.js';
 import type { ProcessIdentity } from '../../machines/owner.js';
 import type { JobUsage } from '../../runtime/ports/children.js';
+import { loadPackage } from '../packages.js';
 import { CpuMeter, type ProcessTimes } from './cpu-meter.js';
 import { mayHaveEnvironment, parseCpu, parseGroup, parseStat } from './process-table.js';
 import { bestEffort } from './system-calls.js';
@@ -61,7 +62,7 @@ export class JobProcesses {
   }
 
   async usage(): Promise<JobUsage> {
-    const { default: pidusage } = await import('pidusage');
+    const pidusage = loadPackage('pidusage');
     const members = (await this.#members()) ?? [];
     const readings = await Promise.all(members.map(({ pid }) => pidusage(pid).catch(() => undefined)));
     const live = readings.filter((reading) => reading !== undefined);

@@ -3,6 +3,7 @@ import { readFileSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import type { ProcessIdentity, Verdict } from '../../machines/owner.js';
+import { loadPackage } from '../packages.js';
 import { bestEffort } from './system-calls.js';
 
 /** The part of a process's identity within which its pid has a meaning. */
@@ -34,7 +35,7 @@ export function openPortableTable(): ProcessTable {
     here: { host: hostname(), boot: '', pidNamespace: '' },
     async find(pid) {
       try {
-        const { default: pidusage } = await import('pidusage');
+        const pidusage = loadPackage('pidusage');
         const { timestamp, elapsed } = await pidusage(pid, { usePs: true });
         const startTime = Math.round(timestamp - elapsed);
         return Number.isFinite(startTime) ? { startTime, zombie: false } : undefined;

@@ -1,7 +1,7 @@
 import { accessSync, constants, statSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { delimiter, dirname, join, resolve } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
 import type { Environment } from '../../base/inherited-chain.js';
+import { ownFolder } from './installation.js';
 import { bestEffort } from './system-calls.js';
 
 /** Nothing ran. `code` is the exit code that a shell gives for the same fault. */
@@ -67,6 +67,6 @@ export function ownBin(script = packagedBin()): string[] {
 
 /** The path of the package's bin, or nothing if handraise was bundled into another program. */
 function packagedBin(): string | undefined {
-  const entry = bestEffort(() => createRequire(import.meta.url).resolve('handraise/package.json'));
-  return entry && join(dirname(entry), 'dist', 'bin.js');
+  const folder = ownFolder();
+  return folder && join(folder, 'dist', 'bin.js');
 }

@@ -12,10 +12,13 @@ import {
   writeSync,
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import type * as FsExt from 'fs-ext-extra-prebuilt';
+import { installedRequire } from '../os/installation.js';
 import { bestEffort, codeOf, unlessMissing } from '../os/system-calls.js';
 
 // Hidden from bundlers: in a bundle the addon cannot find its binary, and without it installed the build fails.
-const { flockSync } = await import(/* webpackIgnore: true */ 'fs-ext-extra-prebuilt');
+// oxlint-disable-next-line typescript/no-unsafe-assignment -- `require` gives `any`
+const { flockSync }: typeof FsExt = installedRequire()('fs-ext-extra-prebuilt');
 
 const { O_CREAT, O_NONBLOCK, O_RDONLY, O_RDWR } = constants;
 

@@ -1,5 +1,5 @@
-import pg from 'pg';
 import { HandraiseError, toError, type ErrorCode } from '../../../base/error.js';
+import { pg } from './driver.js';
 
 /** The server is shutting down, starting up or out of connections, or it has ended this session. */
 const TRANSIENT = /^(08|57P0[1235]|53300|25P0[34])/;

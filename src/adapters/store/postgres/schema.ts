@@ -1,8 +1,8 @@
-import pg from 'pg';
 import { HandraiseError } from '../../../base/error.js';
 import { foreignStore, storeTooNew } from '../faults.js';
 import type { Address } from './address.js';
 import type { Query } from './connection.js';
+import { pg } from './driver.js';
 
 /** "hand" in ASCII: the first half of the key of every advisory lock of ours. */
 const LOCK_CLASS = 0x68616e64;

@@ -1,6 +1,6 @@
-import pg from 'pg';
-import { parse } from 'pg-connection-string';
+import type { Client, ClientConfig } from 'pg';
 import type { Address } from './address.js';
+import { parseConnectionString, pg } from './driver.js';
 import { isConnectionFault, refusalOf, serverTooOld, unusableUrl } from './faults.js';
 import { passwordFromFile } from './password-file.js';
 import { isSocket, type Server } from './servers.js';
@@ -57,7 +57,7 @@ interface Request {
 export class Session {
   readonly #address: Address;
   readonly #options: SessionOptions;
-  readonly #client: pg.Client;
+  readonly #client: Client;
   /** In the order of their replies. */
   readonly #running = new Set<Request>();
   #arrivingSince: number | undefined;
@@ -144,16 +144,16 @@ export class Session {
   }
 }
 
-function newClient({ connectionString, connectMs, label }: Address, server: Server): pg.Client {
+function newClient({ connectionString, connectMs, label }: Address, server: Server): Client {
   try {
     // The driver would parse the string itself, and let it override the host and the password.
-    const { password, passfile, ...parsed } = parse(connectionString);
+    const { password, passfile, ...parsed } = parseConnectionString(connectionString);
     const fromFile = () =>
       passwordFromFile(
         { ...server, database: client.database, user: client.user },
         typeof passfile === 'string' ? passfile : undefined,
       );
-    const client: pg.Client = new pg.Client({
+    const client: Client = new pg.Client({
       fallback_application_name: 'handraise',
       connectionTimeoutMillis: connectMs,
       keepAlive: true,
@@ -162,7 +162,7 @@ function newClient({ connectionString, connectMs, label }: Address, server: Serv
       types,
       // The package's own `toClientConfig` would lose `ssl=no-verify`.
       // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the driver does the same with its string
-      ...(parsed as pg.ClientConfig),
+      ...(parsed as ClientConfig),
       ...server,
       // As in libpq. A server speaks no TLS on a socket.
       ...(isSocket(server) && { ssl: false }),
