@@ -92,7 +92,7 @@ test('the dependencies are the packages that the build leaves outside', () => {
   );
   const { dependencies, optionalDependencies, peerDependencies } = manifest;
   // Only the declarations import these.
-  const forTypes = ['zod', '@anthropic-ai/claude-agent-sdk'];
+  const forTypes = ['zod', '@anthropic-ai/claude-agent-sdk', '@opentelemetry/api'];
   // A peer of Slack's socket client, held at the last major version that Node 20 can load.
   const peers = ['undici'];
   const required = [...Object.keys(bundled), 'fs-ext-extra-prebuilt'];

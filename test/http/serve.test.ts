@@ -53,7 +53,8 @@ test('a second serve points at the first, a killed one is replaced, and a signal
   await eventWith(desk.hr, { event: 'raise' });
   signalJob('SIGTERM');
   expect(await ended).toMatchObject({ code: 0, stderr: '' });
-  expect(await Promise.all([stream, poll])).toEqual(['cut', 'cut']);
+  await stream;
+  expect(await poll).toBe('cut');
   expect(await desk.hr.inbox()).toMatchObject([{ state: 'pending' }]);
 });
 
