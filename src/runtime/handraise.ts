@@ -42,7 +42,7 @@ import type { PruneOptions, PruneResult } from './maintenance/prune.js';
 import type { Bots } from './notify/bots.js';
 import { channelWarner } from './notify/channel-checks.js';
 import type { RecoverResult } from './maintenance/recover.js';
-import type { Stats } from './maintenance/stats.js';
+import { readStats, type Stats } from './maintenance/stats.js';
 import { startNotifier, type Notifier, type NotifyOptions } from './notify/notifier.js';
 import { People, viewPerson, type Person } from './people/people.js';
 import { findByToken } from './people/person-kind.js';
@@ -309,8 +309,8 @@ export class Handraise {
    * @example
    * const { count, oldestMs } = (await hr.stats()).waiting.inbox;
    */
-  async stats(): Promise<Stats> {
-    return (await import('./maintenance/stats.js')).readStats(this.#context);
+  stats(): Promise<Stats> {
+    return readStats(this.#context);
   }
 
   /** Writes the whole store, as it is at one moment, to a file or a stream. The stream is left open. */
