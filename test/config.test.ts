@@ -32,6 +32,7 @@ const DEFAULTS = {
   prompts: {
     expiresInMs: 300_000,
     lapsesInMs: 86_400_000,
+    notRunAfterMs: 900_000,
     leaseMs: 90_000,
     extendBy: 10,
     checkApprovers: true,
@@ -112,7 +113,7 @@ describe('a mistake in the file', () => {
   test('a misspelt key is named, with its line and the keys allowed', async () => {
     expect(await refusalOf(configFile('prompts:\r\n  lease: 5s\r\n  expiresin: 5m\r\n'))).toBe(
       "FILE, line 3: unknown key 'expiresin' in prompts. " +
-        'The keys allowed here are: expiresIn, lapsesIn, lease, extendBy, tenantSeparator, checkApprovers.',
+        'The keys allowed here are: expiresIn, lapsesIn, notRunAfter, lease, extendBy, tenantSeparator, checkApprovers.',
     );
   });
 
@@ -223,6 +224,7 @@ describe('settings given to open', () => {
     expect((await loadConfig(configFile(SAMPLE), overrides)).prompts).toEqual({
       expiresInMs: 1500,
       lapsesInMs: 86_400_000,
+      notRunAfterMs: 900_000,
       leaseMs: 120_000,
       extendBy: 3,
       checkApprovers: true,

@@ -1,11 +1,11 @@
-import type { Handraise, Prompt, PromptState } from '../index.js';
+import type { Handraise, Prompt } from '../index.js';
 import { excerpt, summaryOf } from '../text/describe.js';
 import { Refusal } from './exit.js';
 import { parseText } from './parsers.js';
 
 export const MOST_CANDIDATES = 8;
 
-export const WAITING_STATES: PromptState[] = ['queued', 'pending', 'unknown'];
+export const WAITING_STATES = ['queued', 'pending', 'notRun', 'unknown'] as const;
 
 export const ID_HELP = 'its id, or any start of it that is unique';
 

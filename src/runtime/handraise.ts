@@ -250,7 +250,7 @@ export class Handraise {
   }
 
   /**
-   * All that waits on a human, oldest first: pending prompts, unknown calls, reviews and sticky blocks.
+   * All that waits on a human, oldest first: pending prompts, calls that are unknown or not run, reviews and sticky blocks.
    * @example
    * const hers = await hr.inbox({ for: { by: 'fay', groups: ['finance'] } });
    */

@@ -44,9 +44,9 @@ export const linksFor = (config: Config): Link[] => [
     if (!(await findGrant(tx, [covers]))) await grant(covers, granted?.text ?? input);
   }),
 
-  link(promptKind, 'forgotten', async (_, { id }, tx) => {
+  link(promptKind, 'forgotten', async ({ by }, { id }, tx) => {
     const grant = await tx.get(grantKind, id);
-    if (grant) await tx.send(grant, { type: 'revoke', by: 'rule' });
+    if (grant) await tx.send(grant, { type: 'revoke', by });
   }),
 
   link(promptKind, 'queued', ({ conch, process, turnToken }, { id, snapshot }, tx) => {

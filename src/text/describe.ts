@@ -58,8 +58,14 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-export function timeLeft({ expiresAt }: Pick<Prompt, 'expiresAt'>, now: number): string {
-  return formatDuration(Math.ceil((Date.parse(expiresAt) - now) / 1000) * 1000);
+/** What a human must know of a call that has come back to the inbox. */
+export function notRunText({ notRun, by }: Prompt): string | undefined {
+  return notRun && `This call was approved${by ? ` by ${by}` : ''}, and has not run. ${notRun.advice}`;
+}
+
+/** Until it expires, or its approval lapses. */
+export function timeLeft({ expiresAt, notRun }: Pick<Prompt, 'expiresAt' | 'notRun'>, now: number): string {
+  return formatDuration(Math.ceil((Date.parse(notRun?.lapsesAt ?? expiresAt) - now) / 1000) * 1000);
 }
 
 export function timeSince(since: string, now: number): string {

@@ -48,7 +48,7 @@ export function previewOf(item: InboxItem, { missed, titlesOnly = false }: Previ
 export const previewLine = (text: string): string => visible(maskSecrets(cut(text)));
 
 function promptLines(prompt: Prompt) {
-  const { tool, meta, offer, state, reason, choices = [] } = prompt;
+  const { tool, meta, offer, state, reason, notRun, choices = [] } = prompt;
   const project = isRecord(meta) && typeof meta.project === 'string' ? meta.project : offer?.project;
   return {
     source: [
@@ -61,6 +61,7 @@ function promptLines(prompt: Prompt) {
       ...callLines(prompt),
       ...choices.map((choice, index) => `${index + 1}. ${previewLine(choice)}`),
       ...textLines('Advice', stuckOf(prompt)?.advice),
+      ...textLines('Approved and not run', notRun?.advice),
       ...textLines('What happened', state === 'unknown' ? reason : undefined),
     ],
   };

@@ -213,6 +213,21 @@ describe.for(PLATFORMS)('in $name', ({ start }) => {
     });
   });
 
+  test('an approval that nobody ran gets a new message, and is taken back there', async () => {
+    const { hr, session, clock, chat, fay } = await openChat(start);
+    const { id } = await session.propose({ tool: 'refund', input: { amount: 900 }, key: 1 });
+    await chat.press(fay, await chat.message('Approval needed'), 'Approve');
+    await chat.message('Approved by fay.');
+    await clock.advance('15m');
+    const message = await chat.message('Approved and not run', 'Start its asker again');
+    expect(labelsOf(message)).toEqual(['Take the approval back']);
+
+    await chat.press(fay, message, 'Take the approval back');
+    await chat.message('Denied by fay.');
+    expect(await hr.prompts.get(id)).toMatchObject({ state: 'denied' });
+    expect(chat.messages.map(({ headline }) => headline)).toEqual(['Approved', 'Denied']);
+  });
+
   test('a call whose outcome is unknown is settled there', async () => {
     const { hr, session, chat, fay } = await openChat(start);
     const stop = new AbortController();

@@ -1,7 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { history } from '../support/runtime.js';
+import { systemClock } from '../../src/adapters/os/system-clock.js';
+import { history, openRuntime } from '../support/runtime.js';
 import { kettleMachine } from '../actors/kettle.js';
 import { openDesk } from './desk.js';
 
@@ -203,4 +204,26 @@ test('a settlement of an earlier run, and an edit that a rule denies, are refuse
     stderr: expect.stringContaining(`${id} is now denied. Denied by the rule`),
   });
   expect((await hr.prompts.get(id)).state).toBe('denied');
+});
+
+test('an approved call that nobody runs is listed, says what to start, and is taken back', async () => {
+  const { hr, home, handraise } = await openDesk();
+  const { session } = await openRuntime({
+    home,
+    clock: systemClock,
+    config: { prompts: { notRunAfter: 1 } },
+  });
+  const { id } = await session.propose({ tool: 'refund', key: 1 });
+  await hr.prompts.approve((await session.raise({ title: 'Over and done' })).id);
+  await hr.prompts.approve(id, { by: 'ada' });
+
+  expect((await handraise('prompts')).stdout).toMatch(
+    new RegExp(`^ID.*\\n${id} +approved, not run +(23h|1d|24h).*\\n$`),
+  );
+  const shown = await handraise('prompts', id);
+  expect(shown.stdout + shown.stderr).toMatch(
+    /approved by ada, and has not run\. Start its asker[^]*To take it back: .* deny /,
+  );
+  const denied = await handraise('deny', id);
+  expect(denied.stdout + denied.stderr).toContain(`Took back the approval of ${id}`);
 });

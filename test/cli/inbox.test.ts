@@ -492,3 +492,18 @@ test('a review shows its diff as text, and an accept of a commit that has been r
   await press('y');
   await shows('Accepted ship');
 });
+
+test('an approval that nobody ran comes back, and takes only the key that takes it back', async () => {
+  const { hr, session, clock, shows, reads, press, text } = await openInbox();
+  const { id } = await session.propose({ tool: 'refund', key: 1 });
+  await hr.prompts.approve(id, { by: 'ada' });
+  clock.stall('15m');
+  await hr.tick();
+  await shows('approved by ada, and has not run');
+  await clock.advance(1000);
+  await reads('refund');
+  expect(text()).toMatch(/not run[^]*n take the approval back/);
+  await press('y', 'n');
+  await shows('Took back the approval');
+  expect(await hr.prompts.get(id)).toMatchObject({ state: 'denied', by: 'ann' });
+});

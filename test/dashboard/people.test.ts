@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { systemClock } from '../../src/adapters/os/system-clock.js';
+import { openRuntime } from '../support/runtime.js';
 import { dashboard, inChromium } from './browser.js';
 
 const refund = { title: 'Refund order 17', tool: 'refund', input: { sum: 900 }, requester: 'sam' };
@@ -35,6 +37,19 @@ inChromium(() => {
     await button('Sign out').click();
     await page.reload();
     await shows('This page needs your token');
+  });
+
+  test('an approval that nobody ran comes back, and an approver takes it back', async () => {
+    const { hr, home, page, links, shows, press } = await withTeam();
+    const asker = (await openRuntime({ home, clock: systemClock, config: { prompts: { notRunAfter: 1 } } }))
+      .session;
+    const { id } = await asker.propose({ ...refund, key: 1, approvers: { group: 'finance' } });
+    await hr.prompts.approve(id, vote('eve'));
+    await page.goto(links.fay);
+    await shows('This call was approved by eve, and has not run. Start its asker again');
+    await press('n', 'Take the approval back');
+    await shows('Nobody needs you');
+    expect(await hr.prompts.get(id)).toMatchObject({ state: 'denied', by: 'fay' });
   });
 
   test("another's edit is shown before it can be voted for", async () => {

@@ -66,6 +66,16 @@ describe('asking', () => {
 });
 
 describe('a guarded call', () => {
+  test('lapses when its request says', async () => {
+    const api = await openApi();
+    const { id } = await api.agent('/sessions/s/guard', { ...CALL, lapsesIn: '10m' });
+    await api.hr.prompts.approve(id);
+    await api.clock.advance('5m');
+    expect(await api.hr.inbox()).toMatchObject([{ id, notRun: {} }]);
+    await api.clock.advance('5m');
+    expect(await api.agent('/sessions/s/guard', CALL)).toMatchObject({ id, status: 'expired' });
+  });
+
   test('is claimed by one of many, and the others get its result', async () => {
     const api = await openApi();
     const { id } = await api.agent('/sessions/s/guard', CALL);

@@ -37,8 +37,9 @@ describe('under plain createActor', () => {
     const prompt = raised(requests.guard);
     prompt.clock.increment(1000);
     prompt.send(approve);
-    prompt.clock.increment(86_399_999);
-    expect(prompt.state()).toEqual({ approved: 'unclaimed' });
+    prompt.clock.increment(43_200_000);
+    prompt.clock.increment(43_199_999);
+    expect(prompt.state()).toEqual({ approved: 'notRun' });
     prompt.clock.increment(1);
     expect(prompt.state()).toBe('expired');
   });

@@ -80,6 +80,7 @@ function allow(snapshot, { type }) {
 const essence = (context) => ({
   ...context,
   timesUnknown: undefined,
+  timesNotRun: undefined,
   reruns: undefined,
   decisions: undefined,
   pruned: undefined,
@@ -97,6 +98,7 @@ const steps = Object.values(walks).flatMap((walk) => walk.steps);
 const changes = ({ from, to }) => from !== to;
 const isAnswer = ({ event }) => 'name' in event;
 const isRecorded = ({ receipts }) => receipts.includes('recorded');
+const takesBack = ({ from, event }) => event.type === 'deny' && from.snapshot.hasTag('notRun');
 const isClaim = (step) => step.event.type === 'claim' && (isRecorded(step) || changes(step));
 const isRunning = ({ snapshot }) => snapshot.matches('running');
 const ends = (some) => some.map(({ to }) => to);
@@ -167,7 +169,7 @@ describe('deciding', () => {
   });
 
   test('a recorded answer becomes the decision, as it was given', () => {
-    const recorded = steps.filter((step) => isAnswer(step) && isRecorded(step));
+    const recorded = steps.filter((step) => isAnswer(step) && isRecorded(step) && !takesBack(step));
     expect(moves(recorded)).toEqual([
       'pending -approve-> approved.recorded',
       'pending -approve-> approved.unclaimed',
@@ -190,8 +192,10 @@ describe('deciding', () => {
     ['choice', 'yes', ['yes']],
     ['openQuestion', 'denyAgain', ['deny', 'denyAgain']],
   ])('once a %s got %s, the same answer is a duplicate and another a conflict', ([kind, first, same]) => {
-    const won = walks[kind].steps.filter((step) => step.event.name === first && isRecorded(step));
-    const later = reachable(ends(won)).filter(
+    const won = walks[kind].steps.filter(
+      (step) => step.event.name === first && isRecorded(step) && !takesBack(step),
+    );
+    const later = reachable(ends(won), ({ to }) => !to.snapshot.hasTag('notRun')).filter(
       ({ state, context }) => state !== 'expired' && state !== 'cancelled' && context.remark?.by !== 'rule',
     );
     expect(answersByReceipt(later)).toEqual({
@@ -236,16 +240,32 @@ describe('deciding', () => {
     expect(denials.flatMap(({ facts }) => facts).filter(({ type }) => type === 'remembered')).toEqual([]);
   });
 
+  test('a denial takes back an approval that was not run, and leaves it on record', () => {
+    const takenBack = steps.filter(takesBack);
+    expect(moves(takenBack)).toEqual([
+      'approved.notRun -deny-> denied',
+      'approved.retryNotRun -deny-> unknown',
+    ]);
+    for (const { from, event, context } of takenBack) {
+      expect(context.decision).toEqual(from.context.decision);
+      expect([context.remark.by, context.decisions.at(-1)]).toMatchObject([
+        event.by,
+        { type: 'deny', by: event.by },
+      ]);
+    }
+  });
+
   test('a rule that overrules a remembered approval has its grant forgotten', () => {
     const overrulings = steps.filter(({ event, from, to }) => event.type === 'forbid' && from !== to);
     for (const { to, facts } of overrulings.filter((step) => step.to.state === 'denied'))
-      expect(facts).toEqual(to.context.decision.remember ? [{ type: 'forgotten' }] : []);
-    expect(overrulings.flatMap(({ facts }) => facts)).toContainEqual({ type: 'forgotten' });
+      expect(facts).toEqual(to.context.decision.remember ? [{ type: 'forgotten', by: 'rule' }] : []);
+    expect(overrulings.flatMap(({ facts }) => facts)).toContainEqual({ type: 'forgotten', by: 'rule' });
   });
 
   test('a request that insists on a human sets aside only what a rule approved and nobody has claimed', () => {
     const setAside = steps.filter(({ event, receipts }) => event.type === 'insist' && receipts.length > 0);
     expect(moves(setAside)).toEqual([
+      'approved.notRun -insist-> cancelled',
       'approved.recorded -insist-> approved.recorded',
       'approved.unclaimed -insist-> cancelled',
     ]);
@@ -367,7 +387,9 @@ describe('running once', () => {
     const claimsAmong = (some) => moves(stepsFrom(some).filter(isClaim));
     expect(claimsAmong(reachable(claimed, (step) => !allowsRetry(step)))).toEqual([]);
     expect(claimsAmong(reachable(claimed))).toEqual([
+      'approved.notRun -claim-> running.leased',
       'approved.retryAllowed -claim-> running.leased',
+      'approved.retryNotRun -claim-> running.leased',
       'approved.unclaimed -claim-> running.leased',
     ]);
   });
@@ -428,6 +450,7 @@ describe('running once', () => {
     expect(
       distinct(losses.map(({ from, event }) => `${from.state}: ${event.verdict ?? event.type}`)),
     ).toEqual([
+      'approved.notRun: imported',
       'approved.unclaimed: imported',
       'running.leased: gone',
       'running.leased: imported',
@@ -444,7 +467,9 @@ describe('running once', () => {
   test('an import leaves nothing running or free to run, and changes nothing else', () => {
     const imports = steps.filter(({ event }) => event.type === 'imported');
     expect(moves(imports.filter(changes))).toEqual([
+      'approved.notRun -imported-> unknown',
       'approved.retryAllowed -imported-> unknown',
+      'approved.retryNotRun -imported-> unknown',
       'approved.unclaimed -imported-> unknown',
       'running.leased -imported-> unknown',
       'running.overdue -imported-> unknown',
@@ -517,14 +542,19 @@ describe('ending', () => {
     const leavesUnused = (step) => !isClaim(step) && step.event.type !== 'imported';
     const waiting = reachable(starts, leavesUnused).filter((node) => !isFinished(node));
     const expires = (node) => node.steps.some(({ isTimer, to }) => isTimer && to.state === 'expired');
-    expect(statesOf(waiting)).toEqual(['approved.unclaimed', 'pending', 'queued']);
+    expect(statesOf(waiting)).toEqual(['approved.notRun', 'approved.unclaimed', 'pending', 'queued']);
     expect(statesOf(waiting.filter((node) => !expires(node)))).toEqual([]);
   });
 
   test('time alone never starts a call, nor ends one that was claimed', () => {
     expect(moves(steps.filter(({ isTimer }) => isTimer))).toEqual([
+      'approved.notRun -after restOfLapse-> expired',
       'approved.retryAllowed -after lapse-> unknown',
+      'approved.retryAllowed -after notRunAfter-> approved.retryNotRun',
+      'approved.retryNotRun -after restOfLapse-> unknown',
       'approved.unclaimed -after lapse-> expired',
+      'approved.unclaimed -after notRunAfter-> approved.notRun',
+      'approved.unclaimed -after notRunAfter-> approved.unclaimed',
       'pending -after expiry-> expired',
       'queued -after conchWait-> expired',
       'running.leased -after lease-> running.overdue',
@@ -533,7 +563,9 @@ describe('ending', () => {
 
   test('an asker can cancel an undecided prompt or an unclaimed approval, and nothing else', () => {
     expect(moves(steps.filter((step) => step.event.type === 'cancel' && changes(step)))).toEqual([
+      'approved.notRun -cancel-> cancelled',
       'approved.retryAllowed -cancel-> unknown',
+      'approved.retryNotRun -cancel-> unknown',
       'approved.unclaimed -cancel-> cancelled',
       'pending -cancel-> cancelled',
       'queued -cancel-> cancelled',

@@ -67,7 +67,11 @@ test('a lead may answer only after the escalation, which leaves the expiry alone
 
 test('one denial by an approver ends it', () => {
   const denials = voting.steps.filter((step) => step.event.type === 'deny' && isTaken(step));
-  expect(moves(denials)).toEqual(['pending -deny-> denied', 'queued -deny-> denied']);
+  expect(moves(denials)).toEqual([
+    'approved.notRun -deny-> denied',
+    'pending -deny-> denied',
+    'queued -deny-> denied',
+  ]);
 });
 
 test('an approval that does not name an edited input is never counted', () => {

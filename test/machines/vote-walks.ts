@@ -34,16 +34,12 @@ const joins = (...terms) =>
   terms.flatMap((one) => ['tighten', 'insist'].map((type) => ({ type, terms: one })));
 
 /** The record only ever grows. Of it, a count looks only at the last vote. */
-const essence = ({
-  decisions,
-  decision,
-  timesUnknown: _,
-  reruns: __,
-  settlement,
-  remark: ___,
-  ...context
-}) => ({
+const essence = ({ decisions, decision, settlement, ...context }) => ({
   ...context,
+  timesUnknown: undefined,
+  timesNotRun: undefined,
+  reruns: undefined,
+  remark: undefined,
   decision: decision?.type,
   settlement: settlement?.as,
   last: decisions?.at(-1).text ?? decisions?.at(-1).as,
@@ -90,6 +86,7 @@ const settling = walk(requests.guard, undefined, (snapshot) =>
     : [
         joins({ approvers: [finance] }, { requesters: ['sam'] }, { editable: false }),
         { type: 'claim', runner },
+        snapshot.hasTag('notRun') ? [fay, voters[6]].map((voter) => ({ type: 'deny', ...voter })) : [],
         { type: 'unclaim', token: runner.token },
         { type: 'ownerProbed', ...probe },
         [fay, gus, voters[6]].flatMap((voter) =>

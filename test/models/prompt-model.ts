@@ -47,9 +47,12 @@ const inputs = [
   ...plainInputs,
   ...plainInputs.filter(({ kind }) => kind !== 'ask').map((input) => ({ ...input, story: 'approvers' })),
   { ...plainInputs[0], story: 'lateTerms' },
+  // As a retry that the first release allowed, it lapses before it can come back to the inbox.
+  { ...plainInputs[0], lapsesInMs: 1 },
 ];
 
 function moves(snapshot, path) {
+  if (path.input.lapsesInMs === 1) return towardsRetry(snapshot, path);
   if (path.input.story) return stories[path.input.story](snapshot, path);
   if (snapshot.matches('new')) return raising(path.input);
   if (did(path, IMPORTED)) return [settle('retry', 'unknown')].filter(() => snapshot.matches('unknown'));
@@ -60,6 +63,8 @@ function moves(snapshot, path) {
   const mayRun = !path.input.conch;
   return [
     fromAnyone,
+    // A runner whose function has stopped has no process left to be seen alive.
+    snapshot.context.runner?.processes.length !== 0 && settle('done', 'alive'),
     snapshot.hasTag('undecided') && path.input.tool && overruled,
     snapshot.matches('pending') && path.input.kind === 'ask' && path.input.tool && [edits, declines],
     snapshot.matches('approved') &&
@@ -76,6 +81,12 @@ function moves(snapshot, path) {
   ];
 }
 
+function towardsRetry(snapshot, path) {
+  if (snapshot.matches('new')) return raising(path.input).flat().slice(1, 2);
+  if (snapshot.matches({ approved: 'unclaimed' })) return [imported];
+  return [snapshot.matches('unknown') && settle('retry', 'unknown')];
+}
+
 async function setUp(world) {
   world.calls = 0;
   if (world.input.conch) await (await world.spawn()).run((hr) => hr.conch().acquire('another'));
@@ -88,6 +99,7 @@ async function check(world, snapshot) {
   expect(others).toEqual([]);
   expect(prompt?.state ?? 'new').toBe(topState(snapshot));
   expect(prompt?.overdue ?? false).toBe(snapshot.matches({ running: 'overdue' }));
+  expect(Boolean(prompt?.notRun)).toBe(snapshot.hasTag('notRun'));
   expect(prompt?.answer).toBe(snapshot.context.decision?.text);
   expect((await world.hr.inbox()).filter(isSubject)).toHaveLength(snapshot.hasTag('needsHuman') ? 1 : 0);
   const votesIn = (sets) => sets?.map(({ votes }) => votes);

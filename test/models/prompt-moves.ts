@@ -8,11 +8,12 @@ export const config = {
   conch: { wait: WAIT, lease: '9d', remoteLease: '9d', longestTurn: '9d' },
 };
 
-export const requestOf = ({ kind, tool, choices, conch }) => ({
+export const requestOf = ({ kind, tool, choices, conch, lapsesInMs }) => ({
   title: 'Go on?',
   key: 'it',
   ...(kind === 'question' ? { choices } : { tool }),
   ...(conch && { conch: conch.name }),
+  ...(lapsesInMs !== LAPSE && { lapsesIn: lapsesInMs }),
 });
 
 const by = 'ada';
@@ -71,7 +72,6 @@ export const fromAnyone = [
   human('a malformed answer comes', { type: 'malformedAnswer', reason }, (prompts, id) =>
     prompts.approve(id, { anyInput: true }),
   ),
-  settle('done', 'alive'),
   human('a human settles another run', { type: 'settle', as: 'done', run: 99 }, (prompts, id) =>
     prompts.settle(id, { as: 'done', run: 99 }),
   ),

@@ -13,7 +13,7 @@ const WALK_MS = 300_000;
 export function testModels(newStorage) {
   // No edge is listed as unreachable: one that the public API cannot take is dead, and should leave its chart.
   test.for([
-    ['prompt', 131, walkPrompt],
+    ['prompt', 155, walkPrompt],
     ['conch', 118, walkConch],
     ['task', 156, walkTask],
     ['job', 56, walkJob],

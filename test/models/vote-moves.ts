@@ -72,8 +72,12 @@ const settles = (voter) =>
       ),
   );
 
+const samDenies = move('sam denies', { type: 'deny', ...sam }, ({ hr, id }) =>
+  statusOf(hr.prompts.deny(id, sam)),
+);
+
 const refusedAnswers = [
-  move('sam denies', { type: 'deny', ...sam }, ({ hr, id }) => statusOf(hr.prompts.deny(id, sam))),
+  samDenies,
   ...['approve', 'deny'].map((type) =>
     move(`fay sends ${type} for another input`, { type, ...fay, seen: 'old' }, ({ hr, id }) =>
       statusOf(hr.prompts[type](id, { ...fay, digest: 'old' })),
@@ -95,7 +99,9 @@ function withApprovers(snapshot, { input }) {
     return [
       votes.at(-1),
       settles(sam),
-      snapshot.matches('answered') && joins('for legal', oneFromLegal, 'insist'),
+      snapshot.hasTag('notRun') && samDenies,
+      (snapshot.matches('answered') || snapshot.hasTag('notRun')) &&
+        joins('for legal', oneFromLegal, 'insist'),
     ];
   const { editable, edit } = snapshot.context;
   return [
@@ -126,8 +132,9 @@ function withLateTerms(snapshot, path) {
   if (snapshot.matches('pending')) return [edits];
   if (snapshot.hasTag('finished') || did(path, HANDS_BACK)) return [];
   const { quorums, requesters, editable } = snapshot.context;
-  const isRetry = snapshot.matches({ approved: 'retryAllowed' });
+  const isRetry = snapshot.hasTag('retry');
   return [
+    quorums && snapshot.hasTag('notRun') && samDenies,
     !requesters && joins('for zoe', forZoe),
     snapshot.hasTag('claimable') && handsBack,
     snapshot.hasTag('claimable') && !did(path, IMPORTED) && imported,

@@ -9,8 +9,8 @@ import { openSimulator } from './support.js';
 const MUST_REACH = {
   fault: `crashBeforeCommit crashAfterCommit kill close stall failedCommit failedRead busyStore lostBell
     fullDisk heldLock restore clockForward clockBack reusedPid unknownOwner`,
-  prompt: `queued pending approved.recorded approved.unclaimed running.leased unknown succeeded failed denied
-    expired cancelled`,
+  prompt: `queued pending approved.recorded approved.unclaimed approved.notRun running.leased unknown succeeded
+    failed denied expired cancelled`,
   vote: 'counted forbidden escalate tighten',
   conch: 'idle granted active.leased held awaitingHuman',
   job: 'starting running.timed running.untimed closing.asked settled.succeeded settled.failed settled.cancelled',

@@ -15,10 +15,24 @@ export function judgeCalls({ record, terms, breach }) {
     return prompt;
   }
 
+  const retriesOf = (id) => record.mayHaveActed('settle', id).filter(({ as }) => as === 'retry');
+
+  /** A denial that came so long after an approval that the call may have been back in the inbox, as not run. */
+  function takesBack(answer) {
+    const approvals = [
+      ...record.mayHaveActed('answer', answer.subject).filter(approves),
+      ...retriesOf(answer.subject),
+    ];
+    return !approves(answer) && approvals.some((one) => record.msBetween(one, answer) >= terms.lapseMs / 2);
+  }
+
+  const mayBeTakenBack = (id) => record.mayHaveActed('answer', id).some(takesBack);
+  const decides = (answer) => isRecorded(answer) && !takesBack(answer);
+
   /** The answer that won, or until that is known, all that may have. */
   function contenders({ id }) {
     const answers = record.mayHaveActed('answer', id);
-    return answers.some(isRecorded) ? answers.filter(isRecorded) : answers;
+    return answers.some(decides) ? answers.filter(decides) : answers;
   }
 
   function isApproved(prompt, { input, rule }) {
@@ -33,14 +47,15 @@ export function judgeCalls({ record, terms, breach }) {
     if (!approves(answer)) return status === 'denied';
     // Another asker that gave up before it heard has withdrawn the approval.
     if (kind === 'ask') return status === 'approved' || status === 'cancelled';
+    if (status === 'denied') return mayBeTakenBack(answer.subject);
     // An approval that nobody has used can lapse, or be withdrawn by another asker.
-    return status === 'expired' ? record.msSince(answer) >= terms.lapseMs : status !== 'denied';
+    return status !== 'expired' || record.msSince(answer) >= terms.lapseMs;
   }
 
   /** News comes in any order, so each piece has the whole prompt judged again. */
   function judge(prompt) {
     const { id, runs, requests } = prompt;
-    const [winner, second] = record.all('answer', id).filter(isRecorded);
+    const [winner, second] = record.all('answer', id).filter(decides);
     if (second) breach('the first decision wins', `${winner.id} and ${second.id} were both recorded.`);
     for (const run of runs) {
       if (!isApproved(prompt, run))
@@ -62,7 +77,10 @@ export function judgeCalls({ record, terms, breach }) {
 
   function run(deed) {
     const prompt = promptFor(deed.prompt, deed.subject);
-    const retries = record.mayHaveActed('settle', prompt.id).filter(({ as }) => as === 'retry');
+    const retries = retriesOf(prompt.id);
+    const denial = record.all('answer', prompt.id).find((one) => isRecorded(one) && !approves(one));
+    if (denial && retries.length === 0)
+      breach('only what was approved runs', `${deed.id} ran after ${denial.id}.`);
     const runs = record.all('run', deed.subject);
     if (runs.length > 1 + retries.length)
       breach('no call runs twice', `${deed.subject} ran ${runs.length} times, on ${retries.length} retries.`);
@@ -82,9 +100,12 @@ export function judgeCalls({ record, terms, breach }) {
 
   function audit({ began, result }) {
     const stored = new Map(result.prompts.map((prompt) => [prompt.id, prompt]));
-    for (const answer of record.all('answer').filter((one) => isRecorded(one) && one.ended < began)) {
+    for (const answer of record.all('answer').filter((one) => decides(one) && one.ended < began)) {
       const { state, decidedAt } = stored.get(answer.subject) ?? {};
-      if (!decidedAt || (state === 'denied') === approves(answer))
+      const isKept = approves(answer)
+        ? state !== 'denied' || mayBeTakenBack(answer.subject)
+        : state === 'denied';
+      if (!decidedAt || !isKept)
         breach('no decision is lost', `${answer.id} was recorded, and its prompt is ${state}.`);
     }
   }

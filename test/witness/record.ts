@@ -60,6 +60,11 @@ export class Record {
     return this.#forwardMs - deed.forwardMs;
   }
 
+  /** From the start of one deed to the end of another, or until now. */
+  msBetween(first, last) {
+    return (last.endedForwardMs ?? this.#forwardMs) - first.forwardMs;
+  }
+
   hostOf({ by }) {
     return this.#hosts.get(by);
   }
@@ -81,7 +86,7 @@ export class Record {
 
   #end(deed, result) {
     this.#open.delete(deed);
-    return Object.assign(deed, { ended: this.#notes, result });
+    return Object.assign(deed, { ended: this.#notes, endedForwardMs: this.#forwardMs, result });
   }
 }
 

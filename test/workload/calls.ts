@@ -118,13 +118,13 @@ export function settle(agent, roll, id, as) {
 export async function attendToPrompt(agent, roll) {
   const prompt = pick(
     roll,
-    await agent.hr.prompts.list({ state: ['queued', 'pending', 'running', 'unknown'] }),
+    await agent.hr.prompts.list({ state: ['queued', 'pending', 'notRun', 'running', 'unknown'] }),
   );
   if (!prompt) return;
-  const isUndecided = ['queued', 'pending'].includes(prompt.state);
+  const takesAnswers = ['queued', 'pending', 'approved'].includes(prompt.state);
   for (let times = 1 + roll(2); times > 0; times--) {
     await agent.pause(pick(roll, [0, 0, 0, 2]));
-    await (isUndecided
+    await (takesAnswers
       ? respond(agent, roll, prompt)
       : settle(agent, roll, prompt.id, pick(roll, ['retry', 'retry', 'done'])));
   }

@@ -9,7 +9,7 @@ import { STATE_TONES } from '../prompts/state-tones.js';
 
 interface PromptsOptions {
   all?: boolean;
-  state?: PromptState[];
+  state?: (PromptState | 'notRun')[];
   session?: string;
   limit?: number;
 }
@@ -23,7 +23,7 @@ export function addPrompts(program: Command): void {
     .option('--all', 'list prompts in every state')
     .addOption(
       new Option('--state <state...>', 'list prompts in these states')
-        .choices(Object.keys(STATE_TONES))
+        .choices([...Object.keys(STATE_TONES), 'notRun'])
         .conflicts('all'),
     )
     .option('--session <name>', "only this session's", parseText)

@@ -18,6 +18,8 @@ const DENIALS: Binding[] = [
   { key: 'N', label: 'deny with a reason', mode: { name: 'typing', verb: 'deny', text: '' } },
 ];
 
+const TAKE_BACK: Binding = { key: 'n', label: 'take the approval back', answer: { verb: 'deny' } };
+
 /** With the run that was shown, so that the chart refuses to settle any other. */
 const settlements = ({ run }: Prompt): Binding[] => [
   { key: 'd', label: 'it is done', answer: { verb: 'settle', as: 'done', run } },
@@ -62,12 +64,13 @@ export function bindingsOf({ item, mode }: Cursor): Binding[] {
   if (mode.name === 'remembering') return [...(item.kind === 'task' ? [] : offered(item)), ...GRANTS];
   if (item.kind === 'task') return item.state === 'review' ? reviews(item) : unblocks(item);
   if (item.state === 'unknown') return settlements(item);
+  if (item.notRun) return [TAKE_BACK];
   return [...(item.kind === 'question' ? replies(item) : approvals(item)), ...DENIALS];
 }
 
 /** To say no is safe without having read everything. */
 export function isRefusal(binding: Binding): boolean {
-  return DENIALS.includes(binding) || binding === REQUEST_CHANGES;
+  return DENIALS.includes(binding) || binding === TAKE_BACK || binding === REQUEST_CHANGES;
 }
 
 /** Only a call that is there to be shown, and has no approvers, can be approved. A question wants an answer, in a note. */

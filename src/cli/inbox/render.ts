@@ -104,6 +104,7 @@ function promptSummary(prompt: Prompt): string {
 function urgency(item: Item, now: number): { text: string; tone: Tone } {
   if (item.kind === 'task') return { text: item.state, tone: TASK_TONES[item.state] };
   if (item.state === 'unknown') return { text: 'unknown', tone: 'red' };
+  if (item.notRun) return { text: 'not run', tone: 'red' };
   return {
     text: timeLeft(item, now),
     tone: Date.parse(item.expiresAt) - now < URGENT_MS ? 'red' : 'yellow',

@@ -104,7 +104,7 @@ function describeReceipt(
   }
 }
 
-function confirmationOf(answer: Answer, { id, offer }: Prompt): string {
+function confirmationOf(answer: Answer, { id, offer, decisions }: Prompt): string {
   switch (answer.verb) {
     case 'approve': {
       if (!answer.remember) return `Approved ${id}`;
@@ -113,7 +113,9 @@ function confirmationOf(answer: Answer, { id, offer }: Prompt): string {
       return `Approved ${id}, and granted ${answer.anyInput ? 'any input' : 'this input'} to ${scope}`;
     }
     case 'deny':
-      return `Denied ${id}`;
+      return decisions.some(({ type, counted }) => type === 'approve' && !counted)
+        ? `Took back the approval of ${id}`
+        : `Denied ${id}`;
     case 'reply':
       return `Answered ${id}`;
     case 'settle':

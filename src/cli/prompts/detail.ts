@@ -1,7 +1,15 @@
 import type { Prompt } from '../../index.js';
 import { lineDiff, partsOf, type CallPart, type DiffLine } from '../../text/call-parts.js';
 import { approversText } from '../../text/approvers.js';
-import { argvOf, askerOf, isRecord, ownTitleOf, stuckOf, type Call } from '../../text/describe.js';
+import {
+  argvOf,
+  askerOf,
+  isRecord,
+  notRunText,
+  ownTitleOf,
+  stuckOf,
+  type Call,
+} from '../../text/describe.js';
 import { wrap, wrapWords } from '../output/columns.js';
 import type { Line } from '../output/print.js';
 
@@ -15,6 +23,7 @@ export function promptDetail(prompt: Prompt, width: number): Line[] {
   const title = ownTitleOf(prompt);
   const editor = prompt.decisions.findLast(({ edited }) => edited)?.by;
   const stuck = state === 'pending' ? stuckOf(prompt) : undefined;
+  const notRun = notRunText(prompt);
   const indented = (lines: Line[]) => lines.flatMap((line) => wrap([INDENT, ...line], width, INDENT.length));
   const asker: Line = [
     { text: askerOf(prompt), tone: 'cyan' },
@@ -27,6 +36,7 @@ export function promptDetail(prompt: Prompt, width: number): Line[] {
     ...(state === 'unknown'
       ? wrapWords(`The outcome of this call is unknown (run ${run}). ${reason}`, width, 'red')
       : []),
+    ...(notRun ? wrapWords(notRun, width, 'red') : []),
     ...wrap(asker, width),
     ...(title === undefined ? [] : wrapWords(title, width, 'bold')),
     ...approversText(prompt).flatMap((text) => wrapWords(text, width, 'yellow')),

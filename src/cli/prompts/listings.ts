@@ -26,8 +26,8 @@ export function printItems(items: readonly InboxItem[], whenEmpty = 'Nothing is 
         ]
       : [
           item.id,
-          { text: stateText(item), tone: STATE_TONES[item.state] },
-          isUndecided(item) ? timeLeft(item, now) : '-',
+          { text: stateText(item), tone: item.notRun ? 'red' : STATE_TONES[item.state] },
+          isUndecided(item) || item.notRun ? timeLeft(item, now) : '-',
           item.session,
           summaryOf(item),
         ],
@@ -36,6 +36,7 @@ export function printItems(items: readonly InboxItem[], whenEmpty = 'Nothing is 
 }
 
 function stateText(prompt: Prompt): string {
+  if (prompt.notRun) return 'approved, not run';
   const tally = isUndecided(prompt) && tallyText(prompt);
   return tally ? `${prompt.state} ${tally}` : prompt.state;
 }
@@ -78,6 +79,10 @@ export function printPrompt(prompt: Prompt, location: Location): void {
     ...resultLines(prompt),
     ...recordLines(prompt),
   ]);
+  if (prompt.notRun)
+    note(
+      `The approval lapses in ${timeLeft(prompt, Date.now())}. To take it back: ${pasteableLine(location, 'deny', id)}`,
+    );
   if (isUndecided(prompt) && prompt.decisions.some(({ edited }) => edited))
     note(`To approve this input: ${pasteableLine(location, 'approve', id, `--digest=${prompt.digest}`)}`);
 }

@@ -12,7 +12,7 @@ import { askerOf, callOf, excerpt, isRecord, ownTitleOf } from '../../text/descr
 import { gistOf, questionOf, sourceOf } from '../../text/describe-task.js';
 
 /** What an item needs from a human. */
-export type ItemCategory = 'approval' | 'question' | 'unknown' | 'blocked' | 'review';
+export type ItemCategory = 'approval' | 'question' | 'notRun' | 'unknown' | 'blocked' | 'review';
 
 /** A line of the list. It is small whatever the item holds, and nothing is decided on it alone. */
 export interface InboxRow {
@@ -56,7 +56,8 @@ export function rowOf(item: InboxItem): InboxRow | undefined {
       item.kind === 'task'
         ? digestOf(questionOf(item))
         : [item.state, item.digest, item.run].join(' ').trim(),
-    expiresAt: item.kind !== 'task' && item.state === 'pending' ? item.expiresAt : undefined,
+    expiresAt:
+      item.kind === 'task' ? undefined : item.state === 'pending' ? item.expiresAt : item.notRun?.lapsesAt,
   };
 }
 
@@ -97,6 +98,7 @@ function categoryOf(item: InboxItem): ItemCategory | undefined {
       return undefined;
     return item.block ? 'blocked' : 'review';
   }
+  if (item.notRun) return 'notRun';
   if (!WAITING_STATES.get('prompt')?.includes(item.state)) return undefined;
   if (item.state === 'unknown') return 'unknown';
   return item.kind === 'question' ? 'question' : 'approval';

@@ -31,7 +31,7 @@ export function answersTo({ item, missed }: ChatItem, isWhole: boolean): Answer[
   return all.filter(({ needsWhole }) => isWhole || !needsWhole);
 }
 
-function promptAnswers({ id, kind, state, digest, run, choices }: Prompt): Answer[] {
+function promptAnswers({ id, kind, state, digest, run, choices, notRun }: Prompt): Answer[] {
   if (state === 'unknown') {
     const settle = (name: 'done' | 'retry', label: string): Answer => ({
       name,
@@ -48,6 +48,7 @@ function promptAnswers({ id, kind, state, digest, run, choices }: Prompt): Answe
     look: 'danger',
     give: ({ hr, ...who }) => hr.prompts.deny(id, { ...who, digest }),
   };
+  if (notRun) return [{ ...deny, label: 'Take the approval back' }];
   const denyWithReason: Answer = {
     name: 'reason',
     label: 'Deny with a reason',

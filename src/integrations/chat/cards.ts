@@ -19,6 +19,7 @@ const HEADLINES: Record<string, string | undefined> = {
   accept: 'Accepted',
   requestChanges: 'Changes requested',
   unblock: 'Unblocked',
+  claim: 'Started',
   expired: 'Expired',
   cancelled: 'Cancelled',
   archived: 'Archived',
@@ -87,11 +88,13 @@ export function endedCard(
 function headlineOf(item: InboxItem): string {
   if (item.kind === 'task') return item.state === 'review' ? 'Review needed' : 'Task blocked';
   if (item.state === 'unknown') return 'Outcome unknown';
+  if (item.notRun) return 'Approved and not run';
   return item.kind === 'question' ? 'Question' : 'Approval needed';
 }
 
-function expiryOf({ state, expiresAt }: Prompt): string[] {
-  return state === 'pending' ? [`Expires ${expiresAt.slice(0, 16).replace('T', ' ')} UTC`] : [];
+function expiryOf({ state, expiresAt, notRun }: Prompt): string[] {
+  const time = state === 'pending' ? expiresAt : notRun?.lapsesAt;
+  return time ? [`Expires ${time.slice(0, 16).replace('T', ' ')} UTC`] : [];
 }
 
 /** An approval whose edit a rule denies ends as `denied`. */
@@ -100,7 +103,8 @@ const verbOf = ({ event, to }: JournalEvent) =>
 
 function howOf(event: JournalEvent, prompt: Prompt | undefined): string {
   const verb = verbOf(event);
-  if (event.to === 'expired') return 'Nobody decided in time.';
+  if (event.to === 'expired')
+    return event.from === 'approved' ? 'Nobody ran it in time.' : 'Nobody decided in time.';
   const voters =
     verb === 'Approved' || verb === 'Answered'
       ? (prompt?.approvers?.flatMap(({ votes }) => votes) ?? [])

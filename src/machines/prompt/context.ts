@@ -16,6 +16,8 @@ const request = z.object({
   expiresInMs: z.number(),
   /** How long a guarded call's approval waits to be claimed. */
   lapsesInMs: z.number(),
+  /** How soon it comes back to the inbox meanwhile. Absent in format 1. */
+  notRunAfterMs: z.number().optional(),
   leaseMs: z.number(),
   /** False if an approval must not become a grant. */
   rememberable: z.literal(false).optional(),
@@ -106,6 +108,8 @@ const context = z.object({
   settlement: z.object({ as: z.enum(['done', 'retry']), by: z.string() }).optional(),
   /** Tells one unknown outcome from the next, which may look just the same. */
   timesUnknown: z.int().optional(),
+  /** The same for the times that an approval has come back to the inbox. */
+  timesNotRun: z.int().optional(),
   /** How many of the further tries that humans allowed have been claimed. */
   reruns: z.int().optional(),
   /** Its inputs and its result have been dropped. Its age still counts from the change before that. */

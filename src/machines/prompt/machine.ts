@@ -97,6 +97,48 @@ const { on: answers } = promptSetup.createStateConfig({
   },
 });
 
+/** What an approved call takes until it is claimed, before and after it has come back to the inbox. */
+const { on: firstTry } = promptSetup.createStateConfig({
+  on: {
+    claim: { target: '#prompt.running', actions: ['recordRunner', recorded] },
+    forbid: { target: '#prompt.denied', actions: ['overrule', 'forgetIfRemembered'] },
+    insist: {
+      guard: 'answerFallsShort',
+      target: '#prompt.cancelled',
+      actions: [remarkInsisted, stale],
+    },
+    tighten: { guard: and(['addsTerms', not('answerFallsShort')]), actions: 'addTerms' },
+    cancel: { target: '#prompt.cancelled', actions: ['remarkReason', recorded] },
+    imported: { target: '#prompt.unknown', actions: ['forgetRunner', remarkImport] },
+  },
+});
+
+/** The same for another try, after an outcome that is unknown. */
+const { on: anotherTry } = promptSetup.createStateConfig({
+  on: {
+    claim: { target: '#prompt.running', actions: ['recordRunner', 'countRerun', recorded] },
+    forbid: { target: '#prompt.unknown', actions: ['addTerms', remarkNoRetry] },
+    tighten: [
+      { guard: 'retryFallsShort', target: '#prompt.unknown', actions: ['addTerms', remarkNoRetry] },
+      { guard: 'addsTerms', actions: 'addTerms' },
+    ],
+    cancel: { target: '#prompt.unknown', actions: remarkNoRetry },
+    imported: { target: '#prompt.unknown', actions: remarkImport },
+    // The runner of the earlier try may still report, as in `unknown`.
+    renew: { guard: 'showsToken', target: '#prompt.running', actions: ['remarkReason', recorded] },
+    stopped: { guard: 'showsToken', actions: 'dropProcess' },
+    succeed: {
+      guard: 'showsToken',
+      target: '#prompt.succeeded',
+      actions: ['remarkReason', recorded],
+    },
+    fail: { guard: 'showsToken', target: '#prompt.failed', actions: ['remarkReason', recorded] },
+  },
+});
+
+const neverUsed = { target: '#prompt.expired', actions: expiry('The approval was never used.') } as const;
+const neverRetried = { target: '#prompt.unknown', actions: remarkNoRetry } as const;
+
 /** One request to a human and, for a guarded call, the one run that an approval buys. */
 export const promptMachine = promptSetup.createMachine({
   id: 'prompt',
@@ -173,7 +215,11 @@ export const promptMachine = promptSetup.createMachine({
           always: { guard: 'isGuardedCall', target: 'unclaimed' },
           on: {
             decline: { target: '#prompt.cancelled', actions: 'remarkReason' },
-            forbid: { guard: 'wasEdited', target: '#prompt.denied', actions: 'overrule' },
+            forbid: {
+              guard: 'wasEdited',
+              target: '#prompt.denied',
+              actions: ['overrule', 'forgetIfRemembered'],
+            },
             // An earlier asker may have acted on it, so it stays approved.
             insist: { guard: 'answerFallsShort', actions: stale },
           },
@@ -182,43 +228,42 @@ export const promptMachine = promptSetup.createMachine({
           description: 'The first runner to claim the call runs it. A deny rule can still stop it.',
           tags: ['claimable', 'open'],
           after: {
-            lapse: { target: '#prompt.expired', actions: expiry('The approval was never used.') },
+            lapse: neverUsed,
+            notRunAfter: { guard: 'neededHuman', target: 'notRun' },
           },
+          on: firstTry,
+        },
+        notRun: {
+          description:
+            'Nobody has come for the approval, so it is back in the inbox, where a denial takes it back.',
+          tags: ['claimable', 'open', 'needsHuman', 'notRun'],
+          entry: 'countNotRun',
+          after: { restOfLapse: neverUsed },
           on: {
-            claim: { target: '#prompt.running', actions: ['recordRunner', recorded] },
-            forbid: { target: '#prompt.denied', actions: 'overrule' },
-            insist: {
-              guard: 'answerFallsShort',
-              target: '#prompt.cancelled',
-              actions: [remarkInsisted, stale],
-            },
-            tighten: { guard: and(['addsTerms', not('answerFallsShort')]), actions: 'addTerms' },
-            cancel: { target: '#prompt.cancelled', actions: ['remarkReason', recorded] },
-            imported: { target: '#prompt.unknown', actions: ['forgetRunner', remarkImport] },
+            ...firstTry,
+            deny: [
+              { guard: 'isNoApprover', actions: 'refuseVoter' },
+              { target: '#prompt.denied', actions: ['takeBack', 'forgetIfRemembered', recorded] },
+            ],
           },
         },
         retryAllowed: {
           description: 'A human has allowed another try. If none runs, the outcome is unknown again.',
-          tags: ['claimable', 'open'],
-          after: { lapse: { target: '#prompt.unknown', actions: remarkNoRetry } },
+          tags: ['claimable', 'open', 'retry'],
+          after: { lapse: neverRetried, notRunAfter: 'retryNotRun' },
+          on: anotherTry,
+        },
+        retryNotRun: {
+          description: 'As `notRun`, for another try. Taking that back leaves the outcome unknown.',
+          tags: ['claimable', 'open', 'needsHuman', 'notRun', 'retry'],
+          entry: 'countNotRun',
+          after: { restOfLapse: neverRetried },
           on: {
-            claim: { target: '#prompt.running', actions: ['recordRunner', 'countRerun', recorded] },
-            forbid: { target: '#prompt.unknown', actions: ['addTerms', remarkNoRetry] },
-            tighten: [
-              { guard: 'retryFallsShort', target: '#prompt.unknown', actions: ['addTerms', remarkNoRetry] },
-              { guard: 'addsTerms', actions: 'addTerms' },
+            ...anotherTry,
+            deny: [
+              { guard: 'isNoApprover', actions: 'refuseVoter' },
+              { target: '#prompt.unknown', actions: ['takeBack', recorded] },
             ],
-            cancel: { target: '#prompt.unknown', actions: remarkNoRetry },
-            imported: { target: '#prompt.unknown', actions: remarkImport },
-            // The runner of the earlier try may still report, as in `unknown`.
-            renew: { guard: 'showsToken', target: '#prompt.running', actions: ['remarkReason', recorded] },
-            stopped: { guard: 'showsToken', actions: 'dropProcess' },
-            succeed: {
-              guard: 'showsToken',
-              target: '#prompt.succeeded',
-              actions: ['remarkReason', recorded],
-            },
-            fail: { guard: 'showsToken', target: '#prompt.failed', actions: ['remarkReason', recorded] },
           },
         },
       },

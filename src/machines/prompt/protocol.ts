@@ -110,8 +110,8 @@ export type PromptReceiptStatus =
 export type PromptFact =
   | { type: 'receipt'; status: PromptReceiptStatus; reason?: string }
   | ({ type: 'remembered'; by: string; tool: string } & Remember)
-  /** A deny rule has overruled an approval that was remembered. */
-  | { type: 'forgotten' }
+  /** A deny rule has overruled an approval that was remembered, or a human has taken it back. */
+  | { type: 'forgotten'; by: string }
   | ({ type: 'queued'; conch: string } & Asker)
   | { type: 'opened'; conch: string; token: number }
   | { type: 'ended'; conch: string; token?: number };
@@ -127,6 +127,10 @@ export type PromptTag =
   | 'open'
   /** A runner may claim it. */
   | 'claimable'
+  /** It is approved, and nobody has claimed it for too long. */
+  | 'notRun'
+  /** What may be claimed is another try, after an outcome that is unknown. */
+  | 'retry'
   /** A runner holds it, and is probed. */
   | 'owned'
   /** Asking again opens a new prompt. */

@@ -1,7 +1,7 @@
 import { and, assertEvent, assign, cancel, emit, enqueueActions, or, setup, stateIn } from 'xstate';
 import { verdictOn } from '../owner.js';
 import { escalated, isMet, nextEscalationAt, objectionTo } from './approvers.js';
-import { decide, decisionsOf, NOBODY_TO_ASK, recordWith } from './decisions.js';
+import { decide, decisionsOf, neededHuman, NOBODY_TO_ASK, recordWith } from './decisions.js';
 import {
   effectiveInputDigest,
   inputTag,
@@ -80,6 +80,10 @@ function repeatsDecision(context: PromptContext, event: PromptEvent): boolean {
   return event.type === 'reply' && decision?.type === 'reply' && event.text === decision.text;
 }
 
+/** At least half of the lapse is left for a human to act in. */
+const notRunAfterMs = ({ request }: PromptContext) =>
+  Math.min(request.notRunAfterMs ?? Infinity, Math.ceil(request.lapsesInMs / 2));
+
 /** The guards, actions and delays that the prompt chart names. */
 export const promptSetup = setup({
   types,
@@ -87,6 +91,8 @@ export const promptSetup = setup({
     conchWait: ({ context }) => context.request.conch?.waitMs ?? 0,
     expiry: ({ context }) => context.request.expiresInMs,
     lapse: ({ context }) => context.request.lapsesInMs,
+    notRunAfter: ({ context }) => notRunAfterMs(context),
+    restOfLapse: ({ context }) => context.request.lapsesInMs - notRunAfterMs(context),
     lease: ({ context }) => context.request.leaseMs,
   },
   guards: {
@@ -110,6 +116,7 @@ export const promptSetup = setup({
     cannotBeEdited: ({ context, event }) =>
       event.type === 'approve' && context.editable === false && editsInput(context, event),
     editIsDenied: ({ event }) => event.type === 'approve' && event.denial !== undefined,
+    neededHuman: ({ context }) => neededHuman(context),
     wasEdited: ({ context }) => wasEdited(context),
     replyDoesNotFit: ({ context: { request }, event }) =>
       event.type === 'reply' &&
@@ -198,12 +205,19 @@ export const promptSetup = setup({
       enqueue.assign({ ...edited, decisions, remark: { by: 'rule', reason } });
       enqueue.emit({ type: 'receipt', status: 'denied', reason });
     }),
-    overrule: enqueueActions(({ context, event, enqueue }) => {
+    overrule: assign(({ context, event }) => {
       assertEvent(event, 'forbid');
-      const { decision } = context;
       const remark = { by: 'rule', reason: event.reason };
-      enqueue.assign({ remark, decisions: recordWith(context, { type: 'deny', ...remark, at: event.at }) });
-      if (decision?.type === 'approve' && decision.remember) enqueue.emit({ type: 'forgotten' });
+      return { remark, decisions: recordWith(context, { type: 'deny', ...remark, at: event.at }) };
+    }),
+    takeBack: assign(({ context, event }) => {
+      assertEvent(event, 'deny');
+      const reason = event.reason ?? `${event.by} took back the approval, which nobody had used.`;
+      return { remark: { by: event.by, reason }, decisions: recordWith(context, entryOf(context, event)) };
+    }),
+    forgetIfRemembered: enqueueActions(({ context: { decision, remark }, enqueue }) => {
+      if (decision?.type === 'approve' && decision.remember)
+        enqueue.emit({ type: 'forgotten', by: remark?.by ?? 'rule' });
     }),
     rememberIfAsked: enqueueActions(({ context, event, enqueue }) => {
       assertEvent(event, 'approve');
@@ -285,6 +299,7 @@ export const promptSetup = setup({
       };
     }),
     countRerun: assign({ reruns: ({ context }) => latestRun(context) }),
+    countNotRun: assign({ timesNotRun: ({ context }) => (context.timesNotRun ?? 0) + 1 }),
     countUnknown: assign(({ context: { timesUnknown = 0, quorums } }) => ({
       timesUnknown: timesUnknown + 1,
       quorums: quorums?.map((quorum) => ({ ...quorum, settlers: [] })),

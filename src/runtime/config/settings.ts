@@ -10,6 +10,8 @@ export const settings = {
     expiresIn: duration('5m'),
     /** How long a guarded call's approval stays good while nobody uses it. Default `'24h'`. */
     lapsesIn: duration('24h'),
+    /** How long it may wait before the call comes back to the inbox, as approved and not run. Default `'15m'`. */
+    notRunAfter: duration('15m'),
     /** How long a running call may go without a sign of life from its runner. Default `'90s'`. */
     lease: duration('90s'),
     /** How many more iterations an approval at an iteration limit adds. Default 10. */

@@ -72,6 +72,7 @@ function answersTo(item: InboxItem): Record<string, string[]> {
     const settle = (as: string) => ['settle', id, '--as', as, `--run=${item.run}`];
     if (item.state === 'unknown') return { done: settle('done'), retry: settle('retry') };
     const deny = ['deny', id];
+    if (item.notRun) return { deny };
     return item.kind === 'question'
       ? { reply: ['reply', id, 'TEXT'], deny }
       : { approve: ['approve', id], deny };

@@ -37,9 +37,10 @@ export async function findWaitingItem(
   if (kind === 'prompt') {
     const prompt = await reader.get(promptKind, id);
     if (!prompt?.snapshot.hasTag('needsHuman')) return undefined;
+    const { timesUnknown = 0, timesNotRun = 0 } = prompt.snapshot.context;
     return {
       ...concernOf(prompt),
-      occurrence: prompt.snapshot.context.timesUnknown ?? 0,
+      occurrence: timesUnknown + timesNotRun,
       edits: editsOf(prompt),
       revision: prompt.row.changedSeq,
       view: (later) => viewPrompt(later, prompt),

@@ -67,7 +67,8 @@ export function waitsOn(snapshot: PromptSnapshot, person: Member): boolean {
   const { context } = snapshot;
   if (!snapshot.hasTag('needsHuman') || !isAddressedTo(context, person) || !mayAnswer(context, person))
     return false;
-  if (!context.quorums) return true;
+  // Any of its approvers can take an approval back.
+  if (!context.quorums || snapshot.hasTag('notRun')) return true;
   const isUnknown = snapshot.matches('unknown');
   return context.quorums.some((quorum) => {
     const { votes, count } = tallyOf(

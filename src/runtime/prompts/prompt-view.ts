@@ -105,6 +105,8 @@ export interface Prompt {
   by?: string;
   reason?: string;
   answer?: string;
+  /** It is approved, nobody has run it for too long, and so it is in the inbox. `advice` says what to start. */
+  notRun?: { lapsesAt: IsoTime; advice: string };
   /** It is running, and its runner has let the lease lapse. */
   overdue?: true;
   /** While its outcome is unknown: the number of the run that this is about, from 1. `settle` can name it. */
@@ -154,11 +156,24 @@ export async function viewPrompt(reader: ActorReader, prompt: StoredPrompt): Pro
     decidedAt: decision && isoTime(decision.at),
     ...byAndReason(prompt),
     answer: decision?.type === 'reply' ? decision.text : undefined,
+    notRun: prompt.snapshot.hasTag('notRun')
+      ? { lapsesAt: isoTime(prompt.row.dueAt ?? raisedAt), advice: whatToStart(prompt) }
+      : undefined,
     overdue: prompt.snapshot.matches({ running: 'overdue' }) || undefined,
     run: prompt.snapshot.matches('unknown') ? latestRun(context) : undefined,
     decisions: viewDecisions(context),
     pruned: context.pruned && true,
   };
+}
+
+function whatToStart({ snapshot, watchers }: StoredPrompt): string {
+  const { deferral, identity } = snapshot.context.request;
+  if (deferral)
+    return `Start a process that calls runDeferred, from handraise/${deferral.framework}, with this tool.`;
+  if (watchers) return 'Start a process that gives the machine that asked to hr.actors.';
+  return identity === undefined
+    ? 'Its asker gave no key, so it cannot come back for it after a restart. Take the approval back, and have it asked afresh.'
+    : 'Start its asker again, or resume its run. The call runs when that repeats it.';
 }
 
 function viewApprovers({ snapshot }: StoredPrompt): PromptApprovers[] | undefined {

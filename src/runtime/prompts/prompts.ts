@@ -30,7 +30,8 @@ import { viewWhole } from './whole-prompt.js';
 import { PROMPT_STATES, viewPrompt, type Prompt, type PromptState } from './prompt-view.js';
 
 export interface PromptFilter {
-  state?: PromptState | readonly PromptState[];
+  /** `notRun` is the part of `approved` that has come back to the inbox. */
+  state?: PromptState | 'notRun' | readonly (PromptState | 'notRun')[];
   session?: string;
   idPrefix?: string;
   /** The id of the last prompt of the page before. */
@@ -61,7 +62,7 @@ export interface PromptReceipt {
   reason?: string;
 }
 
-const stateArgument = z.enum(PROMPT_STATES);
+const stateArgument = z.enum([...PROMPT_STATES, 'notRun']);
 
 const promptFilter = z.strictObject({
   state: oneOrMany(z.array(stateArgument)),
@@ -126,6 +127,7 @@ export class Prompts {
     return this.#answer('approve', id, options, () => draftApproval(options, this.#user, this.#judges));
   }
 
+  /** It also takes back an approval that has come back to the inbox as not run. */
   deny(id: string, options: DenyOptions = {}): Promise<PromptReceipt> {
     return this.#answer('deny', id, options, () => draftDenial(options, this.#user));
   }
@@ -194,7 +196,7 @@ function draftOrMalformed(makeDraft: () => Draft, sender: () => string): Draft {
   }
 }
 
-/** @internal The prompts that wait for an answer, and the calls that wait to be settled. */
+/** @internal The prompts that wait for an answer, and the calls that wait to be run or settled. */
 export function promptsNeedingHuman(engine: Engine, limit?: number): Promise<Prompt[]> {
   return listPrompts(engine, { states: statesTagged(promptKind.machine, 'needsHuman'), limit });
 }
@@ -209,7 +211,9 @@ export async function storeFilterOf(engine: Engine, filter: PromptFilter): Promi
   if (after !== undefined && createdAfter === undefined) {
     throw new HandraiseError('invalid_argument', `filter.after: there is no prompt ${after}.`);
   }
-  const states = state?.flatMap((name) => statesWithin(promptKind.machine, name));
+  const states = state?.flatMap((name) =>
+    (name === 'notRun' ? statesTagged : statesWithin)(promptKind.machine, name),
+  );
   return { ...rest, states, createdAfter };
 }
 

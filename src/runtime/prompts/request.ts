@@ -165,6 +165,7 @@ export function prepareRequest(
       choices,
       expiresInMs,
       lapsesInMs: lapsesIn === undefined ? defaults.lapsesInMs : storedDurationMs(lapsesIn, 'lapsesIn'),
+      notRunAfterMs: kind === 'guard' ? defaults.notRunAfterMs : undefined,
       leaseMs: defaults.leaseMs,
       rememberable: checked.rememberable === false ? false : undefined,
       // A prompt that may wait all night for an answer may wait that long behind another.

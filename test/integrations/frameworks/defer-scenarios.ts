@@ -83,6 +83,17 @@ export function testDeferring({ createAgent, toolsWith, runDeferred }, newProces
       expect(results).toMatchObject([{ message: expect.stringContaining(`Its result: ${id}`) }]);
     });
 
+    test('that no instance runs comes back to the inbox, which says what to start', async () => {
+      const { hr, clock, ask, start, hear } = await setUp();
+      await hr.prompts.approve(await ask());
+      clock.stall('15m');
+      expect(await hr.inbox()).toMatchObject([
+        { notRun: { advice: expect.stringContaining('calls runDeferred') } },
+      ]);
+      start();
+      expect([await hear(1), await hr.inbox()]).toMatchObject([[{ status: 'succeeded' }], []]);
+    });
+
     test('is reported whichever way it ends', async () => {
       const execute = () => Promise.reject(new Error('The bank is shut.'));
       const { hr, clock, ask, start, hear } = await setUp({ execute, expiresIn: '1h' });

@@ -21,6 +21,7 @@ export function choicesOf({ item, missed, diff }: ItemDetail): Choice[] {
   if (item.kind === 'task')
     return item.state === 'review' ? reviews(item, diff?.commit) : unblocks(item, missed);
   if (item.state === 'unknown') return settlements(item);
+  if (item.notRun) return [takingBack(item)];
   return [...(item.kind === 'question' ? replies(item) : approvals(item)), ...denials(item)];
 }
 
@@ -86,6 +87,14 @@ function denials(prompt: Prompt): Choice[] {
     { key: 'N', label: 'Deny with a reason', isRefusal: true, form },
   ];
 }
+
+const takingBack = (prompt: Prompt): Choice => ({
+  key: 'n',
+  label: 'Take the approval back',
+  look: 'danger',
+  isRefusal: true,
+  act: answer(prompt, 'deny', 'Took the approval back'),
+});
 
 function replies(prompt: Prompt): Choice[] {
   const act = (text: string) => answer(prompt, 'reply', 'Answered', { text });

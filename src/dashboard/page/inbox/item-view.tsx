@@ -1,5 +1,5 @@
 import type { Prompt, Task } from '../../../index.js';
-import { ownTitleOf, stuckOf } from '../../../text/describe.js';
+import { notRunText, ownTitleOf, stuckOf } from '../../../text/describe.js';
 import type { ItemDetail } from '../../view/inbox-item.js';
 import { TaskChanges } from '../board/changes.js';
 import { Comments, Workspace } from '../board/task-parts.js';
@@ -44,6 +44,7 @@ function PromptItem({ prompt }: { prompt: Prompt }) {
   const { session, tool, title, state, reason, input, requestedInput, raisedAt } = prompt;
   const person = useValue(signedIn);
   const stuck = state === 'pending' ? stuckOf(prompt) : undefined;
+  const notRun = notRunText(prompt);
   return (
     <>
       <h1>
@@ -69,6 +70,11 @@ function PromptItem({ prompt }: { prompt: Prompt }) {
       {state === 'unknown' && (
         <p class="callout red">
           <Text>{`Nobody knows whether this call took effect, so check before you settle it. ${reason ?? ''}`}</Text>
+        </p>
+      )}
+      {notRun && (
+        <p class="callout red">
+          <Text>{notRun}</Text>
         </p>
       )}
       {stuck && (

@@ -90,7 +90,7 @@ function Row({ row, isSelected, isGone }: { row: InboxRow; isSelected: boolean; 
       <span class="title">
         <Text>{title}</Text>
       </span>
-      <span class={want === 'approval' || want === 'unknown' ? 'gist code' : 'gist'}>
+      <span class={['approval', 'notRun', 'unknown'].includes(want) ? 'gist code' : 'gist'}>
         <Text>{gist}</Text>
       </span>
     </a>

@@ -22,6 +22,7 @@ export function Badge({ state }: { state: string }) {
 export const ITEM_BADGES: Record<ItemCategory, { label: string; tone: string }> = {
   approval: { label: 'Approval', tone: 'amber' },
   question: { label: 'Question', tone: 'blue' },
+  notRun: { label: 'Approved and not run', tone: 'red' },
   unknown: { label: 'Unknown outcome', tone: 'red' },
   blocked: { label: 'Blocked task', tone: 'red' },
   review: { label: 'Review', tone: 'green' },

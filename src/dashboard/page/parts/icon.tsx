@@ -9,6 +9,7 @@ const PATHS = {
   bell: 'M4 14l1.5-2V8a4.5 4.5 0 0 1 9 0v4l1.5 2zM8.5 17h3',
   approval: 'M4 6l4 4-4 4M10.5 14H16',
   question: 'M7 7.5a3 3 0 1 1 4.5 2.6Q10 11 10 12.3M10 15.5v.1',
+  notRun: `${RING}M10 6.5V10l2.5 1.5`,
   unknown: 'M10 3l7.5 13.5h-15zM10 8.5v3M10 14v.1',
   blocked: `${RING}M5 5l10 10`,
   review: 'M2 10q8-10 16 0-8 10-16 0M10 8a2 2 0 1 0 0 4 2 2 0 0 0 0-4',

@@ -85,7 +85,8 @@ async function raise(
   const prepared = prepareRequest(kind, session.name, { key: key ?? activity.id, ...rest }, session.config);
   const { stored } = prepared;
   // No process need be there when the answer comes, so an approval keeps for as long as the human had.
-  stored.lapsesInMs = Math.max(stored.lapsesInMs, stored.expiresInMs);
+  if (!('lapsesIn' in rest) || rest.lapsesIn === undefined)
+    stored.lapsesInMs = Math.max(stored.lapsesInMs, stored.expiresInMs);
 
   const earlier = kind === 'guard' && (await earlierCall(tx, work, prepared));
   if (earlier && earlier.as === 'joined')
@@ -196,10 +197,7 @@ export async function leaveRequest(
 /** Nothing, unless a guarded function has been called. */
 function fateOfCall({ snapshot }: StoredPrompt): 'underWay' | 'ended' | undefined {
   if (snapshot.matches('succeeded') || snapshot.matches('failed')) return 'ended';
-  const mayHaveRun =
-    snapshot.matches('running') ||
-    snapshot.matches('unknown') ||
-    snapshot.matches({ approved: 'retryAllowed' });
+  const mayHaveRun = snapshot.matches('running') || snapshot.matches('unknown') || snapshot.hasTag('retry');
   return mayHaveRun ? 'underWay' : undefined;
 }
 

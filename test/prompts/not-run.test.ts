@@ -1,0 +1,4 @@
+import { processesOn } from '../actors/processes.js';
+import { testNotRun } from './not-run-contract.js';
+
+testNotRun(processesOn());
