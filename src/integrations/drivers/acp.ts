@@ -105,7 +105,7 @@ class AcpConversation implements Conversation {
     const { amount, currency } = fieldsIn(cost);
     const costUsd = currency === 'USD' ? amountIn(amount) : undefined;
     if (costUsd) this.#host.usage.setConversationCost(costUsd);
-    // Gemini CLI sends one for each request, and no other figure for a turn that is cut short.
+    // Gemini CLI sends each request's total. For a turn that is cut short that is all there is, so it counts as input.
     if (this.#isGemini) this.#host.usage.add({ inputTokens: amountIn(used), outputTokens: 0 });
   }
 
