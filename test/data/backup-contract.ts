@@ -1,7 +1,9 @@
+import { once } from 'node:events';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { history, openRuntime } from '../support/runtime.js';
+import { Handraise } from '../../src/internal.js';
+import { deferred, history, openRuntime } from '../support/runtime.js';
 import { scratchFolder } from '../support/scratch.js';
 import { approvedCall, DAY, finishedCall, payment, runningCall } from './support.js';
 
@@ -52,6 +54,33 @@ export function testBackups({ newStore, snapshotOf }) {
       expect(await hr.recover()).toMatchObject({ lostAttempts: 1 });
       expect(await hr.board().get(id)).toMatchObject({ state: 'blocked' });
       expect(await hr.conch().status()).toMatchObject({ state: 'idle' });
+    });
+
+    test("a connected agent's session ends, and a consumer's event is dealt again", async () => {
+      const source = await openSource();
+      const agent = {
+        agent: 'codex',
+        conversation: 'one',
+        pid: process.pid,
+        project: '/shop',
+        repository: '/shop',
+      };
+      await Handraise.agentSessionsOf(source.hr).report(agent);
+      const started = deferred();
+      source.hr.consume(
+        'mail',
+        { kind: 'prompt' },
+        (_, { signal }) => (started.resolve(), once(signal, 'abort')),
+      );
+      const { id } = await source.session.raise({ title: 'Go?' });
+      await started.promise;
+
+      const { hr } = await openRuntime({ store: await snapshotOf(source) });
+      await hr.recover();
+      expect((await hr.stats()).states['handraise-session']).toMatchObject({ gone: 1 });
+      const handled = deferred();
+      hr.consume('mail', { kind: 'prompt' }, handled.resolve);
+      expect(await handled.promise).toMatchObject({ id });
     });
 
     test('it reaches more calls than fit in a page, and leaves the journal with no gap', async () => {

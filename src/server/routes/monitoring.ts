@@ -1,4 +1,4 @@
-import { Hono, type Handler } from 'hono';
+import { Hono, type Context, type MiddlewareHandler } from 'hono';
 import { Handraise, WaitLimit } from '../../internal.js';
 import { authenticate, closedTo, type Authenticated } from '../access.js';
 import { bearerOf, type Identify } from '../caller.js';
@@ -17,10 +17,10 @@ export interface MonitoringOptions {
 /** For probes and scrapers. */
 export function monitoringRoutes({ hr, identify, metricsToken }: MonitoringOptions): Hono<Authenticated> {
   const isHealthy = healthCheck(hr);
-  const metrics: Handler = async (c) =>
+  const metrics = async (c: Context) =>
     c.body(toPrometheus(await hr.stats()), 200, { 'Content-Type': PROMETHEUS_TYPE });
-  const forScraper: Handler = (c, next) =>
-    metricsToken && isSameToken(bearerOf(c.req.raw) ?? '', metricsToken) ? metrics(c, next) : next();
+  const forScraper: MiddlewareHandler = (c, next) =>
+    metricsToken && isSameToken(bearerOf(c.req.raw) ?? '', metricsToken) ? metrics(c) : next();
 
   return new Hono<Authenticated>()
     .get('/healthz', async (c) =>
