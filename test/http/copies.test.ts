@@ -23,7 +23,7 @@ test("a handler serves another copy's runtime, with its errors", async () => {
   const inbox = client.liveInbox();
   await new Promise((resolve) => onTestFinished(inbox.subscribe(resolve)));
   expect(inbox.getSnapshot()).toMatchObject({ status: 'live', items: [{ id }] });
-  await expect(client.prompts.approve(id, { no: 1 })).rejects.toMatchObject({ code: 'invalid_argument' });
+  await expect(client.prompts.list({ no: 1 })).rejects.toMatchObject({ code: 'invalid_argument' });
   expect(await client.prompts.approve(id)).toEqual({ status: 'recorded' });
 });
 
