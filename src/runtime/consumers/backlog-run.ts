@@ -114,7 +114,8 @@ export class BacklogRun {
         notedAt = engine.clock.monotonicNow();
       }
       if (anyAborted([signal, ...until])) return undefined;
-      const call = { id: `${name}:${entry.seq}`, signal };
+      // With the time, since a restored journal uses its numbers again.
+      const call = { id: `${name}:${entry.seq}:${entry.at}`, signal };
       try {
         await session.underWay.run(runInScope({ call }, () => handler(toEvent(entry, engine), { signal })));
       } catch (error) {

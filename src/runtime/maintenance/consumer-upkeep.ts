@@ -19,6 +19,9 @@ import { quietContext, type CheckContext } from './actor-checks.js';
 /** Several times as long as a running consumer leaves an entry unread. */
 const UNREAD_FOR_MS = 60_000;
 
+/** By state, so that the read uses an index. */
+const EVERY_CONSUMER = { states: ['reading'] };
+
 const waitingBacklogs = (reader: ActorReader, group: string): Promise<StoredBacklog[]> =>
   reader.find(backlogKind, { group, states: UNFINISHED_BACKLOGS });
 
@@ -35,7 +38,7 @@ export async function firstUnhandled(store: StoreReader): Promise<Map<string, nu
   const reader = new ActorReader(store, quietContext());
   const seqs = new Map<string, number>();
   // The cursor first: what is dealt out meanwhile is then seen twice, and not missed.
-  for (const { id, snapshot } of await reader.find(consumerKind, {})) {
+  for (const { id, snapshot } of await reader.find(consumerKind, EVERY_CONSUMER)) {
     const unread = (await firstUnread(store, snapshot.context.cursor))?.seq ?? Infinity;
     const first = (await waitingBacklogs(reader, id)).reduce(
       (least, backlog) => Math.min(least, backlog.snapshot.context.spans[0]?.[0] ?? Infinity),
@@ -47,7 +50,10 @@ export async function firstUnhandled(store: StoreReader): Promise<Map<string, nu
 }
 
 export async function* checkConsumers({ store, now, commandFor }: CheckContext): AsyncGenerator<Finding> {
-  for (const { id, snapshot } of await new ActorReader(store, quietContext()).find(consumerKind, {})) {
+  for (const { id, snapshot } of await new ActorReader(store, quietContext()).find(
+    consumerKind,
+    EVERY_CONSUMER,
+  )) {
     const unread = await firstUnread(store, snapshot.context.cursor);
     if (!unread || unread.at > now - UNREAD_FOR_MS) continue;
     yield {
