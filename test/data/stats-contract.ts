@@ -73,6 +73,20 @@ export function testStats(newStore) {
       });
     });
 
+    test('an approval that nobody runs keeps its age when it comes back to the inbox, until it is recovered', async () => {
+      const { hr, session, clock } = await open();
+      const { id } = await session.propose({ ...payment(1), lapsesIn: '1d' });
+      await hr.prompts.approve(id);
+      await clock.advance(DAY - 1);
+      const one = { count: 1, oldestMs: DAY - 1 };
+      expect((await hr.stats()).waiting).toMatchObject({ approvals: one, inbox: one });
+      expect(await hr.recover()).toMatchObject({ unknownCalls: 1 });
+      expect(await hr.stats()).toMatchObject({
+        states: { prompt: { unknown: 1 } },
+        waiting: { approvals: NONE },
+      });
+    });
+
     test('work is overdue while no process has its machine, or its holder is silent', async () => {
       const app = await open();
       const started = deferred();
