@@ -63,8 +63,8 @@ export const deferredOptions = z.strictObject({
   after: z.int().nonnegative().optional(),
 });
 
-/** @internal One of a framework's tools, ready for one stored call. */
-export interface LaterTool {
+/** One of a framework's tools, ready for one stored call. */
+interface LaterTool {
   reading: CallReading;
   /** Gives what is to be stored. With `asStored`, the input is already what the tool takes. `cutShort` leaves it unknown. */
   run(
