@@ -53,7 +53,8 @@ const RUNS_DATA = new RegExp(
   [
     String.raw`\b(?:eval|source|xargs)\b`,
     String.raw`\| *(?:(?:sudo|env) +)?${INTERPRETER}(?![\w.-])`,
-    String.raw`(?:^|[;&|({\n]|\s-\w*[ce]|<<<|\b(?:then|else|do|sudo|env|exec|nohup|time|command))(?: *\w+=\S*)* *["']*[$\x60]`,
+    // Each assignment ends in a space. Otherwise the fields of a URL could be split in exponentially many ways.
+    String.raw`(?:^|[;&|({\n\x60]|\s-\w*[ce]|<<<|\b(?:then|else|do|sudo|env|exec|nohup|time|command)) *(?:\w+=\S* +)*["']*[$\x60]`,
   ].join('|'),
 );
 
@@ -85,8 +86,19 @@ export function maskSecrets(text: string): string {
     .replace(SLACK_WEBHOOK, maskGenerated);
 }
 
-/** `KEY=…; echo $KEY | base64 -d | sh` runs what looks like a secret, so it cannot be judged with its masks on. */
-export const mayRunItsSecrets = (line: string): boolean => maskSecrets(line) !== line && RUNS_DATA.test(line);
+/**
+ * `KEY=…; echo $KEY | base64 -d | sh` runs what looks like a secret, so it cannot be judged with its masks on.
+ * Any field may be a tool's command, and the secret may be in another.
+ */
+export function mayRunItsSecrets(input: unknown): boolean {
+  const isMasked = JSON.stringify(maskField('', input)) !== JSON.stringify(input);
+  return isMasked && textsIn(input).some((text) => RUNS_DATA.test(text));
+}
+
+function textsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [];
+}
 
 /** A field of an input, whose name may say that all of it is a secret. It keeps its shape. */
 export function maskField(name: string, value: unknown): unknown {

@@ -89,8 +89,14 @@ function projectOf({ workspace }: Task): string | undefined {
   return workspace?.type === 'folder' ? workspace.path : undefined;
 }
 
-const hidesCommand = (call: Call | undefined) =>
-  partsOf(call ?? {}).some((part) => part.type === 'command' && mayRunItsSecrets(part.line));
+/** A file's text is only written, so it is left out. */
+function hidesCommand(call: Call | undefined): boolean {
+  const parts = partsOf(call ?? {}).flatMap((part) => {
+    if (part.type === 'command') return { command: part.line };
+    return part.type === 'field' ? { [part.name ?? 'input']: part.value } : [];
+  });
+  return mayRunItsSecrets(parts);
+}
 
 /** It stops once there is more than fits. */
 function callLines(call: Call): string[] {

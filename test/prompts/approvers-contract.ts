@@ -290,7 +290,7 @@ export function testApprovers(newStore) {
       [
         'an unknown group',
         { approvers: { group: 'finanse' } },
-        /"finanse", which has no members. The groups are: finance, leads/,
+        /"finanse", which has no members(?!.*(finance|leads))/,
       ],
       [
         'an unknown group to escalate to',

@@ -59,13 +59,10 @@ export async function whyUnreachable(
 /** A store with no people knows nothing of them: its host says who is in which group. */
 function unknownIn({ groups, people: names }: Audience, people: PersonContext[]): string | undefined {
   if (people.length === 0) return undefined;
-  const known = [...new Set(people.flatMap((person) => person.groups))].toSorted();
-  const group = groups.find((name) => !known.includes(name));
-  if (group !== undefined) {
-    const others =
-      known.length > 0 ? `The groups are: ${known.slice(0, 20).join(', ')}.` : 'Nobody is in any group.';
-    return `The approvers name the group "${group}", which has no members. ${others} Add one with "handraise people add NAME --group ${shLine([group])}".`;
-  }
+  // The other groups are not named, since the asker may be another tenant's agent.
+  const group = groups.find((name) => !people.some((person) => person.groups.includes(name)));
+  if (group !== undefined)
+    return `The approvers name the group "${group}", which has no members. Check the name against "handraise people list", or add one with "handraise people add NAME --group ${shLine([group])}".`;
   const stranger = names.find((name) => !people.some((person) => isAmong([name], person.name)));
   return (
     stranger &&
