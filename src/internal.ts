@@ -38,7 +38,7 @@ export type { Config } from './runtime/config/config.js';
 export type { CallReading } from './runtime/config/policy/call-reading.js';
 export { namePattern } from './runtime/config/policy/compile-rule.js';
 export { commandWords } from './runtime/config/policy/match.js';
-export { loadPolicy, type Policy } from './runtime/config/policy/policy.js';
+export { isBinding, loadPolicy, type Policy } from './runtime/config/policy/policy.js';
 export { isShellTool } from './runtime/config/policy/shell-tools.js';
 export { AGENT_NAMES, agentNameOf, commandOf, type AgentName } from './runtime/config/worker.js';
 export { Handraise, type Remote } from './runtime/handraise.js';

@@ -17,7 +17,9 @@ export function recognizeAcrossCopies(own: Class, name: string): void {
   Object.defineProperty(own.prototype, mark, { value: true });
   Object.defineProperty(own, Symbol.hasInstance, {
     value(this: Class, value: unknown) {
-      return this === own ? mark in Object(value) : Object.prototype.isPrototypeOf.call(this.prototype, Object(value));
+      return this === own
+        ? mark in Object(value)
+        : Object.prototype.isPrototypeOf.call(this.prototype, Object(value));
     },
   });
 }

@@ -9,7 +9,10 @@ export interface ByOptions {
 }
 
 /** The jobs of the board handlers that the caller is inside. Unlike the scope, it stays with what they leave behind. */
-const handlers = processWide('handlers', () => new AsyncLocalStorage<readonly { store: string; job: string }[]>());
+const handlers = processWide(
+  'handlers',
+  () => new AsyncLocalStorage<readonly { store: string; job: string }[]>(),
+);
 
 /** Who is calling, as one store sees it. Ask before the first `await` of a verb, and never under the write lock. */
 export class Operator {

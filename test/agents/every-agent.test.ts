@@ -62,6 +62,14 @@ describe.for(Object.keys(AGENTS))('%s', (name) => {
     await desk.sessionBecomes('gone');
   });
 
+  test.skipIf(name === 'claude')('is refused a call that a rule keeps for approvers', async () => {
+    const rules = [{ ask: 'any_shell', command: 'touch kept', approvers: { people: ['fay'] } }];
+    const { has, shell, model, ...desk } = await openTrustingDesk(name, { rules });
+    await desk.headless([shell('touch fine'), shell('touch kept'), 'That is all.'], ...UNASKED[name]);
+    expect([has('fine'), has('kept')]).toEqual([true, false]);
+    expect(model.heard).toContain('keeps this call for its approvers');
+  });
+
   test('runs nothing while the config cannot be read, and is itself again once disconnected', async () => {
     const { has, shell, model, ...desk } = await openTrustingDesk(name);
     write(join(desk.home, '.handraise/config.yaml'), 'rules: [{ deny: ');

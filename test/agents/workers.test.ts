@@ -96,3 +96,16 @@ test('an agent is driven by ACP alone, and resumes its conversation', async () =
   expect([state, summary, night.has('../asked')]).toEqual(['done', 'Built.', true]);
   expect(attempts[1].conversation).toEqual(attempts[0].conversation);
 });
+
+test("Claude Code puts a call that it would make unasked to a rule's approvers", async () => {
+  const rules = [{ ask: 'any_shell', command: 'echo kept', approvers: { people: ['fay', 'gus'], count: 2 } }];
+  const { hr, handraise, shell, completes, ...night } = await openNight('claude', { rules });
+  await night.load({ shelf: { script: [shell('echo kept'), ...completes('Built.')] } });
+  const dispatcher = handraise('work', '--agent', 'claude', '--drain');
+
+  const { id } = await night.prompt('echo kept');
+  for (const by of ['fay', 'gus']) await hr.prompts.approve(id, { by });
+
+  expect(await dispatcher).toMatchObject({ code: 0 });
+  expect(await hr.prompts.list()).toMatchObject([{ state: 'succeeded', by: 'gus' }]);
+});

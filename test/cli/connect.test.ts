@@ -161,6 +161,21 @@ test('deny rules follow the config at once, need no store, and leave all else to
   expect(await Promise.all(lines.map(decisionOn))).toEqual(['allow', 'allow', ...Array(6).fill(undefined)]);
 });
 
+test("a call that a rule keeps for approvers is never left to the agent's own settings", async () => {
+  const { write, handraise, hook } = await openAgentsDesk();
+  await handraise('connect claude');
+  const decisionOn = async (command) =>
+    /"permissionDecision":"(\w+)"/.exec((await hook('PreToolUse', bash(command))).stdout)?.[1];
+  const keep = (conditions) =>
+    write('our home/config.yaml', `rules: [{ ask: any_shell, approvers: { group: leads }, ${conditions} }]`);
+
+  keep('command: git push');
+  const lines = ['git push', 'ls && git push $FLAGS', 'git status', '$COMMAND'];
+  expect(await Promise.all(lines.map(decisionOn))).toEqual(['ask', 'ask', undefined, undefined]);
+  keep('');
+  expect(await Promise.all(['ls', 'handraise ask "May I?"'].map(decisionOn))).toEqual(['ask', 'allow']);
+});
+
 test("an ask rule for a file_path keeps an allow from answering opencode's filePath", async () => {
   const rules = [{ allow: 'write' }, { ask: '*', input: { file_path: '**/package.json' } }];
   const { session } = await openRuntime({ config: { rules } });

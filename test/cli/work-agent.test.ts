@@ -75,17 +75,39 @@ test('it edits its workspace freely, and no rule answers for a way out or a bare
   expect(text).toMatch(/told .*Not today/);
 });
 
-test("a call that it made unasked, and that the program's rule denies, blocks the task", async () => {
+test.for([
+  ['denies', { deny: 'any_shell' }, /should have been refused.*git push/],
+  [
+    'keeps for approvers',
+    { ask: 'any_shell', approvers: { group: 'leads' } },
+    /should have been refused.*approvers/,
+  ],
+])("a call that it made unasked, and that the program's rule %s, blocks the task", async ([, rule, why]) => {
   const { home } = await openWorkshop();
-  const [rules, warnings] = [[{ deny: 'any_shell', command: 'git push' }], []];
+  const [rules, warnings] = [[{ ...rule, command: 'git push' }], []];
   const hr = await open({ home, config: { rules }, onWarning: ({ message }) => warnings.push(message) });
   onTestFinished(() => hr.close());
   const ran = { title: 'Push', kind: 'execute', rawInput: { command: 'git push' } };
 
   await hr.board().work({ acp: agent([{ ran }]), drain: true });
 
-  expect((await hr.board().get('one')).block.reason).toMatch(/should have been refused.*git push/);
-  expect(warnings).toEqual([expect.stringContaining('A deny rule stops only the calls that')]);
+  expect((await hr.board().get('one')).block.reason).toMatch(why);
+  expect(warnings).toEqual([expect.stringContaining('stops only the calls that')]);
+});
+
+test("an edit in its workspace waits for a rule's approvers", async () => {
+  const rules = [{ ask: '*', input: { file_path: '**/prices.json' }, approvers: { people: ['fay'] } }];
+  const { drain, hr, folder, transcript } = await openWorkshop({ rules });
+  const edit = (title) => ({ asks: { title, kind: 'edit', locations: [{ path: join(folder, title) }] } });
+  const notifier = hr.notify({
+    handler: ({ id, kind }) => kind !== 'task' && hr.prompts.deny(id, { by: 'fay' }),
+  });
+  onTestFinished(() => notifier.stop());
+
+  await drain('--acp', '--', ...agent([edit('notes.md'), edit('prices.json')]));
+
+  expect(await transcript()).toMatch(/notes.md: allow_once[^]*prices.json: reject_once/);
+  expect(await hr.prompts.list()).toMatchObject([{ by: 'fay', approvers: [{ people: ['fay'] }] }]);
 });
 
 test("a program's policy function is not passed over in silence", async () => {

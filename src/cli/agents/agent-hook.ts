@@ -7,11 +7,11 @@ import { isOwnCall, objectionTo } from '../../integrations/coding-agents/before-
 import { codexSocket } from '../../integrations/coding-agents/codex.js';
 import { questionsIn, type AgentEvent, type Reply } from '../../integrations/coding-agents/events.js';
 import { TRANSLATORS } from '../../integrations/coding-agents/translators.js';
-import { AGENT_NAMES, agentSessionName, loadPolicy, placeOf, toError } from '../../internal.js';
+import { AGENT_NAMES, agentSessionName, placeOf, toError } from '../../internal.js';
 import { isRecord } from '../../text/describe.js';
 import { readEvent, stdinWithoutStream } from '../hook/read-event.js';
 import { isDriven } from '../session.js';
-import { denyRules, dispatchersDenyRules } from './deny-rules.js';
+import { bindingRules, dispatchersRules } from './binding-rules.js';
 import type { HookRun } from './hook-dialog.js';
 import { Marks } from './marks.js';
 
@@ -53,7 +53,7 @@ async function main(): Promise<void> {
     return (await runtime()).askBesideCodex(run, { ...event, ...questions }, () => void print('joined\n'));
 
   if (event.type === 'call') {
-    if (await stopsCall(run, event)) return;
+    if (await stopsCall(run, event, bin)) return;
     if (isOwnCall(event.call, bin)) await send({ type: 'allow' });
     else if (questions) await startBesideCodex(given, pid);
     return;
@@ -75,15 +75,19 @@ async function main(): Promise<void> {
   await (await runtime()).followEvent({ ...run, wait }, event);
 }
 
-async function stopsCall(run: HookRun, event: AgentEvent & { type: 'call' }): Promise<boolean> {
+async function stopsCall(
+  run: HookRun,
+  event: AgentEvent & { type: 'call' },
+  bin: string[],
+): Promise<boolean> {
   let objection: Reply | undefined;
   try {
-    const ofConfig = await denyRules(run.location, async () => (await runtime()).rulesOf(run.location));
-    const rules = [...ofConfig, ...dispatchersDenyRules()];
+    const ofConfig = await bindingRules(run.location, async () => (await runtime()).rulesOf(run.location));
+    const rules = [...ofConfig, ...dispatchersRules()];
     const session = rules.some((rule) => rule.session !== undefined) ? await sessionOf(run, event) : '';
-    objection = rules.length > 0 ? objectionTo(event, await loadPolicy(rules), session) : undefined;
+    objection = rules.length > 0 ? await objectionTo(event, { rules, session, bin }) : undefined;
   } catch (error) {
-    const reason = `handraise cannot read its deny rules, so this call did not run. Tell the user, and do not work around it. ${toError(error).message}`;
+    const reason = `handraise cannot read its rules, so this call did not run. Tell the user, and do not work around it. ${toError(error).message}`;
     await run.send({ type: 'deny', reason });
     return true;
   }

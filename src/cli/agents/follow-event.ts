@@ -20,7 +20,7 @@ import {
 import { excerpt } from '../../text/describe.js';
 import { printJson } from '../output/print.js';
 import { isDriven, workerSession } from '../session.js';
-import { dispatchersDenyRules } from './deny-rules.js';
+import { dispatchersRules } from './binding-rules.js';
 import { hookDialog, type HookDialog, type HookRun } from './hook-dialog.js';
 import { WAITING_HOOK_SECONDS } from './hook-timeouts.js';
 import { Marks } from './marks.js';
@@ -58,7 +58,7 @@ export async function followEvent(run: HookRun, event: AgentEvent, given?: HookD
   const giveUp = setTimeout(() => process.exit(0), RECORDING_MS);
   let hr: Handraise | undefined;
   try {
-    hr = await open({ ...location, config: { rules: dispatchersDenyRules() }, onWarning() {} });
+    hr = await open({ ...location, config: { rules: dispatchersRules() }, onWarning() {} });
     const sessions = Handraise.agentSessionsOf(hr);
     const { project, repository, branch } = placeOf(event.cwd, event.startedIn, false);
     const running = { agent, conversation: event.conversation, pid, project, repository, branch };

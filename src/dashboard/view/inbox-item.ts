@@ -1,12 +1,4 @@
-import type {
-  Board,
-  Handraise,
-  InboxItem,
-  Prompt,
-  Task,
-  TaskDiff,
-  WorkspaceLocation,
-} from '../../index.js';
+import type { Board, Handraise, InboxItem, Prompt, Task, TaskDiff, WorkspaceLocation } from '../../index.js';
 import { digestOf, inboxKinds, toError } from '../../internal.js';
 import { askerOf, callOf, excerpt, isRecord, ownTitleOf } from '../../text/describe.js';
 import { gistOf, questionOf, sourceOf } from '../../text/describe-task.js';

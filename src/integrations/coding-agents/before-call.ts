@@ -1,6 +1,7 @@
-// What is decided before every call, and so without the store: the deny rules, and our own tools.
+// What is decided before every call, and so without the store: the binding rules, and our own tools.
 import { hostname } from 'node:os';
-import { commandWords, isShellTool, placeOf, type Policy } from '../../internal.js';
+import type { Rule } from '../../index.js';
+import { commandWords, isShellTool, loadPolicy, placeOf } from '../../internal.js';
 import { isRecord } from '../../text/describe.js';
 import { tellModel } from '../tell-model.js';
 import type { AgentCall, AgentEvent, Reply } from './events.js';
@@ -20,29 +21,47 @@ export const placeFields = ({ cwd }: AgentEvent) => ({ _cwd: cwd, _host: hostnam
 export const withFilePath = (input: unknown): unknown =>
   isRecord(input) && input.filePath ? { ...input, file_path: input.filePath } : input;
 
-/** Gives nothing for a call that no deny rule stops, which the agent then treats as it would alone. */
-export function objectionTo(
+interface Screening {
+  rules: Rule[];
+  session: string;
+  /** The words that run handraise. */
+  bin: readonly string[];
+}
+
+/** Gives nothing for a call that no rule stops, which the agent then treats as it would alone. */
+export async function objectionTo(
   event: AgentEvent & { call: AgentCall },
-  policy: Policy,
-  session: string,
-): Reply | undefined {
+  { rules, session, bin }: Screening,
+): Promise<Reply | undefined> {
   const { tool, input } = event.call;
   const placed = { ...input, ...placeFields(event) };
   const place = placeOf(event.cwd, event.startedIn, false);
-  const judgement = policy.judge(tool, placed, {
-    session,
-    place,
-    inputs: input.filePath ? [withFilePath(placed)] : [],
-  });
+  const facts = { session, place, inputs: input.filePath ? [withFilePath(placed)] : [] };
+  const judgeBy = async (some: Rule[]) => (await loadPolicy(some)).judge(tool, placed, facts);
+
+  const judgement = await judgeBy(rules);
   if (judgement.effect === 'deny')
     return {
       type: 'deny',
       reason: tellModel({ status: 'denied', id: '', replayed: false, by: 'rule', reason: judgement.reason }),
     };
-  if (judgement.effect !== 'ask' || !judgement.resembles) return undefined;
+  if (judgement.effect !== 'ask') return undefined;
+  if (judgement.approvers && !isOwnCall(event.call, bin)) {
+    // Read as denials, these rules leave a line that is only hard to read to the agent.
+    const strictly = await judgeBy(rules.flatMap(asDenial));
+    if (strictly.effect !== 'ask' || strictly.resembles)
+      return { type: 'ask', reason: NEEDS_APPROVERS, needsApprovers: true };
+  }
+  if (!judgement.resembles) return undefined;
   const reason = `This call may be one that ${judgement.resembles} denies. If it is something else, write it out plainly, or leave it to the user.`;
   return { type: 'ask', reason };
 }
+
+const NEEDS_APPROVERS =
+  'A rule keeps this call for its approvers. Do not work around that: if it is refused, leave it to the user.';
+
+const asDenial = ({ ask, approvers, session, command, input }: Rule): Rule[] =>
+  ask !== undefined && approvers ? [{ deny: ask, session, command, input }] : [];
 
 /** Whether the call only reaches the human: one of our MCP tools, or an ask or a report that is alone on its line. */
 export function isOwnCall({ tool, input }: AgentCall, bin: readonly string[]): boolean {

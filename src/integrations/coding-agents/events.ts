@@ -51,7 +51,7 @@ export type Reply =
   | { type: 'allow'; edit?: Fields | undefined }
   | { type: 'deny'; reason: string }
   /** Show your own dialog. An agent that cannot be told so refuses the call. */
-  | { type: 'ask'; reason: string }
+  | { type: 'ask'; reason: string; needsApprovers?: true }
   /** The chosen labels, or free text, for each question. */
   | { type: 'answers'; answers: string[][] }
   /** A message that carries the turn on, or a note about a call that has ended. */

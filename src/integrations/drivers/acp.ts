@@ -126,7 +126,7 @@ class AcpConversation implements Conversation {
   async #stopIfDenied({ fields }: ToolCall): Promise<void> {
     const { call } = readToolCall(fields, this.#isGemini);
     const reply = await this.#host.permissions.screen(call);
-    if (reply?.type === 'deny')
+    if (reply?.type === 'deny' || (reply?.type === 'ask' && reply.needsApprovers))
       throw new NeedsHuman(
         `The agent made a call without asking that should have been refused, so it was stopped: ${textIn(fields.title) ?? call.tool}. ${reply.reason.replace(/^.*Reason: /, '')}`,
       );

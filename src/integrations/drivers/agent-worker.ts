@@ -3,6 +3,7 @@
 import { join } from 'node:path';
 import type { Attempt, AttemptReceipt, Handraise } from '../../index.js';
 import {
+  isBinding,
   agentNameOf,
   coalesce,
   commandOf,
@@ -164,8 +165,8 @@ export class AgentWorker {
     const { attempt, assignment, location, scripts } = this.#setting;
     const [program = '', ...args] = commandOf(assignment.worker);
     const bin = [process.execPath, join(scripts, 'bin.js')];
-    const denyRules = assignment.rules.filter(({ deny }) => deny !== undefined);
-    const env = { ...process.env, HANDRAISE_DRIVEN: '1', HANDRAISE_DENY_RULES: JSON.stringify(denyRules) };
+    const bindingRules = JSON.stringify(assignment.rules.filter(isBinding));
+    const env = { ...process.env, HANDRAISE_DRIVEN: '1', HANDRAISE_BINDING_RULES: bindingRules };
     const cwd = process.cwd();
     const transcript = this.#transcript;
     const forServer = Object.entries(env).filter(([name]) => SERVER_VARIABLES.test(name));

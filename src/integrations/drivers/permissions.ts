@@ -116,9 +116,9 @@ export class Permissions {
   }
 
   async #objectionTo(call: AgentCall, cwd: string | undefined): Promise<Reply | undefined> {
-    const { location, rules, session } = this.#options;
-    const policy = await loadPolicy([...(await loadConfig(configPathOf(location))).rules, ...rules]);
-    return objectionTo({ type: 'call', call, ...this.#place(cwd) }, policy, session);
+    const { location, session, bin } = this.#options;
+    const rules = [...(await loadConfig(configPathOf(location))).rules, ...this.#options.rules];
+    return objectionTo({ type: 'call', call, ...this.#place(cwd) }, { rules, session, bin });
   }
 
   /** Opened for each request, so that a change to the config counts from the next call, as at the desk. */

@@ -10,6 +10,7 @@ import {
   type AgentName,
   type Worker,
 } from '../config/worker.js';
+import { isBinding } from '../config/policy/policy.js';
 import type { Context } from '../context.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import type { Launch, Supervisor } from '../jobs/supervisor.js';
@@ -79,8 +80,8 @@ export class Workers {
     if (context.policy.hasFunction && workers.some((worker) => worker && isDriven(worker)))
       throw new HandraiseError('invalid_argument', POLICY_OUT_OF_REACH);
     for (const worker of workers) supervisor.checkProgram(commandOf(worker ?? []), this.#cwd, context.env);
-    const hasDenyRules = context.config.rules.some(({ deny }) => deny !== undefined);
-    for (const warning of new Set(workers.map((worker) => worker && warningAbout(worker, hasDenyRules))))
+    const hasBindingRules = context.config.rules.some(isBinding);
+    for (const warning of new Set(workers.map((worker) => worker && warningAbout(worker, hasBindingRules))))
       if (warning) context.engine.warn(new Error(warning));
   }
 
@@ -179,15 +180,15 @@ export class Workers {
 }
 
 /** What whoever starts this worker for a night would want to have known. */
-function warningAbout(worker: Worker, hasDenyRules: boolean): string | undefined {
+function warningAbout(worker: Worker, hasBindingRules: boolean): string | undefined {
   const name = agentNameOf(worker);
   if (!isDriven(worker))
     return AGENT_NAMES.some((agent) => agent === name)
       ? `As a plain command, ${name} cannot ask you for a permission, so it may do nothing and still exit with 0. ` +
           `To have it driven, use "handraise work --agent ${name}", or { agent: ${name} } under "workers" in the config.`
       : undefined;
-  return hasDenyRules && ('acp' in worker || name === 'gemini')
-    ? `A deny rule stops only the calls that ${name} asks about. Any other, such as a read, has run by the time that it is seen, and then blocks its task. To prevent one, forbid it in the agent's own settings.`
+  return hasBindingRules && ('acp' in worker || name === 'gemini')
+    ? `A rule that denies, or has approvers, stops only the calls that ${name} asks about. Any other, such as a read, has run by the time that it is seen, and then blocks its task. To prevent one, forbid it in the agent's own settings.`
     : undefined;
 }
 

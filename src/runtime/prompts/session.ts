@@ -33,7 +33,6 @@ export interface RaisedPrompt<Input = unknown> {
   decision(options?: WaitOptions): Promise<AskOutcome<Input>>;
 }
 
-
 const keyedRequest = z.object({
   key: z.custom((key) => key !== null, 'must not be null, or no `guard` could find the prompt again'),
 });

@@ -100,11 +100,11 @@ function strictness(judgement: Judgement): number {
   return judgement.effect === 'deny' ? 3 : 0;
 }
 
-/** The rules that could stop an edit of a call of the tool, or demand approvers for it. */
+/** It denies, or demands approvers. Neither one person's edit nor an agent's own settings may get past it. */
+export const isBinding = ({ deny, approvers }: Rule): boolean => (deny ?? approvers) !== undefined;
+
 export function rulesAgainstEdits(tool: string, rules: readonly Rule[]): Rule[] {
-  return rules.filter(
-    (rule) => (rule.deny ?? rule.approvers) !== undefined && toolPattern(effectOf(rule).tool)(tool),
-  );
+  return rules.filter((rule) => isBinding(rule) && toolPattern(effectOf(rule).tool)(tool));
 }
 
 /** The command is read at most once, however many rules look at it. */

@@ -1,10 +1,17 @@
-// Reading the config takes longer than Node takes to start. So its deny rules are kept as JSON, with the very text
-// that they came from, and hold for as long as the file has that text.
+// Reading the config takes longer than Node takes to start. So its binding rules are kept as JSON, with the very
+// text that they came from, and hold for as long as the file has that text.
 import { lstatSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import manifest from '../../../package.json' with { type: 'json' };
 import type { Rule } from '../../index.js';
-import { bestEffort, configPathOf, fromJsonText, readJsonFile, type Location } from '../../internal.js';
+import {
+  bestEffort,
+  configPathOf,
+  fromJsonText,
+  isBinding,
+  readJsonFile,
+  type Location,
+} from '../../internal.js';
 
 interface Kept {
   version: string;
@@ -12,10 +19,10 @@ interface Kept {
   rules: Rule[];
 }
 
-const keptPath = ({ home }: Location) => join(home, 'agents', 'deny-rules.json');
+const keptPath = ({ home }: Location) => join(home, 'agents', 'binding-rules.json');
 
 /** `check` reads the config in full, and throws if that cannot be done. */
-export async function denyRules(location: Location, check: () => Promise<Rule[]>): Promise<Rule[]> {
+export async function bindingRules(location: Location, check: () => Promise<Rule[]>): Promise<Rule[]> {
   const path = configPathOf(location);
   if (bestEffort(() => lstatSync(path, { throwIfNoEntry: false }) === undefined)) return [];
   const read = () => bestEffort(() => (statSync(path).isFile() ? readFileSync(path, 'latin1') : undefined));
@@ -24,15 +31,14 @@ export async function denyRules(location: Location, check: () => Promise<Rule[]>
   if (config !== undefined && kept?.config === config && kept.version === manifest.version && kept.rules)
     return kept.rules;
 
-  const rules = (await check()).filter((rule) => rule.deny !== undefined);
+  const rules = (await check()).filter(isBinding);
   if (config !== undefined && read() === config)
     bestEffort(() => keep(keptPath(location), { version: manifest.version, config, rules }));
   return rules;
 }
 
 /** For a driven agent: those that the program which runs its dispatcher has added to the config's. */
-export const dispatchersDenyRules = (): Rule[] =>
-  fromJsonText<Rule[]>(process.env.HANDRAISE_DENY_RULES) ?? [];
+export const dispatchersRules = (): Rule[] => fromJsonText<Rule[]>(process.env.HANDRAISE_BINDING_RULES) ?? [];
 
 function keep(path: string, kept: Kept): void {
   const draft = `${path}.${process.pid}`;
