@@ -60,7 +60,7 @@ export class Viewer {
     return prompt && rowOf(prompt) && prompt;
   }
 
-  /** Where there are approvers, a stranger's answer goes to the chart too, so that the record has it. */
+  /** Where there are approvers or a tenant, a stranger's answer goes to the chart too, so that the record has it. */
   async answer(id: string, send: () => Promise<PromptReceipt>): Promise<PromptReceipt> {
     if (!this.#theirs) return send();
     const standing = await this.#theirs.standingOf(id);

@@ -97,6 +97,23 @@ test('an approval, a denial with its reason and an edit close its dialog', async
   expect(terminal.screen()).not.toMatch(/hook error/i);
 });
 
+test("a call that its own settings allow waits for a rule's approvers", async () => {
+  const rules = [
+    { ask: 'any_shell', command: 'touch kept', approvers: { people: ['fay', 'gus'], count: 2 } },
+  ];
+  const { hr, shell, has, ...desk } = await openDesk('claude', { rules });
+  setPermissions(desk, { allow: ['Bash'] });
+  const terminal = desk.interactive([shell('touch fine'), shell('touch kept')]);
+
+  const { id } = await desk.prompt('touch kept');
+  await hr.prompts.approve(id, { by: 'fay' });
+  expect(['fine', 'kept'].filter(has)).toEqual(['fine']);
+  await hr.prompts.approve(id, { by: 'gus' });
+
+  await terminal.shows('All done.');
+  expect(has('kept')).toBe(true);
+});
+
 test('questions and a plan are answered from the inbox, with no second dialog', async () => {
   const { hr, model, ...desk } = await openDesk('claude', { rules: [{ allow: '*' }] });
   const options = (...labels) => labels.map((label) => ({ label, description: `All about ${label}` }));

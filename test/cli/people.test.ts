@@ -1,6 +1,8 @@
 import { renderUnicodeCompact } from 'uqr';
 import { expect, test } from 'vitest';
+import { systemClock } from '../../src/adapters/os/system-clock.js';
 import { shellLine } from '../../src/text/shell-line.js';
+import { openRuntime } from '../support/runtime.js';
 import { hasScript, openDesk } from './desk.js';
 
 const tokenIn = (link) => link.trim().split('#token=').at(-1);
@@ -56,4 +58,18 @@ test('a guarded command cannot add a person', async () => {
   const run = await approved(['--', ...bin, 'people', 'add', 'mallory']);
   expect((await run.ended).stderr).toContain('Cannot add a person');
   expect(await hr.people.list()).toEqual([]);
+});
+
+test("the host answers a tenant's prompt, and a person who is named must be of that tenant", async () => {
+  const { home, handraise } = await openDesk();
+  const { hr } = await openRuntime({
+    home,
+    clock: systemClock,
+    config: { prompts: { tenantSeparator: '/' } },
+  });
+  await hr.people.add('ann');
+  const { id } = await hr.session('acme/coder').raise({ title: 'Send?' });
+
+  expect((await handraise('approve', id, '--by', 'ann')).stderr).toContain('ann is not in the group acme');
+  expect(await handraise('approve', id)).toMatchObject({ code: 0 });
 });

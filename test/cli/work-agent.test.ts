@@ -76,15 +76,15 @@ test('it edits its workspace freely, and no rule answers for a way out or a bare
 });
 
 test.for([
-  ['denies', { deny: 'any_shell' }, /should have been refused.*git push/],
+  ['denies', { deny: 'any_shell', command: 'git push' }, /should have been refused.*git push/],
   [
     'keeps for approvers',
-    { ask: 'any_shell', approvers: { group: 'leads' } },
+    { ask: 'any_shell', command: 'git push', approvers: { group: 'leads' } },
     /should have been refused.*approvers/,
   ],
 ])("a call that it made unasked, and that the program's rule %s, blocks the task", async ([, rule, why]) => {
   const { home } = await openWorkshop();
-  const [rules, warnings] = [[{ ...rule, command: 'git push' }], []];
+  const [rules, warnings] = [[rule], []];
   const hr = await open({ home, config: { rules }, onWarning: ({ message }) => warnings.push(message) });
   onTestFinished(() => hr.close());
   const ran = { title: 'Push', kind: 'execute', rawInput: { command: 'git push' } };

@@ -132,13 +132,19 @@ describe('another site', () => {
 });
 
 test("a tenant neither sees nor answers another's prompts", async () => {
-  const { hr, send, ask } = await mounted();
+  const { hr, send, ask, users } = await mounted();
   const [{ id }, own] = [await ask('acme/chat', 'Refund?'), await ask('globex/chat', 'Ship?')];
   const read = async (path, init) => (await send(`/api${path}`, { as: 'gus', ...init })).json();
   for (const path of ['/inbox', '/prompts']) expect(await read(path)).toMatchObject([{ id: own.id }]);
   for (const path of [`/prompts/${id}`, `/view/item?id=${id}`])
     expect(await read(path)).toEqual(refusal('not_found'));
-  expect(await read(`/prompts/${id}/approve`, { method: 'POST' })).toMatchObject({ status: 'forbidden' });
+  users.set('loner', { by: 'loner' });
+  for (const as of ['gus', 'loner']) {
+    expect(await read(`/prompts/${id}/approve`, { method: 'POST', as })).toEqual({
+      status: 'forbidden',
+      reason: expect.not.stringContaining('acme'),
+    });
+  }
 
   for (const path of ['/api/events?after=0', '/api/inbox/live', '/api/view/overview']) {
     const { body } = await send(path, { as: 'gus' });

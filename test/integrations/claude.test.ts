@@ -34,6 +34,19 @@ test('parallel calls answered in reverse order each get their own answer, and a 
   expect(await ofSubagent.outcome).toEqual(denial('Not you.'));
 });
 
+test("a call waits for its options' approvers, and takes neither its requester's vote nor an edit", async () => {
+  const { hr, session } = await openRuntime({ config: { rules: [{ allow: 'Bash' }] } });
+  const approvers = { people: ['fay', 'gus', 'sam'], count: 2 };
+  const { id, outcome } = await pending(session, { approvers, requester: 'sam', editable: false });
+
+  const statuses = [];
+  for (const vote of [{ by: 'sam' }, { by: 'fay', input: { command: 'ls' } }, { by: 'fay' }, { by: 'gus' }])
+    statuses.push((await hr.prompts.approve(id, vote)).status);
+
+  expect(statuses).toEqual(['forbidden', 'invalid', 'counted', 'recorded']);
+  expect(await outcome).toEqual({ behavior: 'allow', updatedInput: RELEASE });
+});
+
 test("rules match the tool's own fields, even a host or a cwd, and can name the folder", async () => {
   const rules = [
     { allow: 'Bash', command: 'git status' },

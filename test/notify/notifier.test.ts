@@ -78,6 +78,18 @@ test('a task that comes back is new again, even unseen and in the same words, an
   ]);
 });
 
+test('the command that approves an edited input names it, as it must', async () => {
+  const { hr, session } = await openRuntime();
+  const { handler, got } = phone();
+  const approvers = { people: ['fay', 'gus'], count: 2 };
+  const { id } = await session.raise({ title: 'Refund?', input: 900, approvers });
+  await hr.prompts.approve(id, { by: 'fay', input: 90 });
+
+  await hr.notify({ handler }).stop();
+
+  expect(got[0].commands.approve).toContain(`--digest=${(await hr.prompts.get(id)).digest}`);
+});
+
 test('a call whose runner dies is sent again, as unknown', async () => {
   const { hr, session, home, clock } = await openFaultyRuntime();
   const sender = await openFaultyRuntime({ home, clock });

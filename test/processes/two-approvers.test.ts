@@ -74,9 +74,9 @@ test('a refund of 900 runs once, after a vote in Slack and one over HTTP, throug
   await slack.remark(fay, 'already answered');
   await slack.message('1 of 2', 'fay');
 
-  // A kill between a post and its record would rightly bring a second message.
-
   await telegram.message('amount: 900', '1 of 2 from finance or leads: fay');
+
+  // A kill between a post and its record would rightly bring a second message.
   const isPosted = ({ state }) => state === 'posted';
   await expect
     .poll(async () => (await hr.snapshots.list({ kind: 'notification' })).filter(isPosted), {

@@ -389,6 +389,23 @@ export function testApprovers(newStore) {
       expect(warnings).toMatchObject([{ message: expect.stringContaining('The policy function failed') }]);
     });
 
+    test("a tenant's prompt takes no answer from a person of another, even with an edit that they could approve", async () => {
+      const rules = [{ ask: 'refund', input: { amount: { over: 1000 } }, approvers: { group: 'sales' } }];
+      const { hr } = await openTeam({ config: { rules, prompts: { tenantSeparator: '/' } } });
+      const raise = (key) => hr.session('finance/a').raise({ title: 'Refund?', ...refund({ key }) });
+      const [{ id }, other] = [await raise(1), await raise(2)];
+      const receipts = [
+        await hr.prompts.approve(id, eve),
+        await hr.prompts.approve(id, { ...eve, input: { amount: 2000 } }),
+        await hr.prompts.deny(id, { by: 'eve', groups: [] }),
+        await hr.prompts.approve(id, fay),
+        await hr.prompts.approve(other.id),
+      ];
+      expect(receipts.map(({ status }) => status).join(' ')).toBe(
+        'forbidden forbidden forbidden recorded recorded',
+      );
+    });
+
     test("a tenant's grant answers no other tenant", async () => {
       const { hr } = await openTeam({ config: { prompts: { tenantSeparator: '/' } } });
       const ask = (name) => hr.session(name).ask({ title: 'Read?', tool: 'read', wait: 0 });

@@ -30,7 +30,7 @@ export async function sendAnswer(
   answer: Answer,
   from: AnswerOptions,
 ): Promise<AnswerResult> {
-  const voter = await voterNamed(hr, from.by);
+  const voter = await voterOf(hr, id, answer, from.by);
   const receipt = await send(hr, id, answer, { ...from, ...voter });
   const prompt = await hr.prompts.get(id);
   return {
@@ -43,9 +43,13 @@ export async function sendAnswer(
 type Voter = Pick<AnswerOptions, 'by' | 'groups'>;
 
 /** With their groups, if they are one of the store's people. */
-async function voterNamed(hr: Handraise, by: string | undefined): Promise<Voter> {
+async function voterOf(hr: Handraise, id: string, answer: Answer, by: string | undefined): Promise<Voter> {
   const person = await hr.people.get(by ?? userName(process.env));
-  return person && !person.agent ? { by: person.name, groups: person.groups } : { by };
+  if (!person || person.agent) return { by };
+  // Whoever names nobody is the host, who may answer for any tenant. An edit may come to need approvers.
+  const isEdit = answer.verb === 'approve' && answer.input !== undefined;
+  const isHost = by === undefined && !isEdit && !(await hr.prompts.get(id))?.approvers;
+  return { by: person.name, groups: isHost ? undefined : person.groups };
 }
 
 function send(

@@ -34,7 +34,7 @@ export async function takePress(
   if (!button || !found) return refused(ENDED);
   if (found.version !== button.version) return refused(CHANGED);
   const theirs = Handraise.promptsOf(hr, { by: person.name, groups: person.groups });
-  // Where there are tenants, what names no approvers is still not for everybody.
+  // Where there are tenants, what has neither a tenant nor approvers is for no person.
   const isOffLimits =
     button.kind === 'task' ? !theirs.getsTheRest : (await theirs.standingOf(button.id))?.isOffLimits;
   if (isOffLimits) return refused('This is for somebody else to answer.');

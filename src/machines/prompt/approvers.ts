@@ -17,11 +17,11 @@ export interface Audience {
 
 type Named = Pick<Quorum['wanted'], 'group' | 'people'>;
 
-const plainName = (name: string) => name.trim().normalize('NFKC').toLowerCase();
+/** "Fay" and "fay" are one person: two could pass for each other, and would count twice. */
+export const personId = (name: string): string => name.trim().normalize('NFKC').toLowerCase();
 
-/** "Fay" and "fay" are one person, or she would count twice. */
 export const isAmong = (names: readonly string[] | undefined, name: string): boolean =>
-  names?.some((one) => plainName(one) === plainName(name)) ?? false;
+  names?.some((one) => personId(one) === personId(name)) ?? false;
 
 export function audienceOf(named: readonly Named[]): Audience {
   return {
@@ -55,12 +55,21 @@ export const demandOf = ({ quorums }: PromptContext): string | undefined =>
 /** Why the prompt takes no answer from this person. Nothing, if it does. */
 export function objectionTo(context: PromptContext, voter: Voter): string | undefined {
   const audience = whoMayAnswer(context);
-  if (!audience) return undefined;
+  if (!audience) return objectionOfTenant(context, voter);
   const who = `It takes an answer from ${audienceText(audience)}.`;
   if (voter.via === SHARED_TOKEN) return `The shared token does not show who answers: use your own. ${who}`;
   if (isAmong(context.requesters, voter.by))
     return `${voter.by} asked for this, and so cannot answer it. ${who}`;
   return includes(audience, voter) ? undefined : `${voter.by} is not one of its approvers. ${who}`;
+}
+
+/** A tenant's people are the group of its name. An answer that states no groups is the host's own. */
+function objectionOfTenant(
+  { request: { tenant } }: PromptContext,
+  { by, groups }: Voter,
+): string | undefined {
+  if (tenant === undefined || !groups || groups.includes(tenant)) return undefined;
+  return `This is for somebody else to answer, since ${by} is not in the group ${tenant}.`;
 }
 
 export const mayAnswer = (context: PromptContext, voter: Voter): boolean =>

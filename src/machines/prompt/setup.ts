@@ -50,9 +50,10 @@ const isAnswer = (event: PromptEvent): event is Answer => isVote(event) || event
 /** Where anybody may answer, an edit that needs approvers must still come from one of them. */
 function objectionToAnswer(context: PromptContext, event: PromptEvent): string | undefined {
   if (!isAnswer(event)) return undefined;
-  if (context.quorums) return objectionTo(context, event);
-  const objection = context.decision ? undefined : objectionTo(withTermsOf(context, event), event);
-  return objection && `With that edit, it needs approvers. ${objection}`;
+  const objection = objectionTo(context, event);
+  if (objection || context.quorums || context.decision) return objection;
+  const toEdit = objectionTo(withTermsOf(context, event), event);
+  return toEdit && `With that edit, it needs approvers. ${toEdit}`;
 }
 
 /** Once an input has been edited, only an approval that says which it saw can be counted. */

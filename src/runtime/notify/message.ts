@@ -73,9 +73,9 @@ function answersTo(item: InboxItem): Record<string, string[]> {
     if (item.state === 'unknown') return { done: settle('done'), retry: settle('retry') };
     const deny = ['deny', id];
     if (item.notRun) return { deny };
-    return item.kind === 'question'
-      ? { reply: ['reply', id, 'TEXT'], deny }
-      : { approve: ['approve', id], deny };
+    if (item.kind === 'question') return { reply: ['reply', id, 'TEXT'], deny };
+    const wasEdited = item.decisions.some(({ edited }) => edited);
+    return { approve: ['approve', id, ...(wasEdited ? [`--digest=${item.digest}`] : [])], deny };
   }
   // The board is always named, since the human's shell may have another in its environment.
   const task = (verb: string, ...flags: string[]) => ['task', verb, id, ...flags, `--board=${item.board}`];

@@ -7,17 +7,11 @@ import { digestOf } from '../../base/json-text.js';
 import { limits } from '../../base/limits.js';
 import { requireHuman, type ByOptions, type Operator } from '../../base/operator.js';
 import type { PersonContext, PersonEvent } from '../../machines/person/machine.js';
+import { personId } from '../../machines/prompt/approvers.js';
 import type { Context } from '../context.js';
 import type { Engine } from '../engine/engine.js';
 import type { Transaction } from '../engine/transaction.js';
-import {
-  activePersonStates,
-  everyone,
-  findByName,
-  personId,
-  personKind,
-  storedPeople,
-} from './person-kind.js';
+import { activePersonStates, everyone, findByName, personKind, storedPeople } from './person-kind.js';
 import { agentOptions, newName, personOptions, type AgentOptions, type PersonOptions } from './profile.js';
 
 export interface Person {

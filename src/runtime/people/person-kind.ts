@@ -1,6 +1,7 @@
 import { digestOf } from '../../base/json-text.js';
 import { parsePersonContext } from '../../machines/person/context.js';
 import { personMachine, type PersonContext } from '../../machines/person/machine.js';
+import { personId } from '../../machines/prompt/approvers.js';
 import { statesWithin, type ActorKind, type StoredActor } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 
@@ -22,9 +23,6 @@ function accessOf({ groups, accounts, agent }: PersonContext): string {
 }
 
 export const activePersonStates = statesWithin(personMachine, 'active');
-
-/** "Fay" and "fay" are one person: two could pass for each other, and would count twice. */
-export const personId = (name: string): string => name.trim().normalize('NFKC').toLowerCase();
 
 /** A person or an agent, unless they have been removed. Throws `actor_damaged`. */
 export async function findByName(reader: ActorReader, name: string): Promise<StoredPerson | undefined> {

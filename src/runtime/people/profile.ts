@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { nameArgument, oneOrMany } from '../../base/arguments.js';
 import { limits } from '../../base/limits.js';
 import type { ByOptions } from '../../base/operator.js';
-import { personId } from './person-kind.js';
+import { personId } from '../../machines/prompt/approvers.js';
 
 export interface PersonOptions extends ByOptions {
   /** All of their groups. */

@@ -4,6 +4,7 @@ import {
   includes,
   isAmong,
   mayAnswer,
+  personId,
   votersOf,
   whoMayAnswer,
   type Audience,
@@ -12,7 +13,6 @@ import { decisionsOf, isReservedName } from '../../machines/prompt/decisions.js'
 import type { promptMachine } from '../../machines/prompt/machine.js';
 import type { PromptContext } from '../../machines/prompt/protocol.js';
 import { tallyOf } from '../../machines/prompt/votes.js';
-import { personId } from '../people/person-kind.js';
 
 type PromptSnapshot = SnapshotFrom<typeof promptMachine>;
 
@@ -54,8 +54,8 @@ export const audiencesOf = ({ by, groups = [], getsTheRest }: Member): string[] 
   ...namesOf({ groups: [...groups], people: [by] }),
 ];
 
-/** @internal Whether it is addressed to them, now or when it was asked. */
-export function isAddressedTo(context: PromptContext, person: Member): boolean {
+/** Whether it is addressed to them, now or when it was asked. */
+function isAddressedTo(context: PromptContext, person: Member): boolean {
   const approvers = whoMayAnswer(context);
   if (approvers) return includes(approvers, person);
   const { tenant } = context.request;

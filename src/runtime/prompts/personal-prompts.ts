@@ -6,7 +6,7 @@ import type { ActorReader } from '../engine/actor-reader.js';
 import type { Engine } from '../engine/engine.js';
 import type { ActorRow } from '../engine/store.js';
 import { groupsArgument } from './answers.js';
-import { audiencesOf, isAddressedTo, isVisibleTo, waitsOn, type Identity, type Member } from './audience.js';
+import { audiencesOf, isVisibleTo, waitsOn, type Identity, type Member } from './audience.js';
 import { promptKind, type StoredPrompt } from './prompt-kind.js';
 import { viewPrompt, type Prompt } from './prompt-view.js';
 import { currentPrompts, storeFilterOf, type PromptFilter } from './prompts.js';
@@ -21,7 +21,7 @@ export interface Standing {
   isVisible: boolean;
   /** It is in their inbox. */
   isWaiting: boolean;
-  /** It is somebody else's, and has no approvers by which its chart would refuse their answer. */
+  /** It is the host's own. With no tenant and no approvers, its chart cannot tell that from anybody's. */
   isOffLimits: boolean;
 }
 
@@ -64,10 +64,11 @@ export class PersonalPrompts {
     const prompt = await reader.get(promptKind, id).catch((error: unknown) => reader.skipIfDamaged(error));
     if (!prompt) return undefined;
     const { snapshot } = prompt;
+    const { quorums, request } = snapshot.context;
     return {
       isVisible: isVisibleTo(snapshot, this.#person),
       isWaiting: waitsOn(snapshot, this.#person),
-      isOffLimits: !snapshot.context.quorums && !isAddressedTo(snapshot.context, this.#person),
+      isOffLimits: !quorums && request.tenant === undefined && !this.getsTheRest,
     };
   }
 }

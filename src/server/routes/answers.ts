@@ -32,7 +32,7 @@ async function signedBody<Fields extends object>(c: Context<Authenticated>): Pro
 async function answerBody<Fields extends AnswerOptions>(c: Context<Authenticated>): Promise<Fields> {
   const [body, caller] = [await signedBody<Fields>(c), c.get('caller')];
   return caller.role === 'person'
-    ? { ...body, groups: caller.groups, via: 'http' }
+    ? { ...body, groups: caller.groups ?? [], via: 'http' }
     : { ...body, groups: undefined, via: 'sharedToken' };
 }
 
