@@ -1,8 +1,9 @@
 export { activityMachine } from './activity/machine.js';
 export { backlogMachine } from './backlog/machine.js';
+export type { BacklogContext, BacklogEvent, BacklogFact } from './backlog/setup.js';
 export { conchMachine } from './conch/machine.js';
 export type { ConchContext, ConchEvent, ConchFact } from './conch/protocol.js';
-export { consumerMachine } from './consumer/machine.js';
+export { consumerMachine, type ConsumerContext, type ConsumerEvent } from './consumer/machine.js';
 export {
   grantMachine,
   type GrantContext,

@@ -3,7 +3,7 @@ import { approversSchema, type Approvers } from './approvers.js';
 import { commandWords } from './match.js';
 
 /** The numbers that meet every bound that it has. */
-export interface NumberRange {
+interface NumberRange {
   under?: number;
   atMost?: number;
   over?: number;
