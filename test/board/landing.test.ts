@@ -33,6 +33,17 @@ describe('checks', () => {
     ]);
   });
 
+  test('the files that a failed one has made are named, and stay off the branch', async () => {
+    const { board, add, runScripts } = await withRepository();
+    await add('a', {
+      body: '[ -e first ] && to=second; touch ${to:-first}',
+      check: 'echo $$ >report; cat second',
+    });
+    await runScripts();
+    const { own, uncommitted } = await board.diff('a');
+    expect([pathsOf(own), uncommitted]).toEqual([['first', 'second'], ['report']]);
+  });
+
   test("one that always fails spends the breaker's budget, and a task's own takes the place of the board's", async () => {
     const { board, add, stateOf } = await openBoard({ config: { board: { check: 'true', recoveries: 0 } } });
     await add('a', { check: ['sh', '-c', 'seq 30 >&2; exit 75'], workspace: 'scratch' });
@@ -210,6 +221,14 @@ describe('merges', () => {
       ...['a', 'b', 'c', 'd', 'e'].map((key) => `Merge "${key}"`),
     ]);
     expect((await board.get('d')).merged).toMatchObject({ into: 'main' });
+  });
+
+  test('the merge commits are by whoever git knows the user to be', async () => {
+    const { board, repository } = await afterWork({ a: { body: 'a' } });
+    git(repository, 'config', 'user.name', 'Ann Lee');
+    git(repository, 'config', 'user.email', 'ann@example.com');
+    await board.merge({ all: true });
+    expect(git(repository, 'log', '-1', '--format=%an, %ce: %s')).toBe('Ann Lee, ann@example.com: Merge "a"');
   });
 
   test('another branch takes them with no change to the checkout', async () => {

@@ -1,4 +1,5 @@
 import { expect, onTestFinished } from 'vitest';
+import { virtualClock } from '../../src/testing/virtual-clock.js';
 import { eventWith, openRuntime } from '../support/runtime.js';
 
 export const SECOND = 1000;
@@ -39,3 +40,15 @@ export function withBoard(runtime) {
 export const openBoard = async (options) => withBoard(await openRuntime(options));
 
 export const sh = (script) => ['sh', '-c', script];
+
+/** Leaves in the home a task that a usage limit has held for a day. Gives when the limit resets. */
+export async function pausedSinceYesterday(home) {
+  const clock = virtualClock(Date.now() - 25 * 60 * MINUTE);
+  const { board, add, hr } = await openBoard({ home, clock });
+  const until = '2099-01-31T07:00:00.000Z';
+  await add('a');
+  await (await board.claim({ worker: 'claude' })).attempt.pause({ reason: 'No more this week.', until });
+  await clock.advance(24 * 60 * MINUTE);
+  await hr.close();
+  return until;
+}

@@ -402,6 +402,18 @@ describe("an attempt's prompts", () => {
     expect(run).toHaveBeenCalledOnce();
   });
 
+  test('an approval outlasts an attempt that met a usage limit before it could make the call', async () => {
+    const { board, attempt, guard, claim, clock } = await asking();
+    await guard();
+    clock.step(5 * MINUTE);
+    await attempt.complete();
+    await board.unblock('a', { approve: true });
+    await (await claim()).pause({ reason: 'No more today.' });
+    await clock.advance(5 * MINUTE);
+    await claim();
+    expect((await guard()).status).toBe('succeeded');
+  });
+
   test('a question that expired wants a note, and cannot be approved', async () => {
     const { hr, board, attempt, clock } = await asking();
     const { id } = await hr.session(attempt.task.session).question({ title: 'Which port?', wait: 0 });

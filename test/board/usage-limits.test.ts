@@ -231,6 +231,18 @@ describe('a budget', () => {
     });
   });
 
+  test('in dollars goes on after an attempt that was cut short before it had told its cost', async () => {
+    const { board, add } = await openBoard();
+    for (const key of ['a', 'b']) await add(key);
+    async function handler(attempt) {
+      await attempt.record({ usage: { inputTokens: 1000 } });
+      if (attempt.task.key === 'a') await attempt.block({ reason: 'Cut short.' });
+      else await attempt.record({ usage: { costUsd: 1 } });
+    }
+    const result = await board.work({ handler, budget: { costUsd: 9 }, concurrency: 1, drain: true });
+    expect(result).toMatchObject({ status: 'drained', counts: { blocked: 1, done: 1 } });
+  });
+
   test('is not refilled by a restart, and is by archiving', async () => {
     const { board, work } = await workWith({ costUsd: 1 }, { costUsd: 0.6 });
     expect(await work()).toMatchObject({ status: 'budgetSpent', counts: { done: 2 } });

@@ -357,6 +357,28 @@ describe('setting up a new worktree', () => {
     expect(readFileSync(join(await runtime.folderOf('child'), 'built'), 'utf8')).toBe('a\nbuilt\nkeys\n');
   });
 
+  test('a file that git does not ignore is copied too, and is no work to commit or to keep', async () => {
+    const { board, add, runScripts, repository } = await withSecrets({ copy: ['local.yaml'] });
+    writeFileSync(join(repository, 'local.yaml'), 'port: 1');
+    await add('a', { body: 'cat local.yaml' });
+    await runScripts();
+    expect(await board.get('a')).toMatchObject({ summary: 'port: 1', work: { isEmpty: true } });
+    expect((await board.archive('a')).kept).toBeUndefined();
+  });
+
+  test('what the command makes is work only once the worker has changed or added it', async () => {
+    const setup = 'mkdir made; touch "made/a b" made/changed made/added; ln -s nowhere link';
+    const { board, add, runScripts } = await withSecrets({ setup });
+    await add('a', { body: 'echo >made/changed; git add made/added; touch made/new' });
+    await runScripts();
+    expect((await board.diff('a')).own.files.map(({ path }) => path)).toEqual([
+      'made/added',
+      'made/changed',
+      'made/new',
+    ]);
+    expect((await board.archive('a')).kept).toBeUndefined();
+  });
+
   test('a copy is never committed, and one that the worker has committed blocks the task', async () => {
     const { board, add, runScripts } = await withSecrets({ copy: ['.env', 'keys/'] });
     await add('careless', { body: 'rm .gitignore; git add .env' });
@@ -373,7 +395,10 @@ describe('setting up a new worktree', () => {
     const { board, add, work } = await withRepository({ config: { board: settings } });
     await add('a');
     await work();
-    expect((await board.get('a')).block.reason).toMatch(reason);
+    expect((await board.get('a')).block).toMatchObject({
+      by: 'the dispatcher',
+      reason: expect.stringMatching(reason),
+    });
   });
 });
 

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { git, newRepository } from '../board/repository.js';
+import { pausedSinceYesterday } from '../board/support.js';
 import { openDesk } from './desk.js';
 
 async function openBoard() {
@@ -77,6 +78,12 @@ test('a pause shows on every task that it holds, with the line that ends it', as
   expect((await task()).stdout).toMatch(/^Ready \(2\)/);
 });
 
+test('a pause that has come before a human says when it ends', async () => {
+  const { task, home } = await openBoard();
+  const until = await pausedSinceYesterday(home);
+  expect((await task('show', 'a')).stdout).toContain(`Paused by a usage limit, until ${until}`);
+});
+
 test('a merge of all says what it has left out', async () => {
   const { task, board } = await openBoard();
   const repository = newRepository();
@@ -88,6 +95,22 @@ test('a merge of all says what it has left out', async () => {
   expect((await task('merge', '--all')).stderr).toMatch(
     new RegExp(`their commits: a\\.[^]* task merge ${id}`),
   );
+});
+
+test('an archive says so if it puts away work that is not merged', async () => {
+  const { task, board } = await openBoard();
+  const { id } = await board.add({ title: 'A', workspace: { worktree: newRepository() } });
+  await board.work({ handler: (_, { cwd }) => writeFileSync(join(cwd, 'a'), ''), drain: true });
+  expect((await task('archive', id)).stderr).toMatch(new RegExp(`has not merged[^]* task merge ${id}`));
+});
+
+test("a task that a driven agent adds has that agent's kind of workspace, and does not escape its check", async () => {
+  const { launch, bin, board } = await openBoard();
+  const repository = newRepository();
+  const { id } = await board.add({ title: 'A', workspace: { worktree: repository }, check: 'true' });
+  await launch([...bin, 'task', 'add', 'B', '--key', 'b'], { HANDRAISE_TASK: id, HANDRAISE_DRIVEN: '1' })
+    .ended;
+  expect(await board.get('b')).toMatchObject({ workspace: { repository }, review: true });
 });
 
 test('an agent that a dispatcher drives cannot claim another task', async () => {

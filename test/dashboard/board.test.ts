@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { git, newRepository } from '../board/repository.js';
+import { pausedSinceYesterday } from '../board/support.js';
 import { dashboard, inChromium } from './browser.js';
 
 inChromium(() => {
@@ -32,6 +33,13 @@ inChromium(() => {
     await press('y', 'Accept');
     await heading('Nobody needs you');
     expect((await board.get('a')).work.commit).toBe(git(folder, 'rev-parse', 'HEAD'));
+  });
+
+  test('a pause in the inbox says when it ends', async () => {
+    const { home, page, server } = await dashboard();
+    await pausedSinceYesterday(home);
+    await page.goto(server.link);
+    expect(await page.getByText('goes on by itself at').textContent()).toContain('2099');
   });
 
   test('the board shows usage and a pause as they come, and a human ends the pause', async () => {

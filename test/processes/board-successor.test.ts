@@ -67,6 +67,17 @@ const ENDINGS = [
   ['reclaims its task if it leaves no exit status', 'kill -KILL 0', retried(/no exit status/)],
 ];
 
+test.runIf(canWitness).for(['cancel', 'block'])('a %s ends a worker that has no dispatcher', async (verb) => {
+  const { hr, tell, untilGone, outcome } = await orphanedWorker();
+  await tell('sleep 600');
+  await hr.board()[verb]('a', { reason: 'Enough.' });
+  await untilGone();
+  expect(await outcome()).toMatchObject({
+    workers: 1,
+    attempts: [[expect.stringContaining(verb), 'Enough.']],
+  });
+});
+
 describe.runIf(canWitness)("a killed dispatcher's successor", () => {
   test.for(ENDINGS)('leaves a live worker to finish, and %s', async ([, line, expected]) => {
     const { hr, work, tell, outcome } = await orphanedWorker();

@@ -3,6 +3,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { visible } from '../../base/visible.js';
+import { byProductsIn } from './by-products.js';
 import type { Git } from './git.js';
 
 const GITLINK_MODE = '160000';
@@ -39,7 +40,9 @@ export async function commitWork(
     throw new WorkLeftBehind(`left a rebase unfinished in ${folder}. Finish or abort it there`);
 
   const nested = await separateRepositories(git, folder, inherited);
+  const byProducts = await byProductsIn(git, folder);
   await git.run(folder, 'add', '--all', '--', '.', ...nested.map((path) => `:(exclude,literal)${path}`));
+  await unstage(git, folder, [...byProducts]);
   if (copied.size > 0) await keepCopiesOut(git, folder, inherited, copied);
   if (
     !(await git.succeeds(
@@ -92,11 +95,21 @@ async function keepCopiesOut(
   const staged = (await git.list(folder, 'diff-index', '--cached', ...added, 'HEAD')).filter((path) =>
     copied.has(path),
   );
-  while (staged.length > 0)
-    await git.run(folder, 'update-index', '--force-remove', '--', ...staged.splice(0, PATHS_AT_ONCE));
+  await unstage(git, folder, staged);
   if (committed)
     throw new WorkLeftBehind(
       `committed ${committed}, a copy from board.copy. In ${folder}, take it out of the history, as with "git reset ${inherited.slice(0, 12)}"`,
+    );
+}
+
+async function unstage(git: Git, folder: string, paths: readonly string[]): Promise<void> {
+  for (let start = 0; start < paths.length; start += PATHS_AT_ONCE)
+    await git.run(
+      folder,
+      'update-index',
+      '--force-remove',
+      '--',
+      ...paths.slice(start, start + PATHS_AT_ONCE),
     );
 }
 

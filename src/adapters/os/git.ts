@@ -59,6 +59,7 @@ export class Git {
   readonly signal: AbortSignal | undefined;
   readonly #limits: StepLimits;
   #wrapper = TIED_TO_PARENT;
+  #index: string | undefined;
 
   /** The default is for a caller that has no job. */
   constructor(limits: StepLimits = { graceMs: 1000, wedgedAfterMs: 60_000, stepLimitMs: 3_600_000 }) {
@@ -71,6 +72,24 @@ export class Git {
     const git = new Git({ ...this.#limits, signal: undefined });
     git.#wrapper = UNTIED;
     return git;
+  }
+
+  /** Its commands use this file in place of the worktree's index. */
+  withIndex(file: string): Git {
+    const git = new Git(this.#limits);
+    git.#index = file;
+    return git;
+  }
+
+  /** The options for `runWith` by which a commit is the user's, as far as git has been told who that is. */
+  async asUserIn(folder: string): Promise<string[]> {
+    const options: string[] = [];
+    for (const name of ['user.name', 'user.email']) {
+      const lookUp = this.#step(`git in ${folder}`, ['git', '-C', folder, 'config', name]);
+      const value = await lookUp.catch(unlessFailed);
+      if (value) options.push('-c', `${name}=${value}`);
+    }
+    return options;
   }
 
   /** Gives its output, without the last line break. No hook runs. */
@@ -132,7 +151,7 @@ export class Git {
   async #step(what: string, argv: string[], cwd = '/', variables: Environment = {}): Promise<string> {
     this.signal?.throwIfAborted();
     const mark = randomId();
-    const env = { ...environmentOfStep(mark), ...variables };
+    const env = { ...environmentOfStep(mark), GIT_INDEX_FILE: this.#index, ...variables };
     checkCanStart(argv[0] ?? '', { cwd, env });
     const child = spawn('/bin/sh', ['-c', this.#wrapper, 'handraise', ...argv], {
       cwd,
@@ -226,7 +245,6 @@ function environmentOfStep(mark: string): Environment {
     GIT_DIR: undefined,
     GIT_COMMON_DIR: undefined,
     GIT_WORK_TREE: undefined,
-    GIT_INDEX_FILE: undefined,
     GIT_TERMINAL_PROMPT: '0',
   };
 }

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, rmdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Workspaces, WorkspaceUser } from '../../runtime/ports/workspaces.js';
+import { lineToNoteByProducts } from './by-products.js';
 import { Git } from './git.js';
 import { diffWorktree } from './worktree-diff.js';
 import { listOfCopies } from './worktree-extras.js';
@@ -54,6 +55,8 @@ export function systemWorkspaces(root: string): Workspaces {
       const worktree = worktreeOf(task);
       return worktree && saveWork(new Git(limits), worktree);
     },
+
+    lineAfterCheck: (task) => worktreeOf(task) && lineToNoteByProducts(pathOf(task)),
 
     async tipOf(task, limits) {
       const worktree = worktreeOf(task);

@@ -1,4 +1,4 @@
-// What a new worktree needs that a checkout does not bring: its submodules, and ignored files such as `.env`.
+// What a new worktree needs that a checkout does not bring: its submodules, and untracked files such as `.env`.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -16,7 +16,7 @@ export function copiesIn(path: string): Set<string> {
 /** A bare repository has none. */
 const checkoutOf = (git: Git, repository: string) => git.ask(repository, 'rev-parse', '--show-toplevel');
 
-export async function copyIgnoredFiles(
+export async function copyUntrackedFiles(
   git: Git,
   repository: string,
   path: string,
@@ -24,12 +24,10 @@ export async function copyIgnoredFiles(
 ): Promise<void> {
   const source = globs.length > 0 && (await checkoutOf(git, repository));
   const patterns = globs.flatMap((glob) => [glob, join(glob, '**')]).map((glob) => `:(glob)${glob}`);
-  const ignored = source
-    ? await git.list(source, 'ls-files', '--others', '--ignored', '--exclude-standard', '--', ...patterns)
-    : [];
+  const untracked = source ? await git.list(source, 'ls-files', '--others', '--', ...patterns) : [];
   const earlier = copiesIn(path);
   // A name that ends in a slash is a repository of its own.
-  const files = ignored.filter(
+  const files = untracked.filter(
     (file) => !file.endsWith('/') && (earlier.has(file) || !existsSync(join(path, file))),
   );
   // Listed first, so that no crash leaves a copy that could be committed.

@@ -141,10 +141,11 @@ async function mergeAside(git: Git, target: Target): Promise<string> {
 }
 
 async function mergeInOrder(git: Git, aside: string, target: Target): Promise<void> {
-  const { tasks } = target;
+  const { tasks, checkout, gitFolder } = target;
+  const asUser = await git.asUserIn(checkout ?? gitFolder);
   const leftToChildren: { task: Finished; files: string[] }[] = [];
   for (const [index, task] of tasks.entries()) {
-    const files = await conflictsOnMerging(git, aside, task);
+    const files = await conflictsOnMerging(git, aside, task, asUser);
     if (files.length === 0) continue;
     // A child that has this work may also have the human's answer to the conflict.
     if (await isInAny(git, aside, task, tasks.slice(index + 1))) {
@@ -157,10 +158,15 @@ async function mergeInOrder(git: Git, aside: string, target: Target): Promise<vo
 }
 
 /** A merge with conflicts is undone. */
-async function conflictsOnMerging(git: Git, aside: string, { title, commit }: Finished): Promise<string[]> {
+async function conflictsOnMerging(
+  git: Git,
+  aside: string,
+  { title, commit }: Finished,
+  asUser: string[],
+): Promise<string[]> {
   const message = `Merge "${messageOf(title)}"`;
   try {
-    await git.run(aside, 'merge', '--no-ff', '--no-verify', '--no-log', '-m', message, commit);
+    await git.runWith(asUser, aside, 'merge', '--no-ff', '--no-verify', '--no-log', '-m', message, commit);
     return [];
   } catch (error) {
     if (!(error instanceof StepFailed)) throw error;

@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { toError } from '../../base/error.js';
 import type { SavedWork } from '../../machines/task/protocol.js';
 import type { WorktreeExtras } from '../../runtime/ports/workspaces.js';
+import { byProductsIn, indexOfByProducts, lineToNoteByProducts } from './by-products.js';
 import {
   commitWork,
   findNestedRepository,
@@ -17,7 +18,7 @@ import { checkNoStrayWork, hasOwnWork } from './stray-work.js';
 import {
   addSubmodules,
   copiesIn,
-  copyIgnoredFiles,
+  copyUntrackedFiles,
   hasUnpushedSubmodule,
   listOfCopies,
 } from './worktree-extras.js';
@@ -83,7 +84,10 @@ export async function prepareWorktree(
   if (readFileSync(unreadyMark(tree), 'utf8') === NEW_BRANCH)
     await git.run(path, 'update-ref', baseRef(tree), 'HEAD');
   await addSubmodules(git, repository, path, (change) => withRepositoryLock(git, gitFolder, change));
-  if (setup) await git.runLine(path, setup);
+  if (setup) {
+    await git.runLine(path, setup);
+    await git.runLine(path, lineToNoteByProducts(path));
+  }
   rmSync(unreadyMark(tree));
 }
 
@@ -96,12 +100,16 @@ export async function removeWorktree(tree: Worktree): Promise<string | undefined
       const isBare = existsSync(unfinishedMark(tree)) && readdirSync(tree.path).length === 1;
       const wouldLose = isBare ? undefined : await moveWorkToBranch(git, tree);
       if (wouldLose) return `${tree.path} has ${wouldLose}.`;
-      // Git keeps any worktree with a submodule, however clean.
-      const force = isBare || existsSync(join(tree.path, '.gitmodules')) ? ['--force'] : [];
+      // Unforced, git keeps a worktree for a copy, a by-product or a submodule, however clean.
       await withRepositoryLock(git, await gitFolderOf(git, tree.repository), () =>
-        git.run(tree.repository, 'worktree', 'remove', ...force, tree.path),
+        git.run(tree.repository, 'worktree', 'remove', '--force', tree.path),
       );
-      for (const mark of [unfinishedMark(tree), unreadyMark(tree), listOfCopies(tree.path)])
+      for (const mark of [
+        unfinishedMark(tree),
+        unreadyMark(tree),
+        listOfCopies(tree.path),
+        indexOfByProducts(tree.path),
+      ])
         rmSync(mark, { force: true });
       return undefined;
     });
@@ -146,7 +154,7 @@ async function checkOut(git: Git, tree: Worktree, copy: readonly string[]): Prom
     rmSync(`${index}.lock`, { force: true });
     await git.run(path, 'reset', '--hard', '--quiet');
   }
-  await copyIgnoredFiles(git, repository, path, copy);
+  await copyUntrackedFiles(git, repository, path, copy);
   const head = await git.run(path, 'rev-parse', 'HEAD');
   try {
     await git.runHook(repository, path, 'post-checkout', '0'.repeat(head.length), head, '1');
@@ -276,7 +284,9 @@ const indexOf = async (git: Git, { path }: Worktree) =>
 /** Once the worktree is gone, a child finds only the task's branch. Gives what that cannot hold. */
 async function moveWorkToBranch(git: Git, tree: Worktree): Promise<string | undefined> {
   const { path } = tree;
-  if (await git.run(path, 'status', '--porcelain', '--untracked-files=normal', '--ignore-submodules=none'))
+  const status = ['--porcelain', '--no-renames', '--untracked-files=all', '--ignore-submodules=none'];
+  const noWork = new Set([...copiesIn(path), ...(await byProductsIn(git, path))].map((file) => `?? ${file}`));
+  if ((await git.list(path, 'status', ...status)).some((entry) => !noWork.has(entry)))
     return 'uncommitted work';
   if (!(await git.run(path, 'for-each-ref', '--count=1', '--contains', 'HEAD', 'refs/heads')))
     return 'commits that are on no branch';

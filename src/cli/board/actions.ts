@@ -2,7 +2,7 @@ import type { Board, Task, TaskReceipt } from '../../index.js';
 import { EXIT } from '../exit.js';
 import { note, print, printJson } from '../output/print.js';
 import type { AnswerResult } from '../prompts/answer.js';
-import { findTask, noSuchTask, type BoardInvocation } from './lookup.js';
+import { boardLine, findTask, noSuchTask, type BoardInvocation } from './lookup.js';
 import { labelOf } from './wording.js';
 
 /** What a human does to a task, from a command or from the inbox. */
@@ -41,11 +41,12 @@ const WORDS: Record<TaskAction['verb'], { confirmation: string; rule: string }> 
 
 /** As a command: finds the task, acts, reports, and gives the exit code. */
 export async function actOn(
-  { board, json }: BoardInvocation,
+  invocation: BoardInvocation,
   name: string,
   act: TaskAction,
   by?: string,
 ): Promise<number> {
+  const { board, json } = invocation;
   const task = await findTask(board, name);
   if (!task) {
     if (json) printJson({ status: 'notFound' } satisfies TaskReceipt);
@@ -56,6 +57,17 @@ export async function actOn(
   if (!isRecorded) note(message);
   else if (!json) print([[message]]);
   if (receipt.kept) note(receipt.kept);
+  if (
+    act.verb === 'archive' &&
+    isRecorded &&
+    task.state === 'done' &&
+    task.work?.isEmpty === false &&
+    !task.merged
+  )
+    note(
+      'handraise has not merged its work, and "merge --all" leaves out what is archived. To merge it:',
+      `  ${boardLine(invocation, 'task', 'merge', task.id)}`,
+    );
   return isRecorded ? EXIT.done : EXIT.failed;
 }
 

@@ -47,7 +47,8 @@ type FromPlanner =
 
 export type Report = { token: string; missed?: MissedPrompt } & (
   | { type: 'complete' | 'requestReview' | 'fail'; text?: string }
-  | { type: 'raiseHand'; text: string }
+  /** With no `by`, the block is the worker's. */
+  | { type: 'raiseHand'; text: string; by?: string }
   | { type: 'pause'; text: string; resetsAt?: number }
   /** No task can be worked on by this worker, as when it is not signed in. */
   | { type: 'cannotWork'; text: string }
@@ -127,8 +128,8 @@ export type TaskReceiptStatus =
 export type TaskFact =
   | { type: 'receipt'; status: TaskReceiptStatus }
   | { type: 'done'; children: string[] }
-  /** Its prompts and its one-time approval are no longer wanted. `job` is a worker that has yet to exit. */
-  | { type: 'attemptEnded'; job?: string; windDownMs: number }
+  /** Its prompts are no longer wanted, nor as a rule its one-time approval. `job` is a worker that has yet to exit. */
+  | { type: 'attemptEnded'; job?: string; windDownMs: number; keepsApproval: boolean }
   /** A job that is to stop at once. */
   | { type: 'overruled'; job: string }
   /** Whatever it asked while it lingered has nobody left to hear the answer. */

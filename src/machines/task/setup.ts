@@ -309,7 +309,13 @@ export const taskSetup = setup({
         earlierUsage: dropped && sumUsage(earlierUsage ? [earlierUsage, dropped.usage] : [dropped.usage]),
         claim: lingers ? claim : undefined,
       });
-      enqueue.emit({ type: 'attemptEnded', job: lingers ? job : undefined, windDownMs: terms.windDownMs });
+      enqueue.emit({
+        type: 'attemptEnded',
+        job: lingers ? job : undefined,
+        windDownMs: terms.windDownMs,
+        // A limit may come before the agent has made the call, and the human has gone to bed again.
+        keepsApproval: outcome === 'paused',
+      });
       if (lingers && !job)
         enqueue.raise({ type: 'windDownOver' }, { id: WIND_DOWN_TIMER, delay: terms.windDownMs });
     }),

@@ -153,6 +153,11 @@ export class Attempt {
     });
   }
 
+  /** @internal For a dispatcher that could not ready the workspace. The block is its own, since no worker has started. */
+  blockUnstarted(reason: string): Promise<AttemptReceipt> {
+    return this.#report({ type: 'raiseHand', token: this.token, text: reason, by: 'the dispatcher' });
+  }
+
   get #address() {
     return { kind: taskKind, id: this.task.id };
   }

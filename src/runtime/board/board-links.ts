@@ -14,9 +14,9 @@ export const boardLinks: Link[] = [
       await tx.send(child, { type: 'parentDone', parent });
   }),
 
-  link(taskKind, 'attemptEnded', async ({ job, windDownMs }, task, tx) => {
+  link(taskKind, 'attemptEnded', async ({ job, windDownMs, keepsApproval }, task, tx) => {
     await cancelOpenPrompts(tx, task);
-    await revokeUnusedApprovals(tx, task);
+    if (!keepsApproval) await revokeUnusedApprovals(tx, task);
     if (job) await tx.sendTo({ kind: jobKind, id: job }, { type: 'windDown', afterMs: windDownMs });
   }),
 

@@ -21,6 +21,7 @@ import { Dispatcher, type WorkOptions } from './dispatcher.js';
 import { mergeTasks, type MergeOptions } from './merging.js';
 import { checkPlan, loadPlan, type LoadResult, type Plan } from './plan.js';
 import { countTasks, currentTask, listTasks, type TaskFilter } from './queries.js';
+import { drivenTaskOf } from './sender.js';
 import { Steering, type TaskDecisionOptions, type TaskReceipt } from './steering.js';
 import type { TaskRequest } from './task-request.js';
 import { viewTask, type Task, type TaskState } from './task-view.js';
@@ -68,7 +69,13 @@ export class Board {
    * await hr.board().add({ title: 'Ship it', after: build.id });
    */
   async add(request: TaskRequest): Promise<Task> {
-    return addTask(this.#engine, this.name, request, this.#steering.caller());
+    return addTask(
+      this.#engine,
+      this.name,
+      request,
+      this.#steering.caller(),
+      drivenTaskOf(this.#context.env),
+    );
   }
 
   /** Adds a plan, or the plan in a YAML or JSON file, whole or not at all. Loading it again adds nothing. */

@@ -60,6 +60,8 @@ export class Budget {
     for (const { job = '', worker, outcome, usage } of attempts) {
       // Until it has exited, a worker may still report its usage.
       if (!this.#jobs.has(job) || claim?.job?.id === job) continue;
+      // Some agents tell their cost only as a turn ends, so one that was cut short shows nothing about them.
+      if (outcome !== 'completed' && outcome !== 'review') continue;
       const amounts = amountsOf(usage);
       const isCounted = UNITS.some(
         ([unit]) => this.#limits[unit] !== undefined && amounts[unit] !== undefined,
@@ -68,8 +70,7 @@ export class Budget {
       const cannotBeKept = `The budget cannot be kept: for ${nameOfTask(task)}, ${worker} reported`;
       if (amounts.tokens) return `${cannotBeKept} tokens and no cost. Give the budget in tokens.`;
       if (amounts.costUsd) return `${cannotBeKept} a cost and no tokens. Give the budget in dollars.`;
-      if (outcome === 'completed' || outcome === 'review')
-        return `${cannotBeKept} no usage. Have it report that, or give no budget.`;
+      return `${cannotBeKept} no usage. Have it report that, or give no budget.`;
     }
     return undefined;
   }

@@ -3,6 +3,7 @@ import { checkOf } from '../../machines/task/setup.js';
 import type { Context } from '../context.js';
 import { statesTagged } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
+import type { StoredJob } from '../jobs/job-kind.js';
 import type { Launch } from '../jobs/supervisor.js';
 import type { Lanes } from './claim.js';
 import { cutToFit } from './notes.js';
@@ -52,12 +53,14 @@ export async function launchCheck(
   const check = checkOf(task.snapshot.context);
   if (check === undefined) return NOTHING_TO_RUN;
   // One stream, so that the end of the output that the next worker reads has the errors too.
-  return { command: ['/bin/sh', '-c', `exec 2>&1\n${check}`], cwd, env, stdin: '' };
+  const lines = ['/bin/sh -c "$1" 2>&1', 'set -- $?', user && workspaces.lineAfterCheck(user), 'exit "$1"'];
+  return { command: ['/bin/sh', '-c', lines.join('\n'), 'check', check], cwd, env, stdin: '' };
 }
 
 /** After an attempt that no check or retry follows at once. What cannot be committed is named when the task next ends well. */
-export async function saveUnfinishedWork(context: Context, id: string): Promise<void> {
-  const task = await (await context.engine.read()).get(taskKind, id);
+export async function saveUnfinishedWork(context: Context, job: StoredJob): Promise<void> {
+  const { task: id } = job.snapshot.context.request;
+  const task = id === undefined ? undefined : await (await context.engine.read()).get(taskKind, id);
   const user = task && workspaceUserOf(task);
   if (!user || !AT_REST.some((state) => task.snapshot.matches(state))) return;
   await context.workspaces.save(user, stepLimitsOf(context));

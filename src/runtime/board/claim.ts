@@ -10,6 +10,7 @@ import { newOwner } from '../engine/lease.js';
 import type { Transaction } from '../engine/transaction.js';
 import { Attempt } from './attempt.js';
 import { agentPausedBy, pausedTasks } from './pauses.js';
+import { drivenTaskOf } from './sender.js';
 import { groupOfBoard, taskKind, type StoredTask } from './task-kind.js';
 import { viewTask } from './task-view.js';
 
@@ -88,8 +89,8 @@ export async function claimTask(
 
 /** A task that it claimed would be left with no worker, outside the dispatcher's limits and budget. */
 async function refuseDrivenAgent({ engine, env }: Context): Promise<void> {
-  const { HANDRAISE_DRIVEN: isDriven, HANDRAISE_TASK: id } = env;
-  if (!isDriven || !id || !(await (await engine.read()).row({ kind: taskKind.machine.id, id }))) return;
+  const id = drivenTaskOf(env);
+  if (!id || !(await (await engine.read()).row({ kind: taskKind.machine.id, id }))) return;
   throw new HandraiseError(
     'forbidden',
     'An agent that a dispatcher drives works on its own task, and cannot claim another. Nothing has changed.',

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { parseArgument } from '../../base/arguments.js';
 import { HandraiseError } from '../../base/error.js';
 import { randomId } from '../../base/random-id.js';
-import type { Parent, Sender } from '../../machines/task/protocol.js';
+import type { Parent, Sender, TaskSpec } from '../../machines/task/protocol.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import type { Engine } from '../engine/engine.js';
 import type { Transaction } from '../engine/transaction.js';
@@ -72,16 +72,18 @@ function unknownTask(board: string, idOrKey: string, role: string): never {
   );
 }
 
-/** A key that the board already has gives the first task. */
+/** A key that the board already has gives the first task. `adder` is the task of a driven agent that adds this one. */
 export function addTask(
   engine: Engine,
   board: string,
   request: TaskRequest,
   identify: Identify,
+  adder?: string,
 ): Promise<Task> {
   const task = prepareTask(board, parseArgument(taskRequest, request, 'task'));
   const id = randomId();
-  const add = async (tx: Transaction) => viewTask(tx, await addTaskWithin(tx, task, await identify(tx), id));
+  const add = async (tx: Transaction) =>
+    viewTask(tx, await addTaskWithin(tx, task, await identify(tx), id, adder));
   return engine.execute(add, { lookup: { kind: taskKind, key: storedKeyOf(task) } });
 }
 
@@ -94,6 +96,7 @@ export async function addTaskWithin(
   task: NewTask,
   sender: Sender,
   id = randomId(),
+  adder?: string,
 ): Promise<StoredTask> {
   const { board } = task.spec;
   const key = storedKeyOf(task);
@@ -108,7 +111,18 @@ export async function addTaskWithin(
   }
   if (first && (await isSameTask(tx, first, task, [...parents.keys()]))) return first;
   for (const parent of parents.values()) await addChildren(tx, parent, [id]);
-  return createTask(tx, id, task, { parents: Array.from(parents.values(), asParent) }, sender);
+  const relatives = { parents: Array.from(parents.values(), asParent) };
+  return createTask(tx, id, task, relatives, sender, adder ? await tx.get(taskKind, adder) : undefined);
+}
+
+/**
+ * With no workspace, the next agent would edit the dispatcher's folder freely, on no branch. And a task is no way
+ * round its adder's review, or its check, which may not fit the new task and so falls to a human.
+ */
+function withTermsOf({ snapshot }: StoredTask, spec: TaskSpec): TaskSpec {
+  const { workspace, check, review } = snapshot.context.spec;
+  const needsReview = review === true || check !== undefined;
+  return { ...spec, workspace: spec.workspace ?? workspace, review: needsReview || undefined };
 }
 
 /** An agent's task must not stand in for one that a human adds later, unless it `isSameTask`. */
@@ -142,6 +156,7 @@ export async function createTask(
   { spec, body }: NewTask,
   relatives: { parents: Parent[]; children?: string[] },
   sender: Sender,
+  adder?: StoredTask,
 ): Promise<StoredTask> {
   // A check runs outside any sandbox, and either field could switch the board's off.
   if (sender.agent && (spec.check ?? spec.review) !== undefined) {
@@ -152,7 +167,8 @@ export async function createTask(
   }
   const payloads = { body: body && JSON.stringify(body) };
   const event = { type: 'add', ...relatives, ...(sender.agent && sender) } as const;
-  return (await tx.create(taskKind, { id, input: spec, payloads }, event)).actor;
+  const input = adder ? withTermsOf(adder, spec) : spec;
+  return (await tx.create(taskKind, { id, input, payloads }, event)).actor;
 }
 
 /** What a child needs to know of its parent. */

@@ -316,10 +316,8 @@ export class Dispatcher {
           'A worker could not be started, so the dispatcher has stopped, and no failure was counted.';
         this.#fail(new HandraiseError('cannot_start', `${stopped} ${reason}`));
       }
-      const { task } = job.snapshot.context.request;
       // The task has a reason of its own to show, and the work stays in its folder.
-      if (mayHaveWorktree && task !== undefined)
-        await saveUnfinishedWork(this.#context, task).catch(() => {});
+      if (mayHaveWorktree) await saveUnfinishedWork(this.#context, job).catch(() => {});
     };
     const forget = () => {
       this.#jobs.delete(job);

@@ -35,6 +35,10 @@ export function caller(context: Context, { client, by }: { client?: string; by?:
   };
 }
 
+/** The id of the caller's task, if the caller is a coding agent that a dispatcher drives. */
+export const drivenTaskOf = (env: Environment): string | undefined =>
+  env.HANDRAISE_DRIVEN ? env.HANDRAISE_TASK : undefined;
+
 /** A store that cannot say is taken to have the task, so that a fault never makes a human of a worker. */
 export async function worksOnTask(
   store: StoreReader,

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { byOptions, nameArgument, parseArgument, textArgument } from '../../base/arguments.js';
-import { HandraiseError, hasCode } from '../../base/error.js';
+import { HandraiseError, hasCode, toError } from '../../base/error.js';
 import type { ByOptions } from '../../base/operator.js';
 import type { taskMachine } from '../../machines/task/machine.js';
 import {
@@ -14,6 +14,7 @@ import type { Context } from '../context.js';
 import type { Sent } from '../engine/transaction.js';
 import { jobKind, type StoredJob } from '../jobs/job-kind.js';
 import type { Supervisor } from '../jobs/supervisor.js';
+import { saveUnfinishedWork } from './checks.js';
 import { executeLinking } from './cycles.js';
 import { addChildren, asParent, checkRelatives, findTask, requireTask } from './dependencies.js';
 import { notePayload, noteText } from './notes.js';
@@ -190,7 +191,24 @@ export class Steering {
       }
       throw error;
     });
+    if (worker?.snapshot.hasTag('mustStop')) await this.#endIfOrphan(worker);
     return answer ? receiptOf(act.type, answer) : { status: 'notFound' };
+  }
+
+  /** A worker outlives its dispatcher, and no other process would then end it. */
+  async #endIfOrphan(worker: StoredJob): Promise<void> {
+    const { engine } = this.#context;
+    try {
+      await engine.probeOwners(jobKind);
+      const job = await (await engine.read()).get(jobKind, worker.id);
+      const taken = job && (await this.#supervisor.takeOver(job));
+      if (!taken) return;
+      await taken.ended;
+      await saveUnfinishedWork(this.#context, worker);
+    } catch (error) {
+      // The act is recorded all the same.
+      engine.warn(toError(error));
+    }
   }
 }
 

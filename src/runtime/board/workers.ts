@@ -109,7 +109,7 @@ export class Workers {
       cwd = await this.#prepareWorkspace(claimed, signal);
     } catch (error) {
       if (signal.aborted || isStoreFault(error)) throw error;
-      await attempt.block({ reason: `${WORKSPACE_NOT_READY} ${toError(error).message}`.slice(0, 4000) });
+      await attempt.blockUnstarted(`${WORKSPACE_NOT_READY} ${toError(error).message}`.slice(0, 4000));
       return { handler: () => {} };
     }
 

@@ -105,6 +105,9 @@ export interface Workspaces {
    */
   save(task: WorkspaceUser, limits: StepLimits): Promise<SavedWork | undefined>;
 
+  /** A line for `sh`, for the end of a check's job. It keeps the files that the check has made out of the next `save`. */
+  lineAfterCheck(task: WorkspaceUser): string | undefined;
+
   /** What the task's branch has now. Nothing if there is no such branch on this host. */
   tipOf(task: WorkspaceUser, limits: StepLimits): Promise<SavedWork | undefined>;
 
