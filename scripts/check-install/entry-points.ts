@@ -45,6 +45,8 @@ function manifestIn(project: Project): z.infer<typeof Manifest> {
 
 function lend(project: Project, name: string): void {
   const link = project.path('node_modules', name);
+  // A dependency may have brought it.
+  if (existsSync(link)) return;
   mkdirSync(dirname(link), { recursive: true });
   symlinkSync(join(CHECKOUT, 'node_modules', name), link);
 }

@@ -35,7 +35,11 @@ export function forwardAcrossCopies(own: Class): void {
     Reflect.set(own, name, (instance: object, ...rest: unknown[]): unknown => {
       const maker = instance.constructor;
       const theirs: unknown = instance instanceof own ? undefined : Reflect.get(maker, name);
-      return Reflect.apply(typeof theirs === 'function' ? theirs : method, maker, [instance, ...rest]);
+      const result: unknown = Reflect.apply(typeof theirs === 'function' ? theirs : method, maker, [
+        instance,
+        ...rest,
+      ]);
+      return result;
     });
   }
 }

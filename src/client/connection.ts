@@ -73,8 +73,8 @@ async function errorOf(response: Response, url: string): Promise<HttpError> {
   const { ok, redirected, status } = response;
   // A proxy's own refusal is no JSON.
   const body = await bodyOf<{ error?: Partial<HttpError> } | null>(response).catch(() => undefined);
-  const { code, message } = body?.error ?? {};
-  if (code && message) return new HttpError(status, code, message);
+  const { code = 'unexpected_response', message } = body?.error ?? {};
+  if (message) return new HttpError(status, code, message);
   if (ok && redirected)
     return new HttpError(401, 'unauthorized', 'The app sent this request to another page. Sign in again.');
   const why = ok ? `What answers at ${url} is not handraise.` : `The server answered ${status}.`;

@@ -62,6 +62,7 @@ inChromium(() => {
     await signIn('nobody');
     await page.goto(`${url}/approvals`);
     await page.getByRole('heading', { name: 'Sign in to see your inbox' }).waitFor();
+    expect(await page.locator('input').count()).toBe(0);
     await signIn('gus');
     await page.getByRole('heading', { name: 'Ship?' }).waitFor();
   });

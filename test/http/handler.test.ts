@@ -151,7 +151,8 @@ test("a tenant neither sees nor answers another's prompts", async () => {
     const reader = body.pipeThrough(new TextDecoderStream()).getReader();
     const [hidden, last] = [await ask('acme/chat', path), await ask('globex/chat', path)];
     let text = '';
-    while (!text.includes(last.id)) text += (await reader.read()).value ?? expect.unreachable();
+    for (let chunk; !text.includes(last.id) && !(chunk = await reader.read()).done;) text += chunk.value;
+    expect(text).toContain(last.id);
     expect(text).not.toMatch(new RegExp(`${id}|${hidden.id}|acme`));
     await reader.cancel();
   }
