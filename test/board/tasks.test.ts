@@ -366,6 +366,19 @@ describe("an attempt's prompts", () => {
     expect(await next.complete()).toEqual({ status: 'recorded' });
   });
 
+  test("one that had approvers blocks the task, and one person's unblock cannot approve it", async () => {
+    const { hr, board, attempt, guard, clock } = await asking();
+    await guard({ approvers: { group: 'leads' } });
+    clock.step(5 * MINUTE);
+    await attempt.complete();
+    const offered = [];
+    await hr.notify({ handler: ({ commands }) => offered.push(...Object.keys(commands)) }).stop();
+
+    expect(offered).toEqual(['unblock']);
+    expect(await board.unblock('a', { approve: true })).toEqual({ status: 'conflict', state: 'blocked' });
+    expect(await board.unblock('a')).toMatchObject({ status: 'recorded' });
+  });
+
   test('one that expired is asked afresh by the next attempt, from any process', async () => {
     const { board, attempt, guard, claim, clock, another } = await asking();
     const { id } = await guard();

@@ -130,7 +130,7 @@ function describeReceipt({ status, state }: TaskReceipt, act: TaskAction, task: 
       if (act.verb === 'unblock' && task.pause && task.pause.task !== task.id)
         return `${label} waits out a usage limit that another task met. To end the pause, unblock ${task.pause.task}.`;
       return approves && state === 'blocked'
-        ? `${label} missed no call, so there is nothing to approve. It is still blocked.`
+        ? `${label} missed no call that an unblock can approve. It is still blocked: unblock it without --approve.`
         : `${rule}, and the state of ${label} is ${state}.`;
     case 'notFound':
       return `There is no task ${label}.`;

@@ -105,6 +105,8 @@ const missedPrompt = z.object({
   about: z.string(),
   /** A question wants an answer, so it cannot be approved. */
   isQuestion: z.boolean().optional(),
+  /** One person's unblock is no answer to a prompt that had approvers. */
+  hadApprovers: z.literal(true).optional(),
   /** It had time left when its attempt or its asker ended. */
   isCutShort: z.boolean().optional(),
 });

@@ -213,7 +213,7 @@ export const taskSetup = setup({
     approvesNothing: ({ context: { block }, event }) =>
       event.type === 'unblock' &&
       event.approve === true &&
-      (!block?.missed || block.missed.isQuestion === true),
+      (!block?.missed || block.missed.isQuestion === true || block.missed.hadApprovers === true),
   },
   delays: {
     itsTime: ({ context, event }) => (context.spec.notBefore ?? 0) - timeOf(event),

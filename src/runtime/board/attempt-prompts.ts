@@ -56,6 +56,7 @@ export async function missedPrompt(reader: ActorReader, task: StoredTask): Promi
   return {
     id: prompt.id,
     isQuestion: kind === 'question',
+    hadApprovers: prompt.snapshot.context.quorums && true,
     isCutShort: isCutShort(prompt) || undefined,
     about: words.length > NAMED_CHARACTERS ? `${words.slice(0, NAMED_CHARACTERS)}…` : words,
   };
@@ -77,8 +78,7 @@ export async function cancelOpenPrompts(tx: Transaction, task: StoredTask): Prom
 /** Lets the task's next attempt make the call of that prompt once, without asking. */
 export async function approveOnce(tx: Transaction, promptId: string, by: string): Promise<void> {
   const prompt = await tx.get(promptKind, promptId);
-  // One person's unblock is no answer to a prompt that had approvers.
-  if (!prompt || prompt.snapshot.context.quorums) return;
+  if (!prompt) return;
   const input = oneUseOf(prompt.snapshot.context.request);
   await tx.create(
     grantKind,

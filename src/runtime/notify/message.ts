@@ -29,7 +29,7 @@ export async function composeMessage(
   const { item, missed, link = null } = await readItem(context, waiting);
   // Loaded late, with its library for diffs: most processes send nothing.
   const preview = (await import('../../text/preview.js')).previewOf(item, { missed }).text;
-  const commands = Object.entries(answersTo(item)).map(
+  const commands = Object.entries(answersTo(item, missed)).map(
     ([name, words]) => [name, messenger.commandFor(words)] as const,
   );
   return { ...item, notificationId, preview, link, commands: Object.fromEntries(commands) };
@@ -65,7 +65,7 @@ export function toStdin(message: InboxNotification): string {
   return `${JSON.stringify({ ...Object.fromEntries(kept), omitted })}\n`;
 }
 
-function answersTo(item: InboxItem): Record<string, string[]> {
+function answersTo(item: InboxItem, missed: Prompt | undefined): Record<string, string[]> {
   const { id } = item;
   if (item.kind !== 'task') {
     // A message may be read long after the call has run again.
@@ -83,5 +83,6 @@ function answersTo(item: InboxItem): Record<string, string[]> {
     return { accept: task('accept'), requestChanges: task('request-changes', '--feedback', 'TEXT') };
   if (!item.block?.missed) return { unblock: task('unblock') };
   if (item.block.missed.isQuestion) return { unblock: task('unblock', '--note', 'TEXT') };
+  if (missed?.approvers) return { unblock: task('unblock') };
   return { approve: task('unblock', '--approve'), unblock: task('unblock') };
 }

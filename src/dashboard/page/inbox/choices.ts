@@ -139,7 +139,7 @@ function unblocks(task: Task, missed: Prompt | undefined): Choice[] {
   const act = (note?: string) => decide(task, 'unblock', 'Unblocked', { note });
   const form = { type: 'text', label: 'A note for the next attempt', submit: 'Unblock', act } as const;
   const withNote = { key: 'U', label: 'Unblock with a note', form };
-  if (!missed || missed.kind === 'question')
+  if (!missed || missed.kind === 'question' || missed.approvers)
     return [{ key: 'u', label: 'Unblock', look: 'primary', act: act() }, withNote];
   const approve = decide(task, 'unblock', 'Unblocked, with its call approved once', { approve: true });
   return [
