@@ -3,8 +3,8 @@ import { defineConfig } from 'vitest/config';
 import { LongestFirst } from './test/support/longest-first.js';
 
 const files = readdirSync('test', { recursive: true, encoding: 'utf8' })
-  // The real coding agents have a run of their own: npm run test:agents.
-  .filter((path) => path.endsWith('.test.ts') && !path.startsWith('agents/'))
+  // The real coding agents and the support app have runs of their own: npm run test:agents, and test:app.
+  .filter((path) => path.endsWith('.test.ts') && !/^(agents|support-app)\//.test(path))
   .map((path) => `test/${path}`);
 /** A mock cannot replace a module that an earlier file loaded, and would stay for the later ones. */
 const mocking = files.filter((path) => /\bvi\.(mock|doMock)\(/.test(readFileSync(path, 'utf8')));
