@@ -1,4 +1,4 @@
-// Masks what looks like a secret, in text that leaves this machine. It is best effort, and errs towards showing:
+// Masks what looks like a secret, in text that is logged or sent out. It is best effort, and errs towards showing:
 // in a text, a mask covers part of one word, and never a space, a quote, an operator, a path, a host or a program.
 import { isRecord } from './describe.js';
 

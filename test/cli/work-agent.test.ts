@@ -117,6 +117,25 @@ test("a program's policy function is not passed over in silence", async () => {
   await expect(hr.board().work({ acp: agent() })).rejects.toThrow('`policy` function cannot reach');
 });
 
+test('a move that does not say where to is no edit of the workspace', async () => {
+  const { drain, board, folder } = await openWorkshop({ prompts: { expiresIn: '1s' } });
+  const asks = {
+    title: 'Move',
+    kind: 'move',
+    locations: [{ path: join(folder, 'a') }],
+    rawInput: { to: '../a' },
+  };
+  await drain('--acp', '--', ...agent([{ asks }]));
+  expect((await board.get('one')).block.reason).toContain('Nobody answered in time');
+});
+
+test('a secret that a command prints is masked in the transcript', async () => {
+  const { drain, transcript } = await openWorkshop();
+  const content = [{ type: 'content', content: { type: 'text', text: 'PORT=80\nDB_PASSWORD=hunter2' } }];
+  await drain('--acp', '--', ...agent([{ ran: { title: 'Read .env', kind: 'read', content } }]));
+  expect(await transcript()).toMatch(/gets +PORT=80\n +DB_PASSWORD=\[masked]\n/);
+});
+
 test('an agent that dies fails its attempt, with its last error output', async () => {
   const { drain, board } = await openWorkshop({ board: { failures: 1, recoveries: 0 } });
   await drain('--acp', '--', ...agent([{ dies: 'Out of memory' }]));

@@ -9,8 +9,6 @@ interface ReadCall {
   edits?: string[];
 }
 
-const WRITING_KINDS = ['edit', 'delete', 'move'];
-
 /** How agents title a call of one of our MCP tools. */
 const OWN_TITLE = /^(?:mcp__handraise__|handraise[_./])(\w+)$/;
 
@@ -43,6 +41,8 @@ export function readToolCall(fields: Fields, isGemini: boolean): ReadCall {
   };
   // A title may be the model's own claim, so no rule or grant answers a call that has nothing else.
   const isOnlyTitled = Object.keys(input).length === 0 || kind === 'execute';
+  // A move that names one path does not say where the file goes.
+  const onlyEdits = kind === 'edit' || kind === 'delete' || (kind === 'move' && paths.length > 1);
   const details = textOfBlocks(fields.content);
   return {
     call: {
@@ -53,7 +53,7 @@ export function readToolCall(fields: Fields, isGemini: boolean): ReadCall {
           : input,
     },
     needsHuman: isOnlyTitled,
-    ...(WRITING_KINDS.includes(kind) && { edits: paths }),
+    ...(onlyEdits && { edits: paths }),
   };
 }
 

@@ -109,6 +109,7 @@ export class AgentWorker {
           throw error;
         this.#transcript.note(`It cannot resume, so it starts from the briefing. ${toError(error).message}`);
         await this.#process?.end(EXITING_MS);
+        if (this.#isOver) return;
         this.#usage.forgetEarlierCost();
       }
     }

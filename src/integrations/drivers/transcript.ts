@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { visibleText } from '../../internal.js';
 import { excerpt } from '../../text/describe.js';
+import { maskSecrets } from '../../text/mask-secrets.js';
 import { textIn, type AgentCall } from '../coding-agents/events.js';
 
 const WORDS = { lines: 200, characters: 16_000 };
@@ -53,7 +54,7 @@ export class Transcript {
 
   #add(label: string, text: string, most: typeof WORDS): void {
     const whole = text.trim();
-    const lines = stripVTControlCharacters(whole.slice(0, most.characters)).split(/\r?\n/);
+    const lines = maskSecrets(stripVTControlCharacters(whole.slice(0, most.characters))).split(/\r?\n/);
     const isCut = whole.length > most.characters || lines.length > most.lines;
     const shown = [...lines.slice(0, most.lines), ...(isCut ? ['… (cut short)'] : [])].map(visibleText);
     const start = `${new Date().toTimeString().slice(0, 8)}  ${label}`;
