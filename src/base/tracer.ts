@@ -47,6 +47,12 @@ export function currentTracer(): Tracer | undefined {
   };
 }
 
+/** For stored work, which is no part of the request that happened to start its runner, however that was sampled. */
+export function outsideSpans<T>(work: () => T): T {
+  const manager = shared[REGISTRY]?.context;
+  return manager ? manager.with(manager.active().deleteValue(SPAN_KEY), work) : work();
+}
+
 /** As the W3C's header `traceparent` has it. */
 export function traceparentOf(span: Span): string {
   const { traceId, spanId, traceFlags } = span.spanContext();

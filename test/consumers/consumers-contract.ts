@@ -152,6 +152,44 @@ export function testConsumers(newProcess) {
       expect(titles).toEqual(['a1', 'inner']);
     });
 
+    test('that gets a lent slot is not withdrawn with the call that lent it', async () => {
+      const { hr } = await newProcess({ config: { actors: { concurrency: 1 }, rules: [{ allow: 'pay' }] } });
+      await raise(hr, 'a', 'a1');
+      await raise(hr, 'b', 'b1');
+      const [opened, outcomes, hurry] = [deferred(), [], new AbortController()];
+      const call = { tool: 'pay', key: 1, signal: hurry.signal };
+      const ask = (title, onOpen) => hr.session('inner').ask({ title, onOpen });
+      hr.consume('c', { ...RAISED, after: 0 }, async ({ title }) => {
+        if (title === 'a1') await hr.session('inner').guard(call, () => ask('hurried'));
+        if (title === 'b1') outcomes.push(await ask('patient', opened.resolve));
+      });
+      const { id } = await opened.promise;
+      const withdrawn = eventWith(hr, { kind: 'prompt', to: 'cancelled' });
+      hurry.abort();
+      await withdrawn;
+      expect(await hr.prompts.approve(id)).toEqual({ status: 'recorded' });
+      await hr.tick();
+      expect(outcomes).toMatchObject([{ status: 'approved' }]);
+    });
+
+    test('can be stopped by its own handler', async () => {
+      const { hr } = await newProcess();
+      const { titles, handler } = recorder(() => consumer.stop());
+      const consumer = hr.consume('c', RAISED, handler);
+      await Promise.all(['one', 'two'].map((title) => raise(hr, 's', title)));
+      await hr.tick();
+      expect(titles).toEqual(['one']);
+    });
+
+    test('whose name is in use in the same runtime warns that the two share the events', async () => {
+      const { hr, warnings } = await newProcess();
+      await hr.consume('c', RAISED, () => {}).stop();
+      hr.consume('c', RAISED, () => {});
+      expect(warnings).toEqual([]);
+      hr.consume('c', { kind: 'task' }, () => {});
+      expect(warnings).toMatchObject([{ message: expect.stringContaining('"c" was started twice') }]);
+    });
+
     test('refuses bad arguments at once', async () => {
       const { hr } = await newProcess();
       expect(() => hr.consume('', {}, () => {})).toThrow(/consumer name/);

@@ -8,6 +8,7 @@ import {
   SimpleSpanProcessor,
 } from '@opentelemetry/sdk-trace-base';
 import { expect, onTestFinished, test } from 'vitest';
+import { createMachine, fromPromise } from 'xstate';
 import { inState } from '../actors/processes.js';
 import { DAY } from '../data/support.js';
 import { errandMachine } from '../fixtures/errand.js';
@@ -156,3 +157,21 @@ test('what was asked untraced is traced from its wait on, and what was not sampl
   for (const { id, outcome } of [untraced, unsampled]) await hr.prompts.approve(id).then(() => outcome);
   expect(all()).toMatchObject([{ attributes: { 'handraise.prompt.id': untraced.id }, links: [] }]);
 });
+
+test.for(['a consumer', 'an activity'])(
+  'what %s runs is no part of the request in which its runner was started',
+  async (runner) => {
+    const { all, named } = startTracing();
+    const config = { rules: [{ allow: 'refund' }] };
+    const { hr, session } = await inSpan('first request', () => openRuntime({ config }));
+    const pay = () => session.guard(refund, () => 'paid');
+    const machine = createMachine({ id: 'payer', invoke: { src: fromPromise(pay) } });
+    const payers = await inSpan('first request', () =>
+      runner === 'a consumer' ? hr.consume('c', { session: 'news' }, pay) : hr.actors(machine),
+    );
+    await (runner === 'a consumer' ? hr.session('news').raise({ title: 'News' }) : payers.get('one'));
+    await hr.tick();
+    const ask = all().findLast(({ name }) => name === 'handraise.ask');
+    expect([ask, named('handraise.run')].map(parentOf)).toEqual([undefined, idOf(ask)]);
+  },
+);

@@ -1,6 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { inThisContext } from '../../base/async-context.js';
 import { hasCode } from '../../base/error.js';
-import { runInScope } from '../../base/scope.js';
+import { currentScope, runInScope } from '../../base/scope.js';
+import { outsideSpans } from '../../base/tracer.js';
 import type { Context } from '../context.js';
 
 /** Past this, news is not queued, and the store is searched again once the queue is empty. */
@@ -22,7 +24,7 @@ export interface WorkSource {
 }
 
 /**
- * Runs activities, a bounded number at once: invoked logic, and notifications. It searches the store when it is
+ * Runs activities, a bounded number at once: invoked logic, consumers and notifications. It searches the store when it is
  * told to, and otherwise takes what it is offered. The charts decide who wins a claim.
  */
 export class ActivityPool {
@@ -32,6 +34,10 @@ export class ActivityPool {
   readonly #running = new Set<Promise<void>>();
   /** Of those that run, the ones that wait on a stored actor. */
   readonly #waiting = new Set<object>();
+  /** The `onWait` of each piece of its work, by which code knows that it runs inside one. */
+  readonly #lenders = new WeakSet<object>();
+  /** Otherwise work would inherit the deadline, the calls and the turns of whoever freed or lent its slot. */
+  readonly #outsideCallers = inThisContext(outsideSpans);
   #searching: Promise<void> | undefined;
   #mustSearch = false;
   #cancelRecovery: (() => void) | undefined;
@@ -46,6 +52,12 @@ export class ActivityPool {
   /** How many could begin now without passing any that wait. */
   get room(): number {
     return this.#isOver || this.#candidates.size > 0 ? 0 : this.#freeSlots;
+  }
+
+  /** Whether the caller runs inside this pool's work, and so would wait for itself in `finish`. */
+  get hasCaller(): boolean {
+    const { onWait } = currentScope();
+    return onWait !== undefined && this.#lenders.has(onWait);
   }
 
   get #freeSlots(): number {
@@ -95,6 +107,7 @@ export class ActivityPool {
       this.#pump();
       return () => count(-1);
     };
+    this.#lenders.add(onWait);
     try {
       await runInScope({ onWait }, work);
     } finally {
@@ -130,7 +143,7 @@ export class ActivityPool {
       if (this.#freeSlots <= 0) return;
       this.#candidates.delete(name);
       // A long queue must not hold up the event loop.
-      this.hold(nextTurn().then(() => this.#source.run(name)));
+      this.hold(nextTurn().then(() => this.#outsideCallers(() => this.#source.run(name))));
     }
     if (!this.#mustSearch || this.#searching) return;
     this.#mustSearch = false;

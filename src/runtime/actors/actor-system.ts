@@ -2,6 +2,7 @@ import type { AnyEventObject } from 'xstate';
 import * as z from 'zod';
 import { nameArgument, parseArgument } from '../../base/arguments.js';
 import { inThisContext } from '../../base/async-context.js';
+import { outsideSpans } from '../../base/tracer.js';
 import { hasCode } from '../../base/error.js';
 import { checkSize, limits } from '../../base/limits.js';
 import type { Context } from '../context.js';
@@ -49,7 +50,7 @@ export class ActorSystem {
   #isFollowing = false;
   #seenSeq = 0;
   /** Otherwise an action would inherit the deadline of whichever caller happened to share its commit. */
-  readonly #outsideCallers = inThisContext((work: () => void) => work());
+  readonly #outsideCallers = inThisContext(outsideSpans);
 
   constructor(context: Context, sessionNamed: (name: string) => SessionContext) {
     this.context = context;

@@ -7,6 +7,7 @@ import { isListenersRenewal } from '../../machines/listener/machine.js';
 import { ActivityPool } from '../activities/activity-pool.js';
 import { chartKind } from '../actors/charts/chart-kind.js';
 import { statesTagged } from '../engine/actor-kind.js';
+import type { Engine } from '../engine/engine.js';
 import { eventFilter, journalRows, matcherOf, type EventFilter } from '../engine/events.js';
 import { startOf } from '../engine/journal-tail.js';
 import type { JournalRow } from '../engine/store.js';
@@ -22,7 +23,10 @@ export interface ConsumerFilter extends Omit<EventFilter, 'after' | 'live'> {
 }
 
 export interface Consumer extends AsyncDisposable {
-  /** Begins no further event here, and resolves when the handlers that run have ended. The cursor stays. */
+  /**
+   * Begins no further event here, and resolves when the handlers that run have ended. Inside a handler, it resolves
+   * at once. The cursor stays.
+   */
   stop(): Promise<void>;
 }
 
@@ -34,6 +38,9 @@ const WORTH_A_LOOK = [...statesTagged(backlogKind.machine, 'claimable'), OVERDUE
 const DEALING = '';
 /** How soon the cursor passes entries that do not match. They are not worth a commit each. */
 const PASS_AFTER_MS = 10_000;
+
+/** The consumers that each runtime has started and not stopped. */
+const started = new WeakMap<Engine, Set<{ name: string }>>();
 
 /** @internal */
 export function startConsumer(
@@ -48,8 +55,24 @@ export function startConsumer(
   const session = sessionNamed(sessionOfStuck('consumers', name));
   if (session.closing.aborted) throw closedError();
   const running = new RunningConsumer(session, name, checked, handler);
-  const stop = () => running.stop();
+  const forget = warnOfNamesake(session.engine, name);
+  const stop = () => {
+    forget();
+    return running.stop();
+  };
   return { stop, [Symbol.asyncDispose]: stop };
+}
+
+/** It only warns, since a bundler may run the same module twice. Gives the function that frees the name. */
+function warnOfNamesake(engine: Engine, name: string): () => void {
+  const consumers = started.get(engine) ?? new Set();
+  if ([...consumers].some((other) => other.name === name)) {
+    const warning = `The consumer "${name}" was started twice in this runtime, and each event goes to only one of the two. If their handlers differ, give each its own name.`;
+    engine.warn(new Error(warning));
+  }
+  const own = { name };
+  started.set(engine, consumers.add(own));
+  return () => void consumers.delete(own);
 }
 
 /** One process's share in a consumer: it tells a pool what may be due, from a search and then from the journal. */
@@ -96,7 +119,8 @@ class RunningConsumer {
     this.#stopping.abort();
     this.#following?.unsubscribe();
     this.#cancelPassing?.();
-    await this.#pool.finish();
+    const finished = this.#pool.finish();
+    if (!this.#pool.hasCaller) await finished;
   }
 
   /** The first call is made within `consume`, so whatever its caller does next comes after the cursor. */

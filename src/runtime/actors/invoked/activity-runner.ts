@@ -1,6 +1,7 @@
 import { inThisContext } from '../../../base/async-context.js';
 import { fromJsonText } from '../../../base/json-text.js';
 import { randomId } from '../../../base/random-id.js';
+import { outsideSpans } from '../../../base/tracer.js';
 import type { Owner, ProcessIdentity } from '../../../machines/owner.js';
 import { ActivityPool } from '../../activities/activity-pool.js';
 import { statesTagged } from '../../engine/actor-kind.js';
@@ -58,7 +59,7 @@ export class ActivityRunner {
   #listenerCount = 0;
   #self: ProcessIdentity | undefined;
   /** Otherwise logic would inherit the deadline of whichever caller happened to share its commit. */
-  readonly #outsideCallers = inThisContext((start: Start) => start());
+  readonly #outsideCallers = inThisContext(outsideSpans);
 
   constructor(host: RunnerHost) {
     const { context } = host;
