@@ -73,7 +73,8 @@ const KEEP_ALIVE_MS = 10_000;
 /** Lets a stream sleep until it has something to send, a keep-alive is due, or it is over. */
 export class StreamSleeper {
   readonly #disconnected: AbortSignal;
-  readonly #keepAlive = setInterval(() => this.wake(), KEEP_ALIVE_MS);
+  readonly #keepAlive = setInterval(() => this.askForKeepAlive(), KEEP_ALIVE_MS);
+  #isKeepAliveDue = false;
   #hasEnded = false;
   #wake = () => {};
 
@@ -87,11 +88,23 @@ export class StreamSleeper {
   }
 
   async sleep(): Promise<void> {
-    if (!this.isOver) await new Promise<void>((resolve) => (this.#wake = resolve));
+    if (!this.isOver && !this.#isKeepAliveDue) await new Promise<void>((resolve) => (this.#wake = resolve));
   }
 
   wake(): void {
     this.#wake();
+  }
+
+  askForKeepAlive(): void {
+    this.#isKeepAliveDue = true;
+    this.wake();
+  }
+
+  /** Whether one is due. A keep-alive at any other waking would tell a person when something hidden happens. */
+  takeKeepAlive(): boolean {
+    const isDue = this.#isKeepAliveDue;
+    this.#isKeepAliveDue = false;
+    return isDue;
   }
 
   readonly end = (): void => {

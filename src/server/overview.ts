@@ -53,8 +53,9 @@ export class Overview<Row extends { id: string }> {
     const after = await this.#hr.lastSeq();
     const sleeper = new StreamSleeper(disconnected);
     const touch = (event: JournalEvent) => {
-      // A change to a person wakes the stream, which then ends if it was theirs.
-      if (this.#touch(event) || event.kind === 'handraise-person') sleeper.wake();
+      if (this.#touch(event)) sleeper.wake();
+      // After a change to a person the stream sends something, and so ends if the change was theirs.
+      if (event.kind === 'handraise-person') sleeper.askForKeepAlive();
     };
     const next = (change: InboxChange) => {
       this.#noteChange(change);
@@ -67,8 +68,11 @@ export class Overview<Row extends { id: string }> {
     });
     try {
       while (!sleeper.isOver) {
+        const hadMore = this.#hasMore;
         const part = await (this.#needsSnapshot ? this.#snapshot() : this.#changes());
-        yield { ...part, hasMore: this.#hasMore, now: Date.now() };
+        const hasNews = 'isSnapshot' in part || part.rows.length + part.gone.length + part.touched.length > 0;
+        if (sleeper.takeKeepAlive() || hasNews || this.#hasMore !== hadMore)
+          yield { ...part, hasMore: this.#hasMore, now: Date.now() };
         if (!this.#needsSnapshot && this.#touched.size + this.#changed.size === 0) await sleeper.sleep();
       }
     } finally {

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { history } from '../support/runtime.js';
 import { openApi, refusal } from './support.js';
 
@@ -90,6 +90,8 @@ export function testPersonalTokens(emptyStore) {
     async (path) => {
       const { hr, session, agent, fay, eve, lee } = await openTeam();
       const before = await agent('/sessions/billing/guard', refund);
+      vi.useFakeTimers({ toFake: ['setInterval'] });
+      onTestFinished(() => vi.useRealTimers());
       const [hers, his] = [await fay.follow(path), await lee.follow(path)];
       const after = await agent('/sessions/billing/guard', { ...refund, key: 'order-18' });
       await hers.until(after.id);
@@ -102,6 +104,8 @@ export function testPersonalTokens(emptyStore) {
       const heard = await his.until(last.id);
       for (const hidden of [before.id, after.id, task.id, 'ecret', 'billing', 'finance'])
         expect(heard).not.toContain(hidden);
+      // Nor that anything happened.
+      expect(heard).not.toMatch(/keep-alive|{"rows":\[\],"gone":\[\],"touched":\[\]/);
     },
   );
 

@@ -76,7 +76,9 @@ async function* frames(
         if (subscription.closed) subscription = listen();
         await sleeper.sleep();
       }
-      yield (await viewer.among(buffer.splice(0))).map(frameOf).join('') || ': keep-alive\n\n';
+      const keepAlive = sleeper.takeKeepAlive() ? ': keep-alive\n\n' : '';
+      // Even an empty text has the sign-in checked again.
+      yield (await viewer.among(buffer.splice(0))).map(frameOf).join('') || keepAlive;
     }
     if (farewell) yield farewell;
   } finally {
