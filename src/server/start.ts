@@ -4,16 +4,26 @@ import { HandraiseError } from '../index.js';
 import { announceServer, runningServer, storeDigest, takeLock, type Location } from '../internal.js';
 import { listen } from './listen.js';
 import type { OwnServerOptions } from './own-server.js';
-import { loadTokens, tokenPath, type Tokens } from './tokens.js';
+import { loadToken, loadTokens, TOKEN_VARIABLES, tokenPath, type Role } from './tokens.js';
 
 const LOCK_WAIT_MS = 10_000;
+
+type TokenVariables = Partial<Record<Role, string | undefined>>;
 
 export interface StartOptions extends Omit<OwnServerOptions, 'tokens'> {
   location: Location;
   port: number;
 }
 
-export type StartResult = { url: string; localUrl: string; tokens: Tokens; agentTokenFile: string } & (
+export type StartResult = {
+  url: string;
+  localUrl: string;
+  /** The link's token, unless a variable gave it. Such a token is never printed: a container's output goes to its logs. */
+  humanToken: string | undefined;
+  agentTokenFile: string | undefined;
+  /** The variables that gave the running server a token. */
+  tokenVariables: TokenVariables;
+} & (
   | { status: 'started'; isLoopback: boolean; close(): Promise<void> }
   | { status: 'alreadyRunning'; pid: number }
 );
@@ -36,24 +46,38 @@ export async function startServer(options: StartOptions): Promise<StartResult> {
 async function startOrFind({ location, ...options }: StartOptions): Promise<StartResult> {
   const { home } = location;
   const store = storeDigest(location);
-  const access = { tokens: await loadTokens(home), agentTokenFile: tokenPath(home, 'agent') };
   const first = await runningServer(home);
   if (first) {
-    const { url, localUrl, process } = first;
-    if (first.store === store)
+    const { url, localUrl, process, tokenVariables } = first;
+    if (first.store === store) {
+      // By its record, since this process may have another environment.
+      const access = await accessTo(home, tokenVariables);
       return { status: 'alreadyRunning', url, localUrl, ...access, pid: process.pid };
+    }
     throw new HandraiseError(
       'cannot_start',
       `Process ${process.pid} serves another store from this home, at ${url}. Stop it, or use another --home.`,
     );
   }
 
-  const listener = await listen({ ...options, tokens: access.tokens });
+  const tokens = await loadTokens(home);
+  const ifSet = (name: string) => process.env[name] && name;
+  const tokenVariables = { human: ifSet(TOKEN_VARIABLES.human), agent: ifSet(TOKEN_VARIABLES.agent) };
+  const access = await accessTo(home, tokenVariables);
+  const listener = await listen({ ...options, tokens });
   const urls = { url: options.publicUrl?.href.replace(/\/+$/, '') ?? listener.url, localUrl: listener.url };
-  const retract = await announceServer(home, { ...urls, store }).catch(async (error: unknown) => {
-    await listener.close();
-    throw error;
-  });
+  const retract = await announceServer(home, { ...urls, store, tokenVariables }).catch(
+    async (error: unknown) => {
+      await listener.close();
+      throw error;
+    },
+  );
   const close = () => listener.close().finally(retract);
   return { status: 'started', ...urls, ...access, isLoopback: listener.isLoopback, close };
 }
+
+const accessTo = async (home: string, tokenVariables: TokenVariables) => ({
+  tokenVariables,
+  humanToken: tokenVariables.human ? undefined : await loadToken(tokenPath(home, 'human')),
+  agentTokenFile: tokenVariables.agent ? undefined : tokenPath(home, 'agent'),
+});

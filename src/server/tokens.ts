@@ -67,7 +67,7 @@ export function readVariable(name: string, env: NodeJS.ProcessEnv): string | und
   );
 }
 
-async function loadToken(path: string): Promise<string> {
+export async function loadToken(path: string): Promise<string> {
   await writeFile(path, `${randomBytes(32).toString('base64url')}\n`, { flag: 'wx', mode: 0o600 }).catch(
     (error: NodeJS.ErrnoException) => {
       if (error.code !== 'EEXIST') throw error;

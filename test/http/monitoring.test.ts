@@ -142,6 +142,8 @@ describe('tokens from the environment', () => {
     expect(await statusOf('/api/inbox', human)).toBe(200);
     expect(await statusOf('/api/inbox', tokens.agent)).toBe(403);
     expect(await statusOf('/metrics', metrics)).toBe(200);
+    const second = await desk.launch([...desk.bin, 'serve']).ended;
+    expect(second.stdout).toContain(`${url}/ (sign in with the token in HANDRAISE_HUMAN_TOKEN)`);
     await desk.session.raise({ title: 'Go?' });
     await eventWith(desk.hr, { kind: 'notification', to: 'sent' });
     server.signalJob('SIGTERM');

@@ -15,6 +15,8 @@ const serverRecord = z.object({
   localUrl: z.string(),
   /** A digest, since a store's URL may hold a password. */
   store: z.string(),
+  /** The names of the environment's variables that gave it a token, in place of the home's file. */
+  tokenVariables: z.object({ human: z.string().optional(), agent: z.string().optional() }).default({}),
   process: processSchema,
 });
 
@@ -41,7 +43,7 @@ export async function runningServer(home: string): Promise<RunningServer | undef
 /** Records this process as the home's server. Returns the function that removes the record. */
 export async function announceServer(
   home: string,
-  server: Omit<RunningServer, 'process'>,
+  server: Omit<z.input<typeof serverRecord>, 'process'>,
 ): Promise<() => Promise<void>> {
   const path = recordPath(home);
   const record = JSON.stringify({ ...server, process: await systemProcesses.self() });

@@ -2,7 +2,6 @@ import { InvalidArgumentError, type Command } from 'commander';
 import type { Handraise } from '../../index.js';
 import { CALLS_VARIABLE, isInConnectedAgent, requireHuman, visibleJson } from '../../internal.js';
 import type { StartResult } from '../../server/start.js';
-import type { Role } from '../../server/tokens.js';
 import { EXIT, onStopSignal } from '../exit.js';
 import { whileNotifying, withRuntime, type Invocation } from '../invocation.js';
 import { note, print, printJson, printWarning } from '../output/print.js';
@@ -85,11 +84,9 @@ async function serveUntilStopped(
     : undefined;
   const server = await startServer({ hr, location, port, host, publicUrl, warn, log });
   const { TOKEN_VARIABLES } = await import('../../server/tokens.js');
-  const ifSet = (name: string) => process.env[name] && name;
-  const variables = { human: ifSet(TOKEN_VARIABLES.human), agent: ifSet(TOKEN_VARIABLES.agent) };
   // The `notify` command would inherit them.
   for (const name of Object.values(TOKEN_VARIABLES)) delete process.env[name];
-  printLinks(invocation, server, variables, server.status === 'started' ? inspectorLink : undefined);
+  printLinks(invocation, server, server.status === 'started' ? inspectorLink : undefined);
   if (server.status === 'alreadyRunning') return EXIT.done;
 
   // Only now, so that what was raised earlier goes out with a link.
@@ -102,16 +99,9 @@ async function serveUntilStopped(
   return EXIT.done;
 }
 
-/** `variables` names those that gave a token. Such a token is never printed: a container's output goes to its logs. */
-function printLinks(
-  { json }: Invocation,
-  server: StartResult,
-  variables: Record<Role, string | undefined>,
-  inspectorLink?: string,
-): void {
-  const { status, url, localUrl, tokens } = server;
-  const agentTokenFile = variables.agent ? undefined : server.agentTokenFile;
-  const linkTo = (base: string) => (variables.human ? `${base}/` : `${base}/#token=${tokens.human}`);
+function printLinks({ json }: Invocation, server: StartResult, inspectorLink?: string): void {
+  const { status, url, localUrl, humanToken, agentTokenFile, tokenVariables: variables } = server;
+  const linkTo = (base: string) => (humanToken ? `${base}/#token=${humanToken}` : `${base}/`);
   if (server.status === 'alreadyRunning')
     note(`Process ${server.pid} already serves this home. To change its options, stop it first.`);
   else if (!server.isLoopback) {
