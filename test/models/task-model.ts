@@ -250,6 +250,7 @@ function fakeWorkspaces(world) {
     prepare: async () => '/',
     placeOf: () => ({ folder: '/' }),
     isHere: () => true,
+    lineAfterCheck() {},
     save: async () => (await world.saving.promise)(),
     async tipOf() {},
     async merge(tasks) {

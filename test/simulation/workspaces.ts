@@ -10,6 +10,7 @@ export function workspacesOf(world, process) {
     prepare: async () => '/',
     placeOf: () => ({ folder: '/' }),
     isHere: () => true,
+    lineAfterCheck() {},
     async tipOf() {},
     async save({ title }) {
       await runGit();
