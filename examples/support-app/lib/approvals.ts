@@ -19,7 +19,7 @@ export const guardedTools = (hr: Handraise, customer: Customer) =>
       // One refund for each order, however often a request or the model repeats it.
       key: order,
       title: `Refund €${euros} to ${customer.name}`,
-      approvers: euros >= 500 ? { group: `${customer.shop.id}-finance`, count: 2 } : undefined,
+      approvers: euros >= 500 ? { group: `${customer.shop.id}/finance`, count: 2 } : undefined,
       editable: false,
     }),
   });

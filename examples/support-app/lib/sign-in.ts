@@ -20,5 +20,6 @@ export async function signIn(role: 'customer' | 'employee', id: string): Promise
 
 export const identityOf = ({ id, shop, team }: Employee): Identity => ({
   by: id,
-  groups: [shop.id, `${shop.id}-${team}`],
+  // No shop's id has a slash, so no shop can be taken for another's team.
+  groups: [shop.id, `${shop.id}/${team}`],
 });
