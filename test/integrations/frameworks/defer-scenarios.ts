@@ -104,6 +104,8 @@ export function testDeferring({ createAgent, toolsWith, runDeferred }, newProces
       await ask(refund('c'));
       await hr.session('chat').cancel();
       await ask(refund('d'));
+      // Otherwise the hour could end the lease of a handler that is at work, and its event would come again.
+      await hr.tick();
       await clock.advance(3_600_000);
       expect(await hear(4)).toMatchObject([
         {

@@ -25,8 +25,10 @@ export function postgresChecks(address: Address, connection: Connection): Record
         `SELECT name FROM unnest(ARRAY ['"${schema}".actors', '"${schema}".journal']) AS name WHERE NOT EXISTS (
            SELECT FROM pg_trigger WHERE tgrelid = name::regclass AND tgname = 'note_removal' AND tgenabled <> 'D')`,
       );
+      // A store of format 1 has no counts yet.
       const uncounted = await names(
-        `SELECT name FROM unnest(ARRAY ['count_added', 'count_moved', 'count_removed']) AS name WHERE NOT EXISTS (
+        `SELECT name FROM unnest(ARRAY ['count_added', 'count_moved', 'count_removed']) AS name
+         WHERE to_regclass('"${schema}".counts') IS NOT NULL AND NOT EXISTS (
            SELECT FROM pg_trigger WHERE tgrelid = '"${schema}".actors'::regclass AND tgname = name AND tgenabled <> 'D')`,
       );
       return [
