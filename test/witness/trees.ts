@@ -1,6 +1,7 @@
 const NOTHING_RAN = new Set(['denied', 'expired', 'cancelled']);
 /** `left` and `unheard` only keep a guarded call in mind. Nobody can take such a call back. */
 const AT_REST = new Set(['done', 'failed', 'stopped', 'left', 'unheard']);
+const NOT_ENDED = new Set(['approved', 'unknown']);
 const YET_TO_RUN = new Set(['queued', 'pending']);
 
 /** The promises of users' machines. The subject of an `activity` or a `take` is one entry of a state. */
@@ -92,7 +93,8 @@ export function judgeTrees({ record, terms, breach }) {
       const last = sends.findLast(({ result }) => result)?.number ?? 0;
       judgeMessages(all, id, last, sends.at(-1)?.number ?? 0);
     }
-    const open = new Set(trees.requests.filter(({ state }) => state === 'approved').map(({ id }) => id));
+    // A try that a human allowed, and that nobody ran, may have just become `unknown` again.
+    const open = new Set(trees.requests.filter(({ state }) => NOT_ENDED.has(state)).map(({ id }) => id));
     for (const { id, state, follows } of trees.activities)
       if (state === 'left' && !open.has(follows))
         breach('a stop reaches all below', `${id} still waits for a call that has ended.`);
