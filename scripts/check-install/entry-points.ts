@@ -21,7 +21,8 @@ export async function coreStandsAlone(project: Project): Promise<void> {
   const present = manifestIn(project).peerDependencies.filter((name) =>
     existsSync(project.path('node_modules', name)),
   );
-  assert.deepEqual(present, [], 'A framework was installed with handraise.');
+  // The MCP server's package depends on this one. test/build.test.ts holds that handraise itself never loads it.
+  assert.deepEqual(present, ['@opentelemetry/api'], 'A framework was installed with handraise.');
   await importAll(project, CORE);
   lend(project, '@types/node');
   assert.deepEqual(await typeErrors(project, CORE), []);

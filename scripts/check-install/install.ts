@@ -7,13 +7,7 @@ import type { Project } from './project.js';
 export const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
 export const ADDON = 'node_modules/better-sqlite3/build/Release/better_sqlite3.node';
 const Lockfile = z.looseObject({
-  packages: z.record(
-    z.string(),
-    z.looseObject({
-      dev: z.boolean().optional(),
-      peerDependencies: z.record(z.string(), z.string()).optional(),
-    }),
-  ),
+  packages: z.record(z.string(), z.looseObject({ dev: z.boolean().optional() })),
 });
 
 /**
@@ -22,13 +16,7 @@ const Lockfile = z.looseObject({
  */
 export async function installQuickly(project: Project): Promise<void> {
   const lockfile = Lockfile.parse(JSON.parse(readFileSync(join(CHECKOUT, 'package-lock.json'), 'utf8')));
-  // The lockfile does not always mark an optional peer as `dev`, and a user would not get one.
-  const peers = Object.keys(lockfile.packages['']?.peerDependencies ?? {}).map(
-    (name) => `node_modules/${name}`,
-  );
-  const shipped = Object.entries(lockfile.packages).filter(
-    ([path, { dev }]) => path !== '' && !dev && !peers.includes(path),
-  );
+  const shipped = Object.entries(lockfile.packages).filter(([path, { dev }]) => path !== '' && !dev);
   project.write('package-lock.json', { ...lockfile, packages: Object.fromEntries(shipped) });
   project.write('package.json', { type: 'module' });
   await npmInstall(project, await pack(project), '--ignore-scripts', '--prefer-offline');
