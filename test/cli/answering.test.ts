@@ -70,7 +70,7 @@ test('an edit is kept as it was typed, and shown beside what was asked for', asy
   await handraise('approve', id, '--input', '{"amount": 20.50, "order": "\\"9007199254740993"}');
 
   expect((await handraise('prompts', id)).stdout).toMatch(
-    /amount: 20.5\n.*9007199254740993"\n\nThat is an edit by ann. The request was:\n {2}amount: 90\n\n\S+ {2}ann edited and approved, via cli\n$/,
+    /amount: 20.5\n.*9007199254740993"\n\nThat is an edit by ann. The request was:\n {2}amount: 90\n\n\S+ {2}ann edited it and approved, via cli\n$/,
   );
 });
 

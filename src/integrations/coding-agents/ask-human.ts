@@ -41,7 +41,7 @@ export function askHuman(
 }
 
 /** The call as a prompt has it, in a session that reads it as one made in the agent's project. */
-function asPrompt(session: Session, event: AgentEvent & { call: AgentCall }) {
+export function asPrompt(session: Session, event: AgentEvent & { call: AgentCall }) {
   const { tool, input } = event.call;
   const fixedFields = placeFields(event);
   const { description, ...rest } = input;
