@@ -16,9 +16,10 @@ test('the core runs in a project where no framework can be found', () => {
   execFileSync(process.execPath, ['scripts/build-if-stale.js']);
   const project = scratchFolder();
   const installed = (name) => join(project, 'node_modules', name);
-  for (const file of ['dist', 'package.json'])
+  const { files, dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+  for (const file of [...files.filter((path) => !path.startsWith('!')), 'package.json'])
     cpSync(file, installed(`handraise/${file}`), { recursive: true });
-  for (const name of Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).dependencies)) {
+  for (const name of Object.keys(dependencies)) {
     mkdirSync(dirname(installed(name)), { recursive: true });
     symlinkSync(resolve('node_modules', name), installed(name));
   }
