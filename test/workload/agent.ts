@@ -79,6 +79,8 @@ export class Agent {
     if (error?.cause?.message === STUMBLE) return;
     // The workload does that on purpose, so that two copies meet in one runtime.
     if (error?.message?.includes('was started twice in this runtime')) return;
+    // The work of a cancelled task could not be committed, and only a warning can say so.
+    if (error?.message === 'It left a stash.') return;
     // On a busy machine even a sound store can be too slow for a caller with a wait limit.
     if (error?.message?.startsWith('The wait ended')) return;
     if (!this.expectsStoreFaults || !isExpected(error))
