@@ -30,6 +30,10 @@ export async function checkedBody<Fields>(c: Context, schema: z.ZodType<Fields>)
   return parseArgument(schema, await bodyOf(c), 'body');
 }
 
+/** The query, which may have only these fields. */
+export const checkedQuery = <Shape extends z.ZodRawShape>(c: Context, shape: Shape) =>
+  parseArgument(z.strictObject(shape), c.req.query(), 'query');
+
 /** The query as a filter of the library, and as unchecked as a body. A list is repeated, or has commas. */
 export function queryOf<Filter extends object>(
   c: Context,
