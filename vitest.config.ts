@@ -22,7 +22,7 @@ const common = {
   restoreMocks: true,
   unstubEnvs: true,
   unstubGlobals: true,
-  // With this set, Node reads every certificate at each of the hundreds of starts. No test uses TLS.
+  // With this set, Node reads every certificate at each of the hundreds of starts. No test needs them.
   env: { NODE_EXTRA_CA_CERTS: '' },
 };
 

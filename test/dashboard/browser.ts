@@ -6,6 +6,8 @@ import { findChromium, launchChromium, NO_BROWSER } from '../../scripts/browser.
 import { open } from '../../src/index.js';
 import { programPath, startProgram } from '../support/programs.js';
 import { scratchFolder } from '../support/scratch.js';
+import { expectAccessible } from './accessibility.js';
+import { tlsProxy } from './tls-proxy.js';
 
 let browser;
 
@@ -20,26 +22,57 @@ export function inChromium(tests) {
   });
 }
 
-export const newPage = () => browser.newPage();
+const PHONE = { width: 390, height: 720 };
+const DESKTOP = { width: 1280, height: 800 };
 
-/** A real `serve` on a scratch home, a runtime on the same, and a page that has yet to be opened. */
-export async function dashboard(...flags) {
+/** In a browser profile of its own, in which `page.context().newPage()` opens another tab. */
+export async function newPage({ phone = false, dark = false, tls = false } = {}) {
+  const context = await browser.newContext({
+    ...(phone ? { viewport: PHONE, hasTouch: true, isMobile: true } : { viewport: DESKTOP }),
+    colorScheme: dark ? 'dark' : 'light',
+    // The proxy's certificate is its own making.
+    ignoreHTTPSErrors: tls,
+  });
+  return context.newPage();
+}
+
+/**
+ * A real `serve` on a scratch home, a runtime on the same, and a page that has yet to be opened, at `server.link`.
+ * Options may come before the flags: `phone` (with touch), `dark`, `tls` (behind a proxy), and the URL of a `store`.
+ */
+export async function dashboard(...args) {
+  const [{ store, ...device }, ...flags] = typeof args[0] === 'object' ? args : [{}, ...args];
   const home = scratchFolder();
-  const hr = await open({ home });
+  const hr = await open({ home, store });
   onTestFinished(() => hr.close());
+  const location = ['--home', home, ...(store ? ['--store', store] : [])];
+  const proxy = device.tls ? await tlsProxy(() => server.localUrl) : undefined;
+  if (proxy) flags.push('--public-url', proxy);
   const serve = async (port) => {
-    const server = startProgram('handraise', ['serve', '--json', '--home', home, '--port', port, ...flags]);
+    const server = startProgram('handraise', ['serve', '--json', ...location, '--port', port, ...flags]);
     return { ...server, ...(await server.next()) };
   };
   const server = await serve('0');
 
-  const page = await newPage();
+  /** Starts the command line in a process of its own, and gives how it ends. */
+  const cli = async (...words) => {
+    const child = spawn(process.execPath, [programPath('handraise'), ...location, ...words]);
+    onTestFinished(() => child.kill('SIGKILL'));
+    const [stdout, stderr, [code]] = await Promise.all([
+      text(child.stdout),
+      text(child.stderr),
+      once(child, 'exit'),
+    ]);
+    return { code, stdout, stderr };
+  };
+
+  const page = await newPage(device);
   const faults = [];
   page.on('pageerror', (error) => faults.push(error.message));
   page.on('console', (line) => /Content.Security.Policy/i.test(line.text()) && faults.push(line.text()));
-  page.on('request', (request) => request.url().startsWith(server.localUrl) || faults.push(request.url()));
+  page.on('request', (request) => request.url().startsWith(proxy ?? server.localUrl) || faults.push(request.url()));
   onTestFinished(async () => {
-    await page.close();
+    await page.context().close();
     expect(faults, "The page's errors, and its requests to anywhere else").toEqual([]);
   });
 
@@ -60,23 +93,9 @@ export async function dashboard(...flags) {
       await page.keyboard.press(key);
     },
 
-    /** Starts `handraise run` in a process of its own, and gives how it ends. */
-    run: async (...command) => {
-      const child = spawn(process.execPath, [
-        programPath('handraise'),
-        'run',
-        '--home',
-        home,
-        '--',
-        ...command,
-      ]);
-      onTestFinished(() => child.kill('SIGKILL'));
-      const [stdout, stderr, [code]] = await Promise.all([
-        text(child.stdout),
-        text(child.stderr),
-        once(child, 'exit'),
-      ]);
-      return { code, stdout, stderr };
-    },
+    cli,
+    run: (...command) => cli('run', '--', ...command),
+    accessible: () => expectAccessible(page),
+    shot: (path) => page.screenshot({ path, animations: 'disabled' }),
   };
 }

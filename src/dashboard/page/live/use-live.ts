@@ -12,7 +12,7 @@ export interface Loaded<T> {
   refusal?: string;
 }
 
-interface Options {
+export interface LiveOptions {
   topics: string[];
   /** Whatever else the read depends on. The old value stays until the new one comes. */
   inputs?: unknown[];
@@ -23,7 +23,7 @@ interface Options {
 /** Reads now, and again after any change to its topics. Reads never overlap, so the last one is the newest. */
 export function useLive<T>(
   load: (previous?: T) => Promise<T>,
-  { topics, inputs = [], everyMs }: Options,
+  { topics, inputs = [], everyMs }: LiveOptions,
 ): Loaded<T> {
   const [loaded, setLoaded] = useState<Loaded<T>>({});
   useLayoutEffect(() => {
