@@ -23,6 +23,7 @@ const LIBRARY = [
   'runtime/kinds',
   'runtime/links',
   'runtime/maintenance/',
+  'runtime/search/',
   'runtime/handraise',
   'adapters/',
   'open',

@@ -55,6 +55,7 @@ import { Prompts } from './prompts/prompts.js';
 import { RemoteSession } from './prompts/remote-session.js';
 import { Session } from './prompts/session.js';
 import { sessionContexts, type SessionContext } from './prompts/session-context.js';
+import type { Finder } from './search/finder.js';
 
 export interface SessionOptions {
   /** `false` denies at once whatever would ask a human. Rules and grants still apply. */
@@ -96,6 +97,7 @@ export class Handraise {
   readonly #sessionContext: (name: string, interactive: boolean) => SessionContext;
   readonly #supervisor: Supervisor;
   readonly #userMachines: UserMachines;
+  #finder: Finder | undefined;
 
   /** @internal */
   constructor(ports: Ports) {
@@ -164,6 +166,12 @@ export class Handraise {
   static async actorAdminOf(hr: Handraise): Promise<ActorAdmin> {
     const { ActorAdmin } = await import('./actors/actor-admin.js');
     return new ActorAdmin(hr.#context, (kind) => hr.actors(kind));
+  }
+
+  /** @internal For the page's lists and searches. */
+  static async finderOf(hr: Handraise): Promise<Finder> {
+    const { Finder } = await import('./search/finder.js');
+    return (hr.#finder ??= new Finder(hr.#context));
   }
 
   /** @internal For the chat integration. */

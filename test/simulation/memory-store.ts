@@ -1,4 +1,5 @@
 import { closedError, HandraiseError } from '../../src/base/error.js';
+import { UNRANKED } from '../../src/runtime/engine/store.js';
 
 const byAge = (a, b) => a.createdSeq - b.createdSeq;
 
@@ -15,7 +16,16 @@ export function memoryStore() {
   const head = () => journal.at(-1)?.seq ?? 0;
   const payloadKey = (kind, id, name) => JSON.stringify([kind, id, name]);
 
-  const matching = ({ kind, states, session, group, keys, idPrefix = '', createdAfter = -1 }) =>
+  const matching = ({
+    kind,
+    states,
+    session,
+    group,
+    keys,
+    idPrefix = '',
+    createdAfter = -1,
+    createdBefore = Infinity,
+  }) =>
     actors.filter(
       (row) =>
         row.kind === (kind ?? row.kind) &&
@@ -24,13 +34,22 @@ export function memoryStore() {
         (session === undefined || row.session === session) &&
         (group === undefined || row.group === group) &&
         row.id.startsWith(idPrefix) &&
-        row.createdSeq > createdAfter,
+        row.createdSeq > createdAfter &&
+        row.createdSeq < createdBefore,
     );
 
   const reads = {
     getActor: (kind, id) => ofKind(kind).get(id),
     findActors: (query) =>
       (query.newestFirst ? matching(query).reverse() : matching(query)).slice(0, query.limit),
+    sortActors({ by, after, limit, ...filter }) {
+      const placeOf = (row) => ({ value: row[by] ?? UNRANKED, createdSeq: row.createdSeq });
+      const compare = (a, b) => b.value - a.value || byAge(a, b);
+      return matching(filter)
+        .filter((row) => !after || compare(placeOf(row), after) > 0)
+        .sort((a, b) => compare(placeOf(a), placeOf(b)))
+        .slice(0, limit);
+    },
     countActors: (filter) => matching(filter).length,
     countStates: () =>
       [...kinds.keys()].flatMap((kind) =>

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { UNRANKED } from '../../src/runtime/engine/store.js';
 import { actor, append, changes, commit, entry, payload } from './rows.js';
 import { upkeepContract } from './upkeep-contract.js';
 
@@ -264,6 +265,38 @@ export function storeContract(createStore, { hasUpkeep = true } = {}) {
       expect(await seqs(store.firstInLine(main, 1))).toEqual([5]);
       expect(await seqs(store.findActors({ ...main, states: ['denied'], limit: 10 }))).toEqual([2, 3]);
       expect(await store.countActors(main)).toBe(5);
+    });
+  });
+
+  describe('pages', () => {
+    const group = { kind: 'prompt', group: 'main', states: ['pending', 'denied'] };
+    const actors = [
+      actor(1, { group: 'main', changedSeq: 9, rank: 0 }),
+      actor(2, { group: 'main', changedSeq: 6, state: 'denied' }),
+      actor(3, { group: 'main', changedSeq: 8, rank: -1 }),
+      actor(4, { group: 'main', changedSeq: 7, rank: 0 }),
+      actor(5, { group: 'other', rank: 5 }),
+      actor(10, { group: 'main', changedSeq: 10 }),
+    ];
+    const seqs = async (rows) => (await rows).map(({ createdSeq }) => createdSeq);
+
+    test('go backwards from any actor', async () => {
+      const store = await storeWith({ actors });
+      for (const filter of [group, { kind: 'prompt' }]) {
+        const query = { ...filter, newestFirst: true, createdBefore: 4, limit: 2 };
+        expect(await seqs(store.findActors(query))).toEqual([3, 2]);
+        expect(await store.countActors({ ...filter, createdAfter: 1, createdBefore: 4 })).toBe(2);
+      }
+    });
+
+    test('go by rank, with the unranked last, or by the latest change', async () => {
+      const store = await storeWith({ actors });
+      const sorted = (by, after, limit = 9) => seqs(store.sortActors({ ...group, by, after, limit }));
+      expect(await sorted('rank')).toEqual([1, 4, 3, 2, 10]);
+      expect(await sorted('rank', { value: 0, createdSeq: 1 }, 2)).toEqual([4, 3]);
+      expect(await sorted('rank', { value: UNRANKED, createdSeq: 2 })).toEqual([10]);
+      expect(await sorted('changedSeq')).toEqual([10, 1, 3, 4, 2]);
+      expect(await sorted('changedSeq', { value: 8, createdSeq: 3 })).toEqual([4, 2]);
     });
   });
 

@@ -4,7 +4,7 @@ import type { ActorFilter, ActorRow, Line } from './store.js';
 
 export function matches(
   row: ActorRow,
-  { kind, states, session, group, keys, idPrefix, createdAfter }: ActorFilter,
+  { kind, states, session, group, keys, idPrefix, createdAfter, createdBefore }: ActorFilter,
 ): boolean {
   return (
     row.kind === (kind ?? row.kind) &&
@@ -13,7 +13,8 @@ export function matches(
     (states === undefined || states.includes(row.state)) &&
     (group === undefined || row.group === group) &&
     (idPrefix === undefined || row.id.startsWith(idPrefix)) &&
-    (createdAfter === undefined || row.createdSeq > createdAfter)
+    (createdAfter === undefined || row.createdSeq > createdAfter) &&
+    (createdBefore === undefined || row.createdSeq < createdBefore)
   );
 }
 

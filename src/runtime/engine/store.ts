@@ -47,6 +47,8 @@ export interface StoreReader {
   getActor(kind: string, id: string): Promise<ActorRow | undefined>;
   /** Uses an index for every query that has `keys`, `states`, `session`, `group` or `idPrefix`. */
   findActors(query: ActorQuery): Promise<ActorRow[]>;
+  /** Highest first, and then oldest first. It sorts all that the filter lets by: an index would cost every commit. */
+  sortActors(query: SortedQuery): Promise<ActorRow[]>;
   countActors(filter: ActorFilter): Promise<number>;
   /** One for each state that an actor has been in, in no set order. It reads no actor: commits keep the counts. */
   countStates(): Promise<StateCount[]>;
@@ -150,6 +152,8 @@ export interface ActorFilter {
   idPrefix?: string;
   /** Only actors with a higher `createdSeq`. */
   createdAfter?: number;
+  /** Only actors with a lower one. */
+  createdBefore?: number;
 }
 
 export interface ActorQuery extends ActorFilter {
@@ -157,6 +161,16 @@ export interface ActorQuery extends ActorFilter {
   newestFirst?: boolean;
   limit: number;
 }
+
+export interface SortedQuery extends ActorFilter {
+  by: 'rank' | 'changedSeq';
+  /** Of the last row of the page before. */
+  after?: { value: number; createdSeq: number };
+  limit: number;
+}
+
+/** The value by which an actor with no rank is sorted. */
+export const UNRANKED = Number.MIN_SAFE_INTEGER;
 
 export interface StateCount {
   kind: string;

@@ -1,11 +1,12 @@
-import type {
-  ActorFilter,
-  ActorName,
-  ActorRow,
-  JournalRow,
-  PayloadRow,
-  StoreReader,
-  TimerRow,
+import {
+  UNRANKED,
+  type ActorFilter,
+  type ActorName,
+  type ActorRow,
+  type JournalRow,
+  type PayloadRow,
+  type StoreReader,
+  type TimerRow,
 } from '../../../runtime/engine/store.js';
 import type { Query, ServerClock } from './connection.js';
 import { ACTOR_COLUMNS, isActor } from './schema.js';
@@ -68,6 +69,19 @@ export function createReader(query: Query, schema: string, clock: ServerClock): 
       const order = `created_seq ${isNarrow ? '+ 0' : ''} ${direction}`;
       return query(
         `SELECT ${ACTOR_COLUMNS} FROM ${actors} ${where} ORDER BY ${order} LIMIT $${values.push(limit)}`,
+        values,
+      );
+    },
+
+    sortActors({ by, after, limit, ...filter }) {
+      const { where, values } = matching(filter);
+      const bind = (value: number) => `$${values.push(value)}`;
+      const value = by === 'rank' ? `coalesce(rank, ${UNRANKED})` : 'changed_seq';
+      const rest = after
+        ? `AND (-${value}, created_seq) > (${bind(-after.value)}, ${bind(after.createdSeq)})`
+        : '';
+      return query(
+        `SELECT ${ACTOR_COLUMNS} FROM ${actors} ${where} ${rest} ORDER BY ${value} DESC, created_seq LIMIT ${bind(limit)}`,
         values,
       );
     },
@@ -150,21 +164,31 @@ function stateByState(
   direction: 'ASC' | 'DESC',
   limit: number,
 ): [string, unknown[]] {
-  const { states, createdAfter = 0, ...others } = filter;
+  const { states, createdAfter = 0, createdBefore = Number.MAX_SAFE_INTEGER, ...others } = filter;
   const { where, values } = matching(others);
   const bind = (value: unknown) => `$${values.push(value)}`;
   const after = bind(createdAfter);
+  const before = bind(createdBefore);
   const most = bind(limit);
   const select = `SELECT ${ACTOR_COLUMNS} FROM ${table} ${where}`;
   const parts = Array.from(new Set(states), bind).map(
     (state) => `(${select} AND (state, created_seq) > (${state}, ${after})
-       AND state <= ${state} ORDER BY state ${direction}, created_seq ${direction} LIMIT ${most})`,
+       AND (state, created_seq) < (${state}, ${before}) ORDER BY state ${direction}, created_seq ${direction} LIMIT ${most})`,
   );
   const merged = `SELECT * FROM (${parts.join(' UNION ALL ')}) found`;
   return [`${merged} ORDER BY "createdSeq" ${direction} LIMIT ${most}`, values];
 }
 
-function matching({ kind, keys, idPrefix, session, group, states, createdAfter }: ActorFilter) {
+function matching({
+  kind,
+  keys,
+  idPrefix,
+  session,
+  group,
+  states,
+  createdAfter,
+  createdBefore,
+}: ActorFilter) {
   const values: unknown[] = [];
   let where = 'WHERE true';
   const and = (condition: string, value: unknown) => {
@@ -182,5 +206,6 @@ function matching({ kind, keys, idPrefix, session, group, states, createdAfter }
   if (states?.length === 1) and('state = ?', states[0]);
   else and('state = ANY (?)', states);
   and('created_seq > ?', createdAfter);
+  and('created_seq < ?', createdBefore);
   return { where, values };
 }

@@ -1,4 +1,11 @@
-import type { ActorFilter, ActorQuery, ActorRow, Line } from '../../../runtime/engine/store.js';
+import {
+  UNRANKED,
+  type ActorFilter,
+  type ActorQuery,
+  type ActorRow,
+  type Line,
+  type SortedQuery,
+} from '../../../runtime/engine/store.js';
 
 /** The text depends only on the shape of a query, never on its values, so few are ever prepared. */
 export interface Sql {
@@ -59,6 +66,18 @@ export function findActorsSql(query: ActorQuery): Sql {
   };
 }
 
+/** Only the numbers are sorted, so that no snapshot is read but those of the page. */
+export function sortActorsSql({ by, after, limit, ...filter }: SortedQuery): Sql {
+  const { text, values } = matching(filter);
+  const value = by === 'rank' ? `coalesce(rank, ${UNRANKED})` : 'changed_seq';
+  const order = `ORDER BY ${value} DESC, created_seq`;
+  return {
+    text: `SELECT ${ACTOR_COLUMNS} FROM actors WHERE created_seq IN (
+             SELECT created_seq ${text} ${after ? `AND (-${value}, created_seq) > (?, ?)` : ''} ${order} ${LIMIT}) ${order}`,
+    values: [...values, ...(after ? [-after.value, after.createdSeq] : []), limit],
+  };
+}
+
 export function countActorsSql(filter: ActorFilter): Sql {
   const { text, values } = matching(filter);
   return { text: `SELECT count(*) ${text}`, values };
@@ -74,7 +93,7 @@ export function firstInLineSql({ kind, group, lane }: Line, limit: number): Sql 
 }
 
 function matching(filter: ActorFilter): Sql {
-  const { kind, keys, idPrefix, session, group, states, createdAfter } = filter;
+  const { kind, keys, idPrefix, session, group, states, createdAfter, createdBefore } = filter;
   const index = indexFor(filter);
   const sql: Sql = {
     text: `FROM actors ${index ? `INDEXED BY ${index}` : 'NOT INDEXED'} WHERE true`,
@@ -97,6 +116,7 @@ function matching(filter: ActorFilter): Sql {
   if (group !== undefined) and('group_name = ?', group);
   if (states) oneOf('state', states);
   if (createdAfter !== undefined) and('created_seq > ?', createdAfter);
+  if (createdBefore !== undefined) and('created_seq < ?', createdBefore);
   return sql;
 }
 

@@ -6,6 +6,7 @@ import {
   findActorsSql,
   firstInLineSql,
   LIMIT,
+  sortActorsSql,
   toActorRow,
   type ActorValues,
   type Sql,
@@ -64,6 +65,7 @@ export function createReader(connection: Connection): StoreReader {
   return {
     getActor: (kind, id) => read(() => actor.all(kind, id).map(toActorRow)[0]),
     findActors: (query) => read(() => find(findActorsSql(query)).map(toActorRow)),
+    sortActors: (query) => read(() => find(sortActorsSql(query)).map(toActorRow)),
     countActors: (filter) => read(() => count(countActorsSql(filter))[0]?.[0] ?? 0),
     countStates: () => read(() => counts.all()),
     groupsOf: (kind) => read(() => groups.all(kind).map(({ name }) => name)),
