@@ -8,6 +8,8 @@ export interface Action {
   body?: object;
   /** What to say once it is recorded, such as `Approved`. */
   confirmation: string;
+  /** What these statuses mean for this act, none of them a success. */
+  refusals?: Record<string, string | undefined>;
 }
 
 export interface Notice {
@@ -31,12 +33,12 @@ const REFUSALS: Record<string, string | undefined> = {
 };
 
 /** Sends the action, shows a notice of the result, and returns whether it was recorded. */
-export async function perform({ path, body = {}, confirmation }: Action): Promise<boolean> {
+export async function perform({ path, body = {}, confirmation, refusals }: Action): Promise<boolean> {
   try {
     const { status, reason } = await api.post<{ status: string; reason?: string }>(pathOf(...path), body);
-    const isGood = status === 'recorded' || status === 'counted' || status === 'duplicate';
+    const isGood = !refusals?.[status] && ['recorded', 'counted', 'duplicate'].includes(status);
     const success = status === 'counted' ? ['Your vote is counted.', reason].join(' ') : confirmation;
-    const refusal = [REFUSALS[status] ?? 'Nothing has changed.', reason].filter(Boolean).join(' ');
+    const refusal = [refusals?.[status] ?? REFUSALS[status] ?? 'Nothing has changed.', reason].filter(Boolean).join(' ');
     notice.set({ isGood, text: isGood ? success : refusal });
     return isGood;
   } catch (error) {

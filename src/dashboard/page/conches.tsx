@@ -39,15 +39,15 @@ export function Conches() {
       <h1>Conches</h1>
       <p class="byline">Who has the floor, and who is next.</p>
       <div class="conches">
-        {conches.map((conch, place) => (
-          <Conch key={conch.name} {...conch} place={place} />
+        {conches.map((conch) => (
+          <Conch key={conch.name} {...conch} />
         ))}
       </div>
     </div>
   );
 }
 
-function Conch({ name, state, holder, queue, place }: NamedConch & { place: number }) {
+function Conch({ name, state, holder, queue }: NamedConch) {
   return (
     <section class="panel conch">
       <header>
@@ -58,7 +58,7 @@ function Conch({ name, state, holder, queue, place }: NamedConch & { place: numb
         <a href={hrefOf('actors', 'conch', name)}>Chart and history</a>
       </header>
       {holder ? (
-        <HolderView name={name} holder={holder} place={place} />
+        <HolderView name={name} holder={holder} />
       ) : (
         <p class="holder faint">The floor is free.</p>
       )}
@@ -72,11 +72,11 @@ function Conch({ name, state, holder, queue, place }: NamedConch & { place: numb
             <Elapsed since={since} suffix=" in line" />
             {index > 0 && (
               <ActionButton
-                subject={`${place} ${index}`}
                 act={{
                   path: ['conches', name, 'give'],
                   body: { waiter: ticket },
                   confirmation: `${session} is next`,
+                  refusals: { notFound: `Too late: ${session} no longer waits.` },
                 }}
               >
                 Give next turn
@@ -92,7 +92,7 @@ function Conch({ name, state, holder, queue, place }: NamedConch & { place: numb
   );
 }
 
-function HolderView({ name, holder, place }: { name: string; holder: ConchHolder; place: number }) {
+function HolderView({ name, holder }: { name: string; holder: ConchHolder }) {
   const { session, state, turn, since, expiresAt, prompts = [], outside } = holder;
   const force = state === 'awaitingHuman';
   const act = force
@@ -128,7 +128,7 @@ function HolderView({ name, holder, place }: { name: string; holder: ConchHolder
         </p>
       </div>
       {!outside && (
-        <ActionButton act={act} subject={`${place} ${turn} ${force}`}>
+        <ActionButton act={act}>
           {force ? 'Clear by force' : 'End the turn'}
         </ActionButton>
       )}

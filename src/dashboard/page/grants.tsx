@@ -25,7 +25,7 @@ export function Grants() {
     <div class="sheet narrow">
       <h1>Grants</h1>
       <p class="byline">These calls run without asking, until you revoke them.</p>
-      {grants.map(({ id, tool, session, anyInput, input, prefix, once, by, grantedAt }, place) => (
+      {grants.map(({ id, tool, session, anyInput, input, prefix, once, by, grantedAt }) => (
         <section key={id} class="panel grant">
           <header>
             <h2>
@@ -36,8 +36,11 @@ export function Grants() {
             </span>
             {once && <span class="badge grey">once</span>}
             <ActionButton
-              subject={String(place)}
-              act={{ path: ['grants', id, 'revoke'], confirmation: `Revoked: ${tool}` }}
+              act={{
+                path: ['grants', id, 'revoke'],
+                confirmation: `Revoked: ${tool}`,
+                refusals: { duplicate: `Too late: it had already been ${once ? 'used or ' : ''}revoked.` },
+              }}
             >
               Revoke
             </ActionButton>

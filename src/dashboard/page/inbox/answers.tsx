@@ -1,79 +1,164 @@
-import { useState } from 'preact/hooks';
+import type { ComponentChildren } from 'preact';
+import { useRef, useState } from 'preact/hooks';
+import { SLIPS } from '../../../text/keystrokes.js';
 import type { Action } from '../action.js';
-import { useArmed } from '../parts/arming.js';
+import { useValue } from '../live/store.js';
+import { ArmedButton, useArming } from '../parts/arming.js';
+import { latestSlip, useCommands, waitingKey } from '../parts/commands.js';
+import { useDraft } from '../parts/drafts.js';
+import type { Reading } from '../parts/read-to-end.js';
 import { Text } from '../parts/text.js';
 import { useKeys } from '../parts/use-keys.js';
-import type { Choice, Form } from './choices.js';
-import { CancelButton, EditForm, TextForm } from './forms.js';
+import type { Choice } from './choices.js';
+import { EditForm } from './edit-form.js';
+import { CancelButton, TextForm } from './forms.js';
 
 interface AnswersProps {
+  /** Of the item, whose drafts are kept under it. */
+  id: string;
   choices: Choice[];
   /** Whether the item still asks what is shown, and no answer is on its way. */
   isOpen: boolean;
-  /** Absent until the item has been drawn. */
-  hasShownEnd?: boolean;
-  showMore: () => void;
-  send: (act: Action) => void;
+  reading: Reading;
+  /** Gives whether the act was recorded. */
+  send: (act: Action) => Promise<boolean>;
+  /** What floats above the answers. */
+  children?: ComponentChildren;
 }
 
 /** The buttons and keys of one item. Saying no is safe without having read everything, and nothing else is. */
-export function Answers({ choices, isOpen, hasShownEnd, showMore, send }: AnswersProps) {
-  const [form, setForm] = useState<Form>();
-  // The key or the click that brings the end into sight must not also answer.
-  const [isArmed, startOver] = useArmed(String(hasShownEnd));
-  const isReady = isArmed && isOpen && hasShownEnd !== undefined;
-  const offered = !form ? choices : form.type === 'menu' ? form.choices : [];
-  const onCancel = () => setForm(undefined);
+export function Answers({ id, choices, isOpen, reading, send, children }: AnswersProps) {
+  const { hasShownEnd, showMore } = reading;
+  const { opened, open, close, takesFocus } = useOpenedChoice(id, choices);
+  const shown = opened ?? choices.find(({ isInline }) => isInline);
+  const form = shown && 'form' in shown ? shown.form : undefined;
+  const offered = form?.type === 'menu' ? form.choices : opened ? [] : choices.filter((each) => each !== shown);
 
+  // Whatever brings the end into sight must not also answer, and whatever opens or closes a form must not press its buttons.
+  const item = useArming(`${id} ${hasShownEnd}`);
+  const arming = useArming(JSON.stringify([id, hasShownEnd, opened?.label, offered.map(({ label }) => label)]));
+  const isOff = ({ isRefusal }: Choice) => !isOpen || hasShownEnd === undefined || !(hasShownEnd || isRefusal);
+  const onRefused = (choice: Choice) => isOpen && isOff(choice) && showMore();
   const choose = (choice: Choice) => {
-    if (!hasShownEnd && !choice.isRefusal) showMore();
-    else if (isReady && 'act' in choice) send(choice.act);
-    else if (isReady && 'form' in choice) setForm(choice.form);
+    if (isOff(choice)) onRefused(choice);
+    else if ('act' in choice) void send(choice.act);
+    else open(choice);
   };
 
-  useKeys(({ key, repeat }) => {
-    if (key === 'Escape' && form) {
-      onCancel();
-      return true;
-    }
-    // Keys that come before a new item is armed were meant for something else, and each restarts the delay.
-    if (!isArmed && key.length === 1) startOver();
-    const choice = offered.find((each) => each.key === key);
-    if (choice && !repeat) choose(choice);
-    return choice !== undefined;
+  const field = useRef<{ append: (text: string) => void }>(null);
+  useCommands({
+    commandOf(key, { shiftKey }) {
+      if (key === ' ') return { role: 'looks', run: () => showMore(shiftKey ? -1 : 1) };
+      const choice = offered.find((each) => each.key === key);
+      if (!choice) return undefined;
+      // A menu answers nothing, and its own keys wait.
+      const opensMenu = 'form' in choice && choice.form.type === 'menu' && arming.isArmed;
+      const role = opensMenu ? 'looks' : form?.type === 'menu' ? 'grants' : 'answers';
+      return { role, isArmed: arming.isArmed, run: () => choose(choice) };
+    },
+    onText: form?.type === 'text' ? (text) => field.current?.append(text) : undefined,
+    onSlip(slip) {
+      if (slip !== 'calledOff') arming.startOver();
+      if (slip === 'typing' && form?.type === 'menu') close();
+    },
+  });
+  useKeys(({ key }) => {
+    if (key !== 'Escape' || !form) return false;
+    close();
+    reading.scroller.current?.focus({ preventScroll: true });
+    return true;
   });
 
-  if (form?.type === 'text')
-    return (
-      <TextForm {...form} canSend={isReady} onCancel={onCancel} onSend={(text) => send(form.act(text))} />
-    );
-  if (form?.type === 'edit')
-    return (
-      <EditForm {...form} canSend={isReady} onCancel={onCancel} onSend={(edit) => send(form.act(edit))} />
-    );
+  const waiting = useValue(waitingKey);
+  const button = (choice: Choice) => (
+    <ArmedButton
+      key={`${choice.key} ${choice.label}`}
+      class={[choice.look, waiting && waiting.key === choice.key ? 'waiting' : ''].join(' ')}
+      style={{ '--wait': `${waiting?.waitMs ?? 0}ms` }}
+      aria-keyshortcuts={choice.key?.replace(/[A-Z]/, 'Shift+$&')}
+      arming={arming}
+      isOff={isOff(choice)}
+      onPress={() => choose(choice)}
+      onRefused={() => onRefused(choice)}
+    >
+      <Text>{choice.label}</Text>
+      {choice.key && <kbd aria-hidden="true">{choice.key}</kbd>}
+    </ArmedButton>
+  );
+  const frame = shown && {
+    arming,
+    takesFocus,
+    isItemArmed: item.isArmed,
+    isOff: isOff(shown),
+    onRefused: () => onRefused(shown),
+    send: async (act: Action) => (await send(act)) && (close(), true),
+    others: opened ? <CancelButton onCancel={close} /> : offered.map(button),
+  };
+
   return (
-    <>
-      {form && (
-        <p class="lead">
-          <Text>{form.label}</Text>
-        </p>
-      )}
-      <div class="buttons" role="group" aria-label="Answers">
-        {offered.map((choice) => (
-          <button
-            key={`${choice.key} ${choice.label}`}
-            class={choice.look}
-            aria-keyshortcuts={choice.key?.replace(/[A-Z]/, 'Shift+$&')}
-            aria-disabled={!isReady || (!hasShownEnd && !choice.isRefusal)}
-            // The second click of a double click would land on the menu that the first has opened.
-            onClick={({ detail }) => detail < 2 && choose(choice)}
-          >
-            <Text>{choice.label}</Text>
-            {choice.key && <kbd aria-hidden="true">{choice.key}</kbd>}
+    <div class="answers" role="group" aria-label="Answers">
+      <div class="above">
+        <KeyHint choices={offered} takesText={form?.type === 'text'} />
+        {children}
+        {isOpen && hasShownEnd === false && (
+          <button class="read-on" onClick={() => showMore()}>
+            Read to the end to say yes <kbd aria-hidden="true">Space</kbd>
           </button>
-        ))}
-        {form && <CancelButton onCancel={onCancel} />}
+        )}
       </div>
-    </>
+      {frame && form?.type === 'text' ? (
+        <TextForm key={form.name} {...frame} form={form} draft={`${id}/${form.name}`} field={field} />
+      ) : frame && form?.type === 'edit' ? (
+        <EditForm {...frame} form={form} draft={`${id}/${form.name}`} />
+      ) : (
+        <>
+          {form && (
+            <p class="lead">
+              <Text>{form.label}</Text>
+            </p>
+          )}
+          <div class="buttons choices">{offered.filter(({ isRefusal }) => !isRefusal).map(button)}</div>
+          <div class="buttons refusals">
+            {offered.filter(({ isRefusal }) => isRefusal).map(button)}
+            {form && <CancelButton onCancel={close} />}
+          </div>
+        </>
+      )}
+    </div>
+  );
+}
+
+/** A form is still open when the human comes back to its item. A menu is not, since its keys would surprise them. */
+function useOpenedChoice(id: string, choices: Choice[]) {
+  const [kept, keep] = useDraft(`${id}/form`);
+  const [chosen, setChosen] = useState<string>();
+  return {
+    opened: choices.find((choice) => 'form' in choice && choice.label === (chosen ?? kept)),
+    takesFocus: chosen !== undefined,
+    open(choice: Choice) {
+      setChosen(choice.label);
+      keep('form' in choice && choice.form.type !== 'menu' ? choice.label : '');
+    },
+    close: () => {
+      setChosen(undefined);
+      keep('');
+    },
+  };
+}
+
+/** Says what a waiting key is about to do, or why a key did nothing. */
+function KeyHint({ choices, takesText }: { choices: Choice[]; takesText: boolean }) {
+  const [waiting, slip] = [useValue(waitingKey), useValue(latestSlip)];
+  const choice = waiting && choices.find(({ key }) => key === waiting.key);
+  return (
+    <p class="key-hint" role="status">
+      {choice ? (
+        <span>
+          <Text>{`${choice.label}… ${takesText ? 'Type on to reply' : 'Enter does it now'}, and Esc calls it off.`}</Text>
+        </span>
+      ) : (
+        slip && <span>{SLIPS[slip]}</span>
+      )}
+    </p>
   );
 }

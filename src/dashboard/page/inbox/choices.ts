@@ -1,21 +1,34 @@
 import type { Prompt, Task } from '../../../index.js';
+import { canBeTriedAgain } from '../../../text/another-try.js';
 import { prefixText } from '../../../text/describe.js';
 import type { ItemDetail } from '../../view/inbox-item.js';
 import type { Action } from '../action.js';
 
-/** A form that must be filled in before its act is sent. */
+/** A form that must be filled in before its act is sent. Its draft is kept under its `name`. */
 export type Form =
-  | { type: 'text'; label: string; submit: string; act: (text: string) => Action }
-  | { type: 'edit'; input: unknown; act: (input: unknown) => Action }
+  | { type: 'text'; name: string; label: string; submit: string; act: (text: string) => Action }
+  | { type: 'edit'; name: string; input: unknown; act: (input: unknown) => Action }
   | { type: 'menu'; label: string; choices: Choice[] };
 
 /** A button and its key. The keys are those of the terminal's inbox. */
-export type Choice = { key?: string; label: string; look?: 'primary' | 'danger'; isRefusal?: true } & (
-  | { act: Action }
-  | { form: Form }
-);
+export type Choice = {
+  key?: string;
+  label: string;
+  look?: 'primary' | 'danger';
+  isRefusal?: true;
+  /** Its form is there from the start, in the place of a button. */
+  isInline?: true;
+} & ({ act: Action } | { form: Form });
 
 const MOST_DIGIT_KEYS = 9;
+
+const textForm = (name: string, label: string, submit: string, act: (text: string) => Action): Form => ({
+  type: 'text',
+  name,
+  label,
+  submit,
+  act,
+});
 
 export function choicesOf({ item, missed, diff }: ItemDetail): Choice[] {
   if (item.kind === 'task')
@@ -45,7 +58,7 @@ const decide = (
 });
 
 function approvals(prompt: Prompt): Choice[] {
-  const { tool, input, editable, rememberable, offer } = prompt;
+  const { tool, input, editable, rememberable, offer, digest, approvers } = prompt;
   const act = (edit: unknown) => answer(prompt, 'approve', 'Approved your edit', { input: edit });
   const grant = (key: string, label: string, remember: string, anyInput: boolean): Choice => ({
     key,
@@ -70,8 +83,13 @@ function approvals(prompt: Prompt): Choice[] {
   const choices: Choice[] = [
     { key: 'y', label: 'Approve', look: 'primary', act: answer(prompt, 'approve', 'Approved') },
   ];
+  if (approvers) {
+    const vote = (reason: string) => answer(prompt, 'approve', 'Approved', { reason });
+    const form = textForm('vote', 'Your reason, which the other approvers read', 'Approve', vote);
+    choices.push({ key: 'Y', label: 'Approve with a reason', form });
+  }
   if (input !== undefined && editable !== false)
-    choices.push({ key: 'e', label: 'Edit', form: { type: 'edit', input, act } });
+    choices.push({ key: 'e', label: 'Edit', form: { type: 'edit', name: `edit ${digest}`, input, act } });
   if (tool !== undefined && rememberable !== false) {
     const label = `Approve, and let ${tool} run without asking for`;
     choices.push({ key: 'm', label: 'Remember', form: { type: 'menu', label, choices: grants } });
@@ -81,7 +99,7 @@ function approvals(prompt: Prompt): Choice[] {
 
 function denials(prompt: Prompt): Choice[] {
   const act = (reason?: string) => answer(prompt, 'deny', 'Denied', { reason });
-  const form = { type: 'text', label: 'Your reason, which the agent reads', submit: 'Deny', act } as const;
+  const form = textForm('reason', 'Your reason, which the agent reads', 'Deny', act);
   return [
     { key: 'n', label: 'Deny', look: 'danger', isRefusal: true, act: act() },
     { key: 'N', label: 'Deny with a reason', isRefusal: true, form },
@@ -99,10 +117,7 @@ const takingBack = (prompt: Prompt): Choice => ({
 function replies(prompt: Prompt): Choice[] {
   const act = (text: string) => answer(prompt, 'reply', 'Answered', { text });
   const { choices } = prompt;
-  if (!choices) {
-    const form = { type: 'text', label: 'Your reply', submit: 'Send', act } as const;
-    return [{ key: 'r', label: 'Reply', look: 'primary', form }];
-  }
+  if (!choices) return [{ label: 'Reply', isInline: true, form: textForm('reply', 'Your reply', 'Send', act) }];
   // With ten or more, the 1 of 12 would answer.
   const hasKeys = choices.length <= MOST_DIGIT_KEYS;
   return choices.map((label, index) => ({
@@ -115,19 +130,17 @@ function replies(prompt: Prompt): Choice[] {
 /** With the run that was shown, so that the chart refuses to settle any other. */
 function settlements(prompt: Prompt): Choice[] {
   const { run } = prompt;
+  const done = answer(prompt, 'settle', 'Settled as done', { as: 'done', run });
+  const retry = answer(prompt, 'settle', 'Allowed another try, when its asker runs again', { as: 'retry', run });
   return [
-    { key: 'd', label: 'It is done', act: answer(prompt, 'settle', 'Settled as done', { as: 'done', run }) },
-    {
-      key: 't',
-      label: 'Allow another try',
-      act: answer(prompt, 'settle', 'Allowed another try', { as: 'retry', run }),
-    },
+    { key: 'd', label: 'It is done', act: done },
+    ...(canBeTriedAgain(prompt) ? [{ key: 't', label: 'Allow another try', act: retry }] : []),
   ];
 }
 
 function reviews(task: Task, commit: string | undefined): Choice[] {
   const act = (feedback: string) => decide(task, 'request-changes', 'Requested changes', { feedback });
-  const form = { type: 'text', label: 'What should change', submit: 'Request changes', act } as const;
+  const form = textForm('feedback', 'What should change', 'Request changes', act);
   return [
     { key: 'y', label: 'Accept', look: 'primary', act: decide(task, 'accept', 'Accepted', { commit }) },
     { key: 'c', label: 'Request changes', isRefusal: true, form },
@@ -137,7 +150,7 @@ function reviews(task: Task, commit: string | undefined): Choice[] {
 /** Only a call that is there to be shown can be approved. A question wants an answer, in a note. */
 function unblocks(task: Task, missed: Prompt | undefined): Choice[] {
   const act = (note?: string) => decide(task, 'unblock', 'Unblocked', { note });
-  const form = { type: 'text', label: 'A note for the next attempt', submit: 'Unblock', act } as const;
+  const form = textForm('note', 'A note for the next attempt', 'Unblock', act);
   const withNote = { key: 'U', label: 'Unblock with a note', form };
   if (!missed || missed.kind === 'question' || missed.approvers)
     return [{ key: 'u', label: 'Unblock', look: 'primary', act: act() }, withNote];

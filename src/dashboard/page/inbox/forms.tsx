@@ -1,53 +1,71 @@
-import type { ComponentChildren } from 'preact';
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { parseExactJson } from '../../../base/exact-json.js';
-import { visibleJson, visibleText } from '../../../base/visible.js';
-import { isRecord } from '../../../text/describe.js';
-import { Text } from '../parts/text.js';
+import type { ComponentChildren, Ref } from 'preact';
+import { useImperativeHandle, useLayoutEffect, useRef } from 'preact/hooks';
+import type { Action } from '../action.js';
+import { ArmedButton, type Arming } from '../parts/arming.js';
+import { useDraft } from '../parts/drafts.js';
+import type { Form } from './choices.js';
 
-interface FormProps<Value> {
-  canSend: boolean;
-  onSend: (value: Value) => void;
-  onCancel: () => void;
+export interface FormProps {
+  /** Of the form's own buttons, which starts when it opens. */
+  arming: Arming;
+  isItemArmed: boolean;
+  isOff: boolean;
+  onRefused: () => void;
+  /** False for a form that the human has not just asked for, which must leave them the keys that move on. */
+  takesFocus: boolean;
+  send: (act: Action) => Promise<boolean>;
+  /** The buttons beside the one that sends. */
+  others: ComponentChildren;
 }
 
-interface FrameProps extends FormProps<void> {
+interface FrameProps extends Omit<FormProps, 'send'> {
   submit: string;
   /** Enter alone makes a new line. */
   isMultiline?: boolean;
+  onSend: () => void;
+  /** Stays in sight, however the fields are scrolled. */
+  problem?: ComponentChildren;
   children: ComponentChildren;
 }
 
-function Frame({ submit, isMultiline, canSend, onSend, onCancel, children }: FrameProps) {
+/** Safari ends a composition before it tells of the Enter that did so, and then gives only this code. */
+const COMPOSING_CODE = 229;
+
+export function Frame(props: FrameProps) {
+  const { submit, isMultiline, arming, isItemArmed, isOff, takesFocus, onSend, onRefused } = props;
   const form = useRef<HTMLFormElement>(null);
+  const wasTypedIn = useRef(false);
   useLayoutEffect(() => {
-    const field = form.current?.querySelector('textarea');
-    field?.focus();
-    field?.setSelectionRange(field.value.length, field.value.length);
+    if (takesFocus) focusAtEnd(form.current?.querySelector('textarea'));
   }, []);
-  const onSubmit = (event: Event) => {
-    event.preventDefault();
-    if (canSend) onSend();
-  };
+  const sendIfValid = () => form.current?.reportValidity() && onSend();
   const onKeyDown = (event: KeyboardEvent) => {
     const isMeant = isMultiline ? event.ctrlKey || event.metaKey : !event.shiftKey;
-    if (event.key !== 'Enter' || !isMeant || event.isComposing) return;
+    if (event.key !== 'Enter' || !isMeant || event.isComposing || event.keyCode === COMPOSING_CODE) return;
     event.preventDefault();
-    if (!event.repeat) form.current?.requestSubmit();
+    if (isOff) onRefused();
+    // The Enter that opened the form, pressed twice, must not send a draft that was there already.
+    else if (isItemArmed && !event.repeat && (arming.isArmed || wasTypedIn.current)) sendIfValid();
   };
   return (
-    <form ref={form} onSubmit={onSubmit}>
-      <div class="inputs" onKeyDown={onKeyDown}>
-        {children}
+    <form ref={form}>
+      <div class="inputs" onKeyDown={onKeyDown} onInput={() => (wasTypedIn.current = true)}>
+        {props.children}
       </div>
+      {props.problem}
       <div class="buttons">
-        <button class="primary" aria-disabled={!canSend}>
+        <ArmedButton class="primary" arming={arming} isOff={isOff} onPress={sendIfValid} onRefused={onRefused}>
           {submit} <kbd aria-hidden="true">{isMultiline ? 'Ctrl ↵' : '↵'}</kbd>
-        </button>
-        <CancelButton onCancel={onCancel} />
+        </ArmedButton>
+        {props.others}
       </div>
     </form>
   );
+}
+
+function focusAtEnd(field: HTMLTextAreaElement | null | undefined): void {
+  field?.focus();
+  field?.setSelectionRange(field.value.length, field.value.length);
 }
 
 export function CancelButton({ onCancel }: { onCancel: () => void }) {
@@ -58,73 +76,31 @@ export function CancelButton({ onCancel }: { onCancel: () => void }) {
   );
 }
 
-export function TextForm({ label, onSend, ...frame }: FormProps<string> & { label: string; submit: string }) {
-  const [text, setText] = useState('');
+interface TextFormProps extends FormProps {
+  form: Extract<Form, { type: 'text' }>;
+  draft: string;
+  /** Takes the first letters of a text that was begun outside the field. */
+  field: Ref<{ append: (text: string) => void }>;
+}
+
+export function TextForm({ form: { label, submit, act }, draft, field, send, ...frame }: TextFormProps) {
+  const [text, setText] = useDraft(draft);
+  const area = useRef<HTMLTextAreaElement>(null);
+  useImperativeHandle(field, () => ({
+    append(more: string) {
+      if (!area.current) return;
+      area.current.value += more;
+      setText(area.current.value);
+      focusAtEnd(area.current);
+    },
+  }));
+  const onSend = async () => (await send(act(text))) && setText('');
   return (
-    <Frame {...frame} onSend={() => onSend(text)}>
+    <Frame {...frame} submit={submit} onSend={() => void onSend()}>
       <label>
         {label}
-        <textarea required value={text} onInput={(event) => setText(event.currentTarget.value)} />
+        <textarea ref={area} required value={text} onInput={(event) => setText(event.currentTarget.value)} />
       </label>
-    </Frame>
-  );
-}
-
-interface Draft {
-  name: string;
-  text: string;
-  isJson: boolean;
-}
-
-/** Text is edited as it is, unless a field would hide or change some of its characters. */
-function draftOf(name: string, value: unknown): Draft {
-  if (typeof value === 'string' && visibleText(value) === value) return { name, text: value, isJson: false };
-  const isFlat = Array.isArray(value) && value.every((each) => typeof each !== 'object');
-  return { name, text: visibleJson(JSON.stringify(value, undefined, isFlat ? undefined : 2)), isJson: true };
-}
-
-function valueOf({ name, text, isJson }: Draft): unknown {
-  try {
-    return isJson ? parseExactJson(text) : text;
-  } catch (cause) {
-    throw new Error(`${name} is not valid JSON. ${cause instanceof Error ? cause.message : ''}`, { cause });
-  }
-}
-
-export function EditForm({ input, onSend, ...frame }: FormProps<unknown> & { input: unknown }) {
-  const fields = isRecord(input) ? Object.entries(input) : [];
-  const [drafts, setDrafts] = useState(() =>
-    fields.length > 0 ? fields.map(([name, value]) => draftOf(name, value)) : [draftOf('input', input)],
-  );
-  const [problem, setProblem] = useState('');
-  const send = () => {
-    try {
-      const values = drafts.map((draft) => [draft.name, valueOf(draft)] as const);
-      onSend(fields.length > 0 ? Object.fromEntries(values) : values[0]?.[1]);
-    } catch (error) {
-      setProblem(error instanceof Error ? error.message : String(error));
-    }
-  };
-  return (
-    <Frame {...frame} submit="Approve the edit" isMultiline onSend={send}>
-      {drafts.map((draft, index) => (
-        <label key={draft.name}>
-          <span>
-            <Text>{draft.name}</Text>
-            {draft.isJson && <small> JSON</small>}
-          </span>
-          <textarea
-            class="code"
-            spellcheck={false}
-            autocapitalize="off"
-            value={draft.text}
-            onInput={(event) => setDrafts(drafts.with(index, { ...draft, text: event.currentTarget.value }))}
-          />
-        </label>
-      ))}
-      <p class="problem" role="alert">
-        <Text>{problem}</Text>
-      </p>
     </Frame>
   );
 }

@@ -1,30 +1,46 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { InboxRow } from '../../view/inbox-item.js';
+import { useCommands } from '../parts/commands.js';
 import { Empty } from '../parts/empty.js';
 import { Icon } from '../parts/icon.js';
 import { useKeys } from '../parts/use-keys.js';
-import { hrefOf, moveTo } from '../route.js';
+import { hrefOf, moveTo, route } from '../route.js';
 import { List } from './list.js';
 import { Pane } from './pane.js';
 
 /** On a phone the list and the item take turns, as in inbox.css. */
-const sideBySide = matchMedia('(width > 760px)');
+const sideBySide = matchMedia('(width > 760px) and (height > 480px)');
 
-const STEPS: Record<string, number | undefined> = { j: 1, ArrowDown: 1, k: -1, ArrowUp: -1 };
+const LETTER_STEPS: Record<string, number | undefined> = { j: 1, k: -1 };
+const ARROW_STEPS: Record<string, number | undefined> = { ArrowDown: 1, ArrowUp: -1 };
 
 export function Inbox({ rows, selected }: { rows: InboxRow[]; selected?: string }) {
+  /** What stood before the selected item when it was last listed. A number would not hold, as those may end too. */
+  const earlier = useRef<InboxRow[]>([]);
   const position = rows.findIndex(({ id }) => id === selected);
-  /** Where the selected item stood when it was last listed. */
-  const place = useRef(0);
-  if (position !== -1) place.current = position;
+  if (position !== -1 || selected === undefined) earlier.current = rows.slice(0, Math.max(0, position));
   /** The answer's own receipt may come before the update that removes its row. */
   const answered = useRef<InboxRow | undefined>(undefined);
 
+  const neighbours = () => {
+    const ids = new Set(earlier.current.map(({ id }) => id));
+    return {
+      previous: rows.findLast(({ id }) => ids.has(id) && id !== selected),
+      next: rows.find(({ id }) => !ids.has(id) && id !== selected),
+    };
+  };
   const select = (row: InboxRow | undefined) => (row ? moveTo('inbox', row.id) : moveTo('inbox'));
   const onDone = () => {
     answered.current = rows[position];
-    const others = rows.filter(({ id }) => id !== selected);
-    select(others[place.current] ?? others.at(-1));
+    const { previous, next } = neighbours();
+    select(next ?? previous);
+  };
+  /** By the address, since a key that comes twice moves twice before anything is drawn. */
+  const move = (step: number) => {
+    const from = rows.findIndex(({ id }) => id === route.get()[1]);
+    const { previous, next } = neighbours();
+    const row = from !== -1 ? rows[from + step] : step > 0 ? (next ?? previous) : (previous ?? next);
+    if (row) select(row);
   };
 
   useLayoutEffect(() => {
@@ -32,13 +48,16 @@ export function Inbox({ rows, selected }: { rows: InboxRow[]; selected?: string 
     if (selected === undefined && first && sideBySide.matches) select(first);
   }, [selected, rows]);
 
+  useCommands({
+    commandOf(key) {
+      const step = LETTER_STEPS[key];
+      return step ? { role: 'looks', run: () => move(step) } : undefined;
+    },
+  });
   useKeys(({ key, target }) => {
-    const step = STEPS[key];
-    const isScrolling = key.startsWith('Arrow') && target instanceof Element && target.closest('.reading');
-    if (!step || isScrolling) return false;
-    const next =
-      rows[position === -1 && step > 0 ? place.current : place.current + step] ?? rows.at(step > 0 ? -1 : 0);
-    if (next) select(next);
+    const step = ARROW_STEPS[key];
+    if (!step || (target instanceof Element && target.closest('.reading'))) return false;
+    move(step);
     return true;
   });
 

@@ -19,12 +19,25 @@ export function List({ rows, selected }: { rows: InboxRow[]; selected?: string }
   const waiting = new Set(rows.map(({ id }) => id));
   const steady = useSteadyRows(rows, isPointedAt);
 
+  // Whoever presses a key is aiming no click, wherever they have left the pointer.
   useLayoutEffect(() => {
-    const top = steady.findIndex(({ id }) => id === selected) * ROW_PX;
+    const release = () => setPointedAt(false);
+    addEventListener('keydown', release, { capture: true });
+    return () => removeEventListener('keydown', release, { capture: true });
+  }, []);
+
+  // The selected row comes into view, and stays there as those above it go, unless the human has scrolled away.
+  const top = steady.findIndex(({ id }) => id === selected) * ROW_PX;
+  const before = useRef<{ selected?: string; top: number }>({ top });
+  useLayoutEffect(() => {
     const list = scroller.current;
-    if (list && top >= 0 && !isPointedAt)
+    const { selected: wasSelected, top: oldTop } = before.current;
+    before.current = { selected, top };
+    if (!list || top < 0 || isPointedAt) return;
+    const wasInView = oldTop + ROW_PX > scrollTop && oldTop < scrollTop + list.clientHeight;
+    if (selected !== wasSelected || wasInView)
       list.scrollTop = Math.min(top, Math.max(list.scrollTop, top + ROW_PX - list.clientHeight));
-  }, [selected]);
+  }, [selected, top]);
 
   const first = Math.max(0, Math.floor(scrollTop / ROW_PX) - SPARE_ROWS);
   const inSight = steady.slice(first, first + Math.ceil(screen.height / ROW_PX) + 2 * SPARE_ROWS);

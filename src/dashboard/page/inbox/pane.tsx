@@ -1,4 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { anotherTryText } from '../../../text/another-try.js';
 import type { ItemDetail } from '../../view/inbox-item.js';
 import { topics } from '../../view/topics.js';
 import { perform, type Action } from '../action.js';
@@ -6,6 +7,7 @@ import { read } from '../api.js';
 import { inboxRows, signedIn, useValue } from '../live/store.js';
 import { useLive } from '../live/use-live.js';
 import { Missing } from '../parts/empty.js';
+import { useReadToEnd } from '../parts/read-to-end.js';
 import { Text } from '../parts/text.js';
 import { useKeys } from '../parts/use-keys.js';
 import { Answers } from './answers.js';
@@ -34,7 +36,7 @@ export function Pane({ id, onDone }: PaneProps) {
   const isGone = useValue(inboxRows)?.every((row) => row.id !== id) === true && refusal !== undefined;
   if (!latest) return <Missing refusal={refusal} />;
 
-  const shown = withVotesOf(latest, (opened.current ??= latest));
+  const shown = withNewsOf(latest, (opened.current ??= latest));
   const reopen = () => {
     opened.current = latest;
     hasClosed.current = false;
@@ -55,9 +57,11 @@ export function Pane({ id, onDone }: PaneProps) {
   );
 }
 
-/** Others' votes change nothing that is asked, so they are shown as they come. */
-function withVotesOf({ item: latest }: ItemDetail, shown: ItemDetail): ItemDetail {
+/** Others' votes and comments change nothing that is asked, so they are shown as they come. */
+function withNewsOf({ item: latest }: ItemDetail, shown: ItemDetail): ItemDetail {
   const { item } = shown;
+  if (item.kind === 'task' && latest.kind === 'task')
+    return { ...shown, item: { ...item, comments: latest.comments } };
   if (item.kind === 'task' || latest.kind === 'task' || item.digest !== latest.digest) return shown;
   return { ...shown, item: { ...item, approvers: latest.approvers, decisions: latest.decisions } };
 }
@@ -78,7 +82,7 @@ interface OpenItemProps {
 }
 
 function OpenItem({ shown, closedReason, goOn, onDone }: OpenItemProps) {
-  const { scroller, end, hasShownEnd, showMore } = useReadToEnd();
+  const reading = useReadToEnd();
   const [isSending, setSending] = useState(false);
   // By the time that an answer is recorded, the human may have moved on, and the list has.
   const done = useRef<(() => void) | undefined>(undefined);
@@ -89,8 +93,10 @@ function OpenItem({ shown, closedReason, goOn, onDone }: OpenItemProps) {
 
   const send = async (act: Action) => {
     setSending(true);
-    if (await perform({ ...act, confirmation: `${act.confirmation}: ${shown.row?.title}` })) done.current?.();
+    const isRecorded = await perform({ ...act, confirmation: `${act.confirmation}: ${shown.row?.title}` });
+    if (isRecorded) done.current?.();
     else setSending(false);
+    return isRecorded;
   };
   const needsSignIn = !useValue(signedIn) && shown.item.kind !== 'task' && shown.item.approvers !== undefined;
   const isOver = closedReason !== undefined && !isSending;
@@ -99,72 +105,56 @@ function OpenItem({ shown, closedReason, goOn, onDone }: OpenItemProps) {
   const isAlone = useValue(inboxRows)?.length === 0;
   useEffect(() => {
     if (!isOver || !isAlone || !shown.row) return undefined;
-    const timer = setTimeout(() => document.querySelector('.item form') ?? done.current?.(), CLOSE_AFTER_MS);
+    const isWritten = () => [...document.querySelectorAll('textarea')].some(({ value }) => value);
+    const timer = setTimeout(() => isWritten() || done.current?.(), CLOSE_AFTER_MS);
     return () => clearTimeout(timer);
   }, [isOver, isAlone]);
 
-  useKeys(({ key, target, shiftKey }) => {
+  useKeys(({ key, target }) => {
     const isOnControl = target instanceof Element && target.matches('button, a:not([aria-current=true])');
-    if (key === ' ' && !isOnControl) showMore(shiftKey ? -1 : 1);
-    else if (key === 'Enter' && !isOnControl && isOver) goOn();
-    else return false;
+    if (key !== 'Enter' || isOnControl || !isOver) return false;
+    goOn();
     return true;
   });
 
+  const closing = isOver && (
+    <p class="closed-reason" role="status">
+      <Text>{closedReason}</Text>
+      <button onClick={goOn}>
+        Go on <kbd aria-hidden="true">↵</kbd>
+      </button>
+    </p>
+  );
   return (
     <article class="item" aria-label="The selected item">
-      <div class="reading" ref={scroller} tabIndex={0}>
+      <div class="reading" ref={reading.scroller} tabIndex={0}>
         <ItemView detail={shown} isOpen={!closedReason} />
-        <div ref={end} class="end" />
+        {shown.item.kind !== 'task' && shown.item.state === 'unknown' && (
+          <p class="faint another-try">{anotherTryText(shown.item)}</p>
+        )}
+        <div ref={reading.end} class="end" />
       </div>
       <footer>
-        <div class="above">
-          {isOver && (
-            <p class="closed-reason" role="status">
-              <Text>{closedReason}</Text>
-              <button onClick={goOn}>
-                Go on <kbd aria-hidden="true">↵</kbd>
-              </button>
-            </p>
-          )}
-          {!closedReason && !needsSignIn && hasShownEnd === false && (
-            <button class="more" onClick={() => showMore()}>
-              Read to the end to say yes <kbd aria-hidden="true">Space</kbd>
-            </button>
-          )}
-        </div>
+        {shown.row && !needsSignIn ? (
+          <Answers
+            id={shown.item.id}
+            choices={choicesOf(shown)}
+            isOpen={!closedReason && !isSending}
+            reading={reading}
+            send={send}
+          >
+            {closing}
+          </Answers>
+        ) : (
+          <div class="above">{closing}</div>
+        )}
         {shown.row && needsSignIn && (
           <p class="faint">
             The shared link does not show who you are, so it cannot vote. Open your own, which{' '}
             <code>handraise people add</code> prints.
           </p>
         )}
-        {shown.row && !needsSignIn && (
-          <Answers
-            choices={choicesOf(shown)}
-            isOpen={!closedReason && !isSending}
-            hasShownEnd={hasShownEnd}
-            showMore={showMore}
-            send={(act) => void send(act)}
-          />
-        )}
       </footer>
     </article>
   );
-}
-
-function useReadToEnd() {
-  const scroller = useRef<HTMLDivElement>(null);
-  const end = useRef<HTMLDivElement>(null);
-  const [hasShownEnd, setShownEnd] = useState<boolean>();
-  useEffect(() => {
-    const observer = new IntersectionObserver((entries) =>
-      setShownEnd((before) => before || entries.some(({ isIntersecting }) => isIntersecting)),
-    );
-    if (end.current) observer.observe(end.current);
-    return () => observer.disconnect();
-  }, []);
-  const showMore = (pages = 1) =>
-    scroller.current?.scrollBy({ top: pages * 0.8 * scroller.current.clientHeight });
-  return { scroller, end, hasShownEnd, showMore };
 }

@@ -1,0 +1,30 @@
+import type { RefObject } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
+
+/** Something to be read before it is agreed to. Put `scroller` on the box that scrolls, and `end` on its last child. */
+export interface Reading {
+  scroller: RefObject<HTMLDivElement | null>;
+  end: RefObject<HTMLDivElement | null>;
+  /** Absent until it has been drawn. */
+  hasShownEnd?: boolean;
+  showMore: (pages?: number) => void;
+}
+
+export function useReadToEnd(): Reading {
+  const scroller = useRef<HTMLDivElement>(null);
+  const end = useRef<HTMLDivElement>(null);
+  const [hasShownEnd, setShownEnd] = useState<boolean>();
+  useEffect(() => {
+    const observer = new IntersectionObserver((entries) =>
+      setShownEnd((before) => before || entries.some(({ isIntersecting }) => isIntersecting)),
+    );
+    if (end.current) observer.observe(end.current);
+    return () => observer.disconnect();
+  }, []);
+  const showMore = (pages = 1) => {
+    // The next Space must scroll on, whichever button had the focus.
+    scroller.current?.focus({ preventScroll: true });
+    scroller.current?.scrollBy({ top: pages * 0.8 * scroller.current.clientHeight });
+  };
+  return { scroller, end, hasShownEnd, showMore };
+}
