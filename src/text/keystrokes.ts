@@ -33,8 +33,8 @@ export interface Keystrokes {
 export const NO_KEYSTROKES: Keystrokes = { lastAt: -Infinity, wasTyped: false };
 
 export interface Situation {
-  /** What the key does here. One that only `looks` moves, scrolls or opens a menu. */
-  role?: 'looks' | 'answers' | 'grants';
+  /** What the key does here. One that only `looks` moves, scrolls or opens a menu. After one that `quits`, a shell would get the rest. */
+  role?: 'looks' | 'quits' | 'answers' | 'grants';
   isArmed: boolean;
   /** A reply is wanted, so that typing is no slip. */
   takesText: boolean;
@@ -68,6 +68,7 @@ function judge(before: Keystrokes, key: string, now: number, { role, isArmed, ta
   const followsAnother = now - before.lastAt < ARMING_MS;
   // What began at another item is no reply to this one.
   if (!role) return takesText && !followsAnother ? { type: 'text', text: key } : TYPING;
+  if (role === 'quits') return { type: 'wait' };
   if (role === 'looks')
     return takesText && !followsAnother && key !== ' ' ? { type: 'wait' } : { type: 'act', times: 1 };
   return followsAnother || !(isArmed || takesText) ? { type: 'slip', slip: 'tooSoon' } : { type: 'wait' };

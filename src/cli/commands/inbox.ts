@@ -15,11 +15,12 @@ const EPILOGUE = `
 Keys:
   y approve   m approve and remember   n deny   N deny with a reason
   Y approve with a reason, where there are approvers
-  r reply     1-9 pick a choice        d settle as done   t allow another try
+  type a reply   1-9 pick a choice     d settle as done   t allow another try
   y accept a task, or approve its missed call   c request changes
   u unblock   U unblock with a note
   ↑ ↓ or k j move   space b scroll   g G top and end   q quit
 
+A key answers once it has stood alone for a moment, or at once after Enter.
 Without a terminal, or with --json, it prints the list once.`;
 
 export function addInbox(program: Command): void {

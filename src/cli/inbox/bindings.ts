@@ -1,8 +1,9 @@
 import type { Prompt } from '../../index.js';
+import { canBeTriedAgain } from '../../text/another-try.js';
 import { prefixText } from '../../text/describe.js';
 import type { TaskAction } from '../board/actions.js';
 import type { Answer } from '../prompts/answer.js';
-import { shownCommit, type Cursor, type Mode, type TaskItem } from './state.js';
+import { choicesOf, shownCommit, type Cursor, type Item, type Mode, type TaskItem } from './state.js';
 
 /** A key that acts on the item. One table serves the keyboard and the legend, so they cannot disagree. */
 export type Binding = { key: string; label?: string } & (
@@ -21,10 +22,13 @@ const DENIALS: Binding[] = [
 const TAKE_BACK: Binding = { key: 'n', label: 'take the approval back', answer: { verb: 'deny' } };
 
 /** With the run that was shown, so that the chart refuses to settle any other. */
-const settlements = ({ run }: Prompt): Binding[] => [
-  { key: 'd', label: 'it is done', answer: { verb: 'settle', as: 'done', run } },
-  { key: 't', label: 'allow another try', answer: { verb: 'settle', as: 'retry', run } },
-];
+function settlements(prompt: Prompt): Binding[] {
+  const { run } = prompt;
+  const done: Binding = { key: 'd', label: 'it is done', answer: { verb: 'settle', as: 'done', run } };
+  return canBeTriedAgain(prompt)
+    ? [done, { key: 't', label: 'allow another try', answer: { verb: 'settle', as: 'retry', run } }]
+    : [done];
+}
 
 const remember = (scope: 'session' | 'always', anyInput: boolean): Answer => ({
   verb: 'approve',
@@ -92,16 +96,12 @@ function approvals({ tool, rememberable, approvers }: Prompt): Binding[] {
     : [approve, { key: 'm', label: 'remember', mode: { name: 'remembering' } }];
 }
 
-function replies({ choices }: Prompt): Binding[] {
-  // With ten or more, the 1 of 12 would answer.
-  if (!choices || choices.length > DIGIT_CHOICES_MAX) {
-    return [
-      {
-        key: 'r',
-        label: choices ? 'type a number' : 'reply',
-        mode: { name: 'typing', verb: 'reply', text: '' },
-      },
-    ];
-  }
-  return choices.map((text, index) => ({ key: String(index + 1), answer: { verb: 'reply', text } }));
+function replies(prompt: Prompt): Binding[] {
+  if (wantsText(prompt)) return [];
+  return choicesOf(prompt).map((text, index) => ({ key: String(index + 1), answer: { verb: 'reply', text } }));
+}
+
+/** Whether its reply is typed, which takes no key to begin. With ten choices or more, the 1 of 12 would answer. */
+export function wantsText(item: Item): boolean {
+  return item.kind === 'question' && (item.choices?.length ?? Infinity) > DIGIT_CHOICES_MAX;
 }

@@ -3,7 +3,7 @@ import { quoted, section, taskDetail } from '../board/task-detail.js';
 import { flow } from '../output/columns.js';
 import type { Line } from '../output/print.js';
 import { promptDetail } from '../prompts/detail.js';
-import { bindingsOf } from './bindings.js';
+import { bindingsOf, wantsText } from './bindings.js';
 import { choicesOf, isArmed, type Cursor, type InboxState, type Item, type TaskItem } from './state.js';
 
 const COLUMNS_MIN = 24;
@@ -65,7 +65,7 @@ function legendOf(state: InboxState, cursor: Cursor): Line[] {
   const { mode, item } = cursor;
   if (mode.name === 'typing')
     return [
-      hint('enter', mode.verb === 'requestChanges' ? 'request changes' : mode.verb),
+      hint('enter', mode.verb === 'requestChanges' ? 'request changes' : mode.verb, isArmed(state)),
       hint('esc', 'back'),
     ];
 
@@ -74,5 +74,6 @@ function legendOf(state: InboxState, cursor: Cursor): Line[] {
   if (mode.name === 'remembering') return [...answers, hint('esc', 'back')];
   const picks =
     answers.length < bindings.length ? [hint(`1-${choicesOf(item).length}`, 'pick', isArmed(state))] : [];
-  return [...picks, ...answers, hint('↑↓', 'move'), hint('q', 'quit')];
+  const typed = wantsText(item) ? [hint('type', item.kind === 'question' && item.choices ? 'a number' : 'a reply', isArmed(state))] : [];
+  return [...typed, ...picks, ...answers, hint('↑↓', 'move'), hint('q', 'quit')];
 }

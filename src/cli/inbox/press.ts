@@ -1,6 +1,7 @@
+import { hear, isTyping, SLIPS, type Situation, type Slip } from '../../text/keystrokes.js';
 import type { TaskAction } from '../board/actions.js';
 import type { Answer } from '../prompts/answer.js';
-import { bindingsOf, isRefusal } from './bindings.js';
+import { bindingsOf, isRefusal, wantsText } from './bindings.js';
 import { tooLateFor, type Delivery } from './deliver.js';
 import { layOut, type Layout } from './layout.js';
 import {
@@ -10,7 +11,9 @@ import {
   disarm,
   isArmed,
   positionOf,
+  QUIT_KEY,
   withItems,
+  withoutWaitingKey,
   type Cursor,
   type InboxState,
   type Mode,
@@ -46,41 +49,106 @@ const SCROLLS = new Map([
 ]);
 
 export function press(state: InboxState, key: Key): Pressed {
-  const { cursor } = state;
+  const { cursor, keystrokes, monotonicNow } = state;
   const layout = cursor && layOut(state, cursor);
-  if (layout && cursor.mode.name === 'typing') return type(state, cursor, cursor.mode, key);
-  if (key.pasted) return { state: warn(disarm(state), 'Pasted text answers nothing.') };
-  if (key.name === 'q') return { state, quits: true };
-  if (!layout) return { state };
-  if (key.name === 'escape') return { state: backToList(state, cursor) };
+  if (layout && cursor.mode.name === 'typing') return type(state, cursor, cursor.mode, key, layout);
+  const replyTo = layout && isArmed(state) && wantsText(cursor.item) ? cursor : undefined;
+  const typing = { ...state, keystrokes: { lastAt: monotonicNow, wasTyped: true } };
 
-  const pages = SCROLLS.get(key.name);
-  if (pages) return { state: scroll(state, cursor, layout, pages) };
-  const step = MOVES.get(key.name);
-  if (step && cursor.mode.name === 'browsing') return { state: move(state, step) };
-  return pressBinding(state, cursor, key);
+  if (key.pasted) {
+    // The wait begins again, or a paste that ends its line would send itself.
+    if (replyTo && key.text && !isTyping(keystrokes, monotonicNow))
+      return { state: disarm(beginReply(state, replyTo, (keystrokes.waiting?.key ?? '') + key.text)) };
+    return { state: warn(disarm(typing), 'Pasted text answers nothing.') };
+  }
+  if (key.text) return pressCharacter(state, key.text, replyTo);
+  if (key.name === 'return' && isTyping(keystrokes, monotonicNow)) return { state: slip(typing, 'typing') };
+  if (!keystrokes.waiting) return act(state, key.name);
+  if (key.name !== 'return') return { state: slip(withoutWaitingKey(state), 'calledOff') };
+  // Enter says that the waiting key was meant. Where a reply is wanted, it was meant as that.
+  return replyTo
+    ? { state: beginReply(state, replyTo, keystrokes.waiting.key) }
+    : act(withoutWaitingKey(state), keystrokes.waiting.key);
 }
 
-function pressBinding(state: InboxState, cursor: Cursor, key: Key): Pressed {
-  const binding = bindingsOf(cursor).find((candidate) => candidate.key === key.name);
-  if (!isArmed(state)) {
-    // Each early key restarts the delay, so a key that is held down never answers.
-    return {
-      state: binding
-        ? warn(disarm(state), 'Too soon: read this one first, then press again.')
-        : disarm(state),
-    };
+/** Lets the waiting key act, once it has stood alone for long enough. */
+export function pressIfDue(state: InboxState): Pressed {
+  const { waiting } = state.keystrokes;
+  return waiting && state.monotonicNow >= waiting.dueAt ? act(withoutWaitingKey(state), waiting.key) : { state };
+}
+
+function pressCharacter(before: InboxState, key: string, replyTo: Cursor | undefined): Pressed {
+  const situation = { role: roleOf(before, key), isArmed: isArmed(before), takesText: replyTo !== undefined };
+  const [keystrokes, verdict] = hear(before.keystrokes, key, before.monotonicNow, situation);
+  const state = { ...before, keystrokes };
+  switch (verdict.type) {
+    case 'wait':
+      return { state };
+    case 'slip':
+      return { state: slip(state, verdict.slip) };
+    case 'text':
+      return { state: replyTo ? beginReply(state, replyTo, verdict.text) : state };
+    case 'act':
+      return act(verdict.times > 1 ? act(state, key).state : state, key);
   }
+}
+
+function roleOf(state: InboxState, key: string): Situation['role'] {
+  const { cursor } = state;
+  if (key === QUIT_KEY) return 'quits';
+  if (SCROLLS.has(key) || MOVES.has(key)) return 'looks';
+  const binding = cursor && bindingsOf(cursor).find((candidate) => candidate.key === key);
+  if (!binding) return undefined;
+  // A menu answers nothing, and nor does a key whose item has yet to be read.
+  const opensMenu = 'mode' in binding && binding.mode.name === 'remembering';
+  if (isArmed(state) && (opensMenu || !(cursor.hasShownEnd || isRefusal(binding)))) return 'looks';
+  return cursor.mode.name === 'remembering' ? 'grants' : 'answers';
+}
+
+/** Does what a key is for, now that it is known to be meant. */
+function act(state: InboxState, key: string): Pressed {
+  const { cursor } = state;
+  const layout = cursor && layOut(state, cursor);
+  if (key === QUIT_KEY) return { state, quits: true };
+  if (!layout) return { state };
+  if (key === 'escape') return { state: backToList(state, cursor) };
+
+  const pages = SCROLLS.get(key);
+  if (pages) return { state: scroll(state, cursor, layout, pages) };
+  const step = MOVES.get(key);
+  if (step && cursor.mode.name === 'browsing') return { state: move(state, step) };
+
+  const binding = bindingsOf(cursor).find((candidate) => candidate.key === key);
   if (!binding) return { state };
   if (!cursor.hasShownEnd && !isRefusal(binding)) {
     return { state: warn(state, 'Part of it is out of sight. Scroll to its end first.') };
   }
   if ('answer' in binding) return send(state, cursor, binding.answer);
   if ('act' in binding) return sendToTask(state, cursor, binding.act);
-  return { state: { ...state, notice: undefined, cursor: { ...cursor, mode: binding.mode } } };
+  return { state: enter(state, cursor, binding.mode) };
 }
 
-function type(state: InboxState, cursor: Cursor, mode: Typing, key: Key): Pressed {
+/** Each early key restarts the delay, so a key that is held down never answers. */
+function slip(state: InboxState, kind: Slip): InboxState {
+  const { cursor } = state;
+  const left = kind === 'typing' && cursor?.mode.name === 'remembering' ? backToList(state, cursor) : state;
+  return warn(kind === 'calledOff' ? left : disarm(left), SLIPS[kind]);
+}
+
+const draftName = ({ item }: Cursor, { verb }: Typing) => `${item.id} ${verb}`;
+
+const beginReply = (state: InboxState, cursor: Cursor, text: string) =>
+  enter(withoutWaitingKey(state), cursor, { name: 'typing', verb: 'reply', text });
+
+/** A menu's keys wait as an item's do, and a text goes on where it was left. */
+function enter(before: InboxState, cursor: Cursor, mode: Mode): InboxState {
+  const state = { ...before, notice: undefined };
+  if (mode.name !== 'typing') return { ...state, cursor: { ...cursor, mode, armsAt: undefined } };
+  const { [draftName(cursor, mode)]: draft = '', ...drafts } = state.drafts;
+  return { ...state, drafts, cursor: { ...cursor, mode: { ...mode, text: draft + mode.text } } };
+}
+
+function type(state: InboxState, cursor: Cursor, mode: Typing, key: Key, layout: Layout): Pressed {
   const typed = (text: string) => ({ state: { ...state, cursor: { ...cursor, mode: { ...mode, text } } } });
   if (key.text) return typed(mode.text + key.text);
   switch (key.name) {
@@ -91,9 +159,13 @@ function type(state: InboxState, cursor: Cursor, mode: Typing, key: Key): Presse
     case 'ctrl+u':
       return typed('');
     case 'escape':
-      return { state: backToList(state, cursor) };
+      return { state: backToList({ ...state, drafts: { ...state.drafts, [draftName(cursor, mode)]: mode.text } }, cursor) };
     case 'return':
-      return key.pasted ? typed(`${mode.text}\n`) : submit(state, cursor, mode);
+      if (key.pasted) return typed(`${mode.text}\n`);
+      if (mode.verb === 'reply' && !cursor.hasShownEnd) return { state: scroll(state, cursor, layout, 1) };
+      if (!isArmed(state)) return { state };
+      // What goes on being typed after this is for no other item.
+      return submit({ ...state, keystrokes: { lastAt: state.monotonicNow, wasTyped: false } }, cursor, mode);
     default:
       return { state };
   }

@@ -5,6 +5,7 @@ import { sourceOf } from '../../text/describe-task.js';
 import { plural, TASK_TONES, taskSummary } from '../board/wording.js';
 import { fit, flow, pad, widthOf, wrap } from '../output/columns.js';
 import type { Line, Tone } from '../output/print.js';
+import { bindingsOf, wantsText } from './bindings.js';
 import { layOut, type Layout } from './layout.js';
 import { positionOf, type Cursor, type InboxState, type Item } from './state.js';
 
@@ -137,7 +138,14 @@ function rule(labels: readonly Line[], columns: number): Line {
   return [...line, { text: '─'.repeat(Math.max(0, columns - widthOf(line))), tone: 'dim' }];
 }
 
-function statusLine({ notice, size }: InboxState, { mode }: Cursor): Line {
+function statusLine({ notice, size, keystrokes }: InboxState, cursor: Cursor): Line {
+  const { mode, item } = cursor;
+  const binding = bindingsOf(cursor).find(({ key }) => key === keystrokes.waiting?.key);
+  if (binding) {
+    const what = binding.label ?? `pick ${binding.key}`;
+    const hint = `${wantsText(item) ? 'type on to reply' : 'enter: now'}, esc: call it off`;
+    return [{ text: `${what}…`, tone: 'bold' }, { text: `  ${hint}`, tone: 'dim' }];
+  }
   if (mode.name === 'browsing') return [notice ?? ''];
   if (mode.name === 'remembering')
     return [notice ?? { text: 'Approve, and stop asking about this tool for:', tone: 'bold' }];

@@ -2,6 +2,7 @@ import { merge, Subject, Subscription, tap, type Observable } from 'rxjs';
 import type { Clock, InboxItem, Task } from '../../index.js';
 import { Handraise, type InboxChange } from '../../internal.js';
 import { questionOf } from '../../text/describe-task.js';
+import { NO_KEYSTROKES } from '../../text/keystrokes.js';
 import { refreshOn } from '../output/refresh.js';
 import { deliver } from './deliver.js';
 import { render } from './render.js';
@@ -39,7 +40,7 @@ export async function runInbox({ hr, openTerminal, clock, by, for: person }: Inb
     cleanUp.add(() => terminal.close());
 
     const store = createInboxStore(
-      { size: terminal.size(), ...time() },
+      { size: terminal.size(), keystrokes: NO_KEYSTROKES, drafts: {}, ...time() },
       {
         send: (delivery) =>
           void deliver(hr, delivery, by).then((notice) => {

@@ -1,8 +1,6 @@
 import type { Prompt, Task, TaskDiff, WorkspaceLocation } from '../../index.js';
 import { questionOf } from '../../text/describe-task.js';
-
-/** How long an item is shown before it takes an answer. A held key repeats sooner: at 660 ms under X11. */
-export const ARMING_MS = 700;
+import { ALONE_MS, ARMING_MS, type Keystrokes } from '../../text/keystrokes.js';
 
 /** A longer gap between two ticks means that the process was busy or stopped. */
 const STALL_MS = 400;
@@ -40,12 +38,17 @@ export interface InboxState {
   items?: readonly Item[];
   cursor?: Cursor;
   notice?: Notice;
+  keystrokes: Keystrokes;
+  /** What was typed and left with Esc, by item and verb. */
+  drafts: Readonly<Record<string, string | undefined>>;
   size: Size;
   now: number;
   monotonicNow: number;
 }
 
 export type Time = Pick<InboxState, 'now' | 'monotonicNow'>;
+
+export const QUIT_KEY = 'q';
 
 export const BROWSING: Mode = { name: 'browsing' };
 
@@ -70,10 +73,20 @@ export function disarm(state: InboxState): InboxState {
     : { ...state, cursor: { ...cursor, armsAt: monotonicNow + ARMING_MS } };
 }
 
-/** A stall does not count towards `ARMING_MS`: a key read after it may have been pressed before. */
+/** A stall counts as no wait, neither before a key nor after one: a key read after it may have been pressed before. */
 export function withTime(state: InboxState, time: Time): InboxState {
   const next = { ...state, ...time };
-  return !isArmed(state) && time.monotonicNow - state.monotonicNow > STALL_MS ? disarm(next) : next;
+  if (time.monotonicNow - state.monotonicNow <= STALL_MS) return next;
+  const { keystrokes } = state;
+  const waiting = keystrokes.waiting && {
+    ...keystrokes.waiting,
+    dueAt: Math.max(keystrokes.waiting.dueAt, time.monotonicNow + ALONE_MS),
+  };
+  return { ...(isArmed(state) ? next : disarm(next)), keystrokes: { ...keystrokes, waiting } };
+}
+
+export function withoutWaitingKey(state: InboxState): InboxState {
+  return { ...state, keystrokes: { ...state.keystrokes, waiting: undefined } };
 }
 
 /** Keeps the cursor on its item wherever that has moved to. If it has gone, the next one takes its place. */
@@ -86,7 +99,8 @@ export function withItems(state: InboxState, items: readonly Item[]): InboxState
   // The rest of a half-typed answer must not land on another item as commands.
   if (same || (state.cursor && state.cursor.mode.name !== 'browsing')) return next;
   const nextItem = items[Math.max(0, positionOf(state))] ?? items.at(-1);
-  return { ...next, cursor: nextItem && cursorOn(nextItem) };
+  const isQuitting = state.keystrokes.waiting?.key === QUIT_KEY;
+  return { ...(isQuitting ? next : withoutWaitingKey(next)), cursor: nextItem && cursorOn(nextItem) };
 }
 
 export interface TaskItem extends Task {

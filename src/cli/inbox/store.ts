@@ -1,11 +1,12 @@
 import { createStore } from '@xstate/store';
+import { ARMING_MS } from '../../text/keystrokes.js';
 import type { Delivery } from './deliver.js';
 import { layOut } from './layout.js';
-import { press } from './press.js';
+import { press, pressIfDue, type Pressed } from './press.js';
 import {
-  ARMING_MS,
   entryOf,
   withItems,
+  withoutWaitingKey,
   withTime,
   type InboxState,
   type Item,
@@ -23,6 +24,11 @@ export interface InboxEffects {
 
 /** The store reads no clock: the events that need the time bring it. */
 export function createInboxStore(context: InboxState, effects: InboxEffects) {
+  const carryOut = ({ state, send, quits }: Pressed, enqueue: { effect: (run: () => void) => void }) => {
+    if (send) enqueue.effect(() => effects.send(send));
+    if (quits) enqueue.effect(() => effects.quit());
+    return state;
+  };
   return createStore({
     context,
     on: {
@@ -32,12 +38,8 @@ export function createInboxStore(context: InboxState, effects: InboxEffects) {
         return withItems(state, items);
       },
 
-      pressed(before, { key, time }: { key: Key; time: Time }, enqueue) {
-        const { state, send, quits } = press(withTime(before, time), key);
-        if (send) enqueue.effect(() => effects.send(send));
-        if (quits) enqueue.effect(() => effects.quit());
-        return state;
-      },
+      pressed: (state, { key, time }: { key: Key; time: Time }, enqueue) =>
+        carryOut(press(withTime(state, time), key), enqueue),
 
       /** Only what has really been on the screen counts as seen. */
       drawn(state, { time }: { time: Time }) {
@@ -51,12 +53,12 @@ export function createInboxStore(context: InboxState, effects: InboxEffects) {
       },
 
       screenReset: (state, { size }: { size: Size }) => ({
-        ...state,
+        ...withoutWaitingKey(state),
         size,
         cursor: state.cursor && { ...state.cursor, armsAt: undefined },
       }),
 
-      ticked: (state, { time }: { time: Time }) => withTime(state, time),
+      ticked: (state, { time }: { time: Time }, enqueue) => carryOut(pressIfDue(withTime(state, time)), enqueue),
 
       sent: (state, { notice }: { notice: Notice }) => ({ ...state, notice }),
     },

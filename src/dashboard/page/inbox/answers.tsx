@@ -51,6 +51,7 @@ export function Answers({ id, choices, isOpen, reading, send, children }: Answer
       if (key === ' ') return { role: 'looks', run: () => showMore(shiftKey ? -1 : 1) };
       const choice = offered.find((each) => each.key === key);
       if (!choice) return undefined;
+      if (isOff(choice)) return { role: 'looks', run: () => onRefused(choice) };
       // A menu answers nothing, and its own keys wait.
       const opensMenu = 'form' in choice && choice.form.type === 'menu' && arming.isArmed;
       const role = opensMenu ? 'looks' : form?.type === 'menu' ? 'grants' : 'answers';
@@ -117,7 +118,9 @@ export function Answers({ id, choices, isOpen, reading, send, children }: Answer
               <Text>{form.label}</Text>
             </p>
           )}
-          <div class="buttons choices">{offered.filter(({ isRefusal }) => !isRefusal).map(button)}</div>
+          <div class={isList(offered) ? 'buttons choices many' : 'buttons choices'}>
+            {offered.filter(({ isRefusal }) => !isRefusal).map(button)}
+          </div>
           <div class="buttons refusals">
             {offered.filter(({ isRefusal }) => isRefusal).map(button)}
             {form && <CancelButton onCancel={close} />}
@@ -127,6 +130,13 @@ export function Answers({ id, choices, isOpen, reading, send, children }: Answer
     </div>
   );
 }
+
+/** More words than this would not fit in two rows on a phone. */
+const MOST_ROW_CHARACTERS = 64;
+
+/** Long choices stand one below the other, and scroll, so that the refusals stay in reach. */
+const isList = (choices: Choice[]) =>
+  choices.flatMap(({ label, isRefusal }) => (isRefusal ? [] : `${label}  `)).join('').length > MOST_ROW_CHARACTERS;
 
 /** A form is still open when the human comes back to its item. A menu is not, since its keys would surprise them. */
 function useOpenedChoice(id: string, choices: Choice[]) {

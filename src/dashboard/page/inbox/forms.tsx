@@ -48,7 +48,7 @@ export function Frame(props: FrameProps) {
     else if (isItemArmed && !event.repeat && (arming.isArmed || wasTypedIn.current)) sendIfValid();
   };
   return (
-    <form ref={form}>
+    <form ref={form} class={isMultiline ? 'edit' : undefined}>
       <div class="inputs" onKeyDown={onKeyDown} onInput={() => (wasTypedIn.current = true)}>
         {props.children}
       </div>
