@@ -1,11 +1,13 @@
-import type { ConchHolder } from '../../index.js';
-import type { NamedConch } from '../view/lists.js';
+import type { ConchHolder, ConchWaiter } from '../../index.js';
+import type { ConchSummary } from '../view/conches.js';
+import type { Page } from '../view/page.js';
 import { topics } from '../view/topics.js';
 import { read } from './api.js';
-import { useLive } from './live/use-live.js';
+import { usePages } from './live/use-pages.js';
 import { ActionButton } from './parts/arming.js';
 import { Badge, toneOf } from './parts/badge.js';
 import { Empty, Missing } from './parts/empty.js';
+import { More } from './parts/more.js';
 import { Text } from './parts/text.js';
 import { Elapsed, TimeLeft } from './parts/time.js';
 import { hrefOf } from './route.js';
@@ -19,13 +21,13 @@ const HOLDER_PHRASES = {
 
 /** A holder outside the store, such as voicemode, leaves no entry in the journal. */
 const POLL_MS = 2000;
-const MOST_SHOWN_WAITERS = 50;
 
 export function Conches() {
-  const { value: conches, refusal } = useLive(() => read<NamedConch[]>('view/conches'), {
+  const list = usePages((cursor) => read<Page<ConchSummary>>('view/conches', { cursor }), {
     topics: [topics.kind('conch')],
     everyMs: POLL_MS,
   });
+  const { items: conches, refusal } = list;
   if (!conches) return <Missing refusal={refusal} />;
   if (conches.length === 0) {
     return (
@@ -43,11 +45,12 @@ export function Conches() {
           <Conch key={conch.name} {...conch} />
         ))}
       </div>
+      <More list={list} of="conches" />
     </div>
   );
 }
 
-function Conch({ name, state, holder, queue }: NamedConch) {
+function Conch({ name, state, holder, queue }: ConchSummary) {
   return (
     <section class="panel conch">
       <header>
@@ -63,32 +66,52 @@ function Conch({ name, state, holder, queue }: NamedConch) {
         <p class="holder faint">The floor is free.</p>
       )}
       <ol aria-label="Queue">
-        {queue.slice(0, MOST_SHOWN_WAITERS).map(({ ticket, session, since }, index) => (
-          <li key={ticket}>
-            <span class="number">{index + 1}</span>
-            <span class="grow">
-              <Text>{session}</Text>
-            </span>
-            <Elapsed since={since} suffix=" in line" />
-            {index > 0 && (
-              <ActionButton
-                act={{
-                  path: ['conches', name, 'give'],
-                  body: { waiter: ticket },
-                  confirmation: `${session} is next`,
-                  refusals: { notFound: `Too late: ${session} no longer waits.` },
-                }}
-              >
-                Give next turn
-              </ActionButton>
-            )}
-          </li>
-        ))}
-        {queue.length > MOST_SHOWN_WAITERS && (
-          <li class="faint">and {queue.length - MOST_SHOWN_WAITERS} more</li>
-        )}
+        <Waiters name={name} waiters={queue.items} first={0} />
+        {queue.next !== undefined && <LaterWaiters name={name} start={queue.next} />}
       </ol>
     </section>
+  );
+}
+
+function Waiters({ name, waiters, first }: { name: string; waiters: ConchWaiter[]; first: number }) {
+  return waiters.map(({ ticket, session, since }, index) => (
+    <li key={ticket}>
+      <span class="number">{first + index + 1}</span>
+      <span class="grow">
+        <Text>{session}</Text>
+      </span>
+      <Elapsed since={since} suffix=" in line" />
+      {first + index > 0 && (
+        <ActionButton
+          act={{
+            path: ['conches', name, 'give'],
+            body: { waiter: ticket },
+            confirmation: `${session} is next`,
+            refusals: { notFound: `Too late: ${session} no longer waits.` },
+          }}
+        >
+          Give next turn
+        </ActionButton>
+      )}
+    </li>
+  ));
+}
+
+/** Its first page is empty, so that nothing is read until somebody asks. */
+function LaterWaiters({ name, start }: { name: string; start: string }) {
+  const list = usePages<ConchWaiter>(
+    async (cursor) => (cursor ? read('view/queue', { conch: name, cursor }) : { items: [], next: start }),
+    { topics: [topics.actor('conch', name)] },
+  );
+  return (
+    <>
+      <Waiters name={name} waiters={list.items ?? []} first={Number(start)} />
+      {list.hasMore && (
+        <li>
+          <More list={list} of="waiters" />
+        </li>
+      )}
+    </>
   );
 }
 

@@ -1,18 +1,21 @@
 import type { Grant } from '../../index.js';
 import { prefixText } from '../../text/describe.js';
+import type { Page } from '../view/page.js';
 import { topics } from '../view/topics.js';
 import { read } from './api.js';
 import { CallView } from './inbox/call-view.js';
-import { useLive } from './live/use-live.js';
+import { usePages } from './live/use-pages.js';
 import { ActionButton } from './parts/arming.js';
 import { Empty, Missing } from './parts/empty.js';
+import { More } from './parts/more.js';
 import { Text } from './parts/text.js';
 import { Ago } from './parts/time.js';
 
 export function Grants() {
-  const { value: grants, refusal } = useLive(() => read<Grant[]>('grants'), {
+  const list = usePages((cursor) => read<Page<Grant>>('view/grants', { cursor }), {
     topics: [topics.kind('grant')],
   });
+  const { items: grants, refusal } = list;
   if (!grants) return <Missing refusal={refusal} />;
   if (grants.length === 0) {
     return (
@@ -56,6 +59,7 @@ export function Grants() {
           {!anyInput && !prefix && <CallView tool={tool} input={input} />}
         </section>
       ))}
+      <More list={list} of="grants" />
     </div>
   );
 }
