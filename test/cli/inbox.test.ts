@@ -1,82 +1,20 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PassThrough } from 'node:stream';
 import stringWidth from 'string-width';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { placeOf } from '../../src/adapters/files/project.js';
 import { HandraiseError } from '../../src/base/error.js';
-import { runInbox } from '../../src/cli/inbox/run-inbox.js';
-import { ARMING_MS } from '../../src/cli/inbox/state.js';
-import { readKeys } from '../../src/cli/inbox/terminal.js';
-import { paint } from '../../src/cli/output/print.js';
+import { ARMING_MS, PAUSE_MS } from '../../src/text/keystrokes.js';
 import { git, newRepository } from '../board/repository.js';
-import { deferred, eventWith, openRuntime } from '../support/runtime.js';
-
-const DOWN = '\x1b[B';
-const paste = (text) => `\x1b[200~${text}\x1b[201~`;
-
-/** The inbox on a real store, with a virtual clock, and a terminal that keeps its last frame. */
-async function openInbox(size = { columns: 80, rows: 24 }) {
-  const runtime = await openRuntime();
-  const { hr, clock } = runtime;
-  const keyboard = new PassThrough();
-  const screen = { rows: [], rings: 0 };
-  let redrawn = deferred();
-  let listener;
-  const openTerminal = (given) => ({
-    close: readKeys(keyboard, (listener = given).onKey),
-    size: () => size,
-    ring: () => screen.rings++,
-    draw(lines) {
-      screen.rows = lines.map((line) => paint(line, false));
-      redrawn.resolve();
-      redrawn = deferred();
-    },
-  });
-  const ended = runInbox({ hr, openTerminal, clock, by: 'ann' });
-  onTestFinished(async () => {
-    listener.onInterrupt();
-    await ended;
-  });
-
-  const text = () => screen.rows.join('\n');
-  async function shows(pattern) {
-    while (!text().match(pattern)) await redrawn.promise;
-  }
-  await shows('Nothing is waiting');
-  return {
-    ...runtime,
-    ended,
-    screen,
-    text,
-    shows,
-    /** Waits until this title is under the cursor, and has been for long enough. */
-    reads: async (title) => {
-      await shows(`❯.*${title}`);
-      await clock.advance(ARMING_MS);
-    },
-    /** Each argument arrives in a read of its own. */
-    press: async (...reads) => {
-      for (const read of reads) {
-        keyboard.write(read);
-        await clock.advance(0);
-      }
-    },
-    resize: async (next) => {
-      listener.onReset(next);
-      await clock.advance(0);
-    },
-    raise: async (title, request = {}) => (await runtime.session.raise({ title, ...request })).id,
-    states: async () => (await hr.prompts.list()).map(({ state }) => state),
-  };
-}
+import { eventWith } from '../support/runtime.js';
+import { DOWN, openInbox, paste } from './inbox-screen.js';
 
 test('an approver votes with a reason, and never for an edit that came while they typed it', async () => {
   const inbox = await openInbox();
   const { prompts } = inbox.hr;
   const id = await inbox.raise('Refund?', { input: 900, approvers: { people: ['ann', 'bob'], count: 2 } });
   await inbox.reads('0/2.*Refund');
-  await inbox.press('Y', 'Fine.');
+  await inbox.choose('Y', 'Fine.');
   await prompts.approve(id, { by: 'bob', input: 9000 });
   await inbox.shows('no longer waiting');
   await inbox.press('\r');
@@ -84,7 +22,7 @@ test('an approver votes with a reason, and never for an edit that came while the
 
   await inbox.reads('1/2.*Refund');
   expect(inbox.text()).toMatch(/Votes: 1 of 2 from ann or bob: bob.*9000.*an edit by bob.*900/s);
-  await inbox.press('Y', 'Checked.', '\r');
+  await inbox.choose('Y', 'Checked.', '\r');
   await inbox.shows('Approved');
   expect((await prompts.get(id)).decisions).toMatchObject([
     { by: 'bob' },
@@ -130,15 +68,15 @@ test('a padded title cannot pose as the command', async () => {
 
 describe('answers', () => {
   test('y approves, n denies, and N denies with a reason', async () => {
-    const { hr, raise, reads, press, shows } = await openInbox();
+    const { hr, raise, reads, shows, choose } = await openInbox();
     for (const title of ['First', 'Second', 'Third']) await raise(title);
 
     await reads('First');
-    await press('y');
+    await choose('y');
     await reads('Second');
-    await press('n');
+    await choose('n');
     await reads('Third');
-    await press('N', 'not yet!', '\x7f', '\r');
+    await choose('N', 'not yet!', '\x7f', '\r');
     await shows('Nothing is waiting');
 
     expect(await hr.prompts.list()).toMatchObject([
@@ -149,18 +87,20 @@ describe('answers', () => {
   });
 
   test('m remembers as far as the next key says', async () => {
-    const { hr, raise, reads, press, shows } = await openInbox();
+    const { hr, raise, reads, shows, press } = await openInbox();
     await raise('List', shell('ls'));
     await reads('List');
 
-    await press('m', 's');
+    await press('m');
+    await reads('List');
+    await press('s', '\r');
     await shows('Approved');
 
     expect(await hr.grants.list()).toMatchObject([{ tool: 'shell', session: 'agent', anyInput: false }]);
   });
 
   test('a question takes typed or pasted text, a digit, or a typed number among many choices', async () => {
-    const { session, reads, press } = await openInbox();
+    const { session, reads, clock, press, choose } = await openInbox();
     const many = Array.from({ length: 12 }, (_, n) => `zone-${n + 1}`);
     const outcomes = [
       session.question({ title: 'Name' }),
@@ -169,11 +109,15 @@ describe('answers', () => {
     ];
 
     await reads('Name');
-    await press('y', 'r', '\r', 'q', paste('uiet\rriver\r'), '\r');
+    await press('q', 'u', paste('iet\rriver\r'), '\r');
     await reads('Region');
-    await press('3', '2');
+    await press('3');
+    await clock.advance(PAUSE_MS);
+    await choose('2');
     await reads('Zone');
-    await press('G', 'r', '1', '2', '\r');
+    await choose('G');
+    await reads('Zone');
+    await press('1', '2', '\r');
 
     expect((await Promise.all(outcomes)).map(({ answer }) => answer)).toEqual([
       'quiet\nriver',
@@ -186,7 +130,7 @@ describe('answers', () => {
     ['d', 'succeeded'],
     ['t', 'approved'],
   ])('%s settles an unknown call, which is then %s', async (key, state) => {
-    const { hr, session, reads, press, shows, states } = await openInbox();
+    const { hr, session, reads, shows, states, choose } = await openInbox();
     const abort = new AbortController();
     const onOpen = ({ id }) => hr.prompts.approve(id);
     await session.guard({ title: 'Migrate', tool: 'migrate', key: 1, signal: abort.signal, onOpen }, () => {
@@ -197,7 +141,7 @@ describe('answers', () => {
     await shows('outcome of this call is unknown');
     await reads('Migrate');
 
-    await press('y', key);
+    await choose(key);
     await shows('Nothing is waiting');
 
     expect(await states()).toEqual([state]);
@@ -214,66 +158,72 @@ describe('a prompt that the human has not seen', () => {
   }
 
   test('takes no key that was meant for the one whose place it has just taken', async () => {
-    const { hr, ids, shows, press, clock, states, text } = await twoPrompts();
+    const { hr, ids, shows, clock, states, text, choose } = await twoPrompts();
     await hr.prompts.deny(ids[0]);
     await shows('❯.*Second');
 
     await clock.advance(ARMING_MS - 1);
-    await press('y');
+    await choose('y');
     expect(text()).toContain('Too soon');
     expect(await states()).toEqual(['denied', 'pending']);
 
     await clock.advance(ARMING_MS);
-    await press('y');
+    await choose('y');
     expect(await states()).toEqual(['denied', 'approved']);
   });
 
   test('takes no early key that a busy process reads late', async () => {
-    const { hr, ids, shows, press, clock, states } = await twoPrompts();
+    const { hr, ids, shows, clock, states, choose } = await twoPrompts();
     await hr.prompts.deny(ids[0]);
     await shows('❯.*Second');
 
     clock.stall(2 * ARMING_MS);
     await clock.advance(0);
-    await press('y');
+    await choose('y');
     expect(await states()).toEqual(['denied', 'pending']);
 
     await clock.advance(ARMING_MS);
-    await press('y');
+    await choose('y');
     expect(await states()).toEqual(['denied', 'approved']);
   });
 
   test('does not take the cursor when the list shifts under it', async () => {
-    const { hr, ids, raise, shows, reads, press, states } = await twoPrompts();
+    const { hr, ids, raise, shows, reads, states, press, choose } = await twoPrompts();
     await raise('Third');
     await press(DOWN);
     await reads('Second');
 
     await hr.prompts.deny(ids[0]);
     await shows('1 of 2');
-    await press('y');
+    await choose('y');
 
     expect(await states()).toEqual(['denied', 'approved', 'pending']);
   });
 
   test('is not answered by a double press, or by a key that is held for seconds', async () => {
-    const { shows, press, clock, states } = await twoPrompts();
+    const { shows, clock, states, press, choose } = await twoPrompts();
 
-    await press('yy');
-    await shows('❯.*Second');
+    await press('y', 'y');
+    await clock.advance(PAUSE_MS);
+    expect(await states()).toEqual(['pending', 'pending']);
+
+    await press('y');
     await clock.advance(660);
+    await shows('❯.*Second');
     for (let repeat = 0; repeat < 100; repeat++) {
-      await press('y');
+      await choose('y');
       await clock.advance(40);
     }
 
+    await clock.advance(PAUSE_MS);
     expect(await states()).toEqual(['approved', 'pending']);
   });
 
   test('is not answered straight after a move', async () => {
-    const { press, states } = await twoPrompts();
+    const { states, press, choose } = await twoPrompts();
 
-    await press('j', 'y');
+    await press('j');
+    await choose('y');
 
     expect(await states()).toEqual(['pending', 'pending']);
   });
@@ -281,17 +231,17 @@ describe('a prompt that the human has not seen', () => {
   test.each([paste('y'), 'yes, and no\r'])(
     'is not answered by pasting %j, and nor is any other',
     async (pasted) => {
-      const { press, states } = await twoPrompts();
+      const { states, choose } = await twoPrompts();
 
-      await press(pasted);
+      await choose(pasted);
 
       expect(await states()).toEqual(['pending', 'pending']);
     },
   );
 
   test('does not get the rest of a reason whose prompt has gone', async () => {
-    const { hr, ids, shows, press, clock, states } = await twoPrompts();
-    await press('N', 'w', 'h');
+    const { hr, ids, shows, clock, states, press, choose } = await twoPrompts();
+    await choose('N', 'w', 'h');
     await hr.prompts.approve(ids[0], { by: 'bob' });
     await shows('no longer waiting');
 
@@ -307,7 +257,7 @@ describe('what does not fit', () => {
   const padded = shell('sh', '-c', `echo hello${' '.repeat(3000)}; rm -rf data`);
 
   test('is announced, and cannot be approved until its end has been on the screen', async () => {
-    const { raise, reads, press, text, states } = await openInbox();
+    const { raise, reads, text, states, press } = await openInbox();
     await raise('Greet', padded);
     await reads('Greet');
 
@@ -317,28 +267,29 @@ describe('what does not fit', () => {
 
     await press(' ', ' ', 'm');
     expect(text()).toMatch(/▲ \d+ lines above[^]*; rm -rf data'[^]*host: "box"/);
-    await press('s');
+    await reads('Greet');
+    await press('s', '\r');
     expect(await states()).toEqual(['approved']);
   });
 
   test('can be denied unread', async () => {
-    const { raise, reads, press, states } = await openInbox();
+    const { raise, reads, states, choose } = await openInbox();
     await raise('Greet', padded);
     await reads('Greet');
 
-    await press('n');
+    await choose('n');
 
     expect(await states()).toEqual(['denied']);
   });
 
   test('takes no answer in a window too small to show it', async () => {
-    const { raise, reads, resize, press, clock, text, states } = await openInbox();
+    const { raise, reads, resize, clock, text, states, choose } = await openInbox();
     await raise('Deploy');
     await reads('Deploy');
 
     await resize({ columns: 40, rows: 4 });
     await clock.advance(ARMING_MS);
-    await press('y');
+    await choose('y');
 
     expect(text()).toContain('too small');
     expect(await states()).toEqual(['pending']);
@@ -360,7 +311,7 @@ describe('what does not fit', () => {
   });
 
   test('among thousands of prompts, the list follows the cursor', async () => {
-    const { raise, shows, press, text } = await openInbox();
+    const { raise, shows, text, press } = await openInbox();
     await Promise.all(Array.from({ length: 2000 }, (_, n) => raise(`Step ${n + 1}.`)));
     await shows('1 of 2000');
 
@@ -380,17 +331,17 @@ describe('a task', () => {
   }
 
   test('in review rings, stands beside prompts, and is accepted once it has been read', async () => {
-    const { hr, board, attempt, raise, reads, shows, press, screen, text, clock } = await openTaskInbox();
+    const { hr, board, attempt, raise, reads, shows, screen, text, clock, choose } = await openTaskInbox();
     await attempt.requestReview({ summary: 'Look at the tests' });
     await shows('❯ review +ship');
-    await press('y');
+    await choose('y');
     expect([screen.rings, text()]).toEqual([1, expect.stringContaining('Too soon')]);
     await clock.advance(1);
     await raise('Deploy?');
     expect((await hr.inbox()).map(({ kind }) => kind)).toEqual(['task', 'ask']);
 
     await reads('Ship it');
-    await press('y');
+    await choose('y');
 
     await shows('Accepted ship');
     expect((await board.get('ship')).state).toBe('done');
@@ -400,21 +351,21 @@ describe('a task', () => {
     ['requestReview', { summary: 'Done' }, 'c', 'feedback'],
     ['block', { reason: 'Stuck' }, 'U', 'unblock'],
   ])('after %s goes back with what the human typed', async (report, words, key, kind) => {
-    const { board, attempt, reads, shows, press } = await openTaskInbox();
+    const { board, attempt, reads, shows, choose } = await openTaskInbox();
     await attempt[report](words);
     await reads('Ship it');
 
-    await press(key, paste('Try again'), '\r');
+    await choose(key, paste('Try again'), '\r');
 
     await shows('Its state is ready');
     expect((await board.get('ship')).comments).toMatchObject([{ kind, by: 'ann', text: 'Try again' }]);
   });
 
   test('that is blocked again is a new item, which a half-typed note does not reach', async () => {
-    const { board, attempt, reads, shows, press } = await openTaskInbox();
+    const { board, attempt, reads, shows, press, choose } = await openTaskInbox();
     await attempt.block({ reason: 'Stuck' });
     await reads('Ship it');
-    await press('U', paste('Go'));
+    await choose('U', paste('Go'));
 
     await Promise.all([board.unblock('ship'), board.block('ship', { reason: 'Stuck', by: 'bot' })]);
     await shows('no longer waiting');
@@ -425,7 +376,7 @@ describe('a task', () => {
   });
 
   test('has its missed call approved only after all of the call was shown', async () => {
-    const { hr, attempt, reads, shows, press, text, clock } = await openTaskInbox({ columns: 80, rows: 14 });
+    const { hr, attempt, reads, shows, text, clock, press, choose } = await openTaskInbox({ columns: 80, rows: 14 });
     const call = { tool: 'write', input: { text: `${'padding\n'.repeat(100)}the very end` } };
     const session = hr.session(attempt.task.session);
     await session.raise({ title: 'Write it', expiresIn: '1s', ...call });
@@ -433,11 +384,12 @@ describe('a task', () => {
     await attempt.complete();
     await reads('Ship it');
 
-    await press('y');
+    await choose('y');
     expect(text()).toContain('Part of it is out of sight');
     await press('G');
     await shows('the very end');
-    await press('y');
+    await reads('Ship it');
+    await choose('y');
 
     await shows('approved its missed call once');
     expect(await hr.grants.list()).toMatchObject([{ session: session.name, ...call }]);
@@ -466,13 +418,14 @@ test("an agent's edit is a diff, and its command's prefix is offered with all th
   await inbox.reads('npm test');
   await inbox.press('m');
   await inbox.shows('p "npm test" with any arguments, in /shop and its worktrees');
-  await inbox.press('p');
+  await inbox.reads('npm test');
+  await inbox.press('p', '\r');
   await asked.decision();
   expect(await inbox.hr.grants.list()).toMatchObject([{ prefix: { words: ['npm', 'test'] } }]);
 });
 
 test('a review shows its diff as text, and an accept of a commit that has been replaced shows the new one', async () => {
-  const { hr, shows, reads, press, text } = await openInbox({ columns: 100, rows: 50 });
+  const { hr, shows, reads, text, choose } = await openInbox({ columns: 100, rows: 50 });
   const board = hr.board();
   await board.add({ title: 'Ship it', key: 'ship', workspace: { worktree: newRepository() } });
   const handler = (_, { cwd }) => writeFileSync(join(cwd, 'a'), 'first \x1b[2J\n');
@@ -484,17 +437,17 @@ test('a review shows its diff as text, and an accept of a commit that has been r
   writeFileSync(join(folder, 'a'), 'second\n');
   git(folder, 'commit', '-am', 'Replace');
   await reads('Ship it');
-  await press('y');
+  await choose('y');
   await shows(/\+second/);
   expect((await board.get('ship')).state).toBe('review');
 
   await reads('Ship it');
-  await press('y');
+  await choose('y');
   await shows('Accepted ship');
 });
 
 test('an approval that nobody ran comes back, and takes only the key that takes it back', async () => {
-  const { hr, session, clock, shows, reads, press, text } = await openInbox();
+  const { hr, session, clock, shows, reads, text, choose } = await openInbox();
   const { id } = await session.propose({ tool: 'refund', key: 1 });
   await hr.prompts.approve(id, { by: 'ada' });
   clock.stall('15m');
@@ -503,7 +456,9 @@ test('an approval that nobody ran comes back, and takes only the key that takes 
   await clock.advance(1000);
   await reads('refund');
   expect(text()).toMatch(/not run[^]*n take the approval back/);
-  await press('y', 'n');
+  await choose('y');
+  await clock.advance(PAUSE_MS);
+  await choose('n');
   await shows('Took back the approval');
   expect(await hr.prompts.get(id)).toMatchObject({ state: 'denied', by: 'ann' });
 });

@@ -1,13 +1,9 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { createMachine } from 'xstate';
 import { errandMachine } from '../fixtures/errand.js';
+import { attemptAt } from '../support/inbox-items.js';
 import { startProgram } from '../support/programs.js';
 import { dashboard, inChromium } from './browser.js';
-
-async function attemptAt(board, title) {
-  await board.add({ title, key: title });
-  return (await board.claim({ worker: 'worker' })).attempt;
-}
 
 inChromium(() => {
   test('a human approves, edits and denies commands that other processes wait on', async () => {
@@ -172,6 +168,7 @@ inChromium(() => {
     expect(await hr.prompts.get(first.id)).toMatchObject({ state: 'pending' });
     await page.clock.pauseAt((await page.evaluate('Date.now()')) + 8000);
     await press('y', 'Approve');
+    await page.keyboard.press('Enter');
     await heading('Second');
     await page.keyboard.press('y');
     await page.clock.resume();

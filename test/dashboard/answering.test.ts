@@ -1,0 +1,112 @@
+import { expect, test } from 'vitest';
+import { ask, ITEMS } from '../support/inbox-items.js';
+import { dashboard, inChromium } from './browser.js';
+
+/** Whether all of it is on the screen, with nothing over its middle. */
+const isInView = (locator) =>
+  locator.evaluate((element) => {
+    const { left, top, right, bottom } = element.getBoundingClientRect();
+    const hit = document.elementFromPoint((left + right) / 2, (top + bottom) / 2);
+    return top >= 0 && bottom <= innerHeight && element.contains(hit);
+  });
+
+inChromium(() => {
+  test("drafts outlast another row, another section and a reload, and an edit's fault is in view", async () => {
+    const { hr, page, server, row, button, heading, accessible } = await dashboard();
+    const question = await ask(hr, { title: 'Branch?' });
+    const input = { sum: 5, note: 'line\n'.repeat(30) };
+    const schema = { properties: { sum: { maximum: 100 } } };
+    const refund = await hr.session('agent').raise({ title: 'Refund', tool: 'refund', input, schema });
+    await page.goto(server.link);
+    await page.getByLabel('Your reply').fill('the release');
+    await accessible();
+
+    await row('Refund').click();
+    await heading('Refund');
+    await page.locator('.end').scrollIntoViewIfNeeded();
+    await button('Edit').click();
+    const [sum, alert] = [page.getByLabel('sum'), page.getByRole('article').getByRole('alert')];
+    await sum.fill('1e999');
+    await page.getByLabel('note').press('Control+End');
+    await page.keyboard.press('Control+Enter');
+    await alert.getByText('The number 1e999 is too large').waitFor();
+    expect([await isInView(alert), await isInView(sum)]).toEqual([true, true]);
+    await accessible();
+    await sum.fill('500');
+    expect(await alert.textContent()).toBe('');
+    await page.keyboard.press('Control+Enter');
+    await alert.getByText('must be <= 100').waitFor();
+    await sum.fill('50');
+
+    await page.goto(`${server.localUrl}/#/grants`);
+    await page.reload();
+    await page.getByRole('link', { name: 'Inbox' }).click();
+    await button('Send').waitFor();
+    await page.getByLabel('Your reply').press('End');
+    await page.keyboard.type(' branch\n');
+    expect(await hr.prompts.wait(question)).toMatchObject({ answer: 'the release branch' });
+    await heading('Refund');
+    await page.locator('.end').scrollIntoViewIfNeeded();
+    await button('Approve the edit').click();
+    expect(await refund.decision()).toMatchObject({ status: 'approved', input: { ...input, sum: 50 } });
+    await expect.poll(() => page.evaluate('Object.keys(sessionStorage).join()')).not.toContain('draft');
+  });
+
+  test('a phone has room to read and Deny in reach, and offers another try only where it can run', async () => {
+    const { hr, page, server, heading } = await dashboard({ phone: true });
+    const choices = [...'ABCDEF'].map((name) => `${name}: ${'move the orders over in batches, '.repeat(3)}`);
+    const id = await ask(hr, { title: 'Which plan?', choices });
+    await page.goto(server.link);
+    await page.goto(`${server.localUrl}/#/inbox/${id}`);
+    await heading('Which plan?');
+    for (const [width, height] of [
+      [390, 720],
+      [720, 390],
+      [844, 390],
+    ]) {
+      await page.setViewportSize({ width, height });
+      expect((await page.locator('.reading').boundingBox()).height).toBeGreaterThan(190);
+      expect(await isInView(page.getByRole('button', { name: 'Deny', exact: true }))).toBe(true);
+    }
+
+    const retry = page.getByRole('button', { name: 'Allow another try' });
+    await page.goto(`${server.localUrl}/#/inbox/${(await ITEMS.unknown(hr, 'Keyless', null)).id}`);
+    await page.getByText('It cannot be tried again').waitFor();
+    expect(await retry.count()).toBe(0);
+    await page.goto(`${server.localUrl}/#/inbox/${(await ITEMS.unknown(hr, 'Keyed')).id}`);
+    await page.getByText('Its asker must run again').waitFor();
+    await retry.tap();
+    await page.getByText('Allowed another try, when its asker runs again').waitFor();
+  });
+
+  test("grants, conches and waiters come a page at a time, and a person's grants are only their own", async () => {
+    const { hr, page, server, button, heading } = await dashboard();
+    const numbers = Array.from({ length: 53 }, (_, index) => String(index).padStart(2, '0'));
+    for (const number of numbers) {
+      const { id } = await hr.session('agent').raise({ title: 'Run', tool: `tool-${number}` });
+      await hr.prompts.approve(id, { remember: 'always', by: number === '51' ? 'fay' : 'eve' });
+      await hr.conch('room-00').enqueue(`agent-${number}`);
+      await hr.conch(`room-${number}`).enqueue('critic');
+    }
+    await page.goto(server.link);
+    for (const [section, of, last] of [
+      ['grants', 'grants', 'tool-52'],
+      ['conches', 'waiters', 'agent-52'],
+      ['conches', 'conches', 'room-52'],
+    ]) {
+      await page.goto(`${server.localUrl}/#/${section}`);
+      const more = button(`Show more ${of}`);
+      await more.waitFor();
+      expect(await page.getByText(last).count()).toBe(0);
+      await more.click();
+      await page.getByText(last).waitFor();
+      expect(await more.count()).toBe(0);
+    }
+
+    await page.goto(`${server.localUrl}/#token=${(await hr.people.add('fay')).token}`);
+    await page.getByRole('banner').getByText('fay').waitFor();
+    await page.goto(`${server.localUrl}/#/grants`);
+    await heading('tool-51');
+    expect(await page.locator('.grant').count()).toBe(1);
+  });
+});
