@@ -1,5 +1,6 @@
 import type { Prompt } from '../../index.js';
 import { lineDiff, partsOf, type CallPart, type DiffLine } from '../../text/call-parts.js';
+import { anotherTryText } from '../../text/another-try.js';
 import { approversText } from '../../text/approvers.js';
 import {
   argvOf,
@@ -34,7 +35,7 @@ export function promptDetail(prompt: Prompt, width: number): Line[] {
 
   return [
     ...(state === 'unknown'
-      ? wrapWords(`The outcome of this call is unknown (run ${run}). ${reason}`, width, 'red')
+      ? wrapWords(`The outcome of this call is unknown (run ${run}). ${reason} ${anotherTryText(prompt)}`, width, 'red')
       : []),
     ...(notRun ? wrapWords(notRun, width, 'red') : []),
     ...wrap(asker, width),
