@@ -13,7 +13,8 @@ export function parseExactJson(json: string): unknown {
     if (token === '{') keysOfOpenObjects.push(new Set());
     else if (token === '}') keysOfOpenObjects.pop();
     else if (!token.startsWith('"')) checkNumber(token);
-    else if (token.endsWith(':')) checkKey(json.slice(index, index + token.length - 1), keysOfOpenObjects.at(-1));
+    else if (token.endsWith(':'))
+      checkKey(json.slice(index, index + token.length - 1), keysOfOpenObjects.at(-1));
   }
   return value;
 }

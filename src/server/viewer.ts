@@ -1,5 +1,6 @@
 import type { Context } from 'hono';
 import { detailOf, rowOf, type ItemDetail } from '../dashboard/view/inbox-item.js';
+import { PAGE_SIZE, pageOf, type Page } from '../dashboard/view/page.js';
 import type {
   Grant,
   Identity,
@@ -97,6 +98,11 @@ export class Viewer {
   /** A person's are those that they gave. */
   async grants(): Promise<Grant[]> {
     return (await this.#hr.grants.list()).filter(({ by }) => !this.person || by === this.person.by);
+  }
+
+  async pageOfGrants(after?: number): Promise<Page<Grant>> {
+    const found = await this.#hr.grants.listPart({ after, limit: PAGE_SIZE + 1, by: this.person?.by });
+    return pageOf(found, PAGE_SIZE, ({ seq }) => seq);
   }
 
   /** Those of the events that they may hear of. */

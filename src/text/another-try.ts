@@ -2,7 +2,8 @@ import type { Prompt } from '../index.js';
 
 type Unknown = Pick<Prompt, 'keyed' | 'editable' | 'requestedInput'>;
 
-const isEditBarred = ({ editable, requestedInput }: Unknown) => editable === false && requestedInput !== undefined;
+const isEditBarred = ({ editable, requestedInput }: Unknown) =>
+  editable === false && requestedInput !== undefined;
 
 /** Whether anything could run a call of unknown outcome again, if a human allowed it. */
 export const canBeTriedAgain = (prompt: Unknown): boolean => prompt.keyed && !isEditBarred(prompt);

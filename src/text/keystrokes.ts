@@ -50,16 +50,27 @@ export const isTyping = ({ wasTyped, lastAt }: Keystrokes, now: number): boolean
   wasTyped && now - lastAt < PAUSE_MS;
 
 /** What a character means, given those before it. */
-export function hear(before: Keystrokes, key: string, now: number, situation: Situation): [Keystrokes, Verdict] {
+export function hear(
+  before: Keystrokes,
+  key: string,
+  now: number,
+  situation: Situation,
+): [Keystrokes, Verdict] {
   const verdict = judge(before, key, now, situation);
   const isPatient = situation.role === 'grants' || (situation.takesText && situation.role === 'answers');
-  const waiting = verdict.type === 'wait' ? { key, dueAt: now + (isPatient ? PAUSE_MS : ALONE_MS) } : undefined;
+  const waiting =
+    verdict.type === 'wait' ? { key, dueAt: now + (isPatient ? PAUSE_MS : ALONE_MS) } : undefined;
   // Whoever has scrolled with Space may answer at once.
   const lastAt = key === ' ' && verdict.type === 'act' ? before.lastAt : now;
   return [{ lastAt, wasTyped: verdict === TYPING, waiting }, verdict];
 }
 
-function judge(before: Keystrokes, key: string, now: number, { role, isArmed, takesText }: Situation): Verdict {
+function judge(
+  before: Keystrokes,
+  key: string,
+  now: number,
+  { role, isArmed, takesText }: Situation,
+): Verdict {
   if (isTyping(before, now)) return TYPING;
   if (before.waiting) {
     if (role === 'looks' && key === before.waiting.key) return { type: 'act', times: 2 };

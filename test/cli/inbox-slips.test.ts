@@ -100,18 +100,21 @@ test('a busy process reads the rest of a word before it acts on the first letter
   expect(await states()).toEqual(['pending']);
 });
 
-test.each([paste('main\rplease\r'), 'main\rplease\r'])('pasting %j at a question sends nothing until Enter', async (pasted) => {
-  const { hr, reads, press, states } = await openInbox();
-  const id = await ask(hr, { title: 'Branch?' });
-  await reads('Branch');
+test.each([paste('main\rplease\r'), 'main\rplease\r'])(
+  'pasting %j at a question sends nothing until Enter',
+  async (pasted) => {
+    const { hr, reads, press, states } = await openInbox();
+    const id = await ask(hr, { title: 'Branch?' });
+    await reads('Branch');
 
-  await press(pasted);
-  await reads('Branch');
-  expect(await states()).toEqual(['pending']);
+    await press(pasted);
+    await reads('Branch');
+    expect(await states()).toEqual(['pending']);
 
-  await press('\r');
-  expect(await hr.prompts.wait(id)).toMatchObject({ answer: 'main\nplease' });
-});
+    await press('\r');
+    expect(await hr.prompts.wait(id)).toMatchObject({ answer: 'main\nplease' });
+  },
+);
 
 test('a reason outlasts Esc and a look at another item', async () => {
   const { hr, raise, reads, shows, press, choose } = await openInbox();

@@ -376,7 +376,10 @@ describe('a task', () => {
   });
 
   test('has its missed call approved only after all of the call was shown', async () => {
-    const { hr, attempt, reads, shows, text, clock, press, choose } = await openTaskInbox({ columns: 80, rows: 14 });
+    const { hr, attempt, reads, shows, text, clock, press, choose } = await openTaskInbox({
+      columns: 80,
+      rows: 14,
+    });
     const call = { tool: 'write', input: { text: `${'padding\n'.repeat(100)}the very end` } };
     const session = hr.session(attempt.task.session);
     await session.raise({ title: 'Write it', expiresIn: '1s', ...call });

@@ -21,7 +21,9 @@ async function stillPage(device = {}) {
   const pass = (ms) => page.clock.runFor(ms);
   /** Lets time pass until it is there. */
   const until = (locator) =>
-    expect.poll(async () => (await pass(ARMING_MS), locator.count()), { timeout: 20_000, interval: 0 }).toBeGreaterThan(0);
+    expect
+      .poll(async () => (await pass(ARMING_MS), locator.count()), { timeout: 20_000, interval: 0 })
+      .toBeGreaterThan(0);
   const opens = async (title) => {
     await until(desk.row(title));
     await desk.row(title).click();
@@ -112,7 +114,11 @@ inChromium(() => {
     await until(button('Deny'));
     const input = await page.context().newCDPSession(page);
     await input.send('Input.imeSetComposition', { text: 'だめ', selectionStart: 2, selectionEnd: 2 });
-    await input.send('Input.dispatchKeyEvent', { type: 'rawKeyDown', key: 'Enter', windowsVirtualKeyCode: 229 });
+    await input.send('Input.dispatchKeyEvent', {
+      type: 'rawKeyDown',
+      key: 'Enter',
+      windowsVirtualKeyCode: 229,
+    });
     await input.send('Input.insertText', { text: '駄目' });
     await pass(PAUSE_MS);
     expect(sent).toEqual([]);

@@ -2,8 +2,11 @@ import fc from 'fast-check';
 import { ALONE_MS, PAUSE_MS } from '../../src/text/keystrokes.js';
 
 /** Among them, a word begins with each key of either inbox, and some are spelt with nothing else. */
-const WORDS = `yes Yes no Nope make main my me edit each reply release done dd try the use Use check can just jury
-keep k b both go Good quit a I always Sure SAP man 1 2 12 3rd it, that's naïve please? (ok) -rf 日本語`.split(/\s+/);
+const WORDS =
+  `yes Yes no Nope make main my me edit each reply release done dd try the use Use check can just jury
+keep k b both go Good quit a I always Sure SAP man 1 2 12 3rd it, that's naïve please? (ok) -rf 日本語`.split(
+    /\s+/,
+  );
 
 const word = fc.constantFrom(...WORDS);
 

@@ -98,7 +98,10 @@ function approvals({ tool, rememberable, approvers }: Prompt): Binding[] {
 
 function replies(prompt: Prompt): Binding[] {
   if (wantsText(prompt)) return [];
-  return choicesOf(prompt).map((text, index) => ({ key: String(index + 1), answer: { verb: 'reply', text } }));
+  return choicesOf(prompt).map((text, index) => ({
+    key: String(index + 1),
+    answer: { verb: 'reply', text },
+  }));
 }
 
 /** Whether its reply is typed, which takes no key to begin. With ten choices or more, the 1 of 12 would answer. */

@@ -74,6 +74,8 @@ function legendOf(state: InboxState, cursor: Cursor): Line[] {
   if (mode.name === 'remembering') return [...answers, hint('esc', 'back')];
   const picks =
     answers.length < bindings.length ? [hint(`1-${choicesOf(item).length}`, 'pick', isArmed(state))] : [];
-  const typed = wantsText(item) ? [hint('type', item.kind === 'question' && item.choices ? 'a number' : 'a reply', isArmed(state))] : [];
+  const typed = wantsText(item)
+    ? [hint('type', item.kind === 'question' && item.choices ? 'a number' : 'a reply', isArmed(state))]
+    : [];
   return [...typed, ...picks, ...answers, hint('↑↓', 'move'), hint('q', 'quit')];
 }

@@ -74,7 +74,9 @@ export function press(state: InboxState, key: Key): Pressed {
 /** Lets the waiting key act, once it has stood alone for long enough. */
 export function pressIfDue(state: InboxState): Pressed {
   const { waiting } = state.keystrokes;
-  return waiting && state.monotonicNow >= waiting.dueAt ? act(withoutWaitingKey(state), waiting.key) : { state };
+  return waiting && state.monotonicNow >= waiting.dueAt
+    ? act(withoutWaitingKey(state), waiting.key)
+    : { state };
 }
 
 function pressCharacter(before: InboxState, key: string, replyTo: Cursor | undefined): Pressed {
@@ -159,7 +161,12 @@ function type(state: InboxState, cursor: Cursor, mode: Typing, key: Key, layout:
     case 'ctrl+u':
       return typed('');
     case 'escape':
-      return { state: backToList({ ...state, drafts: { ...state.drafts, [draftName(cursor, mode)]: mode.text } }, cursor) };
+      return {
+        state: backToList(
+          { ...state, drafts: { ...state.drafts, [draftName(cursor, mode)]: mode.text } },
+          cursor,
+        ),
+      };
     case 'return':
       if (key.pasted) return typed(`${mode.text}\n`);
       if (mode.verb === 'reply' && !cursor.hasShownEnd) return { state: scroll(state, cursor, layout, 1) };

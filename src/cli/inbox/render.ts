@@ -144,7 +144,10 @@ function statusLine({ notice, size, keystrokes }: InboxState, cursor: Cursor): L
   if (binding) {
     const what = binding.label ?? `pick ${binding.key}`;
     const hint = `${wantsText(item) ? 'type on to reply' : 'enter: now'}, esc: call it off`;
-    return [{ text: `${what}…`, tone: 'bold' }, { text: `  ${hint}`, tone: 'dim' }];
+    return [
+      { text: `${what}…`, tone: 'bold' },
+      { text: `  ${hint}`, tone: 'dim' },
+    ];
   }
   if (mode.name === 'browsing') return [notice ?? ''];
   if (mode.name === 'remembering')

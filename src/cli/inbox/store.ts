@@ -58,7 +58,8 @@ export function createInboxStore(context: InboxState, effects: InboxEffects) {
         cursor: state.cursor && { ...state.cursor, armsAt: undefined },
       }),
 
-      ticked: (state, { time }: { time: Time }, enqueue) => carryOut(pressIfDue(withTime(state, time)), enqueue),
+      ticked: (state, { time }: { time: Time }, enqueue) =>
+        carryOut(pressIfDue(withTime(state, time)), enqueue),
 
       sent: (state, { notice }: { notice: Notice }) => ({ ...state, notice }),
     },

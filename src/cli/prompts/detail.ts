@@ -35,7 +35,11 @@ export function promptDetail(prompt: Prompt, width: number): Line[] {
 
   return [
     ...(state === 'unknown'
-      ? wrapWords(`The outcome of this call is unknown (run ${run}). ${reason} ${anotherTryText(prompt)}`, width, 'red')
+      ? wrapWords(
+          `The outcome of this call is unknown (run ${run}). ${reason} ${anotherTryText(prompt)}`,
+          width,
+          'red',
+        )
       : []),
     ...(notRun ? wrapWords(notRun, width, 'red') : []),
     ...wrap(asker, width),

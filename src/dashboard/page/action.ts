@@ -38,7 +38,9 @@ export async function perform({ path, body = {}, confirmation, refusals }: Actio
     const { status, reason } = await api.post<{ status: string; reason?: string }>(pathOf(...path), body);
     const isGood = !refusals?.[status] && ['recorded', 'counted', 'duplicate'].includes(status);
     const success = status === 'counted' ? ['Your vote is counted.', reason].join(' ') : confirmation;
-    const refusal = [refusals?.[status] ?? REFUSALS[status] ?? 'Nothing has changed.', reason].filter(Boolean).join(' ');
+    const refusal = [refusals?.[status] ?? REFUSALS[status] ?? 'Nothing has changed.', reason]
+      .filter(Boolean)
+      .join(' ');
     notice.set({ isGood, text: isGood ? success : refusal });
     return isGood;
   } catch (error) {

@@ -60,11 +60,7 @@ function Conch({ name, state, holder, queue }: ConchSummary) {
         <Badge state={state} />
         <a href={hrefOf('actors', 'conch', name)}>Chart and history</a>
       </header>
-      {holder ? (
-        <HolderView name={name} holder={holder} />
-      ) : (
-        <p class="holder faint">The floor is free.</p>
-      )}
+      {holder ? <HolderView name={name} holder={holder} /> : <p class="holder faint">The floor is free.</p>}
       <ol aria-label="Queue">
         <Waiters name={name} waiters={queue.items} first={0} />
         {queue.next !== undefined && <LaterWaiters name={name} start={queue.next} />}
@@ -150,11 +146,7 @@ function HolderView({ name, holder }: { name: string; holder: ConchHolder }) {
           )}
         </p>
       </div>
-      {!outside && (
-        <ActionButton act={act}>
-          {force ? 'Clear by force' : 'End the turn'}
-        </ActionButton>
-      )}
+      {!outside && <ActionButton act={act}>{force ? 'Clear by force' : 'End the turn'}</ActionButton>}
     </div>
   );
 }

@@ -1,5 +1,6 @@
 import type { Handraise, Prompt, PromptReceipt, Task, TaskReceipt } from '../../index.js';
 import type { ChatItem, PlatformName } from '../../internal.js';
+import { canBeTriedAgain } from '../../text/another-try.js';
 import { excerpt } from '../../text/describe.js';
 import { previewLine } from '../../text/preview.js';
 import type { Button } from './platform.js';
@@ -31,7 +32,8 @@ export function answersTo({ item, missed }: ChatItem, isWhole: boolean): Answer[
   return all.filter(({ needsWhole }) => isWhole || !needsWhole);
 }
 
-function promptAnswers({ id, kind, state, digest, run, choices, notRun }: Prompt): Answer[] {
+function promptAnswers(prompt: Prompt): Answer[] {
+  const { id, kind, state, digest, run, choices, notRun } = prompt;
   if (state === 'unknown') {
     const settle = (name: 'done' | 'retry', label: string): Answer => ({
       name,
@@ -39,7 +41,10 @@ function promptAnswers({ id, kind, state, digest, run, choices, notRun }: Prompt
       needsWhole: true,
       give: ({ hr, ...who }) => hr.prompts.settle(id, { ...who, as: name, run }),
     });
-    return [settle('done', 'It is done'), settle('retry', 'Allow another try')];
+    return [
+      settle('done', 'It is done'),
+      ...(canBeTriedAgain(prompt) ? [settle('retry', 'Allow another try')] : []),
+    ];
   }
 
   const deny: Answer = {

@@ -60,8 +60,12 @@ export class Grants {
     const filter = { states: activeGrantStates, createdAfter: after };
     // No index has the giver, but the inputs, which are what is large, are read only for the part.
     const found = await reader.find(grantKind, filter, by === undefined ? limit : Infinity);
-    const part = found.filter(({ snapshot }) => by === undefined || snapshot.context.grantedBy === by).slice(0, limit);
-    return Promise.all(part.map(async (grant) => ({ ...(await viewGrant(reader, grant)), seq: grant.row.createdSeq })));
+    const part = found
+      .filter(({ snapshot }) => by === undefined || snapshot.context.grantedBy === by)
+      .slice(0, limit);
+    return Promise.all(
+      part.map(async (grant) => ({ ...(await viewGrant(reader, grant)), seq: grant.row.createdSeq })),
+    );
   }
 
   /** Later requests ask again. What the grant has already approved stays approved. */

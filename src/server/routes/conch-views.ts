@@ -15,7 +15,10 @@ export function conchViewRoutes(hr: Handraise): Hono {
       return c.json({ items: await Promise.all(items.map(summaryOf)), next });
     })
     .get('/queue', async (c) => {
-      const { conch, cursor } = checkedQuery(c, { conch: z.string(), cursor: z.coerce.number().int().nonnegative() });
+      const { conch, cursor } = checkedQuery(c, {
+        conch: z.string(),
+        cursor: z.coerce.number().int().nonnegative(),
+      });
       return c.json(waitersFrom((await hr.conch(conch).status()).queue, cursor));
     });
 }

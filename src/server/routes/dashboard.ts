@@ -3,7 +3,7 @@ import { createMachine } from 'xstate';
 import * as z from 'zod';
 import { chartOf } from '../../dashboard/view/chart-of.js';
 import { rowOf } from '../../dashboard/view/inbox-item.js';
-import { MOST_HISTORY, MOST_LISTED, type ActorSummary, type NamedConch } from '../../dashboard/view/lists.js';
+import { MOST_HISTORY, MOST_LISTED, type ActorSummary } from '../../dashboard/view/lists.js';
 import type { Handraise, JournalEvent } from '../../index.js';
 import type { Authenticated } from '../access.js';
 import { found } from '../api-error.js';
@@ -11,6 +11,7 @@ import { followInbox } from '../overview.js';
 import { checkedQuery } from '../request.js';
 import { viewerOf } from '../viewer.js';
 import { boardViewRoutes } from './board-view.js';
+import { conchViewRoutes } from './conch-views.js';
 
 const text = z.string();
 const count = z.coerce.number().int().nonnegative();
@@ -20,6 +21,10 @@ const count = z.coerce.number().int().nonnegative();
 export function inboxViewRoutes(hr: Handraise): Hono<Authenticated> {
   return new Hono<Authenticated>()
     .get('/overview', (c) => followInbox(hr, c, rowOf))
+    .get('/grants', async (c) => {
+      const { cursor } = checkedQuery(c, { cursor: z.coerce.number().int().nonnegative().optional() });
+      return c.json(await viewerOf(hr, c).pageOfGrants(cursor));
+    })
     .get('/item', async (c) => {
       const { id } = checkedQuery(c, { id: text });
       return c.json(found(await viewerOf(hr, c).detail(id), `prompt or task ${id}`));
@@ -28,11 +33,7 @@ export function inboxViewRoutes(hr: Handraise): Hono<Authenticated> {
 
 export function storeViewRoutes(hr: Handraise): Hono {
   return new Hono()
-    .get('/conches', async (c) => {
-      const conches: NamedConch[] = [];
-      for (const conch of await hr.conches()) conches.push({ name: conch.name, ...(await conch.status()) });
-      return c.json(conches);
-    })
+    .route('/', conchViewRoutes(hr))
     .route('/', boardViewRoutes(hr))
     .route('/', actorRoutes(hr));
 }

@@ -32,12 +32,16 @@ export function Answers({ id, choices, isOpen, reading, send, children }: Answer
   const { opened, open, close, takesFocus } = useOpenedChoice(id, choices);
   const shown = opened ?? choices.find(({ isInline }) => isInline);
   const form = shown && 'form' in shown ? shown.form : undefined;
-  const offered = form?.type === 'menu' ? form.choices : opened ? [] : choices.filter((each) => each !== shown);
+  const offered =
+    form?.type === 'menu' ? form.choices : opened ? [] : choices.filter((each) => each !== shown);
 
   // Whatever brings the end into sight must not also answer, and whatever opens or closes a form must not press its buttons.
   const item = useArming(`${id} ${hasShownEnd}`);
-  const arming = useArming(JSON.stringify([id, hasShownEnd, opened?.label, offered.map(({ label }) => label)]));
-  const isOff = ({ isRefusal }: Choice) => !isOpen || hasShownEnd === undefined || !(hasShownEnd || isRefusal);
+  const arming = useArming(
+    JSON.stringify([id, hasShownEnd, opened?.label, offered.map(({ label }) => label)]),
+  );
+  const isOff = ({ isRefusal }: Choice) =>
+    !isOpen || hasShownEnd === undefined || !(hasShownEnd || isRefusal);
   const onRefused = (choice: Choice) => isOpen && isOff(choice) && showMore();
   const choose = (choice: Choice) => {
     if (isOff(choice)) onRefused(choice);
@@ -113,7 +117,7 @@ export function Answers({ id, choices, isOpen, reading, send, children }: Answer
         <EditForm {...frame} form={form} draft={`${id}/${form.name}`} />
       ) : (
         <>
-          {form && (
+          {form?.type === 'menu' && (
             <p class="lead">
               <Text>{form.label}</Text>
             </p>
@@ -136,7 +140,8 @@ const MOST_ROW_CHARACTERS = 64;
 
 /** Long choices stand one below the other, and scroll, so that the refusals stay in reach. */
 const isList = (choices: Choice[]) =>
-  choices.flatMap(({ label, isRefusal }) => (isRefusal ? [] : `${label}  `)).join('').length > MOST_ROW_CHARACTERS;
+  choices.flatMap(({ label, isRefusal }) => (isRefusal ? [] : `${label}  `)).join('').length >
+  MOST_ROW_CHARACTERS;
 
 /** A form is still open when the human comes back to its item. A menu is not, since its keys would surprise them. */
 function useOpenedChoice(id: string, choices: Choice[]) {

@@ -117,7 +117,8 @@ const takingBack = (prompt: Prompt): Choice => ({
 function replies(prompt: Prompt): Choice[] {
   const act = (text: string) => answer(prompt, 'reply', 'Answered', { text });
   const { choices } = prompt;
-  if (!choices) return [{ label: 'Reply', isInline: true, form: textForm('reply', 'Your reply', 'Send', act) }];
+  if (!choices)
+    return [{ label: 'Reply', isInline: true, form: textForm('reply', 'Your reply', 'Send', act) }];
   // With ten or more, the 1 of 12 would answer.
   const hasKeys = choices.length <= MOST_DIGIT_KEYS;
   return choices.map((label, index) => ({
@@ -131,7 +132,10 @@ function replies(prompt: Prompt): Choice[] {
 function settlements(prompt: Prompt): Choice[] {
   const { run } = prompt;
   const done = answer(prompt, 'settle', 'Settled as done', { as: 'done', run });
-  const retry = answer(prompt, 'settle', 'Allowed another try, when its asker runs again', { as: 'retry', run });
+  const retry = answer(prompt, 'settle', 'Allowed another try, when its asker runs again', {
+    as: 'retry',
+    run,
+  });
   return [
     { key: 'd', label: 'It is done', act: done },
     ...(canBeTriedAgain(prompt) ? [{ key: 't', label: 'Allow another try', act: retry }] : []),

@@ -14,7 +14,10 @@ interface EditFormProps extends FormProps {
 export function EditForm({ form: { input, act }, draft, send, others, ...frame }: EditFormProps) {
   const asked = useMemo(() => fieldsOf(input), [input]);
   const drafts = useDrafts();
-  const fields = asked.map((field) => ({ ...field, text: drafts.get(`${draft}/${field.name}`) ?? field.text }));
+  const fields = asked.map((field) => ({
+    ...field,
+    text: drafts.get(`${draft}/${field.name}`) ?? field.text,
+  }));
   const isChanged = fields.some(({ text }, index) => text !== asked[index]?.text);
   const areas = useRef<(HTMLTextAreaElement | null)[]>([]);
 

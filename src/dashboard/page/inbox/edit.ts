@@ -50,7 +50,9 @@ function fieldOf(name: string, value: unknown): Field {
 
 /** The edit of `input` that the fields make. None of them may have a problem. */
 export function editOf(input: unknown, fields: Field[]): unknown {
-  const values = fields.map(({ name, text, isJson }) => [name, isJson ? parseExactJson(text) : text] as const);
+  const values = fields.map(
+    ({ name, text, isJson }) => [name, isJson ? parseExactJson(text) : text] as const,
+  );
   return hasFields(input) ? Object.fromEntries(values) : values[0]?.[1];
 }
 

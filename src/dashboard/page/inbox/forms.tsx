@@ -54,7 +54,13 @@ export function Frame(props: FrameProps) {
       </div>
       {props.problem}
       <div class="buttons">
-        <ArmedButton class="primary" arming={arming} isOff={isOff} onPress={sendIfValid} onRefused={onRefused}>
+        <ArmedButton
+          class="primary"
+          arming={arming}
+          isOff={isOff}
+          onPress={sendIfValid}
+          onRefused={onRefused}
+        >
           {submit} <kbd aria-hidden="true">{isMultiline ? 'Ctrl ↵' : '↵'}</kbd>
         </ArmedButton>
         {props.others}

@@ -60,7 +60,8 @@ function onKeyDown(event: KeyboardEvent): void {
   if (MODIFIERS.has(key)) return;
   const now = performance.now();
   const isShortcut = (ctrlKey || metaKey || altKey) && !event.getModifierState('AltGraph');
-  const presses = key === 'Enter' || (key === ' ' && target instanceof Element && target.matches('button, summary'));
+  const presses =
+    key === 'Enter' || (key === ' ' && target instanceof Element && target.matches('button, summary'));
 
   if (isInField(event)) {
     // What goes on being typed after a field has sent its text is for no other item.
@@ -82,13 +83,21 @@ function onKeyDown(event: KeyboardEvent): void {
 function onCharacter(event: KeyboardEvent, now: number): void {
   const text = UNFINISHED.has(event.key) ? '' : event.key;
   // Only Shift makes a capital, or Caps Lock would turn "this input" into "any input".
-  const key = !event.getModifierState('CapsLock') ? text : event.shiftKey ? text.toUpperCase() : text.toLowerCase();
+  const key = !event.getModifierState('CapsLock')
+    ? text
+    : event.shiftKey
+      ? text.toUpperCase()
+      : text.toLowerCase();
   const offer = [...offers].find(({ current }) => current.commandOf(key, event));
   const command = offer?.current.commandOf(key, event);
   if (event.repeat && command && command.role !== 'looks') return;
 
   const onText = takerOfText();
-  const situation = { role: command?.role, isArmed: command?.isArmed ?? true, takesText: onText !== undefined };
+  const situation = {
+    role: command?.role,
+    isArmed: command?.isArmed ?? true,
+    takesText: onText !== undefined,
+  };
   const [after, verdict] = hear(keystrokes, text, now, situation);
   if (text && (command || onText || waiting)) event.preventDefault();
   stopWaiting();
