@@ -4,7 +4,7 @@ import type { State } from '../../src/dashboard/charts/chart.js';
 import { collisionsIn } from '../../src/dashboard/charts/collisions.js';
 import { withGroups } from '../../src/dashboard/charts/groups.js';
 import { layOut } from '../../src/dashboard/charts/layout.js';
-import { findOutline, outlineOf, type DrawnOutline } from '../../src/dashboard/charts/outline.js';
+import { findOutline, foldedOutlineOf, type DrawnOutline } from '../../src/dashboard/charts/outline.js';
 import { pageOf } from '../../src/dashboard/charts/page.js';
 import { chartOf } from '../../src/dashboard/view/chart-of.js';
 import * as exported from '../../src/machines/index.js';
@@ -49,7 +49,7 @@ export async function diagramFiles(
     files.set(`${name}.mmd`, toMermaid(chart));
     files.set(`${name}.json`, configJson(machine));
     // The dashboard's first view of a chart, which would take a browser seconds to lay out.
-    const outline = outlineOf(chart);
+    const outline = foldedOutlineOf(chart);
     outlines.push(
       JSON.stringify(findOutline(known, outline) ?? { outline, drawing: await layOut(outline, elk, [1]) }),
     );

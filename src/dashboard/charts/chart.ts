@@ -13,6 +13,8 @@ export interface State {
   /** The id of the child that it starts in. */
   initial?: string;
   children: State[];
+  /** How many children it has, if they are folded away. */
+  folds?: number;
   choices: Choice[];
 }
 

@@ -1,6 +1,6 @@
 import type { ELK, ElkNode, ElkShape } from 'elkjs';
 import { cardOf, textsAt } from './card.js';
-import { statesIn, type State } from './chart.js';
+import { standIn, statesIn, type State } from './chart.js';
 import { collisionsIn, crossingsIn } from './collisions.js';
 import type { Box, Drawing, Rectangle, Route } from './drawing.js';
 import { anyState, elkGraphOf, LABEL_PADDING, textNodeOf, type Edge, type Heading } from './elk-graph.js';
@@ -19,7 +19,8 @@ interface Layout extends Drawing {
 const costOf = (drawing: Drawing) => drawing.width + WIDTH_PER_CROSSING * crossingsIn(drawing);
 
 /** The narrowest and least tangled layout in which no text is hidden or, failing that, with the least hidden. */
-export async function layOut(chart: State, elk: Pick<ELK, 'layout'>, seeds = SEEDS): Promise<Layout> {
+export async function layOut(whole: State, elk: Pick<ELK, 'layout'>, seeds = SEEDS): Promise<Layout> {
+  const chart = withBoxForRoot(whole);
   const tried: Layout[] = [];
   for (const heading of HEADINGS) {
     const drawings = await Promise.all(
@@ -35,6 +36,29 @@ export async function layOut(chart: State, elk: Pick<ELK, 'layout'>, seeds = SEE
     tried.push(...drawings);
   }
   return tried.reduce((a, b) => (collisionsIn(b).length < collisionsIn(a).length ? b : a));
+}
+
+/** The root has no outline. It needs a box if it is the only state, and a stand-in if an arrow leads to it. */
+function withBoxForRoot(root: State): State {
+  if (root.children.length === 0)
+    return standIn({
+      id: `all of ${root.id}`,
+      name: root.name,
+      isRoot: true,
+      children: [{ ...root, isRoot: false }],
+    });
+  const restart = standIn({ id: `restart of ${root.id}`, name: 'start over' });
+  const redirected = (state: State): State => ({
+    ...state,
+    children: state.children.map(redirected),
+    choices: state.choices.map((choice) =>
+      choice.map((branch) => (branch.target === root.id ? { ...branch, target: restart.id } : branch)),
+    ),
+  });
+  const isTarget = statesIn(root).some(({ choices }) =>
+    choices.flat().some(({ target }) => target === root.id),
+  );
+  return isTarget ? redirected({ ...root, children: [...root.children, restart] }) : root;
 }
 
 function drawingOf(chart: State, graph: ElkNode, heading: Heading): Drawing {

@@ -1,5 +1,6 @@
 import { arrowsOf, type Branch, type State } from './chart.js';
 import type { Drawing } from './drawing.js';
+import { folded, openAtFirst } from './fold.js';
 
 export interface DrawnOutline {
   outline: State;
@@ -20,6 +21,11 @@ export function outlineOf(state: State): State {
     return [{ triggers, target, actions: [] }];
   });
   return { ...state, description: undefined, tags: [], choices, children: state.children.map(outlineOf) };
+}
+
+/** How the page first shows a chart, or shows it with other states open. */
+export function foldedOutlineOf(chart: State, open = openAtFirst(chart)): State {
+  return outlineOf(folded(chart, open));
 }
 
 export function findOutline(drawn: DrawnOutline[], outline: State): DrawnOutline | undefined {

@@ -15,7 +15,8 @@ export function pageOf(chart: State, graph: Drawing): Drawing {
   const hasBoxedGroup = graph.boxes.some(({ look }) => look === 'group');
   const panels = [
     ...groups.flatMap((group) => commonPanel(group.name, group)),
-    ...commonPanel(ROOT_HEADING, chart),
+    // A root with no states is drawn as a state, and has its text in its box.
+    ...(chart.children.length > 0 ? commonPanel(ROOT_HEADING, chart) : []),
     panel('How to read this', [], hasBoxedGroup ? [...LEGEND, GROUP_LEGEND] : LEGEND),
   ];
   const panelWidth = Math.max(...panels.map(({ width }) => width));

@@ -60,7 +60,7 @@ const EMS: [RegExp, number][] = [
 
 const emsOf = (letter: string) => EMS.find(([letters]) => letters.test(letter))?.[1] ?? 1;
 
-function widthOf(spans: Span[]): number {
+export function widthOf(spans: Span[]): number {
   let width = 0;
   for (const [index, { style, text }] of spans.entries()) {
     const { size, bold } = FONTS[style];

@@ -1,30 +1,30 @@
-import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import { isRecord } from '../../../text/describe.js';
 import { arrowsOf, statesIn, type State } from '../../charts/chart.js';
 import type { Drawing } from '../../charts/drawing.js';
+import { openAtFirst } from '../../charts/fold.js';
 import { outlineOf } from '../../charts/outline.js';
+import { topics } from '../../view/topics.js';
 import { read } from '../api.js';
-import { connection, useValue } from '../live/store.js';
+import { useLive } from '../live/use-live.js';
 import { Missing } from '../parts/empty.js';
 import { Text } from '../parts/text.js';
-import { Picture } from './picture.js';
+import { FoldButtons, Picture } from './picture.js';
+import { Viewport } from './viewport.js';
+
+/** What is asked of a chart: all of it in detail, or its outline with some states open. */
+export interface View {
+  isDetailed: boolean;
+  /** Absent until the human opens or closes a state. */
+  open?: string[];
+  /** The state that they last opened or closed, which stays in sight. */
+  toggled?: string;
+}
 
 interface Drawn {
   chart: State;
+  view: View;
   drawing: Drawing;
-  isDetailed: boolean;
-}
-
-const LEAST_LEGIBLE_ZOOM = 0.75;
-const ZOOM_STEP = 1.25;
-const MARGIN_PX = 56;
-
-async function draw(kind: string, isDetailed: boolean): Promise<Drawn> {
-  const [chart, { drawingOf }] = await Promise.all([
-    read<State>('view/chart', { kind }),
-    import('./lay-out.js'),
-  ]);
-  return { chart, drawing: await drawingOf(chart, isDetailed), isDetailed };
 }
 
 /** The states that an XState value names, in each parallel region, parents first. */
@@ -37,98 +37,94 @@ function activeIn({ children }: State, value: unknown): State[] {
 }
 
 export function Chart({ kind, value }: { kind: string; value: unknown }) {
-  const [isDetailed, setDetailed] = useState(false);
-  const [result, setResult] = useState<{ drawn?: Drawn; refusal?: string }>({});
-  const isLive = useValue(connection) === 'live';
-  useEffect(() => {
-    if (!isLive || result.drawn?.isDetailed === isDetailed) return undefined;
-    let isWanted = true;
-    setResult({});
-    draw(kind, isDetailed).then(
-      (drawn) => isWanted && setResult({ drawn }),
-      (error: Error) => isWanted && setResult({ refusal: error.message }),
+  const [view, setView] = useState<View>({ isDetailed: false });
+  const { drawn, refusal } = useDrawing(kind, view);
+  if (!drawn)
+    return (
+      <div class="chart">
+        {refusal ? <Missing refusal={refusal} /> : <p class="empty faint">Laying the chart out…</p>}
+      </div>
     );
-    return () => (isWanted = false);
-  }, [kind, isDetailed, isLive]);
 
-  const { drawn, refusal } = result;
-  const active = drawn ? activeIn(drawn.chart, value) : [];
+  const { chart, drawing } = drawn;
+  const active = chart.children.length > 0 ? activeIn(chart, value) : [chart];
+  const open = view.open ?? openAtFirst(chart);
+  const toggle = (id: string) =>
+    setView({
+      ...view,
+      toggled: id,
+      open: open.includes(id) ? open.filter((each) => each !== id) : [...open, id],
+    });
+  const status =
+    refusal ??
+    (drawn.view !== view ? 'Laying the chart out…' : undefined) ??
+    (active.length === 0
+      ? 'Its state is not in this chart, which is of a later version of its machine.'
+      : undefined);
   return (
     <div class="chart">
-      {drawn ? (
-        <>
-          <OutgoingTransitions chart={drawn.chart} active={active} />
-          <Viewport drawing={drawn.drawing} name={kind} active={active} />
-        </>
-      ) : refusal ? (
-        <Missing refusal={refusal} />
-      ) : (
-        <p class="empty faint">Laying the chart out…</p>
-      )}
-      <button class="detail" aria-pressed={isDetailed} onClick={() => setDetailed(!isDetailed)}>
-        Guards and actions
-      </button>
+      <OutgoingTransitions chart={chart} active={active} />
+      <Viewport
+        drawing={drawing}
+        fitsAgainOn={drawn.view.isDetailed}
+        lit={active.map(({ id }) => id)}
+        toggled={drawn.view.toggled}
+        status={status}
+        tools={
+          <button
+            aria-pressed={view.isDetailed}
+            onClick={() => setView({ open: view.open, isDetailed: !view.isDetailed })}
+          >
+            Guards and actions
+          </button>
+        }
+      >
+        {(zoom) => (
+          <>
+            <Picture drawing={drawing} name={kind} active={active} zoom={zoom} />
+            {!drawn.view.isDetailed && (
+              <FoldButtons chart={chart} drawing={drawing} zoom={zoom} toggle={toggle} />
+            )}
+          </>
+        )}
+      </Viewport>
     </div>
   );
 }
 
-/** It scrolls as any element does, and by dragging. The current state is kept in sight. */
-function Viewport({ drawing, name, active }: { drawing: Drawing; name: string; active: State[] }) {
-  const frame = useRef<HTMLDivElement>(null);
-  const [zoom, setZoom] = useState(1);
-  const fitting = () => {
-    const { clientWidth = 0, clientHeight = 0 } = frame.current ?? {};
-    return Math.min(
-      1,
-      (clientWidth - MARGIN_PX) / drawing.width,
-      (clientHeight - MARGIN_PX) / drawing.height,
-    );
-  };
-  useLayoutEffect(() => setZoom(Math.max(LEAST_LEGIBLE_ZOOM, fitting())), [drawing]);
-  useLayoutEffect(() => {
-    const [port, lit] = [frame.current, frame.current?.querySelector('.lit:not(.compound)')];
-    if (!port || !lit) return;
-    const [outer, inner] = [port.getBoundingClientRect(), lit.getBoundingClientRect()];
-    port.scrollBy(
-      inner.x + inner.width / 2 - outer.x - outer.width / 2,
-      inner.y + inner.height / 2 - outer.y - outer.height / 2,
-    );
-  }, [zoom, active.map(({ id }) => id).join()]);
-
-  const drag = ({ buttons, pointerType, movementX, movementY }: PointerEvent) => {
-    if (buttons === 1 && pointerType === 'mouse') frame.current?.scrollBy(-movementX, -movementY);
-  };
-  return (
-    <>
-      <div
-        class="viewport"
-        ref={frame}
-        role="region"
-        aria-label="Statechart"
-        tabIndex={0}
-        onPointerMove={drag}
-      >
-        <Picture drawing={drawing} name={name} active={active} zoom={zoom} />
-      </div>
-      <div class="zoom">
-        <button aria-label="Zoom out" onClick={() => setZoom(Math.max(0.1, zoom / ZOOM_STEP))}>
-          −
-        </button>
-        <button onClick={() => setZoom(fitting())}>Fit</button>
-        <button aria-label="Zoom in" onClick={() => setZoom(Math.min(2, zoom * ZOOM_STEP))}>
-          +
-        </button>
-      </div>
-    </>
+/** The last drawing stays until the next is ready. A machine's new version brings a new one. */
+function useDrawing(kind: string, view: View): { drawn?: Drawn; refusal?: string } {
+  const { value: chart, refusal } = useLive<State>(
+    async (known) => {
+      const latest = await read<State>('view/chart', { kind });
+      return known && JSON.stringify(known) === JSON.stringify(latest) ? known : latest;
+    },
+    { topics: [topics.actor('handraise-chart', kind)] },
   );
+  const [result, setResult] = useState<{ drawn?: Drawn; refusal?: string }>({});
+  useEffect(() => {
+    if (!chart) return undefined;
+    let isWanted = true;
+    import('./lay-out.js')
+      .then(({ drawingOf }) => drawingOf(chart, view))
+      .then(
+        (drawing) => isWanted && setResult({ drawn: { chart, view, drawing } }),
+        (error: Error) =>
+          isWanted &&
+          setResult(({ drawn }) => ({ drawn, refusal: `The chart cannot be drawn. ${error.message}` })),
+      );
+    return () => (isWanted = false);
+  }, [chart, view]);
+  return { drawn: result.drawn, refusal: refusal ?? result.refusal };
 }
 
 /** The lit arrows in words, since in a large chart they end out of sight. */
 function OutgoingTransitions({ chart, active }: { chart: State; active: State[] }) {
   const names = new Map(statesIn(chart).map(({ id, name }) => [id, name]));
-  const arrows = [chart, ...active].toReversed().flatMap((state) => arrowsOf(outlineOf(state)));
+  const arrows = [...new Set([chart, ...active])].toReversed().flatMap((state) => arrowsOf(outlineOf(state)));
+  if (arrows.length === 0) return null;
   return (
-    <ol class="ways-out" aria-label="Ways out of this state">
+    <ol class="ways-out" aria-label="Ways out of this state" tabIndex={0}>
       {arrows.map(({ target, branches }) => (
         <li>
           <Text>{branches.flatMap(({ triggers }) => triggers).join(', ')}</Text> →{' '}

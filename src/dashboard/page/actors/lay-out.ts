@@ -4,17 +4,19 @@ import type { State } from '../../charts/chart.js';
 import type { Drawing } from '../../charts/drawing.js';
 import { withGroups } from '../../charts/groups.js';
 import { layOut } from '../../charts/layout.js';
-import { findOutline, outlineOf, type DrawnOutline } from '../../charts/outline.js';
+import { findOutline, foldedOutlineOf, type DrawnOutline } from '../../charts/outline.js';
 import { pageOf } from '../../charts/page.js';
+import type { View } from './chart.js';
 
 /** Somebody is waiting, so no layouts compete, as they do for the files in visualizations/. */
 const SEEDS = [1];
 
 let elk: ELK | undefined;
 
-export async function drawingOf(chart: State, isDetailed: boolean): Promise<Drawing> {
-  const builtIn = isDetailed ? undefined : findOutline(await builtInOutlines(), outlineOf(chart));
-  return builtIn?.drawing ?? drawOnce(chart, isDetailed);
+export async function drawingOf(chart: State, { isDetailed, open }: View): Promise<Drawing> {
+  const shown = isDetailed ? withGroups(chart) : foldedOutlineOf(chart, open);
+  const builtIn = isDetailed ? undefined : findOutline(await builtInOutlines(), shown);
+  return builtIn?.drawing ?? drawOnce(shown, isDetailed);
 }
 
 async function builtInOutlines(): Promise<DrawnOutline[]> {
@@ -30,9 +32,8 @@ async function drawOnce(chart: State, isDetailed: boolean): Promise<Drawing> {
   if (kept?.source === source) return kept.drawing;
 
   elk ??= new elkjs.default({ workerUrl: 'elk-worker.js', algorithms: ['layered'] });
-  const shown = isDetailed ? withGroups(chart) : outlineOf(chart);
-  const graph = await layOut(shown, elk, SEEDS);
-  const drawing = isDetailed ? pageOf(shown, graph) : graph;
+  const graph = await layOut(chart, elk, SEEDS);
+  const drawing = isDetailed ? pageOf(chart, graph) : graph;
   try {
     localStorage.setItem(key, JSON.stringify({ source, drawing }));
   } catch {

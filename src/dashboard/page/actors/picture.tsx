@@ -1,7 +1,8 @@
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import { visible } from '../../../base/visible.js';
-import type { State } from '../../charts/chart.js';
+import { statesIn, type State } from '../../charts/chart.js';
 import { grown, pathOf, type Box, type Drawing, type PlacedText } from '../../charts/drawing.js';
-import { FONTS } from '../../charts/typeset.js';
+import { FONTS, widthOf } from '../../charts/typeset.js';
 
 interface PictureProps {
   drawing: Drawing;
@@ -19,8 +20,11 @@ export function Picture({
 }: PictureProps) {
   const summary = visible(`The ${name} statechart, in ${active.map((state) => state.name).join(', ')}`);
   const isActive = (state: string | undefined) => active.some(({ id }) => id === state);
+  const picture = useRef<SVGSVGElement>(null);
+  useLayoutEffect(() => squeezeLines(picture.current), [texts]);
   return (
     <svg
+      ref={picture}
       role="img"
       aria-label={summary}
       viewBox={`0 0 ${width} ${height}`}
@@ -63,6 +67,48 @@ export function Picture({
   );
 }
 
+/** The layout leaves each line the room that it takes in Helvetica. In a wider font, it is squeezed into that. */
+function squeezeLines(picture: SVGSVGElement | null): void {
+  const lines = [...(picture?.querySelectorAll('text') ?? [])];
+  for (const line of lines) line.removeAttribute('textLength');
+  const tooWide = lines.filter((line) => line.getComputedTextLength() > Number(line.dataset.room));
+  for (const line of tooWide) line.setAttribute('textLength', line.dataset.room ?? '');
+}
+
+/** How far down an open state its name reaches. */
+const HEADING_HEIGHT = 40;
+
+interface FoldButtonsProps extends Pick<PictureProps, 'drawing' | 'zoom'> {
+  chart: State;
+  toggle: (id: string) => void;
+}
+
+/** A button lies over each state that holds others: over all of a closed one, and over the name of an open one. */
+export function FoldButtons({ chart, drawing, zoom, toggle }: FoldButtonsProps) {
+  const boxes = new Map(drawing.boxes.map((box) => [box.state, box]));
+  return chart.children.flatMap(statesIn).map(({ id, name, children }) => {
+    const box = boxes.get(id);
+    if (!box || children.length === 0) return null;
+    const isOpen = box.look === 'compound';
+    const px = (length: number) => `${length * zoom}px`;
+    return (
+      <button
+        key={id}
+        class="fold"
+        aria-label={visible(`States in ${name}`)}
+        aria-expanded={isOpen}
+        style={{
+          left: px(box.x),
+          top: px(box.y),
+          width: px(box.width),
+          height: px(isOpen ? HEADING_HEIGHT : box.height),
+        }}
+        onClick={() => toggle(id)}
+      />
+    );
+  });
+}
+
 function drawBox(box: Box, isLit: boolean) {
   const { look, state, x, y, width, ruleAt } = box;
   return (
@@ -78,10 +124,15 @@ function drawBox(box: Box, isLit: boolean) {
 
 function drawText({ x, y, lines }: PlacedText) {
   return lines.map((line) => (
-    <text x={x + line.x} y={y + line.baseline}>
-      {line.spans.map(({ style, text }) => (
+    <text
+      x={x + line.x}
+      y={y + line.baseline}
+      data-room={widthOf(line.spans)}
+      lengthAdjust="spacingAndGlyphs"
+    >
+      {line.spans.map(({ style, text }, index) => (
         <tspan data-style={style} font-size={FONTS[style].size} font-weight={FONTS[style].bold && 'bold'}>
-          {`${visible(text)} `}
+          {`${index > 0 ? ' ' : ''}${visible(text)}`}
         </tspan>
       ))}
     </text>
