@@ -13,7 +13,7 @@ const MOST_ROWS = 2000;
 const MOST_TOUCHED = 2000;
 
 /** What a client is sent of an item. */
-type RowOf<Row> = (item: InboxItem) => Row | undefined;
+type RowOf<Row> = (item: InboxItem) => Row | undefined | Promise<Row | undefined>;
 
 /** Answers with the caller's inbox, and keeps it up to date. */
 export function followInbox<Row extends { id: string }>(
@@ -102,7 +102,11 @@ export class Overview<Row extends { id: string }> {
     const items = await this.#viewer.inbox(this.#mostRows);
     const tasks = items.filter(({ kind }) => kind === 'task').length;
     this.#hasMore = Math.max(tasks, items.length - tasks) >= this.#mostRows;
-    const rows = items.flatMap((item) => this.#rowOf(item) ?? []);
+    const rows: Row[] = [];
+    for (const item of items) {
+      const row = await this.#rowOf(item);
+      if (row) rows.push(row);
+    }
     for (const { id } of rows) this.#listed.add(id);
     return { isSnapshot: true as const, person: this.#viewer.person, rows, gone: [], touched: [] };
   }
@@ -131,7 +135,7 @@ export class Overview<Row extends { id: string }> {
 
   async #look({ kind, id, board }: InboxChange): Promise<{ row?: Row; isVisible: boolean }> {
     const item = await (kind === 'prompt' ? this.#viewer.inboxPrompt(id) : this.#viewer.inboxTask(board, id));
-    const row = item && this.#rowOf(item);
+    const row = item && (await this.#rowOf(item));
     return {
       row,
       isVisible: row !== undefined || (kind === 'prompt' && (await this.#viewer.seesPrompt(id))),

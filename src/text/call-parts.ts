@@ -1,102 +1,165 @@
-import { diffArrays } from 'diff';
 import { argvOf, isRecord, type Call } from './describe.js';
-import { shellLine } from './shell-line.js';
+import { filesOfPatch, hunksOf, type FileDiff } from './patch.js';
+import { shellLines } from './shell-line.js';
+
+export type { DiffLine } from './line-diff.js';
 
 export type CallPart =
   | { type: 'command'; line: string }
-  | { type: 'diff'; heading: string; before: string; after: string }
-  | { type: 'patch'; heading: string; lines: DiffLine[] }
+  | { type: 'diff'; path: string; heading: string; before: string; after: string }
+  | ({ type: 'patch' } & FileDiff)
   | { type: 'field'; name?: string; value: unknown };
+
+type Fields = Record<string, unknown>;
+
+/** Parts, and the names of the fields that they show in full. */
+interface Reading {
+  parts: CallPart[];
+  shown: string[];
+}
+
+// The names that Claude Code, Codex, Gemini CLI, opencode, the agent SDKs and MCP's file server give these.
+const PATHS = ['file_path', 'filePath', 'filepath', 'path'];
+const REPLACEMENTS = [
+  ['old_string', 'new_string'],
+  ['oldString', 'newString'],
+  ['old_str', 'new_str'],
+  ['oldText', 'newText'],
+] as const;
+const PATCHES = ['patch', 'patchText', 'diff', 'input'];
+const CONTENTS = ['content', 'file_text'];
 
 /** Gives each field of the input to exactly one part. What is not recognised is shown as it is, never dropped. */
 export function partsOf(call: Call): CallPart[] {
   const { input } = call;
   if (input === undefined) return [];
-  if (!isRecord(input) || Object.keys(input).length === 0) return [{ type: 'field', value: input }];
+  if (!isRecord(input) || Object.keys(input).length === 0)
+    return patchParts(input) ?? [{ type: 'field', value: input }];
 
   const argv = argvOf(call);
-  const { command, content, edits } = input;
-  const pathField = 'file_path' in input ? 'file_path' : 'filePath';
-  const path = input[pathField];
-  const line = argv ? shellLine(argv) : command;
-  if (typeof line === 'string') return [{ type: 'command', line }, ...fieldsOf(input, ['command'])];
-  const patchField = 'patch' in input ? 'patch' : 'patchText';
-  const patch = input[patchField];
-  if (typeof patch === 'string' && patch.startsWith('*** Begin Patch'))
+  const line = argv ? shellLines(argv) : input.command;
+  if (typeof line === 'string')
+    return withRest(input, [{ parts: [{ type: 'command', line }], shown: ['command'] }]);
+  const file = fileOf(input);
+  const changes = [...replacementsIn(input, file), ...editsIn(input, file), ...patchesIn(input, file)];
+  return withRest(input, changes.length > 0 ? changes : contentIn(input, file));
+}
+
+function withRest(fields: Fields, readings: Reading[]): CallPart[] {
+  const shown = new Set(readings.flatMap((reading) => reading.shown));
+  const rest = Object.entries(fields).filter(([name]) => !shown.has(name));
+  return [
+    ...readings.flatMap(({ parts }) => parts),
+    ...rest.map(([name, value]): CallPart => ({ type: 'field', name, value })),
+  ];
+}
+
+interface NamedFile {
+  path: string;
+  /** The fields that name it. */
+  shown: string[];
+}
+
+/** Nothing if two fields name different files, since only the tool knows which it takes. */
+function fileOf(fields: Fields): NamedFile | undefined {
+  const shown = PATHS.filter((name) => name in fields);
+  const [path, ...others] = shown.map((name) => fields[name]);
+  return typeof path === 'string' && others.every((other) => other === path) ? { path, shown } : undefined;
+}
+
+function replacementsIn(fields: Fields, file: NamedFile | undefined, remark = ''): Reading[] {
+  return REPLACEMENTS.flatMap((names): Reading[] => {
+    const [before, after] = names.map((name) => fields[name]);
+    if (!file || typeof before !== 'string' || typeof after !== 'string') return [];
     return [
-      { type: 'patch', heading: patchField, lines: linesOf(patch).map(patchLine) },
-      ...fieldsOf(input, [patchField]),
+      {
+        parts: [{ type: 'diff', path: file.path, heading: file.path + remark, before, after }],
+        shown: [...file.shown, ...names],
+      },
     ];
-  if (typeof path !== 'string') return fieldsOf(input);
-  if (isEdit(input)) return editParts(input, path, [pathField]);
-  const { oldString: before, newString: after } = input;
-  if (typeof before === 'string' && typeof after === 'string')
-    return [
-      { type: 'diff', heading: path, before, after },
-      ...fieldsOf(input, [pathField, 'oldString', 'newString']),
-    ];
-  if (Array.isArray(edits) && edits.length > 0 && edits.every(isEdit)) {
-    return [
-      ...edits.flatMap((edit, index) => editParts(edit, `${path} · edit ${index + 1} of ${edits.length}`)),
-      ...fieldsOf(input, [pathField, 'edits']),
-    ];
+  });
+}
+
+/** An edit that names a file is of that file, and any other is of the file that the input names. */
+function editsIn({ edits }: Fields, outer: NamedFile | undefined): Reading[] {
+  if (!Array.isArray(edits) || !edits.every(isRecord)) return [];
+  const readings: Reading[] = [];
+  for (const [index, edit] of edits.entries()) {
+    const namesFile = PATHS.some((name) => name in edit);
+    const remark = edits.length > 1 ? ` · edit ${index + 1} of ${edits.length}` : '';
+    const diffs = replacementsIn(edit, namesFile ? fileOf(edit) : outer, remark);
+    if (diffs.length === 0) return [];
+    readings.push({
+      parts: withRest(edit, diffs),
+      shown: ['edits', ...(namesFile ? [] : (outer?.shown ?? []))],
+    });
   }
-  if (typeof content !== 'string') return fieldsOf(input);
-  return [
-    { type: 'diff', heading: `${path} · content`, before: '', after: content },
-    ...fieldsOf(input, [pathField, 'content']),
-  ];
+  return readings;
 }
 
-type Edit = Record<string, unknown> & { old_string: string; new_string: string };
-
-function isEdit(value: unknown): value is Edit {
-  return isRecord(value) && typeof value.old_string === 'string' && typeof value.new_string === 'string';
+function patchesIn(fields: Fields, file: NamedFile | undefined): Reading[] {
+  return PATCHES.flatMap((name): Reading[] => {
+    const patch = fields[name];
+    const parts = patchParts(patch);
+    if (parts) return [{ parts, shown: [name] }];
+    const lines = typeof patch === 'string' && name !== 'input' ? hunksOf(patch) : undefined;
+    return file && lines
+      ? [
+          {
+            parts: [{ type: 'patch', path: file.path, heading: file.path, lines }],
+            shown: [...file.shown, name],
+          },
+        ]
+      : [];
+  });
 }
 
-function editParts(edit: Edit, heading: string, shown: string[] = []): CallPart[] {
-  return [
-    { type: 'diff', heading, before: edit.old_string, after: edit.new_string },
-    ...fieldsOf(edit, [...shown, 'old_string', 'new_string']),
-  ];
+function patchParts(patch: unknown): CallPart[] | undefined {
+  const files = typeof patch === 'string' ? filesOfPatch(patch) : undefined;
+  return files?.map((file) => ({ type: 'patch', ...file }));
 }
 
-function fieldsOf(record: Record<string, unknown>, shown: string[] = []): CallPart[] {
-  return Object.entries(record)
-    .filter(([name]) => !shown.includes(name))
-    .map(([name, value]) => ({ type: 'field', name, value }));
+function contentIn(fields: Fields, file: NamedFile | undefined): Reading[] {
+  return CONTENTS.flatMap((name): Reading[] => {
+    const after = fields[name];
+    if (!file || typeof after !== 'string') return [];
+    return [
+      {
+        parts: [{ type: 'diff', path: file.path, heading: `${file.path} · ${name}`, before: '', after }],
+        shown: [...file.shown, name],
+      },
+    ];
+  });
 }
 
-export interface DiffLine {
-  change: 'kept' | 'removed' | 'added';
-  text: string;
+/** Past this, a row for each would be harder to read than the JSON. */
+const MOST_ROWS = 200;
+
+/**
+ * A field as rows to show. One that holds text of several lines is taken apart, as in `files[0].content`, so that the
+ * text keeps its lines. A name is quoted unless it is plain, or it could pose as another field.
+ */
+export function rowsOfField({
+  name = 'input',
+  value,
+}: {
+  name?: string;
+  value: unknown;
+}): { label: string; value: unknown }[] {
+  const rows = rowsOf(plainName(name), value);
+  return rows.length > MOST_ROWS ? [{ label: plainName(name), value }] : rows;
 }
 
-/** Codex and opencode send a patch, which is a diff already. */
-function patchLine(line: string): DiffLine {
-  const change = line.startsWith('+') ? 'added' : line.startsWith('-') ? 'removed' : 'kept';
-  return { change, text: line.replace(/^[-+ ]/, '') };
-}
+const plainName = (name: string) => (/^[\w-]+$/.test(name) ? name : JSON.stringify(name));
 
-/** Between texts of a thousand lines each, the search for the least change is short whatever they hold. */
-const MOST_LINE_PAIRS = 1_000_000;
-/** Between larger texts it stops here. All after the first change is then shown as removed and added, which is still true. */
-const MOST_CHANGED_LINES = 200;
-
-const linesOf = (text: string): string[] => (text === '' ? [] : text.split('\n'));
-
-/** Every line of both texts, in order: no context is folded away. */
-export function lineDiff(before: string, after: string): DiffLine[] {
-  const [old, next] = [linesOf(before), linesOf(after)];
-  const maxEditLength = old.length * next.length > MOST_LINE_PAIRS ? MOST_CHANGED_LINES : Infinity;
-  const firstChange = old.findIndex((line, index) => line !== next[index]);
-  const kept = firstChange === -1 ? old.length : firstChange;
-  const runs = diffArrays(old, next, { maxEditLength }) ?? [
-    { value: old.slice(0, kept), added: false, removed: false },
-    { value: old.slice(kept), added: false, removed: true },
-    { value: next.slice(kept), added: true, removed: false },
-  ];
-  return runs.flatMap(({ value, added, removed }) =>
-    value.map((text): DiffLine => ({ change: added ? 'added' : removed ? 'removed' : 'kept', text })),
+function rowsOf(label: string, value: unknown): { label: string; value: unknown }[] {
+  if (typeof value !== 'object' || value === null || !holdsLines(value)) return [{ label, value }];
+  return Object.entries(value).flatMap(([key, inner]) =>
+    rowsOf(Array.isArray(value) ? `${label}[${key}]` : `${label}.${plainName(key)}`, inner),
   );
+}
+
+function holdsLines(value: unknown): boolean {
+  if (typeof value === 'string') return value.includes('\n');
+  return typeof value === 'object' && value !== null && Object.values(value).some(holdsLines);
 }

@@ -1,5 +1,7 @@
 import type { Task } from '../index.js';
-import { excerpt } from './describe.js';
+import { excerpt, oneLine } from './describe.js';
+import { whenText } from './local-time.js';
+import { lastWordsOf, withoutEscapes } from './program-output.js';
 
 /** Changes whenever what the task wants of a human does. */
 export function questionOf({ id, state, block, attempts }: Task): string {
@@ -19,7 +21,27 @@ export function sourceOf(task: Task): string {
 }
 
 export function gistOf(text: string): string {
-  return excerpt(text.trim().replaceAll(/[ \n]+/g, ' '), 200);
+  return excerpt(oneLine(withoutEscapes(text)), 200);
+}
+
+/** How a written summary starts, or the last line of one that is a worker's output. */
+export function gistOfSummary(summary: string): string {
+  return gistOf(lastWordsOf(summary)?.last.split('\n').at(-1) ?? summary);
+}
+
+/** Why it is blocked, apart from what the worker or the check that tripped the breaker printed. */
+export function causeOfBlock({ block, attempts }: Task): { reason: string; output?: string } | undefined {
+  if (block?.kind !== 'breaker' && block?.kind !== 'escalated') return block && { reason: block.reason };
+  const [reason = '', ...errors] = block.reason.split('\n');
+  // A test runner, for one, prints its failures to stdout, which only the attempt has.
+  const [ending, ...printed] = attempts.at(-1)?.text?.split('\n') ?? [];
+  const isOfAttempt = ending && reason.endsWith(ending);
+  return { reason, output: (errors.length === 0 && isOfAttempt ? printed : errors).join('\n') || undefined };
+}
+
+/** What would move the task, with its time on the reader's own clock. */
+export function nextStepOf({ next, until }: NonNullable<Task['standing']>, now: number): string {
+  return until ? next.replace(until, whenText(until, now)) : next;
 }
 
 /** What has become of a worktree's work, if there is anything to say. */

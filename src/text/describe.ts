@@ -1,22 +1,61 @@
 import { formatDuration } from '../base/format-time.js';
+import { plainProse } from '../base/visible.js';
 import type { Grant, JournalEvent, Prompt } from '../index.js';
-import { shellLine } from './shell-line.js';
+import { shellLine, shellLines } from './shell-line.js';
+
+export { plainProse };
 
 export type Call = Pick<Prompt, 'tool' | 'input'>;
+
+const MOST_INDENT = 8;
+const COMMAND_IN_HEADING = 60;
 
 /** One line, of any length. A title is the asker's claim, so what would run always follows it. */
 export function summaryOf(prompt: Prompt): string {
   const choices = prompt.choices && `[${prompt.choices.join(' | ')}]`;
-  return [ownTitleOf(prompt), choices ?? callOf(prompt)].filter(Boolean).join(' · ');
+  const title = ownTitleOf(prompt);
+  return [title && oneLine(title), choices ?? callOf(prompt)].filter(Boolean).join(' · ');
+}
+
+/** Prose for a row of a list. */
+export function oneLine(text: string): string {
+  return plainProse(text)
+    .replaceAll(/(?:[ \t]|\r?\n)+/g, ' ')
+    .trim();
 }
 
 /** The title, unless it only repeats the tool or the command. Padding could push the call out of sight. */
 export function ownTitleOf(prompt: Prompt): string | undefined {
   const { title, tool, input, requestedInput = input } = prompt;
   const argv = argvOf({ tool, input: requestedInput });
-  return title === tool || (argv && title === titleOfCommand(argv))
-    ? undefined
-    : title.replaceAll(/ +/g, ' ').trim();
+  return title === tool || (argv && title === titleOfCommand(argv)) ? undefined : withoutPadding(title);
+}
+
+/** A line keeps the indent that a nested list needs, and a paragraph its one empty line. */
+function withoutPadding(text: string): string {
+  const lines = text.split(/\r?\n/).map((line) => {
+    const indent = line.slice(0, MOST_INDENT).match(/^ */)?.[0] ?? '';
+    const words = line.replaceAll(/[\p{Space_Separator}\t]{2,}/gu, ' ').replace(/^[ \t]|[ \t]$/g, '');
+    return words && indent + words;
+  });
+  return lines
+    .join('\n')
+    .replaceAll(/\n{3,}/g, '\n\n')
+    .trim();
+}
+
+/** What a prompt is called, and the further lines of its title. A command with no title is called by how it starts. */
+export function headingOf(prompt: Prompt): { heading: string; rest: string } {
+  const argv = argvOf(prompt);
+  const title = ownTitleOf(prompt);
+  if (title === undefined && argv) return { heading: startOf(shellLines(argv)), rest: '' };
+  const [heading = '', ...rest] = (title ?? prompt.title).split('\n');
+  return { heading, rest: rest.join('\n').replace(/^\n/, '') };
+}
+
+function startOf(command: string): string {
+  const start = command.slice(0, 10 * COMMAND_IN_HEADING).replaceAll(/\s+/g, ' ');
+  return excerpt(start, COMMAND_IN_HEADING);
 }
 
 /** Who asks. A connected agent's session keeps its name when it changes branch, so that is in `meta`. */

@@ -1,8 +1,9 @@
-import { visible } from '../base/visible.js';
+import { plainProse, visible } from '../base/visible.js';
 import type { InboxItem, Prompt, Task } from '../index.js';
-import { lineDiff, partsOf, type CallPart, type DiffLine } from './call-parts.js';
+import { partsOf, type CallPart } from './call-parts.js';
 import { askerOf, excerpt, isRecord, ownTitleOf, stuckOf, type Call } from './describe.js';
 import { sourceOf } from './describe-task.js';
+import { lineDiff, type DiffLine } from './line-diff.js';
 import { maskField, maskSecrets, mayRunItsSecrets } from './mask-secrets.js';
 
 /** It fits one section of a Slack message, and leaves room in a Telegram message for what became of the item. */
@@ -30,7 +31,7 @@ interface PreviewOptions {
 export function previewOf(item: InboxItem, { missed, titlesOnly = false }: PreviewOptions = {}): Preview {
   const { source, title, details } = item.kind === 'task' ? taskLines(item, missed) : promptLines(item);
   const titled = (text: string | undefined) =>
-    textLines(item.kind === 'question' ? 'Question' : 'Title', text);
+    textLines(item.kind === 'question' ? 'Question' : 'Title', text && plainProse(text));
   if (titlesOnly) {
     const short = fit([...source, ...titled(title)]);
     return item.kind === 'question' && details.length === 0 ? short : { ...short, gap: 'titlesOnly' };
@@ -121,7 +122,7 @@ function partLines(part: CallPart): string[] {
   }
 }
 
-const MARKS = { kept: '│', removed: '-', added: '+' };
+const MARKS = { kept: '│', meta: '│', removed: '-', added: '+' };
 
 /** Masked as one text, since a private key spans lines. */
 function diffLines(heading: string, lines: DiffLine[]): string[] {

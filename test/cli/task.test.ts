@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { localTime } from '../../src/text/local-time.js';
 import { git, newRepository } from '../board/repository.js';
 import { pausedSinceYesterday } from '../board/support.js';
 import { openDesk } from './desk.js';
@@ -70,7 +71,7 @@ test('a pause shows on every task that it holds, with the line that ends it', as
   await attempt.pause({ reason: 'No more' });
 
   expect((await task()).stdout).toMatch(
-    /^Paused by a usage limit \(2\)\n(.*until \S+ {2}bot is paused by a usage limit. No more\.\n){2}$/,
+    /^Paused by a usage limit \(2\)\n(.*until .+ \(in \w+\) {2}bot is paused by a usage limit. No more\.\n){2}$/,
   );
   expect((await task('show', 'two')).stdout).toContain(` task unblock ${id}`);
   expect((await task('unblock', 'two')).stderr).toContain(`To end the pause, unblock ${id}.`);
@@ -81,7 +82,9 @@ test('a pause shows on every task that it holds, with the line that ends it', as
 test('a pause that has come before a human says when it ends', async () => {
   const { task, home } = await openBoard();
   const until = await pausedSinceYesterday(home);
-  expect((await task('show', 'a')).stdout).toContain(`Paused by a usage limit, until ${until}`);
+  expect((await task('show', 'a')).stdout).toContain(
+    `Paused by a usage limit, until ${localTime(until, Date.now())}`,
+  );
 });
 
 test('a merge of all says what it has left out', async () => {

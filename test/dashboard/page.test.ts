@@ -7,7 +7,7 @@ import { dashboard, inChromium } from './browser.js';
 
 inChromium(() => {
   test('a human approves, edits and denies commands that other processes wait on', async () => {
-    const { page, server, run, row, button, press } = await dashboard();
+    const { page, server, run, row, heading, button, press } = await dashboard();
     await page.goto(server.link);
     await page.getByText('Nobody needs you').waitFor();
     expect(page.url()).not.toContain('token');
@@ -19,7 +19,7 @@ inChromium(() => {
     expect(await approved).toMatchObject({ code: 0, stdout: 'first\n' });
 
     await row('echo second').click();
-    await page.getByRole('article').getByText('echo second').waitFor();
+    await heading('echo second');
     await press('e', 'Edit');
     await page.getByLabel('command').fill('["echo", ');
     await page.keyboard.press('Control+Enter');

@@ -1,4 +1,5 @@
 import type { Task, TaskState } from '../../index.js';
+import { oneLine } from '../../text/describe.js';
 import { nameOf, waitsOnHuman } from '../../text/describe-task.js';
 import { usageInWords } from '../../text/describe-usage.js';
 import { EXIT } from '../exit.js';
@@ -76,19 +77,19 @@ export function boardLines(tasks: readonly Task[], now: number, space: Space): L
       tasks.reduce((width, task) => Math.max(width, widthOf([textOf(task)])), 0),
     );
   const nameColumns = widest(nameOf, NAME_COLUMNS_MAX);
-  const titleColumns = widest(({ title }) => title, Math.min(48, Math.floor(columns * 0.3)));
+  const titleColumns = widest(({ title }) => oneLine(title), Math.min(48, Math.floor(columns * 0.3)));
   const cell = (text: string, width: number, mayCut: boolean): Line =>
     mayCut || widthOf([text]) <= width ? pad([text], width) : [text];
 
   const row = (task: Task): Line => {
-    const remark = remarkOn(task, now);
+    const [title, remark] = [oneLine(task.title), remarkOn(task, now)];
     const state = waitsOnHuman(task) ? [{ text: `  ${task.state}`, tone: TASK_TONES[task.state] }] : [];
     // A name is never cut, since it is there to be typed.
     const line: Line = [
       '  ',
       ...cell(nameOf(task), nameColumns, false),
       '  ',
-      ...(remark || state.length > 0 ? cell(task.title, titleColumns, columns < Infinity) : [task.title]),
+      ...(remark || state.length > 0 ? cell(title, titleColumns, columns < Infinity) : [title]),
       ...state,
       { text: remark && `  ${remark}`, tone: 'dim' },
     ];

@@ -3,6 +3,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Task } from '../../index.js';
 import { readTrimNotice, visibleText } from '../../internal.js';
+import { withoutEscapes } from '../../text/program-output.js';
 import { EXIT, Refusal } from '../exit.js';
 import { note, printJson, stdoutClosed } from '../output/print.js';
 import { requireTask, type BoardInvocation } from './lookup.js';
@@ -81,7 +82,7 @@ class LogCopier {
       if (stdoutClosed.aborted || readTrimNotice(this.#path).droppedBytes !== droppedBytes) return;
       position += chunk.length;
       this.copiedBytes = droppedBytes + position - noticeBytes;
-      const data = this.#output.isTTY ? visibleText(this.#decoder.write(chunk)) : chunk;
+      const data = this.#output.isTTY ? visibleText(withoutEscapes(this.#decoder.write(chunk))) : chunk;
       await new Promise((written) => this.#output.write(data, written));
     }
   }

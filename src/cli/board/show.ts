@@ -1,6 +1,7 @@
 import type { Handraise, JobUsage, JournalEvent, Task } from '../../index.js';
 import { formatDuration } from '../../internal.js';
 import { eventName, timeSince } from '../../text/describe.js';
+import { nextStepOf } from '../../text/describe-task.js';
 import { usageInWords } from '../../text/describe-usage.js';
 import { EXIT } from '../exit.js';
 import { wrapWords } from '../output/columns.js';
@@ -34,8 +35,8 @@ export async function show(invocation: BoardInvocation, name: string): Promise<n
     parent ? indented([`${labelOf(parent)}  `, stateSpan(parent)], width) : [],
   );
   // A block's reason is above, in full.
-  const why =
-    standing && (standing.why === block?.reason ? standing.next : `${standing.why} ${standing.next}`);
+  const next = standing && nextStepOf(standing, Date.now());
+  const why = standing && (standing.why === block?.reason ? next : `${standing.why} ${next}`);
   const steps = nextSteps(invocation, task);
 
   print([

@@ -1,5 +1,7 @@
 import type { Prompt, Task, WorkspaceLocation } from '../../index.js';
 import { outcomeOfWork } from '../../text/describe-task.js';
+import { whenText } from '../../text/local-time.js';
+import { withoutEscapes } from '../../text/program-output.js';
 import { wrap, wrapWords } from '../output/columns.js';
 import type { Line } from '../output/print.js';
 import { promptDetail } from '../prompts/detail.js';
@@ -15,9 +17,9 @@ export function section(heading: string, lines: readonly Line[], width: number):
 export function quoted(text: string | undefined, width: number): Line[] {
   if (!text?.trim()) return [];
   const margin = { text: `${INDENT}│ `, tone: 'dim' } as const;
-  return text
+  return withoutEscapes(text)
     .trimEnd()
-    .split(/\r?\n/)
+    .split('\n')
     .flatMap((line) => wrapWords(line, width - margin.text.length).map((row) => [margin, ...row]));
 }
 
@@ -56,7 +58,7 @@ export function taskDetail(
 function blockHeading({ block, pause }: Task): string {
   if (block?.kind === 'breaker') return 'Blocked by the breaker';
   if (block?.kind === 'paused')
-    return `Paused by a usage limit${pause?.until ? `, until ${pause.until}` : ''}`;
+    return `Paused by a usage limit${pause?.until ? `, until ${whenText(pause.until, Date.now())}` : ''}`;
   if (block?.kind === 'escalated') return 'Blocked by the breaker, with no tries left';
   return block?.by ? `Blocked by ${block.by}` : 'Blocked';
 }

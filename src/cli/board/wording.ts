@@ -1,7 +1,8 @@
 import type { Task, TaskState } from '../../index.js';
-import { excerpt, timeSince } from '../../text/describe.js';
-import { gistOf, nameOf, outcomeOfWork } from '../../text/describe-task.js';
+import { excerpt, oneLine, timeSince } from '../../text/describe.js';
+import { gistOf, gistOfSummary, nameOf, outcomeOfWork } from '../../text/describe-task.js';
 import { usageInWords } from '../../text/describe-usage.js';
+import { whenText } from '../../text/local-time.js';
 import type { Tone } from '../output/print.js';
 
 /** In the order in which a human wants to hear of them. */
@@ -29,7 +30,7 @@ export const TASK_TONES: Record<TaskState, Tone> = {
   archived: 'dim',
 };
 
-export const labelOf = (task: Task): string => `${nameOf(task)} (${excerpt(task.title, 60)})`;
+export const labelOf = (task: Task): string => `${nameOf(task)} (${excerpt(oneLine(task.title), 60)})`;
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
@@ -48,13 +49,16 @@ export function remarkOn(task: Task, now: number): string {
     if (attempt.prompts.length > 0) return joined(`asks ${attempt.prompts.join(', ')}, ${progress}`, used);
     return joined(attempt.overdue ? `${progress}, overdue` : progress, used);
   }
-  if (!standing || state === 'review') return joined(outcomeOfWork(task), used, summary && gistOf(summary));
+  if (!standing || state === 'review')
+    return joined(outcomeOfWork(task), used, summary && gistOfSummary(summary));
   if (state === 'ready' && !pause) return joined(assignee && `for ${assignee}`, used);
   const why = gistOf(standing.why);
-  return joined(standing.until ? `until ${standing.until}  ${why}` : why, used);
+  return joined(standing.until ? `until ${whenText(standing.until, now)}  ${why}` : why, used);
 }
 
 /** One line on a task that waits on a human. */
 export function taskSummary({ title, block, summary }: Task): string {
-  return [title, gistOf(block?.reason ?? summary ?? '')].filter(Boolean).join(' · ');
+  return [oneLine(title), block ? gistOf(block.reason) : gistOfSummary(summary ?? '')]
+    .filter(Boolean)
+    .join(' · ');
 }

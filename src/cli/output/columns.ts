@@ -1,11 +1,15 @@
 import stringWidth from 'string-width';
 import { visible } from '../../internal.js';
+import { plainProse } from '../../text/describe.js';
 import { textOf, toneOf, type Line, type Span, type Tone } from './print.js';
 
 const CONTINUATION = { text: '↳ ', tone: 'dim' } as const;
 
 /** More than this many units never share a column, so `fit` need not read the rest of a huge text. */
 const UNITS_PER_COLUMN_MAX = 10;
+
+/** A character, with those that make one emoji of it. On a row without it, they would be spelt out. */
+const CHARACTER = /.(?:[\ufe0f\u20e3\p{Emoji_Modifier}\u{e0020}-\u{e007f}]|\u200d.){0,10}/gsu;
 
 /** The emoji selector widens the character before it. */
 const widths = new Map([['\ufe0f', 1]]);
@@ -64,7 +68,9 @@ export function flow(items: readonly Line[], width: number, gap: string): Line[]
 
 /** Breaks between words. Each further row is marked, so that none can pass for a line of its own. */
 export function wrapWords(text: string, width: number, tone?: Tone): Line[] {
-  const words = text.split(' ').map((word) => [{ text: word, tone }]);
+  const words = plainProse(text)
+    .split(' ')
+    .map((word) => [{ text: word, tone }]);
   return flow(words, width - widthOf([CONTINUATION]), ' ').map((row, index) =>
     index === 0 || row.includes(CONTINUATION) ? row : [CONTINUATION, ...row],
   );
@@ -79,8 +85,9 @@ function breakUp(line: Line, width: number, marginWidth: number): Line[] {
     const tone = toneOf(span);
     let start = 0;
     let end = 0;
-    for (const character of text) {
-      const characterWidth = widthOfCharacter(character);
+    for (const [character] of text.matchAll(CHARACTER)) {
+      let characterWidth = 0;
+      for (const part of character) characterWidth += widthOfCharacter(part);
       if (used + characterWidth > width) {
         row.push({ text: text.slice(start, end), tone });
         rows.push((row = []));

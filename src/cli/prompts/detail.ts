@@ -1,16 +1,9 @@
 import type { Prompt } from '../../index.js';
-import { lineDiff, partsOf, type CallPart, type DiffLine } from '../../text/call-parts.js';
+import { partsOf, rowsOfField, type CallPart } from '../../text/call-parts.js';
 import { anotherTryText } from '../../text/another-try.js';
 import { approversText } from '../../text/approvers.js';
-import {
-  argvOf,
-  askerOf,
-  isRecord,
-  notRunText,
-  ownTitleOf,
-  stuckOf,
-  type Call,
-} from '../../text/describe.js';
+import { argvOf, askerOf, notRunText, ownTitleOf, stuckOf, type Call } from '../../text/describe.js';
+import { lineDiff, type DiffLine } from '../../text/line-diff.js';
 import { wrap, wrapWords } from '../output/columns.js';
 import type { Line } from '../output/print.js';
 
@@ -43,7 +36,7 @@ export function promptDetail(prompt: Prompt, width: number): Line[] {
       : []),
     ...(notRun ? wrapWords(notRun, width, 'red') : []),
     ...wrap(asker, width),
-    ...(title === undefined ? [] : wrapWords(title, width, 'bold')),
+    ...(title === undefined ? [] : titleLines(title, width)),
     ...approversText(prompt).flatMap((text) => wrapWords(text, width, 'yellow')),
     ...(stuck ? [[], ...wrapWords(stuck.advice, width)] : []),
     ...(exact.length > 0 ? [[]] : []),
@@ -58,10 +51,17 @@ export function promptDetail(prompt: Prompt, width: number): Line[] {
   ];
 }
 
+/** Each line after the first is marked, so that none can pass for one of ours. */
+function titleLines(title: string, width: number): Line[] {
+  const [first = '', ...rest] = title.split('\n');
+  const margin = label('│ ');
+  return [
+    ...wrapWords(first, width, 'bold'),
+    ...rest.flatMap((line) => wrapWords(line, width - margin.text.length)).map((row) => [margin, ...row]),
+  ];
+}
+
 function inputLines(call: Call): Line[] {
-  const { input } = call;
-  if (input === undefined) return [];
-  if (!isRecord(input) || Object.keys(input).length === 0) return valueLines([], input);
   return partsOf(call).flatMap((part) => partLines(part, call));
 }
 
@@ -69,20 +69,18 @@ function partLines(part: CallPart, call: Call): Line[] {
   switch (part.type) {
     case 'command':
       return argvOf(call)
-        ? [[label('$ '), { text: part.line, tone: 'bold' }]]
-        : fieldLines('command', part.line);
+        ? part.line
+            .split('\n')
+            .map((text, index) => [label(index === 0 ? '$ ' : '> '), { text, tone: 'bold' }])
+        : valueLines([label('command: ')], part.line);
     case 'diff':
       return diffLines(part.heading, lineDiff(part.before, part.after));
     case 'patch':
       return diffLines(part.heading, part.lines);
     case 'field':
-      return fieldLines(part.name ?? 'input', part.value);
+      if (part.name === undefined) return valueLines([], part.value);
+      return rowsOfField(part).flatMap((row) => valueLines([label(`${row.label}: `)], row.value));
   }
-}
-
-/** A name is quoted unless it is plain, or it could pose as another field, or as the command. */
-function fieldLines(name: string, value: unknown): Line[] {
-  return valueLines([label(`${/^[\w-]+$/.test(name) ? name : JSON.stringify(name)}: `)], value);
 }
 
 /** Every row begins with a mark of ours, so that a file's text cannot pose as a field or a heading. */
@@ -91,6 +89,7 @@ function diffLines(heading: string, lines: DiffLine[]): Line[] {
     [label('@@ '), { text: heading, tone: 'bold' }],
     ...lines.map(({ change, text }): Line => {
       if (change === 'kept') return [label('│ '), text];
+      if (change === 'meta') return [label(`┊ ${text}`)];
       return [change === 'added' ? { text: `+ ${text}`, tone: 'green' } : { text: `- ${text}`, tone: 'red' }];
     }),
   ];

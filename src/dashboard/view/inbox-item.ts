@@ -1,7 +1,8 @@
 import type { Board, Handraise, InboxItem, Prompt, Task, TaskDiff, WorkspaceLocation } from '../../index.js';
-import { digestOf, inboxKinds, toError } from '../../internal.js';
-import { askerOf, callOf, excerpt, isRecord, ownTitleOf } from '../../text/describe.js';
-import { gistOf, questionOf, sourceOf } from '../../text/describe-task.js';
+import { digestOf, inboxKinds, isTaskSession, taskOfSession, toError, visible } from '../../internal.js';
+import { partsOf } from '../../text/call-parts.js';
+import { argvOf, askerOf, callOf, excerpt, headingOf, isRecord, ownTitleOf } from '../../text/describe.js';
+import { gistOf, gistOfSummary, questionOf, sourceOf } from '../../text/describe-task.js';
 
 /** What an item needs from a human. */
 export type ItemCategory = 'approval' | 'question' | 'notRun' | 'unknown' | 'blocked' | 'review';
@@ -23,6 +24,8 @@ export interface ItemDetail {
   item: InboxItem;
   /** Absent once it no longer waits on a human. */
   row?: InboxRow;
+  /** The task whose worker asks. */
+  forTask?: Pick<Task, 'id' | 'board' | 'title'>;
   /** The prompt that nobody answered, whose call an unblock can approve. */
   missed?: Prompt;
   place?: WorkspaceLocation;
@@ -53,26 +56,45 @@ export function rowOf(item: InboxItem): InboxRow | undefined {
   };
 }
 
-/** An id is unique across prompts and boards, so a link needs no more. */
+/** As `rowOf`, for one who may see every task: a worker's prompt is from its task, by title. */
+export async function rowWithTaskOf(hr: Handraise, item: InboxItem): Promise<InboxRow | undefined> {
+  const row = rowOf(item);
+  const task = row && item.kind !== 'task' && (await taskThatAsks(hr, item));
+  return task ? { ...row, source: excerpt(task.title, ROW_CHARACTERS) } : row;
+}
+
 export async function detailOf(hr: Handraise, id: string): Promise<ItemDetail | undefined> {
   const prompt = await hr.prompts.get(id);
-  if (prompt) return { item: prompt, row: rowOf(prompt) };
+  if (prompt) return { item: prompt, row: rowOf(prompt), forTask: await taskThatAsks(hr, prompt) };
+  const task = await findTask(hr, id);
+  if (!task) return undefined;
+  const board = hr.board(task.board);
+  const item = { kind: 'task' as const, ...task };
+  const missed = task.block?.missed?.id;
+  const [row, changes] = [rowOf(item), await changesOf(board, task)];
+  return {
+    item,
+    // Another commit is another question.
+    row: row && { ...row, question: row.question + (changes.diff?.commit ?? '') },
+    ...changes,
+    missed: missed ? await hr.prompts.get(missed) : undefined,
+    place: board.workspaceOf(task),
+  };
+}
+
+/** An id is unique across prompts and boards, so a link needs no more. */
+async function findTask(hr: Handraise, id: string): Promise<Task | undefined> {
   for (const board of await hr.boards()) {
     const task = await board.get(id);
-    if (task?.id !== id) continue;
-    const item = { kind: 'task' as const, ...task };
-    const missed = task.block?.missed?.id;
-    const [row, changes] = [rowOf(item), await changesOf(board, task)];
-    return {
-      item,
-      // Another commit is another question.
-      row: row && { ...row, question: row.question + (changes.diff?.commit ?? '') },
-      ...changes,
-      missed: missed ? await hr.prompts.get(missed) : undefined,
-      place: board.workspaceOf(task),
-    };
+    if (task?.id === id) return task;
   }
   return undefined;
+}
+
+async function taskThatAsks(hr: Handraise, { session }: Prompt): Promise<ItemDetail['forTask']> {
+  // A prompt must stay answerable if its task is damaged, or if a user's session only looks like a task's.
+  const task = isTaskSession(session) && (await findTask(hr, taskOfSession(session)).catch(() => undefined));
+  return task ? { id: task.id, board: task.board, title: task.title } : undefined;
 }
 
 async function changesOf(board: Board, task: Task): Promise<Pick<ItemDetail, 'diff' | 'diffFault'>> {
@@ -101,17 +123,22 @@ function wordsOf(item: InboxItem): Pick<InboxRow, 'source' | 'title' | 'gist'> {
     return {
       source: sourceOf(item),
       title: item.title,
-      gist: gistOf(item.block?.reason ?? item.summary ?? ''),
+      gist: item.block ? gistOf(item.block.reason) : gistOfSummary(item.summary ?? ''),
     };
+  const { heading, rest } = headingOf(item);
   return {
     source: askerOf(item),
-    title: ownTitleOf(item) ?? item.tool ?? item.title,
-    gist: item.choices?.join(' · ') ?? gistOfCall(item),
+    title: heading,
+    gist: item.choices?.join(' · ') ?? (gistOfCall(item) || gistOf(rest)),
   };
 }
 
 function gistOfCall(prompt: Prompt): string {
-  const { command, file_path: path } = isRecord(prompt.input) ? prompt.input : {};
-  if (typeof command === 'string') return `$ ${command}`;
-  return typeof path === 'string' ? `${prompt.tool ?? ''} ${path}` : callOf(prompt);
+  const { command, cwd } = isRecord(prompt.input) ? prompt.input : {};
+  const exactly = (text: string) => visible(excerpt(text, ROW_CHARACTERS).replaceAll('\n', ' '));
+  if (typeof command === 'string') return exactly(`$ ${command}`);
+  // The row's title has the command already.
+  if (argvOf(prompt) && !ownTitleOf(prompt) && typeof cwd === 'string') return exactly(`in ${cwd}`);
+  const files = new Set(partsOf(prompt).flatMap((part) => ('path' in part && part.path) || []));
+  return exactly(files.size > 0 ? `${prompt.tool ?? ''} ${[...files].join(', ')}` : callOf(prompt));
 }

@@ -35,7 +35,8 @@ export function readToolCall(fields: Fields, isGemini: boolean): ReadCall {
   ];
   const [diff] = diffs;
   const input = {
-    ...(diffs.length === 1 && { old_string: diff?.oldText ?? '', new_string: diff?.newText ?? '' }),
+    ...(diff && diffs.length === 1 && editOf(diff)),
+    ...(diffs.length > 1 && { edits: diffs.map((each) => ({ file_path: each.path, ...editOf(each) })) }),
     ...raw,
     ...(paths.length > 0 && { file_path: paths.length === 1 ? paths[0] : paths }),
   };
@@ -56,6 +57,8 @@ export function readToolCall(fields: Fields, isGemini: boolean): ReadCall {
     ...(onlyEdits && { edits: paths }),
   };
 }
+
+const editOf = ({ oldText, newText }: Fields) => ({ old_string: oldText ?? '', new_string: newText ?? '' });
 
 /** Its title is the whole command, and a line of text says where it runs. */
 function geminiCommand(command: string, { content }: Fields): ReadCall {

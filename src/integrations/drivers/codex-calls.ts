@@ -15,6 +15,16 @@ function lineIn(command: unknown): string | undefined {
   return SYSTEM_SHELL.test(shell) && /^-l?c$/.test(flag) && rest.length === 0 ? line : textIn(command);
 }
 
+/** As the model wrote it. Codex gives the hunks of a file that is changed, and the bare text of one added or deleted. */
+function patchLinesOf({ path, kind, diff }: Fields): string[] {
+  const { type, move_path: movedTo } = fieldsIn(kind);
+  const named = (label: string, name: unknown) => `*** ${label}: ${textIn(name)?.replaceAll('\n', '\\n')}`;
+  const lines = textIn(diff)?.replace(/\n$/, '').split('\n') ?? [];
+  if (type === 'add') return [named('Add File', path), ...lines.map((line) => `+${line}`)];
+  if (type === 'delete') return [named('Delete File', path), ...lines.map((line) => `-${line}`)];
+  return [named('Update File', path), ...(movedTo ? [named('Move to', movedTo)] : []), ...lines];
+}
+
 export function callOfItem({
   type,
   command,
@@ -29,10 +39,8 @@ export function callOfItem({
       return { tool: 'Bash', input: { command: lineIn(command) } };
     case 'fileChange': {
       const files = listIn(changes).flatMap(({ path, kind }) => [path, fieldsIn(kind).move_path]);
-      const patches = listIn(changes).map(
-        ({ path, kind, diff }) => `*** ${textIn(fieldsIn(kind).type)} ${textIn(path)}\n${textIn(diff) ?? ''}`,
-      );
-      return { tool: 'apply_patch', input: { patch: patches.join('\n'), file_path: files.filter(textIn) } };
+      const patch = ['*** Begin Patch', ...listIn(changes).flatMap(patchLinesOf), '*** End Patch'].join('\n');
+      return { tool: 'apply_patch', input: { patch, file_path: files.filter(textIn) } };
     }
     case 'mcpToolCall':
       return { tool: `mcp__${textIn(server)}__${textIn(tool)}`, input: fieldsIn(item.arguments) };

@@ -20,10 +20,20 @@ export const failureOf = (cause: 'cannotStart' | 'interrupted' | 'threw', error:
   ending: { cause, reason: toError(error).message.slice(0, LONGEST_REASON) },
 });
 
-export const tailsOf = (child: Child): JobOutcome['payloads'] => ({
-  tail: child.readStdout(TAIL_BYTES).text,
-  errorTail: child.readStderr(ERROR_TAIL_BYTES).trim() || undefined,
-});
+export function tailsOf(child: Child): JobOutcome['payloads'] {
+  const [output, errors] = [child.readStdout(TAIL_BYTES), child.readStderr(ERROR_TAIL_BYTES)];
+  const hasAllErrors = Buffer.byteLength(errors) < ERROR_TAIL_BYTES;
+  return {
+    tail: output.isWhole ? output.text : markedAsCut(output.text),
+    errorTail: (hasAllErrors ? errors : markedAsCut(errors)).trim() || undefined,
+  };
+}
+
+/** It starts at a line, or failing that at a word, below a line that says that more came before. */
+function markedAsCut(tail: string): string {
+  const [torn = ''] = /^[^\n]{0,500}\n(?=\s*\S)/.exec(tail) ?? /^\S{0,100} /.exec(tail) ?? [];
+  return `…\n${tail.slice(torn.length)}`;
+}
 
 export async function outcomeOfReturn(returned: unknown, schema: string | undefined): Promise<JobOutcome> {
   const ending: JobEnding = { cause: 'returned', reason: 'It returned.' };

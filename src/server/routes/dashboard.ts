@@ -2,7 +2,7 @@ import { Hono } from 'hono';
 import { createMachine } from 'xstate';
 import * as z from 'zod';
 import { chartOf } from '../../dashboard/view/chart-of.js';
-import { rowOf } from '../../dashboard/view/inbox-item.js';
+import { rowOf, rowWithTaskOf } from '../../dashboard/view/inbox-item.js';
 import { MOST_HISTORY, MOST_LISTED, type ActorSummary } from '../../dashboard/view/lists.js';
 import type { Handraise, JournalEvent } from '../../index.js';
 import type { Authenticated } from '../access.js';
@@ -20,7 +20,9 @@ const count = z.coerce.number().int().nonnegative();
 
 export function inboxViewRoutes(hr: Handraise): Hono<Authenticated> {
   return new Hono<Authenticated>()
-    .get('/overview', (c) => followInbox(hr, c, rowOf))
+    .get('/overview', (c) =>
+      followInbox(hr, c, viewerOf(hr, c).person ? rowOf : (item) => rowWithTaskOf(hr, item)),
+    )
     .get('/grants', async (c) => {
       const { cursor } = checkedQuery(c, { cursor: z.coerce.number().int().nonnegative().optional() });
       return c.json(await viewerOf(hr, c).pageOfGrants(cursor));

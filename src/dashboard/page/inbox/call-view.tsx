@@ -1,11 +1,12 @@
 import { useMemo } from 'preact/hooks';
-import { lineDiff, partsOf, type CallPart, type DiffLine } from '../../../text/call-parts.js';
+import { partsOf, rowsOfField, type CallPart } from '../../../text/call-parts.js';
 import type { Call } from '../../../text/describe.js';
-import { Text } from '../parts/text.js';
+import { lineDiff, type DiffLine } from '../../../text/line-diff.js';
+import { Exact } from '../parts/text.js';
 
 /** A longer diff is one block of text, since an element for each line would stall the page. */
 const MOST_DRAWN_LINES = 3000;
-const SIGNS = { kept: ' ', removed: '−', added: '+' };
+const SIGNS = { kept: ' ', meta: ' ', removed: '−', added: '+' };
 
 /** The whole input of a call. Long lines wrap, and nothing is folded or cut. */
 export function CallView({ tool, input }: Call) {
@@ -17,7 +18,7 @@ function drawPart(part: CallPart) {
     case 'command':
       return (
         <pre class="command">
-          <Text>{part.line}</Text>
+          <Exact>{part.line}</Exact>
         </pre>
       );
     case 'diff':
@@ -25,7 +26,7 @@ function drawPart(part: CallPart) {
     case 'patch':
       return <Diff heading={part.heading} lines={part.lines} />;
     case 'field':
-      return <Field name={part.name} value={part.value} />;
+      return rowsOfField(part).map((row) => <Field {...row} />);
   }
 }
 
@@ -34,18 +35,20 @@ export function Diff({ heading, lines }: { heading: string; lines: DiffLine[] })
   return (
     <figure class="diff">
       <figcaption>
-        <Text>{heading}</Text>
+        <Exact>{heading}</Exact>
         <span class="added">+{count('added')}</span>
         <span class="removed">−{count('removed')}</span>
       </figcaption>
       {lines.length > MOST_DRAWN_LINES ? (
         <pre>
-          <Text>{lines.map(({ change, text }) => `${SIGNS[change]} ${text}`).join('\n')}</Text>
+          <Exact turns="phrases">
+            {lines.map(({ change, text }) => `${SIGNS[change]} ${text}`).join('\n')}
+          </Exact>
         </pre>
       ) : (
         lines.map(({ change, text }) => (
           <pre class={change} data-sign={SIGNS[change]}>
-            <Text>{text}</Text>
+            <Exact turns="phrases">{text}</Exact>
           </pre>
         ))
       )}
@@ -54,16 +57,17 @@ export function Diff({ heading, lines }: { heading: string; lines: DiffLine[] })
 }
 
 /** As JSON, but for text of several lines, such as a script, which is easier to judge as lines. */
-function Field({ name, value }: { name?: string; value: unknown }) {
+function Field({ label, value }: { label: string; value: unknown }) {
   const isLines = typeof value === 'string' && value.includes('\n');
+  const text = isLines ? value : JSON.stringify(value, undefined, 2);
   return (
-    <dl class="field">
+    <dl class={text.includes('\n') ? 'field tall' : 'field'}>
       <dt>
-        <Text>{name === undefined ? 'input' : /^[\w-]+$/.test(name) ? name : JSON.stringify(name)}</Text>
+        <Exact>{label}</Exact>
       </dt>
       <dd>
-        <pre class={isLines ? 'lines' : undefined}>
-          <Text>{isLines ? value : JSON.stringify(value, undefined, 2)}</Text>
+        <pre>
+          <Exact turns="phrases">{text}</Exact>
         </pre>
       </dd>
     </dl>

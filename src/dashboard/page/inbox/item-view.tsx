@@ -1,13 +1,15 @@
 import type { Prompt, Task } from '../../../index.js';
-import { notRunText, ownTitleOf, stuckOf } from '../../../text/describe.js';
+import { argvOf, headingOf, notRunText, ownTitleOf, stuckOf } from '../../../text/describe.js';
+import { causeOfBlock } from '../../../text/describe-task.js';
 import type { ItemDetail } from '../../view/inbox-item.js';
 import { TaskChanges } from '../board/changes.js';
 import { Comments, Workspace } from '../board/task-parts.js';
 import { signedIn, useValue } from '../live/store.js';
 import { ITEM_BADGES } from '../parts/badge.js';
 import { Icon } from '../parts/icon.js';
-import { Text } from '../parts/text.js';
-import { Ago, TimeLeft } from '../parts/time.js';
+import { Log, Summary } from '../parts/log.js';
+import { Exact, Prose, Text } from '../parts/text.js';
+import { Ago, TimeLeft, When } from '../parts/time.js';
 import { hrefOf } from '../route.js';
 import { CallView } from './call-view.js';
 import { Votes } from './votes.js';
@@ -35,24 +37,35 @@ export function ItemView({ detail, isOpen }: { detail: ItemDetail; isOpen: boole
           </span>
         )}
       </p>
-      {item.kind === 'task' ? <TaskItem {...detail} task={item} /> : <PromptItem prompt={item} />}
+      {item.kind === 'task' ? (
+        <TaskItem {...detail} task={item} />
+      ) : (
+        <PromptItem prompt={item} forTask={detail.forTask} />
+      )}
     </>
   );
 }
 
-function PromptItem({ prompt }: { prompt: Prompt }) {
-  const { session, tool, title, state, reason, input, requestedInput, raisedAt } = prompt;
+function PromptItem({ prompt, forTask }: { prompt: Prompt } & Pick<ItemDetail, 'forTask'>) {
+  const { session, tool, state, reason, input, requestedInput, raisedAt } = prompt;
   const person = useValue(signedIn);
   const stuck = state === 'pending' ? stuckOf(prompt) : undefined;
   const notRun = notRunText(prompt);
+  const { heading, rest } = headingOf(prompt);
+  const isCommand = argvOf(prompt) && !ownTitleOf(prompt);
   return (
     <>
-      <h1>
-        <Text>{ownTitleOf(prompt) ?? tool ?? title}</Text>
-      </h1>
+      <h1 class="paragraphs">{isCommand ? <Exact>{heading}</Exact> : <Text>{heading}</Text>}</h1>
       <p class="byline">
+        {forTask && 'The worker on '}
         <b>
-          <Text>{session}</Text>
+          {forTask ? (
+            <a href={hrefOf('board', forTask.board, forTask.id)}>
+              <Text>{forTask.title}</Text>
+            </a>
+          ) : (
+            <Text>{session}</Text>
+          )}
         </b>{' '}
         asked
         {tool !== undefined && (
@@ -66,6 +79,7 @@ function PromptItem({ prompt }: { prompt: Prompt }) {
         {' · '}
         <Ago at={raisedAt} />
       </p>
+      {rest && <Prose class="prose asked">{rest}</Prose>}
       {prompt.approvers && <Votes prompt={prompt} />}
       {state === 'unknown' && (
         <p class="callout red">
@@ -96,10 +110,10 @@ function PromptItem({ prompt }: { prompt: Prompt }) {
 function TaskItem({ task, missed, place, diff, diffFault }: ItemDetail & { task: Task }) {
   const { title, board, block, summary, body, attempts, comments } = task;
   const last = attempts.at(-1);
-  const explanation = block?.reason ?? summary;
+  const cause = causeOfBlock(task);
   return (
     <>
-      <h1>
+      <h1 class="paragraphs">
         <Text>{title}</Text>
       </h1>
       <p class="byline">
@@ -109,13 +123,16 @@ function TaskItem({ task, missed, place, diff, diffFault }: ItemDetail & { task:
         </b>
         {last && <Text>{` · attempt ${last.number}, by ${last.worker}`}</Text>}
         {block?.by && <Text>{` · blocked by ${block.by}`}</Text>}
-        {task.pause?.until && ` · goes on by itself at ${new Date(task.pause.until).toLocaleString()}`}
+        {task.standing?.until && (
+          <>
+            {' · goes on by itself at '}
+            <When at={task.standing.until} />
+          </>
+        )}
       </p>
-      {explanation && (
-        <p class={`callout ${block ? 'red' : 'amber'}`}>
-          <Text>{explanation}</Text>
-        </p>
-      )}
+      {cause && <Prose class="callout red">{cause.reason}</Prose>}
+      {cause?.output && <Log name="What it printed">{cause.output}</Log>}
+      {summary && <Summary>{summary}</Summary>}
       {missed && (
         <>
           <h2>{missed.kind === 'question' ? 'The question' : 'The call'} that nobody answered</h2>
@@ -132,9 +149,7 @@ function TaskItem({ task, missed, place, diff, diffFault }: ItemDetail & { task:
       {body && (
         <>
           <h2>The task</h2>
-          <p class="prose">
-            <Text>{body}</Text>
-          </p>
+          <Prose>{body}</Prose>
         </>
       )}
       {diff && <TaskChanges diff={diff} />}

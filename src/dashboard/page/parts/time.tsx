@@ -1,26 +1,23 @@
 import { createAtom } from '@xstate/store';
-import { formatDuration } from '../../../base/format-time.js';
+import { localTime, roughly, whenText } from '../../../text/local-time.js';
 import { live, useValue } from '../live/store.js';
+
+export { roughly };
 
 const SOON_MS = 60_000;
 
 const ticks = createAtom(0);
 setInterval(() => ticks.set((count) => count + 1), 1000);
 
-function useNow(): number {
+/** By the server's clock. It draws its caller again each second. */
+export function useNow(): number {
   useValue(ticks);
   return Date.now() + live.getSnapshot().context.skewMs;
 }
 
-/** Seconds matter only for the first few minutes, and a page full of them would flicker. */
-export function roughly(ms: number): string {
-  const unit = ms < 300_000 ? 1000 : 60_000;
-  return formatDuration(Math.max(0, Math.round(ms / unit) * unit));
-}
-
 function Time({ at, children, tone }: { at: string; children: string; tone?: string }) {
   return (
-    <time dateTime={at} title={at} class={tone}>
+    <time dateTime={at} title={new Date(at).toLocaleString()} class={tone}>
       {children}
     </time>
   );
@@ -36,3 +33,9 @@ export function Elapsed({ since, suffix = '' }: { since: string; suffix?: string
 }
 
 export const Ago = ({ at }: { at: string }) => <Elapsed since={at} suffix=" ago" />;
+
+/** Such as "14:05", or "2 Jan, 14:05" on another day. */
+export const LocalTime = ({ at }: { at: string }) => <Time at={at}>{localTime(at, Date.now())}</Time>;
+
+/** A time that is waited for, such as "14:05 (in 2h)". */
+export const When = ({ at }: { at: string }) => <Time at={at}>{whenText(at, useNow())}</Time>;
