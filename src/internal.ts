@@ -18,8 +18,13 @@ export { shLine } from './base/sh-line.js';
 export { visible, visibleJson, visibleText } from './base/visible.js';
 export { WaitLimit } from './base/wait-limit.js';
 
+export type { ActivityContext } from './machines/activity/protocol.js';
+export type * as Machines from './machines/index.js';
+export type { ListenerContext } from './machines/listener/machine.js';
+
 export type { ActorAdmin } from './runtime/actors/actor-admin.js';
 export type { ActorReport, TreeMember, Waiting } from './runtime/actors/actor-report.js';
+export type { Editions } from './runtime/actors/actor-survey.js';
 export { referenceTo, spellOut } from './runtime/actors/charts/chart-reference.js';
 export type { AgentSession, AgentSessions } from './runtime/agents/agent-sessions.js';
 export { agentSessionName } from './runtime/agents/session-name.js';
@@ -54,6 +59,7 @@ export { AUDIT_TYPES } from './runtime/prompts/audit/audit-entry.js';
 export { requestOptions } from './runtime/prompts/request.js';
 export { isTaskSession, taskOfSession } from './runtime/prompts/task-session.js';
 
+export { isAway, switchAway } from './adapters/files/away.js';
 export {
   connectionPath,
   isInConnectedAgent,

@@ -10,6 +10,7 @@ import { WaitLimit } from '../base/wait-limit.js';
 import { isListenersRenewal } from '../machines/listener/machine.js';
 import { tick, type TickOptions, type TickResult } from './activities/tick.js';
 import type { ActorAdmin } from './actors/actor-admin.js';
+import type { ActorSurvey } from './actors/actor-survey.js';
 import { ActorSystem } from './actors/actor-system.js';
 import { UserMachines, type Actors, type NamedActors } from './actors/actors.js';
 import { chartKind } from './actors/charts/chart-kind.js';
@@ -178,6 +179,12 @@ export class Handraise {
   static async botsOf(hr: Handraise): Promise<Bots> {
     const { Bots } = await import('./notify/bots.js');
     return new Bots(hr.#context);
+  }
+
+  /** @internal For the page's navigation, and its screens of actors. */
+  static async surveyOf(hr: Handraise): Promise<ActorSurvey> {
+    const { ActorSurvey } = await import('./actors/actor-survey.js');
+    return new ActorSurvey(hr.#context);
   }
 
   /** @internal For the hook, which starts before every tool call and must not read the config twice. */

@@ -10,6 +10,7 @@ import { agentConchRoutes } from './routes/agent-conch.js';
 import { agentSessionRoutes } from './routes/agent-session.js';
 import { answerRoutes } from './routes/answers.js';
 import { inboxViewRoutes, storeViewRoutes } from './routes/dashboard.js';
+import { deskRoutes, frameRoutes } from './routes/desk.js';
 import { eventRoutes } from './routes/events.js';
 import { monitoringRoutes, type MonitoringOptions } from './routes/monitoring.js';
 import { steeringRoutes } from './routes/steering.js';
@@ -21,6 +22,8 @@ export interface AppOptions extends MonitoringOptions {
   /** Keeps other sites' pages out. It runs before the API and the page. */
   checkSite: MiddlewareHandler;
   page: Page;
+  /** Where the connected coding agents look to see whether the human is away. A mounted handler has none. */
+  home?: string | undefined;
   /** What ends the event streams, besides the closing of the runtime. */
   stopSignals?: () => AbortSignal[];
   /** Hears of bugs, of which a client is told nothing more. */
@@ -29,7 +32,7 @@ export interface AppOptions extends MonitoringOptions {
 }
 
 /** The order is the access rule: whatever is mounted below a `closedTo` is closed to that caller. */
-function api({ hr, identify, stopSignals = () => [] }: AppOptions): Hono<Authenticated> {
+function api({ hr, home, identify, stopSignals = () => [] }: AppOptions): Hono<Authenticated> {
   const remote = Handraise.remoteSideOf(hr);
   const { draining } = Handraise.settingsOf(hr);
   return new Hono<Authenticated>()
@@ -44,7 +47,9 @@ function api({ hr, identify, stopSignals = () => [] }: AppOptions): Hono<Authent
     .route('/', answerRoutes(hr))
     .route('/', eventRoutes(hr))
     .route('/view', inboxViewRoutes(hr))
+    .route('/view', frameRoutes(hr, home))
     .use(closedTo('person'))
+    .route('/view', home === undefined ? new Hono() : deskRoutes(hr, home))
     .route('/', steeringRoutes(hr))
     .route('/view', storeViewRoutes(hr))
     .all('*', (c) => c.notFound());

@@ -6,7 +6,7 @@ import { byToken } from './caller.js';
 import { pageFiles } from './page-files.js';
 import type { Tokens } from './tokens.js';
 
-export interface OwnServerOptions extends HostNames, Pick<AppOptions, 'hr' | 'warn' | 'log'> {
+export interface OwnServerOptions extends HostNames, Pick<AppOptions, 'hr' | 'home' | 'warn' | 'log'> {
   tokens: Tokens;
   /** By default, the built page. */
   files?: Record<string, string>;
@@ -14,7 +14,7 @@ export interface OwnServerOptions extends HostNames, Pick<AppOptions, 'hr' | 'wa
 
 /** The app as `handraise serve` runs it: with a port to itself, and with tokens for a sign-in. */
 export function createOwnServer(options: OwnServerOptions): Hono {
-  const { hr, tokens, publicUrl, warn, log, files = pageFiles } = options;
+  const { hr, home, tokens, publicUrl, warn, log, files = pageFiles } = options;
   // Some proxies take their prefix off, and some pass it on.
   const prefix = publicUrl?.pathname.replace(/\/$/, '') ?? '';
   const withoutPrefix = (path: string) =>
@@ -22,6 +22,7 @@ export function createOwnServer(options: OwnServerOptions): Hono {
 
   return createApp({
     hr,
+    home,
     pathOf: (request) => withoutPrefix(getPath(request)),
     checkSite: ownSiteOnly(options),
     identify: byToken(hr, tokens),

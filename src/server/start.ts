@@ -10,7 +10,7 @@ const LOCK_WAIT_MS = 10_000;
 
 type TokenVariables = Partial<Record<Role, string | undefined>>;
 
-export interface StartOptions extends Omit<OwnServerOptions, 'tokens'> {
+export interface StartOptions extends Omit<OwnServerOptions, 'home' | 'tokens'> {
   location: Location;
   port: number;
 }
@@ -64,7 +64,7 @@ async function startOrFind({ location, ...options }: StartOptions): Promise<Star
   const ifSet = (name: string) => process.env[name] && name;
   const tokenVariables = { human: ifSet(TOKEN_VARIABLES.human), agent: ifSet(TOKEN_VARIABLES.agent) };
   const access = await accessTo(home, tokenVariables);
-  const listener = await listen({ ...options, tokens });
+  const listener = await listen({ ...options, home, tokens });
   const urls = { url: options.publicUrl?.href.replace(/\/+$/, '') ?? listener.url, localUrl: listener.url };
   const retract = await announceServer(home, { ...urls, store, tokenVariables }).catch(
     async (error: unknown) => {

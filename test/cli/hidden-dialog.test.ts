@@ -2,7 +2,8 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { hookDialog } from '../../src/cli/agents/hook-dialog.js';
 import { Marks } from '../../src/cli/agents/marks.js';
-import { setAway, whileShowingInbox } from '../../src/cli/agents/presence.js';
+import { setAway } from '../../src/adapters/files/away.js';
+import { whileShowingInbox } from '../../src/cli/agents/presence.js';
 import { scratchFolder } from '../support/scratch.js';
 
 /** Gives whether the request is still held after so many more seconds. */

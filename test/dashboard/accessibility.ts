@@ -27,5 +27,6 @@ export async function expectAccessible(page) {
       ...tooWide.map(({ localName }) => `<${localName}> scrolls sideways`),
     ];
   });
-  expect(faults, `Accessibility of ${new URL(page.url()).hash}`).toEqual([]);
+  // Softly, so that one run names the faults of every screen.
+  expect.soft(faults, `Accessibility of ${new URL(page.url()).hash}`).toEqual([]);
 }

@@ -70,7 +70,10 @@ export async function dashboard(...args) {
   const faults = [];
   page.on('pageerror', (error) => faults.push(error.message));
   page.on('console', (line) => /Content.Security.Policy/i.test(line.text()) && faults.push(line.text()));
-  page.on('request', (request) => request.url().startsWith(proxy ?? server.localUrl) || faults.push(request.url()));
+  page.on(
+    'request',
+    (request) => request.url().startsWith(proxy ?? server.localUrl) || faults.push(request.url()),
+  );
   onTestFinished(async () => {
     await page.context().close();
     expect(faults, "The page's errors, and its requests to anywhere else").toEqual([]);
@@ -86,6 +89,16 @@ export async function dashboard(...args) {
     restart: () => serve(new URL(server.localUrl).port),
     heading: (name) => page.getByRole('heading', { name, exact: true }).waitFor(),
     row: (words) => page.getByRole('list', { name: 'Inbox' }).getByRole('link').filter({ hasText: words }),
+
+    /** Goes to a section by the navigation, through More if it has no link there. */
+    section: async (name) => {
+      const link = (words) => page.getByRole('link', { name: new RegExp(`^${words}`) });
+      const inBar = (words) => page.getByRole('navigation', { name: 'Sections' }).locator(link(words));
+      await page.locator('nav[aria-busy="false"]').waitFor();
+      if (await inBar(name).isVisible()) return inBar(name).click();
+      await inBar('More').click();
+      await page.getByRole('main').locator(link(name)).click();
+    },
 
     /** Presses a button's key, once the button takes answers. */
     press: async (key, name) => {

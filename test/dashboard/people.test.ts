@@ -23,7 +23,7 @@ inChromium(() => {
     const { id } = await raise(3);
     await page.goto(links.fay);
     await page.getByRole('banner').getByText('fay').waitFor();
-    expect(await page.getByRole('navigation').getByRole('link').count()).toBe(2);
+    await expect.poll(() => page.getByRole('navigation').innerText()).toMatch(/^Inbox\s+1\s+History\s+More$/);
     await shows('0 of 3 from finance');
     await hr.prompts.approve(id, vote('eve', { reason: 'Checked the invoice.' }));
     await shows('1 of 3 from finance: eve');
@@ -81,6 +81,19 @@ inChromium(() => {
 
     await hr.people.remove('sam');
     await shows('The server refused this token');
+  });
+
+  test('a person reads nothing of agents or actors, and cannot say that anybody is away', async () => {
+    const { hr, server, links, raise } = await withTeam();
+    const { id } = await raise(2);
+    await hr.board().add({ title: 'Not hers' });
+    const headers = { Authorization: `Bearer ${links.fay.split('=')[1]}` };
+    const send = (path, init) => fetch(`${server.localUrl}/api/view/${path}`, { headers, ...init });
+    const about = `?kind=prompt&id=${id}`;
+    for (const path of ['agents', 'kinds', 'actors?kind=prompt', `tree${about}`, `actor-history${about}`])
+      expect((await send(path)).status, path).toBe(403);
+    expect((await send('away', { method: 'POST', body: '{"away":true}' })).status).toBe(403);
+    expect(await (await send('frame')).json()).toEqual({ inUse: ['history'], isAway: false });
   });
 
   test('a vote that is forbidden says why', async () => {

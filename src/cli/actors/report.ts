@@ -1,16 +1,11 @@
 import type { JournalEvent } from '../../index.js';
 import { formatDuration, type ActorReport, type TreeMember, type Waiting } from '../../internal.js';
+import { ACTIVITY_WORDS, childName, timesThrown } from '../../text/actor-words.js';
 import { eventName, excerpt, messageRemarks } from '../../text/describe.js';
 import { indented, quoted, section } from '../board/task-detail.js';
 import type { Line, Tone } from '../output/print.js';
 
 const MOST_VALUE_LINES = 60;
-
-const ACTIVITY_WORDS: Record<string, string | undefined> = {
-  due: 'waits for a process that has the machine',
-  left: 'its state was left, and its call has not ended',
-  unheard: 'its state was left before its outcome came',
-};
 
 const dim = (text: string) => ({ text, tone: 'dim' }) as const;
 
@@ -56,7 +51,7 @@ function stuckLines(
   width: number,
 ): Line[] {
   if (!stuck) return [];
-  const times = stuck.failures === 1 ? 'once' : `${stuck.failures} times`;
+  const times = timesThrown(stuck.failures);
   return [
     ...indented([{ text: `${kind} ${id} has thrown ${times} on "${eventName(event)}"`, tone: 'red' }], width),
     ...quoted(stuck.error, width),
@@ -78,17 +73,14 @@ function valueLines(value: unknown, width: number): Line[] {
 
 function childLines({ children, more }: Branch, margin: string, width: number): Line[] {
   const lines = children.flatMap((child) => {
-    const { src, name, kind, id, state, fault, request } = child;
+    const { kind, id, state, fault, request } = child;
     const isActivity = kind === 'handraise-activity';
     const tone: Tone = fault || state === 'failed' || state === 'error' ? 'red' : 'cyan';
-    // XState makes up an id, such as `0.refund.paying`, for an invocation that has none.
-    const alias = name === src || /^\d+\./.test(name) ? '' : ` as ${name}`;
     const remark = isActivity && !fault ? ACTIVITY_WORDS[state] : `${kind} ${id}`;
-    const logic = src.startsWith('xstate.invoke.') ? '(inline)' : src;
     const below = `${margin}  `;
     const head: Line = [
       margin,
-      `${logic}${alias}  `,
+      `${childName(child)}  `,
       { text: fault ?? state, tone },
       dim(remark ? `  ${remark}` : ''),
     ];

@@ -11,6 +11,7 @@ import { isRequest, type AgentEvent, type AgentRequest } from '../../integration
 import {
   configPathOf,
   Handraise,
+  isAway,
   loadConfig,
   placeOf,
   type AgentSession,
@@ -24,7 +25,6 @@ import { dispatchersRules } from './binding-rules.js';
 import { hookDialog, type HookDialog, type HookRun } from './hook-dialog.js';
 import { WAITING_HOOK_SECONDS } from './hook-timeouts.js';
 import { Marks } from './marks.js';
-import { isAway } from './presence.js';
 
 type Report = (event?: Parameters<AgentSessions['report']>[1]) => ReturnType<AgentSessions['report']>;
 

@@ -2,10 +2,10 @@ import type { Dialog } from '../../integrations/coding-agents/ask-human.js';
 import { onClaudeDialogClosed } from '../../integrations/coding-agents/claude.js';
 import { isRequest, type AgentEvent, type Reply } from '../../integrations/coding-agents/events.js';
 import { tellModelOfEdit } from '../../integrations/tell-model.js';
-import type { AgentName, Location } from '../../internal.js';
+import { isAway, type AgentName, type Location } from '../../internal.js';
 import { onStopSignal } from '../exit.js';
 import type { Marks } from './marks.js';
-import { isAway, isInboxOpen } from './presence.js';
+import { isInboxOpen } from './presence.js';
 
 export interface HookRun {
   agent: AgentName;

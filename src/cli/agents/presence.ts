@@ -1,21 +1,13 @@
-// Where the human is. That is a fact about this desk, so it lies in the home, and not in a store that hosts may share.
+// Whether the human has the inbox open at this desk.
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { bestEffort, runningServer } from '../../internal.js';
 
-const awayPath = (home: string) => join(home, 'agents', 'away');
 const inboxesFolder = (home: string) => join(home, 'agents', 'inboxes');
 
 function touch(path: string): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   writeFileSync(path, '');
-}
-
-export const isAway = (home: string): boolean => existsSync(awayPath(home));
-
-export function setAway(home: string, away: boolean): void {
-  if (away) touch(awayPath(home));
-  else rmSync(awayPath(home), { force: true });
 }
 
 /** Records that this process shows the inbox, for the length of `act`, if any agent has been connected. */

@@ -1,12 +1,11 @@
 import { basename } from 'node:path';
-import { Handraise, type AgentSession } from '../../internal.js';
+import { Handraise, isAway, switchAway, type AgentSession } from '../../internal.js';
 import { timeSince } from '../../text/describe.js';
 import { plural } from '../board/wording.js';
 import { EXIT } from '../exit.js';
 import { pasteableLine, type Invocation } from '../invocation.js';
 import { table } from '../output/columns.js';
 import { note, outputColumns, print, printJson, type Span, type Tone } from '../output/print.js';
-import { isAway, setAway } from './presence.js';
 
 const TONES: Record<AgentSession['state'], Tone> = {
   working: 'green',
@@ -37,11 +36,7 @@ export async function listSessions({ hr, json, location }: Invocation, all = fal
 }
 
 export async function goAway({ hr, json, location }: Invocation, away: boolean): Promise<number> {
-  const sessions = Handraise.agentSessionsOf(hr);
-  sessions.requireHuman('say that you are away or back');
-  // First, so that a turn which ends meanwhile is either released here or sees it.
-  setAway(location.home, away);
-  const released = away ? 0 : await sessions.release();
+  const released = await switchAway(location.home, Handraise.agentSessionsOf(hr), away);
   if (json) printJson({ away, released });
   else if (away)
     print([['You are away. A turn that ends now waits in the inbox, where a reply carries it on.']]);

@@ -1,5 +1,5 @@
 import { createAtom } from '@xstate/store';
-import { keepToken } from './api.js';
+import { tryToken } from './api.js';
 
 /** A parameter that is absent or empty is left out of the address. */
 type Query = Record<string, string | undefined>;
@@ -37,7 +37,7 @@ function replaceAddress(href: string): void {
 
 function takeAddress(): { segments: string[]; parameters: Query } {
   if (location.hash.startsWith('#token=')) {
-    keepToken(location.hash);
+    tryToken(location.hash);
     history.replaceState(null, '', hrefOf('inbox'));
   }
   const [path = '', ...search] = location.hash.split('?');

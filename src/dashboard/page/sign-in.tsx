@@ -1,19 +1,23 @@
 import { useState } from 'preact/hooks';
-import { forgetToken, keepToken, usesAppSignIn } from './api.js';
-import { connectionReason, signedIn, useValue } from './live/store.js';
+import { hasEarlierToken, signOut, takeBrowsersToken, tryToken, usesAppSignIn } from './api.js';
+import { connectionReason, inboxRows, signedIn, useValue } from './live/store.js';
 import { Text } from './parts/text.js';
 
 /** In whose name this page answers. */
 export function SignedIn() {
   const person = useValue(signedIn);
-  if (!person) return null;
+  const isKnown = useValue(inboxRows) !== undefined;
   return (
     <span class="signed-in">
-      <b title={person.groups?.join(', ')}>
-        <Text>{person.by}</Text>
-      </b>
+      {person ? (
+        <b title={person.groups?.join(', ')}>
+          <Text>{person.by}</Text>
+        </b>
+      ) : (
+        isKnown && <b title="This is the home’s own link, which sees and steers everything.">Shared link</b>
+      )}
       {!usesAppSignIn && (
-        <button class="quiet" onClick={forgetToken}>
+        <button class="quiet" onClick={signOut}>
           Sign out
         </button>
       )}
@@ -42,7 +46,7 @@ export function SignIn({ wasRefused }: { wasRefused: boolean }) {
   const [text, setText] = useState('');
   const submit = (event: Event) => {
     event.preventDefault();
-    keepToken(text);
+    tryToken(text);
   };
   return (
     <main class="sign-in">
@@ -62,6 +66,11 @@ export function SignIn({ wasRefused }: { wasRefused: boolean }) {
           onInput={(event) => setText(event.currentTarget.value)}
         />
         <button class="primary">Open the dashboard</button>
+        {hasEarlierToken() && (
+          <button type="button" onClick={takeBrowsersToken}>
+            Go on with the earlier sign-in
+          </button>
+        )}
       </form>
     </main>
   );

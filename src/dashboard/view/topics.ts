@@ -4,6 +4,8 @@ import type { JournalEvent } from '../../index.js';
 export const topics = {
   kind: (kind: string) => kind,
   actor: (kind: string, id: string) => `${kind}/${id}`,
+  /** The journal has no entry for it. */
+  away: ':away',
   usage: (board: string) => `usage:${board}`,
   column: (board: string, state: string) => `column:${state}/${board}`,
 };

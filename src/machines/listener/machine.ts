@@ -4,7 +4,7 @@ import type { parseListenerContext } from './context.js';
 
 export const LISTENER_LEASE_MS = 90_000;
 
-interface ListenerContext extends ReturnType<typeof parseListenerContext> {}
+export interface ListenerContext extends ReturnType<typeof parseListenerContext> {}
 
 type ListenerEvent = { at: number } & (
   | { type: 'claim' | 'takeOver'; holder: Owner; channels: string[] }

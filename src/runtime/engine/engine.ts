@@ -20,7 +20,7 @@ import { Timers, type Driver } from './timers.js';
 import type { Payloads, Sent, Unstamped } from './transaction.js';
 
 /** How many journal entries one query scans. More would hold up the event loop. */
-const SCANNED_AT_ONCE = 50_000;
+export const SCANNED_AT_ONCE = 50_000;
 
 export interface EngineOptions {
   store: Store;

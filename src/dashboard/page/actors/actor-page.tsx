@@ -1,114 +1,121 @@
-import type { ActorSnapshot, JournalEvent } from '../../../index.js';
-import { eventName, messageRemarks } from '../../../text/describe.js';
-import { MOST_HISTORY } from '../../view/lists.js';
+import { HttpError } from '../../../client/connection.js';
+import type { ActorDetail } from '../../view/actor-views.js';
 import { topics } from '../../view/topics.js';
 import { read } from '../api.js';
-import { useLive } from '../live/use-live.js';
-import { Badge, toneOf } from '../parts/badge.js';
-import { Missing } from '../parts/empty.js';
+import { UNANNOUNCED_MS, useLive } from '../live/use-live.js';
+import { Badge } from '../parts/badge.js';
+import { Empty, Missing } from '../parts/empty.js';
 import { Text } from '../parts/text.js';
-import { Ago, TimeLeft } from '../parts/time.js';
 import { hrefOf } from '../route.js';
+import { ActorHistory } from './actor-history.js';
+import { ActorTree } from './actor-tree.js';
 import { Chart } from './chart.js';
+import { listNameOf } from './kind-names.js';
+import { DeleteActor, SendEvent } from './steer-actor.js';
+import { WaitingLine } from './waiting.js';
+
+function goneIfNotFound(error: unknown): 'gone' {
+  if (error instanceof HttpError && error.status === 404) return 'gone';
+  throw error;
+}
 
 export function ActorPage({ kind, id }: { kind: string; id: string }) {
-  const { value: actor, refusal } = useLive(() => read<ActorSnapshot>('view/actor', { kind, id }), {
-    topics: [topics.actor(kind, id)],
-  });
-  if (!actor) return <Missing refusal={refusal} />;
-  const { state, session, snapshot, timers, parent } = actor;
+  const { value: actor, refusal } = useLive(
+    () => read<ActorDetail>('view/actor', { kind, id }).catch(goneIfNotFound),
+    { topics: [topics.actor(kind, id), topics.actor('handraise-chart', kind)], everyMs: UNANNOUNCED_MS },
+  );
+  if (!actor || refusal) return <Missing refusal={refusal} />;
+  const toList = (
+    <a href={hrefOf('actors', kind)}>
+      <Text>{listNameOf(kind) === kind ? `Every ${kind}` : listNameOf(kind)}</Text>
+    </a>
+  );
+  if (actor === 'gone') {
+    return (
+      <Empty icon="actors" title="This actor is not in the store">
+        <Text>{`${kind} ${id} has been pruned or deleted, or never was. `}</Text>
+        {toList}
+      </Empty>
+    );
+  }
+  const { snapshot, summary, editions, parent, createdSeq } = actor;
+  const isUsersRoot = editions !== undefined && !parent;
   return (
-    <div class="actor">
-      <Chart kind={kind} value={snapshot.value} />
+    // Another actor may be made under the id of one that was deleted.
+    <div class="actor" key={createdSeq}>
+      <Chart key={editions?.digest} kind={kind} value={snapshot.value} />
       <div class="reading">
         <p class="eyebrow">
-          <Badge state={state} />
-          <a href={hrefOf('actors', kind)}>
-            <Text>{`Every ${kind}`}</Text>
-          </a>
+          {summary.state && <Badge state={summary.state} />}
+          {toList}
         </p>
-        <h1>
-          <Text>{`${kind} ${id}`}</Text>
-        </h1>
-        {session && (
-          <p class="byline">
-            <Text>{session}</Text>
+        <Heading {...actor} />
+        {editions && editions.actorVersion < editions.chartVersion && (
+          <p class="callout amber">
+            Version {editions.actorVersion} of its machine saved this actor, and the chart is that of version{' '}
+            {editions.chartVersion}, which may lack its state. Your program migrates it at its next event.
           </p>
         )}
-        {parent && (
-          <p class="byline">
-            Below{' '}
-            <a href={hrefOf('actors', parent.kind, parent.id)}>
-              <Text>{`${parent.kind} ${parent.id}`}</Text>
-            </a>
-          </p>
-        )}
-        {timers.length > 0 && <h2>Timers and messages</h2>}
-        {timers.map(({ event, dueAt, failures }) => (
-          <p class="line">
-            <span class="grow">
-              <Text>{eventName(event)}</Text>
-            </span>
-            {failures ? <span class="badge red">stuck</span> : <TimeLeft until={dueAt} />}
-          </p>
-        ))}
-        <History {...actor} />
-        <details>
-          <summary>Context</summary>
-          <pre>
-            <Text>{JSON.stringify(snapshot.context, undefined, 2)}</Text>
-          </pre>
-        </details>
+        {editions ? <ActorTree kind={kind} id={id} /> : <Timers {...actor} />}
+        <Value name="Context" value={snapshot.context} />
+        <Value name="Output" value={snapshot.output} />
+        <Value name="Error" value={'error' in snapshot ? snapshot.error : undefined} />
+        {editions && snapshot.status === 'active' && <SendEvent kind={kind} id={id} />}
+        {isUsersRoot && <DeleteActor kind={kind} id={id} />}
+        <ActorHistory kind={kind} id={id} />
       </div>
     </div>
   );
 }
 
-function History({ kind, id, createdSeq }: ActorSnapshot) {
-  const { value: events = [] } = useLive<JournalEvent[]>(
-    async (known = []) => {
-      const later = await read<JournalEvent[]>('view/history', {
-        kind,
-        id,
-        after: known.at(-1)?.seq ?? createdSeq - 1,
-      });
-      return [...known, ...later].slice(-MOST_HISTORY);
-    },
-    { topics: [topics.actor(kind, id)] },
-  );
+function Heading({ kind, id, parent, summary: { title, detail }, editions }: ActorDetail) {
+  const name = `${kind} ${id}`;
+  const byline = [!editions && detail, title !== id && name].filter(Boolean).join(' · ');
   return (
     <>
-      <h2>{events.length < MOST_HISTORY ? 'History' : `History, the last ${MOST_HISTORY}`}</h2>
-      <ol class="history" aria-label="History">
-        {events
-          .toReversed()
-          .map(({ seq, at, event, from, to, by, receipt, reason, progress, ...message }) => (
-            <li key={seq}>
-              <span class={`dot ${from === to ? 'grey' : toneOf(to)}`} />
-              <b>
-                <Text>{eventName(event)}</Text>
-              </b>
-              <Ago at={at} />
-              <p class="faint">
-                <Text>
-                  {[
-                    from === to ? `in ${to}` : `${from} → ${to}`,
-                    by && `by ${by}`,
-                    receipt,
-                    ...messageRemarks(message),
-                  ]
-                    .filter(Boolean)
-                    .join(' · ')}
-                </Text>
-              </p>
-              {(reason ?? progress) && (
-                <p class="prose">
-                  <Text>{reason ?? progress}</Text>
-                </p>
-              )}
-            </li>
-          ))}
+      <h1>
+        <Text>{title === id ? name : title}</Text>
+      </h1>
+      {byline && (
+        <p class="byline">
+          <Text>{byline}</Text>
+        </p>
+      )}
+      {parent && (
+        <p class="byline">
+          Below{' '}
+          <a href={hrefOf('actors', parent.kind, parent.id)}>
+            <Text>{`${parent.kind} ${parent.id}`}</Text>
+          </a>
+        </p>
+      )}
+    </>
+  );
+}
+
+/** A built-in actor's. */
+function Timers({ timers }: ActorDetail) {
+  if (timers.length === 0) return null;
+  return (
+    <>
+      <h2>Timers</h2>
+      <ol aria-label="Timers">
+        {timers.map(({ event, dueAt }) => (
+          <WaitingLine waiting={{ type: 'timer', event, dueAt }} />
+        ))}
       </ol>
     </>
+  );
+}
+
+function Value({ name, value }: { name: string; value: unknown }) {
+  if (value === undefined) return null;
+  return (
+    <details>
+      <summary>{name}</summary>
+      <pre>
+        <Text>{JSON.stringify(value, undefined, 2)}</Text>
+      </pre>
+    </details>
   );
 }

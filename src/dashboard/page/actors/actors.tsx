@@ -1,60 +1,85 @@
-import { useState } from 'preact/hooks';
-import { MOST_LISTED, type ActorSummary } from '../../view/lists.js';
+import { useRef } from 'preact/hooks';
+import type { ActorSummary } from '../../view/actor-summary.js';
+import type { KindSummary } from '../../view/actor-views.js';
+import type { Page } from '../../view/page.js';
 import { topics } from '../../view/topics.js';
 import { read } from '../api.js';
-import { useLive } from '../live/use-live.js';
+import { UNANNOUNCED_MS, useLive } from '../live/use-live.js';
+import { usePages } from '../live/use-pages.js';
 import { Badge } from '../parts/badge.js';
-import { Missing } from '../parts/empty.js';
-import { Tabs } from '../parts/tabs.js';
+import { Empty, Missing } from '../parts/empty.js';
+import { More } from '../parts/more.js';
 import { Text } from '../parts/text.js';
 import { hrefOf } from '../route.js';
+import { listNameOf } from './kind-names.js';
 
-const PAGE_SIZE = 50;
-
-export function Actors({ kind = 'prompt' }: { kind?: string }) {
-  const { value: kinds, refusal } = useLive(() => read<string[]>('view/kinds'), {
-    topics: [],
-    inputs: [kind],
+export function Actors({ kind: asked }: { kind?: string }) {
+  // The first kind that was seen, so that a machine which is added does not take the place of the list.
+  const first = useRef<string | undefined>(undefined);
+  const { value: kinds, refusal } = useLive(() => read<KindSummary[]>('view/kinds'), {
+    topics: [topics.kind('handraise-chart'), topics.kind(asked ?? first.current ?? 'prompt')],
+    everyMs: UNANNOUNCED_MS,
   });
   if (!kinds) return <Missing refusal={refusal} />;
+  const kind = asked ?? (first.current ??= kinds[0]?.kind);
+  if (kind === undefined) {
+    return (
+      <Empty icon="actors" title="There are no actors yet">
+        Every prompt and task is one, and so is each run of a statechart of yours.
+      </Empty>
+    );
+  }
   return (
     <div class="sheet narrow">
       <h1>Actors</h1>
       <p class="byline">
         The statecharts in the store, newest first. Open one to see how it came to its state.
       </p>
-      <Tabs section="actors" names={kinds} current={kind} />
+      <div class="tabs">
+        {kinds.map((one) => (
+          <a key={one.kind} href={hrefOf('actors', one.kind)} aria-current={one.kind === kind}>
+            <Text>{listNameOf(one.kind)}</Text> <small>{one.actors.toLocaleString('en')}</small>
+          </a>
+        ))}
+      </div>
       <Listing key={kind} kind={kind} />
     </div>
   );
 }
 
 function Listing({ kind }: { kind: string }) {
-  const [limit, setLimit] = useState(PAGE_SIZE);
-  const { value: actors, refusal } = useLive(() => read<ActorSummary[]>('view/actors', { kind, limit }), {
+  const list = usePages((cursor) => read<Page<ActorSummary>>('view/actors', { kind, cursor }), {
     topics: [topics.kind(kind)],
-    inputs: [limit],
+    everyMs: UNANNOUNCED_MS,
   });
-  if (!actors) return <Missing refusal={refusal} />;
+  if (!list.items) return <Missing refusal={list.refusal} />;
+  if (list.items.length === 0) {
+    return (
+      <p class="faint">
+        <Text>{`The store has no actor of the kind "${kind}".`}</Text>
+      </p>
+    );
+  }
   return (
     <>
-      {actors.length === 0 && <p class="faint">There are none of this kind yet.</p>}
-      {actors.map(({ id, state, session }) => (
-        <a key={id} class="line" href={hrefOf('actors', kind, id)}>
-          <span class="code">
-            <Text>{id}</Text>
-          </span>
-          <span class="grow faint">
-            <Text>{session}</Text>
-          </span>
-          <Badge state={state} />
-        </a>
-      ))}
-      {actors.length === limit && limit < MOST_LISTED && (
-        <button class="quiet" onClick={() => setLimit(Math.min(MOST_LISTED, 2 * limit))}>
-          Show more
-        </button>
-      )}
+      <ol aria-label="Actors">
+        {list.items.map(({ id, state, title, detail, isStuck }) => (
+          <li key={id}>
+            <a class="line" href={hrefOf('actors', kind, id)}>
+              <span class="grow stack">
+                <b>
+                  <Text>{title}</Text>
+                </b>
+                <span class="faint">
+                  <Text>{[detail, title !== id && id].filter(Boolean).join(' · ')}</Text>
+                </span>
+              </span>
+              {isStuck ? <Badge state="stuck" /> : state && <Badge state={state} />}
+            </a>
+          </li>
+        ))}
+      </ol>
+      <More list={list} of="actors" />
     </>
   );
 }

@@ -22,6 +22,8 @@ interface LiveView {
 type Events = {
   updated: { update: InboxUpdate<InboxRow>; at: number };
   changedToken: object;
+  /** The page has itself changed something that the journal does not announce. */
+  touch: { topics: string[] };
   refused: { reason?: string };
   changedConnection: Pick<LiveView, 'connection' | 'reason'>;
 };
@@ -36,6 +38,7 @@ export const live = createStore<LiveView, Events, Emitted>({
     changedToken: ({ skewMs }) => ({ connection: 'connecting' as const, hasMore: false, skewMs }),
     refused: ({ skewMs }, { reason }) => ({ connection: 'refused' as const, reason, hasMore: false, skewMs }),
     changedConnection: (view, { connection, reason }) => ({ ...view, connection, reason }),
+    touch: (_, { topics }, enqueue) => enqueue.emit.touched({ topics }),
 
     updated(view, { update, at }, enqueue) {
       const { isSnapshot, hasMore, touched, now } = update;

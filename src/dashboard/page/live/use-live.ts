@@ -6,6 +6,9 @@ import { connection, live } from './store.js';
 const LEAST_PAUSE_MS = 150;
 const RETRY_MS = 1000;
 
+/** How often to look for what the journal does not announce, such as a pruned actor. */
+export const UNANNOUNCED_MS = 3000;
+
 export interface Loaded<T> {
   value?: T;
   /** Why the server refused the latest read. */
@@ -58,6 +61,7 @@ export function useLive<T>(
       isWanted = false;
       subscription.unsubscribe();
       clearInterval(poll);
+      clearTimeout(retry);
     };
   }, [topics.join('\n'), everyMs, ...inputs]);
   return loaded;

@@ -2,10 +2,21 @@ import type { ItemCategory } from '../../view/inbox-item.js';
 import { Text } from './text.js';
 
 const TONES = {
-  amber: ['pending', 'review', 'awaitingHuman', 'rateLimited', 'paused'],
-  blue: ['running', 'active', 'held', 'granted', 'starting'],
+  amber: ['pending', 'review', 'awaitingHuman', 'rateLimited', 'paused', 'waiting', 'due'],
+  blue: ['running', 'active', 'held', 'granted', 'starting', 'working'],
   green: ['approved', 'succeeded', 'answered', 'done', 'completed'],
-  red: ['blocked', 'unknown', 'failed', 'denied', 'violation', 'lost'],
+  red: [
+    'blocked',
+    'unknown',
+    'failed',
+    'denied',
+    'violation',
+    'lost',
+    'stuck',
+    'error',
+    'damaged',
+    'missing',
+  ],
 };
 
 export const toneOf = (state: string): string =>

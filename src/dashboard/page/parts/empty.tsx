@@ -6,7 +6,7 @@ export function Empty({ icon, title, children }: RenderableProps<{ icon: IconNam
   return (
     <div class="empty">
       <Icon name={icon} />
-      <h2>{title}</h2>
+      <h1>{title}</h1>
       <p>{children}</p>
     </div>
   );

@@ -1,0 +1,99 @@
+import { useState } from 'preact/hooks';
+import { parseExactJson } from '../../../base/exact-json.js';
+import { isRecord } from '../../../text/describe.js';
+import { perform } from '../action.js';
+import { Text } from '../parts/text.js';
+import { moveTo } from '../route.js';
+
+interface Named {
+  kind: string;
+  id: string;
+}
+
+function fieldsOf(text: string): Record<string, unknown> {
+  const fields = parseExactJson(text.trim() || '{}');
+  if (!isRecord(fields) || 'type' in fields)
+    throw new Error('Give an object with no "type", such as {"sum": 5}.');
+  return fields;
+}
+
+export function SendEvent({ kind, id }: Named) {
+  const [type, setType] = useState('');
+  const [fields, setFields] = useState('');
+  const [fault, setFault] = useState('');
+  // Kept until the event is recorded, so that a second tap, or a try after a lost answer, sends nothing more.
+  const [key, setKey] = useState(newKey);
+  const send = async () => {
+    const event = { type: type.trim(), ...fieldsOf(fields) };
+    const path = ['actors', kind, id, 'send'];
+    if (!(await perform({ path, body: { event, key }, confirmation: `Sent: ${event.type}` }))) return;
+    setType('');
+    setFields('');
+    setKey(newKey());
+  };
+  const submit = (event: Event) => {
+    event.preventDefault();
+    setFault('');
+    send().catch((error: Error) => setFault(`Nothing was sent. ${error.message}`));
+  };
+  return (
+    <details>
+      <summary>Send an event</summary>
+      <form class="steer" onSubmit={submit}>
+        <label>
+          Its type
+          <input
+            required
+            autocapitalize="off"
+            autocomplete="off"
+            value={type}
+            onInput={(event) => setType(event.currentTarget.value)}
+          />
+        </label>
+        <label>
+          Its other fields, as JSON
+          <textarea
+            class="code"
+            autocapitalize="off"
+            spellcheck={false}
+            placeholder="{}"
+            value={fields}
+            onInput={(event) => setFields(event.currentTarget.value)}
+          />
+        </label>
+        {fault && (
+          <p class="callout red" role="alert">
+            <Text>{fault}</Text>
+          </p>
+        )}
+        <button>Send</button>
+      </form>
+    </details>
+  );
+}
+
+/** `randomUUID` is missing over plain HTTP. */
+const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
+
+export function DeleteActor({ kind, id }: Named) {
+  const remove = async () => {
+    const path = ['actors', kind, id, 'delete'];
+    if (await perform({ path, confirmation: `Deleted: ${kind} ${id}` })) moveTo('actors', kind);
+  };
+  const submit = (event: Event) => {
+    event.preventDefault();
+    void remove();
+  };
+  return (
+    <details>
+      <summary>Delete it</summary>
+      <form class="steer" onSubmit={submit}>
+        <p>This withdraws its prompts, stops its activities, and removes it with all that is below it.</p>
+        <label class="tick">
+          <input type="checkbox" required />I know that it cannot be undone
+        </label>
+        <button class="danger">Delete for good</button>
+      </form>
+    </details>
+  );
+}
