@@ -71,7 +71,7 @@ inChromium(() => {
     await card.getByText('At work').waitFor();
     await card.getByText('/shop on cart').waitFor();
 
-    await button('Go away').tap();
+    await button('I am leaving').tap();
     await page.getByRole('banner').getByRole('link', { name: 'Away' }).waitFor();
     expect(isAway(home)).toBe(true);
     await sessions.report(claude, { type: 'turnEnded', lastWords: '<b>The cart</b> is done.' });

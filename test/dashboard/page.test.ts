@@ -28,7 +28,7 @@ inChromium(() => {
     await page.keyboard.press('Control+Enter');
     expect(await edited).toMatchObject({ code: 0, stdout: 'edited\n' });
 
-    await page.getByRole('article').getByText('echo third').waitFor();
+    await page.getByRole('heading', { name: 'echo third' }).waitFor();
     await press('N', 'Deny with a reason');
     await page.getByLabel('Your reason').pressSequentially('not yet');
     await page.keyboard.press('Enter');
@@ -202,7 +202,10 @@ inChromium(() => {
   });
 
   test("under a proxy's path, a wrong token is told, and the right one shows conches and a live chart", async () => {
-    const { hr, page, server, heading, button } = await dashboard('--public-url', 'http://localhost/hands');
+    const { hr, page, server, heading, button, section } = await dashboard(
+      '--public-url',
+      'http://localhost/hands',
+    );
     const region = (a, b) => ({ initial: a, states: { [a]: { on: { [b]: b } }, [b]: {} } });
     const states = { lamp: region('dark', 'lit'), water: region('cold', 'hot') };
     const kettle = await hr.actors(createMachine({ id: 'kettle', type: 'parallel', states })).get('a/1');
@@ -213,7 +216,7 @@ inChromium(() => {
     await page.getByLabel('Link or token').fill(server.link);
     await page.keyboard.press('Enter');
 
-    await page.getByRole('link', { name: 'Conches' }).click();
+    await section('Conches');
     const { turn } = await hr.conch().acquire('narrator');
     await hr.conch().enqueue('critic');
     await page.getByRole('list', { name: 'Queue' }).getByText('critic').waitFor();

@@ -72,7 +72,7 @@ function Presence({ isAway }: { isAway: boolean }) {
           confirmation: isAway ? 'You are back, and every held turn has ended.' : 'You are away.',
         }}
       >
-        {isAway ? 'I am back' : 'Go away'}
+        {isAway ? 'I am back' : 'I am leaving'}
       </ActionButton>
     </section>
   );

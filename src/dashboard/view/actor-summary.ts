@@ -80,15 +80,21 @@ function wordsOfUsers({ snapshot: { context }, parent }: ActorSnapshot): Words {
   return [undefined, parent && `below ${parent.kind} ${parent.id}`, ...fields];
 }
 
+function stateOf({ kind, state, snapshot: { status } }: ActorSnapshot): string {
+  // As everywhere else, a built-in actor goes by its top-level state.
+  if (isBuiltIn(kind)) return state.replace(/\..*/, '');
+  // One that was stopped, or has failed, is still listed in the state that it was in.
+  return status === 'stopped' || status === 'error' ? status : state;
+}
+
 export function summaryOfActor(actor: ActorSnapshot): ActorSummary {
-  const { kind, id, state, snapshot, timers } = actor;
+  const { kind, id, snapshot, timers } = actor;
   const [title = id, ...details] = isBuiltIn(kind)
     ? wordsOfBuiltIn(kind, snapshot.context)
     : wordsOfUsers(actor);
   return {
     id,
-    // One that was stopped, or has failed, is still listed in the state that it was in.
-    state: snapshot.status === 'stopped' || snapshot.status === 'error' ? snapshot.status : state,
+    state: stateOf(actor),
     title: excerpt(title, LONGEST_LINE),
     detail: excerpt(details.filter(Boolean).join(' · '), LONGEST_LINE),
     isStuck: timers.some(({ failures }) => failures),
