@@ -53,11 +53,11 @@ inChromium(() => {
   });
 
   test('a phone has room to read and Deny in reach, and offers another try only where it can run', async () => {
-    const { hr, page, server, heading } = await dashboard({ phone: true });
+    const { hr, page, server, row, heading } = await dashboard({ phone: true });
     const choices = [...'ABCDEF'].map((name) => `${name}: ${'move the orders over in batches, '.repeat(3)}`);
-    const id = await ask(hr, { title: 'Which plan?', choices });
+    await ask(hr, { title: 'Which plan?', choices });
     await page.goto(server.link);
-    await page.goto(`${server.localUrl}/#/inbox/${id}`);
+    await row('Which plan?').tap();
     await heading('Which plan?');
     for (const [width, height] of [
       [390, 720],
@@ -89,6 +89,7 @@ inChromium(() => {
       await hr.conch(`room-${number}`).enqueue('critic');
     }
     await page.goto(server.link);
+    await heading('Nobody needs you');
     for (const [section, of, last] of [
       ['grants', 'grants', 'tool-52'],
       ['conches', 'waiters', 'agent-52'],
