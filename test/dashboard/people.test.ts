@@ -19,8 +19,10 @@ async function withTeam() {
 
 inChromium(() => {
   test('a person sees who they are and the votes as they come, and their own is counted', async () => {
-    const { hr, page, links, raise, shows, button, press } = await withTeam();
-    const { id } = await raise(3);
+    const { hr, page, links, raise, shows, row, button, press } = await withTeam();
+    await hr.people.add('lee');
+    const escalate = [{ after: '2m', people: ['lee'] }];
+    const { id } = await raise(3, { approvers: { group: 'finance', count: 3, escalate } });
     await page.goto(links.fay);
     await page.getByRole('banner').getByText('fay').waitFor();
     await expect.poll(() => page.getByRole('navigation').innerText()).toMatch(/^Inbox\s+1\s+History\s+More$/);
@@ -28,11 +30,21 @@ inChromium(() => {
     await hr.prompts.approve(id, vote('eve', { reason: 'Checked the invoice.' }));
     await shows('1 of 3 from finance: eve');
     await shows('Checked the invoice.');
+    await shows('more people are asked at');
+    await row('1/3 votes').waitFor();
+    await press('e', 'Edit');
+    await shows('An edit drops the votes so far');
+    await page.keyboard.press('Escape');
 
-    await press('y', 'Approve');
+    await press('Y', 'Approve with a reason');
+    await page.getByLabel('Your reason').fill('Agreed.');
+    await page.keyboard.press('Enter');
     await shows('Your vote is counted');
     await shows('Nobody needs you');
-    expect((await hr.prompts.get(id)).decisions).toMatchObject([{ by: 'eve' }, { by: 'fay', via: 'http' }]);
+    expect((await hr.prompts.get(id)).decisions).toMatchObject([
+      { by: 'eve' },
+      { by: 'fay', via: 'http', reason: 'Agreed.' },
+    ]);
 
     await button('Sign out').click();
     await page.reload();
@@ -40,13 +52,14 @@ inChromium(() => {
   });
 
   test('an approval that nobody ran comes back, and an approver takes it back', async () => {
-    const { hr, home, page, links, shows, press } = await withTeam();
+    const { hr, home, page, links, shows, row, press } = await withTeam();
     const asker = (await openRuntime({ home, clock: systemClock, config: { prompts: { notRunAfter: 1 } } }))
       .session;
     const { id } = await asker.propose({ ...refund, key: 1, approvers: { group: 'finance' } });
     await hr.prompts.approve(id, vote('eve'));
     await page.goto(links.fay);
     await shows('This call was approved by eve, and has not run. Start its asker again');
+    await row('Not run').waitFor();
     await press('n', 'Take the approval back');
     await shows('Nobody needs you');
     expect(await hr.prompts.get(id)).toMatchObject({ state: 'denied', by: 'fay' });

@@ -170,6 +170,16 @@ inChromium(() => {
     await button('End the turn').tap();
     await page.getByText('Too late: what you saw is over').waitFor();
     expect((await hr.conch().status()).holder).toMatchObject({ session: 'poet' });
+
+    await page.unroute('**/bump');
+    await hr.conch().enqueue('singer');
+    await until(page.getByText('singer'));
+    await until(button('End the turn'));
+    await page.touchscreen.tap(...endTurn);
+    await page.locator('.holder').getByText('singer').waitFor();
+    await page.touchscreen.tap(...endTurn);
+    await page.getByText('Ended the turn of poet').waitFor();
+    expect(sent).toEqual(['bump', 'bump']);
   });
 
   test('twelve answers by key leave the next item in view, and "Go on" skips nothing', async () => {

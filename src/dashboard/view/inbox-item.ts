@@ -1,5 +1,6 @@
 import type { Board, Handraise, InboxItem, Prompt, Task, TaskDiff, WorkspaceLocation } from '../../index.js';
 import { digestOf, inboxKinds, isTaskSession, taskOfSession, toError, visible } from '../../internal.js';
+import { tallyText } from '../../text/approvers.js';
 import { partsOf } from '../../text/call-parts.js';
 import { argvOf, askerOf, callOf, excerpt, headingOf, isRecord, ownTitleOf } from '../../text/describe.js';
 import { gistOf, gistOfSummary, questionOf, sourceOf } from '../../text/describe-task.js';
@@ -17,6 +18,8 @@ export interface InboxRow {
   title: string;
   gist: string;
   expiresAt?: string;
+  /** Such as `1/3`, while approvers vote. */
+  votes?: string;
 }
 
 /** All that a human decides on. */
@@ -51,6 +54,7 @@ export function rowOf(item: InboxItem): InboxRow | undefined {
       item.kind === 'task'
         ? digestOf(questionOf(item))
         : [item.state, item.digest, item.run].join(' ').trim(),
+    votes: item.kind !== 'task' && item.state === 'pending' ? tallyText(item) : undefined,
     expiresAt:
       item.kind === 'task' ? undefined : item.state === 'pending' ? item.expiresAt : item.notRun?.lapsesAt,
   };

@@ -1,17 +1,16 @@
 import type { ComponentChildren } from 'preact';
 import { useRef, useState } from 'preact/hooks';
-import { SLIPS } from '../../../text/keystrokes.js';
 import type { Action } from '../action.js';
-import { useValue } from '../live/store.js';
-import { ArmedButton, useArming } from '../parts/arming.js';
-import { latestSlip, useCommands, waitingKey } from '../parts/commands.js';
+import { useArming } from '../parts/arming.js';
+import { useCommands, type Command } from '../parts/commands.js';
 import { useDraft } from '../parts/drafts.js';
 import type { Reading } from '../parts/read-to-end.js';
 import { Text } from '../parts/text.js';
 import { useKeys } from '../parts/use-keys.js';
+import { ChoiceButton, ChoiceButtons, KeyHint, type Chooser } from './choice-buttons.js';
 import type { Choice } from './choices.js';
 import { EditForm } from './edit-form.js';
-import { CancelButton, TextForm } from './forms.js';
+import { CancelButton, TextForm, type FormProps, type TextField } from './forms.js';
 
 interface AnswersProps {
   /** Of the item, whose drafts are kept under it. */
@@ -29,79 +28,72 @@ interface AnswersProps {
 /** The buttons and keys of one item. Saying no is safe without having read everything, and nothing else is. */
 export function Answers({ id, choices, isOpen, reading, send, children }: AnswersProps) {
   const { hasShownEnd, showMore } = reading;
-  const { opened, open, close, takesFocus } = useOpenedChoice(id, choices);
-  const shown = opened ?? choices.find(({ isInline }) => isInline);
-  const form = shown && 'form' in shown ? shown.form : undefined;
-  const offered =
-    form?.type === 'menu' ? form.choices : opened ? [] : choices.filter((each) => each !== shown);
-
-  // Whatever brings the end into sight must not also answer, and whatever opens or closes a form must not press its buttons.
-  const item = useArming(`${id} ${hasShownEnd}`);
-  const arming = useArming(
-    JSON.stringify([id, hasShownEnd, opened?.label, offered.map(({ label }) => label)]),
-  );
-  const isOff = ({ isRefusal }: Choice) =>
-    !isOpen || hasShownEnd === undefined || !(hasShownEnd || isRefusal);
-  const onRefused = (choice: Choice) => isOpen && isOff(choice) && showMore();
-  const choose = (choice: Choice) => {
-    if (isOff(choice)) onRefused(choice);
-    else if ('act' in choice) void send(choice.act);
-    else open(choice);
+  const { shown, form, offered, open, close, takesFocus } = useForm(id, choices);
+  const group = useRef<HTMLDivElement>(null);
+  const field = useRef<TextField>(null);
+  /** The button or the field that has the focus is about to go. */
+  const keepFocus = () => group.current?.focus({ preventScroll: true });
+  const cancel = () => {
+    keepFocus();
+    close();
   };
 
-  const field = useRef<{ append: (text: string) => void }>(null);
+  // Whatever brings the end into sight must not also answer, and nor must whatever opens or closes a form.
+  const subject = JSON.stringify([id, hasShownEnd, shown?.label, offered.map(identityOf)]);
+  const itemArming = useArming(`${id} ${hasShownEnd}`);
+  const chooser: Chooser = {
+    arming: useArming(subject),
+    isOff: ({ isRefusal }) => !isOpen || hasShownEnd === undefined || !(hasShownEnd || isRefusal),
+    onRefused(choice) {
+      if (isOpen && chooser.isOff(choice)) showMore();
+    },
+    choose(choice) {
+      if ('act' in choice) return void send(choice.act);
+      keepFocus();
+      open(choice);
+    },
+  };
+
   useCommands({
+    subject,
     commandOf(key, { shiftKey }) {
       if (key === ' ') return { role: 'looks', run: () => showMore(shiftKey ? -1 : 1) };
       const choice = offered.find((each) => each.key === key);
-      if (!choice) return undefined;
-      if (isOff(choice)) return { role: 'looks', run: () => onRefused(choice) };
-      // A menu answers nothing, and its own keys wait.
-      const opensMenu = 'form' in choice && choice.form.type === 'menu' && arming.isArmed;
-      const role = opensMenu ? 'looks' : form?.type === 'menu' ? 'grants' : 'answers';
-      return { role, isArmed: arming.isArmed, run: () => choose(choice) };
+      return choice && commandFor(choice, chooser, form?.type === 'menu');
     },
     onText: form?.type === 'text' ? (text) => field.current?.append(text) : undefined,
     onSlip(slip) {
-      if (slip !== 'calledOff') arming.startOver();
+      if (slip !== 'calledOff') chooser.arming.startOver();
       if (slip === 'typing' && form?.type === 'menu') close();
     },
   });
   useKeys(({ key }) => {
     if (key !== 'Escape' || !form) return false;
-    close();
-    reading.scroller.current?.focus({ preventScroll: true });
+    cancel();
     return true;
   });
 
-  const waiting = useValue(waitingKey);
-  const button = (choice: Choice) => (
-    <ArmedButton
-      key={`${choice.key} ${choice.label}`}
-      class={[choice.look, waiting && waiting.key === choice.key ? 'waiting' : ''].join(' ')}
-      style={{ '--wait': `${waiting?.waitMs ?? 0}ms` }}
-      aria-keyshortcuts={choice.key?.replace(/[A-Z]/, 'Shift+$&')}
-      arming={arming}
-      isOff={isOff(choice)}
-      onPress={() => choose(choice)}
-      onRefused={() => onRefused(choice)}
-    >
-      <Text>{choice.label}</Text>
-      {choice.key && <kbd aria-hidden="true">{choice.key}</kbd>}
-    </ArmedButton>
-  );
-  const frame = shown && {
-    arming,
+  const frameOf = (choice: Choice, name: string): FormProps => ({
+    draft: `${id}/${name}`,
+    arming: chooser.arming,
+    isItemArmed: itemArming.isArmed,
+    isOff: chooser.isOff(choice),
+    onRefused: () => chooser.onRefused(choice),
     takesFocus,
-    isItemArmed: item.isArmed,
-    isOff: isOff(shown),
-    onRefused: () => onRefused(shown),
-    send: async (act: Action) => (await send(act)) && (close(), true),
-    others: opened ? <CancelButton onCancel={close} /> : offered.map(button),
-  };
+    async send(act) {
+      const isRecorded = await send(act);
+      if (isRecorded) close();
+      return isRecorded;
+    },
+    others: choice.isInline ? (
+      offered.map((other) => <ChoiceButton key={other.label} choice={other} chooser={chooser} />)
+    ) : (
+      <CancelButton onCancel={cancel} />
+    ),
+  });
 
   return (
-    <div class="answers" role="group" aria-label="Answers">
+    <div class="answers" role="group" aria-label="Answers" ref={group} tabIndex={-1}>
       <div class="above">
         <KeyHint choices={offered} takesText={form?.type === 'text'} />
         {children}
@@ -111,69 +103,60 @@ export function Answers({ id, choices, isOpen, reading, send, children }: Answer
           </button>
         )}
       </div>
-      {frame && form?.type === 'text' ? (
-        <TextForm key={form.name} {...frame} form={form} draft={`${id}/${form.name}`} field={field} />
-      ) : frame && form?.type === 'edit' ? (
-        <EditForm {...frame} form={form} draft={`${id}/${form.name}`} />
-      ) : (
+      {!shown && <ChoiceButtons choices={offered} chooser={chooser} />}
+      {form?.type === 'menu' && (
         <>
-          {form?.type === 'menu' && (
-            <p class="lead">
-              <Text>{form.label}</Text>
-            </p>
-          )}
-          <div class={isList(offered) ? 'buttons choices many' : 'buttons choices'}>
-            {offered.filter(({ isRefusal }) => !isRefusal).map(button)}
-          </div>
-          <div class="buttons refusals">
-            {offered.filter(({ isRefusal }) => isRefusal).map(button)}
-            {form && <CancelButton onCancel={close} />}
-          </div>
+          <p class="lead">
+            <Text>{form.label}</Text>
+          </p>
+          <ChoiceButtons choices={offered} chooser={chooser}>
+            <CancelButton onCancel={cancel} />
+          </ChoiceButtons>
         </>
       )}
+      {shown && form?.type === 'text' && (
+        <TextForm key={form.name} {...frameOf(shown, form.name)} form={form} field={field} />
+      )}
+      {shown && form?.type === 'edit' && <EditForm {...frameOf(shown, form.name)} form={form} />}
     </div>
   );
 }
 
-/** More words than this would not fit in two rows on a phone. */
-const MOST_ROW_CHARACTERS = 64;
+const identityOf = (choice: Choice) => ('act' in choice ? [choice.act.path, choice.act.body] : choice.label);
 
-/** Long choices stand one below the other, and scroll, so that the refusals stay in reach. */
-const isList = (choices: Choice[]) =>
-  choices.flatMap(({ label, isRefusal }) => (isRefusal ? [] : `${label}  `)).join('').length >
-  MOST_ROW_CHARACTERS;
+function commandFor(
+  choice: Choice,
+  { arming, isOff, onRefused, choose }: Chooser,
+  isInMenu: boolean,
+): Command {
+  if (isOff(choice)) return { role: 'looks', run: () => onRefused(choice) };
+  // A menu answers nothing, and its own keys wait.
+  const opensMenu = 'form' in choice && choice.form.type === 'menu' && arming.isArmed;
+  const role = opensMenu ? 'looks' : isInMenu ? 'grants' : 'answers';
+  return { role, isArmed: arming.isArmed, run: () => choose(choice) };
+}
 
 /** A form is still open when the human comes back to its item. A menu is not, since its keys would surprise them. */
-function useOpenedChoice(id: string, choices: Choice[]) {
+function useForm(id: string, choices: Choice[]) {
   const [kept, keep] = useDraft(`${id}/form`);
   const [chosen, setChosen] = useState<string>();
+  const withForms = choices.filter((choice) => 'form' in choice);
+  const opened = withForms.find(({ label }) => label === (chosen ?? kept));
+  const shown = opened ?? withForms.find(({ isInline }) => isInline);
+  const form = shown?.form;
   return {
-    opened: choices.find((choice) => 'form' in choice && choice.label === (chosen ?? kept)),
+    shown,
+    form,
+    /** The choices that have a button now. */
+    offered: form?.type === 'menu' ? form.choices : opened ? [] : choices.filter((each) => each !== shown),
     takesFocus: chosen !== undefined,
-    open(choice: Choice) {
+    open: (choice: (typeof withForms)[number]) => {
       setChosen(choice.label);
-      keep('form' in choice && choice.form.type !== 'menu' ? choice.label : '');
+      keep(choice.form.type === 'menu' ? '' : choice.label);
     },
     close: () => {
       setChosen(undefined);
       keep('');
     },
   };
-}
-
-/** Says what a waiting key is about to do, or why a key did nothing. */
-function KeyHint({ choices, takesText }: { choices: Choice[]; takesText: boolean }) {
-  const [waiting, slip] = [useValue(waitingKey), useValue(latestSlip)];
-  const choice = waiting && choices.find(({ key }) => key === waiting.key);
-  return (
-    <p class="key-hint" role="status">
-      {choice ? (
-        <span>
-          <Text>{`${choice.label}… ${takesText ? 'Type on to reply' : 'Enter does it now'}, and Esc calls it off.`}</Text>
-        </span>
-      ) : (
-        slip && <span>{SLIPS[slip]}</span>
-      )}
-    </p>
-  );
 }

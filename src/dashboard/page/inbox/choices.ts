@@ -7,7 +7,7 @@ import type { Action } from '../action.js';
 /** A form that must be filled in before its act is sent. Its draft is kept under its `name`. */
 export type Form =
   | { type: 'text'; name: string; label: string; submit: string; act: (text: string) => Action }
-  | { type: 'edit'; name: string; input: unknown; act: (input: unknown) => Action }
+  | { type: 'edit'; name: string; input: unknown; warning?: string; act: (input: unknown) => Action }
   | { type: 'menu'; label: string; choices: Choice[] };
 
 /** A button and its key. The keys are those of the terminal's inbox. */
@@ -60,6 +60,8 @@ const decide = (
 function approvals(prompt: Prompt): Choice[] {
   const { tool, input, editable, rememberable, offer, digest, approvers } = prompt;
   const act = (edit: unknown) => answer(prompt, 'approve', 'Approved your edit', { input: edit });
+  const hasVotes = approvers?.some(({ votes }) => votes.length > 0);
+  const warning = hasVotes ? 'An edit drops the votes so far, since they were for another input.' : undefined;
   const grant = (key: string, label: string, remember: string, anyInput: boolean): Choice => ({
     key,
     label,
@@ -89,7 +91,11 @@ function approvals(prompt: Prompt): Choice[] {
     choices.push({ key: 'Y', label: 'Approve with a reason', form });
   }
   if (input !== undefined && editable !== false)
-    choices.push({ key: 'e', label: 'Edit', form: { type: 'edit', name: `edit ${digest}`, input, act } });
+    choices.push({
+      key: 'e',
+      label: 'Edit',
+      form: { type: 'edit', name: `edit ${digest}`, input, warning, act },
+    });
   if (tool !== undefined && rememberable !== false) {
     const label = `Approve, and let ${tool} run without asking for`;
     choices.push({ key: 'm', label: 'Remember', form: { type: 'menu', label, choices: grants } });

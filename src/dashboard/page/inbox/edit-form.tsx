@@ -8,10 +8,9 @@ import { Frame, type FormProps } from './forms.js';
 
 interface EditFormProps extends FormProps {
   form: Extract<Form, { type: 'edit' }>;
-  draft: string;
 }
 
-export function EditForm({ form: { input, act }, draft, send, others, ...frame }: EditFormProps) {
+export function EditForm({ form: { input, warning, act }, draft, send, others, ...frame }: EditFormProps) {
   const asked = useMemo(() => fieldsOf(input), [input]);
   const drafts = useDrafts();
   const fields = asked.map((field) => ({
@@ -62,6 +61,7 @@ export function EditForm({ form: { input, act }, draft, send, others, ...frame }
         </>
       }
     >
+      {warning && <p class="lead">{warning}</p>}
       {fields.map(({ name, text, isJson }, index) => (
         <label key={name}>
           <span>

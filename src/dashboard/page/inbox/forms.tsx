@@ -6,6 +6,8 @@ import { useDraft } from '../parts/drafts.js';
 import type { Form } from './choices.js';
 
 export interface FormProps {
+  /** The name of its draft. */
+  draft: string;
   /** Of the form's own buttons, which starts when it opens. */
   arming: Arming;
   isItemArmed: boolean;
@@ -18,7 +20,7 @@ export interface FormProps {
   others: ComponentChildren;
 }
 
-interface FrameProps extends Omit<FormProps, 'send'> {
+interface FrameProps extends Omit<FormProps, 'send' | 'draft'> {
   submit: string;
   /** Enter alone makes a new line. */
   isMultiline?: boolean;
@@ -82,11 +84,14 @@ export function CancelButton({ onCancel }: { onCancel: () => void }) {
   );
 }
 
+/** Takes the first letters of a text that was begun outside it. */
+export interface TextField {
+  append: (text: string) => void;
+}
+
 interface TextFormProps extends FormProps {
   form: Extract<Form, { type: 'text' }>;
-  draft: string;
-  /** Takes the first letters of a text that was begun outside the field. */
-  field: Ref<{ append: (text: string) => void }>;
+  field: Ref<TextField>;
 }
 
 export function TextForm({ form: { label, submit, act }, draft, field, send, ...frame }: TextFormProps) {

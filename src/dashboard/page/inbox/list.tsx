@@ -88,7 +88,7 @@ function useSteadyRows(rows: InboxRow[], isHeld: boolean): InboxRow[] {
 }
 
 function Row({ row, isSelected, isGone }: { row: InboxRow; isSelected: boolean; isGone: boolean }) {
-  const { id, want, source, title, gist, expiresAt } = row;
+  const { id, want, source, title, gist, expiresAt, votes } = row;
   return (
     <a class={isGone ? 'row gone' : 'row'} href={hrefOf('inbox', id)} aria-current={isSelected}>
       <span class={`tile ${ITEM_BADGES[want].tone}`} role="img" aria-label={ITEM_BADGES[want].label}>
@@ -98,6 +98,8 @@ function Row({ row, isSelected, isGone }: { row: InboxRow; isSelected: boolean; 
         <Text>{source}</Text>
       </span>
       <span class="when">
+        {!isGone && votes && `${votes} votes · `}
+        {!isGone && want === 'notRun' && 'Not run · '}
         {isGone ? 'Gone' : expiresAt ? <TimeLeft until={expiresAt} /> : ITEM_BADGES[want].label}
       </span>
       <span class="title">

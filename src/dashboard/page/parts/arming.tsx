@@ -1,6 +1,6 @@
 import type { ComponentProps } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { ARMING_MS } from '../../../text/keystrokes.js';
+import { ARMING_MS, PAUSE_MS } from '../../../text/keystrokes.js';
 import { notice, perform, type Action } from '../action.js';
 import { connection, useValue } from '../live/store.js';
 import { useShifts } from './shifts.js';
@@ -82,13 +82,20 @@ export function ArmedButton({ arming, isOff, onPress, onRefused, ...button }: Ar
 }
 
 /** An armed button by itself. `subject` must change whenever it would act on something else. */
-export function SafeButton({ subject, ...button }: ButtonProps & { subject: string }) {
+export function SafeButton({ subject, onPress, ...button }: ButtonProps & { subject: string }) {
   const arming = useArming(subject);
+  const pressedAt = useRef(-Infinity);
+  const press = () => {
+    pressedAt.current = performance.now();
+    onPress();
+  };
   const onRefused = () => {
-    if (arming.hasChanged && !button.isOff)
+    // The second half of a double tap meets the change that the first has made, and that one was done.
+    const isEcho = performance.now() - pressedAt.current < PAUSE_MS;
+    if (arming.hasChanged && !button.isOff && !isEcho)
       notice.set({ isGood: false, text: 'Too late: that had just changed, so nothing was done.' });
   };
-  return <ArmedButton {...button} arming={arming} onRefused={onRefused} />;
+  return <ArmedButton {...button} arming={arming} onPress={press} onRefused={onRefused} />;
 }
 
 interface ActionButtonProps extends Omit<ButtonProps, 'onPress'> {

@@ -11,7 +11,7 @@ import {
 import { isInField } from './use-keys.js';
 
 /** What a letter, a digit or the space bar does. */
-interface Command {
+export interface Command {
   role: NonNullable<Situation['role']>;
   /** False while it is too early to mean it. */
   isArmed?: boolean;
@@ -19,6 +19,8 @@ interface Command {
 }
 
 interface Commands {
+  /** What they act on. A change to it calls off a key that is waiting. */
+  subject?: string;
   commandOf: (key: string, event: KeyboardEvent) => Command | undefined;
   /** Takes what is typed outside any field, which is otherwise a slip. */
   onText?: (text: string) => void;
@@ -49,7 +51,7 @@ export function useCommands(commands: Commands): void {
       offers.delete(offer);
       if (waiting?.offer === offer) tellOf('calledOff');
     };
-  }, []);
+  }, [commands.subject]);
 }
 
 addEventListener('keydown', onKeyDown, { capture: true });

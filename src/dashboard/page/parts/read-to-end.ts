@@ -23,7 +23,7 @@ export function useReadToEnd(): Reading {
   }, []);
   const showMore = (pages = 1) => {
     // The next Space must scroll on, whichever button had the focus.
-    scroller.current?.focus({ preventScroll: true });
+    if (document.activeElement?.matches('button')) scroller.current?.focus({ preventScroll: true });
     scroller.current?.scrollBy({ top: pages * 0.8 * scroller.current.clientHeight });
   };
   return { scroller, end, hasShownEnd, showMore };
