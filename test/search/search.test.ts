@@ -1,5 +1,7 @@
 import { describe } from 'vitest';
 import { openRuntime } from '../support/runtime.js';
 import { listTests } from './lists.js';
+import { searchTests } from './searches.js';
 
 describe('lists', () => listTests(openRuntime));
+describe('searches', () => searchTests(openRuntime));

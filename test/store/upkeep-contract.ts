@@ -16,6 +16,71 @@ export function upkeepContract(open) {
     journal: [entry(1), entry(2)],
   });
 
+  describe('the search index', () => {
+    const range = { after: 0, through: 2 };
+    const indexed = (seq, fields) => ({ seq, actor: 1, list: 'a', at: 5, tags: '', words: '', ...fields });
+    async function searchOf(entries) {
+      const { store, upkeep } = await upkeepOf(two);
+      await upkeep.amend(async () => ({ indexing: { entries, range } }));
+      const search = await store.openSearch();
+      const all = { list: 'a', since: 0, before: { at: 2 ** 50, seq: 0 }, limit: 9 };
+      const seqs = async ({ words = [], tags = [], ...query } = {}) => {
+        const wanted = [
+          ...words.map((text) => [{ field: 'words', text }]),
+          ...tags.map((some) => some.map((text) => ({ field: 'tags', text }))),
+        ];
+        return (await search.find({ ...all, wanted, ...query })).map(({ seq }) => seq);
+      };
+      return { upkeep, search, seqs };
+    }
+
+    test('finds by every word and one of each list of tags, latest first, however far back', async () => {
+      const many = Array.from({ length: 10_500 }, (_, n) => indexed(n + 10, { at: 7 + (n % 2), words: 'x' }));
+      const { seqs } = await searchOf([
+        indexed(1, { at: 6, words: 'x 100% é', tags: '#a#b' }),
+        indexed(2, { words: 'x 100 é', tags: '#a' }),
+        indexed(3, { words: 'x é', tags: '#c' }),
+        indexed(4, { list: 'b', words: 'é' }),
+        indexed(5, { list: '', words: 'é' }),
+        ...many,
+      ]);
+      expect(await seqs({ words: ['é'] })).toEqual([1, 3, 2]);
+      expect(await seqs({ words: ['é', '0%'] })).toEqual([1]);
+      expect(await seqs({ words: ['1_0'] })).toEqual([]);
+      expect(await seqs({ tags: [['#a'], ['#b', '#c']] })).toEqual([1]);
+      expect(await seqs({ words: ['é'], since: 6 })).toEqual([1]);
+      expect(await seqs({ before: { at: 5, seq: 3 } })).toEqual([2]);
+      const all = await seqs({ words: ['x'], limit: 20_000 });
+      expect([all.length, new Set(all).size, all[0]]).toEqual([10_503, 10_503, 10_509]);
+    });
+
+    test('takes no entry of an actor that has changed or gone, and loses those of one that is pruned', async () => {
+      const { upkeep, seqs } = await searchOf([
+        indexed(1, { changedSeq: 1 }),
+        indexed(2, { actor: 2 }),
+        indexed(3, { changedSeq: 7 }),
+        indexed(4, { actor: 9 }),
+      ]);
+      expect(await seqs()).toEqual([2, 1]);
+      await upkeep.amend(async () => ({ emptiedActors: [actor(1)] }));
+      expect(await seqs()).toEqual([2]);
+      await upkeep.amend(async () => ({ removedActors: [actor(2)] }));
+      expect(await seqs()).toEqual([]);
+    });
+
+    test('knows only a range of the journal that has no gap', async () => {
+      const { upkeep, search } = await searchOf([]);
+      const after = async (more) => {
+        await upkeep.amend(async () => ({ indexing: { entries: [], range: more } }));
+        return search.indexed();
+      };
+      expect(await after({ after: 3, through: 9 })).toEqual(range);
+      expect(await after({ after: 2, through: 4 })).toEqual({ after: 0, through: 4 });
+      expect(await after({ after: 1, through: 3 })).toEqual({ after: 0, through: 4 });
+      expect(await search.readJournalBack(5, 9)).toEqual([entry(2), entry(1)]);
+    });
+  });
+
   describe('upkeep', () => {
     test('a view has whole actors, and does not move or hold a writer up', async () => {
       const { store, upkeep } = await upkeepOf(two);

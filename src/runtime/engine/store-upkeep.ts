@@ -1,4 +1,5 @@
 import type { ActorName, ActorRow, Changes, StoreReader } from './store.js';
+import type { Indexing } from './store-search.js';
 
 /**
  * The part of the store's port that moves, removes and examines data. It works beside the engine, and does one
@@ -53,6 +54,7 @@ export interface Amendment {
   /** By `seq`. The entry of a stored actor's last change must stay. */
   removedEntries?: readonly number[];
   changes?: Changes;
+  indexing?: Indexing;
 }
 
 /** @internal Its reads see what has been written to it. */

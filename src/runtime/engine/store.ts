@@ -1,5 +1,6 @@
 import type { Clock } from '../../base/clock.js';
 import { HandraiseError } from '../../base/error.js';
+import type { StoreSearch } from './store-search.js';
 import type { StoreUpkeep } from './store-upkeep.js';
 
 /**
@@ -28,6 +29,9 @@ export interface Store extends StoreReader {
 
   /** Its code is loaded at first use. The caller closes it. */
   openUpkeep(): Promise<StoreUpkeep>;
+
+  /** Its code is loaded at first use. It closes with the store. */
+  openSearch(): Promise<StoreSearch>;
 
   /** Safe to call twice. */
   close(): Promise<void>;

@@ -28,7 +28,8 @@ export interface Member extends Identity {
   getsTheRest: boolean;
 }
 
-const ANYONE = 'anyone';
+/** @internal */
+export const ANYONE = 'anyone';
 
 const groupName = (group: string) => `group:${group}`;
 
@@ -79,13 +80,21 @@ export function waitsOn(snapshot: PromptSnapshot, person: Member): boolean {
   });
 }
 
-/** @internal What they asked for or have answered, and what is or was theirs to answer. */
-export function isVisibleTo({ context }: PromptSnapshot, person: Member): boolean {
+/** @internal The audiences that may look at it: who asked for it or has answered it, and whose it is or was to answer. */
+export function viewersOf(context: PromptContext): string[] {
   const decisions = decisionsOf(context);
   const people = decisions.map(({ by }) => by).filter((by) => !isReservedName(by));
-  if (isAmong(context.requesters, person.by) || isAmong(people, person.by)) return true;
+  const involved = namesOf({ groups: [], people: [...(context.requesters ?? []), ...people] });
   // What a rule or a grant answered was put to nobody, unless its outcome then had to be settled.
   const [first] = decisions;
   const wasAsked = !first || first.type === 'expire' || people.length > 0 || Boolean(context.timesUnknown);
-  return wasAsked && isAddressedTo(context, person);
+  if (!wasAsked) return involved;
+  const approvers = whoMayAnswer(context);
+  return [...involved, ...(approvers ? namesOf(approvers) : [defaultAudience(context)])];
+}
+
+/** @internal */
+export function isVisibleTo({ context }: PromptSnapshot, person: Member): boolean {
+  const theirs = audiencesOf(person);
+  return viewersOf(context).some((name) => theirs.includes(name));
 }

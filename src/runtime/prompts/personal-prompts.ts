@@ -15,6 +15,11 @@ const ROWS_AT_ONCE = 200;
 
 export const identityArgument = z.strictObject({ by: nameArgument, groups: groupsArgument.optional() });
 
+export const memberOf = (config: Context['config'], identity: Identity): Member => ({
+  ...identity,
+  getsTheRest: config.prompts.tenantSeparator === undefined,
+});
+
 /** What one prompt is to one person. */
 export interface Standing {
   /** They may look at it. */
@@ -33,9 +38,9 @@ export class PersonalPrompts {
   readonly #person: Member;
 
   constructor({ engine, config }: Context, identity: Identity) {
-    this.getsTheRest = config.prompts.tenantSeparator === undefined;
     this.#engine = engine;
-    this.#person = { ...identity, getsTheRest: this.getsTheRest };
+    this.#person = memberOf(config, identity);
+    this.getsTheRest = this.#person.getsTheRest;
   }
 
   /** Those that wait on them, oldest first, by the index. */

@@ -36,8 +36,8 @@ export async function listColumn(
   };
   const by = SORTED_BY[state];
   const rows = await (by
-    ? store.sortActors({ ...query, by, after })
-    : store.findActors({ ...query, createdAfter: after?.createdSeq }));
+    ? store.sortActors({ ...query, by, after: after && { value: after.value, createdSeq: after.seq } })
+    : store.findActors({ ...query, createdAfter: after?.seq }));
   const seen = new Seen();
   return {
     items: await viewEach(reader, rows.slice(0, limit), async (row) =>
@@ -52,7 +52,7 @@ export async function listKind(
   kind: string,
   { cursor, limit }: PageRequest,
 ): Promise<Page<ActorSnapshot>> {
-  const createdBefore = placeOf(cursor)?.createdSeq;
+  const createdBefore = placeOf(cursor)?.seq;
   if (kind === chartKind.machine.id) return { items: [] };
   const reader = await engine.read();
   // By its states, a rare kind is found in an index, and not by a walk through all the others.
@@ -69,5 +69,5 @@ export async function listKind(
 
 function nextOf(rows: ActorRow[], limit: number, by?: SortedQuery['by']): string | undefined {
   const last = rows.length > limit ? rows[limit - 1] : undefined;
-  return last && cursorAt({ value: by ? (last[by] ?? UNRANKED) : 0, createdSeq: last.createdSeq });
+  return last && cursorAt({ value: by ? (last[by] ?? UNRANKED) : 0, seq: last.createdSeq });
 }

@@ -16,15 +16,15 @@ export interface Page<T> {
 /** Where a row stands in a sorted list. A cursor holds no id, so it outlasts the row that it was made from. */
 export interface Place {
   value: number;
-  createdSeq: number;
+  seq: number;
 }
 
-export const cursorAt = ({ value, createdSeq }: Place): string => `${value}_${createdSeq}`;
+export const cursorAt = ({ value, seq }: Place): string => `${value}_${seq}`;
 
 export function placeOf(cursor: string | undefined): Place | undefined {
   if (cursor === undefined) return undefined;
-  const [value = NaN, createdSeq = NaN] = /^(-?\d+)_(\d+)$/.exec(cursor)?.slice(1).map(Number) ?? [];
-  if (Number.isSafeInteger(value) && Number.isSafeInteger(createdSeq)) return { value, createdSeq };
+  const [value = NaN, seq = NaN] = /^(-?\d+)_(\d+)$/.exec(cursor)?.slice(1).map(Number) ?? [];
+  if (Number.isSafeInteger(value) && Number.isSafeInteger(seq)) return { value, seq };
   throw new HandraiseError('invalid_argument', 'The cursor is not the `next` of a page.');
 }
 

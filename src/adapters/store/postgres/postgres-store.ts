@@ -98,6 +98,7 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
       server: { clock, windDown, transferProgress: () => transferProgress },
       begin: () => writer.begin(),
       openUpkeep: async () => (await import('./upkeep.js')).postgresUpkeep(address, begin),
+      openSearch: async () => (await import('./search.js')).postgresSearch(read, schema),
       listen(onRing) {
         const listener = { onRing };
         listeners.add(listener);

@@ -51,9 +51,11 @@ export function createReader(query: Query, schema: string, clock: ServerClock): 
     },
 
     async getPayloads(names) {
+      // Without the LIMITs, a large table that has yet to be analysed seems so costly that the server compiles the
+      // query: 15 ms, where it runs in 0.3 ms.
       const rows = await query<{ text: string | null }>(
         `SELECT (SELECT text FROM ${payloads} WHERE name = wanted.name AND actor =
-                  (SELECT created_seq FROM ${actors} WHERE ${isActor('wanted')}))
+                  (SELECT created_seq FROM ${actors} WHERE ${isActor('wanted')} LIMIT 1) LIMIT 1)
          FROM unnest($1::text[], $2::text[], $3::text[]) WITH ORDINALITY AS wanted (kind, id, name, place) ORDER BY place`,
         [names.map(({ kind }) => kind), names.map(({ id }) => id), names.map(({ name }) => name)],
       );

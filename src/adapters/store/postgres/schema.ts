@@ -181,11 +181,28 @@ const migrations: readonly ((schema: string) => string)[] = [
     ${countingTrigger(schema, 'count_moved', 'UPDATE', ['OLD', 'NEW'])}
     ${countingTrigger(schema, 'count_removed', 'DELETE', ['OLD'])}
 
+    -- Only a search writes these, so they cost other commits nothing.
+    DROP TABLE IF EXISTS "${schema}".search_entries, "${schema}".search_range;
+    CREATE TABLE "${schema}".search_entries (
+      seq   bigint PRIMARY KEY,
+      actor bigint NOT NULL,
+      list  text COLLATE "C" NOT NULL,
+      at    bigint NOT NULL,
+      tags  text COLLATE "C" NOT NULL,
+      words text COLLATE "C" NOT NULL
+    );
+    CREATE INDEX ON "${schema}".search_entries (list, at, seq);
+    CREATE INDEX ON "${schema}".search_entries (actor);
+    CREATE TABLE "${schema}".search_range (id integer PRIMARY KEY, after bigint NOT NULL, through bigint NOT NULL);
+
     -- Whoever was granted the other tables must be able to go on.
     DO $f$ DECLARE privilege record; BEGIN
       FOR privilege IN SELECT privilege_type AS verb, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS role
         FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner))) WHERE oid = '"${schema}".payloads'::regclass
-      LOOP EXECUTE format('GRANT %s ON "${schema}".audiences, "${schema}".counts TO %s', privilege.verb, privilege.role); END LOOP;
+      LOOP EXECUTE format(
+        'GRANT %s ON "${schema}".audiences, "${schema}".counts, "${schema}".search_entries, "${schema}".search_range TO %s',
+        privilege.verb, privilege.role);
+      END LOOP;
     END $f$;
 
     -- Apart from write(), so that a commit with no audience pays nothing for it.

@@ -14,6 +14,7 @@ import { Connection, ServerClock, type Query } from './connection.js';
 import { isConnectionFault, toStoreError } from './faults.js';
 import { createReader } from './reader.js';
 import { ACTOR_COLUMNS, checkFormat, isActor } from './schema.js';
+import { writeIndexing } from './search.js';
 import { fromStored } from './text.js';
 import { writeChanges } from './upload.js';
 
@@ -74,6 +75,7 @@ export function postgresUpkeep(address: Address, begin: string): StoreUpkeep {
           removedActors = [],
           removedEntries = [],
           changes,
+          indexing,
         } = await plan(readerOn(query));
         const deleteFrom = async (table: string, column: string, actors: readonly ActorName[]) => {
           // Even a DELETE of nothing would make every writer forget its working set.
@@ -85,12 +87,14 @@ export function postgresUpkeep(address: Address, begin: string): StoreUpkeep {
             [actors.map(({ kind }) => kind), actors.map(({ id }) => id)],
           );
         };
-        await deleteFrom('payloads', 'actor', [...emptiedActors, ...removedActors]);
+        for (const table of ['payloads', 'search_entries'])
+          await deleteFrom(table, 'actor', [...emptiedActors, ...removedActors]);
         await deleteFrom('audiences', 'actor', removedActors);
         await deleteFrom('actors', 'created_seq', removedActors);
         if (removedEntries.length > 0)
           await query(`DELETE FROM "${schema}".journal WHERE seq = ANY ($1::bigint[])`, [removedEntries]);
         if (changes) await writeChanges(query, schema, changes);
+        if (indexing) await writeIndexing(query, schema, indexing);
       }),
 
     load: (fill) =>

@@ -100,6 +100,19 @@ export const migrations: readonly Migration[] = [
         ${UNCOUNT_OLD}; ${COUNT_NEW};
       END;
       CREATE TRIGGER count_removed AFTER DELETE ON actors BEGIN ${UNCOUNT_OLD}; END;
+
+      -- Only a search writes these, so they cost other commits nothing.
+      CREATE TABLE search_entries (
+        seq   INTEGER PRIMARY KEY,
+        actor INTEGER NOT NULL,
+        list  TEXT NOT NULL,
+        at    INTEGER NOT NULL,
+        tags  TEXT NOT NULL,
+        words TEXT NOT NULL
+      ) STRICT;
+      CREATE INDEX search_entries_by_time  ON search_entries (list, at, seq);
+      CREATE INDEX search_entries_by_actor ON search_entries (actor);
+      CREATE TABLE search_range (id INTEGER PRIMARY KEY, after INTEGER NOT NULL, through INTEGER NOT NULL) STRICT;
     `),
 ];
 

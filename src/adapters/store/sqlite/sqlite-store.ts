@@ -144,6 +144,7 @@ function assemble(
       const { sqliteUpkeep } = await import('./upkeep.js');
       return sqliteUpkeep({ connection, file, reader, takeLock: takeLockForUpkeep, write, ring });
     },
+    openSearch: async () => (await import('./search.js')).sqliteSearch(connection),
     async close() {
       bell?.close();
       (files ?? connection).close();

@@ -15,6 +15,7 @@ import { sqliteChecks } from './checks.js';
 import { Connection } from './connection.js';
 import { createReader } from './reader.js';
 import { migrations } from './schema.js';
+import { writeIndexing } from './search.js';
 import type { HeldLock } from './write-lock.js';
 import { prepareWriter } from './writer.js';
 
@@ -80,6 +81,7 @@ export function sqliteUpkeep({ connection, file, reader, takeLock, write, ring }
         return () => {
           remove(amendment);
           if (amendment.changes) write(amendment.changes);
+          if (amendment.indexing) writeIndexing(db, amendment.indexing);
         };
       }),
 
@@ -140,12 +142,15 @@ function prepareRemover(db: Database): (amendment: Amendment) => void {
   const ofActor = 'WHERE actor = (SELECT created_seq FROM actors WHERE kind = ? AND id = ?)';
   const payloads = db.prepare(`DELETE FROM payloads ${ofActor}`);
   const audience = db.prepare(`DELETE FROM audiences ${ofActor}`);
+  const searchEntries = db.prepare(`DELETE FROM search_entries ${ofActor}`);
   const actor = db.prepare('DELETE FROM actors WHERE kind = ? AND id = ?');
   const entry = db.prepare('DELETE FROM journal WHERE seq = ?');
   return ({ emptiedActors = [], removedActors = [], removedEntries = [] }) => {
-    for (const { kind, id } of emptiedActors) payloads.run(kind, id);
-    for (const { kind, id } of removedActors) {
+    for (const { kind, id } of [...emptiedActors, ...removedActors]) {
       payloads.run(kind, id);
+      searchEntries.run(kind, id);
+    }
+    for (const { kind, id } of removedActors) {
       audience.run(kind, id);
       actor.run(kind, id);
     }

@@ -41,10 +41,7 @@ const auditFilter = z.strictObject({
 /** @internal The filter as tests, in the order of what they cost to apply. */
 export function readAuditFilter(filter: AuditFilter, now: number) {
   const { since, until, by, tool, session, id, type } = parseArgument(auditFilter, filter, 'filter');
-  const fromMs = since === undefined ? -Infinity : spanOf(since, 'since', now).start;
-  const toMs = until === undefined ? Infinity : spanOf(until, 'until', now).end;
-  if (fromMs > toMs)
-    throw new HandraiseError('invalid_argument', '`since` is later than `until`, so nothing could match.');
+  const { fromMs, toMs } = periodOf({ since, until }, now);
   const [isSession, isTool] = [namePattern(session ?? '*'), namePattern(tool ?? '*')];
   return {
     id,
@@ -54,6 +51,15 @@ export function readAuditFilter(filter: AuditFilter, now: number) {
     takesEntry: (entry: Pick<AuditEntry, 'type' | 'by'>) =>
       (type?.includes(entry.type) ?? true) && (by === undefined || isSameDecider(by, entry.by)),
   };
+}
+
+/** @internal `toMs` is not included. */
+export function periodOf({ since, until }: Pick<AuditFilter, 'since' | 'until'>, now: number) {
+  const fromMs = since === undefined ? -Infinity : spanOf(since, 'since', now).start;
+  const toMs = until === undefined ? Infinity : spanOf(until, 'until', now).end;
+  if (fromMs > toMs)
+    throw new HandraiseError('invalid_argument', '`since` is later than `until`, so nothing could match.');
+  return { fromMs, toMs };
 }
 
 /** A person named Grant is no grant. */
