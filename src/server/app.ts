@@ -13,6 +13,7 @@ import { inboxViewRoutes, storeViewRoutes } from './routes/dashboard.js';
 import { deskRoutes, frameRoutes } from './routes/desk.js';
 import { eventRoutes } from './routes/events.js';
 import { monitoringRoutes, type MonitoringOptions } from './routes/monitoring.js';
+import { historyRoutes, taskSearchRoutes } from './routes/search.js';
 import { steeringRoutes } from './routes/steering.js';
 
 /** All in which `handraise serve` and a handler in somebody's app differ. */
@@ -48,9 +49,11 @@ function api({ hr, home, identify, stopSignals = () => [] }: AppOptions): Hono<A
     .route('/', eventRoutes(hr))
     .route('/view', inboxViewRoutes(hr))
     .route('/view', frameRoutes(hr, home))
+    .route('/view', historyRoutes(hr))
     .use(closedTo('person'))
     .route('/view', home === undefined ? new Hono() : deskRoutes(hr, home))
     .route('/', steeringRoutes(hr))
+    .route('/view', taskSearchRoutes(hr))
     .route('/view', storeViewRoutes(hr))
     .all('*', (c) => c.notFound());
 }

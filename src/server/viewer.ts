@@ -1,4 +1,5 @@
 import type { Context } from 'hono';
+import { endedPrompt, endedTask, isHandover, type EndedItem } from '../dashboard/view/ended-item.js';
 import { detailOf, rowOf, type ItemDetail } from '../dashboard/view/inbox-item.js';
 import { PAGE_SIZE, pageOf, type Page } from '../dashboard/view/page.js';
 import type {
@@ -14,10 +15,6 @@ import { Handraise, type PersonalPrompts } from '../internal.js';
 import type { Authenticated } from './access.js';
 
 const NOT_THEIRS: PromptReceipt = { status: 'forbidden', reason: 'This is for somebody else to answer.' };
-
-/** The events by which a task comes to a human, or leaves. */
-const isHandover = ({ from, to }: JournalEvent) =>
-  [from, to].some((state) => state === 'review' || state === 'blocked');
 
 export function viewerOf(hr: Handraise, c: Context<Authenticated>): Viewer {
   const caller = c.get('caller');
@@ -93,6 +90,13 @@ export class Viewer {
         : undefined;
     if (!row || !this.#getsTasks) return undefined;
     return { ...detail, missed: missed && (await this.seesPrompt(missed.id)) ? missed : undefined };
+  }
+
+  /** What became of an item. Of a task, a person gets only its reviews and blocks. */
+  async ended(id: string): Promise<EndedItem | undefined> {
+    const detail = await this.detail(id);
+    if (detail && detail.item.kind !== 'task') return endedPrompt(this.#hr, detail);
+    return this.#getsTasks ? endedTask(this.#hr, id, detail) : undefined;
   }
 
   /** A person's are those that they gave. */

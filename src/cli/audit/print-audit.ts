@@ -2,11 +2,20 @@ import { once } from 'node:events';
 import type { AuditEntry, Prompt } from '../../index.js';
 import { visibleJson } from '../../internal.js';
 import { excerpt } from '../../text/describe.js';
+import { storyOf } from '../../text/story.js';
 import { table, widthOf, wrap, wrapWords } from '../output/columns.js';
-import { note, outputColumns, print, stdoutClosed, textOf, type Line, type Span } from '../output/print.js';
+import {
+  note,
+  outputColumns,
+  print,
+  stdoutClosed,
+  textOf,
+  type Line,
+  type Span,
+  type Tone,
+} from '../output/print.js';
 import { STATE_TONES } from '../prompts/state-tones.js';
 import { csvHeader, csvRow } from './csv.js';
-import { storyOf } from './wording.js';
 
 type Entries = AsyncIterable<AuditEntry>;
 
@@ -14,6 +23,15 @@ type Entries = AsyncIterable<AuditEntry>;
 const ROWS_PER_TABLE = 5000;
 /** With less room than this beside the other columns, what happened goes below them. */
 const LEAST_STORY_COLUMNS = 36;
+
+const TONES: Partial<Record<AuditEntry['type'], Tone>> = {
+  approve: 'green',
+  deny: 'red',
+  fail: 'red',
+  unknown: 'red',
+  refuse: 'yellow',
+  escalate: 'yellow',
+};
 
 export async function printAsCsv(entries: Entries): Promise<void> {
   // The header waits for the first read, so that a refused filter leaves no file that looks like an empty record.
@@ -50,7 +68,7 @@ export async function printAsTable(entries: Entries, prompt: Prompt | undefined)
       at.slice(0, 19).replace('T', ' '),
       ...(prompt ? [] : [id, session, tool]),
       by,
-      storyOf(entry),
+      { text: storyOf(entry), tone: TONES[entry.type] },
     ]);
   }
   if (isEmpty) note('Nothing on the record matches.');

@@ -10,6 +10,7 @@ import { AllSections, Navigation } from './frame/navigation.js';
 import { LatestNotice, OutOfDate } from './frame/notices.js';
 import { useFrame, useSections } from './frame/sections.js';
 import { Grants } from './grants.js';
+import { History } from './history/history.js';
 import { Inbox } from './inbox/inbox.js';
 import { connection, connectionReason, inboxRows, useValue } from './live/store.js';
 import { Empty, Missing } from './parts/empty.js';
@@ -95,7 +96,7 @@ function Section({ name, rest: [first, second], frame }: SectionProps) {
     case 'board':
       return <Board name={first} task={second} />;
     case 'history':
-      return null;
+      return <History selected={first} />;
     case 'agents':
       return frame ? <Agents isAway={frame.isAway} rows={rows} /> : null;
     case 'conches':

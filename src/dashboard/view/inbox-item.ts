@@ -37,7 +37,7 @@ export interface ItemDetail {
   diffFault?: string;
 }
 
-const ROW_CHARACTERS = 160;
+export const ROW_CHARACTERS = 160;
 
 const WAITING_STATES = new Map(inboxKinds.map(({ name, states }) => [name, states]));
 
@@ -122,7 +122,7 @@ function categoryOf(item: InboxItem): ItemCategory | undefined {
   return item.kind === 'question' ? 'question' : 'approval';
 }
 
-function wordsOf(item: InboxItem): Pick<InboxRow, 'source' | 'title' | 'gist'> {
+export function wordsOf(item: InboxItem): Pick<InboxRow, 'source' | 'title' | 'gist'> {
   if (item.kind === 'task')
     return {
       source: sourceOf(item),

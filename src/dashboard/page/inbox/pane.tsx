@@ -4,9 +4,9 @@ import type { ItemDetail } from '../../view/inbox-item.js';
 import { topics } from '../../view/topics.js';
 import { perform, type Action } from '../action.js';
 import { read } from '../api.js';
+import { EndedItem } from '../history/ended-item.js';
 import { inboxRows, signedIn, useValue } from '../live/store.js';
 import { useLive } from '../live/use-live.js';
-import { Missing } from '../parts/empty.js';
 import { useReadToEnd } from '../parts/read-to-end.js';
 import { Text } from '../parts/text.js';
 import { useKeys } from '../parts/use-keys.js';
@@ -34,9 +34,10 @@ export function Pane({ id, onDone }: PaneProps) {
   const hasClosed = useRef(false);
   const [openings, setOpenings] = useState(0);
   const isGone = useValue(inboxRows)?.every((row) => row.id !== id) === true && refusal !== undefined;
-  if (!latest) return <Missing refusal={refusal} />;
+  if (!latest) return refusal === undefined ? null : <EndedItem id={id} />;
 
   const shown = withNewsOf(latest, (opened.current ??= latest));
+  if (!shown.row && !latest.row && latest.item.state !== 'pending') return <EndedItem id={id} />;
   const reopen = () => {
     opened.current = latest;
     hasClosed.current = false;

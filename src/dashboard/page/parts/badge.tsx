@@ -4,7 +4,7 @@ import { Text } from './text.js';
 const TONES = {
   amber: ['pending', 'review', 'awaitingHuman', 'rateLimited', 'paused', 'waiting', 'due'],
   blue: ['running', 'active', 'held', 'granted', 'starting', 'working'],
-  green: ['approved', 'succeeded', 'answered', 'done', 'completed'],
+  green: ['accepted', 'approved', 'succeeded', 'answered', 'done', 'completed'],
   red: [
     'blocked',
     'unknown',

@@ -1,31 +1,21 @@
-import type { AuditEntry } from '../../index.js';
-import { deedOf } from '../../text/approvers.js';
-import { excerpt } from '../../text/describe.js';
-import type { Span, Tone } from '../output/print.js';
+import type { AuditEntry } from '../index.js';
+import { deedOf } from './approvers.js';
+import { excerpt } from './describe.js';
 
 const VALUE_CHARACTERS = 300;
-
-const TONES: Partial<Record<AuditEntry['type'], Tone>> = {
-  approve: 'green',
-  deny: 'red',
-  fail: 'red',
-  unknown: 'red',
-  refuse: 'yellow',
-  escalate: 'yellow',
-};
 
 const json = (value: unknown) => excerpt(JSON.stringify(value), VALUE_CHARACTERS);
 
 /** Such as "voted to approve, as finance, via slack: Checked." */
-export function storyOf(entry: AuditEntry): Span {
-  const { type, groups, via, approvers, reason } = entry;
+export function storyOf(entry: AuditEntry): string {
+  const { groups, via, approvers, reason } = entry;
   const parts = [
     whatOf(entry),
     groups && `as ${groups.join(' and ')}`,
     via && `via ${via}`,
     approvers && `needs ${approvers}`,
   ];
-  return { text: parts.filter(Boolean).join(', ') + (reason ? `: ${reason}` : ''), tone: TONES[type] };
+  return parts.filter(Boolean).join(', ') + (reason ? `: ${reason}` : '');
 }
 
 function whatOf(entry: AuditEntry): string {

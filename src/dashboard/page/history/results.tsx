@@ -1,0 +1,55 @@
+import type { ComponentChild } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Found } from '../../view/past.js';
+import { read } from '../api.js';
+import { UNANNOUNCED_MS } from '../live/use-live.js';
+import { usePages, type Paged } from '../live/use-pages.js';
+import { More } from '../parts/more.js';
+import { Text } from '../parts/text.js';
+
+export type Search<T> = Paged<T> & Pick<Found<T>, 'searched'>;
+
+export function useSearch<T>(path: string, filter: Record<string, string | undefined>): Search<T> {
+  const [searched, setSearched] = useState<number>();
+  const load = async (cursor?: string) => {
+    const found = await read<Found<T>>(path, { ...filter, cursor });
+    setSearched(found.searched);
+    return found;
+  };
+  // It follows no topic, since on a busy store that would be several searches a second.
+  return {
+    ...usePages(load, { topics: [], inputs: [JSON.stringify(filter)], everyMs: UNANNOUNCED_MS }),
+    searched,
+  };
+}
+
+interface ResultsProps<T> {
+  search: Search<T>;
+  /** Such as `tasks`. */
+  of: string;
+  /** What to say if there are none. */
+  none: string;
+  /** Gives a list item. */
+  children: (item: T) => ComponentChild;
+}
+
+export function Results<T>({ search, of, none, children: draw }: ResultsProps<T>) {
+  const { items, refusal } = search;
+  return (
+    <div class="results">
+      <p role="status" class={refusal ? 'callout red' : 'faint'}>
+        <Text>{refusal ?? standingOf(search, none)}</Text>
+      </p>
+      {!refusal && items && items.length > 0 && <ol aria-label={`Found ${of}`}>{items.map(draw)}</ol>}
+      {!refusal && <More list={search} of={of} />}
+    </div>
+  );
+}
+
+function standingOf({ items, hasMore, searched }: Search<unknown>, none: string): string {
+  if (!items) return 'Searching…';
+  if (searched !== undefined)
+    return `Some may be missing: ${Math.floor(100 * searched)}% of the store has been read for searching so far.`;
+  if (items.length === 0) return none;
+  return `${hasMore ? `The newest ${items.length}` : items.length} found${hasMore ? '. There are more.' : ', newest first.'}`;
+}

@@ -1,0 +1,40 @@
+import { expect, test } from 'vitest';
+import { dashboard, inChromium } from './browser.js';
+import { decideSome, findPastCall } from './history.js';
+
+inChromium(() => {
+  test('a past call is found by a piece of its command, on a phone', async () =>
+    findPastCall(await dashboard({ phone: true })));
+
+  test("an item's link goes on working after it ends, for those who may see it, and says when it is pruned", async () => {
+    const { hr, page, server, section, accessible } = await dashboard();
+    const { call, refund, task } = await decideSome(hr);
+    const shows = async (id, words) => {
+      await page.goto(`${server.localUrl}/#/inbox/${id}`);
+      await page.getByRole('main').getByText(words).waitFor();
+    };
+    const story = () => page.getByRole('list', { name: 'What happened' }).innerText();
+    await page.goto(server.link);
+    await shows(refund, 'denied, as finance, via library: Paid already.');
+    await shows(task, 'It loops behind a proxy.');
+    expect(await story()).toMatch(
+      /coder-2 asked for a review.*ada requested changes: Add a test\..*ada accepted/s,
+    );
+    await accessible();
+
+    await page.goto(`${server.localUrl}/#token=${(await hr.people.add('lee')).token}`);
+    await page.getByRole('banner').getByText('lee').waitFor();
+    await shows(refund, 'is not yours to see');
+    await shows(task, 'Add a test.');
+    expect(await page.getByRole('main').innerText()).not.toContain('It loops');
+    await section('History');
+    await page.getByText('3 found').waitFor();
+
+    await hr.prune({ olderThan: 0, keepDecisions: true });
+    await shows(call, 'This has been pruned.');
+    expect(await story()).toContain('Only the cache.');
+    await hr.prune({ olderThan: 0 });
+    await page.reload();
+    await page.getByText('it has since been pruned').waitFor();
+  });
+});
