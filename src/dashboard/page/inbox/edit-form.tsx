@@ -1,5 +1,6 @@
 import { useId, useMemo, useRef, useState } from 'preact/hooks';
 import { notice } from '../action.js';
+import { ArmedButton } from '../parts/arming.js';
 import { useDrafts } from '../parts/drafts.js';
 import { Text } from '../parts/text.js';
 import type { Form } from './choices.js';
@@ -55,9 +56,9 @@ export function EditForm({ form: { input, warning, act }, draft, send, others, .
       others={
         <>
           {others}
-          <button type="button" class="quiet undo" disabled={!isChanged} onClick={undo}>
+          <ArmedButton class="quiet" arming={frame.arming} isOff={!isChanged} onPress={undo}>
             Start over
-          </button>
+          </ArmedButton>
         </>
       }
     >
