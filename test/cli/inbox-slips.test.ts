@@ -143,3 +143,16 @@ test('another try is offered only to an asker that can come back, and says that 
   expect(text()).toContain('cannot be tried again');
   expect(text()).not.toContain('allow another try');
 });
+
+test('when an item ends along with those before it, the next one takes the cursor', async () => {
+  const { hr, raise, shows, press, text } = await openInbox();
+  const ids = [];
+  for (const title of ['One', 'Two', 'Three', 'Four', 'Five', 'Six']) ids.push(await raise(title));
+  await shows('1 of 6');
+  await press('j', 'j');
+
+  await Promise.all(ids.slice(0, 3).map((id) => hr.prompts.deny(id)));
+  await shows('of 3 waiting');
+
+  expect(text()).toMatch(/❯.*Four/);
+});

@@ -22,11 +22,11 @@ test('an approver votes with a reason, and never for an edit that came while the
 
   await inbox.reads('1/2.*Refund');
   expect(inbox.text()).toMatch(/Votes: 1 of 2 from ann or bob: bob.*9000.*an edit by bob.*900/s);
-  await inbox.choose('Y', 'Checked.', '\r');
+  await inbox.choose('Y', ' Checked.', '\r');
   await inbox.shows('Approved');
   expect((await prompts.get(id)).decisions).toMatchObject([
     { by: 'bob' },
-    { by: 'ann', reason: 'Checked.', via: 'inbox' },
+    { by: 'ann', reason: 'Fine. Checked.', via: 'inbox' },
   ]);
 });
 

@@ -18,7 +18,10 @@ inChromium(() => {
     const schema = { properties: { sum: { maximum: 100 } } };
     const refund = await hr.session('agent').raise({ title: 'Refund', tool: 'refund', input, schema });
     await page.goto(server.link);
-    await page.getByLabel('Your reply').fill('the release');
+    await button('Send').waitFor();
+    await page.context().grantPermissions(['clipboard-write']);
+    await page.evaluate("navigator.clipboard.writeText('the release')");
+    await page.keyboard.press('ControlOrMeta+v');
     await accessible();
 
     await row('Refund').click();
@@ -55,7 +58,7 @@ inChromium(() => {
   test('a phone has room to read and Deny in reach, and offers another try only where it can run', async () => {
     const { hr, page, server, row, heading } = await dashboard({ phone: true });
     const choices = [...'ABCDEF'].map((name) => `${name}: ${'move the orders over in batches, '.repeat(3)}`);
-    await ask(hr, { title: 'Which plan?', choices });
+    const id = await ask(hr, { title: 'Which plan?', choices });
     await page.goto(server.link);
     await row('Which plan?').tap();
     await heading('Which plan?');
@@ -68,6 +71,12 @@ inChromium(() => {
       expect((await page.locator('.reading').boundingBox()).height).toBeGreaterThan(190);
       expect(await isInView(page.getByRole('button', { name: 'Deny', exact: true }))).toBe(true);
     }
+
+    await page.getByRole('button', { name: 'Deny with a reason' }).tap();
+    await page.getByLabel('Your reason').pressSequentially('None.\nAsk Ada.');
+    await page.getByRole('button', { name: 'Deny', exact: true }).tap();
+    expect(await hr.prompts.wait(id)).toMatchObject({ reason: 'None.\nAsk Ada.' });
+    await heading('Nobody needs you');
 
     const retry = page.getByRole('button', { name: 'Allow another try' });
     await page.goto(`${server.localUrl}/#/inbox/${(await ITEMS.unknown(hr, 'Keyless', null)).id}`);

@@ -161,24 +161,27 @@ function type(state: InboxState, cursor: Cursor, mode: Typing, key: Key, layout:
     case 'ctrl+u':
       return typed('');
     case 'escape':
-      return {
-        state: backToList(
-          { ...state, drafts: { ...state.drafts, [draftName(cursor, mode)]: mode.text } },
-          cursor,
-        ),
-      };
+      return { state: backToList(withDraft(state, cursor, mode), cursor) };
     case 'return':
       if (key.pasted) return typed(`${mode.text}\n`);
       if (mode.verb === 'reply' && !cursor.hasShownEnd) return { state: scroll(state, cursor, layout, 1) };
       if (!isArmed(state)) return { state };
-      // What goes on being typed after this is for no other item.
-      return submit({ ...state, keystrokes: { lastAt: state.monotonicNow, wasTyped: false } }, cursor, mode);
+      return submit(state, cursor, mode);
     default:
       return { state };
   }
 }
 
-function submit(state: InboxState, cursor: Cursor, mode: Typing): Pressed {
+const withDraft = (state: InboxState, cursor: Cursor, mode: Typing): InboxState => ({
+  ...state,
+  drafts: { ...state.drafts, [draftName(cursor, mode)]: mode.text },
+});
+
+function submit(before: InboxState, cursor: Cursor, mode: Typing): Pressed {
+  // The text is kept in case it is refused, unless it is a mere number. What is typed next is for no other item.
+  const kept =
+    choicesOf(cursor.item).length > 0 && mode.verb === 'reply' ? before : withDraft(before, cursor, mode);
+  const state = { ...kept, keystrokes: { lastAt: before.monotonicNow, wasTyped: false } };
   const text = mode.text.trim();
   if (mode.verb === 'approve' || mode.verb === 'deny')
     return send(state, cursor, { verb: mode.verb, reason: text });

@@ -44,7 +44,7 @@ export async function runInbox({ hr, openTerminal, clock, by, for: person }: Inb
       {
         send: (delivery) =>
           void deliver(hr, delivery, by).then((notice) => {
-            store.trigger.sent({ notice });
+            store.trigger.sent({ id: 'task' in delivery ? delivery.task.id : delivery.id, notice });
             if ('task' in delivery) decided.next(delivery.task.id);
           }, fail),
         ring: () => terminal.ring(),

@@ -39,7 +39,7 @@ export interface InboxState {
   cursor?: Cursor;
   notice?: Notice;
   keystrokes: Keystrokes;
-  /** What was typed and left with Esc, by item and verb. */
+  /** What was typed and has not been recorded, by item and verb. */
   drafts: Readonly<Record<string, string | undefined>>;
   size: Size;
   now: number;
@@ -98,7 +98,9 @@ export function withItems(state: InboxState, items: readonly Item[]): InboxState
     return { ...next, cursor: { ...state.cursor, item: same } };
   // The rest of a half-typed answer must not land on another item as commands.
   if (same || (state.cursor && state.cursor.mode.name !== 'browsing')) return next;
-  const nextItem = items[Math.max(0, positionOf(state))] ?? items.at(-1);
+  // By those before it and not by their number, since some of them may have gone with it.
+  const earlier = new Set(state.items?.slice(0, Math.max(0, positionOf(state))).map(({ id }) => id));
+  const nextItem = items.find(({ id }) => !earlier.has(id)) ?? items.at(-1);
   const isQuitting = state.keystrokes.waiting?.key === QUIT_KEY;
   return { ...(isQuitting ? next : withoutWaitingKey(next)), cursor: nextItem && cursorOn(nextItem) };
 }

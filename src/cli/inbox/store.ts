@@ -61,7 +61,11 @@ export function createInboxStore(context: InboxState, effects: InboxEffects) {
       ticked: (state, { time }: { time: Time }, enqueue) =>
         carryOut(pressIfDue(withTime(state, time)), enqueue),
 
-      sent: (state, { notice }: { notice: Notice }) => ({ ...state, notice }),
+      sent(state, { id, notice }: { id: string; notice: Notice }) {
+        const isSpent = (name: string) => notice.tone === 'green' && name.startsWith(`${id} `);
+        const drafts = Object.fromEntries(Object.entries(state.drafts).filter(([name]) => !isSpent(name)));
+        return { ...state, notice, drafts };
+      },
     },
   });
 }

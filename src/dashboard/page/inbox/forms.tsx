@@ -33,6 +33,9 @@ interface FrameProps extends Omit<FormProps, 'send' | 'draft'> {
 /** Safari ends a composition before it tells of the Enter that did so, and then gives only this code. */
 const COMPOSING_CODE = 229;
 
+/** A keyboard on the screen has no Shift-Enter, and its Enter lies beside the letters. */
+const touchOnly = matchMedia('(hover: none)');
+
 export function Frame(props: FrameProps) {
   const { submit, isMultiline, arming, isItemArmed, isOff, takesFocus, onSend, onRefused } = props;
   const form = useRef<HTMLFormElement>(null);
@@ -42,7 +45,7 @@ export function Frame(props: FrameProps) {
   }, []);
   const sendIfValid = () => form.current?.reportValidity() && onSend();
   const onKeyDown = (event: KeyboardEvent) => {
-    const isMeant = isMultiline ? event.ctrlKey || event.metaKey : !event.shiftKey;
+    const isMeant = isMultiline || touchOnly.matches ? event.ctrlKey || event.metaKey : !event.shiftKey;
     if (event.key !== 'Enter' || !isMeant || event.isComposing || event.keyCode === COMPOSING_CODE) return;
     event.preventDefault();
     if (isOff) onRefused();

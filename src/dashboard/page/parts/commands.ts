@@ -56,6 +56,12 @@ export function useCommands(commands: Commands): void {
 
 addEventListener('keydown', onKeyDown, { capture: true });
 addEventListener('pointerdown', () => waiting && tellOf('calledOff'), { capture: true });
+addEventListener('paste', (event) => {
+  const onText = isInField(event) ? undefined : takerOfText();
+  if (!onText) return;
+  event.preventDefault();
+  onText(event.clipboardData?.getData('text') ?? '');
+});
 
 function onKeyDown(event: KeyboardEvent): void {
   const { key, repeat, ctrlKey, metaKey, altKey, target } = event;
