@@ -29,6 +29,12 @@ export function gistOfSummary(summary: string): string {
   return gistOf(lastWordsOf(summary)?.last.split('\n').at(-1) ?? summary);
 }
 
+/** For a row of the inbox, which has room for a worker's errors or for the sentence before them, and not both. */
+export function gistOfTask(task: Task): string {
+  const cause = causeOfBlock(task);
+  return gistOfSummary(cause?.output ?? cause?.reason ?? task.summary ?? '');
+}
+
 /** Why it is blocked, apart from what the worker or the check that tripped the breaker printed. */
 export function causeOfBlock({ block, attempts }: Task): { reason: string; output?: string } | undefined {
   if (block?.kind !== 'breaker' && block?.kind !== 'escalated') return block && { reason: block.reason };

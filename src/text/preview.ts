@@ -5,6 +5,7 @@ import { askerOf, excerpt, isRecord, ownTitleOf, stuckOf, type Call } from './de
 import { sourceOf } from './describe-task.js';
 import { lineDiff, type DiffLine } from './line-diff.js';
 import { maskField, maskSecrets, mayRunItsSecrets } from './mask-secrets.js';
+import { withoutEscapes } from './program-output.js';
 
 /** It fits one section of a Slack message, and leaves room in a Telegram message for what became of the item. */
 const MOST_CHARACTERS = 2800;
@@ -75,8 +76,8 @@ function taskLines(task: Task, missed: Prompt | undefined) {
     source: [`Task: ${previewLine(sourceOf(task))}`, ...textLines('Project', projectOf(task))],
     title: task.title,
     details: [
-      ...textLines('Blocked', block?.reason),
-      ...textLines('Summary', block ? undefined : summary),
+      ...textLines('Blocked', block && withoutEscapes(block.reason)),
+      ...textLines('Summary', block ? undefined : summary && withoutEscapes(summary)),
       ...textLines('Commit', block ? undefined : work?.commit.slice(0, 12)),
       ...(asked
         ? [...textLines('It asked', asked.title), ...textLines('Tool', missed.tool), ...asked.details]

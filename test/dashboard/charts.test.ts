@@ -66,7 +66,7 @@ test('a closed state takes over the ways into and out of the states in it', () =
     'm.busy.warm heat m.busy.deep',
     'm.busy.deep cool m.idle',
   ]);
-  expect(folded(chart, ['m.busy', 'm.busy.deep'])).toEqual(chart);
+  expect(arrowsIn(folded(chart, ['m.busy', 'm.busy.deep']))).toEqual(arrowsIn(chart));
 });
 
 test('the regions of a parallel chart start open', () => {
@@ -140,8 +140,7 @@ test('every machine is laid out, with a box for each state and a line for each a
     }
   };
   await fc.assert(fc.asyncProperty(anyState(3), laysOut), {
-    seed: Number(process.env.SEED ?? 1),
-    numRuns: Number(process.env.RUNS ?? 30),
-    endOnFailure: true,
+    seed: 1,
+    numRuns: 30,
   });
-}, 600_000);
+});

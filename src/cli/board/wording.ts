@@ -1,6 +1,6 @@
 import type { Task, TaskState } from '../../index.js';
 import { excerpt, oneLine, timeSince } from '../../text/describe.js';
-import { gistOf, gistOfSummary, nameOf, outcomeOfWork } from '../../text/describe-task.js';
+import { gistOf, gistOfSummary, gistOfTask, nameOf, outcomeOfWork } from '../../text/describe-task.js';
 import { usageInWords } from '../../text/describe-usage.js';
 import { whenText } from '../../text/local-time.js';
 import type { Tone } from '../output/print.js';
@@ -57,8 +57,6 @@ export function remarkOn(task: Task, now: number): string {
 }
 
 /** One line on a task that waits on a human. */
-export function taskSummary({ title, block, summary }: Task): string {
-  return [oneLine(title), block ? gistOf(block.reason) : gistOfSummary(summary ?? '')]
-    .filter(Boolean)
-    .join(' · ');
+export function taskSummary(task: Task): string {
+  return [oneLine(task.title), gistOfTask(task)].filter(Boolean).join(' · ');
 }

@@ -13,7 +13,7 @@ export interface State {
   /** The id of the child that it starts in. */
   initial?: string;
   children: State[];
-  /** How many children it has, if they are folded away. */
+  /** How many children it has, shown or not, in a chart whose states open and close. */
   folds?: number;
   choices: Choice[];
 }

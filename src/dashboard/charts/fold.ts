@@ -23,15 +23,12 @@ export function folded(chart: State, open: readonly string[]): State {
         target: branch.target && (boxOf.get(branch.target) ?? branch.target),
       })),
     );
-  const fold = (state: State): State =>
-    isClosed(state)
-      ? {
-          ...state,
-          initial: undefined,
-          children: [],
-          folds: state.children.length,
-          choices: statesIn(state).flatMap(choicesOf),
-        }
-      : { ...state, children: state.children.map(fold), choices: choicesOf(state) };
+  const fold = (state: State): State => ({
+    ...state,
+    folds: state.children.length || undefined,
+    ...(isClosed(state)
+      ? { initial: undefined, children: [], choices: statesIn(state).flatMap(choicesOf) }
+      : { children: state.children.map(fold), choices: choicesOf(state) }),
+  });
   return fold(chart);
 }

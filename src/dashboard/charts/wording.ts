@@ -35,9 +35,9 @@ export function wordBranch(branch: Reaction): Paragraph {
 }
 
 /** What a state says of itself, under its name. */
-export function wordAbout({ type, description, tags, folds }: State): Paragraph[] {
+export function wordAbout({ type, description, tags, folds, children }: State): Paragraph[] {
   const kind = type === 'parallel' || type === 'history' ? [span('tag', `(${type})`)] : [];
-  const inside = folds ? [span('tag', `+ ${folds} inside`)] : [];
+  const inside = folds ? [span('tag', `${children.length > 0 ? '−' : '+'} ${folds} inside`)] : [];
   const marks = [...kind, ...inside, ...tags.map((tag) => span('tag', `#${tag}`))];
   return [prose(description), marks].filter((paragraph) => paragraph.length > 0);
 }

@@ -3,7 +3,7 @@ import { digestOf, inboxKinds, isTaskSession, taskOfSession, toError, visible } 
 import { tallyText } from '../../text/approvers.js';
 import { partsOf } from '../../text/call-parts.js';
 import { argvOf, askerOf, callOf, excerpt, headingOf, isRecord, ownTitleOf } from '../../text/describe.js';
-import { gistOf, gistOfSummary, questionOf, sourceOf } from '../../text/describe-task.js';
+import { gistOf, gistOfTask, questionOf, sourceOf } from '../../text/describe-task.js';
 
 /** What an item needs from a human. */
 export type ItemCategory = 'approval' | 'question' | 'notRun' | 'unknown' | 'blocked' | 'review';
@@ -127,7 +127,7 @@ export function wordsOf(item: InboxItem): Pick<InboxRow, 'source' | 'title' | 'g
     return {
       source: sourceOf(item),
       title: item.title,
-      gist: item.block ? gistOf(item.block.reason) : gistOfSummary(item.summary ?? ''),
+      gist: gistOfTask(item),
     };
   const { heading, rest } = headingOf(item);
   return {

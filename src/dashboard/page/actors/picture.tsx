@@ -75,8 +75,8 @@ function squeezeLines(picture: SVGSVGElement | null): void {
   for (const line of tooWide) line.setAttribute('textLength', line.dataset.room ?? '');
 }
 
-/** How far down an open state its name reaches. */
-const HEADING_HEIGHT = 40;
+/** How far down an open state its name reaches, unless that has a box of its own. */
+const HEADING_HEIGHT = 56;
 
 interface FoldButtonsProps extends Pick<PictureProps, 'drawing' | 'zoom'> {
   chart: State;
@@ -85,11 +85,13 @@ interface FoldButtonsProps extends Pick<PictureProps, 'drawing' | 'zoom'> {
 
 /** A button lies over each state that holds others: over all of a closed one, and over the name of an open one. */
 export function FoldButtons({ chart, drawing, zoom, toggle }: FoldButtonsProps) {
-  const boxes = new Map(drawing.boxes.map((box) => [box.state, box]));
   return chart.children.flatMap(statesIn).map(({ id, name, children }) => {
-    const box = boxes.get(id);
-    if (!box || children.length === 0) return null;
+    const index = children.length > 0 ? drawing.boxes.findIndex(({ state }) => state === id) : -1;
+    const [box, next] = [drawing.boxes[index], drawing.boxes[index + 1]];
+    if (!box) return null;
     const isOpen = box.look === 'compound';
+    const heading = next?.look === 'heading' ? next : { ...box, height: HEADING_HEIGHT };
+    const { x, y, width, height } = isOpen ? heading : box;
     const px = (length: number) => `${length * zoom}px`;
     return (
       <button
@@ -97,12 +99,7 @@ export function FoldButtons({ chart, drawing, zoom, toggle }: FoldButtonsProps) 
         class="fold"
         aria-label={visible(`States in ${name}`)}
         aria-expanded={isOpen}
-        style={{
-          left: px(box.x),
-          top: px(box.y),
-          width: px(box.width),
-          height: px(isOpen ? HEADING_HEIGHT : box.height),
-        }}
+        style={{ left: px(x), top: px(y), width: px(width), height: px(height) }}
         onClick={() => toggle(id)}
       />
     );

@@ -32,12 +32,17 @@ function drawPart(part: CallPart) {
 
 export function Diff({ heading, lines }: { heading: string; lines: DiffLine[] }) {
   const count = (change: string) => lines.filter((line) => line.change === change).length;
+  const [added, removed] = [count('added'), count('removed')];
   return (
     <figure class="diff">
       <figcaption>
         <Exact>{heading}</Exact>
-        <span class="added">+{count('added')}</span>
-        <span class="removed">−{count('removed')}</span>
+        {added + removed > 0 && (
+          <>
+            <span class="added">+{added}</span>
+            <span class="removed">−{removed}</span>
+          </>
+        )}
       </figcaption>
       {lines.length > MOST_DRAWN_LINES ? (
         <pre>
