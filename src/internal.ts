@@ -15,7 +15,7 @@ export { limits, tooLarge } from './base/limits.js';
 export { requireHuman, userName, withAlias } from './base/operator.js';
 export { randomId } from './base/random-id.js';
 export { shLine } from './base/sh-line.js';
-export { visible, visibleJson, visibleText } from './base/visible.js';
+export { plainProse, visible, visibleJson, visibleText } from './base/visible.js';
 export { WaitLimit } from './base/wait-limit.js';
 
 export type { ActivityContext } from './machines/activity/protocol.js';
@@ -31,6 +31,7 @@ export { agentSessionName } from './runtime/agents/session-name.js';
 export type { Assignment } from './runtime/board/assignment.js';
 export { Board } from './runtime/board/board.js';
 export { withoutCommands } from './runtime/board/briefing.js';
+export { findTask, taskThatAsks, type TaskName } from './runtime/board/find-task.js';
 export { taskRequest } from './runtime/board/task-request.js';
 export { TASK_STATES } from './runtime/board/task-view.js';
 export {

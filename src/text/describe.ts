@@ -3,8 +3,6 @@ import { plainProse } from '../base/visible.js';
 import type { Grant, JournalEvent, Prompt } from '../index.js';
 import { shellLine, shellLines } from './shell-line.js';
 
-export { plainProse };
-
 export type Call = Pick<Prompt, 'tool' | 'input'>;
 
 const MOST_INDENT = 8;

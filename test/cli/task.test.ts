@@ -289,3 +289,9 @@ test("show has both a worker's reason and the question that it missed, and offer
   expect(stdout).toMatch(/I cannot guess[^]*Which port\?[^]*--note ANSWER/);
   expect(stdout).not.toContain('--approve');
 });
+
+test("a worker's prompt is shown with its task", async () => {
+  const { hr, handraise, claimed } = await openBoard();
+  const { id } = await hr.session((await claimed('one')).session).raise({ title: 'May I?' });
+  expect((await handraise('prompts', id)).stdout).toContain('\nfor the task "Do one"\nMay I?\n');
+});

@@ -63,23 +63,24 @@ test('a long addition to a long text leaves that text shown as kept', () => {
 
 const SIGNS = { kept: ' ', removed: '-', added: '+', meta: '#' };
 
-/** Each part as a line of its own, and a line for each of a diff. */
+/** A diff as a list of its heading and its lines, and a field as its name. */
 const shown = (input, tool = 'tool') =>
   partsOf({ tool, input }).flatMap((part) => {
     if (part.type === 'command') return [`$ ${part.line}`];
     if (part.type === 'field') return rowsOfField(part).map(({ label }) => `${label}:`);
     const lines = part.lines ?? lineDiff(part.before, part.after);
-    return [`[${part.heading}]`, ...lines.map(({ change, text }) => SIGNS[change] + text)];
+    return [[`[${part.heading}]`, ...lines.map(({ change, text }) => SIGNS[change] + text)]];
   });
 
 test('each edit is shown under the name of its own file', () => {
   const edits = [{ file_path: 'a', ...edit }, edit, { path: 'c', oldText: 'x', newText: 'y', dry: true }];
   expect(shown({ file_path: 'top', edits })).toEqual([
-    ...['[a · edit 1 of 3]', '-OLD', '+NEW'],
-    ...['[top · edit 2 of 3]', '-OLD', '+NEW'],
-    ...['[c · edit 3 of 3]', '-x', '+y', 'dry:'],
+    ['[a · edit 1 of 3]', '-OLD', '+NEW'],
+    ['[top · edit 2 of 3]', '-OLD', '+NEW'],
+    ['[c · edit 3 of 3]', '-x', '+y'],
+    'dry:',
   ]);
-  expect(shown({ file_path: 'top', edits: [edits[0]] })).toEqual(['[a]', '-OLD', '+NEW', 'file_path:']);
+  expect(shown({ file_path: 'top', edits: [edits[0]] })).toEqual([['[a]', '-OLD', '+NEW'], 'file_path:']);
 });
 
 test.each([
@@ -118,18 +119,18 @@ new file mode 100755
 
 test('a unified patch is a diff for each file, whatever path stands beside it', () => {
   expect(shown({ file_path: 'top', patch: GIT_PATCH })).toEqual([
-    ...['[one]', '#index 1..2 100644', '#@@ -1,2 +1,2 @@', ' same', '--- a comment', '+new'],
-    ...['[old → moved]', '#rename from old', '#rename to moved'],
-    ...['[run · new file]', '#new file mode 100755', '#@@ -0,0 +1 @@', '+x', '#\\ No newline at end of file'],
+    ['[one]', '#index 1..2 100644', '#@@ -1,2 +1,2 @@', ' same', '--- a comment', '+new'],
+    ['[old → moved]', '#rename from old', '#rename to moved'],
+    ['[run · new file]', '#new file mode 100755', '#@@ -0,0 +1 @@', '+x', '#\\ No newline at end of file'],
     'file_path:',
   ]);
-  expect(shown({ file_path: 'fix.patch', content: GIT_PATCH })[0]).toBe('[fix.patch · content]');
+  expect(shown({ file_path: 'fix.patch', content: GIT_PATCH })[0][0]).toBe('[fix.patch · content]');
 });
 
 test('a hunk that miscounts its lines does not swallow the next file', () => {
   expect(shown('--- a\n+++ a\n@@ -1,9 +1,9 @@\n-x\n--- b\n+++ /dev/null\n@@ -1 +0,0 @@\n-y')).toEqual([
-    ...['[a]', '#@@ -1,9 +1,9 @@', '-x'],
-    ...['[b · deleted]', '#@@ -1 +0,0 @@', '-y'],
+    ['[a]', '#@@ -1,9 +1,9 @@', '-x'],
+    ['[b · deleted]', '#@@ -1 +0,0 @@', '-y'],
   ]);
 });
 
@@ -143,16 +144,19 @@ test("a Codex worker's changes are a diff for each file, and a file's text canno
     ],
   });
   expect(shown(input)).toEqual([
-    ...['[a · new file]', '+- item', '+*** Update File: b'],
-    ...['[c → d]', '#@@ -1 +1 @@', '-x', '+y'],
-    ...['[e · deleted]', '-gone', 'file_path:'],
+    ['[a · new file]', '+- item', '+*** Update File: b'],
+    ['[c → d]', '#@@ -1 +1 @@', '-x', '+y'],
+    ['[e · deleted]', '-gone'],
+    'file_path:',
   ]);
 });
 
 test("an ACP agent's edit of two files has both diffs", () => {
   const content = ['a', 'b'].map((path) => ({ type: 'diff', path, oldText: null, newText: path }));
   expect(shown(readToolCall({ kind: 'edit', content }, false).call.input)).toEqual([
-    ...['[a · edit 1 of 2]', '+a', '[b · edit 2 of 2]', '+b', 'file_path:'],
+    ['[a · edit 1 of 2]', '+a'],
+    ['[b · edit 2 of 2]', '+b'],
+    'file_path:',
   ]);
 });
 
@@ -166,7 +170,11 @@ test.each([
   ['Gemini CLI', { file_path: 'a', instruction: 'Why', old_string: 'x', new_string: 'y' }, ['instruction:']],
   ['the OpenAI Agents SDK', { type: 'update_file', path: 'a', diff: '@@\n-x\n+y\n' }, ['type:']],
 ])('an edit from %s is a diff', (_, input, rest) => {
-  expect(shown(input).filter((line) => line !== '#@@')).toEqual(['[a]', '-x', '+y', ...rest]);
+  expect(
+    shown(input)
+      .flat()
+      .filter((line) => line !== '#@@'),
+  ).toEqual(['[a]', '-x', '+y', ...rest]);
 });
 
 test('no line of a patch is lost, whatever its order', () => {

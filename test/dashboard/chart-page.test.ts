@@ -35,7 +35,9 @@ inChromium(() => {
     const lit = (state) => page.locator(`.lit[data-state="${state}"]:not(.compound)`).waitFor();
     const states = () =>
       page.locator('.box[data-state]').evaluateAll((all) => all.map(({ dataset }) => dataset.state));
-    await hr.actors(wizard('name')).get('1');
+    const earlier = await open({ home });
+    await earlier.actors(wizard('name')).get('1');
+    await earlier.close();
     await page.goto(server.link);
     // As on a machine that has no Helvetica, and takes a wider font.
     await page.evaluate(() => {

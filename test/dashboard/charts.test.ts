@@ -20,7 +20,8 @@ const arrowsIn = (chart) =>
   statesIn(chart)
     .flatMap(arrowsOf)
     .map(
-      ({ source, target, branches }) => `${source} ${branches.flatMap(({ triggers }) => triggers)} ${target}`,
+      ({ source, target, branches }) =>
+        `${source} ${branches.flatMap(({ triggers }) => triggers).join()} ${target}`,
     );
 
 test('a move to the root leads to "start over"', async () => {
@@ -135,8 +136,9 @@ test('every machine is laid out, with a box for each state and a line for each a
       expect(unseen).toEqual([]);
       expect(width * height).toBeGreaterThan(0);
       expect(routes.filter(({ points }) => points.length < 2)).toEqual([]);
-      if (shown.children.length > 0)
-        expect(routes.filter(({ source }) => source)).toHaveLength(arrowsIn(shown).length);
+      // A lone state has its moves written in its box.
+      const arrows = shown.children.length > 0 ? arrowsIn(shown) : [];
+      expect(routes.filter(({ source }) => source)).toHaveLength(arrows.length);
     }
   };
   await fc.assert(fc.asyncProperty(anyState(3), laysOut), {

@@ -2,6 +2,7 @@ import { HandraiseError, type JournalEvent, type WorkOptions, type WorkResult } 
 import { isTaskSession, taskOfSession } from '../../internal.js';
 import { gistOf, waitsOnHuman } from '../../text/describe-task.js';
 import { usageInWords } from '../../text/describe-usage.js';
+import { whenText } from '../../text/local-time.js';
 import { EXIT, onStopSignal, Refusal } from '../exit.js';
 import { pasteableLine, whileNotifying } from '../invocation.js';
 import { note, outputColumns, print, printJson, type Line, type Tone } from '../output/print.js';
@@ -85,7 +86,9 @@ function reportChanges(
     const task = change && (await board.get(taskOfSession(session)));
     if (!task) return;
     const remark =
-      event.event === 'pause' && task.pause ? `until ${task.pause.until}: ${change.remark}` : change.remark;
+      event.event === 'pause' && task.pause?.until
+        ? `until ${whenText(task.pause.until, Date.parse(at))}: ${change.remark}`
+        : change.remark;
     observer.next([
       { text: `${at}  `, tone: 'dim' },
       { text: change.word.padEnd(WORD_COLUMNS), tone: change.tone },

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { Handraise, JournalEvent } from '../../index.js';
 import { eventName, messageRemarks } from '../../text/describe.js';
+import { withoutEscapes } from '../../text/program-output.js';
 import { EXIT, Refusal } from '../exit.js';
 import { findPrompt, noSuchPrompt, onlyMatch, parseId } from '../ids.js';
 import { withRuntime, type Invocation } from '../invocation.js';
@@ -101,7 +102,7 @@ function lineOf(entry: JournalEvent): Line {
     ...messageRemarks(entry),
     entry.cause,
     entry.progress,
-    reason && `(${reason})`,
+    reason && `(${withoutEscapes(reason)})`,
   ].filter(Boolean);
   return [
     { text: `${String(seq).padStart(4)}  ${at}  ${kind.padEnd(6)} `, tone: 'dim' },

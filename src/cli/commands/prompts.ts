@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
 import type { PromptState } from '../../index.js';
+import { taskThatAsks } from '../../internal.js';
 import { EXIT } from '../exit.js';
 import { findPrompt, ID_HELP, noSuchPrompt, parseId, WAITING_STATES } from '../ids.js';
 import { withRuntime, type Invocation } from '../invocation.js';
@@ -57,6 +58,9 @@ async function show(
   const prompt = found && (await hr.prompts.get(found.id));
   if (!prompt) throw await noSuchPrompt(hr, id, session);
   if (json) printJson(prompt);
-  else (await import('../prompts/listings.js')).printPrompt(prompt, location);
+  else {
+    const { printPrompt } = await import('../prompts/listings.js');
+    printPrompt({ ...prompt, forTask: await taskThatAsks(hr, prompt) }, location);
+  }
   return EXIT.done;
 }

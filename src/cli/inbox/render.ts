@@ -1,6 +1,6 @@
 import type { Prompt } from '../../index.js';
 import { tallyText } from '../../text/approvers.js';
-import { summaryOf, timeLeft } from '../../text/describe.js';
+import { oneLine, summaryOf, timeLeft } from '../../text/describe.js';
 import { sourceOf } from '../../text/describe-task.js';
 import { plural, TASK_TONES, taskSummary } from '../board/wording.js';
 import { fit, flow, pad, widthOf, wrap } from '../output/columns.js';
@@ -86,7 +86,8 @@ function list(state: InboxState, { listRows }: Layout): Line[] {
   });
 }
 
-const askerOf = (item: Item) => (item.kind === 'task' ? sourceOf(item) : item.session);
+const askerOf = (item: Item) =>
+  item.kind === 'task' ? sourceOf(item) : oneLine(item.forTask?.title ?? '') || item.session;
 
 const summaries = new WeakMap<Item, string>();
 

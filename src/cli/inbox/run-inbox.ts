@@ -1,6 +1,6 @@
 import { merge, Subject, Subscription, tap, type Observable } from 'rxjs';
 import type { Clock, InboxItem, Task } from '../../index.js';
-import { Handraise, type InboxChange } from '../../internal.js';
+import { Handraise, taskThatAsks, type InboxChange } from '../../internal.js';
 import { questionOf } from '../../text/describe-task.js';
 import { NO_KEYSTROKES } from '../../text/keystrokes.js';
 import { refreshOn } from '../output/refresh.js';
@@ -99,7 +99,7 @@ function watchInbox(
     return diff;
   };
   const withDetails = async (item: InboxItem): Promise<Item> => {
-    if (item.kind !== 'task') return item;
+    if (item.kind !== 'task') return person ? item : { ...item, forTask: await taskThatAsks(hr, item) };
     const missed = item.block?.missed?.id;
     return {
       ...item,

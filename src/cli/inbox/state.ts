@@ -1,6 +1,7 @@
 import type { Prompt, Task, TaskDiff, WorkspaceLocation } from '../../index.js';
 import { questionOf } from '../../text/describe-task.js';
 import { ALONE_MS, ARMING_MS, type Keystrokes } from '../../text/keystrokes.js';
+import type { ShownPrompt } from '../prompts/detail.js';
 
 /** A longer gap between two ticks means that the process was busy or stopped. */
 const STALL_MS = 400;
@@ -117,7 +118,7 @@ export interface TaskItem extends Task {
 }
 
 /** One row of the inbox. */
-export type Item = Prompt | TaskItem;
+export type Item = ShownPrompt | TaskItem;
 
 /**
  * Identifies what an item asks. A prompt that is edited, or comes back as an unknown call, asks something new,

@@ -1,6 +1,5 @@
 import stringWidth from 'string-width';
-import { visible } from '../../internal.js';
-import { plainProse } from '../../text/describe.js';
+import { plainProse, visible } from '../../internal.js';
 import { textOf, toneOf, type Line, type Span, type Tone } from './print.js';
 
 const CONTINUATION = { text: '↳ ', tone: 'dim' } as const;

@@ -1,8 +1,10 @@
 import type { Prompt } from '../../index.js';
+import type { TaskName } from '../../internal.js';
 import { partsOf, rowsOfField, type CallPart } from '../../text/call-parts.js';
 import { anotherTryText } from '../../text/another-try.js';
 import { approversText } from '../../text/approvers.js';
 import { argvOf, askerOf, notRunText, ownTitleOf, stuckOf, type Call } from '../../text/describe.js';
+import { gistOf } from '../../text/describe-task.js';
 import { lineDiff, type DiffLine } from '../../text/line-diff.js';
 import { wrap, wrapWords } from '../output/columns.js';
 import type { Line } from '../output/print.js';
@@ -11,8 +13,11 @@ const INDENT = '  ';
 
 const label = (text: string) => ({ text, tone: 'dim' }) as const;
 
+/** `forTask` is the task whose worker raised it. */
+export type ShownPrompt = Prompt & { forTask?: TaskName };
+
 /** Everything that a human decides on, with nothing left out, in rows of at most `width` columns. */
-export function promptDetail(prompt: Prompt, width: number): Line[] {
+export function promptDetail(prompt: ShownPrompt, width: number): Line[] {
   const { tool, requestedInput, choices = [], state, run, reason = '' } = prompt;
   const title = ownTitleOf(prompt);
   const editor = prompt.decisions.findLast(({ edited }) => edited)?.by;
@@ -36,6 +41,7 @@ export function promptDetail(prompt: Prompt, width: number): Line[] {
       : []),
     ...(notRun ? wrapWords(notRun, width, 'red') : []),
     ...wrap(asker, width),
+    ...(prompt.forTask ? wrapWords(`for the task "${gistOf(prompt.forTask.title)}"`, width, 'dim') : []),
     ...(title === undefined ? [] : titleLines(title, width)),
     ...approversText(prompt).flatMap((text) => wrapWords(text, width, 'yellow')),
     ...(stuck ? [[], ...wrapWords(stuck.advice, width)] : []),

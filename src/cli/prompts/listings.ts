@@ -7,7 +7,7 @@ import { TASK_TONES, taskSummary } from '../board/wording.js';
 import { pasteableLine } from '../invocation.js';
 import { table } from '../output/columns.js';
 import { note, outputColumns, print, type Line, type Span } from '../output/print.js';
-import { promptDetail } from './detail.js';
+import { promptDetail, type ShownPrompt } from './detail.js';
 import { STATE_TONES } from './state-tones.js';
 
 const isUndecided = ({ state }: Prompt) => state === 'queued' || state === 'pending';
@@ -55,7 +55,7 @@ export function printGrants(grants: readonly Grant[]): void {
   printTable(['ID', 'SESSION', 'BY', 'COVERS'], rows);
 }
 
-export function printPrompt(prompt: Prompt, location: Location): void {
+export function printPrompt(prompt: ShownPrompt, location: Location): void {
   const { id, state, by, reason, answer, raisedAt } = prompt;
   const progress = isUndecided(prompt)
     ? `, ${timeLeft(prompt, Date.now())} left`

@@ -1,6 +1,14 @@
 import type { Board, Handraise, InboxItem, Prompt, Task, TaskDiff, WorkspaceLocation } from '../../index.js';
-import { digestOf, inboxKinds, isTaskSession, taskOfSession, toError, visible } from '../../internal.js';
 import { tallyText } from '../../text/approvers.js';
+import {
+  digestOf,
+  findTask,
+  inboxKinds,
+  taskThatAsks,
+  toError,
+  visible,
+  type TaskName,
+} from '../../internal.js';
 import { partsOf } from '../../text/call-parts.js';
 import { argvOf, askerOf, callOf, excerpt, headingOf, isRecord, ownTitleOf } from '../../text/describe.js';
 import { gistOf, gistOfTask, questionOf, sourceOf } from '../../text/describe-task.js';
@@ -28,7 +36,7 @@ export interface ItemDetail {
   /** Absent once it no longer waits on a human. */
   row?: InboxRow;
   /** The task whose worker asks. */
-  forTask?: Pick<Task, 'id' | 'board' | 'title'>;
+  forTask?: TaskName;
   /** The prompt that nobody answered, whose call an unblock can approve. */
   missed?: Prompt;
   place?: WorkspaceLocation;
@@ -84,21 +92,6 @@ export async function detailOf(hr: Handraise, id: string): Promise<ItemDetail | 
     missed: missed ? await hr.prompts.get(missed) : undefined,
     place: board.workspaceOf(task),
   };
-}
-
-/** An id is unique across prompts and boards, so a link needs no more. */
-async function findTask(hr: Handraise, id: string): Promise<Task | undefined> {
-  for (const board of await hr.boards()) {
-    const task = await board.get(id);
-    if (task?.id === id) return task;
-  }
-  return undefined;
-}
-
-async function taskThatAsks(hr: Handraise, { session }: Prompt): Promise<ItemDetail['forTask']> {
-  // A prompt must stay answerable if its task is damaged, or if a user's session only looks like a task's.
-  const task = isTaskSession(session) && (await findTask(hr, taskOfSession(session)).catch(() => undefined));
-  return task ? { id: task.id, board: task.board, title: task.title } : undefined;
 }
 
 async function changesOf(board: Board, task: Task): Promise<Pick<ItemDetail, 'diff' | 'diffFault'>> {

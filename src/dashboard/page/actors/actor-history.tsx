@@ -1,5 +1,6 @@
 import type { JournalEvent } from '../../../index.js';
 import { eventName, messageRemarks } from '../../../text/describe.js';
+import { withoutEscapes } from '../../../text/program-output.js';
 import type { Page } from '../../view/page.js';
 import { topics } from '../../view/topics.js';
 import { read } from '../api.js';
@@ -41,7 +42,7 @@ function Entry({ entry }: { entry: JournalEvent }) {
       </p>
       {(reason ?? progress) && (
         <p class="prose">
-          <Text>{reason ?? progress}</Text>
+          <Text>{withoutEscapes(reason ?? progress ?? '')}</Text>
         </p>
       )}
     </li>

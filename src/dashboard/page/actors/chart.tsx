@@ -4,7 +4,6 @@ import { arrowsOf, statesIn, type State } from '../../charts/chart.js';
 import type { Drawing } from '../../charts/drawing.js';
 import { openAtFirst } from '../../charts/fold.js';
 import { outlineOf } from '../../charts/outline.js';
-import { topics } from '../../view/topics.js';
 import { read } from '../api.js';
 import { useLive } from '../live/use-live.js';
 import { Missing } from '../parts/empty.js';
@@ -55,12 +54,7 @@ export function Chart({ kind, value }: { kind: string; value: unknown }) {
       toggled: id,
       open: open.includes(id) ? open.filter((each) => each !== id) : [...open, id],
     });
-  const status =
-    refusal ??
-    (drawn.view !== view ? 'Laying the chart out…' : undefined) ??
-    (active.length === 0
-      ? 'Its state is not in this chart, which is of a later version of its machine.'
-      : undefined);
+  const status = refusal ?? (drawn.view === view ? undefined : 'Laying the chart out…');
   return (
     <div class="chart">
       <OutgoingTransitions chart={chart} active={active} />
@@ -92,14 +86,14 @@ export function Chart({ kind, value }: { kind: string; value: unknown }) {
   );
 }
 
-/** The last drawing stays until the next is ready. A machine's new version brings a new one. */
+/** The last drawing stays until the next is ready. So does the chart, when it is read again after a lost connection. */
 function useDrawing(kind: string, view: View): { drawn?: Drawn; refusal?: string } {
   const { value: chart, refusal } = useLive<State>(
     async (known) => {
       const latest = await read<State>('view/chart', { kind });
       return known && JSON.stringify(known) === JSON.stringify(latest) ? known : latest;
     },
-    { topics: [topics.actor('handraise-chart', kind)] },
+    { topics: [] },
   );
   const [result, setResult] = useState<{ drawn?: Drawn; refusal?: string }>({});
   useEffect(() => {

@@ -10,10 +10,14 @@ const SIGNS = { kept: ' ', meta: ' ', removed: '−', added: '+' };
 
 /** The whole input of a call. Long lines wrap, and nothing is folded or cut. */
 export function CallView({ tool, input }: Call) {
-  return useMemo(() => <div class="call">{partsOf({ tool, input }).map(drawPart)}</div>, [tool, input]);
+  return useMemo(() => {
+    const parts = partsOf({ tool, input });
+    const patchLines = parts.reduce((sum, part) => sum + (part.type === 'patch' ? part.lines.length : 0), 0);
+    return <div class="call">{parts.map((part) => drawPart(part, patchLines > MOST_DRAWN_LINES))}</div>;
+  }, [tool, input]);
 }
 
-function drawPart(part: CallPart) {
+function drawPart(part: CallPart, isOfLongPatch: boolean) {
   switch (part.type) {
     case 'command':
       return (
@@ -24,13 +28,19 @@ function drawPart(part: CallPart) {
     case 'diff':
       return <Diff heading={part.heading} lines={lineDiff(part.before, part.after)} />;
     case 'patch':
-      return <Diff heading={part.heading} lines={part.lines} />;
+      return <Diff heading={part.heading} lines={part.lines} isOneBlock={isOfLongPatch} />;
     case 'field':
       return rowsOfField(part).map((row) => <Field {...row} />);
   }
 }
 
-export function Diff({ heading, lines }: { heading: string; lines: DiffLine[] }) {
+interface DiffProps {
+  heading: string;
+  lines: DiffLine[];
+  isOneBlock?: boolean;
+}
+
+export function Diff({ heading, lines, isOneBlock = lines.length > MOST_DRAWN_LINES }: DiffProps) {
   const count = (change: string) => lines.filter((line) => line.change === change).length;
   const [added, removed] = [count('added'), count('removed')];
   return (
@@ -44,7 +54,7 @@ export function Diff({ heading, lines }: { heading: string; lines: DiffLine[] })
           </>
         )}
       </figcaption>
-      {lines.length > MOST_DRAWN_LINES ? (
+      {isOneBlock ? (
         <pre>
           <Exact turns="phrases">
             {lines.map(({ change, text }) => `${SIGNS[change]} ${text}`).join('\n')}
