@@ -1,14 +1,13 @@
 import axe from 'axe-core';
-import { expect } from 'vitest';
 
 /**
- * Holds what is on the screen to WCAG 2.2 AA and axe's best practices, and to fitting the window's width.
+ * Where the screen falls short of WCAG 2.2 AA and axe's best practices, or is wider than its window.
  * axe waits on timers, so the page's clock must not be paused.
  */
-export async function expectAccessible(page) {
+export async function accessibilityFaults(page) {
   // The page's policy would refuse a script element, and does not bind what the debugger evaluates.
   if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source);
-  const faults = await page.evaluate(async () => {
+  return page.evaluate(async () => {
     // A colour is judged where it ends, and not half-way through a fade.
     for (const animation of document.getAnimations())
       if (animation instanceof CSSTransition) animation.finish();
@@ -27,6 +26,4 @@ export async function expectAccessible(page) {
       ...tooWide.map(({ localName }) => `<${localName}> scrolls sideways`),
     ];
   });
-  // Softly, so that one run names the faults of every screen.
-  expect.soft(faults, `Accessibility of ${new URL(page.url()).hash}`).toEqual([]);
 }

@@ -113,5 +113,6 @@ inChromium(() => {
     await page.locator('.lit[data-state="essay.over"]').waitFor();
     await hr.prune({ olderThan: 0 });
     await heading('This actor is not in the store');
+    expect(await page.locator('.lit').count()).toBe(0);
   });
 });

@@ -6,7 +6,7 @@ import { findChromium, launchChromium, NO_BROWSER } from '../../scripts/browser.
 import { open } from '../../src/index.js';
 import { programPath, startProgram } from '../support/programs.js';
 import { scratchFolder } from '../support/scratch.js';
-import { expectAccessible } from './accessibility.js';
+import { accessibilityFaults } from './accessibility.js';
 import { tlsProxy } from './tls-proxy.js';
 
 let browser;
@@ -108,7 +108,7 @@ export async function dashboard(...args) {
 
     cli,
     run: (...command) => cli('run', '--', ...command),
-    accessible: () => expectAccessible(page),
+    accessible: async () => expect(await accessibilityFaults(page)).toEqual([]),
     shot: (path) => page.screenshot({ path, animations: 'disabled' }),
   };
 }

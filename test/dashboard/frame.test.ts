@@ -50,8 +50,7 @@ inChromium(() => {
 
     await button('Sign out').click();
     for (const tab of [page, second]) await headingIn(tab, 'This page needs your token');
-    await second.reload();
-    await headingIn(second, 'This page needs your token');
+    expect(await second.evaluate(() => localStorage.length + sessionStorage.length)).toBe(0);
   });
 
   test('each agent shows what it waits for, and coming back lets a held turn end', async () => {

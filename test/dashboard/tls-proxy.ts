@@ -21,6 +21,6 @@ export async function tlsProxy(upstream) {
     incoming.pipe(forwarded);
   });
   await once(proxy.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void proxy.close().closeAllConnections());
+  onTestFinished(() => proxy.close().closeAllConnections());
   return `https://localhost:${proxy.address().port}`;
 }

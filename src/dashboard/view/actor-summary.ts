@@ -1,4 +1,4 @@
-import type { ActorSnapshot } from '../../index.js';
+import type { ActorSnapshot, Snapshots } from '../../index.js';
 import type { ActivityContext, ListenerContext, Machines } from '../../internal.js';
 import { logicName } from '../../text/actor-words.js';
 import { excerpt, isRecord } from '../../text/describe.js';
@@ -33,7 +33,15 @@ interface BuiltInContexts {
 
 type Words = [title: string | undefined, ...details: (string | false | undefined)[]];
 
-const WORDS: { [Kind in keyof BuiltInContexts]: (context: BuiltInContexts[Kind]) => Words } = {
+/** Gives another actor's title, or its kind and id if it has gone. */
+type TitleOf = (name: { kind: string; id: string }) => Promise<string>;
+
+const WORDS: {
+  [Kind in keyof BuiltInContexts]: (
+    context: BuiltInContexts[Kind],
+    titleOf: TitleOf,
+  ) => Words | Promise<Words>;
+} = {
   prompt: ({ request }) => [request.title, request.tool !== request.title && request.tool, request.session],
   task: ({ spec }) => [spec.title, `on the board ${spec.board}`, spec.assignee && `for ${spec.assignee}`],
   grant: ({ covers: { tool, prefix, inputDigest, session = 'every session' }, grantedBy }) => [
@@ -46,12 +54,13 @@ const WORDS: { [Kind in keyof BuiltInContexts]: (context: BuiltInContexts[Kind])
     turn ? `held by ${turn.holder.session}` : 'nobody holds it',
     queue.length > 0 && `${queue.length} waiting`,
   ],
-  job: ({ request, progress, ending }) => [
-    request.task ? `The worker of task ${request.task}` : (request.key ?? `A job of ${request.group}`),
+  job: async ({ request: { task, key, group }, progress, ending }, titleOf) => [
+    task ? await titleOf({ kind: 'task', id: task }) : key,
+    task ? 'a worker of this task' : `in the group ${group}`,
     ending?.reason ?? progress,
   ],
-  notification: ({ about, failures }) => [
-    `Word of ${about.kind} ${about.id}`,
+  notification: async ({ about, failures }, titleOf) => [
+    await titleOf(about),
     `to ${about.channel ?? 'the notify command'}`,
     failures > 0 && `failed tries: ${failures}`,
   ],
@@ -65,9 +74,13 @@ const WORDS: { [Kind in keyof BuiltInContexts]: (context: BuiltInContexts[Kind])
 
 const isBuiltIn = (kind: string): kind is keyof BuiltInContexts => Object.hasOwn(WORDS, kind);
 
-function wordsOfBuiltIn<Kind extends keyof BuiltInContexts>(kind: Kind, context: unknown): Words {
+async function wordsOfBuiltIn<Kind extends keyof BuiltInContexts>(
+  kind: Kind,
+  context: unknown,
+  titleOf: TitleOf,
+): Promise<Words> {
   // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the kind's own chart wrote it
-  return WORDS[kind](context as BuiltInContexts[Kind]);
+  return WORDS[kind](context as BuiltInContexts[Kind], titleOf);
 }
 
 /** Only its author knows what a user's context means, so this gives the fields that fit on a line. */
@@ -87,10 +100,15 @@ function stateOf({ kind, state, snapshot: { status } }: ActorSnapshot): string {
   return status === 'stopped' || status === 'error' ? status : state;
 }
 
-export function summaryOfActor(actor: ActorSnapshot): ActorSummary {
+export async function summaryOfActor(snapshots: Snapshots, actor: ActorSnapshot): Promise<ActorSummary> {
+  const titleOf: TitleOf = async (name) => {
+    // One that is damaged must not take the list with it.
+    const other = await snapshots.get(name.kind, name.id).catch(() => undefined);
+    return other ? (await summaryOfActor(snapshots, other)).title : `${name.kind} ${name.id}`;
+  };
   const { kind, id, snapshot, timers } = actor;
   const [title = id, ...details] = isBuiltIn(kind)
-    ? wordsOfBuiltIn(kind, snapshot.context)
+    ? await wordsOfBuiltIn(kind, snapshot.context, titleOf)
     : wordsOfUsers(actor);
   return {
     id,

@@ -29,7 +29,7 @@ export async function actorDetail(hr: Handraise, kind: string, id: string): Prom
   const actor = await hr.snapshots.get(kind, id);
   if (!actor) return undefined;
   const editions = await (await Handraise.surveyOf(hr)).editionsOf(actor);
-  return { ...actor, summary: summaryOfActor(actor), editions };
+  return { ...actor, summary: await summaryOfActor(hr.snapshots, actor), editions };
 }
 
 /** Of a user's actor. */

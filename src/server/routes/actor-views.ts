@@ -19,7 +19,10 @@ export function actorViewRoutes(hr: Handraise): Hono {
     .get('/actors', async (c) => {
       const { kind, cursor } = checkedQuery(c, { ...kindOnly, cursor: z.string().optional() });
       const { items, next } = await (await Handraise.finderOf(hr)).actors(kind, { cursor, limit: PAGE_SIZE });
-      return c.json({ items: items.map(summaryOfActor), next });
+      return c.json({
+        items: await Promise.all(items.map((one) => summaryOfActor(hr.snapshots, one))),
+        next,
+      });
     })
     .get('/actor', async (c) => {
       const { kind, id } = checkedQuery(c, actorName);
