@@ -71,17 +71,21 @@ inChromium(() => {
     await card.getByText('/shop on cart').waitFor();
 
     await button('I am leaving').tap();
+    // The notice covers Sign out, and a tap on it must not reach that.
+    await page
+      .getByRole('paragraph')
+      .filter({ hasText: 'You are away.' })
+      .tap({ position: { x: 300, y: 20 } });
     await page.getByRole('banner').getByRole('link', { name: 'Away' }).waitFor();
     expect(isAway(home)).toBe(true);
     await sessions.report(claude, { type: 'turnEnded', lastWords: '<b>The cart</b> is done.' });
     const { id } = await hr.session(name).raise({ title: 'Anything else?' });
     await sessions.report(claude, { type: 'waitBegan', wait: { id: '1', for: 'reply', prompt: id } });
     await card.getByText('is held for your reply').waitFor();
-    expect(await card.getByRole('link', { name: 'Anything else?' }).getAttribute('href')).toBe(
-      `#/inbox/${id}`,
-    );
+    expect(await card.getByRole('link', { name: 'Reply' }).getAttribute('href')).toBe(`#/inbox/${id}`);
 
     await button('I am back').tap();
+    await card.getByText('It takes its next message').waitFor();
     await card.getByText('<b>The cart</b> is done.').waitFor();
     expect(await hr.prompts.get(id)).toMatchObject({ state: 'cancelled' });
     await cli('away');

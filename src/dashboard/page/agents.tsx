@@ -93,31 +93,40 @@ function Session({ session, rows }: { session: AgentSession; rows: InboxRow[] })
         <Text>{branch ? `${project} on ${branch}` : project}</Text>
       </p>
       <p class="doing">{DOING[waitingFor ?? state]}.</p>
-      {prompts.map((prompt) => {
-        const row = rows.find((one) => one.id === prompt);
-        return (
-          <a key={prompt} class="line" href={hrefOf('inbox', prompt)}>
-            <span class="grow stack">
-              <b>
-                <Text>{row?.title ?? 'Its request'}</Text>
-              </b>
-              <span class="faint">
-                <Text>{row?.gist}</Text>
-              </span>
-            </span>
-            Open
-          </a>
-        );
-      })}
-      {lastWords && waitingFor !== 'reply' && (
+      {lastWords && (
         <blockquote class="prose" aria-label="Its last words">
           <Text>{lastWords}</Text>
         </blockquote>
+      )}
+      {prompts.map((prompt) =>
+        waitingFor === 'reply' ? (
+          <a key={prompt} class="button" href={hrefOf('inbox', prompt)}>
+            Reply, or let it stop
+          </a>
+        ) : (
+          <Request key={prompt} id={prompt} row={rows.find((row) => row.id === prompt)} />
+        ),
       )}
       <p class="eyebrow">
         <a href={withQuery(hrefOf('history'), { session: name })}>What it has asked</a>
         <a href={hrefOf('actors', KIND, id)}>Chart and history</a>
       </p>
     </section>
+  );
+}
+
+function Request({ id, row }: { id: string; row?: InboxRow }) {
+  return (
+    <a class="line" href={hrefOf('inbox', id)}>
+      <span class="grow stack">
+        <b>
+          <Text>{row?.title ?? 'Its request'}</Text>
+        </b>
+        <span class="faint">
+          <Text>{row?.gist}</Text>
+        </span>
+      </span>
+      Open
+    </a>
   );
 }

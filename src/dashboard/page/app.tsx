@@ -7,7 +7,7 @@ import { token, usesAppSignIn } from './api.js';
 import { Board } from './board/board.js';
 import { Conches } from './conches.js';
 import { AllSections, Navigation } from './frame/navigation.js';
-import { LatestNotice, OutOfDate } from './frame/notices.js';
+import { Notices } from './frame/notices.js';
 import { useFrame, useSections } from './frame/sections.js';
 import { Grants } from './grants.js';
 import { History } from './history/history.js';
@@ -40,7 +40,7 @@ function Desk() {
       <header class="top">
         <a class="brand" href={hrefOf('inbox')}>
           <img src="icon.svg" alt="" />
-          <span>handraise</span>
+          handraise
         </a>
         <Navigation current={section} frame={frame} />
         {frame?.isAway && (
@@ -51,16 +51,15 @@ function Desk() {
         <NotifyButton />
         <SignedIn />
         <span class={`connection ${state}`} role="status">
-          <span>{CONNECTION_WORDS[state]}</span>
+          {CONNECTION_WORDS[state]}
         </span>
       </header>
-      <OutOfDate />
+      <Notices />
       <div class="stage">
         <main>
           <Section name={section} rest={rest} frame={frame} />
         </main>
       </div>
-      <LatestNotice />
     </>
   );
 }
@@ -117,9 +116,9 @@ function Section({ name, rest: [first, second], frame }: SectionProps) {
 function NotifyButton() {
   if (useValue(permission) !== 'default') return null;
   return (
-    <button class="quiet notify" onClick={() => void askToNotify()}>
+    <button class="quiet notify" title="Notify me of new items" onClick={() => void askToNotify()}>
       <Icon name="bell" />
-      <span>Notify me</span>
+      Notify me
     </button>
   );
 }

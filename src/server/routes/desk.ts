@@ -12,7 +12,10 @@ export function frameRoutes(hr: Handraise, home: string | undefined): Hono<Authe
   return new Hono<Authenticated>().get('/frame', async (c) => {
     const viewer = viewerOf(hr, c);
     const frame: Frame = viewer.person
-      ? { inUse: (await viewer.grants()).length > 0 ? ['history', 'grants'] : ['history'], isAway: false }
+      ? {
+          inUse: (await viewer.pageOfGrants()).items.length > 0 ? ['history', 'grants'] : ['history'],
+          isAway: false,
+        }
       : { inUse: await sectionsInUse(hr), isAway: home !== undefined && isAway(home) };
     return c.json(frame);
   });

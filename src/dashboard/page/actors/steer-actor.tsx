@@ -21,12 +21,14 @@ export function SendEvent({ kind, id }: Named) {
   const [type, setType] = useState('');
   const [fields, setFields] = useState('');
   const [fault, setFault] = useState('');
-  // Kept until the event is recorded, so that a second tap, or a try after a lost answer, sends nothing more.
+  // Kept until the event is recorded or edited, so that a second tap, or a try after a lost answer, sends nothing more.
   const [key, setKey] = useState(newKey);
   const send = async () => {
     const event = { type: type.trim(), ...fieldsOf(fields) };
     const path = ['actors', kind, id, 'send'];
-    if (!(await perform({ path, body: { event, key }, confirmation: `Sent: ${event.type}` }))) return;
+    const refusals = { ended: 'It has ended, and takes no more events.' };
+    if (!(await perform({ path, body: { event, key }, confirmation: `Sent: ${event.type}`, refusals })))
+      return;
     setType('');
     setFields('');
     setKey(newKey());
@@ -39,7 +41,7 @@ export function SendEvent({ kind, id }: Named) {
   return (
     <details>
       <summary>Send an event</summary>
-      <form class="steer" onSubmit={submit}>
+      <form class="steer" onSubmit={submit} onInput={() => setKey(newKey())}>
         <label>
           Its type
           <input

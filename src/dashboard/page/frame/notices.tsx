@@ -5,8 +5,17 @@ import { Text } from '../parts/text.js';
 
 const NOTICE_MS = 4000;
 
+export function Notices() {
+  return (
+    <div>
+      <OutOfDate />
+      <LatestNotice />
+    </div>
+  );
+}
+
 /** It has a strip of its own above the sections, so it covers nothing and nothing covers it. */
-export function OutOfDate() {
+function OutOfDate() {
   const isLost = useValue(connection) === 'lost';
   const reason = useValue(connectionReason) ?? 'The server is gone.';
   const hasRows = useValue(inboxRows) !== undefined;
@@ -17,8 +26,8 @@ export function OutOfDate() {
   );
 }
 
-/** It floats and takes no clicks, so that nothing moves or is out of reach when one comes. */
-export function LatestNotice() {
+/** It floats, so that nothing moves when one comes. */
+function LatestNotice() {
   const latest = useValue(notice);
   useEffect(() => {
     const timer = latest && setTimeout(() => notice.set(undefined), (latest.isGood ? 1 : 3) * NOTICE_MS);
@@ -27,7 +36,7 @@ export function LatestNotice() {
   return (
     <div class="notices" aria-live="polite">
       {latest && (
-        <p class={latest.isGood ? 'good' : 'bad'}>
+        <p class={latest.isGood ? 'good' : 'bad'} onClick={() => notice.set(undefined)}>
           <Text>{latest.text}</Text>
         </p>
       )}

@@ -24,15 +24,18 @@ const SECTIONS: Section[] = [
 
 const PERSONAL_SECTIONS = SECTIONS.filter(({ isPersonal }) => isPersonal);
 
-export const useSections = (): Section[] =>
-  useValue(signedIn) || usesAppSignIn ? PERSONAL_SECTIONS : SECTIONS;
+const useIsPerson = () => useValue(signedIn) !== undefined || usesAppSignIn;
+
+export const useSections = (): Section[] => (useIsPerson() ? PERSONAL_SECTIONS : SECTIONS);
 
 const TOPICS = ['prompt', 'task', 'grant', 'conch', 'handraise-session', 'handraise-chart'].map(topics.kind);
 
 export function useFrame(): Frame | undefined {
+  // Nothing in a person's frame changes unannounced, and each read would cost an app its check of their sign-in.
+  const everyMs = useIsPerson() ? undefined : UNANNOUNCED_MS;
   return useLive(() => read<Frame>('view/frame'), {
     topics: [...TOPICS, topics.away],
-    everyMs: UNANNOUNCED_MS,
+    everyMs,
   }).value;
 }
 
