@@ -13,11 +13,12 @@ export interface Frame {
 
 export async function sectionsInUse(hr: Handraise): Promise<SectionName[]> {
   const counts = await (await Handraise.surveyOf(hr)).counts();
-  const has = (kind: string, ...except: string[]) =>
-    counts.some((count) => count.kind === kind && !except.includes(count.state));
+  const statesOf = (kind: string) => counts.flatMap((count) => (count.kind === kind ? count.state : []));
+  const has = (kind: string, ...except: string[]) => statesOf(kind).some((state) => !except.includes(state));
+  const hasFinishedTask = statesOf('task').some((state) => state === 'done' || state === 'archived');
   const sections: [SectionName, boolean][] = [
     ['board', has('task')],
-    ['history', has('prompt', 'queued', 'pending')],
+    ['history', has('prompt', 'queued', 'pending') || hasFinishedTask],
     ['agents', has('handraise-session', 'gone')],
     ['conches', has('conch')],
     ['grants', has('grant', 'revoked')],
