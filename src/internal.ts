@@ -30,8 +30,10 @@ export type { AgentSession, AgentSessions } from './runtime/agents/agent-session
 export { agentSessionName } from './runtime/agents/session-name.js';
 export type { Assignment } from './runtime/board/assignment.js';
 export { Board } from './runtime/board/board.js';
+export type { CheckReport, ListedTask, Unattended, UnmergedWork } from './runtime/board/board-admin.js';
 export { withoutCommands } from './runtime/board/briefing.js';
 export { findTask, taskThatAsks, type TaskName } from './runtime/board/find-task.js';
+export type { Places } from './runtime/board/places.js';
 export { taskRequest } from './runtime/board/task-request.js';
 export { TASK_STATES } from './runtime/board/task-view.js';
 export {
@@ -85,7 +87,7 @@ export { readJsonFile } from './adapters/files/json-file.js';
 export { placeOf } from './adapters/files/project.js';
 export { announceServer, runningServer, storeDigest } from './adapters/files/running-server.js';
 export { readTextFile } from './adapters/files/text-file.js';
-export { loadConfig } from './adapters/files/yaml-files.js';
+export { loadConfig, parsePlan } from './adapters/files/yaml-files.js';
 export { takeLock } from './adapters/os/folder-lock.js';
 export { bestEffort, codeOf } from './adapters/os/system-calls.js';
 export {

@@ -17,6 +17,7 @@ type ApiErrorCode = HttpErrorCode | ErrorCode;
 /** A code that is not here is the server's own fault, or its store's. */
 const STATUSES: Partial<Record<ApiErrorCode, ContentfulStatusCode>> = {
   invalid_argument: 400,
+  invalid_plan: 400,
   malformed_body: 400,
   unauthorized: 401,
   forbidden: 403,

@@ -11,6 +11,9 @@ export function questionOf({ id, state, block, attempts }: Task): string {
 /** A plan's task that has no key of its own is keyed by its title, which is no handy name. */
 export const nameOf = ({ id, key, title }: Task): string => (key === undefined || key === title ? id : key);
 
+export const tasksInWords = (count: number): string =>
+  `${count.toLocaleString('en')} ${count === 1 ? 'task' : 'tasks'}`;
+
 export function waitsOnHuman({ state, block, attempt }: Task): boolean {
   return state === 'review' || (block ? block.kind !== 'breaker' : Boolean(attempt?.prompts.length));
 }

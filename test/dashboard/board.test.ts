@@ -53,7 +53,7 @@ inChromium(() => {
 
     const { attempt } = await board.claim({ worker: 'claude' });
     await attempt.record({ usage: { inputTokens: 1200, outputTokens: 80 } });
-    await page.locator('.board > header').getByText('1,200 tokens in, 80 out, cost unknown').waitFor();
+    await page.locator('.totals').getByText('1,200 tokens in, 80 out, cost unknown').waitFor();
     await attempt.pause({ reason: 'No more today.' });
     await ready.getByText('claude is paused by a usage limit. No more today.').click();
     await page.getByText('See the task that met the limit').click();

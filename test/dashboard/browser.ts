@@ -38,10 +38,11 @@ export async function newPage({ phone = false, dark = false, tls = false } = {})
 
 /**
  * A real `serve` on a scratch home, a runtime on the same, and a page that has yet to be opened, at `server.link`.
- * Options may come before the flags: `phone` (with touch), `dark`, `tls` (behind a proxy), and the URL of a `store`.
+ * Options may come before the flags: `phone` (with touch), `dark`, `tls` (behind a proxy), the URL of a `store`, and
+ * the server's `cwd`.
  */
 export async function dashboard(...args) {
-  const [{ store, ...device }, ...flags] = typeof args[0] === 'object' ? args : [{}, ...args];
+  const [{ store, cwd, ...device }, ...flags] = typeof args[0] === 'object' ? args : [{}, ...args];
   const home = scratchFolder();
   const hr = await open({ home, store });
   onTestFinished(() => hr.close());
@@ -49,7 +50,9 @@ export async function dashboard(...args) {
   const proxy = device.tls ? await tlsProxy(() => server.localUrl) : undefined;
   if (proxy) flags.push('--public-url', proxy);
   const serve = async (port) => {
-    const server = startProgram('handraise', ['serve', '--json', ...location, '--port', port, ...flags]);
+    const server = startProgram('handraise', ['serve', '--json', ...location, '--port', port, ...flags], {
+      cwd,
+    });
     return { ...server, ...(await server.next()) };
   };
   const server = await serve('0');

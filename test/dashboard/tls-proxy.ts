@@ -5,7 +5,8 @@ import { createServer } from 'node:https';
 import { pipeline } from 'node:stream';
 import { onTestFinished } from 'vitest';
 
-const SELF_SIGNED = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost -keyout -';
+const SELF_SIGNED =
+  'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost -keyout -';
 
 /** Ends TLS on loopback, as a user's own proxy would, and gives its URL. `upstream` is asked at each request. */
 export async function tlsProxy(upstream) {

@@ -80,7 +80,12 @@ const fromHuman = [
   { type: 'merge', by, owner, leaseMs: 1 },
   ...[token, 'older'].map((token) => ({ type: 'mergeEnded', token, by })),
   { type: 'merged', by, into: 'main', commit: 'saved' },
-  ...['accept', 'requestChanges', 'unblock'].map((type) => ({ type, by, text: 'Why.', attempt: -1 })),
+  ...['accept', 'requestChanges', 'unblock', 'block'].map((type) => ({
+    type,
+    by,
+    text: 'Why.',
+    attempt: -1,
+  })),
   { type: 'unblock', by, at: 0 },
   { type: 'unblock', by, at: ITS_TIME },
   { type: 'unblock', by, at: ITS_TIME, approve: true },

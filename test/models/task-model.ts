@@ -46,6 +46,10 @@ const decisions = (attempt, how) => [
   ),
 ];
 
+const stopsTooLate = human('stops an attempt that is over', { type: 'block', attempt: 99 }, (it) =>
+  it.block('it', { reason: text, attempt: 99 }),
+);
+
 const fromHuman = [
   human('blocks', { type: 'block' }, (it) => it.block('it', { reason: text })),
   human('cancels', { type: 'cancel' }, (it) => it.cancel('it')),
@@ -350,6 +354,7 @@ const casts = {
       fromHuman,
       fromAgent,
       cannotMerge,
+      stopsTooLate,
       meetsShortLimit,
       exits(0),
     ],

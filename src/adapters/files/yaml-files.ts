@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { HandraiseError } from '../../base/error.js';
 import { checkConfig, resolveConfig, type Config, type ConfigLayer } from '../../runtime/config/config.js';
 import type { ConfigInput } from '../../runtime/config/settings.js';
-import type { ReadPlanFile } from '../../runtime/ports/files.js';
+import type { PlanSource, ReadPlanFile } from '../../runtime/ports/files.js';
 import { readTextFile, type TextFileOptions } from './text-file.js';
 
 // The YAML files that users write: the config and plans.
@@ -40,15 +40,19 @@ async function isMissing(path: string): Promise<boolean> {
  * JSON is YAML too, so plans in both get line numbers. Every value is read as text, so that `key: 010`,
  * `after: [1.10]` and `title: No` mean just what they show.
  */
+const AS_PLAN = {
+  code: 'invalid_plan',
+  onlyText: true,
+  // Every task of the largest plan may share one list of parents, which YAML writers then give an anchor.
+  mostAliases: 10_000,
+} as const;
+
 export const readPlanFile: ReadPlanFile = (path) =>
-  readYaml(path, {
-    code: 'invalid_plan',
-    mostKib: 16 * 1024,
-    mend: 'Nothing has changed.',
-    onlyText: true,
-    // Every task of the largest plan may share one list of parents, which YAML writers then give an anchor.
-    mostAliases: 10_000,
-  });
+  readYaml(path, { ...AS_PLAN, mostKib: 16 * 1024, mend: 'Nothing has changed.' });
+
+/** A plan that came with no file. */
+export const parsePlan = async (text: string): Promise<PlanSource> =>
+  (await import('./yaml-source.js')).parseYaml(text, 'The plan', AS_PLAN);
 
 async function readYaml(
   path: string,

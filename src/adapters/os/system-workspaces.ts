@@ -6,7 +6,7 @@ import { lineToNoteByProducts } from './by-products.js';
 import { Git } from './git.js';
 import { diffWorktree } from './worktree-diff.js';
 import { listOfCopies } from './worktree-extras.js';
-import { mergeWorktrees } from './worktree-merge.js';
+import { checkedOutBranch, mergeWorktrees } from './worktree-merge.js';
 import {
   branchOf,
   checkRepository,
@@ -75,6 +75,8 @@ export function systemWorkspaces(root: string): Workspaces {
       });
       return mergeWorktrees(new Git(limits), trees, into);
     },
+
+    checkedOutIn: (repository) => checkedOutBranch(new Git(), repository),
 
     isHere: (task) =>
       task.workspace.type === 'folder' || existsSync(pathOf(task)) || existsSync(listOfCopies(pathOf(task))),

@@ -97,9 +97,12 @@ async function targetsOf(git: Git, trees: readonly Candidate[], into: string | u
   return [...targets.values()];
 }
 
+export const checkedOutBranch = async (git: Git, repository: string): Promise<string | undefined> =>
+  (await git.ask(repository, 'symbolic-ref', 'HEAD'))?.slice('refs/heads/'.length);
+
 async function targetIn(git: Git, repository: string, into: string | undefined): Promise<Target> {
   const gitFolder = await gitFolderOf(git, repository);
-  const branch = into ?? (await git.ask(repository, 'symbolic-ref', 'HEAD'))?.slice('refs/heads/'.length);
+  const branch = into ?? (await checkedOutBranch(git, repository));
   if (!branch)
     throw new Error(`${repository} is on no branch. Check one out, or name the one to merge into.`);
   const isName = await git.succeeds(repository, 'check-ref-format', `refs/heads/${branch}`);

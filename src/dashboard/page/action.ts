@@ -8,6 +8,8 @@ export interface Action {
   body?: object;
   /** What to say once it is recorded, such as `Approved`. */
   confirmation: string;
+  /** The address to go to once it is recorded. */
+  leadsTo?: string;
   /** What these statuses mean for this act, none of them a success. */
   refusals?: Record<string, string | undefined>;
 }
@@ -15,6 +17,13 @@ export interface Action {
 export interface Notice {
   text: string;
   isGood: boolean;
+}
+
+interface Receipt {
+  status: string;
+  reason?: string;
+  /** What an archive did not remove, and why. */
+  kept?: string;
 }
 
 export const notice = createAtom<Notice | undefined>(undefined);
@@ -35,13 +44,14 @@ const REFUSALS: Record<string, string | undefined> = {
 /** Sends the action, shows a notice of the result, and returns whether it was recorded. */
 export async function perform({ path, body = {}, confirmation, refusals }: Action): Promise<boolean> {
   try {
-    const { status, reason } = await api.post<{ status: string; reason?: string }>(pathOf(...path), body);
+    const { status, reason, kept } = await api.post<Receipt>(pathOf(...path), body);
     const isGood = !refusals?.[status] && ['recorded', 'counted', 'duplicate'].includes(status);
     const success = status === 'counted' ? ['Your vote is counted.', reason].join(' ') : confirmation;
     const refusal = [refusals?.[status] ?? REFUSALS[status] ?? 'Nothing has changed.', reason]
       .filter(Boolean)
       .join(' ');
-    notice.set({ isGood, text: isGood ? success : refusal });
+    if (isGood && kept) notice.set({ isGood: false, text: `Its workspace is kept. ${kept}` });
+    else notice.set({ isGood, text: isGood ? success : refusal });
     return isGood;
   } catch (error) {
     const unanswered = 'The server did not answer, so this may not have been recorded.';

@@ -1,17 +1,18 @@
-import type { Board, Handraise, InboxItem, Prompt, Task, TaskDiff, WorkspaceLocation } from '../../index.js';
+import type { Handraise, InboxItem, Prompt, Task, WorkspaceLocation } from '../../index.js';
 import { tallyText } from '../../text/approvers.js';
 import {
+  Board,
   digestOf,
   findTask,
   inboxKinds,
   taskThatAsks,
-  toError,
   visible,
   type TaskName,
 } from '../../internal.js';
 import { partsOf } from '../../text/call-parts.js';
 import { argvOf, askerOf, callOf, excerpt, headingOf, isRecord, ownTitleOf } from '../../text/describe.js';
 import { gistOf, gistOfTask, questionOf, sourceOf } from '../../text/describe-task.js';
+import { changesOf, type CheckReport, type TaskChangesView } from './task-views.js';
 
 /** What an item needs from a human. */
 export type ItemCategory = 'approval' | 'question' | 'notRun' | 'unknown' | 'blocked' | 'review';
@@ -31,7 +32,7 @@ export interface InboxRow {
 }
 
 /** All that a human decides on. */
-export interface ItemDetail {
+export interface ItemDetail extends TaskChangesView {
   item: InboxItem;
   /** Absent once it no longer waits on a human. */
   row?: InboxRow;
@@ -40,9 +41,7 @@ export interface ItemDetail {
   /** The prompt that nobody answered, whose call an unblock can approve. */
   missed?: Prompt;
   place?: WorkspaceLocation;
-  /** Of a worktree that is in review. */
-  diff?: TaskDiff;
-  diffFault?: string;
+  check?: CheckReport;
 }
 
 export const ROW_CHARACTERS = 160;
@@ -83,7 +82,7 @@ export async function detailOf(hr: Handraise, id: string): Promise<ItemDetail | 
   const board = hr.board(task.board);
   const item = { kind: 'task' as const, ...task };
   const missed = task.block?.missed?.id;
-  const [row, changes] = [rowOf(item), await changesOf(board, task)];
+  const [row, changes] = [rowOf(item), task.state === 'review' ? await changesOf(board, task) : {}];
   return {
     item,
     // Another commit is another question.
@@ -91,15 +90,8 @@ export async function detailOf(hr: Handraise, id: string): Promise<ItemDetail | 
     ...changes,
     missed: missed ? await hr.prompts.get(missed) : undefined,
     place: board.workspaceOf(task),
+    check: await (await Board.adminOf(board)).check(id),
   };
-}
-
-async function changesOf(board: Board, task: Task): Promise<Pick<ItemDetail, 'diff' | 'diffFault'>> {
-  if (task.state !== 'review' || task.workspace?.type !== 'worktree') return {};
-  return board.diff(task.id).then(
-    (diff) => (diff ? { diff } : { diffFault: 'It has no branch on this host.' }),
-    (error: unknown) => ({ diffFault: toError(error).message }),
-  );
 }
 
 function categoryOf(item: InboxItem): ItemCategory | undefined {

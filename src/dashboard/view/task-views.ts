@@ -1,12 +1,15 @@
-import { open } from 'node:fs/promises';
-import type { Board, JobUsage, Task, TaskState, WorkspaceLocation } from '../../index.js';
+import type { Handraise, Prompt, Task, TaskDiff, TaskState, WorkspaceLocation } from '../../index.js';
+import { Board, toError, type CheckReport } from '../../internal.js';
 import { excerpt } from '../../text/describe.js';
-import { gistOf, nameOf, outcomeOfWork, waitsOnHuman } from '../../text/describe-task.js';
+import { gistOf, gistOfSummary, nameOf, outcomeOfWork, waitsOnHuman } from '../../text/describe-task.js';
 import { usageInWords } from '../../text/describe-usage.js';
 
+export type { CheckReport, Places, ListedTask, Unattended, UnmergedWork } from '../../internal.js';
+
 export interface BoardSummary {
-  name: string;
   counts: Record<TaskState, number>;
+  /** Archived tasks count too, and cancelled ones do not. */
+  progress: { done: number; total: number };
 }
 
 export interface Card extends Pick<Task, 'id' | 'title' | 'priority' | 'assignee'> {
@@ -15,34 +18,56 @@ export interface Card extends Pick<Task, 'id' | 'title' | 'priority' | 'assignee
   usage?: string;
   needsHuman: boolean;
   isPaused: boolean;
+  hasBranch: boolean;
+  /** Only while nothing holds its attempt up. */
   runningSince?: string;
+  /** When a timer will move it. */
+  until?: string;
 }
 
 export interface TaskDetail {
+  /** Its lists are paged, so it has none of its parents or comments, and only its latest attempt. */
   task: Task;
-  parents: Pick<Task, 'id' | 'title' | 'state'>[];
+  /** The prompt that nobody answered, whose call an unblock can approve. */
+  missed?: Prompt;
   place?: WorkspaceLocation;
+  check?: CheckReport;
+  /** It was done, and has a branch. */
+  canMerge: boolean;
 }
 
-export interface LogTail {
-  text: string;
-  isWhole: boolean;
+/** Of a worktree. */
+export interface TaskChangesView {
+  diff?: TaskDiff;
+  diffFault?: string;
 }
 
-export interface JobOutput {
-  stdout: LogTail;
-  stderr: LogTail;
-  usage?: JobUsage;
+export async function changesOf(board: Board, task: Task): Promise<TaskChangesView> {
+  // Only for a review is it a fault to have nothing to show.
+  const absent = task.state === 'review' ? { diffFault: 'It has no branch on this host.' } : {};
+  if (task.workspace?.type !== 'worktree') return {};
+  if (task.state !== 'review' && (task.state === 'running' || !board.workspaceOf(task))) return {};
+  return board.diff(task.id).then(
+    (diff) => (diff ? { diff } : absent),
+    (error: unknown) => ({ diffFault: toError(error).message }),
+  );
 }
 
-const TAIL_BYTES = 64 * 1024;
-const MOST_PARENTS = 100;
+export async function summaryOf(board: Board): Promise<BoardSummary> {
+  const [counts, archivedAsDone] = await Promise.all([
+    board.counts(),
+    (await Board.adminOf(board)).archivedAsDone(),
+  ]);
+  const all = Object.values(counts).reduce((sum, count) => sum + count);
+  const total = all - counts.cancelled - counts.archived + archivedAsDone;
+  return { counts, progress: { done: counts.done + archivedAsDone, total } };
+}
 
 export function cardOf(task: Task): Card {
   const { id, title, state, priority, assignee, attempt, summary, standing, pause } = task;
   const work = attempt && `${attempt.worker}, attempt ${attempt.number}`;
   const isObvious = (state === 'ready' && !pause) || state === 'review';
-  const remark = (isObvious ? undefined : standing?.why) ?? summary ?? work;
+  const remark = (isObvious ? undefined : standing?.why) ?? (summary && gistOfSummary(summary)) ?? work;
   const outcome = state === 'review' || !standing ? outcomeOfWork(task) : undefined;
   return {
     id,
@@ -54,40 +79,21 @@ export function cardOf(task: Task): Card {
     usage: usageInWords(task.usage),
     needsHuman: waitsOnHuman(task),
     isPaused: pause !== undefined,
-    runningSince: attempt?.startedAt,
+    hasBranch: task.work !== undefined,
+    runningSince: standing ? undefined : attempt?.startedAt,
+    until: standing?.until,
   };
 }
 
-export async function taskDetail(board: Board, task: Task): Promise<TaskDetail> {
-  const parents = await Promise.all(task.after.slice(0, MOST_PARENTS).map((id) => board.get(id)));
+export async function taskDetail(hr: Handraise, task: Task): Promise<TaskDetail> {
+  const board = hr.board(task.board);
+  const admin = await Board.adminOf(board);
+  const missed = task.block?.missed?.id;
   return {
-    task,
-    parents: parents.flatMap((one) => (one ? { id: one.id, title: one.title, state: one.state } : [])),
+    task: { ...task, after: [], waitingOn: [], comments: [], attempts: task.attempts.slice(-1) },
+    missed: missed ? await hr.prompts.get(missed) : undefined,
     place: board.workspaceOf(task),
+    check: await admin.check(task.id),
+    canMerge: await admin.canMerge(task.id),
   };
-}
-
-export async function jobOutput(board: Board, job: string): Promise<JobOutput> {
-  const paths = board.jobLogs(job);
-  const [stdout, stderr, usage] = await Promise.all([
-    tailOf(paths.stdout),
-    tailOf(paths.stderr),
-    board.jobUsage(job),
-  ]);
-  return { stdout, stderr, usage };
-}
-
-async function tailOf(path: string): Promise<LogTail> {
-  const file = await open(path).catch((error: NodeJS.ErrnoException) => {
-    // A handler writes no log, and nor does a command that has yet to start.
-    if (error.code !== 'ENOENT') throw error;
-  });
-  if (!file) return { text: '', isWhole: true };
-  try {
-    const position = Math.max(0, (await file.stat()).size - TAIL_BYTES);
-    const { buffer, bytesRead } = await file.read({ buffer: Buffer.alloc(TAIL_BYTES), position });
-    return { text: buffer.toString('utf8', 0, bytesRead), isWhole: position === 0 };
-  } finally {
-    await file.close();
-  }
 }

@@ -73,6 +73,8 @@ const attempt = recorded.extend({
   /** It tells whose a late report is. */
   token: z.string().optional(),
   job: z.string().optional(),
+  /** The job that last committed and checked its work. */
+  checkJob: z.string().optional(),
   startedAt: z.number(),
   endedAt: z.number(),
   /** A `violation` is an exit without a report, where one is required. */

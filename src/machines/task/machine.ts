@@ -87,7 +87,7 @@ export const taskMachine = taskSetup.createMachine({
     scheduled: {
       initial: 'forItsTime',
       on: {
-        block: { guard: 'mayStop', target: 'blocked.forHuman', actions: ['recordBlock', recorded] },
+        block: { guard: 'mayBlock', target: 'blocked.forHuman', actions: ['recordBlock', recorded] },
         cancel: { guard: 'mayStop', target: 'cancelled', actions: recorded },
       },
       states: {
@@ -116,7 +116,7 @@ export const taskMachine = taskSetup.createMachine({
       description: 'The task waits for its parents to be done. A cancelled parent is not done.',
       always: { guard: 'parentsAreDone', target: 'ready' },
       on: {
-        block: { guard: 'mayStop', target: 'blocked.forHuman', actions: ['recordBlock', recorded] },
+        block: { guard: 'mayBlock', target: 'blocked.forHuman', actions: ['recordBlock', recorded] },
         cancel: { guard: 'mayStop', target: 'cancelled', actions: recorded },
       },
     },
@@ -125,7 +125,7 @@ export const taskMachine = taskSetup.createMachine({
       initial: 'workerLingers',
       always: { guard: 'aParentIsNotDone', target: 'todo' },
       on: {
-        block: { guard: 'mayStop', target: 'blocked.forHuman', actions: ['recordBlock', recorded] },
+        block: { guard: 'mayBlock', target: 'blocked.forHuman', actions: ['recordBlock', recorded] },
         cancel: { guard: 'mayStop', target: 'cancelled', actions: recorded },
       },
       states: {
@@ -181,7 +181,7 @@ export const taskMachine = taskSetup.createMachine({
             actions: [ended('blocked'), 'recordBlock', recorded],
           },
           {
-            guard: 'mayStop',
+            guard: 'mayBlock',
             target: 'blocked.forHuman',
             actions: [ended('blocked'), 'stopJob', 'recordBlock', recorded],
           },
@@ -258,10 +258,11 @@ export const taskMachine = taskSetup.createMachine({
             pause: { actions: stale },
             block: [
               {
-                guard: 'mayStop',
+                guard: 'mayBlock',
                 target: '#task.blocked.forHuman',
                 actions: ['stopJob', 'recordBlock', recorded],
               },
+              { guard: 'mayStop', actions: conflict },
               { actions: forbidden },
             ],
             cancel: { guard: 'mayStop', target: '#task.cancelled', actions: ['stopJob', recorded] },
@@ -324,7 +325,7 @@ export const taskMachine = taskSetup.createMachine({
       tags: 'needsHuman',
       entry: 'countHandover',
       on: {
-        block: { guard: 'mayStop', target: 'blocked.forHuman', actions: ['recordBlock', recorded] },
+        block: { guard: 'mayBlock', target: 'blocked.forHuman', actions: ['recordBlock', recorded] },
         cancel: { guard: 'mayStop', target: 'cancelled', actions: recorded },
         accept: { guard: and(['mayDecide', 'sawTheTip']), target: 'done', actions: ['recordWork', recorded] },
         requestChanges: {
@@ -338,7 +339,7 @@ export const taskMachine = taskSetup.createMachine({
     blocked: {
       initial: 'forHuman',
       on: {
-        block: { guard: 'mayStop', target: '.forHuman', actions: ['recordBlock', recorded] },
+        block: { guard: 'mayBlock', target: '.forHuman', actions: ['recordBlock', recorded] },
         cancel: { guard: 'mayStop', target: 'cancelled', actions: ['clearBlock', recorded] },
         unblock: [
           { guard: and(['mayDecide', 'approvesNothing']), actions: conflict },

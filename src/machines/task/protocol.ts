@@ -88,7 +88,8 @@ export type Act =
   | { type: 'link'; parent: Parent }
   | { type: 'unlink'; parent: string }
   | { type: 'comment'; text: string }
-  | { type: 'block'; text: string }
+  /** With `attempt`, it is meant to stop the attempt of that number, and nothing else. */
+  | { type: 'block'; text: string; attempt?: number }
   | { type: 'archive' }
   /** It begins a merge, and `merged` says what git then did. */
   | { type: 'merge'; owner: Owner; leaseMs: number }

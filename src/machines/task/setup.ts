@@ -109,6 +109,14 @@ const isFromItsWorker = (args: GuardArgs) =>
 const senderAdded = (args: GuardArgs, { addedBy }: { addedBy?: string }) =>
   addedBy !== undefined && addedBy === agentOf(args)?.id;
 
+/** An agent may block or cancel a task that it added, until that has come before a human. */
+const mayStop = (args: GuardArgs) =>
+  isFromHuman(args) || (senderAdded(args, args.context) && !args.context.handovers);
+
+/** An attempt joins `attempts` as it ends. */
+const isUnderWay = ({ attemptCount, attempts }: TaskContext, number: number) =>
+  number === attemptCount && number > (attempts.at(-1)?.number ?? 0);
+
 /** The task's own check, or else its board's. */
 export const checkOf = ({ spec, terms }: TaskContext): string | undefined => spec.check ?? terms?.check;
 
@@ -140,8 +148,11 @@ export const taskSetup = setup({
 
     isFromHuman,
     isFromItsWorker,
-    /** An agent may block or cancel a task that it added, until that has come before a human. */
-    mayStop: (args) => isFromHuman(args) || (senderAdded(args, args.context) && !args.context.handovers),
+    mayStop,
+    /** A stop that comes too late must not take the task out of review, or end the next attempt. */
+    mayBlock: ({ context, event }) =>
+      mayStop({ context, event }) &&
+      (event.type !== 'block' || event.attempt === undefined || isUnderWay(context, event.attempt)),
     /** A link only holds a task back, so an agent may make one if either end is its own. */
     mayLink: (args) =>
       isFromHuman(args) ||
@@ -328,9 +339,13 @@ export const taskSetup = setup({
       enqueue.emit({ type: 'workerGone' });
     }),
 
-    beginCheck: assign(({ event }) => {
+    beginCheck: assign(({ context: { attempts }, event }) => {
       assertEvent(event, 'beginCheck');
-      return { claim: { startedAt: event.at, ...event.claim } };
+      const checked = attempts.slice(-1).map((attempt) => ({ ...attempt, checkJob: event.claim.job?.id }));
+      return {
+        claim: { startedAt: event.at, ...event.claim },
+        attempts: [...attempts.slice(0, -1), ...checked],
+      };
     }),
     recordWork: assign(({ context, event }) => {
       assertEvent(event, ['workSaved', 'accept']);

@@ -15,6 +15,7 @@ import type { Supervisor } from '../jobs/supervisor.js';
 import type { JobLogs, JobUsage } from '../ports/children.js';
 import type { MergeResult, TaskDiff, WorkspaceLocation } from '../ports/workspaces.js';
 import { Attempt } from './attempt.js';
+import type { BoardAdmin } from './board-admin.js';
 import { claimForCaller, type ClaimOptions, type ClaimOutcome } from './claim.js';
 import { addTask, requireTask } from './dependencies.js';
 import { Dispatcher, type WorkOptions } from './dispatcher.js';
@@ -24,7 +25,7 @@ import { countTasks, currentTask, listTasks, type TaskFilter } from './queries.j
 import { drivenTaskOf } from './sender.js';
 import { Steering, type TaskDecisionOptions, type TaskReceipt } from './steering.js';
 import type { TaskRequest } from './task-request.js';
-import { viewTask, type Task, type TaskState } from './task-view.js';
+import { Seen, viewTask, type Task, type TaskState } from './task-view.js';
 import { tasksWithUsage, usageOfTasks } from './usage.js';
 import { stepLimitsOf, workspaceUserOf } from './workers.js';
 
@@ -62,6 +63,12 @@ export class Board {
     return new Board(board.#context, board.#supervisor, board.name, name);
   }
 
+  /** @internal For the page. */
+  static async adminOf(board: Board): Promise<BoardAdmin> {
+    const { BoardAdmin } = await import('./board-admin.js');
+    return new BoardAdmin(board.#context, board.name, board.#steering);
+  }
+
   /**
    * Adds a task. It is ready once the tasks that it comes after are done.
    * @example
@@ -90,7 +97,7 @@ export class Board {
 
   async get(task: string): Promise<Task | undefined> {
     const probed = await currentTask(this.#engine, this.name, task);
-    return probed && viewTask(await this.#engine.read(), probed);
+    return probed && viewTask(await this.#engine.read(), probed, new Seen(this.#engine.processes));
   }
 
   /** The task as an XState actor, to look at. */
@@ -209,8 +216,11 @@ export class Board {
     return this.#steering.comment(task, text, options);
   }
 
-  /** Nothing but `unblock` lifts it. A running worker is told to stop at once, and is killed after its grace. */
-  async block(task: string, options: { reason: string } & ByOptions): Promise<TaskReceipt> {
+  /**
+   * Nothing but `unblock` lifts it. A running worker is told to stop at once, and is killed after its grace.
+   * With `attempt`, it is a `conflict` unless the attempt of that number is still running.
+   */
+  async block(task: string, options: { reason: string; attempt?: number } & ByOptions): Promise<TaskReceipt> {
     return this.#steering.block(task, options);
   }
 

@@ -1,4 +1,5 @@
 import { isoTime, type IsoTime } from '../../base/format-time.js';
+import type { Orphan } from './orphans.js';
 import type { StoredTask } from './task-kind.js';
 
 /** Why a task is where it is, and what would move it, as sentences for people. */
@@ -25,6 +26,7 @@ const asSentence = (text: string) => text.trim().replace(/(?<![.!?])$/, '.');
 export function standingOf(
   { id: taskId, snapshot, timers }: StoredTask,
   { waitingOn, attempt, pause }: TaskFacts,
+  orphan?: Orphan,
 ): Standing | undefined {
   const { spec, block, spent, terms, mergeWasCutShort, merged } = snapshot.context;
   const then = () => isoTime(timers.find(({ id }) => id.startsWith('xstate.after'))?.dueAt ?? 0);
@@ -50,6 +52,13 @@ export function standingOf(
   }
   if (snapshot.matches('todo') || snapshot.matches({ blocked: { breaker: 'cooled' } }))
     return waitingForParents(waitingOn);
+  // A worker that is alive still hears the answer to its prompt.
+  if (orphan && (orphan.hasExited || !attempt?.prompts.length)) {
+    return {
+      why: `Its dispatcher is gone, and its worker ${orphan.hasExited ? 'has exited' : 'goes on unwatched'}.`,
+      next: `Start "handraise work" for this board on ${orphan.host}, which takes over.`,
+    };
+  }
   if (snapshot.matches({ ready: 'workerLingers' })) {
     return {
       why: 'Its last worker has not exited yet.',

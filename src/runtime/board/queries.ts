@@ -51,7 +51,7 @@ export async function listTasks(engine: Engine, board: string, filter: TaskFilte
   const last = after === undefined ? undefined : await requireTask(reader, board, after, 'filter.after');
   const states = state.flatMap((name) => statesWithin(taskKind.machine, name));
   const query = { group: groupOfBoard(board), states, createdAfter: last?.row.createdSeq, ...rest };
-  const seen = new Seen();
+  const seen = new Seen(engine.processes);
   return reader.view(taskKind, query, (task) => viewTask(reader, task, seen), limit);
 }
 

@@ -45,7 +45,7 @@ const acceptOptions = decisionOptions.extend({
     .optional(),
 });
 const linkOptions = byOptions.extend({ after: nameArgument });
-const blockOptions = byOptions.extend({ reason: textArgument });
+const blockOptions = decisionOptions.extend({ reason: textArgument });
 const cancelOptions = byOptions.extend({ reason: z.string().optional() });
 const unblockOptions = decisionOptions.extend({
   note: z.string().optional(),
@@ -112,8 +112,8 @@ export class Steering {
   }
 
   async block(task: string, options: unknown): Promise<TaskReceipt> {
-    const { reason, identify } = this.#parse(blockOptions, options);
-    return this.#send(task, { type: 'block', text: noteText(reason) }, identify);
+    const { reason, attempt, identify } = this.#parse(blockOptions, options);
+    return this.#send(task, { type: 'block', text: noteText(reason), attempt }, identify);
   }
 
   async unblock(task: string, options: unknown): Promise<TaskReceipt> {

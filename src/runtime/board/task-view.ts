@@ -3,10 +3,12 @@ import type { AttemptOutcome, Note, Workspace } from '../../machines/task/protoc
 import type { Usage, UsageSum } from '../../machines/task/usage.js';
 import { damagedActor } from '../engine/actor-codec.js';
 import type { ActorReader } from '../engine/actor-reader.js';
+import type { Processes } from '../engine/processes.js';
 import { sessionOfTask } from '../prompts/task-session.js';
 import { awaitedPrompts } from './attempt-prompts.js';
 import { standingOf, type Standing } from './explain-task.js';
 import { readNotes } from './notes.js';
+import { orphanOf } from './orphans.js';
 import { pausedTasks } from './pauses.js';
 import { attemptIsUnderWay, taskKind, type StoredTask } from './task-kind.js';
 import { usageOfTask } from './usage.js';
@@ -111,6 +113,12 @@ export class Seen {
   readonly parents = new Map<string, Promise<Task['waitingOn'][number]>>();
   /** By board. */
   readonly paused = new Map<string, Promise<StoredTask[]>>();
+  /** With these, a view says when its dispatcher is gone. They must not be probed under the write lock. */
+  readonly processes: Processes | undefined;
+
+  constructor(processes?: Processes) {
+    this.processes = processes;
+  }
 }
 
 /** @internal */
@@ -181,7 +189,7 @@ export async function viewTask(reader: ActorReader, task: StoredTask, seen = new
     comments: (await readNotes(reader, task)).map((note) => ({ ...note, at: isoTime(note.at) })),
     standing: undefined,
   };
-  view.standing = standingOf(task, view);
+  view.standing = standingOf(task, view, seen.processes && (await orphanOf(reader, seen.processes, task)));
   return view;
 }
 

@@ -117,6 +117,9 @@ export interface Workspaces {
   /** Merges all, in order, or none. By default into the branch that each one's repository has checked out. */
   merge(tasks: readonly MergeCandidate[], into: string | undefined, limits: StepLimits): Promise<MergeResult>;
 
+  /** The branch that a repository has checked out. Nothing if it is on none, or is not on this host. */
+  checkedOutIn(repository: string): Promise<string | undefined>;
+
   /** Whether `prepare` ran on this host, if it makes anything for the task. */
   isHere(task: WorkspaceUser): boolean;
 

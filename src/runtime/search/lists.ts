@@ -38,7 +38,7 @@ export async function listColumn(
   const rows = await (by
     ? store.sortActors({ ...query, by, after: after && { value: after.value, createdSeq: after.seq } })
     : store.findActors({ ...query, createdAfter: after?.seq }));
-  const seen = new Seen();
+  const seen = new Seen(engine.processes);
   return {
     items: await viewEach(reader, rows.slice(0, limit), async (row) =>
       viewTask(reader, await reader.decode(taskKind, row), seen),

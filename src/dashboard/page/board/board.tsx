@@ -1,17 +1,23 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { TaskState, UsageSum } from '../../../index.js';
 import { usageInWords } from '../../../text/describe-usage.js';
-import { MOST_LISTED } from '../../view/lists.js';
-import type { BoardSummary, Card } from '../../view/task-views.js';
+import type { BoardSummary } from '../../view/task-views.js';
 import { topics } from '../../view/topics.js';
 import { read } from '../api.js';
+import { FoundTasks, TaskSearchField, useSoughtWords } from '../history/task-search.js';
+import { useValue } from '../live/store.js';
 import { useLive } from '../live/use-live.js';
 import { toneOf } from '../parts/badge.js';
 import { Empty, Missing } from '../parts/empty.js';
+import { Icon } from '../parts/icon.js';
 import { Tabs } from '../parts/tabs.js';
 import { Text } from '../parts/text.js';
-import { Elapsed } from '../parts/time.js';
-import { hrefOf } from '../route.js';
+import { hrefOf, query, setQuery } from '../route.js';
+import { AddDrawer } from './add-drawer.js';
+import { boardHref } from './address.js';
+import { Column } from './column.js';
+import { DispatcherNotice } from './dispatcher-notice.js';
+import { MergeDrawer } from './merge-drawer.js';
 import { TaskDrawer } from './task-drawer.js';
 
 const COLUMNS: TaskState[] = [
@@ -26,42 +32,123 @@ const COLUMNS: TaskState[] = [
 ];
 /** These get a column only while they have a task. */
 const RARE: TaskState[] = ['scheduled', 'cancelled'];
-const CARDS_PER_PAGE = 25;
+const MOST_TABS = 5;
+
+/** The one that this tab showed last, to which the link to the section leads back. */
+let lastBoard: string | undefined;
 
 export function Board({ name, task }: { name?: string; task?: string }) {
-  const { value: boards, refusal } = useLive(() => read<BoardSummary[]>('view/boards'), {
+  const { value: names, refusal } = useLive(() => read<string[]>('view/boards'), {
     topics: [topics.kind('task')],
   });
-  if (!boards) return <Missing refusal={refusal} />;
-  const board = boards.find((each) => each.name === (name ?? 'default')) ?? (name ? undefined : boards[0]);
-  if (!board) {
-    return (
-      <Empty icon="board" title="No tasks yet">
-        Add one with <code>handraise task add</code>, and start workers with <code>handraise work</code>
-      </Empty>
-    );
-  }
-  const { counts } = board;
-  const total = COLUMNS.reduce((sum, state) => sum + counts[state], -counts.cancelled);
+  if (!names) return <Missing refusal={refusal} />;
+  const board =
+    name ?? [lastBoard, 'default'].find((one) => one && names.includes(one)) ?? names[0] ?? 'default';
+  if (names.includes(board)) lastBoard = board;
+  return <NamedBoard key={board} board={board} names={names} task={task} />;
+}
+
+function NamedBoard({ board, names, task }: { board: string; names: string[]; task?: string }) {
+  const { add, merge, archived } = useValue(query);
+  const { value: summary, refusal } = useLive(() => read<BoardSummary>('view/board', { board }), {
+    topics: [topics.kind('task')],
+  });
+  const panel = merge ? (
+    <MergeDrawer key={merge} board={board} task={merge === 'all' ? undefined : merge} />
+  ) : add ? (
+    <AddDrawer board={board} what={add === 'plan' ? 'plan' : 'task'} />
+  ) : (
+    task && <TaskDrawer key={task} board={board} id={task} />
+  );
+  const words = useSoughtWords();
+  const exists = names.includes(board);
   return (
-    <div class="board">
-      <header>
-        <h1>Board</h1>
-        {boards.length > 1 && (
-          <Tabs section="board" names={boards.map((each) => each.name)} current={board.name} />
+    <>
+      <div class="board" inert={Boolean(panel)}>
+        <header>
+          <h1>Board</h1>
+          {names.some((name) => name !== board) && <BoardPicker names={names} current={board} />}
+          {names.length > 0 && <TaskSearchField />}
+          {exists && (
+            <a class="button primary add" href={boardHref(board, { add: 'task' })}>
+              <Icon name="add" />
+              Add tasks
+            </a>
+          )}
+        </header>
+        {words ? (
+          <FoundTasks words={words} />
+        ) : !exists ? (
+          <NoTasks board={board} isOnly={names.length === 0} />
+        ) : summary ? (
+          <>
+            <Totals board={board} summary={summary} showsArchive={Boolean(archived)} />
+            <Columns board={board} counts={summary.counts} showsArchive={Boolean(archived)} />
+            <DispatcherNotice board={board} counts={summary.counts} />
+          </>
+        ) : (
+          <Missing refusal={refusal} />
         )}
-        <BoardUsage key={board.name} board={board.name} />
-        <label class="faint">
-          {counts.done.toLocaleString('en')} of {total.toLocaleString('en')} done
-          <progress value={counts.done} max={total || 1} />
-        </label>
-      </header>
-      <div class="columns" key={board.name}>
-        {COLUMNS.filter((state) => counts[state] > 0 || !RARE.includes(state)).map((state) => (
-          <Column key={state} board={board.name} state={state} count={counts[state]} />
-        ))}
       </div>
-      {task && <TaskDrawer key={task} board={board.name} id={task} />}
+      {panel}
+    </>
+  );
+}
+
+function BoardPicker({ names, current }: { names: string[]; current: string }) {
+  if (names.length <= MOST_TABS) return <Tabs section="board" names={names} current={current} />;
+  return (
+    <select
+      aria-label="Board"
+      value={current}
+      onChange={({ currentTarget }) => location.assign(hrefOf('board', currentTarget.value))}
+    >
+      {names.map((name) => (
+        <option key={name}>{name}</option>
+      ))}
+    </select>
+  );
+}
+
+function NoTasks({ board, isOnly }: { board: string; isOnly: boolean }) {
+  return (
+    <Empty icon="board" title={isOnly ? 'No tasks yet' : 'There is no such board'}>
+      {isOnly ? (
+        'Each task goes to an agent once those before it are done, and comes back to you for review.'
+      ) : (
+        <Text>{`No board is named "${board}". Choose one above, or begin this one with its first task.`}</Text>
+      )}
+      <a class={isOnly ? 'button primary' : 'button'} href={boardHref(board, { add: 'task' })}>
+        <Icon name="add" />
+        Add tasks
+      </a>
+    </Empty>
+  );
+}
+
+interface TotalsProps {
+  board: string;
+  summary: BoardSummary;
+  showsArchive: boolean;
+}
+
+function Totals({ board, summary: { counts, progress }, showsArchive }: TotalsProps) {
+  return (
+    <div class="totals faint">
+      <label>
+        <progress value={progress.done} max={progress.total || 1} />
+        {progress.done.toLocaleString('en')} of {progress.total.toLocaleString('en')} done
+      </label>
+      <BoardUsage board={board} />
+      {counts.archived > 0 && (
+        <button
+          class="quiet"
+          aria-pressed={showsArchive}
+          onClick={() => setQuery({ archived: showsArchive ? undefined : 'yes' })}
+        >
+          {showsArchive ? 'Hide' : 'Show'} {counts.archived.toLocaleString('en')} archived
+        </button>
+      )}
     </div>
   );
 }
@@ -74,74 +161,42 @@ function BoardUsage({ board }: { board: string }) {
   });
   const used = usageInWords(value);
   useEffect(() => setReported(used !== undefined), [used]);
-  return used ? <p class="faint">{used}</p> : null;
+  return used ? <p>{used}</p> : null;
 }
 
-function Column({ board, state, count }: { board: string; state: TaskState; count: number }) {
-  const [limit, setLimit] = useState(CARDS_PER_PAGE);
-  // What a card says may hang on its worker's prompts, its parents, or the task that has paused its agent.
-  const neighbours: Partial<Record<TaskState, string[]>> = {
-    running: [topics.kind('prompt')],
-    todo: [topics.kind('task')],
-    ready: [topics.column(board, 'scheduled'), topics.column(board, 'blocked')],
-  };
-  const { value: cards = [] } = useLive(() => read<Card[]>('view/column', { board, state, limit }), {
-    topics: [topics.column(board, state), ...(neighbours[state] ?? [])],
-    inputs: [limit],
-  });
-  return (
-    <section class={count === 0 ? 'column vacant' : 'column'} aria-label={state}>
-      <h2>
-        <span class={`dot ${toneOf(state)}`} />
-        {state}
-        <span class="faint">{count.toLocaleString('en')}</span>
-      </h2>
-      <div class="cards">
-        {cards.map((card) => (
-          <CardView key={card.id} board={board} card={card} />
-        ))}
-        {count > limit &&
-          (limit < MOST_LISTED ? (
-            <button class="quiet" onClick={() => setLimit(Math.min(MOST_LISTED, 2 * limit))}>
-              Show more
-            </button>
-          ) : (
-            <p class="faint">
-              For the rest, run <code>handraise task list</code>
-            </p>
-          ))}
-      </div>
-    </section>
-  );
+interface ColumnsProps {
+  board: string;
+  counts: BoardSummary['counts'];
+  showsArchive: boolean;
 }
 
-function CardView({ board, card }: { board: string; card: Card }) {
-  const { id, name, title, remark, usage, priority, assignee, needsHuman, isPaused, runningSince } = card;
+function Columns({ board, counts, showsArchive }: ColumnsProps) {
+  const states = COLUMNS.filter((state) => counts[state] > 0 || !RARE.includes(state));
+  if (showsArchive) states.push('archived');
+  const columns = useRef<HTMLDivElement>(null);
   return (
-    <a class="card" href={hrefOf('board', board, id)}>
-      <b>
-        <Text>{title}</Text>
-      </b>
-      {remark && (
-        <p>
-          <Text>{remark}</Text>
-        </p>
-      )}
-      {usage && <p>{usage}</p>}
-      <footer>
-        <span class="code grow">
-          <Text>{name}</Text>
-        </span>
-        {priority !== 0 && <span>priority {priority}</span>}
-        {assignee && <Text>{`@${assignee}`}</Text>}
-        {needsHuman ? (
-          <span class="badge amber">needs you</span>
-        ) : isPaused ? (
-          <span class="badge amber">paused</span>
-        ) : (
-          runningSince && <Elapsed since={runningSince} />
+    <>
+      <div class="shortcuts" role="group" aria-label="Go to a column">
+        {states.map(
+          (state, index) =>
+            counts[state] > 0 && (
+              <button
+                key={state}
+                onClick={() =>
+                  columns.current?.children[index]?.scrollIntoView({ block: 'nearest', inline: 'start' })
+                }
+              >
+                <span class={`dot ${toneOf(state)}`} />
+                {state} {counts[state].toLocaleString('en')}
+              </button>
+            ),
         )}
-      </footer>
-    </a>
+      </div>
+      <div class="columns" ref={columns}>
+        {states.map((state) => (
+          <Column key={state} board={board} state={state} count={counts[state]} />
+        ))}
+      </div>
+    </>
   );
 }

@@ -1,3 +1,5 @@
+import type { RefObject } from 'preact';
+import { useMemo, useRef, useState } from 'preact/hooks';
 import type { TaskDiff } from '../../../index.js';
 import type { DiffLine } from '../../../text/call-parts.js';
 import {
@@ -8,7 +10,8 @@ import {
   type Changes,
 } from '../../../text/describe-diff.js';
 import { Diff } from '../inbox/call-view.js';
-import { Text } from '../parts/text.js';
+import { More } from '../parts/more.js';
+import { Exact, Text } from '../parts/text.js';
 
 /** What a review is of. The accept is bound to this commit. */
 export function TaskChanges({ diff: { commit, own, sinceReview, uncommitted } }: { diff: TaskDiff }) {
@@ -31,10 +34,12 @@ export function TaskChanges({ diff: { commit, own, sinceReview, uncommitted } }:
 }
 
 function Section({ heading, changes, commit }: { heading: string; changes: Changes; commit: string }) {
+  const diffs = useRef<HTMLDivElement>(null);
   const notice = summaryNotice(changes, commit);
   const omissions = changes.files.flatMap((file) =>
     file.omitted ? `${nameOfFile(file)}: ${OMISSIONS[file.omitted]}` : [],
   );
+  const drawn = useMemo(() => filesOf(changes).map((file) => <Diff {...file} />), [changes.patch]);
   return (
     <>
       <h2>{heading}</h2>
@@ -44,12 +49,40 @@ function Section({ heading, changes, commit }: { heading: string; changes: Chang
           <Text>{[notice, ...omissions].join('\n')}</Text>
         </p>
       )}
-      <div class="call">
-        {filesOf(changes).map((file) => (
-          <Diff {...file} />
-        ))}
+      {changes.fileCount > 1 && <FileList changes={changes} diffs={diffs} />}
+      <div class="call" ref={diffs}>
+        {drawn}
       </div>
     </>
+  );
+}
+
+const FILES_AT_FIRST = 12;
+
+/** Each name leads to its diff. */
+function FileList({ changes: { files }, diffs }: { changes: Changes; diffs: RefObject<HTMLElement | null> }) {
+  const [count, setCount] = useState(FILES_AT_FIRST);
+  const drawn = files.filter(({ omitted }) => !omitted);
+  return (
+    <div class="files">
+      <ol aria-label="Changed files">
+        {files.slice(0, count).map((file) => (
+          <li key={file.path}>
+            <button
+              disabled={Boolean(file.omitted)}
+              onClick={() => diffs.current?.children[drawn.indexOf(file)]?.scrollIntoView()}
+            >
+              <span class="grow">
+                <Exact>{nameOfFile(file)}</Exact>
+              </span>
+              {file.added !== undefined && <span class="green">+{file.added}</span>}
+              {file.removed !== undefined && <span class="red">−{file.removed}</span>}
+            </button>
+          </li>
+        ))}
+      </ol>
+      <More list={{ hasMore: files.length > count, showMore: () => setCount(4 * count) }} of="files" />
+    </div>
   );
 }
 
@@ -63,9 +96,15 @@ function filesOf({ files, patch }: Changes): { heading: string; lines: DiffLine[
       if (line !== heading) shown.push({ heading: paths[shown.length] ?? line, lines: [] });
       [heading, isInHunk] = [line, false];
     } else if ((isInHunk ||= line.startsWith('@@'))) {
-      const change = line.startsWith('+') ? 'added' : line.startsWith('-') ? 'removed' : 'kept';
+      const change = line.startsWith('+')
+        ? 'added'
+        : line.startsWith('-')
+          ? 'removed'
+          : line.startsWith(' ')
+            ? 'kept'
+            : 'meta';
       shown.at(-1)?.lines.push({ change, text: line.replace(/^[-+ ]/, '') });
-    } else if (/^(old|new|deleted) /.test(line)) shown.at(-1)?.lines.push({ change: 'kept', text: line });
+    } else if (/^(old|new|deleted) /.test(line)) shown.at(-1)?.lines.push({ change: 'meta', text: line });
   }
   return shown;
 }

@@ -1,17 +1,26 @@
+import { useRef, useState } from 'preact/hooks';
 import { formatDuration } from '../../../base/format-time.js';
 import type { JobUsage } from '../../../index.js';
-import type { JobOutput, LogTail } from '../../view/task-views.js';
+import type { JobOutput, LogPart, Stream } from '../../view/job-output.js';
 import { topics } from '../../view/topics.js';
+import { notice } from '../action.js';
 import { read } from '../api.js';
 import { useLive } from '../live/use-live.js';
 import { Missing } from '../parts/empty.js';
-import { Text } from '../parts/text.js';
+import { Log } from '../parts/log.js';
 
 const SAMPLE_MS = 1000;
 const MOST_SAMPLES = 60;
 
-/** An attempt's log and, while it runs, its CPU and memory since the drawer was opened. */
-export function Output({ board, job, isRunning }: { board: string; job: string; isRunning: boolean }) {
+interface OutputProps {
+  board: string;
+  job: string;
+  name: string;
+  isRunning: boolean;
+}
+
+/** A job's log and, while it runs, its CPU and memory since the drawer was opened. */
+export function Output({ board, job, name, isRunning }: OutputProps) {
   const { value, refusal } = useLive<JobOutput & { samples: JobUsage[] }>(
     async (previous) => {
       const output = await read<JobOutput>('view/output', { board, job });
@@ -26,7 +35,15 @@ export function Output({ board, job, isRunning }: { board: string; job: string; 
   const { stdout, stderr, usage, samples } = value;
   return (
     <>
-      {usage && (
+      <LogPages name={name} query={{ board, job, stream: 'stdout' }} tail={stdout} />
+      <LogPages name="Errors" query={{ board, job, stream: 'stderr' }} tail={stderr} />
+      {!stdout.text && !stderr.text && (
+        <>
+          <h2>{name}</h2>
+          <p class="faint">It has printed nothing{isRunning && ' yet'}.</p>
+        </>
+      )}
+      {usage && usage.processes > 0 && (
         <div class="meters">
           <Meter
             label="CPU"
@@ -42,9 +59,6 @@ export function Output({ board, job, isRunning }: { board: string; job: string; 
           />
         </div>
       )}
-      <Log name="Output" {...stdout} />
-      <Log name="Errors" {...stderr} />
-      {!stdout.text && !stderr.text && <p class="faint">This attempt has printed nothing.</p>}
     </>
   );
 }
@@ -71,15 +85,45 @@ function Meter({
   );
 }
 
-function Log({ name, text, isWhole }: LogTail & { name: string }) {
-  if (!text) return null;
+interface LogPagesProps {
+  name: string;
+  query: { board: string; job: string; stream: Stream };
+  tail: LogPart;
+}
+
+/** The end of a log as it grows, or an earlier part, which stands still. */
+function LogPages({ name, query, tail }: LogPagesProps) {
+  const [earlier, setEarlier] = useState<LogPart[]>([]);
+  const request = useRef<Promise<unknown> | undefined>(undefined);
+  const { text, start } = earlier.at(-1) ?? tail;
+  const goBack = () => {
+    request.current ??= read<LogPart>('view/log', { ...query, end: start })
+      .then((part) => setEarlier([...earlier, part]))
+      .catch(() => notice.set({ isGood: false, text: 'The earlier part of the log could not be read.' }))
+      .finally(() => (request.current = undefined));
+  };
+  if (!tail.text) return null;
   return (
     <>
-      <h2>{isWhole ? name : `${name}, the last 64 KiB`}</h2>
-      <div class="log" role="region" aria-label={name} tabIndex={0}>
-        <pre>
-          <Text>{text.replaceAll('\r\n', '\n')}</Text>
-        </pre>
+      <h2>
+        {start === 0 && earlier.length === 0
+          ? name
+          : `${name}, ${earlier.length > 0 ? 'an earlier' : 'the last'} part`}
+      </h2>
+      <Log key={earlier.length} name={name}>
+        {text}
+      </Log>
+      <div class="buttons">
+        {start > 0 && (
+          <button class="quiet" onClick={goBack}>
+            Show earlier lines
+          </button>
+        )}
+        {earlier.length > 0 && (
+          <button class="quiet" onClick={() => setEarlier(earlier.slice(0, -1))}>
+            Show later lines
+          </button>
+        )}
       </div>
     </>
   );

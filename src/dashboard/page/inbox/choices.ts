@@ -30,9 +30,10 @@ const textForm = (name: string, label: string, submit: string, act: (text: strin
   act,
 });
 
-export function choicesOf({ item, missed, diff }: ItemDetail): Choice[] {
+/** `mergeHref` is where a task is merged, for one who may do that. */
+export function choicesOf({ item, missed, diff }: ItemDetail, mergeHref?: string): Choice[] {
   if (item.kind === 'task')
-    return item.state === 'review' ? reviews(item, diff?.commit) : unblocks(item, missed);
+    return item.state === 'review' ? reviews(item, diff?.commit, mergeHref) : unblocks(item, missed);
   if (item.state === 'unknown') return settlements(item);
   if (item.notRun) return [takingBack(item)];
   return [...(item.kind === 'question' ? replies(item) : approvals(item)), ...denials(item)];
@@ -148,11 +149,13 @@ function settlements(prompt: Prompt): Choice[] {
   ];
 }
 
-function reviews(task: Task, commit: string | undefined): Choice[] {
+function reviews(task: Task, commit: string | undefined, mergeHref: string | undefined): Choice[] {
   const act = (feedback: string) => decide(task, 'request-changes', 'Requested changes', { feedback });
   const form = textForm('feedback', 'What should change', 'Request changes', act);
+  const accept = decide(task, 'accept', 'Accepted', { commit });
   return [
-    { key: 'y', label: 'Accept', look: 'primary', act: decide(task, 'accept', 'Accepted', { commit }) },
+    { key: 'y', label: 'Accept', look: 'primary', act: accept },
+    ...(commit && mergeHref ? [{ label: 'Accept, then merge', act: { ...accept, leadsTo: mergeHref } }] : []),
     { key: 'c', label: 'Request changes', isRefusal: true, form },
   ];
 }

@@ -1,13 +1,11 @@
 import type { Prompt, Task } from '../../../index.js';
 import { argvOf, headingOf, notRunText, ownTitleOf, stuckOf } from '../../../text/describe.js';
-import { causeOfBlock } from '../../../text/describe-task.js';
 import type { ItemDetail } from '../../view/inbox-item.js';
-import { TaskChanges } from '../board/changes.js';
 import { Comments, Workspace } from '../board/task-parts.js';
+import { TaskWork } from '../board/task-work.js';
 import { signedIn, useValue } from '../live/store.js';
 import { ITEM_BADGES } from '../parts/badge.js';
 import { Icon } from '../parts/icon.js';
-import { Log, Summary } from '../parts/log.js';
 import { Exact, Prose, Text } from '../parts/text.js';
 import { Ago, TimeLeft, When } from '../parts/time.js';
 import { hrefOf } from '../route.js';
@@ -107,10 +105,9 @@ function PromptItem({ prompt, forTask }: { prompt: Prompt } & Pick<ItemDetail, '
   );
 }
 
-function TaskItem({ task, missed, place, diff, diffFault }: ItemDetail & { task: Task }) {
-  const { title, board, block, summary, body, attempts, comments } = task;
+function TaskItem({ task, place, ...work }: ItemDetail & { task: Task }) {
+  const { title, board, block, attempts, comments } = task;
   const last = attempts.at(-1);
-  const cause = causeOfBlock(task);
   return (
     <>
       <h1 class="paragraphs">
@@ -130,34 +127,7 @@ function TaskItem({ task, missed, place, diff, diffFault }: ItemDetail & { task:
           </>
         )}
       </p>
-      {cause && <Prose class="callout red">{cause.reason}</Prose>}
-      {cause?.output && <Log name="What it printed">{cause.output}</Log>}
-      {summary && <Summary>{summary}</Summary>}
-      {missed && (
-        <>
-          <h2>{missed.kind === 'question' ? 'The question' : 'The call'} that nobody answered</h2>
-          <p class="prose">
-            <Text>
-              {[...new Set([missed.title, missed.tool]), ...(missed.choices ?? [])]
-                .filter(Boolean)
-                .join(' · ')}
-            </Text>
-          </p>
-          <CallView tool={missed.tool} input={missed.input} />
-        </>
-      )}
-      {body && (
-        <>
-          <h2>The task</h2>
-          <Prose>{body}</Prose>
-        </>
-      )}
-      {diff && <TaskChanges diff={diff} />}
-      {diffFault && (
-        <p class="callout red">
-          <Text>{`Its changes cannot be shown. ${diffFault}`}</Text>
-        </p>
-      )}
+      <TaskWork {...work} task={task} />
       <Workspace place={place} />
       <Comments comments={comments} />
     </>

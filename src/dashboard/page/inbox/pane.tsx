@@ -4,6 +4,7 @@ import type { ItemDetail } from '../../view/inbox-item.js';
 import { topics } from '../../view/topics.js';
 import { perform, type Action } from '../action.js';
 import { read } from '../api.js';
+import { boardHref } from '../board/address.js';
 import { EndedItem } from '../history/ended-item.js';
 import { inboxRows, signedIn, useValue } from '../live/store.js';
 import { useLive } from '../live/use-live.js';
@@ -95,11 +96,15 @@ function OpenItem({ shown, closedReason, goOn, onDone }: OpenItemProps) {
   const send = async (act: Action) => {
     setSending(true);
     const isRecorded = await perform({ ...act, confirmation: `${act.confirmation}: ${shown.row?.title}` });
-    if (isRecorded) done.current?.();
-    else setSending(false);
+    if (!isRecorded) setSending(false);
+    else if (act.leadsTo && done.current) location.assign(act.leadsTo);
+    else done.current?.();
     return isRecorded;
   };
-  const needsSignIn = !useValue(signedIn) && shown.item.kind !== 'task' && shown.item.approvers !== undefined;
+  const person = useValue(signedIn);
+  const mergeHref =
+    !person && shown.item.kind === 'task' ? boardHref(shown.item.board, { merge: shown.item.id }) : undefined;
+  const needsSignIn = !person && shown.item.kind !== 'task' && shown.item.approvers !== undefined;
   const isOver = closedReason !== undefined && !isSending;
 
   // A closed item gives way to the empty inbox after a while, unless it has a half-written answer.
@@ -139,7 +144,7 @@ function OpenItem({ shown, closedReason, goOn, onDone }: OpenItemProps) {
         {shown.row && !needsSignIn ? (
           <Answers
             id={shown.item.id}
-            choices={choicesOf(shown)}
+            choices={choicesOf(shown, mergeHref)}
             isOpen={!closedReason && !isSending}
             reading={reading}
             send={send}

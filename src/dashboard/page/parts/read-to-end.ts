@@ -10,21 +10,26 @@ export interface Reading {
   showMore: (pages?: number) => void;
 }
 
-export function useReadToEnd(): Reading {
+/** Another `subject` has to be read afresh. */
+export function useReadToEnd(subject = ''): Reading {
   const scroller = useRef<HTMLDivElement>(null);
   const end = useRef<HTMLDivElement>(null);
-  const [hasShownEnd, setShownEnd] = useState<boolean>();
+  const [read, setRead] = useState<{ subject: string; hasShownEnd: boolean }>();
   useEffect(() => {
     const observer = new IntersectionObserver((entries) =>
-      setShownEnd((before) => before || entries.some(({ isIntersecting }) => isIntersecting)),
+      setRead((before) =>
+        before?.subject === subject && before.hasShownEnd
+          ? before
+          : { subject, hasShownEnd: entries.some(({ isIntersecting }) => isIntersecting) },
+      ),
     );
     if (end.current) observer.observe(end.current);
     return () => observer.disconnect();
-  }, []);
+  }, [subject]);
   const showMore = (pages = 1) => {
     // The next Space must scroll on, whichever button had the focus.
     if (document.activeElement?.matches('button')) scroller.current?.focus({ preventScroll: true });
     scroller.current?.scrollBy({ top: pages * 0.8 * scroller.current.clientHeight });
   };
-  return { scroller, end, hasShownEnd, showMore };
+  return { scroller, end, hasShownEnd: read?.subject === subject ? read.hasShownEnd : undefined, showMore };
 }

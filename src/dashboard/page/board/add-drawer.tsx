@@ -1,0 +1,99 @@
+import type { RenderableProps } from 'preact';
+import { useState } from 'preact/hooks';
+import { tasksInWords } from '../../../text/describe-task.js';
+import { useDraft } from '../parts/drafts.js';
+import { Text } from '../parts/text.js';
+import { setQuery } from '../route.js';
+import { Drawer } from './drawer.js';
+import { Field, PanelForm } from './fields.js';
+import { TaskForm } from './task-form.js';
+import { useRequest } from './use-request.js';
+
+/** With its escapes, that still fits the body of a request. */
+const MOST_PLAN_MIB = 4;
+
+const EXAMPLE = `tasks:
+  - key: schema
+    title: Add the orders table
+    workspace: worktree
+  - title: Serve /orders
+    after: [schema]
+    workspace: worktree`;
+
+export function AddDrawer({ board, what }: { board: string; what: 'task' | 'plan' }) {
+  const heading = (
+    <>
+      <h1>Add tasks</h1>
+      <p class="byline">
+        To the board{' '}
+        <b>
+          <Text>{board}</Text>
+        </b>
+      </p>
+      <div class="tabs" role="group" aria-label="What to add">
+        <button aria-pressed={what === 'task'} onClick={() => setQuery({ add: 'task' })}>
+          One task
+        </button>
+        <button aria-pressed={what === 'plan'} onClick={() => setQuery({ add: 'plan' })}>
+          A plan
+        </button>
+      </div>
+    </>
+  );
+  const Form = what === 'task' ? TaskForm : PlanForm;
+  return (
+    <Drawer board={board} name="Add tasks">
+      <Form board={board}>{heading}</Form>
+    </Drawer>
+  );
+}
+
+function PlanForm({ board, children }: RenderableProps<{ board: string }>) {
+  const [text, setText] = useDraft(`plan/${board}`);
+  const request = useRequest<{ added: number; known: number }>('view/plan');
+  const [outcome, setOutcome] = useState<{ problem?: string; success?: string }>({});
+  const tooLarge = { problem: `The limit here is ${MOST_PLAN_MIB} MiB. "handraise task load" takes more.` };
+  const open = async (file: File | undefined) => {
+    if (!file) return;
+    const fits = file.size <= MOST_PLAN_MIB * 2 ** 20;
+    setOutcome(fits ? {} : tooLarge);
+    if (fits) setText(await file.text());
+  };
+  const load = async () => {
+    setOutcome({});
+    const result = await request.send({ board, text });
+    if (!result) return;
+    const others = result.known > 0 ? ` The board had ${result.known} of this plan already.` : '';
+    setOutcome({ success: `Added ${tasksInWords(result.added)}.${others}` });
+    setText('');
+  };
+  return (
+    <PanelForm
+      submit="Load the plan"
+      isSending={request.isSending}
+      onSubmit={() => void load()}
+      outcome={{ ...outcome, problem: outcome.problem ?? request.problem }}
+    >
+      {children}
+      <Field
+        label="The plan, as YAML or JSON"
+        type="lines"
+        isCode
+        required
+        placeholder={EXAMPLE}
+        draft={[text, setText]}
+      />
+      <label>
+        Or take it from a file
+        <input
+          type="file"
+          accept=".yaml,.yml,.json"
+          onChange={({ currentTarget }) => void open(currentTarget.files?.[0])}
+        />
+      </label>
+      <p class="faint">
+        It loads whole or not at all. Paths start from the folder that the server was started in.
+      </p>
+    </PanelForm>
+  );
+}

@@ -1,0 +1,92 @@
+import type { ComponentProps, RenderableProps } from 'preact';
+import { Text } from '../parts/text.js';
+
+export type Draft = [text: string, setText: (text: string) => void];
+
+const INPUTS = {
+  text: { type: 'text' },
+  number: { type: 'number' },
+  time: { type: 'datetime-local' },
+} as const;
+
+interface FieldProps extends Pick<ComponentProps<'input'>, 'placeholder' | 'required'> {
+  label: string;
+  draft: Draft;
+  type?: keyof typeof INPUTS | 'lines';
+  /** A name or a command, which a phone must not correct. */
+  isCode?: boolean;
+}
+
+export function Field({ label, draft: [value, setValue], type = 'text', isCode, ...given }: FieldProps) {
+  const shared = {
+    ...given,
+    ...(isCode && ({ class: 'code', spellcheck: false, autocapitalize: 'off' } as const)),
+    value,
+    onInput: ({ currentTarget }: { currentTarget: { value: string } }) => setValue(currentTarget.value),
+  };
+  return (
+    <label>
+      {label}
+      {type === 'lines' ? (
+        <textarea {...shared} />
+      ) : (
+        <input {...shared} {...INPUTS[type]} autocomplete="off" />
+      )}
+    </label>
+  );
+}
+
+/** What came of a form. It is always there, so that a screen reader hears it change. */
+export function Outcome({ problem, success }: { problem?: string; success?: string }) {
+  const text = problem ?? success;
+  return (
+    <div role="status">
+      {text && (
+        <p class={problem ? 'callout red' : 'callout green'}>
+          <Text>{text}</Text>
+        </p>
+      )}
+    </div>
+  );
+}
+
+interface PanelFormProps {
+  submit: string;
+  isSending: boolean;
+  outcome: ComponentProps<typeof Outcome>;
+  onSubmit: () => void;
+}
+
+/** A form that fills a drawer. A dispatcher acts on it at once, so Enter alone, or a phone's Go, does not send it half done. */
+export function PanelForm({
+  submit,
+  isSending,
+  outcome,
+  onSubmit,
+  children,
+}: RenderableProps<PanelFormProps>) {
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        onSubmit();
+      }}
+      onKeyDown={(event) => {
+        const isSend = event.ctrlKey || event.metaKey;
+        if (event.key !== 'Enter' || !(isSend || event.target instanceof HTMLInputElement)) return;
+        event.preventDefault();
+        if (isSend && !event.repeat) event.currentTarget.requestSubmit();
+      }}
+    >
+      <div class="reading fields">{children}</div>
+      <footer>
+        <Outcome {...outcome} />
+        <div class="buttons">
+          <button class="primary" aria-disabled={isSending}>
+            {submit} <kbd aria-hidden="true">Ctrl ↵</kbd>
+          </button>
+        </div>
+      </footer>
+    </form>
+  );
+}

@@ -1,0 +1,254 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { git, newRepository } from '../board/repository.js';
+import { scratchFolder } from '../support/scratch.js';
+import { readAndPress, startDispatcher } from './board-support.js';
+import { dashboard, inChromium } from './browser.js';
+
+const soon = (look) => expect.poll(look, { timeout: 20_000 });
+
+/** The page of `dashboard`, with the board's own locators. */
+async function openBoard(...args) {
+  const rig = await dashboard(...args);
+  const { page, server } = rig;
+  const column = (state) => page.getByRole('region', { name: state, exact: true });
+  await page.goto(server.link);
+  return {
+    ...rig,
+    board: rig.hr.board(),
+    column,
+    card: (state, title) => column(state).getByRole('link', { name: title }),
+    link: (name) => page.getByRole('link', { name, exact: true }),
+    go: (address) => page.evaluate((hash) => (location.hash = hash), address),
+  };
+}
+
+inChromium(() => {
+  test('columns fit, put first what matters, and page; a board keeps its place and its progress', async () => {
+    const { hr, page, column, card, link, go, button, heading, section, accessible } = await openBoard();
+    const board = hr.board('docs');
+    await hr.board().add({ title: 'Elsewhere' });
+    const finish = async (title, how) => {
+      await board.add({ title, key: title, assignee: title });
+      await (await board.claim({ worker: 'me', assignee: title })).attempt[how]();
+    };
+    await finish('Accepted last', 'requestReview');
+    await finish('Done early', 'complete');
+    await board.load({ tasks: Array.from({ length: 30 }, (_, index) => ({ title: `Plain ${index}` })) });
+    await board.add({ title: 'Urgent', priority: 9, assignee: 'a-worker-with-a-very-long-name'.repeat(2) });
+    await board.add({ title: 'Later', at: new Date(Date.now() + 2 * 3_600_000 + 20_000) });
+    await go('#/board/docs');
+    await card('scheduled', /Later.*Until .*\(in 2h\)/).waitFor();
+    await soon(() => column('ready').locator('.card').first().textContent()).toContain('Urgent');
+    expect(await column('ready').locator('.card').count()).toBe(25);
+    await column('ready').getByRole('button', { name: 'Show more tasks' }).click();
+    await card('ready', 'Plain 29').waitFor();
+    await board.accept('Accepted last');
+    await soon(() => column('done').locator('.card').first().textContent()).toContain('Accepted last');
+
+    await page.getByText('2 of 34 done').waitFor();
+    await card('done', 'Done early').click();
+    await button('Archive').click();
+    await button('Archive the task').click();
+    await page.getByRole('dialog').getByText('archived', { exact: true }).waitFor();
+    await page.keyboard.press('Escape');
+    await board.cancel('Plain 0');
+    await button('Show 1 archived').click();
+    await card('archived', 'Done early').waitFor();
+    await card('cancelled', 'Plain 0').waitFor();
+    await page.getByText('2 of 33 done').waitFor();
+    const clipped = await page
+      .locator('.columns, .card, .card footer > *')
+      .evaluateAll((all) =>
+        all.filter((one) => one.scrollWidth > one.clientWidth).map((one) => one.textContent),
+      );
+    expect(clipped).toEqual([]);
+    await accessible();
+
+    await section('Inbox');
+    await section('Board');
+    await card('ready', 'Urgent').waitFor();
+    await go('#/board/dcos');
+    await heading('There is no such board');
+    await link('default').click();
+    await card('ready', 'Elsewhere').waitFor();
+  });
+
+  test('a plan is loaded on an empty store, steered by keyboard, and no double click cancels a task', async () => {
+    const { board, page, card, link, go, button, press, accessible } = await openBoard();
+    const stateOf = async (key) => (await board.get(key)).state;
+    const activate = async (control) => {
+      await control.waitFor();
+      await control.press('Enter');
+    };
+    await go('#/board');
+    await activate(link('Add tasks'));
+    await page.getByLabel('Title').fill('Half done');
+    await page.keyboard.press('Enter');
+    await activate(button('A plan'));
+    const plan = page.getByLabel('The plan');
+    await plan.fill('tasks:\n  - title: First\n  - { title: Second, after: Frist }');
+    await plan.press('Control+Enter');
+    await page.getByText('The plan, line 3: it comes after "Frist"').waitFor();
+    await plan.fill((await plan.inputValue()).replace('Frist', 'First'));
+    await plan.press('Control+Enter');
+    await page.getByText('Added 2 tasks.').waitFor();
+    await activate(button('One task'));
+    expect(await page.getByLabel('Title').inputValue()).toBe('Half done');
+    expect((await board.list()).map(({ title }) => title)).toEqual(['First', 'Second']);
+
+    await activate(page.getByText('More options'));
+    const options = {
+      Priority: '3',
+      Assignee: 'ann',
+      'Key, a name': 'half',
+      'Time limit': '5',
+      'Not before': '2099-01-02T03:04',
+    };
+    for (const [label, text] of Object.entries(options)) await page.getByLabel(label).fill(text);
+    await page.getByLabel('Works in').selectOption('An empty folder');
+    await page.getByLabel('Always send it to review').check();
+    await page.getByLabel('Time limit').press('Control+Enter');
+    await page.getByRole('status').filter({ hasText: 'timeLimit' }).waitFor();
+    await page.getByLabel('Time limit').fill('5m');
+    await page.keyboard.press('Control+Enter');
+    await page.getByText('Added "Half done".').waitFor();
+    expect(await board.get('half')).toMatchObject({
+      state: 'scheduled',
+      priority: 3,
+      assignee: 'ann',
+      review: true,
+      workspace: { type: 'scratch' },
+      standing: { until: new Date('2099-01-02T03:04').toISOString() },
+    });
+    await page.keyboard.press('Escape');
+
+    await activate(card('todo', 'Second'));
+    await page.getByLabel('A comment').fill('Mind the <b>gap</b>');
+    await activate(button('Comment'));
+    await page.getByRole('paragraph').filter({ hasText: 'Mind the <b>gap</b>' }).waitFor();
+    await activate(button('Details'));
+    await activate(button('Unlink First'));
+    await activate(button('Stop waiting for it'));
+    await soon(() => stateOf('Second')).toBe('ready');
+    await page.getByLabel('Make it wait for').selectOption({ label: 'Half done' });
+    await activate(button('Link'));
+    await page.getByRole('dialog').getByRole('link', { name: 'Half done' }).waitFor();
+    await activate(button('Block'));
+    await page.getByLabel('What it waits for').fill('The keys');
+    await accessible();
+    await activate(button('Block the task'));
+    await soon(async () => (await board.get('Second')).block?.reason).toBe('The keys');
+    await activate(button('Overview'));
+    await press('u', 'Unblock');
+    await page.getByRole('dialog').getByText('It waits for half (scheduled).').waitFor();
+
+    await activate(button('Details'));
+    await button('Cancel the task').click();
+    // By its place, since Playwright would wait until the button takes a press.
+    const { x, y } = await page.getByRole('button', { name: 'Cancel it for good' }).boundingBox();
+    await page.mouse.click(x + 10, y + 10);
+    await button('Cancel it for good').waitFor();
+    expect(await stateOf('Second')).toBe('todo');
+    await button('Cancel it for good').click();
+    await soon(() => stateOf('Second')).toBe('cancelled');
+  });
+
+  test('a transcript is live and can be stopped, and a dispatcher that is killed is missed', async () => {
+    const { board, home, page, card, go, button } = await openBoard({ phone: true });
+    const folder = scratchFolder();
+    const until = (name) => `while [ ! -e '${folder}/${name}' ] && [ -d '${folder}' ]; do sleep 0.05; done`;
+    const body = `run: seq 20000; ${until('speak')}; echo Next words; ${until('exit')}`;
+    await board.add({ key: 'a', title: 'Talk', body });
+    const dispatcher = startDispatcher({ home });
+    await go('#/board');
+    await card('running', 'Talk').tap();
+    const transcript = page.getByRole('region', { name: 'Transcript' });
+    await transcript.getByText(/19999\s+20000/).waitFor();
+    await button('Show earlier lines').tap();
+    await transcript.getByText(/^1\s+2\s+3\s/).waitFor();
+    await button('Show later lines').tap();
+    writeFileSync(join(folder, 'speak'), '');
+    await transcript.getByText('Next words').waitFor();
+
+    await button('Stop').tap();
+    await button('Stop the worker').tap();
+    await page.getByRole('dialog').getByText('It was stopped from the page.').waitFor();
+    await readAndPress(page, 'Unblock', 'tap');
+    await soon(async () => (await board.get('a')).attempt?.number).toBe(2);
+    await transcript.getByText('Next words').waitFor();
+
+    await dispatcher.kill();
+    await page.getByRole('dialog').getByText('its worker goes on unwatched').waitFor();
+    writeFileSync(join(folder, 'exit'), '');
+    await page
+      .getByRole('dialog')
+      .getByText(/its worker has exited.\s+Start "handraise work"/)
+      .waitFor();
+    await button('Close').tap();
+    await card('running', 'its worker has exited').waitFor();
+    const notice = page.getByText(/The dispatcher of 1 task is gone.*handraise work/);
+    await notice.waitFor();
+    startDispatcher({ home });
+    await card('review', 'Talk').waitFor();
+    await notice.waitFor({ state: 'detached' });
+  });
+
+  test('a review keeps its draft, shows comments, check and cost, and a merge says what is in its way', async () => {
+    const { board, page, link, go, button, accessible } = await openBoard();
+    const repository = newRepository();
+    const workspace = { worktree: repository };
+    const { id } = await board.add({
+      key: 'a',
+      title: 'Greet',
+      review: true,
+      check: 'echo 3 passed',
+      workspace,
+    });
+    async function handler(attempt, { cwd }) {
+      for (const name of ['greet.txt', 'other.txt']) writeFileSync(join(cwd, name), 'Hello\n');
+      await attempt.record({ usage: { costUsd: 0.42 } });
+    }
+    await board.work({ handler, drain: true });
+    const fact = (words) => page.getByRole('definition').filter({ hasText: words }).waitFor();
+    await go(`#/inbox/${id}`);
+    await fact('passed echo 3 passed');
+    await fact('$0.42');
+    await board.comment('a', 'Seen by Ann', { by: 'ann' });
+    await page.getByText('Seen by Ann').waitFor();
+    await button('Request changes').click();
+    await page.getByLabel('What should change').fill('Say more');
+
+    await link('Attempts and log').click();
+    await button('Attempts').click();
+    await page.getByRole('region', { name: 'Its check' }).getByText('3 passed').waitFor();
+    expect(await page.getByLabel('What should change').inputValue()).toBe('Say more');
+    await page.goBack();
+    await link('Attempts and log').waitFor();
+    expect(await page.getByLabel('What should change').inputValue()).toBe('Say more');
+    await button('Cancel').click();
+
+    await link('Attempts and log').click();
+    await page.getByRole('list', { name: 'Changed files' }).getByText('other.txt').waitFor();
+    await accessible();
+    const { folder } = board.workspaceOf(await board.get('a'));
+    writeFileSync(join(folder, 'greet.txt'), 'Unseen\n');
+    git(folder, 'commit', '--all', '-m', 'Later');
+    await readAndPress(page, 'Accept');
+    await button('Read them').click();
+    await fact(/not run.*the branch has moved since/);
+    expect((await board.get('a')).state).toBe('review');
+
+    writeFileSync(join(repository, 'greet.txt'), 'Mine\n');
+    git(repository, 'add', '.');
+    git(repository, 'commit', '-m', 'Mine');
+    await readAndPress(page, 'Accept, then merge');
+    await button('Merge 1 task into main').click();
+    await page.getByText(/"Greet" conflicts with main in greet.txt. On main, run "git merge/).waitFor();
+    git(repository, 'reset', '--hard', 'HEAD~');
+    await button('Merge 1 task into main').click();
+    await page.getByText('Merged 1 task into main.').waitFor();
+    expect(git(repository, 'show', 'main:greet.txt')).toBe('Unseen');
+  });
+});
