@@ -68,13 +68,15 @@ function NamedBoard({ board, names, task }: { board: string; names: string[]; ta
         <header>
           <h1>Board</h1>
           {names.some((name) => name !== board) && <BoardPicker names={names} current={board} />}
-          {names.length > 0 && <TaskSearchField />}
-          {exists && (
-            <a class="button primary add" href={boardHref(board, { add: 'task' })}>
-              <Icon name="add" />
-              Add tasks
-            </a>
-          )}
+          <div class="tools">
+            {names.length > 0 && <TaskSearchField />}
+            {exists && (
+              <a class="button primary" href={boardHref(board, { add: 'task' })}>
+                <Icon name="add" />
+                Add tasks
+              </a>
+            )}
+          </div>
         </header>
         {words ? (
           <FoundTasks words={words} />
