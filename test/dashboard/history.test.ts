@@ -29,6 +29,10 @@ inChromium(() => {
     expect(await page.getByRole('main').innerText()).not.toContain('It loops');
     await section('History');
     await page.getByText('3 found').waitFor();
+    await page.getByRole('link', { name: 'Clean up' }).press('Enter');
+    await page.locator('article :focus').waitFor();
+    await page.keyboard.press('Escape');
+    await page.locator('a:focus', { hasText: 'Clean up' }).waitFor();
 
     await hr.prune({ olderThan: 0, keepDecisions: true });
     await shows(call, 'This has been pruned.');

@@ -96,6 +96,8 @@ export function searchTests(openRuntime) {
       expect(await titles({ words }), words).toEqual([title]);
     for (const words of ['%%', '\u0002', '\ud83d', 'echo über', 'inputDigest'])
       expect(await titles({ words }), words).toEqual([]);
+    const most = Array.from({ length: 500 }, (_, n) => String.fromCharCode(0x4e00 + n)).join(' ');
+    expect(await titles({ words: most })).toEqual([]);
     await expect(titles({ words: 'x'.repeat(1001) })).rejects.toThrow('at most 1000');
   });
 
@@ -109,6 +111,9 @@ export function searchTests(openRuntime) {
     expect(await titles({})).toEqual(['ruled', 'finance', 'anybody']);
     for (const person of [fay, { by: 'sam' }, { by: 'eve' }])
       expect(await titles({}, person)).toEqual(['finance', 'anybody']);
+    const groups = Array.from({ length: 10_000 }, (_, n) => (n ? `team-${n}` : 'finance'));
+    expect(await titles({}, { by: 'lee', groups })).toEqual(['finance', 'anybody']);
+    expect(await titles({}, { by: 'lee', groups: groups.slice(1) })).toEqual(['anybody']);
     expect(await titles({}, { by: 'finance' })).toEqual(['anybody']);
     expect(await titles({ words: 'finance' }, { by: 'lee' })).toEqual([]);
   });

@@ -16,15 +16,18 @@ export interface Dialect {
   prefix: string;
   /** The function that gives the place of one text in another, or 0. */
   positionOf: 'instr' | 'strpos';
-  /** How many entries one statement looks at. Other reads wait for no more than that. */
-  entriesAtOnce: number;
+  /** The fewest entries that one statement looks at, which is more where a statement is a round trip. */
+  fewestAtOnce: number;
 }
 
 type Place = SearchQuery['before'];
 
+/** How long other reads wait behind one statement of a search. Entries differ a thousandfold in size. */
+const SLICE_MS = 8;
+
 const LATEST_FIRST = 'ORDER BY list DESC, at DESC, seq DESC';
 
-export function createSearch({ query, prefix, positionOf, entriesAtOnce }: Dialect): StoreSearch {
+export function createSearch({ query, prefix, positionOf, fewestAtOnce }: Dialect): StoreSearch {
   // With the list as part of the range, only the index can serve the order, whatever a planner knows of the table.
   const between = `FROM ${prefix}search_entries WHERE (list, at, seq) < ($1, $2, $3) AND (list, at, seq) >= ($1, $4, $5)`;
   const rangeOf = (list: string, from: Place, to: Place) => [list, from.at, from.seq, to.at, to.seq];
@@ -35,7 +38,7 @@ export function createSearch({ query, prefix, positionOf, entriesAtOnce }: Diale
     const conditions = wanted.map((some) => `(${some.map(has).join(' OR ') || 'false'})`);
     const itsActors = (column: string) => `(SELECT ${column} FROM ${prefix}actors WHERE created_seq = actor)`;
     return query<SearchMatch>(
-      `SELECT seq, at, ${itsActors('kind')} AS kind, ${itsActors('id')} AS id
+      `SELECT seq, at, tags, ${itsActors('kind')} AS kind, ${itsActors('id')} AS id
        ${[between, ...conditions].join(' AND ')} ${LATEST_FIRST} LIMIT $${values.push(limit)}`,
       values,
     );
@@ -55,9 +58,10 @@ export function createSearch({ query, prefix, positionOf, entriesAtOnce }: Diale
     async find(search) {
       const end = { at: search.since, seq: 0 };
       const found: SearchMatch[] = [];
-      for (let from = search.before; ; await nextTurn()) {
+      for (let from = search.before, atOnce = fewestAtOnce; ; await nextTurn()) {
+        const start = performance.now();
         const [edge] = await query<Place>(
-          `SELECT at, seq ${between} ${LATEST_FIRST} LIMIT 1 OFFSET ${entriesAtOnce - 1}`,
+          `SELECT at, seq ${between} ${LATEST_FIRST} LIMIT 1 OFFSET ${atOnce - 1}`,
           rangeOf(search.list, from, end),
         );
         found.push(
@@ -65,6 +69,8 @@ export function createSearch({ query, prefix, positionOf, entriesAtOnce }: Diale
         );
         if (!edge || found.length === search.limit) return found;
         from = edge;
+        const growth = Math.min(2, SLICE_MS / (performance.now() - start));
+        atOnce = Math.max(fewestAtOnce, Math.round(atOnce * growth));
       }
     },
   };

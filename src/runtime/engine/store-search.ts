@@ -62,7 +62,4 @@ export interface SearchQuery {
 }
 
 /** @internal The name is its actor's. */
-export interface SearchMatch extends ActorName {
-  seq: number;
-  at: number;
-}
+export interface SearchMatch extends ActorName, Pick<SearchEntry, 'seq' | 'at' | 'tags'> {}

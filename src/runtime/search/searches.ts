@@ -1,9 +1,11 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as z from 'zod';
 import { nameArgument, parseArgument } from '../../base/arguments.js';
 import { isoTime, type IsoTime } from '../../base/format-time.js';
 import { taskKind } from '../board/task-kind.js';
 import { Seen, viewTask, type Task } from '../board/task-view.js';
 import type { Context } from '../context.js';
+import type { ActorReader } from '../engine/actor-reader.js';
 import { toEvent, type JournalEvent } from '../engine/events.js';
 import type { SearchMatch, SearchQuery, Sought, StoreSearch } from '../engine/store-search.js';
 import { audiencesOf, isVisibleTo, type Member } from '../prompts/audience.js';
@@ -14,7 +16,7 @@ import { currentPrompts } from '../prompts/prompts.js';
 import { HISTORY, tags, TASKS } from './entries.js';
 import { Indexer } from './indexer.js';
 import { cursorAt, placeOf, viewEach, type Page, type PageRequest } from './paging.js';
-import { wordsArgument, wordsIn } from './words.js';
+import { tagsIn, wordsArgument, wordsIn } from './words.js';
 
 /** A decision must meet every condition that is given. Names are matched whole, and all in any case. */
 export interface HistoryFilter {
@@ -47,6 +49,13 @@ const historyFilter = z.strictObject({
 
 const ALL_TIME = { fromMs: -Infinity, toMs: Infinity };
 
+/** Each may bring an input of megabytes, whose digest is checked while other requests wait. */
+const VIEWS_AT_ONCE = 10;
+
+/** The store tries each on every entry. For a person in more groups, it is quicker to sift its matches here. */
+const MOST_VIEWERS_IN_QUERY = 20;
+const SIFTED_AT_ONCE = 1000;
+
 /** A shorter word would begin some id by chance. */
 const START_OF_ID = /^[A-Z\d]{4,}$/;
 
@@ -77,7 +86,6 @@ export class Searches {
     const wanted = [
       ...named.flatMap((tag) => (tag ? [[inTags(tag)]] : [])),
       ...wordsIn(words).map(waysToMatch),
-      ...(person ? [audiencesOf(person).map(tags.viewer).map(inTags)] : []),
     ];
     const reader = await currentPrompts(engine);
 
@@ -91,8 +99,9 @@ export class Searches {
       if (!prompt || (person && !isVisibleTo(prompt.snapshot, person))) return undefined;
       return { at: isoTime(at), prompt: await viewPrompt(reader, prompt) };
     };
-    const found = await this.#find({ list: HISTORY, wanted }, period, page);
-    return { ...found, items: await viewEach(reader, found.items, viewOf) };
+    const viewers = person && audiencesOf(person).map(tags.viewer);
+    const found = await this.#find({ list: HISTORY, wanted, viewers }, period, page);
+    return { ...found, items: await viewInTurns(reader, found.items, viewOf) };
   }
 
   async tasks(words: string, page: PageRequest): Promise<Found<Task>> {
@@ -107,18 +116,18 @@ export class Searches {
       const task = await reader.get(taskKind, id);
       return task && viewTask(reader, task, seen);
     };
-    return { ...found, items: await viewEach(reader, found.items, viewOf) };
+    return { ...found, items: await viewInTurns(reader, found.items, viewOf) };
   }
 
   async #find(
-    query: Pick<SearchQuery, 'list' | 'wanted'>,
+    { viewers, ...query }: Pick<SearchQuery, 'list' | 'wanted'> & { viewers?: string[] },
     { fromMs, toMs }: typeof ALL_TIME,
     { cursor, limit }: PageRequest,
   ): Promise<Found<SearchMatch>> {
     const after = placeOf(cursor);
     const end = { at: Math.min(Math.ceil(toMs), Number.MAX_SAFE_INTEGER), seq: 0 };
     const searched = await this.#indexer.catchUp();
-    const matches = await this.#search.find({
+    const matches = await this.#matches(viewers, {
       ...query,
       since: Math.max(Math.ceil(fromMs), Number.MIN_SAFE_INTEGER),
       before: after && after.value < end.at ? { at: after.value, seq: after.seq } : end,
@@ -131,4 +140,31 @@ export class Searches {
       searched,
     };
   }
+
+  /** With `viewers`, only the entries that have one of those tags. */
+  async #matches(viewers: string[] | undefined, query: SearchQuery): Promise<SearchMatch[]> {
+    if (!viewers) return this.#search.find(query);
+    if (viewers.length <= MOST_VIEWERS_IN_QUERY)
+      return this.#search.find({ ...query, wanted: [...query.wanted, viewers.map(inTags)] });
+    const theirs = new Set(viewers);
+    const found: SearchMatch[] = [];
+    for (let { before } = query; ; await nextTurn()) {
+      const some = await this.#search.find({ ...query, before, limit: SIFTED_AT_ONCE });
+      found.push(...some.filter((match) => tagsIn(match.tags).some((tag) => theirs.has(tag))));
+      const last = some[SIFTED_AT_ONCE - 1];
+      if (!last || found.length >= query.limit) return found.slice(0, query.limit);
+      before = last;
+    }
+  }
+}
+
+async function viewInTurns<View>(
+  reader: ActorReader,
+  matches: SearchMatch[],
+  viewOf: (match: SearchMatch) => Promise<View | undefined>,
+): Promise<View[]> {
+  const views: View[] = [];
+  for (let start = 0; start < matches.length; start += VIEWS_AT_ONCE, await nextTurn())
+    views.push(...(await viewEach(reader, matches.slice(start, start + VIEWS_AT_ONCE), viewOf)));
+  return views;
 }

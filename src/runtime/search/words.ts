@@ -42,3 +42,5 @@ export function wordsOf(...values: unknown[]): string {
 
 /** JSON has no line break of its own, so no name can pass for another tag, or for a part of one. */
 export const tagOf = (what: string, name: string): string => `\n${what}${JSON.stringify(name)}`;
+
+export const tagsIn = (joined: string): string[] => joined.split(/(?=\n)/);

@@ -3,7 +3,7 @@ import { createSearch } from '../search.js';
 import type { Query } from './connection.js';
 
 export const postgresSearch = (query: Query, schema: string): StoreSearch =>
-  createSearch({ query, prefix: `"${schema}".`, positionOf: 'strpos', entriesAtOnce: 10_000 });
+  createSearch({ query, prefix: `"${schema}".`, positionOf: 'strpos', fewestAtOnce: 5000 });
 
 /** The caller holds the lock, and commits. */
 export async function writeIndexing(

@@ -11,7 +11,7 @@ export function sqliteSearch(connection: Connection): StoreSearch {
     },
     prefix: '',
     positionOf: 'instr',
-    entriesAtOnce: 5000,
+    fewestAtOnce: 200,
   });
 }
 

@@ -1,3 +1,4 @@
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { InboxItem } from '../../../index.js';
 import type { EndedItem as Ended } from '../../view/ended-item.js';
 import type { ItemDetail } from '../../view/inbox-item.js';
@@ -13,17 +14,21 @@ import { LocalTime } from '../parts/time.js';
 import { hrefOf } from '../route.js';
 
 /** An item with all that came of it, and nothing to answer. */
-export function EndedItem({ id }: { id: string }) {
+export function EndedItem({ id, takesFocus }: { id: string; takesFocus?: boolean }) {
   const { value, refusal } = useLive(() => read<Ended>('view/ended', { id }), {
     topics: [topics.actor('prompt', id), topics.actor('task', id)],
     // A person hears only of what is in their inbox.
     everyMs: useValue(signedIn) && UNANNOUNCED_MS,
   });
+  const reading = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    if (takesFocus) reading.current?.focus();
+  }, [value === undefined]);
   if (!value || refusal) return <Missing refusal={refusal} />;
   const { title, detail, story, earlier } = value;
   return (
     <article class="item ended" aria-label="The selected item">
-      <div class="reading" tabIndex={0}>
+      <div class="reading" ref={reading} tabIndex={0}>
         {detail?.row && (
           <p class="callout amber">
             This waits in the inbox. <a href={hrefOf('inbox', id)}>Answer it there</a>

@@ -1,10 +1,11 @@
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { PastRow } from '../../view/past.js';
 import { useValue } from '../live/store.js';
 import { Badge } from '../parts/badge.js';
 import { Icon } from '../parts/icon.js';
 import { Text } from '../parts/text.js';
 import { LocalTime } from '../parts/time.js';
+import { isInField, useKeys } from '../parts/use-keys.js';
 import { hrefOf, query, withQuery } from '../route.js';
 import { AddressField } from './address-field.js';
 import { EndedItem } from './ended-item.js';
@@ -26,6 +27,13 @@ export function History({ selected }: { selected?: string }) {
   };
   const search = useSearch<PastRow>('view/past', filter);
   const isFiltered = Object.values(filter).some(Boolean);
+  const listHref = withQuery(hrefOf('history'), parameters);
+  useKeys((event) => {
+    const closes = event.key === 'Escape' && selected !== undefined && !isInField(event);
+    if (closes) location.hash = listHref;
+    return closes;
+  });
+  useFocusBack(selected);
   return (
     <div class={selected === undefined ? 'past' : 'past has-past-item'}>
       <div class="past-list">
@@ -51,15 +59,24 @@ export function History({ selected }: { selected?: string }) {
       </div>
       {selected !== undefined && (
         <div class="pane">
-          <a class="back" href={withQuery(hrefOf('history'), parameters)}>
+          <a class="back" href={listHref}>
             <Icon name="back" />
             History
           </a>
-          <EndedItem key={selected} id={selected} />
+          <EndedItem key={selected} id={selected} takesFocus />
         </div>
       )}
     </div>
   );
+}
+
+/** Once the item closes, the keyboard is back on the row that opened it. */
+function useFocusBack(selected: string | undefined): void {
+  const opener = useRef<Element | null>(null);
+  useLayoutEffect(() => {
+    if (selected !== undefined) opener.current = document.activeElement;
+    else if (opener.current instanceof HTMLElement) opener.current.focus();
+  }, [selected]);
 }
 
 /** A day is one of this device's. Anything else that `handraise audit` takes, such as `7d`, goes on as it is. */

@@ -7,7 +7,9 @@ import { usePages, type Paged } from '../live/use-pages.js';
 import { More } from '../parts/more.js';
 import { Text } from '../parts/text.js';
 
-export type Search<T> = Paged<T> & Pick<Found<T>, 'searched'>;
+const WHILE_INDEXING_MS = 1000;
+
+type Search<T> = Paged<T> & Pick<Found<T>, 'searched'>;
 
 export function useSearch<T>(path: string, filter: Record<string, string | undefined>): Search<T> {
   const [searched, setSearched] = useState<number>();
@@ -16,9 +18,10 @@ export function useSearch<T>(path: string, filter: Record<string, string | undef
     setSearched(found.searched);
     return found;
   };
+  const everyMs = searched === undefined ? UNANNOUNCED_MS : WHILE_INDEXING_MS;
   // It follows no topic, since on a busy store that would be several searches a second.
   return {
-    ...usePages(load, { topics: [], inputs: [JSON.stringify(filter)], everyMs: UNANNOUNCED_MS }),
+    ...usePages(load, { topics: [], inputs: [JSON.stringify(filter)], everyMs }),
     searched,
   };
 }
