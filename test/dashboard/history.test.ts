@@ -7,7 +7,7 @@ inChromium(() => {
     findPastCall(await dashboard({ phone: true })));
 
   test("an item's link goes on working after it ends, for those who may see it, and says when it is pruned", async () => {
-    const { hr, page, server, section, accessible } = await dashboard();
+    const { hr, page, server, heading, section, accessible } = await dashboard();
     const { call, refund, task } = await decideSome(hr);
     const shows = async (id, words) => {
       await page.goto(`${server.localUrl}/#/inbox/${id}`);
@@ -15,6 +15,7 @@ inChromium(() => {
     };
     const story = () => page.getByRole('list', { name: 'What happened' }).innerText();
     await page.goto(server.link);
+    await heading('Nobody needs you');
     await shows(refund, 'denied, as finance, via library: Paid already.');
     await shows(task, 'It loops behind a proxy.');
     expect(await story()).toMatch(
@@ -40,5 +41,20 @@ inChromium(() => {
     await hr.prune({ olderThan: 0 });
     await page.reload();
     await page.getByText('it has since been pruned').waitFor();
+  });
+
+  test('the boards are searched by keyboard, a page at a time', async () => {
+    const { hr, page, server, button, heading, section, accessible } = await dashboard();
+    await hr.board('api').add({ title: 'The oldest', body: 'Überall.' });
+    await Promise.all(Array.from({ length: 50 }, (_, n) => hr.board().add({ title: `Über ${n}` })));
+    await page.goto(server.link);
+    await section('Board');
+    await page.getByRole('searchbox', { name: 'Search all boards' }).pressSequentially('über');
+    await page.getByText('There are more.').waitFor();
+    await accessible();
+    await button('Show more tasks').press('Enter');
+    await page.getByRole('link', { name: 'The oldest' }).press('Enter');
+    await heading('The oldest');
+    expect(page.url()).toMatch(/#\/board\/api\/\w+\?find=/);
   });
 });

@@ -54,5 +54,5 @@ function standingOf({ items, hasMore, searched }: Search<unknown>, none: string)
   if (searched !== undefined)
     return `Some may be missing: ${Math.floor(100 * searched)}% of the store has been read for searching so far.`;
   if (items.length === 0) return none;
-  return `${hasMore ? `The newest ${items.length}` : items.length} found${hasMore ? '. There are more.' : ', newest first.'}`;
+  return hasMore ? `These are the newest ${items.length}. There are more.` : `${items.length} found.`;
 }
