@@ -25,10 +25,10 @@ test.each(Object.keys(ITEMS))('typed sentences answer no %s, and do not quit', a
     await type(inbox, keys);
     if (index % 2) await inbox.press('\r');
     await inbox.clock.advance(PAUSE_MS + ARMING_MS);
-    expect(await history(inbox.hr), text).toEqual(before);
-    expect(inbox.text(), text).toContain('q quit');
+    expect(await history(inbox.hr), `After "${text}"`).toEqual(before);
+    expect(inbox.text(), `After "${text}"`).toContain('q quit');
   }
-  expect(await Promise.race([inbox.ended, 'open'])).toBe('open');
+  expect(await Promise.race([inbox.ended, Promise.resolve('open')])).toBe('open');
 });
 
 test('a sentence that is typed at a free question is its reply, from its first letter', async () => {

@@ -57,7 +57,10 @@ inChromium(() => {
 
   test('a phone has room to read and Deny in reach, and offers another try only where it can run', async () => {
     const { hr, page, server, row, heading } = await dashboard({ phone: true });
-    const choices = [...'ABCDEF'].map((name) => `${name}: ${'move the orders over in batches, '.repeat(3)}`);
+    const choices = Array.from(
+      'ABCDEF',
+      (name) => `${name}: ${'move the orders over in batches, '.repeat(3)}`,
+    );
     const id = await ask(hr, { title: 'Which plan?', choices });
     await page.goto(server.link);
     await row('Which plan?').tap();
