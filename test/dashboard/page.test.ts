@@ -140,7 +140,7 @@ inChromium(() => {
     onTestFinished(() => (stop.abort(), working));
     await page.getByRole('link', { name: 'Board' }).click();
     await page.getByRole('region', { name: 'running' }).getByText(markup).click();
-    expect(await page.getByRole('region', { name: 'Output' }).textContent()).toBe(`${markup}\\x1b[2J`);
+    expect(await page.getByRole('region', { name: 'Transcript' }).textContent()).toBe(`${markup}\\x1b[2J`);
     await page.getByText(/^[1-9]\d* MiB$/).waitFor();
     expect(await page.locator('#planted').count()).toBe(0);
   });

@@ -19,10 +19,13 @@ async function stillPage(device = {}) {
   await page.getByText('Nobody needs you').waitFor();
   await page.clock.pauseAt((await page.evaluate('Date.now()')) + 5000);
   const pass = (ms) => page.clock.runFor(ms);
-  /** Lets time pass until it is there. */
+  /** Lets time pass until it is there, in steps too short to arm what comes with it. */
   const until = (locator) =>
     expect
-      .poll(async () => (await pass(ARMING_MS), locator.count()), { timeout: 20_000, interval: 0 })
+      .poll(async () => (await locator.count()) || (await pass(ARMING_MS / 2 - 1), 0), {
+        timeout: 30_000,
+        interval: 0,
+      })
       .toBeGreaterThan(0);
   const opens = async (title) => {
     await until(desk.row(title));
@@ -146,7 +149,7 @@ inChromium(() => {
     await until(button('Revoke'));
     const revoke = await middleOf(button('Revoke').first());
     await hr.grants.revoke((await hr.grants.list())[0].id);
-    await page.getByRole('heading', { name: 'first' }).waitFor({ state: 'detached' });
+    await until(page.locator('.grant').first().getByText('second'));
     await page.touchscreen.tap(...revoke);
 
     const { turn } = await hr.conch().acquire('narrator');
@@ -155,7 +158,7 @@ inChromium(() => {
     await until(button('End the turn'));
     const endTurn = await middleOf(button('End the turn'));
     await turn.release();
-    await page.getByText('is about to speak').waitFor();
+    await until(page.getByText('is about to speak'));
     await page.touchscreen.tap(...endTurn);
     await page.getByText('Too late: that had just changed').waitFor();
     expect(sent).toEqual([]);
@@ -176,9 +179,9 @@ inChromium(() => {
     await until(page.getByText('singer'));
     await until(button('End the turn'));
     await page.touchscreen.tap(...endTurn);
-    await page.locator('.holder').getByText('singer').waitFor();
+    await until(page.locator('.holder').getByText('singer'));
     await page.touchscreen.tap(...endTurn);
-    await page.getByText('Ended the turn of poet').waitFor();
+    expect(await page.getByText('that had just changed').count()).toBe(0);
     expect(sent).toEqual(['bump', 'bump']);
   });
 

@@ -1,14 +1,14 @@
 import type { ComponentProps } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { ARMING_MS, PAUSE_MS } from '../../../text/keystrokes.js';
+import { ARMING_MS } from '../../../text/keystrokes.js';
 import { notice, perform, type Action } from '../action.js';
 import { connection, useValue } from '../live/store.js';
 import { useShifts } from './shifts.js';
 
 export interface Arming {
   isArmed: boolean;
-  /** It was armed for something else a moment ago, which is what a press now was meant for. */
-  hasChanged: boolean;
+  /** What it was last armed for, and so what an early press was meant for. */
+  meantFor?: string;
   startOver: () => void;
 }
 
@@ -30,7 +30,7 @@ export function useArming(subject: string): Arming {
   }, [subject, round, isLive]);
   return {
     isArmed: isLive && armed?.subject === subject && armed.round === round,
-    hasChanged: armed !== undefined && armed.subject !== subject,
+    meantFor: armed?.subject,
     startOver,
   };
 }
@@ -84,15 +84,15 @@ export function ArmedButton({ arming, isOff, onPress, onRefused, ...button }: Ar
 /** An armed button by itself. `subject` must change whenever it would act on something else. */
 export function SafeButton({ subject, onPress, ...button }: ButtonProps & { subject: string }) {
   const arming = useArming(subject);
-  const pressedAt = useRef(-Infinity);
+  const pressedFor = useRef<string>(undefined);
   const press = () => {
-    pressedAt.current = performance.now();
+    pressedFor.current = subject;
     onPress();
   };
   const onRefused = () => {
     // The second half of a double tap meets the change that the first has made, and that one was done.
-    const isEcho = performance.now() - pressedAt.current < PAUSE_MS;
-    if (arming.hasChanged && !button.isOff && !isEcho)
+    const hasMissed = ![undefined, subject, pressedFor.current].includes(arming.meantFor);
+    if (hasMissed && !button.isOff)
       notice.set({ isGood: false, text: 'Too late: that had just changed, so nothing was done.' });
   };
   return <ArmedButton {...button} arming={arming} onPress={press} onRefused={onRefused} />;
