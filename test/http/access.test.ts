@@ -26,6 +26,7 @@ const PERSON_MAY = [
     (path) => `GET /api/${path}`,
   ),
   ...['approve', 'deny', 'reply', 'settle'].map((verb) => `POST /api/prompts/:id/${verb}`),
+  'GET /api/view/grants',
   'POST /api/grants/:id/revoke',
   'GET /api/boards/:board/tasks/:id/diff',
   ...['comment', 'unblock', 'accept', 'request-changes'].map(
