@@ -17,7 +17,7 @@ const source = (n: number) =>
   );
 
 /** As a coding agent's: four in five are commands, and the rest are edits of 1 kB. */
-const callNumber = (n: number) =>
+const callNumber = (n: number): { tool: string; input: Record<string, string> } =>
   n % 5
     ? {
         tool: 'Bash',

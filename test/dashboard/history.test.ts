@@ -3,8 +3,11 @@ import { dashboard, inChromium } from './browser.js';
 import { decideSome, findPastCall } from './history.js';
 
 inChromium(() => {
-  test('a past call is found by a piece of its command, on a phone', async () =>
-    findPastCall(await dashboard({ phone: true })));
+  test('a past call is found by a piece of its command, on a phone', async () => {
+    const desk = await dashboard({ phone: true });
+    await findPastCall(desk);
+    expect(desk.page.url()).toMatch(/#\/history$/);
+  });
 
   test("an item's link goes on working after it ends, for those who may see it, and says when it is pruned", async () => {
     const { hr, page, server, heading, section, accessible } = await dashboard();

@@ -3,5 +3,7 @@ import { openRuntime } from '../support/runtime.js';
 import { listTests } from './lists.js';
 import { searchTests } from './searches.js';
 
-describe('lists', () => listTests(openRuntime));
-describe('searches', () => searchTests(openRuntime));
+describe('on SQLite', () => {
+  listTests(openRuntime);
+  searchTests(openRuntime);
+});

@@ -93,9 +93,9 @@ export function searchTests(openRuntime) {
       'c/hosts': 'long',
     };
     for (const [words, title] of Object.entries(wanted))
-      expect(await titles({ words }), words).toEqual([title]);
+      expect([words, await titles({ words })]).toEqual([words, [title]]);
     for (const words of ['%%', '\u0002', '\ud83d', 'echo über', 'inputDigest'])
-      expect(await titles({ words }), words).toEqual([]);
+      expect([words, await titles({ words })]).toEqual([words, []]);
     const most = Array.from({ length: 500 }, (_, n) => String.fromCharCode(0x4e00 + n)).join(' ');
     expect(await titles({ words: most })).toEqual([]);
     await expect(titles({ words: 'x'.repeat(1001) })).rejects.toThrow('at most 1000');

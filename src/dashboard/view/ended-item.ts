@@ -14,7 +14,7 @@ export interface EndedItem {
   earlier: number;
 }
 
-export interface StoryLine {
+interface StoryLine {
   at: string;
   by?: string;
   text: string;
