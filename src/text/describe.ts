@@ -12,7 +12,16 @@ const COMMAND_IN_HEADING = 60;
 export function summaryOf(prompt: Prompt): string {
   const choices = prompt.choices && `[${prompt.choices.join(' | ')}]`;
   const title = ownTitleOf(prompt);
-  return [title && oneLine(title), choices ?? callOf(prompt)].filter(Boolean).join(' · ');
+  const words = wordsOfTurn(prompt);
+  return [title && oneLine(title), choices ?? (words ? oneLine(words) : callOf(prompt))]
+    .filter(Boolean)
+    .join(' · ');
+}
+
+/** What an agent last said, for the question that holds its turn while the human is away. It is prose, and no call. */
+export function wordsOfTurn({ kind, input }: Prompt): string | undefined {
+  const { lastWords, ...rest } = kind === 'question' && isRecord(input) ? input : {};
+  return typeof lastWords === 'string' && Object.keys(rest).length === 0 ? lastWords : undefined;
 }
 
 /** Prose for a row of a list. */

@@ -3,6 +3,7 @@ import { plainProse, visible, visiblePieces } from '../../src/base/visible.js';
 import { wrap } from '../../src/cli/output/columns.js';
 import { paint } from '../../src/cli/output/print.js';
 import { promptDetail } from '../../src/cli/prompts/detail.js';
+import { rowOf } from '../../src/dashboard/view/inbox-item.js';
 import { ownTitleOf, summaryOf } from '../../src/text/describe.js';
 import { causeOfBlock, gistOfSummary, nextStepOf } from '../../src/text/describe-task.js';
 import { withoutEscapes } from '../../src/text/program-output.js';
@@ -61,6 +62,24 @@ test('in a terminal, a list and a script keep their lines, each behind a mark', 
       .slice(1)
       .map((line) => paint(line, false)),
   ).toEqual(['Ship it?', '│ - a', '│   - b', '', "  $ sh -c 'make", "  > make test'"]);
+});
+
+test("a held turn shows the agent's words as words", async () => {
+  const { hr, session } = await openRuntime();
+  const { id } = await session.questionAbout(
+    { lastWords: 'It is done.\nShall I push?' },
+    { title: 'Reply', wait: 0 },
+  );
+  const prompt = await hr.prompts.get(id);
+  expect([rowOf(prompt).gist, summaryOf(prompt)]).toEqual([
+    'It is done. Shall I push?',
+    'Reply · It is done. Shall I push?',
+  ]);
+  expect(
+    promptDetail(prompt, 80)
+      .slice(-2)
+      .map((line) => paint(line, false)),
+  ).toEqual(['  │ It is done.', '  │ Shall I push?']);
 });
 
 test('output loses its colours and redrawing, and none of its words', () => {

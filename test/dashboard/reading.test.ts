@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { open } from '../../src/index.js';
-import { sh, withBoard } from '../board/support.js';
+import { pausedSinceYesterday, sh, withBoard } from '../board/support.js';
 import { dashboard, inChromium } from './browser.js';
 
 /** The left edge of where a text first stands in an element. */
@@ -48,6 +48,10 @@ inChromium(() => {
     await show(await session.raise({ title: 'Which?\n- one\n  - inner\n- two' }), 'Which?');
     expect(await page.locator('.asked').innerText()).toBe('- one\n  - inner\n- two');
 
+    const lastWords = 'The cart is done.\nShall I push?';
+    await show(await session.questionAbout({ lastWords }, { title: 'Reply', wait: 0 }), 'Reply');
+    expect(await page.locator('.item .callout').innerText()).toBe(lastWords);
+
     const title = 'Ship\u00a0it 👩‍💻 می‌خواهم';
     const input = { command: 'cp אב גד a\u00a0b\u202e', note: 'הו זח' };
     const mixed = await session.raise({ title, tool: 'Bash', input });
@@ -91,6 +95,11 @@ inChromium(() => {
     expect(await colourOf('green')).not.toBe(await colourOf('All done.'));
     // Among its rules is the contrast of the black on black.
     await accessible();
+
+    const until = await pausedSinceYesterday(home);
+    await row('usage limit').click();
+    const ends = page.locator(`.byline time[datetime="${until}"]`);
+    expect(await ends.innerText()).toMatch(/^\w{3} \d+, 2099, [\d:]+\s[AP]M \(in \d+d/);
 
     const strict = await open({ home, config: { board: { failures: 1, recoveries: 0 } } });
     const failing = strict.board('strict');

@@ -3,7 +3,15 @@ import type { TaskName } from '../../internal.js';
 import { partsOf, rowsOfField, type CallPart } from '../../text/call-parts.js';
 import { anotherTryText } from '../../text/another-try.js';
 import { approversText } from '../../text/approvers.js';
-import { argvOf, askerOf, notRunText, ownTitleOf, stuckOf, type Call } from '../../text/describe.js';
+import {
+  argvOf,
+  askerOf,
+  notRunText,
+  ownTitleOf,
+  stuckOf,
+  wordsOfTurn,
+  type Call,
+} from '../../text/describe.js';
 import { gistOf } from '../../text/describe-task.js';
 import { lineDiff, type DiffLine } from '../../text/line-diff.js';
 import { wrap, wrapWords } from '../output/columns.js';
@@ -29,7 +37,11 @@ export function promptDetail(prompt: ShownPrompt, width: number): Line[] {
     label(state === 'pending' ? ' asks' : ' asked'),
     ...(tool === undefined ? [] : [label(' to use '), { text: tool, tone: 'cyan' } as const]),
   ];
-  const exact = [...inputLines(prompt), ...choices.map((choice, index) => [label(`${index + 1}  `), choice])];
+  const words = wordsOfTurn(prompt);
+  const exact = [
+    ...(words ? proseLines(words.split(/\r?\n/), width - INDENT.length) : inputLines(prompt)),
+    ...choices.map((choice, index) => [label(`${index + 1}  `), choice]),
+  ];
 
   return [
     ...(state === 'unknown'
@@ -57,14 +69,15 @@ export function promptDetail(prompt: ShownPrompt, width: number): Line[] {
   ];
 }
 
-/** Each line after the first is marked, so that none can pass for one of ours. */
 function titleLines(title: string, width: number): Line[] {
   const [first = '', ...rest] = title.split('\n');
+  return [...wrapWords(first, width, 'bold'), ...proseLines(rest, width)];
+}
+
+/** Each row is marked, so that none can pass for one of ours. */
+function proseLines(lines: string[], width: number): Line[] {
   const margin = label('│ ');
-  return [
-    ...wrapWords(first, width, 'bold'),
-    ...rest.flatMap((line) => wrapWords(line, width - margin.text.length)).map((row) => [margin, ...row]),
-  ];
+  return lines.flatMap((line) => wrapWords(line, width - margin.text.length)).map((row) => [margin, ...row]);
 }
 
 function inputLines(call: Call): Line[] {

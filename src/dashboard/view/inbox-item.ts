@@ -10,7 +10,16 @@ import {
   type TaskName,
 } from '../../internal.js';
 import { partsOf } from '../../text/call-parts.js';
-import { argvOf, askerOf, callOf, excerpt, headingOf, isRecord, ownTitleOf } from '../../text/describe.js';
+import {
+  argvOf,
+  askerOf,
+  callOf,
+  excerpt,
+  headingOf,
+  isRecord,
+  ownTitleOf,
+  wordsOfTurn,
+} from '../../text/describe.js';
 import { gistOf, gistOfTask, questionOf, sourceOf } from '../../text/describe-task.js';
 import { changesOf, type CheckReport, type TaskChangesView } from './task-views.js';
 
@@ -115,10 +124,11 @@ export function wordsOf(item: InboxItem): Pick<InboxRow, 'source' | 'title' | 'g
       gist: gistOfTask(item),
     };
   const { heading, rest } = headingOf(item);
+  const words = wordsOfTurn(item);
   return {
     source: askerOf(item),
     title: heading,
-    gist: item.choices?.join(' · ') ?? (gistOfCall(item) || gistOf(rest)),
+    gist: item.choices?.join(' · ') ?? (words ? gistOf(words) : gistOfCall(item) || gistOf(rest)),
   };
 }
 

@@ -1,5 +1,5 @@
 import type { Prompt, Task } from '../../../index.js';
-import { argvOf, headingOf, notRunText, ownTitleOf, stuckOf } from '../../../text/describe.js';
+import { argvOf, headingOf, notRunText, ownTitleOf, stuckOf, wordsOfTurn } from '../../../text/describe.js';
 import type { ItemDetail } from '../../view/inbox-item.js';
 import { Comments, Workspace } from '../board/task-parts.js';
 import { TaskWork } from '../board/task-work.js';
@@ -50,6 +50,7 @@ function PromptItem({ prompt, forTask }: { prompt: Prompt } & Pick<ItemDetail, '
   const stuck = state === 'pending' ? stuckOf(prompt) : undefined;
   const notRun = notRunText(prompt);
   const { heading, rest } = headingOf(prompt);
+  const words = wordsOfTurn(prompt);
   const isCommand = argvOf(prompt) && !ownTitleOf(prompt);
   return (
     <>
@@ -94,7 +95,7 @@ function PromptItem({ prompt, forTask }: { prompt: Prompt } & Pick<ItemDetail, '
           {stuck.advice} {!person && <a href={hrefOf('actors', stuck.kind, stuck.id)}>See the actor</a>}
         </p>
       )}
-      <CallView tool={tool} input={input} />
+      {words ? <Prose class="callout grey">{words}</Prose> : <CallView tool={tool} input={input} />}
       {requestedInput !== undefined && (
         <>
           <h2>That is an edit. The request was</h2>
