@@ -2,8 +2,6 @@ import { argvOf, isRecord, type Call } from './describe.js';
 import { filesOfPatch, hunksOf, type FileDiff } from './patch.js';
 import { shellLines } from './shell-line.js';
 
-export type { DiffLine } from './line-diff.js';
-
 export type CallPart =
   | { type: 'command'; line: string }
   | { type: 'diff'; path: string; heading: string; before: string; after: string }

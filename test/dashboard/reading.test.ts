@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { open } from '../../src/index.js';
 import { pausedSinceYesterday, sh, withBoard } from '../board/support.js';
-import { dashboard, inChromium } from './browser.js';
+import { dashboard, inChromium, newPage } from './browser.js';
 
 /** The left edge of where a text first stands in an element. */
 const leftOf = (locator, text) =>
@@ -76,6 +76,14 @@ inChromium(() => {
     await row('Tidy the logs').click();
     const link = page.getByRole('article').getByRole('link', { name: 'Tidy the logs' });
     expect(await link.getAttribute('href')).toBe(`#/board/default/${asking.id}`);
+
+    // A person may not look at a task that is running.
+    const { token } = await hr.people.add('fay');
+    const theirs = await newPage();
+    await theirs.goto(`${server.localUrl}/#token=${token}`);
+    await theirs.getByRole('heading', { name: 'May I?' }).waitFor();
+    expect(await theirs.locator('body').innerText()).not.toContain('Tidy the logs');
+    await theirs.context().close();
 
     await add('talks');
     const talk = String.raw`for n in $(seq 90); do echo "line $n of a worker that has a good deal to say for itself"; done

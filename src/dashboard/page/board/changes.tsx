@@ -1,7 +1,7 @@
 import type { RefObject } from 'preact';
 import { useMemo, useRef, useState } from 'preact/hooks';
 import type { TaskDiff } from '../../../index.js';
-import type { DiffLine } from '../../../text/call-parts.js';
+import type { DiffLine } from '../../../text/line-diff.js';
 import {
   nameOfFile,
   OMISSIONS,

@@ -19,7 +19,7 @@ export function Log({ name, children }: { name: string; children: string }) {
 }
 
 /** Output in its own colours. None can hide it: the style sheet keeps each legible, and "hidden" is not obeyed. */
-export function Coloured({ children }: { children: string }) {
+function Coloured({ children }: { children: string }) {
   return useMemo(() => {
     const runs = withoutRedrawing(children).split(BEFORE_STYLE);
     const parser = new Anser();

@@ -2,8 +2,6 @@ import { createAtom } from '@xstate/store';
 import { localTime, roughly, whenText } from '../../../text/local-time.js';
 import { live, useValue } from '../live/store.js';
 
-export { roughly };
-
 const SOON_MS = 60_000;
 
 const ticks = createAtom(0);
