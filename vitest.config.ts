@@ -11,9 +11,9 @@ const mocking = files.filter((path) => /\bvi\.(mock|doMock)\(/.test(readFileSync
 
 const onPostgres = files.filter((path) => path.startsWith('test/postgres/'));
 
-/** Whole programs, many real processes, planted faults and the largest sizes. `npm run test:slow` runs them. */
+/** Whole programs, many real processes, planted faults, the largest sizes and tours of the page: `npm run test:slow`. */
 const SLOW =
-  /^test\/(examples|processes|controls)\/|^test\/postgres\/(like-xstate|limits|refund|slow-link)\./;
+  /^test\/(examples|processes|controls)\/|^test\/postgres\/(like-xstate|limits|refund|page|slow-link)\.|^test\/dashboard\/(tls|tour)\./;
 const slow = files.filter((path) => SLOW.test(path));
 
 const common = {

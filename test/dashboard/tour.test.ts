@@ -1,88 +1,93 @@
 import { join } from 'node:path';
-import { onTestFinished, test } from 'vitest';
-import { setScene } from '../../scripts/screenshot/scene.js';
-import { open } from '../../src/index.js';
-import { Handraise } from '../../src/internal.js';
-import { errandMachine } from '../fixtures/errand.js';
+import { expect, test } from 'vitest';
+import { newRepository } from '../board/repository.js';
+import { accessibilityFaults } from './accessibility.js';
+import { readAndPress } from './board-support.js';
 import { dashboard, inChromium } from './browser.js';
+import { fillStore } from './full-store.js';
 
-/** Something in every section. */
-async function fill({ hr, home }) {
-  await setScene(hr);
-  const { id } = await hr
-    .session('release')
-    .raise({ title: 'Run the tests', tool: 'Bash', input: { command: 'npm test' } });
-  await hr.prompts.approve(id, { remember: 'always' });
-  await hr.conch().acquire('narrator');
-  await hr.conch().enqueue('critic');
+const EMPTY_SCREENS = [
+  ['no-board', 'board', 'Add tasks'],
+  ['no-history', 'history', 'Nothing has been decided yet'],
+  ['no-agents', 'agents', 'No connected agent is running'],
+  ['no-actors', 'actors', 'There are no actors yet'],
+];
 
-  const sessions = Handraise.agentSessionsOf(hr);
-  const agent = (name) => ({
-    agent: name,
-    conversation: 'a',
-    pid: process.pid,
-    project: '/srv/shop',
-    repository: '/srv/shop',
-    branch: 'cart',
-  });
-  await sessions.report(agent('codex'), { type: 'turnEnded', lastWords: 'I mended four links.' });
-  const [{ id: prompt }] = await hr.inbox();
-  await sessions.report(agent('claude'), { type: 'waitBegan', wait: { id: '1', for: 'permission', prompt } });
-
-  const program = await open({ home, onWarning: () => {} });
-  onTestFinished(() => program.close());
-  const count = () => {
-    throw new Error('The abacus is missing a bead.');
-  };
-  const errands = program.actors(errandMachine({ fetch: () => new Promise(() => {}), count }));
-  const errand = await errands.get('17', { input: { title: 'Post' } });
-  for (const type of ['delegate', 'hurry']) await errand.send({ type });
-  return { decided: id };
-}
-
-/** Each screen's name, its address, and words that it has once it has loaded. */
-const screensOf = ({ decided }) => [
+/** Each screen's name, its address, words that it has once it has loaded, and what to press on the way there. */
+const screensOf = ({ items, past, running }) => [
+  ['inbox', 'inbox', 'Which branch?'],
+  ['approval', `inbox/${items['Make refunds safe to retry']}`, 'idempotencyKey'],
+  ['edit', `inbox/${items['Publish the release branch']}`, 'Approve the edit', 'Edit'],
+  ['remember', `inbox/${items['Make refunds safe to retry']}`, /any input/i, 'Remember'],
+  ['choices', `inbox/${items['Which spelling should the guide use?']}`, 'American'],
+  ['question', `inbox/${items['Which branch?']}`, 'Send'],
+  ['votes', `inbox/${items['Refund order 18']}`, 'Checked the invoice.'],
+  ['unknown', `inbox/${items['Migrate the users']}`, 'It is done'],
+  ['blocked', `inbox/${items['Migrate the orders table']}`, 'Unblock'],
+  ['review', `inbox/${items['Serve /cart']}`, 'export const cart'],
+  ['ended', `inbox/${past.call}`, 'Only the cache.'],
+  ['history', 'history', 'Refund order 17'],
+  ['history-filters', 'history?by=fay', '1 found'],
+  ['past-task', `history/${past.task}`, 'Add a test.'],
+  ['board', 'board/shop', 'Document the cart'],
+  ['search', 'board/shop?find=orders', 'Migrate the orders table'],
+  ['running', `board/shop/${running}`, 'Read 42 carts'],
+  ['task', `board/shop/${items['Serve /cart']}`, 'export const cart'],
+  ['attempts', `board/shop/${items['Serve /cart']}`, 'Its check', 'Attempts'],
+  ['details', `board/shop/${items['Serve /cart']}`, 'Make it wait for', 'Details'],
+  ['add-task', 'board/shop?add=task', 'More options'],
+  ['add-plan', 'board/shop?add=plan', 'The plan'],
+  ['merge', 'board/shop?merge=all', 'Merge 1 task'],
   ['agents', 'agents', 'I mended four links.'],
   ['conches', 'conches', 'critic'],
   ['grants', 'grants', 'npm test'],
   ['actors', 'actors/prompt', 'Run the tests'],
-  ['actor', 'actors/errand/17', 'The abacus is missing a bead.', '.lit'],
-  ['prompt-actor', `actors/prompt/${decided}`, 'raise', '.lit'],
-  ['gone-actor', 'actors/errand/18', 'This actor is not in the store'],
+  ['actor', 'actors/errand/17', 'any state'],
+  ['built-in-actor', `actors/prompt/${past.refund}`, 'expired'],
+  ['no-such-actor', 'actors/errand/18', 'This actor is not in the store'],
   ['more', 'more', 'Every section'],
 ];
 
+async function tour(device) {
+  const repository = newRepository();
+  const desk = await dashboard({ phone: device === 'phone', cwd: repository });
+  const { page, server, heading, shot } = desk;
+  const faults = [];
+  async function check(name) {
+    for (const colorScheme of ['light', 'dark']) {
+      await page.emulateMedia({ colorScheme });
+      if (process.env.SHOTS) await shot(join(process.env.SHOTS, `${name}-${device}-${colorScheme}.png`));
+      for (const fault of await accessibilityFaults(page)) faults.push(`${name}, ${colorScheme}: ${fault}`);
+    }
+  }
+  async function visit([name, address, words, control]) {
+    await page.goto(`${server.localUrl}/#/${address}`);
+    if (control) await readAndPress(page, control);
+    await page.getByRole('main').getByText(words).filter({ visible: true }).first().waitFor();
+    await check(name);
+  }
+
+  await page.goto(server.localUrl);
+  await heading('This page needs your token');
+  await check('sign-in');
+  await page.goto(server.link);
+  await heading('Nobody needs you');
+  await check('no-inbox');
+  for (const screen of EMPTY_SCREENS) await visit(screen);
+  for (const screen of screensOf(await fillStore(desk, repository))) await visit(screen);
+  await server.kill();
+  await page.getByText('This page may be out of date').waitFor();
+  await check('stopped');
+  return faults;
+}
+
+// With SHOTS=FOLDER, this leaves a picture of each screen there.
 inChromium(() => {
-  // With SHOTS=FOLDER, it leaves a picture of each screen there.
   test.for(['phone', 'desktop'])(
     'every screen is accessible on a %s, in light and dark',
-    { timeout: 240_000 },
+    { timeout: 300_000 },
     async (device) => {
-      const desk = await dashboard({ phone: device === 'phone' });
-      const { page, server, accessible, shot } = desk;
-      const check = async (name) => {
-        for (const colorScheme of ['light', 'dark']) {
-          await page.emulateMedia({ colorScheme });
-          if (process.env.SHOTS) await shot(join(process.env.SHOTS, `${name}-${device}-${colorScheme}.png`));
-          await accessible();
-        }
-      };
-      await page.goto(server.localUrl);
-      await desk.heading('This page needs your token');
-      await check('sign-in');
-      await page.goto(server.link);
-      await desk.heading('Nobody needs you');
-      await check('empty-inbox');
-
-      for (const [name, address, words, selector = 'main'] of screensOf(await fill(desk))) {
-        await page.goto(`${server.localUrl}/#/${address}`);
-        await page.getByRole('main').getByText(words).filter({ visible: true }).first().waitFor();
-        await page.locator(selector).first().waitFor();
-        await check(name);
-      }
-      await server.kill();
-      await page.getByText('This page may be out of date').waitFor();
-      await check('stopped');
+      expect(await tour(device)).toEqual([]);
     },
   );
 });

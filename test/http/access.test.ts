@@ -27,6 +27,9 @@ const PERSON_MAY = [
   ),
   ...['approve', 'deny', 'reply', 'settle'].map((verb) => `POST /api/prompts/:id/${verb}`),
   'GET /api/view/grants',
+  'GET /api/view/frame',
+  'GET /api/view/ended',
+  'GET /api/view/past',
   'POST /api/grants/:id/revoke',
   'GET /api/boards/:board/tasks/:id/diff',
   ...['comment', 'unblock', 'accept', 'request-changes'].map(

@@ -44,7 +44,14 @@ export async function openApi({ runtime, ...more } = {}) {
   const opened = await openRuntime(runtime);
   const bugs = [];
   onTestFinished(() => expect(bugs).toEqual([]));
-  const options = { hr: opened.hr, tokens, host: '127.0.0.1', warn: (bug) => bugs.push(bug), ...more };
+  const options = {
+    hr: opened.hr,
+    home: opened.home,
+    tokens,
+    host: '127.0.0.1',
+    warn: (bug) => bugs.push(bug),
+    ...more,
+  };
   const app = createOwnServer(options);
   return {
     ...opened,

@@ -71,6 +71,7 @@ export function Inbox({ rows, selected }: { rows: InboxRow[]; selected?: string 
   return (
     <div class={selected === undefined ? 'inbox' : 'inbox has-item'}>
       <div class="list">
+        {selected === undefined && <h1>Inbox</h1>}
         <List rows={rows} selected={selected} />
         <p class="hint">
           <kbd>j</kbd> <kbd>k</kbd> to move · oldest first
