@@ -17,7 +17,9 @@ test('an actor of every built-in kind, in every state, is told by more than its 
   );
   const builtIn = lines.filter(({ kind }) => builtInKindNames.includes(kind));
   expect(new Set(builtIn.map(({ kind }) => kind))).toEqual(new Set(builtInKindNames));
-  expect(builtIn.filter(({ title, detail }) => !detail || /undefined|\[object/.test(title + detail))).toEqual([]);
+  expect(builtIn.filter(({ title, detail }) => !detail || /undefined|\[object/.test(title + detail))).toEqual(
+    [],
+  );
 
   const titlesOf = (...kinds) => lines.filter(({ kind }) => kinds.includes(kind)).map(({ title }) => title);
   expect(titlesOf('prompt', 'task')).toEqual(expect.arrayContaining(titlesOf('notification')));

@@ -88,7 +88,12 @@ inChromium(() => {
     await page.keyboard.press('Enter');
     await activate(button('A plan'));
     const plan = page.getByLabel('The plan');
-    await plan.fill('tasks:\n  - title: First\n  - { title: Second, after: Frist }');
+    const choose = (buffer) =>
+      page.getByLabel('from a file').setInputFiles({ name: 'plan.yaml', mimeType: '', buffer });
+    await choose(Buffer.from('tasks: [{ title: Café }]', 'latin1'));
+    await page.getByText('plan.yaml cannot be read as UTF-8').waitFor();
+    await choose(Buffer.from('tasks:\n  - title: First\n  - { title: Second, after: Frist }'));
+    await soon(() => plan.inputValue()).toContain('Frist');
     await plan.press('Control+Enter');
     await page.getByText('The plan, line 3: it comes after "Frist"').waitFor();
     await plan.fill((await plan.inputValue()).replace('Frist', 'First'));
@@ -156,7 +161,7 @@ inChromium(() => {
   });
 
   test('a transcript is live and can be stopped, and a dispatcher that is killed is missed', async () => {
-    const { board, home, page, card, go, button } = await openBoard({ phone: true });
+    const { board, home, page, card, go, button, cli } = await openBoard({ phone: true });
     const folder = scratchFolder();
     const until = (name) => `while [ ! -e '${folder}/${name}' ] && [ -d '${folder}' ]; do sleep 0.05; done`;
     const body = `run: seq 20000; ${until('speak')}; echo Next words; ${until('exit')}`;
@@ -188,6 +193,7 @@ inChromium(() => {
       .waitFor();
     await button('Close').tap();
     await card('running', 'its worker has exited').waitFor();
+    expect((await cli('task')).stdout).toContain('Its dispatcher is gone');
     const notice = page.getByText(/The dispatcher of 1 task is gone.*handraise work/);
     await notice.waitFor();
     startDispatcher({ home });
@@ -221,7 +227,6 @@ inChromium(() => {
     await page.getByLabel('What should change').fill('Say more');
 
     await link('Attempts and log').click();
-    await button('Attempts').click();
     await page.getByRole('region', { name: 'Its check' }).getByText('3 passed').waitFor();
     expect(await page.getByLabel('What should change').inputValue()).toBe('Say more');
     await page.goBack();
@@ -230,6 +235,7 @@ inChromium(() => {
     await button('Cancel').click();
 
     await link('Attempts and log').click();
+    await button('Overview').click();
     await page.getByRole('list', { name: 'Changed files' }).getByText('other.txt').waitFor();
     await accessible();
     const { folder } = board.workspaceOf(await board.get('a'));
@@ -243,6 +249,8 @@ inChromium(() => {
     writeFileSync(join(repository, 'greet.txt'), 'Mine\n');
     git(repository, 'add', '.');
     git(repository, 'commit', '-m', 'Mine');
+    await go(`#/inbox/${id}`);
+    await link('Attempts and log').waitFor();
     await readAndPress(page, 'Accept, then merge');
     await button('Merge 1 task into main').click();
     await page.getByText(/"Greet" conflicts with main in greet.txt. On main, run "git merge/).waitFor();

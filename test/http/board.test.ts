@@ -68,9 +68,9 @@ test("the page's columns begin with the oldest open tasks, and with the newest f
   const board = hr.board();
   for (const key of 'abcdef') await board.add({ title: key, key });
   for (let n = 0; n < 3; n++) await (await board.claim({ worker: 'near' })).attempt.complete();
-  const column = (state) => human(`/view/column?board=default&state=${state}&limit=2`);
-  expect(await column('done')).toMatchObject([{ title: 'c' }, { title: 'b' }]);
-  expect(await column('ready')).toMatchObject([{ title: 'd' }, { title: 'e' }]);
+  const column = async (state) =>
+    (await human(`/view/column?board=default&state=${state}`)).items.map(({ title }) => title).join('');
+  expect([await column('done'), await column('ready')]).toEqual(['cba', 'def']);
   expect((await board.list({ newestFirst: true })).map(({ key }) => key).join('')).toBe('fedcba');
   await expect(board.list({ newestFirst: true, after: 'a' })).rejects.toThrow('do not go together');
 });

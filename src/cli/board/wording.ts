@@ -47,7 +47,7 @@ export function remarkOn(task: Task, now: number): string {
   if (attempt) {
     const progress = `${attempt.worker}, attempt ${attempt.number}, ${timeSince(attempt.startedAt, now)}`;
     if (attempt.prompts.length > 0) return joined(`asks ${attempt.prompts.join(', ')}, ${progress}`, used);
-    return joined(attempt.overdue ? `${progress}, overdue` : progress, used);
+    return attempt.overdue ? joined(`${progress}, overdue`, used) : joined(progress, standing?.why, used);
   }
   if (!standing || state === 'review')
     return joined(outcomeOfWork(task), used, summary && gistOfSummary(summary));

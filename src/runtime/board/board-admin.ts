@@ -5,6 +5,7 @@ import { statesTagged, statesWithin, topStateOf } from '../engine/actor-kind.js'
 import type { PlanSource } from '../ports/files.js';
 import { CHECKABLE } from './checks.js';
 import { addTask, requireTask } from './dependencies.js';
+import { MOST_NAMED_TO_MERGE } from './merging.js';
 import { orphanOf } from './orphans.js';
 import { pausedTasks } from './pauses.js';
 import { knownPlaces, placesOf, requireKnownPlace, type Places } from './places.js';
@@ -121,7 +122,7 @@ export class BoardAdmin {
     return stored.snapshot.hasTag('done') && hasBranch(stored);
   }
 
-  /** That task if it has a branch to merge. With none named, every done task whose branch was never merged. */
+  /** That task if it has a branch to merge. With none named, the done tasks that never were, as many as one merge takes. */
   async unmerged(task?: string): Promise<UnmergedWork> {
     const { engine, workspaces } = this.#context;
     const done = { group: this.#group, states: statesWithin(taskKind.machine, 'done') };
@@ -129,7 +130,7 @@ export class BoardAdmin {
       task === undefined
         ? (await (await engine.read()).find(taskKind, done)).filter((one) => !one.snapshot.context.merged)
         : [await this.#task(task)];
-    const tasks = candidates.filter(hasBranch);
+    const tasks = candidates.filter(hasBranch).slice(0, MOST_NAMED_TO_MERGE);
     const branches = await Promise.all(
       placesOf(tasks).repositories.map((path) => workspaces.checkedOutIn(path)),
     );

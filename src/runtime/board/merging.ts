@@ -25,9 +25,12 @@ export interface MergeOptions extends ByOptions {
   into?: string;
 }
 
+/** @internal */
+export const MOST_NAMED_TO_MERGE = 5000;
+
 const mergeOptions = byOptions
   .extend({
-    tasks: z.array(nameArgument).min(1).max(5000).optional(),
+    tasks: z.array(nameArgument).min(1).max(MOST_NAMED_TO_MERGE).optional(),
     all: z.boolean().optional(),
     into: nameArgument.optional(),
   })

@@ -52,12 +52,11 @@ function PlanForm({ board, children }: RenderableProps<{ board: string }>) {
   const [text, setText] = useDraft(`plan/${board}`);
   const request = useRequest<{ added: number; known: number }>('view/plan');
   const [outcome, setOutcome] = useState<{ problem?: string; success?: string }>({});
-  const tooLarge = { problem: `The limit here is ${MOST_PLAN_MIB} MiB. "handraise task load" takes more.` };
   const open = async (file: File | undefined) => {
     if (!file) return;
-    const fits = file.size <= MOST_PLAN_MIB * 2 ** 20;
-    setOutcome(fits ? {} : tooLarge);
-    if (fits) setText(await file.text());
+    const opened = await textOf(file);
+    setOutcome(typeof opened === 'string' ? {} : opened);
+    if (typeof opened === 'string') setText(opened);
   };
   const load = async () => {
     setOutcome({});
@@ -96,4 +95,14 @@ function PlanForm({ board, children }: RenderableProps<{ board: string }>) {
       </p>
     </PanelForm>
   );
+}
+
+async function textOf(file: File): Promise<string | { problem: string }> {
+  if (file.size > MOST_PLAN_MIB * 2 ** 20)
+    return { problem: `The limit here is ${MOST_PLAN_MIB} MiB. "handraise task load" takes more.` };
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(await file.arrayBuffer());
+  } catch {
+    return { problem: `${file.name} cannot be read as UTF-8. Save it as that, and choose it again.` };
+  }
 }

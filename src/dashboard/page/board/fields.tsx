@@ -1,4 +1,5 @@
 import type { ComponentProps, RenderableProps } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import { Text } from '../parts/text.js';
 
 export type Draft = [text: string, setText: (text: string) => void];
@@ -65,6 +66,14 @@ export function PanelForm({
   onSubmit,
   children,
 }: RenderableProps<PanelFormProps>) {
+  const fields = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    if (!outcome.success) return;
+    fields.current?.scrollTo({ top: 0 });
+    // On a touch screen, the keyboard would cover what came of it.
+    if (matchMedia('(hover: hover)').matches)
+      fields.current?.querySelector<HTMLElement>('input, textarea')?.focus();
+  }, [outcome.success]);
   return (
     <form
       onSubmit={(event) => {
@@ -78,7 +87,9 @@ export function PanelForm({
         if (isSend && !event.repeat) event.currentTarget.requestSubmit();
       }}
     >
-      <div class="reading fields">{children}</div>
+      <div ref={fields} class="reading fields">
+        {children}
+      </div>
       <footer>
         <Outcome {...outcome} />
         <div class="buttons">

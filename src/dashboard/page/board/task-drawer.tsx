@@ -4,13 +4,14 @@ import { nextStepOf, outcomeOfWork, questionOf } from '../../../text/describe-ta
 import type { TaskChangesView, TaskDetail } from '../../view/task-views.js';
 import { topics } from '../../view/topics.js';
 import { read } from '../api.js';
+import { useValue } from '../live/store.js';
 import { useLive } from '../live/use-live.js';
 import { Badge } from '../parts/badge.js';
 import { Missing } from '../parts/empty.js';
 import { useReadToEnd } from '../parts/read-to-end.js';
 import { Prose, Text } from '../parts/text.js';
 import { LocalTime, useNow } from '../parts/time.js';
-import { hrefOf } from '../route.js';
+import { hrefOf, query, setQuery } from '../route.js';
 import { Attempts } from './attempts.js';
 import { PROBE_MS } from './column.js';
 import { Decision } from './decision.js';
@@ -21,7 +22,13 @@ import { Children, Notes, Parents } from './task-lists.js';
 import { Workspace, workspaceInWords } from './task-parts.js';
 import { TaskWork } from './task-work.js';
 
-const TABS = ['Overview', 'Attempts', 'Details'] as const;
+const TABS = [
+  ['overview', 'Overview'],
+  ['attempts', 'Attempts'],
+  ['details', 'Details'],
+] as const;
+
+const setTab = (tab: string) => setQuery({ tab: tab === 'overview' ? undefined : tab });
 
 export function TaskDrawer({ board, id }: { board: string; id: string }) {
   const [isRunning, setRunning] = useState(false);
@@ -41,35 +48,36 @@ export function TaskDrawer({ board, id }: { board: string; id: string }) {
 function TaskView(detail: TaskDetail) {
   const { task, place, check } = detail;
   const { board, state, attempt, checking } = task;
-  const [tab, setTab] = useState<(typeof TABS)[number]>('Overview');
+  const asked = useValue(query).tab;
+  const tab = TABS.find(([name]) => name === asked)?.[0] ?? 'overview';
   const changes = useChanges(task);
   const reading = useReadToEnd(JSON.stringify([questionOf(task), changes && (changes.diff?.commit ?? '')]));
   useLayoutEffect(() => reading.scroller.current?.scrollTo({ top: 0 }), [tab]);
   const showMore = (pages?: number) =>
-    tab === 'Overview' || reading.hasShownEnd ? reading.showMore(pages) : setTab('Overview');
+    tab === 'overview' || reading.hasShownEnd ? reading.showMore(pages) : setTab('overview');
   const job = attempt?.job ?? (check && checking?.job);
   return (
     <>
       <div class="tabs" role="group" aria-label="Parts of the task">
-        {TABS.map((name) => (
+        {TABS.map(([name, label]) => (
           <button key={name} aria-pressed={name === tab} onClick={() => setTab(name)}>
-            {name}
+            {label}
           </button>
         ))}
       </div>
       <div class="reading" ref={reading.scroller} tabIndex={0}>
         <Heading task={task} />
-        <div class="overview" hidden={tab !== 'Overview'}>
+        <div class="overview" hidden={tab !== 'overview'}>
           <Standing task={task} />
-          {job && tab === 'Overview' && (
+          {job && tab === 'overview' && (
             <Output key={job} board={board} job={job} name={attempt ? 'Transcript' : 'Its check'} isRunning />
           )}
           <TaskWork {...detail} {...changes} />
           <Notes task={task} />
           <div ref={reading.end} class="end" />
         </div>
-        {tab === 'Attempts' && <Attempts {...detail} />}
-        {tab === 'Details' && (
+        {tab === 'attempts' && <Attempts {...detail} />}
+        {tab === 'details' && (
           <>
             <Parents task={task} />
             <Children task={task} />

@@ -114,7 +114,11 @@ export function Notes({ task }: { task: Task }) {
     <>
       <h2>Notes</h2>
       <div class="fields comment">
-        <Field label="A comment, which its next worker reads" type="lines" draft={[text, setText]} />
+        <Field
+          label={isFinished(task) ? 'A comment' : 'A comment, which its next worker reads'}
+          type="lines"
+          draft={[text, setText]}
+        />
         {text.trim() && (
           <div class="buttons">
             <button aria-disabled={isSending} onClick={() => void comment()}>
