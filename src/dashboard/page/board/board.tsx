@@ -135,13 +135,16 @@ interface TotalsProps {
 }
 
 function Totals({ board, summary: { counts, progress }, showsArchive }: TotalsProps) {
+  // The usage takes 0.3 s for 10,000 tasks, so it is asked for after the columns.
+  const [isDrawn, setDrawn] = useState(false);
+  useEffect(() => setDrawn(true), []);
   return (
     <div class="totals faint">
       <label>
         <progress value={progress.done} max={progress.total || 1} />
         {progress.done.toLocaleString('en')} of {progress.total.toLocaleString('en')} done
       </label>
-      <BoardUsage board={board} />
+      {isDrawn && <BoardUsage board={board} />}
       {counts.archived > 0 && (
         <button
           class="quiet"
