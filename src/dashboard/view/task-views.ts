@@ -54,10 +54,8 @@ export async function changesOf(board: Board, task: Task): Promise<TaskChangesVi
 }
 
 export async function summaryOf(board: Board): Promise<BoardSummary> {
-  const [counts, archivedAsDone] = await Promise.all([
-    board.counts(),
-    (await Board.adminOf(board)).archivedAsDone(),
-  ]);
+  const admin = await Board.adminOf(board);
+  const [counts, archivedAsDone] = await Promise.all([board.counts(), admin.archivedAsDone()]);
   const all = Object.values(counts).reduce((sum, count) => sum + count);
   const total = all - counts.cancelled - counts.archived + archivedAsDone;
   return { counts, progress: { done: counts.done + archivedAsDone, total } };
