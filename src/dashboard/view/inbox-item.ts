@@ -1,4 +1,4 @@
-import type { Handraise, InboxItem, Prompt, Task, WorkspaceLocation } from '../../index.js';
+import type { Handraise, InboxItem, Prompt, WorkspaceLocation } from '../../index.js';
 import { tallyText } from '../../text/approvers.js';
 import {
   Board,

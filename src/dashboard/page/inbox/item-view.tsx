@@ -1,6 +1,7 @@
 import type { Prompt, Task } from '../../../index.js';
 import { argvOf, headingOf, notRunText, ownTitleOf, stuckOf, wordsOfTurn } from '../../../text/describe.js';
 import type { ItemDetail } from '../../view/inbox-item.js';
+import { boardHref } from '../board/address.js';
 import { Comments, Workspace } from '../board/task-parts.js';
 import { TaskWork } from '../board/task-work.js';
 import { signedIn, useValue } from '../live/store.js';
@@ -28,7 +29,9 @@ export function ItemView({ detail, isOpen }: { detail: ItemDetail; isOpen: boole
         {isOpen && row?.expiresAt && <TimeLeft until={row.expiresAt} />}
         {!person && (
           <span class="links">
-            {item.kind === 'task' && <a href={hrefOf('board', item.board, item.id)}>Attempts and log</a>}
+            {item.kind === 'task' && (
+              <a href={boardHref(item.board, { task: item.id, tab: 'attempts' })}>Attempts and log</a>
+            )}
             <a href={hrefOf('actors', item.kind === 'task' ? 'task' : 'prompt', item.id)}>
               Chart and history
             </a>
