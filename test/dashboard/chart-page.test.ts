@@ -39,6 +39,7 @@ inChromium(() => {
     await earlier.actors(wizard('name')).get('1');
     await earlier.close();
     await page.goto(server.link);
+    await page.getByText('Nobody needs you').waitFor();
     // As on a machine that has no Helvetica, and takes a wider font.
     await page.evaluate(() => {
       const sheet = new CSSStyleSheet();
