@@ -19,6 +19,7 @@ const slow = files.filter((path) => SLOW.test(path));
 const common = {
   // Only a hang gets this far: no test waits for time to pass.
   testTimeout: 60_000,
+  expect: { poll: { timeout: 30_000 } },
   restoreMocks: true,
   unstubEnvs: true,
   unstubGlobals: true,

@@ -56,7 +56,6 @@ const ALLOWED = new Map([
       'client/',
       'dashboard/charts/',
       'dashboard/view/topics',
-      'dashboard/view/lists',
       'base/coalesce',
       'base/exact-json',
       'base/format-time',

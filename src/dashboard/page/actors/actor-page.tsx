@@ -53,7 +53,8 @@ export function ActorPage({ kind, id }: { kind: string; id: string }) {
         {editions && editions.actorVersion < editions.chartVersion && (
           <p class="callout amber">
             Version {editions.actorVersion} of its machine saved this actor, and the chart is that of version{' '}
-            {editions.chartVersion}, which may lack its state. Your program migrates it at its next event.
+            {editions.chartVersion}, which may lack its state.
+            {snapshot.status === 'active' && ' Your program migrates it at its next event.'}
           </p>
         )}
         {editions ? <ActorTree kind={kind} id={id} /> : <Timers {...actor} />}

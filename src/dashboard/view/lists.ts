@@ -1,2 +1,0 @@
-/** In one column of the board. */
-export const MOST_LISTED = 500;
