@@ -91,7 +91,7 @@ inChromium(() => {
     await page.getByText('Allowed another try, when its asker runs again').waitFor();
   });
 
-  test("grants, conches and waiters come a page at a time, and a person's grants are only their own", async () => {
+  test("grants, conches and waiters come a page at a time, a person's grants are their own, and a late press says so", async () => {
     const { hr, page, server, button, heading } = await dashboard();
     const numbers = Array.from({ length: 53 }, (_, index) => String(index).padStart(2, '0'));
     for (const number of numbers) {
@@ -116,10 +116,24 @@ inChromium(() => {
       expect(await more.count()).toBe(0);
     }
 
+    await page.route('**/give', async (route) => {
+      await hr.conch('room-00').leave(route.request().postDataJSON().waiter);
+      await route.continue();
+    });
+    await button('Give next turn').last().click();
+    await page.getByText('Too late: agent-52 no longer waits').waitFor();
+
     await page.goto(`${server.localUrl}/#token=${(await hr.people.add('fay')).token}`);
     await page.getByRole('banner').getByText('fay').waitFor();
     await page.goto(`${server.localUrl}/#/grants`);
     await heading('tool-51');
     expect(await page.locator('.grant').count()).toBe(1);
+
+    await page.route('**/revoke', async (route) => {
+      await hr.grants.revoke(route.request().url().split('/').at(-2));
+      await route.continue();
+    });
+    await button('Revoke').click();
+    await page.getByText('Too late: it had already been revoked').waitFor();
   });
 });

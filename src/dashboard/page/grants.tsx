@@ -11,6 +11,12 @@ import { More } from './parts/more.js';
 import { Text } from './parts/text.js';
 import { Ago } from './parts/time.js';
 
+/** A person no longer sees a grant that has ended, so for them it is `notFound`. */
+function tooLate(once: Grant['once']) {
+  const text = `Too late: it had already been ${once ? 'used or ' : ''}revoked.`;
+  return { duplicate: text, notFound: text };
+}
+
 export function Grants() {
   const list = usePages((cursor) => read<Page<Grant>>('view/grants', { cursor }), {
     topics: [topics.kind('grant')],
@@ -42,7 +48,7 @@ export function Grants() {
               act={{
                 path: ['grants', id, 'revoke'],
                 confirmation: `Revoked: ${tool}`,
-                refusals: { duplicate: `Too late: it had already been ${once ? 'used or ' : ''}revoked.` },
+                refusals: tooLate(once),
               }}
             >
               Revoke

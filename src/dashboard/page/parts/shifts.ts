@@ -12,7 +12,8 @@ new MutationObserver(checkAll).observe(document.body, {
   subtree: true,
   childList: true,
   characterData: true,
-  attributes: true,
+  // Not every attribute: each button of a long list changes one as it is armed, and that moves nothing.
+  attributeFilter: ['class', 'style', 'open', 'hidden'],
 });
 addEventListener('resize', checkAll);
 
