@@ -7,6 +7,7 @@ import { conch } from './suites/conch.js';
 import { consumers } from './suites/consumers.js';
 import { dashboard } from './suites/dashboard.js';
 import { hook } from './suites/hook.js';
+import { hosts } from './suites/hosts.js';
 import { idle } from './suites/idle.js';
 import { memory } from './suites/memory.js';
 import { people } from './suites/people.js';
@@ -28,6 +29,7 @@ const suites = new Map(
     board,
     dashboard,
     hook,
+    hosts,
     idle,
     memory,
     people,

@@ -36,13 +36,15 @@ export function processesOn(newStore = () => undefined) {
         (read) =>
         (...args) =>
           isDead() ? never() : read(...args);
-      const begin = async () => {
-        const tx = await real.begin();
-        const commit = async (changes) => {
+      const begin = async (wish) => {
+        const tx = await real.begin(wish);
+        const commit = async (changes, premises) => {
           if (isDead()) return tx.rollback().then(never);
-          await tx.commit(changes);
+          const shift = await tx.commit(changes, premises);
+          if (changes.journal.length === 0) return shift;
           world.commits++;
           if (world.losesAnswer) throw new HandraiseError('store_in_doubt', 'The answer was lost.');
+          return shift;
         };
         return { ...tx, commit };
       };

@@ -18,7 +18,7 @@ export function testLargeBoards(openStore) {
     let readsAtLock;
     const counting = {
       ...store,
-      begin: () => store.begin().finally(() => (readsAtLock = reads())),
+      begin: (wish) => store.begin(wish).finally(() => (readsAtLock = reads())),
     };
     const runtime = await openFaultyRuntime({ store: counting });
     runtime.world.beforeCommit = (changes) => {

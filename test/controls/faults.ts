@@ -43,6 +43,22 @@ export const faults = {
     theme: 'calls',
     breaks: 'a prompt belongs to one request',
   },
+  readSet: {
+    about: 'an optimistic commit does not check a key that it found unused',
+    file: 'src/runtime/engine/read-set.ts',
+    remove: "this.#note(kind, 'key', keys)",
+    insert: 'void keys',
+    theme: 'calls',
+    breaks: 'a prompt belongs to one request',
+  },
+  renumber: {
+    about: "rows and entries keep their numbers, when others' commits have moved them up",
+    file: 'src/runtime/engine/command-queue.ts',
+    remove: 'overlay.renumber(shift)',
+    insert: 'void shift',
+    theme: 'calls',
+    breaks: 'all work ends',
+  },
   claim: {
     about: 'a caller that loses the claim runs the function anyway',
     file: 'src/runtime/prompts/guard.ts',

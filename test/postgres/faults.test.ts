@@ -161,7 +161,7 @@ describe.skipIf(hasNoServer)('a client that freezes', () => {
   test('halfway through sending its commit loses the lock too', async () => {
     const [wire, frozen, other] = await frozenAndOther();
     const held = await frozen.begin();
-    const froze = wire.next(/\.write\(/, 'freeze');
+    const froze = wire.next(/write_rows/, 'freeze');
     const failure = held.commit(changes({ journal: [entry(1)] })).catch((error) => error);
     await froze;
     expect(await append(other)).toBe(1);

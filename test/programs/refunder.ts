@@ -41,14 +41,14 @@ async function openStepwise() {
   const location = locate({});
   const store = await openStore(location);
   const begin = store.begin.bind(store);
-  store.begin = async () => {
-    const transaction = await begin();
+  store.begin = async (wish) => {
+    const transaction = await begin(wish);
     const commit = transaction.commit.bind(transaction);
-    transaction.commit = async (changes) => {
+    transaction.commit = async (changes, premises) => {
       const steps = changes.journal.map(({ kind, event }) => `${kind} ${event}`);
-      say({ commit: steps });
+      if (steps.length > 0) say({ commit: steps });
       for (const step of steps) reach(`before ${step}`);
-      const result = await commit(changes);
+      const result = await commit(changes, premises);
       for (const step of steps) reach(`after ${step}`);
       return result;
     };

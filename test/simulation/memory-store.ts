@@ -3,6 +3,48 @@ import { UNRANKED } from '../../src/runtime/engine/store.js';
 
 const byAge = (a, b) => a.createdSeq - b.createdSeq;
 
+/** The reads that a transaction makes of actors. `rows` gives them all, oldest first. */
+export function actorReads(rows) {
+  const matching = ({
+    kind,
+    states,
+    session,
+    group,
+    keys,
+    idPrefix = '',
+    createdAfter = -1,
+    createdBefore = Infinity,
+  }) =>
+    rows().filter(
+      (row) =>
+        row.kind === (kind ?? row.kind) &&
+        (!states || states.includes(row.state)) &&
+        (!keys || keys.includes(row.key)) &&
+        (session === undefined || row.session === session) &&
+        (group === undefined || row.group === group) &&
+        row.id.startsWith(idPrefix) &&
+        row.createdSeq > createdAfter &&
+        row.createdSeq < createdBefore,
+    );
+  return {
+    getActor: (kind, id) => rows().find((row) => row.id === id && row.kind === kind),
+    findActors: (query) =>
+      (query.newestFirst ? matching(query).reverse() : matching(query)).slice(0, query.limit),
+    countActors: (filter) => matching(filter).length,
+    firstInLine: (line, limit) =>
+      matching(line)
+        .filter(({ rank, lane }) => rank !== null && lane === (line.lane ?? lane))
+        .sort((a, b) => b.rank - a.rank)
+        .slice(0, limit),
+    soonestTimers: (limit, exceptKinds = []) =>
+      rows()
+        .filter(({ kind, dueAt }) => dueAt !== null && !exceptKinds.includes(kind))
+        .sort((a, b) => a.dueAt - b.dueAt)
+        .slice(0, limit)
+        .map(({ kind, id, dueAt }) => ({ kind, id, dueAt })),
+  };
+}
+
 /** A store for one connection, and for few rows: it opens in no time, and scans for every query. */
 export function memoryStore() {
   const kinds = new Map();
@@ -16,32 +58,12 @@ export function memoryStore() {
   const head = () => journal.at(-1)?.seq ?? 0;
   const payloadKey = (kind, id, name) => JSON.stringify([kind, id, name]);
 
-  const matching = ({
-    kind,
-    states,
-    session,
-    group,
-    keys,
-    idPrefix = '',
-    createdAfter = -1,
-    createdBefore = Infinity,
-  }) =>
-    actors.filter(
-      (row) =>
-        row.kind === (kind ?? row.kind) &&
-        (!states || states.includes(row.state)) &&
-        (!keys || keys.includes(row.key)) &&
-        (session === undefined || row.session === session) &&
-        (group === undefined || row.group === group) &&
-        row.id.startsWith(idPrefix) &&
-        row.createdSeq > createdAfter &&
-        row.createdSeq < createdBefore,
-    );
+  const ofActors = actorReads(() => actors);
+  const matching = (filter) => ofActors.findActors({ limit: Infinity, ...filter });
 
   const reads = {
+    ...ofActors,
     getActor: (kind, id) => ofKind(kind).get(id),
-    findActors: (query) =>
-      (query.newestFirst ? matching(query).reverse() : matching(query)).slice(0, query.limit),
     sortActors({ by, after, limit, ...filter }) {
       const placeOf = (row) => ({ value: row[by] ?? UNRANKED, createdSeq: row.createdSeq });
       const compare = (a, b) => b.value - a.value || byAge(a, b);
@@ -50,7 +72,6 @@ export function memoryStore() {
         .sort((a, b) => compare(placeOf(a), placeOf(b)))
         .slice(0, limit);
     },
-    countActors: (filter) => matching(filter).length,
     countStates: () =>
       [...kinds.keys()].flatMap((kind) =>
         reads
@@ -59,23 +80,12 @@ export function memoryStore() {
       ),
     statesOf: (kind) => [...new Set(matching({ kind }).map(({ state }) => state))],
     groupsOf: (kind) => [...new Set(matching({ kind }).flatMap(({ group }) => group ?? []))],
-    firstInLine: (line, limit) =>
-      matching(line)
-        .filter(({ rank, lane }) => rank !== null && lane === (line.lane ?? lane))
-        .sort((a, b) => b.rank - a.rank)
-        .slice(0, limit),
     findByAudience: (names, { createdAfter, limit }) =>
       matching({ createdAfter })
         .filter(({ createdSeq, lane, rank }) =>
           [...(audiences.get(createdSeq) ?? []), rank === null && lane].some((name) => names.includes(name)),
         )
         .slice(0, limit),
-    soonestTimers: (limit, exceptKinds = []) =>
-      actors
-        .filter(({ kind, dueAt }) => dueAt !== null && !exceptKinds.includes(kind))
-        .sort((a, b) => a.dueAt - b.dueAt)
-        .slice(0, limit)
-        .map(({ kind, id, dueAt }) => ({ kind, id, dueAt })),
     getPayload: (kind, id, name) => payloads.get(payloadKey(kind, id, name)),
     readJournal: (after, limit) => journal.filter(({ seq }) => seq > after).slice(0, limit),
     readHistory: ({ kind, id }, { after, through }) =>

@@ -1,7 +1,9 @@
 import { HandraiseError } from '../../src/base/error.js';
 import { statesTagged } from '../../src/runtime/engine/actor-kind.js';
+import { Conflict } from '../../src/runtime/engine/store.js';
 import { builtInKinds } from '../../src/runtime/kinds.js';
-import { memoryStore } from './memory-store.js';
+import { hasConflict, shifted } from '../store/premises.js';
+import { actorReads, memoryStore } from './memory-store.js';
 
 const never = () => new Promise(() => {});
 
@@ -12,7 +14,10 @@ const isHeld = ({ kind, state, snapshot }) =>
   OWNED.get(kind)?.includes(state) ||
   (state === 'unknown' && JSON.parse(snapshot).context.runner?.processes.length > 0);
 
-/** One store with a connection for each process: a fair lock, a bell, slow answers, and faults to order. */
+/**
+ * One store with a connection for each process: a fair lock, a bell, slow answers, and faults to order. Its
+ * transactions are now as a file's, and now as a server's, which are optimistic.
+ */
 export class SharedStore {
   isFull = false;
   #store = memoryStore();
@@ -22,6 +27,8 @@ export class SharedStore {
   /** The first has the lock. */
   #writers = [];
   #listeners = new Set();
+  /** By process: the store as its last optimistic commit left it. */
+  #known = new WeakMap();
   #world;
 
   constructor(world) {
@@ -62,7 +69,7 @@ export class SharedStore {
     return {
       ...Object.fromEntries(slowed),
       id,
-      begin: () => this.#begin(process),
+      begin: (wish) => this.#begin(process, wish),
       listen: (onRing) => {
         const listener = { process, onRing };
         this.#listeners.add(listener);
@@ -79,8 +86,9 @@ export class SharedStore {
     return process.perhapsLate(read());
   }
 
-  async #begin(process) {
+  async #begin(process, wish) {
     if (this.#world.strikes('busyStore')) throw new HandraiseError('store_busy', 'It is busy.');
+    if (wish?.optimistic && process.roll(3) > 0) return this.#beginOptimistic(process);
     await this.#lock(process);
     const tx = await this.#store.begin();
     return {
@@ -88,6 +96,53 @@ export class SharedStore {
       commit: (changes) => this.#commit(process, tx, changes),
       rollback: async () => this.#unlock(process),
     };
+  }
+
+  async #present() {
+    const store = this.#store;
+    const [head, actors] = await Promise.all([store.journalHead(), store.findActors({ limit: Infinity })]);
+    return { store, head, actors };
+  }
+
+  /** Each read of actors is of the store as the process last knew it, or as it is now. */
+  async #beginOptimistic(process) {
+    const known = (process.roll(4) > 0 && this.#known.get(process)) || (await this.#present());
+    this.#known.delete(process);
+    const begunAt = this.#world.scheduler.monotonicMs;
+    const remembered = actorReads(() => known.actors);
+    const reads = [...Object.keys(remembered), 'getPayload', 'readJournal'].map((name) => [
+      name,
+      async (...args) =>
+        name in remembered && process.roll(4) > 0
+          ? remembered[name](...args)
+          : this.#read(process, () => this.#store[name](...args)),
+    ]);
+    return {
+      ...Object.fromEntries(reads),
+      isOptimistic: true,
+      journalHead: async () => known.head,
+      commit: (changes, premises) =>
+        this.#commitUnlessChanged(process, { ...known, begunAt }, changes, premises),
+      rollback: async () => {},
+    };
+  }
+
+  async #commitUnlessChanged(process, { store, head, begunAt }, changes, premises) {
+    await process.nextTurn();
+    if (this.#writers.length > 0) throw new Conflict({ needsLock: true });
+    await this.#lock(process);
+    const entries = await store.readJournal(head, Infinity);
+    const news = await Promise.all(
+      entries.map(async (entry) => ({ entry, row: await store.getActor(entry.kind, entry.id) })),
+    );
+    const isLate = this.#world.scheduler.monotonicMs > begunAt;
+    const isRefused = isLate || store !== this.#store || hasConflict(premises, news);
+    this.#world.count(`commit ${isRefused ? 'in conflict' : news.length > 0 ? 'moved up' : 'in place'}`);
+    if (isRefused || changes.journal.length === 0) this.#unlock(process);
+    else await this.#commit(process, await store.begin(), shifted(changes, head, news.length));
+    this.#known.set(process, await this.#present());
+    if (isRefused) throw new Conflict();
+    return news.length;
   }
 
   #lock(process) {

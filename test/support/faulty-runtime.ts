@@ -39,13 +39,15 @@ export async function openFaultyRuntime({
   const store = {
     ...real,
     listen: (onRing) => real.listen(() => world.deaf || onRing()),
-    async begin() {
-      const tx = await real.begin();
-      async function commit(changes) {
+    async begin(wish) {
+      const tx = await real.begin(wish);
+      async function commit(changes, premises) {
+        if (changes.journal.length === 0) return tx.commit(changes, premises);
         world.beforeCommit(changes);
-        await tx.commit(changes);
+        const shift = await tx.commit(changes, premises);
         world.commits++;
         world.afterCommit(changes);
+        return shift;
       }
       return { ...tx, commit };
     },

@@ -13,7 +13,7 @@ type Finder = Pick<StoreReader, 'findActors' | 'countActors'>;
 
 /**
  * A writer's cache of the store, as at one entry of the journal: recent rows, and all the actors of each
- * state that has few. It is read and changed only under the write lock.
+ * state that has few. Only one transaction at a time reads and changes it.
  */
 export class WorkingSet {
   #head: number;

@@ -4,7 +4,7 @@ import { fromJsonText } from '../../base/json-text.js';
 import { damagedActor, type ActorCodec } from './actor-codec.js';
 import type { ActorKind, StoredActor } from './actor-kind.js';
 import { actorPages } from './pages.js';
-import type { ActorFilter, ActorName, ActorQuery, ActorRow, Line, StoreReader } from './store.js';
+import type { ActorCount, ActorFilter, ActorName, ActorQuery, ActorRow, Line, StoreReader } from './store.js';
 
 const PAGE_SIZE = 500;
 
@@ -135,7 +135,7 @@ export class ActorReader {
     return actorPages(this.#rows, filter);
   }
 
-  count(kind: ActorKind, filter: Filter): Promise<number> {
+  count(kind: ActorKind, filter: Omit<ActorCount, 'kind'>): Promise<number> {
     return this.#rows.countActors({ kind: kind.machine.id, ...filter });
   }
 

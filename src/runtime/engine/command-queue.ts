@@ -4,8 +4,16 @@ import { HandraiseError } from '../../base/error.js';
 import type { WaitLimit } from '../../base/wait-limit.js';
 import type { ActorKind } from './actor-kind.js';
 import { Overlay } from './overlay.js';
+import { ReadSet } from './read-set.js';
 import { GaveUp, stallMsOf, StallTimer } from './stall.js';
-import { TransactionLost, type ActorName, type Changes, type Store, type StoreTransaction } from './store.js';
+import {
+  Conflict,
+  TransactionLost,
+  type ActorName,
+  type Changes,
+  type Store,
+  type StoreTransaction,
+} from './store.js';
 import type { Timers } from './timers.js';
 import { Transaction, type TransactionContext } from './transaction.js';
 
@@ -16,12 +24,17 @@ const MOST_QUEUED_COMMANDS = 100_000;
 const COMMANDS_READ_AHEAD = 100;
 /** More lost transactions in a row than this suggest that the transaction itself breaks the connection. */
 const MOST_LOST_TRANSACTIONS = 10;
+/** After this many conflicts in a row the lock is taken first, which makes sure of progress. */
+const MOST_CONFLICTS = 2;
 /** How long a wait for the lock may last once the runtime is closing. */
 const LOCK_WHILE_CLOSING_MS = 3000;
 /** A transaction that has the lock cannot be called back, so a wait limit gives it this long to end. */
 const TRANSACTION_MS = 5000;
 
-/** Runs under the write lock, so it only reads and sends through `tx`. If it throws, it leaves no trace. It may be run again. */
+/**
+ * It only reads and sends through `tx`. If it throws, it leaves no trace. It may be run several times, and only the
+ * last run counts: an earlier one may have seen the store as it no longer is.
+ */
 export type Command<T> = (tx: Transaction) => Promise<T>;
 
 /** The key or the actor that a command will look up. It is only a hint, by which a batch shares one read. */
@@ -62,6 +75,12 @@ export class CommandQueue {
   #draining: Promise<void> | undefined;
   #held: Promise<unknown> | undefined;
   #losses = 0;
+  #conflicts = 0;
+  /** The last transaction needed the head to stand still, and others were writing. So the next would likely conflict. */
+  #isContended = false;
+  /** Where this queue last left the journal. */
+  #lastHead = 0;
+  /** For an optimistic transaction, from when its commit is sent. */
   #hasLock = false;
   #isClosing = false;
   readonly #flushes = new Set<() => void>();
@@ -116,7 +135,7 @@ export class CommandQueue {
     for (const queued of this.#queue) {
       if (queued.isGivenUp || !(isOverForAll || queued.waitLimit?.isOver)) continue;
       queued.isGivenUp = true;
-      if (queued.hasRun) queued.reject(commitUnanswered());
+      if (queued.hasRun && this.#hasLock) queued.reject(commitUnanswered());
       else queued.reject(queued.waitLimit?.isOver ? new GaveUp() : closedWhileLocked());
     }
     if (this.#hasLock) return;
@@ -153,57 +172,84 @@ export class CommandQueue {
   }
 
   async #runTransaction(stall: StallTimer): Promise<void> {
-    const { store, clock, timers } = this.#context;
     const answers: (() => void)[] = [];
-    const batch = this.#lostBatch;
+    const batch = { begun: 0, size: this.#lostBatch };
     this.#lostBatch = 0;
-    let begun = 0;
-    let locked: StoreTransaction | undefined;
+    let open: StoreTransaction | undefined;
+    let overlay: Overlay | undefined;
     try {
-      locked = await store.begin();
-      this.#hasLock = true;
+      const optimistic = !this.#isContended && this.#losses === 0 && this.#conflicts < MOST_CONFLICTS;
+      open = await this.#context.store.begin({ optimistic });
+      const { isOptimistic = false } = open;
+      this.#hasLock = !isOptimistic;
       stall.reset();
-      let stopAt = performance.now() + WORK_PER_TRANSACTION_MS;
-      const isTimeUp = () => performance.now() > stopAt;
-      const overlay = new Overlay(locked, await locked.journalHead());
-      const tx = new Transaction(overlay, this.#context, Math.floor(clock.now()));
-
-      if (await timers.fireOverdue(overlay, tx.at, isTimeUp)) {
-        // Timers that take all their time in every transaction must not leave it to one command.
-        stopAt = performance.now() + WORK_PER_TRANSACTION_MS;
-        await this.#readAhead(overlay);
-        for (const queued of this.#queue) {
-          begun++;
-          const answer = await overlay
-            .attempt(() => queued.run(tx))
-            .catch((error: unknown) => {
-              if (error instanceof TransactionLost) throw error;
-              return () => queued.reject(error);
-            });
-          answers.push(answer);
-          if (overlay.posted.length > 0) await timers.firePosted(overlay, tx.at);
-          if (batch > 0 ? begun === batch : isTimeUp()) break;
-        }
-      }
+      const queue = this.#queue;
+      const head = await open.journalHead();
+      const readSet = isOptimistic ? new ReadSet(open, head) : undefined;
+      overlay = new Overlay(readSet ?? open, head, { isOptimistic });
+      const at = await this.#runCommands(overlay, answers, batch);
 
       const { changes } = overlay;
-      await (changes.journal.length > 0 ? locked.commit(changes) : locked.rollback());
-      this.#losses = 0;
+      let shift = 0;
+      if (readSet) {
+        // The store has stalled meanwhile, so a caller may have been told that its command never ran.
+        if (this.#queue !== queue) throw new Conflict();
+        this.#hasLock = true;
+        stall.reset();
+        // An answer that changes nothing needs the check too: it may have come from an old view.
+        shift =
+          (await open.commit(changes, { reads: overlay.hasFixedNumbers ? 'all' : readSet.reads, at })) ?? 0;
+        if (shift > 0) overlay.renumber(shift);
+      } else await (changes.journal.length > 0 ? open.commit(changes) : open.rollback());
+
+      this.#losses = this.#conflicts = 0;
+      this.#isContended = overlay.hasFixedNumbers && this.#lastHead > 0 && head !== this.#lastHead;
+      this.#lastHead = head + shift + changes.journal.length;
       this.#queue = this.#queue.slice(answers.length);
       for (const answer of answers) answer();
       for (const effect of overlay.effects) effect();
       this.#context.onCommit(changes);
     } catch (error) {
-      await locked?.rollback();
+      await open?.rollback();
       for (const queued of this.#queue) queued.hasRun = false;
-      if (error instanceof TransactionLost && ++this.#losses < MOST_LOST_TRANSACTIONS) {
-        this.#lostBatch = begun;
+      if (error instanceof Conflict) {
+        this.#conflicts += error.needsLock || overlay?.hasFixedNumbers ? MOST_CONFLICTS : 1;
         return;
       }
-      this.#losses = 0;
+      if (error instanceof TransactionLost && ++this.#losses < MOST_LOST_TRANSACTIONS) {
+        this.#lostBatch = batch.begun;
+        return;
+      }
+      this.#losses = this.#conflicts = 0;
       // A fault before any command ran, such as a lock that never came, is a fault for all that wait.
       for (const queued of this.#queue.splice(0, answers.length || this.#queue.length)) queued.reject(error);
     }
+  }
+
+  /** Fires what is overdue, and runs `batch.size` commands, or with none given as many as time allows. Gives their time. */
+  async #runCommands(overlay: Overlay, answers: (() => void)[], batch: { begun: number; size: number }) {
+    const { clock, timers } = this.#context;
+    let stopAt = performance.now() + WORK_PER_TRANSACTION_MS;
+    const isTimeUp = () => performance.now() > stopAt;
+    const tx = new Transaction(overlay, this.#context, Math.floor(clock.now()));
+    if (!(await timers.fireOverdue(overlay, tx.at, isTimeUp))) return tx.at;
+
+    // Timers that take all their time in every transaction must not leave it to one command.
+    stopAt = performance.now() + WORK_PER_TRANSACTION_MS;
+    await this.#readAhead(overlay);
+    for (const queued of this.#queue) {
+      batch.begun++;
+      const answer = await overlay
+        .attempt(() => queued.run(tx))
+        .catch((error: unknown) => {
+          if (error instanceof TransactionLost) throw error;
+          return () => queued.reject(error);
+        });
+      answers.push(answer);
+      if (overlay.posted.length > 0) await timers.firePosted(overlay, tx.at);
+      if (batch.size > 0 ? batch.begun === batch.size : isTimeUp()) break;
+    }
+    return tx.at;
   }
 }
 

@@ -1,18 +1,22 @@
 import { actorKey } from './actor-kind.js';
 import type { RowSource } from './actor-reader.js';
 import { matches, standsIn } from './row-filter.js';
-import type {
-  ActorFilter,
-  ActorName,
-  ActorQuery,
-  ActorRow,
-  Changes,
-  JournalRow,
-  Line,
-  PayloadRow,
-  StoreReader,
-  TimerRow,
+import {
+  Conflict,
+  type ActorCount,
+  type ActorFilter,
+  type ActorName,
+  type ActorQuery,
+  type ActorRow,
+  type Changes,
+  type JournalRow,
+  type Line,
+  type PayloadRow,
+  type StoreReader,
+  type TimerRow,
 } from './store.js';
+
+export type OverlaySource = RowSource & Pick<StoreReader, 'readJournal' | 'soonestTimers'>;
 
 interface ChangedActor {
   /** As the store has it; absent for a new actor. */
@@ -27,13 +31,17 @@ interface Front<Row> {
 
 /** A transaction's changes, held in memory over the store until its one write. Reads see them. */
 export class Overlay implements RowSource {
-  readonly #store: StoreReader;
+  /** A number of the journal has gone where `renumber` cannot reach it, so nobody else may commit first. */
+  hasFixedNumbers = false;
+  readonly #store: OverlaySource;
   readonly #head: number;
+  /** For an optimistic transaction: every row that it has made, stored or not, since a caller may hold any. */
+  readonly #madeRows: ActorRow[] | undefined;
   /** By kind and id, so that a query about one kind passes over a batch of another. */
   readonly #actors = new Map<string, Map<string, ChangedActor>>();
   readonly #payloads = new Map<string, PayloadRow>();
   readonly #journal: JournalRow[] = [];
-  /** The store cannot change under the lock, so each count is asked of it once. */
+  /** A transaction sees one state of the store, so each count is asked of it once. */
   readonly #storedCounts = new Map<string, number>();
   /** Likewise the front of each line, which a batch of claims would otherwise read again and again. */
   readonly #storedLines = new Map<string, Front<ActorRow>>();
@@ -49,9 +57,28 @@ export class Overlay implements RowSource {
   readonly #storedTimers = new Map<string, Front<TimerRow>>();
   readonly #undo: (() => void)[] = [];
 
-  constructor(store: StoreReader, journalHead: number) {
+  constructor(store: OverlaySource, journalHead: number, { isOptimistic = false } = {}) {
     this.#store = store;
     this.#head = journalHead;
+    this.#madeRows = isOptimistic ? [] : undefined;
+  }
+
+  /** For what must not be done on a view that may be old or torn. The commands are run again, under the lock. */
+  requireLock(): void {
+    if (this.#madeRows) throw new Conflict({ needsLock: true });
+  }
+
+  noteMade(row: ActorRow): void {
+    this.#madeRows?.push(row);
+  }
+
+  /** Others have put that many entries before this transaction's. The rows change in place, for whoever holds them. */
+  renumber(shift: number): void {
+    for (const entry of this.#journal) entry.seq += shift;
+    for (const row of this.#madeRows ?? []) {
+      if (row.createdSeq > this.#head) row.createdSeq += shift;
+      if (row.changedSeq > this.#head) row.changedSeq += shift;
+    }
   }
 
   get nextSeq(): number {
@@ -146,7 +173,7 @@ export class Overlay implements RowSource {
       .slice(0, query.limit);
   }
 
-  async countActors(filter: ActorFilter): Promise<number> {
+  async countActors(filter: ActorCount): Promise<number> {
     const key = JSON.stringify(filter);
     const stored = this.#storedCounts.get(key) ?? (await this.#store.countActors(filter));
     this.#storedCounts.set(key, stored);

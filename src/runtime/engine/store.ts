@@ -17,9 +17,10 @@ export interface Store extends StoreReader {
 
   /**
    * Takes the store's one write lock. The wait is fair, leaves the event loop free, and ends in
-   * `store_busy`. The engine ends each transaction before it begins the next.
+   * `store_busy`. The engine ends each transaction before it begins the next. A store whose lock is far away
+   * grants the wish for an optimistic transaction, and any other passes over it.
    */
-  begin(): Promise<StoreTransaction>;
+  begin(wish?: { optimistic: boolean }): Promise<StoreTransaction>;
 
   /**
    * Calls `onRing` soon after another connection commits, until the returned function is called. A ring is
@@ -53,7 +54,7 @@ export interface StoreReader {
   findActors(query: ActorQuery): Promise<ActorRow[]>;
   /** Highest first, and then oldest first. It sorts all that the filter lets by: an index would cost every commit. */
   sortActors(query: SortedQuery): Promise<ActorRow[]>;
-  countActors(filter: ActorFilter): Promise<number>;
+  countActors(filter: ActorCount): Promise<number>;
   /** One for each state that an actor has been in, in no set order. It reads no actor: commits keep the counts. */
   countStates(): Promise<StateCount[]>;
   /** Each group that has an actor of the kind, once, in no set order. Uses an index. */
@@ -83,10 +84,31 @@ export interface StoreReader {
  * has written nothing, unless the code is `store_in_doubt`. After `TransactionLost`, the engine begins again.
  */
 export interface StoreTransaction extends StoreReader {
-  /** Writes all or nothing. Once it resolves, the changes survive a power cut and the bell has rung. */
-  commit(changes: Changes): Promise<void>;
+  /** It has the lock only inside `commit`. Its `journalHead` may be old, and each read shows that moment or a later. */
+  readonly isOptimistic?: boolean;
+  /**
+   * Writes all or nothing. Once it resolves, the changes survive a power cut and the bell has rung. An optimistic
+   * commit rejects with `Conflict` unless its premises hold, even if it changes nothing. It gives how far others
+   * have moved the head, and has added that to each number in `changes` that lay above its own head.
+   */
+  commit(changes: Changes, premises?: Premises): Promise<number | void>;
   /** Never rejects, and does nothing once the transaction has ended. */
   rollback(): Promise<void>;
+}
+
+/** What must be true of all that others have committed since an optimistic transaction's head. */
+export interface Premises {
+  /** No entry of the journal is about an actor that one of these covers. */
+  reads: Read[] | 'all';
+  /** No actor that has changed has a timer which is due by then. */
+  at: number;
+}
+
+/** It covers the actors of the kind that now have this value, and for a state, those that have left it too. */
+export interface Read {
+  kind: string;
+  by: 'id' | 'key' | 'session' | 'group' | 'state' | 'kind';
+  value: string;
 }
 
 export interface Changes {
@@ -106,7 +128,7 @@ export interface ActorName {
 export interface ActorRow extends ActorName {
   /** The `seq` of the journal entry that created it. Unique, and the order of every list. */
   createdSeq: number;
-  /** The `seq` of the entry that last changed it. */
+  /** The `seq` of the entry that last changed it. A command that stores either number must call `fixNumbers`. */
   changedSeq: number;
   /** The version of the machine that wrote the snapshot. */
   version: number;
@@ -160,6 +182,11 @@ export interface ActorFilter {
   createdBefore?: number;
 }
 
+export interface ActorCount extends ActorFilter {
+  /** An optimistic commit need not check that the count still holds. */
+  roughly?: boolean;
+}
+
 export interface ActorQuery extends ActorFilter {
   /** By `createdSeq`; the default is oldest first. */
   newestFirst?: boolean;
@@ -210,5 +237,16 @@ export interface JournalRow extends ActorName {
 export class TransactionLost extends HandraiseError {
   constructor(message: string) {
     super('store_unreachable', message);
+  }
+}
+
+/** An optimistic transaction cannot be committed, and nothing is written. Its commands are run again. */
+export class Conflict extends TransactionLost {
+  /** Another optimistic try would end in the same way. */
+  readonly needsLock: boolean;
+
+  constructor({ needsLock = false } = {}) {
+    super('Another process has changed what this transaction had read.');
+    this.needsLock = needsLock;
   }
 }

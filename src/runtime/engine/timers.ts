@@ -93,6 +93,8 @@ export class Timers {
     for (let hasFired = false; ; hasFired = true) {
       const timer = await this.soonest(overlay, exceptKinds);
       if (!timer || timer.dueAt > now) return true;
+      // Every host would fire the same timer, and all but one in vain.
+      overlay.requireLock();
       if (hasFired && isTimeUp()) return false;
       await this.#tryToFire(timer, overlay, now);
     }
@@ -103,8 +105,10 @@ export class Timers {
       if (await overlay.attempt(() => this.#fire(timer, overlay, now))) return;
     } catch (error) {
       if (isStoreFault(error)) throw error;
+      overlay.requireLock();
       this.#context.warn(hasCode(error, 'actor_damaged') ? error : damagedActor(timer, error));
     }
+    overlay.requireLock();
     this.#skipped.add(timerKey(timer));
   }
 

@@ -1,4 +1,5 @@
 import type { AnyEventObject, AnyStateMachine, EmittedFrom, EventFromLogic, InputFrom } from 'xstate';
+import { hasCode } from '../../base/error.js';
 import { statePath, vanished } from './actor-codec.js';
 import type { ActorKind, Address, StoredActor } from './actor-kind.js';
 import { ActorReader, type ReaderContext } from './actor-reader.js';
@@ -37,11 +38,11 @@ export interface TransactionContext extends ReaderContext {
   links: readonly Link[];
 }
 
-/** What a command can do under the write lock, at one moment in time. */
+/** What a command can do, at one moment in time and as if no other process were writing. */
 export class Transaction extends ActorReader {
   /** When its events happen. While missed timers catch up, that is in the past. */
   readonly at: number;
-  /** When the lock was taken. */
+  /** When the transaction began. */
   readonly now: number;
   readonly #overlay: Overlay;
   readonly #context: TransactionContext;
@@ -86,11 +87,24 @@ export class Transaction extends ActorReader {
 
   /** Whatever is created from now on has a higher `createdSeq`. */
   get journalHead(): number {
+    this.fixNumbers();
     return this.#overlay.nextSeq - 1;
+  }
+
+  /** Keeps the journal's numbers, and so each row's `createdSeq` and `changedSeq`, from moving up at the commit. */
+  fixNumbers(): void {
+    this.#overlay.hasFixedNumbers = true;
+  }
+
+  /** What looks like damage may be a row and its payloads from either side of another host's commit. */
+  override skipIfDamaged(error: unknown): undefined {
+    if (hasCode(error, 'actor_damaged')) this.#overlay.requireLock();
+    return super.skipIfDamaged(error);
   }
 
   /** Tells which actors may have changed since a read that was made without the lock. */
   journalSince(after: number): Promise<JournalRow[]> {
+    this.fixNumbers();
     return this.#overlay.journalSince(after);
   }
 
@@ -165,7 +179,10 @@ export class Transaction extends ActorReader {
       before && isSame(before, fields)
         ? before
         : Object.assign({}, fields, { createdSeq: before?.createdSeq ?? seq, changedSeq: seq });
-    if (row !== before) this.#overlay.putActor(row, before);
+    if (row !== before) {
+      this.#overlay.noteMade(row);
+      this.#overlay.putActor(row, before);
+    }
     for (const [name, text] of Object.entries(payloads)) this.#overlay.putPayload({ kind, id, name, text });
     this.#overlay.appendToJournal({
       at: this.at,
@@ -203,6 +220,7 @@ export class Transaction extends ActorReader {
       changedSeq: oldRow?.changedSeq ?? seq,
     });
     const { row } = actor;
+    this.#overlay.noteMade(row);
 
     const changed = !oldRow || !isSame(oldRow, row);
     if (changed) {

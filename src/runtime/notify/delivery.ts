@@ -120,6 +120,8 @@ async function deliverOne(sender: Sender, about: NotificationSubject): Promise<v
   const won = await engine.execute(
     async (tx) => {
       const [item, stored] = [await findFor(tx, audience, about), await tx.get(notificationKind, id)];
+      // The claim stores the item's `changedSeq`.
+      if (tx.latestRow(about)) tx.fixNumbers();
       const claim = { type: 'claim', sender: owner, ...sightingOf(item, audience) } as const;
       const { delayMs } = audience;
       const { actor, receipt } = await (stored

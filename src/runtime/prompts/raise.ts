@@ -330,7 +330,8 @@ function coveragesOf(
 
 async function checkPendingLimit(tx: Transaction, session: string): Promise<void> {
   const most = limits.pendingPromptsPerSession;
-  if ((await tx.count(promptKind, { session, states: UNDECIDED_STATES })) <= most) return;
+  // An exact count would make all the asks of one session conflict, across hosts.
+  if ((await tx.count(promptKind, { session, states: UNDECIDED_STATES, roughly: true })) <= most) return;
   throw new HandraiseError(
     'limit_exceeded',
     `The limit is ${most.toLocaleString('en')} pending prompts per session, and "${session}" has that many. Answer some, or cancel the session.`,

@@ -44,6 +44,11 @@ export class Connection {
     this.#options = options;
   }
 
+  /** As far as is known. */
+  get isConnected(): boolean {
+    return this.#link?.session.isLost === false;
+  }
+
   /** Runs `work`, and runs it again on a new session if the old is lost. It fails with the port's errors. */
   async withRetry<T>(work: (query: Query) => Promise<T>): Promise<T> {
     let failingSince: number | undefined;

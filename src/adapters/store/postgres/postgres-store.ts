@@ -17,6 +17,8 @@ export interface PostgresStoreOptions {
 
 /** How long to retry an unreachable server, once the runtime is closing. */
 const CLOSING_MS = 2000;
+/** A commit that has been sent cannot be called back, so a longer wait for the lock is made without one. */
+const OPTIMISTIC_LOCK_MS = 250;
 
 /** Opens the store in the URL's namespace, or makes it. It has one connection to write, and one to read and listen. */
 export async function openPostgresStore(url: string, options: PostgresStoreOptions = {}): Promise<Store> {
@@ -58,6 +60,8 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
     connection: writing,
     clock,
     begin,
+    beginBriefly: beginSql(Math.min(busyTimeoutMs, OPTIMISTIC_LOCK_MS), frozenMs),
+    frozenMs,
     // Inside the transaction, NOTIFY would hold a lock of the whole server's through the disk sync.
     ring: `NOTIFY "${schema}", '${ownRing}'`,
     storeId: () => id,
@@ -96,7 +100,7 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
       ...reader,
       id,
       server: { clock, windDown, transferProgress: () => transferProgress },
-      begin: () => writer.begin(),
+      begin: (wish) => writer.begin(wish?.optimistic ?? false),
       openUpkeep: async () => (await import('./upkeep.js')).postgresUpkeep(address, begin),
       openSearch: async () => (await import('./search.js')).postgresSearch(read, schema),
       listen(onRing) {

@@ -25,6 +25,8 @@ export const ACTOR_COLUMNS =
  */
 export const isActor = (row: string): string => `id = ${row}.id AND kind || '' = ${row}.kind`;
 
+const shifted = (seq: string) => `${seq} + CASE WHEN ${seq} > known_head THEN shift ELSE 0 END`;
+
 /** It runs once for a statement, so a batch writes each count once. */
 function countingTrigger(schema: string, name: string, event: string, sides: ('OLD' | 'NEW')[]): string {
   const changes = sides.map(
@@ -205,15 +207,89 @@ const migrations: readonly ((schema: string) => string)[] = [
       END LOOP;
     END $f$;
 
-    -- Apart from write(), so that a commit with no audience pays nothing for it.
-    CREATE OR REPLACE FUNCTION "${schema}".write_audiences(new_actors json)
+    -- It adds shift to each number above the head that the writer knew.
+    DROP FUNCTION IF EXISTS "${schema}".write(bigint, json, json, json);
+    CREATE OR REPLACE FUNCTION "${schema}".write_rows(known_head bigint, shift bigint,
+      stamp bigint, has_audience boolean, new_actors json, new_payloads json, new_entries json)
     RETURNS void LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off
     AS $f$ BEGIN
-      DELETE FROM "${schema}".audiences WHERE actor = ANY (ARRAY (
-        SELECT "createdSeq" FROM json_to_recordset(new_actors) AS changed ("createdSeq" bigint, audience text[])
-        WHERE audience IS NOT NULL));
-      INSERT INTO "${schema}".audiences SELECT unnest(audience), "createdSeq"
-      FROM json_to_recordset(new_actors) AS changed ("createdSeq" bigint, audience text[]);
+      INSERT INTO "${schema}".actors
+      SELECT ${shifted('"createdSeq"')}, ${shifted('"changedSeq"')},
+        kind, id, version, state, session, key, "group", rank, lane, "dueAt", timers, snapshot
+      FROM json_to_recordset(new_actors) AS actor (
+        "createdSeq" bigint, "changedSeq" bigint, kind text, id text, version integer, state text, session text,
+        key text, "group" text, rank bigint, lane text, "dueAt" float8, timers text, snapshot text)
+      ON CONFLICT (id, kind) DO UPDATE SET
+        changed_seq = excluded.changed_seq, version = excluded.version, state = excluded.state,
+        session = excluded.session, key = excluded.key, rank = excluded.rank, lane = excluded.lane,
+        due_at = excluded.due_at, timers = excluded.timers, snapshot = excluded.snapshot;
+      IF new_payloads::text <> '[]' THEN
+        INSERT INTO "${schema}".payloads
+        SELECT (SELECT created_seq FROM "${schema}".actors WHERE ${isActor('payload')}), name, text
+        FROM json_to_recordset(new_payloads) AS payload (kind text, id text, name text, text text)
+        ON CONFLICT (actor, name) DO UPDATE SET text = excluded.text;
+      END IF;
+      INSERT INTO "${schema}".journal
+      SELECT seq + shift, write_rows.stamp, at, kind, id, session, event, "from", "to", by, detail
+      FROM json_to_recordset(new_entries) AS entry (
+        seq bigint, at float8, kind text, id text, session text, event text, "from" text, "to" text, by text, detail text);
+      IF has_audience THEN
+        DELETE FROM "${schema}".audiences WHERE actor = ANY (ARRAY (
+          SELECT ${shifted('"createdSeq"')} FROM json_to_recordset(new_actors) AS changed ("createdSeq" bigint, audience text[])
+          WHERE audience IS NOT NULL));
+        INSERT INTO "${schema}".audiences SELECT unnest(audience), ${shifted('"createdSeq"')}
+        FROM json_to_recordset(new_actors) AS changed ("createdSeq" bigint, audience text[]);
+      END IF;
+    END $f$;
+
+    -- A whole optimistic commit, so that no client thinks while it has the lock. With no due_by, any change conflicts.
+    -- It gives nothing if it comes too late, or if what the writer knew is no longer this store's past.
+    CREATE OR REPLACE FUNCTION "${schema}".write_unless_changed(
+      known_id text, known_format integer, known_removals bigint, known_head bigint, known_stamp bigint,
+      deadline float8, due_by float8, most_news integer, most_timers integer,
+      new_stamp bigint, has_audience boolean, new_actors json, new_payloads json, new_entries json, reads json)
+    RETURNS json LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off
+    AS $f$
+    DECLARE head bigint; news json; has_conflict boolean := false;
+    BEGIN
+      PERFORM pg_advisory_xact_lock(${LOCK_CLASS}, '"${schema}".store'::regclass::integer);
+      SELECT greatest(highest_deleted_seq, (SELECT max(seq) FROM "${schema}".journal)) INTO head FROM "${schema}".store
+      WHERE id = known_id AND format = known_format AND removals = known_removals
+        AND (SELECT stamp FROM "${schema}".journal WHERE seq = known_head) IS NOT DISTINCT FROM known_stamp
+        AND extract(epoch FROM clock_timestamp()) * 1000 <= deadline;
+      IF head IS NULL OR head - known_head NOT BETWEEN 0 AND most_news THEN RETURN NULL; END IF;
+      IF head > known_head THEN
+        SELECT json_agg(actor) FILTER (WHERE actor."changedSeq" = entry.seq),
+          due_by IS NULL OR bool_or(actor."dueAt" <= due_by OR ARRAY [
+            ${[
+              ['kind', 'entry.kind'],
+              ['id', 'entry.id'],
+              ['state', 'entry.from_state'],
+              ['state', 'entry.to_state'],
+              ['key', 'actor.key'],
+              ['session', 'actor.session'],
+              ['group', 'actor."group"'],
+            ]
+              .map(([by, value]) => `'${by} ' || entry.kind || ' ' || ${value}`)
+              .join(', ')}
+          ] && ARRAY (
+            SELECT by || ' ' || kind || ' ' || value FROM json_to_recordset(reads) AS read (kind text, by text, value text)
+          )) IS TRUE
+        INTO news, has_conflict FROM "${schema}".journal entry LEFT JOIN LATERAL (
+          SELECT ${ACTOR_COLUMNS} FROM "${schema}".actors WHERE ${isActor('entry')} LIMIT 1
+        ) actor ON true WHERE entry.seq > known_head;
+      END IF;
+      IF NOT has_conflict AND new_entries::text <> '[]' THEN
+        PERFORM "${schema}".write_rows(
+          known_head, head - known_head, new_stamp, has_audience, new_actors, new_payloads, new_entries);
+      END IF;
+      RETURN json_build_object(
+        'hasConflict', has_conflict, 'head', head, 'news', news,
+        'newestStamp', (SELECT stamp FROM "${schema}".journal ORDER BY seq DESC LIMIT 1),
+        'timers', (SELECT coalesce(json_agg(timer), '[]') FROM (
+          SELECT kind, id, due_at AS "dueAt" FROM "${schema}".actors
+          WHERE due_at IS NOT NULL ORDER BY due_at, created_seq LIMIT most_timers) timer),
+        'now', extract(epoch FROM clock_timestamp()) * 1000);
     END $f$;`,
 ];
 

@@ -1,4 +1,4 @@
-import type { Changes } from '../../../runtime/engine/store.js';
+import type { Changes, Read } from '../../../runtime/engine/store.js';
 import type { Query } from './session.js';
 import { toStored } from './text.js';
 
@@ -26,6 +26,8 @@ export interface Uploaded {
 }
 
 interface WriteOptions {
+  /** Those of an optimistic transaction. They follow the changes among the arguments. */
+  reads?: Read[];
   uploaded?: Uploaded;
   /** Whether to slice even a write of the usual size. */
   isCautious?: boolean;
@@ -33,38 +35,34 @@ interface WriteOptions {
   onProgress?: (part: number) => void;
 }
 
-/**
- * Gives the statement that writes the changes in this transaction, having first sent whatever is too long for it.
- * `stamp` lets a writer that loses its connection recognise its commit.
- */
+/** The call that writes, given its last arguments. `stamp` lets a writer that loses its connection recognise its commit. */
+export const writeRows = (schema: string, stamp: number) => (rest: string) =>
+  `"${schema}".write_rows(0, 0, ${stamp}, ${rest})`;
+
+/** Gives the statement that makes the call with the changes, having first sent whatever is too long for it. */
 export async function prepareWrite(
   query: Query,
-  { schema, stamp }: { schema: string; stamp: number },
+  call: (lastArguments: string) => string,
   { actors, payloads, journal }: Changes,
-  { uploaded, isCautious, onProgress }: WriteOptions = {},
+  { reads, uploaded, isCautious, onProgress }: WriteOptions = {},
 ): Promise<string> {
-  const lists = [actors, payloads, journal].map((rows) =>
+  const lists = [actors, payloads, journal, ...(reads ? [reads] : [])].map((rows) =>
     uploaded ? templateOf(rows, uploaded) : toJson(rows),
   );
   const bytes = lists.reduce((sum, list) => sum + Buffer.byteLength(list), 0);
   const hasAudience = actors.some(({ audience }) => audience);
-  const audiences = hasAudience ? `, "${schema}".write_audiences(list[1]::json)` : '';
-  const writeFrom = (array: string) =>
-    `SELECT "${schema}".write(${stamp}, list[1]::json, list[2]::json, list[3]::json)${audiences} FROM ${array} AS list`;
-  if (!uploaded && bytes <= (isCautious ? SMALLEST_SLICE_BYTES : WHOLE_BYTES)) {
-    return hasAudience
-      ? writeFrom(splitSql(quote(lists.join('\n'))))
-      : `SELECT "${schema}".write(${stamp}, ${lists.map(quote).join(', ')})`;
-  }
+  const select = (texts: string[]) => `SELECT ${call([hasAudience, ...texts].join(', '))} AS written`;
+  if (!uploaded && bytes <= (isCautious ? SMALLEST_SLICE_BYTES : WHOLE_BYTES))
+    return select(lists.map(quote));
 
   const sent = await upload(query, 'changes', lists.join('\n'), onProgress);
   const lines = uploaded ? `format(${sent}, VARIADIC ${uploaded.sql})` : sent;
-  return writeFrom(splitSql(lines));
+  return `${select(lists.map((_, index) => `list[${index + 1}]::json`))} FROM ${splitSql(lines)} AS list`;
 }
 
 /** For upkeep, which needs no stamp. The caller holds the lock, and commits. */
 export async function writeChanges(query: Query, schema: string, changes: Changes): Promise<void> {
-  await query(await prepareWrite(query, { schema, stamp: 0 }, changes));
+  await query(await prepareWrite(query, writeRows(schema, 0), changes));
 }
 
 /** The long texts of the changes, in pieces, so that a text which changes in one place keeps most of them. */

@@ -2,63 +2,58 @@ import { randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode } from '../../../base/error.js';
 import {
+  Conflict,
   TransactionLost,
-  type ActorRow,
   type Changes,
+  type Premises,
   type StoreTransaction,
-  type TimerRow,
 } from '../../../runtime/engine/store.js';
-import { storeClosed, storeReplaced, transactionEnded } from '../faults.js';
-import { WorkingSet } from '../working-set.js';
+import { storeClosed, transactionEnded } from '../faults.js';
 import type { Address } from './address.js';
 import type { Connection, Query, ServerClock } from './connection.js';
 import { EarlyTransfers } from './early-transfers.js';
-import { inDoubt, isConnectionFault, isReadOnlyFault, NO_PRIMARY, toStoreError } from './faults.js';
-import { lockedReader, TIMERS_WITH_LOCK } from './locked-reader.js';
+import {
+  inDoubt,
+  isConnectionFault,
+  isLockTimeout,
+  isReadOnlyFault,
+  NO_PRIMARY,
+  toStoreError,
+} from './faults.js';
+import { KnownState, type Verdict } from './known-state.js';
+import { transactionReader } from './transaction-reader.js';
 import { createReader } from './reader.js';
-import { checkFormat, FORMAT } from './schema.js';
-import { fromStored } from './text.js';
-import { prepareWrite, type Uploaded } from './upload.js';
+import { prepareWrite, writeRows, type Uploaded } from './upload.js';
 
-/** A writer that has fallen further behind than this many entries starts its working set afresh. */
-const MOST_NEWS = 1000;
 const RETRY_PAUSE_MS = 100;
+/** The server refuses an optimistic commit that reaches the lock later than this. So one that is lost stays lost. */
+const IN_FLIGHT_MS = 1000;
 const TOO_SLOW = 'the link is too slow to hold the lock over';
 
-/** What `take_lock` says. */
-interface Lock {
-  format: number;
-  removals: number;
+/** One transaction, on the session that it began with. */
+interface Open {
+  query: Query;
   head: number;
-  /** The rows that have changed since the head that was known, if there are any and not too many. */
-  news: ActorRow[] | null;
-  timers: TimerRow[];
-  now: number;
-}
-
-/** How a transaction's changes are to be sent. */
-interface Sending {
+  removals: number;
+  /** By the server's clock. */
+  begunAt: number;
   early: EarlyTransfers;
   uploaded: Uploaded | undefined;
   /** The last try was lost, perhaps because its write took too long to arrive. */
   isCautious: boolean;
 }
 
-/** Which store and which history the lock was taken on. A restore changes them, and need not end the session. */
-interface Lineage {
-  id: string;
-  /** Those of the entry at the head that was known, and of the newest. */
-  knownStamp: number | null;
-  newestStamp: number | null;
-}
-
 interface WriterContext {
   address: Address;
   connection: Connection;
   clock: ServerClock;
-  /** The statements that open a transaction, and those that follow its commit. */
+  /** The statements that open a transaction, with a long wait for the lock and with a short one. */
   begin: string;
+  beginBriefly: string;
+  /** Those that follow a commit. */
   ring: string;
+  /** How long a transaction may take over what it read. */
+  frozenMs: number;
   /** The id that the store had when it was opened. */
   storeId(): string;
   isClosed(): boolean;
@@ -66,35 +61,46 @@ interface WriterContext {
 }
 
 /*
- * Each end of a usual transaction is one message of the simple protocol. The server's limit on an idle transaction
- * runs until a whole message has come, so it also ends a client that freezes halfway through sending one.
+ * An optimistic transaction has the lock only while the server runs its one message. Any other takes the lock with
+ * a first message and commits with a second. The server's limit on an idle transaction runs until a whole message
+ * of the simple protocol has come, so it also ends a client that freezes halfway through sending one.
  */
 export class Writer {
   readonly #context: WriterContext;
-  #known: WorkingSet | undefined;
-  #removals = 0;
+  readonly #known: KnownState;
   /** Present from the loss of a transaction until its commands have been run again. */
   #early: EarlyTransfers | undefined;
-  /** Of the entry at the working set's head. */
-  #stamp: number | null = null;
 
   constructor(context: WriterContext) {
     this.#context = context;
+    this.#known = new KnownState(context);
   }
 
-  /** Drops the working set. After a failover, the server may have a different history. */
+  /** After a failover, the server may have a different history. */
   forget(): void {
-    this.#known = undefined;
+    this.#known.forget();
   }
 
-  async begin(): Promise<StoreTransaction> {
+  async begin(wantsOptimistic: boolean): Promise<StoreTransaction> {
     const { address, connection, clock } = this.#context;
-    const isRetry = this.#early !== undefined;
+    const isCautious = this.#early !== undefined;
+    const isOptimistic = wantsOptimistic && !isCautious;
     const early = this.#early ?? new EarlyTransfers();
     this.#early = undefined;
-    const { session, lock, known, uploaded } = await connection.withRetry((query) =>
-      this.#open(query, early),
-    );
+    const { session, uploaded } = await connection.withRetry(async (query) => ({
+      session: query,
+      uploaded: isOptimistic ? await this.#catchUp(query) : await this.#lock(query, early),
+    }));
+    const { rows, timers, removals } = this.#known.use();
+    const open = {
+      query: session,
+      head: rows.head,
+      removals,
+      begunAt: clock.now(),
+      early,
+      uploaded,
+      isCautious,
+    };
 
     let isOpen = true;
     const requireOpen = () => {
@@ -106,50 +112,57 @@ export class Writer {
     const query: Query = async (...request) => {
       requireOpen();
       if (fault) throw fault;
-      return session<never>(...request).catch((error: unknown) => {
+      const found = await session<never>(...request).catch((error: unknown) => {
         keepIfLost((fault = this.#faultFor(error)));
         throw fault;
       });
+      // A row that comes after the end must not reach the working set, which may have newer news by then.
+      requireOpen();
+      return found;
     };
     const keepIfLost = (error: unknown) => {
-      if (error instanceof TransactionLost) this.#early = early;
+      if (error instanceof TransactionLost && !(error instanceof Conflict)) this.#early = early;
+    };
+    const end = async () => {
+      isOpen = false;
+      if (!isOptimistic) await rollBack(session);
     };
     const read = early.reading(query, () => connection.drop(TOO_SLOW));
-    const reader = lockedReader(createReader(read, address.schema, clock), known, lock.timers);
     return {
-      ...reader,
+      ...transactionReader(createReader(read, address.schema, clock), rows, timers),
+      isOptimistic,
       async journalHead() {
         requireOpen();
-        return reader.journalHead();
+        return open.head;
       },
-      commit: async (changes) => {
+      commit: async (changes, premises = { reads: 'all', at: 0 }) => {
         requireOpen();
-        isOpen = false;
         if (fault) {
-          await rollBack(session);
+          await end();
           throw fault;
         }
-        await this.#commit(session, changes, { early, uploaded, isCautious: isRetry }).catch(
-          (error: unknown) => {
-            keepIfLost(error);
-            throw error;
-          },
-        );
-        known.noteCommit(changes);
-      },
-      async rollback() {
-        if (!isOpen) return;
         isOpen = false;
-        await rollBack(session);
+        const committing = isOptimistic
+          ? this.#commitUnlessChanged(open, changes, premises)
+          : this.#commit(open, changes);
+        return committing.catch((error: unknown) => {
+          keepIfLost(error);
+          throw error;
+        });
       },
+      rollback: async () => (isOpen ? end() : undefined),
     };
   }
 
-  async #open(query: Query, early: EarlyTransfers) {
+  async #catchUp(query: Query): Promise<undefined> {
+    if (!this.#known.isRecent) await this.#takeLock(query, this.#context.begin, '; COMMIT');
+  }
+
+  async #lock(query: Query, early: EarlyTransfers): Promise<Uploaded | undefined> {
     await early.download(query);
     const uploaded = early.hasUpload ? await this.#beginAndUpload(query, early) : undefined;
-    const lock = await this.#takeLock(query, uploaded ? '' : this.#context.begin);
-    return { session: query, lock, known: this.#catchUp(lock), uploaded };
+    await this.#takeLock(query, uploaded ? '' : this.#context.begin);
+    return uploaded;
   }
 
   async #beginAndUpload(query: Query, early: EarlyTransfers): Promise<Uploaded> {
@@ -163,103 +176,128 @@ export class Writer {
   }
 
   /** `opening` is whatever it still takes to begin the transaction. */
-  async #takeLock(query: Query, opening = this.#context.begin): Promise<Lock> {
-    const { address, connection, clock } = this.#context;
-    const call = `"${address.schema}".take_lock(${this.#known?.head ?? 'NULL'}, ${MOST_NEWS}, ${TIMERS_WITH_LOCK})`;
+  async #takeLock(query: Query, opening: string, closing = ''): Promise<void> {
     // A new session has no working set, and so asks for no news.
-    const onSlowNews = () => this.#known && connection.drop(TOO_SLOW);
+    const onSlowNews = () => this.#known.hasRows && this.#context.connection.drop(TOO_SLOW);
     try {
-      const rows = await query<{ lock?: Lock } & Partial<Lineage>>(
-        `${opening}; SELECT ${call} AS lock; ${this.#lineageSql()}`,
-        undefined,
-        onSlowNews,
+      this.#known.takeLock(
+        await query(`${opening}; ${this.#known.lockSql}${closing}`, undefined, onSlowNews),
       );
-      const lock = rows.findLast((row) => row.lock)?.lock;
-      if (!lock) throw new Error('the server gave no lock');
-      clock.set(lock.now);
-      checkFormat(lock.format, address);
-      this.#checkLineage(lock, rows.at(-1));
-      return { ...lock, news: lock.news && lock.news.map(unescapeRow), timers: lock.timers.map(unescapeRow) };
     } catch (error) {
       await rollBack(query);
       throw error;
     }
   }
 
-  #lineageSql(): string {
-    const { schema } = this.#context.address;
-    const stamp = `SELECT stamp FROM "${schema}".journal`;
-    return `SELECT id, (${stamp} WHERE seq = ${this.#known?.head ?? 0}) AS "knownStamp",
-      (${stamp} ORDER BY seq DESC LIMIT 1) AS "newestStamp" FROM "${schema}".store`;
-  }
-
-  #checkLineage({ format }: Lock, { id, knownStamp, newestStamp = null }: Partial<Lineage> = {}): void {
-    if (id !== this.#context.storeId() || format < FORMAT) {
-      const how = 'another store, or an earlier format of it, has been put in its schema';
-      throw storeReplaced(this.#context.address.label, how);
-    }
-    if (knownStamp !== this.#stamp) this.forget();
-    this.#stamp = newestStamp;
-  }
-
-  #catchUp({ head, removals, news }: Lock): WorkingSet {
-    const canAdvance = this.#removals === removals && (news !== null || head === this.#known?.head);
-    this.#removals = removals;
-    if (this.#known && canAdvance) this.#known.advance(head, news ?? []);
-    else this.#known = new WorkingSet(head);
-    return this.#known;
-  }
-
-  async #commit(query: Query, changes: Changes, sending: Sending): Promise<void> {
-    const { connection, ring } = this.#context;
-    const stamp = (this.#stamp = randomInt(2 ** 48 - 1));
-    const write = await this.#prepareWrite(query, stamp, changes, sending);
+  async #commit(open: Open, changes: Changes): Promise<void> {
+    const { address, ring } = this.#context;
+    const stamp = newStamp();
+    const write = await this.#prepareWrite(open, writeRows(address.schema, stamp), changes);
     try {
-      await query(`${write}; COMMIT; ${ring}`);
+      await open.query(`${write}; COMMIT; ${ring}`);
+      this.#known.noteCommit(changes, stamp);
     } catch (error) {
-      if (isReadOnlyFault(error)) {
-        connection.drop(NO_PRIMARY);
-        throw this.#faultFor(new Error(NO_PRIMARY));
-      }
-      await rollBack(query);
-      // Any failure may have come after the commit: the reply was lost, or the bell broke.
-      const [first] = changes.journal;
-      if (!first || !(await this.#wasCommitted(first.seq, stamp))) throw this.#faultFor(error);
+      await this.#recover(open, error, changes, { stamp });
     }
   }
 
-  async #prepareWrite(query: Query, stamp: number, changes: Changes, { early, ...options }: Sending) {
+  async #commitUnlessChanged(open: Open, changes: Changes, { reads, at }: Premises): Promise<number> {
+    const { connection, clock, beginBriefly, ring, frozenMs } = this.#context;
+    if (!connection.isConnected) throw this.#faultFor(new Error('the connection has ended'));
+    // The first message begins the server's transaction, whether it has the whole write or a slice.
+    let opening = `${beginBriefly}; `;
+    const query: Query = (text) => {
+      const message = opening + text;
+      opening = '';
+      return open.query(message);
+    };
+    const stamp = newStamp();
+    let deadline = 0;
+    const call = (rest: string) => {
+      deadline = Math.min(open.begunAt + frozenMs, clock.now() + IN_FLIGHT_MS);
+      return this.#known.writeUnlessChanged({ deadline, dueBy: reads === 'all' ? null : at, stamp }, rest);
+    };
+    const write = await this.#prepareWrite({ ...open, query }, call, changes, reads === 'all' ? [] : reads);
+
+    let verdict: Verdict | null | undefined;
+    try {
+      const rows = await query<{ written?: Verdict | null }>(
+        `${write}; COMMIT; ${changes.journal.length > 0 ? ring : ''}`,
+      );
+      verdict = rows.at(-1)?.written;
+    } catch (error) {
+      if (!isLockTimeout(error)) return this.#recover(open, error, changes, { stamp, deadline });
+      await rollBack(query);
+      throw new Conflict({ needsLock: true });
+    }
+    if (verdict) this.#known.takeVerdict(verdict, changes);
+    if (!verdict || verdict.hasConflict) throw new Conflict();
+    return verdict.head - open.head;
+  }
+
+  async #prepareWrite(
+    { query, early, uploaded, isCautious }: Open,
+    call: (lastArguments: string) => string,
+    changes: Changes,
+    reads?: Exclude<Premises['reads'], 'all'>,
+  ): Promise<string> {
     const startedAt = performance.now();
     const onProgress = (part: number) => {
       if (early.defersWrite(changes, part, performance.now() - startedAt)) throw new Error(TOO_SLOW);
     };
     try {
-      const { schema } = this.#context.address;
-      return await prepareWrite(query, { schema, stamp }, changes, { ...options, onProgress });
+      return await prepareWrite(query, call, changes, { reads, uploaded, isCautious, onProgress });
     } catch (error) {
       await rollBack(query);
       throw this.#faultFor(error);
     }
   }
 
-  /** Retries until the server answers. It takes the lock first, which it gets only once the old session has ended. */
-  async #wasCommitted(seq: number, stamp: number): Promise<boolean> {
-    const { address, connection } = this.#context;
-    this.forget();
+  /**
+   * Any failure may have come after the commit: the reply was lost, or the bell broke. If it did, this gives how
+   * far others had moved the head.
+   */
+  async #recover(open: Open, error: unknown, changes: Changes, sent: Sent): Promise<number> {
+    if (isReadOnlyFault(error)) {
+      this.#context.connection.drop(NO_PRIMARY);
+      throw this.#faultFor(new Error(NO_PRIMARY));
+    }
+    await rollBack(open.query);
+    // A server that has answered has nothing more on its way.
+    const stillOpen = isConnectionFault(error) ? sent : { stamp: sent.stamp };
+    const firstSeq = changes.journal.length > 0 ? await this.#findCommit(open, stillOpen) : undefined;
+    if (firstSeq === undefined) throw this.#faultFor(error);
+    return firstSeq - open.head - 1;
+  }
+
+  /**
+   * Gives the commit's first `seq`, if it was made. Retries until the server answers. It takes the lock first, which
+   * it gets only once an old session that had it has ended. One that had yet to ask for it has until its deadline.
+   */
+  async #findCommit(open: Open, { stamp, deadline = -Infinity }: Sent): Promise<number | undefined> {
+    const { address, connection, clock, begin } = this.#context;
     const look = async (query: Query) => {
-      const { head } = await this.#takeLock(query);
-      const sql = `SELECT stamp FROM "${address.schema}".journal WHERE seq = $1`;
-      const [entry] = await query<{ stamp: number }>(sql, [seq]).finally(() => rollBack(query));
-      return entry ? entry.stamp === stamp : head >= seq && 'pruned';
+      this.forget();
+      await this.#takeLock(query, begin);
+      const isTooLate = clock.now() > deadline;
+      const [found] = await query<{ first: number | null; entries: number }>(
+        `SELECT min(seq) FILTER (WHERE stamp = $2) AS first, count(*) AS entries FROM "${address.schema}".journal WHERE seq > $1`,
+        [open.head, stamp],
+      ).finally(() => rollBack(query));
+      const { rows, removals } = this.#known.use();
+      const hasGap = removals !== open.removals && (found?.entries ?? 0) < rows.head - open.head;
+      return { firstSeq: found?.first ?? undefined, hasGap, isTooLate };
     };
     for (;;) {
-      const verdict = await connection.withRetry(look).catch((error: unknown) => {
+      const seen = await connection.withRetry(look).catch((error: unknown) => {
         if (hasCode(error, 'store_replaced')) throw error;
       });
-      if (typeof verdict === 'boolean') return verdict;
-      if (verdict === 'pruned')
+      // Without the entries before it, even one that has the stamp may not be the commit's first.
+      const isExact = seen?.firstSeq === open.head + 1;
+      if (seen?.hasGap && !isExact)
         throw inDoubt(address.label, 'the entry that would tell has been pruned since');
-      if (this.#context.isWindingDown())
+      if (seen && (seen.firstSeq !== undefined || seen.isTooLate)) return seen.firstSeq;
+      if (!seen && this.#context.isWindingDown())
         throw inDoubt(address.label, 'the runtime closed before it came back');
       await sleep(RETRY_PAUSE_MS);
     }
@@ -273,13 +311,14 @@ export class Writer {
   }
 }
 
+/** A commit that has been sent. */
+interface Sent {
+  stamp: number;
+  /** For an optimistic one: until when the server may still take it. */
+  deadline?: number;
+}
+
+const newStamp = () => randomInt(2 ** 48 - 1);
+
 /** A failed ROLLBACK means that the session is lost, and then the server rolls back. */
 const rollBack = (query: Query) => query('ROLLBACK').catch(() => {});
-
-/** Text inside JSON bypasses the driver's parser, so it is unescaped here. */
-function unescapeRow<Row extends object>(row: Row): Row {
-  const texts = Object.entries(row).flatMap(([name, value]) =>
-    typeof value === 'string' ? [[name, fromStored(value)] as const] : [],
-  );
-  return { ...row, ...Object.fromEntries(texts) };
-}

@@ -8,10 +8,14 @@ export const TIMERS_WITH_LOCK = 4;
 const MOST_READ_AHEAD = 100;
 
 /**
- * The reads of one transaction. Its commands run one after another while every other writer waits, so each
- * round trip counts, and it makes one only for what neither the working set nor the lock's reply can answer.
+ * The reads of one transaction. Its commands run one after another, perhaps while every other writer waits, so each
+ * round trip counts. It makes one only for what neither the working set nor the server's last reply can answer.
  */
-export function lockedReader(bulk: BulkReader, known: WorkingSet, timers: readonly TimerRow[]): StoreReader {
+export function transactionReader(
+  bulk: BulkReader,
+  known: WorkingSet,
+  timers: readonly TimerRow[],
+): StoreReader {
   const payloads = new Map<string, string | undefined>();
   // What a command reads side by side, such as a task's children or its notes, shares round trips.
   const readActor = batched(bulk.getActors);
@@ -26,7 +30,6 @@ export function lockedReader(bulk: BulkReader, known: WorkingSet, timers: readon
 
   return {
     ...bulk,
-    journalHead: async () => known.head,
 
     async getActor(kind, id) {
       const recalled = known.recall(kind, id);

@@ -1,0 +1,151 @@
+import fc from 'fast-check';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { openPostgresStore } from '../../src/adapters/store/postgres/postgres-store.js';
+import { Conflict } from '../../src/runtime/engine/store.js';
+import { hasConflict, shifted } from '../store/premises.js';
+import { actor, changes, commit, entry, payload } from '../store/rows.js';
+import { history, openRuntime } from '../support/runtime.js';
+import { hasNoServer, scratchStore, sql } from './support.js';
+import { wireTo } from './wire.js';
+
+const NOTHING_READ = { reads: [], at: 0 };
+
+async function twoStores() {
+  const { url, schema } = scratchStore();
+  const wire = await wireTo(url);
+  const [mine, other] = [await openPostgresStore(wire.url), await openPostgresStore(url)];
+  onTestFinished(() => Promise.all([mine.close(), other.close()]));
+  return { mine, other, wire, schema, begin: () => mine.begin({ optimistic: true }) };
+}
+
+/** A new actor, with a payload and an audience. */
+const creation = (head, id) =>
+  changes({
+    actors: [actor(head + 1, { id, audience: [id] })],
+    payloads: [payload('input', '1', { id })],
+    journal: [entry(head + 1, { id })],
+  });
+
+describe.skipIf(hasNoServer)('an optimistic commit', () => {
+  test("is refused just when another's has touched what it read, and otherwise follows it", async () => {
+    const { mine, other, begin } = await twoStores();
+    const word = fc.constantFrom('a', 'b', 'c d', '\0$%');
+    const maybe = fc.option(word, { freq: 2 });
+    const kind = fc.constantFrom('a', 'prompt');
+    const by = fc.constantFrom('id', 'key', 'session', 'group', 'state', 'kind');
+    const round = fc.record({
+      reads: fc.option(fc.array(fc.record({ kind, by, value: word }), { maxLength: 6 }), { nil: 'all' }),
+      theirs: fc.array(
+        fc.record({ kind, id: word, state: word, key: maybe, session: maybe, dueAt: fc.option(fc.nat(20)) }),
+        { maxLength: 2 },
+      ),
+    });
+    const verdicts = [];
+    for (const [n, { reads, theirs }] of fc.sample(round, { seed: 5, numRuns: 120 }).entries()) {
+      const tx = await begin();
+      const head = await tx.journalHead();
+      for (const fields of theirs) {
+        const seq = (await other.journalHead()) + 1;
+        const before = await other.getActor(fields.kind, fields.id);
+        const row = actor(before?.createdSeq ?? seq, { ...fields, group: fields.id, changedSeq: seq });
+        const moved = { kind: row.kind, id: row.id, from: before?.state ?? row.state, to: row.state };
+        await commit(other, { actors: [row], journal: [entry(seq, moved)] });
+      }
+      const news = await Promise.all(
+        (await other.readJournal(head, 9)).map(async (one) => ({
+          entry: one,
+          row: await other.getActor(one.kind, one.id),
+        })),
+      );
+      const [own, premises] = [creation(head, `own-${n}`), { reads, at: 1 }];
+      const shift = await tx.commit(own, premises).catch((error) => error);
+
+      verdicts.push(hasConflict(premises, news) ? 'refused' : `moved ${news.length}`);
+      const stored = await mine.findByAudience([`own-${n}`], { createdAfter: 0, limit: 9 });
+      if (hasConflict(premises, news)) {
+        expect([shift, stored]).toEqual([expect.any(Conflict), []]);
+        continue;
+      }
+      const { actors, journal } = shifted(own, head, news.length);
+      expect([shift, stored]).toEqual([news.length, [{ ...actors[0], audience: undefined }]]);
+      expect(await other.readJournal(head + shift, 9)).toEqual(journal);
+      expect(await other.getPayload('prompt', `own-${n}`, 'input')).toBe('1');
+      // As the engine does.
+      Object.assign(own.actors[0], actors[0]);
+    }
+    expect(new Set(verdicts)).toEqual(new Set(['refused', 'moved 0', 'moved 1', 'moved 2']));
+  });
+
+  test.for([
+    ['a prune', (schema) => `DELETE FROM ${schema}.journal WHERE false`],
+    ['a restore', (schema) => `UPDATE ${schema}.journal SET stamp = 1`],
+    ['a migration', (schema) => `UPDATE ${schema}.store SET format = 99`],
+  ])('is refused after %s', async ([, statement]) => {
+    const { other, begin, schema } = await twoStores();
+    await commit(other, creation(0, 'first'));
+    const tx = await begin();
+    await sql(statement(schema));
+    await expect(tx.commit(creation(1, 'late'), NOTHING_READ)).rejects.toBeInstanceOf(Conflict);
+    expect(await other.journalHead()).toBe(1);
+  });
+
+  test('whose reply is lost still learns where it was put', async () => {
+    const { other, wire, begin } = await twoStores();
+    const tx = await begin();
+    await commit(other, creation(0, 'theirs'));
+    void wire.next(/write_unless_changed/, 'loseReply');
+    expect(await tx.commit(creation(0, 'mine'), NOTHING_READ)).toBe(1);
+    expect(await other.getActor('prompt', 'mine')).toMatchObject({ createdSeq: 2 });
+  });
+
+  test('that was given up for lost is not made when it arrives after all', async () => {
+    const { other, wire, begin } = await twoStores();
+    const tx = await begin();
+    const sent = wire.next(/write_unless_changed/, 'lose').then(() => wire.sent.at(-1));
+    await expect(tx.commit(creation(0, 'mine'), NOTHING_READ)).rejects.toMatchObject({
+      code: 'store_unreachable',
+    });
+    // Without the message's type, length and final NUL.
+    await sql((await sent).slice(5, -1));
+    expect(await other.journalHead()).toBe(0);
+  });
+});
+
+describe.skipIf(hasNoServer)('a host that freezes halfway through sending a commit', () => {
+  test('holds no lock', async () => {
+    const { url, schema } = scratchStore();
+    const wire = await wireTo(url);
+    const near = await openRuntime({ store: url });
+    const far = await near.another({ store: wire.url });
+    const { id } = await near.session.raise({ title: 'Go?' });
+    const froze = wire.next(/"event":"deny"/, 'freeze');
+    const denial = far.hr.prompts.deny(id);
+    await froze;
+
+    const locks = `SELECT FROM pg_locks WHERE locktype = 'advisory' AND objid = '${schema}.store'::regclass`;
+    expect(await sql(locks)).toEqual([]);
+    await near.hr.prompts.approve(id);
+    wire.cut();
+    expect(await denial).toMatchObject({ status: 'conflict' });
+  });
+});
+
+describe.skipIf(hasNoServer)('hosts that race', () => {
+  test('make one prompt for each key, and run each call once', async () => {
+    const near = await openRuntime({ store: scratchStore().url, config: { rules: [{ allow: 'pay' }] } });
+    const hosts = [near, await near.another(), await near.another()];
+    const run = vi.fn();
+    await Promise.all(
+      hosts.map(async ({ session }, host) => {
+        for (let n = 0; n < 20; n++) {
+          await session.guard({ tool: 'pay', key: n }, run);
+          await session.guard({ tool: 'pay', key: [host, n] }, run);
+        }
+      }),
+    );
+    expect(run).toHaveBeenCalledTimes(80);
+    expect(await near.hr.prompts.list()).toHaveLength(80);
+    const seqs = (await history(near.hr)).map(({ seq }) => seq);
+    expect(seqs).toEqual(seqs.map((_, index) => index + 1));
+  });
+});
