@@ -48,8 +48,8 @@ export const faults = {
     file: 'src/runtime/engine/read-set.ts',
     remove: "this.#note(kind, 'key', keys)",
     insert: 'void keys',
-    theme: 'calls',
-    breaks: 'a prompt belongs to one request',
+    theme: 'jobs',
+    breaks: 'jobs with one id never overlap',
   },
   renumber: {
     about: "rows and entries keep their numbers, when others' commits have moved them up",
@@ -57,7 +57,8 @@ export const faults = {
     remove: 'overlay.renumber(shift)',
     insert: 'void shift',
     theme: 'calls',
-    breaks: 'all work ends',
+    under: ['restore'],
+    breaks: 'a stream has no gap',
   },
   claim: {
     about: 'a caller that loses the claim runs the function anyway',
