@@ -14,6 +14,7 @@ async function openBoard(...args) {
   const { page, server } = rig;
   const column = (state) => page.getByRole('region', { name: state, exact: true });
   await page.goto(server.link);
+  await rig.heading('Nobody needs you');
   return {
     ...rig,
     board: rig.hr.board(),
@@ -35,10 +36,17 @@ inChromium(() => {
     };
     await finish('Accepted last', 'requestReview');
     await finish('Done early', 'complete');
+    await hr.board().block((await hr.board().add({ title: 'Next in the inbox' })).id, { reason: 'Wait.' });
     await board.load({ tasks: Array.from({ length: 30 }, (_, index) => ({ title: `Plain ${index}` })) });
     await board.add({ title: 'Urgent', priority: 9, assignee: 'a-worker-with-a-very-long-name'.repeat(2) });
     await board.add({ title: 'Later', at: new Date(Date.now() + 2 * 3_600_000 + 20_000) });
-    await go('#/board/docs');
+    await page.getByRole('article').getByText('Accepted last').waitFor();
+    await page.getByRole('list', { name: 'Inbox' }).getByText('Next in the inbox').waitFor();
+    // The inbox moves on between a link's click and its `hashchange`.
+    await page.evaluate(() => {
+      location.hash = '#/board/docs';
+      dispatchEvent(new KeyboardEvent('keydown', { key: 'ArrowDown' }));
+    });
     await card('scheduled', /Later.*Until .*\(in 2h\)/).waitFor();
     await soon(() => column('ready').locator('.card').first().textContent()).toContain('Urgent');
     expect(await column('ready').locator('.card').count()).toBe(25);

@@ -13,6 +13,9 @@ export function withQuery(href: string, parameters: Query): string {
   return search.size > 0 ? `${href}?${search.toString()}` : href;
 }
 
+/** The `location.hash` that `address` was read from. */
+let takenHash = '';
+
 const address = createAtom(takeAddress());
 
 /** The path after the `#`, such as `['inbox', id]`. */
@@ -31,6 +34,8 @@ export const setQuery = (changes: Query): void =>
   replaceAddress(withQuery(hrefOf(...route.get()), { ...query.get(), ...changes }));
 
 function replaceAddress(href: string): void {
+  // A link has just been followed, and its `hashchange` is still to come. The page must not undo that.
+  if (location.hash !== takenHash) return;
   history.replaceState(null, '', href);
   address.set(takeAddress());
 }
@@ -40,6 +45,7 @@ function takeAddress(): { segments: string[]; parameters: Query } {
     tryToken(location.hash);
     history.replaceState(null, '', hrefOf('inbox'));
   }
+  takenHash = location.hash;
   const [path = '', ...search] = location.hash.split('?');
   const parameters = Object.fromEntries(new URLSearchParams(search.join('?')));
   try {
