@@ -6,7 +6,8 @@ import { npm } from './npm.js';
 
 if (!isInstalled()) {
   console.error('Installing dependencies. better-sqlite3 may have to compile, which takes a minute or two.');
-  npm('ci --include=dev --no-audit --no-fund');
+  // On Node 20, npm would warn at length of tools that ask for a later one, and work all the same.
+  npm('ci --include=dev --no-audit --no-fund --loglevel=error');
 }
 
 function isInstalled() {
