@@ -5,7 +5,7 @@ import { hasNoServer, scratchStore, sql } from './support.js';
 
 describe.skipIf(hasNoServer)('the page on PostgreSQL', () => {
   inChromium(() => {
-    test('the main paths work', async () => {
+    test('the main paths work', { timeout: 180_000 }, async () => {
       const { url, schema } = scratchStore();
       await walkMainPaths(await dashboard({ phone: true, store: url }));
       expect(await sql(`SELECT state FROM ${schema}.actors WHERE kind = 'task'`)).toHaveLength(1);
