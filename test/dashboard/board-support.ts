@@ -1,4 +1,25 @@
+import { expect } from 'vitest';
 import { startProgram } from '../support/programs.js';
+import { dashboard } from './browser.js';
+
+export const soon = (look) => expect.poll(look, { timeout: 20_000 });
+
+/** The page of `dashboard`, with the board's own locators. */
+export async function openBoardPage(...args) {
+  const rig = await dashboard(...args);
+  const { page, server } = rig;
+  const column = (state) => page.getByRole('region', { name: state, exact: true });
+  await page.goto(server.link);
+  await rig.heading('Nobody needs you');
+  return {
+    ...rig,
+    board: rig.hr.board(),
+    column,
+    card: (state, title) => column(state).getByRole('link', { name: title }),
+    link: (name) => page.getByRole('link', { name, exact: true }),
+    go: (address) => page.evaluate((hash) => (location.hash = hash), address),
+  };
+}
 
 /** A real `handraise work`, whose worker runs its briefing's lines that begin with "run: ". */
 export function startDispatcher({ home, store }, ...flags) {

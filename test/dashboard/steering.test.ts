@@ -2,32 +2,12 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { git, newRepository } from '../board/repository.js';
-import { scratchFolder } from '../support/scratch.js';
-import { readAndPress, startDispatcher } from './board-support.js';
-import { dashboard, inChromium } from './browser.js';
-
-const soon = (look) => expect.poll(look, { timeout: 20_000 });
-
-/** The page of `dashboard`, with the board's own locators. */
-async function openBoard(...args) {
-  const rig = await dashboard(...args);
-  const { page, server } = rig;
-  const column = (state) => page.getByRole('region', { name: state, exact: true });
-  await page.goto(server.link);
-  await rig.heading('Nobody needs you');
-  return {
-    ...rig,
-    board: rig.hr.board(),
-    column,
-    card: (state, title) => column(state).getByRole('link', { name: title }),
-    link: (name) => page.getByRole('link', { name, exact: true }),
-    go: (address) => page.evaluate((hash) => (location.hash = hash), address),
-  };
-}
+import { openBoardPage, readAndPress, soon } from './board-support.js';
+import { inChromium } from './browser.js';
 
 inChromium(() => {
   test('columns fit, put first what matters, and page; a board keeps its place and its progress', async () => {
-    const { hr, page, column, card, link, go, button, heading, section, accessible } = await openBoard();
+    const { hr, page, column, card, link, go, button, heading, section, accessible } = await openBoardPage();
     const board = hr.board('docs');
     await hr.board().add({ title: 'Elsewhere' });
     const finish = async (title, how) => {
@@ -84,7 +64,7 @@ inChromium(() => {
   });
 
   test('a plan is loaded on an empty store, steered by keyboard, and no double click cancels a task', async () => {
-    const { board, page, card, link, go, button, press, accessible } = await openBoard();
+    const { board, page, card, link, go, button, press, accessible } = await openBoardPage();
     const stateOf = async (key) => (await board.get(key)).state;
     const activate = async (control) => {
       await control.waitFor();
@@ -168,49 +148,8 @@ inChromium(() => {
     await soon(() => stateOf('Second')).toBe('cancelled');
   });
 
-  test('a transcript is live and can be stopped, and a dispatcher that is killed is missed', async () => {
-    const { board, home, page, card, go, button, cli } = await openBoard({ phone: true });
-    const folder = scratchFolder();
-    const until = (name) => `while [ ! -e '${folder}/${name}' ] && [ -d '${folder}' ]; do sleep 0.05; done`;
-    const body = `run: seq 20000; ${until('speak')}; echo Next words; ${until('exit')}`;
-    await board.add({ key: 'a', title: 'Talk', body });
-    const dispatcher = startDispatcher({ home });
-    await go('#/board');
-    await card('running', 'Talk').tap();
-    const transcript = page.getByRole('region', { name: 'Transcript' });
-    await transcript.getByText(/19999\s+20000/).waitFor();
-    await button('Show earlier lines').tap();
-    await transcript.getByText(/^1\s+2\s+3\s/).waitFor();
-    await button('Show later lines').tap();
-    writeFileSync(join(folder, 'speak'), '');
-    await transcript.getByText('Next words').waitFor();
-
-    await button('Stop').tap();
-    await button('Stop the worker').tap();
-    await page.getByRole('dialog').getByText('It was stopped from the page.').waitFor();
-    await readAndPress(page, 'Unblock', 'tap');
-    await soon(async () => (await board.get('a')).attempt?.number).toBe(2);
-    await transcript.getByText('Next words').waitFor();
-
-    await dispatcher.kill();
-    await page.getByRole('dialog').getByText('its worker goes on unwatched').waitFor();
-    writeFileSync(join(folder, 'exit'), '');
-    await page
-      .getByRole('dialog')
-      .getByText(/its worker has exited.\s+Start "handraise work"/)
-      .waitFor();
-    await button('Close').tap();
-    await card('running', 'its worker has exited').waitFor();
-    expect((await cli('task')).stdout).toContain('Its dispatcher is gone');
-    const notice = page.getByText(/The dispatcher of 1 task is gone.*handraise work/);
-    await notice.waitFor();
-    startDispatcher({ home });
-    await card('review', 'Talk').waitFor();
-    await notice.waitFor({ state: 'detached' });
-  });
-
   test('a review keeps its draft, shows comments, check and cost, and a merge says what is in its way', async () => {
-    const { board, page, link, go, button, accessible } = await openBoard();
+    const { board, page, link, go, button, accessible } = await openBoardPage();
     const repository = newRepository();
     const workspace = { worktree: repository };
     const { id } = await board.add({
