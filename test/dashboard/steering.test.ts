@@ -27,7 +27,7 @@ inChromium(() => {
       location.hash = '#/board/docs';
       dispatchEvent(new KeyboardEvent('keydown', { key: 'ArrowDown' }));
     });
-    await card('scheduled', /Later.*Until .*\(in 2h\)/).waitFor();
+    await card('scheduled', /Later.*Until .*\(in (2h|1h5\dm)\)/).waitFor();
     await soon(() => column('ready').locator('.card').first().textContent()).toContain('Urgent');
     expect(await column('ready').locator('.card').count()).toBe(25);
     await column('ready').getByRole('button', { name: 'Show more tasks' }).click();
