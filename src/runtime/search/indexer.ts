@@ -17,7 +17,10 @@ const CHARACTERS_AT_ONCE = 500_000;
 /** Read side by side, for a server's sake. Each may bring an input of 8 MiB. */
 const ACTORS_AT_ONCE = 32;
 /** How long a search waits for the index, before it answers from the part that there is. */
-const WAIT = '250ms';
+const WAIT = { forOldest: '250ms', forNewest: '2s' } as const;
+
+/** Whether the range is the whole journal, up to `head`. */
+const reaches = ({ after, through }: JournalRange, head: number) => after === 0 && through >= head;
 
 /**
  * Keeps the store's search index up to date, for as long as somebody searches. A store that has never been searched
@@ -40,12 +43,14 @@ export class Indexer {
   /** Gives the part of the journal that a search would now cover, from 0 to 1, unless that is all of it. */
   async catchUp(): Promise<number | undefined> {
     const { engine } = this.#context;
-    const head = await engine.journalHead();
+    const [head, before] = await Promise.all([engine.journalHead(), this.#search.indexed()]);
+    if (before && reaches(before, head)) return undefined;
+    const wait = before?.after === 0 ? WAIT.forNewest : WAIT.forOldest;
     const run = this.#nextRun();
-    if (await WaitLimit.of(engine.clock, { wait: WAIT }).race(() => run.then(() => true))) return undefined;
+    if (await WaitLimit.of(engine.clock, { wait }).race(() => run.then(() => true))) return undefined;
     run.catch((error: unknown) => engine.warn(error));
     const { after = 0, through = 0 } = (await this.#search.indexed()) ?? {};
-    return after === 0 && through >= head ? undefined : (through - after) / Math.max(head, through);
+    return reaches({ after, through }, head) ? undefined : (through - after) / Math.max(head, through);
   }
 
   /** A run that begins after this call. Runs never overlap, and callers share one. */
@@ -63,12 +68,11 @@ export class Indexer {
     const { store } = this.#context;
     const head = await store.journalHead();
     const known = async () => (await this.#search.indexed()) ?? { after: head, through: head };
-    const isWhole = ({ after, through }: JournalRange) => after === 0 && through >= head;
     let range = await known();
-    if (isWhole(range)) return;
+    if (reaches(range, head)) return;
     await withUpkeep(this.#context, async (upkeep) => {
       // It asks the store each time, since another process may be doing the same.
-      for (; !isWhole(range); range = await known())
+      for (; !reaches(range, head); range = await known())
         await (range.through < head
           ? this.#forward(upkeep, range.through, head)
           : this.#back(upkeep, range.after));
