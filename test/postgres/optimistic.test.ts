@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import pg from 'pg';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { openPostgresStore } from '../../src/adapters/store/postgres/postgres-store.js';
 import { Conflict } from '../../src/runtime/engine/store.js';
@@ -86,6 +87,31 @@ describe.skipIf(hasNoServer)('an optimistic commit', () => {
     const tx = await begin();
     await sql(statement(schema));
     await expect(tx.commit(creation(1, 'late'), NOTHING_READ)).rejects.toBeInstanceOf(Conflict);
+    expect(await other.journalHead()).toBe(1);
+  });
+
+  test('that comes too late asks for the lock, since another try would be as slow', async () => {
+    const { mine, begin } = await twoStores();
+    const tx = await begin();
+    mine.server.clock.set(mine.server.clock.now() - 2000);
+    await expect(tx.commit(creation(0, 'late'), NOTHING_READ)).rejects.toMatchObject({ needsLock: true });
+  });
+
+  test('into a schema that has been dropped ends, and the next try says why', async () => {
+    const { mine, begin, schema } = await twoStores();
+    const tx = await begin();
+    await sql(`DROP SCHEMA ${schema} CASCADE`);
+    await expect(tx.commit(creation(0, 'late'), NOTHING_READ)).rejects.toMatchObject({ needsLock: true });
+    await expect(mine.begin()).rejects.toMatchObject({ code: 'store_damaged' });
+  });
+
+  test("is not called a conflict when it is the bell that outwaits the server's own lock_timeout", async () => {
+    const { other, begin } = await twoStores();
+    const { query } = pg.Client.prototype;
+    vi.spyOn(pg.Client.prototype, 'query').mockImplementation(function (text, ...rest) {
+      return query.call(this, text.replace(/NOTIFY .*/, "DO 'BEGIN RAISE lock_not_available; END'"), ...rest);
+    });
+    expect(await (await begin()).commit(creation(0, 'mine'), NOTHING_READ)).toBe(0);
     expect(await other.journalHead()).toBe(1);
   });
 

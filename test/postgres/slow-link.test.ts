@@ -80,6 +80,20 @@ describe.skipIf(hasNoServer)('a link that takes longer over one value than the s
     expect(await near.findActors({ kind: 'prompt', limit: 2000 })).toEqual(actors);
   });
 
+  test("does not wait for others' large rows in the reply to a commit, which the server sends under the lock", async () => {
+    const { link, far, near } = await farAndNear();
+    const tx = await far.begin({ optimistic: true });
+    await commit(near, {
+      actors: [actor(1, { snapshot: 'x'.repeat(3 * MIB) })],
+      journal: [entry(1, { id: 'actor-1' })],
+    });
+    const own = changes({ actors: [actor(1, { id: 'own' })], journal: [entry(1, { id: 'own' })] });
+    // The server has made the commit, or else has lost it with the connection.
+    const shift = await tx.commit(own, { reads: [], at: 0 }).catch((error) => error);
+    expect(shift).toEqual((await near.journalHead()) === 2 ? 1 : expect.any(TransactionLost));
+    expect(link.carried).toBeLessThan(1.5 * MIB);
+  });
+
   test('reads a payload for a transaction outside the lock, and never uses one that has changed since', async () => {
     const { link, far, near } = await farAndNear();
     const text = 'x'.repeat(2.5 * MIB);

@@ -89,7 +89,8 @@ function sqlStateOf(thrown: unknown): string {
 /** Whether the server refused a write because it takes none. */
 export const isReadOnlyFault = (thrown: unknown): boolean => sqlStateOf(thrown) === '25006';
 
-export const isLockTimeout = (thrown: unknown): boolean => sqlStateOf(thrown) === '55P03';
+/** Whether an earlier statement has failed, in a transaction that has yet to be rolled back. */
+export const isInFailedTransaction = (thrown: unknown): boolean => sqlStateOf(thrown) === '25P02';
 
 /** Whether the connection itself failed, so that another may succeed. */
 export function isConnectionFault(thrown: unknown): boolean {

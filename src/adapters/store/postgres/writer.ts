@@ -15,7 +15,7 @@ import { EarlyTransfers } from './early-transfers.js';
 import {
   inDoubt,
   isConnectionFault,
-  isLockTimeout,
+  isInFailedTransaction,
   isReadOnlyFault,
   NO_PRIMARY,
   toStoreError,
@@ -206,10 +206,10 @@ export class Writer {
     if (!connection.isConnected) throw this.#faultFor(new Error('the connection has ended'));
     // The first message begins the server's transaction, whether it has the whole write or a slice.
     let opening = `${beginBriefly}; `;
-    const query: Query = (text) => {
+    const query: Query = (text, ...rest) => {
       const message = opening + text;
       opening = '';
-      return open.query(message);
+      return open.query(message, ...rest);
     };
     const stamp = newStamp();
     let deadline = 0;
@@ -223,15 +223,21 @@ export class Writer {
     try {
       const rows = await query<{ written?: Verdict | null }>(
         `${write}; COMMIT; ${changes.journal.length > 0 ? ring : ''}`,
+        undefined,
+        // The server hands its news to the network before it commits, so a slow reply may be holding the lock.
+        () => connection.drop(TOO_SLOW),
       );
       verdict = rows.at(-1)?.written;
     } catch (error) {
-      if (!isLockTimeout(error)) return this.#recover(open, error, changes, { stamp, deadline });
+      // The error itself cannot tell: the bell, which follows the commit, may time out on a lock too.
+      const hasStoppedShort = await query('SELECT').then(() => false, isInFailedTransaction);
+      if (!hasStoppedShort) return this.#recover(open, error, changes, { stamp, deadline });
       await rollBack(query);
-      throw new Conflict({ needsLock: true });
     }
-    if (verdict) this.#known.takeVerdict(verdict, changes);
-    if (!verdict || verdict.hasConflict) throw new Conflict();
+    // The lock was held, the link is slow, or the store is not what it was. A try under the lock waits, or says why not.
+    if (!verdict) throw new Conflict({ needsLock: true });
+    this.#known.takeVerdict(verdict, changes);
+    if (verdict.hasConflict) throw new Conflict();
     return verdict.head - open.head;
   }
 
