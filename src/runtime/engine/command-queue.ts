@@ -139,8 +139,9 @@ export class CommandQueue {
       else queued.reject(queued.waitLimit?.isOver ? new GaveUp() : closedWhileLocked());
     }
     if (this.#hasLock) return;
-    this.#queue = this.#queue.filter(({ isGivenUp }) => !isGivenUp);
-    if (this.#queue.length === 0) this.#endFlushes();
+    const waiting = this.#queue.filter(({ isGivenUp }) => !isGivenUp);
+    if (waiting.length < this.#queue.length) this.#queue = waiting;
+    if (waiting.length === 0) this.#endFlushes();
   }
 
   async #drain(): Promise<void> {
@@ -171,6 +172,11 @@ export class CommandQueue {
     if (actors.length > 1 && this.#context.store.server) await overlay.readActorsAhead(actors);
   }
 
+  get #needsLock(): boolean {
+    const hasFailed = this.#losses > 0 || this.#conflicts >= MOST_CONFLICTS;
+    return hasFailed || this.#isContended || this.#context.timers.hasBacklog;
+  }
+
   async #runTransaction(stall: StallTimer): Promise<void> {
     const answers: (() => void)[] = [];
     const batch = { begun: 0, size: this.#lostBatch };
@@ -178,21 +184,20 @@ export class CommandQueue {
     let open: StoreTransaction | undefined;
     let overlay: Overlay | undefined;
     try {
-      const optimistic = !this.#isContended && this.#losses === 0 && this.#conflicts < MOST_CONFLICTS;
-      open = await this.#context.store.begin({ optimistic });
+      open = await this.#context.store.begin({ optimistic: !this.#needsLock });
       const { isOptimistic = false } = open;
       this.#hasLock = !isOptimistic;
       stall.reset();
       const queue = this.#queue;
       const head = await open.journalHead();
-      const readSet = isOptimistic ? new ReadSet(open, head) : undefined;
+      const readSet = isOptimistic ? new ReadSet(open, head, () => stall.reset()) : undefined;
       overlay = new Overlay(readSet ?? open, head, { isOptimistic });
       const at = await this.#runCommands(overlay, answers, batch);
 
       const { changes } = overlay;
       let shift = 0;
       if (readSet) {
-        // The store has stalled meanwhile, so a caller may have been told that its command never ran.
+        // A read has stalled, and a caller has left the queue, having been told that nothing was changed.
         if (this.#queue !== queue) throw new Conflict();
         this.#hasLock = true;
         stall.reset();

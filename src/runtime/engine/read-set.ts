@@ -11,12 +11,15 @@ const MOST_READS = 2000;
 export class ReadSet implements OverlaySource {
   readonly #store: StoreReader;
   readonly #head: number;
+  readonly #onAnswer: () => void;
   readonly #reads = new Map<string, Read>();
   #isWholeStore = false;
 
-  constructor(store: StoreReader, head: number) {
+  /** `onAnswer` is called as each read ends. */
+  constructor(store: StoreReader, head: number, onAnswer: () => void) {
     this.#store = store;
     this.#head = head;
+    this.#onAnswer = onAnswer;
   }
 
   get reads(): Read[] | 'all' {
@@ -25,38 +28,41 @@ export class ReadSet implements OverlaySource {
 
   getActor: StoreReader['getActor'] = async (kind, id) => {
     this.#note(kind, 'id', [id]);
-    const row = await this.#store.getActor(kind, id);
+    const row = await this.#store.getActor(kind, id).finally(this.#onAnswer);
     return row && this.#found(row);
   };
 
   getPayload: StoreReader['getPayload'] = (kind, id, name) => {
     this.#note(kind, 'id', [id]);
-    return this.#store.getPayload(kind, id, name);
+    return this.#store.getPayload(kind, id, name).finally(this.#onAnswer);
   };
 
   findActors: StoreReader['findActors'] = async (query) => {
     this.#noteFilter(query);
-    return (await this.#store.findActors(query)).map((row) => this.#found(row));
+    return (await this.#store.findActors(query).finally(this.#onAnswer)).map((row) => this.#found(row));
   };
 
   countActors: StoreReader['countActors'] = (filter) => {
     // An actor's key may change, and a count does not say whom it has counted.
     if (!filter.roughly) this.#noteFilter({ ...filter, keys: undefined });
-    return this.#store.countActors(filter);
+    return this.#store.countActors(filter).finally(this.#onAnswer);
   };
 
   firstInLine: StoreReader['firstInLine'] = async (line, limit) => {
     this.#note(line.kind, 'group', [line.group]);
-    return (await this.#store.firstInLine(line, limit)).map((row) => this.#found(row));
+    return (await this.#store.firstInLine(line, limit).finally(this.#onAnswer)).map((row) =>
+      this.#found(row),
+    );
   };
 
   readJournal: StoreReader['readJournal'] = (after, limit) => {
     this.#isWholeStore = true;
-    return this.#store.readJournal(after, limit);
+    return this.#store.readJournal(after, limit).finally(this.#onAnswer);
   };
 
   /** Every commit checks that no timer has fallen due. */
-  soonestTimers: StoreReader['soonestTimers'] = (...query) => this.#store.soonestTimers(...query);
+  soonestTimers: StoreReader['soonestTimers'] = (...query) =>
+    this.#store.soonestTimers(...query).finally(this.#onAnswer);
 
   /** By its narrowest condition alone. The others could only spare a conflict. */
   #noteFilter({ kind, keys, session, group, states }: ActorFilter): void {

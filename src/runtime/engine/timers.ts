@@ -34,6 +34,11 @@ export class Timers {
     this.#context = context;
   }
 
+  /** While it has, transactions take the lock first: commands that met a conflict would have lost their turn. */
+  get hasBacklog(): boolean {
+    return this.#backlog !== undefined;
+  }
+
   add(kind: string, driver: Driver): void {
     this.#drivers.set(kind, driver);
     this.#foreignKinds = this.#foreignKinds.filter((name) => name !== kind);

@@ -93,7 +93,7 @@ export async function raiseWithin(
 ): Promise<Raised> {
   const asker = { judgement: judgeRequest(session, request), id: randomId() };
   const raised = await joinOrCreate(tx, session, request, await earlierOf(tx, request), asker);
-  void session.warnIfUnserved?.(raised.prompt);
+  tx.afterCommit(() => void session.warnIfUnserved?.(raised.prompt));
   return raised;
 }
 
