@@ -1,4 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
+import { KnownState } from '../../src/adapters/store/postgres/known-state.js';
 import { eventWith, opened, openRuntime } from '../support/runtime.js';
 import { hasNoServer, scratchStore } from './support.js';
 import { wireTo } from './wire.js';
@@ -13,6 +14,8 @@ describe.skipIf(hasNoServer)('while the server is away', () => {
     const { signal } = controller;
     const asked = await opened((onOpen) => session.ask({ title: 'Stored?', signal, onOpen }));
     const run = vi.fn();
+    // A writer that has just heard from the server may send a commit at once, and that would be in doubt.
+    vi.spyOn(KnownState.prototype, 'isRecent', 'get').mockReturnValue(false);
     wire.down();
 
     const outcomes = Promise.allSettled([
