@@ -117,7 +117,7 @@ class StoredActors extends ActorsByName {
   }
 
   async find(id: string): Promise<Handle | undefined> {
-    // Under the lock, so that it comes after this process's earlier sends, and shows the tree at one moment.
+    // In a transaction, so that it comes after this process's earlier sends, and shows the tree at one moment.
     return this.system.handleAfter(this.referenceTo(id), async () => {});
   }
 

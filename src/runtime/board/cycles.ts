@@ -4,7 +4,7 @@ import type { Engine } from '../engine/engine.js';
 import type { Transaction } from '../engine/transaction.js';
 import { nameOfTask, readTasks, taskKind, type StoredTask } from './task-kind.js';
 
-/** A search that needs more than this is first made without the lock. On a server, each level is a round trip. */
+/** A search that needs more than this is first made outside any transaction. On a server, each level is a round trip. */
 const SHORT_SEARCH = { levels: 20, tasks: 500 };
 const WHOLE_SEARCH = { levels: Infinity, tasks: Infinity };
 
@@ -18,7 +18,7 @@ class SearchTooLong extends Error {}
 /** Throws `cycle` if making `child` wait on `parent` would close a circle. */
 type CheckNoCycle = (child: StoredTask, parent: StoredTask) => Promise<void>;
 
-/** Runs a command that links two tasks. However many ancestors they have, it reads few under the write lock. */
+/** Runs a command that links two tasks. However many ancestors they have, it reads few in its transaction. */
 export async function executeLinking<T>(
   engine: Engine,
   command: (tx: Transaction, checkNoCycle: CheckNoCycle) => Promise<T>,

@@ -298,7 +298,7 @@ export class Dispatcher {
     );
   }
 
-  /** Asked under the lock, since a task could move from one of these counts to another between them. */
+  /** Asked in a transaction, since a task could move from one of these counts to another between them. */
   async #isDrained(reader: ActorReader): Promise<boolean> {
     // Not `count`: a damaged task never moves, whatever state its row names.
     const moving = await reader.find(taskKind, { group: groupOfBoard(this.#board), states: MOVING_TASKS }, 1);

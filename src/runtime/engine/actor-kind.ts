@@ -2,7 +2,7 @@ import type { AnyEventObject, AnyStateMachine, AnyStateNode, EventFromLogic, Sna
 import type { Owner } from '../../machines/owner.js';
 import type { ActorName, ActorRow } from './store.js';
 
-/** All that the engine knows of a sort of actor. Its functions run under the write lock, so they are pure. */
+/** All that the engine knows of a sort of actor. Its functions run in commands, which may be repeated, so they are pure. */
 export interface ActorKind<M extends AnyStateMachine = AnyStateMachine> {
   /** Its id is the name of the kind. */
   machine: M;

@@ -56,7 +56,7 @@ export class Aftermath {
     if (outcome.actions.length > 0 || tree.isFollowed) steps.push(step);
   }
 
-  /** An action or a listener can ask any reference for its snapshot, so the rows are read while the lock is held. */
+  /** An action or a listener can ask any reference for its snapshot, so the rows are read in the transaction. */
   async fetch(): Promise<void> {
     const tx = this.#tx;
     let entries: JournalRow[] | undefined;
