@@ -63,10 +63,9 @@ describe.skipIf(hasNoServer)('an optimistic commit', () => {
 
       verdicts.push(hasConflict(premises, news) ? 'refused' : `moved ${news.length}`);
       const stored = await mine.findByAudience([`own-${n}`], { createdAfter: 0, limit: 9 });
-      if (hasConflict(premises, news)) {
-        expect([shift, stored]).toEqual([expect.any(Conflict), []]);
-        continue;
-      }
+      const isRefused = hasConflict(premises, news);
+      expect([shift instanceof Conflict, stored.length]).toEqual([isRefused, isRefused ? 0 : 1]);
+      if (isRefused) continue;
       const { actors, journal } = shifted(own, head, news.length);
       expect([shift, stored]).toEqual([news.length, [{ ...actors[0], audience: undefined }]]);
       expect(await other.readJournal(head + shift, 9)).toEqual(journal);
@@ -107,7 +106,7 @@ describe.skipIf(hasNoServer)('an optimistic commit', () => {
 
   test("is not called a conflict when it is the bell that outwaits the server's own lock_timeout", async () => {
     const { other, begin } = await twoStores();
-    const { query } = pg.Client.prototype;
+    const query = Reflect.get(pg.Client.prototype, 'query');
     vi.spyOn(pg.Client.prototype, 'query').mockImplementation(function (text, ...rest) {
       return query.call(this, text.replace(/NOTIFY .*/, "DO 'BEGIN RAISE lock_not_available; END'"), ...rest);
     });

@@ -90,7 +90,7 @@ describe.skipIf(hasNoServer)('a link that takes longer over one value than the s
     const own = changes({ actors: [actor(1, { id: 'own' })], journal: [entry(1, { id: 'own' })] });
     // The server has made the commit, or else has lost it with the connection.
     const shift = await tx.commit(own, { reads: [], at: 0 }).catch((error) => error);
-    expect(shift).toEqual((await near.journalHead()) === 2 ? 1 : expect.any(TransactionLost));
+    expect(await near.journalHead()).toBe(shift instanceof TransactionLost ? 1 : 1 + shift);
     expect(link.carried).toBeLessThan(1.5 * MIB);
   });
 
