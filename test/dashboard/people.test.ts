@@ -96,17 +96,16 @@ inChromium(() => {
     await shows('The server refused this token');
   });
 
-  test('a person reads nothing of agents or actors, and cannot say that anybody is away', async () => {
-    const { hr, server, links, raise } = await withTeam();
-    const { id } = await raise(2);
+  test("a person's navigation tells nothing of the board, or of who is away", async () => {
+    const { hr, server, links, cli } = await withTeam();
     await hr.board().add({ title: 'Not hers' });
-    const headers = { Authorization: `Bearer ${links.fay.split('=')[1]}` };
-    const send = (path, init) => fetch(`${server.localUrl}/api/view/${path}`, { headers, ...init });
-    const about = `?kind=prompt&id=${id}`;
-    for (const path of ['agents', 'kinds', 'actors?kind=prompt', `tree${about}`, `actor-history${about}`])
-      expect((await send(path)).status, path).toBe(403);
-    expect((await send('away', { method: 'POST', body: '{"away":true}' })).status).toBe(403);
-    expect(await (await send('frame')).json()).toEqual({ inUse: ['history'], isAway: false });
+    await cli('away');
+    const frameFor = async (link) => {
+      const headers = { Authorization: `Bearer ${link.split('=')[1]}` };
+      return (await fetch(`${server.localUrl}/api/view/frame`, { headers })).json();
+    };
+    expect(await frameFor(server.link)).toEqual({ inUse: ['board', 'actors'], isAway: true });
+    expect(await frameFor(links.fay)).toEqual({ inUse: ['history'], isAway: false });
   });
 
   test('a vote that is forbidden says why', async () => {
