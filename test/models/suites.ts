@@ -15,7 +15,7 @@ export function testModels(newStorage) {
   test.for([
     ['prompt', 155, walkPrompt],
     ['conch', 118, walkConch],
-    ['task', 156, walkTask],
+    ['task', 157, walkTask],
     ['job', 56, walkJob],
   ])(
     'the public API takes every edge of the %s chart, all %i',
