@@ -1,45 +1,53 @@
 /** Strings, numbers, and the marks that tell whose key a string is. */
 const TOKENS = /"[^"]*"\s*:?|-?\d[\d.eE+-]*|[{}]/g;
 
+interface OpenObject {
+  /** The text of each value so far, by its key. */
+  values: Map<unknown, string>;
+  /** The key whose value is being read, as it is written, and where that value starts. */
+  member?: { quoted: string; start: number };
+}
+
 /**
- * As `JSON.parse`, which would round a long id, make `null` of `1e999`, or keep only the last of two equal keys, all
- * without a word, so that the human approved something else. Each of those is a `RangeError`.
+ * As `JSON.parse`, which would round a long id, make `null` of `1e999`, or keep only the last of a key's two values,
+ * all without a word, so that the human approved something else. Each of those is a `RangeError`.
  */
 export function parseExactJson(json: string): unknown {
   const value: unknown = JSON.parse(json);
-  const keysOfOpenObjects: Set<unknown>[] = [];
+  const objects: OpenObject[] = [];
   // Escapes are masked first: a pattern that stepped over them would overflow the stack on a long string.
   for (const { 0: token, index } of json.replaceAll(/\\./g, '__').matchAll(TOKENS)) {
-    if (token === '{') keysOfOpenObjects.push(new Set());
-    else if (token === '}') keysOfOpenObjects.pop();
-    else if (!token.startsWith('"')) checkNumber(token);
-    else if (token.endsWith(':'))
-      checkKey(json.slice(index, index + token.length - 1), keysOfOpenObjects.at(-1));
+    const object = objects.at(-1);
+    if (token === '{') objects.push({ values: new Map() });
+    else if (object && token === '}') {
+      endMember(object, json, index);
+      objects.pop();
+    } else if (object && token.endsWith(':')) {
+      endMember(object, json, index);
+      const start = index + token.length;
+      object.member = { quoted: json.slice(index, start - 1).trimEnd(), start };
+    } else if (!token.startsWith('"')) checkNumber(token);
   }
   return value;
 }
 
-function checkKey(quoted: string, keys: Set<unknown> | undefined): void {
-  const key: unknown = JSON.parse(quoted);
-  if (keys?.has(key)) throw new RangeError(`The key ${quoted.trim()} is there twice. Keep one of them.`);
-  keys?.add(key);
+/** Some serialisers repeat a key with the same value, which loses nothing. */
+function endMember({ values, member }: OpenObject, json: string, end: number): void {
+  if (!member) return;
+  const key: unknown = JSON.parse(member.quoted);
+  const written = json.slice(member.start, end).trim();
+  const text = written.endsWith(',') ? written.slice(0, -1).trimEnd() : written;
+  if ((values.get(key) ?? text) !== text)
+    throw new RangeError(`The key ${member.quoted} is there twice. Keep one of them.`);
+  values.set(key, text);
 }
 
-/** The most that `toExponential` gives. */
-const MOST_DIGITS = 101;
-
+/** Programs print a fraction or an exponent with any number of digits, and expect it to be rounded. An id has neither. */
 function checkNumber(token: string): void {
   const number = Number(token);
   if (!Number.isFinite(number)) throw new RangeError(`The number ${token} is too large. Put it in quotes.`);
-  const digits = digitsOf(token);
-  if (digits === digitsOf(String(number))) return;
-  // Some languages write 0.1 as 0.10000000000000001, which is the same number to them and to us.
-  const isSpeltOut =
-    !/^-?\d+(\.0*)?$/.test(token) &&
-    digits.length <= MOST_DIGITS &&
-    digits === digitsOf(number.toExponential(digits.length - 1));
-  if (!isSpeltOut) throw new RangeError(`The number ${token} would become ${number}. Put it in quotes.`);
+  const isRoundedId = /^-?\d{16,}$/.test(token) && String(number) !== token;
+  const vanishes = number === 0 && /^-?[0.]*[1-9]/.test(token);
+  if (isRoundedId || vanishes)
+    throw new RangeError(`The number ${token} would become ${number}. Put it in quotes.`);
 }
-
-/** The significant ones. */
-const digitsOf = (number: string) => /[1-9](\d*[1-9])?/.exec(number.replaceAll(/e.*|\./gi, ''))?.[0] ?? '';
