@@ -48,12 +48,17 @@ function filesOfEnvelope(lines: string[]): FileDiff[] | undefined {
   return files.length > 0 ? files : undefined;
 }
 
+/** Outside a hunk, `patch` takes each of these for the start of a change: indented, quoted, or in an older format. */
+const OTHER_START = /^[\sX]*(?:- )*(?:--- |\+\+\+ |\*\*\* |Index:|diff --git |\d[\d,]*[acd][\d,]*\s*$)/;
+
+const NONE_LEFT = { before: 0, after: 0 };
+
 function filesOfUnified(lines: string[]): FileDiff[] | undefined {
   const files: FileDiff[] = [];
   /** The lines since the last hunk, or since the line with which git or svn opens a file. */
   let preamble: string[] | undefined = [];
   /** How many lines the hunk has yet to give of each side, by its own count. */
-  let left = { before: 0, after: 0 };
+  let left = NONE_LEFT;
   for (let at = 0; at < lines.length; at++) {
     const [line = '', next = '', third = ''] = lines.slice(at, at + 3);
     if (line.startsWith('--- ') && next.startsWith('+++ ') && third.startsWith('@@')) {
@@ -61,12 +66,14 @@ function filesOfUnified(lines: string[]): FileDiff[] | undefined {
       if (left.before === 1 && left.after === 1) return undefined;
       files.push(fileOf(line.slice(4), next.slice(4), preamble ?? []));
       preamble = undefined;
+      left = NONE_LEFT;
       at++;
     } else if (/^(?:diff |Index: )/.test(line)) {
       if (preamble?.length) files.push(fileWithoutHunks(preamble));
       preamble = [line];
-      left = { before: 0, after: 0 };
-    } else if (preamble) preamble.push(line);
+      left = NONE_LEFT;
+    } else if (!isInHunk(line, left) && OTHER_START.test(line)) return undefined;
+    else if (preamble) preamble.push(line);
     else {
       const read = hunkLine(line);
       files.at(-1)?.lines.push(read);
@@ -77,7 +84,13 @@ function filesOfUnified(lines: string[]): FileDiff[] | undefined {
   return preamble ? [...files, fileWithoutHunks(preamble)] : files;
 }
 
-function leftAfter({ change, text }: DiffLine, left: { before: number; after: number }) {
+function isInHunk(line: string, left: typeof NONE_LEFT): boolean {
+  const read = hunkLine(line);
+  const { before, after } = leftAfter(read, left);
+  return read.change !== 'meta' && before >= 0 && after >= 0;
+}
+
+function leftAfter({ change, text }: DiffLine, left: typeof NONE_LEFT) {
   if (change !== 'meta')
     return {
       before: left.before - Number(change !== 'added'),

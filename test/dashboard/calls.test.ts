@@ -97,6 +97,18 @@ test.each([
   expect(new Set(partsOf({ input }).map(({ type }) => type))).toEqual(new Set(['field']));
 });
 
+test.each([
+  ['is indented', ' --- a/b\n +++ b/b\n @@ -1 +1 @@\n -x\n +y'],
+  ['has a gap below its header', '--- a/b\n+++ b/b\n\n@@ -1 +1 @@\n-x\n+y'],
+  ['has half a header', '+++ b/b\n@@ -1 +1 @@\n-x\n+y'],
+  ['is a context diff', '*** a/b\n--- b/b\n***************\n*** 1 ****\n! x\n--- 1 ----\n! y'],
+  ['is a normal diff', 'Index: a/b\n1c1\n< x\n---\n> y'],
+])('a change that %s is not shown under the name of its neighbour', (_, other) => {
+  const typo = '--- a/README\n+++ b/README\n@@ -1 +1 @@\n-teh\n+the';
+  expect(shown({ patch: `${typo}\n${other}` })).toEqual(['patch:']);
+  expect(shown({ patch: `${other}\n${typo}` })).toEqual(['patch:']);
+});
+
 const GIT_PATCH = `diff --git a/one b/one
 index 1..2 100644
 --- a/one
