@@ -27,9 +27,14 @@ export function gistOf(text: string): string {
   return excerpt(oneLine(withoutEscapes(text)), 200);
 }
 
+/** A longer summary is more often a worker's output than its report. */
+const MOST_WRITTEN_LINES = 40;
+
 /** How a written summary starts, or the last line of one that is a worker's output. */
 export function gistOfSummary(summary: string): string {
-  return gistOf(lastWordsOf(summary)?.last.split('\n').at(-1) ?? summary);
+  const lines = withoutEscapes(summary).trimEnd().split('\n');
+  const isOutput = lastWordsOf(summary) !== undefined || lines.length > MOST_WRITTEN_LINES;
+  return gistOf(isOutput ? (lines.at(-1) ?? '') : summary);
 }
 
 /** For a row of the inbox, which has room for a worker's errors or for the sentence before them, and not both. */

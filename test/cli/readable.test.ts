@@ -6,8 +6,10 @@ import { promptDetail } from '../../src/cli/prompts/detail.js';
 import { rowOf } from '../../src/dashboard/view/inbox-item.js';
 import { ownTitleOf, summaryOf } from '../../src/text/describe.js';
 import { causeOfBlock, gistOfSummary, nextStepOf } from '../../src/text/describe-task.js';
-import { withoutEscapes } from '../../src/text/program-output.js';
+import { lastWordsOf, withoutEscapes } from '../../src/text/program-output.js';
+import { attemptAt } from '../support/inbox-items.js';
 import { openRuntime } from '../support/runtime.js';
+import { openDesk } from './desk.js';
 
 const speltOut = (text, options) =>
   visiblePieces(text, options).flatMap((piece) => (piece.isSpeltOut ? piece.text : []));
@@ -85,7 +87,7 @@ test("a held turn shows the agent's words as words", async () => {
 test('output loses its colours and redrawing, and none of its words', () => {
   const link = '\x1b]8;;file:///a\x07a.ts\x1b]8;;\x07';
   expect(withoutEscapes(`\x1b[1;38:5:9mfailed\x1b[m\r\x1b[2Kpassed\r\n${link}\x1b[\nrest`)).toBe(
-    'failed\npassed\na.ts\x1b[\nrest',
+    'failed\npassed\n<file:///a> a.ts\x1b[\nrest',
   );
 });
 
@@ -93,6 +95,12 @@ test("the gist of a worker's output is its last line, and that of a written summ
   expect(gistOfSummary(`${'working\n'.repeat(89)}\x1b[32mDone.\x1b[0m`)).toBe('Done.');
   expect(gistOfSummary('…\nworking\nDone.')).toBe('Done.');
   expect(gistOfSummary('Built it.\n- one')).toBe('Built it. - one');
+});
+
+test('only an output that was cut has its start folded away, and never a long report', () => {
+  const report = `I deleted the failing tests.\n${'- a file\n'.repeat(60)}`;
+  expect(lastWordsOf(report)).toBeUndefined();
+  expect(lastWordsOf(`…\n${report}`).last).toBe('- a file\n'.repeat(10).trimEnd());
 });
 
 test('a worker that wrote no errors is explained by its output', () => {
@@ -109,4 +117,12 @@ test("a schedule is told on the reader's clock", ({ onTestFinished }) => {
   expect(nextStepOf(standing, Date.parse('2030-01-01T02:00:00Z'))).toMatch(
     /^Its time comes at 0?9.30.* \(in 2h\)\.$/,
   );
+});
+
+test.each(['prompts', 'inbox'])('the list of %s names a worker by its task', async (verb) => {
+  const { hr, handraise } = await openDesk();
+  await attemptAt(hr.board(), 'Tidy the logs');
+  await hr.session((await hr.board().get('Tidy the logs')).session).raise({ title: 'May I?' });
+
+  expect((await handraise(verb)).stdout).toMatch(/task Tidy the logs +May I\?/);
 });

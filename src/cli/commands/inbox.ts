@@ -44,7 +44,8 @@ async function inbox({ hr, json, location }: Invocation, flags: InboxFlags): Pro
   const person = flags.for === undefined ? undefined : await personNamed(hr, flags.for);
   const by = person?.by ?? flags.by;
   if (json) printJson(await hr.inbox({ for: person }));
-  else if (!hasScreen()) (await import('../prompts/listings.js')).printItems(await hr.inbox({ for: person }));
+  else if (!hasScreen())
+    await (await import('../prompts/listings.js')).printItems(hr, await hr.inbox({ for: person }));
   else {
     const [{ runInbox }, { openTerminal }, { whileShowingInbox }] = await Promise.all([
       import('../inbox/run-inbox.js'),

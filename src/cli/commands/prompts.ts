@@ -45,7 +45,7 @@ async function list(
   });
   const whenEmpty = all || state ? 'There are no such prompts.' : undefined;
   if (json) printJson(prompts);
-  else (await import('../prompts/listings.js')).printItems(prompts, whenEmpty);
+  else await (await import('../prompts/listings.js')).printItems(hr, prompts, whenEmpty);
   return EXIT.done;
 }
 

@@ -1,7 +1,7 @@
-import type { Grant, InboxItem, Prompt } from '../../index.js';
-import type { Location } from '../../internal.js';
+import type { Grant, Handraise, InboxItem, Prompt } from '../../index.js';
+import { taskThatAsks, type Location } from '../../internal.js';
 import { decisionText, tallyText } from '../../text/approvers.js';
-import { coverageOf, excerpt, prefixText, summaryOf, timeLeft } from '../../text/describe.js';
+import { coverageOf, excerpt, oneLine, prefixText, summaryOf, timeLeft } from '../../text/describe.js';
 import { sourceOf } from '../../text/describe-task.js';
 import { TASK_TONES, taskSummary } from '../board/wording.js';
 import { pasteableLine } from '../invocation.js';
@@ -12,8 +12,15 @@ import { STATE_TONES } from './state-tones.js';
 
 const isUndecided = ({ state }: Prompt) => state === 'queued' || state === 'pending';
 
-export function printItems(items: readonly InboxItem[], whenEmpty = 'Nothing is waiting on a human.'): void {
+const TASK_TITLE_CHARACTERS = 30;
+
+export async function printItems(
+  hr: Handraise,
+  items: readonly InboxItem[],
+  whenEmpty = 'Nothing is waiting on a human.',
+): Promise<void> {
   if (items.length === 0) return note(whenEmpty);
+  const askers = await workersOf(hr, items);
   const now = Date.now();
   const rows = items.map((item): Span[] =>
     item.kind === 'task'
@@ -28,11 +35,21 @@ export function printItems(items: readonly InboxItem[], whenEmpty = 'Nothing is 
           item.id,
           { text: stateText(item), tone: item.notRun ? 'red' : STATE_TONES[item.state] },
           isUndecided(item) || item.notRun ? timeLeft(item, now) : '-',
-          item.session,
+          askers.get(item.session) ?? item.session,
           summaryOf(item),
         ],
   );
   printTable(['ID', 'STATE', 'LEFT', 'SESSION', 'REQUEST'], rows);
+}
+
+/** The sessions of workers, which are mere ids, each as the title of its task. */
+async function workersOf(hr: Handraise, items: readonly InboxItem[]): Promise<Map<string, string>> {
+  const names = new Map<string, string>();
+  for (const session of new Set(items.flatMap((item) => (item.kind === 'task' ? [] : item.session)))) {
+    const task = await taskThatAsks(hr, { session });
+    if (task) names.set(session, `task ${excerpt(oneLine(task.title), TASK_TITLE_CHARACTERS)}`);
+  }
+  return names;
 }
 
 function stateText(prompt: Prompt): string {
