@@ -39,8 +39,11 @@ const ALLOWED = new Map([
   // A machine is pure, and the engine knows no machine.
   ['machines/', []],
   ['runtime/engine/', ['base/', 'machines/owner']],
-  // A notification carries the wording of its item.
-  ['runtime/notify/', [...LIBRARY.slice(0, LIBRARY.indexOf('runtime/notify/')), 'text/preview']],
+  // A notification carries the wording of its item, and offers the answers that an inbox does.
+  [
+    'runtime/notify/',
+    [...LIBRARY.slice(0, LIBRARY.indexOf('runtime/notify/')), 'text/another-try', 'text/preview'],
+  ],
   ['testing/', LIBRARY],
   ['text/', ['base/format-time', 'base/format-usage', 'base/visible']],
   ['integrations/', API],

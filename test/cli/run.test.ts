@@ -167,7 +167,7 @@ describe('a signal', () => {
   );
 
   test('from Ctrl-C reaches the command once', async () => {
-    const { approved } = await openDesk();
+    const { approved, handraise } = await openDesk();
     const run = await approved(listener);
     await run.says('stdout', 'ready');
 
@@ -177,7 +177,11 @@ describe('a signal', () => {
     await run.says('stdout', 'SIGTERM');
     run.child.stdin.write('130');
 
-    expect(await run.ended).toMatchObject({ code: 125, stdout: 'ready\nSIGINT\nSIGTERM\n' });
+    const { stderr, ...ending } = await run.ended;
+    expect(ending).toEqual({ code: 125, stdout: 'ready\nSIGINT\nSIGTERM\n' });
+    expect(stderr, 'With no key, nothing could come back for another try').toMatch(/no --key[^]*--as done/);
+    expect(stderr).not.toContain('--as retry');
+    expect((await handraise('settle', run.id, '--as', 'retry')).stdout).toContain('but it has no key');
   });
 
   test('from Ctrl-C reaches the command once after another signal too', async () => {

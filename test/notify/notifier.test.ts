@@ -2,6 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { expect, test } from 'vitest';
 import { openBoard, SECOND } from '../board/support.js';
 import { diskFull, journals, openFaultyRuntime } from '../support/faulty-runtime.js';
+import { ITEMS } from '../support/inbox-items.js';
 import { deferred, eventWith, history, opened, openRuntime } from '../support/runtime.js';
 
 /** A handler that keeps what it gets. */
@@ -108,6 +109,16 @@ test('a call whose runner dies is sent again, as unknown', async () => {
 
   expect(got.map(({ state }) => state)).toEqual(['pending', 'unknown']);
   expect(got[1].commands.retry.join(' ')).toContain(`settle ${id} --as retry --run=1 --home ${home}`);
+});
+
+test('an unknown call that has no key comes with no command to try it again', async () => {
+  const { hr } = await openRuntime();
+  const { handler, got } = phone();
+  await ITEMS.unknown(hr, 'Pay', null);
+
+  await hr.notify({ handler }).stop();
+
+  expect(got.map(({ commands }) => Object.keys(commands))).toEqual([['done']]);
 });
 
 test('a failure is tried four times, further and further apart, and reported', async () => {

@@ -108,7 +108,7 @@ function describeReceipt(
   }
 }
 
-function confirmationOf(answer: Answer, { id, offer, decisions }: Prompt): string {
+function confirmationOf(answer: Answer, { id, offer, decisions, keyed }: Prompt): string {
   switch (answer.verb) {
     case 'approve': {
       if (!answer.remember) return `Approved ${id}`;
@@ -123,8 +123,7 @@ function confirmationOf(answer: Answer, { id, offer, decisions }: Prompt): strin
     case 'reply':
       return `Answered ${id}`;
     case 'settle':
-      return answer.as === 'done'
-        ? `Settled ${id} as done`
-        : `Allowed ${id} another try, when its asker repeats it`;
+      if (answer.as === 'done') return `Settled ${id} as done`;
+      return `Allowed ${id} another try, ${keyed ? 'when its asker repeats it' : 'but it has no key, so no asker can come back for it'}`;
   }
 }

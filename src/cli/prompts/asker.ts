@@ -199,6 +199,11 @@ export class Asker {
       case 'failed':
         return [outcome.error.message];
       case 'unknown':
+        if (this.#options.key === undefined)
+          return [
+            `The outcome is unknown. ${reason ?? ''} It has no --key, so it cannot be tried again, only asked afresh. Check what it did, then close it:`,
+            this.#line('settle', id, '--as', 'done'),
+          ];
         return [
           `The outcome is unknown. ${reason ?? ''} Check what it did, then say which holds:`,
           this.#line('settle', id, '--as', 'done'),

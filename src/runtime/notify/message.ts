@@ -1,3 +1,4 @@
+import { canBeTriedAgain } from '../../text/another-try.js';
 import type { Context } from '../context.js';
 import type { InboxItem } from '../inbox.js';
 import { promptKind } from '../prompts/prompt-kind.js';
@@ -70,7 +71,8 @@ function answersTo(item: InboxItem, missed: Prompt | undefined): Record<string, 
   if (item.kind !== 'task') {
     // A message may be read long after the call has run again.
     const settle = (as: string) => ['settle', id, '--as', as, `--run=${item.run}`];
-    if (item.state === 'unknown') return { done: settle('done'), retry: settle('retry') };
+    if (item.state === 'unknown')
+      return { done: settle('done'), ...(canBeTriedAgain(item) && { retry: settle('retry') }) };
     const deny = ['deny', id];
     if (item.notRun) return { deny };
     if (item.kind === 'question') return { reply: ['reply', id, 'TEXT'], deny };
