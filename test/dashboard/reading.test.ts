@@ -54,10 +54,10 @@ inChromium(() => {
 
     const title = 'Ship\u00a0it 👩‍💻 می‌خواهم';
     const input = { command: 'cp אב גד a\u00a0b\u202e', note: 'הו זח' };
-    const mixed = await session.raise({ title, tool: 'Bash', input });
+    const mixed = await session.raise({ title, tool: 'Bash\u2009', input });
     await show(mixed, title);
     expect(await page.locator('.item h1').textContent()).toBe(title);
-    expect(await page.locator('.item mark').allTextContents()).toEqual(['\\u00a0', '\\u202e']);
+    expect(await page.locator('.item mark').allTextContents()).toEqual(['\\u2009', '\\u00a0', '\\u202e']);
     const [command, note] = [page.locator('.command'), page.locator('.field')];
     expect(await leftOf(command, 'א'), 'A word runs its own way').toBeGreaterThan(await leftOf(command, 'ב'));
     expect(await leftOf(command, 'אב'), 'Arguments keep their order').toBeLessThan(

@@ -8,7 +8,7 @@ import { usePages } from './live/use-pages.js';
 import { ActionButton } from './parts/arming.js';
 import { Empty, Missing } from './parts/empty.js';
 import { More } from './parts/more.js';
-import { Text } from './parts/text.js';
+import { Exact, Text } from './parts/text.js';
 import { Ago } from './parts/time.js';
 
 /** A person no longer sees a grant that has ended, so for them it is `notFound`. */
@@ -38,7 +38,7 @@ export function Grants() {
         <section key={id} class="panel grant">
           <header>
             <h2>
-              <Text>{tool}</Text>
+              <Exact>{tool}</Exact>
             </h2>
             <span class={`badge ${anyInput ? 'red' : 'grey'}`}>
               {anyInput ? 'any input' : prefix ? 'prefix' : 'this input'}
@@ -59,7 +59,7 @@ export function Grants() {
           </p>
           {prefix && (
             <p>
-              <Text>{prefixText(prefix)}</Text>
+              <Exact>{prefixText(prefix)}</Exact>
             </p>
           )}
           {!anyInput && !prefix && <CallView tool={tool} input={input} />}

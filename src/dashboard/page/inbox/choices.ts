@@ -1,3 +1,4 @@
+import { visible } from '../../../base/visible.js';
 import type { Prompt, Task } from '../../../index.js';
 import { canBeTriedAgain } from '../../../text/another-try.js';
 import { prefixText } from '../../../text/describe.js';
@@ -98,7 +99,7 @@ function approvals(prompt: Prompt): Choice[] {
       form: { type: 'edit', name: `edit ${digest}`, input, warning, act },
     });
   if (tool !== undefined && rememberable !== false) {
-    const label = `Approve, and let ${tool} run without asking for`;
+    const label = `Approve, and let ${visible(tool)} run without asking for`;
     choices.push({ key: 'm', label: 'Remember', form: { type: 'menu', label, choices: grants } });
   }
   return choices;

@@ -74,7 +74,7 @@ function PromptItem({ prompt, forTask }: { prompt: Prompt } & Pick<ItemDetail, '
           <>
             {' to use '}
             <b>
-              <Text>{tool}</Text>
+              <Exact>{tool}</Exact>
             </b>
           </>
         )}
