@@ -20,12 +20,15 @@ export const SLIPS = {
 export type Slip = keyof typeof SLIPS;
 
 const TYPING = { type: 'slip', slip: 'typing' } as const;
+const TOO_SOON = { type: 'slip', slip: 'tooSoon' } as const;
 
 export interface Keystrokes {
   /** When the latest character came, by a monotonic clock. */
   lastAt: number;
   /** Whether that was part of something typed. */
   wasTyped: boolean;
+  /** Whether it came too soon, as the second letter of a word does if the first has opened a menu. */
+  wasEarly?: boolean;
   /** A key that acts at `dueAt`, unless another comes first. */
   waiting?: { key: string; dueAt: number };
 }
@@ -62,7 +65,7 @@ export function hear(
     verdict.type === 'wait' ? { key, dueAt: now + (isPatient ? PAUSE_MS : ALONE_MS) } : undefined;
   // Whoever has scrolled with Space may answer at once.
   const lastAt = key === ' ' && verdict.type === 'act' ? before.lastAt : now;
-  return [{ lastAt, wasTyped: verdict === TYPING, waiting }, verdict];
+  return [{ lastAt, wasTyped: verdict === TYPING, wasEarly: verdict === TOO_SOON, waiting }, verdict];
 }
 
 function judge(
@@ -80,7 +83,9 @@ function judge(
   // What began at another item is no reply to this one.
   if (!role) return takesText && !followsAnother ? { type: 'text', text: key } : TYPING;
   if (role === 'quits') return { type: 'wait' };
-  if (role === 'looks')
-    return takesText && !followsAnother && key !== ' ' ? { type: 'wait' } : { type: 'act', times: 1 };
-  return followsAnother || !(isArmed || takesText) ? { type: 'slip', slip: 'tooSoon' } : { type: 'wait' };
+  if (role === 'looks') {
+    if (key !== ' ' && followsAnother && before.wasEarly) return TYPING;
+    return key !== ' ' && takesText && !followsAnother ? { type: 'wait' } : { type: 'act', times: 1 };
+  }
+  return followsAnother || !(isArmed || takesText) ? TOO_SOON : { type: 'wait' };
 }

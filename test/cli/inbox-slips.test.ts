@@ -72,6 +72,20 @@ test('"make" grants nothing, even when it is typed with one finger', async () =>
   expect([await inbox.states(), await inbox.hr.grants.list()]).toEqual([['pending'], []]);
 });
 
+test('to rub a word out is typing too, however long it takes', async () => {
+  const inbox = await openInbox();
+  await ITEMS.approval(inbox.hr, 'List');
+  await inbox.reads('List');
+
+  await type(
+    inbox,
+    Array.from(`hello${'\x7f'.repeat(5)}y\r`, (key) => ({ key, thenMs: 450 })),
+  );
+  await inbox.clock.advance(PAUSE_MS);
+
+  expect(await inbox.states()).toEqual(['pending']);
+});
+
 test('a key that waits does not pass to the item that takes the place of its own', async () => {
   const { hr, raise, reads, shows, press, clock, states } = await openInbox();
   const id = await ask(hr, { title: 'First' });

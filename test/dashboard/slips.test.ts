@@ -61,6 +61,8 @@ inChromium(() => {
       review: ['yes', 'check'],
     };
 
+    // The k of "make" must not move to this one.
+    await ITEMS.approval(hr, 'Above');
     for (const [index, [kind, words]] of Object.entries(ownWords).entries()) {
       await ITEMS[kind](asker.hr, `Item ${kind}`);
       for (const text of [...words, ...sentences(SEED + index, 2).map((each) => each.text)]) {
@@ -70,6 +72,7 @@ inChromium(() => {
         await type(text);
         await pass(PAUSE_MS);
         expect(sent, `"${text}" at ${kind}`).toEqual([]);
+        if (text === 'make') expect(await page.locator('.item h1').textContent()).toBe(`Item ${kind}`);
       }
     }
 
@@ -81,7 +84,7 @@ inChromium(() => {
     }
   });
 
-  test('Space, a held Enter, a shortcut and the Enter of an input method answer nothing', async () => {
+  test('Space, a held Enter, a shortcut, a word typed over and the Enter of an input method answer nothing', async () => {
     const { hr, page, sent, pass, until, opens, button } = await stillPage();
     const { keyboard } = page;
     const named = (name) => page.getByRole('button', { name, exact: true });
@@ -99,6 +102,12 @@ inChromium(() => {
 
     for (const key of ['Control+y', 'Alt+y', 'Meta+y']) await keyboard.press(key);
     await pass(PAUSE_MS);
+    for (const key of [...Array.from('hello'), ...Array(5).fill('Backspace'), 'y', 'Enter']) {
+      await keyboard.press(key);
+      await pass(450);
+    }
+    await pass(PAUSE_MS);
+    expect(sent).toEqual([]);
     await keyboard.press('y');
     await page.getByText('Enter does it now').waitFor();
     await keyboard.press('Escape');
@@ -182,6 +191,20 @@ inChromium(() => {
     await until(page.locator('.holder').getByText('singer'));
     await page.touchscreen.tap(...endTurn);
     expect(await page.getByText('that had just changed').count()).toBe(0);
+    expect(sent).toEqual(['bump', 'bump']);
+
+    // One turn, and two waits.
+    await hr.conch('a-stage').acquire('actor');
+    const wait = (title) => hr.session('actor').raise({ title, conch: 'a-stage' });
+    const waits = [await wait('First?'), await wait('Second?')];
+    const answer = ({ id }) => page.locator(`.holder a[href$="${id}"]`);
+    await until(answer(waits[0]));
+    await until(button('Clear by force'));
+    const clear = await middleOf(button('Clear by force'));
+    await hr.prompts.approve(waits[0].id);
+    await until(answer(waits[1]));
+    await page.touchscreen.tap(...clear);
+    await page.getByText('that had just changed').waitFor();
     expect(sent).toEqual(['bump', 'bump']);
   });
 

@@ -48,6 +48,8 @@ const SCROLLS = new Map([
   ['home', -Infinity],
 ]);
 
+const PART_OF_TYPING = new Set(['return', 'backspace', 'delete', 'ctrl+w', 'ctrl+u']);
+
 export function press(state: InboxState, key: Key): Pressed {
   const { cursor, keystrokes, monotonicNow } = state;
   const layout = cursor && layOut(state, cursor);
@@ -62,7 +64,8 @@ export function press(state: InboxState, key: Key): Pressed {
     return { state: warn(disarm(typing), 'Pasted text answers nothing.') };
   }
   if (key.text) return pressCharacter(state, key.text, replyTo);
-  if (key.name === 'return' && isTyping(keystrokes, monotonicNow)) return { state: slip(typing, 'typing') };
+  if (PART_OF_TYPING.has(key.name) && isTyping(keystrokes, monotonicNow))
+    return { state: slip(typing, 'typing') };
   if (!keystrokes.waiting) return act(state, key.name);
   if (key.name !== 'return') return { state: slip(withoutWaitingKey(state), 'calledOff') };
   // Enter says that the waiting key was meant. Where a reply is wanted, it was meant as that.

@@ -146,7 +146,12 @@ function HolderView({ name, holder }: { name: string; holder: ConchHolder }) {
           )}
         </p>
       </div>
-      {!outside && <ActionButton act={act}>{force ? 'Clear by force' : 'End the turn'}</ActionButton>}
+      {!outside && (
+        // One turn may wait for one answer after another.
+        <ActionButton act={act} subject={prompts.join()}>
+          {force ? 'Clear by force' : 'End the turn'}
+        </ActionButton>
+      )}
     </div>
   );
 }

@@ -29,6 +29,8 @@ interface Commands {
 
 const MODIFIERS = new Set(['Shift', 'Control', 'Alt', 'AltGraph', 'Meta', 'CapsLock']);
 
+const ERASERS = new Set(['Backspace', 'Delete']);
+
 /** What a browser calls a key whose character has yet to be composed. */
 const UNFINISHED = new Set(['Dead', 'Process']);
 
@@ -74,7 +76,7 @@ function onKeyDown(event: KeyboardEvent): void {
   if (isInField(event)) {
     // What goes on being typed after a field has sent its text is for no other item.
     keystrokes = { ...NO_KEYSTROKES, lastAt: key === 'Enter' ? now : -Infinity };
-  } else if (presses && isTyping(keystrokes, now)) {
+  } else if ((presses || ERASERS.has(key)) && isTyping(keystrokes, now)) {
     swallow(event);
     keystrokes = { ...keystrokes, lastAt: now };
     tellOf('typing');
