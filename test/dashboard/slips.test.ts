@@ -61,8 +61,14 @@ inChromium(() => {
       review: ['yes', 'check'],
     };
 
-    // The k of "make" must not move to this one.
     await ITEMS.approval(hr, 'Above');
+    await ITEMS.approval(hr, 'Below');
+    await opens('Below');
+    const address = page.url();
+    await type('make');
+    await pass(PAUSE_MS);
+    expect(await page.evaluate('location.href'), 'The k of "make" is no move').toBe(address);
+
     for (const [index, [kind, words]] of Object.entries(ownWords).entries()) {
       await ITEMS[kind](asker.hr, `Item ${kind}`);
       for (const text of [...words, ...sentences(SEED + index, 2).map((each) => each.text)]) {
@@ -72,7 +78,6 @@ inChromium(() => {
         await type(text);
         await pass(PAUSE_MS);
         expect(sent, `"${text}" at ${kind}`).toEqual([]);
-        if (text === 'make') expect(await page.locator('.item h1').textContent()).toBe(`Item ${kind}`);
       }
     }
 
