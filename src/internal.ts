@@ -61,7 +61,7 @@ export type { RemoteOutcome } from './runtime/prompts/remote-session.js';
 export { AUDIT_TYPES } from './runtime/prompts/audit/audit-entry.js';
 export { requestOptions } from './runtime/prompts/request.js';
 export { isTaskSession, taskOfSession } from './runtime/prompts/task-session.js';
-export type { PastItem } from './runtime/search/searches.js';
+export type { Found, PastItem } from './runtime/search/searches.js';
 
 export { isAway, switchAway } from './adapters/files/away.js';
 export {

@@ -1,5 +1,7 @@
 import { expect, test, vi } from 'vitest';
+import { HandraiseError } from '../../src/index.js';
 import { Handraise } from '../../src/internal.js';
+import { HISTORY } from '../../src/runtime/search/entries.js';
 import { MOST_SEARCHED_CHARACTERS } from '../../src/runtime/search/words.js';
 import { deferred } from '../support/runtime.js';
 import { pagesOf } from './lists.js';
@@ -145,16 +147,42 @@ export function searchTests(openRuntime) {
   });
 
   test('what is pruned can no longer be found', async () => {
-    const { hr, clock, raise, titles, warnings } = await setUp();
-    await hr.prompts.deny(await raise('old', { tool: 'sh', input: 'secret' }));
-    expect(await titles({ words: 'secret' })).toEqual(['old']);
+    const { hr, clock, titles, warnings } = await setUp();
+    const onOpen = ({ id }) => hr.prompts.approve(id, { input: 'edited' });
+    await hr.session('agent').guard({ title: 'old', key: 1, tool: 'sh', input: 'secret', onOpen }, () => {});
+    expect(await titles({ words: 'secret edited' })).toEqual(['old']);
+    const index = await Handraise.settingsOf(hr).store.openSearch();
+    const everything = { list: HISTORY, wanted: [], since: 0, before: { at: 2 ** 52, seq: 0 }, limit: 9 };
+    expect(await index.find(everything)).toHaveLength(1);
     await clock.advance('2d');
     await hr.prune({ olderThan: '1d', keepDecisions: true });
-    expect(await titles({ words: 'secret' })).toEqual([]);
+    // The prune itself takes the words out, and not the next search.
+    expect(await index.find(everything)).toEqual([]);
+    for (const words of ['secret', 'edited']) expect(await titles({ words })).toEqual([]);
     expect(await titles({ words: 'old', until: '1d' })).toEqual(['old']);
     await hr.prune({ olderThan: '1d' });
     expect(await titles({})).toEqual([]);
     expect(warnings).toEqual([]);
+  });
+
+  test('a store that cannot be written is searched as far as its index goes, and says why', async () => {
+    const { hr, finder, approved, titles } = await setUp();
+    await approved('indexed');
+    await titles({});
+    await approved('later');
+    const { store } = Handraise.settingsOf(hr);
+    const { openUpkeep } = store;
+    vi.spyOn(store, 'openUpkeep').mockImplementationOnce(async () => ({
+      ...(await openUpkeep()),
+      amend: () => Promise.reject(new HandraiseError('store_full', 'The disk is full.')),
+    }));
+    const search = () => finder.history({}, { limit: 50 });
+    expect(await search()).toMatchObject({
+      items: [{ prompt: { title: 'indexed' } }],
+      searched: 0.5,
+      fault: 'The disk is full.',
+    });
+    expect(await search()).toEqual({ items: [expect.anything(), expect.anything()] });
   });
 
   test('tasks are found on every board, by title, id, key, body and assignee', async () => {
@@ -196,6 +224,6 @@ export function searchTests(openRuntime) {
     const others = search(await Handraise.finderOf((await another()).hr));
     goOn.resolve();
     for (const found of [await others, await search(finder)])
-      expect(found).toMatchObject({ searched: undefined, items: { length: 81 } });
+      expect([found.searched, found.items.length]).toEqual([undefined, 81]);
   });
 }

@@ -3,12 +3,8 @@ import type { PastItem } from '../../internal.js';
 import { excerpt } from '../../text/describe.js';
 import { gistOf, nameOf } from '../../text/describe-task.js';
 import { ROW_CHARACTERS, wordsOf } from './inbox-item.js';
-import type { Page } from './page.js';
 
-export interface Found<T> extends Page<T> {
-  /** Only while the store is still being read for its first search: the part that was searched, from 0 to 1. */
-  searched?: number;
-}
+export type { Found } from '../../internal.js';
 
 /** A line of the history. It is small whatever the item holds. */
 export interface PastRow {

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { HandraiseError } from '../../base/error.js';
 import { WaitLimit } from '../../base/wait-limit.js';
 import type { Context } from '../context.js';
 import { keyOf } from '../engine/actor-kind.js';
@@ -18,6 +19,14 @@ const CHARACTERS_AT_ONCE = 500_000;
 const ACTORS_AT_ONCE = 32;
 /** How long a search waits for the index, before it answers from the part that there is. */
 const WAIT = { forOldest: '250ms', forNewest: '2s' } as const;
+
+/** It is empty when a search covers the whole store. */
+export interface Coverage {
+  /** The part of the journal that the index has been told of, from 0 to 1. */
+  searched?: number;
+  /** Why it could be told of no more, such as a full disk. */
+  fault?: string;
+}
 
 /** Whether the range is the whole journal, up to `head`. */
 const reaches = ({ after, through }: JournalRange, head: number) => after === 0 && through >= head;
@@ -40,17 +49,24 @@ export class Indexer {
     this.#reader = new ActorReader(context.store, transactionContext(context));
   }
 
-  /** Gives the part of the journal that a search would now cover, from 0 to 1, unless that is all of it. */
-  async catchUp(): Promise<number | undefined> {
+  /** A store that cannot be written is still searched, as far as its index goes. */
+  async catchUp(): Promise<Coverage> {
     const { engine } = this.#context;
     const [head, before] = await Promise.all([engine.journalHead(), this.#search.indexed()]);
-    if (before && reaches(before, head)) return undefined;
+    if (before && reaches(before, head)) return {};
     const wait = before?.after === 0 ? WAIT.forNewest : WAIT.forOldest;
     const run = this.#nextRun();
-    if (await WaitLimit.of(engine.clock, { wait }).race(() => run.then(() => true))) return undefined;
-    run.catch((error: unknown) => engine.warn(error));
+    let fault: string | undefined;
+    try {
+      if (await WaitLimit.of(engine.clock, { wait }).race(() => run.then(() => true))) return {};
+      run.catch((error: unknown) => engine.warn(error));
+    } catch (error) {
+      if (!(error instanceof HandraiseError)) throw error;
+      fault = error.message;
+    }
     const { after = 0, through = 0 } = (await this.#search.indexed()) ?? {};
-    return reaches({ after, through }, head) ? undefined : (through - after) / Math.max(head, through);
+    if (reaches({ after, through }, head)) return {};
+    return { searched: (through - after) / Math.max(head, through), fault };
   }
 
   /** A run that begins after this call. Runs never overlap, and callers share one. */

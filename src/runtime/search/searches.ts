@@ -14,7 +14,7 @@ import { promptKind } from '../prompts/prompt-kind.js';
 import { viewPrompt, type Prompt } from '../prompts/prompt-view.js';
 import { currentPrompts } from '../prompts/prompts.js';
 import { HISTORY, tags, TASKS } from './entries.js';
-import { Indexer } from './indexer.js';
+import { Indexer, type Coverage } from './indexer.js';
 import { cursorAt, placeOf, viewEach, type Page, type PageRequest } from './paging.js';
 import { tagsIn, wordsArgument, wordsIn } from './words.js';
 
@@ -33,10 +33,7 @@ export interface HistoryFilter {
 /** A prompt, or the end of a task's review or block. */
 export type PastItem = { at: IsoTime } & ({ prompt: Prompt } | { title: string; ending: JournalEvent });
 
-export interface Found<T> extends Page<T> {
-  /** Only while the index is still being made: the part of the store that was searched, from 0 to 1. */
-  searched?: number;
-}
+export type Found<T> = Page<T> & Coverage;
 
 const historyFilter = z.strictObject({
   words: wordsArgument.default(''),
@@ -126,7 +123,7 @@ export class Searches {
   ): Promise<Found<SearchMatch>> {
     const after = placeOf(cursor);
     const end = { at: Math.min(Math.ceil(toMs), Number.MAX_SAFE_INTEGER), seq: 0 };
-    const searched = await this.#indexer.catchUp();
+    const coverage = await this.#indexer.catchUp();
     const matches = await this.#matches(viewers, {
       ...query,
       since: Math.max(Math.ceil(fromMs), Number.MIN_SAFE_INTEGER),
@@ -137,7 +134,7 @@ export class Searches {
     return {
       items: matches.slice(0, limit),
       next: last && cursorAt({ value: last.at, seq: last.seq }),
-      searched,
+      ...coverage,
     };
   }
 

@@ -9,20 +9,22 @@ import { Text } from '../parts/text.js';
 
 const WHILE_INDEXING_MS = 1000;
 
-type Search<T> = Paged<T> & Pick<Found<T>, 'searched'>;
+type Coverage = Pick<Found<unknown>, 'searched' | 'fault'>;
+type Search<T> = Paged<T> & Coverage;
 
 export function useSearch<T>(path: string, filter: Record<string, string | undefined>): Search<T> {
-  const [searched, setSearched] = useState<number>();
+  const [{ searched, fault }, setCoverage] = useState<Coverage>({});
   const load = async (cursor?: string) => {
     const found = await read<Found<T>>(path, { ...filter, cursor });
-    setSearched(found.searched);
+    setCoverage(found);
     return found;
   };
-  const everyMs = searched === undefined ? UNANNOUNCED_MS : WHILE_INDEXING_MS;
+  const everyMs = searched === undefined || fault ? UNANNOUNCED_MS : WHILE_INDEXING_MS;
   // It follows no topic, since on a busy store that would be several searches a second.
   return {
     ...usePages(load, { topics: [], inputs: [JSON.stringify(filter)], everyMs }),
     searched,
+    fault,
   };
 }
 
@@ -37,10 +39,10 @@ interface ResultsProps<T> {
 }
 
 export function Results<T>({ search, of, none, children: draw }: ResultsProps<T>) {
-  const { items, refusal } = search;
+  const { items, refusal, fault } = search;
   return (
     <div class="results">
-      <p role="status" class={refusal ? 'callout red' : 'faint'}>
+      <p role="status" class={refusal ? 'callout red' : fault ? 'callout amber' : 'faint'}>
         <Text>{refusal ?? standingOf(search, none)}</Text>
       </p>
       {!refusal && items && items.length > 0 && <ol aria-label={`Found ${of}`}>{items.map(draw)}</ol>}
@@ -49,8 +51,9 @@ export function Results<T>({ search, of, none, children: draw }: ResultsProps<T>
   );
 }
 
-function standingOf({ items, hasMore, searched }: Search<unknown>, none: string): string {
+function standingOf({ items, hasMore, searched, fault }: Search<unknown>, none: string): string {
   if (!items) return 'Searching…';
+  if (fault) return `Some may be missing, since the search could not bring its index up to date. ${fault}`;
   if (searched !== undefined)
     return `Some may be missing: ${Math.floor(100 * searched)}% of the store has been read for searching so far.`;
   if (items.length === 0) return none;
