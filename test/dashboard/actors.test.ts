@@ -59,9 +59,11 @@ inChromium(() => {
 
     await page.getByText('Send an event').click();
     await page.getByLabel('Its type').fill('hurry');
+    await page.keyboard.press('Enter');
     await page.getByLabel('Its other fields').fill('[1]');
     await button('Send').click();
     await page.getByText('Nothing was sent. Give an object').waitFor();
+    expect(await tree.getByRole('link', { name: /^fetch/ }).count()).toBe(0);
     await page.getByLabel('Its other fields').clear();
     await button('Send').click();
     await tree.getByRole('link', { name: /^fetch.*running/ }).waitFor();
@@ -75,10 +77,16 @@ inChromium(() => {
     await hr.prompts.reply(question.id, 'retry');
     await page.getByText('Only a process that has the machine "errand" can handle this').waitFor();
 
+    const tick = page.getByLabel('I know that it cannot be undone');
     await page.getByText('Delete it').click();
-    await button('Delete for good').click();
+    await tick.check();
+    await page.keyboard.press('Enter');
+    await page.getByText('Delete it').click();
+    await expect.poll(() => tick.isChecked()).toBe(false);
+    await page.getByText('Delete it').click();
+    await page.getByRole('button', { name: 'Delete for good', disabled: true }).click({ force: true });
+    await tick.check();
     expect(await hr.snapshots.get('errand', '17')).toBeDefined();
-    await page.getByLabel('I know that it cannot be undone').check();
     await button('Delete for good').click();
     await heading('Actors');
     expect(await hr.snapshots.get('errand', '17')).toBeUndefined();

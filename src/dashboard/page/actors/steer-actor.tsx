@@ -2,6 +2,7 @@ import { useState } from 'preact/hooks';
 import { parseExactJson } from '../../../base/exact-json.js';
 import { isRecord } from '../../../text/describe.js';
 import { perform } from '../action.js';
+import { ActionButton, SafeButton } from '../parts/arming.js';
 import { Text } from '../parts/text.js';
 import { moveTo } from '../route.js';
 
@@ -17,6 +18,7 @@ function fieldsOf(text: string): Record<string, unknown> {
   return fields;
 }
 
+/** It is no form, since Enter after the type would send the event without its fields. */
 export function SendEvent({ kind, id }: Named) {
   const [type, setType] = useState('');
   const [fields, setFields] = useState('');
@@ -33,19 +35,17 @@ export function SendEvent({ kind, id }: Named) {
     setFields('');
     setKey(newKey());
   };
-  const submit = (event: Event) => {
-    event.preventDefault();
+  const press = () => {
     setFault('');
     send().catch((error: Error) => setFault(`Nothing was sent. ${error.message}`));
   };
   return (
     <details>
       <summary>Send an event</summary>
-      <form class="steer" onSubmit={submit} onInput={() => setKey(newKey())}>
+      <div class="steer" onInput={() => setKey(newKey())}>
         <label>
           Its type
           <input
-            required
             autocapitalize="off"
             autocomplete="off"
             value={type}
@@ -68,8 +68,10 @@ export function SendEvent({ kind, id }: Named) {
             <Text>{fault}</Text>
           </p>
         )}
-        <button>Send</button>
-      </form>
+        <SafeButton subject={`${kind}/${id}`} isOff={!type.trim()} onPress={press}>
+          Send
+        </SafeButton>
+      </div>
     </details>
   );
 }
@@ -78,24 +80,30 @@ export function SendEvent({ kind, id }: Named) {
 const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
 
 export function DeleteActor({ kind, id }: Named) {
-  const remove = async () => {
-    const path = ['actors', kind, id, 'delete'];
-    if (await perform({ path, confirmation: `Deleted: ${kind} ${id}` })) moveTo('actors', kind);
-  };
-  const submit = (event: Event) => {
-    event.preventDefault();
-    void remove();
-  };
+  const [isSure, setSure] = useState(false);
   return (
-    <details>
+    <details onToggle={({ currentTarget }) => currentTarget.open || setSure(false)}>
       <summary>Delete it</summary>
-      <form class="steer" onSubmit={submit}>
+      <div class="steer">
         <p>This withdraws its prompts, stops its activities, and removes it with all that is below it.</p>
         <label class="tick">
-          <input type="checkbox" required />I know that it cannot be undone
+          <input
+            type="checkbox"
+            checked={isSure}
+            onChange={(event) => setSure(event.currentTarget.checked)}
+          />
+          I know that it cannot be undone
         </label>
-        <button class="danger">Delete for good</button>
-      </form>
+        <ActionButton
+          class="danger"
+          act={{ path: ['actors', kind, id, 'delete'], confirmation: `Deleted: ${kind} ${id}` }}
+          subject={String(isSure)}
+          isOff={!isSure}
+          onDone={() => moveTo('actors', kind)}
+        >
+          Delete for good
+        </ActionButton>
+      </div>
     </details>
   );
 }
