@@ -9,6 +9,7 @@ import { usePages } from './live/use-pages.js';
 import { ActionButton } from './parts/arming.js';
 import { Badge } from './parts/badge.js';
 import { Missing } from './parts/empty.js';
+import { LinkLine } from './parts/link-line.js';
 import { More } from './parts/more.js';
 import { Text } from './parts/text.js';
 import { Elapsed } from './parts/time.js';
@@ -117,16 +118,8 @@ function Session({ session, rows }: { session: AgentSession; rows: InboxRow[] })
 
 function Request({ id, row }: { id: string; row?: InboxRow }) {
   return (
-    <a class="line" href={hrefOf('inbox', id)}>
-      <span class="grow stack">
-        <b>
-          <Text>{row?.title ?? 'Its request'}</Text>
-        </b>
-        <span class="faint">
-          <Text>{row?.gist}</Text>
-        </span>
-      </span>
+    <LinkLine href={hrefOf('inbox', id)} title={row?.title ?? 'Its request'} remark={row?.gist}>
       Open
-    </a>
+    </LinkLine>
   );
 }

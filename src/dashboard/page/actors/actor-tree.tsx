@@ -6,6 +6,7 @@ import { topics } from '../../view/topics.js';
 import { read } from '../api.js';
 import { useLive } from '../live/use-live.js';
 import { Badge } from '../parts/badge.js';
+import { LinkLine } from '../parts/link-line.js';
 import { Text } from '../parts/text.js';
 import { hrefOf } from '../route.js';
 import { WaitingLine, type Waiting } from './waiting.js';
@@ -104,40 +105,18 @@ function Child({ child }: { child: Member }) {
     kind === 'handraise-activity' && !fault ? (ACTIVITY_WORDS[state] ?? 'activity') : `${kind} ${id}`;
   return (
     <li>
-      <Line
-        href={hrefOf('actors', kind, id)}
-        title={childName(child)}
-        remark={remark}
-        state={fault ?? state}
-      />
+      <LinkLine href={hrefOf('actors', kind, id)} title={childName(child)} remark={remark}>
+        {(fault ?? state) && <Badge state={fault ?? state} />}
+      </LinkLine>
       <div class="below">
         {request && (
-          <Line
-            href={hrefOf('inbox', request.id)}
-            title={request.title}
-            remark={request.kind}
-            state={request.state}
-          />
+          <LinkLine href={hrefOf('inbox', request.id)} title={request.title} remark={request.kind}>
+            <Badge state={request.state} />
+          </LinkLine>
         )}
         <Queue branch={child} />
         <Children branch={child} />
       </div>
     </li>
-  );
-}
-
-function Line({ href, title, remark, state }: Record<'href' | 'title' | 'remark' | 'state', string>) {
-  return (
-    <a class="line" href={href}>
-      <span class="grow stack">
-        <b>
-          <Text>{title}</Text>
-        </b>
-        <span class="faint">
-          <Text>{remark}</Text>
-        </span>
-      </span>
-      {state && <Badge state={state} />}
-    </a>
   );
 }

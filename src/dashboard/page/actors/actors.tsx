@@ -8,6 +8,7 @@ import { UNANNOUNCED_MS, useLive } from '../live/use-live.js';
 import { usePages } from '../live/use-pages.js';
 import { Badge } from '../parts/badge.js';
 import { Empty, Missing } from '../parts/empty.js';
+import { LinkLine } from '../parts/link-line.js';
 import { More } from '../parts/more.js';
 import { Text } from '../parts/text.js';
 import { hrefOf } from '../route.js';
@@ -65,17 +66,13 @@ function Listing({ kind }: { kind: string }) {
       <ol aria-label="Actors">
         {list.items.map(({ id, state, title, detail, isStuck }) => (
           <li key={id}>
-            <a class="line" href={hrefOf('actors', kind, id)}>
-              <span class="grow stack">
-                <b>
-                  <Text>{title}</Text>
-                </b>
-                <span class="faint">
-                  <Text>{[detail, title !== id && id].filter(Boolean).join(' · ')}</Text>
-                </span>
-              </span>
+            <LinkLine
+              href={hrefOf('actors', kind, id)}
+              title={title}
+              remark={[detail, title !== id && id].filter(Boolean).join(' · ')}
+            >
               {isStuck ? <Badge state="stuck" /> : state && <Badge state={state} />}
-            </a>
+            </LinkLine>
           </li>
         ))}
       </ol>
