@@ -1,3 +1,4 @@
+import { MOST_UNCOMMITTED } from '../base/diff-limits.js';
 import type { TaskDiff } from '../index.js';
 
 export type Changes = TaskDiff['own'];
@@ -8,6 +9,9 @@ export const nameOfFile = ({ path, renamedFrom }: Changes['files'][number]): str
   renamedFrom === undefined ? path : `${renamedFrom} → ${path}`;
 
 export const shortCommit = (commit: string): string => commit.slice(0, 12);
+
+export const uncommittedHeading = ({ length }: TaskDiff['uncommitted']): string =>
+  `Not committed, so no part of this${length < MOST_UNCOMMITTED ? '' : ` (the first ${length})`}`;
 
 /** Nothing if the patch is whole. */
 export function summaryNotice({ from, files, fileCount }: Changes, commit: string): string | undefined {

@@ -1,10 +1,10 @@
+import { MOST_UNCOMMITTED } from '../../base/diff-limits.js';
 import type { Changes, TaskDiff } from '../../runtime/ports/workspaces.js';
 import type { Git } from './git.js';
 import { copiesIn } from './worktree-extras.js';
 import { baseOf, branchOf, gitFolderOf, isCheckedOut, type Worktree } from './worktrees.js';
 
 const MOST_FILES = 1000;
-const MOST_UNCOMMITTED = 100;
 const MOST_LINES_OF_FILE = 2000;
 const MOST_LINES = 10_000;
 const MOST_CHARACTERS_OF_FILE = 200_000;

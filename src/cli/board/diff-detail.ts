@@ -1,5 +1,12 @@
 import type { TaskDiff } from '../../index.js';
-import { nameOfFile, OMISSIONS, shortCommit, summaryNotice, type Changes } from '../../text/describe-diff.js';
+import {
+  nameOfFile,
+  OMISSIONS,
+  shortCommit,
+  summaryNotice,
+  uncommittedHeading,
+  type Changes,
+} from '../../text/describe-diff.js';
 import { wrap } from '../output/columns.js';
 import type { Line, Tone } from '../output/print.js';
 import { indented, section } from './task-detail.js';
@@ -15,7 +22,7 @@ export function diffDetail({ commit, own, sinceReview, uncommitted }: TaskDiff, 
     ),
     ...section(`Its own changes, at commit ${shortCommit(commit)}`, changeLines(own, commit, width), width),
     ...section(
-      'Not committed, so no part of this',
+      uncommittedHeading(uncommitted),
       uncommitted.flatMap((path) => indented([path], width)),
       width,
     ),

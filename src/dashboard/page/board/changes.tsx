@@ -1,17 +1,20 @@
 import type { RefObject } from 'preact';
 import { useMemo, useRef, useState } from 'preact/hooks';
 import type { TaskDiff } from '../../../index.js';
-import type { DiffLine } from '../../../text/line-diff.js';
 import {
   nameOfFile,
   OMISSIONS,
   shortCommit,
   summaryNotice,
+  uncommittedHeading,
   type Changes,
 } from '../../../text/describe-diff.js';
 import { Diff } from '../inbox/call-view.js';
 import { More } from '../parts/more.js';
 import { Exact, Text } from '../parts/text.js';
+import { filesOf } from './patch-files.js';
+
+const FILES_AT_FIRST = 12;
 
 /** What a review is of. The accept is bound to this commit. */
 export function TaskChanges({ diff: { commit, own, sinceReview, uncommitted } }: { diff: TaskDiff }) {
@@ -23,7 +26,7 @@ export function TaskChanges({ diff: { commit, own, sinceReview, uncommitted } }:
       <Section heading={`Its own changes, at commit ${shortCommit(commit)}`} changes={own} commit={commit} />
       {uncommitted.length > 0 && (
         <>
-          <h2>Not committed, so no part of this</h2>
+          <h2>{uncommittedHeading(uncommitted)}</h2>
           <p class="prose code">
             <Text>{uncommitted.join('\n')}</Text>
           </p>
@@ -39,6 +42,8 @@ function Section({ heading, changes, commit }: { heading: string; changes: Chang
   const omissions = changes.files.flatMap((file) =>
     file.omitted ? `${nameOfFile(file)}: ${OMISSIONS[file.omitted]}` : [],
   );
+  const unnamed = omissions.splice(FILES_AT_FIRST).length;
+  if (unnamed > 0) omissions.push(`And ${unnamed} more, which are grey in the list.`);
   const drawn = useMemo(() => filesOf(changes).map((file) => <Diff {...file} />), [changes.patch]);
   return (
     <>
@@ -56,8 +61,6 @@ function Section({ heading, changes, commit }: { heading: string; changes: Chang
     </>
   );
 }
-
-const FILES_AT_FIRST = 12;
 
 /** Each name leads to its diff. */
 function FileList({ changes: { files }, diffs }: { changes: Changes; diffs: RefObject<HTMLElement | null> }) {
@@ -84,27 +87,4 @@ function FileList({ changes: { files }, diffs }: { changes: Changes; diffs: RefO
       <More list={{ hasMore: files.length > count, showMore: () => setCount(4 * count) }} of="files" />
     </div>
   );
-}
-
-/** The patch has the files that are not omitted, in order. One that has become a link has two parts with one heading. */
-function filesOf({ files, patch }: Changes): { heading: string; lines: DiffLine[] }[] {
-  const paths = files.filter(({ omitted }) => !omitted).map(nameOfFile);
-  const shown: ReturnType<typeof filesOf> = [];
-  let [heading, isInHunk] = ['', false];
-  for (const line of patch.split('\n').slice(0, -1)) {
-    if (line.startsWith('diff --git ')) {
-      if (line !== heading) shown.push({ heading: paths[shown.length] ?? line, lines: [] });
-      [heading, isInHunk] = [line, false];
-    } else if ((isInHunk ||= line.startsWith('@@'))) {
-      const change = line.startsWith('+')
-        ? 'added'
-        : line.startsWith('-')
-          ? 'removed'
-          : line.startsWith(' ')
-            ? 'kept'
-            : 'meta';
-      shown.at(-1)?.lines.push({ change, text: line.replace(/^[-+ ]/, '') });
-    } else if (/^(old|new|deleted) /.test(line)) shown.at(-1)?.lines.push({ change: 'meta', text: line });
-  }
-  return shown;
 }
