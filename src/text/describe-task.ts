@@ -58,6 +58,9 @@ export function nextStepOf({ next, until }: NonNullable<Task['standing']>, now: 
   return until ? next.replace(until, whenText(until, now)) : next;
 }
 
+export const hasUnmergedWork = ({ state, work, merged }: Task): boolean =>
+  state === 'done' && work?.isEmpty === false && !merged;
+
 /** What has become of a worktree's work, if there is anything to say. */
 export function outcomeOfWork({ work, merging, merged, state }: Task): string | undefined {
   if (merging) return `being merged by ${merging.by}`;

@@ -23,6 +23,10 @@ inChromium(() => {
     writeFileSync(join(folder, 'speak'), '');
     await transcript.getByText('Next words').waitFor();
 
+    await button('Details').tap();
+    await button('Cancel the task').waitFor();
+    expect(await button('Block').count(), 'A block that names no attempt').toBe(0);
+    await button('Overview').tap();
     await button('Stop').tap();
     await button('Stop the worker').tap();
     await page.getByRole('dialog').getByText('It was stopped from the page.').waitFor();

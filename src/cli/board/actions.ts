@@ -1,4 +1,5 @@
 import type { Board, Task, TaskReceipt } from '../../index.js';
+import { hasUnmergedWork } from '../../text/describe-task.js';
 import { EXIT } from '../exit.js';
 import { note, print, printJson } from '../output/print.js';
 import type { AnswerResult } from '../prompts/answer.js';
@@ -57,13 +58,7 @@ export async function actOn(
   if (!isRecorded) note(message);
   else if (!json) print([[message]]);
   if (receipt.kept) note(receipt.kept);
-  if (
-    act.verb === 'archive' &&
-    isRecorded &&
-    task.state === 'done' &&
-    task.work?.isEmpty === false &&
-    !task.merged
-  )
+  if (act.verb === 'archive' && isRecorded && hasUnmergedWork(task))
     note(
       'handraise has not merged its work, and "merge --all" leaves out what is archived. To merge it:',
       `  ${boardLine(invocation, 'task', 'merge', task.id)}`,

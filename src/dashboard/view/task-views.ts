@@ -1,7 +1,14 @@
 import type { Handraise, Prompt, Task, TaskDiff, TaskState, WorkspaceLocation } from '../../index.js';
 import { Board, toError, type CheckReport } from '../../internal.js';
 import { excerpt } from '../../text/describe.js';
-import { gistOf, gistOfSummary, nameOf, outcomeOfWork, waitsOnHuman } from '../../text/describe-task.js';
+import {
+  gistOf,
+  gistOfSummary,
+  hasUnmergedWork,
+  nameOf,
+  outcomeOfWork,
+  waitsOnHuman,
+} from '../../text/describe-task.js';
 import { usageInWords } from '../../text/describe-usage.js';
 
 export type { CheckReport, Places, ListedTask, Unattended, UnmergedWork } from '../../internal.js';
@@ -19,6 +26,7 @@ export interface Card extends Pick<Task, 'id' | 'title' | 'priority' | 'assignee
   needsHuman: boolean;
   isPaused: boolean;
   hasBranch: boolean;
+  isUnmerged: boolean;
   /** Only while nothing holds its attempt up. */
   runningSince?: string;
   /** When a timer will move it. */
@@ -78,6 +86,7 @@ export function cardOf(task: Task): Card {
     needsHuman: waitsOnHuman(task),
     isPaused: pause !== undefined,
     hasBranch: task.work !== undefined,
+    isUnmerged: hasUnmergedWork(task),
     runningSince: standing ? undefined : attempt?.startedAt,
     until: standing?.until,
   };

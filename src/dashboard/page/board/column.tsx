@@ -29,7 +29,9 @@ export function Column({ board, state, count }: { board: string; state: TaskStat
   useLayoutEffect(() => {
     if (state === 'archived') section.current?.scrollIntoView({ block: 'nearest' });
   }, []);
-  const { items: cards = [], refusal } = list;
+  const { items: cards = [], refusal, hasMore } = list;
+  // A merge moves its tasks to the top, so those that it left may be on a later page.
+  const mayMerge = cards.some(({ isUnmerged, hasBranch }) => isUnmerged || (hasBranch && hasMore));
   return (
     <section ref={section} class={count === 0 ? 'column vacant' : 'column'} aria-label={state}>
       <header>
@@ -38,7 +40,7 @@ export function Column({ board, state, count }: { board: string; state: TaskStat
           {state}
           <span class="faint">{count.toLocaleString('en')}</span>
         </h2>
-        {state === 'done' && cards.some(({ hasBranch }) => hasBranch) && (
+        {state === 'done' && mayMerge && (
           <a class="button" href={boardHref(board, { merge: 'all' })}>
             Merge all
           </a>

@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Task } from '../../../index.js';
+import { hasUnmergedWork } from '../../../text/describe-task.js';
 import { perform, type Action } from '../action.js';
 import { ActionButton, SafeButton } from '../parts/arming.js';
 import { useDraft } from '../parts/drafts.js';
@@ -124,12 +125,11 @@ function Stop({ task, attempt }: { task: Task; attempt: number }) {
 }
 
 function Archive({ task }: { task: Task }) {
-  const isUnmerged = task.state === 'done' && task.work?.isEmpty === false && !task.merged;
   const cleanUp = task.workspace ? ' Its workspace is removed, unless that would lose work.' : '';
   return (
     <Confirm
       label="Archive"
-      warning={`${isUnmerged ? 'Its work is not merged, and "Merge all" will leave it out. ' : ''}It leaves the board for good.${cleanUp}`}
+      warning={`${hasUnmergedWork(task) ? 'Its work is not merged, and "Merge all" will leave it out. ' : ''}It leaves the board for good.${cleanUp}`}
       submit="Archive the task"
       act={() => actOn(task, 'archive', 'Archived')}
     />
@@ -150,7 +150,8 @@ export function OtherSteps({ task, hasPlace }: { task: Task; hasPlace: boolean }
   const review = task.state === 'review' ? ' It leaves review, and is worked on again after that.' : '';
   return (
     <div class="buttons other-steps">
-      {task.block?.kind !== 'forHuman' && (
+      {/* An attempt has Stop, which names it. */}
+      {!task.attempt && task.block?.kind !== 'forHuman' && (
         <Confirm
           label="Block"
           warning={`It waits until you unblock it.${worker}${review}`}
