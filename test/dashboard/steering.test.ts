@@ -80,7 +80,9 @@ inChromium(() => {
       page.getByLabel('from a file').setInputFiles({ name: 'plan.yaml', mimeType: '', buffer });
     await choose(Buffer.from('tasks: [{ title: Café }]', 'latin1'));
     await page.getByText('plan.yaml cannot be read as UTF-8').waitFor();
-    await choose(Buffer.from('tasks:\n  - title: First\n  - { title: Second, after: Frist }'));
+    // A browser tells of no file that the field has already.
+    expect(await page.getByLabel('from a file').inputValue()).toBe('');
+    await choose(Buffer.from('\uFEFFtasks:\r\n  - title: First\r\n  - { title: Second, after: Frist }\r\n'));
     await soon(() => plan.inputValue()).toContain('Frist');
     await plan.press('Control+Enter');
     await page.getByText('The plan, line 3: it comes after "Frist"').waitFor();
@@ -92,6 +94,10 @@ inChromium(() => {
     expect((await board.list()).map(({ title }) => title)).toEqual(['First', 'Second']);
 
     await activate(page.getByText('More options'));
+    await page.getByLabel('Priority').fill('1.5');
+    await activate(page.getByText('More options'));
+    await page.keyboard.press('Control+Enter');
+    await page.locator('input:invalid:focus').waitFor();
     const options = {
       Priority: '3',
       Assignee: 'ann',
@@ -205,5 +211,52 @@ inChromium(() => {
     await button('Merge 1 task into main').click();
     await page.getByText('Merged 1 task into main.').waitFor();
     expect(git(repository, 'show', 'main:greet.txt')).toBe('Unseen');
+  });
+
+  test('a merge counts the parents that it brings, and tells how it ended after its panel is closed', async () => {
+    const { board, page, card, link, go, button } = await openBoardPage({ phone: true });
+    const workspace = { worktree: newRepository() };
+    await board.load({
+      tasks: [
+        { title: 'Parent', workspace },
+        { title: 'Child', workspace, after: ['Parent'] },
+      ],
+    });
+    function handler({ task }, { cwd }) {
+      for (let index = 0; index < 14; index++) writeFileSync(join(cwd, `${task.title}${index}`), '\0');
+    }
+    await board.work({ handler, drain: true });
+    await go('#/board');
+    await link('Merge all').waitFor();
+    await card('done', 'Child').tap();
+    await page.getByText('And 2 more, which are grey in the list.').waitFor();
+    await link('Merge').tap();
+    await page.getByRole('dialog').getByRole('link', { name: 'Parent' }).waitFor();
+    await page.getByLabel('Into the branch').fill('mian');
+    await button('Merge 2 tasks into mian').tap();
+    await page.getByText('has no branch "mian"').waitFor();
+    await page.getByLabel('Into the branch').fill('main');
+
+    let hold;
+    const held = new Promise((resolve) => (hold = resolve));
+    await page.route('**/merge', hold);
+    await button('Merge 2 tasks into main').tap();
+    const request = await held;
+    await button('Close').tap();
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+    await request.continue();
+    await page.getByText('Merged 2 tasks into main.').waitFor();
+    await link('Merge all').waitFor({ state: 'detached' });
+  });
+
+  test('a card says when its cool-down ends, and the board whom no dispatcher has a worker for', async () => {
+    const { board, page, card, go } = await openBoardPage();
+    await board.add({ title: 'Flaky', key: 'flaky' });
+    while ((await board.get('flaky')).state === 'ready')
+      await (await board.claim({ worker: 'me' })).attempt.fail({ reason: 'It broke.' });
+    await board.add({ title: 'Hers', assignee: 'ann' });
+    await go('#/board');
+    await card('blocked', /Flaky.*Until .*\(in \d+[hms]/).waitFor();
+    await page.getByText(/No dispatcher is taking the 1 task.*it has no worker for "ann"/).waitFor();
   });
 });

@@ -1,6 +1,8 @@
-import { resolve } from 'node:path';
+import { writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
-import { newRepository } from '../board/repository.js';
+import { boardViewRoutes } from '../../src/server/routes/board-view.js';
+import { git, newRepository } from '../board/repository.js';
 import { scratchFolder } from '../support/scratch.js';
 import { bearer, openApi, refusal } from './support.js';
 
@@ -37,10 +39,13 @@ test('a plan is text and never the name of a file, and its faults are those of t
 test("neither an agent's token nor a person's reaches the page's board", async () => {
   const { hr, agent, withToken } = await openApi();
   const { token } = await hr.people.add('ann');
+  const reads = boardViewRoutes(hr).routes.flatMap(({ method, path }) => (method === 'GET' ? path : []));
+  expect(reads).toContain('/changes');
   for (const caller of [agent, withToken(token)]) {
     expect(await caller('/view/task', { board, task: { title: 'Mine' } })).toEqual(refusal('forbidden'));
     expect(await caller('/view/plan', { board, text: 'tasks: []' })).toEqual(refusal('forbidden'));
-    expect(await caller('/view/places?board=default')).toEqual(refusal('forbidden'));
+    for (const path of reads)
+      expect(await caller(`/view${path}?board=default`), path).toEqual(refusal('forbidden'));
   }
 });
 
@@ -102,4 +107,45 @@ test('a check is reported as passed only if it ran and passed', async () => {
     'passed',
     'failed',
   ]);
+});
+
+test('what a merge shows is what it takes, the tasks that come before included', async () => {
+  const { hr, human } = await openApi();
+  const repository = newRepository();
+  git(repository, 'branch', 'release');
+  const workspace = { worktree: repository };
+  await hr.board().load({
+    tasks: [
+      { title: 'a', workspace },
+      { title: 'b', workspace, after: ['a'] },
+      { title: 'c', workspace, after: ['b'] },
+    ],
+  });
+  await hr
+    .board()
+    .work({ handler: ({ task }, { cwd }) => writeFileSync(join(cwd, task.title), ''), drain: true });
+  await hr.board().archive('a');
+  const shown = async (query) =>
+    (await human(`/view/unmerged?board=default${query}`)).tasks.map(({ title }) => title);
+  const taken = async (options) => {
+    const { tasks } = await hr.board().merge(options);
+    return Promise.all(tasks.map(async ({ id }) => (await hr.board().get(id)).title));
+  };
+  expect(await shown('')).toEqual(['a', 'b', 'c']);
+  expect(await shown('&task=b')).toEqual(['a', 'b']);
+  expect(await taken({ tasks: ['b'] })).toEqual(['a', 'b']);
+  expect([await shown(''), await shown('&task=c'), await shown('&task=b')]).toEqual([['c'], ['c'], ['b']]);
+  expect(await shown('&task=c&into=release')).toEqual(['a', 'b', 'c']);
+  expect(await taken({ tasks: ['c'], into: 'release' })).toEqual(['a', 'b', 'c']);
+});
+
+test('work that nobody takes is told with whom it is for, and whether the config has that worker', async () => {
+  const { hr, human } = await openApi({ runtime: { config: { workers: { ann: ['true'] } } } });
+  const unattended = async (assignee) => {
+    await hr.board(`of ${assignee}`).add({ title: 'It', assignee });
+    return human(`/view/unattended?board=of+${assignee}`);
+  };
+  expect(await unattended('ann')).toEqual({ orphaned: 0, untaken: 1, assignee: 'ann', hasWorker: true });
+  expect(await unattended('bob')).toMatchObject({ assignee: 'bob', hasWorker: false });
+  expect(await unattended(undefined)).toEqual({ orphaned: 0, untaken: 1, hasWorker: false });
 });

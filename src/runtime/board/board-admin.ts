@@ -5,7 +5,7 @@ import { statesTagged, statesWithin, topStateOf } from '../engine/actor-kind.js'
 import type { PlanSource } from '../ports/files.js';
 import { CHECKABLE } from './checks.js';
 import { addTask, requireTask } from './dependencies.js';
-import { MOST_NAMED_TO_MERGE } from './merging.js';
+import { MOST_NAMED_TO_MERGE, withAncestors } from './merging.js';
 import { orphanOf } from './orphans.js';
 import { pausedTasks } from './pauses.js';
 import { knownPlaces, placesOf, requireKnownPlace, type Places } from './places.js';
@@ -14,7 +14,7 @@ import type { Steering } from './steering.js';
 import { groupOfBoard, readTasks, taskKind, type StoredTask } from './task-kind.js';
 import { prepareTask, taskRequest, type TaskRequest } from './task-request.js';
 import { stateOf, type Task } from './task-view.js';
-import { hasBranch } from './workers.js';
+import { configHasWorker, hasBranch } from './workers.js';
 
 const CLAIMABLE = statesTagged(taskKind.machine, 'claimable');
 /** A worker or a check is at work, or has yet to exit. */
@@ -30,6 +30,10 @@ export interface Unattended {
   orphaned: number;
   /** They are ready, or wait for their check, and nothing runs on the board. That lasts a moment if a dispatcher can take them. */
   untaken: number;
+  /** Of the first of those. A dispatcher may well run, and have no worker for that name. */
+  assignee?: string;
+  /** The config has a worker for the first of them, so `handraise work` needs to be given none. */
+  hasWorker: boolean;
 }
 
 export interface CheckReport {
@@ -41,7 +45,10 @@ export interface CheckReport {
 }
 
 export interface UnmergedWork {
+  /** Parents first. */
   tasks: ListedTask[];
+  /** How many more there are than one merge takes. */
+  beyondLimit: number;
   /** What their repositories have checked out, each once. */
   branches: string[];
 }
@@ -77,11 +84,14 @@ export class BoardAdmin {
     const [reader, group] = [await engine.read(), this.#group];
     const busy = await reader.find(taskKind, { group, states: BUSY });
     const orphans = await Promise.all(busy.map((task) => orphanOf(reader, engine.processes, task)));
-    const orphaned = orphans.filter(Boolean).length;
-    if (busy.length > orphaned) return { orphaned, untaken: 0 };
+    const orphaned = busy.filter((_, index) => orphans[index]);
     const isPaused = (await pausedTasks(reader, this.#board)).length > 0;
-    const states = isPaused ? CHECKABLE : [...CHECKABLE, ...CLAIMABLE];
-    return { orphaned, untaken: await reader.count(taskKind, { group, states }) };
+    const filter = { group, states: isPaused ? CHECKABLE : [...CHECKABLE, ...CLAIMABLE] };
+    const untaken = busy.length > orphaned.length ? 0 : await reader.count(taskKind, filter);
+    const [first] = orphaned.length === 0 && untaken > 0 ? await reader.find(taskKind, filter, 1) : orphaned;
+    const assignee = first?.snapshot.context.spec.assignee;
+    const hasWorker = configHasWorker(this.#context, assignee);
+    return { orphaned: orphaned.length, untaken, assignee, hasWorker };
   }
 
   /** Nothing if the task has no check. */
@@ -122,19 +132,36 @@ export class BoardAdmin {
     return stored.snapshot.hasTag('done') && hasBranch(stored);
   }
 
-  /** That task if it has a branch to merge. With none named, the done tasks that never were, as many as one merge takes. */
-  async unmerged(task?: string): Promise<UnmergedWork> {
+  /**
+   * All that a merge of `task` would bring into the branch `into`, or else into the one that is checked out. With no
+   * task named, it is a merge of the done tasks that never were merged.
+   */
+  async unmerged({ task, into }: { task?: string; into?: string }): Promise<UnmergedWork> {
     const { engine, workspaces } = this.#context;
+    const reader = await engine.read();
     const done = { group: this.#group, states: statesWithin(taskKind.machine, 'done') };
-    const candidates =
+    const chosen =
       task === undefined
-        ? (await (await engine.read()).find(taskKind, done)).filter((one) => !one.snapshot.context.merged)
+        ? (await reader.find(taskKind, done)).filter((one) => !one.snapshot.context.merged)
         : [await this.#task(task)];
-    const tasks = candidates.filter(hasBranch).slice(0, MOST_NAMED_TO_MERGE);
-    const branches = await Promise.all(
-      placesOf(tasks).repositories.map((path) => workspaces.checkedOutIn(path)),
-    );
-    return { tasks: tasks.map(nameOf), branches: [...new Set(branches.flatMap((name) => name ?? []))] };
+    const family = (await withAncestors(reader, chosen.filter(hasBranch))).filter(hasBranch);
+    const checkedOut = new Map<string, string | undefined>();
+    for (const path of placesOf(family).repositories)
+      checkedOut.set(path, await workspaces.checkedOutIn(path));
+    const hasArrived = ({ snapshot: { context } }: StoredTask) => {
+      const { workspace } = context.spec;
+      if (!context.merged || workspace?.type !== 'worktree') return false;
+      const branch = into ?? checkedOut.get(workspace.repository);
+      // A repository that has gone has no branch, and a merge leaves out what was merged there.
+      return branch === undefined || context.merged.into === branch;
+    };
+    const named = task === undefined ? undefined : chosen[0]?.id;
+    const tasks = family.filter((one) => one.id === named || !hasArrived(one));
+    return {
+      tasks: tasks.slice(0, MOST_NAMED_TO_MERGE).map(nameOf),
+      beyondLimit: Math.max(0, tasks.length - MOST_NAMED_TO_MERGE),
+      branches: [...new Set(checkedOut.values())].filter((name) => name !== undefined),
+    };
   }
 
   places(): Promise<Places> {

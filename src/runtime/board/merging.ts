@@ -120,8 +120,11 @@ async function beginMerging(
   return undefined;
 }
 
-/** Parents first. One that was linked while its child ran may not be done, and is left out. */
-async function withAncestors(reader: ActorReader, tasks: readonly StoredTask[]): Promise<StoredTask[]> {
+/** @internal Parents first. One that was linked while its child ran may not be done, and is left out. */
+export async function withAncestors(
+  reader: ActorReader,
+  tasks: readonly StoredTask[],
+): Promise<StoredTask[]> {
   const seen = new Set<string>();
   const ordered: StoredTask[] = [];
   async function visit(task: StoredTask): Promise<void> {

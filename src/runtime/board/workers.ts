@@ -49,6 +49,10 @@ export const WORKSPACE_NOT_READY = 'Its workspace is not ready.';
 const POLICY_OUT_OF_REACH =
   "A coding agent's calls are judged in a process of its own, which this program's `policy` function cannot reach. Write that policy as rules, or run the dispatcher from a runtime that has none.";
 
+/** @internal Whether a dispatcher that is given no worker takes that assignee's tasks. */
+export const configHasWorker = ({ config }: Context, assignee = DEFAULT_WORKER): boolean =>
+  config.workers.has(assignee);
+
 /** @internal What a dispatcher starts for each task. */
 export class Workers {
   /** The assignees that it has a worker for. */

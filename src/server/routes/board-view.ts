@@ -36,10 +36,7 @@ function boardRoutes(hr: Handraise): Hono {
     .get('/boards', async (c) => c.json((await hr.boards()).map(({ name }) => name)))
     .get('/board', async (c) => c.json(await summaryOf(boardOf(c))))
     .get('/usage', async (c) => c.json((await boardOf(c).usage()) ?? {}))
-    .get('/unattended', async (c) => {
-      const unattended = await (await Board.adminOf(boardOf(c))).unattended();
-      return c.json({ ...unattended, hasWorkers: Handraise.settingsOf(hr).config.workers.size > 0 });
-    })
+    .get('/unattended', async (c) => c.json(await (await Board.adminOf(boardOf(c))).unattended()))
     .get('/column', async (c) => {
       const query = checkedQuery(c, { board, state: z.enum(TASK_STATES), cursor: z.string().optional() });
       const finder = await Handraise.finderOf(hr);
@@ -50,8 +47,8 @@ function boardRoutes(hr: Handraise): Hono {
       return c.json({ items: items.map(cardOf), next });
     })
     .get('/unmerged', async (c) => {
-      const query = checkedQuery(c, { board, id: id.optional() });
-      return c.json(await (await Board.adminOf(hr.board(query.board))).unmerged(query.id));
+      const query = checkedQuery(c, { board, task: id.optional(), into: z.string().optional() });
+      return c.json(await (await Board.adminOf(hr.board(query.board))).unmerged(query));
     });
 }
 

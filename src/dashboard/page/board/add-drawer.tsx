@@ -1,6 +1,6 @@
 import type { RenderableProps } from 'preact';
-import { useState } from 'preact/hooks';
 import { tasksInWords } from '../../../text/describe-task.js';
+import type { Notice } from '../action.js';
 import { useDraft } from '../parts/drafts.js';
 import { Text } from '../parts/text.js';
 import { setQuery } from '../route.js';
@@ -50,29 +50,21 @@ export function AddDrawer({ board, what }: { board: string; what: 'task' | 'plan
 
 function PlanForm({ board, children }: RenderableProps<{ board: string }>) {
   const [text, setText] = useDraft(`plan/${board}`);
-  const request = useRequest<{ added: number; known: number }>('view/plan');
-  const [outcome, setOutcome] = useState<{ problem?: string; success?: string }>({});
-  const open = async (file: File | undefined) => {
+  const { send, isSending, outcome, setOutcome } = useRequest('view/plan', outcomeOfPlan);
+  const open = async (picker: HTMLInputElement) => {
+    const [file] = picker.files ?? [];
+    // Or the same file, once it is mended, could not be chosen again.
+    picker.value = '';
     if (!file) return;
     const opened = await textOf(file);
-    setOutcome(typeof opened === 'string' ? {} : opened);
+    setOutcome(typeof opened === 'string' ? undefined : { isGood: false, text: opened.problem });
     if (typeof opened === 'string') setText(opened);
   };
   const load = async () => {
-    setOutcome({});
-    const result = await request.send({ board, text });
-    if (!result) return;
-    const others = result.known > 0 ? ` The board had ${result.known} of this plan already.` : '';
-    setOutcome({ success: `Added ${tasksInWords(result.added)}.${others}` });
-    setText('');
+    if (await send({ board, text })) setText('');
   };
   return (
-    <PanelForm
-      submit="Load the plan"
-      isSending={request.isSending}
-      onSubmit={() => void load()}
-      outcome={{ ...outcome, problem: outcome.problem ?? request.problem }}
-    >
+    <PanelForm submit="Load the plan" isSending={isSending} onSubmit={() => void load()} outcome={outcome}>
       {children}
       <Field
         label="The plan, as YAML or JSON"
@@ -87,7 +79,7 @@ function PlanForm({ board, children }: RenderableProps<{ board: string }>) {
         <input
           type="file"
           accept=".yaml,.yml,.json"
-          onChange={({ currentTarget }) => void open(currentTarget.files?.[0])}
+          onChange={({ currentTarget }) => void open(currentTarget)}
         />
       </label>
       <p class="faint">
@@ -95,6 +87,11 @@ function PlanForm({ board, children }: RenderableProps<{ board: string }>) {
       </p>
     </PanelForm>
   );
+}
+
+function outcomeOfPlan({ added, known }: { added: number; known: number }): Notice {
+  const others = known > 0 ? ` The board had ${known} of this plan already.` : '';
+  return { isGood: true, text: `Added ${tasksInWords(added)}.${others}` };
 }
 
 async function textOf(file: File): Promise<string | { problem: string }> {

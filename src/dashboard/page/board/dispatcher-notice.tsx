@@ -13,7 +13,7 @@ const TAKEN_WITHIN_MS = 3000;
 
 /** Says when work stands still for want of a dispatcher. It lies below the columns, so that no card moves as it comes. */
 export function DispatcherNotice({ board, counts }: { board: string; counts: BoardSummary['counts'] }) {
-  const { value } = useLive(() => read<Unattended & { hasWorkers: boolean }>('view/unattended', { board }), {
+  const { value } = useLive(() => read<Unattended>('view/unattended', { board }), {
     topics: [
       topics.column(board, 'ready'),
       topics.column(board, 'running'),
@@ -21,7 +21,7 @@ export function DispatcherNotice({ board, counts }: { board: string; counts: Boa
     ],
     everyMs: counts.ready + counts.running > 0 ? PROBE_MS : undefined,
   });
-  const { orphaned = 0, untaken = 0, hasWorkers } = value ?? {};
+  const { orphaned = 0, untaken = 0, assignee, hasWorker } = value ?? {};
   const [hasLasted, setLasted] = useState(false);
   useEffect(() => {
     setLasted(false);
@@ -39,9 +39,10 @@ export function DispatcherNotice({ board, counts }: { board: string; counts: Boa
           {orphaned > 0
             ? `The dispatcher of ${tasksInWords(orphaned)} is gone. `
             : `No dispatcher is taking the ${tasksInWords(untaken)} that could go on. `}
-          Start one{hasWorkers ? '' : ', with your agent or command'}:{' '}
+          {orphaned === 0 && assignee && <Text>{`If one runs, it has no worker for "${assignee}". `}</Text>}
+          Start one{hasWorker ? '' : ', with your agent or command'}:{' '}
           <code>
-            <Text>{shellLine(hasWorkers ? words : [...words, '--agent', 'claude'])}</Text>
+            <Text>{shellLine(hasWorker ? words : [...words, '--agent', 'claude'])}</Text>
           </code>
         </p>
       )}

@@ -1,5 +1,6 @@
 import type { ComponentProps, RenderableProps } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import type { Notice } from '../action.js';
 import { Text } from '../parts/text.js';
 
 export type Draft = [text: string, setText: (text: string) => void];
@@ -38,13 +39,12 @@ export function Field({ label, draft: [value, setValue], type = 'text', isCode, 
 }
 
 /** What came of a form. It is always there, so that a screen reader hears it change. */
-export function Outcome({ problem, success }: { problem?: string; success?: string }) {
-  const text = problem ?? success;
+export function Outcome({ outcome }: { outcome?: Notice }) {
   return (
     <div role="status">
-      {text && (
-        <p class={problem ? 'callout red' : 'callout green'}>
-          <Text>{text}</Text>
+      {outcome && (
+        <p class={outcome.isGood ? 'callout green' : 'callout red'}>
+          <Text>{outcome.text}</Text>
         </p>
       )}
     </div>
@@ -54,7 +54,7 @@ export function Outcome({ problem, success }: { problem?: string; success?: stri
 interface PanelFormProps {
   submit: string;
   isSending: boolean;
-  outcome: ComponentProps<typeof Outcome>;
+  outcome?: Notice;
   onSubmit: () => void;
 }
 
@@ -68,12 +68,12 @@ export function PanelForm({
 }: RenderableProps<PanelFormProps>) {
   const fields = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    if (!outcome.success) return;
+    if (!outcome?.isGood) return;
     fields.current?.scrollTo({ top: 0 });
     // On a touch screen, the keyboard would cover what came of it.
     if (matchMedia('(hover: hover)').matches)
       fields.current?.querySelector<HTMLElement>('input, textarea')?.focus();
-  }, [outcome.success]);
+  }, [outcome]);
   return (
     <form
       onSubmit={(event) => {
@@ -91,7 +91,7 @@ export function PanelForm({
         {children}
       </div>
       <footer>
-        <Outcome {...outcome} />
+        <Outcome outcome={outcome} />
         <div class="buttons">
           <button class="primary" aria-disabled={isSending}>
             {submit} <kbd aria-hidden="true">Ctrl ↵</kbd>

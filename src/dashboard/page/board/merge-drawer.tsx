@@ -4,6 +4,7 @@ import type { MergeResult } from '../../../index.js';
 import { tasksInWords } from '../../../text/describe-task.js';
 import type { BoardSummary, UnmergedWork } from '../../view/task-views.js';
 import { topics } from '../../view/topics.js';
+import type { Notice } from '../action.js';
 import { read } from '../api.js';
 import { useLive } from '../live/use-live.js';
 import { SafeButton } from '../parts/arming.js';
@@ -12,7 +13,7 @@ import { More } from '../parts/more.js';
 import { Text } from '../parts/text.js';
 import { boardHref } from './address.js';
 import { Drawer } from './drawer.js';
-import { Field, Outcome } from './fields.js';
+import { Field, Outcome, type Draft } from './fields.js';
 import { TaskLine } from './task-lists.js';
 import { useRequest } from './use-request.js';
 
@@ -24,20 +25,37 @@ const OBSTACLES = {
   refused: 'It was refused.',
 };
 
+interface Preview extends UnmergedWork {
+  /** The branch that was typed when it was read. */
+  asked?: string;
+  /** The board's tasks that are not done. */
+  unfinished: number;
+}
+
 /** Merges one task, or all that are done. It names the tasks and the branch that it showed, so no others are merged. */
 export function MergeDrawer({ board, task }: { board: string; task?: string }) {
+  const [typed, setTyped] = useState<string>();
+  const asked = typed?.trim() || undefined;
   const { value, refusal } = useLive(
-    () =>
-      Promise.all([
-        read<UnmergedWork>('view/unmerged', { board, id: task }),
+    async (): Promise<Preview> => {
+      const [work, { progress }] = await Promise.all([
+        read<UnmergedWork>('view/unmerged', { board, task, into: asked }),
         read<BoardSummary>('view/board', { board }),
-      ]),
-    { topics: [topics.column(board, 'done')] },
+      ]);
+      return { ...work, asked, unfinished: progress.total - progress.done };
+    },
+    { topics: [topics.column(board, 'done')], inputs: [asked] },
   );
   return (
     <Drawer board={board} name="Merge">
       {value ? (
-        <MergeForm board={board} work={value[0]} summary={value[1]} isAll={!task} />
+        <MergeForm
+          board={board}
+          latest={value}
+          isAll={!task}
+          isOutdated={value.asked !== asked}
+          branch={[typed ?? onlyBranchOf(value) ?? '', setTyped]}
+        />
       ) : (
         <Missing refusal={refusal} />
       )}
@@ -45,37 +63,40 @@ export function MergeDrawer({ board, task }: { board: string; task?: string }) {
   );
 }
 
+/** Repositories that are on different branches each take their own. */
+const onlyBranchOf = ({ branches }: UnmergedWork) => (branches.length === 1 ? branches[0] : undefined);
+
 interface MergeFormProps {
   board: string;
-  work: UnmergedWork;
-  summary: BoardSummary;
+  latest: Preview;
   isAll: boolean;
+  /** It is for another branch than the one that is typed now. */
+  isOutdated: boolean;
+  branch: Draft;
 }
 
-function MergeForm({ board, work: { tasks, branches }, summary: { progress }, isAll }: MergeFormProps) {
-  const [typed, setTyped] = useState<string>();
+function MergeForm({ board, latest, isAll, isOutdated, branch }: MergeFormProps) {
   const [shown, setShown] = useState(TASKS_AT_FIRST);
-  const [last, setLast] = useState<{ result: MergeResult; subject: string }>();
-  const request = useRequest<MergeResult>(pathOf('boards', board, 'merge'));
-  // Repositories that are on different branches each take their own.
-  const checkedOut = branches.length === 1 ? branches[0] : undefined;
-  const into = typed?.trim() || checkedOut;
+  const { send, isSending, outcome } = useRequest(pathOf('boards', board, 'merge'), outcomeOf);
+  // The merge itself shortens the list, which must go on saying what was sent.
+  const [sent, setSent] = useState(latest);
+  const isMerged = outcome?.isGood === true;
+  const preview = isSending || isMerged ? sent : latest;
+  const { tasks, branches, beyondLimit, unfinished } = preview;
+  const into = preview.asked ?? onlyBranchOf(preview);
   const body = { tasks: tasks.map(({ id }) => id), into };
-  const subject = JSON.stringify(body);
-  const merge = async () => {
-    setLast(undefined);
-    const result = await request.send(body);
-    setLast(result && { result, subject });
+  const merge = () => {
+    setSent(preview);
+    void send(body);
   };
-  const isOver = tasks.length === 0 || (last?.result.status === 'merged' && last.subject === subject);
-  const unfinished = isAll ? progress.total - progress.done : 0;
+  const isOver = isMerged || tasks.length === 0;
   return (
     <>
       <div class="reading fields">
         <h1>{isAll ? 'Merge all that are done' : 'Merge'}</h1>
         <p class="byline">
           {tasks.length > 0
-            ? 'The done tasks that these come after go in first. Either all are merged, or none.'
+            ? 'A task brings along those that it comes after. Either all are merged, or none.'
             : 'No done task has a branch that is still to be merged.'}
         </p>
         <div>
@@ -84,18 +105,14 @@ function MergeForm({ board, work: { tasks, branches }, summary: { progress }, is
           ))}
           <More list={{ hasMore: tasks.length > shown, showMore: () => setShown(2 * shown) }} of="tasks" />
         </div>
-        {unfinished > 0 && <p class="faint">Not done yet, so left out: {tasksInWords(unfinished)}.</p>}
-        {tasks.length > 0 && (
-          <Field
-            label="Into the branch"
-            isCode
-            placeholder={branches.join(', ')}
-            draft={[typed ?? checkedOut ?? '', setTyped]}
-          />
+        {beyondLimit > 0 && <p class="faint">Left for another merge: {tasksInWords(beyondLimit)}.</p>}
+        {isAll && unfinished > 0 && (
+          <p class="faint">Not done yet, so left out: {tasksInWords(unfinished)}.</p>
         )}
+        {!isOver && <Field label="Into the branch" isCode placeholder={branches.join(', ')} draft={branch} />}
       </div>
       <footer>
-        <Outcome problem={request.problem} {...(last && outcomeOf(last.result))} />
+        <Outcome outcome={outcome} />
         <div class="buttons">
           {isOver ? (
             <a class="button" href={boardHref(board)}>
@@ -104,14 +121,12 @@ function MergeForm({ board, work: { tasks, branches }, summary: { progress }, is
           ) : (
             <SafeButton
               class="primary"
-              subject={subject}
-              isOff={request.isSending}
-              onPress={() => void merge()}
+              subject={JSON.stringify(body)}
+              isOff={isSending || isOutdated}
+              onPress={merge}
             >
               <Text>
-                {request.isSending
-                  ? 'Merging…'
-                  : `Merge ${tasksInWords(tasks.length)}${into ? ` into ${into}` : ''}`}
+                {isSending ? 'Merging…' : `Merge ${tasksInWords(tasks.length)}${into ? ` into ${into}` : ''}`}
               </Text>
             </SafeButton>
           )}
@@ -121,8 +136,9 @@ function MergeForm({ board, work: { tasks, branches }, summary: { progress }, is
   );
 }
 
-function outcomeOf(result: MergeResult): { problem: string } | { success: string } {
-  if (result.status !== 'merged') return { problem: `${OBSTACLES[result.status]} ${result.reason}` };
+function outcomeOf(result: MergeResult): Notice {
+  if (result.status !== 'merged')
+    return { isGood: false, text: `${OBSTACLES[result.status]} ${result.reason}` };
   const { tasks, missing = [] } = result;
   const branches = [...new Set(tasks.map(({ into }) => into))].join(' and ');
   const lines = [
@@ -135,5 +151,5 @@ function outcomeOf(result: MergeResult): { problem: string } | { success: string
     lines.push(
       `The branch no longer has the commits of ${tasksInWords(missing.length)} merged before. After a rebase or a squash, that is as it should be. After a reset, merge each again.`,
     );
-  return { success: lines.join('\n') };
+  return { isGood: true, text: lines.join('\n') };
 }

@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks';
 import { visible } from '../../../base/visible.js';
 import type { Task, TaskRequest } from '../../../index.js';
 import type { Places } from '../../view/task-views.js';
+import type { Notice } from '../action.js';
 import { read } from '../api.js';
 import { useLive } from '../live/use-live.js';
 import { useDraft } from '../parts/drafts.js';
@@ -33,6 +34,11 @@ const choicesOf = ({ repositories, folders }: Places): Place[] => [
 
 const given = ([text]: Draft) => text.trim() || undefined;
 
+const outcomeOfTask = ({ title, isNew }: { title: string; isNew: boolean }): Notice => ({
+  isGood: isNew,
+  text: isNew ? `Added "${title}".` : `Nothing was added: "${title}" has that key.`,
+});
+
 /** Every option of `handraise task add`. After a task it stays open for the next, and keeps what tasks tend to share. */
 export function TaskForm({ board, children }: RenderableProps<{ board: string }>) {
   const useField = (name: string) => useDraft(`new-task/${board}/${name}`);
@@ -61,8 +67,7 @@ export function TaskForm({ board, children }: RenderableProps<{ board: string }>
     choices.find(({ label }) => label === where[0]) ?? placeOf(places?.usual);
   const worktree = typeof workspace === 'object' && 'worktree' in workspace ? workspace : undefined;
 
-  const request = useRequest<{ title: string; isNew: boolean }>('view/task');
-  const [outcome, setOutcome] = useState<{ problem?: string; success?: string }>({});
+  const { send, isSending, outcome } = useRequest('view/task', outcomeOfTask);
   const add = async () => {
     const target = given(otherBoard) ?? board;
     const task = {
@@ -78,11 +83,7 @@ export function TaskForm({ board, children }: RenderableProps<{ board: string }>
       at: given(at) && new Date(at[0]).toISOString(),
       timeLimit: given(timeLimit),
     };
-    setOutcome({});
-    const added = places && (await request.send({ board: target, task }));
-    if (!added) return;
-    if (!added.isNew) return setOutcome({ problem: `Nothing was added: "${added.title}" has that key.` });
-    setOutcome({ success: `Added "${added.title}".` });
+    if (!places || !(await send({ board: target, task }))) return;
     for (const [, setText] of [...Object.values(own), otherBoard]) setText('');
     if (target !== board) location.replace(boardHref(target, { add: 'task' }));
   };
@@ -90,9 +91,9 @@ export function TaskForm({ board, children }: RenderableProps<{ board: string }>
   return (
     <PanelForm
       submit="Add the task"
-      isSending={request.isSending || !places}
+      isSending={isSending || !places}
       onSubmit={() => void add()}
-      outcome={{ ...outcome, problem: outcome.problem ?? request.problem ?? refusal }}
+      outcome={refusal === undefined ? outcome : { isGood: false, text: refusal }}
     >
       {children}
       <Field label="Title" required draft={own.title} />
@@ -121,7 +122,8 @@ export function TaskForm({ board, children }: RenderableProps<{ board: string }>
         />
         Always send it to review
       </label>
-      <details open={hadOptions}>
+      {/* The browser says what is wrong with a field only if that is in sight. */}
+      <details open={hadOptions} onInvalidCapture={({ currentTarget }) => (currentTarget.open = true)}>
         <summary>More options</summary>
         <div class="fields">
           <Field
