@@ -1,4 +1,3 @@
-import { MOST_UNCOMMITTED } from '../base/diff-limits.js';
 import type { TaskDiff } from '../index.js';
 
 export type Changes = TaskDiff['own'];
@@ -10,8 +9,10 @@ export const nameOfFile = ({ path, renamedFrom }: Changes['files'][number]): str
 
 export const shortCommit = (commit: string): string => commit.slice(0, 12);
 
-export const uncommittedHeading = ({ length }: TaskDiff['uncommitted']): string =>
-  `Not committed, so no part of this${length < MOST_UNCOMMITTED ? '' : ` (the first ${length})`}`;
+export function uncommittedHeading({ uncommitted: { length }, uncommittedCount }: TaskDiff): string {
+  const cut = uncommittedCount > length ? ` (the first ${length} of ${uncommittedCount})` : '';
+  return `Not committed, so no part of this${cut}`;
+}
 
 /** Nothing if the patch is whole. */
 export function summaryNotice({ from, files, fileCount }: Changes, commit: string): string | undefined {

@@ -247,6 +247,7 @@ inChromium(() => {
     await request.continue();
     await page.getByText('Merged 2 tasks into main.').waitFor();
     await link('Merge all').waitFor({ state: 'detached' });
+    expect((await board.list()).map(({ merged }) => merged.into)).toEqual(['main', 'main']);
   });
 
   test('a card says when its cool-down ends, and the board whom no dispatcher has a worker for', async () => {
@@ -254,6 +255,7 @@ inChromium(() => {
     await board.add({ title: 'Flaky', key: 'flaky' });
     while ((await board.get('flaky')).state === 'ready')
       await (await board.claim({ worker: 'me' })).attempt.fail({ reason: 'It broke.' });
+    expect((await board.get('flaky')).block.kind).toBe('breaker');
     await board.add({ title: 'Hers', assignee: 'ann' });
     await go('#/board');
     await card('blocked', /Flaky.*Until .*\(in \d+[hms]/).waitFor();

@@ -45,7 +45,7 @@ test("neither an agent's token nor a person's reaches the page's board", async (
     expect(await caller('/view/task', { board, task: { title: 'Mine' } })).toEqual(refusal('forbidden'));
     expect(await caller('/view/plan', { board, text: 'tasks: []' })).toEqual(refusal('forbidden'));
     for (const path of reads)
-      expect(await caller(`/view${path}?board=default`), path).toEqual(refusal('forbidden'));
+      expect(await caller(`/view${path}?board=default`)).toEqual(refusal('forbidden'));
   }
 });
 

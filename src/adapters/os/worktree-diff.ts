@@ -1,10 +1,10 @@
-import { MOST_UNCOMMITTED } from '../../base/diff-limits.js';
 import type { Changes, TaskDiff } from '../../runtime/ports/workspaces.js';
 import type { Git } from './git.js';
 import { copiesIn } from './worktree-extras.js';
 import { baseOf, branchOf, gitFolderOf, isCheckedOut, type Worktree } from './worktrees.js';
 
 const MOST_FILES = 1000;
+const MOST_UNCOMMITTED = 100;
 const MOST_LINES_OF_FILE = 2000;
 const MOST_LINES = 10_000;
 const MOST_CHARACTERS_OF_FILE = 200_000;
@@ -36,11 +36,13 @@ export async function diffWorktree(
   // From a folder inside the repository, paths would start there.
   const folder = await gitFolderOf(git, tree.repository);
   const canCompare = reviewed !== undefined && (await git.succeeds(folder, 'cat-file', '-e', reviewed));
+  const uncommitted = isCheckedOut(tree) ? await uncommittedIn(git, tree) : [];
   return {
     commit,
     own: await changesOf(git, folder, await baseOf(git, tree, commit), commit),
     sinceReview: canCompare ? await changesOf(git, folder, reviewed, commit) : undefined,
-    uncommitted: isCheckedOut(tree) ? await uncommittedIn(git, tree) : [],
+    uncommitted: uncommitted.slice(0, MOST_UNCOMMITTED),
+    uncommittedCount: uncommitted.length,
   };
 }
 
@@ -59,8 +61,7 @@ async function uncommittedIn(git: Git, { path }: Worktree): Promise<string[]> {
   return status
     .split('\0')
     .map((entry) => entry.slice('?? '.length))
-    .filter((file) => file && !copied.has(file))
-    .slice(0, MOST_UNCOMMITTED);
+    .filter((file) => file && !copied.has(file));
 }
 
 async function changesOf(git: Git, folder: string, from: string, to: string): Promise<Changes> {

@@ -13,7 +13,8 @@ import { indented, section } from './task-detail.js';
 
 const TONES: Record<string, Tone> = { '+': 'green', '-': 'red', '@': 'cyan', d: 'bold' };
 
-export function diffDetail({ commit, own, sinceReview, uncommitted }: TaskDiff, width: number): Line[] {
+export function diffDetail(diff: TaskDiff, width: number): Line[] {
+  const { commit, own, sinceReview, uncommitted } = diff;
   return [
     ...section(
       'Changes since your last review',
@@ -22,7 +23,7 @@ export function diffDetail({ commit, own, sinceReview, uncommitted }: TaskDiff, 
     ),
     ...section(`Its own changes, at commit ${shortCommit(commit)}`, changeLines(own, commit, width), width),
     ...section(
-      uncommittedHeading(uncommitted),
+      uncommittedHeading(diff),
       uncommitted.flatMap((path) => indented([path], width)),
       width,
     ),

@@ -40,6 +40,8 @@ export interface TaskDiff {
   sinceReview?: Changes;
   /** The first hundred paths in its worktree that differ from the commit, and so are no part of it. */
   uncommitted: string[];
+  /** How many there are in all. */
+  uncommittedCount: number;
 }
 
 export interface MergeCandidate extends WorkspaceUser {

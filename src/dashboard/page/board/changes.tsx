@@ -17,7 +17,8 @@ import { filesOf } from './patch-files.js';
 const FILES_AT_FIRST = 12;
 
 /** What a review is of. The accept is bound to this commit. */
-export function TaskChanges({ diff: { commit, own, sinceReview, uncommitted } }: { diff: TaskDiff }) {
+export function TaskChanges({ diff }: { diff: TaskDiff }) {
+  const { commit, own, sinceReview, uncommitted } = diff;
   return (
     <>
       {sinceReview && (
@@ -26,7 +27,7 @@ export function TaskChanges({ diff: { commit, own, sinceReview, uncommitted } }:
       <Section heading={`Its own changes, at commit ${shortCommit(commit)}`} changes={own} commit={commit} />
       {uncommitted.length > 0 && (
         <>
-          <h2>{uncommittedHeading(uncommitted)}</h2>
+          <h2>{uncommittedHeading(diff)}</h2>
           <p class="prose code">
             <Text>{uncommitted.join('\n')}</Text>
           </p>
