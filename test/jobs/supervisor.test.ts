@@ -54,7 +54,7 @@ describe('the supervisor', () => {
     const launch = { command: sh('cat'), cwd: home, env: process.env, stdin: '€'.repeat(2000) };
     const ending = await supervisor.run(job, async () => launch);
     expect(ending).toMatchObject({ cause: 'exited', exitCode: 0 });
-    expect(announced).toEqual([{ ending, tail: '€'.repeat(1365) }]);
+    expect(announced).toEqual([{ ending, tail: `…\n${'€'.repeat(1365)}` }]);
   });
 
   it('has the value of a function ready for links', async () => {
