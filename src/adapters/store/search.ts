@@ -16,8 +16,8 @@ export interface Dialect {
   prefix: string;
   /** The function that gives the place of one text in another, or 0. */
   positionOf: 'instr' | 'strpos';
-  /** The fewest entries that one statement looks at, which is more where a statement is a round trip. */
-  fewestAtOnce: number;
+  /** For a store whose statements hold up other reads: it scans in slices of at least this many entries. */
+  fewestAtOnce?: number;
 }
 
 type Place = SearchQuery['before'];
@@ -57,6 +57,7 @@ export function createSearch({ query, prefix, positionOf, fewestAtOnce }: Dialec
 
     async find(search) {
       const end = { at: search.since, seq: 0 };
+      if (fewestAtOnce === undefined) return matchesBetween(search.before, end, search);
       const found: SearchMatch[] = [];
       for (let from = search.before, atOnce = fewestAtOnce; ; await nextTurn()) {
         const start = performance.now();

@@ -20,7 +20,7 @@ const CLOSING_MS = 2000;
 /** A commit that has been sent cannot be called back, so a longer wait for the lock is made without one. */
 const OPTIMISTIC_LOCK_MS = 250;
 
-/** Opens the store in the URL's namespace, or makes it. It has one connection to write, and one to read and listen. */
+/** Opens the store in the URL's namespace, or makes it. Its connections write, read and listen, and search. */
 export async function openPostgresStore(url: string, options: PostgresStoreOptions = {}): Promise<Store> {
   const { busyTimeoutMs = 30_000, frozenMs = 5000 } = options;
   const address = parseAddress(url);
@@ -54,6 +54,7 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
     silenceMs: busyTimeoutMs + SILENCE_MS,
     onSession: () => writer.forget(),
   });
+  const searching = new Connection(address, { retryForMs });
   const begin = beginSql(busyTimeoutMs, frozenMs);
   const writer: Writer = new Writer({
     address,
@@ -68,7 +69,7 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
     isClosed: () => stage === 'closed',
     isWindingDown: () => stage !== 'open',
   });
-  const read: Query = (text, values) => reading.withRetry((query) => query(text, values));
+  const read = retrying(reading);
   const reader = batchingReader(createReader(read, schema, clock));
 
   function windDown(): void {
@@ -87,8 +88,7 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
   async function close(): Promise<void> {
     stage = 'closed';
     clearInterval(ping);
-    reading.close();
-    writing.close();
+    for (const connection of [reading, writing, searching]) connection.close();
   }
 
   try {
@@ -102,7 +102,7 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
       server: { clock, windDown, transferProgress: () => transferProgress },
       begin: (wish) => writer.begin(wish?.optimistic ?? false),
       openUpkeep: async () => (await import('./upkeep.js')).postgresUpkeep(address, begin),
-      openSearch: async () => (await import('./search.js')).postgresSearch(read, schema),
+      openSearch: async () => (await import('./search.js')).postgresSearch(retrying(searching), schema),
       listen(onRing) {
         const listener = { onRing };
         listeners.add(listener);
@@ -118,6 +118,11 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
     throw error;
   }
 }
+
+const retrying =
+  (connection: Connection): Query =>
+  (text, values) =>
+    connection.withRetry((query) => query(text, values));
 
 /** Every setting is local to the transaction, so that a pooler neither loses it nor passes it to another client. */
 function beginSql(busyTimeoutMs: number, frozenMs: number): string {
