@@ -11,10 +11,19 @@ const mocking = files.filter((path) => /\bvi\.(mock|doMock)\(/.test(readFileSync
 
 const onPostgres = files.filter((path) => path.startsWith('test/postgres/'));
 
-/** Whole programs, many real processes, planted faults, the largest sizes and tours of the page: `npm run test:slow`. */
-const SLOW =
-  /^test\/(examples|processes|controls)\/|^test\/postgres\/(like-xstate|limits|refund|page|slow-link)\.|^test\/dashboard\/(tls|tour)\./;
-const slow = files.filter((path) => SLOW.test(path));
+/** What would take `npm test` well past five minutes: `npm run test:slow`. */
+const SLOW = [
+  // Whole programs, many real processes and planted faults.
+  /^test\/(examples|processes|controls)\//,
+  /^test\/cli\/work-agent\./,
+  // Real git repositories.
+  /^test\/board\/(landing|workspaces)\./,
+  // The largest sizes on PostgreSQL, and the long suites that also run on SQLite.
+  /^test\/postgres\/(actors|fixtures|like-xstate|limits|models|page|refund|slow-link)\./,
+  // The page in a browser, but for the inbox and its slips.
+  /^test\/dashboard\/(actors|answering|board|chart-page|frame|history|mounted|people|reading|steering|tls|tour)\./,
+];
+const slow = files.filter((path) => SLOW.some((pattern) => pattern.test(path)));
 
 const common = {
   // Only a hang gets this far: no test waits for time to pass.

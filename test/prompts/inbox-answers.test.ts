@@ -25,11 +25,16 @@ describe.for([
   });
 
   test('settles the run that it showed, and takes a later run for another question', () => {
-    const [first, second] = [1, 2].map((run) => ({ ...prompt, state: 'unknown', run }));
+    const [first, second] = [1, 2].map((run) => ({ ...prompt, state: 'unknown', keyed: true, run }));
     expect(offers(second).map(({ sends }) => sends)).toMatchObject([
       { as: 'done', run: 2 },
       { as: 'retry', run: 2 },
     ]);
     expect(identify(second)).not.toBe(identify(first));
+  });
+
+  test('offers no other try to a call with no key, since no asker could come back for it', () => {
+    const unknown = { ...prompt, state: 'unknown', keyed: false, run: 1 };
+    expect(offers(unknown).map(({ sends }) => sends.as)).toEqual(['done']);
   });
 });
