@@ -42,7 +42,7 @@ export async function walkMainPaths(desk) {
   await section('Board');
   await page.getByRole('link', { name: 'Add tasks' }).tap();
   await page.getByLabel('Title').fill('Write the docs');
-  await page.keyboard.press('Control+Enter');
+  await press('Control+Enter', 'Add the task');
   await page.getByText('Added "Write the docs".').waitFor();
   await page.keyboard.press('Escape');
   const card = (state) =>

@@ -96,6 +96,7 @@ inChromium(() => {
     await activate(page.getByText('More options'));
     await page.getByLabel('Priority').fill('1.5');
     await activate(page.getByText('More options'));
+    await page.getByRole('button', { name: 'Add the task', disabled: false }).waitFor();
     await page.keyboard.press('Control+Enter');
     await page.locator('input:invalid:focus').waitFor();
     const options = {
