@@ -17,6 +17,7 @@ export const trimNotice = (droppedBytes: number | string) =>
 
 // A log stays a plain file, since a program that exits with a pipe full can lose its last words. So its end is
 // copied over its beginning, which needs no free space, and the job is suspended meanwhile, so that no line is lost.
+// A write that is under way goes on after that signal. Writing the notice's first byte waits for it to end.
 // This shell is outside the job's group and outlives the supervisor: it never leaves a job suspended, and at the
 // end of its input it watches the logs by itself.
 const TRIMMER = `group=$1 most=$2 kept=$(($2 / 2)) shift_stdout=0 shift_stderr=0
@@ -25,6 +26,7 @@ trim() {
   for log in stdout stderr; do
     [ $(wc -c <$log) -gt $most ] || continue
     kill -STOP -$group
+    printf [ 1<>$log
     dropped=$(($(wc -c <$log) + shift_$log - kept))
     notice="${trimNotice('$dropped').trim()}"
     { echo "$notice"; tail -c $kept $log; } 1<>$log
