@@ -120,7 +120,8 @@ inChromium(() => {
       await hr.conch('room-00').leave(route.request().postDataJSON().waiter);
       await route.continue();
     });
-    await button('Give next turn').last().click();
+    // The last of all, and not of those that are armed so far.
+    await page.getByRole('button', { name: 'Give next turn' }).last().click();
     await page.getByText('Too late: agent-52 no longer waits').waitFor();
 
     await page.goto(`${server.localUrl}/#token=${(await hr.people.add('fay')).token}`);
