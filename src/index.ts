@@ -40,7 +40,7 @@ export type { Diagnosis, DoctorFinding } from './runtime/maintenance/diagnosis.j
 export type { DiscardOptions, DiscardReceipt } from './runtime/maintenance/discard.js';
 export type { BackupResult } from './runtime/maintenance/backup.js';
 export type { RecoverResult } from './runtime/maintenance/recover.js';
-export type { Stats, Waiting } from './runtime/maintenance/stats.js';
+export type { Stats } from './runtime/maintenance/stats.js';
 export type { ExportResult } from './runtime/maintenance/export.js';
 export type { ImportResult } from './runtime/maintenance/import.js';
 export type { PruneOptions, PruneResult } from './runtime/maintenance/prune.js';
@@ -63,7 +63,7 @@ export type { JobPool, JobPoolOptions } from './runtime/jobs/pool.js';
 export type { InboxNotification } from './runtime/notify/message.js';
 export type { Notifier, NotifyHandler, NotifyOptions } from './runtime/notify/notifier.js';
 export type { People, Person, PersonFilter, PersonReceipt, TokenReceipt } from './runtime/people/people.js';
-export type { AgentOptions, PersonOptions } from './runtime/people/profile.js';
+export type { AgentTokenOptions, PersonOptions } from './runtime/people/profile.js';
 export type { Identity } from './runtime/prompts/audience.js';
 export type { WaitOptions } from './base/wait-limit.js';
 export type { Approvers } from './runtime/config/policy/approvers.js';

@@ -19,8 +19,12 @@ export { plainProse, visible, visibleJson, visibleText } from './base/visible.js
 export { WaitLimit } from './base/wait-limit.js';
 
 export type { ActivityContext } from './machines/activity/protocol.js';
+export type { BacklogContext } from './machines/backlog/setup.js';
+export type { ConsumerContext } from './machines/consumer/machine.js';
 export type * as Machines from './machines/index.js';
 export type { ListenerContext } from './machines/listener/machine.js';
+export type { PersonContext } from './machines/person/machine.js';
+export type { SessionContext } from './machines/session/machine.js';
 
 export type { ActorAdmin } from './runtime/actors/actor-admin.js';
 export type { ActorReport, TreeMember, Waiting } from './runtime/actors/actor-report.js';

@@ -11,7 +11,7 @@ const DEFAULTS = {
   board: {
     concurrency: 4,
     wedgedAfterMs: 3_600_000,
-    stepLimitMs: 3_600_000,
+    stepTimeLimitMs: 3_600_000,
     copy: [],
     terms: {
       leaseMs: 900_000,

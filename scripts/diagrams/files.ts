@@ -1,5 +1,4 @@
 import elkjs from 'elkjs';
-import { StateMachine } from 'xstate';
 import type { State } from '../../src/dashboard/charts/chart.js';
 import { collisionsIn } from '../../src/dashboard/charts/collisions.js';
 import { withGroups } from '../../src/dashboard/charts/groups.js';
@@ -7,14 +6,14 @@ import { layOut } from '../../src/dashboard/charts/layout.js';
 import { findOutline, foldedOutlineOf, type DrawnOutline } from '../../src/dashboard/charts/outline.js';
 import { pageOf } from '../../src/dashboard/charts/page.js';
 import { chartOf } from '../../src/dashboard/view/chart-of.js';
-import * as exported from '../../src/machines/index.js';
 import { configJson } from '../../src/runtime/actors/charts/chart-json.js';
+import { builtInKinds } from '../../src/runtime/kinds.js';
 import { toMermaid } from './mermaid.js';
 import { overviewOf, overviewPage } from './overview.js';
 import { toSvg } from './svg.js';
 
 /**
- * What belongs in `visualizations/`, by file name: four files for each exported machine. To check the files,
+ * What belongs in `visualizations/`, by file name: four files for each built-in machine. To check the files,
  * `seeds` spares the search for each chart's best layout, and `known` the drawing of unchanged outlines.
  */
 export async function diagramFiles(
@@ -38,8 +37,7 @@ export async function diagramFiles(
     );
   }
 
-  for (const machine of Object.values<unknown>(exported)) {
-    if (!(machine instanceof StateMachine)) continue;
+  for (const { machine } of builtInKinds) {
     const chart = chartOf(machine.root);
     const { name } = chart;
     const grouped = withGroups(chart);

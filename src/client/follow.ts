@@ -1,13 +1,12 @@
 import type { Connection } from './connection.js';
-import type { InboxUpdate } from './updates.js';
 
 const RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 5000;
 /** The server says something every ten seconds. A phone that changes networks gets no other sign. */
 const SILENCE_MS = 25_000;
 
-interface Follower<Row> {
-  updated(update: InboxUpdate<Row>): void;
+interface Follower<Update> {
+  updated(update: Update): void;
   /** The stream has ended, or could not begin. Unless it is stopped, it tries again. */
   lost(fault: Error): void;
   /** The tab has been hidden or shown, and the stream begins again when it may. */
@@ -25,7 +24,7 @@ interface Browser {
 }
 
 /** Follows a stream of the inbox until it is stopped. Each connection begins with a snapshot, and so catches up. */
-export function follow<Row>(connection: Connection, path: string, follower: Follower<Row>): () => void {
+export function follow<Update>(connection: Connection, path: string, follower: Follower<Update>): () => void {
   const { document, navigator }: Browser & { fetch: unknown } = globalThis;
   let current = new AbortController();
   const connect = () => {
@@ -53,9 +52,9 @@ export function follow<Row>(connection: Connection, path: string, follower: Foll
 
 type Open = (until: AbortSignal) => Promise<Response>;
 
-async function keepReading<Row>(open: Open, follower: Follower<Row>, stop: AbortSignal): Promise<void> {
+async function keepReading<Update>(open: Open, follower: Follower<Update>, stop: AbortSignal): Promise<void> {
   for (let failures = 1; !stop.aborted; failures++) {
-    const fault = await readUpdates<Row>(open, stop, (update) => {
+    const fault = await readUpdates<Update>(open, stop, (update) => {
       failures = 1;
       if (!stop.aborted) follower.updated(update);
     }).then(
@@ -81,10 +80,10 @@ function pause(ms: number, stop: AbortSignal): Promise<void> {
   });
 }
 
-async function readUpdates<Row>(
+async function readUpdates<Update>(
   open: Open,
   stop: AbortSignal,
-  onUpdate: (update: InboxUpdate<Row>) => void,
+  onUpdate: (update: Update) => void,
 ): Promise<void> {
   const ended = new AbortController();
   const end = () => ended.abort();

@@ -1,7 +1,7 @@
 import type { Identity, InboxItem } from '../index.js';
 import { isRefusal, type Connection } from './connection.js';
 import { follow } from './follow.js';
-import { rowsAfter } from './updates.js';
+import { itemsAfter, type InboxUpdate } from './updates.js';
 
 export interface InboxState {
   /**
@@ -53,10 +53,10 @@ export function liveInbox(connection: Connection, { initial = [] }: LiveInboxOpt
   }
 
   const start = () =>
-    follow<InboxItem>(connection, 'inbox/live', {
+    follow<InboxUpdate<InboxItem>>(connection, 'inbox/live', {
       updated(update) {
         const { hasMore, isSnapshot } = update;
-        const items = rowsAfter(state.items, update);
+        const items = itemsAfter(state.items, update);
         // A keep-alive draws nothing again.
         if (items !== state.items || hasMore !== state.hasMore)
           change({ status: 'live', items, hasMore, person: isSnapshot ? update.person : state.person });

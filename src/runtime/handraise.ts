@@ -308,7 +308,7 @@ export class Handraise {
    * Calls `handler` for each matching event, at least once, from a cursor that is stored under the name. Across all
    * processes, a session's events come one at a time and in order. It keeps the process alive until it is stopped.
    * @example
-   * hr.consume('receipts', { kind: 'prompt', entered: ['succeeded'] }, ({ id }) => console.log(`Paid: ${id}`));
+   * hr.consume('receipts', { kind: 'prompt', entered: 'succeeded' }, ({ id }) => console.log(`Paid: ${id}`));
    */
   consume(name: string, filter: ConsumerFilter, handler: ConsumerHandler): Consumer {
     return startConsumer((session) => this.#sessionContext(session, true), name, filter, handler);

@@ -1,5 +1,5 @@
 import type { Context } from 'hono';
-import type { InboxUpdate } from '../client/updates.js';
+import type { InboxUpdate, OverviewUpdate } from '../client/updates.js';
 import { topics, topicsOf } from '../dashboard/view/topics.js';
 import type { InboxItem, JournalEvent } from '../index.js';
 import { Handraise, type InboxChange } from '../internal.js';
@@ -15,17 +15,24 @@ const MOST_TOUCHED = 2000;
 /** What a client is sent of an item. */
 type RowOf<Row> = (item: InboxItem) => Row | undefined | Promise<Row | undefined>;
 
+const frameOf = (update: InboxUpdate<unknown>) => `data: ${JSON.stringify(update)}\n\n`;
+
 /** Answers with the caller's inbox, and keeps it up to date. */
-export function followInbox<Row extends { id: string }>(
+export function followInbox(hr: Handraise, c: Context<Authenticated>): Promise<Response> {
+  return eventStream(
+    c,
+    (ended) => new Overview(hr, viewerOf(hr, c), (item) => item, { withTopics: false }).updates(ended),
+    ({ isSnapshot, person, items, gone, hasMore }) => frameOf({ isSnapshot, person, items, gone, hasMore }),
+  );
+}
+
+/** The same for the page, which also hears what else it should read again. */
+export function followOverview<Row extends { id: string }>(
   hr: Handraise,
   c: Context<Authenticated>,
   rowOf: RowOf<Row>,
 ): Promise<Response> {
-  return eventStream(
-    c,
-    (ended) => new Overview(hr, viewerOf(hr, c), rowOf).updates(ended),
-    (update) => `data: ${JSON.stringify(update)}\n\n`,
-  );
+  return eventStream(c, (ended) => new Overview(hr, viewerOf(hr, c), rowOf).updates(ended), frameOf);
 }
 
 /** One client's view of the store: a snapshot, and then what changed while the last update was being sent. */
@@ -34,6 +41,7 @@ export class Overview<Row extends { id: string }> {
   readonly #viewer: Viewer;
   readonly #rowOf: RowOf<Row>;
   readonly #mostRows: number;
+  readonly #withTopics: boolean;
   readonly #listed = new Set<string>();
   readonly #touched = new Set<string>();
   /** The items that have entered, left or changed since the last update, by id. */
@@ -41,14 +49,20 @@ export class Overview<Row extends { id: string }> {
   #hasMore = false;
   #needsSnapshot = true;
 
-  constructor(hr: Handraise, viewer: Viewer, rowOf: RowOf<Row>, mostRows = MOST_ROWS) {
+  constructor(
+    hr: Handraise,
+    viewer: Viewer,
+    rowOf: RowOf<Row>,
+    { mostRows = MOST_ROWS, withTopics = true } = {},
+  ) {
     this.#hr = hr;
     this.#viewer = viewer;
     this.#rowOf = rowOf;
     this.#mostRows = mostRows;
+    this.#withTopics = withTopics;
   }
 
-  async *updates(disconnected: AbortSignal): AsyncGenerator<InboxUpdate<Row>, void> {
+  async *updates(disconnected: AbortSignal): AsyncGenerator<OverviewUpdate<Row>, void> {
     // From before the snapshot, so that no change falls between the two.
     const after = await this.#hr.lastSeq();
     const sleeper = new StreamSleeper(disconnected);
@@ -70,7 +84,8 @@ export class Overview<Row extends { id: string }> {
       while (!sleeper.isOver) {
         const hadMore = this.#hasMore;
         const part = await (this.#needsSnapshot ? this.#snapshot() : this.#changes());
-        const hasNews = 'isSnapshot' in part || part.rows.length + part.gone.length + part.touched.length > 0;
+        const hasNews =
+          'isSnapshot' in part || part.items.length + part.gone.length + part.touched.length > 0;
         if (sleeper.takeKeepAlive() || hasNews || this.#hasMore !== hadMore)
           yield { ...part, hasMore: this.#hasMore, now: Date.now() };
         if (!this.#needsSnapshot && this.#touched.size + this.#changed.size === 0) await sleeper.sleep();
@@ -84,7 +99,7 @@ export class Overview<Row extends { id: string }> {
   /** Gives whether the page is to hear of it. A topic has an id, so a person gets those of their items alone, later. */
   #touch(event: JournalEvent): boolean {
     const { person } = this.#viewer;
-    if (person && event.kind !== 'grant') return false;
+    if (!this.#withTopics || (person && event.kind !== 'grant')) return false;
     if (this.#touched.size > MOST_TOUCHED) this.#needsSnapshot = true;
     if (!this.#needsSnapshot)
       for (const topic of person ? [topics.kind('grant')] : topicsOf(event)) this.#touched.add(topic);
@@ -108,7 +123,7 @@ export class Overview<Row extends { id: string }> {
       if (row) rows.push(row);
     }
     for (const { id } of rows) this.#listed.add(id);
-    return { isSnapshot: true as const, person: this.#viewer.person, rows, gone: [], touched: [] };
+    return { isSnapshot: true as const, person: this.#viewer.person, items: rows, gone: [], touched: [] };
   }
 
   async #changes() {
@@ -119,7 +134,7 @@ export class Overview<Row extends { id: string }> {
     const gone: string[] = [];
     for (const change of changed) {
       const { row, isVisible } = await this.#look(change);
-      if (this.#viewer.person && (isVisible || this.#listed.has(change.id)))
+      if (this.#withTopics && this.#viewer.person && (isVisible || this.#listed.has(change.id)))
         touched.push(topics.actor(change.kind, change.id));
       if (!row) {
         if (this.#listed.delete(change.id)) gone.push(change.id);
@@ -130,7 +145,7 @@ export class Overview<Row extends { id: string }> {
     }
     // What had no room comes in once the list has drained.
     if (this.#hasMore && this.#listed.size < this.#mostRows / 2) this.#needsSnapshot = true;
-    return { rows, gone, touched };
+    return { items: rows, gone, touched };
   }
 
   async #look({ kind, id, board }: InboxChange): Promise<{ row?: Row; isVisible: boolean }> {

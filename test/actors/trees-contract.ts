@@ -574,7 +574,10 @@ export function testTrees(newProcess) {
       await trees.get('t');
       await trees.send('t', { type: 'again' }, { key: 'k' });
       const named = (await another()).hr.actors('tree');
-      expect([await named.delete('t'), await named.delete('t')]).toEqual([true, false]);
+      expect([await named.delete('t'), await named.delete('t')]).toEqual([
+        { status: 'recorded' },
+        { status: 'notFound' },
+      ]);
       expect((await hr.snapshots.list()).map(({ kind, state }) => `${kind} ${state}`)).toEqual([
         'prompt cancelled',
         'prompt cancelled',

@@ -390,7 +390,10 @@ describe('setting up a new worktree', () => {
 
   test.for([
     [{ setup: ['sh', '-c', 'echo No network; exit 3'] }, /exited with 3: No network/],
-    [{ setup: 'while echo; do sleep 0.1; done', stepLimit: '2s' }, /done" was stopped.*board.stepLimit/],
+    [
+      { setup: 'while echo; do sleep 0.1; done', stepTimeLimit: '2s' },
+      /done" was stopped.*board.stepTimeLimit/,
+    ],
   ])('a command that fails or never ends blocks the task', async ([settings, reason]) => {
     const { board, add, work } = await withRepository({ config: { board: settings } });
     await add('a');

@@ -28,7 +28,7 @@ test("the link that `people add` prints signs in to the home's server, until it 
 
 test.runIf(hasScript)('on a terminal, the link comes with its QR code', async () => {
   const { bin, launch } = await openDesk();
-  const add = shellLine([...bin, 'people', 'add', 'fay', '--url', 'https://me.test/hands/']);
+  const add = shellLine([...bin, 'people', 'add', 'fay', '--public-url', 'https://me.test/hands/']);
   const { stdout } = await launch(['script', '--quiet', '--command', `stty cols 80; ${add}`, '/dev/null'])
     .ended;
   const [link] = /https:\/\/me\.test\/hands\/#token=[\w-]{43}/.exec(stdout);

@@ -122,7 +122,7 @@ export function testConsumers(newProcess) {
       const flip = { initial: 'off', states: { off: { on: { flip: 'on' } }, on: { on: { flip: 'off' } } } };
       const lamp = createMachine({ id: 'lamp', type: 'parallel', states: { body: {}, light: flip } });
       const events = [];
-      hr.consume('c', { kind: 'lamp', entered: ['light.off'] }, ({ event }) => events.push(event));
+      hr.consume('c', { kind: 'lamp', entered: 'light.off' }, ({ event }) => events.push(event));
       const hall = await hr.actors(lamp).get('hall');
       for (const type of ['other', 'flip', 'flip']) await hall.send({ type });
       await hr.tick();
@@ -194,7 +194,7 @@ export function testConsumers(newProcess) {
       const { hr } = await newProcess();
       expect(() => hr.consume('', {}, () => {})).toThrow(/consumer name/);
       expect(() => hr.consume('c', { live: false }, () => {})).toThrow(/live/);
-      expect(() => hr.consume('c', { entered: 'approved' }, () => {})).toThrow(/entered/);
+      expect(() => hr.consume('c', { entered: [] }, () => {})).toThrow(/entered/);
       expect(() => hr.consume('c', {})).toThrow(/handler/);
       expect(() => hr.consume('c', { kind: 'prompt', entered: ['aproved'] }, () => {})).toThrow(
         /"aproved".*approved/,

@@ -6,19 +6,19 @@ import { openRuntime } from '../support/runtime.js';
 
 function follow(hr, mostRows) {
   const left = new AbortController();
-  const updates = new Overview(hr, new Viewer(hr), rowOf, mostRows).updates(left.signal);
+  const updates = new Overview(hr, new Viewer(hr), rowOf, { mostRows }).updates(left.signal);
   onTestFinished(() => (left.abort(), updates.return()));
   return async () => (await updates.next()).value;
 }
 
-const titlesOf = ({ rows }) => rows.map(({ title }) => title);
+const titlesOf = ({ items }) => items.map(({ title }) => title);
 
 test('after the snapshot, what changed comes in one batch, and the inbox is not read again', async () => {
   const { hr, session } = await openRuntime();
   const old = await session.raise({ title: 'Old' });
   const inbox = vi.spyOn(hr, 'inbox');
   const next = follow(hr);
-  expect(await next()).toMatchObject({ isSnapshot: true, rows: [{ id: old.id, want: 'approval' }] });
+  expect(await next()).toMatchObject({ isSnapshot: true, items: [{ id: old.id, want: 'approval' }] });
 
   await hr.prompts.deny(old.id);
   await session.raise({ title: 'New' });
@@ -39,7 +39,7 @@ test('the list has a bound, and what had no room comes in when it has drained', 
   const snapshot = await next();
   expect([titlesOf(snapshot), snapshot.hasMore]).toEqual([['a', 'b'], true]);
 
-  for (const { id } of snapshot.rows) await hr.prompts.deny(id);
+  for (const { id } of snapshot.items) await hr.prompts.deny(id);
   expect((await next()).gone).toHaveLength(2);
   const refill = await next();
   expect([titlesOf(refill), refill.hasMore]).toEqual([['c'], false]);
@@ -56,10 +56,10 @@ test('a task that is blocked for another reason asks another question', async ()
   const { id } = await hr.board().add({ title: 'Stuck' });
   await hr.board().block(id, { reason: 'One' });
   const next = follow(hr);
-  const [before] = (await next()).rows;
+  const [before] = (await next()).items;
   await hr.board().unblock(id);
   await hr.board().block(id, { reason: 'Two' });
-  const [after] = (await next()).rows;
+  const [after] = (await next()).items;
   expect(after.id).toBe(id);
   expect(after.question).not.toBe(before.question);
 });
@@ -75,8 +75,8 @@ test('a task that recovers by itself has no row, until its recoveries are spent'
     return (await board.get(id)).block.kind;
   };
   while ((await failUntilBlocked()) === 'breaker') {
-    expect((await next()).rows).toEqual([]);
+    expect((await next()).items).toEqual([]);
     await clock.advance(24 * 3600_000);
   }
-  expect((await next()).rows).toMatchObject([{ id, want: 'blocked' }]);
+  expect((await next()).items).toMatchObject([{ id, want: 'blocked' }]);
 });

@@ -141,7 +141,7 @@ describe('the live inbox', () => {
     route.to = () => new Response(readable, { headers: { 'Content-Type': 'text/event-stream' } });
     const writer = writable.getWriter();
     const say = (fields) =>
-      writer.write(`data: ${JSON.stringify({ rows: [], gone: [], hasMore: false, ...fields })}\n\n`);
+      writer.write(`data: ${JSON.stringify({ items: [], gone: [], hasMore: false, ...fields })}\n\n`);
     fakeTime();
     const inbox = client.liveInbox();
     const until = watch(inbox);

@@ -29,6 +29,31 @@ test('a stream starts now with a cursor, or resumes from one, and the header is 
   expect(await prompts.seqsTo(3)).toEqual([3]);
 });
 
+test('a stream takes the states to be entered as a list with commas', async () => {
+  const { hr, human } = await openApi();
+  const { id } = await add(hr);
+  await hr.board().block(id, { reason: 'Why?' });
+  await hr.board().comment(id, 'Still blocked.');
+  await hr.board().cancel(id);
+  const stream = await follow(human, '?after=0&kind=task&entered=blocked,cancelled');
+  expect(await stream.seqsTo(4)).toEqual([2, 4]);
+});
+
+test("the live inbox sends its promised fields, and nothing of the page's", async () => {
+  const { hr, human, session } = await openApi();
+  const stream = await human.follow('/inbox/live');
+  await stream.until('\n\n');
+  await add(hr);
+  const { id } = await session.raise({ title: 'Deploy?' });
+  const messages = [...(await stream.until(id)).matchAll(/^data: (.*)$/gm)].map(([, json]) =>
+    JSON.parse(json),
+  );
+  expect(messages).toEqual([
+    { isSnapshot: true, items: [], gone: [], hasMore: false },
+    { items: [expect.objectContaining({ id, title: 'Deploy?' })], gone: [], hasMore: false },
+  ]);
+});
+
 test('a cursor that is no number, or from another store, is refused', async () => {
   const { human } = await openApi();
   expect(await human('/events?after=soon')).toEqual(refusal('invalid_argument', 'after'));

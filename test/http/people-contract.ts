@@ -85,7 +85,7 @@ export function testPersonalTokens(emptyStore) {
     expect(await lee(`/prompts/${id}`)).toMatchObject({ input: refund.input });
   });
 
-  test.for(['/events?after=0', '/view/overview'])(
+  test.for(['/events?after=0', '/inbox/live', '/view/overview'])(
     '%s tells a person nothing of what is hidden',
     async (path) => {
       const { hr, session, agent, fay, eve, lee } = await openTeam();
@@ -105,7 +105,7 @@ export function testPersonalTokens(emptyStore) {
       for (const hidden of [before.id, after.id, task.id, 'ecret', 'billing', 'finance'])
         expect(heard).not.toContain(hidden);
       // Nor that anything happened.
-      expect(heard).not.toMatch(/keep-alive|{"rows":\[\],"gone":\[\],"touched":\[\]/);
+      expect(heard).not.toMatch(/keep-alive|{"items":\[\],"gone":\[\]/);
     },
   );
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { listenerMachine } from '../../src/machines/index.js';
+import { listenerMachine } from '../../src/machines/listener/machine.js';
 import { moves, neverUsed, walkChart } from '../support/chart-walk.js';
 
 const events = ['ann', 'bob'].flatMap((token) => {

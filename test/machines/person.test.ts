@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { personMachine } from '../../src/machines/index.js';
+import { personMachine } from '../../src/machines/person/machine.js';
 import { moves, neverUsed, walkChart } from '../support/chart-walk.js';
 
 const profile = { groups: ['finance'], accounts: { slack: 'U17' } };

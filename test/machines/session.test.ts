@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { sessionMachine } from '../../src/machines/index.js';
+import { sessionMachine } from '../../src/machines/session/machine.js';
 import { neverUsed, walkChart } from '../support/chart-walk.js';
 import { plainActor } from '../support/plain-actor.js';
 

@@ -7,8 +7,8 @@ import { EXIT } from '../../src/cli/exit.js';
 import { createProgram } from '../../src/cli/program.js';
 import { Agent } from '../../src/integrations/mcp/agent.js';
 import { serverFor } from '../../src/integrations/mcp/serve.js';
-import * as machines from '../../src/machines/index.js';
 import { checkConfig } from '../../src/runtime/config/config.js';
+import { builtInKinds } from '../../src/runtime/kinds.js';
 import { openApi, routesOf } from '../http/support.js';
 import { closureOf, exportsOf, valuesOf } from './declarations.js';
 
@@ -42,9 +42,12 @@ function commandLines(command, path = [], inherited = []) {
   const here = [...path, command.name()];
   const common = command.parent ? inherited : flags;
   const own = flags.filter((flag) => !inherited.includes(flag));
+  // A hidden command is one that handraise starts for itself.
+  const visible = command.createHelp().visibleCommands(command);
+  const offered = command.commands.filter((child) => visible.includes(child));
   return [
     entry([...here, ...words].join(' '), own.toSorted()),
-    ...command.commands.flatMap((child) => commandLines(child, here, common)),
+    ...offered.flatMap((child) => commandLines(child, here, common)),
   ];
 }
 
@@ -83,9 +86,7 @@ test('the public surface is as surface.txt lists it', async () => {
     ...entryPoints.map((entryPoint) => section(entryPoint.name, exportLines(entryPoint))),
     section(
       'Top-level states',
-      Object.values(machines)
-        .map(({ id, states }) => entry(id, Object.keys(states)))
-        .toSorted(),
+      builtInKinds.map(({ machine: { id, states } }) => entry(id, Object.keys(states))).toSorted(),
     ),
     section('Commands', commandLines(createProgram())),
     section(

@@ -62,7 +62,7 @@ export class Git {
   #index: string | undefined;
 
   /** The default is for a caller that has no job. */
-  constructor(limits: StepLimits = { graceMs: 1000, wedgedAfterMs: 60_000, stepLimitMs: 3_600_000 }) {
+  constructor(limits: StepLimits = { graceMs: 1000, wedgedAfterMs: 60_000, stepTimeLimitMs: 3_600_000 }) {
     this.signal = limits.signal;
     this.#limits = limits;
   }
@@ -204,7 +204,7 @@ export class Git {
 
   /** Aborts `stop` once a limit is passed, until the returned function is called. */
   #watch(processes: JobProcesses, printedBytes: () => number, stop: AbortController): () => void {
-    const { signal, wedgedAfterMs, stepLimitMs } = this.#limits;
+    const { signal, wedgedAfterMs, stepTimeLimitMs } = this.#limits;
     const stopListening = onAbort(signal ? [signal] : [], (reason) => stop.abort(reason));
     if (signal?.aborted) stop.abort(signal.reason);
 
@@ -219,8 +219,8 @@ export class Git {
         stop.abort(new Error(`It showed no sign of life for ${formatDuration(wedgedAfterMs)}.`));
     };
     let cancelLook = lookLater();
-    const cancelLimit = systemClock.after(stepLimitMs, () =>
-      stop.abort(new Error(`It ran for ${formatDuration(stepLimitMs)}, which is board.stepLimit.`)),
+    const cancelLimit = systemClock.after(stepTimeLimitMs, () =>
+      stop.abort(new Error(`It ran for ${formatDuration(stepTimeLimitMs)}, which is board.stepTimeLimit.`)),
     );
     return () => {
       stopListening();

@@ -32,7 +32,7 @@ export function addActor(program: Command): void {
     .option('--state <path>', 'only those in this state, or in one within it', parseText)
     .option('--tag <tag>', 'only those in a state with this tag', parseText)
     .option('--after <seq>', 'start after the actor with this createdSeq', parseCount)
-    .option('--limit <number>', 'at most this many', parseLimit, 1000)
+    .option('--limit <count>', 'at most this many', parseLimit, 1000)
     .action((machine: string | undefined, { state, tag, after, limit }: ActorFilter, command: Command) =>
       withRuntime(command, async (invocation) =>
         (await verbs()).list(invocation, { machine, state, tag, after, limit }),

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { AgentOptions, PersonFilter, PersonOptions } from '../../index.js';
+import type { AgentTokenOptions, PersonFilter, PersonOptions } from '../../index.js';
 import { withRuntime, type Invocation } from '../invocation.js';
 import { byOption, collectText, parsePublicUrl, parseText } from '../parsers.js';
 import type * as Verbs from '../people/verbs.js';
@@ -15,7 +15,7 @@ interface PersonFlags {
   slack?: string | false;
   telegram?: string | false;
   by?: string;
-  url?: URL;
+  publicUrl?: URL;
 }
 
 /** `--group a,b` is two groups, and `--no-group` is none. */
@@ -58,10 +58,10 @@ export function addPeople(program: Command): void {
     );
 
   withProfile(verb('add', 'add a person, and print their sign-in link'), 'a group of theirs; repeat for more')
-    .option('--url <url>', urlHelp, parsePublicUrl)
+    .option('--public-url <url>', urlHelp, parsePublicUrl)
     .addOption(byOption())
     .action((name: string, flags: PersonFlags, command: Command) =>
-      run(command, ({ add }, invocation) => add(invocation, name, optionsOf(flags), flags.url)),
+      run(command, ({ add }, invocation) => add(invocation, name, optionsOf(flags), flags.publicUrl)),
     );
 
   verb('add-agent', 'print a token for an agent, which reaches only some sessions and boards')
@@ -70,7 +70,7 @@ export function addPeople(program: Command): void {
     .addOption(byOption())
     .action(
       (name: string, flags: { session?: string[]; board?: string[]; by?: string }, command: Command) => {
-        const options: AgentOptions = { sessions: flags.session, boards: flags.board, by: flags.by };
+        const options: AgentTokenOptions = { sessions: flags.session, boards: flags.board, by: flags.by };
         return run(command, ({ addAgent }, invocation) => addAgent(invocation, name, options));
       },
     );
@@ -85,10 +85,10 @@ export function addPeople(program: Command): void {
     );
 
   verb('replace-token', 'print a new link or token, and end the old one')
-    .option('--url <url>', urlHelp, parsePublicUrl)
+    .option('--public-url <url>', urlHelp, parsePublicUrl)
     .addOption(byOption())
-    .action((name: string, { by, url }: PersonFlags, command: Command) =>
-      run(command, ({ replaceToken }, invocation) => replaceToken(invocation, name, { by }, url)),
+    .action((name: string, { by, publicUrl }: PersonFlags, command: Command) =>
+      run(command, ({ replaceToken }, invocation) => replaceToken(invocation, name, { by }, publicUrl)),
     );
 
   verb('remove', 'end their token and their chat accounts')

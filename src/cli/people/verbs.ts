@@ -1,4 +1,4 @@
-import type { AgentOptions, ByOptions, Person, PersonFilter, PersonOptions } from '../../index.js';
+import type { AgentTokenOptions, ByOptions, Person, PersonFilter, PersonOptions } from '../../index.js';
 import { EXIT, Refusal } from '../exit.js';
 import type { Invocation } from '../invocation.js';
 import { table } from '../output/columns.js';
@@ -19,7 +19,7 @@ export async function add(invocation: Invocation, name: string, options: PersonO
   return receipt.status === 'exists' ? exists(invocation, name) : printSignIn(invocation, receipt, url);
 }
 
-export async function addAgent(invocation: Invocation, name: string, options: AgentOptions) {
+export async function addAgent(invocation: Invocation, name: string, options: AgentTokenOptions) {
   const receipt = await invocation.hr.people.addAgent(name, options);
   return receipt.status === 'exists' ? exists(invocation, name) : printSignIn(invocation, receipt);
 }

@@ -1,5 +1,13 @@
 import type { ActorSnapshot, Snapshots } from '../../index.js';
-import type { ActivityContext, ListenerContext, Machines } from '../../internal.js';
+import type {
+  ActivityContext,
+  BacklogContext,
+  ConsumerContext,
+  ListenerContext,
+  Machines,
+  PersonContext,
+  SessionContext,
+} from '../../internal.js';
 import { logicName } from '../../text/actor-words.js';
 import { excerpt, isRecord } from '../../text/describe.js';
 
@@ -24,11 +32,11 @@ interface BuiltInContexts {
   job: Machines.JobContext;
   notification: Machines.NotificationContext;
   'handraise-activity': ActivityContext;
-  'handraise-session': Machines.SessionContext;
-  'handraise-person': Machines.PersonContext;
+  'handraise-session': SessionContext;
+  'handraise-person': PersonContext;
   'handraise-listener': ListenerContext;
-  'handraise-consumer': Machines.ConsumerContext;
-  'handraise-backlog': Machines.BacklogContext;
+  'handraise-consumer': ConsumerContext;
+  'handraise-backlog': BacklogContext;
 }
 
 type Words = [title: string | undefined, ...details: (string | false | undefined)[]];

@@ -66,9 +66,9 @@ export class ActorAdmin {
     return this.#named(kind).send(id, event, { by: operator.name, ...options });
   }
 
-  async delete(kind: string, id: string, options: ByOptions): Promise<{ status: 'recorded' | 'notFound' }> {
+  async delete(kind: string, id: string, options: ByOptions): Promise<ActorReceipt> {
     requireHuman(this.#context.operator, 'delete an actor');
-    return { status: (await this.#named(kind).delete(id, options)) ? 'recorded' : 'notFound' };
+    return this.#named(kind).delete(id, options);
   }
 
   /** Waits a moment for some process to take what is due for the actor now. If none does, gives the machine that it needs. */

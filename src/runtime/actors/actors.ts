@@ -38,8 +38,8 @@ export interface NamedActors<Ref = AnyActorRef, Event = AnyEventObject> {
   send(id: string, event: Event, options?: SendOptions & ByOptions): Promise<ActorReceipt>;
   /** Oldest first. */
   list(filter?: ActorFilter): Promise<ActorSnapshot[]>;
-  /** Stops the actor and all below it, and removes them. Gives whether there was one. */
-  delete(id: string, options?: ByOptions): Promise<boolean>;
+  /** Stops the actor and all below it, and removes them. Gives `recorded` or `notFound`. */
+  delete(id: string, options?: ByOptions): Promise<ActorReceipt>;
 }
 
 /** The stored actors of one machine. */
@@ -80,7 +80,7 @@ class ActorsByName implements NamedActors {
     return listActors(this.system.engine, this.#kind, this.system.chartOf(this.#kind)?.machine, filter);
   }
 
-  async delete(id: string, options: ByOptions = {}): Promise<boolean> {
+  async delete(id: string, options: ByOptions = {}): Promise<ActorReceipt> {
     const { operator } = this.system.context;
     const { by } = parseArgument(byOptions, options, 'options');
     if (this.#kind.includes('/'))
@@ -88,7 +88,8 @@ class ActorsByName implements NamedActors {
         'invalid_argument',
         'A child goes with its tree. Delete the root, or have its parent stop it.',
       );
-    return deleteTree(this.system, this.referenceTo(id), operator.nameWith(by));
+    const wasThere = await deleteTree(this.system, this.referenceTo(id), operator.nameWith(by));
+    return { status: wasThere ? 'recorded' : 'notFound' };
   }
 
   protected referenceTo(id: string): Reference {

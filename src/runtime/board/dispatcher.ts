@@ -209,7 +209,7 @@ export class Dispatcher {
           return due && (await tx.send(due, { type: 'beginCheck', claim })).actor;
         },
         (task, signal) => launchCheck(this.#context, task, this.#workers.folderOf(task), signal),
-        config.board.stepLimitMs,
+        config.board.stepTimeLimitMs,
       );
     }
   }

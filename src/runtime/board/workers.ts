@@ -245,7 +245,7 @@ export function stepLimitsOf({ config: { jobs, board }, closing }: Context, sign
     signal,
     graceMs: jobs.graceMs,
     wedgedAfterMs: board.wedgedAfterMs,
-    stepLimitMs: board.stepLimitMs,
+    stepTimeLimitMs: board.stepTimeLimitMs,
   };
 }
 

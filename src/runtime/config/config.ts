@@ -87,7 +87,7 @@ export function resolveConfig(file: ConfigLayer, overrides: ConfigLayer) {
     );
   }
   const { voicemode, ...conch } = section('conch');
-  const { concurrency, wedgedAfterMs, stepLimitMs, copy, setup, ...terms } = section('board');
+  const { concurrency, wedgedAfterMs, stepTimeLimitMs, copy, setup, ...terms } = section('board');
   return {
     rules: [...(file.rules ?? []), ...(overrides.rules ?? [])],
     /** Those that no other process can read from the file. */
@@ -102,7 +102,7 @@ export function resolveConfig(file: ConfigLayer, overrides: ConfigLayer) {
     actors: section('actors'),
     slack: section('slack'),
     telegram: section('telegram'),
-    board: { concurrency, wedgedAfterMs, stepLimitMs, copy, setup, terms },
+    board: { concurrency, wedgedAfterMs, stepTimeLimitMs, copy, setup, terms },
     workers: new Map(Object.entries({ ...file.workers, ...overrides.workers })),
     notify: overrides.notify ?? file.notify ?? undefined,
   };

@@ -83,7 +83,7 @@ export const settings = {
     /** Sends finished work to a human even if its worker says `complete`. Default `false`. */
     review: flag(false),
     /** How long one git command, hook, `setup` or `check` may run. Default `'60m'`. */
-    stepLimit: duration('60m'),
+    stepTimeLimit: duration('60m'),
   },
   actors: {
     /** How many invoked promises and guarded functions this process runs at once. Default 100. */

@@ -68,8 +68,8 @@ export interface EventFilter {
   kind?: string;
   session?: string;
   id?: string;
-  /** Only the entries with which an actor came into one of these states from another, such as `['approved']`. */
-  entered?: readonly string[];
+  /** Only the entries with which an actor came into this state from another, or into one of these. */
+  entered?: string | readonly string[];
   /** `false` reads the history so far, and completes. */
   live?: boolean;
 }
@@ -80,7 +80,9 @@ export const eventFilter = z.strictObject({
   kind: nameArgument.optional(),
   session: nameArgument.optional(),
   id: nameArgument.optional(),
-  entered: z.array(nameArgument).min(1).optional(),
+  entered: z
+    .union([nameArgument, z.array(nameArgument).min(1)], 'must be a state, or a list of states')
+    .optional(),
   live: z.boolean().default(true),
 });
 
@@ -97,7 +99,8 @@ export function journalEvents(engine: Engine, filter: EventFilter): Observable<J
 }
 
 /** @internal */
-export function matcherOf({ kind, session, id, entered }: EventFilter, engine: Engine) {
+export function matcherOf({ kind, session, id, entered: named }: EventFilter, engine: Engine) {
+  const entered = typeof named === 'string' ? [named] : named;
   const states = Object.keys(engine.builtInKind(kind)?.machine.states ?? {});
   const stranger = states.length > 0 && entered?.find((state) => !states.includes(state));
   if (stranger)

@@ -15,7 +15,7 @@ import type { StateCount, Store } from '../engine/store.js';
 import { promptKind } from '../prompts/prompt-kind.js';
 import type { AnyStateMachine } from 'xstate';
 
-export interface Waiting {
+interface Waiting {
   count: number;
   /** How long the oldest has waited, or 0. */
   oldestMs: number;

@@ -12,7 +12,13 @@ import type { Context } from '../context.js';
 import type { Engine } from '../engine/engine.js';
 import type { Transaction } from '../engine/transaction.js';
 import { activePersonStates, everyone, findByName, personKind, storedPeople } from './person-kind.js';
-import { agentOptions, newName, personOptions, type AgentOptions, type PersonOptions } from './profile.js';
+import {
+  agentTokenOptions,
+  newName,
+  personOptions,
+  type AgentTokenOptions,
+  type PersonOptions,
+} from './profile.js';
 
 export interface Person {
   name: string;
@@ -37,7 +43,7 @@ export interface PersonReceipt {
 }
 
 /** The token is given this once. The store keeps only its digest. */
-export type TokenReceipt<Refusal> =
+export type TokenReceipt<Refusal = 'exists' | 'notFound'> =
   | { status: 'recorded'; person: Person; token: string }
   | { status: Refusal };
 
@@ -91,8 +97,8 @@ export class People {
   }
 
   /** Makes a token that asks and works as the agent's token does, in those sessions and boards alone. */
-  async addAgent(name: string, options: AgentOptions): Promise<TokenReceipt<'exists'>> {
-    const { by, sessions = [], boards = [] } = parseArgument(agentOptions, options, 'options');
+  async addAgent(name: string, options: AgentTokenOptions): Promise<TokenReceipt<'exists'>> {
+    const { by, sessions = [], boards = [] } = parseArgument(agentTokenOptions, options, 'options');
     return this.#add({ name, groups: [], accounts: {}, agent: { sessions, boards } }, by);
   }
 

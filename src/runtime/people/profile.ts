@@ -14,7 +14,7 @@ export interface PersonOptions extends ByOptions {
 }
 
 /** All that an agent's token reaches. In a name, `*` stands for any text. */
-export interface AgentOptions extends ByOptions {
+export interface AgentTokenOptions extends ByOptions {
   sessions?: string | readonly string[];
   boards?: string | readonly string[];
 }
@@ -59,7 +59,7 @@ export const personOptions = z.strictObject({
 });
 
 /** @internal */
-export const agentOptions = z
+export const agentTokenOptions = z
   .strictObject({ by: nameArgument.optional(), sessions: names(nameArgument), boards: names(nameArgument) })
   .refine(
     ({ sessions = [], boards = [] }) => sessions.length + boards.length > 0,

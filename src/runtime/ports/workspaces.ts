@@ -83,7 +83,7 @@ export interface StepLimits {
   /** How long it may go with no output and no CPU use. */
   wedgedAfterMs: number;
   /** How long it may run at all. */
-  stepLimitMs: number;
+  stepTimeLimitMs: number;
 }
 
 /** The port for the folders that workers run in. Any process may call it for the same task. */

@@ -4,7 +4,7 @@ import { rowOf, rowWithTaskOf } from '../../dashboard/view/inbox-item.js';
 import type { Handraise } from '../../index.js';
 import type { Authenticated } from '../access.js';
 import { found } from '../api-error.js';
-import { followInbox } from '../overview.js';
+import { followOverview } from '../overview.js';
 import { checkedQuery } from '../request.js';
 import { viewerOf } from '../viewer.js';
 import { actorViewRoutes } from './actor-views.js';
@@ -16,7 +16,7 @@ import { conchViewRoutes } from './conch-views.js';
 export function inboxViewRoutes(hr: Handraise): Hono<Authenticated> {
   return new Hono<Authenticated>()
     .get('/overview', (c) =>
-      followInbox(hr, c, viewerOf(hr, c).person ? rowOf : (item) => rowWithTaskOf(hr, item)),
+      followOverview(hr, c, viewerOf(hr, c).person ? rowOf : (item) => rowWithTaskOf(hr, item)),
     )
     .get('/grants', async (c) => {
       const { cursor } = checkedQuery(c, { cursor: z.coerce.number().int().nonnegative().optional() });

@@ -11,10 +11,13 @@ import { viewerOf, type Viewer } from '../viewer.js';
 const MOST_BUFFERED_EVENTS = 500;
 
 export function eventRoutes(hr: Handraise): Hono<Authenticated> {
-  const routes = new Hono<Authenticated>().get('/inbox/live', (c) => followInbox(hr, c, (item) => item));
+  const routes = new Hono<Authenticated>().get('/inbox/live', (c) => followInbox(hr, c));
   return routes.get('/events', async (c) => {
     const head = await hr.lastSeq();
-    const { after: asked = head, ...only } = queryOf<EventFilter>(c, { numbers: ['after'] });
+    const { after: asked = head, ...only } = queryOf<EventFilter>(c, {
+      numbers: ['after'],
+      lists: ['entered'],
+    });
     // A client that reconnects repeats its first URL, so the header wins.
     const lastEventId = c.req.header('Last-Event-ID');
     const after = lastEventId ? Number(lastEventId) : asked;

@@ -1,5 +1,6 @@
 import { HttpError, isRefusal } from '../../../client/connection.js';
 import { follow } from '../../../client/follow.js';
+import type { OverviewUpdate } from '../../../client/updates.js';
 import type { InboxRow } from '../../view/inbox-item.js';
 import { api, endTrial, token, usesAppSignIn } from '../api.js';
 import { connection, live } from './store.js';
@@ -16,7 +17,7 @@ export function stayConnected(): void {
 
 function connect(): (() => void) | undefined {
   if (!usesAppSignIn && !token.get()) return undefined;
-  const stop = follow<InboxRow>(api, 'view/overview', {
+  const stop = follow<OverviewUpdate<InboxRow>>(api, 'view/overview', {
     updated(update) {
       if (update.isSnapshot) endTrial({ wasTaken: true });
       live.trigger.updated({ update, at: Date.now() });

@@ -1,6 +1,6 @@
 import { createStore, type Readable } from '@xstate/store';
 import { useLayoutEffect, useState } from 'preact/hooks';
-import { rowsAfter, type InboxUpdate } from '../../../client/updates.js';
+import { itemsAfter, type OverviewUpdate } from '../../../client/updates.js';
 import type { Identity } from '../../../index.js';
 import type { InboxRow } from '../../view/inbox-item.js';
 
@@ -20,7 +20,7 @@ interface LiveView {
 }
 
 type Events = {
-  updated: { update: InboxUpdate<InboxRow>; at: number };
+  updated: { update: OverviewUpdate<InboxRow>; at: number };
   changedToken: object;
   /** The page has itself changed something that the journal does not announce. */
   touch: { topics: string[] };
@@ -44,14 +44,14 @@ export const live = createStore<LiveView, Events, Emitted>({
       const { isSnapshot, hasMore, touched, now } = update;
       if (view.rows) {
         const asked = new Map(view.rows.map(({ id, question }) => [id, question]));
-        const rows = update.rows.filter(({ id, question }) => asked.get(id) !== question);
+        const rows = update.items.filter(({ id, question }) => asked.get(id) !== question);
         if (rows.length > 0) enqueue.emit.arrived({ rows });
       }
       enqueue.emit.touched({ topics: isSnapshot ? undefined : touched });
       const person = isSnapshot ? update.person : view.person;
       return {
         connection: 'live',
-        rows: rowsAfter(view.rows ?? [], update),
+        rows: itemsAfter(view.rows ?? [], update),
         hasMore,
         person,
         skewMs: now - at,
