@@ -35,12 +35,18 @@ function find(file, name) {
 
 const bare = (member) => member.replace(/[?()]+$/, '');
 
+/** The union may be written out, or be `(typeof LIST)[number]`. */
+function textsOf(file, { types = [], objectType }) {
+  const name = (objectType?.typeAnnotation ?? objectType)?.exprName?.name;
+  const list = name && find(file, name).node.declarations[0].id.typeAnnotation.typeAnnotation.typeAnnotation;
+  return (list?.elementTypes ?? types).flatMap(({ literal }) => (literal ? `'${literal.value}'` : []));
+}
+
 /** Of a class or an interface, with those that it inherits from ours. Of a union of texts, the texts. */
 function membersOf(found) {
   if (!found) return [];
   const { file, node } = found;
-  if (node.type === 'TSTypeAliasDeclaration')
-    return (node.typeAnnotation.types ?? []).flatMap(({ literal }) => (literal ? `'${literal.value}'` : []));
+  if (node.type === 'TSTypeAliasDeclaration') return textsOf(file, node.typeAnnotation);
   const inherited = (node.extends ?? []).flatMap(({ expression: { name }, typeArguments }) => {
     if (name !== 'Pick' && name !== 'Omit') return membersOf(find(file, name));
     const [whole, keys] = typeArguments.params;

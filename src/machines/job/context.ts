@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { ownerSchema, processSchema } from '../owner-schema.js';
-import type { JobEnding } from './ending.js';
+import { JOB_ENDING_CAUSES, type JobEnding } from './ending.js';
 
 const request = z.object({
   /** The pools, or one board. */
@@ -31,21 +31,9 @@ const timesheet = z.object({
   waits: z.array(z.object({ id: z.string(), until: z.number() })),
 });
 
-// `JobEnding` is public API, so it is declared by hand. The chart stores one, so the two cannot drift apart.
+// `JobEnding` is not inferred from this, since the public declarations must not draw in zod's.
 const ending = z.object({
-  cause: z.enum([
-    'exited',
-    'returned',
-    'threw',
-    'crashed',
-    'cannotStart',
-    'badOutput',
-    'timedOut',
-    'wedged',
-    'cancelled',
-    'interrupted',
-    'lost',
-  ]),
+  cause: z.enum(JOB_ENDING_CAUSES),
   exitCode: z.int().optional(),
   output: z.enum(['missing', 'invalid']).optional(),
   reason: z.string(),

@@ -1,22 +1,25 @@
-export type JobEndingCause =
+export const JOB_ENDING_CAUSES = [
   /** A command ended by itself, with `exitCode`. */
-  | 'exited'
-  | 'returned'
-  | 'threw'
+  'exited',
+  'returned',
+  'threw',
   /** Its process is gone, and left no word of how it ended. */
-  | 'crashed'
+  'crashed',
   /** Nothing ran, as when there is no such program. */
-  | 'cannotStart'
+  'cannotStart',
   /** It ended well, but the output that it promised is missing or invalid. */
-  | 'badOutput'
-  | 'timedOut'
+  'badOutput',
+  'timedOut',
   /** It showed no sign of life for too long. */
-  | 'wedged'
-  | 'cancelled'
+  'wedged',
+  'cancelled',
   /** Its supervisor was told to stop, as by Ctrl-C or `close()`. It is no fault of the job's. */
-  | 'interrupted'
+  'interrupted',
   /** Its owner cannot be probed, and let the lease lapse, or it was imported unsettled. It may still be running somewhere. */
-  | 'lost';
+  'lost',
+] as const;
+
+export type JobEndingCause = (typeof JOB_ENDING_CAUSES)[number];
 
 /** Why a job is over. The first cause stands, whatever its processes do while they are being ended. */
 export interface JobEnding {
