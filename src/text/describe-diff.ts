@@ -1,4 +1,5 @@
 import type { TaskDiff } from '../index.js';
+import { counted } from './counts.js';
 
 export type Changes = TaskDiff['own'];
 
@@ -18,5 +19,5 @@ export function uncommittedHeading({ uncommitted: { length }, uncommittedCount }
 export function summaryNotice({ from, files, fileCount }: Changes, commit: string): string | undefined {
   const hidden = fileCount - files.filter(({ omitted }) => !omitted).length;
   if (hidden === 0) return undefined;
-  return `This is a summary: it leaves out the changes to ${hidden} of ${fileCount} file${fileCount === 1 ? '' : 's'}. "git diff ${shortCommit(from)} ${shortCommit(commit)}" has them all.`;
+  return `This is a summary: it leaves out the changes to ${hidden} of ${counted(fileCount, 'file')}. "git diff ${shortCommit(from)} ${shortCommit(commit)}" has them all.`;
 }

@@ -1,4 +1,5 @@
 import type { Task } from '../index.js';
+import { countedInDigits } from './counts.js';
 import { excerpt, oneLine } from './describe.js';
 import { whenText } from './local-time.js';
 import { lastWordsOf, withoutEscapes } from './program-output.js';
@@ -11,8 +12,11 @@ export function questionOf({ id, state, block, attempts }: Task): string {
 /** A plan's task that has no key of its own is keyed by its title, which is no handy name. */
 export const nameOf = ({ id, key, title }: Task): string => (key === undefined || key === title ? id : key);
 
-export const tasksInWords = (count: number): string =>
-  `${count.toLocaleString('en')} ${count === 1 ? 'task' : 'tasks'}`;
+/** What came of loading a plan. `known` counts its tasks that the board had before. */
+export function loadedText({ added, known }: { added: number; known: number }): string {
+  const others = known > 0 ? ` The board had ${countedInDigits(known, 'task')} of this plan already.` : '';
+  return `Added ${countedInDigits(added, 'task')}.${others}`;
+}
 
 export function waitsOnHuman({ state, block, attempt }: Task): boolean {
   return state === 'review' || (block ? block.kind !== 'breaker' : Boolean(attempt?.prompts.length));

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { Handraise, isAway, switchAway, type AgentSession } from '../../internal.js';
+import { counted } from '../../text/counts.js';
 import { timeSince } from '../../text/describe.js';
-import { plural } from '../board/wording.js';
 import { EXIT } from '../exit.js';
 import { pasteableLine, type Invocation } from '../invocation.js';
 import { table } from '../output/columns.js';
@@ -40,6 +40,6 @@ export async function goAway({ hr, json, location }: Invocation, away: boolean):
   if (json) printJson({ away, released });
   else if (away)
     print([['You are away. A turn that ends now waits in the inbox, where a reply carries it on.']]);
-  else print([[`You are back. Released ${plural(released, 'session')}.`]]);
+  else print([[`You are back. Released ${counted(released, 'session')}.`]]);
   return EXIT.done;
 }

@@ -1,8 +1,9 @@
 import type { TaskRequest, WorkspaceRequest } from '../../index.js';
+import { loadedText } from '../../text/describe-task.js';
 import { EXIT } from '../exit.js';
 import { note, print, printJson } from '../output/print.js';
 import { requireTask, type BoardInvocation } from './lookup.js';
-import { labelOf, plural } from './wording.js';
+import { labelOf } from './wording.js';
 
 export interface AddOptions extends Omit<TaskRequest, 'title' | 'after' | 'workspace'> {
   after?: string[];
@@ -47,9 +48,8 @@ export async function add(
 export async function load({ board, json }: BoardInvocation, file: string): Promise<number> {
   const result = await board.load(file);
   const known = Object.keys(result.ids).length - result.added;
-  const others = known > 0 ? ` The board had ${plural(known, 'task')} of this plan already.` : '';
   if (json) printJson(result);
-  else print([[`Added ${plural(result.added, 'task')}.${others}`]]);
+  else print([[loadedText({ added: result.added, known })]]);
   return EXIT.done;
 }
 

@@ -32,8 +32,6 @@ export const TASK_TONES: Record<TaskState, Tone> = {
 
 export const labelOf = (task: Task): string => `${nameOf(task)} (${excerpt(oneLine(task.title), 60)})`;
 
-export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
-
 export function countsInWords(counts: Record<TaskState, number>): string {
   const parts = BOARD_ORDER.filter((state) => counts[state] > 0).map((state) => `${counts[state]} ${state}`);
   return parts.join(', ') || 'no tasks';

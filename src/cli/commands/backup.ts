@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { count, describeEnded, requireUsed, untilStopped } from '../data/copying.js';
+import { counted } from '../../text/counts.js';
+import { describeEnded, requireUsed, untilStopped } from '../data/copying.js';
 import { EXIT } from '../exit.js';
 import { pasteableLine, withRuntime, type Invocation } from '../invocation.js';
 import { print, printJson } from '../output/print.js';
@@ -48,7 +49,7 @@ async function backUp(invocation: Invocation, file: string): Promise<number> {
       ? 'It is a SQLite database. After you restore it, run "handraise recover" before anything else.'
       : 'It is an export. Restore it with "handraise import", into an unused store.';
   if (json) printJson(result);
-  else print([[`Copied ${count(result.actors, 'actor')} to ${file}.`], [restoring]]);
+  else print([[`Copied ${counted(result.actors, 'actor')} to ${file}.`], [restoring]]);
   return EXIT.done;
 }
 
@@ -62,7 +63,7 @@ async function recover(invocation: Invocation): Promise<number> {
   const lines = [
     ended ? `Under way at the backup: ${ended}.` : 'Nothing is left that was under way at the backup.',
     pendingPrompts > 0 &&
-      `Still to be answered: ${count(pendingPrompts, 'prompt')}. Check that none was approved and acted on since the backup.`,
+      `Still to be answered: ${counted(pendingPrompts, 'prompt')}. Check that none was approved and acted on since the backup.`,
     'The store knows nothing of what began after the backup. Revoke again any grant or token that was revoked since.',
     unknownCalls + lostAttempts + pendingPrompts > 0 && `See to them in: ${pasteableLine(location, 'inbox')}`,
   ];

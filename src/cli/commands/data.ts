@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import type { DiscardOptions, ExportResult, PruneOptions, PruneResult } from '../../index.js';
 import { CALLS_VARIABLE, durationMs, formatBytes, hasCode, locate } from '../../internal.js';
-import { count, countActivities, describeEnded, requireUsed, untilStopped } from '../data/copying.js';
+import { counted } from '../../text/counts.js';
+import { countActivities, describeEnded, requireUsed, untilStopped } from '../data/copying.js';
 import { EXIT, Refusal, setExitCode } from '../exit.js';
 import {
   commonOptions,
@@ -74,7 +75,7 @@ export function addData(program: Command): void {
 }
 
 const sizeOf = ({ actors, events }: ExportResult) =>
-  `${count(actors, 'actor')} and ${count(events, 'event')}`;
+  `${counted(actors, 'actor')} and ${counted(events, 'event')}`;
 
 async function exportStore(invocation: Invocation, file = '-'): Promise<number> {
   const { hr, json } = invocation;
@@ -136,10 +137,10 @@ async function prune(command: Command, options: PruneOptions): Promise<void> {
 
 function printPruned(result: PruneResult, json: boolean): number {
   const parts = Object.entries(result.actors).map(([kind, number]) =>
-    kind === 'handraise-activity' ? countActivities(number) : count(number, kind),
+    kind === 'handraise-activity' ? countActivities(number) : counted(number, kind),
   );
-  if (result.emptied) parts.push(`the inputs and results of ${count(result.emptied, 'prompt')}`);
-  if (result.events > 0) parts.push(count(result.events, 'event'));
+  if (result.emptied) parts.push(`the inputs and results of ${counted(result.emptied, 'prompt')}`);
+  if (result.events > 0) parts.push(counted(result.events, 'event'));
   if (result.freedLogBytes) parts.push(`${formatBytes(result.freedLogBytes)} of logs`);
   const what = new Intl.ListFormat('en-GB').format(parts) || 'nothing';
   const held = (result.waitsFor ?? []).map((name) => [

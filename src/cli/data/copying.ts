@@ -1,22 +1,20 @@
 import type { Handraise, ImportResult } from '../../index.js';
 import { storeOf, withoutPassword } from '../../internal.js';
+import { counted } from '../../text/counts.js';
 import { onStopSignal, Refusal } from '../exit.js';
 import type { Invocation } from '../invocation.js';
 
 // What export and import share with backup and recover.
 
-export const count = (number: number, noun: string, plural = `${noun}s`): string =>
-  `${number.toLocaleString('en')} ${number === 1 ? noun : plural}`;
-
-export const countActivities = (number: number): string => count(number, 'activity', 'activities');
+export const countActivities = (number: number): string => counted(number, 'activity', 'activities');
 
 /** Empty if nothing was under way. */
 export function describeEnded(ended: Omit<ImportResult, 'actors' | 'events'>): string {
   const { unknownCalls, lostAttempts, lostJobs, restartedActivities } = ended;
   return [
-    unknownCalls > 0 && `${count(unknownCalls, 'call')}, now unknown`,
-    lostAttempts > 0 && `${count(lostAttempts, 'attempt')}, now lost`,
-    lostJobs > 0 && `${count(lostJobs, 'job')}, now lost`,
+    unknownCalls > 0 && `${counted(unknownCalls, 'call')}, now unknown`,
+    lostAttempts > 0 && `${counted(lostAttempts, 'attempt')}, now lost`,
+    lostJobs > 0 && `${counted(lostJobs, 'job')}, now lost`,
     restartedActivities > 0 && `${countActivities(restartedActivities)}, which will start again here`,
   ]
     .filter(Boolean)

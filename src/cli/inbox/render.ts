@@ -2,7 +2,8 @@ import type { Prompt } from '../../index.js';
 import { tallyText } from '../../text/approvers.js';
 import { oneLine, summaryOf, timeLeft } from '../../text/describe.js';
 import { sourceOf } from '../../text/describe-task.js';
-import { plural, TASK_TONES, taskSummary } from '../board/wording.js';
+import { countedInDigits } from '../../text/counts.js';
+import { TASK_TONES, taskSummary } from '../board/wording.js';
 import { fit, flow, pad, widthOf, wrap } from '../output/columns.js';
 import type { Line, Tone } from '../output/print.js';
 import { bindingsOf, wantsText } from './bindings.js';
@@ -119,13 +120,14 @@ function upperRule(state: InboxState, { item }: Cursor, { scroll }: Layout): Lin
     positionOf(state) === -1
       ? [{ text: 'no longer waiting', tone: 'red' }]
       : [{ text: item.state === 'pending' ? `${text} left` : text, tone }];
-  const above: Line[] = scroll > 0 ? [[{ text: `▲ ${plural(scroll, 'line')} above`, tone: 'inverse' }]] : [];
+  const above: Line[] =
+    scroll > 0 ? [[{ text: `▲ ${countedInDigits(scroll, 'line')} above`, tone: 'inverse' }]] : [];
   return rule([...above, status, [{ text: item.id, tone: 'dim' }]], state.size.columns);
 }
 
 function lowerRule({ size }: InboxState, { scroll, scrollMax }: Layout): Line {
   if (scroll === scrollMax) return rule([], size.columns);
-  const below: Line = [{ text: `▼ ${plural(scrollMax - scroll, 'line')} below`, tone: 'inverse' }];
+  const below: Line = [{ text: `▼ ${countedInDigits(scrollMax - scroll, 'line')} below`, tone: 'inverse' }];
   return rule([below, ['space: more'], ['G: end']], size.columns);
 }
 

@@ -1,5 +1,5 @@
 import type { RenderableProps } from 'preact';
-import { tasksInWords } from '../../../text/describe-task.js';
+import { loadedText } from '../../../text/describe-task.js';
 import type { Notice } from '../action.js';
 import { useDraft } from '../parts/drafts.js';
 import { Text } from '../parts/text.js';
@@ -89,10 +89,10 @@ function PlanForm({ board, children }: RenderableProps<{ board: string }>) {
   );
 }
 
-function outcomeOfPlan({ added, known }: { added: number; known: number }): Notice {
-  const others = known > 0 ? ` The board had ${known} of this plan already.` : '';
-  return { isGood: true, text: `Added ${tasksInWords(added)}.${others}` };
-}
+const outcomeOfPlan = (counts: { added: number; known: number }): Notice => ({
+  isGood: true,
+  text: loadedText(counts),
+});
 
 async function textOf(file: File): Promise<string | { problem: string }> {
   if (file.size > MOST_PLAN_MIB * 2 ** 20)

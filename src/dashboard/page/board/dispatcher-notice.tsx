@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import { tasksInWords } from '../../../text/describe-task.js';
+import { counted } from '../../../text/counts.js';
 import { shellLine } from '../../../text/shell-line.js';
 import type { BoardSummary, Unattended } from '../../view/task-views.js';
 import { topics } from '../../view/topics.js';
@@ -37,8 +37,8 @@ export function DispatcherNotice({ board, counts }: { board: string; counts: Boa
       {isShown && (
         <p class={orphaned > 0 ? 'callout red' : 'callout amber'}>
           {orphaned > 0
-            ? `The dispatcher of ${tasksInWords(orphaned)} is gone. `
-            : `No dispatcher is taking the ${tasksInWords(untaken)} that could go on. `}
+            ? `The dispatcher of ${counted(orphaned, 'task')} is gone. `
+            : `No dispatcher is taking the ${counted(untaken, 'task')} that could go on. `}
           {orphaned === 0 && assignee && <Text>{`If one runs, it has no worker for "${assignee}". `}</Text>}
           Start one{hasWorker ? '' : ', with your agent or command'}:{' '}
           <code>

@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import { pathOf } from '../../../client/connection.js';
 import type { MergeResult } from '../../../index.js';
-import { tasksInWords } from '../../../text/describe-task.js';
+import { counted } from '../../../text/counts.js';
 import type { BoardSummary, UnmergedWork } from '../../view/task-views.js';
 import { topics } from '../../view/topics.js';
 import type { Notice } from '../action.js';
@@ -105,9 +105,9 @@ function MergeForm({ board, latest, isAll, isOutdated, branch }: MergeFormProps)
           ))}
           <More list={{ hasMore: tasks.length > shown, showMore: () => setShown(2 * shown) }} of="tasks" />
         </div>
-        {beyondLimit > 0 && <p class="faint">Left for another merge: {tasksInWords(beyondLimit)}.</p>}
+        {beyondLimit > 0 && <p class="faint">Left for another merge: {counted(beyondLimit, 'task')}.</p>}
         {isAll && unfinished > 0 && (
-          <p class="faint">Not done yet, so left out: {tasksInWords(unfinished)}.</p>
+          <p class="faint">Not done yet, so left out: {counted(unfinished, 'task')}.</p>
         )}
         {!isOver && <Field label="Into the branch" isCode placeholder={branches.join(', ')} draft={branch} />}
       </div>
@@ -126,7 +126,9 @@ function MergeForm({ board, latest, isAll, isOutdated, branch }: MergeFormProps)
               onPress={merge}
             >
               <Text>
-                {isSending ? 'Merging…' : `Merge ${tasksInWords(tasks.length)}${into ? ` into ${into}` : ''}`}
+                {isSending
+                  ? 'Merging…'
+                  : `Merge ${counted(tasks.length, 'task')}${into ? ` into ${into}` : ''}`}
               </Text>
             </SafeButton>
           )}
@@ -142,14 +144,14 @@ function outcomeOf(result: MergeResult): Notice {
   const { tasks, missing = [] } = result;
   const branches = [...new Set(tasks.map(({ into }) => into))].join(' and ');
   const lines = [
-    `Merged ${tasksInWords(tasks.length)} into ${branches}.`,
+    `Merged ${counted(tasks.length, 'task')} into ${branches}.`,
     ...tasks.flatMap(({ ahead }) =>
       ahead ? `${ahead} has commits from after its task was done. Those were not merged.` : [],
     ),
   ];
   if (missing.length > 0)
     lines.push(
-      `The branch no longer has the commits of ${tasksInWords(missing.length)} merged before. After a rebase or a squash, that is as it should be. After a reset, merge each again.`,
+      `The branch no longer has the commits of ${counted(missing.length, 'task')} merged before. After a rebase or a squash, that is as it should be. After a reset, merge each again.`,
     );
   return { isGood: true, text: lines.join('\n') };
 }

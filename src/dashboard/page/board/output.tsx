@@ -1,6 +1,7 @@
 import { useRef, useState } from 'preact/hooks';
 import { formatDuration } from '../../../base/format-time.js';
 import type { JobUsage } from '../../../index.js';
+import { counted } from '../../../text/counts.js';
 import type { JobOutput, LogPart, Stream } from '../../view/job-output.js';
 import { topics } from '../../view/topics.js';
 import { notice } from '../action.js';
@@ -54,7 +55,7 @@ export function Output({ board, job, name, isRunning }: OutputProps) {
           <Meter
             label="Memory"
             reading={`${Math.round(usage.memoryBytes / 2 ** 20).toLocaleString('en')} MiB`}
-            aside={`${usage.processes} ${usage.processes === 1 ? 'process' : 'processes'}`}
+            aside={counted(usage.processes, 'process', 'processes')}
             series={samples.map(({ memoryBytes }) => memoryBytes)}
           />
         </div>
