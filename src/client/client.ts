@@ -60,7 +60,7 @@ export interface Client {
  * A client of `createHandler` or of `handraise serve`, for a browser or anything else with `fetch`.
  * @example
  * const client = createClient({ url: '/approvals' });
- * const { status } = await client.prompts.approve(prompt.id, { digest: prompt.digest });
+ * const { status } = await client.prompts.approve(id, { digest });
  */
 export function createClient(options: ClientOptions): Client {
   if (typeof options?.url !== 'string' && !(options?.url instanceof URL))

@@ -20,7 +20,7 @@ declare global {
   function runTools(signal: AbortSignal): Promise<string[]>;
   function speak(words: string, options?: { signal: AbortSignal }): Promise<void>;
   class Door {
-    constructor(clock: testing.VirtualClock);
+    constructor(clock?: testing.VirtualClock);
     state: string;
     handle(event: xstate.EventObject): void;
     dispose(): void;
