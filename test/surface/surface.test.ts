@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js';
@@ -9,6 +10,7 @@ import { Agent } from '../../src/integrations/mcp/agent.js';
 import { serverFor } from '../../src/integrations/mcp/serve.js';
 import { checkConfig } from '../../src/runtime/config/config.js';
 import { builtInKinds } from '../../src/runtime/kinds.js';
+import { toPrometheus } from '../../src/server/prometheus.js';
 import { openApi, routesOf } from '../http/support.js';
 import { closureOf, exportsOf, valuesOf } from './declarations.js';
 
@@ -80,6 +82,18 @@ const configLines = () =>
     entry(key, keysAllowedIn({ [key]: key === 'rules' ? [{ no: 'such' }] : { no: ['such'] } })),
   );
 
+/** Only handraise's own processes pass these to one another. */
+const PRIVATE_VARIABLES = /_(BINDING_RULES|CONNECTED|DRIVEN|HOOK)$/;
+
+function variableLines() {
+  const names = readdirSync('src', { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith('.ts'))
+    .flatMap((file) => readFileSync(`src/${file}`, 'utf8').match(/\bHANDRAISE(_[A-Z]+)+\b/g) ?? []);
+  return [...new Set(names)].filter((name) => !PRIVATE_VARIABLES.test(name)).toSorted();
+}
+
+const metricLines = (stats) => toPrometheus(stats).match(/(?<=^# TYPE ).*/gm);
+
 test('the public surface is as surface.txt lists it', async () => {
   const { hr, app } = await openApi();
   const surface = [
@@ -102,7 +116,9 @@ test('the public surface is as surface.txt lists it', async () => {
         .filter((route) => !route.includes('/api/view'))
         .toSorted(),
     ),
+    section('Metrics', metricLines(await hr.stats())),
     section('Config keys', configLines()),
+    section('Environment variables', variableLines()),
   ];
   await expect(surface.join('\n')).toMatchFileSnapshot('surface.txt');
 });
