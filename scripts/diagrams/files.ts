@@ -12,6 +12,11 @@ import { toMermaid } from './mermaid.js';
 import { overviewOf, overviewPage } from './overview.js';
 import { toSvg } from './svg.js';
 
+const nameOf = ({ id }: { id: string }) => id.replace('handraise-', '');
+const machines = builtInKinds
+  .map(({ machine }) => machine)
+  .toSorted((a, b) => nameOf(a).localeCompare(nameOf(b)));
+
 /**
  * What belongs in `visualizations/`, by file name: four files for each built-in machine. To check the files,
  * `seeds` spares the search for each chart's best layout, and `known` the drawing of unchanged outlines.
@@ -37,7 +42,7 @@ export async function diagramFiles(
     );
   }
 
-  for (const { machine } of builtInKinds) {
+  for (const machine of machines) {
     const chart = chartOf(machine.root);
     const { name } = chart;
     const grouped = withGroups(chart);

@@ -9,7 +9,7 @@ export interface BacklogContext extends ReturnType<typeof parseBacklogContext> {
 /** A runner has handled every event before the `seq` of `next`. */
 type Progress = { token: string; next: number };
 
-export type BacklogEvent = { at: number } & (
+type BacklogEvent = { at: number } & (
   | { type: 'add'; seqs: number[] }
   | ({ type: 'claim'; runner: Owner } & Pick<BacklogContext, 'leaseMs' | 'triesBeforeAsking'>)
   | ({ type: 'renew' | 'release' } & Progress)
@@ -21,7 +21,7 @@ export type BacklogEvent = { at: number } & (
   | Imported
 );
 
-export type BacklogFact = { type: 'receipt'; status: 'recorded' } | { type: 'unstuck'; question: string };
+type BacklogFact = { type: 'receipt'; status: 'recorded' } | { type: 'unstuck'; question: string };
 
 const types: {
   context?: BacklogContext;

@@ -3,7 +3,7 @@ import type { parseConsumerContext } from './context.js';
 
 export interface ConsumerContext extends ReturnType<typeof parseConsumerContext> {}
 
-export type ConsumerEvent = { at: number } & (
+type ConsumerEvent = { at: number } & (
   | { type: 'start' }
   | { type: 'advance'; after: number; through: number }
 );

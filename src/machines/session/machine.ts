@@ -9,7 +9,7 @@ type Wait = SessionContext['waits'][number];
 /** Which agent it is, where it works, and its process. */
 type Sighting = Pick<SessionContext, 'name' | 'agent' | 'project' | 'branch' | 'owner'>;
 
-export type SessionEvent = { at: number } & (
+type SessionEvent = { at: number } & (
   | ({ type: 'seen' } & Sighting)
   | { type: 'turnStarted' }
   | { type: 'turnEnded'; lastWords?: string | undefined }
@@ -22,7 +22,7 @@ export type SessionEvent = { at: number } & (
   | Imported
 );
 
-export type SessionFact =
+type SessionFact =
   | { type: 'withdrawn'; prompts: string[]; reason: string }
   /** Whatever else it has asked, as through its MCP server, has nobody left to hear the answer. */
   | { type: 'left'; reason: string };
