@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { findPostgres, startPostgres } from '../postgres-server.js';
-import { ADDON, CHECKOUT, pack, sqliteVersionIn } from './install.js';
+import { ADDON, CHECKOUT, NEEDS_SQLITE_12, pack, sqliteVersionIn } from './install.js';
 import type { Project } from './project.js';
 
 /** An app that mounts the handler, and approves its own call through the client. Its argument is the store. */
@@ -28,6 +28,16 @@ async function main(store) {
 main(process.argv[2]).then(console.log, (error) => console.log(error.code + ': ' + error.message));
 `;
 
+/** Takes a turn that holds voicemode's lock, in a home of its own. */
+const SPEAKER = `
+import { open } from 'handraise';
+
+process.env.HOME = process.cwd();
+const hr = await open({ store: ':memory:', config: { conch: { voicemode: true } } });
+console.log((await hr.conch().withTurn('speaker', () => {})).status);
+await hr.close();
+`;
+
 const PNPM = 'pnpm@10';
 const WORKED = /^paid, text\/javascript/;
 
@@ -38,6 +48,11 @@ async function outputOf(project: Project, program: string, store = ':memory:'): 
 async function appRuns(project: Project): Promise<void> {
   project.write('app.js', APP);
   assert.match(await outputOf(project, 'app.js'), WORKED);
+}
+
+export async function voicemodeLocks(project: Project): Promise<void> {
+  project.write('speaker.js', SPEAKER);
+  assert.equal(await outputOf(project, 'speaker.js'), 'finished\n');
 }
 
 /** With no option but the platform and the format. Gives the bundles' names. */
@@ -76,7 +91,7 @@ export async function pnpmInstallWorks(project: Project): Promise<void> {
     project.run('npx', '--yes', '--prefer-offline', PNPM, ...args, '--prefer-offline');
   project.write('package.json', { type: 'module' });
   await pnpm('add', await pack(project));
-  if (Number(process.versions.napi) < 10) {
+  if (NEEDS_SQLITE_12) {
     project.write('app.js', APP);
     for (const file of ['app.js', ...(await bundle(project))])
       assert.match(await outputOf(project, file), /^store_failed: .*pnpm add better-sqlite3@12/);

@@ -18,11 +18,11 @@ if (outcome.status === 'succeeded') outcome.value satisfies string;
 `;
 
 export async function coreStandsAlone(project: Project): Promise<void> {
-  const present = manifestIn(project).peerDependencies.filter((name) =>
-    existsSync(project.path('node_modules', name)),
+  const present = manifestIn(project).peerDependencies.filter(
+    // The MCP server's package depends on this one. test/build.test.ts holds that handraise itself never loads it.
+    (name) => name !== '@opentelemetry/api' && existsSync(join(project.dependencies(), name)),
   );
-  // The MCP server's package depends on this one. test/build.test.ts holds that handraise itself never loads it.
-  assert.deepEqual(present, ['@opentelemetry/api'], 'A framework was installed with handraise.');
+  assert.deepEqual(present, [], 'A framework was installed with handraise.');
   await importAll(project, CORE);
   lend(project, '@types/node');
   assert.deepEqual(await typeErrors(project, CORE), []);

@@ -1,11 +1,13 @@
 import { cpSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import * as z from 'zod';
 import type { Project } from './project.js';
 
 export const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
 export const ADDON = 'node_modules/better-sqlite3/build/Release/better_sqlite3.node';
+/** Version 13 needs Node-API 10. */
+export const NEEDS_SQLITE_12 = Number(process.versions.napi) < 10;
 const Lockfile = z.looseObject({
   packages: z.record(z.string(), z.looseObject({ dev: z.boolean().optional() })),
 });
@@ -23,10 +25,23 @@ export async function installQuickly(project: Project): Promise<void> {
   cpSync(join(CHECKOUT, ADDON), project.path(ADDON));
 }
 
-/** What a user does. A git URL gives the last commit, without any change made since. */
-export async function installFully(project: Project, source: 'tarball' | 'git'): Promise<void> {
+/** What the README tells a user to do. A git URL gives the last commit, without any change made since. */
+export async function installFully(
+  project: Project,
+  source: 'tarball' | 'git',
+  manager: 'npm' | 'pnpm',
+): Promise<void> {
   project.write('package.json', { type: 'module' });
-  await npmInstall(project, source === 'git' ? `git+${pathToFileURL(CHECKOUT).href}` : await pack(project));
+  const spec = source === 'git' ? `git+${pathToFileURL(resolve(CHECKOUT)).href}` : await pack(project);
+  if (manager === 'npm') return npmInstall(project, spec);
+
+  const builds = [
+    'better-sqlite3',
+    'fs-ext-extra-prebuilt',
+    ...(source === 'git' ? [`handraise@${spec}`] : []),
+  ];
+  const specs = NEEDS_SQLITE_12 ? [spec, 'better-sqlite3@12'] : [spec];
+  await install(project, 'pnpm', 'add', ...specs, ...builds.map((name) => `--allow-build=${name}`));
 }
 
 export async function pack(project: Project): Promise<string> {
@@ -36,10 +51,16 @@ export async function pack(project: Project): Promise<string> {
   return join(project.scratch, stdout.trim().replace(/^.*\n/s, ''));
 }
 
-async function npmInstall(project: Project, ...args: string[]): Promise<void> {
-  const { stdout, stderr } = await project.run('npm', 'install', '--no-audit', '--no-fund', ...args);
+function npmInstall(project: Project, ...args: string[]): Promise<void> {
+  return install(project, 'npm', 'install', '--no-audit', '--no-fund', ...args);
+}
+
+async function install(project: Project, manager: string, ...args: string[]): Promise<void> {
+  const { stdout, stderr } = await project.run(manager, ...args);
   console.log(`${stderr}${stdout}`.trim());
-  console.log(`Node ${process.versions.node}, better-sqlite3 ${sqliteVersionIn(project.folder)}`);
+  const version = (await project.run(manager, '--version')).stdout.trim();
+  const sqlite = sqliteVersionIn(dirname(project.dependencies()));
+  console.log(`Node ${process.versions.node}, ${manager} ${version}, better-sqlite3 ${sqlite}`);
 }
 
 export function sqliteVersionIn(folder: string): string {

@@ -1,7 +1,7 @@
 import { execFile, spawn, type ChildProcessByStdio } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
 import { promisify } from 'node:util';
@@ -31,6 +31,11 @@ export class Project {
     return join(this.folder, ...parts);
   }
 
+  /** The `node_modules` that has handraise's dependencies. Under pnpm, that is not the project's own. */
+  dependencies(): string {
+    return dirname(realpathSync(this.path('node_modules/handraise')));
+  }
+
   write(file: string, content: string | object): void {
     writeFileSync(this.path(file), typeof content === 'string' ? content : JSON.stringify(content));
   }
@@ -40,7 +45,7 @@ export class Project {
     return promisify(execFile)(program, args, { cwd: this.folder, env: this.#env });
   }
 
-  /** Starts the bin by the link that npm made. */
+  /** Starts the bin by the link that the package manager made. */
   handraise(...args: string[]): Child {
     const child = spawn(this.path('node_modules/.bin/handraise'), args, {
       cwd: this.folder,
