@@ -3,6 +3,7 @@ import { defineConfig, type BuildOptions, type CodeSplittingGroup } from 'rolldo
 import { licences } from './scripts/licences.js';
 import { pageFiles } from './scripts/page-files.js';
 import { rxjsByModule } from './scripts/rxjs-by-module.js';
+import { bundled } from './src/adapters/bundled-packages.cjs';
 
 /** One build for them all, so that they share one copy of the runtime. Each needs a line in `exports` too. */
 const ENTRY_POINTS = {
@@ -61,7 +62,7 @@ function bundling(packages: string[]): BuildOptions {
 const programChunk = {
   name: 'program',
   tags: ['$initial'],
-  test: (id) => !id.endsWith('bin.ts') && !id.endsWith('agent-runtime.ts'),
+  test: (id) => !id.endsWith('command-line.ts') && !id.endsWith('agent-runtime.ts'),
   includeDependenciesRecursively: false,
 } satisfies CodeSplittingGroup;
 /** Apart from the runtime, so that a browser can load the machines. */
@@ -80,9 +81,35 @@ export const commandLine = {
   ...bundling(COMMAND_LINE_PACKAGES),
   plugins: [licences(), pageFiles({ withCharts: true })],
   preserveEntrySignatures: 'allow-extension' as const,
-  input: { bin: 'src/cli/bin.ts', 'agent-runtime': 'src/cli/agents/agent-runtime.ts' },
+  input: { 'command-line': 'src/cli/command-line.ts', 'agent-runtime': 'src/cli/agents/agent-runtime.ts' },
   output: { ...output, codeSplitting: { groups: [programChunk, runtimeChunk] } },
 };
+
+/** Chooses between the command line and the hook, and shares no file with either. */
+export const bin = {
+  ...bundling([]),
+  external: (id) => id === './command-line.js' || id.startsWith('node:'),
+  treeshake: { moduleSideEffects: false },
+  input: { bin: 'src/cli/bin.ts' },
+  output,
+} satisfies BuildOptions;
+
+/** `handraise hook`, as `src/cli/hook/code-cache.ts` needs it: one CommonJS file of ASCII text, with no `import()`. */
+export const hook = {
+  ...bundling(COMMAND_LINE_PACKAGES),
+  // Node takes 2 ms to resolve a `#` import, so that file is taken in, and the packages that it names are not.
+  external: (id) => id.startsWith('node:') || id in bundled,
+  treeshake: { moduleSideEffects: false, manualPureFunctions: ['z'] },
+  input: { hook: 'src/cli/hook/hook-bundle.ts' },
+  output: {
+    ...output,
+    format: 'cjs',
+    entryFileNames: '[name].cjs',
+    codeSplitting: false,
+    comments: false,
+    minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
+  },
+} satisfies BuildOptions;
 
 /** Runs before every call of a connected agent. One CommonJS file starts sooner than any module does. */
 export const agentHook = {
@@ -111,4 +138,4 @@ const opencodePlugin = {
 } satisfies BuildOptions;
 
 // Built in this order, and the first empties dist/.
-export default defineConfig([library, commandLine, agentHook, opencodePlugin]);
+export default defineConfig([library, commandLine, bin, hook, agentHook, opencodePlugin]);

@@ -22,6 +22,7 @@ const LIBRARY = [
   'runtime/notify/',
   'runtime/kinds',
   'runtime/links',
+  'runtime/core',
   'runtime/maintenance/',
   'runtime/search/',
   'runtime/handraise',

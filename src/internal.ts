@@ -46,7 +46,7 @@ export {
   type ChannelSettings,
   type PlatformName,
 } from './runtime/config/channels.js';
-export type { Config } from './runtime/config/config.js';
+export type { Config, ConfigLayer } from './runtime/config/config.js';
 export type { CallReading } from './runtime/config/policy/call-reading.js';
 export { namePattern } from './runtime/config/policy/compile-rule.js';
 export { commandWords } from './runtime/config/policy/match.js';
@@ -75,6 +75,7 @@ export {
   type Connection,
 } from './adapters/files/connections.js';
 export {
+  cacheFolderOf,
   configPathOf,
   defaultHome,
   environmentFor,
@@ -91,7 +92,7 @@ export { readJsonFile } from './adapters/files/json-file.js';
 export { placeOf } from './adapters/files/project.js';
 export { announceServer, runningServer, storeDigest } from './adapters/files/running-server.js';
 export { readTextFile } from './adapters/files/text-file.js';
-export { loadConfig, parsePlan } from './adapters/files/yaml-files.js';
+export { loadConfig, parsePlan, readConfigLayer } from './adapters/files/yaml-files.js';
 export { takeLock } from './adapters/os/folder-lock.js';
 export { bestEffort, codeOf } from './adapters/os/system-calls.js';
 export {
@@ -105,3 +106,5 @@ export { readTrimNotice } from './adapters/os/log-trimmer.js';
 export { CannotStart, ownCommand } from './adapters/os/programs.js';
 export { systemClock } from './adapters/os/system-clock.js';
 export { systemPorts } from './adapters/system-ports.js';
+
+export { openCore } from './open.js';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { takeBotTokens } from './adapters/files/bot-tokens.js';
 import { isInConnectedAgent } from './adapters/files/connections.js';
-import { configPathOf, locate } from './adapters/files/location.js';
+import { configPathOf, locate, type Location } from './adapters/files/location.js';
 import { loadConfig } from './adapters/files/yaml-files.js';
 import { systemClock } from './adapters/os/system-clock.js';
 import { openStore } from './adapters/store/open-store.js';
@@ -11,9 +11,12 @@ import { functionArgument, parseArgument } from './base/arguments.js';
 import type { Clock } from './base/clock.js';
 import { warnOnce } from './base/error.js';
 import { worksOnTask } from './runtime/board/sender.js';
+import { resolveConfig, type Config, type ConfigLayer } from './runtime/config/config.js';
 import { loadPolicy } from './runtime/config/policy/policy.js';
 import { judgeBy, type PolicyFunction } from './runtime/config/policy/policy-function.js';
 import type { ConfigInput } from './runtime/config/settings.js';
+import type { Ports } from './runtime/context.js';
+import { Core } from './runtime/core.js';
 import { Handraise } from './runtime/handraise.js';
 import type { Diagnosis } from './runtime/maintenance/diagnosis.js';
 
@@ -55,15 +58,29 @@ const openOptions = locationOptions.extend({
 export async function open(options: OpenOptions = {}): Promise<Handraise> {
   parseArgument(openOptions, options, 'options');
   takeBotTokens();
-  const { clock, onWarning = (warning) => process.emitWarning(warning) } = options;
   const location = locate(options);
   const config = await loadConfig(configPathOf(location), options.config);
+  return new Handraise(await openPorts(location, config, options));
+}
+
+/** @internal For the hook, which has the config file's settings already, and needs only a session. */
+export async function openCore(
+  location: Location,
+  file: ConfigLayer,
+  onWarning: OpenOptions['onWarning'],
+): Promise<Core> {
+  takeBotTokens();
+  return new Core(await openPorts(location, resolveConfig(file, {}), { onWarning }));
+}
+
+async function openPorts(location: Location, config: Config, options: OpenOptions): Promise<Ports> {
+  const { clock, onWarning = (warning) => process.emitWarning(warning) } = options;
   const warn = warnOnce(onWarning);
   const policy = await loadPolicy(config.rules, options.policy && judgeBy(options.policy, warn));
   const { voicemode } = config.conch;
   const floorsFor = voicemode === undefined ? undefined : await loadVoicemode(voicemode);
   const store = await openStore(location);
-  return new Handraise({
+  return {
     ...systemPorts(location),
     store,
     clock: clock ?? store.server?.clock ?? systemClock,
@@ -74,7 +91,7 @@ export async function open(options: OpenOptions = {}): Promise<Handraise> {
     isInConnectedAgent: isInConnectedAgent(location, process.env),
     outsideFloors: floorsFor?.(store.id),
     warn,
-  });
+  };
 }
 
 /**

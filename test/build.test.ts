@@ -1,7 +1,7 @@
 import { build } from 'rolldown';
 import { beforeAll, expect, test } from 'vitest';
 import manifest from '../package.json' with { type: 'json' };
-import { agentHook, commandLine, library } from '../rolldown.config.js';
+import { agentHook, bin, commandLine, hook, library } from '../rolldown.config.js';
 import { bundled } from '../src/adapters/bundled-packages.cjs';
 
 let bundles;
@@ -13,6 +13,8 @@ beforeAll(async () => {
   bundles = {
     library: await inMemory(library),
     commandLine: await inMemory(commandLine),
+    bin: await inMemory(bin),
+    hook: await inMemory(hook),
     agentHook: await inMemory(agentHook),
   };
 }, 60_000);
@@ -71,17 +73,31 @@ test('the machines need only xstate, and so run in a browser', () => {
 });
 
 test('the command line loads no runtime before it knows what to do', () => {
-  const loaded = loadedBy(bundles.commandLine, 'bin.js');
+  const loaded = loadedBy(bundles.commandLine, 'command-line.js');
   const packages = packagesIn(bundles.commandLine.filter(({ fileName }) => loaded.includes(fileName)));
   expect(packages).toContain('commander');
   expect([...packages].filter((name) => ['xstate', 'yaml', 'zod'].includes(name))).toEqual([]);
   expect(loaded.filter((name) => !/^node:|\.js$/.test(name))).toEqual([]);
 });
 
+test('the bin is one file with no package in it', () => {
+  expect(bundles.bin).toHaveLength(1);
+  expect([...packagesIn(bundles.bin)]).toEqual([]);
+});
+
+test('the hook is one file that its loader can run, without the commands or the features that it does not use', () => {
+  const [{ code, moduleIds }, ...others] = bundles.hook.filter(({ type }) => type === 'chunk');
+  expect(others).toEqual([]);
+  expect(code).not.toMatch(/\bimport\(|\P{ASCII}/u);
+  expect(moduleIds.filter((id) => /commander|runtime\/(handraise|board\/dispatcher)\.ts/.test(id))).toEqual(
+    [],
+  );
+});
+
 test("the agents' hook starts with no package, and with only the parts of Node that cost nothing", () => {
-  const [hook] = bundles.agentHook;
-  expect([...packagesIn([hook])]).toEqual([]);
-  expect(hook.imports.toSorted()).toEqual(['node:fs', 'node:os', 'node:path', 'node:util']);
+  const [entry] = bundles.agentHook;
+  expect([...packagesIn([entry])]).toEqual([]);
+  expect(entry.imports.toSorted()).toEqual(['node:fs', 'node:os', 'node:path', 'node:util']);
 });
 
 test('the dependencies are the packages that the build leaves outside', () => {

@@ -1,4 +1,6 @@
 // How a command ends: with an exit code, with a refusal, or by a signal.
+import { closeSync } from 'node:fs';
+import { isatty } from 'node:tty';
 
 export const EXIT = {
   done: 0,
@@ -12,6 +14,14 @@ export const EXIT = {
 
 /** The one exit code of a hook that stops a call. On any other failure, Claude Code runs it. */
 export const BLOCK = 2;
+
+/** From here on, only a hook that has written its decision can exit with another code than `BLOCK`. */
+export function blockOnFailure(): void {
+  process.exitCode = BLOCK;
+  process.on('exit', (code) => {
+    if (code !== 0) process.exitCode = BLOCK;
+  });
+}
 
 /** The first code that is not 0 is kept. */
 export function setExitCode(code: number): void {
@@ -36,4 +46,12 @@ export function onStopSignal(listener: (signal: NodeJS.Signals) => void): () => 
   return () => {
     for (const signal of STOP_SIGNALS) process.off(signal, listener);
   };
+}
+
+/** On exit, Node restores each terminal that it began with, and aborts if one has hung up but is still open. */
+export function surviveHangUp(): void {
+  const terminals = [0, 1, 2].filter(isatty);
+  process.once('exit', () => {
+    for (const descriptor of terminals) if (!isatty(descriptor)) closeSync(descriptor);
+  });
 }

@@ -1,6 +1,8 @@
 // The session of a command that has no --session.
 import { createHash, randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
+import type { Rule } from '../index.js';
+import { fromJsonText } from '../internal.js';
 
 /**
  * For a command on a conch. A prompt joins the turn of its own session, so unrelated commands must not share one.
@@ -16,6 +18,9 @@ export const workerSession = (): string | undefined => process.env.HANDRAISE_SES
 
 /** Whether this command runs inside an agent that `handraise work` drives. */
 export const isDriven = (): boolean => Boolean(process.env.HANDRAISE_DRIVEN);
+
+/** For a driven agent: the rules that the program which runs its dispatcher has added to the config's. */
+export const dispatchersRules = (): Rule[] => fromJsonText<Rule[]>(process.env.HANDRAISE_BINDING_RULES) ?? [];
 
 /** For an MCP server. It is the same after a restart, so that a pending id still finds its prompt. */
 export function folderSession(): string {

@@ -2,10 +2,9 @@ import type { Writable } from 'node:stream';
 import { filter as only, type Observable } from 'rxjs';
 import type { AnyStateMachine, ContextFrom } from 'xstate';
 import * as z from 'zod';
-import { durationArgument, nameArgument, parseArgument } from '../base/arguments.js';
+import { durationArgument, parseArgument } from '../base/arguments.js';
 import { forwardAcrossCopies } from '../base/copies.js';
 import { durationMs, type Duration } from '../base/duration.js';
-import { closedError } from '../base/error.js';
 import { WaitLimit } from '../base/wait-limit.js';
 import { isListenersRenewal } from '../machines/listener/machine.js';
 import { tick, type TickOptions, type TickResult } from './activities/tick.js';
@@ -17,16 +16,15 @@ import { chartKind } from './actors/charts/chart-kind.js';
 import { Snapshots } from './actors/snapshots.js';
 import type { ActorVersioning } from './actors/charts/charts.js';
 import { AgentSessions } from './agents/agent-sessions.js';
-import { belongsToTask } from './board/attempt-prompts.js';
 import { Board } from './board/board.js';
 import { boardOfGroup, taskKind } from './board/task-kind.js';
 import { Conch } from './conch/conch.js';
-import { conchClients, type ConchClient } from './conch/conch-client.js';
 import { conchNames } from './conch/conch-kind.js';
 import { RemoteConch } from './conch/remote-conch.js';
 import type { ConsumerHandler } from './consumers/backlog-run.js';
 import { startConsumer, type Consumer, type ConsumerFilter } from './consumers/consumer.js';
-import { createContext, type Context, type Ports } from './context.js';
+import type { Context, Ports } from './context.js';
+import { Core, nameOf } from './core.js';
 import { journalEvents, toEvent, type EventFilter, type JournalEvent } from './engine/events.js';
 import { inboxChanges, readInbox, type InboxChange, type InboxItem, type InboxOptions } from './inbox.js';
 import { enclosingJobs } from './jobs/enclosing-jobs.js';
@@ -34,14 +32,12 @@ import { reporterFor, type JobReporter } from './jobs/job-reporter.js';
 import { JobPool, type JobPoolOptions } from './jobs/pool.js';
 import { Supervisor } from './jobs/supervisor.js';
 import { builtInKindNames, builtInKinds } from './kinds.js';
-import { linksFor } from './links.js';
 import type { BackupResult } from './maintenance/backup.js';
 import type { DiscardOptions, DiscardReceipt } from './maintenance/discard.js';
 import type { ExportResult } from './maintenance/export.js';
 import type { ImportResult } from './maintenance/import.js';
 import type { PruneOptions, PruneResult } from './maintenance/prune.js';
 import type { Bots } from './notify/bots.js';
-import { channelWarner } from './notify/channel-checks.js';
 import type { RecoverResult } from './maintenance/recover.js';
 import { readStats, type Stats } from './maintenance/stats.js';
 import { startNotifier, type Notifier, type NotifyOptions } from './notify/notifier.js';
@@ -54,8 +50,7 @@ import { Grants } from './prompts/grants.js';
 import { PersonalPrompts } from './prompts/personal-prompts.js';
 import { Prompts } from './prompts/prompts.js';
 import { RemoteSession } from './prompts/remote-session.js';
-import { Session } from './prompts/session.js';
-import { sessionContexts, type SessionContext } from './prompts/session-context.js';
+import type { Session } from './prompts/session.js';
 import type { Finder } from './search/finder.js';
 
 export interface SessionOptions {
@@ -70,8 +65,6 @@ export interface CloseOptions {
 
 const closeOptions = z.strictObject({ grace: durationArgument.optional() });
 const sessionOptions = z.strictObject({ interactive: z.boolean().default(true) });
-
-const nameOf = (what: string, name: string) => parseArgument(nameArgument, name, `the ${what} name`);
 
 /**
  * The runtime for agents that only speak through this process. What they hold names no process, so their own
@@ -91,32 +84,19 @@ export class Handraise {
   readonly grants: Grants;
   readonly people: People;
   readonly snapshots: Snapshots;
-  readonly #draining = new AbortController();
-  readonly #closing = new AbortController();
+  readonly #core: Core;
   readonly #context: Context;
-  readonly #conchClient: (name: string) => ConchClient;
-  readonly #sessionContext: (name: string, interactive: boolean) => SessionContext;
   readonly #supervisor: Supervisor;
   readonly #userMachines: UserMachines;
   #finder: Finder | undefined;
 
   /** @internal */
   constructor(ports: Ports) {
-    const context = createContext(ports, {
-      kinds: builtInKinds,
-      links: linksFor(ports.config),
-      closing: this.#closing.signal,
-      draining: this.#draining.signal,
-    });
+    this.#core = new Core(ports);
+    const { context } = this.#core;
     this.#context = context;
-    this.#conchClient = conchClients(context);
-    this.#sessionContext = sessionContexts(context, {
-      conchClient: this.#conchClient,
-      belongsToTask,
-      warnIfUnserved: channelWarner(context),
-    });
     this.#supervisor = new Supervisor(context);
-    const actorSystem = new ActorSystem(context, (name) => this.#sessionContext(name, true));
+    const actorSystem = new ActorSystem(context, (name) => this.#core.sessionContext(name, true));
     this.#userMachines = new UserMachines(actorSystem, builtInKindNames);
     this.prompts = new Prompts(context);
     this.grants = new Grants(context);
@@ -132,8 +112,8 @@ export class Handraise {
   static remoteSideOf(hr: Handraise): Remote {
     return {
       attemptLeaseMs: hr.#context.config.board.terms.leaseMs,
-      session: (name) => new RemoteSession(hr.#sessionContext(nameOf('session', name), true)),
-      conch: (name) => new RemoteConch(hr.#conchClient(nameOf('conch', name))),
+      session: (name) => new RemoteSession(hr.#core.sessionContext(nameOf('session', name), true)),
+      conch: (name) => new RemoteConch(hr.#core.conchClient(nameOf('conch', name))),
     };
   }
 
@@ -187,7 +167,7 @@ export class Handraise {
     return new ActorSurvey(hr.#context);
   }
 
-  /** @internal For the hook, which starts before every tool call and must not read the config twice. */
+  /** @internal For the servers and the chat integration. */
   static settingsOf(hr: Handraise): Pick<Context, 'config' | 'policy' | 'draining'> {
     return hr.#context;
   }
@@ -203,14 +183,13 @@ export class Handraise {
    * const outcome = await hr.session('coder-1').ask({ title: 'Deploy to production?' });
    */
   session(name: string, options: SessionOptions = {}): Session {
-    const checkedName = nameOf('session', name);
     const { interactive } = parseArgument(sessionOptions, options, 'options');
-    return new Session(this.#sessionContext(checkedName, interactive));
+    return this.#core.session(name, interactive);
   }
 
   /** Conches are independent, and need no setting up. */
   conch(name = 'default'): Conch {
-    return new Conch(this.#conchClient(nameOf('conch', name)));
+    return new Conch(this.#core.conchClient(nameOf('conch', name)));
   }
 
   /** Every conch that has been used, by name. */
@@ -311,7 +290,7 @@ export class Handraise {
    * hr.consume('receipts', { kind: 'prompt', entered: 'succeeded' }, ({ id }) => console.log(`Paid: ${id}`));
    */
   consume(name: string, filter: ConsumerFilter, handler: ConsumerHandler): Consumer {
-    return startConsumer((session) => this.#sessionContext(session, true), name, filter, handler);
+    return startConsumer((session) => this.#core.sessionContext(session, true), name, filter, handler);
   }
 
   /** The `seq` of the journal's latest entry, or 0. Take it before a read, and `events({ after })` misses nothing since. */
@@ -365,7 +344,7 @@ export class Handraise {
     const isOptions = typeof options === 'object' && options?.constructor === Object;
     const { grace } = parseArgument(closeOptions, isOptions ? options : {}, 'options');
     const wait = grace === undefined ? 0 : durationMs(grace, 'grace');
-    this.#draining.abort(closedError());
+    this.#core.drain();
     if (wait > 0) {
       const finish = async () => {
         do await Promise.all([underWay.idle(), this.#supervisor.idle()]);
@@ -373,8 +352,7 @@ export class Handraise {
       };
       await WaitLimit.of(engine.clock, { wait, signal: closing }).race(finish);
     }
-    this.#closing.abort(closedError());
-    return engine.close(() => this.#supervisor.waitForJobs());
+    return this.#core.close(() => this.#supervisor.waitForJobs());
   }
 
   [Symbol.asyncDispose](): Promise<void> {

@@ -8,8 +8,8 @@ export function buildFolder() {
   mkdirSync(cache, { recursive: true });
   const dir = mkdtempSync(join(cache, 'handraise-test-'));
   // Node looks for a package's own `#` imports no higher than node_modules.
-  const { imports } = manifest;
-  writeFileSync(join(dir, 'package.json'), JSON.stringify({ imports }));
+  const { type, imports } = manifest;
+  writeFileSync(join(dir, 'package.json'), JSON.stringify({ type, imports }));
   for (const file of Object.values(imports)) cpSync(file, join(dir, file));
   return { dir, remove: () => rmSync(dir, { recursive: true, force: true }) };
 }

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { basename } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build } from 'rolldown';
-import { commandLine, runtimeChunk } from '../../rolldown.config.js';
+import { bin, commandLine, hook, runtimeChunk } from '../../rolldown.config.js';
 import { buildFolder } from './build-folder.js';
 
 /** Builds what tests run as real processes: the command line as it ships, `test/programs/*` and an example. */
@@ -14,11 +14,9 @@ export default async function buildPrograms(project) {
     `test/programs/${file}`,
   ]);
   await build([
-    {
-      ...commandLine,
-      input: { handraise: commandLine.input.bin },
-      output: { ...commandLine.output, ...output },
-    },
+    { ...bin, input: { handraise: bin.input.bin }, output: { ...bin.output, ...output } },
+    { ...hook, output: { ...hook.output, dir } },
+    { ...commandLine, output: { ...commandLine.output, dir } },
     {
       ...commandLine,
       input: { ...Object.fromEntries(programs), 'agent-loop': 'examples/agent-loop/main.ts' },

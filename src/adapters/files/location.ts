@@ -16,6 +16,9 @@ export const storeOf = ({ home, store }: Location): string => store ?? join(home
 
 export const configPathOf = ({ home }: Location): string => join(home, 'config.yaml');
 
+/** What the hooks keep so as to start sooner. It can be removed at any time. */
+export const cacheFolderOf = ({ home }: Location): string => join(home, 'cache');
+
 export function locate(options: Partial<Location>): Location {
   const home = options.home ?? (process.env.HANDRAISE_HOME || defaultHome());
   const store = options.store ?? (process.env.HANDRAISE_STORE || undefined);

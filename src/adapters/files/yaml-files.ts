@@ -14,7 +14,8 @@ export async function loadConfig(path: string, overrides?: ConfigInput): Promise
   return resolveConfig(await readConfigLayer(path), given);
 }
 
-async function readConfigLayer(path: string): Promise<ConfigLayer> {
+/** The file's own settings, checked. They are plain JSON. */
+export async function readConfigLayer(path: string): Promise<ConfigLayer> {
   if (await isMissing(path)) return {};
   const yaml = await readYaml(path, {
     code: 'invalid_config',

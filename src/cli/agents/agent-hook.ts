@@ -7,11 +7,11 @@ import { isOwnCall, objectionTo } from '../../integrations/coding-agents/before-
 import { codexSocket } from '../../integrations/coding-agents/codex.js';
 import { questionsIn, type AgentEvent, type Reply } from '../../integrations/coding-agents/events.js';
 import { TRANSLATORS } from '../../integrations/coding-agents/translators.js';
-import { AGENT_NAMES, agentSessionName, placeOf, toError } from '../../internal.js';
+import { AGENT_NAMES, agentSessionName, isBinding, placeOf, toError } from '../../internal.js';
 import { isRecord } from '../../text/describe.js';
+import { keptConfig } from '../hook/kept-config.js';
 import { readEvent, stdinWithoutStream } from '../hook/read-event.js';
-import { isDriven } from '../session.js';
-import { bindingRules, dispatchersRules } from './binding-rules.js';
+import { dispatchersRules, isDriven } from '../session.js';
 import type { HookRun } from './hook-dialog.js';
 import { Marks } from './marks.js';
 
@@ -82,8 +82,8 @@ async function stopsCall(
 ): Promise<boolean> {
   let objection: Reply | undefined;
   try {
-    const ofConfig = await bindingRules(run.location, async () => (await runtime()).rulesOf(run.location));
-    const rules = [...ofConfig, ...dispatchersRules()];
+    const config = await keptConfig(run.location, async (path) => (await runtime()).readConfigLayer(path));
+    const rules = [...(config.rules ?? []).filter(isBinding), ...dispatchersRules()];
     const session = rules.some((rule) => rule.session !== undefined) ? await sessionOf(run, event) : '';
     objection = rules.length > 0 ? await objectionTo(event, { rules, session, bin }) : undefined;
   } catch (error) {

@@ -1,5 +1,5 @@
 // The part of the agents' hook that needs the store: it keeps the session up to date, and asks the human.
-import { open, type Rule, type Session } from '../../index.js';
+import { open, type Session } from '../../index.js';
 import {
   askForReply,
   askHuman,
@@ -9,10 +9,8 @@ import {
 } from '../../integrations/coding-agents/ask-human.js';
 import { isRequest, type AgentEvent, type AgentRequest } from '../../integrations/coding-agents/events.js';
 import {
-  configPathOf,
   Handraise,
   isAway,
-  loadConfig,
   placeOf,
   type AgentSession,
   type AgentSessions,
@@ -20,8 +18,7 @@ import {
 } from '../../internal.js';
 import { excerpt } from '../../text/describe.js';
 import { printJson } from '../output/print.js';
-import { isDriven, workerSession } from '../session.js';
-import { dispatchersRules } from './binding-rules.js';
+import { dispatchersRules, isDriven, workerSession } from '../session.js';
 import { hookDialog, type HookDialog, type HookRun } from './hook-dialog.js';
 import { WAITING_HOOK_SECONDS } from './hook-timeouts.js';
 import { Marks } from './marks.js';
@@ -42,8 +39,7 @@ const LAST_WORDS_CHARACTERS = 2000;
 const RECORDING_MS = 15_000;
 const EXPIRES_IN_MS = (WAITING_HOOK_SECONDS - 60) * 1000;
 
-export const rulesOf = async (location: Location): Promise<Rule[]> =>
-  (await loadConfig(configPathOf(location))).rules;
+export { readConfigLayer } from '../../internal.js';
 
 /** For doctor: the hook has started, read the config and opened this store. */
 export async function proveConnection(location: Location): Promise<void> {

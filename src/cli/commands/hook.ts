@@ -1,15 +1,10 @@
-import { inspect } from 'node:util';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { locate } from '../../internal.js';
-import { BLOCK } from '../exit.js';
+import { blockOnFailure } from '../exit.js';
+import { LONGEST_WAIT_MS, type HookOptions } from '../hook/hook-options.js';
 import type { InstallOptions } from '../hook/install.js';
-import type { HookOptions } from '../hook/pre-tool-use.js';
 import { commonOptions } from '../invocation.js';
-import { note } from '../output/print.js';
 import { parseDeadline, parseText } from '../parsers.js';
-
-const HOST_DEFAULT_TIMEOUT_MS = 600_000;
-const LONGEST_WAIT_MS = 7 * 86_400_000;
 
 const EPILOGUE = `
 Claude Code runs this before each tool call, with the call on stdin. It prints
@@ -23,13 +18,11 @@ export function addHook(program: Command): void {
     .helpGroup('Plug in an agent:')
     .description("put Claude Code's tool calls to the rules and the inbox")
     .addHelpText('after', EPILOGUE)
-    .action(async (options: Partial<HookOptions>, command: Command) => {
-      failClosed();
+    .action(async (options: HookOptions, command: Command) => {
+      // `startHook` takes the usual line. This is for the others, such as `--home=FOLDER hook`.
+      blockOnFailure();
       const { answerPreToolUse } = await import('../hook/pre-tool-use.js');
-      await answerPreToolUse(locate(commonOptions(command)), {
-        timeout: HOST_DEFAULT_TIMEOUT_MS,
-        ...options,
-      });
+      await answerPreToolUse(locate(commonOptions(command)), options);
     });
 
   addHookOptions(hook.command('install'), '1h')
@@ -39,7 +32,7 @@ export function addHook(program: Command): void {
     .action(async (options: InstallOptions, command: Command) => {
       const { install } = await import('../hook/install.js');
       const { json = false, ...where } = commonOptions(command);
-      await install(locate(where), { ...hook.opts<Partial<HookOptions>>(), ...options }, json);
+      await install(locate(where), { ...hook.opts<HookOptions>(), ...options }, json);
     });
 
   hook
@@ -50,18 +43,6 @@ export function addHook(program: Command): void {
       const { uninstall } = await import('../hook/install.js');
       await uninstall(scope, commonOptions(command).json ?? false);
     });
-}
-
-/** From here on, only a hook that has written its decision can exit with another code. */
-function failClosed(): void {
-  process.exitCode = BLOCK;
-  process.on('exit', (code) => {
-    if (code !== 0) process.exitCode = BLOCK;
-  });
-  process.on('uncaughtException', (error) => {
-    note('The hook crashed, so this call did not run.', ...inspect(error).split('\n'));
-    process.exit(BLOCK);
-  });
 }
 
 function addHookOptions(command: Command, defaultTimeout: string): Command {
@@ -81,10 +62,9 @@ function scopeOption(): Option {
     .default('project');
 }
 
-/** A timer of more than 24 days fires at once, in the host as in the hook. */
 function parseHookWait(text: string): number {
   const ms = parseDeadline(text);
-  if (ms > LONGEST_WAIT_MS + 60_000) throw new InvalidArgumentError('It can be at most 7d.');
+  if (ms > LONGEST_WAIT_MS) throw new InvalidArgumentError('It can be at most 7d.');
   return ms;
 }
 
