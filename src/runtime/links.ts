@@ -9,7 +9,7 @@ import { consumerLinks } from './consumers/consumer-links.js';
 import { link, type Link } from './engine/link.js';
 import { findGrant, grantedInputOf, grantedPrefixes, grantKind } from './prompts/grant-kind.js';
 import { promptKind } from './prompts/prompt-kind.js';
-import { readEditedInput, readRequestedInput } from './prompts/prompt-payloads.js';
+import { readEffectiveInput } from './prompts/prompt-payloads.js';
 
 /** Every way in which one actor's news reaches another. */
 export const linksFor = (config: Config): Link[] => [
@@ -31,9 +31,7 @@ export const linksFor = (config: Config): Link[] => [
         await grant({ tool, tenant, prefix });
       return;
     }
-    const input = anyInput
-      ? undefined
-      : ((await readEditedInput(tx, prompt)) ?? (await readRequestedInput(tx, prompt)));
+    const input = anyInput ? undefined : await readEffectiveInput(tx, prompt);
     const granted = grantedInputOf(tool, input);
     const covers = {
       tool,

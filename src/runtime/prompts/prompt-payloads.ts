@@ -43,6 +43,14 @@ export async function readEditedInput(
     : undefined;
 }
 
+/** The input that would run: the human's edit, if there is one. */
+export async function readEffectiveInput(
+  reader: ActorReader,
+  prompt: StoredPrompt,
+): Promise<string | undefined> {
+  return (await readEditedInput(reader, prompt)) ?? readRequestedInput(reader, prompt);
+}
+
 export const readEdit = (reader: ActorReader, prompt: StoredPrompt, digest: string): Promise<string> =>
   readInput(reader, prompt, nameOfEdit(prompt, digest), digest);
 

@@ -4,7 +4,7 @@ import type { Owner } from '../../../machines/owner.js';
 import type { Transaction } from '../../engine/transaction.js';
 import { vetoOf } from '../../prompts/judging.js';
 import { promptKind, type StoredPrompt } from '../../prompts/prompt-kind.js';
-import { readEditedInput, readRequestedInput } from '../../prompts/prompt-payloads.js';
+import { readEffectiveInput } from '../../prompts/prompt-payloads.js';
 import { Runner, type GuardedFunction } from '../../prompts/runner.js';
 import type { SessionContext } from '../../prompts/session-context.js';
 
@@ -23,7 +23,7 @@ export async function claimCall(
 ): Promise<ClaimedCall | undefined> {
   const approved = await tx.get(promptKind, id);
   if (!approved) return undefined;
-  const input = (await readEditedInput(tx, approved)) ?? (await readRequestedInput(tx, approved));
+  const input = await readEffectiveInput(tx, approved);
   const veto = vetoOf(policy, approved.snapshot.context, fromJsonText(input));
   const { actor: prompt, receipt } = await tx.send(approved, veto ?? { type: 'claim', runner });
   return receipt?.status === 'recorded' ? { prompt, runner, input } : undefined;
