@@ -41,7 +41,9 @@ export async function installFully(
     ...(source === 'git' ? [`handraise@${spec}`] : []),
   ];
   const specs = NEEDS_SQLITE_12 ? [spec, 'better-sqlite3@12'] : [spec];
-  await install(project, 'pnpm', 'add', ...specs, ...builds.map((name) => `--allow-build=${name}`));
+  // The usual store would have the build that an earlier run made, perhaps with another Node.
+  const store = `--store-dir=${join(project.scratch, 'pnpm-store')}`;
+  await install(project, 'pnpm', 'add', ...specs, store, ...builds.map((name) => `--allow-build=${name}`));
 }
 
 export async function pack(project: Project): Promise<string> {
