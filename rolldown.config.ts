@@ -35,7 +35,13 @@ const COMMAND_LINE_PACKAGES = [
   'xstate',
 ];
 
-const output = { dir: 'dist', chunkFileNames: 'chunks/[name]-[hash].js', comments: { jsdoc: false } };
+const output = {
+  dir: 'dist',
+  chunkFileNames: 'chunks/[name]-[hash].js',
+  comments: { jsdoc: false },
+  // The code stays readable. One character past ASCII would double the size of a file's text in V8.
+  minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
+};
 
 /** Takes these packages in, with what they import: Node spends most of a start on finding and reading files. */
 function bundling(packages: string[]): BuildOptions {
@@ -67,7 +73,8 @@ const programChunk = {
 } satisfies CodeSplittingGroup;
 /** Apart from the runtime, so that a browser can load the machines. */
 const machinesChunk = { name: 'machines', test: /src[\\/]machines[\\/].*machine\.ts$/, priority: 1 };
-export const runtimeChunk = { name: 'runtime', test: /src[\\/](open|index)\.ts$/ };
+/** With the default store, which would be four more files to load, one after another. */
+export const runtimeChunk = { name: 'runtime', test: /src[\\/](open|index)\.ts$|sqlite-store\.ts$/ };
 
 export const library = {
   // Only the index of rxjs is taken in, and that leaves nothing but imports.
@@ -107,7 +114,6 @@ export const hook = {
     entryFileNames: '[name].cjs',
     codeSplitting: false,
     comments: false,
-    minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
   },
 } satisfies BuildOptions;
 

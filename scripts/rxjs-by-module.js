@@ -5,13 +5,15 @@ const INDEX = '\0rxjs';
 /**
  * Turns each import from `rxjs` into one from the module that has it, in the user's own copy of the package.
  * Under Node, the package's index loads 220 files, which would add half again to the time of `import 'handraise'`.
- * Each operator still costs its own files: `merge` and `defer` together took 12 ms, so measure before the library takes one.
+ * The runtime, which every program loads, gets even those modules only at first use.
  * @returns {import('rolldown').Plugin}
  */
 export function rxjsByModule() {
   return {
     name: 'rxjs-by-module',
-    resolveId(id) {
+    resolveId(id, importer = '') {
+      if (id === 'rxjs' && /src[\\/]runtime[\\/]/.test(importer))
+        return { id: '#late-rxjs', external: true, moduleSideEffects: false };
       if (id === 'rxjs') return { id: INDEX, moduleSideEffects: false };
       return id.startsWith('rxjs/internal/') ? { id, external: true, moduleSideEffects: false } : undefined;
     },

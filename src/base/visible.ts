@@ -1,16 +1,13 @@
-const HIDDEN = new RegExp(
-  [
-    // Controls, direction marks, lone surrogates, private and unassigned characters.
-    String.raw`\p{Other}`,
-    // Blanks that pass for a space, the empty Braille cell among them.
-    String.raw`(?! )[\p{Separator}\u2800]`,
-    // Whatever draws nothing, but for the selector that is part of an emoji such as ⚠️.
-    String.raw`(?!(?<=\p{Extended_Pictographic})\ufe0f)\p{Default_Ignorable_Code_Point}`,
-    // A taller stack of accents than any script needs draws over the lines around it.
-    String.raw`\p{Mark}(?<=\p{Mark}{5})`,
-  ].join('|'),
-  'gu',
-);
+const HIDDEN = [
+  // Controls, direction marks, lone surrogates, private and unassigned characters.
+  String.raw`\p{Other}`,
+  // Blanks that pass for a space, the empty Braille cell among them.
+  String.raw`(?! )[\p{Separator}\u2800]`,
+  // Whatever draws nothing, but for the selector that is part of an emoji such as ⚠️.
+  String.raw`(?!(?<=\p{Extended_Pictographic})\ufe0f)\p{Default_Ignorable_Code_Point}`,
+  // A taller stack of accents than any script needs draws over the lines around it.
+  String.raw`\p{Mark}(?<=\p{Mark}{5})`,
+].join('|');
 
 /** Characters that may together make one emoji, with some that draw nothing: a joined one, a keycap or a flag. */
 const EMOJI_SEQUENCE = [
@@ -18,8 +15,6 @@ const EMOJI_SEQUENCE = [
   String.raw`[\d#*]\ufe0f\u20e3`,
   String.raw`\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f}`,
 ].join('|');
-
-const EMOJI_OR_HIDDEN = new RegExp(`(${EMOJI_SEQUENCE})|${HIDDEN.source}`, 'gu');
 
 /** A letter of a script that is written from right to left. */
 export const RIGHT_TO_LEFT = String.raw`[\p{sc=Hebrew}\p{sc=Arabic}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}\p{sc=Adlam}]`;
@@ -36,9 +31,15 @@ const TYPOGRAPHY = [
   String.raw`[\u200e\u200f\u061c](?:(?<=${RIGHT_TO_LEFT}.{1,40})|(?=.{0,3}${RIGHT_TO_LEFT}))`,
 ].join('|');
 
-// These two take milliseconds to build, and most starts of the command line need neither.
+// These take milliseconds to build, and a hook needs none of them.
+let hiddenPattern: RegExp | undefined;
+let emojiOrHiddenPattern: RegExp | undefined;
 let realEmoji: RegExp | undefined;
 let typography: RegExp | undefined;
+
+const hidden = () => (hiddenPattern ??= new RegExp(HIDDEN, 'gu'));
+
+const emojiOrHidden = () => (emojiOrHiddenPattern ??= new RegExp(`(${EMOJI_SEQUENCE})|${HIDDEN}`, 'gu'));
 
 const isEmoji = (sequence: string) =>
   (realEmoji ??= new RegExp(String.raw`^\p{RGI_Emoji}$`, 'v')).test(sequence);
@@ -56,7 +57,7 @@ const NAMED: Record<string, string | undefined> = { '\n': '\\n', '\r': '\\r', '\
  * Everything that is shown to a human goes through here, so a request cannot disguise what it asks for.
  */
 export function visible(text: string): string {
-  return text.replace(EMOJI_OR_HIDDEN, spellOutUnlessEmoji);
+  return text.replace(emojiOrHidden(), spellOutUnlessEmoji);
 }
 
 /**
@@ -69,7 +70,7 @@ export function visiblePieces(
 ): { text: string; isSpeltOut: boolean }[] {
   const pieces = [];
   let from = 0;
-  for (const { 0: found, 1: sequence, index } of text.matchAll(EMOJI_OR_HIDDEN)) {
+  for (const { 0: found, 1: sequence, index } of text.matchAll(emojiOrHidden())) {
     if (found === '\n' || found === '\t' || (isProse && isTypography(text, index))) continue;
     const spelt = spellOutUnlessEmoji(found, sequence);
     if (spelt === found) continue;
@@ -96,12 +97,12 @@ export function visibleText(text: string): string {
 /** The same characters in JSON's spelling, which leaves the value as it is. A raw line break is layout. */
 export function visibleJson(json: string): string {
   const spell = (unit: string) => (unit === '\n' ? unit : `\\u${hex(unit.charCodeAt(0), 4)}`);
-  return json.replace(HIDDEN, (character) => character.split('').map(spell).join(''));
+  return json.replace(hidden(), (character) => character.split('').map(spell).join(''));
 }
 
 function spellOutUnlessEmoji(found: string, sequence: string | undefined): string {
   if (sequence === undefined) return spellOut(found);
-  return isEmoji(sequence) ? sequence : sequence.replace(HIDDEN, spellOut);
+  return isEmoji(sequence) ? sequence : sequence.replace(hidden(), spellOut);
 }
 
 function spellOut(character: string): string {

@@ -7,7 +7,10 @@ const requireFrom = (file: string) => process.getBuiltinModule('node:module').cr
 /** In a CommonJS bundle, `import.meta` is empty. */
 const thisFile = () => import.meta.url || __filename;
 
-const ownManifest = () => bestEffort(() => requireFrom(thisFile()).resolve('handraise/package.json'));
+let manifestPath: string | undefined;
+
+const ownManifest = () =>
+  (manifestPath ??= bestEffort(() => requireFrom(thisFile()).resolve('handraise/package.json')));
 
 /** Where handraise is installed. Nothing, if it was bundled into a program that is deployed without it. */
 export function ownFolder(): string | undefined {
