@@ -41,14 +41,16 @@ const locationOptions = z.strictObject({
   store: z.string().min(1).optional(),
 });
 
-const openOptions = locationOptions.extend({
-  config: z.unknown().optional(),
-  policy: functionArgument.optional(),
-  clock: z
-    .object({ now: functionArgument, monotonicNow: functionArgument, after: functionArgument })
-    .optional(),
-  onWarning: functionArgument.optional(),
-});
+const openOptions = z.lazy(() =>
+  locationOptions.extend({
+    config: z.unknown().optional(),
+    policy: functionArgument.optional(),
+    clock: z
+      .object({ now: functionArgument, monotonicNow: functionArgument, after: functionArgument })
+      .optional(),
+    onWarning: functionArgument.optional(),
+  }),
+);
 
 /**
  * Opens the store, and makes it if need be. Any number of processes may have it open at once.

@@ -25,10 +25,12 @@ export interface InboxOptions {
   for?: Identity;
 }
 
-const inboxOptions = z.strictObject({
-  limit: z.int().nonnegative().optional(),
-  for: identityArgument.optional(),
-});
+const inboxOptions = z.lazy(() =>
+  z.strictObject({
+    limit: z.int().nonnegative().optional(),
+    for: identityArgument.optional(),
+  }),
+);
 
 /** @internal */
 export async function readInbox(context: Context, options: InboxOptions): Promise<InboxItem[]> {

@@ -9,16 +9,18 @@ import { storeOf, type Location } from './location.js';
 /** How long a record counts without renewal, if its process cannot be probed, as from another container. */
 const LEASE_MS = 15_000;
 
-const serverRecord = z.object({
-  /** What links start with: the public URL if there is one. It has no slash at the end, and no token. */
-  url: z.string(),
-  localUrl: z.string(),
-  /** A digest, since a store's URL may hold a password. */
-  store: z.string(),
-  /** The names of the environment's variables that gave it a token, in place of the home's file. */
-  tokenVariables: z.object({ human: z.string().optional(), agent: z.string().optional() }).default({}),
-  process: processSchema,
-});
+const serverRecord = z.lazy(() =>
+  z.object({
+    /** What links start with: the public URL if there is one. It has no slash at the end, and no token. */
+    url: z.string(),
+    localUrl: z.string(),
+    /** A digest, since a store's URL may hold a password. */
+    store: z.string(),
+    /** The names of the environment's variables that gave it a token, in place of the home's file. */
+    tokenVariables: z.object({ human: z.string().optional(), agent: z.string().optional() }).default({}),
+    process: processSchema,
+  }),
+);
 
 export type RunningServer = z.output<typeof serverRecord>;
 

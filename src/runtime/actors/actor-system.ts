@@ -32,10 +32,12 @@ type Work<T> = (cascade: Cascade, tx: Transaction) => Promise<T>;
 const eventArgument = z.looseObject({
   type: nameArgument.refine((type) => type !== '*' && !type.startsWith('xstate.'), 'is reserved by XState'),
 });
-const sendOptions = z.strictObject({
-  key: z.string().min(1, 'must not be empty').optional(),
-  by: nameArgument.optional(),
-});
+const sendOptions = z.lazy(() =>
+  z.strictObject({
+    key: z.string().min(1, 'must not be empty').optional(),
+    by: nameArgument.optional(),
+  }),
+);
 
 /** The users' machines that one runtime has. It takes their steps, and runs what follows each commit. */
 export class ActorSystem {

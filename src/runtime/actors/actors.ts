@@ -141,11 +141,13 @@ const migration: z.ZodType = z.strictObject({
     )
     .optional(),
 });
-const versioning = z.strictObject({
-  version: z.int32().positive().optional(),
-  migrate: functionArgument.optional(),
-  children: z.record(z.string(), migration).optional(),
-});
+const versioning = z.lazy(() =>
+  z.strictObject({
+    version: z.int32().positive().optional(),
+    migrate: functionArgument.optional(),
+    children: z.record(z.string(), migration).optional(),
+  }),
+);
 
 /** @internal The machines that a user has given this runtime. Each id has one, since its timers fire whoever set them. */
 export class UserMachines {

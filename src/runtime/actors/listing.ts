@@ -20,12 +20,14 @@ export interface ActorFilter {
   limit?: number;
 }
 
-const actorFilter = z.strictObject({
-  state: textArgument.optional(),
-  tag: textArgument.optional(),
-  after: z.int().nonnegative().optional(),
-  limit: z.int().nonnegative().default(1000),
-});
+const actorFilter = z.lazy(() =>
+  z.strictObject({
+    state: textArgument.optional(),
+    tag: textArgument.optional(),
+    after: z.int().nonnegative().optional(),
+    limit: z.int().nonnegative().default(1000),
+  }),
+);
 
 /** Parallel states can make very many combinations, and a query has a part for each. */
 const STATES_AT_ONCE = 100;

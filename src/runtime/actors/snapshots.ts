@@ -44,14 +44,19 @@ export interface SnapshotFilter {
   limit?: number;
 }
 
-const snapshotFilter = z
-  .strictObject({
-    kind: nameArgument.optional(),
-    after: z.int().nonnegative().optional(),
-    newestFirst: z.boolean().optional(),
-    limit: z.int().nonnegative().default(1000),
-  })
-  .refine(({ after, newestFirst }) => !after || !newestFirst, '`after` and `newestFirst` do not go together');
+const snapshotFilter = z.lazy(() =>
+  z
+    .strictObject({
+      kind: nameArgument.optional(),
+      after: z.int().nonnegative().optional(),
+      newestFirst: z.boolean().optional(),
+      limit: z.int().nonnegative().default(1000),
+    })
+    .refine(
+      ({ after, newestFirst }) => !after || !newestFirst,
+      '`after` and `newestFirst` do not go together',
+    ),
+);
 
 /** Every actor in the store and its chart, whether or not this process has its machine. For tools that show them. */
 export class Snapshots {

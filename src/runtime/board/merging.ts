@@ -28,13 +28,15 @@ export interface MergeOptions extends ByOptions {
 /** @internal */
 export const MOST_NAMED_TO_MERGE = 5000;
 
-const mergeOptions = byOptions
-  .extend({
-    tasks: z.array(nameArgument).min(1).max(MOST_NAMED_TO_MERGE).optional(),
-    all: z.boolean().optional(),
-    into: nameArgument.optional(),
-  })
-  .refine(({ tasks, all = false }) => all === (tasks === undefined), 'give either `tasks` or `all`');
+const mergeOptions = z.lazy(() =>
+  byOptions
+    .extend({
+      tasks: z.array(nameArgument).min(1).max(MOST_NAMED_TO_MERGE).optional(),
+      all: z.boolean().optional(),
+      into: nameArgument.optional(),
+    })
+    .refine(({ tasks, all = false }) => all === (tasks === undefined), 'give either `tasks` or `all`'),
+);
 
 /** @internal If the process dies before the board has heard, the next merge finds the work in the branch, and records it. */
 export async function mergeTasks(

@@ -17,15 +17,20 @@ export interface TaskFilter {
   limit?: number;
 }
 
-const taskFilter = z
-  .strictObject({
-    state: oneOrMany(z.array(z.enum(TASK_STATES))),
-    idPrefix: nameArgument.optional(),
-    after: nameArgument.optional(),
-    newestFirst: z.boolean().optional(),
-    limit: z.int().nonnegative().optional(),
-  })
-  .refine(({ after, newestFirst }) => !after || !newestFirst, '`after` and `newestFirst` do not go together');
+const taskFilter = z.lazy(() =>
+  z
+    .strictObject({
+      state: oneOrMany(z.array(z.enum(TASK_STATES))),
+      idPrefix: nameArgument.optional(),
+      after: nameArgument.optional(),
+      newestFirst: z.boolean().optional(),
+      limit: z.int().nonnegative().optional(),
+    })
+    .refine(
+      ({ after, newestFirst }) => !after || !newestFirst,
+      '`after` and `newestFirst` do not go together',
+    ),
+);
 
 /** @internal As it is after a probe of its claimer. */
 export async function currentTask(

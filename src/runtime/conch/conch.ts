@@ -38,9 +38,11 @@ interface BumpOptions extends ByOptions {
   turn?: number | undefined;
 }
 
-const acquireOptions = waitOptions
-  .extend({ skip: z.boolean().optional(), ticket: nameArgument.optional() })
-  .refine(({ skip, ticket }) => !skip || ticket === undefined, '`skip` and `ticket` do not go together');
+const acquireOptions = z.lazy(() =>
+  waitOptions
+    .extend({ skip: z.boolean().optional(), ticket: nameArgument.optional() })
+    .refine(({ skip, ticket }) => !skip || ticket === undefined, '`skip` and `ticket` do not go together'),
+);
 const bumpOptions = byOptions.extend({ turn: z.int().positive().optional() });
 const clearOptions = bumpOptions.extend({ force: z.boolean().default(false) });
 const sessionArgument = namedArgument('session');

@@ -22,7 +22,7 @@ export interface JobPoolOptions {
   concurrency?: number;
 }
 
-const poolOptions = z.strictObject({ concurrency: z.int().positive().optional() });
+const poolOptions = z.lazy(() => z.strictObject({ concurrency: z.int().positive().optional() }));
 const jobList = z.array(z.instanceof(Job));
 
 /** A job from the moment that it is asked for. It gives nothing if the start is refused. */

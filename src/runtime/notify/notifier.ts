@@ -24,16 +24,18 @@ export interface Notifier extends AsyncDisposable {
 
 const CONCURRENCY = 4;
 
-const notifyOptions = z
-  .strictObject({
-    handler: functionArgument.optional(),
-    name: nameArgument.optional(),
-    ...audienceKeys(true),
-  })
-  .refine(
-    ({ name, groups, sessions, delay }) => name !== undefined || !(groups ?? sessions ?? delay),
-    '`groups`, `sessions` and `delay` need a `name`, since the notifiers with none share each item',
-  );
+const notifyOptions = z.lazy(() =>
+  z
+    .strictObject({
+      handler: functionArgument.optional(),
+      name: nameArgument.optional(),
+      ...audienceKeys(true),
+    })
+    .refine(
+      ({ name, groups, sessions, delay }) => name !== undefined || !(groups ?? sessions ?? delay),
+      '`groups`, `sessions` and `delay` need a `name`, since the notifiers with none share each item',
+    ),
+);
 
 /** @internal */
 export function startNotifier(context: Context, options: NotifyOptions): Notifier {

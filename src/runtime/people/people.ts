@@ -49,11 +49,13 @@ export type TokenReceipt<Refusal = 'exists' | 'notFound'> =
 
 type Newcomer = Pick<Extract<PersonEvent, { type: 'add' }>, 'name' | 'groups' | 'accounts' | 'agent'>;
 
-const personFilter = z.strictObject({
-  group: nameArgument.optional(),
-  slack: z.string().optional(),
-  telegram: z.union([z.string(), z.int().transform(String)]).optional(),
-});
+const personFilter = z.lazy(() =>
+  z.strictObject({
+    group: nameArgument.optional(),
+    slack: z.string().optional(),
+    telegram: z.union([z.string(), z.int().transform(String)]).optional(),
+  }),
+);
 
 /** Who may sign in over HTTP or answer in a chat, and with which groups. */
 export class People {

@@ -51,12 +51,14 @@ const accountIds = {
 };
 
 /** @internal */
-export const personOptions = z.strictObject({
-  by: nameArgument.optional(),
-  groups: names(groupName),
-  slack: accountIds.slack.nullish(),
-  telegram: accountIds.telegram.nullish(),
-});
+export const personOptions = z.lazy(() =>
+  z.strictObject({
+    by: nameArgument.optional(),
+    groups: names(groupName),
+    slack: accountIds.slack.nullish(),
+    telegram: accountIds.telegram.nullish(),
+  }),
+);
 
 /** @internal */
 export const agentTokenOptions = z

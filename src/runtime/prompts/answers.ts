@@ -83,22 +83,26 @@ const answerOptions = z.strictObject({
   digest: z.string().optional(),
 });
 
-const approveOptions = answerOptions
-  .extend({
-    input: z.unknown().optional(),
-    remember: z.enum(['session', 'always', 'project']).optional(),
-    anyInput: z.boolean().optional(),
-  })
-  .refine(({ remember, anyInput }) => remember !== undefined || !anyInput, '`anyInput` needs `remember`')
-  .refine(
-    ({ remember, anyInput, input }) => remember !== 'project' || (!anyInput && input === undefined),
-    'a prefix is remembered as it was offered, with no edit and no `anyInput`',
-  );
+const approveOptions = z.lazy(() =>
+  answerOptions
+    .extend({
+      input: z.unknown().optional(),
+      remember: z.enum(['session', 'always', 'project']).optional(),
+      anyInput: z.boolean().optional(),
+    })
+    .refine(({ remember, anyInput }) => remember !== undefined || !anyInput, '`anyInput` needs `remember`')
+    .refine(
+      ({ remember, anyInput, input }) => remember !== 'project' || (!anyInput && input === undefined),
+      'a prefix is remembered as it was offered, with no edit and no `anyInput`',
+    ),
+);
 
-const settleOptions = answerOptions.extend({
-  as: z.enum(['done', 'retry']),
-  run: z.int().positive().optional(),
-});
+const settleOptions = z.lazy(() =>
+  answerOptions.extend({
+    as: z.enum(['done', 'retry']),
+    run: z.int().positive().optional(),
+  }),
+);
 
 const storedRules = z.array(ruleSchema).default([]);
 

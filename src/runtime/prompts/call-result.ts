@@ -17,11 +17,13 @@ export interface Report {
   payloads?: PromptPayloads;
 }
 
-const storedError = z.object({
-  name: z.string().catch('Error'),
-  message: z.string().catch(''),
-  code: z.union([z.string(), z.number()]).optional().catch(undefined),
-});
+const storedError = z.lazy(() =>
+  z.object({
+    name: z.string().catch('Error'),
+    message: z.string().catch(''),
+    code: z.union([z.string(), z.number()]).optional().catch(undefined),
+  }),
+);
 
 /** What the store keeps of an error. */
 export type KeptError = { name: string; message: string; code?: string | number };

@@ -25,13 +25,15 @@ interface Extension {
   extendBy: number;
 }
 
-const limitRequest = requestOptions.extend({
-  key: keyArgument,
-  iteration: z.int().nonnegative(),
-  limit: z.int().nonnegative(),
-  extendBy: z.int().positive().optional(),
-  title: z.string().optional(),
-});
+const limitRequest = z.lazy(() =>
+  requestOptions.extend({
+    key: keyArgument,
+    iteration: z.int().nonnegative(),
+    limit: z.int().nonnegative(),
+    extendBy: z.int().positive().optional(),
+    title: z.string().optional(),
+  }),
+);
 
 const extensionSchema = (limit: number) => ({
   type: 'object',

@@ -64,13 +64,15 @@ export interface PromptReceipt {
 
 const stateArgument = z.enum([...PROMPT_STATES, 'notRun']);
 
-const promptFilter = z.strictObject({
-  state: oneOrMany(z.array(stateArgument)),
-  session: nameArgument.optional(),
-  idPrefix: nameArgument.optional(),
-  after: nameArgument.optional(),
-  limit: z.int().nonnegative().optional(),
-});
+const promptFilter = z.lazy(() =>
+  z.strictObject({
+    state: oneOrMany(z.array(stateArgument)),
+    session: nameArgument.optional(),
+    idPrefix: nameArgument.optional(),
+    after: nameArgument.optional(),
+    limit: z.int().nonnegative().optional(),
+  }),
+);
 
 const idArgument = z.string();
 

@@ -6,7 +6,7 @@ export interface Reference {
   params?: unknown;
 }
 
-const named = z.object({ type: z.string(), params: z.unknown().optional() });
+const named = z.lazy(() => z.object({ type: z.string(), params: z.unknown().optional() }));
 
 /** Reads any of the forms that XState takes: a name, a name with params, or a function. */
 export function referenceTo(value: unknown): Reference {

@@ -27,11 +27,13 @@ const STATE_LEFT = 'The state that asked for it was left.';
 /** Long enough for missed timers to catch up. */
 const UNHEARD_MS = 60_000;
 
-const promptInput = z.looseObject({
-  session: nameArgument.optional(),
-  key: z.unknown().optional(),
-  wait: z.never('has no meaning here, since no process waits. Use `after`.').optional(),
-});
+const promptInput = z.lazy(() =>
+  z.looseObject({
+    session: nameArgument.optional(),
+    key: z.unknown().optional(),
+    wait: z.never('has no meaning here, since no process waits. Use `after`.').optional(),
+  }),
+);
 const taskInput = z.looseObject({ board: nameArgument.default('default') });
 
 /** The session that a request asks in: the one that it names, or that its logic came with, or else the tree's. */

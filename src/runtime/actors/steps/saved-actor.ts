@@ -35,36 +35,40 @@ const place = z.object({
 
 const registered = referenceSchema.extend({ lineage: z.array(z.string()) });
 
-const bookkeeping = z.object({
-  children: z.record(z.string(), child),
-  /** Children that XState no longer lists, because they had no id or another took it. They still stop with the parent. */
-  unlisted: z.array(child).optional(),
-  marks: marksSchema,
-  /** Absent for a root. */
-  place: place.optional(),
-  /** A root's: the actors of its tree by `systemId`. */
-  system: z.record(z.string(), registered).optional(),
-  /** The delays and invocations of its state that are over, as against new in the machine. The first release kept none. */
-  spent: z.array(z.string()).optional(),
-});
+const bookkeeping = z.lazy(() =>
+  z.object({
+    children: z.record(z.string(), child),
+    /** Children that XState no longer lists, because they had no id or another took it. They still stop with the parent. */
+    unlisted: z.array(child).optional(),
+    marks: marksSchema,
+    /** Absent for a root. */
+    place: place.optional(),
+    /** A root's: the actors of its tree by `systemId`. */
+    system: z.record(z.string(), registered).optional(),
+    /** The delays and invocations of its state that are over, as against new in the machine. The first release kept none. */
+    spent: z.array(z.string()).optional(),
+  }),
+);
 
-const envelope = z.object({
-  marks: marksSchema,
-  /** The actor that sent it. */
-  from: name.optional(),
-  /** A delayed send waits on its sender, who may yet cancel it. */
-  to: referenceSchema.optional(),
-  /** It is XState's own word from a child, and counts only while that is a child. */
-  news: z.enum(['done', 'error', 'snapshot']).optional(),
-  /** When it was sent, if it has been put off since. */
-  sentAt: z.number().optional(),
-  /** It was put off because one commit had taken enough steps. */
-  isOverflow: yes,
-  /** How many times its step has thrown. */
-  failures: z.int().optional(),
-  /** The question that asks a human what to do about that. */
-  prompt: z.string().optional(),
-});
+const envelope = z.lazy(() =>
+  z.object({
+    marks: marksSchema,
+    /** The actor that sent it. */
+    from: name.optional(),
+    /** A delayed send waits on its sender, who may yet cancel it. */
+    to: referenceSchema.optional(),
+    /** It is XState's own word from a child, and counts only while that is a child. */
+    news: z.enum(['done', 'error', 'snapshot']).optional(),
+    /** When it was sent, if it has been put off since. */
+    sentAt: z.number().optional(),
+    /** It was put off because one commit had taken enough steps. */
+    isOverflow: yes,
+    /** How many times its step has thrown. */
+    failures: z.int().optional(),
+    /** The question that asks a human what to do about that. */
+    prompt: z.string().optional(),
+  }),
+);
 
 export type Child = z.output<typeof child>;
 

@@ -49,7 +49,9 @@ export function policyFor({ parse, continues, place, ...form }: CallReading, pol
 
 const fields = z.looseObject({});
 const providerInput = z.looseObject({ action: fields.optional(), operation: fields.optional() });
-const shellAction = z.looseObject({ commands: z.array(z.string()).min(1), command: z.never().optional() });
+const shellAction = z.lazy(() =>
+  z.looseObject({ commands: z.array(z.string()).min(1), command: z.never().optional() }),
+);
 const move = z.looseObject({ moveTo: z.string() });
 
 /** Each as a rule would name it. */

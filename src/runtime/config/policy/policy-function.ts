@@ -30,18 +30,20 @@ export type PolicyFunction = (
   | { effect: 'ask'; approvers?: Approvers }
   | undefined;
 
-const verdict = z.preprocess(
-  (given) => (typeof given === 'string' ? { effect: given } : given),
-  z
-    .discriminatedUnion(
-      'effect',
-      [
-        z.strictObject({ effect: z.enum(['allow', 'deny']), reason: z.string().optional() }),
-        z.strictObject({ effect: z.literal('ask'), approvers: approversSchema.optional() }),
-      ],
-      'must be allow, ask, deny or undefined, or an object with such an `effect`',
-    )
-    .optional(),
+const verdict = z.lazy(() =>
+  z.preprocess(
+    (given) => (typeof given === 'string' ? { effect: given } : given),
+    z
+      .discriminatedUnion(
+        'effect',
+        [
+          z.strictObject({ effect: z.enum(['allow', 'deny']), reason: z.string().optional() }),
+          z.strictObject({ effect: z.literal('ask'), approvers: approversSchema.optional() }),
+        ],
+        'must be allow, ask, deny or undefined, or an object with such an `effect`',
+      )
+      .optional(),
+  ),
 );
 
 /** @internal A fault denies the call: asking instead would let one person approve what may have needed several. */
