@@ -73,8 +73,7 @@ const programChunk = {
 } satisfies CodeSplittingGroup;
 /** Apart from the runtime, so that a browser can load the machines. */
 const machinesChunk = { name: 'machines', test: /src[\\/]machines[\\/].*machine\.ts$/, priority: 1 };
-/** With the default store, which would be four more files to load, one after another. */
-export const runtimeChunk = { name: 'runtime', test: /src[\\/](open|index)\.ts$|sqlite-store\.ts$/ };
+export const runtimeChunk = { name: 'runtime', test: /src[\\/](open|index)\.ts$/ };
 
 export const library = {
   // Only the index of rxjs is taken in, and that leaves nothing but imports.

@@ -1,8 +1,10 @@
+import { createRequire } from 'node:module';
 import { build } from 'rolldown';
 import { beforeAll, expect, test } from 'vitest';
 import manifest from '../package.json' with { type: 'json' };
 import { agentHook, bin, commandLine, hook, library } from '../rolldown.config.js';
 import { bundled } from '../src/adapters/bundled-packages.cjs';
+import lateRxjs from '../src/adapters/late-rxjs.cjs';
 
 let bundles;
 
@@ -49,6 +51,17 @@ test.for(['library', 'commandLine'])('the %s comes with the licence of all that 
 
 test("the library uses its user's xstate and rxjs", () => {
   expect([...packagesIn(bundles.library)].filter((name) => ['xstate', 'rxjs'].includes(name))).toEqual([]);
+});
+
+test("the library loads rxjs at first use, and its streams are then those of its user's copy", () => {
+  expect(loadedBy(bundles.library, 'index.js').filter((name) => name.includes('rxjs'))).toEqual([
+    '#late-rxjs',
+  ]);
+  const taken = bundles.library.flatMap(
+    ({ code = '' }) => /\{ (.*) \} from "#late-rxjs"/.exec(code)?.[1].match(/(?<=^|, )\w+/g) ?? [],
+  );
+  expect(new Set(taken)).toEqual(new Set(Object.keys(lateRxjs)));
+  expect(new lateRxjs.Observable(() => {})).toBeInstanceOf(createRequire(import.meta.url)('rxjs').Observable);
 });
 
 test("the library has no import() of a dependency, whose CommonJS has no named exports in a user's webpack build", () => {
@@ -111,7 +124,7 @@ test('the dependencies are the packages that the build leaves outside', () => {
   const forTypes = ['zod', '@anthropic-ai/claude-agent-sdk', '@opentelemetry/api'];
   // A peer of Slack's socket client, held at the last major version that Node 20 can load.
   const peers = ['undici'];
-  const required = [...Object.keys(bundled), 'fs-ext-extra-prebuilt'];
+  const required = [...Object.keys(bundled), 'fs-ext-extra-prebuilt', 'rxjs'];
   expect(new Set([...outside, ...required, ...forTypes, ...peers])).toEqual(
     new Set(Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies })),
   );
