@@ -6,12 +6,14 @@ import {
   readFileSync,
   renameSync,
   rmSync,
+  statSync,
   truncateSync,
   utimesSync,
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { FOLDER_SETTLES_MS } from '../../src/adapters/store/sqlite/store-files.js';
 import { doctor } from '../../src/index.js';
 import { opened, openRuntime } from '../support/runtime.js';
 import { scratchFolder } from '../support/scratch.js';
@@ -51,6 +53,22 @@ describe('under a live process', () => {
     expect(results.map(({ reason }) => reason?.code)).toEqual(['store_replaced', 'store_replaced']);
     await expect(live.hr.inbox()).rejects.toMatchObject({ code: 'store_replaced' });
     expect(run).not.toHaveBeenCalled();
+  });
+
+  test.for([
+    ['is deleted', (log) => rmSync(log)],
+    ['is replaced', (log) => (rmSync(log), writeFileSync(log, ''))],
+  ])('a log that %s is noticed, though its folder had long been still', async ([, change]) => {
+    const live = await withBackup();
+    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 2 * FOLDER_SETTLES_MS });
+    onTestFinished(() => vi.useRealTimers());
+    await live.session.raise({ title: 'Still' });
+    // The real clock of the file system must have moved on too.
+    const { ctimeMs } = statSync(live.home);
+    const probe = join(scratchFolder(), 'probe');
+    await expect.poll(() => (writeFileSync(probe, 'x'), statSync(probe).ctimeMs)).toBeGreaterThan(ctimeMs);
+    change(`${live.file}-wal`);
+    await expect(live.session.raise({ title: 'Lost' })).rejects.toMatchObject({ code: 'store_replaced' });
   });
 
   test.for([renameSync, copyFileSync])(

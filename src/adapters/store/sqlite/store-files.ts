@@ -9,6 +9,7 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
+import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from 'better-sqlite3';
 import type { HandraiseError } from '../../../base/error.js';
@@ -25,6 +26,8 @@ import { foreign, logOfAnother, logWithoutFile } from './faults.js';
 
 /** How long another program's checkpoint may take between its first write and its record of that. */
 const CHECKPOINT_MS = 1000;
+/** The coarsest step of a file system's clock. Within it, a folder could change again and keep its time. */
+export const FOLDER_SETTLES_MS = 2000;
 const EMPTY_LOG = 'empty';
 /** In a note, in place of an inode: no database goes with that log any more. */
 const OVERWRITTEN = 'overwritten';
@@ -83,6 +86,8 @@ export class StoreFiles {
   readonly #connection: Connection;
   readonly #inodes: Map<string, string | undefined>;
   #seen: Sighting;
+  /** The folder as it was when each of those was last found in it. */
+  #checkedFolder: string | undefined;
   #fault: HandraiseError | undefined;
 
   constructor(file: string, connection: Connection) {
@@ -123,8 +128,15 @@ export class StoreFiles {
     return this.#connection.db.open && !this.#connection.db.inTransaction;
   }
 
+  /**
+   * No file moves unless its folder changes, so it asks about that first. Since Linux 6.13, a `stat` of the log makes
+   * the next write give it a new time, which the sync must then store too.
+   */
   #findMoved(): string | undefined {
+    const folder = settledStateOf(dirname(this.#file));
+    if (folder !== undefined && folder === this.#checkedFolder) return undefined;
     for (const [path, inode] of this.#inodes) if ((statOf(path)?.inode ?? inode) !== inode) return path;
+    this.#checkedFolder = folder;
     return undefined;
   }
 
@@ -248,6 +260,14 @@ function logIdentity(file: string): string {
 const readNote = (file: string) => bestEffort((): Note => JSON.parse(readFileSync(`${file}-pair`, 'utf8')));
 
 const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+
+/** Differs after any later change to the folder's entries. Nothing, while that cannot be promised. */
+function settledStateOf(folder: string): string | undefined {
+  const stats = bestEffort(() => statSync(folder));
+  return stats && Date.now() - stats.ctimeMs > FOLDER_SETTLES_MS
+    ? `${stats.ino} ${stats.ctimeMs}`
+    : undefined;
+}
 
 /** Gives nothing if it cannot tell. */
 function statOf(path: string): { inode: string; modifiedAt: string; size?: number } | undefined {
