@@ -50,6 +50,38 @@ describe.skipIf(hasNoServer)('what a writer remembers', () => {
     }
   });
 
+  test('of a line is what the server has, as rows join it, move in it and leave it', async () => {
+    const { stores } = await twoWriters();
+    const step = fc.record({
+      writer: fc.nat(1),
+      joining: fc.constantFrom(0, 0, 1, 1, 3, 130),
+      leaving: fc.constantFrom(0, 1, 1, 4, 60),
+      moving: fc.nat(1),
+      rank: fc.nat(2),
+      lane: fc.constantFrom(undefined, 'even', 'odd'),
+    });
+    for (const { writer, joining, leaving, moving, rank, lane } of fc.sample(step, {
+      seed: 5,
+      numRuns: 120,
+    })) {
+      const [store, line] = [stores[writer], { kind: 'prompt', group: 'board', lane }];
+      const tx = await store.begin();
+      const front = await tx.firstInLine(line, leaving + 1);
+      expect(front).toEqual(await store.firstInLine(line, leaving + 1));
+      const head = await tx.journalHead();
+      const changed = [
+        ...front.slice(0, leaving).map((row) => ({ ...row, rank: null, lane: null })),
+        ...front.slice(leaving, leaving + moving).map((row) => ({ ...row, rank })),
+      ].map((row, n) => ({ ...row, changedSeq: head + n + 1 }));
+      const added = Array.from({ length: joining }, (_, n) =>
+        actor(head + changed.length + n + 1, { group: 'board', rank, lane: n % 2 ? 'odd' : 'even' }),
+      );
+      const actors = [...changed, ...added];
+      const journal = actors.map(({ id, changedSeq }) => entry(changedSeq, { id }));
+      await (actors.length > 0 ? tx.commit(changes({ actors, journal })) : tx.rollback());
+    }
+  });
+
   test('is forgotten when rows are removed', async () => {
     const {
       stores: [store],

@@ -6,7 +6,7 @@ import { Connection } from '../../src/adapters/store/sqlite/connection.js';
 import { migrations } from '../../src/adapters/store/sqlite/schema.js';
 import { openSqliteStore } from '../../src/adapters/store/sqlite/sqlite-store.js';
 import { sharedStoreContract, storeContract } from './contract.js';
-import { append, commit, entry } from './rows.js';
+import { append, changes, commit, entry } from './rows.js';
 import { openStore, scratchPath, withSqlite } from './sqlite-fixture.js';
 
 const nextRing = (store) => new Promise((resolve) => store.listen(resolve));
@@ -193,4 +193,18 @@ describe('the bell', () => {
     store.listen(() => {});
     expect(await append(store)).toBe(1);
   });
+});
+
+test('a listener that was in line for the lock hears of what was committed ahead of it', async () => {
+  const path = scratchPath();
+  const [holder, waiter] = [await openStore(path), await openStore(path)];
+  const held = await holder.begin();
+  const rang = nextRing(waiter);
+  const inLine = waiter.begin();
+  await held.commit(changes({ journal: [entry(1)] }));
+  await (await inLine).rollback();
+  await rang;
+  const rangAgain = nextRing(waiter);
+  expect(await append(holder)).toBe(2);
+  await rangAgain;
 });

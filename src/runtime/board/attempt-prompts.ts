@@ -34,7 +34,7 @@ export async function missedPrompt(reader: ActorReader, task: StoredTask): Promi
   const { claim } = task.snapshot.context;
   if (!claim || !attemptIsUnderWay(task)) return undefined;
   const ofAttempt = { session: sessionOfTask(task.id), createdAfter: claim.afterSeq };
-  // A writer knows the actors of sparse states without a query, and nearly every attempt has none in these.
+  // A store tells cheaply that a state is empty, and nearly every attempt has none in these.
   if ((await reader.count(promptKind, { states: MAYBE_MISSED, ...ofAttempt })) === 0) return undefined;
   const prompts = await reader.find(promptKind, ofAttempt);
 

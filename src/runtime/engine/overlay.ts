@@ -1,6 +1,6 @@
 import { actorKey } from './actor-kind.js';
 import type { RowSource } from './actor-reader.js';
-import { matches, standsIn } from './row-filter.js';
+import { lineOrder, matches, standsIn } from './row-filter.js';
 import {
   Conflict,
   type ActorCount,
@@ -184,7 +184,7 @@ export class Overlay implements RowSource {
   async firstInLine(line: Line, limit: number): Promise<ActorRow[]> {
     const rows = await this.#unchangedFrontOf(line, limit);
     for (const { row } of this.#changed(line.kind)) if (standsIn(row, line)) rows.push(row);
-    return rows.sort((a, b) => (b.rank ?? 0) - (a.rank ?? 0) || a.createdSeq - b.createdSeq).slice(0, limit);
+    return rows.sort(lineOrder).slice(0, limit);
   }
 
   #unchangedFrontOf(line: Line, limit: number): Promise<ActorRow[]> {

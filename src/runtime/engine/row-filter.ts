@@ -21,3 +21,7 @@ export function matches(
 export function standsIn(row: ActorRow, { kind, group, lane }: Line): boolean {
   return row.rank !== null && row.kind === kind && row.group === group && row.lane === (lane ?? row.lane);
 }
+
+/** Highest rank first, and then oldest first. */
+export const lineOrder = (one: ActorRow, other: ActorRow): number =>
+  (other.rank ?? 0) - (one.rank ?? 0) || one.createdSeq - other.createdSeq;

@@ -1,12 +1,13 @@
 import type { ActorRow, Changes, TimerRow } from '../../../runtime/engine/store.js';
 import { storeReplaced } from '../faults.js';
-import { WorkingSet } from '../working-set.js';
 import type { Address } from './address.js';
 import type { ServerClock } from './connection.js';
 import { pg } from './driver.js';
 import { TIMERS_WITH_LOCK } from './transaction-reader.js';
-import { checkFormat, FORMAT } from './schema.js';
+import { checkFormat } from './format.js';
+import { FORMAT } from './schema.js';
 import { fromStored } from './text.js';
+import { WorkingSet } from './working-set.js';
 
 /** A writer that has fallen further behind than this many entries starts its working set afresh. */
 const MOST_NEWS = 1000;

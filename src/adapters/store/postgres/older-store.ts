@@ -3,7 +3,7 @@ import { parseAddress } from './address.js';
 import { postgresChecks } from './checks.js';
 import { Connection, type Query } from './connection.js';
 import { workUnderWay } from './migrate.js';
-import { inspect, isOlder } from './schema.js';
+import { inspect, isOlder } from './format.js';
 
 export async function openIfOlder(url: string): Promise<OpenedOlderStore | undefined> {
   const address = parseAddress(url);

@@ -3,8 +3,8 @@ import type { Store } from '../../../runtime/engine/store.js';
 import { parseAddress } from './address.js';
 import { batchingReader } from './batching-reader.js';
 import { Connection, ServerClock, type Query } from './connection.js';
+import { bringUpToDate, inspect } from './format.js';
 import { createReader } from './reader.js';
-import { bringUpToDate, inspect } from './schema.js';
 import { SILENCE_MS } from './session.js';
 import { Writer } from './writer.js';
 

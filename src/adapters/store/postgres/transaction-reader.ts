@@ -1,11 +1,10 @@
 import { actorKey } from '../../../runtime/engine/actor-kind.js';
 import type { ActorRow, StoreReader, TimerRow } from '../../../runtime/engine/store.js';
-import type { WorkingSet } from '../working-set.js';
 import { batched } from './batching-reader.js';
 import type { BulkReader } from './reader.js';
+import { MOST_READ_AHEAD, type WorkingSet } from './working-set.js';
 
 export const TIMERS_WITH_LOCK = 4;
-const MOST_READ_AHEAD = 100;
 
 /**
  * The reads of one transaction. Its commands run one after another, perhaps while every other writer waits, so each
@@ -20,7 +19,6 @@ export function transactionReader(
   // What a command reads side by side, such as a task's children or its notes, shares round trips.
   const readActor = batched(bulk.getActors);
   const readPayload = batched(bulk.getPayloads);
-  const fronts = new Map<string, { rows: ActorRow[]; limit: number }>();
   let lastFound: readonly ActorRow[] = [];
   const found = (rows: ActorRow[]) => {
     for (const row of rows) known.remember(row);
@@ -41,16 +39,10 @@ export function transactionReader(
 
     findActors: async (query) => found(await known.find(query, bulk)),
     countActors: (filter) => known.count(filter, bulk),
-    // A transaction that asks for more of the same line is a batch of claims, so this reads ahead.
     async firstInLine(line, limit) {
-      const key = JSON.stringify(line);
-      const front = fronts.get(key);
-      if (front && (limit <= front.limit || front.rows.length < front.limit))
-        return front.rows.slice(0, limit);
-      const wanted = front ? limit + MOST_READ_AHEAD : limit;
-      const rows = found(await bulk.firstInLine(line, wanted));
-      fronts.set(key, { rows, limit: wanted });
-      return rows.slice(0, limit);
+      const front = await known.frontOf(line, limit, bulk);
+      // A transaction that asks for more than one is a batch of claims, and will want the bodies behind.
+      return found(limit > 1 ? front : front.slice(0, limit)).slice(0, limit);
     },
 
     async soonestTimers(limit, exceptKinds = []) {

@@ -7,6 +7,7 @@ export class Bell {
   readonly #othersCommitted: () => boolean;
   readonly #listeners = new Set<{ onRing: () => void }>();
   #watcher: FSWatcher | undefined;
+  #mutes = 0;
   #closed = false;
 
   /** `othersCommitted` tells the rings of other connections from the echo of our own. */
@@ -28,8 +29,21 @@ export class Bell {
     const listener = { onRing };
     this.#listeners.add(listener);
     // The watch outlasts its listeners, which come and go with every wait.
-    if (!this.#closed) this.#watcher ??= bestEffort(() => this.#watch());
+    this.#ensureWatch();
     return () => void this.#listeners.delete(listener);
+  }
+
+  /** For a writer in line: each commit ahead of it would wake it, and take CPU from the lock's holder. */
+  async mutedDuring<T>(wait: Promise<T>): Promise<T> {
+    this.#mutes++;
+    this.#unwatch();
+    try {
+      return await wait;
+    } finally {
+      this.#mutes--;
+      if (this.#listeners.size > 0) this.#ensureWatch();
+      this.#tellListeners();
+    }
   }
 
   close(): void {
@@ -46,11 +60,19 @@ export class Bell {
     return watch(this.#path, { persistent: false }, (event) => {
       // The file was removed. The next listener makes it again and watches that.
       if (event === 'rename') this.#unwatch();
-      if (this.#listeners.size === 0 || !this.#othersCommitted()) return;
-      for (const listener of Array.from(this.#listeners)) {
-        if (this.#listeners.has(listener)) listener.onRing();
-      }
+      this.#tellListeners();
     }).on('error', () => this.#unwatch());
+  }
+
+  #ensureWatch(): void {
+    if (!this.#closed && this.#mutes === 0) this.#watcher ??= bestEffort(() => this.#watch());
+  }
+
+  #tellListeners(): void {
+    if (this.#closed || this.#listeners.size === 0 || !this.#othersCommitted()) return;
+    for (const listener of Array.from(this.#listeners)) {
+      if (this.#listeners.has(listener)) listener.onRing();
+    }
   }
 
   #unwatch(): void {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Database } from 'better-sqlite3';
+import type { Database, Statement } from 'better-sqlite3';
+import { bestEffort } from '../../os/system-calls.js';
 import { storeClosed } from '../faults.js';
 import { openDatabase } from './driver.js';
 import { busy, isBusy, toStoreError } from './faults.js';
@@ -77,16 +78,14 @@ export class Connection {
 
   /** Gives a function that tells whether another connection may have committed since it was last asked. */
   prepareCommitDetector(): () => boolean {
-    const dataVersion = this.db.prepare('PRAGMA data_version').pluck();
-    let seen = dataVersion.get();
+    let dataVersion: Statement | undefined;
+    const read = () =>
+      bestEffort(() => (dataVersion ??= this.db.prepare('PRAGMA data_version').pluck()).get());
+    let seen = read();
     return () => {
       const before = seen;
-      try {
-        seen = dataVersion.get();
-      } catch {
-        return true;
-      }
-      return seen !== before;
+      seen = read();
+      return seen === undefined || seen !== before;
     };
   }
 

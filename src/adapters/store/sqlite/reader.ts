@@ -1,5 +1,11 @@
 import type { Database, Statement } from 'better-sqlite3';
-import type { JournalRow, StateCount, StoreReader, TimerRow } from '../../../runtime/engine/store.js';
+import type {
+  ActorFilter,
+  JournalRow,
+  StateCount,
+  StoreReader,
+  TimerRow,
+} from '../../../runtime/engine/store.js';
 import {
   ACTOR_COLUMNS,
   countActorsSql,
@@ -87,6 +93,29 @@ export function createReader(connection: Connection): StoreReader {
     readJournal: (after, limit) => read(() => journal.all(after, limit)),
     readHistory: ({ kind, id }, { after, through }) => read(() => history.all(after, through, kind, id)),
     journalHead: () => read(() => head.get()?.seq ?? 0),
+  };
+}
+
+/**
+ * Gives the reads of one transaction. Most of a command's queries are for states that nobody is in, such as a task's
+ * open prompts, and one look at the counts answers them all.
+ */
+export function prepareLockedReader(connection: Connection, reader: StoreReader): () => StoreReader {
+  const occupiedStates = connection.db
+    .prepare<[], string>("SELECT kind || '/' || state FROM counts WHERE actors > 0")
+    .pluck();
+  return () => {
+    let occupied: Set<string> | undefined;
+    const isEmpty = ({ kind, states }: ActorFilter) => {
+      if (kind === undefined || states === undefined) return false;
+      const known = (occupied ??= new Set(connection.run(() => occupiedStates.all())));
+      return !states.some((state) => known.has(`${kind}/${state}`));
+    };
+    return {
+      ...reader,
+      findActors: async (query) => (isEmpty(query) ? [] : reader.findActors(query)),
+      countActors: async (filter) => (isEmpty(filter) ? 0 : reader.countActors(filter)),
+    };
   };
 }
 

@@ -4,7 +4,7 @@ import { storeReplaced } from '../faults.js';
 import { Bell } from './bell.js';
 import { Connection } from './connection.js';
 import { damaged, toStoreError } from './faults.js';
-import { createReader } from './reader.js';
+import { createReader, prepareLockedReader } from './reader.js';
 import {
   bringUpToDate,
   inspectFormat,
@@ -14,7 +14,7 @@ import {
 } from './schema.js';
 import { checkLogBelongs, prepareStoreFile, StoreFiles } from './store-files.js';
 import { WriteLock, WriterQueue, type HeldLock } from './write-lock.js';
-import { prepareWriter, WriterCache } from './writer.js';
+import { prepareWriter } from './writer.js';
 
 export interface SqliteStoreOptions {
   /** How long to wait for another process before `store_busy`. The default is 30 s. */
@@ -69,7 +69,7 @@ function assemble(
   const checkFormat = prepareFormatCheck(db, migrations);
   const bell = file ? new Bell(`${file}-bell`, connection.prepareCommitDetector()) : undefined;
   const ring = () => bell?.ring();
-  const cache = new WriterCache(reader, connection.prepareCommitDetector());
+  const lockedReader = prepareLockedReader(connection, reader);
 
   /** Since it was opened, a newer release may have migrated the store, or SQLite restored another into it. */
   function checkSameStore(): void {
@@ -82,10 +82,12 @@ function assemble(
   }
 
   async function takeLock(): Promise<HeldLock> {
-    const held = await lock.acquire().catch(async (error: unknown) => {
-      await files?.verify();
-      throw error;
-    });
+    const held = await lock
+      .acquire((wait) => bell?.mutedDuring(wait) ?? wait)
+      .catch(async (error: unknown) => {
+        await files?.verify();
+        throw error;
+      });
     try {
       if (!files || files.areAsSeen) {
         connection.run(checkSameStore);
@@ -108,27 +110,15 @@ function assemble(
 
   async function begin(): Promise<StoreTransaction> {
     const held = await takeLock();
-    const reads = await cache.reader().catch((error: unknown) => {
-      held.release();
-      throw error;
-    });
     return {
       async commit(changes) {
         held.commit(() => write(changes));
-        cache.noteCommit(changes);
         files?.noteCommit();
         ring();
       },
       rollback: async () => held.release(),
-      ...reads,
+      ...lockedReader(),
     };
-  }
-
-  /** Upkeep shares this connection, so the cache would not notice its commits. */
-  async function takeLockForUpkeep(): Promise<HeldLock> {
-    const held = await takeLock();
-    cache.forget();
-    return held;
   }
 
   return {
@@ -142,7 +132,7 @@ function assemble(
     async openUpkeep() {
       await files?.verify();
       const { sqliteUpkeep } = await import('./upkeep.js');
-      return sqliteUpkeep({ connection, file, reader, takeLock: takeLockForUpkeep, write, ring });
+      return sqliteUpkeep({ connection, file, reader, takeLock, write, ring });
     },
     openSearch: async () => (await import('./search.js')).sqliteSearch(connection),
     async close() {

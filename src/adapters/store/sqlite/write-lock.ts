@@ -40,10 +40,11 @@ export class WriteLock {
     this.#rollback = connection.db.prepare('ROLLBACK');
   }
 
-  async acquire(): Promise<HeldLock> {
+  /** `whileInLine` is given the wait, if there is one. */
+  async acquire(whileInLine = (wait: Promise<HeldLock>) => wait): Promise<HeldLock> {
     const retaken = performance.now() < this.#turnEndsAt && this.#tryLock();
     if (retaken) return retaken;
-    const held = (!this.#queue?.hasWaiters() && this.#tryLock()) || (await this.#waitInLine());
+    const held = (!this.#queue?.hasWaiters() && this.#tryLock()) || (await whileInLine(this.#waitInLine()));
     this.#turnEndsAt = performance.now() + TURN_MS;
     return held;
   }
@@ -51,12 +52,18 @@ export class WriteLock {
   async #waitInLine(): Promise<HeldLock> {
     const pause = this.#connection.startWaiting();
     const place = this.#queue?.join();
+    const othersCommitted = this.#connection.prepareCommitDetector();
+    let firstSince: number | undefined;
     try {
       for (let ahead = 0; ;) {
         // Writers far back in line poll less often, or they would take the CPU that the holder needs.
         await pause(Math.min(ahead * MS_PER_PLACE, LONGEST_PAUSE_MS));
         ahead = place?.ahead() ?? 0;
-        const held = ahead === 0 && this.#tryLock();
+        if (ahead > 0) continue;
+        firstSince ??= performance.now();
+        // The lock is free between two commits of a turn too. Taking it then would halve the turns.
+        const isTurnOver = !othersCommitted() || performance.now() - firstSince >= TURN_MS - MS_PER_PLACE;
+        const held = isTurnOver && this.#tryLock();
         if (held) return held;
       }
     } finally {

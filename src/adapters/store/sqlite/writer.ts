@@ -1,9 +1,5 @@
 import type { Database } from 'better-sqlite3';
-import type { Changes, StoreReader } from '../../../runtime/engine/store.js';
-import { WorkingSet } from '../working-set.js';
-
-/** The cache starts after this many transactions in a row. A writer that takes turns would fill it only to lose it. */
-export const ALONE_AFTER = 50;
+import type { Changes } from '../../../runtime/engine/store.js';
 
 /** Gives the function that writes a transaction's changes. The caller holds the lock, and commits. */
 export function prepareWriter(db: Database): (changes: Changes) => void {
@@ -30,11 +26,13 @@ export function prepareWriter(db: Database): (changes: Changes) => void {
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`);
 
   return ({ actors, payloads, journal }) => {
+    const firstSeq = journal[0]?.seq ?? Infinity;
     for (const actor of actors) {
       const { changedSeq, version, state, session, rank, lane, dueAt, timers, snapshot } = actor;
       const identity = [actor.createdSeq, actor.kind, actor.id, actor.key, actor.group];
       const values = [changedSeq, version, state, session, rank, lane, dueAt, timers, snapshot, ...identity];
-      if (advanceActor.run(...values).changes === 0) putActor.run(...values);
+      const isNew = actor.createdSeq >= firstSeq;
+      if (isNew || advanceActor.run(...values).changes === 0) putActor.run(...values);
       if (!actor.audience) continue;
       clearAudience.run(actor.createdSeq);
       for (const name of actor.audience) addToAudience.run(name, actor.createdSeq);
@@ -43,51 +41,5 @@ export function prepareWriter(db: Database): (changes: Changes) => void {
     for (const { seq, at, kind, id, session, event, from, to, by, detail } of journal) {
       appendEntry.run(seq, at, kind, id, session, event, from, to, by, detail);
     }
-  };
-}
-
-/**
- * Spares a writer that has the store to itself most of its reads. It is used only under the write lock.
- * With 100 at once, it cut the CPU of an ask round from 381 to 346 µs, and of a task round from 470 to 426 µs.
- */
-export class WriterCache {
-  readonly #store: StoreReader;
-  readonly #othersCommitted: () => boolean;
-  #streak = 0;
-  #cached: { set: WorkingSet; reader: StoreReader } | undefined;
-
-  constructor(store: StoreReader, othersCommitted: () => boolean) {
-    this.#store = store;
-    this.#othersCommitted = othersCommitted;
-  }
-
-  /** The reads of the transaction that has just taken the lock. */
-  async reader(): Promise<StoreReader> {
-    if (this.#othersCommitted()) this.forget();
-    if (++this.#streak < ALONE_AFTER) return this.#store;
-    if (!this.#cached) {
-      const set = new WorkingSet(await this.#store.journalHead());
-      this.#cached = { set, reader: readerThrough(set, this.#store) };
-    }
-    return this.#cached.reader;
-  }
-
-  noteCommit(changes: Changes): void {
-    this.#cached?.set.noteCommit(changes);
-  }
-
-  forget(): void {
-    this.#streak = 0;
-    this.#cached = undefined;
-  }
-}
-
-function readerThrough(set: WorkingSet, store: StoreReader): StoreReader {
-  return {
-    ...store,
-    journalHead: async () => set.head,
-    getActor: async (kind, id) => set.recall(kind, id) ?? store.getActor(kind, id),
-    findActors: (query) => set.find(query, store),
-    countActors: (filter) => set.count(filter, store),
   };
 }

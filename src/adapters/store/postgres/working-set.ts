@@ -1,6 +1,13 @@
-import { actorKey } from '../../runtime/engine/actor-kind.js';
-import { matches } from '../../runtime/engine/row-filter.js';
-import type { ActorFilter, ActorQuery, ActorRow, Changes, StoreReader } from '../../runtime/engine/store.js';
+import { actorKey } from '../../../runtime/engine/actor-kind.js';
+import { lineOrder, matches, standsIn } from '../../../runtime/engine/row-filter.js';
+import type {
+  ActorFilter,
+  ActorQuery,
+  ActorRow,
+  Changes,
+  Line,
+  StoreReader,
+} from '../../../runtime/engine/store.js';
 
 const MOST_REMEMBERED_ROWS = 5000;
 const MOST_REMEMBERED_CHARACTERS = 32 * 1024 * 1024;
@@ -8,12 +15,22 @@ const MOST_REMEMBERED_CHARACTERS = 32 * 1024 * 1024;
 const MOST_IN_STATE = 250;
 /** How far the journal moves on before a crowded state is looked at again. */
 const CROWDED_FOR_ENTRIES = 20_000;
+const MOST_LINES = 100;
+export const MOST_READ_AHEAD = 100;
+
+/** The start of a line. */
+interface Front {
+  line: Line;
+  members: Map<string, ActorRow>;
+  /** Every row up to this place is a member. Absent if the whole line is. */
+  end: ActorRow | undefined;
+}
 
 type Finder = Pick<StoreReader, 'findActors' | 'countActors'>;
 
 /**
- * A writer's cache of the store, as at one entry of the journal: recent rows, and all the actors of each
- * state that has few. Only one transaction at a time reads and changes it.
+ * A writer's cache of the store, as at one entry of the journal: recent rows, all the actors of each
+ * state that has few, and the front of each line. Only one transaction at a time reads and changes it.
  */
 export class WorkingSet {
   #head: number;
@@ -22,6 +39,7 @@ export class WorkingSet {
   /** By kind, state and id. */
   readonly #wholeStates = new Map<string, Map<string, Map<string, ActorRow>>>();
   readonly #crowdedUntil = new Map<string, number>();
+  readonly #fronts = new Map<string, Front>();
 
   constructor(head: number) {
     this.#head = head;
@@ -34,6 +52,10 @@ export class WorkingSet {
   /** `changed` is every row that differs between the head that it knew and this one. */
   advance(head: number, changed: readonly ActorRow[]): void {
     this.#head = head;
+    for (const [key, front] of this.#fronts) {
+      for (const row of changed) if (row.kind === front.line.kind) place(row, front);
+      if (front.members.size > MOST_IN_STATE) this.#fronts.delete(key);
+    }
     for (const row of changed) {
       this.remember(row);
       const states = this.#wholeStates.get(row.kind);
@@ -73,6 +95,23 @@ export class WorkingSet {
     return (await this.#matching(filter, store))?.length ?? store.countActors(filter);
   }
 
+  /** The first `limit` in the line, and those behind them that are known too. */
+  async frontOf(line: Line, limit: number, store: Pick<StoreReader, 'firstInLine'>): Promise<ActorRow[]> {
+    const key = JSON.stringify(line);
+    const front = this.#fronts.get(key);
+    // A writer's own new rows are renumbered after they are placed, which may put them behind the end.
+    const known = front ? [...front.members.values()].filter((row) => isWithin(row, front)) : [];
+    if (front && (!front.end || known.length >= limit)) return known.sort(lineOrder);
+
+    // Whoever has used up one front is likely to go on claiming.
+    const wanted = front ? limit + MOST_READ_AHEAD : limit;
+    const rows = await store.firstInLine(line, wanted);
+    if (this.#fronts.size >= MOST_LINES) this.#fronts.clear();
+    const members = new Map(rows.map((row) => [row.id, row]));
+    if (wanted > 0) this.#fronts.set(key, { line, members, end: rows[wanted - 1] });
+    return rows;
+  }
+
   /** Every match, in no order, or nothing if only the store can tell. It may load states that it has not seen. */
   async #matching(filter: ActorFilter, store: Finder): Promise<ActorRow[] | undefined> {
     const { kind, states } = filter;
@@ -102,4 +141,11 @@ export class WorkingSet {
   #markCrowded(kind: string, state: string): void {
     this.#crowdedUntil.set(actorKey(kind, state), this.#head + CROWDED_FOR_ENTRIES);
   }
+}
+
+const isWithin = (row: ActorRow, { end }: Front) => !end || lineOrder(row, end) <= 0;
+
+function place(row: ActorRow, front: Front): void {
+  if (standsIn(row, front.line) && isWithin(row, front)) front.members.set(row.id, row);
+  else front.members.delete(row.id);
 }

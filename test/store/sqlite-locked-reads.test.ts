@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { ALONE_AFTER } from '../../src/adapters/store/sqlite/writer.js';
 import { actor, append, commit, entry } from './rows.js';
 import { openStore, scratchPath } from './sqlite-fixture.js';
 
@@ -17,9 +16,9 @@ async function seenUnderLock(store) {
   return seen;
 }
 
-async function loneWriter(path = scratchPath()) {
+async function storeWithOne(path = scratchPath()) {
   const store = await openStore(path);
-  for (let n = 0; n < ALONE_AFTER; n++) await seenUnderLock(store);
+  expect(await seenUnderLock(store)).toEqual({ head: 0, state: undefined, found: [], count: 0 });
   await commit(store, { actors: [actor(1)], journal: [entry(1)] });
   expect(await seenUnderLock(store)).toEqual({ head: 1, state: 'pending', found: ['actor-1'], count: 1 });
   return store;
@@ -28,9 +27,9 @@ async function loneWriter(path = scratchPath()) {
 test.each([
   ['its own', (store) => store],
   ["another connection's", (_, path) => openStore(path)],
-])('a writer that has had the store to itself sees %s commit', async (_, committer) => {
+])('the reads under the lock see %s commit', async (_, committer) => {
   const path = scratchPath();
-  const store = await loneWriter(path);
+  const store = await storeWithOne(path);
   await commit(await committer(store, path), {
     actors: [actor(1, { state: 'approved', changedSeq: 2 }), actor(3)],
     journal: [entry(2), entry(3)],
@@ -38,14 +37,14 @@ test.each([
   expect(await seenUnderLock(store)).toEqual({ head: 3, state: 'approved', found: ['actor-3'], count: 1 });
 });
 
-test('it forgets what its own upkeep removes', async () => {
-  const store = await loneWriter();
+test('they lack what upkeep has removed', async () => {
+  const store = await storeWithOne();
   await (await store.openUpkeep()).amend(async () => ({ removedActors: [actor(1)] }));
   expect(await seenUnderLock(store)).toEqual({ head: 1, state: undefined, found: [], count: 0 });
 });
 
-test('it remembers nothing of a commit that failed', async () => {
-  const store = await loneWriter();
+test('they have nothing of a commit that failed', async () => {
+  const store = await storeWithOne();
   await expect(commit(store, { actors: [actor(2)], journal: [entry(1)] })).rejects.toThrow(/journal/);
   expect((await seenUnderLock(store)).found).toEqual(['actor-1']);
   expect(await append(store)).toBe(2);
