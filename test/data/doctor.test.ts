@@ -87,8 +87,12 @@ describe('doctor', () => {
     const now = virtualClock(Date.now());
     const home = scratchFolder();
     const here = await systemProcesses.self();
-    await runningCall(await openFaultyRuntime({ home, clock: now, self: { ...here, startTime: 1 } }), 'gone');
-    await runningCall(await openFaultyRuntime({ home, clock: now, self: { host: 'far' } }), 'far');
+    for (const [key, self] of Object.entries({ gone: { ...here, startTime: 1 }, far: { host: 'far' } })) {
+      const runner = await openFaultyRuntime({ home, clock: now, self });
+      // Its clock is a day ahead of the next runtime's, whose timers it would fire if it heard of them.
+      runner.world.deaf = true;
+      await runningCall(runner, key);
+    }
     const { hr } = await openFaultyRuntime({ home, clock: virtualClock(Date.now() - DAY), self: here });
     await (await hr.actors(kettleMachine).get('ours')).send({ type: 'switchOn' });
     await hr.board().add({ title: 'Slow' });

@@ -1,4 +1,5 @@
-import { expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { WaitLimit } from '../../src/base/wait-limit.js';
 import { eggKind, openEngine } from './egg-timer.js';
 
 const egg = { kind: eggKind, id: 'egg' };
@@ -21,6 +22,41 @@ test("a watcher is shown this process's own commit without a read", async () => 
   await engine.send(egg, { type: 'move', pan: 'large' });
   await expect.poll(() => pans).toEqual(['small', 'large']);
   expect(read).not.toHaveBeenCalled();
+});
+
+describe('a wait that follows another', () => {
+  const untilIn = (engine, seen, pan) =>
+    engine.until(seen, ({ snapshot }) => snapshot.context.pan === pan, WaitLimit.of(engine.clock, {}));
+
+  /** The engine has just waited, and then stored the egg that it gives. */
+  async function afterAWait() {
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval'] });
+    onTestFinished(() => vi.useRealTimers());
+    const opened = await openEngine();
+    await untilIn(opened.engine, (await opened.boil('earlier')).actor, 'small');
+    return { ...opened, seen: (await opened.boil('egg')).actor };
+  }
+
+  test('reads nothing, if all that happens is in this process', async () => {
+    const { engine, store, seen } = await afterAWait();
+    const reads = ['getActor', 'journalHead', 'readJournal'].map((name) => vi.spyOn(store, name));
+    await Promise.all([untilIn(engine, seen, 'large'), engine.send(egg, { type: 'move', pan: 'large' })]);
+    expect(reads.map(({ mock }) => mock.calls.length)).toEqual([0, 0, 0]);
+  });
+
+  test.for(['this', 'another'])('sees what %s process did before it began', async (which) => {
+    const here = await afterAWait();
+    const mover = which === 'this' ? here : await openEngine(here);
+    await mover.engine.send(egg, { type: 'move', pan: 'large' });
+    expect((await untilIn(here.engine, here.seen, 'large')).snapshot.context.pan).toBe('large');
+  });
+
+  test('leaves nothing listening a moment later', async () => {
+    await afterAWait();
+    expect(vi.getTimerCount()).toBeGreaterThan(0);
+    await vi.advanceTimersByTimeAsync(200);
+    expect(vi.getTimerCount()).toBe(0);
+  });
 });
 
 test('a watcher is never taken back to a commit that a slow read has passed', async () => {

@@ -4,6 +4,9 @@ import { actorKey, type Address, type StoredActor } from './actor-kind.js';
 import { POLL_MS, type Following, type Poller } from './poller.js';
 import type { ActorRow } from './store.js';
 
+/** The tail outlasts its last watcher by this long, since finding its place again takes a server four reads. */
+const LINGER_MS = 100;
+
 export interface Watcher<Actor> {
   /** The actor as it now is. States that come and go between two looks are not seen. It must not throw. */
   next(actor: Actor): void;
@@ -32,20 +35,23 @@ export class ActorWatchers {
   readonly #source: WatchSource;
   readonly #watched = new Map<string, Watched>();
   #following: Following | undefined;
+  #lingering: NodeJS.Timeout | undefined;
 
   constructor(poller: Poller, source: WatchSource) {
     this.#poller = poller;
     this.#source = source;
   }
 
-  /** Returns a function that stops it. */
-  watch(address: Address, watcher: Watcher<StoredActor>): () => void {
+  /** Returns a function that stops it. With `seen`, the first look may lack what another process has just done. */
+  watch(address: Address, watcher: Watcher<StoredActor>, seen?: ActorRow): () => void {
     const key = actorKey(address.kind.machine.id, address.id);
     const watched = this.#watched.get(key) ?? this.#begin(address, key);
     watched.watchers.add(watcher);
     this.#following ??= this.#follow();
+    clearTimeout(this.#lingering);
+    if (seen && this.#following.isLatest(seen)) keepIfNewer(watched, seen);
     // What happened before the watch began is in the store and will ring no bell, so look once.
-    watched.neededSeq = Infinity;
+    else watched.neededSeq = Infinity;
     void this.#following.started.then(() => watched.look());
     return () => this.#remove(key, watcher);
   }
@@ -77,7 +83,7 @@ export class ActorWatchers {
       if (isTransient(error)) setTimeout(() => watched.look(), POLL_MS).unref();
       else this.#fail(key, watchers, error);
     };
-    const watched: Watched = { watchers, neededSeq: Infinity, look: coalesce(look, onError) };
+    const watched: Watched = { watchers, neededSeq: 0, look: coalesce(look, onError) };
     this.#watched.set(key, watched);
     return watched;
   }
@@ -91,7 +97,8 @@ export class ActorWatchers {
         watched.look();
       },
       error: (error) => {
-        for (const [key, { watchers }] of this.#watched) this.#fail(key, watchers, error);
+        this.#following = undefined;
+        for (const [key, { watchers }] of [...this.#watched]) this.#fail(key, watchers, error);
       },
     });
   }
@@ -107,7 +114,11 @@ export class ActorWatchers {
     const watchers = this.#watched.get(key)?.watchers;
     if (!watchers?.delete(watcher) || watchers.size > 0) return;
     this.#watched.delete(key);
-    if (this.#watched.size > 0) return;
+    if (this.#watched.size > 0 || !this.#following) return;
+    this.#lingering = setTimeout(() => this.#stopFollowing(), LINGER_MS).unref();
+  }
+
+  #stopFollowing(): void {
     this.#following?.stop();
     this.#following = undefined;
   }

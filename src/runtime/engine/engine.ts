@@ -205,12 +205,14 @@ export class Engine {
   }
 
   /** Shows the actor now and after each change, until the returned function is called. Watching does not keep the process alive. */
-  watch<M extends AnyStateMachine>(address: Address<M>, watcher: Watcher<StoredActor<M>>): () => void {
+  watch<M extends AnyStateMachine>(
+    address: Address<M>,
+    watcher: Watcher<StoredActor<M>>,
+    seen?: ActorRow,
+  ): () => void {
     if (this.#closed) throw closedError();
-    return this.#watchers.watch(address, {
-      next: (actor) => isOfKind(actor, address.kind) && watcher.next(actor),
-      error: (error) => watcher.error(error),
-    });
+    const next = (actor: StoredActor) => isOfKind(actor, address.kind) && watcher.next(actor);
+    return this.#watchers.watch(address, { next, error: (error) => watcher.error(error) }, seen);
   }
 
   /** Shows the actor after each change that this process commits, before the sender goes on. It must not throw. */
@@ -234,10 +236,8 @@ export class Engine {
   ): Promise<StoredActor<M>> {
     let latest = seen;
     const done = await waitLimit.wait<StoredActor<M>>((resolve, reject) => {
-      const stopWatching = this.watch(seen, {
-        next: (actor) => isDone((latest = actor)) && resolve(actor),
-        error: reject,
-      });
+      const next = (actor: StoredActor<M>) => isDone((latest = actor)) && resolve(actor);
+      const stopWatching = this.watch(seen, { next, error: reject }, seen.row);
       const endWait = this.beginWait();
       return () => {
         stopWatching();

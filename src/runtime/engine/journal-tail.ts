@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { coalesce } from '../../base/coalesce.js';
 import { HandraiseError, isTransient } from '../../base/error.js';
-import type { JournalRow, StoreReader } from './store.js';
+import type { ActorRow, JournalRow, StoreReader } from './store.js';
 
 const PAGE_SIZE = 500;
 /** How many of this process's own latest entries a read compares with the journal. */
@@ -55,6 +55,11 @@ export class JournalTail {
     if (this.#cursor === undefined || entries[0]?.seq !== this.#cursor + 1) return this.catchUp();
     this.#given = [...this.#given, ...entries].slice(-MOST_UNCONFIRMED);
     this.#deliver(entries);
+  }
+
+  /** Whether it has given the entry of the row's last change, and none about that actor since. It may not know. */
+  isLatest({ kind, id, changedSeq }: ActorRow): boolean {
+    return this.#given.findLast((entry) => entry.id === id && entry.kind === kind)?.seq === changedSeq;
   }
 
   stop(): void {

@@ -24,7 +24,7 @@ export interface LastingFollower {
   error(error: unknown): void;
 }
 
-export type Following = Pick<JournalTail, 'started' | 'tried' | 'stop'>;
+export type Following = Pick<JournalTail, 'started' | 'tried' | 'isLatest' | 'stop'>;
 
 /**
  * Listens for the bell, sleeps until the next timer, and polls. It does so only while someone follows the
@@ -64,7 +64,7 @@ export class Poller {
     });
     this.#tails.add(tail);
     this.setAlarm();
-    return { started: tail.started, tried: tail.tried, stop };
+    return { started: tail.started, tried: tail.tried, isLatest: (row) => tail.isLatest(row), stop };
   }
 
   /** After a restore of the store, it begins again at the end. */
