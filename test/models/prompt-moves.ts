@@ -27,9 +27,10 @@ export function raising({ tool, conch }) {
   const raise = (name, effect, interactive = true) =>
     move(name, { type: 'raise', ruling: { effect, by: 'rule', reason }, interactive }, async (world) => {
       const asker = await world.spawn(ruling(effect));
-      const { kind } = world.input;
+      // A `guard` that is allowed would take the next step too, in the same commit.
+      const verb = world.input.kind === 'guard' && effect === 'allow' ? 'propose' : world.input.kind;
       await asker.runUntil('raise', (hr) =>
-        hr.session('agent', { interactive })[kind](requestOf(world.input), () => {}),
+        hr.session('agent', { interactive })[verb](requestOf(world.input), () => {}),
       );
     });
   if (conch) return [raise('an agent asks while another has the conch', 'ask')];

@@ -18,6 +18,42 @@ async function running({ hr, session }, options = {}) {
   return { ...(await started.promise), outcome, finish };
 }
 
+describe('a call that a rule allows', () => {
+  test('is stored and claimed in one commit, and one that a human approves is not', async () => {
+    const commits = [];
+    const { hr, session, world } = await openFaultyRuntime({ config: { rules: [{ allow: 'read' }] } });
+    world.beforeCommit = ({ journal }) => void commits.push(journal.map(({ event }) => event).join(' '));
+    await session.guard({ tool: 'read', key: 1 }, () => {});
+    await session.guard(approving(hr), () => {});
+    expect(commits).toEqual(['raise claim', 'succeed', 'raise', 'approve', 'claim', 'succeed']);
+  });
+
+  test.for([
+    ['its session is cancelled', (session) => session.cancel()],
+    [
+      'it is asked again with alwaysAsk',
+      (session) => session.guard({ ...pay, alwaysAsk: true, wait: 0 }, () => {}),
+    ],
+  ])('does not run if %s in the same turn', async ([, overtake]) => {
+    const { session } = await openRuntime(allowAll);
+    const run = vi.fn();
+    const [outcome] = await Promise.all([session.guard(pay, run), overtake(session)]);
+    expect([outcome.status, run.mock.calls]).toEqual(['cancelled', []]);
+  });
+
+  test('does not run if it is withdrawn while that commit is under way', async () => {
+    const { hr, session, world } = await openFaultyRuntime(allowAll);
+    const [run, abort] = [vi.fn(), new AbortController()];
+    world.beforeCommit = () => abort.abort();
+    const { id, status } = await session.guard({ ...pay, signal: abort.signal }, run);
+    expect([status, (await hr.prompts.get(id)).state, run.mock.calls]).toEqual([
+      'cancelled',
+      'cancelled',
+      [],
+    ]);
+  });
+});
+
 describe('running once', () => {
   test('the claim is on disk before the function is called', async () => {
     const { hr, session, another } = await openRuntime();

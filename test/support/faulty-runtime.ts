@@ -73,7 +73,7 @@ export async function openFaultyRuntime({
     messenger: systemMessenger({ home }),
     exportFiles: exportFiles({ home }),
     config,
-    policy: await loadPolicy([]),
+    policy: await loadPolicy(config.rules),
     env,
     warn,
   });

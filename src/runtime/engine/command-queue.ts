@@ -3,6 +3,7 @@ import type { Clock } from '../../base/clock.js';
 import { HandraiseError } from '../../base/error.js';
 import type { WaitLimit } from '../../base/wait-limit.js';
 import type { ActorKind } from './actor-kind.js';
+import { Contention } from './contention.js';
 import { Overlay } from './overlay.js';
 import { ReadSet } from './read-set.js';
 import { GaveUp, stallMsOf, StallTimer } from './stall.js';
@@ -22,10 +23,6 @@ const WORK_PER_TRANSACTION_MS = 10;
 const MOST_QUEUED_COMMANDS = 100_000;
 /** About as many as one transaction gets through. */
 const COMMANDS_READ_AHEAD = 100;
-/** More lost transactions in a row than this suggest that the transaction itself breaks the connection. */
-const MOST_LOST_TRANSACTIONS = 10;
-/** After this many conflicts in a row the lock is taken first, which makes sure of progress. */
-const MOST_CONFLICTS = 2;
 /** How long a wait for the lock may last once the runtime is closing. */
 const LOCK_WHILE_CLOSING_MS = 3000;
 /** A transaction that has the lock cannot be called back, so a wait limit gives it this long to end. */
@@ -44,6 +41,8 @@ export interface CommandOptions<T> {
   lookup?: Lookup;
   /** Once it is reached, a wait for a stalled store ends in `GaveUp`, or in `store_in_doubt` if the command has run. */
   waitLimit?: WaitLimit;
+  /** Runs after all the commands of the transaction, and replaces the value. If it throws, only it is undone. */
+  last?: ((tx: Transaction, value: T) => Promise<T>) | undefined;
   /** Called if the command commits after its caller was told `store_in_doubt`. It must not throw. */
   undo?: (value: T) => void;
 }
@@ -55,9 +54,14 @@ interface Queued {
   hasRun: boolean;
   /** Its caller has gone, so it does not run from now on. */
   isGivenUp: boolean;
-  /** Returns a function that answers the caller, which waits for the commit. */
-  run(tx: Transaction): Promise<() => void>;
+  run(tx: Transaction): Promise<Ran>;
   reject(error: unknown): void;
+}
+
+interface Ran {
+  /** It waits for the commit. */
+  answer: () => void;
+  last?: (() => Promise<unknown>) | undefined;
 }
 
 interface QueueContext extends TransactionContext {
@@ -74,12 +78,7 @@ export class CommandQueue {
   #queue: Queued[] = [];
   #draining: Promise<void> | undefined;
   #held: Promise<unknown> | undefined;
-  #losses = 0;
-  #conflicts = 0;
-  /** The last transaction needed the head to stand still, and others were writing. So the next would likely conflict. */
-  #isContended = false;
-  /** Where this queue last left the journal. */
-  #lastHead = 0;
+  readonly #contention = new Contention();
   /** For an optimistic transaction, from when its commit is sent. */
   #hasLock = false;
   #isClosing = false;
@@ -92,7 +91,7 @@ export class CommandQueue {
   }
 
   /** Commands run in the order of these calls. Resolves once the command's changes are on disk. */
-  submit<T>(command: Command<T>, { lookup, waitLimit, undo }: CommandOptions<T> = {}): Promise<T> {
+  submit<T>(command: Command<T>, { lookup, waitLimit, last, undo }: CommandOptions<T> = {}): Promise<T> {
     return new Promise((resolve, reject) => {
       if (this.#queue.length >= MOST_QUEUED_COMMANDS) {
         throw new HandraiseError(
@@ -100,11 +99,14 @@ export class CommandQueue {
           `${MOST_QUEUED_COMMANDS} operations already wait for the store, which is the limit. Await some before you start more.`,
         );
       }
-      const run = async (tx: Transaction) => {
-        if (queued.isGivenUp) return () => {};
+      const run = async (tx: Transaction): Promise<Ran> => {
+        if (queued.isGivenUp) return { answer() {} };
         queued.hasRun = true;
-        const value = await command(tx);
-        return () => (queued.isGivenUp ? undo?.(value) : resolve(value));
+        let value = await command(tx);
+        return {
+          answer: () => (queued.isGivenUp ? undo?.(value) : resolve(value)),
+          last: last && (async () => (value = await last(tx, value))),
+        };
       };
       const queued: Queued = { lookup, waitLimit, hasRun: false, isGivenUp: false, run, reject };
       this.#queue.push(queued);
@@ -172,19 +174,15 @@ export class CommandQueue {
     if (actors.length > 1 && this.#context.store.server) await overlay.readActorsAhead(actors);
   }
 
-  get #needsLock(): boolean {
-    const hasFailed = this.#losses > 0 || this.#conflicts >= MOST_CONFLICTS;
-    return hasFailed || this.#isContended || this.#context.timers.hasBacklog;
-  }
-
   async #runTransaction(stall: StallTimer): Promise<void> {
-    const answers: (() => void)[] = [];
+    const ran: Ran[] = [];
     const batch = { begun: 0, size: this.#lostBatch };
     this.#lostBatch = 0;
     let open: StoreTransaction | undefined;
     let overlay: Overlay | undefined;
     try {
-      open = await this.#context.store.begin({ optimistic: !this.#needsLock });
+      const needsLock = this.#contention.needsLock || this.#context.timers.hasBacklog;
+      open = await this.#context.store.begin({ optimistic: !needsLock });
       const { isOptimistic = false } = open;
       this.#hasLock = !isOptimistic;
       stall.reset();
@@ -192,9 +190,9 @@ export class CommandQueue {
       const head = await open.journalHead();
       const readSet = isOptimistic ? new ReadSet(open, head, () => stall.reset()) : undefined;
       overlay = new Overlay(readSet ?? open, head, { isOptimistic });
-      const at = await this.#runCommands(overlay, answers, batch);
+      const at = await this.#runCommands(overlay, ran, batch);
 
-      const { changes } = overlay;
+      const { changes, hasFixedNumbers } = overlay;
       let shift = 0;
       if (readSet) {
         // A read has stalled, and a caller has left the queue, having been told that nothing was changed.
@@ -202,37 +200,34 @@ export class CommandQueue {
         this.#hasLock = true;
         stall.reset();
         // An answer that changes nothing needs the check too: it may have come from an old view.
-        shift =
-          (await open.commit(changes, { reads: overlay.hasFixedNumbers ? 'all' : readSet.reads, at })) ?? 0;
+        shift = (await open.commit(changes, { reads: hasFixedNumbers ? 'all' : readSet.reads, at })) ?? 0;
         if (shift > 0) overlay.renumber(shift);
       } else await (changes.journal.length > 0 ? open.commit(changes) : open.rollback());
 
-      this.#losses = this.#conflicts = 0;
-      this.#isContended = overlay.hasFixedNumbers && this.#lastHead > 0 && head !== this.#lastHead;
-      this.#lastHead = head + shift + changes.journal.length;
-      this.#queue = this.#queue.slice(answers.length);
-      for (const answer of answers) answer();
+      this.#contention.noteCommit({ from: head, to: head + shift + changes.journal.length, hasFixedNumbers });
+      this.#queue = this.#queue.slice(ran.length);
+      for (const { answer } of ran) answer();
       for (const effect of overlay.effects) effect();
       this.#context.onCommit(changes);
     } catch (error) {
       await open?.rollback();
       for (const queued of this.#queue) queued.hasRun = false;
       if (error instanceof Conflict) {
-        this.#conflicts += error.needsLock || overlay?.hasFixedNumbers ? MOST_CONFLICTS : 1;
+        this.#contention.noteConflict(error, overlay?.hasFixedNumbers ?? false);
         return;
       }
-      if (error instanceof TransactionLost && ++this.#losses < MOST_LOST_TRANSACTIONS) {
+      if (error instanceof TransactionLost && this.#contention.noteLoss()) {
         this.#lostBatch = batch.begun;
         return;
       }
-      this.#losses = this.#conflicts = 0;
+      this.#contention.reset();
       // A fault before any command ran, such as a lock that never came, is a fault for all that wait.
-      for (const queued of this.#queue.splice(0, answers.length || this.#queue.length)) queued.reject(error);
+      for (const queued of this.#queue.splice(0, ran.length || this.#queue.length)) queued.reject(error);
     }
   }
 
   /** Fires what is overdue, and runs `batch.size` commands, or with none given as many as time allows. Gives their time. */
-  async #runCommands(overlay: Overlay, answers: (() => void)[], batch: { begun: number; size: number }) {
+  async #runCommands(overlay: Overlay, ran: Ran[], batch: { begun: number; size: number }) {
     const { clock, timers } = this.#context;
     let stopAt = performance.now() + WORK_PER_TRANSACTION_MS;
     const isTimeUp = () => performance.now() > stopAt;
@@ -244,18 +239,22 @@ export class CommandQueue {
     await this.#readAhead(overlay);
     for (const queued of this.#queue) {
       batch.begun++;
-      const answer = await overlay
-        .attempt(() => queued.run(tx))
-        .catch((error: unknown) => {
-          if (error instanceof TransactionLost) throw error;
-          return () => queued.reject(error);
-        });
-      answers.push(answer);
+      try {
+        ran.push(await overlay.attempt(() => queued.run(tx)));
+      } catch (error) {
+        throwIfLost(error);
+        ran.push({ answer: () => queued.reject(error) });
+      }
       if (overlay.posted.length > 0) await timers.firePosted(overlay, tx.at);
       if (batch.size > 0 ? batch.begun === batch.size : isTimeUp()) break;
     }
+    for (const { last } of ran) if (last) await overlay.attempt(last).catch(throwIfLost);
     return tx.at;
   }
+}
+
+function throwIfLost(error: unknown): void {
+  if (error instanceof TransactionLost) throw error;
 }
 
 function commitUnanswered(): HandraiseError {

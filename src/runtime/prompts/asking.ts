@@ -4,6 +4,7 @@ import { randomId } from '../../base/random-id.js';
 import { signalsWith } from '../../base/scope.js';
 import { WaitLimit } from '../../base/wait-limit.js';
 import { ifGaveUp } from '../engine/stall.js';
+import type { CallClaim, Claimer } from './call-claims.js';
 import { vetoOf } from './judging.js';
 import { Mailbox } from './mailbox.js';
 import type { AskOutcome, NoGoOutcome, QuestionOutcome } from './outcomes.js';
@@ -31,6 +32,8 @@ export class Asking {
   /** The request's own signal, and those that it inherits. Any of them withdraws it. */
   readonly signals: readonly AbortSignal[];
   readonly request: PreparedRequest;
+  /** What the `claimer` of `begin` has won. */
+  readonly claim: CallClaim | undefined;
   readonly #session: SessionContext;
   readonly #mailbox: Mailbox;
   /** The prompt was decided before this request came, so the decision is an earlier asker's. */
@@ -44,10 +47,11 @@ export class Asking {
     session: SessionContext,
     request: PreparedRequest,
     waitLimit = WaitLimit.of(session.engine.clock, {}),
+    claimer?: Claimer,
   ): Promise<Asking | NoGoOutcome> {
     const signals = signalsWith(request.signal);
     const raised = await traceAsk(request, (traced) =>
-      raise(session, traced, signals, waitLimit.orUntil(signals)),
+      raise(session, traced, signals, waitLimit.orUntil(signals), claimer),
     );
     if (!raised) return neverStored();
 
@@ -83,8 +87,9 @@ export class Asking {
     this.signals = signals;
     this.#session = session;
     this.request = request;
+    this.claim = raised.claim;
     this.#isReplay = raised.joined && !raised.prompt.snapshot.hasTag('undecided');
-    this.#mailbox = new Mailbox(session, raised, request.onOpen);
+    this.#mailbox = new Mailbox(session, raised, request);
   }
 
   get isWithdrawn(): boolean {

@@ -1,12 +1,12 @@
 import { closedError, HandraiseError } from '../../base/error.js';
+import { fromJsonText } from '../../base/json-text.js';
 import { limits } from '../../base/limits.js';
 import { currentScope } from '../../base/scope.js';
 import { WaitLimit } from '../../base/wait-limit.js';
-import type { Owner } from '../../machines/owner.js';
 import { newOwner } from '../engine/lease.js';
 import { GaveUp, ifGaveUp } from '../engine/stall.js';
-import { untilCommitted } from '../engine/until-committed.js';
 import { Asking } from './asking.js';
+import { claimCall, claimerFor, type CallClaim } from './call-claims.js';
 import { vetoOf } from './judging.js';
 import type { GuardOutcome, ProposedCall } from './outcomes.js';
 import type { StoredPrompt } from './prompt-kind.js';
@@ -35,9 +35,17 @@ export async function guard<Input, Value>(
     );
   }
   const callerLimit = WaitLimit.of(session.engine.clock, { wait: request.wait });
-  const asking = await Asking.begin(session, request, callerLimit);
+  const asking = await Asking.begin(session, request, callerLimit, claimerFor(session));
   if (!(asking instanceof Asking)) return asking;
-  return runWhenApproved(session, asking, fn, callerLimit.orUntil(asking.signals));
+  if (!asking.claim) return runWhenApproved(session, asking, fn, callerLimit.orUntil(asking.signals));
+  const ran = await runClaimed(
+    session,
+    asking,
+    asking.claim,
+    fn,
+    fromJsonText<Input>(request.payloads.input),
+  );
+  return 'status' in ran ? ran : outcomeOf(session, asking, ran);
 }
 
 /** The first half of `guard`. */
@@ -91,21 +99,6 @@ export async function followCall<Input, Value, Won extends { status: string }>(
   };
 }
 
-/** A claim that is stored after its caller has gone is given back. */
-export function claimCall(
-  session: SessionContext,
-  approved: StoredPrompt,
-  runner: Owner,
-  waitLimit: WaitLimit,
-) {
-  const { engine } = session;
-  const unclaim = () => engine.report(approved, { type: 'unclaim', token: runner.token });
-  return engine.execute((tx) => tx.sendTo(approved, { type: 'claim', runner }), {
-    waitLimit,
-    undo: () => void untilCommitted(session, unclaim),
-  });
-}
-
 /** Returns the outcome if the function was called here, and otherwise the prompt as it now is. */
 async function claimAndRun<Input, Value>(
   session: SessionContext,
@@ -116,7 +109,6 @@ async function claimAndRun<Input, Value>(
 ): Promise<GuardOutcome<Value, Input> | StoredPrompt> {
   const { engine, closing } = session;
   const input = await asking.inputOf<Input>(approved);
-  const editedInput = isEdited(approved) ? structuredClone(input) : undefined;
   const runner = await newOwner(engine);
 
   const veto = vetoOf(session.policy, approved.snapshot.context, input);
@@ -129,9 +121,21 @@ async function claimAndRun<Input, Value>(
     throw new GaveUp();
   }
 
-  const { token } = runner;
   const { actor: claimed, receipt } = await claimCall(session, approved, runner, waitLimit);
   if (receipt?.status !== 'recorded') return claimed;
+  return runClaimed(session, asking, { claimed, runner }, fn, input);
+}
+
+/** Gives the prompt instead, if the request was withdrawn while its claim was being stored. */
+async function runClaimed<Input, Value>(
+  session: SessionContext,
+  asking: Asking,
+  { claimed, runner }: CallClaim,
+  fn: GuardedFunction<Input, Value>,
+  input: Input,
+): Promise<GuardOutcome<Value, Input> | StoredPrompt> {
+  const { engine, closing } = session;
+  const { token } = runner;
   asking.untie();
   if (closing.aborted) {
     await engine.report(claimed, { type: 'unclaim', token });
@@ -140,6 +144,7 @@ async function claimAndRun<Input, Value>(
   if (asking.isWithdrawn)
     return (await engine.send(claimed, { type: 'withdraw', token, reason: WITHDRAWN })).actor;
 
+  const editedInput = isEdited(claimed) ? structuredClone(input) : undefined;
   const result = await new Runner(session, claimed, runner).run(fn, input, asking.signals);
   const outcome = { id: asking.id, replayed: false, by: claimed.snapshot.context.decision?.by, editedInput };
   return { ...outcome, ...(result ?? { status: 'unknown', reason: CUT_SHORT }) };

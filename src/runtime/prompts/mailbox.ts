@@ -1,14 +1,16 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { inThisContext } from '../../base/async-context.js';
 import { toError } from '../../base/error.js';
+import { fromJsonText } from '../../base/json-text.js';
 import { outsideHandlers } from '../../base/operator.js';
 import type { WaitLimit } from '../../base/wait-limit.js';
 import { OUTSIDE_POLL_MS } from '../conch/bridge.js';
 import type { ConchClient } from '../conch/conch-client.js';
 import { promptKind, type StoredPrompt } from './prompt-kind.js';
-import { viewPrompt } from './prompt-view.js';
+import { isEdited, type PromptPayloads } from './prompt-payloads.js';
+import { viewPrompt, viewPromptWith } from './prompt-view.js';
 import type { Raised } from './raise.js';
-import type { OnOpen } from './request.js';
+import type { OnOpen, PreparedRequest } from './request.js';
 import { openHumanWait, type SessionContext } from './session-context.js';
 
 const isDecided = ({ snapshot }: StoredPrompt) => !snapshot.hasTag('undecided');
@@ -23,16 +25,18 @@ const hasLeftQueue = (prompt: StoredPrompt) => isDecided(prompt) || awaitsAnswer
 export class Mailbox {
   readonly #session: SessionContext;
   readonly #joined: boolean;
+  readonly #payloads: PromptPayloads;
   #prompt: StoredPrompt;
   /** The asker's own listener, until it has been called. */
   #onOpen: OnOpen | undefined;
   /** Settles when that listener has returned. */
   #announcing: Promise<unknown> | undefined;
 
-  constructor(session: SessionContext, { prompt, joined }: Raised, onOpen: OnOpen | undefined) {
+  constructor(session: SessionContext, { prompt, joined }: Raised, { onOpen, payloads }: PreparedRequest) {
     this.#session = session;
     this.#prompt = prompt;
     this.#joined = joined;
+    this.#payloads = payloads;
     this.#onOpen = onOpen;
   }
 
@@ -63,7 +67,11 @@ export class Mailbox {
 
   async #call(onOpen: OnOpen, prompt: StoredPrompt): Promise<void> {
     const { engine } = this.#session;
-    const view = await viewPrompt(engine.stored, prompt);
+    const { input: requested, meta } = this.#payloads;
+    const view =
+      this.#joined || isEdited(prompt)
+        ? await viewPrompt(engine.stored, prompt)
+        : viewPromptWith(prompt, { requested, meta: fromJsonText(meta) });
     this.#announcing = outsideHandlers(async () => onOpen({ replayed: this.#joined, ...view })).catch(
       (cause: unknown) =>
         engine.warn(

@@ -123,13 +123,21 @@ export interface Prompt {
 
 /** @internal */
 export async function viewPrompt(reader: ActorReader, prompt: StoredPrompt): Promise<Prompt> {
-  const { context } = prompt.snapshot;
-  const { request, raisedAt, floor, decision } = context;
   const [requested, edited, meta] = await Promise.all([
     readRequestedInput(reader, prompt),
     readEditedInput(reader, prompt),
     reader.json(prompt, 'meta'),
   ]);
+  return viewPromptWith(prompt, { requested, edited, meta });
+}
+
+/** @internal For a caller that has the payloads. The inputs are JSON. */
+export function viewPromptWith(
+  prompt: StoredPrompt,
+  { requested, edited, meta }: { requested: string | undefined; edited?: string; meta: unknown },
+): Prompt {
+  const { context } = prompt.snapshot;
+  const { request, raisedAt, floor, decision } = context;
   return {
     id: prompt.id,
     kind: request.kind,

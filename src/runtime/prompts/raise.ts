@@ -15,6 +15,7 @@ import { statesTagged } from '../engine/actor-kind.js';
 import { GaveUp, ifGaveUp } from '../engine/stall.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import type { Transaction } from '../engine/transaction.js';
+import { giveBack, type CallClaim, type Claimer } from './call-claims.js';
 import { findGrant, grantedInputOf, grantedPrefixes, oneUseOf } from './grant-kind.js';
 import { checkTerms, expiryFor } from './check-terms.js';
 import { judge, termsWith } from './judging.js';
@@ -32,6 +33,8 @@ export interface Raised {
   prompt: StoredPrompt;
   /** The prompt was there already. */
   joined: boolean;
+  /** Made later in the same commit. The asker must run the call, or give this back. */
+  claim?: CallClaim | undefined;
 }
 
 /** Finds the request's prompt, or stores a new one. Returns nothing if it is withdrawn first. */
@@ -40,6 +43,7 @@ export async function raise(
   request: PreparedRequest,
   signals: readonly AbortSignal[],
   waitLimit: WaitLimit,
+  claimer?: Claimer,
 ): Promise<Raised | undefined> {
   const { stored } = request;
   const turnToken = stored.conch && session.conchClient(stored.conch.name).enclosingToken();
@@ -62,11 +66,20 @@ export async function raise(
     // An asker that has given up must still not be told that nothing ran, if its call has.
     return earlier && mayHaveRun(earlier) ? { prompt: earlier, joined: true } : undefined;
   };
+  // Last, so that a `cancel()` or a stricter request in the same commit still comes first.
+  const claimIfAllowed = async (tx: Transaction, raised: Raised | undefined) =>
+    raised && !raised.joined && raised.prompt.snapshot.hasTag('claimable') && !anyAborted(signals)
+      ? { claim: await claimer?.(tx, raised.prompt), ...raised }
+      : raised;
   try {
     const raised = await session.engine.execute(findOrCreate, {
       lookup: { kind: promptKind, key: stored.identity },
       waitLimit,
-      undo: (late) => late && session.withdrawals.tie(late.prompt.id, signals),
+      last: claimer && claimIfAllowed,
+      undo(late) {
+        if (late?.claim) giveBack(session, late.claim);
+        if (late) session.withdrawals.tie(late.prompt.id, signals);
+      },
     });
     // Awaited, since an asker that does not wait for the answer may be gone a moment later.
     if (raised && session.warnIfUnserved) await session.warnIfUnserved(raised.prompt);

@@ -1,0 +1,41 @@
+import type { Conflict } from './store.js';
+
+/** More lost transactions in a row than this suggest that the transaction itself breaks the connection. */
+const MOST_LOST_TRANSACTIONS = 10;
+/** After this many conflicts in a row the lock is taken first, which makes sure of progress. */
+const MOST_CONFLICTS = 2;
+
+/** Decides, from how its last transactions went, whether a writer takes the lock first or is optimistic. */
+export class Contention {
+  #losses = 0;
+  #conflicts = 0;
+  /** The last transaction needed the head to stand still, and others were writing. So the next would likely conflict. */
+  #isHeadContended = false;
+  /** Where this writer last left the journal. */
+  #lastHead = 0;
+
+  get needsLock(): boolean {
+    return this.#losses > 0 || this.#conflicts >= MOST_CONFLICTS || this.#isHeadContended;
+  }
+
+  /** The transaction began at the head `from`, and has left it at `to`. */
+  noteCommit({ from, to, hasFixedNumbers }: { from: number; to: number; hasFixedNumbers: boolean }): void {
+    this.reset();
+    this.#isHeadContended = hasFixedNumbers && this.#lastHead > 0 && from !== this.#lastHead;
+    this.#lastHead = to;
+  }
+
+  noteConflict({ needsLock }: Conflict, hasFixedNumbers: boolean): void {
+    this.#conflicts += needsLock || hasFixedNumbers ? MOST_CONFLICTS : 1;
+  }
+
+  /** Gives whether the commands are worth another try. */
+  noteLoss(): boolean {
+    return ++this.#losses < MOST_LOST_TRANSACTIONS;
+  }
+
+  /** The next transaction has other commands. */
+  reset(): void {
+    this.#losses = this.#conflicts = 0;
+  }
+}
