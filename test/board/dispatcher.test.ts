@@ -364,3 +364,12 @@ test.for(['block', 'cancel'])(
     expect(await lives(pid)).toBe(false);
   },
 );
+
+test('the claims for all free slots share one commit', async () => {
+  const { board, add, world } = withBoard(await openFaultyRuntime());
+  for (const key of ['a', 'b', 'c', 'd']) await add(key);
+  const claims = [];
+  world.afterCommit = ({ journal }) => claims.push(journal.filter(({ event }) => event === 'claim').length);
+  await board.work({ handler: () => {}, concurrency: 3, drain: true });
+  expect(claims.filter(Boolean)).toEqual([3, 1]);
+});

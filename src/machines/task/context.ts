@@ -131,6 +131,8 @@ const context = z.lazy(() => {
     addedAt: z.number(),
     /** The id of the agent that added it. Absent if a human did. */
     addedBy: z.string().optional(),
+    /** Spares each look at the task a read, which on a server is a round trip. */
+    hasNoBody: z.literal(true).optional(),
     parents: z.array(z.string()),
     /** The parents that are not done. */
     waitingOn: z.array(z.string()),

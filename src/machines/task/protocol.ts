@@ -41,7 +41,7 @@ export interface Sender {
 }
 
 type FromPlanner =
-  | ({ type: 'add'; parents: Parent[]; children?: string[] } & Partial<Sender>)
+  | ({ type: 'add'; parents: Parent[]; children?: string[]; hasNoBody?: true } & Partial<Sender>)
   | { type: 'addChildren'; children: string[] }
   | { type: 'parentDone'; parent: string };
 

@@ -240,7 +240,8 @@ export const taskSetup = setup({
 
     recordOrigin: assign(({ event }) => {
       assertEvent(event, 'add');
-      return { addedAt: event.at, addedBy: event.agent?.id, children: event.children ?? [] };
+      const { at: addedAt, agent, children = [], hasNoBody } = event;
+      return { addedAt, addedBy: agent?.id, children, hasNoBody };
     }),
     addParents: assign(({ context, event }) => {
       assertEvent(event, ['add', 'link']);

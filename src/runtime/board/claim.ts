@@ -7,6 +7,7 @@ import type { Context } from '../context.js';
 import { statesTagged } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import { newOwner } from '../engine/lease.js';
+import { lineOrder } from '../engine/row-filter.js';
 import type { Transaction } from '../engine/transaction.js';
 import { Attempt } from './attempt.js';
 import { agentPausedBy, pausedTasks } from './pauses.js';
@@ -61,6 +62,12 @@ export async function nextTask(
   return (await headsOf(reader, group, [...new Set(line.flatMap(({ lane }) => lane ?? []))])).find(isFree);
 }
 
+/** @internal Counting stops at `most`. */
+export async function countClaimable(reader: ActorReader, board: string, most: number): Promise<number> {
+  const group = groupOfBoard(board);
+  return (await reader.rows({ kind: taskKind.machine.id, group, states: CLAIMABLE, limit: most })).length;
+}
+
 /** The first task of each lane, in the order in which they are to be claimed. */
 async function headsOf(
   reader: ActorReader,
@@ -72,9 +79,7 @@ async function headsOf(
     const head = await reader.firstInLine(taskKind, { group, lane });
     if (head) heads.push(head);
   }
-  return heads.toSorted(
-    ({ row: a }, { row: b }) => (b.rank ?? 0) - (a.rank ?? 0) || a.createdSeq - b.createdSeq,
-  );
+  return heads.toSorted((one, other) => lineOrder(one.row, other.row));
 }
 
 /** @internal */

@@ -166,7 +166,12 @@ export async function createTask(
     );
   }
   const payloads = { body: body && JSON.stringify(body) };
-  const event = { type: 'add', ...relatives, ...(sender.agent && sender) } as const;
+  const event = {
+    type: 'add',
+    hasNoBody: body ? undefined : true,
+    ...relatives,
+    ...(sender.agent && sender),
+  } as const;
   const input = adder ? withTermsOf(adder, spec) : spec;
   return (await tx.create(taskKind, { id, input, payloads }, event)).actor;
 }

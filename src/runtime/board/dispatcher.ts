@@ -19,7 +19,7 @@ import { jobKind, type StoredJob } from '../jobs/job-kind.js';
 import { endsWithin, type Launch, type Supervisor } from '../jobs/supervisor.js';
 import { Budget, budgetOption, type BudgetLimits } from './budget.js';
 import { CHECKABLE, launchCheck, nextToCheck, saveUnfinishedWork } from './checks.js';
-import { claimTask, nextTask } from './claim.js';
+import { claimTask, countClaimable, nextTask } from './claim.js';
 import { groupOfBoard, taskKind, type StoredTask } from './task-kind.js';
 import { Workers, type TaskHandler, type WorkerOptions } from './workers.js';
 
@@ -135,6 +135,10 @@ export class Dispatcher {
     return this.#stopping.signal.aborted;
   }
 
+  get #concurrency(): number {
+    return this.#options.concurrency ?? this.#context.config.board.concurrency;
+  }
+
   #onEntry({ kind, event, to }: JournalRow): void {
     if (kind === taskKind.machine.id && CHECKABLE.includes(to)) this.#mayHaveChecks = true;
     if (kind === jobKind.machine.id && event === 'ownerProbed') this.#mayHaveOrphans = true;
@@ -163,7 +167,7 @@ export class Dispatcher {
     if (this.#mayHaveChecks) await this.#startChecks();
     // Looking needs no write lock, and most wake-ups find nothing to do.
     while (!this.#isStopping && (await this.#nextTask(await engine.read())) && (await this.#isWithinBudget()))
-      await this.#startNext();
+      await this.#startAllThatFit();
     if (
       this.#spentBecause !== undefined &&
       this.#jobs.size === 0 &&
@@ -216,6 +220,17 @@ export class Dispatcher {
 
   #nextToCheck(reader: ActorReader): Promise<StoredTask | undefined> {
     return nextToCheck(this.#context, reader, this.#board, this.#workers.lanes);
+  }
+
+  /** The claims share a commit. Each checks again that it has a task and a slot. */
+  async #startAllThatFit(): Promise<void> {
+    const { stored } = this.#context.engine;
+    const free = this.#concurrency - (await this.#slotsInUse(stored));
+    const count = free > 1 ? await countClaimable(stored, this.#board, free) : 1;
+    const starts = await Promise.allSettled(
+      Array.from({ length: Math.max(1, count) }, () => this.#startNext()),
+    );
+    for (const start of starts) if (start.status === 'rejected') throw start.reason;
   }
 
   #startNext(): Promise<void> {
@@ -277,12 +292,11 @@ export class Dispatcher {
 
   /** Nothing, while the board has no free slot. */
   async #nextTask(reader: ActorReader) {
-    const { concurrency = this.#context.config.board.concurrency } = this.#options;
     // A check that has just come due gets the slot that its worker has left.
     if (this.#context.draining.aborted || this.#mayHaveChecks || this.#spentBecause !== undefined)
       return undefined;
     const task = await this.#firstInLine(reader);
-    return task && (await this.#slotsInUse(reader)) < concurrency ? task : undefined;
+    return task && (await this.#slotsInUse(reader)) < this.#concurrency ? task : undefined;
   }
 
   #firstInLine(reader: ActorReader): Promise<StoredTask | undefined> {

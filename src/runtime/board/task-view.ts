@@ -2,6 +2,7 @@ import { isoTime, type IsoTime } from '../../base/format-time.js';
 import type { AttemptOutcome, Note, Workspace } from '../../machines/task/protocol.js';
 import type { Usage, UsageSum } from '../../machines/task/usage.js';
 import { damagedActor } from '../engine/actor-codec.js';
+import { topStateOf } from '../engine/actor-kind.js';
 import type { ActorReader } from '../engine/actor-reader.js';
 import type { Processes } from '../engine/processes.js';
 import { sessionOfTask } from '../prompts/task-session.js';
@@ -127,13 +128,13 @@ export async function viewTask(reader: ActorReader, task: StoredTask, seen = new
   const { spec, addedAt, parents, claim, attemptCount, attempts, block, work, merging, merged } =
     snapshot.context;
   const state = stateOf(task);
-  const blockKind = BLOCK_KINDS.find((kind) => snapshot.matches({ blocked: kind }));
+  const blockKind = block && BLOCK_KINDS.find((kind) => snapshot.matches({ blocked: kind }));
   const view: Task = {
     id,
     board: spec.board,
     key: spec.key,
     title: spec.title,
-    body: await reader.json(task, 'body'),
+    body: snapshot.context.hasNoBody ? undefined : await reader.json(task, 'body'),
     state,
     priority: spec.priority,
     assignee: spec.assignee,
@@ -194,8 +195,9 @@ export async function viewTask(reader: ActorReader, task: StoredTask, seen = new
 }
 
 /** @internal */
-export function stateOf({ row, snapshot }: StoredTask): TaskState {
-  const state = TASK_STATES.find((name) => snapshot.matches(name));
+export function stateOf({ row }: StoredTask): TaskState {
+  const top = topStateOf(row.state);
+  const state = TASK_STATES.find((name) => name === top);
   if (!state) throw damagedActor(row, `it is stored in the state "${row.state}"`);
   return state;
 }
