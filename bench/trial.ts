@@ -77,13 +77,6 @@ export const ratio = (values: number[], others: number[]): string =>
     '×',
   );
 
-/** Ours, each peer's, and the ratio of ours to the highest of theirs. */
-export async function takeTurns(...trials: (() => Promise<number>)[]): Promise<string[]> {
-  const [ours = [], ...peers] = await inTurns(trials);
-  const best = ours.map((_, turn) => Math.max(...peers.map((peer) => peer[turn] ?? NaN)));
-  return [...[ours, ...peers].map((values) => spread(values)), ratio(ours, best)];
-}
-
 /** A row of a table that sets one figure of two kinds of trial side by side. */
 export const sideBySide =
   (runs: Figures[], others: Figures[]) =>

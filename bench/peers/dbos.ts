@@ -4,7 +4,7 @@ import { roundsPerSecond } from '../workloads/rounds.js';
 import { ask } from './dbos-approval.js';
 import { launch } from './dbos-launch.js';
 
-const [, atOnce, url] = process.argv.slice(2);
+const [, atOnce, , url] = process.argv.slice(2);
 assert.ok(url);
 await launch(url);
 

@@ -1,20 +1,22 @@
+import { besidePeers, RELEASE_COLUMNS } from '../release.js';
 import { printTable, rounded } from '../report.js';
-import { rate, takeTurns } from '../trial.js';
+import { rate } from '../trial.js';
 
 export async function approvals(): Promise<void> {
   const rows: string[][] = [];
   for (const verb of ['ask', 'guard']) {
     for (const atOnce of [1, 100]) {
-      const runs = await takeTurns(
-        () => rate('workloads/approvals', atOnce, verb),
-        () => rate('peers/langgraph', atOnce, verb),
+      const runs = await besidePeers(
+        (one) => rate(one, atOnce, verb),
+        'workloads/approvals',
+        'peers/langgraph',
       );
       rows.push([`\`${verb}\``, String(atOnce), ...runs]);
     }
   }
   printTable(
     'Ask, answer and resume, per second',
-    ['Round', 'At once', 'handraise', 'LangGraph', 'Ratio'],
+    ['Round', 'At once', 'handraise', 'LangGraph', 'Ratio', ...RELEASE_COLUMNS],
     rows,
   );
   console.log(

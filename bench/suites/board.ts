@@ -1,20 +1,18 @@
+import { besidePeers, RELEASE_COLUMNS } from '../release.js';
 import { printTable, rounded } from '../report.js';
-import { figure, rate, takeTurns, trial } from '../trial.js';
+import { figure, rate, trial } from '../trial.js';
 
 export async function board(): Promise<void> {
   const rows: string[][] = [];
   for (const atOnce of [1, 100]) {
     rows.push([
       String(atOnce),
-      ...(await takeTurns(
-        () => rate('workloads/tasks', atOnce),
-        () => rate('peers/plainjob', atOnce),
-      )),
+      ...(await besidePeers((one) => rate(one, atOnce), 'workloads/tasks', 'peers/plainjob')),
     ]);
   }
   printTable(
     'Add, claim and complete, per second',
-    ['At once', 'handraise', 'plainjob, synced', 'Ratio'],
+    ['At once', 'handraise', 'plainjob, synced', 'Ratio', ...RELEASE_COLUMNS],
     rows,
   );
 

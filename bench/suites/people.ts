@@ -1,8 +1,5 @@
-import { execFile } from 'node:child_process';
-import { symlink } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
-import { promisify } from 'node:util';
+import { workloadAt } from '../release.js';
 import { printTable, rounded } from '../report.js';
 import { withServer } from '../server.js';
 import { inTurns, sideBySide, trial, withFolder, type Figures } from '../trial.js';
@@ -14,12 +11,9 @@ const BEFORE = process.env.BENCH_BEFORE ?? 'aebe840';
 /** The difference that is looked for is small, so it takes more turns than most. */
 const TURNS = Number(process.env.BENCH_TURNS ?? 5);
 
-const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-const run = promisify(execFile);
-
 export async function people(): Promise<void> {
   await inboxes();
-  await withFolder(plainCalls);
+  await plainCalls();
 }
 
 async function inboxes(): Promise<void> {
@@ -43,10 +37,8 @@ async function inboxRow(title: string, storeNamed: (name: string) => string): Pr
   return sideBySide(many, few)(title, 'readMs', ' ms');
 }
 
-async function plainCalls(checkout: string): Promise<void> {
-  await buildRevision(BEFORE, checkout);
-  // There, the same workload imports that checkout's build.
-  const workloads = ['workloads/approvals', pathToFileURL(join(checkout, 'bench/workloads/approvals')).href];
+async function plainCalls(): Promise<void> {
+  const workloads = ['workloads/approvals', await workloadAt('workloads/approvals', BEFORE)];
   const rows: string[][] = [];
   const compare = async (store: string, measure: (workload: string, atOnce: number) => Promise<Figures>) => {
     for (const atOnce of [1, 100]) {
@@ -64,12 +56,4 @@ async function plainCalls(checkout: string): Promise<void> {
     ['Store', 'At once', 'Now', `At ${BEFORE}`, 'Ratio'],
     rows,
   );
-}
-
-/** With this checkout's packages, so that only handraise differs. */
-async function buildRevision(revision: string, folder: string): Promise<void> {
-  await run('git', ['archive', '--output', join(folder, 'source.tar'), revision], { cwd: ROOT });
-  await run('tar', ['-xf', 'source.tar'], { cwd: folder });
-  await symlink(join(ROOT, 'node_modules'), join(folder, 'node_modules'));
-  await run(join(ROOT, 'node_modules/.bin/rolldown'), ['-c'], { cwd: folder });
 }

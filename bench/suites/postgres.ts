@@ -1,6 +1,7 @@
+import { besidePeers, RELEASE_COLUMNS } from '../release.js';
 import { printTable, spread } from '../report.js';
 import { withServer, type WithDatabase } from '../server.js';
-import { inTurns, rate, ratio, takeTurns } from '../trial.js';
+import { inTurns, rate, ratio } from '../trial.js';
 
 const NAMESPACES = [1, 2, 4];
 
@@ -14,15 +15,13 @@ export const postgres = (): Promise<void> =>
 async function approvals(withDatabase: WithDatabase): Promise<void> {
   const rows: string[][] = [];
   for (const atOnce of [1, 100]) {
-    const runs = await takeTurns(
-      () => withDatabase((url) => rate('workloads/approvals', atOnce, 'ask', url)),
-      () => withDatabase((url) => rate('peers/dbos', atOnce, url)),
-    );
+    const measure = (workload: string) => withDatabase((url) => rate(workload, atOnce, 'ask', url));
+    const runs = await besidePeers(measure, 'workloads/approvals', 'peers/dbos');
     rows.push([String(atOnce), ...runs]);
   }
   printTable(
     'Ask, answer and resume on PostgreSQL, per second',
-    ['At once', 'handraise', 'DBOS', 'Ratio'],
+    ['At once', 'handraise', 'DBOS', 'Ratio', ...RELEASE_COLUMNS],
     rows,
   );
 }
@@ -30,14 +29,13 @@ async function approvals(withDatabase: WithDatabase): Promise<void> {
 async function tasks(withDatabase: WithDatabase): Promise<void> {
   const rows: string[][] = [];
   for (const atOnce of [1, 100]) {
-    const trials = ['workloads/tasks', 'peers/graphile-worker', 'peers/pg-boss'].map(
-      (workload) => () => withDatabase((url) => rate(workload, atOnce, url)),
-    );
-    rows.push([String(atOnce), ...(await takeTurns(...trials))]);
+    const measure = (workload: string) => withDatabase((url) => rate(workload, atOnce, url));
+    const runs = await besidePeers(measure, 'workloads/tasks', 'peers/graphile-worker', 'peers/pg-boss');
+    rows.push([String(atOnce), ...runs]);
   }
   printTable(
     'Add, claim and complete on PostgreSQL, per second',
-    ['At once', 'handraise', 'graphile-worker', 'pg-boss', 'To the faster'],
+    ['At once', 'handraise', 'graphile-worker', 'pg-boss', 'To the faster', ...RELEASE_COLUMNS],
     rows,
   );
 }

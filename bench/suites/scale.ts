@@ -1,3 +1,4 @@
+import { RELEASE_COLUMNS, workloadAt } from '../release.js';
 import { printTable, rounded, spread } from '../report.js';
 import {
   each,
@@ -45,18 +46,22 @@ async function largeStore(folder: string): Promise<void> {
 }
 
 async function writers(): Promise<void> {
-  const together = (count: number) => () =>
-    trial('workloads/writers', 1, ...Array(count).fill('handraise.db'));
-  const [one = [], eight = []] = await inTurns([together(1), together(8)]);
-  const row = (count: string, runs: Figures[]) => [
+  const trials = ['workloads/writers', await workloadAt('workloads/writers')].flatMap((workload) =>
+    [1, 8].map((count) => () => trial(workload, 1, ...Array(count).fill('handraise.db'))),
+  );
+  const [one = [], eight = [], oneReleased = [], eightReleased = []] = await inTurns(trials);
+  const rates = (runs: Figures[]) => each(runs, 'perSecond');
+  const row = (count: string, runs: Figures[], released: Figures[]) => [
     count,
-    spread(each(runs, 'perSecond')),
-    ratio(each(runs, 'perSecond'), each(one, 'perSecond')),
+    spread(rates(runs)),
+    ratio(rates(runs), rates(one)),
     `${rounded(Math.max(...each(runs, 'longestMs')))} ms`,
+    spread(rates(released)),
+    ratio(rates(runs), rates(released)),
   ];
   printTable(
     'Ask, answer and resume, per second, in processes that share a store',
-    ['Processes', 'Total', 'To one', 'Longest round'],
-    [row('1', one), row('8', eight)],
+    ['Processes', 'Total', 'To one', 'Longest round', ...RELEASE_COLUMNS],
+    [row('1', one, oneReleased), row('8', eight, eightReleased)],
   );
 }
