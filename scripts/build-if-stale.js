@@ -14,6 +14,7 @@ const inputs = [
   'rolldown.config.ts',
   'scripts/licences.js',
   'scripts/page-files.js',
+  'scripts/rxjs-by-module.js',
   'tsconfig.json',
   'visualizations/outlines.json',
 ];

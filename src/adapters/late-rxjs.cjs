@@ -1,4 +1,4 @@
-// What the library's runtime takes from the user's rxjs, loaded at first use. Those 21 files would be a tenth of the
+// What the library's runtime takes from the user's rxjs, loaded at first use. Those 21 files would be near a tenth of the
 // time of `import 'handraise'`, and many programs follow no stream. `scripts/rxjs-by-module.js` leads the runtime's
 // imports here, so a name that it newly imports needs a line. This file ships as it is.
 /* oxlint-disable typescript/no-unsafe-argument -- the callers are checked against the types of rxjs itself */

@@ -1,4 +1,4 @@
-// Compiling the hook takes twice as long as Node takes to start, so V8's compiled code is kept in the user's home.
+// Compiling the hook takes longer than Node takes to start, so V8's compiled code is kept in the user's home.
 // V8 checks only the length of the source, and may crash on a damaged cache. So the file begins with a digest of
 // Node's version, the source and the code, and is passed over unless all three are as they were.
 import { closeSync, fstatSync, openSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
