@@ -113,6 +113,8 @@ export const hook = {
     entryFileNames: '[name].cjs',
     codeSplitting: false,
     comments: false,
+    // It is read and digested at every start. Functions keep their names, for the stack of a crash.
+    minify: { compress: false, mangle: { keepNames: true }, codegen: { asciiOnly: true } },
   },
 } satisfies BuildOptions;
 
