@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { HandraiseError } from '../../src/base/error.js';
+import { Budget } from '../../src/runtime/board/budget.js';
 import { firstLine, lives } from '../jobs/support.js';
 import { diskFull, journals, openFaultyRuntime } from '../support/faulty-runtime.js';
 import { deferred, eventWith } from '../support/runtime.js';
@@ -372,4 +373,28 @@ test('the claims for all free slots share one commit', async () => {
   world.afterCommit = ({ journal }) => claims.push(journal.filter(({ event }) => event === 'claim').length);
   await board.work({ handler: () => {}, concurrency: 3, drain: true });
   expect(claims.filter(Boolean)).toEqual([3, 1]);
+});
+
+test('a slot that comes free after the budget was checked is not filled on that check', async () => {
+  const { board, add, world } = withBoard(await openFaultyRuntime());
+  for (const key of ['dear', 'cheap', 'c', 'd']) await add(key);
+  const [mayEnd, ended] = [deferred(), deferred()];
+  const check = vi.spyOn(Budget.prototype, 'whySpent');
+  onTestFinished(() => check.mockRestore());
+  async function checkAndLetDearEnd(reader) {
+    const verdict = await this.whySpent(reader);
+    world.afterCommit = ({ actors }) =>
+      actors.some(({ kind, state }) => kind === 'job' && state.startsWith('settled')) && ended.resolve();
+    mayEnd.resolve();
+    await ended.promise;
+    return verdict;
+  }
+  async function handler(attempt) {
+    const { key } = attempt.task;
+    if (key === 'cheap') check.mockImplementationOnce(checkAndLetDearEnd);
+    if (key === 'dear') await mayEnd.promise;
+    await attempt.record({ usage: { costUsd: key === 'dear' ? 5 : 0.1 } });
+  }
+  const result = await board.work({ handler, budget: { costUsd: 1 }, concurrency: 2, drain: true });
+  expect(result).toMatchObject({ status: 'budgetSpent', counts: { done: 3, ready: 1 } });
 });

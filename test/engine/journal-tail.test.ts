@@ -1,5 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { JournalTail } from '../../src/runtime/engine/journal-tail.js';
+import { deferred } from '../support/runtime.js';
 
 const journalOf = (...ids) => ids.map((id, index) => ({ seq: index + 1, kind: 'job', id, event: 'start' }));
 
@@ -43,4 +44,17 @@ test('a restored journal is noticed though it ends as it did, as when the same t
   await vi.waitFor(() =>
     expect(observer.error).toHaveBeenCalledWith(expect.objectContaining({ code: 'store_restored' })),
   );
+});
+
+test('an old row is not taken for the latest when a large commit is offered during a read', async () => {
+  const journal = journalOf('a', 'a', ...Array(200).fill('b'));
+  const reading = deferred();
+  const store = { journalHead: async () => 1, readJournal: vi.fn(() => reading.promise) };
+  const tail = new JournalTail(store, undefined, { next() {}, error() {} });
+  await vi.waitFor(() => expect(store.readJournal).toHaveBeenCalled());
+  tail.offer(journal.slice(1));
+  reading.resolve(journal.slice(0, 1));
+  await new Promise((resolve) => setImmediate(resolve));
+  expect(tail.isLatest({ kind: 'job', id: 'a', changedSeq: 1 })).toBe(false);
+  expect(tail.isLatest({ kind: 'job', id: 'b', changedSeq: 202 })).toBe(true);
 });

@@ -51,6 +51,11 @@ describe('a wait that follows another', () => {
     expect((await untilIn(here.engine, here.seen, 'large')).snapshot.context.pan).toBe('large');
   });
 
+  test('leaves no timer once the engine has closed', async () => {
+    await (await afterAWait()).engine.close();
+    expect(vi.getTimerCount()).toBe(0);
+  });
+
   test('leaves nothing listening a moment later', async () => {
     await afterAWait();
     expect(vi.getTimerCount()).toBeGreaterThan(0);

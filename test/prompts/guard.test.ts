@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { diskFull, journals, openFaultyRuntime } from '../support/faulty-runtime.js';
 import { deferred, eventWith, history, opened, openRuntime } from '../support/runtime.js';
 
@@ -32,13 +32,43 @@ describe('a call that a rule allows', () => {
     ['its session is cancelled', (session) => session.cancel()],
     [
       'it is asked again with alwaysAsk',
-      (session) => session.guard({ ...pay, alwaysAsk: true, wait: 0 }, () => {}),
+      (session, call) => session.guard({ ...call, alwaysAsk: true, wait: 0 }, () => {}),
     ],
   ])('does not run if %s in the same turn', async ([, overtake]) => {
     const { session } = await openRuntime(allowAll);
+    await session.guard({ tool: 'read', key: 1 }, () => {});
     const run = vi.fn();
-    const [outcome] = await Promise.all([session.guard(pay, run), overtake(session)]);
-    expect([outcome.status, run.mock.calls]).toEqual(['cancelled', []]);
+    let time = performance.now();
+    const now = vi.spyOn(performance, 'now');
+    onTestFinished(() => now.mockRestore());
+    // First the two share a commit, and then each takes so long that it gets its own.
+    for (const stepMs of [0, 50]) {
+      now.mockImplementation(() => (time += stepMs));
+      const call = { ...pay, key: stepMs };
+      const [outcome] = await Promise.all([session.guard(call, run), overtake(session, call)]);
+      expect([stepMs, outcome.status, run.mock.calls]).toEqual([stepMs, 'cancelled', []]);
+    }
+  });
+
+  test('does not run if the policy comes to deny it while it waits for that commit', async () => {
+    let verdict = 'allow';
+    const { hr, session } = await openRuntime({ policy: () => verdict });
+    await session.guard({ tool: 'read', key: 1 }, () => {});
+    const run = vi.fn();
+    const outcome = session.guard(pay, run);
+    verdict = 'deny';
+    const { id, status } = await outcome;
+    expect([status, (await hr.prompts.get(id)).state, run.mock.calls]).toEqual(['denied', 'denied', []]);
+  });
+
+  test('is not left running if the store fails as it is withdrawn', async () => {
+    const { hr, session, world, clock } = await openFaultyRuntime(allowAll);
+    const abort = new AbortController();
+    world.beforeCommit = (changes) => (journals(changes, 'claim') ? abort.abort() : diskFull());
+    await expect(session.guard({ ...pay, signal: abort.signal }, () => {})).rejects.toThrow('disk is full');
+    world.beforeCommit = () => {};
+    await clock.advance(1000);
+    await expect.poll(async () => (await history(hr)).at(-1).to).toBe('cancelled');
   });
 
   test('does not run if it is withdrawn while that commit is under way', async () => {

@@ -14,6 +14,13 @@ const isHeld = ({ kind, state, snapshot }) =>
   OWNED.get(kind)?.includes(state) ||
   (state === 'unknown' && JSON.parse(snapshot).context.runner?.processes.length > 0);
 
+/** Whether the commit claims a call that it also stores. */
+const claimsAtOnce = ({ journal }) =>
+  journal.some(
+    ({ id, event }) =>
+      event === 'claim' && journal.some((entry) => entry.id === id && entry.event === 'raise'),
+  );
+
 /**
  * One store with a connection for each process: a fair lock, a bell, slow answers, and faults to order. Its
  * transactions are now as a file's, and now as a server's, which are optimistic.
@@ -138,6 +145,7 @@ export class SharedStore {
     const isLate = this.#world.scheduler.monotonicMs > begunAt;
     const isRefused = isLate || store !== this.#store || hasConflict(premises, news);
     this.#world.count(`commit ${isRefused ? 'in conflict' : news.length > 0 ? 'moved up' : 'in place'}`);
+    if (isRefused && claimsAtOnce(changes)) this.#world.count('claimAtOnce conflict');
     if (isRefused || changes.journal.length === 0) this.#unlock(process);
     else await this.#commit(process, await store.begin(), shifted(changes, head, news.length));
     this.#known.set(process, await this.#present());
@@ -163,7 +171,9 @@ export class SharedStore {
     const actors = await this.#store.findActors({ limit: Infinity });
     if (!actors.some(isHeld)) this.#backups.push(this.#commits.length);
     world.onCommit(process, changes);
-    if (world.strikes('crashAfterCommit')) return (process.kill(), never());
+    const crashes = world.strikes('crashAfterCommit');
+    if (claimsAtOnce(changes)) world.count(`claimAtOnce ${crashes ? 'crash' : 'stored'}`);
+    if (crashes) return (process.kill(), never());
     this.#unlock(process);
     this.#ring(process);
     await process.perhapsLate();

@@ -11,6 +11,7 @@ const MUST_REACH = {
     fullDisk heldLock restore clockForward clockBack reusedPid unknownOwner`,
   prompt: `queued pending approved.recorded approved.unclaimed approved.notRun running.leased unknown succeeded
     failed denied expired cancelled`,
+  claimAtOnce: 'stored conflict crash',
   vote: 'counted forbidden escalate tighten',
   conch: 'idle granted active.leased held awaitingHuman',
   job: 'starting running.timed running.untimed closing.asked settled.succeeded settled.failed settled.cancelled',

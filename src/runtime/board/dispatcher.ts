@@ -166,8 +166,11 @@ export class Dispatcher {
     }
     if (this.#mayHaveChecks) await this.#startChecks();
     // Looking needs no write lock, and most wake-ups find nothing to do.
-    while (!this.#isStopping && (await this.#nextTask(await engine.read())) && (await this.#isWithinBudget()))
-      await this.#startAllThatFit();
+    while (!this.#isStopping && (await this.#nextTask(await engine.read()))) {
+      const count = await this.#countStartable();
+      if (!(await this.#isWithinBudget())) break;
+      await this.#startSeveral(count);
+    }
     if (
       this.#spentBecause !== undefined &&
       this.#jobs.size === 0 &&
@@ -183,7 +186,7 @@ export class Dispatcher {
       this.#end({ status: 'drained' });
   }
 
-  /** Asked once a slot is seen to be free, so that it counts all that the slot's last worker used. */
+  /** Asked once the free slots are counted, so that it counts all that their last workers used. */
   async #isWithinBudget(): Promise<boolean> {
     const { engine } = this.#context;
     if (!this.#budget) return true;
@@ -222,14 +225,16 @@ export class Dispatcher {
     return nextToCheck(this.#context, reader, this.#board, this.#workers.lanes);
   }
 
-  /** The claims share a commit. Each checks again that it has a task and a slot. */
-  async #startAllThatFit(): Promise<void> {
+  /** How many tasks there seem to be slots for, given that there is one. */
+  async #countStartable(): Promise<number> {
     const { stored } = this.#context.engine;
     const free = this.#concurrency - (await this.#slotsInUse(stored));
-    const count = free > 1 ? await countClaimable(stored, this.#board, free) : 1;
-    const starts = await Promise.allSettled(
-      Array.from({ length: Math.max(1, count) }, () => this.#startNext()),
-    );
+    return free > 1 ? Math.max(1, await countClaimable(stored, this.#board, free)) : 1;
+  }
+
+  /** The claims share a commit. Each checks again that it has a task and a slot. */
+  async #startSeveral(count: number): Promise<void> {
+    const starts = await Promise.allSettled(Array.from({ length: count }, () => this.#startNext()));
     for (const start of starts) if (start.status === 'rejected') throw start.reason;
   }
 

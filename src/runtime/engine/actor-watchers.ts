@@ -97,8 +97,9 @@ export class ActorWatchers {
         watched.look();
       },
       error: (error) => {
+        clearTimeout(this.#lingering);
         this.#following = undefined;
-        for (const [key, { watchers }] of [...this.#watched]) this.#fail(key, watchers, error);
+        for (const [key, { watchers }] of Array.from(this.#watched)) this.#fail(key, watchers, error);
       },
     });
   }

@@ -41,7 +41,10 @@ export interface CommandOptions<T> {
   lookup?: Lookup;
   /** Once it is reached, a wait for a stalled store ends in `GaveUp`, or in `store_in_doubt` if the command has run. */
   waitLimit?: WaitLimit;
-  /** Runs after all the commands of the transaction, and replaces the value. If it throws, only it is undone. */
+  /**
+   * Runs after all the commands of the transaction, and replaces the value. If it throws, only it is undone. It is
+   * skipped if commands are left for the next transaction, since it must not overtake any.
+   */
   last?: ((tx: Transaction, value: T) => Promise<T>) | undefined;
   /** Called if the command commits after its caller was told `store_in_doubt`. It must not throw. */
   undo?: (value: T) => void;
@@ -59,7 +62,7 @@ interface Queued {
 }
 
 interface Ran {
-  /** It waits for the commit. */
+  /** Answers the caller, once the commit is made. */
   answer: () => void;
   last?: (() => Promise<unknown>) | undefined;
 }
@@ -248,7 +251,8 @@ export class CommandQueue {
       if (overlay.posted.length > 0) await timers.firePosted(overlay, tx.at);
       if (batch.size > 0 ? batch.begun === batch.size : isTimeUp()) break;
     }
-    for (const { last } of ran) if (last) await overlay.attempt(last).catch(throwIfLost);
+    if (ran.length === this.#queue.length)
+      for (const { last } of ran) if (last) await overlay.attempt(last).catch(throwIfLost);
     return tx.at;
   }
 }

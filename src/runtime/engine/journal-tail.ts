@@ -33,7 +33,7 @@ export class JournalTail {
   readonly #after: number | undefined;
   #observer: TailObserver | undefined;
   #cursor: number | undefined;
-  /** The entries at which the last read ended, and this process's own since. */
+  /** The entries at which the last read ended, and this process's own since. `isLatest` needs it to skip none. */
   #given: JournalRow[] = [];
   #isSeeking = true;
   #onStart = () => {};
@@ -94,8 +94,10 @@ export class JournalTail {
       const isCutShort = (last?.seq ?? 0) < cursor && (await this.#store.journalHead()) < cursor;
       if (isCutShort || contradicts(entries, given)) throw restored();
       // What the read did not reach stays to be compared: a restored journal may have grown back since.
-      this.#given = this.#given.filter(({ seq }) => seq > (last?.seq ?? 0));
-      if (last && last.seq >= cursor) this.#given.unshift(...entries.slice(-READ_AGAIN));
+      const unreached = this.#given.filter(({ seq }) => seq > (last?.seq ?? 0));
+      const lastRead = last && last.seq >= cursor ? entries.slice(-READ_AGAIN) : [];
+      // If so many were offered during the read that some were dropped, what lies before that gap goes too.
+      this.#given = [...lastRead, ...unreached].slice(-MOST_UNCONFIRMED);
       this.#deliver(entries);
       if (entries.length < PAGE_SIZE) return;
       // A long history must not hold up the event loop.

@@ -5,8 +5,9 @@ import { currentScope } from '../../base/scope.js';
 import { WaitLimit } from '../../base/wait-limit.js';
 import { newOwner } from '../engine/lease.js';
 import { GaveUp, ifGaveUp } from '../engine/stall.js';
+import { untilCommitted } from '../engine/until-committed.js';
 import { Asking } from './asking.js';
-import { claimCall, claimerFor, type CallClaim } from './call-claims.js';
+import { claimCall, claimerFor, giveBack, type CallClaim } from './call-claims.js';
 import { vetoOf } from './judging.js';
 import type { GuardOutcome, ProposedCall } from './outcomes.js';
 import type { StoredPrompt } from './prompt-kind.js';
@@ -37,15 +38,17 @@ export async function guard<Input, Value>(
   const callerLimit = WaitLimit.of(session.engine.clock, { wait: request.wait });
   const asking = await Asking.begin(session, request, callerLimit, claimerFor(session));
   if (!(asking instanceof Asking)) return asking;
-  if (!asking.claim) return runWhenApproved(session, asking, fn, callerLimit.orUntil(asking.signals));
-  const ran = await runClaimed(
-    session,
-    asking,
-    asking.claim,
-    fn,
-    fromJsonText<Input>(request.payloads.input),
-  );
-  return 'status' in ran ? ran : outcomeOf(session, asking, ran);
+  const { claim } = asking;
+  if (claim) {
+    const input = fromJsonText<Input>(request.payloads.input);
+    if (!vetoOf(session.policy, claim.claimed.snapshot.context, input)) {
+      const ran = await runClaimed(session, asking, claim, fn, input);
+      return 'status' in ran ? ran : outcomeOf(session, asking, ran);
+    }
+    // The policy has changed its mind while the commit waited, and only an unclaimed call can be forbidden.
+    giveBack(session, claim);
+  }
+  return runWhenApproved(session, asking, fn, callerLimit.orUntil(asking.signals));
 }
 
 /** The first half of `guard`. */
@@ -141,8 +144,16 @@ async function runClaimed<Input, Value>(
     await engine.report(claimed, { type: 'unclaim', token });
     throw closedError();
   }
-  if (asking.isWithdrawn)
-    return (await engine.send(claimed, { type: 'withdraw', token, reason: WITHDRAWN })).actor;
+  if (asking.isWithdrawn) {
+    const withdraw = () => engine.report(claimed, { type: 'withdraw', token, reason: WITHDRAWN });
+    try {
+      return (await withdraw()).actor;
+    } catch (error) {
+      // Otherwise the call would seem to run for as long as this process lives.
+      void untilCommitted(session, withdraw);
+      throw error;
+    }
+  }
 
   const editedInput = isEdited(claimed) ? structuredClone(input) : undefined;
   const result = await new Runner(session, claimed, runner).run(fn, input, asking.signals);

@@ -66,7 +66,7 @@ export async function raise(
     // An asker that has given up must still not be told that nothing ran, if its call has.
     return earlier && mayHaveRun(earlier) ? { prompt: earlier, joined: true } : undefined;
   };
-  // Last, so that a `cancel()` or a stricter request in the same commit still comes first.
+  // Last, so that a `cancel()` or a stricter request that is already queued still comes first.
   const claimIfAllowed = async (tx: Transaction, raised: Raised | undefined) =>
     raised && !raised.joined && raised.prompt.snapshot.hasTag('claimable') && !anyAborted(signals)
       ? { claim: await claimer?.(tx, raised.prompt), ...raised }
