@@ -69,15 +69,21 @@ test('a script runs where no cache can be written, and makes no home', () => {
   expect(existsSync(join(home, 'missing'))).toBe(false);
 });
 
-test('only the compiled code of the four latest releases stays', () => {
+test('only the compiled code of the four latest releases stays, and no other file is removed', () => {
   const { folder, cache, run } = cachedScript();
   for (const day of [1, 2, 3, 4, 5]) {
-    writeFileSync(join(folder, `old-${day}.v8`), '');
-    utimesSync(join(folder, `old-${day}.v8`), day * 86_400, day * 86_400);
+    writeFileSync(join(folder, `answer.cjs-old-${day}.v8`), '');
+    utimesSync(join(folder, `answer.cjs-old-${day}.v8`), day * 86_400, day * 86_400);
   }
+  const foreign = join(folder, 'api.v8.json');
+  writeFileSync(foreign, '{}');
+  utimesSync(foreign, 1, 1);
   writeFileSync(cache, '');
   run();
-  expect(codeFilesIn(folder).slice(1)).toEqual(['old-3.v8', 'old-4.v8', 'old-5.v8']);
+  expect(codeFilesIn(folder).slice(1)).toEqual([
+    ...[3, 4, 5].map((day) => `answer.cjs-old-${day}.v8`),
+    'api.v8.json',
+  ]);
 });
 
 test('a config is checked once for each text, and what is kept equals what was checked', async () => {
@@ -105,6 +111,19 @@ test('a config is checked once for each text, and what is kept equals what was c
 
   writeFileSync(path, 'rules: [{ allow: 7 }]');
   await expect(keptConfig({ home }, check)).rejects.toMatchObject({ code: 'invalid_config' });
+});
+
+test.for([
+  ['others may write', (kept) => chmodSync(kept, 0o620)],
+  ['another user owns', () => vi.spyOn(process, 'getuid').mockReturnValueOnce(-1)],
+])('a kept config that %s does not stand in for the rules', async ([, share]) => {
+  const home = scratchFolder();
+  writeFileSync(join(home, 'config.yaml'), 'rules: [{ deny: Bash }]');
+  await keptConfig({ home }, readConfigLayer);
+  const kept = join(home, 'cache', 'config.json');
+  rewrite(kept, (bytes) => String(bytes).replace('"deny"', '"allow"'));
+  share(kept);
+  expect(await keptConfig({ home }, readConfigLayer)).toEqual({ rules: [{ deny: 'Bash' }] });
 });
 
 test('hooks that start together share one cache, store every call, and follow a changed config at once', async () => {

@@ -8,11 +8,11 @@ import {
   cacheFolderOf,
   codeOf,
   configPathOf,
-  readJsonFile,
+  fromJsonText,
   type ConfigLayer,
   type Location,
 } from '../../internal.js';
-import { writeCacheFile } from './cache-file.js';
+import { readCacheFile, writeCacheFile } from './cache-file.js';
 
 interface Kept {
   checkedBy: string;
@@ -32,7 +32,7 @@ export async function keptConfig(
   const checkedBy = `${manifest.version} ${statSync(import.meta.dirname).ctimeMs}`;
   const read = () => bestEffort(() => (statSync(path).isFile() ? readFileSync(path, 'latin1') : undefined));
   const text = read();
-  const kept = readJsonFile<Kept>(keptPath);
+  const kept = bestEffort(() => fromJsonText<Partial<Kept> | null>(readCacheFile(keptPath)?.toString()));
   if (text !== undefined && kept?.text === text && kept.checkedBy === checkedBy && kept.layer)
     return kept.layer;
 
