@@ -9,7 +9,7 @@ import { spread } from './report.js';
 import { inTurns, ratio } from './trial.js';
 
 /** The commit that today's build is measured beside, since the ratios to peers drift from day to day. */
-export const RELEASE = process.env.BENCH_RELEASE ?? 'd6ee546';
+const RELEASE = process.env.BENCH_RELEASE ?? 'd6ee546';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const run = promisify(execFile);

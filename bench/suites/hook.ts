@@ -3,10 +3,11 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { buildOf } from '../release.js';
 import { printTable, rounded, spread } from '../report.js';
 
 const ROUNDS = 30;
-const bin = fileURLToPath(new URL('../../dist/bin.js', import.meta.url));
+const BIN = fileURLToPath(new URL('../../dist/bin.js', import.meta.url));
 
 const COMMAND_RULES = [
   '{ allow: Bash, command: git status }',
@@ -22,7 +23,7 @@ interface Settings {
 }
 
 /** Claude Code's settings and a handraise home, in a folder that stands for the user's home and project alike. */
-function setUp(root: string, rules: string[], install: string[]) {
+function setUp(root: string, rules: string[], install: string[], bin = BIN) {
   const folder = mkdtempSync(join(root, 'user-'));
   // Nothing else is passed on: NODE_EXTRA_CA_CERTS slows every start of Node, which would flatter the ratio.
   const options = {
@@ -78,6 +79,11 @@ export async function hook(): Promise<void> {
       [
         '`hook install`: a command that a rule allows',
         setUp(root, COMMAND_RULES, ['hook', 'install']),
+        STATUS,
+      ],
+      [
+        'The same, in the last release',
+        setUp(root, COMMAND_RULES, ['hook', 'install'], join(await buildOf(), 'dist/bin.js')),
         STATUS,
       ],
     ] as const;
