@@ -11,6 +11,9 @@ import { inTurns, ratio } from './trial.js';
 /** The commit that today's build is measured beside, since the ratios to peers drift from day to day. */
 const RELEASE = process.env.BENCH_RELEASE ?? 'd6ee546';
 
+/** One trial may be a third off, and these are the figures that the README gives. */
+const TURNS = 5;
+
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const run = promisify(execFile);
 const builds = new Map<string, Promise<string>>();
@@ -35,7 +38,10 @@ export async function besidePeers(
   ...peerWorkloads: string[]
 ): Promise<string[]> {
   const workloads = [workload, await workloadAt(workload), ...peerWorkloads];
-  const [ours = [], released = [], ...peers] = await inTurns(workloads.map((one) => () => measure(one)));
+  const [ours = [], released = [], ...peers] = await inTurns(
+    workloads.map((one) => () => measure(one)),
+    TURNS,
+  );
   const best = ours.map((_, turn) => Math.max(...peers.map((peer) => peer[turn] ?? NaN)));
   const rates = [ours, ...peers].map((values) => spread(values));
   return [...rates, ratio(ours, best), spread(released), ratio(ours, released)];

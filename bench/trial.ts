@@ -61,11 +61,15 @@ export const each = (runs: Figures[], name: string): number[] => runs.map((figur
 export const rate = async (...args: Parameters<typeof trial>): Promise<number> =>
   figure(await trial(...args), 'perSecond');
 
-/** The results of each trial. They take turns, so that a slow minute on the machine falls on all. */
+/**
+ * The results of each trial. They take turns, so that a slow minute on the machine falls on all. Every other turn
+ * goes backwards, so that none always follows the same one's writes.
+ */
 export async function inTurns<T>(trials: (() => Promise<T>)[], repeats = REPEATS): Promise<T[][]> {
   const results = trials.map((): T[] => []);
   for (let turn = 0; turn < repeats; turn++) {
-    for (const [index, run] of trials.entries()) results[index]?.push(await run());
+    const order = [...trials.entries()];
+    for (const [index, run] of turn % 2 === 0 ? order : order.toReversed()) results[index]?.push(await run());
   }
   return results;
 }
