@@ -51,6 +51,14 @@ export const faults = {
     theme: 'jobs',
     breaks: 'jobs with one id never overlap',
   },
+  guess: {
+    about: 'an optimistic commit does not check a key that it guessed to be new',
+    file: 'src/runtime/engine/command-queue.ts',
+    remove: 'readSet.unusedKeys.push(key)',
+    insert: 'void key',
+    theme: 'calls',
+    breaks: 'no call runs twice',
+  },
   renumber: {
     about: "rows and entries keep their numbers, when others' commits have moved them up",
     file: 'src/runtime/engine/command-queue.ts',

@@ -27,6 +27,43 @@ const creation = (head, id) =>
     journal: [entry(head + 1, { id })],
   });
 
+describe.skipIf(hasNoServer)('a key that is guessed to be new', () => {
+  const keys = ['plain', 'a\0b\u0001 $%"\\', 'é😀\ud800', 'long '.repeat(2000)];
+
+  test.for([[[]], ['all']])(
+    'is checked against every actor, however old, when the reads are %j',
+    async ([reads]) => {
+      const { other, begin } = await twoStores();
+      const actors = keys.map((key, n) => actor(n + 1, { key }));
+      await commit(other, { actors, journal: actors.map(({ id, createdSeq }) => entry(createdSeq, { id })) });
+      async function commitGuessing(kind, key) {
+        const tx = await begin();
+        const head = await tx.journalHead();
+        return tx.commit(creation(head, `new-${head}`), { reads, at: 0, unusedKeys: [{ kind, key }] });
+      }
+      for (const key of keys) {
+        await expect(commitGuessing('prompt', key)).rejects.toBeInstanceOf(Conflict);
+        expect([await commitGuessing('task', key), await commitGuessing('prompt', `${key}.`)]).toEqual([
+          0, 0,
+        ]);
+      }
+    },
+  );
+
+  test('costs a new request no read, and another host still finds the call that has it', async () => {
+    const options = { store: scratchStore().url, config: { rules: [{ allow: 'pay' }] } };
+    const [here, run] = [await openRuntime(options), vi.fn(() => 'paid')];
+    const query = vi.spyOn(pg.Client.prototype, 'query');
+    onTestFinished(() => query.mockRestore());
+    await here.session.guard({ tool: 'pay', key: 1 }, run);
+    const sent = query.mock.calls.map(([text]) => text);
+    expect(sent.filter((text) => text.includes('write_unless_changed'))).toHaveLength(2);
+    expect(sent.filter((text) => text.includes('hashtextextended'))).toEqual([]);
+    const again = await (await here.another()).session.guard({ tool: 'pay', key: 1 }, run);
+    expect([again.replayed, again.value, run.mock.calls.length]).toEqual([true, 'paid', 1]);
+  });
+});
+
 describe.skipIf(hasNoServer)('an optimistic commit', () => {
   test("is refused just when another's has touched what it read, and otherwise follows it", async () => {
     const { mine, other, begin } = await twoStores();

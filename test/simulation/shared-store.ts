@@ -127,6 +127,7 @@ export class SharedStore {
     return {
       ...Object.fromEntries(reads),
       isOptimistic: true,
+      seemsUnused: () => process.roll(2) > 0,
       journalHead: async () => known.head,
       commit: (changes, premises) =>
         this.#commitUnlessChanged(process, { ...known, begunAt }, changes, premises),
@@ -143,7 +144,11 @@ export class SharedStore {
       entries.map(async (entry) => ({ entry, row: await store.getActor(entry.kind, entry.id) })),
     );
     const isLate = this.#world.scheduler.monotonicMs > begunAt;
-    const isRefused = isLate || store !== this.#store || hasConflict(premises, news);
+    const holders = await Promise.all(
+      premises.unusedKeys.map(({ kind, key }) => store.countActors({ kind, keys: [key] })),
+    );
+    for (const count of holders) this.#world.count(`guess ${count > 0 ? 'wrong' : 'right'}`);
+    const isRefused = isLate || store !== this.#store || hasConflict(premises, news) || holders.some(Boolean);
     this.#world.count(`commit ${isRefused ? 'in conflict' : news.length > 0 ? 'moved up' : 'in place'}`);
     if (isRefused && claimsAtOnce(changes)) this.#world.count('claimAtOnce conflict');
     if (isRefused || changes.journal.length === 0) this.#unlock(process);

@@ -12,6 +12,7 @@ const MUST_REACH = {
   prompt: `queued pending approved.recorded approved.unclaimed approved.notRun running.leased unknown succeeded
     failed denied expired cancelled`,
   claimAtOnce: 'stored conflict crash',
+  guess: 'right wrong',
   vote: 'counted forbidden escalate tighten',
   conch: 'idle granted active.leased held awaitingHuman',
   job: 'starting running.timed running.untimed closing.asked settled.succeeded settled.failed settled.cancelled',

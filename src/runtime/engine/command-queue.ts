@@ -177,6 +177,16 @@ export class CommandQueue {
     if (actors.length > 1 && this.#context.store.server) await overlay.readActorsAhead(actors);
   }
 
+  /** A lone command's key is nearly always new. Leaving that to the commit to check saves a round trip. */
+  #guessKey(open: StoreTransaction, readSet: ReadSet, overlay: Overlay): void {
+    const lookup = this.#queue.length === 1 && this.#contention.mayGuess ? this.#queue[0]?.lookup : undefined;
+    if (!lookup || 'actor' in lookup || lookup.key === undefined) return;
+    const key = { kind: lookup.kind.machine.id, key: lookup.key };
+    if (!open.seemsUnused?.(key)) return;
+    readSet.unusedKeys.push(key);
+    overlay.noteUnused(key);
+  }
+
   async #runTransaction(stall: StallTimer): Promise<void> {
     const ran: Ran[] = [];
     const batch = { begun: 0, size: this.#lostBatch };
@@ -193,6 +203,7 @@ export class CommandQueue {
       const head = await open.journalHead();
       const readSet = isOptimistic ? new ReadSet(open, head, () => stall.reset()) : undefined;
       overlay = new Overlay(readSet ?? open, head, { isOptimistic });
+      if (readSet) this.#guessKey(open, readSet, overlay);
       const at = await this.#runCommands(overlay, ran, batch);
 
       const { changes, hasFixedNumbers } = overlay;
@@ -203,7 +214,8 @@ export class CommandQueue {
         this.#hasLock = true;
         stall.reset();
         // An answer that changes nothing needs the check too: it may have come from an old view.
-        shift = (await open.commit(changes, { reads: hasFixedNumbers ? 'all' : readSet.reads, at })) ?? 0;
+        const reads = hasFixedNumbers ? 'all' : readSet.reads;
+        shift = (await open.commit(changes, { reads, at, unusedKeys: readSet.unusedKeys })) ?? 0;
         if (shift > 0) overlay.renumber(shift);
       } else await (changes.journal.length > 0 ? open.commit(changes) : open.rollback());
 

@@ -18,6 +18,11 @@ export class Contention {
     return this.#losses > 0 || this.#conflicts >= MOST_CONFLICTS || this.#isHeadContended;
   }
 
+  /** A wrong guess is a conflict, so the next try reads. */
+  get mayGuess(): boolean {
+    return this.#conflicts === 0;
+  }
+
   /** The transaction began at the head `from`, and has left it at `to`. */
   noteCommit({ from, to, hasFixedNumbers }: { from: number; to: number; hasFixedNumbers: boolean }): void {
     this.reset();

@@ -10,6 +10,7 @@ import {
   type ActorRow,
   type Changes,
   type JournalRow,
+  type KindAndKey,
   type Line,
   type PayloadRow,
   type StoreReader,
@@ -159,7 +160,11 @@ export class Overlay implements RowSource {
     const rows = await this.#store.findActors({ kind, keys, limit: keys.length });
     if (rows.length === keys.length) return;
     const used = new Set(rows.map(({ key }) => key));
-    for (const key of keys) if (!used.has(key)) this.#unusedKeys.add(actorKey(kind, key));
+    for (const key of keys) if (!used.has(key)) this.noteUnused({ kind, key });
+  }
+
+  noteUnused({ kind, key }: KindAndKey): void {
+    this.#unusedKeys.add(actorKey(kind, key));
   }
 
   async findActors(query: ActorQuery): Promise<ActorRow[]> {

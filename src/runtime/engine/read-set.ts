@@ -1,5 +1,12 @@
 import type { OverlaySource } from './overlay.js';
-import { Conflict, type ActorFilter, type ActorRow, type Read, type StoreReader } from './store.js';
+import {
+  Conflict,
+  type ActorFilter,
+  type ActorRow,
+  type KindAndKey,
+  type Read,
+  type StoreReader,
+} from './store.js';
 
 /** A transaction that has read more than this rests on the whole store, which is cheaper to check. */
 const MOST_READS = 2000;
@@ -9,6 +16,8 @@ const MOST_READS = 2000;
  * no index makes a key unique, so that is all that keeps two hosts from both creating its actor.
  */
 export class ReadSet implements OverlaySource {
+  /** Keys that were taken to be new, with no read. */
+  readonly unusedKeys: KindAndKey[] = [];
   readonly #store: StoreReader;
   readonly #head: number;
   readonly #onAnswer: () => void;

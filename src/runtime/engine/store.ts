@@ -86,6 +86,8 @@ export interface StoreReader {
 export interface StoreTransaction extends StoreReader {
   /** It has the lock only inside `commit`. Its `journalHead` may be old, and each read shows that moment or a later. */
   readonly isOptimistic?: boolean;
+  /** For an optimistic one, and with no read: whether it would be a good guess that no actor has the key. */
+  seemsUnused?(key: KindAndKey): boolean;
   /**
    * Writes all or nothing. Once it resolves, the changes survive a power cut and the bell has rung. An optimistic
    * commit rejects with `Conflict` unless its premises hold, even if it changes nothing. It gives how far others
@@ -96,12 +98,19 @@ export interface StoreTransaction extends StoreReader {
   rollback(): Promise<void>;
 }
 
-/** What must be true of all that others have committed since an optimistic transaction's head. */
+/** What an optimistic transaction rests on. The first two are about all that others have committed since its head. */
 export interface Premises {
   /** No entry of the journal is about an actor that one of these covers. */
   reads: Read[] | 'all';
   /** No actor that has changed has a timer which is due by then. */
   at: number;
+  /** No actor has one of these now, however long ago it was stored. They were guessed, and not read. */
+  unusedKeys?: readonly KindAndKey[];
+}
+
+export interface KindAndKey {
+  kind: string;
+  key: string;
 }
 
 /** It covers the actors of the kind that now have this value, and for a state, those that have left it too. */

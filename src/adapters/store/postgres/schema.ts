@@ -265,6 +265,12 @@ export const migrations: readonly ((schema: string) => string)[] = [
           SELECT ${ACTOR_COLUMNS} FROM "${schema}".actors WHERE ${isActor('entry')} LIMIT 1
         ) actor ON true WHERE entry.seq > known_head;
       END IF;
+      IF NOT has_conflict AND strpos(reads::text, 'unusedKey') > 0 THEN
+        SELECT count(*) > 0 INTO has_conflict FROM json_to_recordset(reads) AS read (kind text, by text, value text), LATERAL (
+          SELECT FROM "${schema}".actors
+          WHERE hashtextextended(key, 0) = hashtextextended(read.value, 0) AND key = read.value AND kind || '' = read.kind LIMIT 1
+        ) actor WHERE read.by = 'unusedKey';
+      END IF;
       IF NOT has_conflict AND new_entries::text <> '[]' THEN
         PERFORM "${schema}".write_rows(
           known_head, head - known_head, new_stamp, has_audience, new_actors, new_payloads, new_entries);

@@ -1,4 +1,4 @@
-import type { Changes, Read } from '../../../runtime/engine/store.js';
+import type { Changes } from '../../../runtime/engine/store.js';
 import type { Query } from './session.js';
 import { toStored } from './text.js';
 
@@ -26,8 +26,8 @@ export interface Uploaded {
 }
 
 interface WriteOptions {
-  /** Those of an optimistic transaction. They follow the changes among the arguments. */
-  reads?: Read[];
+  /** What the server checks for an optimistic transaction. They follow the changes among the arguments. */
+  reads?: object[];
   uploaded?: Uploaded;
   /** Whether to slice even a write of the usual size. */
   isCautious?: boolean;

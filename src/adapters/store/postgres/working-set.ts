@@ -5,6 +5,7 @@ import type {
   ActorQuery,
   ActorRow,
   Changes,
+  KindAndKey,
   Line,
   StoreReader,
 } from '../../../runtime/engine/store.js';
@@ -35,6 +36,8 @@ type Finder = Pick<StoreReader, 'findActors' | 'countActors'>;
 export class WorkingSet {
   #head: number;
   readonly #rows = new Map<string, ActorRow>();
+  /** Of those rows. */
+  readonly #keys = new Set<string>();
   #characters = 0;
   /** By kind, state and id. */
   readonly #wholeStates = new Map<string, Map<string, Map<string, ActorRow>>>();
@@ -75,9 +78,15 @@ export class WorkingSet {
     this.#characters += row.snapshot.length;
     if (this.#rows.size >= MOST_REMEMBERED_ROWS || this.#characters > MOST_REMEMBERED_CHARACTERS) {
       this.#rows.clear();
+      this.#keys.clear();
       this.#characters = 0;
     }
     this.#rows.set(actorKey(row.kind, row.id), row);
+    if (row.key !== null) this.#keys.add(actorKey(row.kind, row.key));
+  }
+
+  hasSeen({ kind, key }: KindAndKey): boolean {
+    return this.#keys.has(actorKey(kind, key));
   }
 
   recall(kind: string, id: string): ActorRow | undefined {

@@ -131,6 +131,7 @@ export class Writer {
     return {
       ...transactionReader(createReader(read, address.schema, clock), rows, timers),
       isOptimistic,
+      seemsUnused: (key) => !rows.hasSeen(key),
       async journalHead() {
         requireOpen();
         return open.head;
@@ -201,7 +202,11 @@ export class Writer {
     }
   }
 
-  async #commitUnlessChanged(open: Open, changes: Changes, { reads, at }: Premises): Promise<number> {
+  async #commitUnlessChanged(
+    open: Open,
+    changes: Changes,
+    { reads, at, unusedKeys = [] }: Premises,
+  ): Promise<number> {
     const { connection, clock, beginBriefly, ring, frozenMs } = this.#context;
     if (!connection.isConnected) throw this.#faultFor(new Error('the connection has ended'));
     // The first message begins the server's transaction, whether it has the whole write or a slice.
@@ -217,7 +222,9 @@ export class Writer {
       deadline = Math.min(open.begunAt + frozenMs, clock.now() + IN_FLIGHT_MS);
       return this.#known.writeUnlessChanged({ deadline, dueBy: reads === 'all' ? null : at, stamp }, rest);
     };
-    const write = await this.#prepareWrite({ ...open, query }, call, changes, reads === 'all' ? [] : reads);
+    const guesses = unusedKeys.map(({ kind, key }) => ({ kind, by: 'unusedKey', value: key }));
+    const checks = reads === 'all' ? guesses : [...reads, ...guesses];
+    const write = await this.#prepareWrite({ ...open, query }, call, changes, checks);
 
     let verdict: Verdict | null | undefined;
     try {
@@ -245,7 +252,7 @@ export class Writer {
     { query, early, uploaded, isCautious }: Open,
     call: (lastArguments: string) => string,
     changes: Changes,
-    reads?: Exclude<Premises['reads'], 'all'>,
+    reads?: object[],
   ): Promise<string> {
     const startedAt = performance.now();
     const onProgress = (part: number) => {
