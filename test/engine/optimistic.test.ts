@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { assign, createMachine } from 'xstate';
+import { assign, createMachine, fromPromise } from 'xstate';
 import { WaitLimit } from '../../src/base/wait-limit.js';
 import { fromPrompt } from '../../src/index.js';
 import { Conflict } from '../../src/runtime/engine/store.js';
@@ -70,4 +70,24 @@ describe('a command that runs without the lock', () => {
     await hr.close();
     expect(warnings).toMatchObject([{ message: expect.stringContaining('Nothing is running for') }]);
   });
+});
+
+test('missing logic is reported only from a view that was committed', async () => {
+  const stored = memoryStore();
+  const work = fromPromise(({ signal }) => new Promise((end) => signal.addEventListener('abort', end)));
+  const first = await openFaultyRuntime({ store: { ...stored, close: async () => {} } });
+  await first.hr.actors(createMachine({ id: 'errand', invoke: { src: 'work' } }, { actors: { work } })).get('a');
+  await first.hr.close();
+
+  let commits = 0;
+  const store = makeOptimistic(stored, () => ({ commit: () => Promise.reject(new Conflict()) }));
+  const begin = store.begin;
+  store.begin = (wish) => ((commits += Number(!wish?.optimistic)), begin(wish));
+  const { hr, warnings } = await openFaultyRuntime({ store });
+  const warnedAt = [];
+  warnings.push = ({ message }) => message.includes('no longer has the logic') && warnedAt.push(commits);
+  hr.actors(createMachine({ id: 'errand' }));
+  await hr.tick();
+  expect(warnedAt.length).toBeGreaterThan(0);
+  expect(warnedAt, 'one for each try under the lock').toEqual([...new Set(warnedAt)]);
 });

@@ -189,7 +189,8 @@ export class ActivityRunner {
     if (!parent || !runner || this.#host.context.draining.aborted) return undefined;
     // A migration of the parent may stop the activity, or give its logic another name.
     await cascade.upgrade(parent);
-    const [activity, logic] = [await isDue(), await this.#logicOf(tx, parent, id)];
+    const activity = await isDue();
+    const logic = activity && (await this.#logicOf(tx, parent, id));
     if (!activity || !logic || logic.type === 'chart') return undefined;
     if (logic.type === 'request') return this.#advance(tx, activity, runner, logic);
     if (logic.type === 'listener' && this.#listenerCount >= MOST_LISTENERS) return undefined;
@@ -213,13 +214,11 @@ export class ActivityRunner {
     if (!row || !chart || row.version > chart.version) return undefined;
     const src = childrenOf(readSaved(row).saved).find((child) => child.id === id)?.src;
     const logic = src === undefined ? undefined : chart.logic.get(src);
-    if (!logic)
-      this.#host.context.engine.warn(
-        new Error(
-          `An activity of ${row.kind} ${row.id} waits, because its machine no longer has the logic "${src}". Put that back, or stop the child.`,
-        ),
-      );
-    return logic;
+    if (logic) return logic;
+    const warning = `An activity of ${row.kind} ${row.id} waits, because its machine no longer has the logic "${src}". Put that back, or stop the child.`;
+    // Until then, the activity and its parent may have been read on either side of another host's commit.
+    tx.afterCommit(() => this.#host.context.engine.warn(new Error(warning)));
+    return undefined;
   }
 
   async #prepare(
