@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { assign, createMachine, fromPromise } from 'xstate';
+import { assign, createMachine, fromPromise, spawnChild } from 'xstate';
 import { WaitLimit } from '../../src/base/wait-limit.js';
 import { fromPrompt } from '../../src/index.js';
 import { Conflict } from '../../src/runtime/engine/store.js';
@@ -72,22 +72,26 @@ describe('a command that runs without the lock', () => {
   });
 });
 
-test('missing logic is reported only from a view that was committed', async () => {
+test.for([
+  [
+    'that is still wanted is reported once for each look, though its claim ran again',
+    { entry: spawnChild('work') },
+    1,
+  ],
+  ['that the new machine has stopped is not reported', { invoke: { src: 'work' } }, 0],
+])('an activity with no logic %s', async ([, starting, times]) => {
   const stored = memoryStore();
   const work = fromPromise(({ signal }) => new Promise((end) => signal.addEventListener('abort', end)));
   const first = await openFaultyRuntime({ store: { ...stored, close: async () => {} } });
-  await first.hr.actors(createMachine({ id: 'errand', invoke: { src: 'work' } }, { actors: { work } })).get('a');
+  await first.hr.actors(createMachine({ id: 'errand', ...starting }, { actors: { work } })).get('a');
   await first.hr.close();
 
-  let commits = 0;
   const store = makeOptimistic(stored, () => ({ commit: () => Promise.reject(new Conflict()) }));
-  const begin = store.begin;
-  store.begin = (wish) => ((commits += Number(!wish?.optimistic)), begin(wish));
   const { hr, warnings } = await openFaultyRuntime({ store });
-  const warnedAt = [];
-  warnings.push = ({ message }) => message.includes('no longer has the logic') && warnedAt.push(commits);
   hr.actors(createMachine({ id: 'errand' }));
   await hr.tick();
-  expect(warnedAt.length).toBeGreaterThan(0);
-  expect(warnedAt, 'one for each try under the lock').toEqual([...new Set(warnedAt)]);
+  const reports = () => warnings.filter(({ message }) => message.includes('no longer has the logic')).length;
+  const before = reports();
+  await hr.tick();
+  expect([Math.sign(before), reports() - before]).toEqual([times, times]);
 });
