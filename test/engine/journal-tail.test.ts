@@ -58,3 +58,22 @@ test('an old row is not taken for the latest when a large commit is offered duri
   expect(tail.isLatest({ kind: 'job', id: 'a', changedSeq: 1 })).toBe(false);
   expect(tail.isLatest({ kind: 'job', id: 'b', changedSeq: 202 })).toBe(true);
 });
+
+test('whoever looks at the store once the tail has started hears of any restore after that look', async () => {
+  let journal = journalOf('a');
+  const store = {
+    journalHead: async () => journal.length,
+    async readJournal(after) {
+      await new Promise((resolve) => setImmediate(resolve));
+      return journal.filter(({ seq }) => seq > after);
+    },
+  };
+  const observer = { next: vi.fn(), error: vi.fn() };
+  const tail = new JournalTail(store, undefined, observer);
+  await tail.started;
+  journal = journalOf('other');
+  tail.catchUp();
+  await vi.waitFor(() =>
+    expect(observer.error).toHaveBeenCalledWith(expect.objectContaining({ code: 'store_restored' })),
+  );
+});

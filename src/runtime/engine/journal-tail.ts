@@ -20,7 +20,7 @@ export interface TailObserver {
  * its numbers again, so each read begins a little before the cursor, and must find there what the reader was given.
  */
 export class JournalTail {
-  /** Resolves once the cursor is fixed: every commit from then on will be seen. */
+  /** Resolves after the first read: every commit from then on will be seen, and so will a restore. */
   readonly started: Promise<void>;
   /** Resolves after the first try to fix the cursor, even if the server was away. */
   readonly tried: Promise<void>;
@@ -81,7 +81,6 @@ export class JournalTail {
     this.#isSeeking = true;
     const head = await this.#store.journalHead().finally(() => (this.#isSeeking = false));
     this.#cursor = startOf(this.#after, head);
-    this.#onStart();
   }
 
   async #readToEnd(): Promise<void> {
@@ -98,6 +97,7 @@ export class JournalTail {
       const lastRead = last && last.seq >= cursor ? entries.slice(-READ_AGAIN) : [];
       // If so many were offered during the read that some were dropped, what lies before that gap goes too.
       this.#given = [...lastRead, ...unreached].slice(-MOST_UNCONFIRMED);
+      this.#onStart();
       this.#deliver(entries);
       if (entries.length < PAGE_SIZE) return;
       // A long history must not hold up the event loop.
