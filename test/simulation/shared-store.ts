@@ -2,6 +2,7 @@ import { HandraiseError } from '../../src/base/error.js';
 import { statesTagged } from '../../src/runtime/engine/actor-kind.js';
 import { Conflict } from '../../src/runtime/engine/store.js';
 import { builtInKinds } from '../../src/runtime/kinds.js';
+import { promptKind } from '../../src/runtime/prompts/prompt-kind.js';
 import { hasConflict, shifted } from '../store/premises.js';
 import { actorReads, memoryStore } from './memory-store.js';
 
@@ -9,10 +10,12 @@ const never = () => new Promise(() => {});
 
 const OWNED = new Map(builtInKinds.map(({ machine }) => [machine.id, statesTagged(machine, 'owned')]));
 
-/** A call that was cut short is `unknown`, and still its runner's until the function has ended. */
+const CUT_SHORT = ['unknown', ...statesTagged(promptKind.machine, 'retry')];
+
+/** A call that was cut short is still its runner's until the function has ended, even if another try is allowed. */
 const isHeld = ({ kind, state, snapshot }) =>
   OWNED.get(kind)?.includes(state) ||
-  (state === 'unknown' && JSON.parse(snapshot).context.runner?.processes.length > 0);
+  (CUT_SHORT.includes(state) && JSON.parse(snapshot).context.runner?.processes.length > 0);
 
 /** Whether the commit claims a call that it also stores. */
 const claimsAtOnce = ({ journal }) =>
