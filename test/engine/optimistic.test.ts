@@ -95,3 +95,24 @@ test.for([
   await hr.tick();
   expect([Math.sign(before), reports() - before]).toEqual([times, times]);
 });
+
+test('a request whose key was wrongly guessed to be new warns of no prompt that was never stored', async () => {
+  let wrongGuesses = 0;
+  let isGuessing = false;
+  const store = makeOptimistic(memoryStore(), (tx) => ({
+    seemsUnused: () => isGuessing,
+    async commit(changes, { unusedKeys }) {
+      if (unusedKeys.length === 0) return changes.journal.length > 0 ? tx.commit(changes) : tx.rollback();
+      wrongGuesses++;
+      throw new Conflict();
+    },
+  }));
+  const { hr, warnings } = await openFaultyRuntime({ store });
+  const approvers = { group: 'finance', escalate: [{ after: '1h', group: 'leads' }] };
+  const ask = (expiresIn) =>
+    hr.session('s').guard({ tool: 'pay', key: 1, approvers, expiresIn, wait: 0 }, () => {});
+  const { id } = await ask('2h');
+  isGuessing = true;
+  expect(await ask('30m')).toMatchObject({ id, status: 'pending' });
+  expect([wrongGuesses, warnings]).toEqual([1, []]);
+});

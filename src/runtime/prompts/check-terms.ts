@@ -14,6 +14,7 @@ import {
 import type { PromptContext, Quorum } from '../../machines/prompt/protocol.js';
 import type { Config } from '../config/config.js';
 import type { ActorReader } from '../engine/actor-reader.js';
+import type { Transaction } from '../engine/transaction.js';
 import { storedPeople } from '../people/person-kind.js';
 import type { StoredPrompt } from './prompt-kind.js';
 import type { PreparedRequest } from './request.js';
@@ -89,6 +90,7 @@ function shortfallOf(
 
 /** The default expiry is short, so it gives way to an escalation: the last to be asked get as long as all before them. */
 export function expiryFor(
+  tx: Transaction,
   { engine }: SessionContext,
   { stored: { expiresInMs }, hasDefaultExpiry }: PreparedRequest,
   approvers: readonly Quorum['wanted'][],
@@ -96,10 +98,8 @@ export function expiryFor(
   const lastMs = Math.max(0, ...approvers.flatMap(({ escalate }) => escalate.map(({ afterMs }) => afterMs)));
   if (lastMs < expiresInMs) return expiresInMs;
   if (hasDefaultExpiry) return Math.min(2 * lastMs, STORED_MAX_MS);
-  engine.warn(
-    new Error(
-      `A prompt expires after ${formatDuration(expiresInMs)}, so its escalation after ${formatDuration(lastMs)} will never come. Give it a longer \`expiresIn\`.`,
-    ),
-  );
+  const warning = `A prompt expires after ${formatDuration(expiresInMs)}, so its escalation after ${formatDuration(lastMs)} will never come. Give it a longer \`expiresIn\`.`;
+  // Until then, the request may yet turn out to have a prompt already.
+  tx.afterCommit(() => engine.warn(new Error(warning)));
   return expiresInMs;
 }

@@ -175,7 +175,7 @@ async function joinOrCreate(
         judgement,
       );
   let input = found ? { ...stored, identity: undefined } : offer ? { ...stored, offer } : stored;
-  if (terms?.approvers) input = { ...input, expiresInMs: expiryFor(session, request, terms.approvers) };
+  if (terms?.approvers) input = { ...input, expiresInMs: expiryFor(tx, session, request, terms.approvers) };
   const forEdits = ruling.effect === 'ask' && rulesForEdits(session, stored);
   const event = {
     type: 'raise',
