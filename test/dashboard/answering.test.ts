@@ -137,4 +137,22 @@ inChromium(() => {
     await button('Revoke').click();
     await page.getByText('Too late: it had already been revoked').waitFor();
   });
+
+  test('an item that asks again before the receipt of its answer has come is opened', async () => {
+    const { hr, page, server, button } = await dashboard();
+    const board = hr.board();
+    await ITEMS.blocked(hr, 'Migrate');
+    await page.route('**/unblock', async (route) => {
+      const response = await route.fetch();
+      await board.block('Migrate', { reason: 'Which schema?' });
+      await page.getByRole('list', { name: 'Inbox' }).getByText('Which schema?').waitFor();
+      await route.fulfill({ response });
+    });
+    await page.goto(server.link);
+    await button('Unblock').click();
+
+    await page.getByRole('article').getByText('Which schema?').waitFor();
+    await button('Unblock').waitFor();
+    expect(await board.get('Migrate')).toMatchObject({ state: 'blocked' });
+  });
 });

@@ -30,8 +30,8 @@ export function Inbox({ rows, selected }: { rows: InboxRow[]; selected?: string 
     };
   };
   const select = (row: InboxRow | undefined) => (row ? moveTo('inbox', row.id) : moveTo('inbox'));
-  const onDone = () => {
-    answered.current = rows[position];
+  const onDone = (row: InboxRow | undefined) => {
+    answered.current = row;
     const { previous, next } = neighbours();
     select(next ?? previous);
   };
@@ -82,7 +82,9 @@ export function Inbox({ rows, selected }: { rows: InboxRow[]; selected?: string 
           <Icon name="back" />
           All items
         </a>
-        {selected !== undefined && <Pane key={selected} id={selected} onDone={onDone} />}
+        {selected !== undefined && (
+          <Pane key={selected} id={selected} listed={rows[position]} onDone={onDone} />
+        )}
       </div>
     </div>
   );

@@ -1,6 +1,6 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { anotherTryText } from '../../../text/another-try.js';
-import type { ItemDetail } from '../../view/inbox-item.js';
+import type { InboxRow, ItemDetail } from '../../view/inbox-item.js';
 import { topics } from '../../view/topics.js';
 import { perform, type Action } from '../action.js';
 import { read } from '../api.js';
@@ -20,14 +20,17 @@ const NO_LONGER = 'This no longer waits on you.';
 
 interface PaneProps {
   id: string;
-  onDone: () => void;
+  /** The item's row in the list, if it has one. */
+  listed: InboxRow | undefined;
+  /** Gets the row as it was when the human acted. By the time of the receipt, the item may be asking again. */
+  onDone: (row: InboxRow | undefined) => void;
 }
 
 /**
  * Shows what the item asked when it was opened, and only the human replaces that. So if it is answered
  * elsewhere, or comes to ask something else, a key that is already on its way down lands on nothing.
  */
-export function Pane({ id, onDone }: PaneProps) {
+export function Pane({ id, listed, onDone }: PaneProps) {
   const { value: latest, refusal } = useLive(() => read<ItemDetail>('view/item', { id }), {
     topics: [topics.actor('prompt', id), topics.actor('task', id)],
   });
@@ -52,9 +55,10 @@ export function Pane({ id, onDone }: PaneProps) {
     <OpenItem
       key={openings}
       shown={shown}
+      listed={listed}
       onDone={onDone}
       closedReason={hasClosed.current ? (isGone ? NO_LONGER : closedReasonOf(latest)) : undefined}
-      goOn={latest.row && !isGone ? reopen : onDone}
+      goOn={latest.row && !isGone ? reopen : () => onDone(listed)}
     />
   );
 }
@@ -75,19 +79,18 @@ function closedReasonOf({ item, row }: ItemDetail): string {
   return `${NO_LONGER} Its state is ${item.state}${by}.`;
 }
 
-interface OpenItemProps {
+interface OpenItemProps extends Pick<PaneProps, 'listed' | 'onDone'> {
   shown: ItemDetail;
   /** Why it can no longer be answered. */
   closedReason?: string;
   goOn: () => void;
-  onDone: () => void;
 }
 
-function OpenItem({ shown, closedReason, goOn, onDone }: OpenItemProps) {
+function OpenItem({ shown, listed, closedReason, goOn, onDone }: OpenItemProps) {
   const reading = useReadToEnd();
   const [isSending, setSending] = useState(false);
   // By the time that an answer is recorded, the human may have moved on, and the list has.
-  const done = useRef<(() => void) | undefined>(undefined);
+  const done = useRef<typeof onDone | undefined>(undefined);
   useLayoutEffect(() => {
     done.current = onDone;
     return () => (done.current = undefined);
@@ -98,7 +101,7 @@ function OpenItem({ shown, closedReason, goOn, onDone }: OpenItemProps) {
     const isRecorded = await perform({ ...act, confirmation: `${act.confirmation}: ${shown.row?.title}` });
     if (!isRecorded) setSending(false);
     else if (act.leadsTo && done.current) location.assign(act.leadsTo);
-    else done.current?.();
+    else done.current?.(listed);
     return isRecorded;
   };
   const person = useValue(signedIn);
@@ -112,7 +115,7 @@ function OpenItem({ shown, closedReason, goOn, onDone }: OpenItemProps) {
   useEffect(() => {
     if (!isOver || !isAlone || !shown.row) return undefined;
     const isWritten = () => [...document.querySelectorAll('textarea')].some(({ value }) => value);
-    const timer = setTimeout(() => isWritten() || done.current?.(), CLOSE_AFTER_MS);
+    const timer = setTimeout(() => isWritten() || done.current?.(listed), CLOSE_AFTER_MS);
     return () => clearTimeout(timer);
   }, [isOver, isAlone]);
 
