@@ -166,9 +166,9 @@ export class Dispatcher {
     }
     if (this.#mayHaveChecks) await this.#startChecks();
     // Looking needs no write lock, and most wake-ups find nothing to do.
-    while (!this.#isStopping && (await this.#nextTask(await engine.read()))) {
-      const count = await this.#countStartable();
-      if (!(await this.#isWithinBudget())) break;
+    while (!this.#isStopping) {
+      const count = await this.#countStartable(await engine.read());
+      if (count === 0 || !(await this.#isWithinBudget())) break;
       await this.#startSeveral(count);
     }
     if (
@@ -225,11 +225,12 @@ export class Dispatcher {
     return nextToCheck(this.#context, reader, this.#board, this.#workers.lanes);
   }
 
-  /** How many tasks there seem to be slots for, given that there is one. */
-  async #countStartable(): Promise<number> {
-    const { stored } = this.#context.engine;
-    const free = this.#concurrency - (await this.#slotsInUse(stored));
-    return free > 1 ? Math.max(1, await countClaimable(stored, this.#board, free)) : 1;
+  /** How many tasks there seem to be slots for. */
+  async #countStartable(reader: ActorReader): Promise<number> {
+    const opening = await this.#nextOpening(reader);
+    if (!opening) return 0;
+    const { freeSlots } = opening;
+    return freeSlots > 1 ? Math.max(1, await countClaimable(reader, this.#board, freeSlots)) : 1;
   }
 
   /** The claims share a commit. Each checks again that it has a task and a slot. */
@@ -243,7 +244,7 @@ export class Dispatcher {
     const token = randomId();
     return this.#startJob(
       async (tx, id) => {
-        const next = await this.#nextTask(tx);
+        const next = (await this.#nextOpening(tx))?.task;
         if (!next) return undefined;
         const claim = {
           token,
@@ -295,13 +296,15 @@ export class Dispatcher {
     if (started) run(started);
   }
 
-  /** Nothing, while the board has no free slot. */
-  async #nextTask(reader: ActorReader) {
+  /** The task that is next. Nothing, while the board has no free slot. */
+  async #nextOpening(reader: ActorReader): Promise<{ task: StoredTask; freeSlots: number } | undefined> {
     // A check that has just come due gets the slot that its worker has left.
     if (this.#context.draining.aborted || this.#mayHaveChecks || this.#spentBecause !== undefined)
       return undefined;
     const task = await this.#firstInLine(reader);
-    return task && (await this.#slotsInUse(reader)) < this.#concurrency ? task : undefined;
+    if (!task) return undefined;
+    const freeSlots = this.#concurrency - (await this.#slotsInUse(reader));
+    return freeSlots > 0 ? { task, freeSlots } : undefined;
   }
 
   #firstInLine(reader: ActorReader): Promise<StoredTask | undefined> {
