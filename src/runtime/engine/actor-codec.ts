@@ -4,12 +4,14 @@ import { describeIssues } from '../../base/arguments.js';
 import { HandraiseError, toError } from '../../base/error.js';
 import {
   actorKey,
+  holdSameActor,
   isOfKind,
   type ActorKind,
   type Address,
   type StoredActor,
   type Timer,
 } from './actor-kind.js';
+import { LargeRows } from './large-rows.js';
 import {
   isReference,
   joinPages,
@@ -47,6 +49,8 @@ const storedTimers = z.array(
 
 /** Turns actors into rows and back. */
 export class ActorCodec {
+  /** Of the actors that a driver decodes itself. */
+  readonly largeRows = new LargeRows();
   /** Keyed by id but trusted only when the stored text is the same, so it never needs invalidating. */
   readonly #recent = new Map<string, StoredActor>();
   /** The pages that each row refers to. */
@@ -207,18 +211,6 @@ export function removed(kind: string, id: string): HandraiseError {
 
 export function vanished(kind: ActorKind | string, id: string): never {
   throw removed(typeof kind === 'string' ? kind : kind.machine.id, id);
-}
-
-function holdSameActor(a: ActorRow, b: ActorRow): boolean {
-  return (
-    a.snapshot === b.snapshot &&
-    a.timers === b.timers &&
-    a.dueAt === b.dueAt &&
-    a.state === b.state &&
-    a.version === b.version &&
-    a.createdSeq === b.createdSeq &&
-    a.changedSeq === b.changedSeq
-  );
 }
 
 /** Such as `running.leased`. The paths of parallel states are joined with commas. */

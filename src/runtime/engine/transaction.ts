@@ -75,6 +75,13 @@ export class Transaction extends ActorReader {
     this.#overlay.afterCommit(effect);
   }
 
+  override async row(actor: ActorName): Promise<ActorRow | undefined> {
+    const changed = this.latestRow(actor);
+    if (changed) return changed;
+    const stored = await super.row(actor);
+    return stored && this.#context.codec.largeRows.recall(stored);
+  }
+
   /** The row as this commit leaves it, if it has changed it. */
   latestRow(actor: ActorName): ActorRow | undefined {
     return this.#overlay.changedRow(actor);
@@ -182,6 +189,7 @@ export class Transaction extends ActorReader {
     if (row !== before) {
       this.#overlay.noteMade(row);
       this.#overlay.putActor(row, before);
+      this.#context.codec.largeRows.keep(row);
     }
     for (const [name, text] of Object.entries(payloads)) this.#overlay.putPayload({ kind, id, name, text });
     this.#overlay.appendToJournal({
