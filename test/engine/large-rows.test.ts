@@ -32,7 +32,12 @@ test('a large row is checked again only once another process has changed it', as
 
 test('rows are forgotten once they take too much memory together', () => {
   const rows = new LargeRows();
-  const rowOf = (id) => ({ kind: 'notebook', id, snapshot: 'x'.repeat(1024 * 1024) });
+  const rowOf = (id) => ({
+    kind: 'notebook',
+    id,
+    snapshot: 'x'.repeat(512 * 1024),
+    timers: 'x'.repeat(512 * 1024),
+  });
   const first = rows.keep(rowOf('first'));
   for (let time = 0; time < 10; time++) rows.keep(rowOf('again'));
   expect(rows.recall(rowOf('first'))).toBe(first);

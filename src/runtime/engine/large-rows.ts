@@ -5,6 +5,8 @@ import type { ActorRow } from './store.js';
 const LARGE_CHARACTERS = 4096;
 const MOST_CHARACTERS = 4 * 1024 * 1024;
 
+const lengthOf = ({ snapshot, timers }: ActorRow) => snapshot.length + timers.length;
+
 /**
  * A driver keeps what it has parsed by the row's object, and SQLite gives a new object for each read. So a parent of
  * a thousand would be parsed and checked again for each child that ends.
@@ -20,9 +22,10 @@ export class LargeRows {
   }
 
   keep(row: ActorRow): ActorRow {
-    const { length } = row.snapshot;
-    if (length < LARGE_CHARACTERS) return row;
-    this.#characters += length - (this.#latest.get(keyOf(row))?.snapshot.length ?? 0);
+    const length = lengthOf(row);
+    if (row.snapshot.length < LARGE_CHARACTERS || length > MOST_CHARACTERS) return row;
+    const replaced = this.#latest.get(keyOf(row));
+    this.#characters += length - (replaced ? lengthOf(replaced) : 0);
     if (this.#characters > MOST_CHARACTERS) {
       this.#latest.clear();
       this.#characters = length;

@@ -36,24 +36,32 @@ export function tooNew({ kind, id, version }: ActorRow, chart: Chart): Handraise
 /** Its context and output get their references and errors back. It changes `saved`. */
 export function revive({ machine }: Chart, saved: Saved, refs: Refs): AnyMachineSnapshot {
   const snapshot: AnyMachineSnapshot = restore(machine, unpack(saved, refs));
-  const made = childRefs.get(saved.children);
-  const children = made?.refs === refs ? made.children : refsTo(saved.children, refs);
-  childRefs.set(saved.children, { refs, children });
+  const made = childRefs.get(refs) ?? new WeakMap<Saved['children'], object>();
+  const children = made.get(saved.children) ?? refsTo(saved.children, refs);
+  childRefs.set(refs, made.set(saved.children, children));
   return Object.assign(snapshot, { children });
 }
 
-/** XState never changes a snapshot's `children` in place, so one step after another can share them. */
-const childRefs = new WeakMap<Saved['children'], { refs: Refs; children: object }>();
+/**
+ * XState never changes a snapshot's `children` in place, so one step after another can share them. They are kept by
+ * tree first, or a cached row would keep its whole tree in memory.
+ */
+const childRefs = new WeakMap<Refs, WeakMap<Saved['children'], object>>();
 
 const refsTo = (children: Saved['children'], refs: Refs): object =>
   Object.fromEntries(Object.values(children).map((child) => [child.name, refs.to(child)]));
 
 /** The actor's children, once it has heard of that one's end. */
-function withEnded({ children, unlisted }: Saved, child: Child): Pick<Saved, 'children' | 'unlisted'> {
+function withEnded(
+  { children, unlisted }: Saved,
+  child: Child,
+  refs: Refs,
+): Pick<Saved, 'children' | 'unlisted'> {
   if (children[child.name] !== child) return { children, unlisted: unlisted?.filter((one) => one !== child) };
   const changed = { ...children, [child.name]: { hasEnded: true as const, ...child } };
-  const made = childRefs.get(children);
-  if (made) childRefs.set(changed, made);
+  const made = childRefs.get(refs);
+  const same = made?.get(children);
+  if (same) made?.set(changed, same);
   return { children: changed, unlisted };
 }
 
@@ -121,7 +129,7 @@ export function takeMessage(step: TreeStep, delivery: Delivery): Outcome {
       chart,
       saved:
         child && message.news !== 'snapshot'
-          ? { ...actor.saved, ...withEnded(actor.saved, child) }
+          ? { ...actor.saved, ...withEnded(actor.saved, child, step.refs) }
           : actor.saved,
       timers: actor.timers,
       before: snapshot,
