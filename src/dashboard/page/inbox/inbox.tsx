@@ -31,7 +31,8 @@ export function Inbox({ rows, selected }: { rows: InboxRow[]; selected?: string 
   };
   const select = (row: InboxRow | undefined) => (row ? moveTo('inbox', row.id) : moveTo('inbox'));
   const onDone = (row: InboxRow | undefined) => {
-    answered.current = row;
+    // News, such as another's vote, replaces a row and leaves its question.
+    answered.current = rows[position]?.question === row?.question ? rows[position] : undefined;
     const { previous, next } = neighbours();
     select(next ?? previous);
   };
