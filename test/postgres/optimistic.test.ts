@@ -65,6 +65,26 @@ describe.skipIf(hasNoServer)('a key that is guessed to be new', () => {
 });
 
 describe.skipIf(hasNoServer)('an optimistic commit', () => {
+  test('of a host that keeps answering what another has just asked begins from the news, and reads no row', async () => {
+    const asker = await openRuntime({ store: scratchStore().url });
+    const { hr: answerer } = await asker.another();
+    const query = vi.spyOn(pg.Client.prototype, 'query');
+    onTestFinished(() => query.mockRestore());
+    // While the clock stands still, what the answerer has heard stays recent.
+    const now = vi.spyOn(performance, 'now').mockReturnValue(performance.now());
+    onTestFinished(() => now.mockRestore());
+    const reads = [];
+    for (let round = 0; round < 5; round++) {
+      const { id } = await asker.session.raise({ title: `Round ${round}?` });
+      query.mockClear();
+      expect(await answerer.prompts.approve(id)).toMatchObject({ status: 'recorded' });
+      reads.push(
+        query.mock.calls.filter(([sent]) => (sent.text ?? sent).includes('AS wanted (kind, id')).length,
+      );
+    }
+    expect(reads.slice(2)).toEqual([0, 0, 0]);
+  });
+
   test("is refused just when another's has touched what it read, and otherwise follows it", async () => {
     const { mine, other, begin } = await twoStores();
     const word = fc.constantFrom('a', 'b', 'c d', '\0$%');

@@ -195,7 +195,10 @@ export class CommandQueue {
     let overlay: Overlay | undefined;
     try {
       const needsLock = this.#contention.needsLock || this.#context.timers.hasBacklog;
-      open = await this.#context.store.begin({ optimistic: !needsLock });
+      open = await this.#context.store.begin({
+        optimistic: !needsLock,
+        upToDate: this.#contention.needsNews,
+      });
       const { isOptimistic = false } = open;
       this.#hasLock = !isOptimistic;
       stall.reset();

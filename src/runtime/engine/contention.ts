@@ -4,6 +4,8 @@ import type { Conflict } from './store.js';
 const MOST_LOST_TRANSACTIONS = 10;
 /** After this many conflicts in a row the lock is taken first, which makes sure of progress. */
 const MOST_CONFLICTS = 2;
+/** For how many commits a writer that was behind asks first. */
+const WARY_COMMITS = 20;
 
 /** Decides, from how its last transactions went, whether a writer takes the lock first or is optimistic. */
 export class Contention {
@@ -13,9 +15,15 @@ export class Contention {
   #isHeadContended = false;
   /** Where this writer last left the journal. */
   #lastHead = 0;
+  #waryCommits = 0;
 
   get needsLock(): boolean {
     return this.#losses > 0 || this.#conflicts >= MOST_CONFLICTS || this.#isHeadContended;
+  }
+
+  /** One that answers what other hosts have just asked would otherwise lose its first try each time. */
+  get needsNews(): boolean {
+    return this.#waryCommits > 0;
   }
 
   /** A wrong guess is a conflict, so the next try reads. */
@@ -28,9 +36,11 @@ export class Contention {
     this.reset();
     this.#isHeadContended = hasFixedNumbers && this.#lastHead > 0 && from !== this.#lastHead;
     this.#lastHead = to;
+    if (this.needsNews) this.#waryCommits--;
   }
 
-  noteConflict({ needsLock }: Conflict, hasFixedNumbers: boolean): void {
+  noteConflict({ needsLock, wasBehind }: Conflict, hasFixedNumbers: boolean): void {
+    if (wasBehind) this.#waryCommits = WARY_COMMITS;
     this.#conflicts += needsLock || hasFixedNumbers ? MOST_CONFLICTS : 1;
   }
 

@@ -90,7 +90,7 @@ export class ReadSet implements OverlaySource {
   /** A row from after the head would share its numbers with this transaction's own. */
   #found(row: ActorRow): ActorRow {
     this.#note(row.kind, 'id', [row.id]);
-    if (row.changedSeq > this.#head) throw new Conflict();
+    if (row.changedSeq > this.#head) throw new Conflict({ wasBehind: true });
     return row;
   }
 }

@@ -18,9 +18,10 @@ export interface Store extends StoreReader {
   /**
    * Takes the store's one write lock. The wait is fair, leaves the event loop free, and ends in
    * `store_busy`. The engine ends each transaction before it begins the next. A store whose lock is far away
-   * grants the wish for an optimistic transaction, and any other passes over it.
+   * grants the wish for an optimistic transaction, and any other passes over it. With `upToDate` it first asks
+   * what others have committed, however lately it has heard.
    */
-  begin(wish?: { optimistic: boolean }): Promise<StoreTransaction>;
+  begin(wish?: { optimistic: boolean; upToDate?: boolean }): Promise<StoreTransaction>;
 
   /**
    * Calls `onRing` soon after another connection commits, until the returned function is called. A ring is
@@ -253,9 +254,12 @@ export class TransactionLost extends HandraiseError {
 export class Conflict extends TransactionLost {
   /** Another optimistic try would end in the same way. */
   readonly needsLock: boolean;
+  /** It has read a row from after the head that it began at. */
+  readonly wasBehind: boolean;
 
-  constructor({ needsLock = false } = {}) {
+  constructor({ needsLock = false, wasBehind = false } = {}) {
     super('Another process has changed what this transaction had read.');
     this.needsLock = needsLock;
+    this.wasBehind = wasBehind;
   }
 }

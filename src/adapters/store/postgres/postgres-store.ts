@@ -100,7 +100,7 @@ export async function openPostgresStore(url: string, options: PostgresStoreOptio
       ...reader,
       id,
       server: { clock, windDown, transferProgress: () => transferProgress },
-      begin: (wish) => writer.begin(wish?.optimistic ?? false),
+      begin: (wish) => writer.begin(wish),
       openUpkeep: async () => (await import('./upkeep.js')).postgresUpkeep(address, begin),
       openSearch: async () => (await import('./search.js')).postgresSearch(retrying(searching), schema),
       listen(onRing) {

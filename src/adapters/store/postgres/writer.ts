@@ -81,15 +81,15 @@ export class Writer {
     this.#known.forget();
   }
 
-  async begin(wantsOptimistic: boolean): Promise<StoreTransaction> {
+  async begin({ optimistic = false, upToDate = false } = {}): Promise<StoreTransaction> {
     const { address, connection, clock } = this.#context;
     const isCautious = this.#early !== undefined;
-    const isOptimistic = wantsOptimistic && !isCautious;
+    const isOptimistic = optimistic && !isCautious;
     const early = this.#early ?? new EarlyTransfers();
     this.#early = undefined;
     const { session, uploaded } = await connection.withRetry(async (query) => ({
       session: query,
-      uploaded: isOptimistic ? await this.#catchUp(query) : await this.#lock(query, early),
+      uploaded: isOptimistic ? await this.#catchUp(query, upToDate) : await this.#lock(query, early),
     }));
     const { rows, timers, removals } = this.#known.use();
     const open = {
@@ -155,8 +155,8 @@ export class Writer {
     };
   }
 
-  async #catchUp(query: Query): Promise<undefined> {
-    if (!this.#known.isRecent) await this.#takeLock(query, this.#context.begin, '; COMMIT');
+  async #catchUp(query: Query, isWanted: boolean): Promise<undefined> {
+    if (isWanted || !this.#known.isRecent) await this.#takeLock(query, this.#context.begin, '; COMMIT');
   }
 
   async #lock(query: Query, early: EarlyTransfers): Promise<Uploaded | undefined> {
