@@ -130,7 +130,7 @@ export class StoreFiles {
 
   /**
    * No file moves unless its folder changes, so it asks about that first. Since Linux 6.13, a `stat` of the log makes
-   * the next write give it a new time, and so change its inode too.
+   * the next write give it a new time, and so update its metadata too.
    */
   #findMoved(): string | undefined {
     const folder = settledStateOf(dirname(this.#file));
