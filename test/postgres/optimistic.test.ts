@@ -74,7 +74,7 @@ describe.skipIf(hasNoServer)('an optimistic commit', () => {
     const now = vi.spyOn(performance, 'now').mockReturnValue(performance.now());
     onTestFinished(() => now.mockRestore());
     const reads = [];
-    for (let round = 0; round < 5; round++) {
+    for (let round = 0; round < 6; round++) {
       const { id } = await asker.session.raise({ title: `Round ${round}?` });
       query.mockClear();
       expect(await answerer.prompts.approve(id)).toMatchObject({ status: 'recorded' });
@@ -82,7 +82,7 @@ describe.skipIf(hasNoServer)('an optimistic commit', () => {
         query.mock.calls.filter(([sent]) => (sent.text ?? sent).includes('AS wanted (kind, id')).length,
       );
     }
-    expect(reads.slice(2)).toEqual([0, 0, 0]);
+    expect(reads.slice(1).map(Boolean)).toEqual([true, true, false, false, false]);
   });
 
   test("is refused just when another's has touched what it read, and otherwise follows it", async () => {

@@ -4,7 +4,11 @@ import type { Conflict } from './store.js';
 const MOST_LOST_TRANSACTIONS = 10;
 /** After this many conflicts in a row the lock is taken first, which makes sure of progress. */
 const MOST_CONFLICTS = 2;
-/** For how many commits a writer that was behind asks first. */
+/**
+ * A commit takes one round trip, two if it asks for the news first, and three if it was behind. So asking pays only
+ * while most would be behind: after this many in a row, and for the next `WARY_COMMITS`.
+ */
+const MOST_BEHIND = 2;
 const WARY_COMMITS = 20;
 
 /** Decides, from how its last transactions went, whether a writer takes the lock first or is optimistic. */
@@ -15,6 +19,8 @@ export class Contention {
   #isHeadContended = false;
   /** Where this writer last left the journal. */
   #lastHead = 0;
+  #isBehind = false;
+  #behindCommits = 0;
   #waryCommits = 0;
 
   get needsLock(): boolean {
@@ -33,14 +39,16 @@ export class Contention {
 
   /** The transaction began at the head `from`, and has left it at `to`. */
   noteCommit({ from, to, hasFixedNumbers }: { from: number; to: number; hasFixedNumbers: boolean }): void {
+    this.#behindCommits = this.#isBehind ? this.#behindCommits + 1 : 0;
+    this.#waryCommits =
+      this.#behindCommits >= MOST_BEHIND ? WARY_COMMITS : Math.max(0, this.#waryCommits - 1);
     this.reset();
     this.#isHeadContended = hasFixedNumbers && this.#lastHead > 0 && from !== this.#lastHead;
     this.#lastHead = to;
-    if (this.needsNews) this.#waryCommits--;
   }
 
   noteConflict({ needsLock, wasBehind }: Conflict, hasFixedNumbers: boolean): void {
-    if (wasBehind) this.#waryCommits = WARY_COMMITS;
+    this.#isBehind ||= wasBehind;
     this.#conflicts += needsLock || hasFixedNumbers ? MOST_CONFLICTS : 1;
   }
 
@@ -52,5 +60,6 @@ export class Contention {
   /** The next transaction has other commands. */
   reset(): void {
     this.#losses = this.#conflicts = 0;
+    this.#isBehind = false;
   }
 }
