@@ -2,16 +2,7 @@ import type { AnyStateMachine, StateValue } from 'xstate';
 import * as z from 'zod';
 import { describeIssues } from '../../base/arguments.js';
 import { HandraiseError, toError } from '../../base/error.js';
-import {
-  actorKey,
-  holdSameActor,
-  isOfKind,
-  type ActorKind,
-  type Address,
-  type StoredActor,
-  type Timer,
-} from './actor-kind.js';
-import { LargeRows } from './large-rows.js';
+import { isOfKind, type ActorKind, type Address, type StoredActor, type Timer } from './actor-kind.js';
 import {
   isReference,
   joinPages,
@@ -22,10 +13,9 @@ import {
   withList,
   type Page,
 } from './paged-list.js';
+import { RecentRows } from './recent-rows.js';
 import { persist, restore, type ActorState, type PersistedSnapshot } from './step.js';
 import type { ActorName, ActorRow, StoreReader } from './store.js';
-
-const REMEMBERED_ACTORS = 2000;
 
 const stateValue: z.ZodType<StateValue> = z.union([
   z.string(),
@@ -49,10 +39,7 @@ const storedTimers = z.array(
 
 /** Turns actors into rows and back. */
 export class ActorCodec {
-  /** Of the actors that a driver decodes itself. */
-  readonly largeRows = new LargeRows();
-  /** Keyed by id but trusted only when the stored text is the same, so it never needs invalidating. */
-  readonly #recent = new Map<string, StoredActor>();
+  readonly recent = new RecentRows();
   /** The pages that each row refers to. */
   readonly #pages = new WeakMap<ActorRow, readonly Page[]>();
 
@@ -101,9 +88,8 @@ export class ActorCodec {
     row: ActorRow,
     store: Pick<StoreReader, 'getPayload'>,
   ): Promise<StoredActor<M>> {
-    const known = this.#recent.get(actorKey(row.kind, row.id));
-    if (this.#pages.has(row) || (known && holdSameActor(known.row, row))) return this.decode(kind, row);
-    const seen = new Map(this.#pagesOf(known?.row).map((page) => [page.reference, page]));
+    if (this.#pages.has(row) || this.recent.decoded(row)) return this.decode(kind, row);
+    const seen = new Map(this.#pagesOf(this.recent.lastSeen(row)).map((page) => [page.reference, page]));
     const { context } = orDamaged(row, () => parseRow(row).persisted);
     const readPage = async (reference: string) => {
       const text = await store.getPayload(row.kind, row.id, payloadNameOf(reference));
@@ -120,8 +106,8 @@ export class ActorCodec {
 
   /** Throws `actor_damaged`. A row that has pages must be one that this codec has made, or read the pages of. */
   decode<M extends AnyStateMachine>(kind: ActorKind<M>, row: ActorRow): StoredActor<M> {
-    const known = this.#recent.get(actorKey(row.kind, row.id));
-    if (known && isOfKind(known, kind) && holdSameActor(known.row, row)) return known;
+    const known = this.recent.decoded(row);
+    if (known && isOfKind(known, kind)) return known;
     return orDamaged(row, () => {
       if (row.version !== kind.version) {
         throw new Error(
@@ -162,8 +148,7 @@ export class ActorCodec {
   ): StoredActor<M> {
     // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- both callers got the snapshot from this kind's machine
     const actor = { kind, id: row.id, snapshot, timers, row, watchers } as StoredActor<M>;
-    if (this.#recent.size >= REMEMBERED_ACTORS) this.#recent.clear();
-    this.#recent.set(actorKey(row.kind, row.id), actor);
+    this.recent.keepDecoded(actor);
     return actor;
   }
 }

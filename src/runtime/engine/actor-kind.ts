@@ -64,18 +64,6 @@ export const actorKey = (kind: string, id: string): string => `${kind}/${id}`;
 
 export const keyOf = ({ kind, id }: ActorName): string => actorKey(kind, id);
 
-export function holdSameActor(a: ActorRow, b: ActorRow): boolean {
-  return (
-    a.snapshot === b.snapshot &&
-    a.timers === b.timers &&
-    a.dueAt === b.dueAt &&
-    a.state === b.state &&
-    a.version === b.version &&
-    a.createdSeq === b.createdSeq &&
-    a.changedSeq === b.changedSeq
-  );
-}
-
 export function isOfKind<M extends AnyStateMachine>(
   actor: StoredActor,
   kind: ActorKind<M>,

@@ -79,7 +79,7 @@ export class Transaction extends ActorReader {
     const changed = this.latestRow(actor);
     if (changed) return changed;
     const stored = await super.row(actor);
-    return stored && this.#context.codec.largeRows.recall(stored);
+    return stored && this.#context.codec.recent.recall(stored);
   }
 
   /** The row as this commit leaves it, if it has changed it. */
@@ -189,7 +189,7 @@ export class Transaction extends ActorReader {
     if (row !== before) {
       this.#overlay.noteMade(row);
       this.#overlay.putActor(row, before);
-      this.#context.codec.largeRows.keep(row);
+      this.#context.codec.recent.keepIfLarge(row);
     }
     for (const [name, text] of Object.entries(payloads)) this.#overlay.putPayload({ kind, id, name, text });
     this.#overlay.appendToJournal({
