@@ -1,3 +1,4 @@
+import type { RenderableProps } from 'preact';
 import type { Frame, SectionName } from '../view/frame.js';
 import { ActorPage } from './actors/actor-page.js';
 import { Actors } from './actors/actors.js';
@@ -12,6 +13,7 @@ import { useFrame, useSections } from './frame/sections.js';
 import { Grants } from './grants.js';
 import { History } from './history/history.js';
 import { Inbox } from './inbox/inbox.js';
+import { isLoading, useLoadingWhile } from './live/loading.js';
 import { connection, connectionReason, inboxRows, useValue } from './live/store.js';
 import { Empty, Missing } from './parts/empty.js';
 import { Icon } from './parts/icon.js';
@@ -56,12 +58,17 @@ function Desk() {
       </header>
       <Notices />
       <div class="stage">
-        <main>
+        <Main>
           <Section name={section} rest={rest} frame={frame} />
-        </main>
+        </Main>
       </div>
     </>
   );
+}
+
+/** A screen reader waits while this is busy, and does not read half a screen. */
+function Main({ children }: RenderableProps<object>) {
+  return <main aria-busy={useValue(isLoading)}>{children}</main>;
 }
 
 interface SectionProps {
@@ -75,6 +82,7 @@ function Section({ name, rest: [first, second], frame }: SectionProps) {
   const rows = useValue(inboxRows);
   const isLost = useValue(connection) === 'lost';
   const reason = useValue(connectionReason);
+  useLoadingWhile(!rows && !isLost);
   if (!rows) {
     return isLost && !reason ? (
       <Empty icon="unknown" title="The server cannot be reached">

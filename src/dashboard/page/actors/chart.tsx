@@ -5,6 +5,7 @@ import type { Drawing } from '../../charts/drawing.js';
 import { openAtFirst } from '../../charts/fold.js';
 import { outlineOf } from '../../charts/outline.js';
 import { read } from '../api.js';
+import { useLoadingWhile } from '../live/loading.js';
 import { useLive } from '../live/use-live.js';
 import { Missing } from '../parts/empty.js';
 import { Text } from '../parts/text.js';
@@ -109,6 +110,7 @@ function useDrawing(kind: string, view: View): { drawn?: Drawn; refusal?: string
       );
     return () => (isWanted = false);
   }, [chart, view]);
+  useLoadingWhile(chart !== undefined && result.drawn?.view !== view && result.refusal === undefined);
   return { drawn: result.drawn, refusal: refusal ?? result.refusal };
 }
 

@@ -5,6 +5,7 @@ import type { BoardSummary } from '../../view/task-views.js';
 import { topics } from '../../view/topics.js';
 import { read } from '../api.js';
 import { FoundTasks, TaskSearchField, useSoughtWords } from '../history/task-search.js';
+import { useLoadingWhile } from '../live/loading.js';
 import { useValue } from '../live/store.js';
 import { useLive } from '../live/use-live.js';
 import { toneOf } from '../parts/badge.js';
@@ -138,6 +139,7 @@ function Totals({ board, summary: { counts, progress }, showsArchive }: TotalsPr
   // The usage takes 0.3 s for 10,000 tasks, so it is asked for after the columns.
   const [isDrawn, setDrawn] = useState(false);
   useEffect(() => setDrawn(true), []);
+  useLoadingWhile(!isDrawn);
   return (
     <div class="totals faint">
       <label>

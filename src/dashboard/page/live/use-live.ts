@@ -1,6 +1,7 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { coalesce } from '../../../base/coalesce.js';
 import { HttpError } from '../../../client/connection.js';
+import { startLoading } from './loading.js';
 import { connection, live } from './store.js';
 
 const LEAST_PAUSE_MS = 150;
@@ -33,12 +34,14 @@ export function useLive<T>(
     let isWanted = true;
     let { value } = loaded;
     let retry: ReturnType<typeof setTimeout> | undefined;
+    const endLoading = startLoading();
     const refresh = coalesce(
       async () => {
         if (!isWanted) return;
         const startedAt = performance.now();
         value = await load(value);
         if (isWanted) setLoaded({ value });
+        endLoading();
         // However busy the store is, the server spends at most half its time on this.
         const pauseMs = Math.max(LEAST_PAUSE_MS, performance.now() - startedAt);
         await new Promise((resolve) => setTimeout(resolve, pauseMs));
@@ -46,6 +49,7 @@ export function useLive<T>(
       (error) => {
         const refusal = error instanceof HttpError ? error : undefined;
         if (isWanted && refusal) setLoaded({ value, refusal: refusal.message });
+        endLoading();
         // A lost connection is told once, for the whole page, and its return brings another read.
         const isTransient = (refusal?.status ?? 500) >= 500 && connection.get() === 'live';
         clearTimeout(retry);
@@ -59,6 +63,7 @@ export function useLive<T>(
     refresh();
     return () => {
       isWanted = false;
+      endLoading();
       subscription.unsubscribe();
       clearInterval(poll);
       clearTimeout(retry);
