@@ -1,4 +1,5 @@
 import axe from 'axe-core';
+import { loaded } from './loading.js';
 
 /**
  * Where the screen falls short of WCAG 2.2 AA and axe's best practices, or is wider than its window.
@@ -7,6 +8,7 @@ import axe from 'axe-core';
 export async function accessibilityFaults(page) {
   // The page's policy would refuse a script element, and does not bind what the debugger evaluates.
   if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source);
+  await loaded(page);
   return page.evaluate(async () => {
     // A colour is judged where it ends, and not half-way through a fade.
     for (const animation of document.getAnimations())

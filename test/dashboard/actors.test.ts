@@ -41,7 +41,7 @@ inChromium(() => {
   });
 
   test("an actor's tree shows what is stuck and what no process can take, and a human can act on it", async () => {
-    const { hr, home, page, server, button, heading } = await dashboard();
+    const { hr, home, page, server, go, button, heading } = await dashboard();
     const own = await program(home);
     const machine = errandMachine({
       fetch: () => new Promise(() => {}),
@@ -53,7 +53,7 @@ inChromium(() => {
     await errand.send({ type: 'delegate' });
     await page.goto(server.link);
     await heading('Nobody needs you');
-    await page.goto(`${server.localUrl}/#/actors/errand/17`);
+    await go('#/actors/errand/17');
     const tree = page.getByRole('list', { name: 'Children and activities' }).first();
     await tree.getByRole('link', { name: /^helper.*waiting/ }).waitFor();
 

@@ -12,7 +12,7 @@ const isInView = (locator) =>
 
 inChromium(() => {
   test("drafts outlast another row, another section and a reload, and an edit's fault is in view", async () => {
-    const { hr, page, server, row, button, heading, accessible } = await dashboard();
+    const { hr, page, server, go, row, button, heading, accessible } = await dashboard();
     const question = await ask(hr, { title: 'Branch?' });
     const input = { sum: 5, note: 'line\n'.repeat(30) };
     const schema = { properties: { sum: { maximum: 100 } } };
@@ -41,7 +41,7 @@ inChromium(() => {
     await alert.getByText('must be <= 100').waitFor();
     await sum.fill('50');
 
-    await page.goto(`${server.localUrl}/#/grants`);
+    await go('#/grants');
     await page.reload();
     await page.getByRole('link', { name: 'Inbox' }).click();
     await button('Send').waitFor();
@@ -56,7 +56,7 @@ inChromium(() => {
   });
 
   test('a phone has room to read and Deny in reach, and offers another try only where it can run', async () => {
-    const { hr, page, server, row, heading } = await dashboard({ phone: true });
+    const { hr, page, server, go, row, heading } = await dashboard({ phone: true });
     const choices = Array.from(
       'ABCDEF',
       (name) => `${name}: ${'move the orders over in batches, '.repeat(3)}`,
@@ -82,17 +82,17 @@ inChromium(() => {
     await heading('Nobody needs you');
 
     const retry = page.getByRole('button', { name: 'Allow another try' });
-    await page.goto(`${server.localUrl}/#/inbox/${(await ITEMS.unknown(hr, 'Keyless', null)).id}`);
+    await go(`#/inbox/${(await ITEMS.unknown(hr, 'Keyless', null)).id}`);
     await page.getByText('It cannot be tried again').waitFor();
     expect(await retry.count()).toBe(0);
-    await page.goto(`${server.localUrl}/#/inbox/${(await ITEMS.unknown(hr, 'Keyed')).id}`);
+    await go(`#/inbox/${(await ITEMS.unknown(hr, 'Keyed')).id}`);
     await page.getByText('Its asker must run again').waitFor();
     await retry.tap();
     await page.getByText('Allowed another try, when its asker runs again').waitFor();
   });
 
   test("grants, conches and waiters come a page at a time, a person's grants are their own, and a late press says so", async () => {
-    const { hr, page, server, button, heading } = await dashboard();
+    const { hr, page, server, go, button, heading } = await dashboard();
     const numbers = Array.from({ length: 53 }, (_, index) => String(index).padStart(2, '0'));
     for (const number of numbers) {
       const { id } = await hr.session('agent').raise({ title: 'Run', tool: `tool-${number}` });
@@ -107,7 +107,7 @@ inChromium(() => {
       ['conches', 'waiters', 'agent-52'],
       ['conches', 'conches', 'room-52'],
     ]) {
-      await page.goto(`${server.localUrl}/#/${section}`);
+      await go(`#/${section}`);
       const more = button(`Show more ${of}`);
       await more.waitFor();
       expect(await page.getByText(last).count()).toBe(0);
@@ -126,7 +126,7 @@ inChromium(() => {
 
     await page.goto(`${server.localUrl}/#token=${(await hr.people.add('fay')).token}`);
     await page.getByRole('banner').getByText('fay').waitFor();
-    await page.goto(`${server.localUrl}/#/grants`);
+    await go('#/grants');
     await heading('tool-51');
     expect(await page.locator('.grant').count()).toBe(1);
 
@@ -154,5 +154,25 @@ inChromium(() => {
     await page.getByRole('article').getByText('Which schema?').waitFor();
     await button('Unblock').waitFor();
     expect(await board.get('Migrate')).toMatchObject({ state: 'blocked' });
+  });
+
+  test("an answered item is not opened again for another's vote that came before the receipt", async () => {
+    const { hr, page, server, row, button } = await dashboard();
+    const { token } = await hr.people.add('fay', { groups: 'finance' });
+    await hr.people.add('eve', { groups: 'finance' });
+    const approvers = { group: 'finance', count: 2 };
+    const { id } = await hr.session('billing').raise({ title: 'Refund', tool: 'refund', approvers });
+    // The server never gets her vote, so the receipt is sure to come while the row is still listed.
+    await page.route('**/approve', async (route) => {
+      await hr.prompts.approve(id, { by: 'eve', groups: ['finance'] });
+      await row('1/2 votes').waitFor();
+      await route.fulfill({ json: { status: 'counted' } });
+    });
+    await page.goto(`${server.localUrl}/#token=${token}`);
+    await button('Approve').click();
+
+    await page.getByText('Your vote is counted').waitFor();
+    expect(await page.evaluate('location.hash')).toBe('#/inbox');
+    expect(await page.getByRole('article').count()).toBe(0);
   });
 });

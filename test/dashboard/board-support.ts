@@ -17,7 +17,6 @@ export async function openBoardPage(...args) {
     column,
     card: (state, title) => column(state).getByRole('link', { name: title }),
     link: (name) => page.getByRole('link', { name, exact: true }),
-    go: (address) => page.evaluate((hash) => (location.hash = hash), address),
   };
 }
 

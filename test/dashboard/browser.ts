@@ -7,6 +7,7 @@ import { open } from '../../src/index.js';
 import { programPath, startProgram } from '../support/programs.js';
 import { scratchFolder } from '../support/scratch.js';
 import { accessibilityFaults } from './accessibility.js';
+import { go, loaded } from './loading.js';
 import { tlsProxy } from './tls-proxy.js';
 
 let browser;
@@ -90,6 +91,8 @@ export async function dashboard(...args) {
     server,
     button,
     restart: () => serve(new URL(server.localUrl).port),
+    go: (address) => go(page, address),
+    loaded: () => loaded(page),
     heading: (name) => page.getByRole('heading', { name, exact: true }).waitFor(),
     row: (words) => page.getByRole('list', { name: 'Inbox' }).getByRole('link').filter({ hasText: words }),
 
@@ -112,6 +115,9 @@ export async function dashboard(...args) {
     cli,
     run: (...command) => cli('run', '--', ...command),
     accessible: async () => expect(await accessibilityFaults(page)).toEqual([]),
-    shot: (path) => page.screenshot({ path, animations: 'disabled' }),
+    shot: async (path) => {
+      await loaded(page);
+      await page.screenshot({ path, animations: 'disabled' });
+    },
   };
 }

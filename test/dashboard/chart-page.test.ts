@@ -30,8 +30,8 @@ const litIsInSight = (page) =>
 
 inChromium(() => {
   test('a chart opens at its top-level states, opens further by touch and by key, and follows a migration', async () => {
-    const { hr, home, page, server, button, accessible } = await dashboard({ phone: true });
-    const visit = (...path) => page.evaluate((hash) => (location.hash = hash), `#/actors/${path.join('/')}`);
+    const { hr, home, page, server, go, button, accessible } = await dashboard({ phone: true });
+    const visit = (...path) => go(`#/actors/${path.join('/')}`);
     const lit = (state) => page.locator(`.lit[data-state="${state}"]:not(.compound)`).waitFor();
     const states = () =>
       page.locator('.box[data-state]').evaluateAll((all) => all.map(({ dataset }) => dataset.state));

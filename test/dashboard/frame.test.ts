@@ -8,9 +8,10 @@ const headingIn = (tab, name) => tab.getByRole('heading', { name, exact: true })
 
 inChromium(() => {
   test('on a phone, sections join the navigation as they fill, and nothing covers word of a stopped server', async () => {
-    const { hr, page, server, section, heading } = await dashboard({ phone: true });
+    const { hr, page, server, section, heading, loaded } = await dashboard({ phone: true });
     await page.goto(server.link);
     await heading('Nobody needs you');
+    await loaded();
     expect(await linksOf(page)).toEqual(['Inbox', 'More']);
     await section('Board');
     await expect.poll(() => linksOf(page)).toEqual(['Inbox', 'Board', 'More']);

@@ -10,10 +10,10 @@ inChromium(() => {
   });
 
   test("an item's link goes on working after it ends, for those who may see it, and says when it is pruned", async () => {
-    const { hr, page, server, heading, section, accessible } = await dashboard();
+    const { hr, page, server, go, heading, section, accessible } = await dashboard();
     const { call, refund, task } = await decideSome(hr);
     const shows = async (id, words) => {
-      await page.goto(`${server.localUrl}/#/inbox/${id}`);
+      await go(`#/inbox/${id}`);
       await page.getByRole('main').getByText(words).waitFor();
     };
     const story = () => page.getByRole('list', { name: 'What happened' }).innerText();
@@ -53,6 +53,8 @@ inChromium(() => {
     await page.goto(server.link);
     await section('Board');
     await page.getByRole('searchbox', { name: 'Search all boards' }).pressSequentially('über');
+    // The first letters alone find as many, and the rest would take the list back to its first page.
+    await page.waitForURL(/find=%C3%BCber$/);
     await page.getByText('There are more.').waitFor();
     await accessible();
     await button('Show more tasks').press('Enter');

@@ -79,7 +79,7 @@ inChromium(() => {
   });
 
   test('the requester and the shared link get no buttons, and a revoked link says so', async () => {
-    const { hr, page, server, links, raise, shows } = await withTeam();
+    const { hr, page, server, go, links, raise, shows } = await withTeam();
     const { id } = await raise(2);
     const approve = page.getByRole('button', { name: 'Approve' });
     await page.goto(server.link);
@@ -88,7 +88,7 @@ inChromium(() => {
 
     await page.goto(links.sam);
     await shows('Nobody needs you');
-    await page.goto(`${server.localUrl}/#/inbox/${id}`);
+    await go(`#/inbox/${id}`);
     await shows('This waits on others');
     expect(await approve.count()).toBe(0);
 

@@ -17,10 +17,10 @@ const leftOf = (locator, text) =>
 
 inChromium(() => {
   test('on a phone, edits, scripts, lists and every script of writing can be read as they were written', async () => {
-    const { hr, page, server, heading, row, run, accessible } = await dashboard({ phone: true });
+    const { hr, page, server, go, heading, row, run, accessible } = await dashboard({ phone: true });
     const session = hr.session('agent');
     const show = async ({ id }, title) => {
-      await page.evaluate((hash) => (location.hash = hash), `#/inbox/${id}`);
+      await go(`#/inbox/${id}`);
       await heading(title);
     };
     const script = Array.from({ length: 51 }, (_, index) => `echo ${index}`).join('\n');

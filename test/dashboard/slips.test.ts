@@ -11,18 +11,21 @@ const SEED = 20;
 /** A page whose time passes only when the test says so, and the list of all that it has sent. */
 async function stillPage(device = {}) {
   const desk = await dashboard(device);
-  const { page, server } = desk;
+  const { page, server, loaded } = desk;
   const sent = [];
   page.on('request', (request) => request.method() === 'POST' && sent.push(request.url().split('/').at(-1)));
   await page.clock.install();
   await page.goto(server.link);
   await page.getByText('Nobody needs you').waitFor();
-  await page.clock.pauseAt((await page.evaluate('Date.now()')) + 5000);
+  const now = (await page.evaluate('Date.now()')) + 5000;
+  await page.clock.pauseAt(now);
+  // Only timers go on. If the date ran ahead too, the page would take the server for silent, and disarm its buttons.
+  await page.clock.setFixedTime(now);
   const pass = (ms) => page.clock.runFor(ms);
   /** Lets time pass until it is there, in steps too short to arm what comes with it. */
   const until = (locator) =>
     expect
-      .poll(async () => (await locator.count()) || (await pass(ARMING_MS / 2 - 1), 0), {
+      .poll(async () => (await locator.count()) || (await loaded(), await pass(ARMING_MS / 2 - 1), 0), {
         timeout: 30_000,
         interval: 0,
       })

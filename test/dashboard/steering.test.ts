@@ -123,18 +123,23 @@ inChromium(() => {
       standing: { until: new Date('2099-01-02T03:04').toISOString() },
     });
     await page.keyboard.press('Escape');
+    // The board is inert until then, so the key would go to the form.
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
 
     await activate(card('todo', 'Second'));
     await page.getByLabel('A comment').fill('Mind the <b>gap</b>');
     await activate(button('Comment'));
     await page.getByRole('paragraph').filter({ hasText: 'Mind the <b>gap</b>' }).waitFor();
+    // A change of state closes a half-done step, and the list of parents may show the change first.
+    const showsState = (state) => page.locator('.drawer .eyebrow').getByText(state).waitFor();
     await activate(button('Details'));
     await activate(button('Unlink First'));
     await activate(button('Stop waiting for it'));
-    await soon(() => stateOf('Second')).toBe('ready');
+    await showsState('ready');
     await page.getByLabel('Make it wait for').selectOption({ label: 'Half done' });
     await activate(button('Link'));
     await page.getByRole('dialog').getByRole('link', { name: 'Half done' }).waitFor();
+    await showsState('todo');
     await activate(button('Block'));
     await page.getByLabel('What it waits for').fill('The keys');
     await accessible();

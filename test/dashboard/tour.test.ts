@@ -51,7 +51,7 @@ const screensOf = ({ items, past, running }) => [
 async function tour(device) {
   const repository = newRepository();
   const desk = await dashboard({ phone: device === 'phone', cwd: repository });
-  const { page, server, heading, shot } = desk;
+  const { page, server, go, heading, shot } = desk;
   const faults = [];
   async function check(name) {
     for (const colorScheme of ['light', 'dark']) {
@@ -61,7 +61,7 @@ async function tour(device) {
     }
   }
   async function visit([name, address, words, control]) {
-    await page.goto(`${server.localUrl}/#/${address}`);
+    await go(`#/${address}`);
     if (control) await readAndPress(page, control);
     await page.getByRole('main').getByText(words).filter({ visible: true }).first().waitFor();
     await check(name);
