@@ -156,22 +156,23 @@ inChromium(() => {
     expect(await board.get('Migrate')).toMatchObject({ state: 'blocked' });
   });
 
-  test("an answered item is not opened again for another's vote that came before the receipt", async () => {
+  test("an answered item is not opened again for others' votes, before its receipt or after", async () => {
     const { hr, page, server, row, button } = await dashboard();
     const { token } = await hr.people.add('fay', { groups: 'finance' });
-    await hr.people.add('eve', { groups: 'finance' });
-    const approvers = { group: 'finance', count: 2 };
+    const approvers = { group: 'finance', count: 3 };
     const { id } = await hr.session('billing').raise({ title: 'Refund', tool: 'refund', approvers });
     // The server never gets her vote, so the receipt is sure to come while the row is still listed.
     await page.route('**/approve', async (route) => {
       await hr.prompts.approve(id, { by: 'eve', groups: ['finance'] });
-      await row('1/2 votes').waitFor();
+      await row('1/3 votes').waitFor();
       await route.fulfill({ json: { status: 'counted' } });
     });
     await page.goto(`${server.localUrl}/#token=${token}`);
     await button('Approve').click();
 
     await page.getByText('Your vote is counted').waitFor();
+    await hr.prompts.approve(id, { by: 'gus', groups: ['finance'] });
+    await row('2/3 votes').waitFor();
     expect(await page.evaluate('location.hash')).toBe('#/inbox');
     expect(await page.getByRole('article').count()).toBe(0);
   });

@@ -21,6 +21,10 @@ export function Inbox({ rows, selected }: { rows: InboxRow[]; selected?: string 
   if (position !== -1 || selected === undefined) earlier.current = rows.slice(0, Math.max(0, position));
   /** The answer's own receipt may come before the update that removes its row. */
   const answered = useRef<InboxRow | undefined>(undefined);
+  /** News, such as another's vote, replaces a row and leaves its question. */
+  const isAnswered = ({ id, question }: InboxRow) =>
+    id === answered.current?.id && question === answered.current.question;
+  if (!rows.some(isAnswered)) answered.current = undefined;
 
   const neighbours = () => {
     const ids = new Set(earlier.current.map(({ id }) => id));
@@ -31,8 +35,7 @@ export function Inbox({ rows, selected }: { rows: InboxRow[]; selected?: string 
   };
   const select = (row: InboxRow | undefined) => (row ? moveTo('inbox', row.id) : moveTo('inbox'));
   const onDone = (row: InboxRow | undefined) => {
-    // News, such as another's vote, replaces a row and leaves its question.
-    answered.current = rows[position]?.question === row?.question ? rows[position] : undefined;
+    answered.current = row;
     const { previous, next } = neighbours();
     select(next ?? previous);
   };
@@ -45,7 +48,7 @@ export function Inbox({ rows, selected }: { rows: InboxRow[]; selected?: string 
   };
 
   useLayoutEffect(() => {
-    const first = rows.find((row) => row !== answered.current);
+    const first = rows.find((row) => !isAnswered(row));
     if (selected === undefined && first && sideBySide.matches) select(first);
   }, [selected, rows]);
 
