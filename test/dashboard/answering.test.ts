@@ -159,6 +159,7 @@ inChromium(() => {
   test("an answered item is not opened again for others' votes, before its receipt or after", async () => {
     const { hr, page, server, row, button } = await dashboard();
     const { token } = await hr.people.add('fay', { groups: 'finance' });
+    for (const name of ['eve', 'gus']) await hr.people.add(name, { groups: 'finance' });
     const approvers = { group: 'finance', count: 3 };
     const { id } = await hr.session('billing').raise({ title: 'Refund', tool: 'refund', approvers });
     // The server never gets her vote, so the receipt is sure to come while the row is still listed.
