@@ -16,6 +16,8 @@ const notebook = createMachine({
 test('a large row is parsed again only once another process has changed it', async () => {
   const { hr, another } = await openRuntime();
   const mine = await hr.actors(notebook).get('n');
+  // By the end of this, the reader of the journal has started, and had its own look.
+  await mine.send({ type: 'turn' });
   const parse = vi.spyOn(JSON, 'parse');
   const isParsedByTurn = async () => {
     parse.mockClear();
@@ -29,7 +31,7 @@ test('a large row is parsed again only once another process has changed it', asy
   await (await other.actors(notebook).get('n')).send({ type: 'turn' });
   await other.close();
   expect(await isParsedByTurn()).toBe(true);
-  expect(mine.getSnapshot().context.pages).toBe(4);
+  expect(mine.getSnapshot().context.pages).toBe(5);
 });
 
 test('the children that a kept row shares do not keep their tree in memory', async () => {
