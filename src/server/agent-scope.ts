@@ -34,14 +34,18 @@ export async function requireSession(
   throw outOfScope('session', scope.sessions);
 }
 
+/** A long poll may outlast its token. */
+export async function confirmToken(c: Context<Authenticated>): Promise<void> {
+  if (isScoped(c)) await c.get('confirmCaller')();
+}
+
 /** For routes under `/:session`. */
 export const withinSessions =
   (hr: Handraise): MiddlewareHandler<Authenticated, '/:session/*'> =>
   async (c, next) => {
     await requireSession(hr, c, c.req.param('session'));
     await next();
-    // A long poll may outlast its token.
-    if (isScoped(c)) await c.get('confirmCaller')();
+    await confirmToken(c);
   };
 
 /** For routes under `/:board`. */

@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { Asking } from '../../src/runtime/prompts/asking.js';
 import { eventWith } from '../support/runtime.js';
 import { openApi, refusal } from './support.js';
 
@@ -68,5 +69,20 @@ export function testAgentTokens(emptyStore) {
     await hr.people.remove('billing');
     await hr.prompts.reply(id, 'hunter2');
     expect(await poll).toEqual(refusal('unauthorized'));
+  });
+
+  test.for(['guard', 'wait'])('a %s that outlasts its token leaves the approval unspent', async (verb) => {
+    const { hr, billing } = await withAgent({ sessions: 'billing' });
+    const guard = (wait) =>
+      billing('/sessions/billing/guard', { tool: 'refund', input: { order: 17 }, key: 'k', wait });
+    const first = verb === 'wait' && (await guard('0s'));
+    const waits = vi.spyOn(Asking.prototype, 'decided');
+    const poll = first ? billing(`/sessions/billing/prompts/${first.id}/wait`, {}) : guard();
+    await expect.poll(() => waits).toHaveBeenCalled();
+    const { id } = await eventWith(hr, { event: 'raise' });
+    await hr.people.remove('billing');
+    await hr.prompts.approve(id);
+    expect(await poll).toEqual(refusal('unauthorized'));
+    expect(await hr.prompts.get(id)).toMatchObject({ state: 'approved' });
   });
 }

@@ -34,6 +34,11 @@ interface CallReceipt {
   state?: PromptState;
 }
 
+interface RemoteOptions extends WaitOptions {
+  /** Throws if the agent may no longer be told of a claim. The approval then stays as it is. */
+  beforeClaim?: () => Promise<void>;
+}
+
 /** A session whose agent is elsewhere. A signal here says that the agent has hung up: it withdraws nothing. */
 export class RemoteSession {
   readonly #context: SessionContext;
@@ -43,18 +48,22 @@ export class RemoteSession {
   }
 
   /** As `ask`, `question` or `guard`, except that a guarded call is claimed for the agent, not run. */
-  async request(kind: PromptRequest['kind'], request: unknown, options: WaitOptions): Promise<RemoteOutcome> {
+  async request(
+    kind: PromptRequest['kind'],
+    request: unknown,
+    options: RemoteOptions,
+  ): Promise<RemoteOutcome> {
     const { name, config, engine } = this.#context;
     const waitLimit = WaitLimit.of(engine.clock, options);
     const asking = await Asking.begin(this.#context, prepareRequest(kind, name, request, config), waitLimit);
-    return asking instanceof Asking ? this.#outcome(asking, waitLimit, options.signal) : asking;
+    return asking instanceof Asking ? this.#outcome(asking, waitLimit, options) : asking;
   }
 
   /** Goes on with the request that raised this prompt. */
-  async wait(id: string, options: WaitOptions): Promise<RemoteOutcome | undefined> {
+  async wait(id: string, options: RemoteOptions): Promise<RemoteOutcome | undefined> {
     const waitLimit = WaitLimit.of(this.#context.engine.clock, options);
     const prompt = await this.#context.engine.within(waitLimit, this.#own(id));
-    return prompt && this.#outcome(await Asking.resume(this.#context, prompt), waitLimit, options.signal);
+    return prompt && this.#outcome(await Asking.resume(this.#context, prompt), waitLimit, options);
   }
 
   /** Ends a pending prompt, or an approval that has not been claimed. */
@@ -70,14 +79,19 @@ export class RemoteSession {
     return this.#send(id, reportOf(result, token));
   }
 
-  #outcome(asking: Asking, waitLimit: WaitLimit, hungUp: AbortSignal | undefined): Promise<RemoteOutcome> {
+  #outcome(
+    asking: Asking,
+    waitLimit: WaitLimit,
+    { signal: hungUp, beforeClaim }: RemoteOptions,
+  ): Promise<RemoteOutcome> {
     const { kind } = asking.request.stored;
     if (kind === 'ask') return awaitApproval(asking, asking.request, waitLimit);
     if (kind === 'question') return awaitReply(asking, waitLimit);
-    return followCall<unknown, unknown, RemoteOutcome>(this.#context, asking, waitLimit, async (approved) =>
+    return followCall<unknown, unknown, RemoteOutcome>(this.#context, asking, waitLimit, async (approved) => {
       // A claim that nobody hears of would end as an unknown outcome, for a human to settle.
-      hungUp?.aborted ? asking.refusal(approved) : this.#claim(asking, approved, waitLimit),
-    );
+      await beforeClaim?.();
+      return hungUp?.aborted ? asking.refusal(approved) : this.#claim(asking, approved, waitLimit);
+    });
   }
 
   async #claim(

@@ -1,10 +1,10 @@
-import { Hono } from 'hono';
+import { Hono, type Context } from 'hono';
 import * as z from 'zod';
 import type { Handraise } from '../../index.js';
 import { nameArgument, textArgument, type Remote } from '../../internal.js';
 import { errorAsJson } from '../../text/describe.js';
 import { closedTo, type Authenticated } from '../access.js';
-import { withinSessions } from '../agent-scope.js';
+import { confirmToken, withinSessions } from '../agent-scope.js';
 import { found } from '../api-error.js';
 import { checkedBody, durationField, longPoll } from '../request.js';
 
@@ -25,7 +25,7 @@ export function agentSessionRoutes(hr: Handraise, remote: Remote): Hono<Authenti
     routes.post(`/:session/${kind}`, async (c) => {
       const { wait, ...fields } = await checkedBody(c, request);
       return c.json(
-        await remote.session(c.req.param('session')).request(kind, fields, longPoll(c, wait)).then(asJson),
+        await remote.session(c.req.param('session')).request(kind, fields, pollOf(c, wait)).then(asJson),
       );
     });
   }
@@ -33,7 +33,7 @@ export function agentSessionRoutes(hr: Handraise, remote: Remote): Hono<Authenti
     .post('/:session/prompts/:id/wait', async (c) => {
       const { session, id } = c.req.param();
       const { wait } = await checkedBody(c, z.strictObject({ wait: durationField }));
-      const outcome = await remote.session(session).wait(id, longPoll(c, wait));
+      const outcome = await remote.session(session).wait(id, pollOf(c, wait));
       return c.json(asJson(found(outcome, `prompt ${id} in the session "${session}"`)));
     })
     .post('/:session/prompts/:id/withdraw', async (c) => {
@@ -59,6 +59,11 @@ export function agentSessionRoutes(hr: Handraise, remote: Remote): Hono<Authenti
       );
     });
 }
+
+const pollOf = (c: Context<Authenticated>, wait: string | undefined) => ({
+  ...longPoll(c, wait),
+  beforeClaim: () => confirmToken(c),
+});
 
 function asJson(outcome: object): object {
   return 'error' in outcome ? { ...outcome, error: errorAsJson(outcome.error) } : outcome;
