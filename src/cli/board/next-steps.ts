@@ -1,9 +1,9 @@
-import type { Task } from '../../index.js';
+import type { Prompt, Task } from '../../index.js';
 import { pasteableLine } from '../invocation.js';
 import { boardLine, type BoardInvocation } from './lookup.js';
 
-/** The lines that would move a task, ready to paste. */
-export function nextSteps(invocation: BoardInvocation, task: Task): string[] {
+/** The lines that would move a task, ready to paste. `missed` is its unanswered call, if that is shown too. */
+export function nextSteps(invocation: BoardInvocation, task: Task, missed?: Prompt): string[] {
   const { id, state, block, attempt, waitingOn, assignee, work, merging, merged, pause } = task;
   const line = (verb: string, ...flags: string[]) => boardLine(invocation, 'task', verb, id, ...flags);
 
@@ -12,7 +12,7 @@ export function nextSteps(invocation: BoardInvocation, task: Task): string[] {
   if (state === 'done' && work && !work.isEmpty && !merged && !merging) return [line('diff'), line('merge')];
   if (pause) return [boardLine(invocation, 'task', 'unblock', pause.task)];
   if (block?.missed?.isQuestion) return [line('unblock', '--note', 'ANSWER')];
-  if (block?.missed) return [line('unblock', '--approve'), line('unblock', '--note', 'TEXT')];
+  if (missed && !missed.approvers) return [line('unblock', '--approve'), line('unblock', '--note', 'TEXT')];
   if (block) return [line('unblock'), line('unblock', '--note', 'TEXT')];
   if (attempt?.prompts.length) return [pasteableLine(invocation.location, 'inbox')];
   if (attempt?.overdue) return [line('block', '--reason', 'TEXT')];

@@ -37,7 +37,7 @@ export async function show(invocation: BoardInvocation, name: string): Promise<n
   // A block's reason is above, in full.
   const next = standing && nextStepOf(standing, Date.now());
   const why = standing && (standing.why === block?.reason ? next : `${standing.why} ${next}`);
-  const steps = nextSteps(invocation, task);
+  const steps = nextSteps(invocation, task, missed);
 
   print([
     [`${id}  `, stateSpan(task), dim(`  ${factsOf(task).join(', ')}`)],

@@ -109,7 +109,10 @@ export function standingOf(
   if (block)
     return {
       why: block.reason,
-      next: block.missed ? 'Unblock it, with that call approved or not.' : 'Only an unblock moves it.',
+      next:
+        block.missed && !block.missed.hadApprovers
+          ? 'Unblock it, with that call approved or not.'
+          : 'Only an unblock moves it.',
     };
   return undefined;
 }
