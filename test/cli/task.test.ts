@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { localTime } from '../../src/text/local-time.js';
 import { git, newRepository } from '../board/repository.js';
 import { pausedSinceYesterday } from '../board/support.js';
+import { scratchFolder } from '../support/scratch.js';
 import { openDesk } from './desk.js';
 
 async function openBoard() {
@@ -107,13 +108,17 @@ test('an archive says so if it puts away work that is not merged', async () => {
   expect((await task('archive', id)).stderr).toMatch(new RegExp(`has not merged[^]* task merge ${id}`));
 });
 
-test("a task that a driven agent adds has that agent's kind of workspace, and does not escape its check", async () => {
+test("a task that a driven agent adds or loads has that agent's kind of workspace, and does not escape its check", async () => {
   const { launch, bin, board } = await openBoard();
   const repository = newRepository();
   const { id } = await board.add({ title: 'A', workspace: { worktree: repository }, check: 'true' });
-  await launch([...bin, 'task', 'add', 'B', '--key', 'b'], { HANDRAISE_TASK: id, HANDRAISE_DRIVEN: '1' })
-    .ended;
-  expect(await board.get('b')).toMatchObject({ workspace: { repository }, review: true });
+  const plan = join(scratchFolder(), 'plan.yaml');
+  writeFileSync(plan, 'tasks: [{ title: C, key: c }]');
+  const driven = { HANDRAISE_TASK: id, HANDRAISE_DRIVEN: '1' };
+  await launch([...bin, 'task', 'add', 'B', '--key', 'b'], driven).ended;
+  await launch([...bin, 'task', 'load', plan], driven).ended;
+  for (const key of ['b', 'c'])
+    expect(await board.get(key)).toMatchObject({ workspace: { repository }, review: true });
 });
 
 test('an agent that a dispatcher drives cannot claim another task', async () => {
@@ -289,6 +294,24 @@ test("show has both a worker's reason and the question that it missed, and offer
   expect(stdout).toMatch(/I cannot guess[^]*Which port\?[^]*--note ANSWER/);
   expect(stdout).not.toContain('--approve');
 });
+
+test.for([undefined, { group: 'leads' }])(
+  'show offers to approve a missed call only if it had no approvers: %j',
+  async (approvers) => {
+    const { task, hr, claimed } = await openBoard();
+    const { attempt, session } = await claimed('job');
+    await hr.session(session).raise({ title: 'Refund?', tool: 'refund', approvers });
+    await attempt.complete();
+
+    const { stdout } = await task('show', 'job');
+
+    expect(stdout).toContain('Refund?');
+    expect([stdout.includes('--approve'), stdout.includes('approved or not')]).toEqual([
+      !approvers,
+      !approvers,
+    ]);
+  },
+);
 
 test("a worker's prompt is shown with its task", async () => {
   const { hr, handraise, claimed } = await openBoard();

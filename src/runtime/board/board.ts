@@ -92,7 +92,8 @@ export class Board {
       typeof plan === 'string'
         ? checkPlan(this.name, await this.#context.readPlanFile(plan), dirname(plan))
         : checkPlan(this.name, { value: plan, locate: (path) => z.core.toDotPath(['plan', ...path]) });
-    return this.#engine.execute(async (tx) => loadPlan(tx, this.name, tasks, await identify(tx)));
+    const adder = drivenTaskOf(this.#context.env);
+    return this.#engine.execute(async (tx) => loadPlan(tx, this.name, tasks, await identify(tx), adder));
   }
 
   async get(task: string): Promise<Task | undefined> {

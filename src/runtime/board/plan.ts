@@ -14,7 +14,7 @@ import {
   keepsItsKey,
   tasksByKey,
 } from './dependencies.js';
-import type { StoredTask } from './task-kind.js';
+import { taskKind, type StoredTask } from './task-kind.js';
 import { prepareTask, taskRequest, type NewTask, type TaskRequest } from './task-request.js';
 
 // A plan loads in one transaction, which keeps every other process waiting.
@@ -157,18 +157,23 @@ function inOrder(tasks: readonly PlannedTask[]): PlannedTask[] {
   return [...ordered];
 }
 
-/** @internal Each task takes one step, however many children it has, and so does each parent on the board. */
+/**
+ * @internal Each task takes one step, however many children it has, and so does each parent on the board. `adder` is
+ * as for `addTask`.
+ */
 export async function loadPlan(
   tx: Transaction,
   board: string,
   ordered: readonly PlannedTask[],
   sender: Sender,
+  adder?: string,
 ): Promise<LoadResult> {
   // Every look-up comes before the first write, while the transaction has no changes to search as well.
   const keys = new Set(ordered.map(keyOf));
   const sameKey = await tasksByKey(tx, board, [...keys]);
   const otherNames = new Set(ordered.flatMap(({ after }) => after.filter((name) => !keys.has(name))));
   const others = await findTasks(tx, board, [...otherNames]);
+  const addersTask = adder ? await tx.get(taskKind, adder) : undefined;
   const stored = new Map<string, StoredTask>();
   for (const task of [...sameKey.values(), ...others.values()]) stored.set(task.id, task);
 
@@ -203,7 +208,7 @@ export async function loadPlan(
       parents: parents.map((parent) => onBoard.get(parent) ?? { id: parent, isDone: false }),
       children: childrenOf.get(id),
     };
-    await createTask(tx, id, task, relatives, sender);
+    await createTask(tx, id, task, relatives, sender, addersTask);
   }
   return { ids: Object.fromEntries(ids), added: fresh.length };
 }
