@@ -71,6 +71,17 @@ export function testAgentTokens(emptyStore) {
     expect(await poll).toEqual(refusal('unauthorized'));
   });
 
+  test('a wait for the conch that outlasts its token leaves the floor free', async () => {
+    const { hr, agent, billing } = await withAgent({ sessions: 'billing' });
+    const { turn } = await agent('/conches/c/acquire', { session: 'sales' });
+    const poll = billing('/conches/c/acquire', { session: 'billing' });
+    await expect.poll(async () => (await hr.conch('c').status()).queue).toHaveLength(1);
+    await hr.people.remove('billing');
+    await agent('/conches/c/turn/release', { token: turn.token });
+    expect(await poll).toEqual(refusal('unauthorized'));
+    expect((await hr.conch('c').status()).holder).toBeNull();
+  });
+
   test.for(['guard', 'wait'])('a %s that outlasts its token leaves the approval unspent', async (verb) => {
     const { hr, billing } = await withAgent({ sessions: 'billing' });
     const guard = (wait) =>

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { Handraise } from '../../index.js';
 import { nameArgument, type Remote } from '../../internal.js';
 import { closedTo, type Authenticated } from '../access.js';
-import { isScoped, requireSession } from '../agent-scope.js';
+import { confirmToken, isScoped, requireSession } from '../agent-scope.js';
 import { checkedBody, durationField, longPoll } from '../request.js';
 
 const withSession = z.strictObject({ session: nameArgument });
@@ -39,9 +39,14 @@ export function agentConchRoutes(hr: Handraise, remote: Remote): Hono<Authentica
       const { session, wait, ticket } = await checkedBody(c, acquireFields);
       await requireSession(hr, c, session);
       await requireOwn(c, c.req.param('name'), { ticket });
-      return c.json(
-        await remote.conch(c.req.param('name')).acquire(session, { ...longPoll(c, wait), ticket }),
-      );
+      const conch = remote.conch(c.req.param('name'));
+      const outcome = await conch.acquire(session, { ...longPoll(c, wait), ticket });
+      await confirmToken(c).catch(async (error: unknown) => {
+        // Its holder could not release it, so the others would wait out its lease.
+        if ('turn' in outcome) await conch.act('release', outcome.turn.token);
+        throw error;
+      });
+      return c.json(outcome);
     })
     .post('/:name/enqueue', async (c) => {
       const { session } = await checkedBody(c, withSession);
