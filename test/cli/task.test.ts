@@ -119,6 +119,12 @@ test("a task that a driven agent adds or loads has that agent's kind of workspac
   await launch([...bin, 'task', 'load', plan], driven).ended;
   for (const key of ['b', 'c'])
     expect(await board.get(key)).toMatchObject({ workspace: { repository }, review: true });
+
+  const add = (...flags) => launch([...bin, 'task', 'add', 'D', ...flags], driven).ended;
+  expect((await add('--folder', repository)).stderr).toContain('that is for a human to do');
+  expect((await add('--worktree', newRepository())).stderr).toContain('that is for a human to do');
+  expect((await add('--worktree', repository)).code).toBe(0);
+  expect(await board.list()).toHaveLength(4);
 });
 
 test('an agent that a dispatcher drives cannot claim another task', async () => {

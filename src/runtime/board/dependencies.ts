@@ -121,8 +121,20 @@ export async function addTaskWithin(
  */
 function withTermsOf({ snapshot }: StoredTask, spec: TaskSpec): TaskSpec {
   const { workspace, check, review } = snapshot.context.spec;
+  if (spec.workspace && spec.workspace.type !== 'scratch' && placeOf(spec) !== placeOf({ workspace })) {
+    throw new HandraiseError(
+      'forbidden',
+      `Cannot give "${spec.title}" a folder or repository other than your own task's: that is for a human to do. ` +
+        'Name none, and it gets the same as yours. Nothing has changed.',
+    );
+  }
   const needsReview = review === true || check !== undefined;
   return { ...spec, workspace: spec.workspace ?? workspace, review: needsReview || undefined };
+}
+
+function placeOf({ workspace }: Pick<TaskSpec, 'workspace'>): string | undefined {
+  if (workspace?.type === 'folder') return `folder ${workspace.path}`;
+  return workspace?.type === 'worktree' ? `worktree ${workspace.repository}` : undefined;
 }
 
 /** An agent's task must not stand in for one that a human adds later, unless it `isSameTask`. */
