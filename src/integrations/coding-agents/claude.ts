@@ -144,10 +144,14 @@ export function onClaudeDialogClosed(pid: number, listener: () => void): () => v
   const file = join(claudeFolder(), 'sessions', `${pid}.json`);
   let pollsSinceDialog: number | undefined;
   const timer = setInterval(() => {
-    const status = readJsonFile<{ status: string }>(file)?.status;
+    const { status, statusUpdatedAt = 0 } =
+      readJsonFile<{ status: string; statusUpdatedAt?: number }>(file) ?? {};
     if (status === 'waiting') pollsSinceDialog = 0;
+    if (status !== 'busy') return;
+    // A quick answer comes before the first poll. It has then become busy since this hook began.
+    if (statusUpdatedAt > performance.timeOrigin) pollsSinceDialog ??= 0;
     // Twice, since it may be between two dialogs of one batch of calls.
-    else if (status === 'busy' && pollsSinceDialog !== undefined && ++pollsSinceDialog === 2) listener();
+    if (pollsSinceDialog !== undefined && ++pollsSinceDialog === 2) listener();
   }, STATUS_POLL_MS);
   return () => clearInterval(timer);
 }
