@@ -1,6 +1,6 @@
 import type { AnyActorRef, AnyEventObject, Snapshot } from 'xstate';
 import { coalesce } from '../../../base/coalesce.js';
-import { isTransient } from '../../../base/error.js';
+import { hasCode, isTransient } from '../../../base/error.js';
 import { warnUnlessHeard } from '../../../base/unheard.js';
 import { removed, vanished } from '../../engine/actor-codec.js';
 import { keyOf } from '../../engine/actor-kind.js';
@@ -125,19 +125,25 @@ export class LiveTree implements LiveWorld {
       const names = [...this.#outdated.values()];
       this.#outdated.clear();
       const relatives = this.newRelatives();
-      await Promise.all(names.map((name) => this.fetch(this.#host.engine.stored, name, relatives))).catch(
-        (error: unknown) => {
-          for (const name of names) this.#outdated.set(keyOf(name), name);
+      const fetch = (name: ActorName) =>
+        this.fetch(this.#host.engine.stored, name, relatives).catch((error: unknown) => {
+          // A damaged row ends its own handles as it is shown, and holds up no others.
+          if (hasCode(error, 'actor_damaged')) return;
+          for (const one of names) this.#outdated.set(keyOf(one), one);
           throw error;
-        },
-      );
+        });
+      await Promise.all(names.map(fetch));
       this.take(relatives);
       for (const name of names.filter((one) => !relatives.members.has(keyOf(one))))
         for (const listener of this.#listeners.get(keyOf(name)) ?? [])
           listener.error?.(removed(name.kind, name.id));
     },
-    (error) =>
-      isTransient(error) ? setTimeout(this.#refresh, POLL_MS).unref() : this.#host.engine.warn(error),
+    (error) => {
+      if (isTransient(error)) return void setTimeout(this.#refresh, POLL_MS).unref();
+      this.#host.engine.warn(error);
+      // No later entry may come to prompt another read, so a wait on a handle would never end.
+      this.fail(error);
+    },
   );
 
   rowOf(name: ActorName): ActorRow | undefined {

@@ -1,0 +1,56 @@
+import { expect, test, vi } from 'vitest';
+import { createMachine, sendTo, toPromise, waitFor } from 'xstate';
+import { HandraiseError } from '../../src/index.js';
+import { ActorReader } from '../../src/runtime/engine/actor-reader.js';
+import { Transaction } from '../../src/runtime/engine/transaction.js';
+import { openRuntime } from '../support/runtime.js';
+
+const door = createMachine({
+  id: 'door',
+  initial: 'open',
+  states: { open: { on: { shut: 'shut' } }, shut: { type: 'final' } },
+});
+const house = createMachine({
+  id: 'house',
+  invoke: { id: 'door', src: door, onDone: '.safe' },
+  initial: 'draughty',
+  states: { draughty: { on: { leave: { actions: sendTo('door', { type: 'shut' }) } } }, safe: {} },
+});
+
+/** A handle of a house, and a way to leave it from another process. `read` alters what a handle then reads. */
+async function watchedHouse() {
+  const { hr, another } = await openRuntime();
+  const handle = await hr.actors(house).get('h');
+  const others = (await another()).hr.actors(house);
+  const row = Reflect.get(ActorReader.prototype, 'row');
+  function leave(read) {
+    vi.spyOn(ActorReader.prototype, 'row').mockImplementation(async function (name) {
+      const found = await row.call(this, name);
+      return this instanceof Transaction || found.changedSeq <= seq ? found : read(found);
+    });
+    return others.send('h', { type: 'leave' });
+  }
+  const seq = await hr.lastSeq();
+  return { hr, handle, leave };
+}
+
+const isSafe = (snapshot) => snapshot.matches('safe');
+
+test("a read that fails ends a wait on the handle, though the actor's last step has been taken", async () => {
+  const { hr, handle, leave } = await watchedHouse();
+  const ending = waitFor(handle, isSafe).catch((error) => error);
+  await leave(() => Promise.reject(new HandraiseError('store_failed', 'The disk has failed.')));
+  expect(await ending).toMatchObject({ code: 'store_failed' });
+
+  vi.restoreAllMocks();
+  expect((await hr.actors(house).find('h')).getSnapshot().value).toBe('safe');
+});
+
+test("a damaged child ends its own handle, and its parent's keeps up", async () => {
+  const { handle, leave } = await watchedHouse();
+  const child = toPromise(handle.getSnapshot().children.door).catch((error) => error);
+  const parent = waitFor(handle, isSafe);
+  await leave((row) => (row.kind === 'house' ? row : { ...row, snapshot: '{' }));
+  expect((await parent).value).toBe('safe');
+  expect(await child).toMatchObject({ code: 'actor_damaged' });
+});
