@@ -128,11 +128,12 @@ export class LiveTree implements LiveWorld {
       const fetch = (name: ActorName) =>
         this.fetch(this.#host.engine.stored, name, relatives).catch((error: unknown) => {
           // A damaged row ends its own handles as it is shown, and holds up no others.
-          if (hasCode(error, 'actor_damaged')) return;
-          for (const one of names) this.#outdated.set(keyOf(one), one);
-          throw error;
+          if (!hasCode(error, 'actor_damaged')) throw error;
         });
-      await Promise.all(names.map(fetch));
+      await Promise.all(names.map(fetch)).catch((error: unknown) => {
+        for (const name of names) this.#outdated.set(keyOf(name), name);
+        throw error;
+      });
       this.take(relatives);
       for (const name of names.filter((one) => !relatives.members.has(keyOf(one))))
         for (const listener of this.#listeners.get(keyOf(name)) ?? [])
