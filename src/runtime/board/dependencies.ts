@@ -121,7 +121,7 @@ export async function addTaskWithin(
  */
 function withTermsOf({ snapshot }: StoredTask, spec: TaskSpec): TaskSpec {
   const { workspace, check, review } = snapshot.context.spec;
-  if (spec.workspace && spec.workspace.type !== 'scratch' && placeOf(spec) !== placeOf({ workspace })) {
+  if (leadsElsewhere(spec.workspace, workspace)) {
     throw new HandraiseError(
       'forbidden',
       `Cannot give "${spec.title}" a folder or repository other than your own task's: that is for a human to do. ` +
@@ -132,9 +132,9 @@ function withTermsOf({ snapshot }: StoredTask, spec: TaskSpec): TaskSpec {
   return { ...spec, workspace: spec.workspace ?? workspace, review: needsReview || undefined };
 }
 
-function placeOf({ workspace }: Pick<TaskSpec, 'workspace'>): string | undefined {
-  if (workspace?.type === 'folder') return `folder ${workspace.path}`;
-  return workspace?.type === 'worktree' ? `worktree ${workspace.repository}` : undefined;
+function leadsElsewhere(asked: TaskSpec['workspace'], own: TaskSpec['workspace']): boolean {
+  if (asked?.type === 'folder') return own?.type !== 'folder' || own.path !== asked.path;
+  return asked?.type === 'worktree' && (own?.type !== 'worktree' || own.repository !== asked.repository);
 }
 
 /** An agent's task must not stand in for one that a human adds later, unless it `isSameTask`. */
