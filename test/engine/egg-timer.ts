@@ -46,8 +46,9 @@ export async function openEngine({
   clock = virtualClock(0),
   kinds = [eggKind],
   links = [],
+  openStore = () => openSqliteStore(join(home, 'store.db')),
 } = {}) {
-  const store = await openSqliteStore(join(home, 'store.db'));
+  const store = await openStore();
   const warnings = [];
   const engine = new Engine({
     store,

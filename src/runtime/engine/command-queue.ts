@@ -4,6 +4,7 @@ import { HandraiseError } from '../../base/error.js';
 import type { WaitLimit } from '../../base/wait-limit.js';
 import type { ActorKind } from './actor-kind.js';
 import { Contention } from './contention.js';
+import { changedLast, notingRows } from './noted-rows.js';
 import { Overlay } from './overlay.js';
 import { ReadSet } from './read-set.js';
 import { GaveUp, stallMsOf, StallTimer } from './stall.js';
@@ -11,6 +12,7 @@ import {
   Conflict,
   TransactionLost,
   type ActorName,
+  type ActorRow,
   type Changes,
   type Store,
   type StoreTransaction,
@@ -73,6 +75,8 @@ interface QueueContext extends TransactionContext {
   timers: Timers;
   /** Called before the commands' callers go on. It must not throw. */
   onCommit(changes: Changes): void;
+  /** Likewise, for the row that was changed last of those that a transaction has read. */
+  onRead(row: ActorRow): void;
 }
 
 /** Group commit: all the commands of one turn of the event loop share a transaction, and its disk sync. */
@@ -205,7 +209,10 @@ export class CommandQueue {
       const queue = this.#queue;
       const head = await open.journalHead();
       const readSet = isOptimistic ? new ReadSet(open, head, () => stall.reset()) : undefined;
-      overlay = new Overlay(readSet ?? open, head, { isOptimistic });
+      // Until the commit has checked it, a row may be one that is only remembered.
+      let lastRead: ActorRow | undefined;
+      const source = notingRows(readSet ?? open, (row) => (lastRead = changedLast(row, lastRead ?? row)));
+      overlay = new Overlay(source, head, { isOptimistic });
       if (readSet) this.#guessKey(open, readSet, overlay);
       const at = await this.#runCommands(overlay, ran, batch);
 
@@ -226,6 +233,7 @@ export class CommandQueue {
       this.#queue = this.#queue.slice(ran.length);
       for (const { answer } of ran) answer();
       for (const effect of overlay.effects) effect();
+      if (lastRead) this.#context.onRead(lastRead);
       this.#context.onCommit(changes);
     } catch (error) {
       await open?.rollback();

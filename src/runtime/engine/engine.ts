@@ -12,6 +12,7 @@ import { CommandQueue, type Command, type CommandOptions } from './command-queue
 import { startOf, type TailObserver } from './journal-tail.js';
 import type { Link } from './link.js';
 import { journalPages } from './pages.js';
+import { notingRows } from './noted-rows.js';
 import { Poller, type LastingFollower } from './poller.js';
 import { probeAll, type Processes } from './processes.js';
 import { GaveUp, ifGaveUp, stallMsOf, StallTimer } from './stall.js';
@@ -63,7 +64,8 @@ export class Engine {
     this.#builtInKinds = kinds;
     this.#warn = warn;
     const context = { codec: this.#codec, links, warn };
-    this.#reader = new ActorReader(store, context);
+    const onRead = (row: ActorRow) => this.#poller.expect(row);
+    this.#reader = new ActorReader(notingRows(store, onRead), context);
     this.#timers = new Timers(kinds, context);
     this.#poller = new Poller({
       store,
@@ -85,7 +87,7 @@ export class Engine {
       this.#watchers.offer(changes.actors);
       this.#poller.announce(changes);
     };
-    this.#queue = new CommandQueue({ ...context, store, clock, timers: this.#timers, onCommit });
+    this.#queue = new CommandQueue({ ...context, store, clock, timers: this.#timers, onCommit, onRead });
   }
 
   /** Whether the engine was made with that kind, as against a user's, which is registered later. */

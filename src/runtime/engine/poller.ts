@@ -2,7 +2,7 @@ import type { Clock } from '../../base/clock.js';
 import { coalesce } from '../../base/coalesce.js';
 import { hasCode } from '../../base/error.js';
 import { JournalTail, type TailObserver } from './journal-tail.js';
-import type { Changes, JournalRow, Store } from './store.js';
+import type { ActorRow, Changes, JournalRow, Store } from './store.js';
 
 /** The poll runs on real time, whatever the clock. It covers a lost ring, a step of the wall clock and an owner's death. */
 export const POLL_MS = 1000;
@@ -96,6 +96,11 @@ export class Poller {
     // An alarm whose timer is gone does no harm: it finds nothing due, and is set again.
     const alarmAt = this.#isLooking ? Infinity : (this.#alarm?.dueAt ?? Infinity);
     if (actors.some(({ dueAt }) => dueAt !== null && dueAt < alarmAt)) this.setAlarm();
+  }
+
+  /** This process has read the row, perhaps before its followers have heard of the change. */
+  expect(row: ActorRow): void {
+    for (const tail of this.#tails) tail.expect(row);
   }
 
   failAll(error: unknown): void {
