@@ -1,4 +1,5 @@
 import type { Prompt, Task } from '../../index.js';
+import { canBeApprovedByUnblock } from '../../text/missed-call.js';
 import { pasteableLine } from '../invocation.js';
 import { boardLine, type BoardInvocation } from './lookup.js';
 
@@ -12,7 +13,8 @@ export function nextSteps(invocation: BoardInvocation, task: Task, missed?: Prom
   if (state === 'done' && work && !work.isEmpty && !merged && !merging) return [line('diff'), line('merge')];
   if (pause) return [boardLine(invocation, 'task', 'unblock', pause.task)];
   if (block?.missed?.isQuestion) return [line('unblock', '--note', 'ANSWER')];
-  if (missed && !missed.approvers) return [line('unblock', '--approve'), line('unblock', '--note', 'TEXT')];
+  if (canBeApprovedByUnblock(missed))
+    return [line('unblock', '--approve'), line('unblock', '--note', 'TEXT')];
   if (block) return [line('unblock'), line('unblock', '--note', 'TEXT')];
   if (attempt?.prompts.length) return [pasteableLine(invocation.location, 'inbox')];
   if (attempt?.overdue) return [line('block', '--reason', 'TEXT')];

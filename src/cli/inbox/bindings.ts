@@ -1,6 +1,7 @@
 import type { Prompt } from '../../index.js';
 import { canBeTriedAgain } from '../../text/another-try.js';
 import { prefixText } from '../../text/describe.js';
+import { canBeApprovedByUnblock } from '../../text/missed-call.js';
 import type { TaskAction } from '../board/actions.js';
 import type { Answer } from '../prompts/answer.js';
 import { choicesOf, shownCommit, type Cursor, type Item, type Mode, type TaskItem } from './state.js';
@@ -77,9 +78,8 @@ export function isRefusal(binding: Binding): boolean {
   return DENIALS.includes(binding) || binding === TAKE_BACK || binding === REQUEST_CHANGES;
 }
 
-/** Only a call that is there to be shown, and has no approvers, can be approved. A question wants an answer, in a note. */
 function unblocks({ missed }: TaskItem): Binding[] {
-  return missed && missed.kind !== 'question' && !missed.approvers
+  return canBeApprovedByUnblock(missed)
     ? [{ key: 'y', label: 'approve once and unblock', act: { verb: 'unblock', approve: true } }, ...UNBLOCKS]
     : UNBLOCKS;
 }

@@ -2,6 +2,7 @@ import type { Handraise, Prompt, PromptReceipt, Task, TaskReceipt } from '../../
 import type { ChatItem, PlatformName } from '../../internal.js';
 import { canBeTriedAgain } from '../../text/another-try.js';
 import { excerpt } from '../../text/describe.js';
+import { canBeApprovedByUnblock } from '../../text/missed-call.js';
 import { previewLine } from '../../text/preview.js';
 import type { Button } from './platform.js';
 
@@ -122,7 +123,7 @@ function taskAnswers({ id, board, state, attempts, work }: Task, missed: Prompt 
     needsWhole: missed?.kind === 'question',
     give: ({ hr, by }, note) => hr.board(board).unblock(id, { by, attempt, note }),
   };
-  if (!missed || missed.kind === 'question' || missed.approvers) return [unblock, withNote];
+  if (!canBeApprovedByUnblock(missed)) return [unblock, withNote];
   const give: Answer['give'] = ({ hr, by }) => hr.board(board).unblock(id, { by, attempt, approve: true });
   return [
     { name: 'approve', label: 'Approve once and unblock', look: 'primary', needsWhole: true, give },

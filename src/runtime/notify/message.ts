@@ -1,4 +1,5 @@
 import { canBeTriedAgain } from '../../text/another-try.js';
+import { canBeApprovedByUnblock } from '../../text/missed-call.js';
 import type { Context } from '../context.js';
 import type { InboxItem } from '../inbox.js';
 import { promptKind } from '../prompts/prompt-kind.js';
@@ -83,8 +84,7 @@ function answersTo(item: InboxItem, missed: Prompt | undefined): Record<string, 
   const task = (verb: string, ...flags: string[]) => ['task', verb, id, ...flags, `--board=${item.board}`];
   if (item.state === 'review')
     return { accept: task('accept'), requestChanges: task('request-changes', '--feedback', 'TEXT') };
-  if (!item.block?.missed) return { unblock: task('unblock') };
-  if (item.block.missed.isQuestion) return { unblock: task('unblock', '--note', 'TEXT') };
-  if (missed?.approvers) return { unblock: task('unblock') };
+  if (item.block?.missed?.isQuestion) return { unblock: task('unblock', '--note', 'TEXT') };
+  if (!canBeApprovedByUnblock(missed)) return { unblock: task('unblock') };
   return { approve: task('unblock', '--approve'), unblock: task('unblock') };
 }

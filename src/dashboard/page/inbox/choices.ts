@@ -2,6 +2,7 @@ import { visible } from '../../../base/visible.js';
 import type { Prompt, Task } from '../../../index.js';
 import { canBeTriedAgain } from '../../../text/another-try.js';
 import { prefixText } from '../../../text/describe.js';
+import { canBeApprovedByUnblock } from '../../../text/missed-call.js';
 import type { ItemDetail } from '../../view/inbox-item.js';
 import type { Action } from '../action.js';
 
@@ -161,12 +162,11 @@ function reviews(task: Task, commit: string | undefined, mergeHref: string | und
   ];
 }
 
-/** Only a call that is there to be shown can be approved. A question wants an answer, in a note. */
 function unblocks(task: Task, missed: Prompt | undefined): Choice[] {
   const act = (note?: string) => decide(task, 'unblock', 'Unblocked', { note });
   const form = textForm('note', 'A note for the next attempt', 'Unblock', act);
   const withNote = { key: 'U', label: 'Unblock with a note', form };
-  if (!missed || missed.kind === 'question' || missed.approvers)
+  if (!canBeApprovedByUnblock(missed))
     return [{ key: 'u', label: 'Unblock', look: 'primary', act: act() }, withNote];
   const approve = decide(task, 'unblock', 'Unblocked, with its call approved once', { approve: true });
   return [
