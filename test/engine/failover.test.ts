@@ -65,4 +65,22 @@ describe.for([
     for (const id of ['x', 'y', 'z']) await replica.boil(id);
     expect(await goOnWith(replica)).toContain('store_restored');
   });
+
+  test('fails the follower, if another change of the same actor has its number', async () => {
+    const { replica, goOnWith } = await afterMeeting();
+    for (const id of ['other', 'z']) await replica.boil(id);
+    expect(await goOnWith(replica)).toContain('store_restored');
+  });
+});
+
+test.for([
+  ["past the journal's end", 999],
+  ["of another actor's entry", 1],
+])('a damaged row with a number %s fails no follower', async ([, changedSeq]) => {
+  const { here, primary, goOnWith } = await lagging();
+  await primary.boil('sound');
+  const { row } = (await primary.boil('damaged')).actor;
+  await (await primary.store.begin()).commit({ actors: [{ ...row, changedSeq }], payloads: [], journal: [] });
+  await here.engine.stored.get(eggKind, 'damaged');
+  expect(await goOnWith(primary)).toEqual(['sound', 'damaged']);
 });

@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { coalesce } from '../../base/coalesce.js';
 import { HandraiseError, isTransient } from '../../base/error.js';
 import type { ActorRow, JournalRow, StoreReader } from './store.js';
+import { asStored, UnheardChanges } from './unheard-changes.js';
 
 const PAGE_SIZE = 500;
 /** How many of this process's own latest entries a read compares with the journal. */
@@ -18,7 +19,6 @@ export interface TailObserver {
 /**
  * One reader's place in the journal. It gets each entry after its cursor once, in order. A restored journal uses
  * its numbers again, so each read begins a little before the cursor, and must find there what the reader was given.
- * The reader may also act on a change before the tail has come to it, so the tail must find those too.
  */
 export class JournalTail {
   /** Resolves after the first read: every commit from then on will be seen, and so will a restore. */
@@ -32,13 +32,11 @@ export class JournalTail {
   );
   readonly #store: StoreReader;
   readonly #after: number | undefined;
+  readonly #unheard: UnheardChanges;
   #observer: TailObserver | undefined;
   #cursor: number | undefined;
   /** The entries at which the last read ended, and this process's own since. `isLatest` needs it to skip none. */
   #given: JournalRow[] = [];
-  /** By `seq`, how the signature begins of each change past the cursor that this process has made or read. */
-  readonly #expected = new Map<number, string>();
-  #lastExpected = 0;
   #isSeeking = true;
   #onStart = () => {};
 
@@ -46,6 +44,7 @@ export class JournalTail {
   constructor(store: StoreReader, after: number | undefined, observer: TailObserver) {
     this.#store = store;
     this.#after = after;
+    this.#unheard = new UnheardChanges(store);
     this.#observer = observer;
     this.started = new Promise((resolve) => (this.#onStart = resolve));
     this.tried = this.#seek().then(
@@ -56,8 +55,8 @@ export class JournalTail {
 
   /** Takes this process's own commit, which saves reading it back unless another came in between. */
   offer(entries: JournalRow[]): void {
-    if (this.#cursor === undefined || entries[0]?.seq !== this.#cursor + 1) {
-      for (const entry of entries.slice(-READ_AGAIN)) this.#expect(entry.seq, () => signatureOf(entry));
+    if (this.#cursor === undefined || entries[0]?.seq !== this.#cursor + 1 || this.#unheard.lastSeq > 0) {
+      for (const entry of entries.slice(-READ_AGAIN)) this.#unheard.add(entry);
       return this.catchUp();
     }
     this.#given = [...this.#given, ...entries].slice(-MOST_UNCONFIRMED);
@@ -65,8 +64,8 @@ export class JournalTail {
   }
 
   /** Takes a row that this process has read. If the journal turns out to lack its last change, that was undone. */
-  expect(row: ActorRow): void {
-    this.#expect(row.changedSeq, () => asStored([row.kind, row.id, '']));
+  expect({ changedSeq, kind, id, state }: ActorRow): void {
+    this.#unheard.add({ seq: changedSeq, kind, id, to: state });
   }
 
   /** Whether it has given the entry of the row's last change, and none about that actor since. It may not know. */
@@ -84,12 +83,6 @@ export class JournalTail {
     observer?.error(error);
   }
 
-  #expect(seq: number, beginning: () => string): void {
-    if (seq <= (this.#cursor ?? 0) || this.#expected.has(seq)) return;
-    this.#expected.set(seq, beginning());
-    this.#lastExpected = Math.max(this.#lastExpected, seq);
-  }
-
   /** The poll reads again, so an absent server is waited for however long it takes. */
   #onFault(error: unknown): void {
     if (!isTransient(error)) this.fail(error);
@@ -99,18 +92,22 @@ export class JournalTail {
     this.#isSeeking = true;
     const head = await this.#store.journalHead().finally(() => (this.#isSeeking = false));
     this.#cursor = startOf(this.#after, head);
+    // Even for a reader that begins further back: a migration renames a row's state, and leaves its entry as it was.
+    this.#unheard.pass(head);
   }
 
   async #readToEnd(): Promise<void> {
     if (this.#observer && this.#cursor === undefined && !this.#isSeeking) await this.#seek();
     while (this.#observer && this.#cursor !== undefined) {
-      const [cursor, given] = [this.#cursor, this.#given];
-      const knownHead = Math.max(cursor, this.#lastExpected);
+      const [cursor, given, lastUnheard] = [this.#cursor, this.#given, this.#unheard.lastSeq];
       const entries = await this.#store.readJournal((given[0]?.seq ?? cursor) - 1, PAGE_SIZE);
       const last = entries.at(-1);
       // A prune may have taken the last entries, but it never lowers the head.
-      const isCutShort = (last?.seq ?? 0) < knownHead && (await this.#store.journalHead()) < knownHead;
+      const isCutShort = (last?.seq ?? 0) < cursor && (await this.#store.journalHead()) < cursor;
       if (isCutShort || contradicts(entries, given)) throw restored();
+      const endsEarly = entries.length < PAGE_SIZE && (last?.seq ?? 0) < lastUnheard;
+      if (this.#unheard.lastSeq > 0 && (await this.#unheard.isAnyLost(entries, { endsEarly })))
+        throw restored();
       // What the read did not reach stays to be compared: a restored journal may have grown back since.
       const unreached = this.#given.filter(({ seq }) => seq > (last?.seq ?? 0));
       const lastRead = last && last.seq >= cursor ? entries.slice(-READ_AGAIN) : [];
@@ -118,7 +115,6 @@ export class JournalTail {
       this.#given = [...lastRead, ...unreached].slice(-MOST_UNCONFIRMED);
       this.#onStart();
       this.#deliver(entries);
-      for (const seq of this.#expected.keys()) if (seq <= this.#cursor) this.#expected.delete(seq);
       if (entries.length < PAGE_SIZE) return;
       // A long history must not hold up the event loop.
       await nextTurn();
@@ -128,11 +124,10 @@ export class JournalTail {
   #deliver(entries: JournalRow[]): void {
     for (const entry of entries) {
       if (entry.seq <= (this.#cursor ?? Infinity)) continue;
-      const beginning = this.#expected.get(entry.seq);
-      if (beginning && !signatureOf(entry).startsWith(beginning)) return this.fail(restored());
       this.#cursor = entry.seq;
       this.#observer?.next(entry);
     }
+    this.#unheard.pass(this.#cursor ?? 0);
   }
 }
 
@@ -154,11 +149,8 @@ function contradicts(entries: JournalRow[], given: JournalRow[]): boolean {
   });
 }
 
-const signatureOf = ({ kind, id, at, event, to, detail }: JournalRow) =>
-  asStored([kind, id, at, event, to, detail]);
-
-/** A store gives back only well-formed text as it was written. */
-const asStored = (fields: unknown[]) => fields.join().toWellFormed().replaceAll('\uFFFD', '');
+const signatureOf = ({ at, kind, id, event, to, detail }: JournalRow) =>
+  asStored([at, kind, id, event, to, detail]);
 
 function restored(): HandraiseError {
   return new HandraiseError(
