@@ -1,9 +1,9 @@
 import { expect, test, vi } from 'vitest';
-import { createMachine, sendTo, toPromise, waitFor } from 'xstate';
+import { createMachine, fromCallback, sendTo, toPromise, waitFor } from 'xstate';
 import { HandraiseError } from '../../src/index.js';
 import { ActorReader } from '../../src/runtime/engine/actor-reader.js';
 import { Transaction } from '../../src/runtime/engine/transaction.js';
-import { openRuntime } from '../support/runtime.js';
+import { deferred, openRuntime } from '../support/runtime.js';
 
 const door = createMachine({
   id: 'door',
@@ -18,10 +18,10 @@ const house = createMachine({
 });
 
 /** A handle of a house, and a way to leave it from another process. `read` alters what a handle then reads. */
-async function watchedHouse() {
+async function watchedHouse(machine = house) {
   const { hr, another } = await openRuntime();
-  const handle = await hr.actors(house).get('h');
-  const others = (await another()).hr.actors(house);
+  const handle = await hr.actors(machine).get('h');
+  const others = (await another()).hr.actors(machine);
   const row = Reflect.get(ActorReader.prototype, 'row');
   function leave(read) {
     vi.spyOn(ActorReader.prototype, 'row').mockImplementation(async function (name) {
@@ -31,7 +31,7 @@ async function watchedHouse() {
     return others.send('h', { type: 'leave' });
   }
   const seq = await hr.lastSeq();
-  return { hr, handle, leave };
+  return { hr, handle, leave, others };
 }
 
 const isSafe = (snapshot) => snapshot.matches('safe');
@@ -53,4 +53,59 @@ test("a damaged child ends its own handle, and its parent's keeps up", async () 
   await leave((row) => (row.kind === 'house' ? row : { ...row, snapshot: '{' }));
   expect((await parent).value).toBe('safe');
   expect(await child).toMatchObject({ code: 'actor_damaged' });
+});
+
+test('a child whose handle a failed read has ended is found afresh, while its activity runs on', async () => {
+  const started = deferred();
+  const creaking = createMachine({
+    id: 'creaking',
+    invoke: { src: fromCallback(() => started.resolve()) },
+    initial: 'open',
+    states: { open: { on: { shut: 'shut' } }, shut: { on: { shut: 'locked' } }, locked: {} },
+  });
+  const shed = createMachine({
+    id: 'shed',
+    invoke: { id: 'door', src: creaking },
+    on: { leave: { actions: sendTo('door', { type: 'shut' }) } },
+  });
+  const { hr, handle, leave, others } = await watchedHouse(shed);
+  await started.promise;
+  const ended = handle.getSnapshot().children.door;
+  const ending = toPromise(ended).catch((error) => error);
+  await leave(() => Promise.reject(new HandraiseError('store_failed', 'The disk has failed.')));
+  expect(await ending).toMatchObject({ code: 'store_failed' });
+
+  vi.restoreAllMocks();
+  const found = (await hr.actors(shed).find('h')).getSnapshot().children.door;
+  const locked = waitFor(found, (snapshot) => snapshot.matches('locked'));
+  await others.send('h', { type: 'leave' });
+  expect((await locked).status).toBe('active');
+});
+
+test("a damaged child does not end its parent's handle when the tree has grown large", async () => {
+  const castle = createMachine({
+    id: 'castle',
+    invoke: { id: 'door', src: door },
+    initial: 'small',
+    states: {
+      small: { on: { leave: { actions: sendTo('door', { type: 'shut' }) }, grow: 'large' } },
+      large: { invoke: Array.from({ length: 110 }, () => ({ src: door })), on: { rest: 'safe' } },
+      safe: {},
+    },
+  });
+  const { hr, handle, leave, others } = await watchedHouse(castle);
+  const grownAfter = await hr.lastSeq();
+  const child = toPromise(handle.getSnapshot().children.door).catch((error) => error);
+  await leave((row) =>
+    row.kind !== 'castle' && row.createdSeq <= grownAfter ? { ...row, snapshot: '{' } : row,
+  );
+  expect(await child).toMatchObject({ code: 'actor_damaged' });
+  for (const [type, state] of [
+    ['grow', 'large'],
+    ['rest', 'safe'],
+  ]) {
+    const reached = waitFor(handle, (snapshot) => snapshot.matches(state));
+    await others.send('h', { type });
+    expect((await reached).value).toBe(state);
+  }
 });

@@ -13,7 +13,7 @@ import { isActivity } from '../invoked/activity-kind.js';
 import { Refs, standFor, type LiveWorld, type Reference } from '../steps/references.js';
 import { childrenOf, readSaved, sessionOf, type Registry } from '../steps/saved-actor.js';
 import { noSuchActor } from './messages.js';
-import { Relatives, type RelativesHost } from './relatives.js';
+import { Relatives, savedUnlessDamaged, type RelativesHost } from './relatives.js';
 
 export interface TreeHost extends RelativesHost {
   engine: Engine;
@@ -174,7 +174,9 @@ export class LiveTree implements LiveWorld {
   handleOf(actor: Reference): Handle & AnyActorRef {
     const key = keyOf(actor);
     const known = this.#handles.get(key)?.deref();
-    if (known) return known;
+    // A failed read ends a handle for good, while its actor goes on.
+    if (known && (known.getSnapshot().status !== 'error' || this.snapshotOf(actor).status === 'error'))
+      return known;
     this.snapshotOf(actor);
     const wasFollowed = this.isFollowed;
     const handle = this.newHandle(actor, this.rowOf(actor) ?? vanished(actor.kind, actor.id));
@@ -225,7 +227,7 @@ export class LiveTree implements LiveWorld {
     const wanted = new Set([keyOf(this.#root), ...this.#listeners.keys()]);
     for (const key of wanted) {
       const row = members.get(key)?.row;
-      const saved = row && !isActivity(row) ? readSaved(row).saved : undefined;
+      const saved = row && !isActivity(row) ? savedUnlessDamaged(row) : undefined;
       const referred = [
         saved?.place?.parent,
         ...(saved?.marks ?? []).map(({ to }) => to),

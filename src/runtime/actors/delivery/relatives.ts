@@ -169,10 +169,15 @@ export class Relatives implements Surroundings {
 export const mayHaveRegistry = (root: ActorRow): boolean => root.snapshot.includes('"system":{');
 
 /** A damaged child is reported when it is used, and does not keep its parent from being read. */
-function childrenIn(row: ActorRow): ActorName[] {
+export function savedUnlessDamaged(row: ActorRow): Saved | undefined {
   try {
-    return childrenOf(readSaved(row).saved);
+    return readSaved(row).saved;
   } catch {
-    return [];
+    return undefined;
   }
+}
+
+function childrenIn(row: ActorRow): ActorName[] {
+  const saved = savedUnlessDamaged(row);
+  return saved ? childrenOf(saved) : [];
 }
