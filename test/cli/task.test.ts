@@ -127,6 +127,19 @@ test("a task that a driven agent adds or loads has that agent's kind of workspac
   expect(await board.list()).toHaveLength(4);
 });
 
+test('a driven agent that asks for a worktree of where it is gets one of its own repository', async () => {
+  const { launch, bin, board } = await openBoard();
+  const repository = newRepository();
+  const { id } = await board.add({ title: 'A', workspace: { worktree: repository } });
+  async function handler(_, { cwd }) {
+    if (await board.get('b')) return;
+    const driven = { HANDRAISE_TASK: id, HANDRAISE_DRIVEN: '1' };
+    await launch([...bin, 'task', 'add', 'B', '--key', 'b', '--worktree', cwd], driven).ended;
+  }
+  await board.work({ handler, drain: true });
+  expect(await board.get('b')).toMatchObject({ workspace: { repository } });
+});
+
 test('an agent that a dispatcher drives cannot claim another task', async () => {
   const { launch, bin, board, claimed } = await openBoard();
   const { id } = await claimed('one');

@@ -1,3 +1,4 @@
+import { sep } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { parseArgument } from '../../base/arguments.js';
 import { HandraiseError } from '../../base/error.js';
@@ -119,9 +120,17 @@ export async function addTaskWithin(
  * With no workspace, the next agent would edit the dispatcher's folder freely, on no branch. And a task is no way
  * round its adder's review, or its check, which may not fit the new task and so falls to a human.
  */
-function withTermsOf({ snapshot }: StoredTask, spec: TaskSpec): TaskSpec {
+function withTermsOf({ id, snapshot }: StoredTask, spec: TaskSpec): TaskSpec {
   const { workspace, check, review } = snapshot.context.spec;
-  if (leadsElsewhere(spec.workspace, workspace)) {
+  let asked = spec.workspace;
+  // The repository that the agent is in is its own worktree, which is named for its task and does not outlast it.
+  if (
+    asked?.type === 'worktree' &&
+    workspace?.type === 'worktree' &&
+    asked.repository.split(sep).includes(id)
+  )
+    asked = { ...asked, repository: workspace.repository };
+  if (leadsElsewhere(asked, workspace)) {
     throw new HandraiseError(
       'forbidden',
       `Cannot give "${spec.title}" a folder or repository other than your own task's: that is for a human to do. ` +
@@ -129,7 +138,7 @@ function withTermsOf({ snapshot }: StoredTask, spec: TaskSpec): TaskSpec {
     );
   }
   const needsReview = review === true || check !== undefined;
-  return { ...spec, workspace: spec.workspace ?? workspace, review: needsReview || undefined };
+  return { ...spec, workspace: asked ?? workspace, review: needsReview || undefined };
 }
 
 function leadsElsewhere(asked: TaskSpec['workspace'], own: TaskSpec['workspace']): boolean {
