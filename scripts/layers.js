@@ -43,7 +43,12 @@ const ALLOWED = new Map([
   // A notification carries the wording of its item, and offers the answers that an inbox does.
   [
     'runtime/notify/',
-    [...LIBRARY.slice(0, LIBRARY.indexOf('runtime/notify/')), 'text/another-try', 'text/preview'],
+    [
+      ...LIBRARY.slice(0, LIBRARY.indexOf('runtime/notify/')),
+      'text/another-try',
+      'text/missed-call',
+      'text/preview',
+    ],
   ],
   ['testing/', LIBRARY],
   ['text/', ['base/format-time', 'base/format-usage', 'base/visible']],

@@ -8,11 +8,11 @@ import { eggKind, openEngine } from './egg-timer.js';
 async function lagging() {
   const [primary, replica] = await Promise.all([1, 2].map(() => openEngine({ openStore: memoryStore })));
   let current = primary.store;
-  let lag, ring;
+  let caughtUp, ring;
   const calls = Object.keys(current).map((name) => [name, (...args) => current[name](...args)]);
   const store = {
     ...Object.fromEntries(calls),
-    readJournal: vi.fn(async (...args) => (await lag?.promise, current.readJournal(...args))),
+    readJournal: vi.fn(async (...args) => (await caughtUp, current.readJournal(...args))),
     listen: (onRing) => ((ring = onRing), () => {}),
     close: async () => {},
   };
@@ -20,7 +20,8 @@ async function lagging() {
   const told = [];
   here.engine.follow(undefined, { next: ({ id }) => told.push(id), error: ({ code }) => told.push(code) });
   await vi.waitFor(() => expect(store.readJournal).toHaveResolved());
-  lag = deferred();
+  const lag = deferred();
+  caughtUp = lag.promise;
 
   /** Gives what the follower is told. The store answers within a turn. */
   async function goOnWith(next) {
