@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { createMachine, fromCallback, sendTo, toPromise, waitFor } from 'xstate';
 import { HandraiseError } from '../../src/index.js';
@@ -55,32 +56,35 @@ test("a damaged child ends its own handle, and its parent's keeps up", async () 
   expect(await child).toMatchObject({ code: 'actor_damaged' });
 });
 
-test('a child whose handle a failed read has ended is found afresh, while its activity runs on', async () => {
-  const started = deferred();
-  const creaking = createMachine({
-    id: 'creaking',
-    invoke: { src: fromCallback(() => started.resolve()) },
-    initial: 'open',
-    states: { open: { on: { shut: 'shut' } }, shut: { on: { shut: 'locked' } }, locked: {} },
-  });
-  const shed = createMachine({
-    id: 'shed',
-    invoke: { id: 'door', src: creaking },
-    on: { leave: { actions: sendTo('door', { type: 'shut' }) } },
-  });
-  const { hr, handle, leave, others } = await watchedHouse(shed);
-  await started.promise;
-  const ended = handle.getSnapshot().children.door;
-  const ending = toPromise(ended).catch((error) => error);
-  await leave(() => Promise.reject(new HandraiseError('store_failed', 'The disk has failed.')));
-  expect(await ending).toMatchObject({ code: 'store_failed' });
+test.for(['the same reference', 'find'])(
+  'after a failed read, %s follows a child whose activity runs on',
+  async (way) => {
+    const started = deferred();
+    const creaking = createMachine({
+      id: 'creaking',
+      invoke: { src: fromCallback(() => started.resolve()) },
+      initial: 'open',
+      states: { open: { on: { shut: 'shut' } }, shut: {} },
+    });
+    const shed = createMachine({
+      id: 'shed',
+      invoke: { id: 'door', src: creaking },
+      on: { leave: { actions: sendTo('door', { type: 'shut' }) } },
+    });
+    const { hr, handle, leave } = await watchedHouse(shed);
+    await started.promise;
+    const ended = handle.getSnapshot().children.door;
+    const ending = toPromise(ended).catch((error) => error);
+    await leave(() => Promise.reject(new HandraiseError('store_failed', 'The disk has failed.')));
+    expect(await ending).toMatchObject({ code: 'store_failed' });
 
-  vi.restoreAllMocks();
-  const found = (await hr.actors(shed).find('h')).getSnapshot().children.door;
-  const locked = waitFor(found, (snapshot) => snapshot.matches('locked'));
-  await others.send('h', { type: 'leave' });
-  expect((await locked).status).toBe('active');
-});
+    // The parent's entry has set off a read too, which fails within this turn.
+    await nextTurn();
+    vi.restoreAllMocks();
+    const child = way === 'find' ? (await hr.actors(shed).find('h')).getSnapshot().children.door : ended;
+    expect((await waitFor(child, (snapshot) => snapshot.matches('shut'))).status).toBe('active');
+  },
+);
 
 test("a damaged child does not end its parent's handle when the tree has grown large", async () => {
   const castle = createMachine({

@@ -8,7 +8,8 @@ import { eggKind, openEngine } from './egg-timer.js';
 async function lagging() {
   const [primary, replica] = await Promise.all([1, 2].map(() => openEngine({ openStore: memoryStore })));
   let current = primary.store;
-  let caughtUp, ring;
+  let caughtUp = Promise.resolve();
+  let ring = () => {};
   const calls = Object.keys(current).map((name) => [name, (...args) => current[name](...args)]);
   const store = {
     ...Object.fromEntries(calls),

@@ -75,7 +75,7 @@ interface QueueContext extends TransactionContext {
   timers: Timers;
   /** Called before the commands' callers go on. It must not throw. */
   onCommit(changes: Changes): void;
-  /** Likewise, for the row that was changed last of those that a transaction has read. */
+  /** Likewise, for a transaction that has only read: the row that was changed last. */
   onRead(row: ActorRow): void;
 }
 
@@ -233,7 +233,7 @@ export class CommandQueue {
       this.#queue = this.#queue.slice(ran.length);
       for (const { answer } of ran) answer();
       for (const effect of overlay.effects) effect();
-      if (lastRead) this.#context.onRead(lastRead);
+      if (lastRead && changes.journal.length === 0) this.#context.onRead(lastRead);
       this.#context.onCommit(changes);
     } catch (error) {
       await open?.rollback();

@@ -181,6 +181,8 @@ export class LiveTree implements LiveWorld {
     const wasFollowed = this.isFollowed;
     const handle = this.newHandle(actor, this.rowOf(actor) ?? vanished(actor.kind, actor.id));
     if (!wasFollowed) this.lookAgain();
+    // What a failed read left unread has no entry still to come.
+    else if (this.#outdated.size > 0) this.#refresh();
     this.#handles.set(key, new WeakRef(handle));
     return handle;
   }
