@@ -82,12 +82,13 @@ export async function play({ hasStranger, faultKinds, steps }, observers) {
 
   async function passUntilAllEnded() {
     await scheduler.run();
-    for (
-      let beats = 0;
-      beats < MOST_BEATS_TO_END && witness.record.live().length > 0 && isSound();
-      beats += 2
-    )
+    let mostBeats = MOST_BEATS_TO_END;
+    for (let beats = 0; beats < mostBeats && witness.record.live().length > 0 && isSound(); beats += 2) {
+      const { stumbles } = world;
       await scheduler.pass(2 * terms.beatMs);
+      // A step that throws again is put off for as long as it has been stuck.
+      if (world.stumbles > stumbles) mostBeats = 2 * beats + MOST_BEATS_TO_END;
+    }
     if (scheduler.hasSpun)
       witness.breach('all work ends', 'A process is busy for ever, while no time passes.');
     witness.expectAllEnded();

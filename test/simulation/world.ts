@@ -2,7 +2,7 @@ import { checkConfig, resolveConfig } from '../../src/runtime/config/config.js';
 import { loadPolicy } from '../../src/runtime/config/policy/policy.js';
 import { Handraise } from '../../src/runtime/handraise.js';
 import { Witness } from '../witness/witness.js';
-import { Agent } from '../workload/agent.js';
+import { Agent, STUMBLE } from '../workload/agent.js';
 import { termsFor } from '../workload/terms.js';
 import { Commands } from './children.js';
 import { Hosts } from './hosts.js';
@@ -31,6 +31,8 @@ export class World {
   /** The death of each wakes a process that is stalled. */
   wakers = [];
   era = 0;
+  /** How often a faulty copy of a machine has thrown. That goes on after the other faults have stopped. */
+  stumbles = 0;
 
   /** `count` hears of each fault that strikes and each state that is stored. `log`, if given, hears of everything. */
   constructor({ count, log }) {
@@ -53,7 +55,10 @@ export class World {
       children: this.commands.seenFrom(process),
       workspaces: workspacesOf(this, process),
       ownCommand: () => ['handraise'],
-      warn: (warning) => agent.warn(warning),
+      warn: (warning) => {
+        if (warning.cause?.message === STUMBLE) this.stumbles++;
+        agent.warn(warning);
+      },
       env: {},
       clock,
       config,
