@@ -21,6 +21,8 @@ const AIMS = [
   { verb: 'take', theme: 'trees' },
 ];
 const LOOK_EVERY_MS = 250;
+/** The last process finishes and audits all that the kills have left, so it gets `hangMs` for each so many of them. */
+const KILLS_PER_HANG = 200;
 
 /**
  * Kills real processes at random while they do all kinds of work on one store. One more is never killed, so
@@ -45,6 +47,8 @@ export async function soak({
   const count = (what) => (reached[what] = (reached[what] ?? 0) + 1);
   let started = 0;
   let killsLeft = kills;
+  const windUpMs = hangMs * Math.max(1, kills / KILLS_PER_HANG);
+  const limitOf = ({ verb, subject }) => (verb === 'audit' || subject === 'windUp' ? windUpMs : hangMs);
 
   function start(options) {
     const name = `p${++started}`;
@@ -70,10 +74,10 @@ export async function soak({
     return life.ended;
   }
 
-  async function stop(life) {
+  async function stop(life, mostMs = hangMs) {
     await life.ripe;
     life.isStopping = true;
-    life.dueAt = Date.now() + hangMs;
+    life.dueAt = Date.now() + mostMs;
     life.child.stdin.end();
     await life.ended;
   }
@@ -105,7 +109,7 @@ export async function soak({
     // A dispatcher that drains may rightly go on for as long as new tasks come.
     const overdue = witness.record
       .live()
-      .find(({ at, subject }) => subject !== 'dispatch' && now - at > hangMs);
+      .find((deed) => deed.subject !== 'dispatch' && now - deed.at > limitOf(deed));
     if (overdue || [...children.values()].some(({ dueAt }) => now > dueAt)) {
       witness.expectAllEnded();
       witness.breach('all work ends', 'A process makes no progress, or does not exit.');
@@ -119,7 +123,7 @@ export async function soak({
     Array.from({ length: VICTIMS_AT_ONCE }, (_, n) => killAgainAndAgain(dice(`${seed}/${n}`))),
   );
   await stop(survivor);
-  if (!witness.broken) await stop(start({ windsUp: true }));
+  if (!witness.broken) await stop(start({ windsUp: true }), windUpMs);
   clearInterval(watchdog);
   readNotes();
   witness.expectAllEnded();
