@@ -35,10 +35,12 @@ export async function installFully(
   const spec = source === 'git' ? `git+${pathToFileURL(resolve(CHECKOUT)).href}` : await pack(project);
   if (manager === 'npm') return npmInstall(project, spec);
 
+  const commit = (await project.run('git', '-C', CHECKOUT, 'rev-parse', 'HEAD')).stdout.trim();
   const builds = [
     'better-sqlite3',
     'fs-ext-extra-prebuilt',
-    ...(source === 'git' ? [`handraise@${spec}`] : []),
+    // pnpm 10 knows a package from git only by its URL with the commit.
+    ...(source === 'git' ? [`handraise@${spec}`, `handraise@${spec}#${commit}`] : []),
   ];
   const specs = NEEDS_SQLITE_12 ? [spec, 'better-sqlite3@12'] : [spec];
   // The usual store would have the build that an earlier run made, perhaps with another Node.
