@@ -79,6 +79,22 @@ test('a task that comes back is new again, even unseen and in the same words, an
   ]);
 });
 
+test.for([
+  { call: 'that anyone may approve', offered: ['approve', 'unblock'] },
+  { call: 'that has approvers', approvers: { group: 'leads' }, offered: ['unblock'] },
+])('a task that missed a call $call offers $offered', async ({ approvers, offered }) => {
+  const { hr, add, claim } = await openBoard();
+  const { handler, got } = phone();
+  const { session } = await add('one');
+  const attempt = await claim();
+  await hr.session(session).raise({ title: 'Refund?', tool: 'refund', approvers });
+  await attempt.complete();
+
+  await hr.notify({ handler }).stop();
+
+  expect(got.map(({ state, commands }) => [state, Object.keys(commands)])).toEqual([['blocked', offered]]);
+});
+
 test('the command that approves an edited input names it, as it must', async () => {
   const { hr, session } = await openRuntime();
   const { handler, got } = phone();
