@@ -86,6 +86,25 @@ test.for(['the same reference', 'find'])(
   },
 );
 
+test('a subscriber that subscribes again as it hears of a failed read hears of that read once', async () => {
+  const { handle, leave } = await watchedHouse();
+  const child = handle.getSnapshot().children.door;
+  const ended = deferred();
+  let errors = 0;
+  function error() {
+    vi.restoreAllMocks();
+    if (++errors < 10) child.subscribe({ error, complete: ended.resolve });
+    else ended.resolve();
+  }
+  child.subscribe({ error });
+  const fault = new HandraiseError('store_failed', 'The disk has failed.');
+  let reads = 0;
+  await leave((row) => (reads++ === 0 ? Promise.reject(fault) : row));
+
+  await ended.promise;
+  expect([errors, child.getSnapshot().value]).toEqual([1, 'shut']);
+});
+
 test("a damaged child does not end its parent's handle when the tree has grown large", async () => {
   const castle = createMachine({
     id: 'castle',

@@ -1,6 +1,6 @@
 import { lastValueFrom } from 'rxjs';
 import { expect, test, vi } from 'vitest';
-import { createMachine, fromPromise, waitFor } from 'xstate';
+import { createMachine, fromCallback, fromPromise, waitFor } from 'xstate';
 import { deferred, eventWith, history, opened } from '../support/runtime.js';
 
 const lamp = createMachine({
@@ -63,6 +63,31 @@ export function restoreContract(setUp) {
     const answer = await opened((onOpen) => session.ask({ title: 'Again?', onOpen }));
     await other.hr.prompts.approve(answer.id);
     expect(await answer.outcome).toMatchObject({ status: 'approved' });
+  });
+
+  test.for([
+    ['was followed', {}],
+    ['was followed by a running activity', { isBusy: true }],
+    ['was no longer followed', { isStopped: true }],
+  ])('a reference that %s ends, and lends a new handle no lost state', async ([, { isStopped, isBusy }]) => {
+    const { hr, backUp } = await setUp();
+    const started = deferred();
+    const activities = isBusy ? [{ src: fromCallback(() => started.resolve()) }] : [];
+    const room = createMachine({ id: 'room', invoke: [{ id: 'lamp', src: lamp }, ...activities] });
+    const handle = await hr.actors(room).get('hall');
+    if (isBusy) await started.promise;
+    const restore = await backUp();
+    const old = handle.getSnapshot().children.lamp;
+    await old.send({ type: 'press' });
+    if (isStopped) handle.stop();
+    const witness = codeOf(waitFor(await hr.actors(lamp).get('porch'), () => false));
+
+    await restore();
+    expect(await witness).toBe('store_restored');
+    const ending = codeOf(waitFor(old, () => false));
+    const fresh = await hr.actors(room).get('hall');
+    expect(fresh.getSnapshot().children.lamp.getSnapshot().value).toBe('off');
+    expect(await ending).toBe('store_restored');
   });
 
   test('a notifier and the timers of a machine catch up', async () => {

@@ -45,6 +45,7 @@ export class ActorSystem {
   readonly engine: Engine;
   /** The trees that keep up with the store, by session. */
   readonly followed = new Map<string, Set<LiveTree>>();
+  lastRestore: unknown;
   readonly sessionNamed: (name: string) => SessionContext;
   readonly #charts = new Map<string, Chart>();
   readonly #rootKinds: string[] = [];
@@ -94,6 +95,7 @@ export class ActorSystem {
       },
       error: (error) => {
         this.#isFollowing = hasCode(error, 'store_restored');
+        if (hasCode(error, 'store_restored')) this.lastRestore = error;
         this.#seenSeq = 0;
         for (const tree of trees()) tree.fail(error);
         this.followed.clear();

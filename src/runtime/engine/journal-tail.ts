@@ -156,6 +156,6 @@ function restored(): HandraiseError {
   return new HandraiseError(
     'store_restored',
     'The store has gone back to an older state, as after a restore from a backup, so what was being waited for ' +
-      'may be gone. Look at what it holds now, and ask or subscribe again.',
+      'may be gone. Look at what it holds now, and ask again or get a new handle.',
   );
 }

@@ -23,6 +23,8 @@ export interface TreeHost extends RelativesHost {
   follow(): void;
   /** The trees that keep up with the store, by session. */
   followed: Map<string, Set<LiveTree>>;
+  /** The error that told of the store's latest restore, if it has had one. */
+  lastRestore: unknown;
 }
 
 interface Listener {
@@ -44,11 +46,13 @@ export class LiveTree implements LiveWorld {
   readonly #handles = new Map<string, WeakRef<Handle>>();
   readonly #listeners = new Map<string, Set<Listener>>();
   readonly #outdated = new Map<string, ActorName>();
+  readonly #madeAfterRestore: unknown;
   #sweepAt = 100;
 
   constructor(host: TreeHost, root: ActorName) {
     this.#host = host;
     this.#root = root;
+    this.#madeAfterRestore = host.lastRestore;
     this.session = sessionOf(root);
     this.#relatives = new Relatives(root, this.refs, host);
   }
@@ -56,6 +60,11 @@ export class LiveTree implements LiveWorld {
   /** Whether it keeps up with the store. */
   get isFollowed(): boolean {
     return this.#listeners.size > 0;
+  }
+
+  /** Whether the store has been restored since it was made. Its rows may then be lost ones, that seem the later. */
+  get #isUndone(): boolean {
+    return this.#host.lastRestore !== this.#madeAfterRestore;
   }
 
   /** An empty set of rows, to fetch into and then to `take`. A tree that keeps up needs only what it lacks. */
@@ -116,8 +125,9 @@ export class LiveTree implements LiveWorld {
 
   /** The store has failed or been restored, or the runtime has closed. That ends every handle. */
   fail(error: unknown): void {
-    for (const listeners of this.#listeners.values())
-      for (const listener of listeners) listener.error?.(error);
+    // A copy, since a subscriber may subscribe again as it hears.
+    const listeners = [...this.#listeners.values()].flatMap((some) => [...some]);
+    for (const listener of listeners) listener.error?.(error);
   }
 
   readonly #refresh: () => void = coalesce(
@@ -174,9 +184,7 @@ export class LiveTree implements LiveWorld {
   handleOf(actor: Reference): Handle & AnyActorRef {
     const key = keyOf(actor);
     const known = this.#handles.get(key)?.deref();
-    // A failed read ends a handle for good, while its actor goes on.
-    if (known && (known.getSnapshot().status !== 'error' || this.snapshotOf(actor).status === 'error'))
-      return known;
+    if (known && !this.#hasEndedEarly(known, actor)) return known;
     this.snapshotOf(actor);
     const wasFollowed = this.isFollowed;
     const handle = this.newHandle(actor, this.rowOf(actor) ?? vanished(actor.kind, actor.id));
@@ -185,6 +193,12 @@ export class LiveTree implements LiveWorld {
     else if (this.#outdated.size > 0) this.#refresh();
     this.#handles.set(key, new WeakRef(handle));
     return handle;
+  }
+
+  /** A failed read ends a handle for good, while its actor goes on. A new one can follow that, unless the tree is undone. */
+  #hasEndedEarly(handle: Handle, actor: Reference): boolean {
+    if (this.#isUndone || handle.getSnapshot().status !== 'error') return false;
+    return this.snapshotOf(actor).status !== 'error';
   }
 
   /** One that its holder can stop without ending anyone else's. */
@@ -209,7 +223,12 @@ export class LiveTree implements LiveWorld {
   }
 
   #listen(key: string, listener: Listener): () => void {
-    const { followed } = this.#host;
+    const { followed, lastRestore } = this.#host;
+    // Among the followed, it would lend its rows to every new handle.
+    if (this.#isUndone) {
+      queueMicrotask(() => listener.error?.(lastRestore));
+      return () => {};
+    }
     const listeners = this.#listeners.get(key) ?? new Set();
     this.#listeners.set(key, listeners.add(listener));
     const trees = followed.get(this.session) ?? new Set();
