@@ -1,9 +1,12 @@
+import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { createMachine, fromCallback, sendTo, toPromise, waitFor } from 'xstate';
+import { openSqliteStore } from '../../src/adapters/store/sqlite/sqlite-store.js';
 import { HandraiseError } from '../../src/index.js';
 import { ActorReader } from '../../src/runtime/engine/actor-reader.js';
 import { Transaction } from '../../src/runtime/engine/transaction.js';
+import { openFaultyRuntime } from '../support/faulty-runtime.js';
 import { deferred, openRuntime } from '../support/runtime.js';
 
 const door = createMachine({
@@ -103,6 +106,24 @@ test('a subscriber that subscribes again as it hears of a failed read hears of t
 
   await ended.promise;
   expect([errors, child.getSnapshot().value]).toEqual([1, 'shut']);
+});
+
+test('a wait that begins as a failed read of the journal is heard of follows the store', async () => {
+  const { hr: other, home } = await openRuntime();
+  const real = await openSqliteStore(join(home, 'handraise.db'));
+  const readJournal = vi.fn(real.readJournal);
+  const { hr } = await openFaultyRuntime({ home, store: { ...real, readJournal } });
+  const child = (await hr.actors(house).get('h')).getSnapshot().children.door;
+  const others = other.actors(house);
+  const again = deferred();
+  child.subscribe({ error: () => again.resolve({ output: toPromise(child) }) });
+  readJournal.mockRejectedValueOnce(new HandraiseError('store_failed', 'It has failed.'));
+  await others.get('next door');
+  const { output } = await again.promise;
+
+  await others.send('h', { type: 'leave' });
+  await output;
+  expect(child.getSnapshot().value).toBe('shut');
 });
 
 test("a damaged child does not end its parent's handle when the tree has grown large", async () => {

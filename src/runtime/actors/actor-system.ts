@@ -97,8 +97,10 @@ export class ActorSystem {
         this.#isFollowing = hasCode(error, 'store_restored');
         if (hasCode(error, 'store_restored')) this.lastRestore = error;
         this.#seenSeq = 0;
-        for (const tree of trees()) tree.fail(error);
+        const ended = trees();
+        // First, since a subscriber may subscribe again as it hears.
         this.followed.clear();
+        for (const tree of ended) tree.fail(error);
       },
     };
     this.#outsideCallers(() => this.engine.followAlways(follower));
