@@ -111,7 +111,7 @@ test('a subscriber that subscribes again as it hears of a failed read hears of t
 test('a wait that begins as a failed read of the journal is heard of follows the store', async () => {
   const { hr: other, home } = await openRuntime();
   const real = await openSqliteStore(join(home, 'handraise.db'));
-  const readJournal = vi.fn(real.readJournal);
+  const readJournal = vi.fn((...args) => real.readJournal(...args));
   const { hr } = await openFaultyRuntime({ home, store: { ...real, readJournal } });
   const child = (await hr.actors(house).get('h')).getSnapshot().children.door;
   const others = other.actors(house);
