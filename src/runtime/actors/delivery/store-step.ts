@@ -46,12 +46,9 @@ export async function storeStep(
   const holdsEnding =
     hasEnded && outcome.actions.length > 0 && (await isErrorTakenAbove(planner, place, actor));
   const stopped = effects.flatMap((effect) => (effect.type === 'stop' ? effect.child.id : []));
-  // What a child sent after the moment of its stop would never have been sent, had this step been on time.
-  const isVoid = ({ from, news, sentAt = 0 }: Message) =>
-    from && stopped.includes(from.id) && (news || sentAt > dueAt);
   const timers = holdsEnding
     ? [{ id: 'ending', dueAt: tx.now + ENDING_MS, event: { type: 'handraise.finish' } }]
-    : outcome.timers.filter((timer) => !isVoid(timer));
+    : withoutVoid(outcome.timers, stopped, dueAt, tx.now);
 
   const row = write(tx, before, outcome, timers, isUpgrade ? { event: 'migrate' } : change);
   if (before?.timers.includes('"prompt":')) await withdrawQuestions(tx, readSaved(before).timers, timers);
@@ -59,6 +56,22 @@ export async function storeStep(
     await updateRegistry(tx, place.root, hasEnded ? [actor.id] : stopped, registered);
 
   return { row, outcome, hasEnded, holdsEnding };
+}
+
+/**
+ * Drops the news of stopped children, and what they would never have sent had the stop been on time. A wall clock that
+ * steps back makes a message look later than it was, so one stays if its time has yet to come, or if a later one stays.
+ */
+function withoutVoid(timers: Message[], stopped: string[], dueAt: number, now: number): Message[] {
+  if (stopped.length === 0) return timers;
+  const stillHeard = new Set<string>();
+  const stays = ({ from, news, sentAt = 0 }: Message) => {
+    if (!from || !stopped.includes(from.id)) return true;
+    if (news) return false;
+    if (sentAt <= dueAt || sentAt > now) stillHeard.add(from.id);
+    return stillHeard.has(from.id);
+  };
+  return timers.toReversed().filter(stays).toReversed();
 }
 
 function write(
