@@ -30,7 +30,8 @@ export async function putOff(
   const said = toError(error).message;
   const reason = shortened(said);
   const failures = (message.failures ?? 0) + 1;
-  const dueAt = tx.now + backOffMs(failures);
+  // A try is ahead of a wall clock that has gone back. The next must follow it, or `Cascade.send` would try for ever.
+  const dueAt = Math.max(tx.at, tx.now) + backOffMs(failures);
   const session = sessionNamed(sessionOfStuck('actors', rootOf(actor).kind));
   const title = shortened(`${kind} ${id} is stuck${state && ` in "${state}",`} on "${message.event.type}"`);
   const stuck = {
