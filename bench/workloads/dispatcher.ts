@@ -1,9 +1,9 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { open } from 'handraise';
 import { median } from '../report.js';
+import { untilSettled } from './settle.js';
 
 const CHAIN = 100;
-const QUIET_AFTER_MS = 25_000;
 const IDLE_MS = 10_000;
 
 const [home = ''] = process.argv.slice(2);
@@ -20,8 +20,7 @@ const startsMs = (await board.list()).map(({ summary }) => Number(summary) / 1e6
 const gaps = startsMs.slice(1).map((start, n) => start - (startsMs[n] ?? NaN));
 
 const idle = board.work(worker);
-// Past the collections that V8 makes once, some ten to twenty seconds after the work.
-await pause(QUIET_AFTER_MS);
+await untilSettled();
 const before = process.cpuUsage();
 await pause(IDLE_MS);
 const { user, system } = process.cpuUsage(before);

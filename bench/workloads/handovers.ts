@@ -2,11 +2,11 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { median } from '../report.js';
 import { now, startChild } from './child.js';
 import type { Order } from './contender.js';
+import { untilSettled } from './settle.js';
 
 const KILLS = 10;
 const RELEASES = 100;
 const WAITERS = 10;
-const QUIET_AFTER_MS = 25_000;
 const IDLE_MS = 10_000;
 /** Long enough for a waiter to have joined the queue and gone quiet. */
 const SETTLE_MS = 30;
@@ -60,8 +60,7 @@ for (let n = 0; n < KILLS; n++) {
 
 const waiters = [waiter, ...(await Promise.all(Array.from({ length: WAITERS - 1 }, startContender)))];
 for (const one of waiters) one.send('acquire');
-// Past the collections that V8 makes once, some ten to twenty seconds after a start.
-await pause(QUIET_AFTER_MS);
+await untilSettled();
 const cpuMs = async () =>
   (await Promise.all(waiters.map((one) => one.tell('cpu')))).reduce((sum, ms) => sum + ms);
 const [cpuBefore, idleSince] = [await cpuMs(), now()];
