@@ -1,7 +1,9 @@
 import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import Database from 'better-sqlite3';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { openSqliteStore } from '../../src/adapters/store/sqlite/sqlite-store.js';
 import { HandraiseError } from '../../src/base/error.js';
 import { Budget } from '../../src/runtime/board/budget.js';
 import { firstLine, lives } from '../jobs/support.js';
@@ -397,4 +399,22 @@ test('a slot that comes free after the budget was checked is not filled on that 
   }
   const result = await board.work({ handler, budget: { costUsd: 1 }, concurrency: 2, drain: true });
   expect(result).toMatchObject({ status: 'budgetSpent', counts: { done: 3, ready: 1 } });
+});
+
+test('a task is claimed within a minute, if a failover undid a change that only an empty search had seen', async () => {
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  onTestFinished(() => vi.useRealTimers());
+  const real = await openSqliteStore(join(scratchFolder(), 'handraise.db'));
+  const store = { ...real, firstInLine: vi.fn((...args) => real.firstInLine(...args)) };
+  const { add, dispatch, reaches } = withBoard(await openFaultyRuntime({ store }));
+  await add('a');
+  store.firstInLine.mockClear().mockResolvedValueOnce([]);
+  const handler = vi.fn();
+  dispatch({ handler });
+  await vi.waitFor(() => expect(store.firstInLine).toHaveResolved());
+  await nextTurn();
+  expect(handler).not.toHaveBeenCalled();
+  vi.advanceTimersByTime(MINUTE);
+  await reaches('a', 'done');
+  expect(handler).toHaveBeenCalledOnce();
 });

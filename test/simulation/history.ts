@@ -54,6 +54,7 @@ export function histories({ theme, under }) {
 export async function play({ hasStranger, faultKinds, steps }, observers) {
   const world = new World(observers);
   const { scheduler, witness, terms } = world;
+  scheduler.hasSlowPolls = faultKinds.includes('restore');
   const runtimes = [];
   const followers = [];
   const isSound = () => !witness.broken && !scheduler.hasSpun;

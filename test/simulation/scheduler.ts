@@ -18,6 +18,8 @@ export class Scheduler {
   processes = new Set();
   /** Set if work went on and on while no time passed. */
   hasSpun = false;
+  /** Whether polls of a minute or more come. They are there for a restore, and would hide any other lost wake-up. */
+  hasSlowPolls = false;
 
   constructor(roll) {
     this.roll = roll;
@@ -101,7 +103,7 @@ export class Process {
   }
 
   every(ms, callback) {
-    return this.#arm(this.polls, ms, callback);
+    return this.#arm(ms < 60_000 || this.#scheduler.hasSlowPolls ? this.polls : new Set(), ms, callback);
   }
 
   nextDueAt() {

@@ -25,6 +25,8 @@ import { Workers, type TaskHandler, type WorkerOptions } from './workers.js';
 
 /** Once the workers have ended, how long a stop waits for the store to record that. */
 const RECORDING_MS = 3000;
+/** A failover may undo a claim that the dispatcher saw only as an empty search. No entry of the journal tells of that. */
+const LOOK_AGAIN_MS = 60_000;
 
 const SLOT_JOBS = statesTagged(jobKind.machine, 'occupiesSlot');
 const SLOT_TASKS = statesTagged(taskKind.machine, 'owned').filter((state) => topStateOf(state) === 'running');
@@ -117,6 +119,7 @@ export class Dispatcher {
     const waitLimit = WaitLimit.of(engine.clock, {}).orUntil([...signalsWith(this.#options.signal), closing]);
     if (closing.aborted) throw closedError();
     let stopFollowing = () => {};
+    const looking = setInterval(() => this.#lookAtEverything(), LOOK_AGAIN_MS).unref();
     try {
       const ending = await waitLimit.wait<WorkEnding>((resolve, reject) => {
         [this.#end, this.#fail] = [resolve, reject];
@@ -126,6 +129,7 @@ export class Dispatcher {
       });
       return ending ?? { status: 'stopped' };
     } finally {
+      clearInterval(looking);
       await this.#stopWorkers();
       stopFollowing();
     }
@@ -149,7 +153,11 @@ export class Dispatcher {
   #onFault(error: unknown): void {
     if (!isTransient(error)) return this.#fail(error);
     this.#context.engine.warn(error);
-    // The round may have failed before it had taken them over.
+    // The round may have failed before it had taken over orphans and checks.
+    this.#lookAtEverything();
+  }
+
+  #lookAtEverything(): void {
     this.#mayHaveOrphans = true;
     this.#mayHaveChecks = true;
     this.#wake();
