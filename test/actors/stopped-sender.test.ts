@@ -74,28 +74,46 @@ test('a missed step that starts work comes after a missed stop, so its message i
   expect(await gotInTheEnd()).toEqual([1]);
 });
 
-test('of what an old process hears from a callback during a deploy, what comes after the stop was due is dropped', async () => {
+/** The parent has moved to version 2, so the process that runs its callback can only leave messages on its row. */
+async function duringDeploy() {
   let onStart;
   const started = new Promise((resolve) => (onStart = resolve));
-  const { hr, another, machine, clock, gotInTheEnd } = await startParent(
-    fromCallback(({ sendBack }) => onStart(sendBack)),
-  );
+  const world = await startParent(fromCallback(({ sendBack }) => onStart(sendBack)));
+  const { hr, another, machine } = world;
   const sendBack = await started;
-  async function deploy() {
-    const next = await another();
-    await next.hr.actors(machine, { version: 2, migrate: (old) => old }).migrateAll();
-    return next.hr;
+  async function deploy(next, version) {
+    const fresh = await another();
+    await fresh.hr.actors(next, { version, migrate: (old) => old }).migrateAll();
+    return fresh.hr;
   }
-  async function leave(n) {
+  async function say(n) {
     const events = hr.events({ after: await hr.lastSeq() });
     sendBack({ type: 'add', n });
     await firstValueFrom(events.pipe(filter(({ event }) => event === 'handraise.post')));
   }
-  await (await deploy()).close();
-  await leave(1);
-  clock.step(1000);
-  await leave(2);
-  expect(await gotInTheEnd(await deploy())).toEqual([1]);
+  await (await deploy(machine, 2)).close();
+  return { ...world, deploy, say };
+}
+
+test('what a callback says after its stop was due is dropped, and what it said until then is not', async () => {
+  const { machine, clock, deploy, say, gotInTheEnd } = await duringDeploy();
+  await say(1);
+  clock.step(500);
+  await say(2);
+  clock.step(1);
+  await say(3);
+  expect(await gotInTheEnd(await deploy(machine, 2))).toEqual([1, 2]);
+});
+
+test('a migration that stops a child keeps all that it had sent', async () => {
+  const { machine, clock, deploy, say, gotInTheEnd } = await duringDeploy();
+  for (const n of [1, 2, 3]) {
+    await say(n);
+    clock.step(100);
+  }
+  const states = { listening: { after: { 500: 'alone' } }, alone: {} };
+  const childless = createMachine({ ...machine.config, states });
+  expect(await gotInTheEnd(await deploy(childless, 3))).toEqual([1, 2, 3]);
 });
 
 test('what a child sent before its stop arrives, though the wall clock has gone back since', async () => {
@@ -124,6 +142,20 @@ test("a late stop leaves no gap in a child's messages, though the wall clock wen
   code.isBroken = false;
   later.hr.actors(machine);
   expect(await gotInTheEnd(later.hr)).toEqual([1, 2]);
+});
+
+test("a late stop keeps a child's last message, though the wall clock went back between the two", async () => {
+  const { hr, another, machine, clock, code, say, gotInTheEnd } = await startParent();
+  code.isBroken = true;
+  await say(1);
+  await hr.close();
+  const later = await another();
+  clock.step(-300);
+  await later.hr.actors('parent').send('p', { type: 'leave' });
+  clock.step(400);
+  code.isBroken = false;
+  later.hr.actors(machine);
+  expect(await gotInTheEnd(later.hr)).toEqual([1]);
 });
 
 test('a message that is stuck holds up no event, though the wall clock has gone back by hours', async () => {

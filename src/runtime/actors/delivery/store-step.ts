@@ -48,7 +48,7 @@ export async function storeStep(
   const stopped = effects.flatMap((effect) => (effect.type === 'stop' ? effect.child.id : []));
   const timers = holdsEnding
     ? [{ id: 'ending', dueAt: tx.now + ENDING_MS, event: { type: 'handraise.finish' } }]
-    : withoutVoid(outcome.timers, stopped, dueAt, tx.now);
+    : withoutVoid(outcome.timers, stopped, isUpgrade ? at : dueAt, tx.now);
 
   const row = write(tx, before, outcome, timers, isUpgrade ? { event: 'migrate' } : change);
   if (before?.timers.includes('"prompt":')) await withdrawQuestions(tx, readSaved(before).timers, timers);
@@ -59,19 +59,13 @@ export async function storeStep(
 }
 
 /**
- * Drops the news of stopped children, and what they would never have sent had the stop been on time. A wall clock that
- * steps back makes a message look later than it was, so one stays if its time has yet to come, or if a later one stays.
+ * Drops the news of stopped children, and what they sent after the stop was due. A message whose time has yet to
+ * come was sent before the wall clock went back, and stays.
  */
 function withoutVoid(timers: Message[], stopped: string[], dueAt: number, now: number): Message[] {
-  if (stopped.length === 0) return timers;
-  const stillHeard = new Set<string>();
-  const stays = ({ from, news, sentAt = 0 }: Message) => {
-    if (!from || !stopped.includes(from.id)) return true;
-    if (news) return false;
-    if (sentAt <= dueAt || sentAt > now) stillHeard.add(from.id);
-    return stillHeard.has(from.id);
-  };
-  return timers.toReversed().filter(stays).toReversed();
+  const isVoid = ({ from, news, sentAt = 0 }: Message) =>
+    from && stopped.includes(from.id) && (news || (dueAt < sentAt && sentAt <= now));
+  return timers.filter((timer) => !isVoid(timer));
 }
 
 function write(
@@ -88,7 +82,7 @@ function write(
     id: actor.id,
     version: chart.version,
     snapshot: encoded.snapshot,
-    ...timerFields(timers),
+    ...timerFields(timers, tx.now),
     state: statePath(snapshot),
     // By this key, whoever deletes a tree finds even those of its actors that no parent lists any more.
     key: root ? keyOf(root) : null,

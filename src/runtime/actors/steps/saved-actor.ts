@@ -158,9 +158,10 @@ export interface Change {
   payloads?: Record<string, string>;
 }
 
-/** The columns that hold its timers. */
-export function timerFields(timers: readonly Message[]): Pick<ActorRow, 'timers' | 'dueAt'> {
-  return { timers: JSON.stringify(timers), dueAt: timers[0]?.dueAt ?? null };
+/** The columns that hold its timers. If the wall clock has gone back, no message is left looking later than the next. */
+export function timerFields(timers: readonly Message[], now: number): Pick<ActorRow, 'timers' | 'dueAt'> {
+  const dated = timers.map((one) => (one.from && (one.sentAt ?? 0) > now ? { ...one, sentAt: now } : one));
+  return { timers: JSON.stringify(dated), dueAt: timers[0]?.dueAt ?? null };
 }
 
 /** Changes the actor's bookkeeping or its timers, which takes no step of its machine. */
@@ -174,7 +175,7 @@ export function amend(
   const fields = {
     ...actor.row,
     ...(encoded && { snapshot: encoded.snapshot }),
-    ...(timers && timerFields(timers)),
+    ...(timers && timerFields(timers, tx.now)),
   };
   const entry = { event, session: sessionOf(rootOf(actor)), by: by ?? null, detail: JSON.stringify(detail) };
   const row = tx.write(actor.row, fields, entry, payloads);
