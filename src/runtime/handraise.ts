@@ -168,7 +168,7 @@ export class Handraise {
   }
 
   /** @internal For the servers and the chat integration. */
-  static settingsOf(hr: Handraise): Pick<Context, 'config' | 'policy' | 'draining'> {
+  static settingsOf(hr: Handraise): Pick<Context, 'config' | 'policy' | 'draining' | 'operator'> {
     return hr.#context;
   }
 

@@ -71,6 +71,16 @@ test('a guarded command gets no token, even if it names another store', async ()
   });
 });
 
+test('a shell that has claimed a task is refused at the start, since its server could approve nothing', async () => {
+  const { hr, launch, bin } = await openDesk();
+  const { id } = await hr.board().add({ title: 'Mend it' });
+  expect(await launch([...bin, 'serve', '--port', '0'], { HANDRAISE_TASK: id }).ended).toEqual({
+    code: 1,
+    stdout: '',
+    stderr: expect.stringContaining('where HANDRAISE_TASK is not set'),
+  });
+});
+
 test('of servers that start at once, one runs', async () => {
   const { start, home } = await inProcess();
   const servers = await Promise.all([start(), start(), start()]);

@@ -1,6 +1,5 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import type { Handraise } from '../../index.js';
-import { CALLS_VARIABLE, isInConnectedAgent, requireHuman, visibleJson } from '../../internal.js';
+import { CALLS_VARIABLE, Handraise, requireHuman, visibleJson } from '../../internal.js';
 import type { StartResult } from '../../server/start.js';
 import { EXIT, onStopSignal } from '../exit.js';
 import { whileNotifying, withRuntime, type Invocation } from '../invocation.js';
@@ -50,10 +49,8 @@ interface ServeFlags {
 
 async function serve(invocation: Invocation, flags: ServeFlags): Promise<number> {
   // A call of any store counts: the tokens are the home's, whichever store this command names.
-  requireHuman(
-    { isAgent: Boolean(process.env[CALLS_VARIABLE]) || isInConnectedAgent(invocation.location, process.env) },
-    'serve',
-  );
+  const { operator } = Handraise.settingsOf(invocation.hr);
+  requireHuman({ isAgent: operator.isAgent || Boolean(process.env[CALLS_VARIABLE]) }, 'serve');
 
   // First, so that a missing package stops the start before anything is served.
   const inspector = flags.inspect ? await inspect(invocation.hr) : undefined;
