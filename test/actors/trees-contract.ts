@@ -551,6 +551,11 @@ export function testTrees(newProcess) {
         const ids = async (filter) => (await reviews.list(filter)).map(({ id }) => id);
         expect(await ids({ state: 'legal.open' })).toEqual(['none', 'money']);
         expect(await ids({ state: 'money.paid', tag: 'waiting' })).toEqual(['money']);
+        expect(await ids({ state: ['money.paid', 'legal.opened'] })).toEqual([
+          'legal',
+          'money',
+          'legal money',
+        ]);
         const [first, second] = await reviews.list({ state: 'legal', limit: 2 });
         expect([first.id, await ids({ tag: 'waiting', after: second.createdSeq })]).toEqual([
           'none',

@@ -1,6 +1,6 @@
 import { createMachine, type AnyStateMachine } from 'xstate';
 import * as z from 'zod';
-import { parseArgument, textArgument } from '../../base/arguments.js';
+import { oneOrMany, parseArgument, textArgument } from '../../base/arguments.js';
 import { HandraiseError } from '../../base/error.js';
 import { isWithin } from '../engine/actor-kind.js';
 import type { Engine } from '../engine/engine.js';
@@ -10,8 +10,8 @@ import { nodesWithin } from './charts/states.js';
 import { viewOfRow, type ActorSnapshot } from './snapshots.js';
 
 export interface ActorFilter {
-  /** A state's path, such as `paying` or `review.legal`. An actor is in it if it is in any state within it. */
-  state?: string;
+  /** A state's path, such as `paying` or `review.legal`, or a list of them. An actor in a state within one counts. */
+  state?: string | readonly string[];
   /** A tag of any of its active states. */
   tag?: string;
   /** The `createdSeq` of the last actor of the page before. */
@@ -22,7 +22,7 @@ export interface ActorFilter {
 
 const actorFilter = z.lazy(() =>
   z.strictObject({
-    state: textArgument.optional(),
+    state: oneOrMany(z.array(textArgument)),
     tag: textArgument.optional(),
     after: z.int().nonnegative().optional(),
     limit: z.int().nonnegative().default(1000),
@@ -43,7 +43,7 @@ export async function listActors(
   machine: AnyStateMachine | undefined,
   filter: ActorFilter,
 ): Promise<ActorSnapshot[]> {
-  const { state, tag, after, limit } = parseArgument(actorFilter, filter, 'filter');
+  const { state: paths, tag, after, limit } = parseArgument(actorFilter, filter, 'filter');
   const reader = await engine.read();
   const occurring = await engine.statesOf(kind);
   const config = machine ? undefined : await readChart(reader, kind);
@@ -53,11 +53,14 @@ export async function listActors(
     .map(({ path }) => path.join('.'));
   const isKnown = (path: string) =>
     nodes.some((node) => node.path.join('.') === path) || occurring.some((one) => isWithin(one, path));
-  if (state !== undefined && !isKnown(state)) throw lacks(kind, `state "${state}"`);
+  const stranger = paths?.find((path) => !isKnown(path));
+  if (stranger !== undefined) throw lacks(kind, `state "${stranger}"`);
   if (tag !== undefined && tagged.length === 0) throw lacks(kind, `tag "${tag}"`);
 
   const states = occurring.filter(
-    (one) => isWithin(one, state ?? '') && (tag === undefined || tagged.some((path) => isWithin(one, path))),
+    (one) =>
+      (paths ?? ['']).some((path) => isWithin(one, path)) &&
+      (tag === undefined || tagged.some((path) => isWithin(one, path))),
   );
   const views: ActorSnapshot[] = [];
   for (let createdAfter = after; views.length < limit;) {

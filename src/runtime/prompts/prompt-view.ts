@@ -42,6 +42,7 @@ export interface PromptApprovers {
   votes: string[];
   /** The escalations so far. */
   escalations: { at: IsoTime; group?: string; people?: string[] }[];
+  /** When the next escalation is due. */
   escalatesAt?: IsoTime;
 }
 
