@@ -1,5 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { CALLS_VARIABLE, Handraise, requireHuman, visibleJson } from '../../internal.js';
+import type { Handraise } from '../../index.js';
+import { CALLS_VARIABLE, requireHuman, visibleJson } from '../../internal.js';
 import type { StartResult } from '../../server/start.js';
 import { EXIT, onStopSignal } from '../exit.js';
 import { whileNotifying, withRuntime, type Invocation } from '../invocation.js';
@@ -48,8 +49,9 @@ interface ServeFlags {
 }
 
 async function serve(invocation: Invocation, flags: ServeFlags): Promise<number> {
+  const library = await import('../library.js');
+  const { operator } = library.Handraise.settingsOf(invocation.hr);
   // A call of any store counts: the tokens are the home's, whichever store this command names.
-  const { operator } = Handraise.settingsOf(invocation.hr);
   requireHuman({ isAgent: operator.isAgent || Boolean(process.env[CALLS_VARIABLE]) }, 'serve');
 
   // First, so that a missing package stops the start before anything is served.
